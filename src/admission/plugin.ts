@@ -1,0 +1,31 @@
+import type { Awaitable, GroupVersionKind, KubeObject, ResourceId } from "../model/objects.ts";
+import type { UserInfo } from "../model/users.ts";
+
+export interface AdmissionRequest<T extends KubeObject = KubeObject> {
+  readonly operation: "CREATE" | "UPDATE" | "DELETE";
+  /** From the URL, as are `subresource`, `namespace` and `name`. An absent part is "". */
+  readonly resource: ResourceId;
+  readonly subresource: string;
+  readonly namespace: string;
+  /** On a create in a collection, the body's name. It is "" for each item of a collection that is deleted. */
+  readonly name: string;
+  /** The body's kind: an Eviction for `pods/eviction`. */
+  readonly kind: GroupVersionKind;
+  readonly user: UserInfo;
+  readonly dryRun: boolean;
+  /** Absent on delete. `mutate` may change or replace it. */
+  object: T | undefined;
+  /** The stored object that the write replaces or deletes. The write commits only against this very revision. */
+  readonly oldObject: T | undefined;
+  /** For a create on a subresource, the stored object of the URL, if there is one. The same promise holds. */
+  readonly parent?: KubeObject;
+  warn(text: string): void;
+}
+
+/** A plug-in refuses by throwing a StatusError. A write that is retried is admitted again. */
+export interface AdmissionPlugin {
+  /** Sees the object as sent or patched, with defaults, before the kind's own rules reset or validate any of it. */
+  mutate?(request: AdmissionRequest): Awaitable<void>;
+  /** Sees the object as it will be stored, and must not change it. */
+  validate?(request: AdmissionRequest): Awaitable<void>;
+}

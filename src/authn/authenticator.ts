@@ -1,0 +1,35 @@
+import type { X509Certificate } from "node:crypto";
+import type { Awaitable } from "../model/objects.ts";
+import type { UserInfo } from "../model/users.ts";
+
+/** What a request presents. */
+export interface Credentials {
+  /** Every value of a header, in order. The name is in lower case. */
+  header(name: string): readonly string[];
+  /** The client's chain as sent, leaf first and unverified. The same array for every request of a connection. */
+  readonly certificates: readonly X509Certificate[];
+  warn(text: string): void;
+}
+
+export type Authentication =
+  /** `audiences`, for a token: those of the wanted ones for which it is good. */
+  | { readonly outcome: "accepted"; readonly user: UserInfo; readonly audiences?: readonly string[] }
+  /** `reason` reaches whoever reviews the token, and never quotes the credential. */
+  | { readonly outcome: "failed"; readonly reason: string }
+  | { readonly outcome: "passed" };
+
+export const PASSED: Authentication = { outcome: "passed" };
+
+/** Asked again after every wait, and for as long as a watch is open: it must be cheap, and cache nothing that can go stale. */
+export interface Authenticator {
+  authenticate(credentials: Credentials): Awaitable<Authentication>;
+}
+
+export interface TokenAuthenticator {
+  /** `audiences` are the wanted ones, never empty. */
+  authenticateToken(
+    token: string,
+    audiences: readonly string[],
+    warn: (text: string) => void,
+  ): Awaitable<Authentication>;
+}

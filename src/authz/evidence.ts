@@ -1,0 +1,27 @@
+// Why a decision was made, as data. `explain.ts` turns it into text.
+import type { PolicyRule, Subject } from "../model/types/rbac.ts";
+
+export interface ObjectName {
+  readonly kind: string;
+  /** "" for a cluster-scoped object. */
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export type Evidence =
+  /** The caller is in `system:masters`. */
+  | { readonly by: "masters" }
+  | { readonly by: "always-allow" }
+  | {
+      readonly by: "rbac";
+      readonly binding: ObjectName;
+      readonly subject: Subject;
+      readonly role: ObjectName;
+      readonly rule: PolicyRule;
+      /** The ClusterRole in which the rule is written, where `role` has it through aggregation. */
+      readonly aggregatedFrom?: string;
+    }
+  /** The objects that lead from the node to the one asked for, which comes last. */
+  | { readonly by: "node-tie"; readonly node: string; readonly chain: readonly ObjectName[] }
+  /** `own`: the request names the node or selects by it. `any`: every node may ask, and admission judges writes. */
+  | { readonly by: "node-rule"; readonly node: string; readonly scope: "own" | "any" };

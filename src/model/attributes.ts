@@ -1,0 +1,39 @@
+// A request as authorizers see it. An absent part is "".
+import type { Requirement } from "./selectors.ts";
+import type { UserInfo } from "./users.ts";
+
+export interface ResourceAttributes {
+  readonly verb: string;
+  readonly group: string;
+  readonly version: string;
+  /** The plural, without its group. */
+  readonly resource: string;
+  readonly subresource: string;
+  readonly namespace: string;
+  readonly name: string;
+  /** Only `In` and `NotIn`, each with one value. */
+  readonly fieldSelector?: readonly Requirement[];
+  readonly labelSelector?: readonly Requirement[];
+  readonly path?: undefined;
+}
+
+export interface NonResourceAttributes {
+  readonly verb: string;
+  readonly path: string;
+}
+
+/** What is asked for. `path === undefined` tells the two apart. */
+export type Action = ResourceAttributes | NonResourceAttributes;
+
+export interface AccessRequest {
+  readonly user: UserInfo;
+  readonly action: Action;
+}
+
+export function resourceAction(
+  verb: string,
+  resource: string,
+  rest: Partial<Omit<ResourceAttributes, "verb" | "resource">> = {},
+): ResourceAttributes {
+  return { verb, resource, group: "", version: "", subresource: "", namespace: "", name: "", ...rest };
+}

@@ -1,0 +1,44 @@
+// The causes of a 422. Clients match on `reason` and `field`, and on the words before the colon.
+import type { StatusCause } from "./status.ts";
+
+export type Causes = Iterable<StatusCause>;
+
+export function required(field: string, why?: string): StatusCause {
+  return { reason: "FieldValueRequired", field, message: why ? `Required value: ${why}` : "Required value" };
+}
+
+/** The value is quoted to the caller: pass undefined for one that may be secret. */
+export function invalidValue(field: string, value: unknown, why: string): StatusCause {
+  const shown = value === undefined ? "" : `${quoted(value)}: `;
+  return { reason: "FieldValueInvalid", field, message: `Invalid value: ${shown}${why}` };
+}
+
+export function immutable(field: string): StatusCause {
+  return invalidValue(field, undefined, "field is immutable");
+}
+
+export function forbiddenField(field: string, why: string): StatusCause {
+  return { reason: "FieldValueForbidden", field, message: `Forbidden: ${why}` };
+}
+
+export function notSupported(field: string, value: unknown, supported: readonly string[]): StatusCause {
+  const message = `Unsupported value: ${quoted(value)}: use one of ${supported.map(quoted).join(", ")}`;
+  return { reason: "FieldValueNotSupported", field, message };
+}
+
+export function duplicate(field: string, value: unknown): StatusCause {
+  return { reason: "FieldValueDuplicate", field, message: `Duplicate value: ${quoted(value)}` };
+}
+
+export function missingReferent(field: string, value: unknown): StatusCause {
+  return { reason: "FieldValueNotFound", field, message: `Not found: ${quoted(value)}` };
+}
+
+export function tooLong(field: string, mostBytes: number): StatusCause {
+  return { reason: "FieldValueTooLong", field, message: `Too long: the limit is ${mostBytes} bytes` };
+}
+
+function quoted(value: unknown): string {
+  const text = JSON.stringify(value ?? "");
+  return text.length > 300 ? `${text.slice(0, 300)}…` : text;
+}

@@ -1,0 +1,50 @@
+// The shapes of names. Each rule returns what is wrong with a text, or undefined if it fits.
+
+export type NameRule = (text: string) => string | undefined;
+
+const LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?";
+const WORD = /^[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?$/;
+
+function shaped(pattern: RegExp, longest: number, shape: string): NameRule {
+  return (text) => {
+    if (text.length > longest) return `must have at most ${longest} characters`;
+    return pattern.test(text) ? undefined : `must be ${shape}`;
+  };
+}
+
+export const dnsLabel: NameRule = shaped(
+  new RegExp(`^${LABEL}$`),
+  63,
+  "lower-case letters, digits and '-', with a letter or digit at both ends",
+);
+
+export const dnsLabelFromLetter: NameRule = (text) =>
+  dnsLabel(text) ?? (/^[a-z]/.test(text) ? undefined : "must start with a letter");
+
+export const dnsSubdomain: NameRule = shaped(
+  new RegExp(`^${LABEL}(?:\\.${LABEL})*$`),
+  253,
+  "lower-case letters, digits, '-' and '.', with a letter or digit at both ends and around each '.'",
+);
+
+export const pathSegment: NameRule = (text) => {
+  if (text === "." || text === "..") return `must not be '${text}'`;
+  return /[/%]/.test(text) ? "must not contain '/' or '%'" : undefined;
+};
+
+const word = shaped(WORD, 63, "letters, digits, '-', '_' and '.', with a letter or digit at both ends");
+
+export const labelValue: NameRule = (text) => (text === "" ? undefined : word(text));
+
+/** `[subdomain/]name`, as in the keys of labels and annotations. */
+export const qualifiedName: NameRule = (text) => {
+  const slash = text.indexOf("/");
+  const prefixProblem = slash < 0 ? undefined : dnsSubdomain(text.slice(0, slash));
+  return prefixProblem ? `the part before '/' ${prefixProblem}` : word(text.slice(slash + 1));
+};
+
+const dataKeyShape = shaped(/^[-._a-zA-Z0-9]+$/, 253, "letters, digits, '-', '_' and '.'");
+
+/** A key of a Secret or ConfigMap, which becomes a file name. */
+export const dataKey: NameRule = (text) =>
+  dataKeyShape(text) ?? (text === "." || text.startsWith("..") ? "must not be '.' or start with '..'" : undefined);

@@ -1,0 +1,88 @@
+// The fields of a Pod that kubevouch acts on. The kinds table knows the rest.
+import { own } from "../json.ts";
+import type { JsonObject, KubeObject, ResourceId } from "../objects.ts";
+import type { Condition, LocalReference } from "./core.ts";
+
+export interface Container {
+  name?: string;
+  image?: string;
+  env?: { name?: string; valueFrom?: { secretKeyRef?: LocalReference; configMapKeyRef?: LocalReference } }[];
+  envFrom?: { secretRef?: LocalReference; configMapRef?: LocalReference }[];
+  volumeMounts?: { name?: string; mountPath?: string; readOnly?: boolean }[];
+}
+
+export interface KeyProjection extends LocalReference {
+  items?: { key?: string; path?: string; mode?: number }[];
+  optional?: boolean;
+}
+
+export interface VolumeProjection {
+  secret?: KeyProjection;
+  configMap?: KeyProjection;
+  downwardAPI?: JsonObject;
+  serviceAccountToken?: { audience?: string; expirationSeconds?: number; path?: string };
+  clusterTrustBundle?: JsonObject;
+  podCertificate?: JsonObject;
+}
+
+/** The volume sources that name a Secret in `secretRef`, in pods and in PersistentVolumes alike. */
+export const SOURCES_WITH_SECRET_REF = [
+  "cephfs",
+  "cinder",
+  "flexVolume",
+  "iscsi",
+  "rbd",
+  "scaleIO",
+  "storageos",
+] as const;
+export type SourceWithSecretRef = (typeof SOURCES_WITH_SECRET_REF)[number];
+
+export interface Volume extends Partial<Record<SourceWithSecretRef, { secretRef?: LocalReference }>> {
+  name?: string;
+  secret?: { secretName?: string; defaultMode?: number };
+  configMap?: KeyProjection & { defaultMode?: number };
+  projected?: { sources?: VolumeProjection[] | null; defaultMode?: number };
+  azureFile?: { secretName?: string };
+  csi?: { driver?: string; nodePublishSecretRef?: LocalReference };
+  persistentVolumeClaim?: { claimName?: string };
+  ephemeral?: JsonObject;
+  emptyDir?: JsonObject;
+  glusterfs?: JsonObject;
+}
+
+export interface PodSpec {
+  nodeName?: string;
+  serviceAccountName?: string;
+  serviceAccount?: string;
+  automountServiceAccountToken?: boolean;
+  containers?: Container[] | null;
+  initContainers?: Container[];
+  ephemeralContainers?: Container[];
+  volumes?: Volume[];
+  imagePullSecrets?: LocalReference[];
+  resourceClaims?: { name?: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[];
+  schedulingGates?: LocalReference[];
+  tolerations?: JsonObject[];
+  activeDeadlineSeconds?: number;
+  terminationGracePeriodSeconds?: number;
+}
+
+export interface Pod extends KubeObject {
+  spec?: PodSpec;
+  status?: {
+    phase?: string;
+    qosClass?: string;
+    nominatedNodeName?: string;
+    conditions?: Condition[];
+    resourceClaimStatuses?: { name?: string; resourceClaimName?: string }[];
+    extendedResourceClaimStatus?: JsonObject;
+  };
+}
+
+export const PODS: ResourceId<Pod> = "pods";
+
+export const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
+
+export function isMirrorPod(pod: Pod): boolean {
+  return own(pod.metadata.annotations, MIRROR_ANNOTATION) !== undefined;
+}

@@ -1,0 +1,44 @@
+// Who a caller is, and the names and groups to which Kubernetes gives a meaning.
+import { dnsLabel, dnsSubdomain } from "./names.ts";
+
+export interface UserInfo {
+  readonly username: string;
+  readonly uid?: string;
+  readonly groups: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+}
+
+export const ANONYMOUS = "system:anonymous";
+export const AUTHENTICATED = "system:authenticated";
+export const UNAUTHENTICATED = "system:unauthenticated";
+export const MASTERS = "system:masters";
+export const NODES_GROUP = "system:nodes";
+export const CREDENTIAL_ID = "authentication.kubernetes.io/credential-id";
+
+const NODE_PREFIX = "system:node:";
+const ACCOUNT_PREFIX = "system:serviceaccount:";
+
+export function nodeUsername(node: string): string {
+  return NODE_PREFIX + node;
+}
+
+/** The node that this user is, or undefined. It can be "": such a user is confined like a node and owns nothing. */
+export function nodeNameOf({ username, groups }: UserInfo): string | undefined {
+  return username.startsWith(NODE_PREFIX) && groups.includes(NODES_GROUP)
+    ? username.slice(NODE_PREFIX.length)
+    : undefined;
+}
+
+export function serviceAccountUsername(namespace: string, name: string): string {
+  return `${ACCOUNT_PREFIX}${namespace}:${name}`;
+}
+
+export function serviceAccountGroups(namespace: string): string[] {
+  return ["system:serviceaccounts", `system:serviceaccounts:${namespace}`];
+}
+
+export function parseServiceAccountUsername(username: string): { namespace: string; name: string } | undefined {
+  if (!username.startsWith(ACCOUNT_PREFIX)) return undefined;
+  const [namespace = "", name = "", ...rest] = username.slice(ACCOUNT_PREFIX.length).split(":");
+  return rest.length > 0 || dnsLabel(namespace) || dnsSubdomain(name) ? undefined : { namespace, name };
+}
