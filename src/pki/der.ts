@@ -1,0 +1,57 @@
+// Just enough DER to read, synchronously, the parts of a certificate that node:crypto gives only as ambiguous text.
+
+export const TAG = { boolean: 0x01, integer: 0x02, bits: 0x03, octets: 0x04, oid: 0x06, sequence: 0x30, set: 0x31 };
+
+export interface Element {
+  readonly tag: number;
+  readonly content: Buffer;
+}
+
+/** The elements that lie side by side in these bytes. Throws unless they fill them exactly. */
+export function elementsOf(bytes: Buffer): Element[] {
+  const elements: Element[] = [];
+  for (let offset = 0; offset < bytes.length; ) {
+    const tag = bytes.readUInt8(offset);
+    const first = bytes.readUInt8(offset + 1);
+    const lengthBytes = first < 0x80 ? 0 : first - 0x80;
+    if ((tag & 0x1f) === 0x1f || first === 0x80 || lengthBytes > 4) throw new Error("an element is not in DER form");
+    const start = offset + 2 + lengthBytes;
+    const end = start + (lengthBytes === 0 ? first : bytes.readUIntBE(offset + 2, lengthBytes));
+    if (end > bytes.length) throw new Error("an element is cut short");
+    elements.push({ tag, content: bytes.subarray(start, end) });
+    offset = end;
+  }
+  return elements;
+}
+
+export function contentOf(element: Element | undefined, tag: number): Buffer {
+  if (element?.tag !== tag) throw new Error("an element is missing or has the wrong type");
+  return element.content;
+}
+
+export function membersOf(element: Element | undefined, tag: number = TAG.sequence): Element[] {
+  return elementsOf(contentOf(element, tag));
+}
+
+export function soleElement(bytes: Buffer): Element {
+  const [element, ...rest] = elementsOf(bytes);
+  if (!element || rest.length > 0) throw new Error("exactly one element was expected");
+  return element;
+}
+
+/** An object identifier in dotted form. */
+export function oidOf(element: Element | undefined): string {
+  const arcs: number[] = [];
+  let arc = 0;
+  for (const byte of contentOf(element, TAG.oid)) {
+    if (arc === 0 && byte === 0x80) throw new Error("an identifier is padded");
+    arc = arc * 128 + (byte & 0x7f);
+    if (byte >= 0x80) continue;
+    arcs.push(arc);
+    arc = 0;
+  }
+  const [head, ...rest] = arcs;
+  if (head === undefined || arc !== 0) throw new Error("an identifier is cut short");
+  const root = Math.min(2, Math.floor(head / 40));
+  return [root, head - 40 * root, ...rest].join(".");
+}
