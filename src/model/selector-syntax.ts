@@ -1,0 +1,178 @@
+// Selectors as queries spell them, and the checks on selectors that objects hold.
+import { type Causes, forbiddenField, invalidValue, required } from "./causes.ts";
+import { labelValue, qualifiedName } from "./names.ts";
+import { isInteger, type LabelSelector, type Requirement } from "./selectors.ts";
+import { badRequest, type StatusError } from "./status.ts";
+
+const TOKEN = /!=|==|[=!(),<>]|[^=!(),<> \t\r\n]+/g;
+const SYMBOL = /^[=!(),<>]/;
+const END = "";
+const OPERATORS = new Map([
+  ["=", "In"],
+  ["==", "In"],
+  ["!=", "NotIn"],
+  ["in", "In"],
+  ["notin", "NotIn"],
+  [">", "Gt"],
+  ["<", "Lt"],
+]);
+
+/** Requirements come sorted by key, their values sorted and without repeats. Bad syntax is a 400. */
+export function parseLabelSelector(text: string): Requirement[] {
+  const tokens = new Tokens(text);
+  if (tokens.next === END) return [];
+  const requirements = [labelRequirement(tokens)];
+  while (tokens.skip(",")) requirements.push(labelRequirement(tokens));
+  if (tokens.next !== END) throw tokens.unexpected("',' or the end");
+  return requirements.sort((a, b) => compare(a.key, b.key));
+}
+
+class Tokens {
+  next = END;
+  #offset = 0;
+  readonly #text: string;
+
+  constructor(text: string) {
+    this.#text = text;
+    this.take();
+  }
+
+  take(): string {
+    const taken = this.next;
+    TOKEN.lastIndex = this.#offset + taken.length;
+    const match = TOKEN.exec(this.#text);
+    this.next = match?.[0] ?? END;
+    this.#offset = match?.index ?? this.#text.length;
+    return taken;
+  }
+
+  skip(symbol: string): boolean {
+    return this.next === symbol && this.take() === symbol;
+  }
+
+  atWord(): boolean {
+    return this.next !== END && !SYMBOL.test(this.next);
+  }
+
+  atTermEnd(): boolean {
+    return this.next === END || this.next === ",";
+  }
+
+  word(what: string, rule: (text: string) => string | undefined): string {
+    if (!this.atWord()) throw this.unexpected(`a ${what}`);
+    const problem = rule(this.next);
+    if (problem) throw syntaxError("label", this.#offset, `the ${what} ${excerpt(this.next)}: ${problem}`);
+    return this.take();
+  }
+
+  unexpected(wanted: string): StatusError {
+    const found = this.next === END ? "the end" : excerpt(this.next);
+    return syntaxError("label", this.#offset, `expected ${wanted}, found ${found}`);
+  }
+}
+
+function labelRequirement(tokens: Tokens): Requirement {
+  const negated = tokens.skip("!");
+  const key = tokens.word("key", qualifiedName);
+  if (negated || tokens.atTermEnd()) return { key, operator: negated ? "DoesNotExist" : "Exists" };
+  const operator = OPERATORS.get(tokens.next);
+  if (!operator) throw tokens.unexpected(`one of ${[...OPERATORS.keys()].join(" ")}`);
+  return { key, operator, values: valuesAfter(tokens.take(), tokens) };
+}
+
+function valuesAfter(operator: string, tokens: Tokens): string[] {
+  if (operator === "in" || operator === "notin") return valueSet(tokens);
+  if (operator === "<" || operator === ">") return [tokens.word("number", labelNumber)];
+  return [tokens.atTermEnd() ? "" : tokens.word("value", labelValue)];
+}
+
+function labelNumber(text: string): string | undefined {
+  return isInteger(text) ? labelValue(text) : "must be a whole number of at most 64 bits";
+}
+
+/** A place left empty, as in `()` or `(a,)`, is the value "". */
+function valueSet(tokens: Tokens): string[] {
+  if (!tokens.skip("(")) throw tokens.unexpected("'('");
+  const values = new Set<string>();
+  do values.add(tokens.atWord() ? tokens.word("value", labelValue) : "");
+  while (tokens.skip(","));
+  if (!tokens.skip(")")) throw tokens.unexpected("',' or ')'");
+  return [...values].sort();
+}
+
+/** Requirements come in the order of their terms' text. Spaces count, and any key passes. Bad syntax is a 400. */
+export function parseFieldSelector(text: string): Requirement[] {
+  return [...fieldTerms(text)]
+    .filter(({ term }) => term !== "")
+    .sort((a, b) => compare(a.term, b.term))
+    .map(({ term, offset }) => fieldRequirement(term, offset))
+    .filter(({ key, values }) => key !== "" || values?.[0] !== "");
+}
+
+function* fieldTerms(text: string): Iterable<{ term: string; offset: number }> {
+  let offset = 0;
+  for (let at = 0; at < text.length; at++) {
+    if (text[at] === "\\") at++;
+    else if (text[at] === ",") {
+      yield { term: text.slice(offset, at), offset };
+      offset = at + 1;
+    }
+  }
+  yield { term: text.slice(offset), offset };
+}
+
+function fieldRequirement(term: string, offset: number): Requirement {
+  const sign = /!=|==|=/.exec(term);
+  if (!sign) throw syntaxError("field", offset, `${excerpt(term)} has none of = == !=`);
+  const start = sign.index + sign[0].length;
+  const value = term.slice(start).replace(/\\([\\,=])|[\\=]/g, (found, escaped: string | undefined, at: number) => {
+    if (escaped) return escaped;
+    throw syntaxError("field", offset + start + at, `in a value, write '${found}' as '\\${found}'`);
+  });
+  return { key: term.slice(0, sign.index), operator: sign[0] === "!=" ? "NotIn" : "In", values: [value] };
+}
+
+function syntaxError(sort: string, offset: number, problem: string): StatusError {
+  return badRequest(`invalid ${sort} selector at character ${offset + 1}: ${problem}`);
+}
+
+function excerpt(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}
+
+function compare(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}
+
+export function* labelSelectorCauses(
+  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
+  field: string,
+): Causes {
+  for (const [key, value] of Object.entries(matchLabels)) {
+    yield* shapeCauses(`${field}.matchLabels`, key, qualifiedName(key));
+    yield* shapeCauses(`${field}.matchLabels`, value, labelValue(value));
+  }
+  for (const [i, requirement] of matchExpressions.entries())
+    yield* labelRequirementCauses(requirement, `${field}.matchExpressions[${i}]`);
+}
+
+/** Reviews set `allowUnknownOperator`, since their callers may be newer than the server. */
+export function* labelRequirementCauses(
+  { key = "", operator = "", values = [] }: Partial<Requirement>,
+  field: string,
+  { allowUnknownOperator = false }: { allowUnknownOperator?: boolean } = {},
+): Causes {
+  if (operator === "In" || operator === "NotIn") {
+    if (values.length === 0) yield required(`${field}.values`, `${operator} needs at least one value`);
+  } else if (operator === "Exists" || operator === "DoesNotExist") {
+    if (values.length > 0) yield forbiddenField(`${field}.values`, `${operator} takes no values`);
+  } else if (!allowUnknownOperator) {
+    yield invalidValue(`${field}.operator`, operator, "must be In, NotIn, Exists or DoesNotExist");
+  }
+  yield* shapeCauses(`${field}.key`, key, qualifiedName(key));
+  for (const [i, value] of values.entries()) yield* shapeCauses(`${field}.values[${i}]`, value, labelValue(value));
+}
+
+function shapeCauses(field: string, value: string, problem: string | undefined): Causes {
+  return problem ? [invalidValue(field, value, problem)] : [];
+}
