@@ -1,0 +1,40 @@
+// The resources that Kubernetes serves by default.
+import resources from "./generated/resources.json" with { type: "json" };
+import { apiVersionOf, type GroupVersionKind, type ResourceId } from "./objects.ts";
+
+export interface Subresource {
+  readonly name: string;
+  /** What its requests and answers hold. */
+  readonly kind: GroupVersionKind;
+  readonly verbs: readonly string[];
+}
+
+/** One version of one resource. All versions of a resource have the same id. */
+export interface ResourceType extends GroupVersionKind {
+  readonly id: ResourceId;
+  readonly plural: string;
+  readonly singular: string;
+  readonly namespaced: boolean;
+  readonly verbs: readonly string[];
+  readonly shortNames: readonly string[];
+  readonly categories: readonly string[];
+  readonly storageVersionHash?: string;
+  readonly subresources: readonly Subresource[];
+}
+
+/** In the order of discovery: groups by priority, and in each the preferred version first. */
+export const BUILT_IN_TYPES: readonly ResourceType[] = resources;
+
+const preferredById = new Map(BUILT_IN_TYPES.toReversed().map((type) => [type.id, type]));
+const byKind = new Map(BUILT_IN_TYPES.map((type) => [`${apiVersionOf(type)} ${type.kind}`, type]));
+
+/** The preferred version of a resource that the program itself names. */
+export function builtInType(id: ResourceId): ResourceType {
+  const type = preferredById.get(id);
+  if (!type) throw new Error(`${id} is not a built-in resource`);
+  return type;
+}
+
+export function builtInTypeOfKind(apiVersion: string, kind: string): ResourceType | undefined {
+  return byKind.get(`${apiVersion} ${kind}`);
+}
