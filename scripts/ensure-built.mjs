@@ -1,0 +1,63 @@
+// Installs and builds whatever is missing or stale; `--force` builds regardless.
+// It runs before anything is installed, so it imports only Node.js' own modules. It prints to standard error alone.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const STAMP = join("dist", ".fingerprint");
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+
+function run(doing, [command, ...args]) {
+  console.error(`${doing}…`);
+  const { status, error } = spawnSync(command, args, { stdio: ["ignore", 2, 2] });
+  if (status === 0) return;
+  console.error(`${doing} failed${error ? `: ${error.message}` : ""}`);
+  process.exit(1);
+}
+
+/** Compares the lock file with npm's own record of what it installed. Optional packages are for other platforms too. */
+function isInstalled() {
+  const record = join("node_modules", ".package-lock.json");
+  if (!existsSync(record)) return false;
+  const installed = readJson(record).packages;
+  return Object.entries(readJson("package-lock.json").packages)
+    .filter(([path, wanted]) => path !== "" && (installed[path] || !wanted.optional))
+    .every(([path, wanted]) => installed[path]?.version === wanted.version && existsSync(path));
+}
+
+function install() {
+  const launcher = process.env.npm_execpath ?? "";
+  const npm = basename(launcher) === "npm-cli.js" ? [process.execPath, launcher] : ["npm"];
+  run("Installing dependencies", [...npm, "ci", "--include=dev", "--include=optional", "--no-audit", "--no-fund"]);
+}
+
+function filesIn(folder) {
+  const paths = readdirSync(folder, { recursive: true }).map((path) => join(folder, path));
+  return paths.filter((path) => path !== STAMP && statSync(path).isFile()).sort();
+}
+
+/** By content, since a checkout or a copy makes modification times lie. */
+function digest(paths) {
+  const hash = createHash("sha256");
+  for (const path of paths) hash.update(`${path}\0`).update(readFileSync(path)).update("\0");
+  return hash.digest("hex");
+}
+
+const inputs = () => digest(["package.json", "package-lock.json", "tsconfig.json", ...filesIn("src")]);
+const outputs = () => digest(filesIn("dist"));
+const isBuilt = () => existsSync(STAMP) && readFileSync(STAMP, "utf8") === `${inputs()} ${outputs()}`;
+
+function build() {
+  // Taken first, so that an edit made during the build counts as stale.
+  const builtFrom = inputs();
+  rmSync("dist", { recursive: true, force: true });
+  run("Building", [process.execPath, join("node_modules", "typescript", "bin", "tsc")]);
+  for (const bin of Object.values(readJson("package.json").bin).filter(existsSync)) chmodSync(bin, 0o755);
+  writeFileSync(STAMP, `${builtFrom} ${outputs()}`);
+}
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+if (!isInstalled()) install();
+if (process.argv.includes("--force") || !isBuilt()) build();
