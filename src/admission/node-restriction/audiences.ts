@@ -1,0 +1,54 @@
+// The token audiences that a pod's volumes ask for, themselves or through their CSI drivers.
+import type { ObjectReader } from "../../model/cluster.ts";
+import type { KubeObject, ResourceId } from "../../model/objects.ts";
+import { claimNameOf } from "../../model/pod-references.ts";
+import type { Pod, Volume } from "../../model/types/pod.ts";
+import {
+  CSI_DRIVERS,
+  PERSISTENT_VOLUME_CLAIMS,
+  PERSISTENT_VOLUMES,
+  type PersistentVolumeSpec,
+} from "../../model/types/storage.ts";
+
+/** In-tree volume sources that a kubelet hands to a CSI driver. */
+const MIGRATED_SOURCES = [
+  ["awsElasticBlockStore", "ebs.csi.aws.com"],
+  ["azureDisk", "disk.csi.azure.com"],
+  ["azureFile", "file.csi.azure.com"],
+  ["cinder", "cinder.csi.openstack.org"],
+  ["gcePersistentDisk", "pd.csi.storage.gke.io"],
+  ["portworxVolume", "pxd.portworx.com"],
+  ["vsphereVolume", "csi.vsphere.vmware.com"],
+] as const;
+
+type Find = <T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string) => T | undefined;
+
+/** The default audience is "". `missing` describes each claim, volume or driver on the way that does not exist. */
+export function audiencesOf(pod: Pod, objects: ObjectReader): { audiences: Set<string>; missing: string[] } {
+  const missing: string[] = [];
+  const find: Find = (resource, namespace, name) => {
+    const found = objects.get(resource, namespace, name);
+    if (!found) missing.push(`${resource} ${JSON.stringify(name)}`);
+    return found;
+  };
+  const requests = (pod.spec?.volumes ?? []).flatMap((volume) => tokenRequestsOf(pod, volume, find));
+  return { audiences: new Set(requests.map(({ audience = "" }) => audience)), missing };
+}
+
+function tokenRequestsOf(pod: Pod, volume: Volume, find: Find): { audience?: string }[] {
+  if (volume.projected) return (volume.projected.sources ?? []).flatMap((source) => source.serviceAccountToken ?? []);
+  const source = sourceOf(pod, volume, find);
+  const driver = source && driverOf(source);
+  return driver ? (find(CSI_DRIVERS, "", driver)?.spec?.tokenRequests ?? []) : [];
+}
+
+function sourceOf(pod: Pod, volume: Volume, find: Find): Volume | PersistentVolumeSpec | undefined {
+  const claimName = claimNameOf(pod, volume);
+  if (claimName === undefined) return volume;
+  const claim = find(PERSISTENT_VOLUME_CLAIMS, pod.metadata.namespace ?? "", claimName);
+  return claim && find(PERSISTENT_VOLUMES, "", claim.spec?.volumeName ?? "")?.spec;
+}
+
+function driverOf(source: Volume | PersistentVolumeSpec): string | undefined {
+  return source.csi?.driver ?? MIGRATED_SOURCES.find(([field]) => Object.hasOwn(source, field))?.[1];
+}

@@ -1,0 +1,36 @@
+import { own } from "../../model/json.ts";
+import type { LocalReference, ServiceAccount } from "../../model/types/core.ts";
+import type { Container, PodSpec } from "../../model/types/pod.ts";
+import type { AdmissionRequest } from "../plugin.ts";
+import { refusal } from "../refusal.ts";
+
+const ENFORCE_ANNOTATION = "kubernetes.io/enforce-mountable-secrets";
+const TRUE_SPELLINGS = new Set(["1", "t", "T", "true", "True", "TRUE"]);
+
+/** If the account asks for it, holds a pod to the Secrets that the account lists. Projected volumes are exempt. */
+export function checkMountableSecrets(request: AdmissionRequest, spec: PodSpec, account: ServiceAccount): void {
+  if (!TRUE_SPELLINGS.has(own(account.metadata.annotations, ENFORCE_ANNOTATION) ?? "")) return;
+  const check = (field: "secrets" | "imagePullSecrets", used: readonly LocalReference[]): void => {
+    const listed = new Set(account[field]?.map(({ name = "" }) => name));
+    const unlisted = used.find(({ name = "" }) => !listed.has(name));
+    if (!unlisted) return;
+    const rule = `service account "${account.metadata.name}" has ${ENFORCE_ANNOTATION}`;
+    throw refusal(request, `${rule}, and its ${field} do not list ${JSON.stringify(unlisted.name ?? "")}`);
+  };
+  check("secrets", mountedSecrets(spec));
+  check("imagePullSecrets", spec.imagePullSecrets ?? []);
+}
+
+function mountedSecrets({ volumes = [], initContainers, containers, ephemeralContainers }: PodSpec): LocalReference[] {
+  return [
+    ...volumes.flatMap(({ secret }) => (secret ? { name: secret.secretName } : [])),
+    ...[initContainers, containers, ephemeralContainers].flatMap((some) => some ?? []).flatMap(environmentSecrets),
+  ];
+}
+
+function environmentSecrets({ env = [], envFrom = [] }: Container): LocalReference[] {
+  return [
+    ...env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef ?? []),
+    ...envFrom.flatMap(({ secretRef }) => secretRef ?? []),
+  ];
+}

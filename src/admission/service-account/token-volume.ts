@@ -1,0 +1,36 @@
+import { randomInt } from "node:crypto";
+import { ROOT_CA_CONFIG_MAP } from "../../model/types/core.ts";
+import type { PodSpec, Volume } from "../../model/types/pod.ts";
+
+const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
+const VOLUME_PREFIX = "kube-api-access-";
+const SUFFIX_ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
+/** The odd lifetime marks an automounted token, which the issuer may extend. */
+const TOKEN_SECONDS = 3607;
+
+/** Mounts the token in each container that has nothing at its path. A volume that has the prefix is used as it is. */
+export function mountToken(spec: PodSpec): void {
+  const bare = [...(spec.initContainers ?? []), ...(spec.containers ?? [])].filter(
+    ({ volumeMounts }) => !volumeMounts?.some(({ mountPath }) => mountPath === MOUNT_PATH),
+  );
+  if (bare.length === 0) return;
+  const { name } = spec.volumes?.find((volume) => volume.name?.startsWith(VOLUME_PREFIX)) ?? addTokenVolume(spec);
+  for (const container of bare)
+    container.volumeMounts = [...(container.volumeMounts ?? []), { name, readOnly: true, mountPath: MOUNT_PATH }];
+}
+
+function addTokenVolume(spec: PodSpec): Volume {
+  const namespaceFile = { path: "namespace", fieldRef: { apiVersion: "v1", fieldPath: "metadata.namespace" } };
+  const sources = [
+    { serviceAccountToken: { expirationSeconds: TOKEN_SECONDS, path: "token" } },
+    { configMap: { name: ROOT_CA_CONFIG_MAP, items: [{ key: "ca.crt", path: "ca.crt" }] } },
+    { downwardAPI: { items: [namespaceFile] } },
+  ];
+  const volume = { name: VOLUME_PREFIX + randomSuffix(), projected: { sources, defaultMode: 0o644 } };
+  spec.volumes = [...(spec.volumes ?? []), volume];
+  return volume;
+}
+
+function randomSuffix(): string {
+  return Array.from({ length: 5 }, () => SUFFIX_ALPHABET[randomInt(SUFFIX_ALPHABET.length)]).join("");
+}
