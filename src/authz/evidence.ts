@@ -8,19 +8,22 @@ export interface ObjectName {
   readonly name: string;
 }
 
+export interface RbacEvidence {
+  readonly by: "rbac";
+  readonly binding: ObjectName;
+  /** A service account's namespace is filled in where the binding leaves it out. */
+  readonly subject: Subject;
+  readonly role: ObjectName;
+  readonly rule: PolicyRule;
+  /** The ClusterRole in which the rule is written, where `role` has it through aggregation. */
+  readonly aggregatedFrom?: string;
+}
+
 export type Evidence =
   /** The caller is in `system:masters`. */
   | { readonly by: "masters" }
   | { readonly by: "always-allow" }
-  | {
-      readonly by: "rbac";
-      readonly binding: ObjectName;
-      readonly subject: Subject;
-      readonly role: ObjectName;
-      readonly rule: PolicyRule;
-      /** The ClusterRole in which the rule is written, where `role` has it through aggregation. */
-      readonly aggregatedFrom?: string;
-    }
+  | RbacEvidence
   /** The objects that lead from the node to the one asked for, which comes last. */
   | { readonly by: "node-tie"; readonly node: string; readonly chain: readonly ObjectName[] }
   /** `own`: the request names the node or selects by it. `any`: every node may ask, and admission judges writes. */

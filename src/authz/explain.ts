@@ -1,0 +1,43 @@
+// Evidence as one line of text.
+import { MASTERS } from "../model/users.ts";
+import type { Evidence, ObjectName, RbacEvidence } from "./evidence.ts";
+
+export function explain(evidence: Evidence): string {
+  switch (evidence.by) {
+    case "masters":
+      return `allowed as a member of the group ${quote(MASTERS)}`;
+    case "always-allow":
+      return "AlwaysAllow: every request is allowed";
+    case "rbac":
+      return explainGrant(evidence);
+    case "node-tie":
+      return `Node: allowed by the tie ${[`Node ${quote(evidence.node)}`, ...evidence.chain.map(link)].join(" -> ")}`;
+    case "node-rule":
+      return evidence.scope === "own"
+        ? `Node: allowed because the request is limited to what belongs to Node ${quote(evidence.node)}`
+        : `Node: allowed for every node, and so for Node ${quote(evidence.node)}`;
+  }
+}
+
+/** In Kubernetes' own form, name before namespace, because tools that read audit logs take it apart. */
+function explainGrant({ binding, role, subject, aggregatedFrom }: RbacEvidence): string {
+  const bound = nameThenNamespace(binding.name, binding.namespace);
+  const holder = nameThenNamespace(subject.name ?? "", subject.kind === "ServiceAccount" ? subject.namespace : "");
+  const origin = aggregatedFrom === undefined ? "" : `, by a rule aggregated from ClusterRole ${quote(aggregatedFrom)}`;
+  return `RBAC: allowed by ${binding.kind} ${bound} of ${role.kind} ${quote(role.name)} to ${subject.kind} ${holder}${origin}`;
+}
+
+function nameThenNamespace(name: string, namespace: string | undefined): string {
+  return quote(namespace ? `${name}/${namespace}` : name);
+}
+
+function link({ kind, namespace, name }: ObjectName): string {
+  return `${kind} ${quote(namespace ? `${namespace}/${name}` : name)}`;
+}
+
+/** Names can hold any character. None may break the line or steer a terminal. */
+function quote(text: string): string {
+  return JSON.stringify(text).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) => {
+    return `\\u{${hidden.codePointAt(0)?.toString(16)}}`;
+  });
+}

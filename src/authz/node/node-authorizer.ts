@@ -1,0 +1,46 @@
+import type { AccessRequest, ResourceAttributes } from "../../model/attributes.ts";
+import { resourceId } from "../../model/objects.ts";
+import { nodeNameOf } from "../../model/users.ts";
+import { type LocalAuthorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
+import type { Evidence } from "../evidence.ts";
+import { nodeRuleFor } from "./node-rules.ts";
+import type { NodeTies } from "./node-ties.ts";
+
+/** Allows a node what it needs to run its own pods. It never denies, so RBAC can add to it. */
+export class NodeAuthorizer implements LocalAuthorizer {
+  readonly #ties: NodeTies;
+
+  constructor(ties: NodeTies) {
+    this.#ties = ties;
+  }
+
+  authorize({ user, action }: AccessRequest): Verdict {
+    const node = nodeNameOf(user);
+    const because = node && action.path === undefined ? this.#evidenceFor(node, action) : undefined;
+    return because ? { decision: "allow", because } : NO_OPINION;
+  }
+
+  #evidenceFor(node: string, action: ResourceAttributes): Evidence | undefined {
+    const { any, named, selected, tied } = nodeRuleFor(action) ?? {};
+    const { verb } = action;
+    if (any?.includes(verb)) return { by: "node-rule", node, scope: "any" };
+    if (named?.includes(verb) && action.name === node) return { by: "node-rule", node, scope: "own" };
+    if (selected?.includes(verb) && selectsNode(action, node)) return { by: "node-rule", node, scope: "own" };
+    return tied?.includes(verb) ? this.#tieTo(node, action) : undefined;
+  }
+
+  #tieTo(node: string, { group, resource, namespace, name }: ResourceAttributes): Evidence | undefined {
+    // A request without a name is for the whole collection.
+    if (name === "") return undefined;
+    const chain = this.#ties.chainTo(node, { resource: resourceId(group, resource), namespace, name });
+    return chain && { by: "node-tie", node, chain };
+  }
+}
+
+/** One such term is enough, wherever it stands: the other terms can only narrow the result. */
+function selectsNode({ fieldSelector = [] }: ResourceAttributes, node: string): boolean {
+  return fieldSelector.some(
+    ({ key, operator, values }) =>
+      key === "spec.nodeName" && operator === "In" && values?.length === 1 && values[0] === node,
+  );
+}

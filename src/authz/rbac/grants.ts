@@ -1,0 +1,79 @@
+// Bindings, taken apart into one grant for each subject and found by who holds it and where.
+import type { Change } from "../../model/cluster.ts";
+import type { RoleBinding, Subject } from "../../model/types/rbac.ts";
+import { serviceAccountUsername, type UserInfo } from "../../model/users.ts";
+import type { ObjectName } from "../evidence.ts";
+import { TripleMap } from "../triple-map.ts";
+
+export interface Grant {
+  /** The same object in all the grants of one binding. */
+  readonly binding: ObjectName;
+  readonly subject: Subject;
+  readonly role: ObjectName;
+}
+
+/** The grants of one kind of binding. */
+export class Grants {
+  readonly #kind: string;
+  /** Both by namespace, holder and binding. A service account is held as the user that it logs in as. */
+  readonly #ofUsers = new TripleMap<Grant>();
+  readonly #ofGroups = new TripleMap<Grant>();
+
+  constructor(kind: "RoleBinding" | "ClusterRoleBinding") {
+    this.#kind = kind;
+  }
+
+  get size(): number {
+    return this.#ofUsers.size + this.#ofGroups.size;
+  }
+
+  /** Gives the first result that `visit` has for a grant of this user in this namespace. */
+  find<T>(user: UserInfo, namespace: string, visit: (grant: Grant) => T | undefined): T | undefined {
+    let found = firstResult(this.#ofUsers.values(namespace, user.username), visit);
+    for (const group of user.groups) found ??= firstResult(this.#ofGroups.values(namespace, group), visit);
+    return found;
+  }
+
+  update({ namespace, name, before, after }: Change<RoleBinding>): void {
+    const binding = { kind: this.#kind, namespace, name };
+    for (const { subject } of grantsOf(binding, before)) {
+      this.#indexFor(subject).delete(namespace, holderOf(subject), name);
+    }
+    for (const grant of grantsOf(binding, after)) {
+      this.#indexFor(grant.subject).set(namespace, holderOf(grant.subject), name, grant);
+    }
+  }
+
+  #indexFor({ kind }: Subject): TripleMap<Grant> {
+    return kind === "Group" ? this.#ofGroups : this.#ofUsers;
+  }
+}
+
+function grantsOf(binding: ObjectName, object: RoleBinding | undefined): Grant[] {
+  const { kind = "", name = "" } = object?.roleRef ?? {};
+  const role = { kind, namespace: kind === "Role" ? binding.namespace : "", name };
+  return (object?.subjects ?? [])
+    .map((subject) => withNamespace(subject, binding.namespace))
+    .filter(namesSomebody)
+    .map((subject) => ({ binding, subject, role }));
+}
+
+function withNamespace(subject: Subject, namespace: string): Subject {
+  return subject.kind === "ServiceAccount" && !subject.namespace ? { ...subject, namespace } : subject;
+}
+
+function namesSomebody({ kind, namespace, name }: Subject): boolean {
+  return Boolean(name) && (kind === "User" || kind === "Group" || (kind === "ServiceAccount" && Boolean(namespace)));
+}
+
+function holderOf({ kind, namespace = "", name = "" }: Subject): string {
+  return kind === "ServiceAccount" ? serviceAccountUsername(namespace, name) : name;
+}
+
+function firstResult<T>(grants: Iterable<Grant>, visit: (grant: Grant) => T | undefined): T | undefined {
+  for (const grant of grants) {
+    const result = visit(grant);
+    if (result !== undefined) return result;
+  }
+  return undefined;
+}

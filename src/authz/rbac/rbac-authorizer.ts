@@ -1,0 +1,28 @@
+import type { AccessRequest, Action } from "../../model/attributes.ts";
+import { type LocalAuthorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
+import type { RbacEvidence } from "../evidence.ts";
+import type { Grant } from "./grants.ts";
+import type { RbacIndex } from "./rbac-index.ts";
+import { ruleAllows } from "./rule-matching.ts";
+
+/** Allows what one rule of one of the caller's bindings matches. It never denies. */
+export class RbacAuthorizer implements LocalAuthorizer {
+  readonly #index: RbacIndex;
+
+  constructor(index: RbacIndex) {
+    this.#index = index;
+  }
+
+  authorize({ user, action }: AccessRequest): Verdict {
+    // A URL is in no namespace, so only a ClusterRoleBinding can grant it.
+    const namespace = action.path === undefined ? action.namespace : "";
+    const because = this.#index.findGrant(user, namespace, (grant) => this.#evidenceIn(grant, action));
+    return because ? { decision: "allow", because } : NO_OPINION;
+  }
+
+  #evidenceIn({ binding, subject, role }: Grant, action: Action): RbacEvidence | undefined {
+    const effective = this.#index.effectiveRules(role);
+    const rule = effective?.rules.find((candidate) => ruleAllows(candidate, action));
+    return rule && { by: "rbac", binding, subject, role, rule, aggregatedFrom: effective?.origins?.get(rule) };
+  }
+}
