@@ -1,0 +1,63 @@
+// Kubernetes' quantities, such as `500m` and `1Gi`.
+
+const SHAPE = /^([+-]?)(\d*)(?:\.(\d*))?(?:([KMGTPE])i|[eE]([+-]?\d{1,9})|([numkMGTPE]?))$/;
+/** Keeps the arithmetic on an untrusted text cheap. */
+const LONGEST = 200;
+const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+const BINARY_SUFFIXES = ["", "K", "M", "G", "T", "P", "E"];
+const [NANO, EXA] = [-9, 18];
+const LARGEST_BINARY = 2n ** 63n - 1n;
+
+/** `digits` times ten to the `exponent`. */
+interface Amount {
+  readonly digits: bigint;
+  readonly exponent: number;
+}
+
+/** The spelling that upstream stores, or undefined if the text is no quantity. The style of suffix is kept. */
+export function canonicalQuantity(text: string): string | undefined {
+  const match = text !== "" && text.length <= LONGEST ? SHAPE.exec(text) : null;
+  if (!match) return undefined;
+  const [, sign, whole = "", fraction = "", binary, power, decimal = ""] = match;
+  const written = (whole.replace(/^0+/, "") || "0") + fraction;
+  const digits = BigInt(written);
+  if (digits === 0n) return "0";
+  const exponent = (power ? Number(power) : DECIMAL_SUFFIXES.indexOf(decimal) * 3 + NANO) - fraction.length;
+  const steps = BINARY_SUFFIXES.indexOf(binary ?? "");
+  if (binary ? !fraction && binaryStays(written, steps) : decimalStays(written, exponent)) return text;
+  const amount = roundedUp({ digits: digits * 1024n ** BigInt(steps), exponent });
+  return (sign === "-" ? "-" : "") + (binary ? binaryText(amount) : decimalText(amount, power !== undefined));
+}
+
+// Upstream leaves a spelling alone if it looks canonical at a glance, which `1.500` and `+1Ki` also do.
+function decimalStays(digits: string, exponent: number): boolean {
+  return digits.length <= 18 && exponent >= NANO && exponent % 3 === 0 && !/^0|000$/.test(digits);
+}
+
+function binaryStays(digits: string, steps: number): boolean {
+  return digits.length + steps * 3 < 15 && Number(digits) % 8 !== 0;
+}
+
+function roundedUp({ digits, exponent }: Amount): Amount {
+  if (exponent >= NANO) return { digits, exponent };
+  const unit = 10n ** BigInt(Math.min(NANO - exponent, 2 * LONGEST));
+  return { digits: (digits + unit - 1n) / unit, exponent: NANO };
+}
+
+function binaryText(amount: Amount): string {
+  const unit = 10n ** BigInt(-amount.exponent);
+  if (amount.digits > LARGEST_BINARY * unit) return `${LARGEST_BINARY}`;
+  if (amount.digits % unit !== 0n || amount.digits < 1024n * unit) return decimalText(amount, false);
+  let [count, steps] = [amount.digits / unit, 0];
+  for (; count % 1024n === 0n; steps++) count /= 1024n;
+  return steps === 0 ? `${count}` : `${count}${BINARY_SUFFIXES[steps]}i`;
+}
+
+function decimalText(amount: Amount, scientific: boolean): string {
+  const digits = `${amount.digits}`.replace(/0+$/, "");
+  const exact = amount.exponent + `${amount.digits}`.length - digits.length;
+  const exponent = Math.floor(exact / 3) * 3;
+  const number = digits + "0".repeat(exact - exponent);
+  if (exponent !== 0 && (scientific || exponent > EXA)) return `${number}e${exponent}`;
+  return number + DECIMAL_SUFFIXES[(exponent - NANO) / 3];
+}

@@ -1,0 +1,127 @@
+// The shape of each kind: what decoding, strategic merge and server-side apply need to know of its fields.
+import kinds from "./generated/kinds.json" with { type: "json" };
+import structs from "./generated/structs.json" with { type: "json" };
+import { own } from "./json.ts";
+import { apiVersionOf, type GroupVersionKind } from "./objects.ts";
+
+/** Schemas can contain themselves, so a walk follows a value and never a schema alone. */
+export type Schema = StructSchema | MapSchema | ListSchema | ChoiceSchema | ScalarSchema;
+
+export interface StructSchema {
+  readonly type: "struct";
+  /** By JSON name, in upstream's order. The fields of an inlined struct lie among those of its parent. */
+  readonly fields: ReadonlyMap<string, Field>;
+  /** One manager owns the whole of it. */
+  readonly atomic: boolean;
+}
+
+export interface MapSchema {
+  readonly type: "map";
+  readonly values: Schema;
+  readonly atomic: boolean;
+}
+
+export interface ListSchema {
+  readonly type: "list";
+  readonly items: Schema;
+  readonly listType: "atomic" | "set" | "map";
+  /** The fields that identify an item of a `map` list, each with the value that counts where it is left out. */
+  readonly keys: readonly { readonly name: string; readonly default?: unknown }[];
+}
+
+/** One of several shapes, told apart by the JSON type of the value. */
+export interface ChoiceSchema {
+  readonly type: "choice";
+  readonly fields: ReadonlyMap<string, Field>;
+}
+
+/** `json` is any JSON value. */
+const SCALAR_TYPES = [
+  "string",
+  "boolean",
+  "int32",
+  "int64",
+  "double",
+  "bytes",
+  "time",
+  "microTime",
+  "quantity",
+  "intOrString",
+  "json",
+] as const;
+
+export interface ScalarSchema {
+  readonly type: (typeof SCALAR_TYPES)[number];
+}
+
+export interface Field {
+  readonly name: string;
+  readonly schema: Schema;
+  /** A pointer is empty only when it is absent, so its `0`, `""` or `false` is kept. */
+  readonly pointer: boolean;
+  /** Whether the field is left out when empty. If not, it is always present: as a zero value, or as null. */
+  readonly omitEmpty: boolean;
+  /** The numbers of the inlined messages that hold the field, then its own. Absent if protobuf does not carry it. */
+  readonly protobuf?: readonly number[];
+  readonly patchStrategy?: readonly ("merge" | "retainKeys" | "replace")[];
+  readonly mergeKey?: string;
+}
+
+/** An entry of `generated/structs.json`. */
+export interface StructRow {
+  readonly atomic?: boolean;
+  readonly choice?: boolean;
+  readonly fields: Readonly<Record<string, FieldRow>>;
+}
+
+export interface FieldRow extends Pick<Field, "protobuf" | "patchStrategy" | "mergeKey"> {
+  /** A scalar type or a struct's name, after any of `*` (pointer to), `[]` (list of) and `{}` (map of). */
+  readonly type: string;
+  readonly always?: boolean;
+  readonly atomic?: boolean;
+  readonly listType?: ListSchema["listType"];
+  readonly keys?: ListSchema["keys"];
+}
+
+const rows = structs as unknown as Readonly<Record<string, StructRow>>;
+const built = new Map<string, Schema>(SCALAR_TYPES.map((type) => [type, { type }]));
+
+/** The schema of a served kind or of a subresource's body. DeleteOptions are the same in every group and version. */
+export function schemaOf(kind: GroupVersionKind): Schema | undefined {
+  if (kind.kind === "DeleteOptions") return named("meta/v1.DeleteOptions");
+  const name = own(own<Record<string, string>>(kinds, apiVersionOf(kind)), kind.kind);
+  return name === undefined ? undefined : named(name);
+}
+
+export function objectMetaSchema(): Schema {
+  return named("meta/v1.ObjectMeta");
+}
+
+function named(name: string): Schema {
+  return built.get(name) ?? build(name);
+}
+
+function build(name: string): Schema {
+  const row = rows[name];
+  if (!row) throw new Error(`the kinds table lacks ${name}`);
+  const fields = new Map<string, Field>();
+  const schema: Schema = row.choice ? { type: "choice", fields } : { type: "struct", fields, atomic: !!row.atomic };
+  // Registered while still empty, for the fields that lead back to it.
+  built.set(name, schema);
+  for (const [fieldName, field] of Object.entries(row.fields)) fields.set(fieldName, fieldOf(fieldName, field));
+  return schema;
+}
+
+function fieldOf(name: string, row: FieldRow): Field {
+  const { type, always, protobuf, patchStrategy, mergeKey } = row;
+  const pointer = type.startsWith("*");
+  const schema = shapeOf({ ...row, type: pointer ? type.slice(1) : type });
+  return { name, schema, pointer, omitEmpty: !always, protobuf, patchStrategy, mergeKey };
+}
+
+function shapeOf({ type, atomic, listType = "atomic", keys = [] }: FieldRow): Schema {
+  if (type.startsWith("[]")) return { type: "list", items: shapeOf({ type: type.slice(2) }), listType, keys };
+  if (type.startsWith("{}")) return { type: "map", values: shapeOf({ type: type.slice(2) }), atomic: !!atomic };
+  const schema = named(type);
+  return schema.type === "struct" && atomic !== undefined ? { ...schema, atomic } : schema;
+}

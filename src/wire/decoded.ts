@@ -1,0 +1,41 @@
+// What the readers of request bodies share.
+
+export interface Decoded {
+  value: unknown;
+  /** The paths of keys that were given more than once. The last value counts. */
+  duplicateFields: string[];
+}
+
+/** Whatever is decoded can be walked by plain recursion. */
+export const MAX_DEPTH = 1000;
+
+/** Keys and list indexes, from the top of a body. */
+export type Path = (string | number)[];
+
+const MOST_NOTED = 100;
+const LONGEST_PATH = 500;
+
+/** As in `spec.containers[0].name`. */
+export function pathText(path: Path): string {
+  let text = "";
+  for (const step of path) {
+    text += typeof step === "number" ? `[${step}]` : `${text && "."}${step.slice(0, LONGEST_PATH + 1)}`;
+    if (text.length > LONGEST_PATH) return `${text.slice(0, LONGEST_PATH)}…`;
+  }
+  return text;
+}
+
+export function placeOf(path: Path): string {
+  return path.length === 0 ? "the body" : pathText(path);
+}
+
+/** Adds a field to a list that is reported to the caller, and so has a bound. */
+export function noteField(noted: string[], parent: Path, key: string): void {
+  if (noted.length >= MOST_NOTED) return;
+  const text = pathText([...parent, key]);
+  if (!noted.includes(text)) noted.push(text);
+}
+
+export function utf8Text(bytes: Uint8Array): string {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString();
+}

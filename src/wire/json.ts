@@ -1,0 +1,99 @@
+// JSON, at nearly the cost of JSON.parse: a text with no duplicate key has as many members as its value.
+import type { JsonObject } from "../model/objects.ts";
+import { badRequest } from "../model/status.ts";
+import { messageOf } from "../model/usage-error.ts";
+import { type Decoded, MAX_DEPTH, noteField, type Path } from "./decoded.ts";
+
+const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
+const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [0x5b, 0x5d, 0x7b, 0x7d];
+const SURROGATE_ESCAPE = /\\u[dD]/;
+const LONE_SURROGATE_ESCAPE = /\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(\\ud[89a-f][\da-f]{2})/gi;
+
+export function parseJson(source: string): Decoded {
+  const text = SURROGATE_ESCAPE.test(source) ? withoutLoneSurrogates(source) : source;
+  const written = membersWritten(text);
+  const value = parsed(text);
+  return { value, duplicateFields: membersKept(value) === written ? [] : duplicatesIn(text) };
+}
+
+/** As in Go. Otherwise two names could differ here and be the same once stored as UTF-8. */
+function withoutLoneSurrogates(text: string): string {
+  return text.replace(LONE_SURROGATE_ESCAPE, (match, lone) => (lone ? "\\ufffd" : match));
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw badRequest(`not valid JSON: ${problemOf(messageOf(error))}`);
+  }
+}
+
+/** Some of V8's messages quote the text around the problem, which may hold a token. */
+function problemOf(message: string): string {
+  if (!message.endsWith("is not valid JSON")) return message;
+  return /^Unexpected token '.'/su.exec(message)?.[0] ?? "Unexpected text";
+}
+
+/** Also bounds the depth, before anything is built. */
+function membersWritten(text: string): number {
+  let members = 0;
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = closingQuote(text, at);
+    else if (code === COLON) members++;
+    else if (code === CLOSE_MAP || code === CLOSE_LIST) depth--;
+    else if ((code === OPEN_MAP || code === OPEN_LIST) && ++depth > MAX_DEPTH)
+      throw badRequest(`the JSON is nested more than ${MAX_DEPTH} deep at position ${at}`);
+  }
+  return members;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - backslashes - 1) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+function membersKept(value: unknown): number {
+  if (typeof value === "number" && !Number.isFinite(value)) throw badRequest("the JSON holds a number beyond 1e308");
+  if (typeof value !== "object" || value === null) return 0;
+  let members = 0;
+  if (Array.isArray(value)) for (const item of value) members += membersKept(item);
+  else for (const key in value) members += 1 + membersKept((value as JsonObject)[key]);
+  return members;
+}
+
+/** The text is valid JSON. */
+function duplicatesIn(text: string): string[] {
+  const duplicates: string[] = [];
+  const path: Path = [];
+  const seen: Set<string>[] = [];
+  let lastString = "";
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) {
+      lastString = text.slice(at, closingQuote(text, at) + 1);
+      at += lastString.length - 1;
+    } else if (code === OPEN_MAP || code === OPEN_LIST) {
+      seen[path.length] = new Set();
+      path.push(0);
+    } else if (code === CLOSE_MAP || code === CLOSE_LIST) {
+      path.pop();
+    } else if (code === COMMA) {
+      const step = path.pop();
+      path.push(typeof step === "number" ? step + 1 : 0);
+    } else if (code === COLON) {
+      const key: string = JSON.parse(lastString);
+      path.pop();
+      if (seen[path.length]?.has(key)) noteField(duplicates, path, key);
+      seen[path.length]?.add(key);
+      path.push(key);
+    }
+  }
+  return duplicates;
+}

@@ -1,0 +1,61 @@
+// Protobuf's wire format, with no knowledge of what a message means. The reader is loaded on first use.
+import { createRequire } from "node:module";
+import type { BinaryReader } from "@bufbuild/protobuf/wire";
+
+type Library = typeof import("@bufbuild/protobuf/wire");
+
+/** A varint, a double, or the bytes of a string or message. */
+export type WireValue = bigint | number | Uint8Array;
+
+const [VARINT, FIXED_64, DELIMITED, FIXED_32] = [0, 1, 2, 5];
+const NOTHING = new Uint8Array();
+
+let library: Library | undefined;
+
+function readerOf(bytes: Uint8Array): BinaryReader {
+  library ??= createRequire(import.meta.url)("@bufbuild/protobuf/wire") as Library;
+  return new library.BinaryReader(bytes);
+}
+
+/** Visits each field of a message, in the order sent. Throws if the bytes are no message. */
+export function eachField(message: WireValue, visit: (number: number, value: WireValue) => void): void {
+  const reader = readerOf(bytesOf(message));
+  while (reader.pos < reader.len) {
+    const [number, wireType] = reader.tag();
+    visit(number, nextValue(reader, wireType));
+  }
+}
+
+/** The last value of each of a message's first fields, at the index of its number. */
+export function firstFields(message: WireValue | undefined): (WireValue | undefined)[] {
+  const fields: WireValue[] = [];
+  eachField(message ?? NOTHING, (number, value) => {
+    if (number < 4) fields[number] = value;
+  });
+  return fields;
+}
+
+function nextValue(reader: BinaryReader, wireType: number): WireValue {
+  if (wireType === VARINT) return BigInt(reader.int64());
+  if (wireType === DELIMITED) return reader.bytes();
+  if (wireType === FIXED_64) return reader.double();
+  if (wireType === FIXED_32) return reader.float();
+  throw new Error(`wire type ${wireType} is not in use`);
+}
+
+export function packedVarints(bytes: Uint8Array): bigint[] {
+  const reader = readerOf(bytes);
+  const values: bigint[] = [];
+  while (reader.pos < reader.len) values.push(BigInt(reader.int64()));
+  return values;
+}
+
+export function bytesOf(value: WireValue = NOTHING): Uint8Array {
+  if (typeof value !== "object") throw new Error("a number stands where a string or message belongs");
+  return value;
+}
+
+export function varintOf(value: WireValue = 0n): bigint {
+  if (typeof value !== "bigint") throw new Error("something else stands where a whole number belongs");
+  return value;
+}

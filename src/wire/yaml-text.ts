@@ -1,0 +1,48 @@
+// Writes YAML that readers of 1.1 and 1.2 agree on. The `yaml` package would leave U+0085 and U+2028 unescaped,
+// which 1.1 reads as line breaks.
+import { plainScalar } from "./yaml-scalars.ts";
+
+const PLAIN = /^[A-Za-z/][\w./@=+-]*(?:[: ][\w./@=+-]+)*$/;
+const LONGEST_PLAIN = 200;
+/** YAML allows 1,024 characters in a key that has no `?` before it. */
+const LONGEST_SIMPLE_KEY = 1000;
+/** What JSON leaves as it is, but YAML or a terminal gives a meaning. */
+const UNPRINTABLE = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;
+/** Deeper values are written as JSON, or indentation would outgrow the value many times over. */
+const WIDEST_INDENT = 64;
+
+/** One document for a JSON value. Every string is read back as the same string. */
+export function toYaml(value: unknown): string {
+  return `${block(value, "") ?? inline(value)}\n`;
+}
+
+/** The lines of a list or map, all but the first indented. Undefined if the value belongs on one line. */
+function block(value: unknown, indent: string): string | undefined {
+  if (typeof value !== "object" || value === null || indent.length > WIDEST_INDENT) return undefined;
+  const lines = Array.isArray(value)
+    ? value.map((item) => `- ${block(item, `${indent}  `) ?? inline(item)}`)
+    : Object.entries(value).flatMap(([key, member]) => (member === undefined ? [] : entry(key, member, indent)));
+  return lines.join(`\n${indent}`) || undefined;
+}
+
+function entry(key: string, value: unknown, indent: string): string {
+  const name = inline(key);
+  const head = name.length > LONGEST_SIMPLE_KEY ? `? ${name}\n${indent}:` : `${name}:`;
+  const inner = Array.isArray(value) ? indent : `${indent}  `;
+  const lines = block(value, inner);
+  return lines === undefined ? `${head} ${inline(value)}` : `${head}\n${inner}${lines}`;
+}
+
+function inline(value: unknown): string {
+  if (typeof value === "string" && isPlain(value)) return value;
+  // To YAML 1.1, an exponent makes a number only after a point.
+  if (typeof value === "number") return JSON.stringify(value).replace(/^(-?\d)e/, "$1.0e");
+  return JSON.stringify(value ?? null).replace(
+    UNPRINTABLE,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+function isPlain(text: string): boolean {
+  return text.length <= LONGEST_PLAIN && PLAIN.test(text) && plainScalar(text) === text;
+}

@@ -1,0 +1,65 @@
+// YAML as Kubernetes reads it. The `yaml` package finds the structure, and is loaded on first use.
+import { createRequire } from "node:module";
+import type { CST, LineCounter } from "yaml";
+import { badRequest, StatusError } from "../model/status.ts";
+import type { Decoded } from "./decoded.ts";
+import { parseJson } from "./json.ts";
+import { yamlValue } from "./yaml-value.ts";
+
+export { toYaml } from "./yaml-text.ts";
+
+/** Lower than for JSON, because the library takes several stack frames for each level. */
+const MAX_WRITTEN_DEPTH = 400;
+
+let library: typeof import("yaml") | undefined;
+
+function yaml(): typeof import("yaml") {
+  library ??= createRequire(import.meta.url)("yaml") as typeof import("yaml");
+  return library;
+}
+
+/** Reads the first document, as upstream does. */
+export function parseYaml(text: string): Decoded {
+  return asJson(text) ?? asYaml(text);
+}
+
+/** kubectl and helm send their apply patches as JSON, which is far quicker to read as such. */
+function asJson(text: string): Decoded | undefined {
+  try {
+    return text.startsWith('{"') ? parseJson(text) : undefined;
+  } catch (error) {
+    if (error instanceof StatusError) return undefined;
+    throw error;
+  }
+}
+
+function asYaml(text: string): Decoded {
+  const { Composer, LineCounter } = yaml();
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  const composer = new Composer({ schema: "failsafe", resolveKnownTags: false, uniqueKeys: false });
+  const [document] = composer.compose(tokens(text, lines), true, text.length);
+  const problem = document?.errors[0];
+  // The library's messages can quote the text, which may hold a token. Its codes do not.
+  if (problem) throw refusal(problem.code.toLowerCase().replaceAll("_", " "), lines, problem.pos[0]);
+  return yamlValue(document?.contents ?? null, yaml());
+}
+
+function* tokens(text: string, lines: LineCounter): Iterable<CST.Token> {
+  const { Lexer, Parser } = yaml();
+  const parser = new Parser(lines.addNewLine);
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === "document" || token.type === "error") return;
+    }
+    if (parser.stack.length > MAX_WRITTEN_DEPTH)
+      throw refusal(`nested more than ${MAX_WRITTEN_DEPTH} deep`, lines, parser.offset);
+  }
+  yield* parser.end();
+}
+
+function refusal(problem: string, lines: LineCounter, offset: number): StatusError {
+  const { line, col } = lines.linePos(offset);
+  return badRequest(`not valid YAML: ${problem} at line ${line}, column ${col}`);
+}
