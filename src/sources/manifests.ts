@@ -1,0 +1,57 @@
+// Manifests as people have them: files, folders and standard input, in JSON or YAML.
+import { basename } from "node:path";
+import { UsageError } from "../model/usage-error.ts";
+import { problemAt, type SourceDocument } from "./document.ts";
+import { isFolder, manifestFilesIn, readText, STANDARD_INPUT } from "./files.ts";
+import { jsonDocuments } from "./json-documents.ts";
+import { isKustomization, type Manifest, objectsIn, resemblesObject } from "./objects.ts";
+import { yamlDocuments } from "./yaml-documents.ts";
+
+const TOOL_FILE = /^(?:kustomization|values|Chart)\.ya?ml$/;
+
+/**
+ * Reads each path in order: a file, a folder with all below it, or "-" for standard input. A path that cannot be
+ * read in full, or holds nothing of Kubernetes, is a UsageError. In a folder, other tools' files are passed over.
+ */
+export async function readManifests(paths: readonly string[]): Promise<Manifest[]> {
+  if (paths.filter((path) => path === "-").length > 1) throw new UsageError("give '-' (standard input) only once");
+  const found: Manifest[][] = [];
+  for (const path of paths) found.push(await (path !== "-" && (await isFolder(path)) ? readFolder : readNamed)(path));
+  return found.flat();
+}
+
+async function readNamed(path: string): Promise<Manifest[]> {
+  const file = path === "-" ? STANDARD_INPUT : path;
+  const documents = documentsOf(await readText(path), file);
+  const kustomization = documents.find(({ value }) => isKustomization(value));
+  if (kustomization)
+    throw problemAt(file, kustomization.line, "this is a kustomization; pipe `kubectl kustomize FOLDER` to `-f -`");
+  if (documents.length === 0) throw problemAt(file, 1, "there is no Kubernetes object here; give a file that has one");
+  return documents.flatMap((document) => objectsIn(document, file));
+}
+
+async function readFolder(folder: string): Promise<Manifest[]> {
+  const found: Manifest[][] = [];
+  for await (const file of manifestFilesIn(folder)) {
+    const documents = await documentsInFolder(file);
+    if (documents.some(({ value }) => resemblesObject(value)))
+      found.push(documents.flatMap((document) => objectsIn(document, file)));
+  }
+  if (found.length > 0) return found.flat();
+  throw new UsageError(`${folder}: no .yaml, .yml or .json file in this folder holds a Kubernetes object`);
+}
+
+/** A tool's file need not parse. If it does, its content decides, so that no object can hide behind such a name. */
+async function documentsInFolder(file: string): Promise<SourceDocument[]> {
+  const text = await readText(file);
+  try {
+    return documentsOf(text, file);
+  } catch (thrown) {
+    if (thrown instanceof UsageError && TOOL_FILE.test(basename(file)) && !/^kind:/m.test(text)) return [];
+    throw thrown;
+  }
+}
+
+function documentsOf(text: string, file: string): SourceDocument[] {
+  return jsonDocuments(text) ?? yamlDocuments(text, file);
+}

@@ -1,0 +1,52 @@
+// From a file's documents to the Kubernetes objects in them.
+import { isJsonObject } from "../model/json.ts";
+import { type JsonObject, type KubeObject, parseApiVersion } from "../model/objects.ts";
+import { problemAt, RENDER_THE_CHART, type SourceDocument } from "./document.ts";
+
+export interface Manifest {
+  /** As written: it has an `apiVersion`, a `kind` and `metadata`, and the rest is not checked. */
+  readonly object: KubeObject;
+  readonly file: string;
+  readonly line: number;
+}
+
+/** Whether the value was meant for a cluster, even if it is incomplete, rather than for some other tool. */
+export function resemblesObject(value: unknown): boolean {
+  if (Array.isArray(value)) return value.some(resemblesObject);
+  if (!isJsonObject(value) || isKustomization(value)) return false;
+  return [value.apiVersion, value.kind, value.metadata ?? value.items].filter((part) => part !== undefined).length >= 2;
+}
+
+export function isKustomization(value: unknown): boolean {
+  const apiVersion = isJsonObject(value) && value.apiVersion;
+  return typeof apiVersion === "string" && parseApiVersion(apiVersion).group === "kustomize.config.k8s.io";
+}
+
+/** As for kubectl, whatever has an array of `items` is a list. Anything that is not an object is refused. */
+export function objectsIn({ value, line, itemLines }: SourceDocument, file: string): Manifest[] {
+  const items = itemsOf(value);
+  if (!items) return [{ object: checkedObject(value, file, line), file, line }];
+  return items.flatMap((item, i) => objectsIn({ value: item, line: itemLines[i] ?? line, itemLines: [] }, file));
+}
+
+function itemsOf(value: unknown): unknown[] | undefined {
+  if (Array.isArray(value)) return value;
+  if (!isJsonObject(value) || typeof value.kind !== "string") return undefined;
+  const { apiVersion, kind, items } = value;
+  if (!Array.isArray(items)) return kind.endsWith("List") && items === null ? [] : undefined;
+  // The server leaves the kind out of the items of a typed list.
+  const itemType = { apiVersion, kind: kind.replace(/List$/, "") };
+  return items.map((item) => (isJsonObject(item) && !item.kind && !item.apiVersion ? { ...item, ...itemType } : item));
+}
+
+function checkedObject(value: unknown, file: string, line: number): KubeObject {
+  const object: JsonObject = isJsonObject(value) ? value : {};
+  const missing = ["apiVersion", "kind"].filter((field) => typeof object[field] !== "string" || object[field] === "");
+  if (missing.length > 0)
+    throw problemAt(file, line, `this is not a Kubernetes object: give it ${missing.join(" and ")}, or remove it`);
+  const metadata = object.metadata ?? {};
+  if (!isJsonObject(metadata)) throw problemAt(file, line, "metadata must be a map, with the object's name in it");
+  if ([metadata.name, metadata.namespace].some((text) => typeof text === "string" && text.includes("{{")))
+    throw problemAt(file, line, `this object ${RENDER_THE_CHART}`);
+  return { ...object, metadata };
+}

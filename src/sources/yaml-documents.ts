@@ -1,0 +1,88 @@
+// YAML files. As kubectl does, this cuts the text at its `---` lines and reads each document by itself.
+import { StatusError } from "../model/status.ts";
+import type { Decoded } from "../wire/decoded.ts";
+import { parseYaml } from "../wire/yaml.ts";
+import { problemAt, RENDER_THE_CHART, type SourceDocument } from "./document.ts";
+
+const MEBIBYTE = 2 ** 20;
+/** The parser needs about a hundred times a document's size in memory. */
+const MOST_DOCUMENT_MEBIBYTES = 8;
+/** Each document has a bound of its own, but a small file can hold many. */
+const MOST_ALIAS_MEBIBYTES = 8;
+
+const BOUNDARY = /(?<=\n)(?=(?:---|\.\.\.)(?:\s|$))/;
+const NO_CONTENT = /^(?:%|(?:---)?[ \t]*(?:#|$))/;
+
+interface Section {
+  readonly text: string;
+  readonly lines: readonly string[];
+  /** Where `lines[0]` is in the file. */
+  readonly firstLine: number;
+}
+
+/** Empty documents are left out. */
+export function yamlDocuments(text: string, file: string): SourceDocument[] {
+  const documents: SourceDocument[] = [];
+  let expansion = 0;
+  for (const section of sectionsOf(text)) {
+    const document = documentOf(section, file);
+    if (!document) continue;
+    if (section.text.includes("*")) expansion += JSON.stringify(document.value).length - 2 * section.text.length;
+    if (expansion > MOST_ALIAS_MEBIBYTES * MEBIBYTE)
+      throw problemAt(file, document.line, `aliases add more than ${MOST_ALIAS_MEBIBYTES} MiB to this file; split it`);
+    documents.push(document);
+  }
+  return documents;
+}
+
+function* sectionsOf(source: string): Iterable<Section> {
+  // Files that were joined keep their byte order marks.
+  const normalized = source.replace(/\r\n?/g, "\n").replaceAll("\n\ufeff", "\n");
+  let firstLine = 1;
+  for (const part of normalized.split(BOUNDARY)) {
+    const text = part.replace(/^\.\.\.(?=\s|$)/, "");
+    const lines = text.split("\n");
+    yield { text, lines, firstLine };
+    firstLine += lines.length - 1;
+  }
+}
+
+function documentOf(section: Section, file: string): SourceDocument | undefined {
+  const start = section.lines.findIndex((text) => !NO_CONTENT.test(text));
+  if (start < 0) return undefined;
+  const line = section.firstLine + start;
+  const { value, duplicateFields } = parsed(section, file, line);
+  if (duplicateFields.includes("kind"))
+    throw problemAt(file, line, "this document has `kind` twice; put a line of `---` between its objects");
+  return value === null ? undefined : { value, line, itemLines: itemLinesOf(section) };
+}
+
+function parsed(section: Section, file: string, line: number): Decoded {
+  if (section.text.length > MOST_DOCUMENT_MEBIBYTES * MEBIBYTE) {
+    const problem = `this is not valid JSON, and a YAML document may have at most ${MOST_DOCUMENT_MEBIBYTES} MiB`;
+    throw problemAt(file, line, `${problem}; split it, or export it with \`-o json\``);
+  }
+  try {
+    return parseYaml(section.text);
+  } catch (thrown) {
+    throw thrown instanceof StatusError ? syntaxProblem(thrown.message, section, file, line) : thrown;
+  }
+}
+
+/** The parser counts lines from the start of the section, and gives a field's path instead where it has no line. */
+function syntaxProblem(message: string, { lines, firstLine }: Section, file: string, documentLine: number): Error {
+  const place = / at line (\d+), (column \d+)$/.exec(message);
+  const problem = place ? `${message.slice(0, place.index)} at ${place[2]}` : message;
+  const line = place ? firstLine + Number(place[1]) - 1 : documentLine;
+  const template = lines.findIndex((text) => text.includes("{{"));
+  const advice = template < 0 ? "correct the syntax" : `line ${firstLine + template} ${RENDER_THE_CHART}`;
+  return problemAt(file, line, `${problem}; ${advice}`);
+}
+
+/** In block style, each entry of `items` starts with a dash in the same column. Other styles give no lines. */
+function itemLinesOf({ lines, firstLine }: Section): number[] {
+  const heading = lines.findIndex((text) => /^items:\s*(?:#|$)/.test(text));
+  const first = lines.findIndex((text, i) => i > heading && !NO_CONTENT.test(text));
+  const dash = /^ *-/.exec(lines[first] ?? "")?.[0];
+  return dash ? lines.flatMap((text, i) => (i >= first && text.startsWith(dash) ? firstLine + i : [])) : [];
+}
