@@ -1,0 +1,59 @@
+import type { X509Certificate } from "node:crypto";
+import type { Clock } from "../model/clock.ts";
+import { messageOf, UsageError } from "../model/usage-error.ts";
+import { CREDENTIAL_ID } from "../model/users.ts";
+import { type Certificate, certificateId, isValidAt, parseCertificate, type Validity } from "../pki/certificate.ts";
+import { checkClientChain } from "../pki/chain.ts";
+import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";
+
+/** What a connection's chain amounts to. With `periods`, it does so only within one of them. */
+interface Checked {
+  readonly result: Authentication;
+  readonly periods?: readonly Validity[];
+}
+
+const OUT_OF_DATE = refused("it or one of its issuers has expired or is not valid yet");
+
+/** TLS has shown that the client holds the leaf's key, and nothing else: the chain is verified here. */
+export function clientCertificateAuthenticator(authorities: readonly X509Certificate[], clock: Clock): Authenticator {
+  const roots = authorities.map(parseAuthority);
+  const connections = new WeakMap<readonly X509Certificate[], Checked>();
+  return {
+    authenticate({ certificates }: Credentials): Authentication {
+      if (certificates.length === 0) return PASSED;
+      let checked = connections.get(certificates);
+      if (!checked) {
+        checked = check(certificates, roots);
+        connections.set(certificates, checked);
+      }
+      const now = clock.now();
+      const inDate = checked.periods?.some((period) => isValidAt(period, now)) ?? true;
+      return inDate ? checked.result : OUT_OF_DATE;
+    },
+  };
+}
+
+function parseAuthority(authority: X509Certificate, index: number): Certificate {
+  try {
+    return parseCertificate(authority);
+  } catch (thrown) {
+    throw new UsageError(`certificate ${index + 1} of the client authorities is malformed: ${messageOf(thrown)}`);
+  }
+}
+
+function check(certificates: readonly X509Certificate[], roots: readonly Certificate[]): Checked {
+  const chain = checkClientChain(certificates, roots);
+  return chain.trusted ? { result: identify(chain.leaf), periods: chain.periods } : { result: refused(chain.reason) };
+}
+
+function identify({ subject: { commonName, organizations, uids }, x509 }: Certificate): Authentication {
+  if (commonName === "") return PASSED;
+  const [uid] = uids;
+  if (uids.length > 1 || uid === "") return refused("its subject has an empty uid or more than one");
+  const extra = { [CREDENTIAL_ID]: [certificateId(x509)] };
+  return { outcome: "accepted", user: { username: commonName, ...(uid && { uid }), groups: organizations, extra } };
+}
+
+function refused(cause: string): Authentication {
+  return { outcome: "failed", reason: `the client certificate is refused: ${cause}` };
+}

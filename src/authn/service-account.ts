@@ -1,0 +1,32 @@
+import { CREDENTIAL_ID, serviceAccountGroups, serviceAccountUsername, type UserInfo } from "../model/users.ts";
+import type { Claims } from "../tokens/claims.ts";
+import { explainRefusal } from "../tokens/refusal.ts";
+import type { TokenVerifier } from "../tokens/verifier.ts";
+import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
+
+export function serviceAccountAuthenticator(verifier: TokenVerifier): TokenAuthenticator {
+  return {
+    authenticateToken(token: string, audiences: readonly string[]): Authentication {
+      const result = verifier.verify(token, audiences);
+      if (result.valid) return { outcome: "accepted", user: userOf(result.claims), audiences: result.audiences };
+      return result.refusal.code === "foreign" ? PASSED : { outcome: "failed", reason: explainRefusal(result.refusal) };
+    },
+  };
+}
+
+function userOf(claims: Claims): UserInfo {
+  const { namespace, account } = claims;
+  const username = serviceAccountUsername(namespace, account.name);
+  const user = { username, uid: account.uid, groups: serviceAccountGroups(namespace) };
+  return claims.id || claims.pod || claims.node ? { ...user, extra: extraOf(claims) } : user;
+}
+
+function extraOf({ id, node, pod }: Claims): Record<string, string[]> {
+  const extra: Record<string, string[]> = {};
+  if (id) extra[CREDENTIAL_ID] = [id];
+  if (node?.name) extra["authentication.kubernetes.io/node-name"] = [node.name];
+  if (node?.name && node.uid) extra["authentication.kubernetes.io/node-uid"] = [node.uid];
+  if (pod) extra["authentication.kubernetes.io/pod-name"] = [pod.name];
+  if (pod) extra["authentication.kubernetes.io/pod-uid"] = [pod.uid];
+  return extra;
+}

@@ -1,0 +1,73 @@
+// The token file as people type it. No message quotes the file, any part of which may be a token.
+import { CsvError, parse } from "csv-parse/sync";
+import { UsageError } from "../model/usage-error.ts";
+import { readText } from "../pki/files.ts";
+
+export interface Row {
+  readonly line: number;
+  readonly token: string;
+  readonly username: string;
+  readonly uid: string;
+  readonly groups: readonly string[];
+  readonly hasSurplus: boolean;
+}
+
+const SEMICOLONS = "the columns are separated by semicolons, and must be by commas";
+const QUOTING = 'the quoting is wrong: close each quote, put none after a space, and write one inside a column as ""';
+const CSV = { record_delimiter: "\n", relax_column_count: true, skip_empty_lines: true };
+
+export function readRows(path: string): Row[] {
+  const text = readText(path).replace(/\r(?=\n|$)/g, "");
+  const refusal = (line: number, cause: string): Error => new UsageError(`token file ${path}, line ${line}: ${cause}`);
+  const rows: Row[] = [];
+  const collect = (columns: string[], { lines }: { lines: number }): null => {
+    const line = lines - (columns.join().split("\n").length - 1);
+    const fault = faultOf(columns);
+    if (fault) throw refusal(line, fault);
+    const [token = "", username = "", uid = "", groups] = columns;
+    rows.push({ line, token, username, uid, groups: groups?.split(",") ?? [], hasSurplus: columns.length > 4 });
+    return null;
+  };
+  try {
+    parse(text, { ...CSV, on_record: collect });
+    return rows;
+  } catch (thrown) {
+    if (!(thrown instanceof CsvError)) throw thrown;
+    const line = Number(thrown.lines);
+    throw refusal(line, /^[^,]*;/.test(text.split("\n")[line - 1] ?? "") ? SEMICOLONS : QUOTING);
+  }
+}
+
+function faultOf(columns: readonly string[]): string | undefined {
+  const [first = ""] = columns;
+  const semicolons = first.split(";").length - 1;
+  // Commas among the groups can give such a row three columns.
+  if (semicolons >= 3) return SEMICOLONS;
+  if (columns.length >= 3) return undefined;
+  if (first.startsWith("#")) return "a token file cannot have comments";
+  return semicolons > 0 ? SEMICOLONS : `a row needs a token, a name and a uid, and this has ${columns.length} of the 3`;
+}
+
+const TOKEN_HEADING = /^(bearer|static|api|auth|access)?(tokens?|password|secret|key)$/;
+const NAME_HEADING = /^(users?|(user)?names?|login)$/;
+const UID_HEADING = /^(user)?u?u?ids?$/;
+
+/** Taken as a credential, a heading would let in anyone who sends the word "token". */
+export function isHeading({ token, username, uid }: Row): boolean {
+  const word = (column: string): string => column.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const signs = [TOKEN_HEADING.test(word(token)), NAME_HEADING.test(word(username)), UID_HEADING.test(word(uid))];
+  return !/\d/.test(token) && signs.filter(Boolean).length >= 2;
+}
+
+/** Where the row is read as Kubernetes reads it, which is not how its author can have meant it. */
+export function likelyMistakes({ token, username, uid, groups, hasSurplus }: Row): string[] {
+  const padded = [username, uid, ...groups].some((value) => value !== value.trim());
+  return [
+    token.startsWith("#") && 'a "#" starts no comment: this row is in force, with the "#" as part of its token',
+    /\s/.test(token) && "the token holds white space, so a client cannot be relied on to send it",
+    username === "" && "the user's name is empty",
+    padded && "white space around a name, uid or group is kept as part of it",
+    groups.includes("") && "a group's name is empty",
+    hasSurplus && "columns after the fourth are dropped: put several groups within one pair of quotes",
+  ].filter((mistake) => mistake !== false);
+}

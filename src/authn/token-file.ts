@@ -1,0 +1,39 @@
+import { hash } from "node:crypto";
+import type { Log } from "../model/log.ts";
+import type { UserInfo } from "../model/users.ts";
+import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
+import { isHeading, likelyMistakes, readRows } from "./token-file-rows.ts";
+
+/** The static tokens of a CSV file, read once. They have the API audiences and no others. */
+export function tokenFileAuthenticator(path: string, apiAudiences: readonly string[], log: Log): TokenAuthenticator {
+  const users = readUsers(path, log);
+  return {
+    authenticateToken(token: string, wanted: readonly string[]): Authentication {
+      const user = users.get(digestOf(token));
+      if (!user) return PASSED;
+      const audiences = wanted.filter((audience) => apiAudiences.includes(audience));
+      return audiences.length > 0 ? { outcome: "accepted", user, audiences } : PASSED;
+    },
+  };
+}
+
+/** Tokens are looked up by hash, so the time taken says nothing of how much of a guess was right. */
+function digestOf(token: string): string {
+  return hash("sha256", token, "base64");
+}
+
+function readUsers(path: string, log: Log): Map<string, UserInfo> {
+  const users = new Map<string, UserInfo>();
+  for (const row of readRows(path)) {
+    const warn = (message: string): void => log.warn(`token file: ${message}`, { file: path, line: row.line });
+    const { token, username, uid, groups } = row;
+    if (isHeading(row)) warn("this row looks like a heading, and is skipped");
+    else if (token === "") warn("this row has no token, and is skipped");
+    else {
+      for (const mistake of likelyMistakes(row)) warn(mistake);
+      if (users.has(digestOf(token))) warn("an earlier row has the same token, and this one replaces it");
+      users.set(digestOf(token), { username, ...(uid && { uid }), groups });
+    }
+  }
+  return users;
+}

@@ -1,0 +1,72 @@
+import type { X509Certificate } from "node:crypto";
+import { messageOf } from "../model/usage-error.ts";
+import { type Certificate, parseCertificate, type Validity, validityOf } from "./certificate.ts";
+import { hasStrongSignature, objectionToIssuer, objectionToUse } from "./constraints.ts";
+
+/** Dates are left to the caller: the leaf is good at any time within one of `periods`, one for each path to a root. */
+export type ChainCheck =
+  | { readonly trusted: true; readonly leaf: Certificate; readonly periods: readonly Validity[] }
+  | { readonly trusted: false; readonly reason: string };
+
+// Anyone who can connect chooses the chain, so the work that it causes is bounded.
+const MOST_CERTIFICATES = 10;
+const MOST_CANDIDATES = 32;
+
+/** Checks a client's chain, leaf first and the rest in any order, against the trusted roots. */
+export function checkClientChain(sent: readonly X509Certificate[], roots: readonly Certificate[]): ChainCheck {
+  if (sent.length > MOST_CERTIFICATES) return untrusted(`its chain has over ${MOST_CERTIFICATES} certificates`);
+  try {
+    const [leaf, ...intermediates] = sent.map(parseCertificate);
+    if (!leaf) return untrusted("its chain is empty");
+    const objection = objectionToUse(leaf);
+    return objection ? untrusted(`it ${objection}`) : new PathSearch(roots, intermediates).from(leaf);
+  } catch (thrown) {
+    return untrusted(`its chain is malformed: ${messageOf(thrown)}`);
+  }
+}
+
+function untrusted(reason: string): ChainCheck {
+  return { trusted: false, reason };
+}
+
+class PathSearch {
+  readonly #roots: readonly Certificate[];
+  readonly #issuers: readonly Certificate[];
+  readonly #periods: Validity[] = [];
+  #candidatesLeft = MOST_CANDIDATES;
+  #reason = "it is not signed by a trusted authority";
+
+  constructor(roots: readonly Certificate[], intermediates: readonly Certificate[]) {
+    this.#roots = roots;
+    this.#issuers = [...roots, ...intermediates];
+  }
+
+  from(leaf: Certificate): ChainCheck {
+    if (this.#roots.some((root) => root.x509.raw.equals(leaf.x509.raw))) this.#periods.push(commonPeriod([leaf]));
+    else this.#extend([leaf], leaf);
+    return this.#periods.length > 0 ? { trusted: true, leaf, periods: this.#periods } : untrusted(this.#reason);
+  }
+
+  #extend(path: readonly Certificate[], last: Certificate): void {
+    for (const issuer of this.#issuers) {
+      if (path.includes(issuer) || !issuer.rawSubject.equals(last.rawIssuer)) continue;
+      if (this.#candidatesLeft-- <= 0) return;
+      if (!last.x509.verify(issuer.x509.publicKey)) continue;
+      const isRoot = this.#roots.includes(issuer);
+      const objection = hasStrongSignature(last)
+        ? objectionToIssuer(issuer, isRoot, path.length - 1)
+        : "signed with a weak or unknown algorithm";
+      if (objection) this.#reason = `an issuer in its chain ${objection}`;
+      else if (isRoot) this.#periods.push(commonPeriod([...path, issuer]));
+      else this.#extend([...path, issuer], issuer);
+    }
+  }
+}
+
+function commonPeriod(path: readonly Certificate[]): Validity {
+  const periods = path.map(({ x509 }) => validityOf(x509));
+  return {
+    notBefore: Math.max(...periods.map(({ notBefore }) => notBefore)),
+    notAfter: Math.min(...periods.map(({ notAfter }) => notAfter)),
+  };
+}

@@ -1,0 +1,64 @@
+// What each certificate of a client's chain must meet. Each check returns its objection, or undefined.
+import { type Certificate, isTrue } from "./certificate.ts";
+import { contentOf, type Element, membersOf, oidOf, soleElement, TAG } from "./der.ts";
+
+const KEY_USAGE = "2.5.29.15";
+const ALTERNATIVE_NAMES = "2.5.29.17";
+const BASIC_CONSTRAINTS = "2.5.29.19";
+const NAME_CONSTRAINTS = "2.5.29.30";
+const REVOCATION_LISTS = "2.5.29.31";
+const POLICIES = "2.5.29.32";
+const POLICY_CONSTRAINTS = "2.5.29.36";
+const EXTENDED_KEY_USAGE = "2.5.29.37";
+const UNDERSTOOD = [KEY_USAGE, ALTERNATIVE_NAMES, BASIC_CONSTRAINTS, REVOCATION_LISTS, POLICIES, EXTENDED_KEY_USAGE];
+
+const CLIENT_AUTH = "1.3.6.1.5.5.7.3.2";
+const ANY_USAGE = "2.5.29.37.0";
+const CERTIFICATE_SIGNING_BIT = 0x04;
+
+/** RSA PKCS#1 and ECDSA with SHA-256, SHA-384 or SHA-512, and Ed25519. */
+const STRONG_SIGNATURE = /^(1\.2\.840\.113549\.1\.1\.1[123]|1\.2\.840\.10045\.4\.3\.[234]|1\.3\.101\.112)$/;
+const STRONG_HASH = /^2\.16\.840\.1\.101\.3\.4\.2\.[123]$/;
+const RSA_PSS = "1.2.840.113549.1.1.10";
+const PSS_HASH_TAG = 0xa0;
+
+/** Applies to the leaf, the intermediates and the root alike. */
+export function objectionToUse(certificate: Certificate): string | undefined {
+  for (const [oid, { critical }] of certificate.extensions)
+    if (critical && !UNDERSTOOD.includes(oid)) return `has the unsupported critical extension ${oid}`;
+  const usages = extension(certificate, EXTENDED_KEY_USAGE);
+  const allowed = !usages || membersOf(usages).some((usage) => [CLIENT_AUTH, ANY_USAGE].includes(oidOf(usage)));
+  return allowed ? undefined : "is not meant for client authentication";
+}
+
+/** `intermediates` counts those between this certificate and the leaf. */
+export function objectionToIssuer(issuer: Certificate, isRoot: boolean, intermediates: number): string | undefined {
+  // A limit that is not evaluated must not be ignored, even where it is not marked critical.
+  if (issuer.extensions.has(NAME_CONSTRAINTS) || issuer.extensions.has(POLICY_CONSTRAINTS))
+    return "has name or policy constraints, which are not supported";
+  if (isRoot && !issuer.isVersion3) return undefined;
+  const constraints = extension(issuer, BASIC_CONSTRAINTS);
+  const [isAuthority, pathLength] = constraints ? membersOf(constraints) : [];
+  if (!isTrue(isAuthority)) return "is not a certificate authority";
+  if (pathLength && intermediates > integerOf(pathLength)) return "allows fewer intermediate authorities";
+  const usage = extension(issuer, KEY_USAGE);
+  if (usage && !((contentOf(usage, TAG.bits)[1] ?? 0) & CERTIFICATE_SIGNING_BIT)) return "may not sign certificates";
+  return objectionToUse(issuer);
+}
+
+/** With SHA-1 or MD5, one signature can be made to fit two certificates. */
+export function hasStrongSignature({ signatureAlgorithm: [algorithm, parameters] }: Certificate): boolean {
+  if (oidOf(algorithm) !== RSA_PSS) return STRONG_SIGNATURE.test(oidOf(algorithm));
+  const [hash] = membersOf(parameters);
+  return hash?.tag === PSS_HASH_TAG && STRONG_HASH.test(oidOf(membersOf(soleElement(hash.content))[0]));
+}
+
+function extension(certificate: Certificate, oid: string): Element | undefined {
+  const found = certificate.extensions.get(oid);
+  return found && soleElement(found.value);
+}
+
+function integerOf(element: Element): number {
+  const bytes = contentOf(element, TAG.integer);
+  return bytes.readIntBE(0, bytes.length);
+}

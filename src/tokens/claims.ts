@@ -1,0 +1,85 @@
+// The claims of a service account token, with their types checked. A null claim is an absent one.
+import { SECOND } from "../model/clock.ts";
+import { isJsonObject } from "../model/json.ts";
+import type { JsonObject } from "../model/objects.ts";
+
+/** An absent field is "", which no object has. */
+export interface Reference {
+  readonly name: string;
+  readonly uid: string;
+}
+
+/** Times are in milliseconds since the Unix epoch. */
+export interface Claims {
+  /** The credential id, `JTI=…`. */
+  readonly id: string | undefined;
+  readonly audiences: ReadonlySet<string>;
+  readonly expires: number | undefined;
+  readonly notBefore: number | undefined;
+  readonly issued: number | undefined;
+  readonly warnAfter: number | undefined;
+  readonly namespace: string;
+  readonly account: Reference;
+  readonly pod: Reference | undefined;
+  readonly secret: Reference | undefined;
+  readonly node: Reference | undefined;
+}
+
+export function tokenId(jti: string): string {
+  return `JTI=${jti}`;
+}
+
+/** The claims, or the name of the first that has the wrong type. */
+export function parseClaims(payload: JsonObject): Claims | { readonly malformed: string } {
+  try {
+    return claimsOf(payload);
+  } catch (thrown) {
+    if (thrown instanceof WrongType) return { malformed: thrown.message };
+    throw thrown;
+  }
+}
+
+class WrongType extends Error {}
+
+function claimsOf(payload: JsonObject): Claims {
+  const kubernetes = member(payload, "kubernetes.io", isJsonObject) ?? {};
+  const jti = member(payload, "jti", isString);
+  return {
+    id: jti ? tokenId(jti) : undefined,
+    audiences: new Set([member(payload, "aud", isAudience) ?? []].flat()),
+    expires: time(payload, "exp"),
+    notBefore: time(payload, "nbf"),
+    issued: time(payload, "iat"),
+    warnAfter: time(kubernetes, "warnafter"),
+    namespace: member(kubernetes, "namespace", isString) ?? "",
+    account: reference(kubernetes, "serviceaccount") ?? { name: "", uid: "" },
+    pod: reference(kubernetes, "pod"),
+    secret: reference(kubernetes, "secret"),
+    node: reference(kubernetes, "node"),
+  };
+}
+
+function member<T>(object: JsonObject, name: string, hasType: (value: unknown) => value is T): T | undefined {
+  const value = object[name];
+  if (value === undefined || value === null) return undefined;
+  if (!hasType(value)) throw new WrongType(name);
+  return value;
+}
+
+function time(object: JsonObject, name: string): number | undefined {
+  const seconds = member(object, name, (value): value is number => Number.isFinite(value));
+  return seconds === undefined ? undefined : Math.trunc(seconds) * SECOND;
+}
+
+function reference(object: JsonObject, name: string): Reference | undefined {
+  const found = member(object, name, isJsonObject);
+  return found && { name: member(found, "name", isString) ?? "", uid: member(found, "uid", isString) ?? "" };
+}
+
+function isString(value: unknown): value is string {
+  return typeof value === "string";
+}
+
+function isAudience(value: unknown): value is string | string[] {
+  return isString(value) || (Array.isArray(value) && value.every(isString));
+}

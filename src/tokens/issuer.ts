@@ -1,0 +1,67 @@
+import { randomUUID } from "node:crypto";
+import { type Clock, SECOND } from "../model/clock.ts";
+import { serviceAccountUsername } from "../model/users.ts";
+import { tokenId } from "./claims.ts";
+import type { KeyRing } from "./key-ring.ts";
+
+export interface BoundObject {
+  readonly name: string;
+  readonly uid?: string | undefined;
+}
+
+export interface TokenOrder {
+  readonly account: { readonly namespace: string; readonly name: string; readonly uid: string };
+  readonly audiences: readonly string[];
+  readonly lifetimeSeconds: number;
+  /** For a token with an extended lifetime: how long from now its holder should have replaced it. */
+  readonly warnAfterSeconds?: number | undefined;
+  readonly pod?: BoundObject | undefined;
+  readonly secret?: BoundObject | undefined;
+  readonly node?: BoundObject | undefined;
+}
+
+/** Signs what it is told to. Whether the caller may have the token is decided before. */
+export class TokenIssuer {
+  readonly #keys: KeyRing;
+  readonly #issuer: string;
+  readonly #clock: Clock;
+
+  constructor({ keys, issuer, clock }: { keys: KeyRing; issuer: string; clock: Clock }) {
+    this.#keys = keys;
+    this.#issuer = issuer;
+    this.#clock = clock;
+  }
+
+  /** `id` is the credential id, `JTI=…`, that the token's user will carry. */
+  async issue(order: TokenOrder): Promise<{ token: string; id: string }> {
+    const now = Math.floor(this.#clock.now() / SECOND);
+    const jti = randomUUID();
+    const token = await this.#keys.sign({
+      aud: order.audiences,
+      exp: now + order.lifetimeSeconds,
+      iat: now,
+      iss: this.#issuer,
+      jti,
+      "kubernetes.io": kubernetesClaim(order, now),
+      nbf: now,
+      sub: serviceAccountUsername(order.account.namespace, order.account.name),
+    });
+    return { token, id: tokenId(jti) };
+  }
+}
+
+function kubernetesClaim({ account, node, pod, secret, warnAfterSeconds }: TokenOrder, now: number): object {
+  return {
+    namespace: account.namespace,
+    node: reference(node),
+    pod: reference(pod),
+    secret: reference(secret),
+    serviceaccount: reference(account),
+    warnafter: warnAfterSeconds ? now + warnAfterSeconds : undefined,
+  };
+}
+
+/** Only these two fields may reach the token, whatever else the object holds. */
+function reference(object: BoundObject | undefined): BoundObject | undefined {
+  return object && { name: object.name, uid: object.uid || undefined };
+}

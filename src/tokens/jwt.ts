@@ -1,0 +1,48 @@
+// The compact form of a JSON Web Token.
+import { isJsonObject } from "../model/json.ts";
+import type { JsonObject } from "../model/objects.ts";
+
+/** Nothing in it is verified. */
+export interface Jwt {
+  readonly algorithm: string;
+  /** "" if the header names no key. */
+  readonly keyId: string;
+  /** Whether the header demands an extension, of which none is supported. */
+  readonly critical: boolean;
+  readonly payload: JsonObject;
+  /** The text that the signature covers. */
+  readonly signed: string;
+  readonly signature: Buffer;
+}
+
+const COMPACT = /^([\w-]+)\.([\w-]+)\.([\w-]*)$/;
+
+export function parseJwt(token: string): Jwt | undefined {
+  const [, head, body, signature] = COMPACT.exec(token) ?? [];
+  if (head === undefined || body === undefined || signature === undefined) return undefined;
+  const header = decodeSegment(head);
+  const payload = header && decodeSegment(body);
+  const keyId = header?.kid ?? "";
+  if (!payload || typeof header.alg !== "string" || typeof keyId !== "string") return undefined;
+  return {
+    algorithm: header.alg,
+    keyId,
+    critical: header.crit !== undefined,
+    payload,
+    signed: `${head}.${body}`,
+    signature: Buffer.from(signature, "base64url"),
+  };
+}
+
+export function encodeSegment(value: object): string {
+  return Buffer.from(JSON.stringify(value)).toString("base64url");
+}
+
+function decodeSegment(segment: string): JsonObject | undefined {
+  try {
+    const value: unknown = JSON.parse(Buffer.from(segment, "base64url").toString());
+    return isJsonObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,97 @@
+import { constants, createHash, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
+import { promisify } from "node:util";
+import { UsageError } from "../model/usage-error.ts";
+import { readPrivateKey, readPublicKeys } from "../pki/files.ts";
+import { encodeSegment, type Jwt } from "./jwt.ts";
+
+export interface VerifyingKey {
+  /** The `kid`: the SHA-256 of the public key's SPKI, in base64url. */
+  readonly id: string;
+  readonly algorithm: string;
+  readonly publicKey: KeyObject;
+}
+
+const SUPPORTED = "RSA of 1024 bits or more, P-256, P-384 or P-521";
+const CURVE_ALGORITHMS = new Map([
+  ["prime256v1", "ES256"],
+  ["secp384r1", "ES384"],
+  ["secp521r1", "ES512"],
+]);
+const RSA_ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"];
+const PSS = { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: constants.RSA_PSS_SALTLEN_AUTO };
+
+const signInThreadPool = promisify(sign);
+
+/** The key that signs tokens and those that verify them. With no verifying keys, the signing key verifies. */
+export class KeyRing {
+  readonly #signing: KeyObject;
+  readonly #algorithm: string;
+  readonly #header: string;
+  readonly #verifying: ReadonlyMap<string, VerifyingKey>;
+
+  constructor({ signing, verifying }: { signing: KeyObject; verifying: readonly KeyObject[] }) {
+    const own = describe(signing);
+    const keys = verifying.length > 0 ? verifying.map(describe) : [own];
+    this.#signing = signing;
+    this.#algorithm = own.algorithm;
+    this.#header = encodeSegment({ alg: own.algorithm, kid: own.id });
+    this.#verifying = new Map(keys.map((key) => [key.id, key]));
+  }
+
+  /** A compact JWT. RSA is slow enough to hold up other requests; for ECDSA the hand-over would cost more. */
+  async sign(claims: object): Promise<string> {
+    const signed = `${this.#header}.${encodeSegment(claims)}`;
+    const hash = hashOf(this.#algorithm);
+    const signature =
+      this.#algorithm === "RS256"
+        ? await signInThreadPool(hash, Buffer.from(signed), this.#signing)
+        : sign(hash, Buffer.from(signed), { key: this.#signing, dsaEncoding: "ieee-p1363" });
+    return `${signed}.${signature.toString("base64url")}`;
+  }
+
+  holds(keyId: string): boolean {
+    return this.#verifying.has(keyId);
+  }
+
+  /** The key that made the signature. A `kid` narrows the search; nothing in the token can widen it. */
+  signerOf(jwt: Jwt): VerifyingKey | undefined {
+    return [...this.#verifying.values()].find((key) => (jwt.keyId === "" || jwt.keyId === key.id) && made(key, jwt));
+  }
+}
+
+export function readSigningKey(path: string): KeyObject {
+  const key = readPrivateKey(path);
+  if (!algorithmOf(key)) throw new UsageError(`the key in ${path} cannot sign tokens: it must be ${SUPPORTED}`);
+  return key;
+}
+
+/** Keys of other kinds, such as that of a certificate in the same bundle, are left out. */
+export function readVerifyingKeys(path: string): KeyObject[] {
+  const keys = readPublicKeys(path).filter(algorithmOf);
+  if (keys.length === 0) throw new UsageError(`no key in ${path} can verify tokens: one must be ${SUPPORTED}`);
+  return keys;
+}
+
+function describe(key: KeyObject): VerifyingKey {
+  const algorithm = algorithmOf(key);
+  if (!algorithm) throw new UsageError(`a key for tokens must be ${SUPPORTED}`);
+  const publicKey = key.type === "public" ? key : createPublicKey(key);
+  const spki = publicKey.export({ type: "spki", format: "der" });
+  return { id: createHash("sha256").update(spki).digest("base64url"), algorithm, publicKey };
+}
+
+function algorithmOf(key: KeyObject): string | undefined {
+  const { modulusLength = 0, namedCurve = "" } = key.asymmetricKeyDetails ?? {};
+  return key.asymmetricKeyType === "rsa" && modulusLength >= 1024 ? "RS256" : CURVE_ALGORITHMS.get(namedCurve);
+}
+
+/** The key decides which algorithms are possible, so `none` and HMAC with a public key never are. */
+function made(key: VerifyingKey, { algorithm, signed, signature }: Jwt): boolean {
+  if (!(key.algorithm === "RS256" ? RSA_ALGORITHMS : [key.algorithm]).includes(algorithm)) return false;
+  const options = { key: key.publicKey, dsaEncoding: "ieee-p1363" as const, ...(algorithm.startsWith("PS") && PSS) };
+  return verify(hashOf(algorithm), Buffer.from(signed), options, signature);
+}
+
+function hashOf(algorithm: string): string {
+  return `sha${algorithm.slice(2)}`;
+}

@@ -1,0 +1,44 @@
+import type { Change, Feed } from "../model/cluster.ts";
+import { NODES, SECRETS, SERVICE_ACCOUNTS } from "../model/types/core.ts";
+import { PODS } from "../model/types/pod.ts";
+
+export type BoundKind = "ServiceAccount" | "Pod" | "Secret" | "Node";
+
+export interface LiveObject {
+  readonly uid: string;
+  /** Its `deletionTimestamp` in milliseconds, if it is being deleted. */
+  readonly deletion?: number;
+}
+
+/** Nearly every object is not being deleted, and costs only its uid. */
+type Entries = Map<string, string | LiveObject>;
+
+/** All that a token's check needs to know of the objects that it can depend on. Make it before the feed starts. */
+export class LiveObjects {
+  readonly #kinds: Readonly<Record<BoundKind, Entries>> = {
+    ServiceAccount: new Map(),
+    Pod: new Map(),
+    Secret: new Map(),
+    Node: new Map(),
+  };
+
+  constructor(feed: Feed) {
+    feed.follow(SERVICE_ACCOUNTS, (change) => record(this.#kinds.ServiceAccount, change));
+    feed.follow(PODS, (change) => record(this.#kinds.Pod, change));
+    feed.follow(SECRETS, (change) => record(this.#kinds.Secret, change));
+    feed.follow(NODES, (change) => record(this.#kinds.Node, change));
+  }
+
+  find(kind: BoundKind, namespace: string, name: string): LiveObject | undefined {
+    const entry = this.#kinds[kind].get(`${namespace}/${name}`);
+    return typeof entry === "string" ? { uid: entry } : entry;
+  }
+}
+
+function record(entries: Entries, { namespace, name, after }: Change): void {
+  const key = `${namespace}/${name}`;
+  const { uid, deletionTimestamp } = after?.metadata ?? {};
+  if (!uid) entries.delete(key);
+  // A time that cannot be read counts as long past.
+  else entries.set(key, deletionTimestamp ? { uid, deletion: Date.parse(deletionTimestamp) || 0 } : uid);
+}

@@ -1,0 +1,55 @@
+import { timestamp } from "../model/clock.ts";
+import type { BoundKind } from "./live-objects.ts";
+
+interface ObjectName {
+  readonly kind: BoundKind;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** Why a token is refused. Codes are stable. Data comes from a token only after its signature has been checked. */
+export type Refusal =
+  /** No compact JWT of one of this server's issuers. It may be good for another authenticator. */
+  | { readonly code: "foreign" }
+  | { readonly code: "critical-header" | "unknown-key" | "bad-signature" }
+  | { readonly code: "malformed-claim"; readonly claim: string }
+  | { readonly code: "expired" | "not-yet-valid" | "issued-in-future"; readonly time: number }
+  | { readonly code: "wrong-audience"; readonly audiences: readonly string[] }
+  | ({ readonly code: "object-gone" | "object-replaced" | "object-deleted" } & ObjectName);
+
+export function explainRefusal(refusal: Refusal): string {
+  switch (refusal.code) {
+    case "foreign":
+      return "the token is not from one of this server's issuers";
+    case "critical-header":
+      return "the token's header demands an extension that is not supported";
+    case "unknown-key":
+      return "the token names a signing key that this server does not have";
+    case "bad-signature":
+      return "the token's signature is not valid";
+    case "malformed-claim":
+      return `the token's claim "${refusal.claim}" has the wrong type`;
+    case "expired":
+      return `the token has expired: it ended at ${timeText(refusal.time)}`;
+    case "not-yet-valid":
+      return `the token is not valid before ${timeText(refusal.time)}`;
+    case "issued-in-future":
+      return `the token was issued in the future, at ${timeText(refusal.time)}`;
+    case "wrong-audience":
+      return `the token's audiences ${JSON.stringify(refusal.audiences)} include none of those wanted`;
+    case "object-gone":
+      return `the token's ${objectText(refusal)} does not exist`;
+    case "object-replaced":
+      return `the token's ${objectText(refusal)} has been replaced by one with another uid`;
+    case "object-deleted":
+      return `the token's ${objectText(refusal)} has been deleted`;
+  }
+}
+
+function objectText({ kind, namespace, name }: ObjectName): string {
+  return `${kind} ${JSON.stringify(namespace === "" ? name : `${namespace}/${name}`)}`;
+}
+
+function timeText(milliseconds: number): string {
+  return Number.isNaN(new Date(milliseconds).getTime()) ? "a time out of range" : timestamp(milliseconds);
+}
