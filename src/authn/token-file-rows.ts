@@ -20,8 +20,10 @@ export function readRows(path: string): Row[] {
   const text = readText(path).replace(/\r(?=\n|$)/g, "");
   const refusal = (line: number, cause: string): Error => new UsageError(`token file ${path}, line ${line}: ${cause}`);
   const rows: Row[] = [];
+  let linesRead = 0;
   const collect = (columns: string[], { lines }: { lines: number }): null => {
     const line = lines - (columns.join().split("\n").length - 1);
+    linesRead = lines;
     const fault = faultOf(columns);
     if (fault) throw refusal(line, fault);
     const [token = "", username = "", uid = "", groups] = columns;
@@ -33,8 +35,10 @@ export function readRows(path: string): Row[] {
     return rows;
   } catch (thrown) {
     if (!(thrown instanceof CsvError)) throw thrown;
-    const line = Number(thrown.lines);
-    throw refusal(line, /^[^,]*;/.test(text.split("\n")[line - 1] ?? "") ? SEMICOLONS : QUOTING);
+    // An open quote is noticed far from where it stands, so the place is the start of the row.
+    const lines = text.split("\n");
+    const start = lines.findIndex((line, index) => index >= linesRead && line !== "");
+    throw refusal(start + 1, /^[^,]*;/.test(lines[start] ?? "") ? SEMICOLONS : QUOTING);
   }
 }
 

@@ -1,0 +1,88 @@
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { connect, createServer } from "node:tls";
+import { expect, onTestFinished, test } from "vitest";
+import { DAY, HOUR } from "../../src/model/clock.ts";
+import { ManualClock } from "../../src/model/manual-clock.ts";
+import { UsageError } from "../../src/model/usage-error.ts";
+import { GeneratedKeys } from "../../src/pki/generated.ts";
+import { createAuthority, generateKey, issueClientCertificate } from "../../src/pki/issue.ts";
+import { scratchDirectory } from "./scratch.ts";
+
+const HOSTS = ["localhost", "127.0.0.1", "::1"];
+const everything = (keys) => Promise.all([keys.authority(), keys.serving(HOSTS), keys.signingKey()]);
+
+function setUp() {
+  const directory = join(scratchDirectory(), "state");
+  const clock = new ManualClock();
+  return { directory, clock, start: () => new GeneratedKeys(directory, clock) };
+}
+
+test("makes each key on first use, for its owner alone, and reuses it on later starts", async () => {
+  const { directory, start } = setUp();
+  await start().signingKey();
+  expect(readdirSync(directory)).toEqual(["service-account.key"]);
+  expect(await everything(start())).toEqual(await everything(start()));
+  const names = readdirSync(directory).sort();
+  expect(names).toEqual(["ca.crt", "ca.key", "service-account.key", "serving.crt", "serving.key"]);
+  expect(names.map((name) => statSync(join(directory, name)).mode & 0o777)).toEqual(names.map(() => 0o600));
+});
+
+test("without a directory, keys last as long as the instance", async () => {
+  const keys = new GeneratedKeys(undefined, new ManualClock());
+  expect(await everything(keys)).toEqual(await everything(keys));
+  expect(await new GeneratedKeys(undefined, new ManualClock()).signingKey()).not.toBe(await keys.signingKey());
+});
+
+test.each([
+  ["grows old", ({ clock }) => clock.advance(700 * DAY)],
+  ["is damaged", ({ directory }) => writeFileSync(join(directory, "serving.key"), "rubbish")],
+  ["loses its authority", ({ directory }) => ["ca.crt", "ca.key"].map((name) => rmSync(join(directory, name)))],
+])("makes the serving certificate again when it %s", async (_, change) => {
+  const world = setUp();
+  const first = await world.start().serving(HOSTS);
+  change(world);
+  expect((await world.start().serving(HOSTS)).cert).not.toBe(first.cert);
+});
+
+test("makes the serving certificate again for a new host, and not for fewer", async () => {
+  const { start } = setUp();
+  const first = await start().serving(HOSTS);
+  expect(await start().serving(["localhost"])).toEqual(first);
+  expect(new X509Certificate((await start().serving(["api.test"])).cert).checkHost("api.test")).toBe("api.test");
+});
+
+test.each([
+  ["ca.key", (path) => rmSync(path)],
+  ["ca.crt", (path) => rmSync(path)],
+  ["ca.crt", (path) => writeFileSync(path, "")],
+  ["ca.key", (path) => writeFileSync(path, generateKey())],
+  ["service-account.key", (path) => writeFileSync(path, "rubbish")],
+])("refuses a lost or damaged %s and overwrites nothing", async (name, damage) => {
+  const { directory, start } = setUp();
+  const contents = () => readdirSync(directory).map((file) => readFileSync(join(directory, file), "utf8"));
+  await everything(start());
+  damage(join(directory, name));
+  const before = contents();
+  const error = await everything(start()).catch((thrown) => thrown);
+  expect(error).toBeInstanceOf(UsageError);
+  expect(error.message).toContain(join(directory, name));
+  expect(contents()).toEqual(before);
+});
+
+test("OpenSSL accepts the serving and client certificates in a handshake", async () => {
+  const [ca, serving] = await everything(new GeneratedKeys(undefined, new ManualClock()));
+  const server = createServer({ ...serving, ca: ca.cert, requestCert: true, rejectUnauthorized: false }, (socket) =>
+    socket.end(String(socket.authorized)),
+  );
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const trusts = async (authority) => {
+    const client = await issueClientCertificate(authority, { username: "dana", groups: [] }, HOUR, Date.now());
+    const socket = connect({ host: "127.0.0.1", port: server.address().port, ca: ca.cert, ...client });
+    return (await socket.toArray()).join("");
+  };
+  expect([await trusts(ca), await trusts(await createAuthority(Date.now()))]).toEqual(["true", "false"]);
+});
