@@ -11,7 +11,7 @@ import type {
   StructSchema,
 } from "../model/schema.ts";
 import { badRequest, type StatusError } from "../model/status.ts";
-import { noteField, type Path, placeOf } from "./decoded.ts";
+import { MAX_TYPED_DEPTH, noteField, type Path, placeOf } from "./decoded.ts";
 import { SCALARS } from "./scalars.ts";
 
 export interface Conformed {
@@ -51,7 +51,8 @@ function conformed(value: unknown, schema: Schema, walk: Walk): unknown {
 }
 
 function child(value: unknown, step: string | number, schema: Schema, walk: Walk): unknown {
-  walk.path.push(step);
+  if (walk.path.push(step) > MAX_TYPED_DEPTH)
+    throw badRequest(`${placeOf(walk.path)} is nested more than ${MAX_TYPED_DEPTH} deep`);
   const result = conformed(value, schema, walk);
   walk.path.pop();
   return result;

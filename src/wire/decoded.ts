@@ -8,6 +8,8 @@ export interface Decoded {
 
 /** Whatever is decoded can be walked by plain recursion. */
 export const MAX_DEPTH = 1000;
+/** For a walk along a schema, which takes several stack frames a level. Only recursive types come near it. */
+export const MAX_TYPED_DEPTH = 250;
 
 /** Keys and list indexes, from the top of a body. */
 export type Path = (string | number)[];

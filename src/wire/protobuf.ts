@@ -5,13 +5,11 @@ import { type ChoiceSchema, type Field, type Schema, schemaOf } from "../model/s
 import { badRequest } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
 import { conform } from "./conform.ts";
-import { MAX_DEPTH, type Path, placeOf, utf8Text } from "./decoded.ts";
+import { MAX_TYPED_DEPTH, type Path, placeOf, utf8Text } from "./decoded.ts";
 import { bytesOf, eachField, firstFields, packedVarints, type WireValue } from "./protobuf-fields.ts";
 import { PROTOBUF_SCALARS, textOf } from "./protobuf-scalars.ts";
 
 const MAGIC = "k8s\0";
-/** Lower than for JSON, because a message takes several stack frames. */
-const MAX_MESSAGE_DEPTH = MAX_DEPTH / 2;
 
 /** A message's fields by number. An inlined struct is a layout of its own. */
 type Layout = Map<number, Field | Layout>;
@@ -59,7 +57,7 @@ function place(field: Field, [number, ...inner]: readonly number[], layout: Layo
 }
 
 function readInto(target: JsonObject, message: WireValue, layout: Layout, path: Path): JsonObject {
-  if (path.length > MAX_MESSAGE_DEPTH) throw new Error(`it is nested more than ${MAX_MESSAGE_DEPTH} deep`);
+  if (path.length > MAX_TYPED_DEPTH) throw new Error(`it is nested more than ${MAX_TYPED_DEPTH} deep`);
   eachField(message, (number, value) => {
     const field = layout.get(number);
     if (field instanceof Map) {

@@ -20,7 +20,7 @@ export function plainScalar(text: string): string | number | boolean | null {
   if (word !== undefined) return word;
   if (!/^[\d+.-]/.test(text)) return text;
   if (NOT_FINITE.test(text)) return Number.NaN;
-  const number = numberOf(text.replaceAll("_", ""));
+  const number = numberOf(text.startsWith(".") ? text : text.replaceAll("_", ""));
   return Number.isFinite(number) ? number : text;
 }
 

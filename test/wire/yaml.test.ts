@@ -1,0 +1,73 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { parseYaml, toYaml } from "../../src/wire/yaml.ts";
+import { refusal } from "./refusal.ts";
+
+const nested = (depth, inner = "") => "[".repeat(depth) + inner + "]".repeat(depth);
+
+test.each([
+  ["[yes, Off, n, oN, 'yes', ~]", [true, false, false, "oN", "yes", null]],
+  ["[0644, 0o17, -0x1f, 1_000, 089, 1e3, .5]", [420, 15, -31, 1000, 89, 1000, 0.5]],
+  ["[1:30, 2001-01-01, 1.2.3]", ["1:30", "2001-01-01", "1.2.3"]],
+  ["[!!str 5, !!int '5', !!binary aGk=]", ["5", 5, "hi"]],
+  ["{1: a, on: b}", { 1: "a", true: "b" }],
+  ["{<<: [{a: 1, b: 1}, {a: 2, c: 2}], b: 3, '<<': x}", { a: 1, b: 3, c: 2, "<<": "x" }],
+  ['{"a": yes}', { a: true }],
+  ["a: 1\n---\n{{{", { a: 1 }],
+  ["", null],
+])("%j is read as Kubernetes reads it", (text, value) => {
+  expect(parseYaml(text)).toEqual({ value, duplicateFields: [] });
+});
+
+test("the last duplicate counts, and is reported", () => {
+  expect(parseYaml("l:\n- a: 1\n  a: 2")).toEqual({ value: { l: [{ a: 2 }] }, duplicateFields: ["l[0].a"] });
+});
+
+test("an alias is a copy, and __proto__ a key", () => {
+  const { value } = parseYaml("a: &x {__proto__: {p: 1}}\nb: *x");
+  expect(Object.keys(value.b)).toEqual(["__proto__"]);
+  expect(value.b).not.toBe(value.a);
+});
+
+const laughs = Array.from({ length: 30 }, (_, i) => `- &a${i + 1} [*a${i}, *a${i}]`).join("\n");
+
+test.each([
+  ["bad indentation", "d:\n  a: b\n c: d", "line 3"],
+  ["infinity", "a: [.inf]", "a[0] is not a finite"],
+  ["a list as a key", "[a]: b", "has a key"],
+  ["a merged scalar", "<<: a", "merges something"],
+  ["an alias inside its anchor", "&a [*a]", "no anchor"],
+  ["aliases that multiply", `- &a0 x\n${laughs}`, "expand"],
+  ["aliases of a long string", `- &a ${"x".repeat(100_000)}\n${"- *a\n".repeat(40)}`, "expand"],
+  ["deep brackets", nested(100_000), "nested more"],
+  ["deep dashes", "- ".repeat(100_000), "nested more"],
+  ["depth through aliases", `- &a ${nested(350)}\n- &b ${nested(350, "*a")}\n- ${nested(350, "*b")}`, "nested more"],
+])("%s: refused", (_, text, why) => expect(() => parseYaml(text)).toThrow(refusal(why)));
+
+test("nesting just within the bound is read", () => {
+  expect(JSON.stringify(parseYaml(nested(398)).value)).toBe(nested(398));
+  expect(JSON.stringify(parseYaml(`${"{a: ".repeat(397)}1${"}".repeat(397)}`).value)).toHaveLength(397 * 6 + 1);
+});
+
+test("toYaml writes blocks, and quotes what could be misread", () => {
+  const value = { kind: "A", l: [{ a: "system:node", b: [] }, [1]], m: { no: "1e3", x: "a\u2028b", u: undefined } };
+  expect(toYaml(value)).toBe('kind: A\nl:\n- a: system:node\n  b: []\n- - 1\nm:\n  "no": "1e3"\n  x: "a\\u2028b"\n');
+});
+
+test("what toYaml writes is read back, by YAML 1.1 and 1.2", () => {
+  const word = fc.oneof(
+    fc.constantFrom("y", "NULL", "<<", "0o7", "1:30", "2001-01-01", "a: b", "a #b", "k".repeat(2000)),
+    fc.string(),
+  );
+  const readBack = (value) => {
+    const [text, expected] = [toYaml(value), JSON.parse(JSON.stringify(value))];
+    expect([parseYaml(text).value, parse(text)]).toEqual([expected, expected]);
+  };
+  const values = fc.oneof(fc.jsonValue({ stringUnit: "binary" }), fc.array(fc.dictionary(word, fc.array(word))));
+  fc.assert(fc.property(values, readBack), { seed: 1, numRuns: 200 });
+});
+
+test("toYaml takes the deepest value that is accepted", () => {
+  expect(toYaml(JSON.parse(nested(1000))).length).toBeLessThan(2100);
+});
