@@ -90,12 +90,16 @@ function labelNumber(text: string): string | undefined {
   return isInteger(text) ? labelValue(text) : "must be a whole number of at most 64 bits";
 }
 
-/** A place left empty, as in `()` or `(a,)`, is the value "". */
+/** An empty place, as in `()` or `(a,)`, is the value "". As upstream, no set ends in an even number of commas. */
 function valueSet(tokens: Tokens): string[] {
   if (!tokens.skip("(")) throw tokens.unexpected("'('");
   const values = new Set<string>();
-  do values.add(tokens.atWord() ? tokens.word("value", labelValue) : "");
-  while (tokens.skip(","));
+  let commas = -1;
+  do {
+    commas = tokens.atWord() ? 0 : commas + 1;
+    values.add(tokens.atWord() ? tokens.word("value", labelValue) : "");
+  } while (tokens.skip(","));
+  if (commas > 0 && commas % 2 === 0) throw tokens.unexpected("a value");
   if (!tokens.skip(")")) throw tokens.unexpected("',' or ')'");
   return [...values].sort();
 }

@@ -19,6 +19,7 @@ describe("label selectors", () => {
     ["a in (c, b,c)", [["a", "In", "b", "c"]]],
     ["a notin()", [["a", "NotIn", ""]]],
     ["a in (b,)", [["a", "In", "", "b"]]],
+    ["a in (b,,,)", [["a", "In", "", "b"]]],
     ["in in (notin)", [["in", "In", "notin"]]],
     ["a>1", [["a", "Gt", "1"]]],
     [
@@ -40,6 +41,7 @@ describe("label selectors", () => {
     ["a in b", 6],
     ["a in (b", 8],
     ["a in (b c)", 9],
+    ["a in (b,,)", 10],
     ["a>x", 3],
     ["a<-1", 3],
     ["a/b/c=d", 1],
