@@ -12,6 +12,12 @@ const MOST_ALIAS_MEBIBYTES = 8;
 
 const BOUNDARY = /(?<=\n)(?=(?:---|\.\.\.)(?:\s|$))/;
 const NO_CONTENT = /^(?:%|(?:---)?[ \t]*(?:#|$))/;
+const USUAL_SLIPS = [
+  [/\{\{/, RENDER_THE_CHART],
+  [/^```/, "is a Markdown fence: remove it"],
+  [/^\s*\/\//, "is a // comment, which neither JSON nor YAML has: remove it"],
+  [/(?:^ *|:)\u00a0/, "has a no-break space: type a plain one"],
+] as const;
 
 interface Section {
   readonly text: string;
@@ -70,13 +76,19 @@ function parsed(section: Section, file: string, line: number): Decoded {
 }
 
 /** The parser counts lines from the start of the section, and gives a field's path instead where it has no line. */
-function syntaxProblem(message: string, { lines, firstLine }: Section, file: string, documentLine: number): Error {
+function syntaxProblem(message: string, section: Section, file: string, documentLine: number): Error {
   const place = / at line (\d+), (column \d+)$/.exec(message);
   const problem = place ? `${message.slice(0, place.index)} at ${place[2]}` : message;
-  const line = place ? firstLine + Number(place[1]) - 1 : documentLine;
-  const template = lines.findIndex((text) => text.includes("{{"));
-  const advice = template < 0 ? "correct the syntax" : `line ${firstLine + template} ${RENDER_THE_CHART}`;
-  return problemAt(file, line, `${problem}; ${advice}`);
+  const line = place ? section.firstLine + Number(place[1]) - 1 : documentLine;
+  return problemAt(file, line, `${problem}; ${adviceFor(section)}`);
+}
+
+function adviceFor({ lines, firstLine }: Section): string {
+  for (const [sign, advice] of USUAL_SLIPS) {
+    const index = lines.findIndex((text) => sign.test(text));
+    if (index >= 0) return `line ${firstLine + index} ${advice}`;
+  }
+  return "correct the syntax";
 }
 
 /** In block style, each entry of `items` starts with a dash in the same column. Other styles give no lines. */
