@@ -83,3 +83,4 @@ export const SERVICE_ACCOUNTS: ResourceId<ServiceAccount> = "serviceaccounts";
 export const NODES: ResourceId<Node> = "nodes";
 
 export const ROOT_CA_CONFIG_MAP = "kube-root-ca.crt";
+export const NAMESPACE_FINALIZER = "kubernetes";

@@ -1,0 +1,46 @@
+// What a store needs of its storage. Values are addressed by the revision that wrote them.
+import type { Awaitable } from "../model/objects.ts";
+
+/** Without a value, the key was deleted. */
+export interface Commit {
+  readonly revision: number;
+  readonly key: string;
+  readonly value: Uint8Array | undefined;
+}
+
+export interface Write {
+  readonly key: string;
+  /** The revision that last wrote the key, or 0 if the key must not exist. */
+  readonly expected: number;
+  readonly value: Uint8Array | undefined;
+}
+
+export interface Follower {
+  /** The revision of the key as of the last applied commit, or 0. */
+  revisionOf(key: string): number;
+  /** Gets each commit once it is durable, in order. It does not throw. */
+  apply(commit: Commit): void;
+}
+
+export interface Snapshot {
+  readonly revision: number;
+  /** The revision of each key that exists. */
+  readonly keys: ReadonlyMap<string, number>;
+}
+
+export interface Backend {
+  /** Returns what is stored, and gives the follower every later commit. */
+  open(follower: Follower): Promise<Snapshot>;
+  /**
+   * Compare-and-swap. Resolves to the new revision once the follower has applied it, or to undefined once the
+   * follower has applied the commit that came between. Revisions rise and are never used twice.
+   */
+  commit(write: Write): Promise<number | undefined>;
+  /** The value that a revision wrote, until it is released. The bytes are good until the next call. */
+  read(revision: number): Uint8Array;
+  /** Gives up replaced values and deletions, oldest first. */
+  release(revisions: readonly number[]): void;
+  /** Waits until the follower has every commit that was acknowledged before the call. */
+  catchUp(): Awaitable<void>;
+  close(): Promise<void>;
+}

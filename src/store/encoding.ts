@@ -1,0 +1,44 @@
+// How objects become keys and values. A value's first byte says how the rest is encoded.
+import type { KubeObject, ResourceId } from "../model/objects.ts";
+
+export interface ObjectKey {
+  readonly resource: ResourceId;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+const PLAIN_JSON = "j";
+const utf8 = new TextDecoder();
+
+export function keyOf(resource: ResourceId, namespace: string, name: string): string {
+  return `${resource}/${namespace}/${name}`;
+}
+
+export function parseKey(key: string): ObjectKey {
+  const [resource = "", namespace = "", name = ""] = key.split("/");
+  return { resource, namespace, name };
+}
+
+/** The keys of a resource, of its part in one namespace, or of one object there, lie in [from, to). */
+export function keyRange(resource: ResourceId, namespace?: string, name?: string): { from: string; to: string } {
+  if (namespace !== undefined && name !== undefined) {
+    const key = keyOf(resource, namespace, name);
+    return { from: key, to: `${key}\0` };
+  }
+  const prefix = namespace === undefined ? resource : `${resource}/${namespace}`;
+  return { from: `${prefix}/`, to: `${prefix}0` };
+}
+
+/** The version is left out: it is the revision, which only the commit assigns. */
+export function encodeObject(object: KubeObject): Uint8Array {
+  const metadata = { ...object.metadata, resourceVersion: undefined };
+  return Buffer.from(PLAIN_JSON + JSON.stringify({ ...object, metadata }));
+}
+
+export function decodeObject(value: Uint8Array, revision: number): KubeObject {
+  const text = utf8.decode(value);
+  if (text[0] !== PLAIN_JSON) throw new Error(`revision ${revision} has the unknown encoding ${value[0]}`);
+  const object: KubeObject = JSON.parse(text.slice(1));
+  object.metadata.resourceVersion = String(revision);
+  return object;
+}

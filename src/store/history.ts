@@ -1,0 +1,75 @@
+import { MINUTE } from "../model/clock.ts";
+
+/** One commit, without its values. */
+export interface Step {
+  readonly revision: number;
+  readonly key: string;
+  /** The revision that this one replaced, or 0 for a creation. */
+  readonly previous: number;
+  readonly deleted: boolean;
+  readonly time: number;
+  readonly bytes: number;
+}
+
+export interface HistoryLimits {
+  readonly steps: number;
+  readonly bytes: number;
+  readonly milliseconds: number;
+}
+
+export const DEFAULT_HISTORY: HistoryLimits = { steps: 50_000, bytes: 256 * 2 ** 20, milliseconds: 5 * MINUTE };
+
+/** The latest commits, from which pages, exact versions and resumed watches are served. */
+export class History {
+  readonly #limits: HistoryLimits;
+  #steps: Step[] = [];
+  #first = 0;
+  #bytes = 0;
+  #floor: number;
+
+  constructor(revision: number, limits: HistoryLimits) {
+    this.#floor = revision;
+    this.#limits = limits;
+  }
+
+  /** The oldest revision whose state, and every step after it, is still known. */
+  get floor(): number {
+    return this.#floor;
+  }
+
+  add(step: Step): void {
+    this.#steps.push(step);
+    this.#bytes += step.bytes;
+  }
+
+  /** Forgets the steps beyond the limits, and returns the revisions that nothing can ask for any more. */
+  trim(now: number): number[] {
+    const unneeded: number[] = [];
+    for (let step = this.#steps[this.#first]; step && this.#mustGo(step, now); step = this.#steps[++this.#first]) {
+      if (step.previous) unneeded.push(step.previous);
+      if (step.deleted) unneeded.push(step.revision);
+      this.#bytes -= step.bytes;
+      this.#floor = step.revision;
+    }
+    if (this.#first * 4 > this.#steps.length) {
+      this.#steps = this.#steps.slice(this.#first);
+      this.#first = 0;
+    }
+    return unneeded;
+  }
+
+  after(revision: number, most: number = Number.POSITIVE_INFINITY): Step[] {
+    let [low, high] = [this.#first, this.#steps.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.#steps[middle] as Step).revision <= revision) low = middle + 1;
+      else high = middle;
+    }
+    return this.#steps.slice(low, low + most);
+  }
+
+  #mustGo(oldest: Step, now: number): boolean {
+    const { steps, bytes, milliseconds } = this.#limits;
+    return this.#steps.length - this.#first > steps || this.#bytes > bytes || now - oldest.time > milliseconds;
+  }
+}

@@ -1,0 +1,105 @@
+// The journal on disk. docs/architecture.md describes the format.
+import { type Database, open, type RootDatabase } from "lmdb";
+import { messageOf, UsageError } from "../model/usage-error.ts";
+import type { Commit } from "./backend.ts";
+import type { Journal, JournalEntry } from "./journal.ts";
+import { lockDirectory, privateEnvironment } from "./lmdb-lock.ts";
+
+export const STORE_FILE = "store.mdb";
+
+const FORMAT = 1;
+const KEY_START = 4;
+
+export async function openLmdbJournal(directory: string): Promise<Journal> {
+  const unlock = await lockDirectory(directory);
+  let root: RootDatabase | undefined;
+  try {
+    // With overlapping sync, a commit would be acknowledged before it is flushed.
+    root = open({ ...privateEnvironment(directory, STORE_FILE), overlappingSync: false });
+    checkFormat(root, directory);
+    return new LmdbJournal(root, unlock);
+  } catch (thrown) {
+    await root?.close();
+    await unlock();
+    if (thrown instanceof UsageError) throw thrown;
+    throw new UsageError(`cannot open the store in ${directory}: ${messageOf(thrown)}`);
+  }
+}
+
+function metaOf(root: RootDatabase): Database<number, "format" | "revision"> {
+  return root.openDB("meta", { encoding: "json" });
+}
+
+function checkFormat(root: RootDatabase, directory: string): void {
+  const meta = metaOf(root);
+  const format = meta.get("format");
+  if (format === undefined) meta.putSync("format", FORMAT);
+  else if (format !== FORMAT) {
+    throw new UsageError(
+      `the data directory ${directory} has format ${format} and this kubevouch reads format ${FORMAT}: use a newer kubevouch`,
+    );
+  }
+}
+
+class LmdbJournal implements Journal {
+  readonly #root: RootDatabase;
+  readonly #meta: Database<number, "format" | "revision">;
+  readonly #commits: Database<Buffer, number>;
+  readonly #unlock: () => Promise<void>;
+
+  constructor(root: RootDatabase, unlock: () => Promise<void>) {
+    this.#root = root;
+    this.#meta = metaOf(root);
+    this.#commits = root.openDB("commits", { encoding: "binary" });
+    this.#unlock = unlock;
+  }
+
+  get lastRevision(): number {
+    return this.#meta.get("revision") ?? 0;
+  }
+
+  *entries(): Iterable<JournalEntry> {
+    for (const { key: revision, value: record } of this.#commits.getRange()) {
+      const end = keyEnd(record);
+      yield { revision, key: record.toString("utf8", KEY_START, end), deleted: end === record.length };
+    }
+  }
+
+  read(revision: number): Uint8Array | undefined {
+    const record = this.#commits.getBinaryFast(revision);
+    return record?.subarray(keyEnd(record), record.length);
+  }
+
+  async write(commits: readonly Commit[], dropped: readonly number[]): Promise<void> {
+    const last = commits.at(-1);
+    try {
+      await this.#root.batch(() => {
+        for (const commit of commits) this.#commits.put(commit.revision, recordOf(commit));
+        for (const revision of dropped) this.#commits.remove(revision);
+        if (last) this.#meta.put("revision", last.revision);
+      });
+    } catch (thrown) {
+      // lmdb gives the cause in a second promise, which would end the process if nobody awaited it.
+      await (thrown as { commitError?: Promise<never> }).commitError;
+      throw thrown;
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.#root.close();
+    await this.#unlock();
+  }
+}
+
+function keyEnd(record: Buffer): number {
+  return KEY_START + record.readUInt32BE(0);
+}
+
+function recordOf({ key, value = new Uint8Array() }: Commit): Buffer {
+  const keyLength = Buffer.byteLength(key);
+  const record = Buffer.allocUnsafe(KEY_START + keyLength + value.length);
+  record.writeUInt32BE(keyLength);
+  record.write(key, KEY_START);
+  record.set(value, KEY_START + keyLength);
+  return record;
+}

@@ -1,0 +1,190 @@
+import sortedBtree from "sorted-btree";
+import { type Clock, every, MINUTE } from "../model/clock.ts";
+import type { Change, Cluster } from "../model/cluster.ts";
+import type { Log } from "../model/log.ts";
+import type { Awaitable, KubeObject, ResourceId } from "../model/objects.ts";
+import { expired, unavailable } from "../model/status.ts";
+import { messageOf } from "../model/usage-error.ts";
+import type { Backend, Commit } from "./backend.ts";
+import { decodeObject, encodeObject, keyOf, keyRange, type ObjectKey } from "./encoding.ts";
+import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
+import { StoredChange } from "./stored-change.ts";
+
+const BTree = sortedBtree.default;
+
+export interface StoreOptions {
+  readonly backend: Backend;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly history?: HistoryLimits;
+}
+
+export interface Range {
+  readonly resource: ResourceId;
+  readonly namespace?: string;
+  /** With a namespace, narrows the range to one object. */
+  readonly name?: string;
+  /** Starts behind this object. */
+  readonly after?: { readonly namespace: string; readonly name: string };
+  readonly revision: number;
+}
+
+type Listener = (change: StoredChange) => void;
+
+/** Revisioned objects and their one ordered feed. The heap holds only keys; values stay in the backend as bytes. */
+export class Store implements Cluster {
+  readonly #options: StoreOptions;
+  readonly #keys = new BTree<string, number>(undefined, sortedBtree.simpleComparator);
+  readonly #listeners = new Map<string, Listener[]>();
+  readonly #listenersToAll: Listener[] = [];
+  #history = new History(0, DEFAULT_HISTORY);
+  #revision = 0;
+  #broken = false;
+  #stopTrimming = (): void => {};
+
+  constructor(options: StoreOptions) {
+    this.#options = options;
+  }
+
+  get revision(): number {
+    return this.#revision;
+  }
+
+  follow<T extends KubeObject>(resource: ResourceId<T>, listener: (change: Change<T>) => void): void {
+    this.#listeners.set(resource, [...(this.#listeners.get(resource) ?? []), listener as (change: Change) => void]);
+  }
+
+  /** As `follow`, for every resource. These listeners run last, so the indexes are current when they do. */
+  followAll(listener: Listener): void {
+    this.#listenersToAll.push(listener);
+  }
+
+  /** Loads what is stored and gives it to the listeners. */
+  async start(): Promise<void> {
+    const { backend, clock, history = DEFAULT_HISTORY } = this.#options;
+    const { revision, keys } = await backend.open({
+      revisionOf: (key) => this.#keys.get(key) ?? 0,
+      apply: (commit) => this.#apply(commit),
+    });
+    this.#revision = revision;
+    this.#history = new History(revision, history);
+    for (const [key, written] of keys) this.#keys.set(key, written);
+    for (const [key, written] of keys) this.#announce({ key, revision: written, previous: 0, deleted: false });
+    this.#stopTrimming = every(clock, MINUTE, () => this.#trim());
+  }
+
+  /** Waits until reads and indexes reflect every acknowledged write. Throws a 503 where that cannot be had. */
+  catchUp(): Awaitable<void> {
+    if (this.#broken) throw unavailable("the server's indexes no longer follow its store: see its log");
+    return this.#options.backend.catchUp();
+  }
+
+  get<T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string): T | undefined {
+    const revision = this.#keys.get(keyOf(resource, namespace, name));
+    return revision === undefined ? undefined : (this.#load(revision) as T);
+  }
+
+  has(resource: ResourceId, namespace: string, name: string): boolean {
+    return this.#keys.has(keyOf(resource, namespace, name));
+  }
+
+  list<T extends KubeObject>(resource: ResourceId<T>, namespace?: string): Iterable<T> {
+    return this.range({ resource, namespace, revision: this.#revision }) as Iterable<T>;
+  }
+
+  /** The objects as they were at a revision, whatever is written meanwhile. Throws a 410 once its history is gone. */
+  range(range: Range): Iterable<KubeObject> {
+    return this.#loadEach(this.#revisionsIn(range), range.revision);
+  }
+
+  count(range: Range): number {
+    let count = 0;
+    for (const _ of this.#revisionsIn(range)) count++;
+    return count;
+  }
+
+  /** Throws a 410 if some of them are gone. */
+  changesAfter(revision: number, most: number): StoredChange[] {
+    this.#requireHistory(revision);
+    return this.#history.after(revision, most).map((step) => new StoredChange(step, this.#load));
+  }
+
+  /**
+   * Stores or deletes an object if its revision is still `expected` (0: it does not exist). Resolves to the new
+   * revision once the write is durable and indexed, or to undefined if another write came first.
+   */
+  async commit(where: ObjectKey, expected: number, object: KubeObject | undefined): Promise<number | undefined> {
+    const key = keyOf(where.resource, where.namespace, where.name);
+    return this.#options.backend.commit({ key, expected, value: object && encodeObject(object) });
+  }
+
+  async close(): Promise<void> {
+    this.#stopTrimming();
+    await this.#options.backend.close();
+  }
+
+  readonly #load = (revision: number): KubeObject => decodeObject(this.#options.backend.read(revision), revision);
+
+  *#loadEach(revisions: Iterable<number>, asOf: number): Iterable<KubeObject> {
+    for (const revision of revisions) {
+      this.#requireHistory(asOf);
+      yield this.#load(revision);
+    }
+  }
+
+  #revisionsIn({ resource, namespace, name, after, revision }: Range): Iterable<number> {
+    this.#requireHistory(revision);
+    const { from, to } = keyRange(resource, namespace, name);
+    // The clone shares the tree's nodes until one of the two changes.
+    const keys = this.#keys.clone();
+    for (const { key, previous } of this.#history.after(revision).reverse()) {
+      if (key < from || key >= to) continue;
+      if (previous) keys.set(key, previous);
+      else keys.delete(key);
+    }
+    // `after` comes from a client's continue token, so it must not lead out of the range.
+    const behind = after && `${keyOf(resource, after.namespace, after.name)}\0`;
+    return valuesBelow(keys.entries(behind !== undefined && behind > from ? behind : from), to);
+  }
+
+  #requireHistory(revision: number): void {
+    const { floor } = this.#history;
+    if (revision < floor) throw expired(`too old resource version: ${revision} (${floor})`);
+  }
+
+  #apply({ revision, key, value }: Commit): void {
+    const previous = this.#keys.get(key) ?? 0;
+    if (value) this.#keys.set(key, revision);
+    else this.#keys.delete(key);
+    this.#revision = revision;
+    const bytes = previous && (value ?? this.#options.backend.read(previous)).length;
+    const step = { revision, key, previous, deleted: !value, time: this.#options.clock.now(), bytes };
+    this.#history.add(step);
+    try {
+      this.#announce(step);
+    } catch (thrown) {
+      // An index that missed a change could go on allowing what was taken away.
+      this.#broken = true;
+      this.#options.log.error("an index failed; refusing all requests", { key, error: messageOf(thrown) });
+    }
+    this.#trim();
+  }
+
+  #announce(step: ConstructorParameters<typeof StoredChange>[0]): void {
+    const change = new StoredChange(step, this.#load);
+    for (const listener of this.#listeners.get(change.resource) ?? []) listener(change);
+    for (const listener of this.#listenersToAll) listener(change);
+  }
+
+  #trim(): void {
+    const unneeded = this.#history.trim(this.#options.clock.now());
+    if (unneeded.length > 0) this.#options.backend.release(unneeded);
+  }
+}
+
+function* valuesBelow(entries: Iterable<[string, number]>, end: string): Iterable<number> {
+  for (const [key, revision] of entries) {
+    if (key >= end) return;
+    yield revision;
+  }
+}

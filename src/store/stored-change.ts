@@ -1,0 +1,38 @@
+import type { Change } from "../model/cluster.ts";
+import type { KubeObject, ResourceId } from "../model/objects.ts";
+import { parseKey } from "./encoding.ts";
+import type { Step } from "./history.ts";
+
+/** A change whose objects are decoded when first asked for, which must be while its step is still in the history. */
+export class StoredChange implements Change {
+  readonly resource: ResourceId;
+  readonly namespace: string;
+  readonly name: string;
+  readonly revision: number;
+  readonly #previous: number;
+  readonly #deleted: boolean;
+  readonly #load: (revision: number) => KubeObject;
+  #before: KubeObject | undefined;
+  #after: KubeObject | undefined;
+
+  constructor(step: Omit<Step, "time" | "bytes">, load: (revision: number) => KubeObject) {
+    const { resource, namespace, name } = parseKey(step.key);
+    this.resource = resource;
+    this.namespace = namespace;
+    this.name = name;
+    this.revision = step.revision;
+    this.#previous = step.previous;
+    this.#deleted = step.deleted;
+    this.#load = load;
+  }
+
+  get before(): KubeObject | undefined {
+    if (this.#previous) this.#before ??= this.#load(this.#previous);
+    return this.#before;
+  }
+
+  get after(): KubeObject | undefined {
+    if (!this.#deleted) this.#after ??= this.#load(this.revision);
+    return this.#after;
+  }
+}
