@@ -1,10 +1,9 @@
-import { randomInt } from "node:crypto";
+import { randomSuffix } from "../../model/random-suffix.ts";
 import { ROOT_CA_CONFIG_MAP } from "../../model/types/core.ts";
 import type { PodSpec, Volume } from "../../model/types/pod.ts";
 
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
 const VOLUME_PREFIX = "kube-api-access-";
-const SUFFIX_ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
 /** The odd lifetime marks an automounted token, which the issuer may extend. */
 const TOKEN_SECONDS = 3607;
 
@@ -29,8 +28,4 @@ function addTokenVolume(spec: PodSpec): Volume {
   const volume = { name: VOLUME_PREFIX + randomSuffix(), projected: { sources, defaultMode: 0o644 } };
   spec.volumes = [...(spec.volumes ?? []), volume];
   return volume;
-}
-
-function randomSuffix(): string {
-  return Array.from({ length: 5 }, () => SUFFIX_ALPHABET[randomInt(SUFFIX_ALPHABET.length)]).join("");
 }

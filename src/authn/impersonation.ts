@@ -1,0 +1,73 @@
+// Acting as somebody else. Nothing of the caller survives it.
+import { type ResourceAttributes, resourceAction } from "../model/attributes.ts";
+import { internalError } from "../model/status.ts";
+import {
+  ANONYMOUS,
+  AUTHENTICATED,
+  parseServiceAccountUsername,
+  serviceAccountGroups,
+  UNAUTHENTICATED,
+  type UserInfo,
+} from "../model/users.ts";
+
+export interface Impersonation {
+  readonly user: UserInfo;
+  /** The caller must be allowed every one of these. */
+  readonly needs: readonly ResourceAttributes[];
+}
+
+const EXTRA_PREFIX = "impersonate-extra-";
+const AUTHENTICATION = { group: "authentication.k8s.io", version: "v1" };
+
+/** Header names are in lower case. */
+export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>): Impersonation | undefined {
+  const username = headers.get("impersonate-user")?.[0];
+  const groups = headers.get("impersonate-group") ?? [];
+  const uid = headers.get("impersonate-uid")?.[0] || undefined;
+  const extra = extraOf(headers);
+  if (!username) {
+    if (groups.length === 0 && !uid && extra.size === 0) return undefined;
+    throw internalError(
+      "groups, a uid or extra fields can be impersonated only together with a user: add Impersonate-User",
+    );
+  }
+  const account = parseServiceAccountUsername(username);
+  const given = account && groups.length === 0 ? serviceAccountGroups(account.namespace) : groups;
+  return {
+    user: { username, uid, groups: withImpliedGroup(username, given), extra: Object.fromEntries(extra) },
+    needs: [
+      account
+        ? resourceAction("impersonate", "serviceaccounts", account)
+        : resourceAction("impersonate", "users", { name: username }),
+      ...groups.map((name) => resourceAction("impersonate", "groups", { name })),
+      ...[...extra].flatMap(([subresource, values]) =>
+        values.map((name) => resourceAction("impersonate", "userextras", { ...AUTHENTICATION, subresource, name })),
+      ),
+      ...(uid ? [resourceAction("impersonate", "uids", { ...AUTHENTICATION, name: uid })] : []),
+    ],
+  };
+}
+
+function extraOf(headers: ReadonlyMap<string, readonly string[]>): Map<string, string[]> {
+  const extra = new Map<string, string[]>();
+  for (const [header, values] of headers) {
+    if (!header.startsWith(EXTRA_PREFIX)) continue;
+    const key = decodedIfPossible(header.slice(EXTRA_PREFIX.length));
+    extra.set(key, [...(extra.get(key) ?? []), ...values]);
+  }
+  return extra;
+}
+
+function decodedIfPossible(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+function withImpliedGroup(username: string, groups: readonly string[]): readonly string[] {
+  if (groups.includes(UNAUTHENTICATED)) return groups;
+  if (username === ANONYMOUS) return [...groups, UNAUTHENTICATED];
+  return groups.includes(AUTHENTICATED) ? groups : [...groups, AUTHENTICATED];
+}

@@ -1,0 +1,100 @@
+import { type Clock, MINUTE } from "../model/clock.ts";
+import type { Log } from "../model/log.ts";
+import { hasReason } from "../model/status.ts";
+import { messageOf } from "../model/usage-error.ts";
+
+export interface WorkQueueOptions {
+  readonly controller: string;
+  readonly clock: Clock;
+  readonly log: Log;
+  /** Brings one key to its wanted state, reading the present state anew. If it throws, it is tried again later. */
+  reconcile(key: string): Promise<void>;
+}
+
+const WORKERS = 32;
+const FIRST_RETRY_MILLISECONDS = 20;
+
+/** Keys that need a look. One key is never worked on twice at once, and is worked on again if added meanwhile. */
+export class WorkQueue {
+  readonly #options: WorkQueueOptions;
+  readonly #waiting = new Set<string>();
+  readonly #working = new Set<string>();
+  readonly #failures = new Map<string, number>();
+  readonly #timers = new Map<string, () => void>();
+  #whenIdle: (() => void)[] = [];
+  #running = false;
+
+  constructor(options: WorkQueueOptions) {
+    this.#options = options;
+  }
+
+  add(key: string): void {
+    this.#waiting.add(key);
+    // The feed calls this, and no write may start in the middle of a feed step.
+    if (this.#running) queueMicrotask(() => this.#dispatch());
+  }
+
+  /** Takes the place of any delay that the key already has. */
+  addAfter(milliseconds: number, key: string): void {
+    this.#timers.get(key)?.();
+    const due = (): void => {
+      this.#timers.delete(key);
+      this.add(key);
+    };
+    this.#timers.set(key, this.#options.clock.after(milliseconds, due));
+  }
+
+  start(): void {
+    this.#running = true;
+    this.#dispatch();
+  }
+
+  async stop(): Promise<void> {
+    this.#running = false;
+    await this.idle();
+    for (const cancel of this.#timers.values()) cancel();
+    this.#timers.clear();
+  }
+
+  get isIdle(): boolean {
+    return this.#working.size === 0 && (this.#waiting.size === 0 || !this.#running);
+  }
+
+  /** Resolves when nothing is left but keys that wait for their time. */
+  async idle(): Promise<void> {
+    if (!this.isIdle) await new Promise<void>((resolve) => this.#whenIdle.push(resolve));
+  }
+
+  #dispatch(): void {
+    for (const key of this.#running ? this.#waiting : []) {
+      if (this.#working.size >= WORKERS) break;
+      if (!this.#working.has(key)) void this.#work(key);
+    }
+    if (this.isIdle) for (const resolve of this.#whenIdle.splice(0)) resolve();
+  }
+
+  async #work(key: string): Promise<void> {
+    this.#waiting.delete(key);
+    this.#working.add(key);
+    try {
+      await this.#options.reconcile(key);
+      this.#failures.delete(key);
+    } catch (thrown) {
+      this.#retry(key, thrown);
+    }
+    this.#working.delete(key);
+    this.#dispatch();
+  }
+
+  #retry(key: string, thrown: unknown): void {
+    const { controller, log } = this.#options;
+    const failures = this.#failures.get(key) ?? 0;
+    this.#failures.set(key, failures + 1);
+    const lostARace = ["Conflict", "AlreadyExists", "NotFound"].some((reason) => hasReason(thrown, reason));
+    if (lostARace && failures < 3) this.#waiting.add(key);
+    else {
+      log.warn("a controller's work failed and will be tried again", { controller, key, error: messageOf(thrown) });
+      this.addAfter(Math.min(FIRST_RETRY_MILLISECONDS * 2 ** failures, 5 * MINUTE), key);
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import type { AdmissionPlugin } from "../admission/plugin.ts";
+import type { Clock } from "../model/clock.ts";
+import type { Awaitable } from "../model/objects.ts";
+import type { UserInfo } from "../model/users.ts";
+import type { Store } from "../store/store.ts";
+import type { Catalog, ServedKind } from "./catalog.ts";
+
+/** What the verbs work on. */
+export interface Registry {
+  readonly catalog: Catalog;
+  readonly store: Store;
+  readonly admission: Required<AdmissionPlugin>;
+  readonly clock: Clock;
+}
+
+/** Somebody whose request has been authorized. */
+export interface Caller {
+  readonly user: UserInfo;
+  /** Throws unless the credential and the permission still hold. A verb calls it after every wait, before it acts. */
+  confirm(): Awaitable<void>;
+  /** Throws unless the caller may also create the object of the URL, which an update is about to do. */
+  confirmCreate(): Awaitable<void>;
+  warn(text: string): void;
+}
+
+/** One authorized request. `subresource`, `namespace` and `name` are the URL's, and "" where it has none. */
+export interface Call {
+  readonly caller: Caller;
+  readonly kind: ServedKind;
+  readonly subresource: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly dryRun: boolean;
+}

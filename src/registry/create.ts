@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import { timestamp } from "../model/clock.ts";
+import type { KubeObject } from "../model/objects.ts";
+import { randomSuffix } from "../model/random-suffix.ts";
+import { alreadyExists, badRequest } from "../model/status.ts";
+import type { Call, Registry } from "./call.ts";
+import { checkName, placeInNamespace } from "./decode.ts";
+import {
+  type Attempt,
+  admissionRequest,
+  commit,
+  emptyStatus,
+  hasStatusSubresource,
+  mutated,
+  OVERTAKEN,
+  validate,
+} from "./write.ts";
+
+const GENERATED_NAME_TRIES = 8;
+const LONGEST_PREFIX = 58;
+
+export async function createObject(registry: Registry, call: Call, sent: KubeObject): Promise<KubeObject> {
+  if (sent.metadata.resourceVersion)
+    throw badRequest("metadata.resourceVersion must not be set on an object that is to be created");
+  const object = await admitNew(registry, call, sent);
+  const generated = !object.metadata.name;
+  for (let tries = 1; ; tries++) {
+    if (generated && object.metadata.generateName) {
+      object.metadata.name = object.metadata.generateName.slice(0, LONGEST_PREFIX) + randomSuffix();
+    }
+    if ((await storeNew(registry, call, object)) !== OVERTAKEN) return object;
+    if (!generated || tries === GENERATED_NAME_TRIES)
+      throw alreadyExists(call.kind.type.id, object.metadata.name ?? "");
+  }
+}
+
+/** The create that an update of a missing object turns into. */
+export async function createNamed(registry: Registry, call: Call, sent: KubeObject): Attempt<KubeObject> {
+  await call.caller.confirmCreate();
+  const object = await admitNew(registry, call, sent);
+  checkName(object, call.name);
+  return storeNew(registry, call, object);
+}
+
+async function admitNew(registry: Registry, call: Call, sent: KubeObject): Promise<KubeObject> {
+  dropServerMetadata(sent);
+  const object = await mutated(registry, admissionRequest(call, "CREATE", { object: sent }));
+  placeInNamespace(object, call.namespace);
+  await call.kind.rules.guard?.(object, undefined, call);
+  dropServerMetadata(object);
+  prepare(registry, call, object);
+  return object;
+}
+
+function dropServerMetadata(object: KubeObject): void {
+  const { uid, resourceVersion, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds, selfLink, ...rest } =
+    object.metadata;
+  object.metadata = rest;
+}
+
+function prepare({ clock }: Registry, call: Call, object: KubeObject): void {
+  const { rules } = call.kind;
+  object.metadata.uid = randomUUID();
+  object.metadata.creationTimestamp = timestamp(clock.now());
+  if (rules.tracksGeneration) object.metadata.generation = 1;
+  if (hasStatusSubresource(call) && !rules.keepsStatusOnCreate) object.status = emptyStatus(call);
+}
+
+async function storeNew(registry: Registry, call: Call, object: KubeObject): Attempt<KubeObject> {
+  call.kind.rules.prepare?.(object, undefined, call);
+  await validate(call, object, undefined);
+  await registry.admission.validate(admissionRequest(call, "CREATE", { object }));
+  return (await commit(registry, call, undefined, object)) ? object : OVERTAKEN;
+}

@@ -1,0 +1,82 @@
+// From a parsed body to an object of the kind that the URL names.
+import { isJsonObject } from "../model/json.ts";
+import { apiVersionOf, type GroupVersionKind, type KubeObject } from "../model/objects.ts";
+import type { Schema } from "../model/schema.ts";
+import { badRequest } from "../model/status.ts";
+import { conform } from "../wire/conform.ts";
+import type { Call } from "./call.ts";
+import { builtInSchema } from "./catalog.ts";
+
+export type FieldValidation = "Ignore" | "Warn" | "Strict";
+
+export interface Body {
+  readonly value: unknown;
+  readonly duplicateFields: readonly string[];
+  readonly fieldValidation: FieldValidation;
+}
+
+/** Kinds that a subresource accepts besides the one that discovery names. */
+const OLDER_VERSIONS: ReadonlyMap<string, string> = new Map([["Eviction", "policy/v1beta1"]]);
+
+export function bodyKindOf({ kind: { type }, subresource }: Call): GroupVersionKind {
+  return (subresource && type.subresources.find(({ name }) => name === subresource)?.kind) || type;
+}
+
+/** The object has its kind, its defaults and the URL's namespace, and only fields that its schema knows. */
+export function decodeObject(call: Call, body: Body): KubeObject {
+  const expected = bodyKindOf(call);
+  const isOwnKind = expected.kind === call.kind.type.kind;
+  checkKind(body.value, expected);
+  const object = conformed(call, body, isOwnKind ? call.kind.schema : builtInSchema(expected));
+  object.apiVersion = apiVersionOf(expected);
+  object.kind = expected.kind;
+  placeInNamespace(object, call.namespace);
+  if (isOwnKind) call.kind.rules.defaults?.(object);
+  return object;
+}
+
+function checkKind(value: unknown, expected: GroupVersionKind): void {
+  if (!isJsonObject(value)) throw badRequest(`the body must be an object of kind ${expected.kind}`);
+  const { kind, apiVersion } = value;
+  if (kind && kind !== expected.kind) {
+    throw badRequest(`the body has the kind ${JSON.stringify(kind)}, but this URL takes ${expected.kind}`);
+  }
+  if (apiVersion && apiVersion !== apiVersionOf(expected) && apiVersion !== OLDER_VERSIONS.get(expected.kind)) {
+    throw badRequest(
+      `the body has the apiVersion ${JSON.stringify(apiVersion)}, but this URL takes ${apiVersionOf(expected)}`,
+    );
+  }
+}
+
+function conformed(call: Call, body: Body, schema: Schema): KubeObject {
+  const { value, unknownFields } = conform(body.value, schema);
+  reportFields(call, body, unknownFields);
+  return value as KubeObject;
+}
+
+function reportFields(call: Call, { duplicateFields, fieldValidation }: Body, unknownFields: readonly string[]): void {
+  if (fieldValidation === "Ignore" || duplicateFields.length + unknownFields.length === 0) return;
+  const problems = [
+    ...duplicateFields.map((path) => `duplicate field ${JSON.stringify(path)}`),
+    ...unknownFields.map((path) => `unknown field ${JSON.stringify(path)}`),
+  ].slice(0, 100);
+  if (fieldValidation === "Strict") throw badRequest(`strict decoding error: ${problems.join(", ")}`);
+  for (const problem of problems) call.caller.warn(problem);
+}
+
+/** Authorization looked at the URL, so an object must not land anywhere else. */
+export function placeInNamespace({ metadata }: KubeObject, namespace: string): void {
+  if (namespace && metadata.namespace && metadata.namespace !== namespace) {
+    const [given, wanted] = [metadata.namespace, namespace].map((name) => JSON.stringify(name));
+    throw badRequest(`the object's namespace ${given} does not match the namespace ${wanted} of the URL`);
+  }
+  if (namespace) metadata.namespace = namespace;
+  else if (metadata.namespace !== undefined) delete metadata.namespace;
+}
+
+export function checkName({ metadata }: KubeObject, name: string): void {
+  if (metadata.name === name) return;
+  throw badRequest(
+    `the object's name ${JSON.stringify(metadata.name ?? "")} does not match the name ${JSON.stringify(name)} of the URL`,
+  );
+}

@@ -1,0 +1,129 @@
+import { SECOND, timestamp } from "../model/clock.ts";
+import { cloneJson, equalJson } from "../model/json.ts";
+import type { KubeObject, ObjectMeta } from "../model/objects.ts";
+import type { Call, Registry } from "./call.ts";
+import { FOREGROUND, ORPHAN } from "./metadata.ts";
+import type { DeleteOptions } from "./options.ts";
+import {
+  type Attempt,
+  admissionRequest,
+  checkPreconditions,
+  commit,
+  findObject,
+  getObject,
+  OVERTAKEN,
+  untilCommitted,
+} from "./write.ts";
+
+export interface Deleted {
+  readonly object: KubeObject;
+  /** False while a grace period or a finalizer keeps the object. */
+  readonly gone: boolean;
+}
+
+/** Keeps the end of a grace period a time that can be written down. */
+const LONGEST_GRACE_SECONDS = 2 ** 32;
+const ITEMS_AT_ONCE = 64;
+
+export function deleteObject(registry: Registry, call: Call, options: DeleteOptions): Promise<Deleted> {
+  return untilCommitted(call, () => admitAndDelete(registry, call, getObject(registry, call), options));
+}
+
+/** Deletes the listed objects that still exist and still match. The first refusal ends it. */
+export async function deleteEach(
+  registry: Registry,
+  call: Call,
+  options: DeleteOptions,
+  { items, matches }: { items: readonly KubeObject[]; matches(object: KubeObject): boolean },
+): Promise<void> {
+  const deleteItem = ({ metadata: { name = "" } }: KubeObject): Promise<unknown> =>
+    untilCommitted(call, async () => {
+      const stored = findObject(registry, { ...call, name });
+      return stored && matches(stored) ? admitAndDelete(registry, call, stored, options) : undefined;
+    });
+  for (let start = 0; start < items.length; start += ITEMS_AT_ONCE) {
+    const outcomes = await Promise.allSettled(items.slice(start, start + ITEMS_AT_ONCE).map(deleteItem));
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  }
+}
+
+async function admitAndDelete(
+  registry: Registry,
+  call: Call,
+  stored: KubeObject,
+  options: DeleteOptions,
+): Attempt<Deleted> {
+  const request = admissionRequest(call, "DELETE", { oldObject: stored });
+  await registry.admission.mutate(request);
+  checkPreconditions(call, stored, options.preconditions);
+  await registry.admission.validate(request);
+  return deleteAdmitted(registry, call, stored, cloneJson(stored), options);
+}
+
+/** Marks or removes `stored`. `marked` is a copy of it, with whatever else the mark is to carry. */
+export async function deleteAdmitted(
+  registry: Registry,
+  call: Call,
+  stored: KubeObject,
+  marked: KubeObject,
+  options: DeleteOptions,
+): Attempt<Deleted> {
+  mark(registry, call, marked, options);
+  const gone = isReadyToGo(call, marked);
+  // Those who watch a kind with grace periods expect to see the mark before the object goes.
+  const showsMark = (!gone || call.kind.rules.gracePeriod !== undefined) && !equalJson(marked, stored);
+  if (showsMark && !(await commit(registry, call, stored, marked))) return OVERTAKEN;
+  const object = showsMark ? marked : stored;
+  if (gone && !(await commit(registry, call, object, undefined))) return OVERTAKEN;
+  if (!gone && !showsMark) await call.caller.confirm();
+  return { object, gone };
+}
+
+export function isReadyToGo({ kind }: Call, object: KubeObject): boolean {
+  const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = object.metadata;
+  return (
+    Boolean(deletionTimestamp) &&
+    !deletionGracePeriodSeconds &&
+    !finalizers?.length &&
+    !kind.rules.holdsDeletion?.(object)
+  );
+}
+
+function mark({ clock }: Registry, { kind: { rules } }: Call, object: KubeObject, options: DeleteOptions): void {
+  const { metadata } = object;
+  const asked = options.gracePeriodSeconds;
+  const requested = asked !== undefined && asked < 0 ? 1 : asked;
+  if (metadata.deletionTimestamp) shortenGrace(metadata, requested, clock.now());
+  else {
+    const grace = Math.min(rules.gracePeriod?.(object, requested) ?? 0, LONGEST_GRACE_SECONDS);
+    metadata.deletionTimestamp = timestamp(clock.now() + grace * SECOND);
+    if (!rules.beginDeletion) metadata.deletionGracePeriodSeconds = grace;
+    if (metadata.generation) metadata.generation++;
+    rules.beginDeletion?.(object);
+  }
+  setPropagation(metadata, options);
+}
+
+function shortenGrace(metadata: ObjectMeta, requested: number | undefined, now: number): void {
+  const current = metadata.deletionGracePeriodSeconds ?? 0;
+  if (requested === undefined || requested >= current) return;
+  const end = Date.parse(metadata.deletionTimestamp ?? "") - (current - requested) * SECOND;
+  metadata.deletionTimestamp = timestamp(Math.max(end, now));
+  metadata.deletionGracePeriodSeconds = end < now ? Math.min(requested, 1) : requested;
+}
+
+/** The garbage collector learns from these finalizers what to do with the dependents. */
+function setPropagation(metadata: ObjectMeta, { propagationPolicy, orphanDependents }: DeleteOptions): void {
+  if (propagationPolicy === undefined && orphanDependents === undefined) return;
+  const wanted =
+    orphanDependents || propagationPolicy === "Orphan"
+      ? ORPHAN
+      : propagationPolicy === "Foreground"
+        ? FOREGROUND
+        : undefined;
+  const kept = (metadata.finalizers ?? []).filter(
+    (name) => name === wanted || (name !== ORPHAN && name !== FOREGROUND),
+  );
+  if (wanted && !kept.includes(wanted)) kept.push(wanted);
+  metadata.finalizers = kept.length > 0 ? kept : undefined;
+}

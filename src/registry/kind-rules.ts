@@ -1,0 +1,36 @@
+import type { Causes } from "../model/causes.ts";
+import type { NameRule } from "../model/names.ts";
+import type { Awaitable, KubeObject } from "../model/objects.ts";
+import type { Call } from "./call.ts";
+
+/** Where a kind departs from the common rules. The steps of a write are listed in the order in which they run. */
+export interface KindRules<T extends KubeObject = KubeObject> {
+  /** A DNS subdomain, unless given. */
+  readonly name?: NameRule;
+  readonly createsOnUpdate?: boolean;
+  readonly updateNeedsVersion?: boolean;
+  readonly tracksGeneration?: boolean;
+  readonly keepsStatusOnCreate?: boolean;
+  readonly finalizersNeedDomain?: boolean;
+  /** A delete answers with the object and not with a Status. */
+  readonly returnsDeleted?: boolean;
+  /** What field selectors can name, besides the name and the namespace. */
+  readonly fields?: Readonly<Record<string, (object: T) => string>>;
+
+  /** Fills in a decoded object, before admission. Idempotent. */
+  defaults?(object: T): void;
+  /** Refuses a write for who its author is. It runs after mutating admission. */
+  guard?(object: T, old: T | undefined, call: Call): Awaitable<void>;
+  /** Copies into `result` what a write to this subresource takes besides metadata. `status` needs no entry. */
+  readonly subresources?: Readonly<Record<string, { take(result: T, sent: T, old: T): void }>>;
+  /** Sets or resets what the server owns. */
+  prepare?(object: T, old: T | undefined, call: Call): void;
+  validate?(object: T, old: T | undefined, subresource: string): Awaitable<Causes>;
+
+  /** Seconds for which a deleted object stays. Without this, it has no grace. */
+  gracePeriod?(object: T, requested: number | undefined): number;
+  /** Marks an object on its first delete. */
+  beginDeletion?(object: T): void;
+  /** Whether something besides `metadata.finalizers` keeps a deleted object. */
+  holdsDeletion?(object: T): boolean;
+}

@@ -1,0 +1,109 @@
+// Lists and their pages. Every page shows the moment of the first.
+import { forbiddenField, notSupported } from "../model/causes.ts";
+import type { KubeObject } from "../model/objects.ts";
+import { badRequest, StatusError } from "../model/status.ts";
+import type { Range } from "../store/store.ts";
+import type { Call, Registry } from "./call.ts";
+import { integerParameter, invalidOptions } from "./options.ts";
+import { type Selection, selectionOf } from "./selection.ts";
+
+export interface ListMeta {
+  readonly resourceVersion: string;
+  readonly continue?: string;
+  readonly remainingItemCount?: number;
+}
+
+export interface Listing {
+  readonly metadata: ListMeta;
+  /** Read from the store as it is iterated. */
+  readonly items: Iterable<KubeObject>;
+  matches(object: KubeObject): boolean;
+}
+
+type Position = Pick<Range, "revision" | "after">;
+
+export function listObjects(registry: Registry, call: Call, query: URLSearchParams): Listing {
+  const selection = selectionOf(call, query);
+  const limit = integerParameter(query, "limit") ?? 0;
+  const range = { resource: call.kind.type.id, namespace: selection.namespace, ...startOf(registry, query) };
+  const selected = selectedIn(registry, range, selection);
+  const { matches } = selection;
+  if (limit <= 0) return { metadata: { resourceVersion: String(range.revision) }, items: selected, matches };
+  const { items, more } = firstOf(selected, limit);
+  const { namespace = "", name = "" } = items.at(-1)?.metadata ?? {};
+  const rest = { ...range, after: { namespace, name } };
+  const metadata = {
+    resourceVersion: String(range.revision),
+    continue: more ? continueToken(rest) : undefined,
+    remainingItemCount: more && selection.selectsAll ? registry.store.count(rest) : undefined,
+  };
+  return { metadata, items, matches };
+}
+
+export function selectedIn({ store }: Registry, range: Range, selection: Selection): Iterable<KubeObject> {
+  const objects = store.range({ ...range, name: selection.name });
+  return (function* (): Iterable<KubeObject> {
+    for (const object of objects) if (selection.matches(object)) yield object;
+  })();
+}
+
+/** The version that a read asks for, or 0 for any. One from the future is refused. */
+export function requestedVersion({ store }: Registry, query: URLSearchParams): number {
+  const text = query.get("resourceVersion") || "0";
+  if (!/^\d{1,20}$/.test(text))
+    throw badRequest(`resourceVersion must be a version that this server gave out, not ${JSON.stringify(text)}`);
+  if (Number(text) <= store.revision) return Number(text);
+  const causes = [{ reason: "ResourceVersionTooLarge", message: "Too large resource version" }];
+  throw new StatusError(504, "Timeout", `Too large resource version: ${text}, current: ${store.revision}`, { causes });
+}
+
+function firstOf(objects: Iterable<KubeObject>, limit: number): { items: KubeObject[]; more: boolean } {
+  const items: KubeObject[] = [];
+  for (const object of objects) {
+    if (items.length === limit) return { items, more: true };
+    items.push(object);
+  }
+  return { items, more: false };
+}
+
+function startOf(registry: Registry, query: URLSearchParams): Position {
+  checkListOptions(query);
+  const token = query.get("continue");
+  if (token) return parseContinueToken(token, registry.store.revision);
+  const version = requestedVersion(registry, query);
+  const match = query.get("resourceVersionMatch");
+  // A version beside a limit meant "exactly" before there was a parameter to say so.
+  const exact = match === "Exact" || (!match && version > 0 && (integerParameter(query, "limit") ?? 0) > 0);
+  return { revision: exact ? version : registry.store.revision };
+}
+
+function checkListOptions(query: URLSearchParams): void {
+  const [version, match, token] = ["resourceVersion", "resourceVersionMatch", "continue"].map((name) =>
+    query.get(name),
+  );
+  const refuse = (field: string, why: string): never => {
+    throw invalidOptions("ListOptions", forbiddenField(field, why));
+  };
+  if (query.has("sendInitialEvents")) refuse("sendInitialEvents", "only a watch can send initial events");
+  if (match && !version) refuse("resourceVersionMatch", "it needs a resourceVersion");
+  if (match && token) refuse("resourceVersionMatch", "it cannot stand beside continue");
+  if (match === "Exact" && version === "0")
+    refuse("resourceVersionMatch", 'the version "0" means any, and cannot be matched exactly');
+  if (match && match !== "Exact" && match !== "NotOlderThan") {
+    throw invalidOptions("ListOptions", notSupported("resourceVersionMatch", match, ["Exact", "NotOlderThan"]));
+  }
+  if (token && version && version !== "0")
+    throw badRequest("continue already holds a version: leave resourceVersion out");
+}
+
+function continueToken({ revision, after }: Position): string {
+  return Buffer.from(`${revision}/${after?.namespace}/${after?.name}`).toString("base64url");
+}
+
+function parseContinueToken(token: string, latest: number): Position {
+  const [, revision, namespace = "", name = ""] =
+    /^(\d{1,16})\/([^/]*)\/([^/]+)$/.exec(Buffer.from(token, "base64url").toString()) ?? [];
+  if (!revision || Number(revision) > latest)
+    throw badRequest("the continue token is not one that this server gave out");
+  return { revision: Number(revision), after: { namespace, name } };
+}

@@ -1,0 +1,74 @@
+import type { Authorizer } from "../authz/authorizer.ts";
+import { resourceAction } from "../model/attributes.ts";
+import type { Log } from "../model/log.ts";
+import type { KubeObject, ResourceId } from "../model/objects.ts";
+import { refusal } from "../model/refusal.ts";
+import type { UserInfo } from "../model/users.ts";
+import type { Call, Registry } from "./call.ts";
+import { createObject } from "./create.ts";
+import { decodeObject } from "./decode.ts";
+import { deleteObject } from "./delete.ts";
+import type { DeleteOptions } from "./options.ts";
+import { replaceObject } from "./update.ts";
+
+export interface LocalIdentity {
+  readonly user: UserInfo;
+  readonly authorizer: Authorizer;
+  /** Gets the warnings of its writes. */
+  readonly log: Log;
+}
+
+/** Writes from inside the process: authorized, admitted and validated like any other, without the socket. */
+export class LocalClient {
+  readonly #registry: Registry;
+  readonly #identity: LocalIdentity;
+
+  constructor(registry: Registry, identity: LocalIdentity) {
+    this.#registry = registry;
+    this.#identity = identity;
+  }
+
+  async create<T extends KubeObject>(resource: ResourceId<T>, object: T): Promise<T> {
+    const call = await this.#authorized("create", resource, object.metadata.namespace, "");
+    return (await createObject(this.#registry, call, decoded(call, object))) as T;
+  }
+
+  /** An object that has a version is written only over that version. */
+  async update<T extends KubeObject>(resource: ResourceId<T>, object: T, subresource = ""): Promise<T> {
+    const call = await this.#authorized(
+      "update",
+      resource,
+      object.metadata.namespace,
+      object.metadata.name,
+      subresource,
+    );
+    return (await replaceObject(this.#registry, call, decoded(call, object))).object as T;
+  }
+
+  /** Deletes this very object, and never a later one of the same name. */
+  async delete(resource: ResourceId, { metadata }: KubeObject, options: DeleteOptions = {}): Promise<void> {
+    const call = await this.#authorized("delete", resource, metadata.namespace, metadata.name);
+    await deleteObject(this.#registry, call, {
+      ...options,
+      preconditions: { uid: metadata.uid, ...options.preconditions },
+    });
+  }
+
+  async #authorized(verb: string, resource: ResourceId, namespace = "", name = "", subresource = ""): Promise<Call> {
+    const { user, authorizer, log } = this.#identity;
+    const kind = this.#registry.catalog.preferred(resource);
+    const { group, version, plural } = kind.type;
+    const check = async (asked: string): Promise<void> => {
+      const request = { user, action: resourceAction(asked, plural, { group, version, subresource, namespace, name }) };
+      if ((await authorizer.authorize(request)).decision !== "allow") throw refusal(request);
+    };
+    await check(verb);
+    const warn = (warning: string): void => log.warn("a write drew a warning", { resource, namespace, name, warning });
+    const caller = { user, warn, confirm() {}, confirmCreate: () => check("create") };
+    return { caller, kind, subresource, namespace, name, dryRun: false };
+  }
+}
+
+function decoded(call: Call, value: KubeObject): KubeObject {
+  return decodeObject(call, { value, duplicateFields: [], fieldValidation: "Warn" });
+}

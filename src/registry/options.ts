@@ -1,0 +1,90 @@
+// The options of writes, from the query and from a DeleteOptions body.
+import { invalidValue, notSupported } from "../model/causes.ts";
+import { isJsonObject } from "../model/json.ts";
+import { isInteger } from "../model/selectors.ts";
+import { badRequest, invalid, type StatusCause, type StatusError } from "../model/status.ts";
+import { conform } from "../wire/conform.ts";
+import { builtInSchema } from "./catalog.ts";
+import type { FieldValidation } from "./decode.ts";
+
+export interface WriteOptions {
+  readonly dryRun: boolean;
+  readonly fieldValidation: FieldValidation;
+}
+
+export interface DeleteOptions {
+  gracePeriodSeconds?: number;
+  preconditions?: { uid?: string; resourceVersion?: string };
+  orphanDependents?: boolean;
+  propagationPolicy?: string;
+  dryRun?: string[];
+}
+
+const FIELD_VALIDATIONS: readonly FieldValidation[] = ["Ignore", "Warn", "Strict"];
+const PROPAGATION_POLICIES = ["Foreground", "Background", "Orphan"];
+
+export function invalidOptions(kind: string, cause: StatusCause): StatusError {
+  return invalid(`${kind}.meta.k8s.io`, "", [cause]);
+}
+
+export function writeOptions(query: URLSearchParams, kind: string): WriteOptions {
+  const given = query.get("fieldValidation") || "Warn";
+  const fieldValidation = FIELD_VALIDATIONS.find((known) => known === given);
+  if (!fieldValidation) throw invalidOptions(kind, notSupported("fieldValidation", given, FIELD_VALIDATIONS));
+  return { dryRun: isDryRun(query.getAll("dryRun"), kind), fieldValidation };
+}
+
+export function isDryRun(values: readonly string[] | undefined, kind: string): boolean {
+  if (values?.some((value) => value !== "All")) throw invalidOptions(kind, notSupported("dryRun", values, ["All"]));
+  return Boolean(values?.length);
+}
+
+/** A body, where there is one, stands in place of the query, except that a dry run asked for in either is one. */
+export function deleteOptions(query: URLSearchParams, body: unknown): DeleteOptions {
+  const options = body === undefined ? deleteOptionsOfQuery(query) : deleteOptionsOfBody(body);
+  options.dryRun = [...(options.dryRun ?? []), ...query.getAll("dryRun")];
+  checkDeleteOptions(options);
+  return options;
+}
+
+export function checkDeleteOptions({ propagationPolicy: policy, orphanDependents }: DeleteOptions): void {
+  if (policy === undefined) return;
+  if (!PROPAGATION_POLICIES.includes(policy)) {
+    throw invalidOptions("DeleteOptions", notSupported("propagationPolicy", policy, PROPAGATION_POLICIES));
+  }
+  if (orphanDependents !== undefined) {
+    throw invalidOptions(
+      "DeleteOptions",
+      invalidValue("propagationPolicy", policy, "cannot be set beside orphanDependents"),
+    );
+  }
+}
+
+function deleteOptionsOfBody(body: unknown): DeleteOptions {
+  if (!isJsonObject(body) || (body.kind && body.kind !== "DeleteOptions")) {
+    throw badRequest("the body of a delete must be an object of kind DeleteOptions");
+  }
+  return conform(body, builtInSchema({ group: "", version: "v1", kind: "DeleteOptions" })).value as DeleteOptions;
+}
+
+function deleteOptionsOfQuery(query: URLSearchParams): DeleteOptions {
+  return {
+    gracePeriodSeconds: integerParameter(query, "gracePeriodSeconds"),
+    preconditions: { uid: query.get("uid") ?? undefined, resourceVersion: query.get("resourceVersion") ?? undefined },
+    orphanDependents: booleanParameter(query, "orphanDependents"),
+    propagationPolicy: query.get("propagationPolicy") ?? undefined,
+  };
+}
+
+export function integerParameter(query: URLSearchParams, name: string): number | undefined {
+  const text = query.get(name);
+  if (text === null) return undefined;
+  if (!isInteger(text)) throw badRequest(`the parameter ${name} must be a whole number, not ${JSON.stringify(text)}`);
+  return Number(text);
+}
+
+/** Anything but `0` and `false` is true, the empty value too. */
+export function booleanParameter(query: URLSearchParams, name: string): boolean | undefined {
+  const text = query.get(name);
+  return text === null ? undefined : text !== "0" && text.toLowerCase() !== "false";
+}

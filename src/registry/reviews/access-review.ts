@@ -1,0 +1,68 @@
+import type { Authorizer } from "../../authz/authorizer.ts";
+import { explain } from "../../authz/explain.ts";
+import { type Causes, invalidValue } from "../../model/causes.ts";
+import type { AccessReview, AccessReviewSpec, AccessReviewStatus } from "../../model/types/authorization.ts";
+import type { UserInfo } from "../../model/users.ts";
+import type { Call, Registry } from "../call.ts";
+import type { CreateHandler } from "../create-handler.ts";
+import { admitted, refuseIfInvalid } from "../write.ts";
+import { actionOf, questionCauses } from "./access-question.ts";
+
+/** A SubjectAccessReview, or under a namespace its local form. */
+export function subjectAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {
+  return {
+    async create(call, sent) {
+      const review = await admitted(registry, call, sent);
+      const spec = review.spec ?? {};
+      refuseIfInvalid(call, "", [...reviewCauses(review), ...subjectCauses(spec), ...localCauses(call, spec)]);
+      const user = { username: spec.user ?? "", uid: spec.uid, groups: spec.groups ?? [], extra: spec.extra };
+      return { ...review, status: await decide(authorizer, user, spec) };
+    },
+  };
+}
+
+export function selfAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {
+  return {
+    async create(call, sent) {
+      const review = await admitted(registry, call, sent);
+      refuseIfInvalid(call, "", [...reviewCauses(review)]);
+      return { ...review, status: await decide(authorizer, call.caller.user, review.spec ?? {}) };
+    },
+  };
+}
+
+async function decide(authorizer: Authorizer, user: UserInfo, spec: AccessReviewSpec): Promise<AccessReviewStatus> {
+  const problems: string[] = [];
+  const verdict = await authorizer.authorize({ user, action: actionOf(spec, problems) });
+  return {
+    allowed: verdict.decision === "allow",
+    denied: verdict.decision === "deny" || undefined,
+    reason: verdict.decision === "no-opinion" ? undefined : explain(verdict.because),
+    evaluationError: problems.join("; ") || undefined,
+  };
+}
+
+function* reviewCauses({ metadata, spec = {} }: AccessReview): Causes {
+  yield* questionCauses(spec);
+  if (Object.keys(metadata).some((field) => field !== "namespace" && field !== "managedFields")) {
+    yield invalidValue("metadata", undefined, "must be empty, since a review is not stored");
+  }
+}
+
+function* subjectCauses({ user, groups }: AccessReviewSpec): Causes {
+  if (!user && !groups?.length) yield invalidValue("spec.user", "", "give a user or at least one group");
+}
+
+/** The right to ask inside one namespace must not reveal anything outside it. */
+function* localCauses({ namespace }: Call, { resourceAttributes, nonResourceAttributes }: AccessReviewSpec): Causes {
+  if (!namespace) return;
+  if (nonResourceAttributes)
+    yield invalidValue("spec.nonResourceAttributes", undefined, "a local review cannot ask about URLs");
+  if (resourceAttributes && resourceAttributes.namespace !== namespace) {
+    yield invalidValue(
+      "spec.resourceAttributes.namespace",
+      resourceAttributes.namespace ?? "",
+      "must be the namespace of the URL",
+    );
+  }
+}

@@ -1,0 +1,52 @@
+// Whose token is this, and who am I?
+import type { TokenAuthenticator } from "../../authn/authenticator.ts";
+import { timestamp } from "../../model/clock.ts";
+import { badRequest } from "../../model/status.ts";
+import type { SelfSubjectReview, TokenReview } from "../../model/types/authentication.ts";
+import type { UserInfo } from "../../model/users.ts";
+import type { Registry } from "../call.ts";
+import type { CreateHandler } from "../create-handler.ts";
+import { admitted } from "../write.ts";
+
+export function tokenReviews(
+  registry: Registry,
+  tokens: TokenAuthenticator,
+  apiAudiences: readonly string[],
+): CreateHandler<TokenReview> {
+  return {
+    async create(call, sent) {
+      const review = await admitted(registry, call, sent);
+      const { token, audiences } = review.spec ?? {};
+      if (!token) throw badRequest("spec.token is required");
+      const result = await tokens.authenticateToken(
+        token,
+        audiences?.length ? audiences : apiAudiences,
+        call.caller.warn,
+      );
+      const status =
+        result.outcome === "accepted"
+          ? { authenticated: true, user: shown(result.user), audiences: result.audiences }
+          : { user: {}, error: result.outcome === "failed" ? result.reason : "no authenticator knows this token" };
+      return { ...review, status };
+    },
+  };
+}
+
+export function selfSubjectReviews(registry: Registry): CreateHandler<SelfSubjectReview> {
+  return {
+    async create(call, sent) {
+      const { apiVersion, kind } = await admitted(registry, call, sent);
+      const metadata = { creationTimestamp: timestamp(registry.clock.now()) };
+      return { apiVersion, kind, metadata, status: { userInfo: shown(call.caller.user) } };
+    },
+  };
+}
+
+function shown({ username, uid, groups, extra }: UserInfo): Partial<UserInfo> {
+  return {
+    username: username || undefined,
+    uid: uid || undefined,
+    groups: groups.length > 0 ? groups : undefined,
+    extra: extra && Object.keys(extra).length > 0 ? extra : undefined,
+  };
+}

@@ -1,0 +1,48 @@
+// Which objects a list, a watch or a delete of a collection is about.
+import { own } from "../model/json.ts";
+import type { KubeObject } from "../model/objects.ts";
+import { parseFieldSelector, parseLabelSelector } from "../model/selector-syntax.ts";
+import { holds, matchesLabels, pinnedValue, type Requirement } from "../model/selectors.ts";
+import { badRequest } from "../model/status.ts";
+import type { Call } from "./call.ts";
+import type { ServedKind } from "./catalog.ts";
+
+export interface Selection {
+  /** Undefined for all namespaces. */
+  readonly namespace: string | undefined;
+  /** Set where only one name can match. */
+  readonly name: string | undefined;
+  readonly fields: readonly Requirement[];
+  readonly selectsAll: boolean;
+  matches(object: KubeObject): boolean;
+}
+
+export type FieldReader = (object: KubeObject) => string;
+
+const COMMON_FIELDS: Readonly<Record<string, FieldReader>> = {
+  "metadata.name": ({ metadata }) => metadata.name ?? "",
+  "metadata.namespace": ({ metadata }) => metadata.namespace ?? "",
+};
+
+export function selectionOf(call: Call, query: URLSearchParams): Selection {
+  const labels = parseLabelSelector(query.get("labelSelector") ?? "");
+  const fields = parseFieldSelector(query.get("fieldSelector") ?? "");
+  if (call.name) fields.push({ key: "metadata.name", operator: "In", values: [call.name] });
+  const readers = fields.map((requirement) => ({ requirement, read: fieldReader(call.kind, requirement.key) }));
+  return {
+    namespace: call.kind.type.namespaced ? call.namespace || undefined : "",
+    name: pinnedValue(fields, "metadata.name"),
+    fields,
+    selectsAll: labels.length + fields.length === 0,
+    matches: (object) =>
+      matchesLabels(labels, object.metadata.labels) &&
+      readers.every(({ requirement, read }) => holds(requirement, read(object))),
+  };
+}
+
+export function fieldReader({ type, rules }: ServedKind, field: string): FieldReader {
+  const reader = own(COMMON_FIELDS, field) ?? own(rules.fields, field);
+  if (reader) return reader;
+  const known = Object.keys({ ...COMMON_FIELDS, ...rules.fields }).join(", ");
+  throw badRequest(`field label not supported: ${JSON.stringify(field)}; ${type.id} can be selected by ${known}`);
+}

@@ -1,0 +1,87 @@
+import { type Causes, invalidValue } from "../../model/causes.ts";
+import { SECOND, timestamp } from "../../model/clock.ts";
+import type { TokenRequest } from "../../model/types/authentication.ts";
+import type { TokenIssuer } from "../../tokens/issuer.ts";
+import type { Call, Registry } from "../call.ts";
+import type { CreateHandler } from "../create-handler.ts";
+import { admitted, checkPreconditions, findObject, getObject, refuseIfInvalid } from "../write.ts";
+import { boundObjects } from "./token-binding.ts";
+
+export interface TokenPolicy {
+  readonly apiAudiences: readonly string[];
+  readonly longestLifetimeSeconds: number | undefined;
+  readonly extendsPodTokens: boolean;
+}
+
+const DEFAULT_SECONDS = 3600;
+const SHORTEST_SECONDS = 600;
+const LONGEST_SECONDS = 2 ** 32;
+/** What the automounted volume asks for. Old clients never reread that token, so it is made to last. */
+const AUTOMOUNT_SECONDS = 3607;
+const EXTENDED_SECONDS = 365 * 24 * 3600;
+
+export function tokenRequests(
+  registry: Registry,
+  issuer: TokenIssuer,
+  policy: TokenPolicy,
+): CreateHandler<TokenRequest> {
+  return {
+    async create(call, sent) {
+      sent.spec = { ...sent.spec, expirationSeconds: sent.spec?.expirationSeconds ?? DEFAULT_SECONDS };
+      const request = await admitted(registry, call, sent, findObject(registry, call));
+      await call.caller.confirm();
+      const { namespace, name } = call;
+      const account = getObject(registry, call);
+      const { uid = "" } = account.metadata;
+      refuseIfInvalid(call, name, [...nameCauses(request, name)]);
+      checkPreconditions(call, account, { uid: request.metadata.uid });
+      const asked = request.spec?.expirationSeconds ?? DEFAULT_SECONDS;
+      refuseIfInvalid(call, name, [...lifetimeCauses(asked)]);
+      const bound = boundObjects(registry.store, call, request.spec?.boundObjectRef);
+      const audiences = request.spec?.audiences?.length ? request.spec.audiences : [...policy.apiAudiences];
+      const expirationSeconds = capped(call, asked, policy);
+      const extended = bound.pod !== undefined && isExtended(expirationSeconds, audiences, policy);
+      const now = registry.clock.now();
+      const { token } = await issuer.issue({
+        account: { namespace, name, uid },
+        audiences,
+        lifetimeSeconds: extended ? EXTENDED_SECONDS : expirationSeconds,
+        warnAfterSeconds: extended ? AUTOMOUNT_SECONDS : undefined,
+        ...bound,
+      });
+      return {
+        ...request,
+        metadata: { ...request.metadata, name, uid, creationTimestamp: timestamp(now) },
+        spec: { audiences, expirationSeconds, boundObjectRef: request.spec?.boundObjectRef ?? null },
+        status: { token, expirationTimestamp: timestamp(now + expirationSeconds * SECOND) },
+      };
+    },
+  };
+}
+
+function* nameCauses({ metadata }: TokenRequest, account: string): Causes {
+  if (metadata.name && metadata.name !== account)
+    yield invalidValue("metadata.name", metadata.name, "must be the account's name");
+}
+
+function* lifetimeCauses(seconds: number): Causes {
+  if (seconds < SHORTEST_SECONDS || seconds > LONGEST_SECONDS) {
+    yield invalidValue("spec.expirationSeconds", seconds, `must be between ${SHORTEST_SECONDS} (10 minutes) and 2^32`);
+  }
+}
+
+function capped(call: Call, seconds: number, { longestLifetimeSeconds: longest }: TokenPolicy): number {
+  if (longest === undefined || seconds <= longest) return seconds;
+  call.caller.warn(`the token lasts ${longest} seconds, the most that this server gives, and not ${seconds}`);
+  return longest;
+}
+
+function isExtended(
+  seconds: number,
+  audiences: readonly string[],
+  { extendsPodTokens, apiAudiences }: TokenPolicy,
+): boolean {
+  return (
+    extendsPodTokens && seconds === AUTOMOUNT_SECONDS && audiences.every((audience) => apiAudiences.includes(audience))
+  );
+}

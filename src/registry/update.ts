@@ -1,0 +1,109 @@
+import { invalidValue } from "../model/causes.ts";
+import { cloneJson, equalJson, equivalent, own } from "../model/json.ts";
+import type { KubeObject } from "../model/objects.ts";
+import { conflict, notFound } from "../model/status.ts";
+import type { Call, Registry } from "./call.ts";
+import { createNamed } from "./create.ts";
+import { checkName, placeInNamespace } from "./decode.ts";
+import { isReadyToGo } from "./delete.ts";
+import {
+  type Attempt,
+  admissionRequest,
+  checkPreconditions,
+  commit,
+  findObject,
+  hasStatusSubresource,
+  mutated,
+  OVERTAKEN,
+  refuseIfInvalid,
+  untilCommitted,
+  validate,
+} from "./write.ts";
+
+export interface Updated {
+  readonly object: KubeObject;
+  readonly created: boolean;
+}
+
+/** Makes the wanted object from the stored one, which it must not change. Undefined declines to create a missing one. */
+export type Revise = (old: KubeObject | undefined) => KubeObject | undefined;
+
+/** PUT. */
+export function replaceObject(registry: Registry, call: Call, sent: KubeObject): Promise<Updated> {
+  checkName(sent, call.name);
+  return updateObject(registry, call, (old) => {
+    if (old) checkPreconditions(call, old, { uid: sent.metadata.uid });
+    return old || call.kind.rules.createsOnUpdate ? cloneJson(sent) : undefined;
+  });
+}
+
+export function updateObject(registry: Registry, call: Call, revise: Revise): Promise<Updated> {
+  return untilCommitted(call, async (): Attempt<Updated> => {
+    const old = findObject(registry, call);
+    const sent = old || !call.subresource ? revise(old) : undefined;
+    if (!sent) throw notFound(call.kind.type.id, call.name);
+    checkName(sent, call.name);
+    const object = await (old ? replaceStored(registry, call, sent, old) : createNamed(registry, call, sent));
+    return object === OVERTAKEN ? object : { object, created: !old };
+  });
+}
+
+async function replaceStored(registry: Registry, call: Call, sent: KubeObject, old: KubeObject): Attempt<KubeObject> {
+  const admitted = await mutated(registry, admissionRequest(call, "UPDATE", { object: sent, oldObject: old }));
+  placeInNamespace(admitted, call.namespace);
+  await call.kind.rules.guard?.(admitted, old, call);
+  checkVersion(call, admitted, old);
+  const object = prepared(call, admitted, old);
+  await validate(call, object, old);
+  await registry.admission.validate(admissionRequest(call, "UPDATE", { object, oldObject: old }));
+  if (isReadyToGo(call, object)) return (await commit(registry, call, old, undefined)) ? object : OVERTAKEN;
+  if (!equalJson(object, old)) return (await commit(registry, call, old, object)) ? object : OVERTAKEN;
+  await call.caller.confirm();
+  return old;
+}
+
+function checkVersion(call: Call, { metadata: { resourceVersion } }: KubeObject, old: KubeObject): void {
+  if (!resourceVersion || resourceVersion === "0") {
+    if (!call.kind.rules.updateNeedsVersion) return;
+    refuseIfInvalid(call, call.name, [invalidValue("metadata.resourceVersion", 0, "must be given for an update")]);
+  }
+  if (resourceVersion === old.metadata.resourceVersion) return;
+  throw conflict(call.kind.type.id, call.name, "the object has been modified; read it again and repeat your change");
+}
+
+/** What this write may change, on top of what it may not. */
+function prepared(call: Call, sent: KubeObject, old: KubeObject): KubeObject {
+  const { rules } = call.kind;
+  const object = call.subresource ? takenBySubresource(call, sent, old) : sent;
+  if (!call.subresource && hasStatusSubresource(call)) object.status = cloneJson(old.status);
+  keepServerMetadata(object, old);
+  rules.prepare?.(object, old, call);
+  if (rules.tracksGeneration && !equivalent(desiredState(call, object), desiredState(call, old))) {
+    object.metadata.generation = (old.metadata.generation ?? 0) + 1;
+  }
+  return object;
+}
+
+function takenBySubresource({ kind, subresource }: Call, sent: KubeObject, old: KubeObject): KubeObject {
+  const result = { ...cloneJson(old), metadata: sent.metadata };
+  if (subresource === "status") result.status = sent.status;
+  own(kind.rules.subresources, subresource)?.take(result, sent, old);
+  return result;
+}
+
+function keepServerMetadata(object: KubeObject, { metadata: old }: KubeObject): void {
+  const { selfLink, ...metadata } = object.metadata;
+  object.metadata = {
+    ...metadata,
+    uid: metadata.uid ?? old.uid,
+    resourceVersion: old.resourceVersion,
+    generation: old.generation,
+    creationTimestamp: old.creationTimestamp,
+    deletionTimestamp: old.deletionTimestamp ?? metadata.deletionTimestamp,
+    deletionGracePeriodSeconds: metadata.deletionGracePeriodSeconds ?? old.deletionGracePeriodSeconds,
+  };
+}
+
+function desiredState(call: Call, { metadata, status, ...rest }: KubeObject): unknown {
+  return hasStatusSubresource(call) ? rest : { ...rest, status };
+}

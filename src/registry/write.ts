@@ -1,0 +1,135 @@
+// The steps that create, update and delete have in common.
+import type { AdmissionRequest } from "../admission/plugin.ts";
+import { dnsSubdomain } from "../model/names.ts";
+import { type KubeObject, resourceId } from "../model/objects.ts";
+import { conflict, invalid, notFound, type StatusCause } from "../model/status.ts";
+import { conform } from "../wire/conform.ts";
+import type { Call, Registry } from "./call.ts";
+import { bodyKindOf } from "./decode.ts";
+import { finalizerDomainCauses, metadataCauses, metadataUpdateCauses } from "./metadata.ts";
+
+/** Returned by an attempt whose commit met another write. */
+export const OVERTAKEN = Symbol("overtaken");
+export type Attempt<T> = Promise<T | typeof OVERTAKEN>;
+
+const MOST_ATTEMPTS = 1000;
+const MOST_CAUSES = 100;
+
+/** Each attempt starts from the stored object and passes admission anew. */
+export async function untilCommitted<T>(call: Call, attempt: () => Attempt<T>): Promise<T> {
+  for (let attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
+    const result = await attempt();
+    if (result !== OVERTAKEN) return result;
+  }
+  throw conflict(call.kind.type.id, call.name, "too many other writes keep changing it; try again");
+}
+
+export function findObject({ store }: Registry, { kind, namespace, name }: Call): KubeObject | undefined {
+  return store.get(kind.type.id, namespace, name);
+}
+
+export function getObject(registry: Registry, call: Call): KubeObject {
+  const object = findObject(registry, call);
+  if (!object) throw notFound(call.kind.type.id, call.name);
+  return object;
+}
+
+/**
+ * Replaces `old` by `object`; without `old` it creates, and without `object` it removes. Sets the object's version.
+ * Resolves to false if `old` is no longer what is stored. A dry run stores nothing.
+ */
+export async function commit(
+  { store }: Registry,
+  call: Call,
+  old: KubeObject | undefined,
+  object: KubeObject | undefined,
+): Promise<boolean> {
+  const { namespace = "", name = "" } = (old ?? object)?.metadata ?? {};
+  const resource = call.kind.type.id;
+  await call.caller.confirm();
+  if (call.dryRun) return old !== undefined || !store.has(resource, namespace, name);
+  const revision = await store.commit(
+    { resource, namespace, name },
+    Number(old?.metadata.resourceVersion ?? 0),
+    object,
+  );
+  if (revision !== undefined && object) object.metadata.resourceVersion = String(revision);
+  return revision !== undefined;
+}
+
+export function admissionRequest(
+  call: Call,
+  operation: AdmissionRequest["operation"],
+  { object, oldObject, parent }: Partial<Pick<AdmissionRequest, "object" | "oldObject" | "parent">>,
+): AdmissionRequest {
+  const { caller, subresource, namespace, dryRun } = call;
+  return {
+    operation,
+    resource: call.kind.type.id,
+    subresource,
+    namespace,
+    name: call.name || (object?.metadata.name ?? ""),
+    kind: bodyKindOf(call),
+    user: caller.user,
+    dryRun,
+    object,
+    oldObject,
+    parent,
+    warn: (text) => caller.warn(text),
+  };
+}
+
+/** Runs mutating admission and returns the object as it then is. */
+export async function mutated<T extends KubeObject>({ admission }: Registry, request: AdmissionRequest): Promise<T> {
+  await admission.mutate(request);
+  return request.object as T;
+}
+
+/** Both phases of admission, for a create of something that is acted on and not stored. */
+export async function admitted<T extends KubeObject>(
+  registry: Registry,
+  call: Call,
+  sent: T,
+  parent?: KubeObject,
+): Promise<T> {
+  const request = admissionRequest(call, "CREATE", { object: sent, parent });
+  const object = await mutated<T>(registry, request);
+  await registry.admission.validate(request);
+  return object;
+}
+
+export async function validate(call: Call, object: KubeObject, old: KubeObject | undefined): Promise<void> {
+  const { rules } = call.kind;
+  refuseIfInvalid(call, object.metadata.name ?? "", [
+    ...metadataCauses(object.metadata, rules.name ?? dnsSubdomain),
+    ...(rules.finalizersNeedDomain ? finalizerDomainCauses(object.metadata.finalizers, "metadata.finalizers") : []),
+    ...(old ? metadataUpdateCauses(object.metadata, old.metadata) : []),
+    ...((await rules.validate?.(object, old, call.subresource)) ?? []),
+  ]);
+}
+
+export function refuseIfInvalid(call: Call, name: string, causes: readonly StatusCause[]): void {
+  if (causes.length === 0) return;
+  const { group, kind } = bodyKindOf(call);
+  throw invalid(resourceId(group, kind), name, causes.slice(0, MOST_CAUSES));
+}
+
+export function hasStatusSubresource({ kind }: Call): boolean {
+  return kind.type.subresources.some(({ name }) => name === "status");
+}
+
+export function emptyStatus({ kind }: Call): unknown {
+  return (conform({}, kind.schema).value as KubeObject).status;
+}
+
+export function checkPreconditions(
+  call: Call,
+  { metadata }: KubeObject,
+  wanted: { uid?: string; resourceVersion?: string } = {},
+): void {
+  for (const field of ["uid", "resourceVersion"] as const) {
+    if (wanted[field] === undefined || wanted[field] === metadata[field]) continue;
+    const why = `the request is for the ${field} ${JSON.stringify(wanted[field])}, but the object has ${JSON.stringify(metadata[field])}`;
+    throw conflict(call.kind.type.id, metadata.name ?? "", why);
+  }
+}
