@@ -4,12 +4,20 @@ import { isIP } from "node:net";
 import { dirname, join } from "node:path";
 import { type Clock, DAY } from "../model/clock.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
+import { MASTERS } from "../model/users.ts";
 import { isValidAt, validityOf } from "./certificate.ts";
 import { privateKeyPem, readKeyPair, readPrivateKey } from "./files.ts";
-import { createAuthority, generateKey, issueServingCertificate, type KeyPair } from "./issue.ts";
+import {
+  createAuthority,
+  generateKey,
+  issueClientCertificate,
+  issueServingCertificate,
+  type KeyPair,
+} from "./issue.ts";
 import { writePrivateFile } from "./private-file.ts";
 
 const RENEW_BEFORE_END = 365 * DAY;
+const ADMINISTRATOR = { username: "admin", groups: [MASTERS] };
 
 /**
  * The keys that a server makes for itself, each on first use. They are kept in the directory, if there is one.
@@ -35,13 +43,22 @@ export class GeneratedKeys {
   /** Made again when the one at hand is damaged, from another authority, near its end, or lacks a host. */
   async serving(hosts: readonly string[]): Promise<KeyPair> {
     const ca = await this.authority();
-    const known = this.#serving ?? this.#storedServing();
+    const known = this.#serving ?? this.#stored("serving");
     const now = this.#clock.now();
     this.#serving =
       known && stillServes(known, ca, hosts, now)
         ? known
         : this.#keepPair("serving", await issueServingCertificate(ca, hosts, now));
     return this.#serving;
+  }
+
+  /** The client certificate of the first administrator, made again as the serving one is. */
+  async administrator(): Promise<KeyPair> {
+    const ca = await this.authority();
+    const known = this.#stored("admin");
+    const now = this.#clock.now();
+    if (known && stillServes(known, ca, [], now)) return known;
+    return this.#keepPair("admin", await issueClientCertificate(ca, ADMINISTRATOR, 2 * RENEW_BEFORE_END, now));
   }
 
   /** The ES256 key for service account tokens, in PEM form. */
@@ -59,9 +76,9 @@ export class GeneratedKeys {
     return irreplaceable(() => this.#readPair("ca"), "remove ca.crt and ca.key", "certificate");
   }
 
-  #storedServing(): KeyPair | undefined {
+  #stored(name: string): KeyPair | undefined {
     try {
-      return this.#has("serving.crt") ? this.#readPair("serving") : undefined;
+      return this.#has(`${name}.crt`) ? this.#readPair(name) : undefined;
     } catch {
       return undefined;
     }

@@ -1,0 +1,61 @@
+// Flag values as Kubernetes' own programs read them.
+import { InvalidArgumentError } from "commander";
+import { HOUR, MINUTE, SECOND } from "../model/clock.ts";
+
+const UNITS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR };
+const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/g;
+
+/** In milliseconds. */
+export function parseDuration(text: string): number {
+  if (text === "0") return 0;
+  if (text === "" || text.replace(DURATION_PART, "") !== "") {
+    throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m; the largest unit is h.");
+  }
+  return [...text.matchAll(DURATION_PART)].reduce(
+    (sum, [, amount, unit = ""]) => sum + Number(amount) * (UNITS[unit] ?? 0),
+    0,
+  );
+}
+
+export function parseBoolean(text: string): boolean {
+  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
+  if (/^(0|f|F|false|False|FALSE)$/.test(text)) return false;
+  throw new InvalidArgumentError("Give true or false.");
+}
+
+export function parsePort(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
+  return Number(text);
+}
+
+/** An empty value usually comes from an unset variable, and must not fall back to a default in silence. */
+export function parseText(text: string): string {
+  if (text === "") throw new InvalidArgumentError("Give a value, or leave the flag out.");
+  return text;
+}
+
+/** For a flag that can be given several times. */
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, parseText(text)];
+}
+
+/** For a flag that takes a comma-separated list, and can be given several times. */
+export function commaList(text: string, earlier: readonly string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text
+      .split(",")
+      .map((item) => item.trim())
+      .filter(Boolean),
+  ];
+}
+
+export function commaListOf(known: readonly string[]): (text: string, earlier?: readonly string[]) => string[] {
+  return (text, earlier) => {
+    const list = commaList(text, earlier);
+    const unknown = list.find((item) => !known.includes(item));
+    if (unknown)
+      throw new InvalidArgumentError(`kubevouch has no ${JSON.stringify(unknown)}; it has ${known.join(", ")}.`);
+    return list;
+  };
+}

@@ -1,0 +1,119 @@
+// The flags of `kubevouch serve`. Those that Kubernetes has keep their names and meanings.
+import { isIP } from "node:net";
+import { InvalidArgumentError, Option } from "commander";
+import { HOUR, SECOND } from "../model/clock.ts";
+import { UsageError } from "../model/usage-error.ts";
+import { ADMISSION_PLUGINS, AUTHORIZATION_MODES, DEFAULT_OPTIONS, type ServerOptions } from "../server/options.ts";
+import { commaList, commaListOf, parseBoolean, parseDuration, parsePort, parseText, repeated } from "./flag-values.ts";
+
+export interface ServeFlags extends Partial<ServerOptions> {
+  readonly inMemory?: boolean;
+  readonly filename?: readonly string[];
+  readonly enableAdmissionPlugins?: readonly string[];
+  readonly insecureAllowAnyToken?: unknown;
+}
+
+type Flag = readonly [flags: string, description: string, parse?: (text: string, earlier: never) => unknown];
+
+const FLAGS: Readonly<Record<string, readonly Flag[]>> = {
+  State: [
+    ["--data-dir <folder>", "where the store and the generated keys are kept"],
+    ["--in-memory [bool]", "keep nothing when the server stops", parseBoolean],
+    ["-f, --filename <path>", "a file or folder of manifests to apply at start, or - (repeatable)", repeated],
+  ],
+  Serving: [
+    ["--bind-address <ip>", "the address to listen on", parseAddress],
+    ["--secure-port <port>", "the port to listen on; 0 takes a free one", parsePort],
+    ["--external-hostname <host>", "the host in generated certificates and kubeconfigs"],
+    ["--tls-cert-file <file>", "the serving certificate and its chain, in place of a generated one"],
+    ["--tls-private-key-file <file>", "the key of that certificate"],
+    ["--root-ca-file <file>", "the CA that pods are given to verify the server"],
+  ],
+  Authentication: [
+    ["--client-ca-file <file>", "the only CAs trusted for client certificates; no admin kubeconfig is written"],
+    ["--token-auth-file <file>", 'static tokens, as CSV: token,user,uid,"group,group"'],
+    ["--anonymous-auth [bool]", "treat requests without credentials as system:anonymous", parseBoolean],
+  ],
+  "Authorization and admission": [
+    [
+      "--authorization-mode <modes>",
+      `the authorizers to ask, in order: ${AUTHORIZATION_MODES.join(", ")}`,
+      commaListOf(AUTHORIZATION_MODES),
+    ],
+    [
+      "--enable-admission-plugins <names>",
+      `plug-ins that must be on; all are by default: ${ADMISSION_PLUGINS.join(", ")}`,
+      commaListOf(ADMISSION_PLUGINS),
+    ],
+    ["--disable-admission-plugins <names>", "plug-ins to turn off", commaListOf(ADMISSION_PLUGINS)],
+  ],
+  "Service account tokens": [
+    [
+      "--service-account-issuer <url>",
+      "the issuer of tokens (repeatable: the first signs, all are accepted)",
+      repeated,
+    ],
+    ["--service-account-signing-key-file <file>", "the RSA or EC key that signs, in place of a generated one"],
+    ["--service-account-key-file <file>", "the keys that verify (repeatable); without it, the signing key", repeated],
+    ["--api-audiences <audiences>", "the audiences that mean this server; without it, the issuers", commaList],
+    [
+      "--service-account-max-token-expiration <duration>",
+      "the longest lifetime that a request gets",
+      parseLongestLifetime,
+    ],
+    [
+      "--service-account-extend-token-expiration [bool]",
+      "make automounted tokens last a year, for clients that never reread them",
+      parseBoolean,
+    ],
+  ],
+};
+
+export function serveFlags(): Option[] {
+  const documented = Object.entries(FLAGS).flatMap(([group, flags]) =>
+    flags.map((flag) => optionOf(flag).helpGroup(`${group}:`)),
+  );
+  return [...documented, new Option("--insecure-allow-any-token [value]").hideHelp()];
+}
+
+/** Defaults are only shown here: a list that is given replaces its default and must not add to it. */
+function optionOf([flags, description, parse = parseText]: Flag): Option {
+  const option = new Option(flags).argParser<never>(parse as (text: string, earlier: never) => never);
+  const fallback = String(DEFAULT_OPTIONS[option.attributeName() as keyof ServerOptions] ?? "");
+  option.description = fallback ? `${description} (default: ${fallback})` : description;
+  return option;
+}
+
+export function serverOptions({
+  inMemory,
+  filename,
+  enableAdmissionPlugins = [],
+  insecureAllowAnyToken,
+  ...given
+}: ServeFlags): ServerOptions {
+  if (insecureAllowAnyToken !== undefined) {
+    throw new UsageError(
+      "--insecure-allow-any-token would let anybody in as anybody, so kubevouch does not have it: to act as another user, use impersonation (kubectl --as USER --as-group GROUP)",
+    );
+  }
+  const options = { ...DEFAULT_OPTIONS, ...given, ...(inMemory && { dataDir: undefined }) };
+  const both = enableAdmissionPlugins.find((name) => options.disableAdmissionPlugins.includes(name));
+  if (both) throw new UsageError(`${both} is in both --enable-admission-plugins and --disable-admission-plugins`);
+  const modes = options.authorizationMode;
+  if (modes.length === 0 || new Set(modes).size < modes.length)
+    throw new UsageError("--authorization-mode needs at least one mode, and each only once");
+  return options;
+}
+
+function parseAddress(text: string): string {
+  if (!isIP(text)) throw new InvalidArgumentError("Give an IP address, such as 127.0.0.1.");
+  return text;
+}
+
+function parseLongestLifetime(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds !== 0 && (milliseconds < HOUR || milliseconds > 2 ** 32 * SECOND)) {
+    throw new InvalidArgumentError("Give at least 1h and at most 2^32 seconds.");
+  }
+  return milliseconds;
+}

@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { systemClock } from "../model/clock.ts";
+import type { Surroundings } from "../server/start.ts";
+import { jsonLog } from "./json-log.ts";
+import { type ServeFlags, serveFlags, serverOptions } from "./serve-flags.ts";
+import { shellWord } from "./terminal.ts";
+
+export function registerServe(program: Command): void {
+  const command = program.command("serve").description("serve the Kubernetes API for identity and access");
+  for (const flag of serveFlags()) command.addOption(flag);
+  command.addHelpText("after", "\nExample:\n  kubevouch serve -f manifests/").action(serve);
+}
+
+async function serve(flags: ServeFlags): Promise<void> {
+  const options = serverOptions(flags);
+  if (flags.inMemory && flags.dataDir)
+    jsonLog.warn("--in-memory keeps nothing, so --data-dir is neither read nor written");
+  const seed = flags.filename && (await manifestSeed(flags.filename));
+  const stopping = stopSignal();
+  const { startServer } = await import("../server/start.ts");
+  const server = await startServer(options, { clock: systemClock, log: jsonLog, seed });
+  const kubeconfig = server.kubeconfig ? `export KUBECONFIG=${shellWord(server.kubeconfig)}\n` : "";
+  process.stdout.write(`kubevouch is serving on ${server.url}\n${kubeconfig}`);
+  await stopping;
+  await server.stop();
+}
+
+/** The files are read first, so that a mistake in one stops the start before anything is written. */
+async function manifestSeed(paths: readonly string[]): Promise<Surroundings["seed"]> {
+  const { readManifests } = await import("../sources/manifests.ts");
+  const { applyManifests } = await import("../sources/apply-manifests.ts");
+  const manifests = await readManifests(paths);
+  return (engine) => applyManifests(engine, manifests);
+}
+
+/** Later signals change nothing: a terminal and a wrapper such as npm each pass on the same Ctrl-C. */
+function stopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, resolve);
+  });
+}

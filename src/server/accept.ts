@@ -1,0 +1,34 @@
+export interface MediaRange {
+  /** In lower case. Either half may be a star. */
+  readonly type: string;
+  readonly parameters: ReadonlyMap<string, string>;
+}
+
+/** The choices of an Accept header, the most wanted first. */
+export function parseAccept(accept: string | undefined): MediaRange[] {
+  const ranges = (accept || "*/*").split(",").map(parseRange);
+  return ranges
+    .filter((range) => quality(range) > 0)
+    .sort((a, b) => quality(b) - quality(a) || wildcards(a) - wildcards(b));
+}
+
+export function admits({ type }: MediaRange, offered: string): boolean {
+  return type === offered || type === "*/*" || (type.endsWith("/*") && offered.startsWith(type.slice(0, -1)));
+}
+
+function parseRange(text: string): MediaRange {
+  const [type = "", ...parameters] = text.split(";");
+  const pairs = parameters.map((parameter): [string, string] => {
+    const [name = "", value = ""] = parameter.split("=");
+    return [name.trim(), value.trim()];
+  });
+  return { type: type.trim().toLowerCase(), parameters: new Map(pairs) };
+}
+
+function quality({ parameters }: MediaRange): number {
+  return Number(parameters.get("q") ?? 1);
+}
+
+function wildcards({ type }: MediaRange): number {
+  return type.split("*").length;
+}

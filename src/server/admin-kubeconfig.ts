@@ -1,0 +1,32 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { ADMIN_KUBECONFIG, kubeconfigText } from "../outbound/kubeconfig-text.ts";
+import { writePrivateFile } from "../pki/private-file.ts";
+import type { ServerKeys } from "./server-keys.ts";
+
+export interface AdminKubeconfig {
+  readonly path: string | undefined;
+  /** Removes the file if it was a temporary one. */
+  release(): void;
+}
+
+/** A server without a data directory lends the file from a private temporary folder. */
+export function writeAdminKubeconfig(
+  dataDir: string | undefined,
+  server: string,
+  { rootCa, administrator }: ServerKeys,
+): AdminKubeconfig {
+  if (!administrator) {
+    // One from an earlier start would no longer be accepted.
+    if (dataDir !== undefined) rmSync(join(dataDir, ADMIN_KUBECONFIG), { force: true });
+    return { path: undefined, release() {} };
+  }
+  const folder = dataDir ?? mkdtempSync(join(tmpdir(), "kubevouch-"));
+  const path = resolve(folder, ADMIN_KUBECONFIG);
+  writePrivateFile(path, kubeconfigText({ server, ca: rootCa, user: { name: "admin", ...administrator } }));
+  return {
+    path,
+    release: () => (dataDir === undefined ? rmSync(folder, { recursive: true, force: true }) : undefined),
+  };
+}

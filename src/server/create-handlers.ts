@@ -1,0 +1,43 @@
+import type { TokenAuthenticator } from "../authn/authenticator.ts";
+import type { Authorizer } from "../authz/authorizer.ts";
+import { SECOND } from "../model/clock.ts";
+import { LOCAL_ACCESS_REVIEWS, SELF_ACCESS_REVIEWS, SUBJECT_ACCESS_REVIEWS } from "../model/types/authorization.ts";
+import type { Registry } from "../registry/call.ts";
+import type { CreateHandler } from "../registry/create-handler.ts";
+import { selfAccessReviews, subjectAccessReviews } from "../registry/reviews/access-review.ts";
+import { selfSubjectReviews, tokenReviews } from "../registry/reviews/identity-reviews.ts";
+import { evictions } from "../registry/subresources/eviction.ts";
+import { tokenRequests } from "../registry/subresources/token-request.ts";
+import { TokenIssuer } from "../tokens/issuer.ts";
+import { apiAudiencesOf } from "./options.ts";
+import type { Foundation } from "./stages.ts";
+
+interface Deciders {
+  readonly authorizer: Authorizer;
+  readonly tokens: TokenAuthenticator;
+}
+
+/** The POSTs that store nothing, by resource and subresource. */
+export function createHandlers(
+  { options, keys, clock }: Foundation,
+  registry: Registry,
+  { authorizer, tokens }: Deciders,
+): ReadonlyMap<string, CreateHandler> {
+  const apiAudiences = apiAudiencesOf(options);
+  const issuer = new TokenIssuer({ keys: keys.tokenKeys, issuer: options.serviceAccountIssuer[0], clock });
+  const longest = options.serviceAccountMaxTokenExpiration;
+  const tokenPolicy = {
+    apiAudiences,
+    longestLifetimeSeconds: longest ? Math.floor(longest / SECOND) : undefined,
+    extendsPodTokens: options.serviceAccountExtendTokenExpiration,
+  };
+  return new Map<string, CreateHandler>([
+    [SUBJECT_ACCESS_REVIEWS, subjectAccessReviews(registry, authorizer)],
+    [LOCAL_ACCESS_REVIEWS, subjectAccessReviews(registry, authorizer)],
+    [SELF_ACCESS_REVIEWS, selfAccessReviews(registry, authorizer)],
+    ["tokenreviews.authentication.k8s.io", tokenReviews(registry, tokens, apiAudiences)],
+    ["selfsubjectreviews.authentication.k8s.io", selfSubjectReviews(registry)],
+    ["serviceaccounts/token", tokenRequests(registry, issuer, tokenPolicy)],
+    ["pods/eviction", evictions(registry)],
+  ]);
+}

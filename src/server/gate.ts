@@ -1,0 +1,65 @@
+// Authenticate, impersonate, authorize.
+import type { Authenticator, Credentials } from "../authn/authenticator.ts";
+import { type Impersonation, impersonationOf } from "../authn/impersonation.ts";
+import type { Authorizer } from "../authz/authorizer.ts";
+import type { Action } from "../model/attributes.ts";
+import { equalJson } from "../model/json.ts";
+import { refusal } from "../model/refusal.ts";
+import { unauthorized } from "../model/status.ts";
+import type { UserInfo } from "../model/users.ts";
+import type { Caller } from "../registry/call.ts";
+import type { Store } from "../store/store.ts";
+import type { HttpRequest } from "./http.ts";
+
+export interface Gate {
+  readonly store: Pick<Store, "catchUp">;
+  readonly authenticator: Authenticator;
+  readonly authorizer: Authorizer;
+}
+
+const NO_VALUES: readonly string[] = [];
+
+/** Resolves to the caller, or throws the 401 or 403. */
+export async function enter(
+  gate: Gate,
+  request: HttpRequest,
+  action: Action,
+  warn: (text: string) => void,
+): Promise<Caller> {
+  const { headers, certificates } = request;
+  const credentials = { header: (name: string) => headers.get(name) ?? NO_VALUES, certificates, warn };
+  const authenticated = await authenticate(gate, credentials);
+  const impersonation = impersonationOf(headers);
+  await authorize(gate, authenticated, impersonation, action);
+  return {
+    user: impersonation?.user ?? authenticated,
+    warn,
+    async confirm() {
+      // With one of two credentials withdrawn, the other could name somebody else.
+      if (!equalJson(await authenticate(gate, credentials), authenticated)) throw unauthorized();
+      await authorize(gate, authenticated, impersonation, action);
+    },
+    confirmCreate: () => authorize(gate, authenticated, impersonation, { ...action, verb: "create" }),
+  };
+}
+
+async function authenticate({ store, authenticator }: Gate, credentials: Credentials): Promise<UserInfo> {
+  await store.catchUp();
+  const result = await authenticator.authenticate(credentials);
+  if (result.outcome !== "accepted") throw unauthorized();
+  return result.user;
+}
+
+async function authorize(
+  { authorizer }: Gate,
+  user: UserInfo,
+  impersonation: Impersonation | undefined,
+  action: Action,
+): Promise<void> {
+  const questions = impersonation
+    ? [...impersonation.needs.map((need) => ({ user, action: need })), { user: impersonation.user, action }]
+    : [{ user, action }];
+  for (const question of questions) {
+    if ((await authorizer.authorize(question)).decision !== "allow") throw refusal(question);
+  }
+}

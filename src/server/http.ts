@@ -1,0 +1,40 @@
+// Requests and responses as the app sees them, without a socket.
+import type { X509Certificate } from "node:crypto";
+
+export interface HttpRequest {
+  readonly method: string;
+  /** The path and query, as sent. */
+  readonly url: string;
+  /** By lower-case name. Repeated headers are not joined. */
+  readonly headers: ReadonlyMap<string, readonly string[]>;
+  /** The client's chain, unverified. */
+  readonly certificates: readonly X509Certificate[];
+  /** Nothing of the body is read until this is called, once. */
+  body(): Promise<Uint8Array>;
+}
+
+/** A body that is sent as it is produced, as fast as the client reads. */
+export interface Stream extends AsyncIterable<string> {
+  /** Present on a body that would otherwise wait for ever. Ends it; called when the client or the server goes. */
+  cancel?(): void;
+}
+
+export interface HttpResponse {
+  readonly code: number;
+  readonly headers: Record<string, string | string[]>;
+  readonly body: string | Uint8Array | Stream;
+}
+
+export type App = (request: HttpRequest) => Promise<HttpResponse>;
+
+export function header(request: HttpRequest, name: string): string | undefined {
+  return request.headers.get(name)?.[0];
+}
+
+export function jsonResponse(code: number, value: unknown): HttpResponse {
+  return { code, headers: { "content-type": "application/json" }, body: `${JSON.stringify(value)}\n` };
+}
+
+export function textResponse(code: number, body: string): HttpResponse {
+  return { code, headers: { "content-type": "text/plain; charset=utf-8", "x-content-type-options": "nosniff" }, body };
+}

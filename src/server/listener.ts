@@ -1,0 +1,107 @@
+// The only code that accepts connections.
+import { constants } from "node:crypto";
+import { once } from "node:events";
+import { createSecureServer, type Http2SecureServer, type ServerHttp2Session } from "node:http2";
+import type { AddressInfo, Socket } from "node:net";
+import { SECOND } from "../model/clock.ts";
+import type { Log } from "../model/log.ts";
+import { messageOf, UsageError } from "../model/usage-error.ts";
+import type { App, Stream } from "./http.ts";
+import { type NodeRequest, type NodeResponse, requestOf, send } from "./node-http.ts";
+
+export interface ListenerOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly serving: { readonly cert: string; readonly key: string };
+  /** Named to clients, so that they can choose a certificate. The authenticators verify it, not the handshake. */
+  readonly clientAuthorities: readonly string[];
+  readonly log: Log;
+}
+
+const DRAIN_MILLISECONDS = 10 * SECOND;
+// A resumed session has no certificate chain, and a renegotiated one could change it under a connection.
+const SECURE_OPTIONS = constants.SSL_OP_NO_TICKET | constants.SSL_OP_NO_RENEGOTIATION;
+
+export class Listener {
+  readonly #server: Http2SecureServer;
+  readonly #app: App;
+  readonly #options: ListenerOptions;
+  readonly #sockets = new Set<Socket>();
+  readonly #sessions = new Set<ServerHttp2Session>();
+  readonly #streams = new Set<Stream>();
+  #inFlight = 0;
+  #drained: (() => void) | undefined;
+
+  constructor(app: App, options: ListenerOptions) {
+    this.#app = app;
+    this.#options = options;
+    this.#server = createSecureServer({
+      ...options.serving,
+      ca: [...options.clientAuthorities],
+      minVersion: "TLSv1.2",
+      secureOptions: SECURE_OPTIONS,
+      requestCert: true,
+      rejectUnauthorized: false,
+      allowHTTP1: true,
+      noDelay: true,
+    });
+    this.#server.on("request", (request, response) => void this.#serve(request, response));
+    this.#server.on("connection", (socket: Socket) => track(this.#sockets, socket));
+    this.#server.on("session", (session) => track(this.#sessions, session));
+  }
+
+  /** Resolves to the port. */
+  async listen(): Promise<number> {
+    const { host, port } = this.#options;
+    try {
+      await once(this.#server.listen(port, host), "listening");
+    } catch (thrown) {
+      const busy = (thrown as NodeJS.ErrnoException).code === "EADDRINUSE";
+      throw new UsageError(
+        busy
+          ? `port ${port} of ${host} is in use: stop what listens there, or pass another --secure-port`
+          : `cannot listen on port ${port} of ${host}: ${messageOf(thrown)}`,
+      );
+    }
+    return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** Takes no new connection, ends watches, lets other requests finish for a while, and then closes what is left. */
+  async drain(): Promise<void> {
+    const closed = new Promise((resolve) => this.#server.close(resolve));
+    for (const session of this.#sessions) session.close();
+    await new Promise<void>((resolve) => {
+      this.#drained = resolve;
+      for (const stream of this.#streams) stream.cancel?.();
+      if (this.#inFlight === 0) resolve();
+      else setTimeout(resolve, DRAIN_MILLISECONDS).unref();
+    });
+    await new Promise(setImmediate);
+    for (const socket of this.#sockets) socket.destroy();
+    await closed;
+  }
+
+  async #serve(request: NodeRequest, response: NodeResponse): Promise<void> {
+    this.#inFlight++;
+    response.once("close", () => --this.#inFlight === 0 && this.#drained?.());
+    let stream: Stream | undefined;
+    try {
+      const answer = await this.#app(requestOf(request));
+      if (typeof answer.body !== "string" && "cancel" in answer.body) stream = answer.body;
+      if (stream) this.#streams.add(stream);
+      if (this.#drained) stream?.cancel?.();
+      await send(response, answer);
+    } catch (thrown) {
+      // The status line may be out already. A broken connection tells the client that the body is not whole.
+      this.#options.log.warn("a response was cut short", { error: messageOf(thrown) });
+      response.destroy(new Error("cut short"));
+    } finally {
+      if (stream) this.#streams.delete(stream);
+    }
+  }
+}
+
+function track<T extends NodeJS.EventEmitter>(open: Set<T>, item: T): void {
+  open.add(item);
+  item.once("close", () => open.delete(item));
+}

@@ -1,0 +1,99 @@
+// Between Node.js's two HTTP servers and the app's requests and responses.
+import { X509Certificate } from "node:crypto";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { Http2ServerRequest, type Http2ServerResponse } from "node:http2";
+import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
+import { badRequest, tooLarge } from "../model/status.ts";
+import type { HttpRequest, HttpResponse, Stream } from "./http.ts";
+
+export type NodeRequest = IncomingMessage | Http2ServerRequest;
+export type NodeResponse = ServerResponse | Http2ServerResponse;
+
+const MOST_BODY_BYTES = 3 * 2 ** 20;
+const chains = new WeakMap<object, readonly X509Certificate[]>();
+
+export function requestOf(message: NodeRequest): HttpRequest {
+  return {
+    method: message.method ?? "",
+    url: message.url ?? "",
+    headers: headersOf(message.rawHeaders),
+    certificates: certificatesOf(message),
+    body: () => readBody(message),
+  };
+}
+
+function headersOf(raw: readonly string[]): Map<string, string[]> {
+  const headers = new Map<string, string[]>();
+  for (let at = 0; at < raw.length; at += 2) {
+    const name = (raw[at] as string).toLowerCase();
+    const value = asUtf8(raw[at + 1] as string);
+    const values = headers.get(name);
+    if (values) values.push(value);
+    else headers.set(name, [value]);
+  }
+  return headers;
+}
+
+/** Node.js gives a header's bytes as Latin-1, while names of users and groups are sent in UTF-8. */
+function asUtf8(value: string): string {
+  return /[\x80-\xff]/.test(value) ? Buffer.from(value, "latin1").toString() : value;
+}
+
+function certificatesOf(message: NodeRequest): readonly X509Certificate[] {
+  const connection = (message instanceof Http2ServerRequest && message.stream.session) || message.socket;
+  const chain = chains.get(connection) ?? chainOf((message.socket as TLSSocket).getPeerCertificate?.(true));
+  chains.set(connection, chain);
+  return chain;
+}
+
+function chainOf(leaf: Partial<DetailedPeerCertificate> | null | undefined): X509Certificate[] {
+  const seen = new Set<Buffer>();
+  for (let each = leaf; each?.raw && !seen.has(each.raw); each = each.issuerCertificate) seen.add(each.raw);
+  return Array.from(seen, (der) => new X509Certificate(der));
+}
+
+function readBody(message: NodeRequest): Promise<Uint8Array> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let ended = false;
+    message.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= MOST_BODY_BYTES) chunks.push(chunk);
+      else if (size - chunk.length <= MOST_BODY_BYTES)
+        reject(tooLarge(`a request's body can have ${MOST_BODY_BYTES} bytes at most`));
+    });
+    message.on("end", () => {
+      ended = !message.aborted;
+      if (ended) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+    });
+    message.on("close", () => ended || reject(badRequest("the connection closed before the body was complete")));
+  });
+}
+
+export function send(target: NodeResponse, { code, headers, body }: HttpResponse): Promise<void> | undefined {
+  const response = target as ServerResponse;
+  if (typeof body !== "string" && !(body instanceof Uint8Array))
+    return sendStream(response.writeHead(code, headers), body);
+  if (code !== 304) headers["content-length"] = String(Buffer.byteLength(body));
+  // With a text body Node.js would encode the headers' bytes a second time.
+  response.writeHead(code, headers).end(headers.warning ? Buffer.from(body) : body);
+  return undefined;
+}
+
+async function sendStream(response: ServerResponse, stream: Stream): Promise<void> {
+  let open = !response.req.destroyed || response.req.complete;
+  let resume = (): void => {};
+  response.on("drain", () => resume());
+  response.once("close", () => {
+    open = false;
+    stream.cancel?.();
+    resume();
+  });
+  response.flushHeaders();
+  for await (const chunk of stream) {
+    if (open && !response.write(chunk)) await new Promise<void>((resolve) => (resume = resolve));
+    if (!open) return;
+  }
+  response.end();
+}

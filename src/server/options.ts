@@ -1,0 +1,55 @@
+export const AUTHORIZATION_MODES = ["Node", "RBAC", "AlwaysAllow", "AlwaysDeny"] as const;
+export type AuthorizationMode = (typeof AUTHORIZATION_MODES)[number];
+
+/** In the order in which they run. All are on unless disabled. */
+export const ADMISSION_PLUGINS = [
+  "NamespaceLifecycle",
+  "ServiceAccount",
+  "NodeRestriction",
+  "TaintNodesByCondition",
+] as const;
+export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
+
+/** Each is the flag of `kubevouch serve` of the same name. Durations are in milliseconds. */
+export interface ServerOptions {
+  /** Undefined keeps everything in memory. */
+  readonly dataDir: string | undefined;
+
+  readonly bindAddress: string;
+  readonly securePort: number;
+  readonly externalHostname?: string;
+  readonly tlsCertFile?: string;
+  readonly tlsPrivateKeyFile?: string;
+
+  readonly clientCaFile?: string;
+  readonly tokenAuthFile?: string;
+  readonly anonymousAuth: boolean;
+
+  readonly authorizationMode: readonly AuthorizationMode[];
+  readonly disableAdmissionPlugins: readonly string[];
+
+  /** The first one signs. */
+  readonly serviceAccountIssuer: readonly [string, ...string[]];
+  readonly serviceAccountKeyFile: readonly string[];
+  readonly serviceAccountSigningKeyFile?: string;
+  readonly apiAudiences?: readonly string[];
+  readonly serviceAccountMaxTokenExpiration?: number;
+  readonly serviceAccountExtendTokenExpiration: boolean;
+  readonly rootCaFile?: string;
+}
+
+export const DEFAULT_OPTIONS: ServerOptions = {
+  dataDir: ".kubevouch",
+  bindAddress: "127.0.0.1",
+  securePort: 6443,
+  anonymousAuth: true,
+  authorizationMode: ["Node", "RBAC"],
+  disableAdmissionPlugins: [],
+  serviceAccountIssuer: ["https://kubernetes.default.svc.cluster.local"],
+  serviceAccountKeyFile: [],
+  serviceAccountExtendTokenExpiration: true,
+};
+
+export function apiAudiencesOf({ apiAudiences, serviceAccountIssuer }: ServerOptions): readonly string[] {
+  return apiAudiences?.length ? apiAudiences : serviceAccountIssuer;
+}

@@ -1,0 +1,58 @@
+import { isIPv6 } from "node:net";
+import type { Clock } from "../model/clock.ts";
+import type { Log } from "../model/log.ts";
+import type { Awaitable } from "../model/objects.ts";
+import { GeneratedKeys } from "../pki/generated.ts";
+import { Store } from "../store/store.ts";
+import { writeAdminKubeconfig } from "./admin-kubeconfig.ts";
+import { openBackend } from "./data-directory.ts";
+import { type Engine, startEngine } from "./engine.ts";
+import { Listener } from "./listener.ts";
+import type { ServerOptions } from "./options.ts";
+import { advertisedHost, loadKeys } from "./server-keys.ts";
+
+export interface Surroundings {
+  readonly clock: Clock;
+  readonly log: Log;
+  /** Writes what the server is to have before its first request. */
+  readonly seed?: (engine: Engine) => Promise<void>;
+}
+
+export interface RunningServer {
+  readonly url: string;
+  /** The path of the administrator's kubeconfig, if there is one. */
+  readonly kubeconfig: string | undefined;
+  stop(): Promise<void>;
+}
+
+/** The port opens last, so a server that answers is ready. A start that fails holds on to nothing. */
+export async function startServer(options: ServerOptions, { clock, log, seed }: Surroundings): Promise<RunningServer> {
+  const undo: (() => Awaitable<void>)[] = [];
+  const stop = async (): Promise<void> => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
+  try {
+    const store = new Store({ backend: await openBackend(options.dataDir), clock, log });
+    undo.push(() => store.close());
+    const keys = await loadKeys(options, new GeneratedKeys(options.dataDir, clock));
+    const engine = await startEngine({ options, keys, store, clock, log });
+    undo.push(() => engine.controllers.stop());
+    await seed?.(engine);
+
+    const { bindAddress: host, securePort: port } = options;
+    const clientAuthorities = keys.clientAuthorities.map(String);
+    const listener = new Listener(engine.app, { host, port, serving: keys.serving, clientAuthorities, log });
+    const url = urlOf(advertisedHost(options), await listener.listen());
+    undo.push(() => listener.drain());
+    const kubeconfig = writeAdminKubeconfig(options.dataDir, url, keys);
+    undo.push(kubeconfig.release);
+    return { url, kubeconfig: kubeconfig.path, stop };
+  } catch (thrown) {
+    await stop();
+    throw thrown;
+  }
+}
+
+function urlOf(host: string, port: number): string {
+  return `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+}

@@ -1,0 +1,108 @@
+// Each verb's way from the query and the body to the registry, and back to a response.
+
+import type { KubeObject } from "../model/objects.ts";
+import { detailsOf, success } from "../model/status.ts";
+import type { Call } from "../registry/call.ts";
+import { createObject } from "../registry/create.ts";
+import { decodeObject } from "../registry/decode.ts";
+import { deleteEach, deleteObject } from "../registry/delete.ts";
+import { listObjects, requestedVersion } from "../registry/list.ts";
+import { type DeleteOptions, deleteOptions, isDryRun, writeOptions } from "../registry/options.ts";
+import { replaceObject, type Updated } from "../registry/update.ts";
+import { getObject } from "../registry/write.ts";
+import { decodeBody } from "../wire/body.ts";
+import { type HttpRequest, type HttpResponse, header } from "./http.ts";
+import { listResponse, type Output, objectResponse } from "./output.ts";
+import type { Resources } from "./resources.ts";
+
+export interface Exchange {
+  readonly resources: Resources;
+  readonly request: HttpRequest;
+  readonly query: URLSearchParams;
+  readonly call: Call;
+  readonly output: Output;
+}
+
+export const VERBS: ReadonlyMap<string, (exchange: Exchange) => Promise<HttpResponse>> = new Map([
+  ["get", get],
+  ["list", list],
+  ["create", create],
+  ["update", update],
+  ["delete", deleteOne],
+  ["deletecollection", deleteCollection],
+]);
+
+async function get({ resources: { registry }, query, call, output }: Exchange): Promise<HttpResponse> {
+  requestedVersion(registry, query);
+  return objectResponse(output, 200, getObject(registry, call));
+}
+
+async function list({ resources: { registry }, query, call, output }: Exchange): Promise<HttpResponse> {
+  return listResponse(output, call.kind.type, listObjects(registry, call, query));
+}
+
+async function create(exchange: Exchange): Promise<HttpResponse> {
+  const { registry, createHandlers } = exchange.resources;
+  const { call, sent } = await readObject(exchange, "CreateOptions");
+  const { id } = call.kind.type;
+  const handler = createHandlers.get(call.subresource ? `${id}/${call.subresource}` : id);
+  if (handler) return objectResponse(exchange.output, 201, await handler.create(call, sent));
+  return written(exchange, call, { object: await createObject(registry, call, sent), created: true });
+}
+
+async function update(exchange: Exchange): Promise<HttpResponse> {
+  const { call, sent } = await readObject(exchange, "UpdateOptions");
+  return written(exchange, call, await replaceObject(exchange.resources.registry, call, sent));
+}
+
+async function deleteOne(exchange: Exchange): Promise<HttpResponse> {
+  const { call, options } = await readDeleteOptions(exchange);
+  const { object, gone } = await deleteObject(exchange.resources.registry, call, options);
+  if (gone && !call.kind.rules.returnsDeleted) {
+    return objectResponse(
+      exchange.output,
+      200,
+      success({ ...detailsOf(call.kind.type.id, call.name), uid: object.metadata.uid }),
+    );
+  }
+  return objectResponse(exchange.output, !gone && options.orphanDependents === false ? 202 : 200, object);
+}
+
+async function deleteCollection(exchange: Exchange): Promise<HttpResponse> {
+  const { registry } = exchange.resources;
+  const { call, options } = await readDeleteOptions(exchange);
+  const listing = listObjects(registry, call, exchange.query);
+  const listed = { ...listing, items: [...listing.items] };
+  await deleteEach(registry, call, options, listed);
+  return listResponse(exchange.output, call.kind.type, listed);
+}
+
+async function written(
+  { resources, output }: Exchange,
+  call: Call,
+  { object, created }: Updated,
+): Promise<HttpResponse> {
+  if (created) await resources.created(call);
+  return objectResponse(output, created ? 201 : 200, object);
+}
+
+/** A client decides how long its body takes, and may have lost its access by the end. */
+async function readBody({ request, call }: Exchange): Promise<Uint8Array> {
+  const bytes = await request.body();
+  await call.caller.confirm();
+  return bytes;
+}
+
+async function readObject(exchange: Exchange, optionsKind: string): Promise<{ call: Call; sent: KubeObject }> {
+  const { dryRun, fieldValidation } = writeOptions(exchange.query, optionsKind);
+  const { value, duplicateFields } = decodeBody(await readBody(exchange), header(exchange.request, "content-type"));
+  const call = { ...exchange.call, dryRun };
+  return { call, sent: decodeObject(call, { value, duplicateFields, fieldValidation }) };
+}
+
+async function readDeleteOptions(exchange: Exchange): Promise<{ call: Call; options: DeleteOptions }> {
+  const bytes = await readBody(exchange);
+  const body = bytes.length > 0 ? decodeBody(bytes, header(exchange.request, "content-type")).value : undefined;
+  const options = deleteOptions(exchange.query, body);
+  return { call: { ...exchange.call, dryRun: isDryRun(options.dryRun, "DeleteOptions") }, options };
+}
