@@ -1,0 +1,93 @@
+// Typed access to the parts of a kubeconfig. The file holds credentials, so no error quotes its values.
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { parseDocument } from "yaml";
+import { isJsonObject, own } from "../model/json.ts";
+import type { JsonObject } from "../model/objects.ts";
+import { messageOf, UsageError } from "../model/usage-error.ts";
+
+export class KubeconfigSection {
+  readonly #path: string;
+  readonly #place: string;
+  readonly #fields: JsonObject;
+
+  /** The top level of the file. */
+  static read(path: string): KubeconfigSection {
+    const fields = parseYaml(path, readText(path, "the kubeconfig"));
+    if (!isJsonObject(fields)) throw new UsageError(`${path} is not a kubeconfig: it must be a YAML mapping`);
+    return new KubeconfigSection(path, path, fields);
+  }
+
+  private constructor(path: string, place: string, fields: JsonObject) {
+    this.#path = path;
+    this.#place = place;
+    this.#fields = fields;
+  }
+
+  problem(what: string): UsageError {
+    return new UsageError(`${this.#place}: ${what}`);
+  }
+
+  /** The one entry of that name among `clusters`, `users` or `contexts`. */
+  entry(kind: "cluster" | "user" | "context", name: string): KubeconfigSection {
+    const list = own(this.#fields, `${kind}s`);
+    const [found, twin] = (Array.isArray(list) ? list : []).filter(isJsonObject).filter((each) => each.name === name);
+    const described = `${kind} ${JSON.stringify(name)}`;
+    if (!found || twin) throw this.problem(`there is ${twin ? "more than one" : "no"} ${described}`);
+    const fields = own(found, kind) ?? {};
+    if (!isJsonObject(fields)) throw this.problem(`${described} must be a mapping`);
+    return new KubeconfigSection(this.#path, `${this.#path}, ${described}`, fields);
+  }
+
+  has(field: string): boolean {
+    return Boolean(own(this.#fields, field));
+  }
+
+  text(field: string): string | undefined {
+    const value = own(this.#fields, field) ?? "";
+    if (typeof value !== "string") throw this.problem(`${field} must be a string`);
+    return value || undefined;
+  }
+
+  required(field: string): string {
+    const value = this.text(field);
+    if (value === undefined) throw this.problem(`${field} is missing`);
+    return value;
+  }
+
+  /** The text of the file that the field names, relative to the kubeconfig. */
+  file(field: string): string {
+    return readText(resolve(dirname(this.#path), this.required(field)), `${this.#place}: ${field}`);
+  }
+
+  /** From `FIELD-data` in base64, or from the file that `FIELD` names. */
+  pem(field: string): string | undefined {
+    const data = this.text(`${field}-data`);
+    if (data === undefined && !this.has(field)) return undefined;
+    if (data !== undefined && this.has(field)) throw this.problem(`give ${field} or ${field}-data, not both`);
+    const pem = data === undefined ? this.file(field) : Buffer.from(data, "base64").toString();
+    if (!pem.includes("-----BEGIN ")) throw this.problem(`${field} holds nothing in PEM form`);
+    return pem;
+  }
+}
+
+function readText(path: string, what: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (thrown) {
+    throw new UsageError(
+      `${what} ${path} cannot be read (${(thrown as NodeJS.ErrnoException).code ?? messageOf(thrown)})`,
+    );
+  }
+}
+
+function parseYaml(path: string, text: string): unknown {
+  const document = parseDocument(text, { merge: true, logLevel: "error" });
+  const [error] = document.errors;
+  if (error) throw new UsageError(`${path} is not valid YAML at line ${error.linePos?.[0].line ?? 1}`);
+  try {
+    return document.toJS();
+  } catch {
+    throw new UsageError(`${path} is not valid YAML: an alias or merge is unresolved or repeated too often`);
+  }
+}

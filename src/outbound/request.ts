@@ -1,0 +1,120 @@
+// One JSON exchange over HTTPS. Redirects are never followed: they would carry the credential to another server.
+import type { IncomingMessage } from "node:http";
+import { type RequestOptions, request } from "node:https";
+import { type Clock, SECOND, systemClock } from "../model/clock.ts";
+import { isJsonObject } from "../model/json.ts";
+import { type StatusDetails, StatusError } from "../model/status.ts";
+import { messageOf } from "../model/usage-error.ts";
+import type { Endpoint } from "./endpoint.ts";
+
+export interface JsonRequest {
+  readonly method: "GET" | "POST" | "PUT" | "DELETE";
+  /** Already encoded, with its query. Without it, the endpoint's URL is used as it is. */
+  readonly path?: string;
+  readonly body?: unknown;
+  /** For the whole exchange, so that a server cannot hold a caller by answering slowly. */
+  readonly timeoutMs?: number;
+  readonly maxAnswerBytes?: number;
+  readonly clock?: Clock;
+}
+
+/** No usable answer came. The message names the server and quotes nothing of what it sent. */
+export class ExchangeError extends Error {
+  override readonly name = "ExchangeError";
+}
+
+const DEFAULT_TIMEOUT = 10 * SECOND;
+const DEFAULT_MAX_ANSWER_BYTES = 3 * 1024 * 1024;
+
+/** The JSON of a 2xx answer. Any other code is thrown as a StatusError, and no answer as an ExchangeError. */
+export async function requestJson(endpoint: Endpoint, call: JsonRequest): Promise<unknown> {
+  const { origin } = new URL(endpoint.server);
+  const { code, text } = await exchange(origin, optionsOf(endpoint, call), call);
+  const answer = parseJson(text);
+  if (code < 200 || code > 299) throw failureOf(origin, code, answer);
+  if (answer === undefined) throw new ExchangeError(`the answer of ${origin} is not JSON`);
+  return answer;
+}
+
+function optionsOf({ server, ca, serverName, cert, key, token }: Endpoint, call: JsonRequest): RequestOptions {
+  const { pathname, search } = new URL(server);
+  return {
+    method: call.method,
+    path: call.path === undefined ? pathname + search : pathname.replace(/\/$/, "") + call.path,
+    headers: { accept: "application/json", ...(token && { authorization: `Bearer ${token()}` }) },
+    ca,
+    cert,
+    key,
+    servername: serverName,
+    // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+    rejectUnauthorized: true,
+  };
+}
+
+async function exchange(
+  origin: string,
+  options: RequestOptions,
+  call: JsonRequest,
+): Promise<{ code: number; text: string }> {
+  const { timeoutMs = DEFAULT_TIMEOUT, maxAnswerBytes = DEFAULT_MAX_ANSWER_BYTES, clock = systemClock } = call;
+  const overdue = new AbortController();
+  const cancel = clock.after(timeoutMs, () => overdue.abort());
+  try {
+    const response = await send(origin, { ...options, signal: overdue.signal }, call.body);
+    const text = await readBounded(response, maxAnswerBytes);
+    overdue.signal.throwIfAborted();
+    return { code: response.statusCode ?? 0, text };
+  } catch (thrown) {
+    const cause = overdue.signal.aborted ? `no full answer came in ${timeoutMs} ms` : causeOf(thrown);
+    throw new ExchangeError(`the request to ${origin} failed: ${cause}`);
+  } finally {
+    cancel();
+  }
+}
+
+function send(origin: string, options: RequestOptions, body: unknown): Promise<IncomingMessage> {
+  const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
+  const framing = payload && { "content-type": "application/json", "content-length": payload.length };
+  return new Promise((resolve, reject) => {
+    request(origin, { ...options, headers: { ...options.headers, ...framing } }, resolve)
+      .on("error", reject)
+      // An answer that switches protocols ends in this event alone.
+      .on("close", () => reject(new Error("the connection closed without an answer")))
+      .end(payload);
+  });
+}
+
+async function readBounded(response: AsyncIterable<Buffer>, limit: number): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response) {
+    size += chunk.length;
+    if (size > limit) throw new Error(`the answer is larger than ${limit} bytes`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** A host with several addresses fails with one error for each, and no message of its own. */
+function causeOf(thrown: unknown): string {
+  return messageOf(thrown instanceof AggregateError ? thrown.errors[0] : thrown).trim();
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function failureOf(origin: string, code: number, answer: unknown): StatusError {
+  const { reason, message, details } = isJsonObject(answer) && answer.kind === "Status" ? answer : {};
+  const note = code >= 300 && code < 400 ? ", and redirects are not followed" : "";
+  return new StatusError(
+    code,
+    typeof reason === "string" ? reason : undefined,
+    typeof message === "string" ? message : `${origin} answered with code ${code}${note}`,
+    isJsonObject(details) ? (details as StatusDetails) : undefined,
+  );
+}
