@@ -1,6 +1,6 @@
 // Acting as somebody else. Nothing of the caller survives it.
 import { type ResourceAttributes, resourceAction } from "../model/attributes.ts";
-import { internalError } from "../model/status.ts";
+import { StatusError } from "../model/status.ts";
 import {
   ANONYMOUS,
   AUTHENTICATED,
@@ -27,7 +27,9 @@ export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>)
   const extra = extraOf(headers);
   if (!username) {
     if (groups.length === 0 && !uid && extra.size === 0) return undefined;
-    throw internalError(
+    throw new StatusError(
+      500,
+      undefined,
       "groups, a uid or extra fields can be impersonated only together with a user: add Impersonate-User",
     );
   }

@@ -81,6 +81,10 @@ export function notFound(resource: string, name: string): StatusError {
   return new StatusError(404, "NotFound", `${described(resource, name)} not found`, detailsOf(resource, name));
 }
 
+export function noSuchPath(): StatusError {
+  return new StatusError(404, "NotFound", "the server could not find the requested resource", {});
+}
+
 export function methodNotAllowed(message: string): StatusError {
   return new StatusError(405, "MethodNotAllowed", message);
 }

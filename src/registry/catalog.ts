@@ -1,12 +1,13 @@
 import { BUILT_IN_TYPES, builtInType, type ResourceType } from "../model/kinds.ts";
 import type { GroupVersionKind, ResourceId } from "../model/objects.ts";
 import { type Schema, schemaOf } from "../model/schema.ts";
-import type { KindRules } from "./kind-rules.ts";
+import type { KindRules, Storage } from "./kind-rules.ts";
 
 /** One version of a resource, with all that is needed to serve it. */
 export interface ServedKind {
   readonly type: ResourceType;
   readonly rules: KindRules;
+  readonly storage: Storage;
   readonly schema: Schema;
 }
 
@@ -14,9 +15,9 @@ export interface ServedKind {
 export class Catalog {
   readonly #kinds = new Map<string, ServedKind>();
 
-  constructor(rules: ReadonlyMap<ResourceId, KindRules>) {
+  constructor(rulesOf: (type: ResourceType) => KindRules) {
     for (const type of BUILT_IN_TYPES) {
-      this.#kinds.set(`${type.group}/${type.version}/${type.plural}`, builtInKind(type, rules.get(type.id) ?? {}));
+      this.#kinds.set(`${type.group}/${type.version}/${type.plural}`, builtInKind(type, rulesOf(type)));
     }
   }
 
@@ -47,6 +48,7 @@ function builtInKind(type: ResourceType, rules: KindRules): ServedKind {
   return {
     type,
     rules,
+    storage: rules.storage ?? { resource: type.id, read: (stored) => stored, write: (object) => object },
     get schema(): Schema {
       schema ??= builtInSchema(type);
       return schema;

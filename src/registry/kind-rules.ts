@@ -1,7 +1,14 @@
 import type { Causes } from "../model/causes.ts";
 import type { NameRule } from "../model/names.ts";
-import type { Awaitable, KubeObject } from "../model/objects.ts";
+import type { Awaitable, KubeObject, ResourceId } from "../model/objects.ts";
 import type { Call } from "./call.ts";
+
+/** Where and in which form a kind's objects are stored. Neither function may change its argument. */
+export interface Storage {
+  readonly resource: ResourceId;
+  read(stored: KubeObject): KubeObject;
+  write(object: KubeObject): KubeObject;
+}
 
 /** Where a kind departs from the common rules. The steps of a write are listed in the order in which they run. */
 export interface KindRules<T extends KubeObject = KubeObject> {
@@ -16,6 +23,9 @@ export interface KindRules<T extends KubeObject = KubeObject> {
   readonly returnsDeleted?: boolean;
   /** What field selectors can name, besides the name and the namespace. */
   readonly fields?: Readonly<Record<string, (object: T) => string>>;
+
+  /** For a version whose objects are kept in the form of another. */
+  readonly storage?: Storage;
 
   /** Fills in a decoded object, before admission. Idempotent. */
   defaults?(object: T): void;

@@ -25,7 +25,8 @@ export async function untilCommitted<T>(call: Call, attempt: () => Attempt<T>): 
 }
 
 export function findObject({ store }: Registry, { kind, namespace, name }: Call): KubeObject | undefined {
-  return store.get(kind.type.id, namespace, name);
+  const stored = store.get(kind.storage.resource, namespace, name);
+  return stored && kind.storage.read(stored);
 }
 
 export function getObject(registry: Registry, call: Call): KubeObject {
@@ -45,7 +46,7 @@ export async function commit(
   object: KubeObject | undefined,
 ): Promise<boolean> {
   const { namespace = "", name = "" } = (old ?? object)?.metadata ?? {};
-  const resource = call.kind.type.id;
+  const { resource, write } = call.kind.storage;
   await call.caller.confirm();
   if (call.dryRun) return old !== undefined || !store.has(resource, namespace, name);
   const revision = await store.commit(

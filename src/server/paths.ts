@@ -1,13 +1,12 @@
 // Everything that is served outside the resources: health, version and discovery.
 import type { ResourceType } from "../model/kinds.ts";
 import type { Awaitable } from "../model/objects.ts";
-import { methodNotAllowed } from "../model/status.ts";
+import { methodNotAllowed, noSuchPath } from "../model/status.ts";
 import type { Catalog } from "../registry/catalog.ts";
 import { discoveryDocuments } from "./discovery.ts";
 import { type HealthChecks, healthResponse } from "./health.ts";
 import { type HttpRequest, type HttpResponse, header, jsonResponse } from "./http.ts";
 import { negotiate, objectResponse } from "./output.ts";
-import { noSuchPath } from "./resources.ts";
 
 export type PathHandler = (request: HttpRequest, query: URLSearchParams) => Awaitable<HttpResponse>;
 

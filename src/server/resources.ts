@@ -1,6 +1,6 @@
 // Which verb of which kind a resource request reaches.
 import type { ResourceAttributes } from "../model/attributes.ts";
-import { methodNotAllowed, StatusError } from "../model/status.ts";
+import { methodNotAllowed, noSuchPath } from "../model/status.ts";
 import type { Call, Caller, Registry } from "../registry/call.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import type { CreateHandler } from "../registry/create-handler.ts";
@@ -23,10 +23,6 @@ const NEEDS_NAME = ["get", "update", "patch", "delete"];
 const ACROSS_NAMESPACES = ["list", "watch"];
 /** What needs a running container or a network path to one. */
 const NOT_SERVED = ["attach", "exec", "log", "portforward", "proxy"];
-
-export function noSuchPath(): StatusError {
-  return new StatusError(404, "NotFound", "the server could not find the requested resource", {});
-}
 
 export function serveResource(
   resources: Resources,

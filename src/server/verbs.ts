@@ -1,7 +1,7 @@
 // Each verb's way from the query and the body to the registry, and back to a response.
 
 import type { KubeObject } from "../model/objects.ts";
-import { detailsOf, success } from "../model/status.ts";
+import { detailsOf, noSuchPath, success } from "../model/status.ts";
 import type { Call } from "../registry/call.ts";
 import { createObject } from "../registry/create.ts";
 import { decodeObject } from "../registry/decode.ts";
@@ -47,6 +47,7 @@ async function create(exchange: Exchange): Promise<HttpResponse> {
   const { id } = call.kind.type;
   const handler = createHandlers.get(call.subresource ? `${id}/${call.subresource}` : id);
   if (handler) return objectResponse(exchange.output, 201, await handler.create(call, sent));
+  if (call.subresource || !call.kind.type.verbs.includes("get")) throw noSuchPath();
   return written(exchange, call, { object: await createObject(registry, call, sent), created: true });
 }
 

@@ -1,4 +1,4 @@
-import sortedBtree from "sorted-btree";
+import { createRequire } from "node:module";
 import { type Clock, every, MINUTE } from "../model/clock.ts";
 import type { Change, Cluster } from "../model/cluster.ts";
 import type { Log } from "../model/log.ts";
@@ -10,7 +10,10 @@ import { decodeObject, encodeObject, keyOf, keyRange, type ObjectKey } from "./e
 import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
 import { StoredChange } from "./stored-change.ts";
 
-const BTree = sortedBtree.default;
+// Loaders disagree on what the default import of this CommonJS package is.
+const { default: BTree, simpleComparator }: typeof import("sorted-btree") = createRequire(import.meta.url)(
+  "sorted-btree",
+);
 
 export interface StoreOptions {
   readonly backend: Backend;
@@ -34,7 +37,7 @@ type Listener = (change: StoredChange) => void;
 /** Revisioned objects and their one ordered feed. The heap holds only keys; values stay in the backend as bytes. */
 export class Store implements Cluster {
   readonly #options: StoreOptions;
-  readonly #keys = new BTree<string, number>(undefined, sortedBtree.simpleComparator);
+  readonly #keys = new BTree<string, number>(undefined, simpleComparator);
   readonly #listeners = new Map<string, Listener[]>();
   readonly #listenersToAll: Listener[] = [];
   #history = new History(0, DEFAULT_HISTORY);

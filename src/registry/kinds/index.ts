@@ -1,3 +1,4 @@
+import type { ResourceType } from "../../model/kinds.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
@@ -10,8 +11,8 @@ import { bindingRules, roleRules } from "./rbac.ts";
 import { secretRules } from "./secret.ts";
 
 /** The rules of each built-in kind that has some of its own. */
-export function builtInRules(): ReadonlyMap<ResourceId, KindRules> {
-  return new Map<ResourceId, unknown>([
+export function builtInRules(): (type: ResourceType) => KindRules {
+  const byResource = new Map<ResourceId, unknown>([
     [NAMESPACES, namespaceRules],
     [NODES, nodeRules],
     [PODS, podRules],
@@ -22,4 +23,5 @@ export function builtInRules(): ReadonlyMap<ResourceId, KindRules> {
     [ROLE_BINDINGS, bindingRules],
     [CLUSTER_ROLE_BINDINGS, bindingRules],
   ]) as Map<ResourceId, KindRules>;
+  return (type) => byResource.get(type.id) ?? {};
 }
