@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../model/usage-error.ts";
+import { registerKubeconfig } from "./kubeconfig.ts";
 import { registerServe } from "./serve.ts";
 import { printable } from "./terminal.ts";
 
@@ -19,6 +20,7 @@ program.configureOutput({
     ),
 });
 registerServe(program);
+registerKubeconfig(program);
 
 try {
   await program.parseAsync();
