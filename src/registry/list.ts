@@ -25,8 +25,8 @@ type Position = Pick<Range, "revision" | "after">;
 export function listObjects(registry: Registry, call: Call, query: URLSearchParams): Listing {
   const selection = selectionOf(call, query);
   const limit = integerParameter(query, "limit") ?? 0;
-  const range = { resource: call.kind.type.id, namespace: selection.namespace, ...startOf(registry, query) };
-  const selected = selectedIn(registry, range, selection);
+  const range = { resource: call.kind.storage.resource, namespace: selection.namespace, ...startOf(registry, query) };
+  const selected = selectedIn(registry, call, range, selection);
   const { matches } = selection;
   if (limit <= 0) return { metadata: { resourceVersion: String(range.revision) }, items: selected, matches };
   const { items, more } = firstOf(selected, limit);
@@ -40,10 +40,18 @@ export function listObjects(registry: Registry, call: Call, query: URLSearchPara
   return { metadata, items, matches };
 }
 
-export function selectedIn({ store }: Registry, range: Range, selection: Selection): Iterable<KubeObject> {
+export function selectedIn(
+  { store }: Registry,
+  { kind }: Call,
+  range: Range,
+  selection: Selection,
+): Iterable<KubeObject> {
   const objects = store.range({ ...range, name: selection.name });
   return (function* (): Iterable<KubeObject> {
-    for (const object of objects) if (selection.matches(object)) yield object;
+    for (const stored of objects) {
+      const object = kind.storage.read(stored);
+      if (selection.matches(object)) yield object;
+    }
   })();
 }
 

@@ -52,7 +52,7 @@ export async function commit(
   const revision = await store.commit(
     { resource, namespace, name },
     Number(old?.metadata.resourceVersion ?? 0),
-    object,
+    object && write(object),
   );
   if (revision !== undefined && object) object.metadata.resourceVersion = String(revision);
   return revision !== undefined;
