@@ -90,10 +90,17 @@ function relay(line) {
   }
 }
 
+/** npm passes a signal to its shell, and some shells die of it without passing it on. */
+function stopWhenOrphaned(server) {
+  const parent = process.ppid;
+  setInterval(() => process.ppid === parent || server.kill(), 100).unref();
+}
+
 const given = process.argv.slice(2);
 const args = [PROGRAM, "serve", "-f", EXAMPLE, ...(await portFlags(given)), ...given];
 const server = spawn(process.execPath, args, { stdio: ["inherit", "pipe", "inherit"] });
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => server.kill(signal));
+if (process.env.npm_lifecycle_event === "start") stopWhenOrphaned(server);
 process.on("exit", () => server.kill());
 createInterface({ input: server.stdout }).on("line", relay);
 server.on("close", (code, signal) => {

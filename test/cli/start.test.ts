@@ -67,3 +67,14 @@ test("takes a free port if the usual one is busy, but not in place of one that w
   const asked = await run([process.execPath, SCRIPT, "--secure-port", String(await occupy(0))], { cwd: folderWith() });
   expectOneLine(asked, /is in use/);
 });
+
+test("the server ends when the shell that npm put in between is killed", async () => {
+  const args = ["-c", '"$@"; true', "sh", process.execPath, SCRIPT, "--secure-port=0"];
+  const env = { ...process.env, npm_lifecycle_event: "start" };
+  const shell = spawn("sh", args, { cwd: folderWith(), env, stdio: ["ignore", "pipe", "pipe"] });
+  shell.stderr.resume();
+  await once(shell.stdout, "data");
+  shell.kill();
+  // The server holds standard error open for as long as it runs.
+  expect(await once(shell, "close")).toEqual([null, "SIGTERM"]);
+});
