@@ -1,51 +1,93 @@
 // Objects and lists in the form that the client accepts.
-import type { ResourceType } from "../model/kinds.ts";
+import type { Clock } from "../model/clock.ts";
+import { isJsonObject } from "../model/json.ts";
+import { builtInTypeOfKind, type ResourceType } from "../model/kinds.ts";
 import { apiVersionOf, type KubeObject } from "../model/objects.ts";
 import { notAcceptable } from "../model/status.ts";
+import type { ServedKind } from "../registry/catalog.ts";
 import type { Listing } from "../registry/list.ts";
 import { toYaml } from "../wire/yaml.ts";
 import { admits, parseAccept } from "./accept.ts";
 import { type HttpResponse, jsonResponse } from "./http.ts";
+import { type ListForm, type Subject, type View, viewOf } from "./views/view.ts";
 
 export interface Output {
   readonly format: "json" | "yaml";
+  readonly view?: View;
 }
 
+const FORMATS = ["json", "yaml"] as const;
 const PLAIN_JSON: Output = { format: "json" };
 const CHUNK_CHARACTERS = 64 * 1024;
 
-export function negotiate(accept: string | undefined): Output {
+/** Whatever can be wrong with the form asked for is refused here, so that no refusal follows a write. */
+export function negotiate(accept: string | undefined, subject?: Subject): Output {
   if (accept === undefined || accept === "application/json") return PLAIN_JSON;
   for (const range of parseAccept(accept)) {
-    if (range.parameters.has("as")) continue;
-    if (admits(range, "application/json")) return PLAIN_JSON;
-    if (admits(range, "application/yaml")) return { format: "yaml" };
+    const format = FORMATS.find((each) => admits(range, `application/${each}`));
+    if (!format) continue;
+    if (!range.parameters.has("as")) return { format };
+    const view = subject && viewOf(range, subject);
+    if (view) return { format, view };
   }
   throw notAcceptable("answers come as application/json or application/yaml: accept one of them");
 }
 
-export function objectResponse({ format }: Output, code: number, value: unknown): HttpResponse {
+export function objectResponse({ format, view }: Output, code: number, value: unknown): HttpResponse {
+  const shown = view && !isStatus(value) ? view.one(value as KubeObject, true) : value;
   return format === "json"
-    ? jsonResponse(code, value)
-    : { code, headers: { "content-type": "application/yaml" }, body: toYaml(value) };
+    ? jsonResponse(code, shown)
+    : { code, headers: { "content-type": "application/yaml" }, body: toYaml(shown) };
 }
 
-export function listResponse(output: Output, type: ResourceType, { metadata, items }: Listing): HttpResponse {
-  const head = { kind: `${type.kind}List`, apiVersion: apiVersionOf(type), metadata };
-  if (output.format === "yaml") return objectResponse(output, 200, { ...head, items: Array.from(items, asItem) });
-  return { code: 200, headers: { "content-type": "application/json" }, body: jsonChunks(head, items) };
+export function listResponse({ format, view }: Output, type: ResourceType, listing: Listing): HttpResponse {
+  const form = view ?? plainList(type);
+  if (format === "json")
+    return { code: 200, headers: { "content-type": "application/json" }, body: jsonChunks(form, listing) };
+  const list = { ...form.head(listing.metadata), [form.member]: Array.from(listing.items, form.item) };
+  return objectResponse({ format }, 200, list);
 }
 
-function asItem({ apiVersion, kind, ...item }: KubeObject): KubeObject {
+/** Made once for each watch. A Table has its columns until the first event that is not a bookmark. */
+export function eventObjects(
+  { view }: Output,
+  _kind: ServedKind,
+  _query: URLSearchParams,
+  _clock: Clock,
+): (object: KubeObject, isBookmark: boolean) => unknown {
+  if (!view) return (object) => object;
+  let withColumns = true;
+  return (object, isBookmark) => {
+    const shown = view.one(object, withColumns);
+    withColumns &&= isBookmark;
+    return shown;
+  };
+}
+
+function isStatus(value: unknown): boolean {
+  return isJsonObject(value) && value.kind === "Status" && value.apiVersion === "v1";
+}
+
+function plainList(type: ResourceType): ListForm {
+  const apiVersion = apiVersionOf(type);
+  const isBuiltIn = builtInTypeOfKind(apiVersion, type.kind) === type;
+  return {
+    member: "items",
+    head: (metadata) => ({ kind: `${type.kind}List`, apiVersion, metadata }),
+    item: isBuiltIn ? withoutKind : (object) => object,
+  };
+}
+
+function withoutKind({ apiVersion, kind, ...item }: KubeObject): KubeObject {
   return item;
 }
 
 /** A large list is never whole in memory, and other requests get their turn between its chunks. */
-async function* jsonChunks(head: object, items: Iterable<KubeObject>): AsyncIterable<string> {
-  let chunk = `${JSON.stringify(head).slice(0, -1)},"items":[`;
+async function* jsonChunks(form: ListForm, { metadata, items }: Listing): AsyncIterable<string> {
+  let chunk = `${JSON.stringify(form.head(metadata)).slice(0, -1)},"${form.member}":[`;
   let separator = "";
   for (const item of items) {
-    chunk += separator + JSON.stringify(asItem(item));
+    chunk += separator + JSON.stringify(form.item(item));
     separator = ",";
     if (chunk.length < CHUNK_CHARACTERS) continue;
     yield chunk;

@@ -41,7 +41,9 @@ export function serveResource(
   }
   const namespace = target.inNamespace ? action.namespace : "";
   const call = { caller, kind, subresource: action.subresource, namespace, name, dryRun: false };
-  return verb({ resources, request, query, call, output: negotiate(header(request, "accept")) });
+  const isList = action.verb === "list" || action.verb === "deletecollection";
+  const subject = { kind, subresource: action.subresource, isList, query, clock: resources.registry.clock };
+  return verb({ resources, request, query, call, output: negotiate(header(request, "accept"), subject) });
 }
 
 function exists({ type }: ServedKind, { action, name, inNamespace, wellFormed }: ResourceTarget): boolean {
