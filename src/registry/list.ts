@@ -46,7 +46,7 @@ export function selectedIn(
   range: Range,
   selection: Selection,
 ): Iterable<KubeObject> {
-  const objects = store.range({ ...range, name: selection.name });
+  const objects = store.range({ ...range, name: selection.name, fields: selection.fields });
   return (function* (): Iterable<KubeObject> {
     for (const stored of objects) {
       const object = kind.storage.read(stored);

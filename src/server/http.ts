@@ -17,6 +17,8 @@ export interface HttpRequest {
 export interface Stream extends AsyncIterable<string> {
   /** Present on a body that would otherwise wait for ever. Ends it; called when the client or the server goes. */
   cancel?(): void;
+  /** Resolves when such a body has ended. A client that is not reading then is cut off. */
+  readonly ended?: Promise<void>;
 }
 
 export interface HttpResponse {

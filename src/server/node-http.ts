@@ -82,18 +82,26 @@ export function send(target: NodeResponse, { code, headers, body }: HttpResponse
 }
 
 async function sendStream(response: ServerResponse, stream: Stream): Promise<void> {
-  let open = !response.req.destroyed || response.req.complete;
   let resume = (): void => {};
-  response.on("drain", () => resume());
-  response.once("close", () => {
-    open = false;
+  let state: "open" | "ending" | "closed" = isClosed(response) ? "closed" : "open";
+  const become = (next: typeof state): void => {
+    if (state !== "closed") state = next;
     stream.cancel?.();
     resume();
-  });
+  };
+  if (state === "closed") return stream.cancel?.();
+  response.on("drain", () => resume()).once("close", () => become("closed"));
+  void stream.ended?.then(() => become("ending"));
   response.flushHeaders();
   for await (const chunk of stream) {
-    if (open && !response.write(chunk)) await new Promise<void>((resolve) => (resume = resolve));
-    if (!open) return;
+    if (isClosed(response)) return;
+    if (response.write(chunk) || state !== "open") continue;
+    await new Promise<void>((resolve) => (resume = resolve));
+    if (state !== "open") return void response.destroy();
   }
   response.end();
+}
+
+function isClosed(response: NodeResponse): boolean {
+  return "stream" in response ? response.stream.destroyed : response.destroyed;
 }

@@ -3,10 +3,12 @@ import { type Clock, every, MINUTE } from "../model/clock.ts";
 import type { Change, Cluster } from "../model/cluster.ts";
 import type { Log } from "../model/log.ts";
 import type { Awaitable, KubeObject, ResourceId } from "../model/objects.ts";
+import { pinnedValue, type Requirement } from "../model/selectors.ts";
 import { expired, unavailable } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
 import type { Backend, Commit } from "./backend.ts";
 import { decodeObject, encodeObject, keyOf, keyRange, type ObjectKey } from "./encoding.ts";
+import { FieldIndex } from "./field-index.ts";
 import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
 import { StoredChange } from "./stored-change.ts";
 
@@ -25,8 +27,9 @@ export interface StoreOptions {
 export interface Range {
   readonly resource: ResourceId;
   readonly namespace?: string;
-  /** With a namespace, narrows the range to one object. */
   readonly name?: string;
+  /** Lets an index narrow the range, which may still hold objects that do not meet these. */
+  readonly fields?: readonly Requirement[];
   /** Starts behind this object. */
   readonly after?: { readonly namespace: string; readonly name: string };
   readonly revision: number;
@@ -40,6 +43,7 @@ export class Store implements Cluster {
   readonly #keys = new BTree<string, number>(undefined, simpleComparator);
   readonly #listeners = new Map<string, Listener[]>();
   readonly #listenersToAll: Listener[] = [];
+  readonly #indexes = new Map<string, FieldIndex>();
   #history = new History(0, DEFAULT_HISTORY);
   #revision = 0;
   #broken = false;
@@ -60,6 +64,15 @@ export class Store implements Cluster {
   /** As `follow`, for every resource. These listeners run last, so the indexes are current when they do. */
   followAll(listener: Listener): void {
     this.#listenersToAll.push(listener);
+  }
+
+  /** Makes ranges and watches that pin this field cost only what has that value. One field for each resource. */
+  indexBy<T extends KubeObject>(resource: ResourceId<T>, field: string, read: (object: T) => string): void {
+    this.#indexes.set(resource, new FieldIndex(field, read as (object: KubeObject) => string));
+  }
+
+  indexOf(resource: ResourceId): FieldIndex | undefined {
+    return this.#indexes.get(resource);
   }
 
   /** Loads what is stored and gives it to the listeners. */
@@ -109,7 +122,11 @@ export class Store implements Cluster {
   /** Throws a 410 if some of them are gone. */
   changesAfter(revision: number, most: number): StoredChange[] {
     this.#requireHistory(revision);
-    return this.#history.after(revision, most).map((step) => new StoredChange(step, this.#load));
+    const load = (value: number): KubeObject => {
+      this.#requireHistory(revision);
+      return this.#load(value);
+    };
+    return this.#history.after(revision, most).map((step) => new StoredChange(step, load));
   }
 
   /**
@@ -135,11 +152,10 @@ export class Store implements Cluster {
     }
   }
 
-  #revisionsIn({ resource, namespace, name, after, revision }: Range): Iterable<number> {
+  #revisionsIn({ resource, namespace, name, fields, after, revision }: Range): Iterable<number> {
     this.#requireHistory(revision);
     const { from, to } = keyRange(resource, namespace, name);
-    // The clone shares the tree's nodes until one of the two changes.
-    const keys = this.#keys.clone();
+    const keys = this.#candidates(resource, fields);
     for (const { key, previous } of this.#history.after(revision).reverse()) {
       if (key < from || key >= to) continue;
       if (previous) keys.set(key, previous);
@@ -147,7 +163,15 @@ export class Store implements Cluster {
     }
     // `after` comes from a client's continue token, so it must not lead out of the range.
     const behind = after && `${keyOf(resource, after.namespace, after.name)}\0`;
-    return valuesBelow(keys.entries(behind !== undefined && behind > from ? behind : from), to);
+    return valuesBelow(keys.entries(behind !== undefined && behind > from ? behind : from), to, name === undefined ? "" : `/${name}`);
+  }
+
+  #candidates(resource: ResourceId, fields: Range["fields"]): InstanceType<typeof BTree<string, number>> {
+    const index = this.#indexes.get(resource);
+    const value = index && pinnedValue(fields, index.field);
+    // The clone shares the tree's nodes until one of the two changes.
+    if (!index || value === undefined) return this.#keys.clone();
+    return new BTree(Array.from(index.keysWith(value), (key) => [key, this.#keys.get(key) as number]), simpleComparator);
   }
 
   #requireHistory(revision: number): void {
@@ -175,6 +199,7 @@ export class Store implements Cluster {
 
   #announce(step: ConstructorParameters<typeof StoredChange>[0]): void {
     const change = new StoredChange(step, this.#load);
+    this.#indexes.get(change.resource)?.apply(change);
     for (const listener of this.#listeners.get(change.resource) ?? []) listener(change);
     for (const listener of this.#listenersToAll) listener(change);
   }
@@ -185,9 +210,9 @@ export class Store implements Cluster {
   }
 }
 
-function* valuesBelow(entries: Iterable<[string, number]>, end: string): Iterable<number> {
+function* valuesBelow(entries: Iterable<[string, number]>, end: string, suffix: string): Iterable<number> {
   for (const [key, revision] of entries) {
     if (key >= end) return;
-    yield revision;
+    if (key.endsWith(suffix)) yield revision;
   }
 }

@@ -3,11 +3,12 @@ import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { parseKey } from "./encoding.ts";
 import type { Step } from "./history.ts";
 
-/** A change whose objects are decoded when first asked for, which must be while its step is still in the history. */
+/** A change whose objects are decoded when first asked for, which throws a 410 once its step has left the history. */
 export class StoredChange implements Change {
   readonly resource: ResourceId;
   readonly namespace: string;
   readonly name: string;
+  readonly key: string;
   readonly revision: number;
   readonly #previous: number;
   readonly #deleted: boolean;
@@ -20,6 +21,7 @@ export class StoredChange implements Change {
     this.resource = resource;
     this.namespace = namespace;
     this.name = name;
+    this.key = step.key;
     this.revision = step.revision;
     this.#previous = step.previous;
     this.#deleted = step.deleted;

@@ -1,0 +1,157 @@
+import { every, MINUTE } from "../../model/clock.ts";
+import { internalError, StatusError } from "../../model/status.ts";
+import type { StoredChange } from "../../store/stored-change.ts";
+import type { Call, Registry } from "../call.ts";
+import { selectedIn } from "../list.ts";
+import { type Selection, selectionOf } from "../selection.ts";
+import { bookmark, eventOf, type WatchEvent } from "./events.ts";
+import type { Subscriber, WatchHub } from "./hub.ts";
+import { type WatchOptions, watchOptions } from "./options.ts";
+
+/** A watcher that falls this far behind is dropped. It loses nothing: it resumes from the last version that it read. */
+const MOST_WAITING_CHARACTERS = 16 * 2 ** 20;
+const CHUNK_CHARACTERS = 64 * 1024;
+const HISTORY_AT_ONCE = 500;
+
+/** One open watch, as chunks of encoded events: what exists, then the history, then changes as they are committed. */
+export class Watch implements Subscriber, AsyncIterable<string> {
+  /** Resolves when nothing more will be added. A client that is not reading by then need not be waited for. */
+  readonly ended: Promise<void>;
+  readonly #registry: Registry;
+  readonly #hub: WatchHub;
+  readonly #call: Call;
+  readonly #encode: (event: WatchEvent) => string;
+  readonly #selection: Selection;
+  readonly #options: WatchOptions;
+  readonly #undo: (() => void)[] = [];
+  #waiting = "";
+  #lastWord = "";
+  #open = true;
+  #live = false;
+  #wake = (): void => {};
+
+  /** Throws if the query is not one of a watch. */
+  constructor(registry: Registry, hub: WatchHub, call: Call, query: URLSearchParams, encode: (event: WatchEvent) => string) {
+    this.#registry = registry;
+    this.#hub = hub;
+    this.#call = call;
+    this.#encode = encode;
+    this.#selection = selectionOf(call, query);
+    this.#options = watchOptions(registry, query);
+    this.ended = new Promise((resolve) => this.#undo.push(resolve));
+    this.#undo.push(hub.oversee(this), registry.clock.after(this.#options.milliseconds, () => this.cancel()));
+  }
+
+  async *[Symbol.asyncIterator](): AsyncIterator<string> {
+    try {
+      for await (const chunk of this.#chunks()) {
+        // The events were committed before this check, so none of them came after the end of the caller's access.
+        await this.#call.caller.confirm();
+        yield chunk;
+      }
+    } catch (thrown) {
+      this.#fail(thrown);
+    } finally {
+      this.cancel();
+    }
+    if (this.#lastWord) yield this.#lastWord;
+  }
+
+  /** Ends the watch after the events that it already has. */
+  cancel(): void {
+    this.#addBookmark();
+    this.#close();
+  }
+
+  offer(change: StoredChange): void {
+    try {
+      this.#add(eventOf(change, this.#call.kind, this.#selection));
+    } catch (thrown) {
+      this.#fail(thrown);
+    }
+  }
+
+  async review(): Promise<void> {
+    const { caller, kind } = this.#call;
+    const { group, version, plural } = kind.type;
+    try {
+      if (this.#registry.catalog.find(group, version, plural) !== kind) this.cancel();
+      else await caller.confirm();
+    } catch (thrown) {
+      this.#fail(thrown);
+    }
+  }
+
+  async *#chunks(): AsyncIterable<string> {
+    const { store, clock } = this.#registry;
+    const { kind } = this.#call;
+    let { revision } = this.#options;
+    if (this.#options.initialEvents) yield* this.#initialChunks(revision);
+    while (this.#open && revision < store.revision) {
+      const changes = store.changesAfter(revision, HISTORY_AT_ONCE);
+      revision = changes.at(-1)?.revision ?? store.revision;
+      yield* this.#inChunks(changes, (change) => eventOf(change, kind, this.#selection));
+      if (changes.length === HISTORY_AT_ONCE) await new Promise(setImmediate);
+    }
+    if (!this.#open) return;
+    // Nothing was awaited since the loop's last test, so no commit lies between the history and the subscription.
+    this.#undo.push(this.#hub.subscribe(this, kind.storage.resource, this.#selection), every(clock, MINUTE, () => this.#addBookmark()));
+    this.#live = true;
+    while (this.#open || this.#waiting) {
+      if (!this.#waiting) await new Promise<void>((resolve) => (this.#wake = resolve));
+      const chunk = this.#waiting;
+      this.#waiting = "";
+      if (chunk) yield chunk;
+    }
+  }
+
+  async *#initialChunks(revision: number): AsyncIterable<string> {
+    const { kind } = this.#call;
+    const range = { resource: kind.storage.resource, namespace: this.#selection.namespace, revision };
+    yield* this.#inChunks(selectedIn(this.#registry, this.#call, range, this.#selection), (object) => ({ type: "ADDED", object }));
+    if (this.#open && this.#options.marksEndOfInitialEvents) yield this.#encode(bookmark(kind, revision, true));
+  }
+
+  /** Other requests get their turn between the chunks. */
+  async *#inChunks<T>(items: Iterable<T>, toEvent: (item: T) => WatchEvent | undefined): AsyncIterable<string> {
+    let chunk = "";
+    for (const item of items) {
+      const event = toEvent(item);
+      if (event) chunk += this.#encode(event);
+      if (chunk.length < CHUNK_CHARACTERS) continue;
+      yield chunk;
+      chunk = "";
+      await new Promise(setImmediate);
+      if (!this.#open) return;
+    }
+    if (chunk) yield chunk;
+  }
+
+  #addBookmark(): void {
+    if (this.#live && this.#options.bookmarks) this.#add(bookmark(this.#call.kind, this.#registry.store.revision));
+  }
+
+  #add(event: WatchEvent | undefined): void {
+    if (!event || !this.#open) return;
+    if (this.#waiting.length > MOST_WAITING_CHARACTERS) this.#drop();
+    else this.#waiting += this.#encode(event);
+    this.#wake();
+  }
+
+  #fail(thrown: unknown): void {
+    const error = thrown instanceof StatusError ? thrown : internalError("the watch failed: list again");
+    this.#lastWord ||= this.#encode({ type: "ERROR", object: error.toStatus() });
+    this.#drop();
+  }
+
+  #drop(): void {
+    this.#waiting = "";
+    this.#close();
+  }
+
+  #close(): void {
+    this.#open = false;
+    for (const undo of this.#undo.splice(0)) undo();
+    this.#wake();
+  }
+}
