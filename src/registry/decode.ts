@@ -2,7 +2,7 @@
 import { isJsonObject } from "../model/json.ts";
 import { apiVersionOf, type GroupVersionKind, type KubeObject } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
-import { badRequest } from "../model/status.ts";
+import { badRequest, hasReason, type StatusError } from "../model/status.ts";
 import { conform } from "../wire/conform.ts";
 import type { Call } from "./call.ts";
 import { builtInSchema } from "./catalog.ts";
@@ -22,12 +22,20 @@ export function bodyKindOf({ kind: { type }, subresource }: Call): GroupVersionK
   return (subresource && type.subresources.find(({ name }) => name === subresource)?.kind) || type;
 }
 
-/** The object has its kind, its defaults and the URL's namespace, and only fields that its schema knows. */
-export function decodeObject(call: Call, body: Body): KubeObject {
+export function bodySchemaOf(call: Call): Schema {
+  const expected = bodyKindOf(call);
+  return expected.kind === call.kind.type.kind ? call.kind.schema : builtInSchema(expected);
+}
+
+/**
+ * The object has its kind, its defaults and the URL's namespace, and only fields that its schema knows.
+ * `misfit` replaces the 400 for a body that does not fit the schema.
+ */
+export function decodeObject(call: Call, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
   const expected = bodyKindOf(call);
   const isOwnKind = expected.kind === call.kind.type.kind;
   checkKind(body.value, expected);
-  const object = conformed(call, body, isOwnKind ? call.kind.schema : builtInSchema(expected));
+  const object = conformed(call, body, misfit);
   object.apiVersion = apiVersionOf(expected);
   object.kind = expected.kind;
   placeInNamespace(object, call.namespace);
@@ -48,10 +56,14 @@ function checkKind(value: unknown, expected: GroupVersionKind): void {
   }
 }
 
-function conformed(call: Call, body: Body, schema: Schema): KubeObject {
-  const { value, unknownFields } = conform(body.value, schema);
-  reportFields(call, body, unknownFields);
-  return value as KubeObject;
+function conformed(call: Call, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
+  try {
+    const { value, unknownFields } = conform(body.value, bodySchemaOf(call));
+    reportFields(call, body, unknownFields);
+    return value as KubeObject;
+  } catch (thrown) {
+    throw misfit && hasReason(thrown, "BadRequest") ? misfit(thrown) : thrown;
+  }
 }
 
 function reportFields(call: Call, { duplicateFields, fieldValidation }: Body, unknownFields: readonly string[]): void {

@@ -14,6 +14,8 @@ export interface Storage {
 export interface KindRules<T extends KubeObject = KubeObject> {
   /** A DNS subdomain, unless given. */
   readonly name?: NameRule;
+  /** Defined by a CustomResourceDefinition, so it has neither merge keys nor a protobuf form. */
+  readonly isCustom?: boolean;
   readonly createsOnUpdate?: boolean;
   readonly updateNeedsVersion?: boolean;
   readonly tracksGeneration?: boolean;

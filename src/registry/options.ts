@@ -1,9 +1,10 @@
 // The options of writes, from the query and from a DeleteOptions body.
-import { invalidValue, notSupported } from "../model/causes.ts";
+import { forbiddenField, invalidValue, notSupported } from "../model/causes.ts";
 import { isJsonObject } from "../model/json.ts";
 import { isInteger } from "../model/selectors.ts";
 import { badRequest, invalid, type StatusCause, type StatusError } from "../model/status.ts";
 import { conform } from "../wire/conform.ts";
+import type { PatchType } from "../wire/patch/patch.ts";
 import { builtInSchema } from "./catalog.ts";
 import type { FieldValidation } from "./decode.ts";
 
@@ -32,6 +33,13 @@ export function writeOptions(query: URLSearchParams, kind: string): WriteOptions
   const fieldValidation = FIELD_VALIDATIONS.find((known) => known === given);
   if (!fieldValidation) throw invalidOptions(kind, notSupported("fieldValidation", given, FIELD_VALIDATIONS));
   return { dryRun: isDryRun(query.getAll("dryRun"), kind), fieldValidation };
+}
+
+export function patchOptions(query: URLSearchParams, type: PatchType): WriteOptions & { readonly force: boolean } {
+  const force = booleanParameter(query, "force");
+  if (type !== "apply" && force !== undefined)
+    throw invalidOptions("PatchOptions", forbiddenField("force", "only an apply can be forced"));
+  return { ...writeOptions(query, "PatchOptions"), force: force ?? false };
 }
 
 export function isDryRun(values: readonly string[] | undefined, kind: string): boolean {

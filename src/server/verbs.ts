@@ -1,16 +1,18 @@
 // Each verb's way from the query and the body to the registry, and back to a response.
 
 import type { KubeObject } from "../model/objects.ts";
-import { detailsOf, noSuchPath, success } from "../model/status.ts";
+import { detailsOf, noSuchPath, success, unsupportedMediaType } from "../model/status.ts";
 import type { Call } from "../registry/call.ts";
 import { createObject } from "../registry/create.ts";
 import { decodeObject } from "../registry/decode.ts";
 import { deleteEach, deleteObject } from "../registry/delete.ts";
 import { listObjects, requestedVersion } from "../registry/list.ts";
-import { type DeleteOptions, deleteOptions, isDryRun, writeOptions } from "../registry/options.ts";
+import { type DeleteOptions, deleteOptions, isDryRun, patchOptions, writeOptions } from "../registry/options.ts";
+import { patchObject, patchTypesOf } from "../registry/patch.ts";
 import { replaceObject, type Updated } from "../registry/update.ts";
 import { getObject } from "../registry/write.ts";
 import { decodeBody } from "../wire/body.ts";
+import { parsePatch, patchTypeOf } from "../wire/patch/patch.ts";
 import { type HttpRequest, type HttpResponse, header } from "./http.ts";
 import { listResponse, type Output, objectResponse } from "./output.ts";
 import type { Resources } from "./resources.ts";
@@ -28,6 +30,7 @@ export const VERBS: ReadonlyMap<string, (exchange: Exchange) => Promise<HttpResp
   ["list", list],
   ["create", create],
   ["update", update],
+  ["patch", patch],
   ["delete", deleteOne],
   ["deletecollection", deleteCollection],
 ]);
@@ -54,6 +57,15 @@ async function create(exchange: Exchange): Promise<HttpResponse> {
 async function update(exchange: Exchange): Promise<HttpResponse> {
   const { call, sent } = await readObject(exchange, "UpdateOptions");
   return written(exchange, call, await replaceObject(exchange.resources.registry, call, sent));
+}
+
+async function patch(exchange: Exchange): Promise<HttpResponse> {
+  const type = patchTypeOf(header(exchange.request, "content-type"), patchTypesOf(exchange.call));
+  const { dryRun, fieldValidation } = patchOptions(exchange.query, type);
+  const body = { ...parsePatch(type, await readBody(exchange)), fieldValidation };
+  const call = { ...exchange.call, dryRun };
+  if (body.type === "apply") throw unsupportedMediaType("server-side apply is not served");
+  return written(exchange, call, await patchObject(exchange.resources.registry, call, body));
 }
 
 async function deleteOne(exchange: Exchange): Promise<HttpResponse> {
@@ -96,7 +108,10 @@ async function readBody({ request, call }: Exchange): Promise<Uint8Array> {
 
 async function readObject(exchange: Exchange, optionsKind: string): Promise<{ call: Call; sent: KubeObject }> {
   const { dryRun, fieldValidation } = writeOptions(exchange.query, optionsKind);
-  const { value, duplicateFields } = decodeBody(await readBody(exchange), header(exchange.request, "content-type"));
+  const contentType = header(exchange.request, "content-type");
+  if (exchange.call.kind.rules.isCustom && /^\s*application\/vnd\.kubernetes\.protobuf/i.test(contentType ?? ""))
+    throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
+  const { value, duplicateFields } = decodeBody(await readBody(exchange), contentType);
   const call = { ...exchange.call, dryRun };
   return { call, sent: decodeObject(call, { value, duplicateFields, fieldValidation }) };
 }

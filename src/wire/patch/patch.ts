@@ -1,0 +1,63 @@
+// The body of a PATCH.
+import { cloneJson, isJsonObject } from "../../model/json.ts";
+import type { JsonObject } from "../../model/objects.ts";
+import type { Schema } from "../../model/schema.ts";
+import { badRequest, unsupportedMediaType } from "../../model/status.ts";
+import { utf8Text } from "../decoded.ts";
+import { parseJson } from "../json.ts";
+import { parseYaml } from "../yaml.ts";
+import { checkGrowth } from "./bounds.ts";
+import { applyJsonPatch, jsonPatchOperations } from "./json-patch.ts";
+import { applyMergePatch } from "./merge-patch.ts";
+import { applyStrategicPatch } from "./strategic-patch.ts";
+
+const MEDIA_TYPES = {
+  json: "application/json-patch+json",
+  merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+  apply: "application/apply-patch+yaml",
+};
+
+export type PatchType = keyof typeof MEDIA_TYPES;
+
+/** A patch that says what to change. An apply says instead what its author wants to own. */
+export type Edit =
+  | { readonly type: "json"; readonly value: readonly JsonObject[] }
+  | { readonly type: "merge" | "strategic"; readonly value: JsonObject };
+
+export type Patch = (Edit | { readonly type: "apply"; readonly value: JsonObject }) & {
+  readonly duplicateFields: readonly string[];
+};
+
+/** Throws a 415 unless the content type is that of an accepted patch type. */
+export function patchTypeOf(contentType: string | undefined, accepted: readonly PatchType[]): PatchType {
+  const mediaType = contentType?.replace(/;.*/s, "").trim().toLowerCase();
+  const type = accepted.find((each) => MEDIA_TYPES[each] === mediaType);
+  if (type) return type;
+  const choices = accepted.map((each) => MEDIA_TYPES[each]).join(", ");
+  throw unsupportedMediaType(`the content type of a patch of this resource must be one of ${choices}`);
+}
+
+export function parsePatch(type: PatchType, bytes: Uint8Array): Patch {
+  const { value, duplicateFields } = (type === "apply" ? parseYaml : parseJson)(utf8Text(bytes));
+  if (type === "json") return { type, value: jsonPatchOperations(value), duplicateFields };
+  if (!isJsonObject(value)) throw badRequest(`a patch of type ${MEDIA_TYPES[type]} must be an object`);
+  return { type, value, duplicateFields };
+}
+
+/** Changes neither argument. The result is bounded in size and depth, and of any shape until it is conformed. */
+export function applyEdit(object: object, edit: Edit, schema: Schema): unknown {
+  const result = edited(cloneJson(object) as JsonObject, edit, schema);
+  checkGrowth(result, object);
+  return result;
+}
+
+function edited(target: JsonObject, edit: Edit, schema: Schema): unknown {
+  if (edit.type === "json") return applyJsonPatch(target, edit.value);
+  return edit.type === "merge" ? applyMergePatch(target, edit.value) : applyStrategicPatch(target, edit.value, schema);
+}
+
+/** Whether stored values can end up in other fields, where a complaint about those fields would quote them. */
+export function movesValues(edit: Edit): boolean {
+  return edit.type === "json" && edit.value.some(({ op }) => op === "copy" || op === "move");
+}
