@@ -2,7 +2,6 @@
 import { X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parseDocument } from "yaml";
 import { type Clock, MINUTE, SECOND, timestamp } from "../model/clock.ts";
 import { isJsonObject } from "../model/json.ts";
 import { StatusError } from "../model/status.ts";
@@ -109,13 +108,9 @@ function grantOf(answer: unknown): { token: string; expires: number } {
 
 /** It reaches and verifies the server as the endpoint does, and carries none of the endpoint's credentials. */
 function kubeconfigFor(
-  { server, ca = "", serverName }: Endpoint,
+  { server, ca, serverName }: Endpoint,
   user: KubeconfigParts["user"],
   namespace?: string,
 ): string {
-  const text = kubeconfigText({ server, ca, user, namespace });
-  if (serverName === undefined) return text;
-  const document = parseDocument(text, { version: "1.1" });
-  document.setIn(["clusters", 0, "cluster", "tls-server-name"], serverName);
-  return document.toString({ lineWidth: 0 });
+  return kubeconfigText({ server, serverName, ca, user, namespace });
 }

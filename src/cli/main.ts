@@ -23,11 +23,21 @@ registerServe(program);
 registerKubeconfig(program);
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(process.argv.map(withoutValueIfUnknown));
 } catch (thrown) {
   if (thrown instanceof UsageError) fail(thrown.message);
   else if (thrown instanceof CommanderError) process.exitCode = thrown.exitCode === 0 ? 0 : BAD_USAGE;
   else throw thrown;
+}
+
+/** Commander suggests a flag only for a bare name, and would echo the value, which may be a secret. */
+function withoutValueIfUnknown(argument: string): string {
+  const name = /^(--[^=]+)=/.exec(argument)?.[1];
+  return !name || isFlagOf(program, name) ? argument : name;
+}
+
+function isFlagOf(command: Command, name: string): boolean {
+  return command.options.some(({ long }) => long === name) || command.commands.some((each) => isFlagOf(each, name));
 }
 
 function fail(message: string): void {

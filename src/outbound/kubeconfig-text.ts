@@ -1,7 +1,8 @@
 export interface KubeconfigParts {
   readonly server: string;
+  readonly serverName?: string;
   /** PEM, as are `cert` and `key`. */
-  readonly ca: string;
+  readonly ca?: string;
   readonly user: { readonly name: string } & (
     | { readonly cert: string; readonly key: string }
     | { readonly token: string }
@@ -13,7 +14,7 @@ export interface KubeconfigParts {
 export const ADMIN_KUBECONFIG = "admin.kubeconfig";
 
 /** A kubeconfig with one context and everything embedded. */
-export function kubeconfigText({ server, ca, user, namespace }: KubeconfigParts): string {
+export function kubeconfigText({ server, serverName, ca, user, namespace }: KubeconfigParts): string {
   const credential =
     "token" in user
       ? [`token: ${quoted(user.token)}`]
@@ -26,7 +27,8 @@ export function kubeconfigText({ server, ca, user, namespace }: KubeconfigParts)
     "- name: kubevouch",
     "  cluster:",
     `    server: ${quoted(server)}`,
-    `    certificate-authority-data: ${base64(ca)}`,
+    ...(serverName ? [`    tls-server-name: ${quoted(serverName)}`] : []),
+    ...(ca ? [`    certificate-authority-data: ${base64(ca)}`] : []),
     "users:",
     `- name: ${quoted(user.name)}`,
     "  user:",

@@ -104,7 +104,7 @@ test.each([
   expectOneLine(await failedStart([flag]), message);
 });
 
-test.fails("an unknown flag with a joined value gets a suggestion too", async () => {
+test("an unknown flag with a joined value gets a suggestion too", async () => {
   expectOneLine(await failedStart(["--authorisation-mode=RBAC"]), /did you mean --authorization-mode/);
 });
 
