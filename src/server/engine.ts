@@ -7,11 +7,13 @@ import { ensureDefaultPolicy, ensureSystemNamespaces } from "../controllers/syst
 import type { WorkQueue } from "../controllers/work-queue.ts";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { NAMESPACES } from "../model/types/core.ts";
+import { PODS } from "../model/types/pod.ts";
 import { AUTHENTICATED, MASTERS } from "../model/users.ts";
 import type { Call, Registry } from "../registry/call.ts";
 import { Catalog } from "../registry/catalog.ts";
 import { builtInRules } from "../registry/kinds/index.ts";
 import { LocalClient } from "../registry/local-client.ts";
+import { WatchHub } from "../registry/watch/hub.ts";
 import { createApp } from "./app.ts";
 import { createHandlers } from "./create-handlers.ts";
 import type { App } from "./http.ts";
@@ -36,6 +38,8 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   const catalog = new Catalog(builtInRules());
   const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };
   const self = new LocalClient(registry, { user: SERVER_USER, authorizer: alwaysAllow, log });
+  const watches = new WatchHub(store, clock);
+  store.indexBy(PODS, "spec.nodeName", ({ spec }) => spec?.nodeName ?? "");
 
   const controllers = new Controllers(registry, log);
   const accounts = defaultServiceAccounts(controllers.contextFor("service-account-controller"));
@@ -55,6 +59,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
     gate: { store, authenticator: requestAuthentication(foundation, tokens), authorizer },
     resources: {
       registry,
+      watches,
       createHandlers: createHandlers(foundation, registry, { authorizer, tokens }),
       created: (call) => (isNewNamespace(call) ? briefly(accounts, clock) : undefined),
     },

@@ -4,6 +4,7 @@ import { methodNotAllowed, noSuchPath } from "../model/status.ts";
 import type { Call, Caller, Registry } from "../registry/call.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import type { CreateHandler } from "../registry/create-handler.ts";
+import type { WatchHub } from "../registry/watch/hub.ts";
 import { type HttpRequest, type HttpResponse, header } from "./http.ts";
 import { negotiate } from "./output.ts";
 import type { Target } from "./target.ts";
@@ -11,6 +12,7 @@ import { VERBS } from "./verbs.ts";
 
 export interface Resources {
   readonly registry: Registry;
+  readonly watches: WatchHub;
   /** By resource id, followed by `/` and the subresource if there is one. */
   readonly createHandlers: ReadonlyMap<string, CreateHandler>;
   /** Awaited between the creation of an object and the answer. */

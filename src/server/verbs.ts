@@ -16,6 +16,7 @@ import { parsePatch, patchTypeOf } from "../wire/patch/patch.ts";
 import { type HttpRequest, type HttpResponse, header } from "./http.ts";
 import { listResponse, type Output, objectResponse } from "./output.ts";
 import type { Resources } from "./resources.ts";
+import { watch } from "./watch-verb.ts";
 
 export interface Exchange {
   readonly resources: Resources;
@@ -28,6 +29,7 @@ export interface Exchange {
 export const VERBS: ReadonlyMap<string, (exchange: Exchange) => Promise<HttpResponse>> = new Map([
   ["get", get],
   ["list", list],
+  ["watch", watch],
   ["create", create],
   ["update", update],
   ["patch", patch],

@@ -24,7 +24,8 @@ export class FieldIndex {
   apply(change: StoredChange): void {
     const [was, is] = this.valuesIn(change);
     if (was === is) return;
-    if (was !== undefined && this.#keys.get(was)?.delete(change.key) && this.#keys.get(was)?.size === 0) this.#keys.delete(was);
+    if (was !== undefined && this.#keys.get(was)?.delete(change.key) && this.#keys.get(was)?.size === 0)
+      this.#keys.delete(was);
     if (is !== undefined) this.#keys.set(is, (this.#keys.get(is) ?? new Set<string>()).add(change.key));
   }
 }

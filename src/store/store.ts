@@ -163,7 +163,11 @@ export class Store implements Cluster {
     }
     // `after` comes from a client's continue token, so it must not lead out of the range.
     const behind = after && `${keyOf(resource, after.namespace, after.name)}\0`;
-    return valuesBelow(keys.entries(behind !== undefined && behind > from ? behind : from), to, name === undefined ? "" : `/${name}`);
+    return valuesBelow(
+      keys.entries(behind !== undefined && behind > from ? behind : from),
+      to,
+      name === undefined ? "" : `/${name}`,
+    );
   }
 
   #candidates(resource: ResourceId, fields: Range["fields"]): InstanceType<typeof BTree<string, number>> {
@@ -171,7 +175,10 @@ export class Store implements Cluster {
     const value = index && pinnedValue(fields, index.field);
     // The clone shares the tree's nodes until one of the two changes.
     if (!index || value === undefined) return this.#keys.clone();
-    return new BTree(Array.from(index.keysWith(value), (key) => [key, this.#keys.get(key) as number]), simpleComparator);
+    return new BTree<string, number>(
+      Array.from(index.keysWith(value), (key) => [key, this.#keys.get(key) as number]),
+      simpleComparator,
+    );
   }
 
   #requireHistory(revision: number): void {

@@ -11,7 +11,8 @@ export type WatchEvent =
 /** What a change is to one who sees only the selection: entering it is ADDED, and leaving it is DELETED. */
 export function eventOf(change: StoredChange, { storage }: ServedKind, selection: Selection): WatchEvent | undefined {
   if (change.resource !== storage.resource) return undefined;
-  if ((selection.namespace ?? change.namespace) !== change.namespace || (selection.name ?? change.name) !== change.name) return undefined;
+  if ((selection.namespace ?? change.namespace) !== change.namespace || (selection.name ?? change.name) !== change.name)
+    return undefined;
   const selected = (stored: KubeObject | undefined): KubeObject | undefined => {
     const object = stored && storage.read(stored);
     return object && selection.matches(object) ? object : undefined;
@@ -19,7 +20,12 @@ export function eventOf(change: StoredChange, { storage }: ServedKind, selection
   const [before, after] = [selected(change.before), selected(change.after)];
   if (after) return { type: before ? "MODIFIED" : "ADDED", object: after };
   // The old content, since the watcher may have no right to the new.
-  return before && { type: "DELETED", object: { ...before, metadata: { ...before.metadata, resourceVersion: String(change.revision) } } };
+  return (
+    before && {
+      type: "DELETED",
+      object: { ...before, metadata: { ...before.metadata, resourceVersion: String(change.revision) } },
+    }
+  );
 }
 
 export function bookmark({ type }: ServedKind, revision: number, endsInitialEvents = false): WatchEvent {

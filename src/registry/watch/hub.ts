@@ -90,6 +90,11 @@ export class WatchHub {
     if (!this.#reviewing) return;
     const began = performance.now();
     for (const subscriber of this.#open) void subscriber.review();
-    setImmediate(() => setTimeout(() => this.#reviewAll(), Math.min((performance.now() - began) * PAUSE_PER_REVIEW_TIME, SECOND)).unref());
+    setImmediate(() =>
+      setTimeout(
+        () => this.#reviewAll(),
+        Math.min((performance.now() - began) * PAUSE_PER_REVIEW_TIME, SECOND),
+      ).unref(),
+    );
   }
 }

@@ -35,7 +35,11 @@ function checkMatch(query: URLSearchParams, choosesInitialEvents: boolean): void
   const field = "resourceVersionMatch";
   const match = query.get(field);
   if (choosesInitialEvents !== Boolean(match)) {
-    throw invalidOptions("ListOptions", forbiddenField(field, `on a watch, ${field}=NotOlderThan and sendInitialEvents go together`));
+    throw invalidOptions(
+      "ListOptions",
+      forbiddenField(field, `on a watch, ${field}=NotOlderThan and sendInitialEvents go together`),
+    );
   }
-  if (match && match !== "NotOlderThan") throw invalidOptions("ListOptions", notSupported(field, match, ["NotOlderThan"]));
+  if (match && match !== "NotOlderThan")
+    throw invalidOptions("ListOptions", notSupported(field, match, ["NotOlderThan"]));
 }

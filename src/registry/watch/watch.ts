@@ -31,7 +31,13 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   #wake = (): void => {};
 
   /** Throws if the query is not one of a watch. */
-  constructor(registry: Registry, hub: WatchHub, call: Call, query: URLSearchParams, encode: (event: WatchEvent) => string) {
+  constructor(
+    registry: Registry,
+    hub: WatchHub,
+    call: Call,
+    query: URLSearchParams,
+    encode: (event: WatchEvent) => string,
+  ) {
     this.#registry = registry;
     this.#hub = hub;
     this.#call = call;
@@ -39,7 +45,10 @@ export class Watch implements Subscriber, AsyncIterable<string> {
     this.#selection = selectionOf(call, query);
     this.#options = watchOptions(registry, query);
     this.ended = new Promise((resolve) => this.#undo.push(resolve));
-    this.#undo.push(hub.oversee(this), registry.clock.after(this.#options.milliseconds, () => this.cancel()));
+    this.#undo.push(
+      hub.oversee(this),
+      registry.clock.after(this.#options.milliseconds, () => this.cancel()),
+    );
   }
 
   async *[Symbol.asyncIterator](): AsyncIterator<string> {
@@ -95,7 +104,10 @@ export class Watch implements Subscriber, AsyncIterable<string> {
     }
     if (!this.#open) return;
     // Nothing was awaited since the loop's last test, so no commit lies between the history and the subscription.
-    this.#undo.push(this.#hub.subscribe(this, kind.storage.resource, this.#selection), every(clock, MINUTE, () => this.#addBookmark()));
+    this.#undo.push(
+      this.#hub.subscribe(this, kind.storage.resource, this.#selection),
+      every(clock, MINUTE, () => this.#addBookmark()),
+    );
     this.#live = true;
     while (this.#open || this.#waiting) {
       if (!this.#waiting) await new Promise<void>((resolve) => (this.#wake = resolve));
@@ -108,7 +120,10 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   async *#initialChunks(revision: number): AsyncIterable<string> {
     const { kind } = this.#call;
     const range = { resource: kind.storage.resource, namespace: this.#selection.namespace, revision };
-    yield* this.#inChunks(selectedIn(this.#registry, this.#call, range, this.#selection), (object) => ({ type: "ADDED", object }));
+    yield* this.#inChunks(selectedIn(this.#registry, this.#call, range, this.#selection), (object) => ({
+      type: "ADDED",
+      object,
+    }));
     if (this.#open && this.#options.marksEndOfInitialEvents) yield this.#encode(bookmark(kind, revision, true));
   }
 
