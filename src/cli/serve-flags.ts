@@ -8,6 +8,7 @@ import { commaList, commaListOf, parseBoolean, parseDuration, parsePort, parseTe
 
 export interface ServeFlags extends Partial<ServerOptions> {
   readonly inMemory?: boolean;
+  readonly watchCache?: boolean;
   readonly filename?: readonly string[];
   readonly enableAdmissionPlugins?: readonly string[];
   readonly insecureAllowAnyToken?: unknown;
@@ -20,6 +21,7 @@ const FLAGS: Readonly<Record<string, readonly Flag[]>> = {
     ["--data-dir <folder>", "where the store and the generated keys are kept"],
     ["--in-memory [bool]", "keep nothing when the server stops", parseBoolean],
     ["-f, --filename <path>", "a file or folder of manifests to apply at start, or - (repeatable)", repeated],
+    ["--watch-cache [bool]", "has no effect, and the log says so: there is no cache that could lag", parseBoolean],
   ],
   Serving: [
     ["--bind-address <ip>", "the address to listen on", parseAddress],
@@ -86,6 +88,7 @@ function optionOf([flags, description, parse = parseText]: Flag): Option {
 
 export function serverOptions({
   inMemory,
+  watchCache,
   filename,
   enableAdmissionPlugins = [],
   insecureAllowAnyToken,

@@ -15,6 +15,7 @@ async function serve(flags: ServeFlags): Promise<void> {
   const options = serverOptions(flags);
   if (flags.inMemory && flags.dataDir)
     jsonLog.warn("--in-memory keeps nothing, so --data-dir is neither read nor written");
+  if (flags.watchCache !== undefined) jsonLog.warn("--watch-cache has no effect: watches always come from the store");
   const seed = flags.filename && (await manifestSeed(flags.filename));
   const stopping = stopSignal();
   const { startServer } = await import("../server/start.ts");
