@@ -14,6 +14,8 @@ export interface ResourceType extends GroupVersionKind {
   readonly id: ResourceId;
   readonly plural: string;
   readonly singular: string;
+  /** Set for custom kinds. That of a built-in kind is the kind followed by `List`. */
+  readonly listKind?: string;
   readonly namespaced: boolean;
   readonly verbs: readonly string[];
   readonly shortNames: readonly string[];
@@ -27,6 +29,15 @@ export const BUILT_IN_TYPES: readonly ResourceType[] = resources;
 
 const preferredById = new Map(BUILT_IN_TYPES.toReversed().map((type) => [type.id, type]));
 const byKind = new Map(BUILT_IN_TYPES.map((type) => [`${apiVersionOf(type)} ${type.kind}`, type]));
+const apiVersions = new Set(BUILT_IN_TYPES.map(apiVersionOf));
+
+export function isBuiltIn(id: ResourceId): boolean {
+  return preferredById.has(id);
+}
+
+export function isBuiltInVersion(kind: GroupVersionKind): boolean {
+  return apiVersions.has(apiVersionOf(kind));
+}
 
 /** The preferred version of a resource that the program itself names. */
 export function builtInType(id: ResourceId): ResourceType {

@@ -3,6 +3,7 @@ import kinds from "./generated/kinds.json" with { type: "json" };
 import structs from "./generated/structs.json" with { type: "json" };
 import { own } from "./json.ts";
 import { apiVersionOf, type GroupVersionKind } from "./objects.ts";
+import type { OpenApiSchema } from "./types/definitions.ts";
 
 /** Schemas can contain themselves, so a walk follows a value and never a schema alone. */
 export type Schema = StructSchema | MapSchema | ListSchema | ChoiceSchema | ScalarSchema;
@@ -13,6 +14,10 @@ export interface StructSchema {
   readonly fields: ReadonlyMap<string, Field>;
   /** One manager owns the whole of it. */
   readonly atomic: boolean;
+  /** In a custom kind, the schema of the members that `fields` does not name. Without it they are unknown. */
+  readonly rest?: Schema;
+  /** At the root of a custom kind, whose objects are pruned by this and may hold values of any type until validated. */
+  readonly prunedBy?: OpenApiSchema;
 }
 
 export interface MapSchema {

@@ -1,6 +1,11 @@
-import { BUILT_IN_TYPES, builtInType, type ResourceType } from "../model/kinds.ts";
-import type { GroupVersionKind, ResourceId } from "../model/objects.ts";
+import type { Feed } from "../model/cluster.ts";
+import { BUILT_IN_TYPES, builtInType, isBuiltIn, type ResourceType } from "../model/kinds.ts";
+import { type GroupVersionKind, type JsonObject, type ResourceId, resourceId } from "../model/objects.ts";
 import { type Schema, schemaOf } from "../model/schema.ts";
+import { noSuchPath } from "../model/status.ts";
+import type { PrinterColumn, ScalePaths } from "../model/types/definitions.ts";
+import { DefinitionIndex } from "./custom/definition-index.ts";
+import { byPriority } from "./custom/version-order.ts";
 import type { KindRules, Storage } from "./kind-rules.ts";
 
 /** One version of a resource, with all that is needed to serve it. */
@@ -9,31 +14,69 @@ export interface ServedKind {
   readonly rules: KindRules;
   readonly storage: Storage;
   readonly schema: Schema;
+  readonly custom?: {
+    readonly printerColumns: readonly PrinterColumn[];
+    readonly scale?: ScalePaths;
+    readonly openApiSchema: JsonObject;
+  };
+  /** Goes to everybody who uses this version. */
+  readonly warning?: string;
 }
 
-/** The kinds that this server serves. */
+/** The kinds that this server serves. A kind stays the same object for as long as its definition's spec and names do. */
 export class Catalog {
-  readonly #kinds = new Map<string, ServedKind>();
+  readonly definitions: DefinitionIndex;
+  readonly #builtIn = new Map<string, ServedKind>();
+  #types: readonly ResourceType[] | undefined;
 
-  constructor(rulesOf: (type: ResourceType) => KindRules) {
+  constructor(rulesOf: (type: ResourceType) => KindRules, feed: Feed) {
     for (const type of BUILT_IN_TYPES) {
-      this.#kinds.set(`${type.group}/${type.version}/${type.plural}`, builtInKind(type, rulesOf(type)));
+      this.#builtIn.set(`${type.group}/${type.version}/${type.plural}`, builtInKind(type, rulesOf(type)));
     }
+    this.definitions = new DefinitionIndex(feed, () => {
+      this.#types = undefined;
+    });
   }
 
-  /** In the order of discovery. */
+  /** In the order of discovery. It is a new array whenever what is served has changed. */
   get types(): readonly ResourceType[] {
-    return BUILT_IN_TYPES;
+    this.#types ??= [...BUILT_IN_TYPES, ...this.definitions.groups.sort().flatMap((group) => this.#customTypes(group))];
+    return this.#types;
   }
 
   find(group: string, version: string, plural: string): ServedKind | undefined {
-    return this.#kinds.get(`${group}/${version}/${plural}`);
+    const builtIn = this.#builtIn.get(`${group}/${version}/${plural}`);
+    if (builtIn) return builtIn;
+    const custom = this.definitions.get(resourceId(group, plural))?.kinds?.served.get(version);
+    // `a.b` in the group `c.d` has the id of `a` in `b.c.d`, but is authorized as another resource.
+    return custom?.type.group === group ? custom : undefined;
   }
 
-  /** The preferred version of a resource that is known to be served. */
+  /** The preferred version of a kind. */
+  findKind(group: string, kind: string): ServedKind | undefined {
+    const type = this.types.find((each) => each.kind === kind && each.group === group);
+    return type && this.find(group, type.version, type.plural);
+  }
+
+  /** The preferred version of a resource. Throws a 404 if none is served. */
   preferred(id: ResourceId): ServedKind {
+    const [kind] = isBuiltIn(id) ? [this.stored(id)] : (this.definitions.get(id)?.kinds?.served.values() ?? []);
+    if (!kind) throw noSuchPath();
+    return kind;
+  }
+
+  /** A version through which to work on a resource's objects, even if none is served. */
+  stored(id: ResourceId): ServedKind | undefined {
+    if (!isBuiltIn(id)) return this.definitions.get(id)?.kinds?.stored;
     const { group, version, plural } = builtInType(id);
-    return this.find(group, version, plural) as ServedKind;
+    return this.find(group, version, plural);
+  }
+
+  #customTypes(group: string): ResourceType[] {
+    return this.definitions
+      .inGroup(group)
+      .flatMap(({ kinds }) => Array.from(kinds?.served.values() ?? [], ({ type }) => type))
+      .sort((a, b) => byPriority(a.version, b.version) || (a.plural < b.plural ? -1 : 1));
   }
 }
 

@@ -35,7 +35,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   const { options, keys, store, clock, log } = foundation;
   const authorizer = authorization(foundation, new RbacIndex(store));
   const tokens = await tokenAuthentication(foundation);
-  const catalog = new Catalog(builtInRules());
+  const catalog = new Catalog(builtInRules(), store);
   const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };
   const self = new LocalClient(registry, { user: SERVER_USER, authorizer: alwaysAllow, log });
   const watches = new WatchHub(store, clock);

@@ -12,6 +12,7 @@ import type {
 } from "../model/schema.ts";
 import { badRequest, type StatusError } from "../model/status.ts";
 import { MAX_TYPED_DEPTH, noteField, type Path, placeOf } from "./decoded.ts";
+import { prunedResource } from "./prune.ts";
 import { SCALARS } from "./scalars.ts";
 
 export interface Conformed {
@@ -58,8 +59,9 @@ function child(value: unknown, step: string | number, schema: Schema, walk: Walk
   return result;
 }
 
-function struct(value: unknown, { fields }: StructSchema, walk: Walk): JsonObject {
+function struct(value: unknown, { fields, prunedBy }: StructSchema, walk: Walk): JsonObject {
   if (!isJsonObject(value)) throw mismatch(value, "an object", walk);
+  if (prunedBy) return prunedResource(value, prunedBy, { ...walk, typed: (part, as) => conformed(part, as, walk) });
   const keys = Object.keys(value);
   const result: JsonObject = {};
   let unread = keys.length;

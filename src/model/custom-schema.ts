@@ -1,0 +1,54 @@
+// A definition's OpenAPI schema as the `Schema` that decoding and server-side apply work from.
+import { own } from "./json.ts";
+import { type Field, type ListSchema, objectMetaSchema, type Schema, type StructSchema } from "./schema.ts";
+import type { OpenApiSchema } from "./types/definitions.ts";
+
+const ANY: Schema = { type: "json" };
+const STRING: Schema = { type: "string" };
+const SCALARS: Readonly<Record<string, Schema>> = {
+  string: STRING,
+  boolean: { type: "boolean" },
+  integer: { type: "int64" },
+  number: { type: "double" },
+};
+
+export function customSchema(openApi: OpenApiSchema): StructSchema {
+  return { ...structOf(openApi, true), prunedBy: openApi };
+}
+
+/** The schema of an object's member, whether it is named or one of a map's values. */
+export function memberSchema(schema: OpenApiSchema, key: string): OpenApiSchema | undefined {
+  const { properties, additionalProperties } = schema;
+  return own(properties, key) ?? (typeof additionalProperties === "object" ? additionalProperties : undefined);
+}
+
+function shapeOf(schema: OpenApiSchema): Schema {
+  if (schema["x-kubernetes-int-or-string"]) return { type: "intOrString" };
+  if (schema.type === "array") return listOf(schema);
+  if (schema.type !== "object" && !schema.properties) return own(SCALARS, schema.type ?? "") ?? ANY;
+  const struct = structOf(schema, Boolean(schema["x-kubernetes-embedded-resource"]));
+  return struct.rest && struct.fields.size === 0 ? { type: "map", values: struct.rest, atomic: struct.atomic } : struct;
+}
+
+function structOf(schema: OpenApiSchema, isResource: boolean): StructSchema {
+  const shapes = new Map(Object.entries(schema.properties ?? {}).map(([name, each]) => [name, shapeOf(each)]));
+  if (isResource) shapes.set("apiVersion", STRING).set("kind", STRING).set("metadata", objectMetaSchema());
+  const fields = new Map<string, Field>();
+  for (const [name, shape] of shapes) fields.set(name, { name, schema: shape, pointer: true, omitEmpty: true });
+  return { type: "struct", fields, rest: restOf(schema), atomic: schema["x-kubernetes-map-type"] === "atomic" };
+}
+
+function restOf(schema: OpenApiSchema): Schema | undefined {
+  if (typeof schema.additionalProperties === "object") return shapeOf(schema.additionalProperties);
+  return schema.additionalProperties || schema["x-kubernetes-preserve-unknown-fields"] ? ANY : undefined;
+}
+
+function listOf({ items = {}, ...schema }: OpenApiSchema): ListSchema {
+  const names = schema["x-kubernetes-list-map-keys"] ?? [];
+  return {
+    type: "list",
+    items: shapeOf(items),
+    listType: (schema["x-kubernetes-list-type"] ?? "atomic") as ListSchema["listType"],
+    keys: names.map((name) => ({ name, default: own(items.properties, name)?.default })),
+  };
+}

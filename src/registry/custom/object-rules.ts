@@ -1,0 +1,49 @@
+// The rules for the objects of one version of a definition.
+import { cloneJson, equalJson, isJsonObject, own } from "../../model/json.ts";
+import type { KubeObject } from "../../model/objects.ts";
+import { tooLarge } from "../../model/status.ts";
+import type { Definition } from "../../model/types/definitions.ts";
+import type { KindRules } from "../kind-rules.ts";
+import { applyDefaults, MOST_DEFAULTED_CHARACTERS } from "./defaults.ts";
+import { type CustomVersion, requireDefinition } from "./storage.ts";
+
+export function objectRules({ type, version, openApi }: CustomVersion, live: () => Definition | undefined): KindRules {
+  const paths = (version.selectableFields ?? []).map(({ jsonPath }) => jsonPath);
+  const defaults = (object: KubeObject): void => {
+    if (applyDefaults(object, openApi)) return;
+    throw tooLarge(`the schema's defaults would add more than ${MOST_DEFAULTED_CHARACTERS} characters to this object`);
+  };
+  return {
+    isCustom: true,
+    tracksGeneration: true,
+    updateNeedsVersion: true,
+    fields: Object.fromEntries(paths.map((path) => [path.slice(1), (object) => fieldText(valueAt(object, path))])),
+    defaults,
+    guard: (_, old) => requireDefinition(type, live(), !old),
+    prepare(object, old, { subresource }) {
+      // A create has lost its status by now, and must show the default that a read would.
+      if (!old) defaults(object);
+      else if (subresource === "status") keepMetadata(object, old);
+      else if (changesContent(object, old)) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
+    },
+  };
+}
+
+function keepMetadata(object: KubeObject, old: KubeObject): void {
+  object.metadata = { ...cloneJson(old.metadata), managedFields: object.metadata.managedFields };
+}
+
+/** Unlike in a built-in kind, an empty value differs from an absent one. */
+function changesContent(object: KubeObject, old: KubeObject): boolean {
+  return !equalJson({ ...object, metadata: undefined }, { ...old, metadata: undefined });
+}
+
+/** `path` is as in `.spec.size`. */
+function valueAt(object: unknown, path: string): unknown {
+  const steps = path.split(".").slice(1);
+  return steps.reduce((value, key) => (isJsonObject(value) ? own(value, key) : undefined), object);
+}
+
+function fieldText(value: unknown): string {
+  return value === undefined || typeof value === "object" ? "" : String(value);
+}

@@ -1,0 +1,54 @@
+// All versions of a custom resource share one stored object. Between versions only `apiVersion` and pruning differ.
+
+import { cloneJson } from "../../model/json.ts";
+import type { ResourceType } from "../../model/kinds.ts";
+import { apiVersionOf, type KubeObject } from "../../model/objects.ts";
+import { forbidden, noSuchPath } from "../../model/status.ts";
+import type { Definition, DefinitionVersion, OpenApiSchema } from "../../model/types/definitions.ts";
+import { prunedResource } from "../../wire/prune.ts";
+import type { Storage } from "../kind-rules.ts";
+import { applyDefaults } from "./defaults.ts";
+
+export interface CustomVersion {
+  readonly version: DefinitionVersion;
+  readonly type: ResourceType;
+  readonly openApi: OpenApiSchema;
+}
+
+export function customStorage(
+  own: CustomVersion,
+  all: readonly CustomVersion[],
+  live: () => Definition | undefined,
+): Storage {
+  return {
+    resource: own.type.id,
+    read(stored: KubeObject): KubeObject {
+      const written = all.find(({ type }) => apiVersionOf(type) === stored.apiVersion) ?? own;
+      const object = asVersion(stored, written);
+      // An object whose defaults have outgrown their bound must stay readable, or it could not be deleted.
+      applyDefaults(object, written.openApi);
+      return written === own ? object : asVersion(object, own);
+    },
+    write(object: KubeObject): KubeObject {
+      // This is the last step before the commit, and the definition may have gone during admission.
+      requireDefinition(own.type, live(), !object.metadata.resourceVersion);
+      return own.version.storage ? object : asVersion(object, all.find(({ version }) => version.storage) ?? own);
+    },
+  };
+}
+
+export function requireDefinition({ id }: ResourceType, definition: Definition | undefined, creates: boolean): void {
+  if (!definition) throw noSuchPath();
+  if (creates && definition.metadata.deletionTimestamp) {
+    throw forbidden(id, "", "create not allowed while custom resource definition is terminating");
+  }
+}
+
+/** Metadata is taken as it is: it was decoded when it was written, and a later schema must not make a read fail. */
+function asVersion(object: KubeObject, { type, openApi }: CustomVersion): KubeObject {
+  const walk = { path: [], unknownFields: [], typed: cloneJson };
+  const pruned = prunedResource({ ...object }, openApi, walk) as unknown as KubeObject;
+  pruned.apiVersion = apiVersionOf(type);
+  pruned.kind = type.kind;
+  return pruned;
+}
