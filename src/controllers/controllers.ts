@@ -40,7 +40,12 @@ export class Controllers {
       username: serviceAccountUsername("kube-system", account),
       groups: [...serviceAccountGroups("kube-system"), AUTHENTICATED],
     };
-    const client = new LocalClient(this.#registry, { user, authorizer: this.#builtInRules, log });
+    const client = new LocalClient(this.#registry, {
+      user,
+      authorizer: this.#builtInRules,
+      fieldManager: "kube-controller-manager",
+      log,
+    });
     const queue: ControllerContext["queue"] = (reconcile) => {
       const made = new WorkQueue({ controller: account, clock, log, reconcile });
       this.#queues.push(made);

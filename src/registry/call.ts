@@ -31,4 +31,6 @@ export interface Call {
   readonly namespace: string;
   readonly name: string;
   readonly dryRun: boolean;
+  /** Comes to own the fields that the write changes. Without one, `managedFields` is stored as it is given. */
+  readonly fieldManager?: string;
 }

@@ -5,6 +5,7 @@ import { randomSuffix } from "../model/random-suffix.ts";
 import { alreadyExists, badRequest } from "../model/status.ts";
 import type { Call, Registry } from "./call.ts";
 import { checkName, placeInNamespace } from "./decode.ts";
+import { recordUpdate } from "./managed-fields.ts";
 import {
   type Attempt,
   admissionRequest,
@@ -44,6 +45,7 @@ export async function createNamed(registry: Registry, call: Call, sent: KubeObje
 
 async function admitNew(registry: Registry, call: Call, sent: KubeObject): Promise<KubeObject> {
   dropServerMetadata(sent);
+  recordUpdate(registry, call, sent, undefined);
   const object = await mutated(registry, admissionRequest(call, "CREATE", { object: sent }));
   placeInNamespace(object, call.namespace);
   await call.kind.rules.guard?.(object, undefined, call);

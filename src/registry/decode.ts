@@ -13,6 +13,8 @@ export interface Body {
   readonly value: unknown;
   readonly duplicateFields: readonly string[];
   readonly fieldValidation: FieldValidation;
+  /** Whatever `fieldValidation` says. */
+  readonly refusesUnknownFields?: boolean;
 }
 
 /** Kinds that a subresource accepts besides the one that discovery names. */
@@ -66,7 +68,9 @@ function conformed(call: Call, body: Body, misfit?: (error: StatusError) => Stat
   }
 }
 
-function reportFields(call: Call, { duplicateFields, fieldValidation }: Body, unknownFields: readonly string[]): void {
+function reportFields(call: Call, body: Body, unknownFields: readonly string[]): void {
+  const { duplicateFields } = body;
+  const fieldValidation = body.refusesUnknownFields && unknownFields.length > 0 ? "Strict" : body.fieldValidation;
   if (fieldValidation === "Ignore" || duplicateFields.length + unknownFields.length === 0) return;
   const problems = [
     ...duplicateFields.map((path) => `duplicate field ${JSON.stringify(path)}`),

@@ -1,10 +1,13 @@
 import type { Authorizer } from "../authz/authorizer.ts";
 import { resourceAction } from "../model/attributes.ts";
 import type { Log } from "../model/log.ts";
-import type { KubeObject, ResourceId } from "../model/objects.ts";
+import { type JsonObject, type KubeObject, parseApiVersion, type ResourceId } from "../model/objects.ts";
 import { refusal } from "../model/refusal.ts";
+import { noSuchPath } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
+import { applyObject } from "./apply.ts";
 import type { Call, Registry } from "./call.ts";
+import type { ServedKind } from "./catalog.ts";
 import { createObject } from "./create.ts";
 import { decodeObject } from "./decode.ts";
 import { deleteObject } from "./delete.ts";
@@ -14,6 +17,8 @@ import { replaceObject } from "./update.ts";
 export interface LocalIdentity {
   readonly user: UserInfo;
   readonly authorizer: Authorizer;
+  /** Its name in `managedFields`. */
+  readonly fieldManager: string;
   /** Gets the warnings of its writes. */
   readonly log: Log;
 }
@@ -45,6 +50,19 @@ export class LocalClient {
     return (await replaceObject(this.#registry, call, decoded(call, object))).object as T;
   }
 
+  /** A forced server-side apply, in the version that the object names. It creates an object that is missing. */
+  async apply<T extends KubeObject>(
+    resource: ResourceId<T>,
+    object: T,
+    manager = this.#identity.fieldManager,
+  ): Promise<T> {
+    const { namespace, name } = object.metadata;
+    const call = await this.#authorized("patch", resource, namespace, name);
+    const kind = this.#inVersion(call.kind, object.apiVersion ?? "");
+    const body = { value: { ...object } as JsonObject, duplicateFields: [], fieldValidation: "Strict" } as const;
+    return (await applyObject(this.#registry, { ...call, kind }, { ...body, manager, force: true })).object as T;
+  }
+
   /** Deletes this very object, and never a later one of the same name. */
   async delete(resource: ResourceId, { metadata }: KubeObject, options: DeleteOptions = {}): Promise<void> {
     const call = await this.#authorized("delete", resource, metadata.namespace, metadata.name);
@@ -54,8 +72,14 @@ export class LocalClient {
     });
   }
 
+  #inVersion({ type }: ServedKind, apiVersion: string): ServedKind {
+    const kind = this.#registry.catalog.find(type.group, parseApiVersion(apiVersion).version, type.plural);
+    if (!kind) throw noSuchPath();
+    return kind;
+  }
+
   async #authorized(verb: string, resource: ResourceId, namespace = "", name = "", subresource = ""): Promise<Call> {
-    const { user, authorizer, log } = this.#identity;
+    const { user, authorizer, fieldManager, log } = this.#identity;
     const kind = this.#registry.catalog.preferred(resource);
     const { group, version, plural } = kind.type;
     const check = async (asked: string): Promise<void> => {
@@ -65,7 +89,7 @@ export class LocalClient {
     await check(verb);
     const warn = (warning: string): void => log.warn("a write drew a warning", { resource, namespace, name, warning });
     const caller = { user, warn, confirm() {}, confirmCreate: () => check("create") };
-    return { caller, kind, subresource, namespace, name, dryRun: false };
+    return { caller, kind, subresource, namespace, name, dryRun: false, fieldManager };
   }
 }
 

@@ -7,7 +7,7 @@ export const ORPHAN = "orphan";
 export const FOREGROUND = "foregroundDeletion";
 
 const STANDARD_FINALIZERS = ["kubernetes", ORPHAN, FOREGROUND];
-const MOST_ANNOTATION_BYTES = 256 * 1024;
+export const MOST_ANNOTATION_BYTES = 256 * 1024;
 const FIXED_FIELDS = ["name", "namespace", "uid", "deletionTimestamp", "deletionGracePeriodSeconds"] as const;
 
 export function* metadataCauses(metadata: ObjectMeta, nameRule: NameRule): Causes {

@@ -1,9 +1,10 @@
 // The options of writes, from the query and from a DeleteOptions body.
-import { forbiddenField, invalidValue, notSupported } from "../model/causes.ts";
+import { forbiddenField, invalidValue, notSupported, required, tooLong } from "../model/causes.ts";
 import { isJsonObject } from "../model/json.ts";
 import { isInteger } from "../model/selectors.ts";
 import { badRequest, invalid, type StatusCause, type StatusError } from "../model/status.ts";
 import { conform } from "../wire/conform.ts";
+import { LONGEST_MANAGER_NAME, UNPRINTABLE } from "../wire/fields/managers.ts";
 import type { PatchType } from "../wire/patch/patch.ts";
 import { builtInSchema } from "./catalog.ts";
 import type { FieldValidation } from "./decode.ts";
@@ -39,7 +40,26 @@ export function patchOptions(query: URLSearchParams, type: PatchType): WriteOpti
   const force = booleanParameter(query, "force");
   if (type !== "apply" && force !== undefined)
     throw invalidOptions("PatchOptions", forbiddenField("force", "only an apply can be forced"));
+  if (type === "apply" && !query.get("fieldManager"))
+    throw invalidOptions("PatchOptions", required("fieldManager", "an apply must say who applies"));
   return { ...writeOptions(query, "PatchOptions"), force: force ?? false };
+}
+
+/** The `fieldManager` parameter, or else the program that the User-Agent names. */
+export function fieldManagerOf(query: URLSearchParams, userAgent: string | undefined, kind: string): string {
+  const given = query.get("fieldManager");
+  if (!given) return programOf(userAgent ?? "") || "unknown";
+  if (Buffer.byteLength(given) > LONGEST_MANAGER_NAME)
+    throw invalidOptions(kind, tooLong("fieldManager", LONGEST_MANAGER_NAME));
+  if (given.search(UNPRINTABLE) >= 0)
+    throw invalidOptions(kind, invalidValue("fieldManager", undefined, "must have only printable characters"));
+  return given;
+}
+
+function programOf(userAgent: string): string {
+  let name = userAgent.replace(/\/.*/s, "").replace(UNPRINTABLE, "").slice(0, LONGEST_MANAGER_NAME);
+  while (Buffer.byteLength(name) > LONGEST_MANAGER_NAME) name = name.slice(0, -1);
+  return name;
 }
 
 export function isDryRun(values: readonly string[] | undefined, kind: string): boolean {

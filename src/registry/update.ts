@@ -1,11 +1,13 @@
 import { invalidValue } from "../model/causes.ts";
-import { cloneJson, equalJson, equivalent, own } from "../model/json.ts";
+import { cloneJson, equivalent } from "../model/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { conflict, notFound } from "../model/status.ts";
 import type { Call, Registry } from "./call.ts";
 import { createNamed } from "./create.ts";
 import { checkName, placeInNamespace } from "./decode.ts";
 import { isReadyToGo } from "./delete.ts";
+import { isUnchanged, recordUpdate } from "./managed-fields.ts";
+import { takenBySubresource } from "./subresource-write.ts";
 import {
   type Attempt,
   admissionRequest,
@@ -49,6 +51,7 @@ export function updateObject(registry: Registry, call: Call, revise: Revise): Pr
 }
 
 async function replaceStored(registry: Registry, call: Call, sent: KubeObject, old: KubeObject): Attempt<KubeObject> {
+  recordUpdate(registry, call, sent, old);
   const admitted = await mutated(registry, admissionRequest(call, "UPDATE", { object: sent, oldObject: old }));
   placeInNamespace(admitted, call.namespace);
   await call.kind.rules.guard?.(admitted, old, call);
@@ -57,7 +60,7 @@ async function replaceStored(registry: Registry, call: Call, sent: KubeObject, o
   await validate(call, object, old);
   await registry.admission.validate(admissionRequest(call, "UPDATE", { object, oldObject: old }));
   if (isReadyToGo(call, object)) return (await commit(registry, call, old, undefined)) ? object : OVERTAKEN;
-  if (!equalJson(object, old)) return (await commit(registry, call, old, object)) ? object : OVERTAKEN;
+  if (!isUnchanged(object, old)) return (await commit(registry, call, old, object)) ? object : OVERTAKEN;
   await call.caller.confirm();
   return old;
 }
@@ -82,13 +85,6 @@ function prepared(call: Call, sent: KubeObject, old: KubeObject): KubeObject {
     object.metadata.generation = (old.metadata.generation ?? 0) + 1;
   }
   return object;
-}
-
-function takenBySubresource({ kind, subresource }: Call, sent: KubeObject, old: KubeObject): KubeObject {
-  const result = { ...cloneJson(old), metadata: sent.metadata };
-  if (subresource === "status") result.status = sent.status;
-  own(kind.rules.subresources, subresource)?.take(result, sent, old);
-  return result;
 }
 
 function keepServerMetadata(object: KubeObject, { metadata: old }: KubeObject): void {

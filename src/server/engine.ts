@@ -37,7 +37,12 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   const tokens = await tokenAuthentication(foundation);
   const catalog = new Catalog(builtInRules(), store);
   const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };
-  const self = new LocalClient(registry, { user: SERVER_USER, authorizer: alwaysAllow, log });
+  const self = new LocalClient(registry, {
+    user: SERVER_USER,
+    authorizer: alwaysAllow,
+    fieldManager: "kube-apiserver",
+    log,
+  });
   const watches = new WatchHub(store, clock);
   store.indexBy(PODS, "spec.nodeName", ({ spec }) => spec?.nodeName ?? "");
 

@@ -2,12 +2,20 @@
 
 import type { KubeObject } from "../model/objects.ts";
 import { detailsOf, noSuchPath, success, unsupportedMediaType } from "../model/status.ts";
+import { applyObject } from "../registry/apply.ts";
 import type { Call } from "../registry/call.ts";
 import { createObject } from "../registry/create.ts";
 import { decodeObject } from "../registry/decode.ts";
 import { deleteEach, deleteObject } from "../registry/delete.ts";
 import { listObjects, requestedVersion } from "../registry/list.ts";
-import { type DeleteOptions, deleteOptions, isDryRun, patchOptions, writeOptions } from "../registry/options.ts";
+import {
+  type DeleteOptions,
+  deleteOptions,
+  fieldManagerOf,
+  isDryRun,
+  patchOptions,
+  writeOptions,
+} from "../registry/options.ts";
 import { patchObject, patchTypesOf } from "../registry/patch.ts";
 import { replaceObject, type Updated } from "../registry/update.ts";
 import { getObject } from "../registry/write.ts";
@@ -63,11 +71,12 @@ async function update(exchange: Exchange): Promise<HttpResponse> {
 
 async function patch(exchange: Exchange): Promise<HttpResponse> {
   const type = patchTypeOf(header(exchange.request, "content-type"), patchTypesOf(exchange.call));
-  const { dryRun, fieldValidation } = patchOptions(exchange.query, type);
+  const { dryRun, fieldValidation, force } = patchOptions(exchange.query, type);
+  const call = writeCall(exchange, dryRun, "PatchOptions");
   const body = { ...parsePatch(type, await readBody(exchange)), fieldValidation };
-  const call = { ...exchange.call, dryRun };
-  if (body.type === "apply") throw unsupportedMediaType("server-side apply is not served");
-  return written(exchange, call, await patchObject(exchange.resources.registry, call, body));
+  const { registry } = exchange.resources;
+  if (body.type !== "apply") return written(exchange, call, await patchObject(registry, call, body));
+  return written(exchange, call, await applyObject(registry, call, { ...body, manager: call.fieldManager, force }));
 }
 
 async function deleteOne(exchange: Exchange): Promise<HttpResponse> {
@@ -108,13 +117,21 @@ async function readBody({ request, call }: Exchange): Promise<Uint8Array> {
   return bytes;
 }
 
+function writeCall(
+  { call, query, request }: Exchange,
+  dryRun: boolean,
+  optionsKind: string,
+): Call & { fieldManager: string } {
+  return { ...call, dryRun, fieldManager: fieldManagerOf(query, header(request, "user-agent"), optionsKind) };
+}
+
 async function readObject(exchange: Exchange, optionsKind: string): Promise<{ call: Call; sent: KubeObject }> {
   const { dryRun, fieldValidation } = writeOptions(exchange.query, optionsKind);
   const contentType = header(exchange.request, "content-type");
   if (exchange.call.kind.rules.isCustom && /^\s*application\/vnd\.kubernetes\.protobuf/i.test(contentType ?? ""))
     throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
   const { value, duplicateFields } = decodeBody(await readBody(exchange), contentType);
-  const call = { ...exchange.call, dryRun };
+  const call = writeCall(exchange, dryRun, optionsKind);
   return { call, sent: decodeObject(call, { value, duplicateFields, fieldValidation }) };
 }
 

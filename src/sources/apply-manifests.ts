@@ -1,32 +1,80 @@
 // `serve -f`: manifests that are applied before the first request.
-import { builtInTypeOfKind } from "../model/kinds.ts";
-import { StatusError } from "../model/status.ts";
-import { NAMESPACES } from "../model/types/core.ts";
+import { isJsonObject } from "../model/json.ts";
+import type { ResourceType } from "../model/kinds.ts";
+import { apiVersionOf, type KubeObject, parseApiVersion } from "../model/objects.ts";
+import { badRequest, StatusError } from "../model/status.ts";
+import { NAMESPACES, SECRETS } from "../model/types/core.ts";
+import { CLUSTER_ROLES } from "../model/types/rbac.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { Engine } from "../server/engine.ts";
 import { inApplyOrder } from "./apply-order.ts";
 import type { Manifest } from "./objects.ts";
 
+const MANAGER = "kubevouch";
+
 export async function applyManifests(engine: Engine, manifests: readonly Manifest[]): Promise<void> {
-  for (const manifest of inApplyOrder(manifests)) {
+  for (const { object, file, line } of inApplyOrder(lastOfEach(manifests))) {
     try {
-      await applyManifest(engine, manifest);
+      await applyManifest(engine, object);
     } catch (thrown) {
-      throw thrown instanceof StatusError
-        ? new UsageError(`${manifest.file}:${manifest.line}: ${thrown.message}`)
-        : thrown;
+      throw thrown instanceof StatusError ? new UsageError(`${file}:${line}: ${thrown.message}`) : thrown;
     }
   }
 }
 
-async function applyManifest(engine: Engine, { object, file, line }: Manifest): Promise<void> {
-  const { store } = engine.registry;
-  const type = builtInTypeOfKind(object.apiVersion ?? "", object.kind ?? "");
-  if (!type) throw new UsageError(`${file}:${line}: the kind ${object.kind} of ${object.apiVersion} is not served`);
-  const namespace = type.namespaced ? String(object.metadata.namespace || "default") : "";
-  if (namespace && !store.has(NAMESPACES, "", namespace))
-    await engine.self.create(NAMESPACES, { metadata: { name: namespace } });
-  await engine.controllers.idle();
-  if (store.has(type.id, namespace, object.metadata.name ?? "")) return;
-  await engine.self.create(type.id, { ...object, metadata: { ...object.metadata, namespace } });
+/** An object that is given twice would otherwise change back and forth at each start. */
+function lastOfEach(manifests: readonly Manifest[]): Manifest[] {
+  const identity = ({ apiVersion = "", kind, metadata: { namespace, name } }: KubeObject): string =>
+    JSON.stringify([parseApiVersion(apiVersion).group, kind, namespace || "default", name]);
+  return [...new Map(manifests.map((manifest) => [identity(manifest.object), manifest])).values()];
+}
+
+async function applyManifest({ registry, controllers, self }: Engine, object: KubeObject): Promise<void> {
+  const { name, generateName } = object.metadata;
+  if (!name || typeof name !== "string") {
+    const why = generateName ? ": with only a generateName, each start would make another object" : ", as a string";
+    throw badRequest(`give this ${object.kind} a metadata.name${why}`);
+  }
+  // A definition that was just applied may not be served yet.
+  await controllers.idle();
+  const type = typeOf(registry.catalog.types, object);
+  const namespace = type.namespaced ? String(object.metadata.namespace || "default") : undefined;
+  if (namespace && !registry.store.has(NAMESPACES, "", namespace)) {
+    await self.create(NAMESPACES, { metadata: { name: namespace } });
+    await controllers.idle();
+  }
+  await self.apply(type.id, configOf(type, object, namespace), MANAGER);
+}
+
+function typeOf(types: readonly ResourceType[], { apiVersion, kind }: KubeObject): ResourceType {
+  const type = types.find((each) => each.kind === kind && apiVersionOf(each) === apiVersion);
+  if (!type) throw badRequest(`the kind ${kind} of ${apiVersion} is not served`);
+  if (!type.verbs.includes("patch")) throw badRequest(`a ${kind} is not stored, so it cannot be applied`);
+  return type;
+}
+
+/** Without what ties an exported object to the server that it came from. */
+function configOf(type: ResourceType, object: KubeObject, namespace: string | undefined): KubeObject {
+  const { uid, resourceVersion, managedFields, deletionTimestamp, deletionGracePeriodSeconds, ...metadata } =
+    object.metadata;
+  const config = { ...object, metadata: { ...metadata, namespace } };
+  if (type.id === SECRETS) return withEncodedData(config);
+  return type.id === CLUSTER_ROLES ? withoutAggregatedRules(config) : config;
+}
+
+/** An apply owns `stringData` and not the `data` made from it, so a key that left the file would stay stored. */
+function withEncodedData(secret: KubeObject & { data?: unknown; stringData?: unknown }): typeof secret {
+  const { stringData, ...rest } = secret;
+  const data = rest.data ?? {};
+  if (!isJsonObject(stringData) || !isJsonObject(data)) return secret;
+  const texts = Object.entries(stringData).map(([key, text]) => [key, text ?? ""]);
+  if (texts.some(([, text]) => typeof text !== "string")) return secret;
+  const encoded = texts.map(([key, text]) => [key, Buffer.from(text as string).toString("base64")]);
+  return { ...rest, data: { ...data, ...Object.fromEntries(encoded) } };
+}
+
+/** The server fills those in, and would have to again after each start. */
+function withoutAggregatedRules(role: KubeObject & { aggregationRule?: unknown; rules?: unknown }): KubeObject {
+  const { rules, ...rest } = role;
+  return role.aggregationRule ? rest : role;
 }

@@ -1,0 +1,86 @@
+// Who owns which field after a create, an update or a patch. What admission adds later belongs to nobody.
+import { timestamp } from "../model/clock.ts";
+import { cloneJson, equalJson } from "../model/json.ts";
+import { apiVersionOf, type JsonObject, type KubeObject } from "../model/objects.ts";
+import type { Schema } from "../model/schema.ts";
+import { conform } from "../wire/conform.ts";
+import { changedFields } from "../wire/fields/compare.ts";
+import { type FieldSet, union } from "../wire/fields/field-set.ts";
+import { type Layout, layoutOf } from "../wire/fields/layout.ts";
+import { capped, idOf, type Manager, readManagers, withoutFields, writeManagers } from "../wire/fields/managers.ts";
+import type { Call, Registry } from "./call.ts";
+import { takenBySubresource } from "./subresource-write.ts";
+import { hasStatusSubresource } from "./write.ts";
+
+const blanks = new WeakMap<Schema, KubeObject>();
+
+/** Gives the call's manager the fields that `sent` changes, in `sent`'s own `managedFields`. */
+export function recordUpdate(registry: Registry, call: Call, sent: KubeObject, old: KubeObject | undefined): void {
+  if (call.fieldManager === undefined) return;
+  const managers = managersBefore(call, sent, old);
+  // An object whose entries were cleared stays without, until somebody applies to it.
+  if (old && managers.length === 0) {
+    delete sent.metadata.managedFields;
+    return;
+  }
+  const [before, after] = [old ?? blankObject(call), effective(call, sent, old)];
+  const changed = changesOf(call, before, after);
+  const others = managers.length > 0 ? withoutFields(managers, union([changed, changesOf(call, after, before)])) : [];
+  const author = { ...managerOf(call, call.fieldManager, "Update"), time: timestamp(registry.clock.now()) };
+  sent.metadata.managedFields = writeManagers(changed ? capped(withFields(others, author, changed)) : others);
+}
+
+/** A client may rewrite the entries, or clear them with `[{}]`, but not through a subresource. */
+function managersBefore(call: Call, sent: KubeObject, old: KubeObject | undefined): Manager[] {
+  const given = call.subresource ? undefined : sent.metadata.managedFields;
+  if (given && equalJson(given, [{}])) return [];
+  return readManagers(given) ?? readManagers(old?.metadata.managedFields) ?? [];
+}
+
+function withFields(managers: readonly Manager[], author: Manager, fields: FieldSet): Manager[] {
+  const earlier = managers.find((each) => idOf(each) === idOf(author));
+  return [...managers.filter((each) => each !== earlier), { ...author, fields: union([earlier?.fields, fields]) }];
+}
+
+export function managerOf({ kind, subresource }: Call, manager: string, operation: Manager["operation"]): Manager {
+  return { manager, operation, apiVersion: apiVersionOf(kind.type), subresource };
+}
+
+export function layoutFor({ kind }: Call): Layout {
+  return layoutOf(kind.schema, kind.rules.isCustom ?? false);
+}
+
+/** What a new object is compared with. It is shared, and must not be changed. */
+export function blankObject({ kind: { schema } }: Call): KubeObject {
+  const blank = blanks.get(schema) ?? (conform({ metadata: {} }, schema).value as KubeObject);
+  blanks.set(schema, blank);
+  return blank;
+}
+
+/** `sent` without the changes that the call's subresource does not take. */
+export function effective(call: Call, sent: KubeObject, old: KubeObject | undefined): KubeObject {
+  return old && call.subresource ? takenBySubresource(call, cloneJson(sent), old) : sent;
+}
+
+export function changesOf(call: Call, before: KubeObject, after: KubeObject): FieldSet | undefined {
+  return changedFields(ownable(call, before), ownable(call, after), layoutFor(call));
+}
+
+/** The part of an object that this call can come to own. */
+export function ownable(call: Call, object: KubeObject): JsonObject {
+  const { apiVersion, kind, metadata: all, status, ...content } = object;
+  const { generateName, labels, annotations, ownerReferences, finalizers } = all;
+  const metadata = { generateName, labels, annotations, ownerReferences, finalizers };
+  if (call.subresource === "status") return { metadata, status };
+  return !call.subresource && hasStatusSubresource(call) ? { metadata, ...content } : { metadata, ...content, status };
+}
+
+/** A write that would change only the times of its entries changes nothing. */
+export function isUnchanged(object: KubeObject, old: KubeObject): boolean {
+  return equalJson(timeless(object), timeless(old));
+}
+
+function timeless(object: KubeObject): unknown {
+  const entries = (object.metadata.managedFields ?? []).map((entry) => [idOf(entry), { ...entry, time: undefined }]);
+  return { ...object, metadata: { ...object.metadata, managedFields: Object.fromEntries(entries) } };
+}

@@ -1,0 +1,14 @@
+import { cloneJson, own } from "../model/json.ts";
+import type { KubeObject } from "../model/objects.ts";
+import type { Call } from "./call.ts";
+
+/** The stored object with those parts of `sent` that a write to the subresource takes. It may change `sent`. */
+export function takenBySubresource({ kind, subresource }: Call, sent: KubeObject, old: KubeObject): KubeObject {
+  const { managedFields } = sent.metadata;
+  const { metadata, ...content } = old;
+  const result: KubeObject = { ...old, ...cloneJson(content), metadata: sent.metadata };
+  if (subresource === "status") result.status = sent.status;
+  own(kind.rules.subresources, subresource)?.take(result, sent, old);
+  result.metadata = { ...result.metadata, managedFields };
+  return result;
+}

@@ -1,0 +1,99 @@
+// The entries of `metadata.managedFields`.
+import type { ManagedFieldsEntry } from "../../model/objects.ts";
+import { difference, type FieldSet, isMember, parseFieldSet, union } from "./field-set.ts";
+
+export const LONGEST_MANAGER_NAME = 128;
+export const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
+
+const MOST_UPDATERS = 10;
+const OLDEST_UPDATERS = "ancient-changes";
+
+export interface Manager {
+  readonly manager: string;
+  readonly operation: "Apply" | "Update";
+  readonly apiVersion: string;
+  readonly subresource?: string;
+  readonly time?: string;
+  readonly fields?: FieldSet;
+}
+
+/** An applier is the same manager in every version, and an updater is not. */
+export function idOf({ manager, operation, apiVersion, subresource }: ManagedFieldsEntry): string {
+  return JSON.stringify([manager ?? "", operation, operation === "Apply" ? "" : apiVersion, subresource ?? ""]);
+}
+
+/** Undefined if there are none, or if any of them cannot be read. */
+export function readManagers(entries: readonly ManagedFieldsEntry[] | undefined): Manager[] | undefined {
+  if (!entries?.length) return undefined;
+  const managers = new Map<string, Manager>();
+  for (const entry of entries) {
+    const { manager = "", operation, apiVersion, subresource, time, fieldsType, fieldsV1 } = entry;
+    const fields = parseFieldSet(fieldsV1 ?? {});
+    if (operation !== "Apply" && operation !== "Update") return undefined;
+    if (!fields || !apiVersion || fieldsType !== "FieldsV1" || !isManagerName(manager)) return undefined;
+    // The object as a whole has no owner, so at the top `{}` is the empty set.
+    const owned = isMember(fields) ? difference(fields, {}) : fields;
+    managers.set(idOf(entry), { manager, operation, apiVersion, subresource, time, fields: owned });
+  }
+  return [...managers.values()];
+}
+
+function isManagerName(name: string): boolean {
+  return Buffer.byteLength(name) <= LONGEST_MANAGER_NAME && name.search(UNPRINTABLE) < 0;
+}
+
+/** A manager without fields is left out. */
+export function writeManagers(managers: readonly Manager[]): ManagedFieldsEntry[] | undefined {
+  const entries = managers
+    .filter(({ fields }) => fields)
+    .sort(inStoredOrder)
+    .map(entryOf);
+  return entries.length > 0 ? entries : undefined;
+}
+
+function entryOf({ manager, operation, apiVersion, time, fields, subresource }: Manager): ManagedFieldsEntry {
+  const entry = {
+    manager: manager || undefined,
+    operation,
+    apiVersion,
+    time,
+    fieldsType: "FieldsV1",
+    fieldsV1: fields,
+  };
+  return subresource ? { ...entry, subresource } : entry;
+}
+
+function inStoredOrder(a: Manager, b: Manager): number {
+  for (const key of ["operation", "time", "manager", "apiVersion", "subresource"] as const) {
+    const [left, right] = [a[key] ?? "", b[key] ?? ""];
+    if (left !== right) return left < right ? -1 : 1;
+  }
+  return 0;
+}
+
+export function withoutFields(managers: readonly Manager[], lost: FieldSet | undefined): Manager[] {
+  return managers.map((each) => ({ ...each, fields: difference(each.fields, lost) })).filter(({ fields }) => fields);
+}
+
+/** Beyond ten updaters, the oldest of each version become one. */
+export function capped(managers: readonly Manager[]): readonly Manager[] {
+  const updaters = managers.filter(({ operation }) => operation === "Update");
+  let excess = updaters.length - MOST_UPDATERS;
+  if (excess <= 0) return managers;
+  const isBucket = ({ manager, subresource }: Manager): boolean => manager === OLDEST_UPDATERS && !subresource;
+  const groups = new Map(updaters.filter(isBucket).map((bucket) => [bucket.apiVersion, [bucket]]));
+  for (const updater of updaters.filter((each) => !isBucket(each)).sort(inStoredOrder)) {
+    if (excess === 0) break;
+    if (groups.get(updater.apiVersion)?.push(updater)) excess--;
+    else groups.set(updater.apiVersion, [updater]);
+  }
+  const joined = [...groups.values()].filter((group) => group.length > 1);
+  const gone = new Set(joined.flat());
+  return [...managers.filter((each) => !gone.has(each)), ...joined.map(bucketOf)];
+}
+
+function bucketOf(group: readonly Manager[]): Manager {
+  const { apiVersion, time } = group.at(-1) as Manager;
+  const fields = union(group.map((each) => each.fields));
+  return { manager: OLDEST_UPDATERS, operation: "Update", apiVersion, time, fields };
+}
