@@ -18,20 +18,29 @@ const FIRST_RETRY_MILLISECONDS = 20;
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #waiting = new Set<string>();
+  /** A new iterator would step over the place of every key taken so far, which makes a long queue quadratic. */
+  readonly #next = this.#waiting.values();
   readonly #working = new Set<string>();
+  readonly #addedMeanwhile = new Set<string>();
   readonly #failures = new Map<string, number>();
   readonly #timers = new Map<string, () => void>();
   #whenIdle: (() => void)[] = [];
   #running = false;
+  #dispatchIsDue = false;
 
   constructor(options: WorkQueueOptions) {
     this.#options = options;
   }
 
   add(key: string): void {
-    this.#waiting.add(key);
+    (this.#working.has(key) ? this.#addedMeanwhile : this.#waiting).add(key);
+    if (!this.#running || this.#dispatchIsDue) return;
+    this.#dispatchIsDue = true;
     // The feed calls this, and no write may start in the middle of a feed step.
-    if (this.#running) queueMicrotask(() => this.#dispatch());
+    queueMicrotask(() => {
+      this.#dispatchIsDue = false;
+      this.#dispatch();
+    });
   }
 
   /** Takes the place of any delay that the key already has. */
@@ -56,6 +65,10 @@ export class WorkQueue {
     this.#timers.clear();
   }
 
+  get isRunning(): boolean {
+    return this.#running;
+  }
+
   get isIdle(): boolean {
     return this.#working.size === 0 && (this.#waiting.size === 0 || !this.#running);
   }
@@ -66,9 +79,8 @@ export class WorkQueue {
   }
 
   #dispatch(): void {
-    for (const key of this.#running ? this.#waiting : []) {
-      if (this.#working.size >= WORKERS) break;
-      if (!this.#working.has(key)) void this.#work(key);
+    while (this.#running && this.#waiting.size > 0 && this.#working.size < WORKERS) {
+      void this.#work(this.#next.next().value as string);
     }
     if (this.isIdle) for (const resolve of this.#whenIdle.splice(0)) resolve();
   }
@@ -83,6 +95,7 @@ export class WorkQueue {
       this.#retry(key, thrown);
     }
     this.#working.delete(key);
+    if (this.#addedMeanwhile.delete(key)) this.#waiting.add(key);
     this.#dispatch();
   }
 
@@ -91,7 +104,7 @@ export class WorkQueue {
     const failures = this.#failures.get(key) ?? 0;
     this.#failures.set(key, failures + 1);
     const lostARace = ["Conflict", "AlreadyExists", "NotFound"].some((reason) => hasReason(thrown, reason));
-    if (lostARace && failures < 3) this.#waiting.add(key);
+    if (lostARace && failures < 3) this.add(key);
     else {
       log.warn("a controller's work failed and will be tried again", { controller, key, error: messageOf(thrown) });
       this.addAfter(Math.min(FIRST_RETRY_MILLISECONDS * 2 ** failures, 5 * MINUTE), key);
