@@ -21,6 +21,7 @@ const FLAGS: Readonly<Record<string, readonly Flag[]>> = {
     ["--data-dir <folder>", "where the store and the generated keys are kept"],
     ["--in-memory [bool]", "keep nothing when the server stops", parseBoolean],
     ["-f, --filename <path>", "a file or folder of manifests to apply at start, or - (repeatable)", repeated],
+    ["--event-ttl <duration>", "how long an Event is kept after its last write; 0 is for ever", parseDuration],
     ["--watch-cache [bool]", "has no effect, and the log says so: there is no cache that could lag", parseBoolean],
   ],
   Serving: [
@@ -81,7 +82,8 @@ export function serveFlags(): Option[] {
 /** Defaults are only shown here: a list that is given replaces its default and must not add to it. */
 function optionOf([flags, description, parse = parseText]: Flag): Option {
   const option = new Option(flags).argParser<never>(parse as (text: string, earlier: never) => never);
-  const fallback = String(DEFAULT_OPTIONS[option.attributeName() as keyof ServerOptions] ?? "");
+  const value = DEFAULT_OPTIONS[option.attributeName() as keyof ServerOptions];
+  const fallback = parse === parseDuration && value ? `${Number(value) / HOUR}h` : String(value ?? "");
   option.description = fallback ? `${description} (default: ${fallback})` : description;
   return option;
 }

@@ -16,6 +16,7 @@ export interface ControllerContext {
   readonly store: Store;
   readonly catalog: Catalog;
   readonly clock: Clock;
+  readonly log: Log;
   readonly client: LocalClient;
   queue(reconcile: WorkQueueOptions["reconcile"]): WorkQueue;
 }
@@ -51,7 +52,7 @@ export class Controllers {
       this.#queues.push(made);
       return made;
     };
-    return { store, catalog, clock, client, queue };
+    return { store, catalog, clock, log, client, queue };
   }
 
   start(): void {

@@ -1,6 +1,7 @@
 import { SECOND, timestamp } from "../model/clock.ts";
 import { cloneJson, equalJson } from "../model/json.ts";
-import type { KubeObject, ObjectMeta } from "../model/objects.ts";
+import type { KubeObject, ObjectMeta, ResourceId } from "../model/objects.ts";
+import { EVENTS } from "../model/types/core.ts";
 import type { Call, Registry } from "./call.ts";
 import { FOREGROUND, ORPHAN } from "./metadata.ts";
 import type { DeleteOptions } from "./options.ts";
@@ -24,6 +25,7 @@ export interface Deleted {
 /** Keeps the end of a grace period a time that can be written down. */
 const LONGEST_GRACE_SECONDS = 2 ** 32;
 const ITEMS_AT_ONCE = 64;
+const ORPHAN_BY_DEFAULT = new Set<ResourceId>(["replicationcontrollers", "jobs.batch"]);
 
 export function deleteObject(registry: Registry, call: Call, options: DeleteOptions): Promise<Deleted> {
   return untilCommitted(call, () => admitAndDelete(registry, call, getObject(registry, call), options));
@@ -74,7 +76,11 @@ export async function deleteAdmitted(
   const showsMark = (!gone || call.kind.rules.gracePeriod !== undefined) && !equalJson(marked, stored);
   if (showsMark && !(await commit(registry, call, stored, marked))) return OVERTAKEN;
   const object = showsMark ? marked : stored;
-  if (gone && !(await commit(registry, call, object, undefined))) return OVERTAKEN;
+  if (gone && !(await commit(registry, call, object, undefined))) {
+    // Whoever saw the mark may have removed the object first. This delete has succeeded all the same.
+    const now = findObject(registry, { ...call, name: stored.metadata.name ?? "" });
+    if (!showsMark || now?.metadata.uid === stored.metadata.uid) return OVERTAKEN;
+  }
   if (!gone && !showsMark) await call.caller.confirm();
   return { object, gone };
 }
@@ -89,7 +95,12 @@ export function isReadyToGo({ kind }: Call, object: KubeObject): boolean {
   );
 }
 
-function mark({ clock }: Registry, { kind: { rules } }: Call, object: KubeObject, options: DeleteOptions): void {
+function mark(
+  { clock }: Registry,
+  { kind: { rules, storage } }: Call,
+  object: KubeObject,
+  options: DeleteOptions,
+): void {
   const { metadata } = object;
   const asked = options.gracePeriodSeconds;
   const requested = asked !== undefined && asked < 0 ? 1 : asked;
@@ -101,7 +112,7 @@ function mark({ clock }: Registry, { kind: { rules } }: Call, object: KubeObject
     if (metadata.generation) metadata.generation++;
     rules.beginDeletion?.(object);
   }
-  setPropagation(metadata, options);
+  setPropagation(storage.resource, metadata, options);
 }
 
 function shortenGrace(metadata: ObjectMeta, requested: number | undefined, now: number): void {
@@ -113,17 +124,28 @@ function shortenGrace(metadata: ObjectMeta, requested: number | undefined, now: 
 }
 
 /** The garbage collector learns from these finalizers what to do with the dependents. */
-function setPropagation(metadata: ObjectMeta, { propagationPolicy, orphanDependents }: DeleteOptions): void {
-  if (propagationPolicy === undefined && orphanDependents === undefined) return;
-  const wanted =
-    orphanDependents || propagationPolicy === "Orphan"
-      ? ORPHAN
-      : propagationPolicy === "Foreground"
-        ? FOREGROUND
-        : undefined;
-  const kept = (metadata.finalizers ?? []).filter(
-    (name) => name === wanted || (name !== ORPHAN && name !== FOREGROUND),
-  );
+function setPropagation(resource: ResourceId, metadata: ObjectMeta, options: DeleteOptions): void {
+  const finalizers = metadata.finalizers ?? [];
+  const wanted = propagationFinalizer(resource, finalizers, options);
+  const kept = finalizers.filter((name) => name === wanted || !isPropagation(name));
   if (wanted && !kept.includes(wanted)) kept.push(wanted);
-  metadata.finalizers = kept.length > 0 ? kept : undefined;
+  if (kept.length > 0) metadata.finalizers = kept;
+  else delete metadata.finalizers;
+}
+
+/** The request decides, else a finalizer that the object already has, else its kind. */
+function propagationFinalizer(
+  resource: ResourceId,
+  finalizers: readonly string[],
+  { propagationPolicy, orphanDependents }: DeleteOptions,
+): string | undefined {
+  if (resource === EVENTS) return undefined;
+  if (orphanDependents || propagationPolicy === "Orphan") return ORPHAN;
+  if (propagationPolicy === "Foreground") return FOREGROUND;
+  if (propagationPolicy !== undefined || orphanDependents !== undefined) return undefined;
+  return finalizers.find(isPropagation) ?? (ORPHAN_BY_DEFAULT.has(resource) ? ORPHAN : undefined);
+}
+
+function isPropagation(finalizer: string): boolean {
+  return finalizer === ORPHAN || finalizer === FOREGROUND;
 }

@@ -1,8 +1,14 @@
 // Puts the stages together: a whole server but for its socket.
+import { admissionChain } from "../admission/chain.ts";
 import { alwaysAllow } from "../authz/always.ts";
 import { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import { Controllers } from "../controllers/controllers.ts";
+import { eventExpiry, withEventWriteTimes } from "../controllers/event-expiry.ts";
+import { garbageCollector } from "../controllers/garbage-collector.ts";
 import { defaultServiceAccounts, rootCaPublisher } from "../controllers/namespace-defaults.ts";
+import { NamespaceLeftovers } from "../controllers/namespace-leftovers.ts";
+import { namespaceRestoration } from "../controllers/namespace-restoration.ts";
+import { namespaceTermination } from "../controllers/namespace-termination.ts";
 import { ensureDefaultPolicy, ensureSystemNamespaces } from "../controllers/system-objects.ts";
 import type { WorkQueue } from "../controllers/work-queue.ts";
 import { type Clock, SECOND } from "../model/clock.ts";
@@ -35,7 +41,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   const { options, keys, store, clock, log } = foundation;
   const authorizer = authorization(foundation, new RbacIndex(store));
   const tokens = await tokenAuthentication(foundation);
-  const catalog = new Catalog(builtInRules(), store);
+  const catalog = new Catalog(withEventWriteTimes(builtInRules(), clock), store);
   const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };
   const self = new LocalClient(registry, {
     user: SERVER_USER,
@@ -49,6 +55,15 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   const controllers = new Controllers(registry, log);
   const accounts = defaultServiceAccounts(controllers.contextFor("service-account-controller"));
   rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys.rootCa);
+  const collector = controllers.contextFor("generic-garbage-collector");
+  garbageCollector(collector);
+  if (options.eventTtl > 0) eventExpiry(collector, options.eventTtl);
+  const namespaces = controllers.contextFor("namespace-controller");
+  namespaceTermination(namespaces);
+  namespaceRestoration(namespaces, self);
+  if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle")) {
+    registry.admission = admissionChain([registry.admission, new NamespaceLeftovers(namespaces)]);
+  }
 
   await store.start();
   await ensureSystemNamespaces(store, self);

@@ -1,3 +1,5 @@
+import { HOUR } from "../model/clock.ts";
+
 export const AUTHORIZATION_MODES = ["Node", "RBAC", "AlwaysAllow", "AlwaysDeny"] as const;
 export type AuthorizationMode = (typeof AUTHORIZATION_MODES)[number];
 
@@ -14,6 +16,8 @@ export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 export interface ServerOptions {
   /** Undefined keeps everything in memory. */
   readonly dataDir: string | undefined;
+  /** 0 keeps Events for ever. */
+  readonly eventTtl: number;
 
   readonly bindAddress: string;
   readonly securePort: number;
@@ -40,6 +44,7 @@ export interface ServerOptions {
 
 export const DEFAULT_OPTIONS: ServerOptions = {
   dataDir: ".kubevouch",
+  eventTtl: HOUR,
   bindAddress: "127.0.0.1",
   securePort: 6443,
   anonymousAuth: true,

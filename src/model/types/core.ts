@@ -80,6 +80,7 @@ export const NAMESPACES: ResourceId<Namespace> = "namespaces";
 export const SECRETS: ResourceId<Secret> = "secrets";
 export const CONFIG_MAPS: ResourceId<ConfigMap> = "configmaps";
 export const SERVICE_ACCOUNTS: ResourceId<ServiceAccount> = "serviceaccounts";
+export const EVENTS: ResourceId = "events";
 export const NODES: ResourceId<Node> = "nodes";
 
 export const ROOT_CA_CONFIG_MAP = "kube-root-ca.crt";

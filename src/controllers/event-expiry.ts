@@ -1,0 +1,97 @@
+// Events last for a fixed time after their last write.
+import type { Clock } from "../model/clock.ts";
+import type { ResourceType } from "../model/kinds.ts";
+import type { KubeObject, ResourceId } from "../model/objects.ts";
+import { EVENTS } from "../model/types/core.ts";
+import type { KindRules, Storage } from "../registry/kind-rules.ts";
+import { keyOf, parseKey } from "../store/encoding.ts";
+import type { ControllerContext } from "./controllers.ts";
+
+type RulesOf = (type: ResourceType) => KindRules;
+
+interface StoredEvent extends KubeObject {
+  /** Milliseconds since the Unix epoch. Only the store has it: an Event's own times are its author's word. */
+  writtenAt?: number;
+}
+
+const STORED_EVENTS: ResourceId<StoredEvent> = EVENTS;
+const REMOVALS_AT_ONCE = 256;
+
+/** Makes each stored Event carry the time of its write, so that a restart does not prolong its life. */
+export function withEventWriteTimes(rulesOf: RulesOf, clock: Clock): RulesOf {
+  return (type) => {
+    const rules = rulesOf(type);
+    if ((rules.storage?.resource ?? type.id) !== EVENTS) return rules;
+    const storage: Storage = {
+      resource: EVENTS,
+      read: ({ writtenAt, ...stored }: StoredEvent) => rules.storage?.read(stored) ?? stored,
+      write: (object): StoredEvent => ({ ...(rules.storage?.write(object) ?? object), writtenAt: clock.now() }),
+    };
+    return { ...rules, storage };
+  };
+}
+
+/** One timer serves all Events. As with an etcd lease, neither admission nor a finalizer has a say. */
+export function eventExpiry({ store, clock, queue }: ControllerContext, ttl: number): void {
+  const deadlines = new Deadlines();
+  const remove = async (key: string): Promise<void> => {
+    const where = parseKey(key);
+    const event = store.get(EVENTS, where.namespace, where.name);
+    await store.commit(where, Number(event?.metadata.resourceVersion), undefined);
+  };
+  const sweeps = queue(async () => {
+    await Promise.all(deadlines.due(clock.now(), REMOVALS_AT_ONCE).map(remove));
+    const next = deadlines.earliest();
+    if (next === undefined) return;
+    if (next <= clock.now()) sweeps.add(EVENTS);
+    else sweeps.addAfter(next - clock.now(), EVENTS);
+  });
+  store.follow(STORED_EVENTS, ({ namespace, name, after }) => {
+    const key = keyOf(EVENTS, namespace, name);
+    deadlines.delete(key);
+    if (!after) return;
+    const mayBeEarliest = deadlines.add(key, Math.min(after.writtenAt ?? Infinity, clock.now()) + ttl);
+    if (mayBeEarliest) sweeps.add(EVENTS);
+  });
+}
+
+/** Writes come in the order of their deadlines, so this sorts only after a start or when the clock was set back. */
+class Deadlines {
+  #byKey = new Map<string, number>();
+  #latest = 0;
+  #sorted = true;
+
+  /** Returns whether the new deadline may be the earliest. */
+  add(key: string, deadline: number): boolean {
+    this.#byKey.set(key, deadline);
+    this.#sorted &&= deadline >= this.#latest;
+    this.#latest = deadline;
+    return this.#byKey.size === 1 || !this.#sorted;
+  }
+
+  delete(key: string): void {
+    this.#byKey.delete(key);
+  }
+
+  earliest(): number | undefined {
+    return this.#inOrder().values().next().value;
+  }
+
+  due(now: number, most: number): string[] {
+    const keys: string[] = [];
+    for (const [key, deadline] of this.#inOrder()) {
+      if (deadline > now || keys.length === most) break;
+      keys.push(key);
+    }
+    return keys;
+  }
+
+  #inOrder(): Map<string, number> {
+    if (this.#sorted) return this.#byKey;
+    const entries = [...this.#byKey].sort(([, a], [, b]) => a - b);
+    this.#byKey = new Map(entries);
+    this.#latest = entries.at(-1)?.[1] ?? 0;
+    this.#sorted = true;
+    return this.#byKey;
+  }
+}

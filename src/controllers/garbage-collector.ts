@@ -1,0 +1,74 @@
+// Finds, in the feed, the objects whose owners or dependents have changed.
+import type { Change } from "../model/cluster.ts";
+import { equalJson } from "../model/json.ts";
+import type { OwnerReference } from "../model/objects.ts";
+import { EVENTS } from "../model/types/core.ts";
+import { DEFINITIONS } from "../model/types/definitions.ts";
+import { keyOf } from "../store/encoding.ts";
+import { collect } from "./collect.ts";
+import type { ControllerContext } from "./controllers.ts";
+import { OwnerIndex, propagationOf } from "./owner-index.ts";
+import { ownerState } from "./owner-state.ts";
+import type { WorkQueue } from "./work-queue.ts";
+
+export function garbageCollector(context: ControllerContext): void {
+  const collector = new GarbageCollector(context);
+  context.store.followAll((change) => collector.see(change));
+}
+
+class GarbageCollector {
+  readonly #context: ControllerContext;
+  readonly #index = new OwnerIndex();
+  readonly #objects: WorkQueue;
+  /** References to check. The pods of one owner share an entry, so a start reads each owner once and no pod again. */
+  readonly #references: WorkQueue;
+
+  constructor(context: ControllerContext) {
+    this.#context = context;
+    this.#objects = context.queue((key) => collect(context, this.#index, key));
+    this.#references = context.queue(async (key) => this.#check(key));
+  }
+
+  see(change: Change): void {
+    if (change.resource === EVENTS) return;
+    const key = keyOf(change.resource, change.namespace, change.name);
+    this.#seeDependent(key, change);
+    this.#seeOwner(key, change);
+    if (change.resource === DEFINITIONS) for (const uid of this.#index.takeUnresolved()) this.#wakeDependents(uid);
+  }
+
+  #seeDependent(key: string, { namespace, before, after }: Change): void {
+    const had = before?.metadata.ownerReferences ?? [];
+    const has = after?.metadata.ownerReferences ?? [];
+    if (equalJson(had, has)) return;
+    this.#index.setReferences(key, had, has);
+    for (const { uid = "" } of had) {
+      const owner = this.#index.finalizing(uid);
+      if (owner) this.#objects.add(owner.key);
+    }
+    for (const { apiVersion, kind, name, uid = "" } of has) {
+      if (this.#index.finalizing(uid)) this.#objects.add(key);
+      else this.#references.add(JSON.stringify([namespace, { apiVersion, kind, name, uid }]));
+    }
+  }
+
+  #seeOwner(key: string, { resource, before, after }: Change): void {
+    const uid = (after ?? before)?.metadata.uid ?? "";
+    const propagation = after && propagationOf(after.metadata);
+    const begins = propagation !== undefined && propagation !== this.#index.finalizing(uid)?.propagation;
+    this.#index.setFinalizing(uid, key, propagation);
+    if (propagation) this.#objects.add(key);
+    if (!after) this.#index.setRemoved(uid, this.#context.catalog.stored(resource));
+    if (!after || begins) this.#wakeDependents(uid);
+  }
+
+  #check(key: string): void {
+    const [namespace, reference]: [string, OwnerReference] = JSON.parse(key);
+    const state = ownerState(this.#context, this.#index, namespace, reference);
+    if (state === "gone") this.#wakeDependents(reference.uid ?? "");
+  }
+
+  #wakeDependents(uid: string): void {
+    for (const key of this.#index.dependentsOf(uid)) this.#objects.add(key);
+  }
+}
