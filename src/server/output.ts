@@ -1,7 +1,7 @@
 // Objects and lists in the form that the client accepts.
 import type { Clock } from "../model/clock.ts";
 import { isJsonObject } from "../model/json.ts";
-import { builtInTypeOfKind, type ResourceType } from "../model/kinds.ts";
+import { isBuiltIn, type ResourceType } from "../model/kinds.ts";
 import { apiVersionOf, type KubeObject } from "../model/objects.ts";
 import { notAcceptable } from "../model/status.ts";
 import type { ServedKind } from "../registry/catalog.ts";
@@ -70,11 +70,10 @@ function isStatus(value: unknown): boolean {
 
 function plainList(type: ResourceType): ListForm {
   const apiVersion = apiVersionOf(type);
-  const isBuiltIn = builtInTypeOfKind(apiVersion, type.kind) === type;
   return {
     member: "items",
-    head: (metadata) => ({ kind: `${type.kind}List`, apiVersion, metadata }),
-    item: isBuiltIn ? withoutKind : (object) => object,
+    head: (metadata) => ({ kind: type.listKind ?? `${type.kind}List`, apiVersion, metadata }),
+    item: isBuiltIn(type.id) ? withoutKind : (object) => object,
   };
 }
 

@@ -1,7 +1,7 @@
 // What columns are made of. Any field of a stored object may be absent, so each reader has a value for that.
-import { DAY, HOUR, MINUTE, SECOND } from "../../model/clock.ts";
 import { isJsonObject, own } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
+import { since } from "./duration.ts";
 
 export type Cell = (object: KubeObject, now: number) => unknown;
 
@@ -15,27 +15,40 @@ export interface Column {
   readonly cell: Cell;
 }
 
-const YEAR = 365 * DAY;
-const UNITS = { s: SECOND, m: MINUTE, h: HOUR, d: DAY, y: YEAR };
-/** Below each length, a duration is told in these units. */
-const PRECISIONS: readonly (readonly [number, keyof typeof UNITS, (keyof typeof UNITS)?])[] = [
-  [2 * MINUTE, "s"],
-  [10 * MINUTE, "m", "s"],
-  [3 * HOUR, "m"],
-  [8 * HOUR, "h", "m"],
-  [2 * DAY, "h"],
-  [8 * DAY, "d", "h"],
-  [2 * YEAR, "d"],
-  [8 * YEAR, "y", "d"],
-];
+/** By resource id. */
+export type Tables = Readonly<Record<string, readonly Column[]>>;
 
+export const NONE = "<none>";
+export const UNSET = "<unset>";
 export const NAME: Column = { ...column("Name", "metadata.name"), format: "name" };
 export const AGE: Column = column("Age", ({ metadata }, now) => since(metadata.creationTimestamp, now));
+export const CREATED_AT: Column = { ...column("Created At", "metadata.creationTimestamp"), type: "date" };
 
 /** In place of a cell, a dotted path stands for the text there, or `absent`. */
 export function column(name: string, cell: Cell | string, absent = ""): Column {
   const read: Cell = typeof cell === "string" ? (object) => text(object, cell) || absent : cell;
   return { name, type: "string", format: "", description: "", priority: 0, cell: read };
+}
+
+export function integer(name: string, cell: Cell): Column {
+  return { ...column(name, cell), type: "integer" };
+}
+
+export function flag(name: string, path: string, absent = false): Column {
+  return { ...column(name, (object) => at(object, path) ?? absent), type: "boolean" };
+}
+
+export function wide(...columns: Column[]): Column[] {
+  return columns.map((each) => ({ ...each, priority: 1 }));
+}
+
+export function numberAt(path: string, absent = 0): Cell {
+  return (object) => count(object, path, absent);
+}
+
+/** How many members the lists or maps at these paths have together. */
+export function sizeAt(...paths: string[]): Cell {
+  return (object) => paths.reduce((sum, path) => sum + Object.keys(at(object, path) ?? {}).length, 0);
 }
 
 export function at(value: unknown, path: string): unknown {
@@ -46,15 +59,53 @@ export function text(value: unknown, path: string): string {
   return String(at(value, path) ?? "");
 }
 
-export function since(time: string | undefined, now: number): string {
-  return time ? duration(now - Date.parse(time)) : "<unknown>";
+export function count(value: unknown, path: string, absent = 0): number {
+  return Number(at(value, path) ?? absent);
 }
 
-export function duration(milliseconds: number): string {
-  // A clock that is a second ahead of ours is no error.
-  if (!(milliseconds > -2 * SECOND)) return "<invalid>";
-  const length = Math.max(milliseconds, 0);
-  const [, large = "y", small] = PRECISIONS.find(([below]) => length < below) ?? [];
-  const rest = small ? Math.floor((length % UNITS[large]) / UNITS[small]) : 0;
-  return `${Math.floor(length / UNITS[large])}${large}${rest > 0 ? `${rest}${small}` : ""}`;
+export function list(value: unknown, path: string): unknown[] {
+  const found = at(value, path);
+  return Array.isArray(found) ? found : [];
+}
+
+/** The text of one field of each item of a list. */
+export function texts(value: unknown, path: string, field: string): string[] {
+  return list(value, path).map((item) => text(item, field));
+}
+
+export function condition(object: KubeObject, type: string): unknown {
+  return list(object, "status.conditions").find((each) => at(each, "type") === type);
+}
+
+export function holds(object: KubeObject, type: string): boolean {
+  return at(condition(object, type), "status") === "True";
+}
+
+/** The first three, and how many are left out. */
+export function abridged(items: readonly unknown[], total = items.length): string {
+  return items.slice(0, 3).join(",") + (total > 3 ? ` + ${total - 3} more...` : "");
+}
+
+export function labelsText(labels: unknown): string {
+  return selectorText({ matchLabels: labels });
+}
+
+export function selectorText(selector: unknown): string {
+  const labels = Object.entries(at(selector, "matchLabels") ?? {}).map(([key, value]) => ({
+    key,
+    term: `${key}=${value}`,
+  }));
+  const expressions = list(selector, "matchExpressions").map((each) => ({
+    key: text(each, "key"),
+    term: termOf(each),
+  }));
+  const sorted = [...labels, ...expressions].sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
+  return sorted.map(({ term }) => term).join(",") || NONE;
+}
+
+function termOf(expression: unknown): string {
+  const [key, operator] = [text(expression, "key"), text(expression, "operator")];
+  if (operator === "Exists") return key;
+  if (operator === "DoesNotExist") return `!${key}`;
+  return `${key} ${operator.toLowerCase()} (${list(expression, "values").toSorted().join(",")})`;
 }
