@@ -10,6 +10,8 @@ export type Schema = StructSchema | MapSchema | ListSchema | ChoiceSchema | Scal
 
 export interface StructSchema {
   readonly type: "struct";
+  /** Its name in the kinds table, such as `core/v1.Pod`. */
+  readonly name?: string;
   /** By JSON name, in upstream's order. The fields of an inlined struct lie among those of its parent. */
   readonly fields: ReadonlyMap<string, Field>;
   /** One manager owns the whole of it. */
@@ -110,7 +112,9 @@ function build(name: string): Schema {
   const row = rows[name];
   if (!row) throw new Error(`the kinds table lacks ${name}`);
   const fields = new Map<string, Field>();
-  const schema: Schema = row.choice ? { type: "choice", fields } : { type: "struct", fields, atomic: !!row.atomic };
+  const schema: Schema = row.choice
+    ? { type: "choice", fields }
+    : { type: "struct", name, fields, atomic: !!row.atomic };
   // Registered while still empty, for the fields that lead back to it.
   built.set(name, schema);
   for (const [fieldName, field] of Object.entries(row.fields)) fields.set(fieldName, fieldOf(fieldName, field));

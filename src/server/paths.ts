@@ -1,38 +1,21 @@
-// Everything that is served outside the resources: health, version and discovery.
+// Everything that is served outside the resources: health, version, discovery and OpenAPI.
 import type { ResourceType } from "../model/kinds.ts";
 import type { Awaitable } from "../model/objects.ts";
 import { methodNotAllowed, noSuchPath } from "../model/status.ts";
 import type { Catalog } from "../registry/catalog.ts";
-import { discoveryDocuments } from "./discovery.ts";
+import { discoveryRoutes } from "./discovery/routes.ts";
+import { VERSION } from "./discovery/version.ts";
 import { type HealthChecks, healthResponse } from "./health.ts";
-import { type HttpRequest, type HttpResponse, header, jsonResponse } from "./http.ts";
-import { negotiate, objectResponse } from "./output.ts";
+import { type HttpRequest, type HttpResponse, jsonResponse } from "./http.ts";
 
 export type PathHandler = (request: HttpRequest, query: URLSearchParams) => Awaitable<HttpResponse>;
 
 const PROBES = ["healthz", "livez", "readyz"];
 
-/** Clients choose their features by this, so it is the version of Kubernetes that kubevouch answers as. */
-const VERSION = {
-  major: "1",
-  minor: "34",
-  emulationMajor: "1",
-  emulationMinor: "34",
-  minCompatibilityMajor: "1",
-  minCompatibilityMinor: "33",
-  gitVersion: "v1.34.3+kubevouch",
-  gitCommit: "",
-  gitTreeState: "",
-  buildDate: "",
-  goVersion: "",
-  compiler: `node ${process.version}`,
-  platform: `${process.platform}/${process.arch}`,
-};
-
 export class PathRoutes {
   readonly #catalog: Catalog;
   readonly #fixed = new Map<string, PathHandler>();
-  #discovered: { types: readonly ResourceType[]; handlers: Map<string, PathHandler> } | undefined;
+  #discovered: { types: readonly ResourceType[]; handlers: ReadonlyMap<string, PathHandler> } | undefined;
 
   constructor(catalog: Catalog, checks: HealthChecks) {
     this.#catalog = catalog;
@@ -59,17 +42,9 @@ export class PathRoutes {
     return handler(request, query);
   }
 
-  #discovery(): Map<string, PathHandler> {
+  #discovery(): ReadonlyMap<string, PathHandler> {
     const { types } = this.#catalog;
-    if (this.#discovered?.types !== types) this.#discovered = { types, handlers: discoveryHandlers(types) };
+    if (this.#discovered?.types !== types) this.#discovered = { types, handlers: discoveryRoutes(this.#catalog) };
     return this.#discovered.handlers;
   }
-}
-
-function discoveryHandlers(types: readonly ResourceType[]): Map<string, PathHandler> {
-  const handlers = new Map<string, PathHandler>();
-  for (const [path, document] of discoveryDocuments(types)) {
-    handlers.set(path, (request) => objectResponse(negotiate(header(request, "accept")), 200, document));
-  }
-  return handlers;
 }

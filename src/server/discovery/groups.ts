@@ -1,6 +1,6 @@
 // What the server says that it serves, one document a path.
-import type { ResourceType, Subresource } from "../model/kinds.ts";
-import { apiVersionOf } from "../model/objects.ts";
+import type { ResourceType, Subresource } from "../../model/kinds.ts";
+import { apiVersionOf } from "../../model/objects.ts";
 
 /** The types of each version of each group, in the order given. */
 export function byGroupAndVersion(types: readonly ResourceType[]): Map<string, Map<string, ResourceType[]>> {
@@ -19,7 +19,7 @@ export function discoveryDocuments(types: readonly ResourceType[]): Map<string, 
     for (const [version, served] of versions) {
       const groupVersion = apiVersionOf({ group, version });
       const list = { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources: served.flatMap(entriesOf) };
-      documents.set(`/${group ? "apis" : "api"}/${groupVersion}`, list);
+      documents.set(pathOfVersion({ group, version }), list);
     }
     if (!group) continue;
     const entry = groupEntry(group, [...versions.keys()]);
@@ -28,6 +28,10 @@ export function discoveryDocuments(types: readonly ResourceType[]): Map<string, 
   }
   documents.set("/api", { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs: [] });
   return documents.set("/apis", { kind: "APIGroupList", apiVersion: "v1", groups });
+}
+
+export function pathOfVersion(type: Pick<ResourceType, "group" | "version">): string {
+  return `/${type.group ? "apis" : "api"}/${apiVersionOf(type)}`;
 }
 
 function groupEntry(group: string, versionNames: readonly string[]): object {
