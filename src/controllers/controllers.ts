@@ -35,8 +35,6 @@ export class Controllers {
 
   /** The controller writes as this account of kube-system, and may do only what the default roles give that account. */
   contextFor(account: string): ControllerContext {
-    const { store, catalog, clock } = this.#registry;
-    const log = this.#log;
     const user = {
       username: serviceAccountUsername("kube-system", account),
       groups: [...serviceAccountGroups("kube-system"), AUTHENTICATED],
@@ -45,10 +43,17 @@ export class Controllers {
       user,
       authorizer: this.#builtInRules,
       fieldManager: "kube-controller-manager",
-      log,
+      log: this.#log,
     });
+    return this.contextWith(client, account);
+  }
+
+  /** For work that upstream does inside the API server, under no account. `controller` names it in the log. */
+  contextWith(client: LocalClient, controller: string): ControllerContext {
+    const { store, catalog, clock } = this.#registry;
+    const log = this.#log;
     const queue: ControllerContext["queue"] = (reconcile) => {
-      const made = new WorkQueue({ controller: account, clock, log, reconcile });
+      const made = new WorkQueue({ controller, clock, log, reconcile });
       this.#queues.push(made);
       return made;
     };

@@ -1,8 +1,9 @@
 // From a parsed body to an object of the kind that the URL names.
+import { invalidValue } from "../model/causes.ts";
 import { isJsonObject } from "../model/json.ts";
-import { apiVersionOf, type GroupVersionKind, type KubeObject } from "../model/objects.ts";
+import { apiVersionOf, type GroupVersionKind, type KubeObject, resourceId } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
-import { badRequest, hasReason, type StatusError } from "../model/status.ts";
+import { badRequest, hasReason, invalid, type StatusError } from "../model/status.ts";
 import { conform } from "../wire/conform.ts";
 import type { Call } from "./call.ts";
 import { builtInSchema } from "./catalog.ts";
@@ -25,8 +26,12 @@ export function bodyKindOf({ kind: { type }, subresource }: Call): GroupVersionK
 }
 
 export function bodySchemaOf(call: Call): Schema {
-  const expected = bodyKindOf(call);
-  return expected.kind === call.kind.type.kind ? call.kind.schema : builtInSchema(expected);
+  return isOwnKind(call) ? call.kind.schema : builtInSchema(bodyKindOf(call));
+}
+
+function isOwnKind(call: Call): boolean {
+  const { group, kind } = bodyKindOf(call);
+  return kind === call.kind.type.kind && group === call.kind.type.group;
 }
 
 /**
@@ -35,14 +40,27 @@ export function bodySchemaOf(call: Call): Schema {
  */
 export function decodeObject(call: Call, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
   const expected = bodyKindOf(call);
-  const isOwnKind = expected.kind === call.kind.type.kind;
+  if (call.kind.rules.isCustom && isOwnKind(call)) checkCustomKind(body.value, expected);
   checkKind(body.value, expected);
   const object = conformed(call, body, misfit);
   object.apiVersion = apiVersionOf(expected);
   object.kind = expected.kind;
   placeInNamespace(object, call.namespace);
-  if (isOwnKind) call.kind.rules.defaults?.(object);
+  if (isOwnKind(call)) call.kind.rules.defaults?.(object);
   return object;
+}
+
+/** A custom object does not take its kind from the URL, and upstream counts another kind as invalid. */
+function checkCustomKind(value: unknown, expected: GroupVersionKind): void {
+  if (!isJsonObject(value)) return;
+  const { kind, apiVersion } = value;
+  if (!kind || apiVersion !== apiVersionOf(expected)) {
+    throw badRequest(`the body must have the kind ${expected.kind} and the apiVersion ${apiVersionOf(expected)}`);
+  }
+  if (kind === expected.kind || typeof kind !== "string") return;
+  throw invalid(resourceId(expected.group, expected.kind), "", [
+    invalidValue("kind", kind, `must be ${expected.kind}`),
+  ]);
 }
 
 function checkKind(value: unknown, expected: GroupVersionKind): void {

@@ -80,7 +80,9 @@ export class LocalClient {
 
   async #authorized(verb: string, resource: ResourceId, namespace = "", name = "", subresource = ""): Promise<Call> {
     const { user, authorizer, fieldManager, log } = this.#identity;
-    const kind = this.#registry.catalog.preferred(resource);
+    const { catalog } = this.#registry;
+    // Objects must be removable even when none of their versions is served.
+    const kind = (verb === "delete" && catalog.stored(resource)) || catalog.preferred(resource);
     const { group, version, plural } = kind.type;
     const check = async (asked: string): Promise<void> => {
       const request = { user, action: resourceAction(asked, plural, { group, version, subresource, namespace, name }) };

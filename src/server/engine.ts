@@ -3,6 +3,8 @@ import { admissionChain } from "../admission/chain.ts";
 import { alwaysAllow } from "../authz/always.ts";
 import { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import { Controllers } from "../controllers/controllers.ts";
+import { definitionStatus } from "../controllers/definitions.ts";
+import { definitionCleanup } from "../controllers/definitions-cleanup.ts";
 import { eventExpiry, withEventWriteTimes } from "../controllers/event-expiry.ts";
 import { garbageCollector } from "../controllers/garbage-collector.ts";
 import { defaultServiceAccounts, rootCaPublisher } from "../controllers/namespace-defaults.ts";
@@ -41,7 +43,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   const { options, keys, store, clock, log } = foundation;
   const authorizer = authorization(foundation, new RbacIndex(store));
   const tokens = await tokenAuthentication(foundation);
-  const catalog = new Catalog(withEventWriteTimes(builtInRules(), clock), store);
+  const catalog = new Catalog(withEventWriteTimes(builtInRules(store), clock), store);
   const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };
   const self = new LocalClient(registry, {
     user: SERVER_USER,
@@ -64,6 +66,8 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle")) {
     registry.admission = admissionChain([registry.admission, new NamespaceLeftovers(namespaces)]);
   }
+  definitionStatus(controllers.contextWith(self, "definition-status"));
+  definitionCleanup(controllers.contextWith(self, "definition-cleanup"));
 
   await store.start();
   await ensureSystemNamespaces(store, self);

@@ -41,6 +41,7 @@ export function serveResource(
   if (!verb || !allows(kind, target) || (action.verb === "watch" && request.method !== "GET")) {
     throw methodNotAllowed(`the server does not allow ${request.method} on the requested resource`);
   }
+  if (kind.warning) caller.warn(kind.warning);
   const namespace = target.inNamespace ? action.namespace : "";
   const call = { caller, kind, subresource: action.subresource, namespace, name, dryRun: false };
   const isList = action.verb === "list" || action.verb === "deletecollection";

@@ -23,7 +23,7 @@ export function prunedResource(value: JsonObject, schema: OpenApiSchema, walk: P
 }
 
 /** `inOpenList` is set for the items of a list that preserves unknown fields. */
-function pruned(value: unknown, schema: OpenApiSchema, walk: Pruning, inOpenList = false): unknown {
+export function pruned(value: unknown, schema: OpenApiSchema, walk: Pruning, inOpenList = false): unknown {
   if (isJsonObject(value)) return prunedObject(value, schema, walk, inOpenList);
   if (!Array.isArray(value)) return value;
   const open = inOpenList || schema["x-kubernetes-preserve-unknown-fields"];

@@ -1,11 +1,14 @@
 // The rules for the objects of one version of a definition.
+import { type Causes, invalidValue } from "../../model/causes.ts";
 import { cloneJson, equalJson, isJsonObject, own } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { tooLarge } from "../../model/status.ts";
-import type { Definition } from "../../model/types/definitions.ts";
+import type { Definition, ScalePaths } from "../../model/types/definitions.ts";
 import type { KindRules } from "../kind-rules.ts";
+import { withinBudget } from "./budget.ts";
 import { applyDefaults, MOST_DEFAULTED_CHARACTERS } from "./defaults.ts";
 import { type CustomVersion, requireDefinition } from "./storage.ts";
+import { valueCauses } from "./value-validation.ts";
 
 export function objectRules({ type, version, openApi }: CustomVersion, live: () => Definition | undefined): KindRules {
   const paths = (version.selectableFields ?? []).map(({ jsonPath }) => jsonPath);
@@ -26,10 +29,33 @@ export function objectRules({ type, version, openApi }: CustomVersion, live: () 
       else if (subresource === "status") keepMetadata(object, old);
       else if (changesContent(object, old)) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
     },
+    *validate(object, old, subresource) {
+      yield* withinBudget(subresource || "spec", (budget) => {
+        if (subresource !== "status") return valueCauses(object, old, openApi, [], budget);
+        const schema = own(openApi.properties, "status");
+        return schema && object.status !== undefined
+          ? valueCauses(object.status, old?.status, schema, ["status"], budget)
+          : [];
+      });
+      if (version.subresources?.scale) yield* replicaCauses(object, version.subresources.scale);
+    },
   };
 }
 
-function keepMetadata(object: KubeObject, old: KubeObject): void {
+function* replicaCauses(object: KubeObject, paths: ScalePaths): Causes {
+  for (const path of [paths.specReplicasPath, paths.statusReplicasPath]) {
+    const count = valueAt(object, path);
+    if (count === undefined || (typeof count === "number" && count >= 0 && (count | 0) === count)) continue;
+    yield invalidValue(path, count, "must be a whole number from 0 to 2147483647");
+  }
+  const selector = paths.labelSelectorPath && valueAt(object, paths.labelSelectorPath);
+  if (selector !== undefined && typeof selector !== "string") {
+    yield invalidValue(paths.labelSelectorPath ?? "", selector, "must be a label selector, as a string");
+  }
+}
+
+/** A write to the status of a definition or of its objects takes no labels, finalizers or owners. */
+export function keepMetadata(object: KubeObject, old: KubeObject): void {
   object.metadata = { ...cloneJson(old.metadata), managedFields: object.metadata.managedFields };
 }
 
