@@ -48,7 +48,7 @@ test("an owner of an unknown kind is not gone until its kind is defined", async 
   expect(await exist(child)).toEqual([false]);
 });
 
-test("custom objects and Leases are orphaned and collected", async () => {
+test("custom objects and Leases are orphaned and collected, also when a definition goes", async () => {
   const { create, remove, read, exist, idle } = await cluster();
   await create(WIDGETS);
   await idle();
@@ -61,8 +61,8 @@ test("custom objects and Leases are orphaned and collected", async () => {
     Array(3).fill(undefined),
   );
   expect((await read(custom)).spec).toEqual({ size: 1 });
-  const many = await Promise.all(Array.from({ length: 100 }, (_, n) => create(item(`c${n}`, [custom]))));
-  await remove(custom);
+  const many = await Promise.all(Array.from({ length: 300 }, (_, n) => create(item(`c${n}`, [custom]))));
+  await remove(WIDGETS);
   expect(await exist(...many)).not.toContain(true);
 });
 
