@@ -1,6 +1,6 @@
 // From a parsed body to an object of the kind that the URL names.
 import { invalidValue } from "../model/causes.ts";
-import { isJsonObject } from "../model/json.ts";
+import { equalJson, isJsonObject } from "../model/json.ts";
 import { apiVersionOf, type GroupVersionKind, type KubeObject, resourceId } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
 import { badRequest, hasReason, invalid, type StatusError } from "../model/status.ts";
@@ -45,6 +45,8 @@ export function decodeObject(call: Call, body: Body, misfit?: (error: StatusErro
   const object = conformed(call, body, misfit);
   object.apiVersion = apiVersionOf(expected);
   object.kind = expected.kind;
+  // The one empty list that is not the same as none: it clears the entries.
+  if (equalJson((body.value as Partial<KubeObject>).metadata?.managedFields, [])) object.metadata.managedFields = [];
   placeInNamespace(object, call.namespace);
   if (isOwnKind(call)) call.kind.rules.defaults?.(object);
   return object;

@@ -30,10 +30,10 @@ export function recordUpdate(registry: Registry, call: Call, sent: KubeObject, o
   sent.metadata.managedFields = writeManagers(changed ? capped(withFields(others, author, changed)) : others);
 }
 
-/** A client may rewrite the entries, or clear them with `[{}]`, but not through a subresource. */
+/** A client may rewrite the entries, or clear them with `[]` or `[{}]`, but not through a subresource. */
 function managersBefore(call: Call, sent: KubeObject, old: KubeObject | undefined): Manager[] {
   const given = call.subresource ? undefined : sent.metadata.managedFields;
-  if (given && equalJson(given, [{}])) return [];
+  if (given?.length === 0 || equalJson(given, [{}])) return [];
   return readManagers(given) ?? readManagers(old?.metadata.managedFields) ?? [];
 }
 

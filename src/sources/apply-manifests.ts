@@ -43,7 +43,14 @@ async function applyManifest({ registry, controllers, self }: Engine, object: Ku
     await self.create(NAMESPACES, { metadata: { name: namespace } });
     await controllers.idle();
   }
-  await self.apply(type.id, configOf(type, object, namespace), MANAGER);
+  const config = configOf(type, object, namespace);
+  const stored = isBare(config) && registry.store.get(type.id, namespace ?? "", name);
+  // A bare manifest leaves no entry, and applying it again would only add one for `before-first-apply`.
+  if (!stored || stored.metadata.managedFields) await self.apply(type.id, config, MANAGER);
+}
+
+function isBare({ apiVersion, kind, metadata: { name, namespace, ...metadata }, ...content }: KubeObject): boolean {
+  return Object.keys({ ...metadata, ...content }).length === 0;
 }
 
 function typeOf(types: readonly ResourceType[], { apiVersion, kind }: KubeObject): ResourceType {

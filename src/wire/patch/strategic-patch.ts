@@ -11,7 +11,7 @@ const DIRECTIVE = "$patch";
 const RETAIN_KEYS = "$retainKeys";
 const SET_ORDER = "$setElementOrder/";
 const DELETE_FROM = "$deleteFromPrimitiveList/";
-const MOST_VISITED_ITEMS = 2_000_000;
+const MOST_VISITED_ITEMS = 500_000;
 
 /** A place in the patch. Where the schema knows nothing of it, maps merge and lists are replaced. */
 interface Site extends Partial<Pick<Field, "schema" | "patchStrategy" | "mergeKey">> {
