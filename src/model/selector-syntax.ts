@@ -180,3 +180,21 @@ export function* labelRequirementCauses(
 function shapeCauses(field: string, value: string, problem: string | undefined): Causes {
   return problem ? [invalidValue(field, value, problem)] : [];
 }
+
+/** A selector of an object, in the syntax of a query. */
+export function selectorText({ matchLabels, matchExpressions }: LabelSelector): string {
+  const terms = [
+    ...Object.entries(matchLabels ?? {}).map(([key, value]) => ({ key, term: `${key}=${value}` })),
+    ...(matchExpressions ?? []).map((each) => ({ key: each.key ?? "", term: termOf(each) })),
+  ];
+  return terms
+    .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
+    .map(({ term }) => term)
+    .join(",");
+}
+
+function termOf({ key = "", operator = "", values = [] }: Partial<Requirement>): string {
+  if (operator === "Exists") return key;
+  if (operator === "DoesNotExist") return `!${key}`;
+  return `${key} ${operator.toLowerCase()} (${values.toSorted().join(",")})`;
+}

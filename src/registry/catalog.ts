@@ -1,6 +1,12 @@
 import type { Feed } from "../model/cluster.ts";
 import { BUILT_IN_TYPES, builtInType, isBuiltIn, type ResourceType } from "../model/kinds.ts";
-import { type GroupVersionKind, type JsonObject, type ResourceId, resourceId } from "../model/objects.ts";
+import {
+  type GroupVersionKind,
+  type JsonObject,
+  type KubeObject,
+  type ResourceId,
+  resourceId,
+} from "../model/objects.ts";
 import { type Schema, schemaOf } from "../model/schema.ts";
 import { noSuchPath } from "../model/status.ts";
 import type { PrinterColumn, ScalePaths } from "../model/types/definitions.ts";
@@ -21,6 +27,8 @@ export interface ServedKind {
   };
   /** Goes to everybody who uses this version. */
   readonly warning?: string;
+  /** What a client gets of an object, where that is not all of it. */
+  shown?(object: KubeObject): KubeObject;
 }
 
 /** The kinds that this server serves. A kind stays the same object for as long as its definition's spec and names do. */

@@ -1,10 +1,8 @@
 // Objects and lists in the form that the client accepts.
-import type { Clock } from "../model/clock.ts";
 import { isJsonObject } from "../model/json.ts";
 import { isBuiltIn, type ResourceType } from "../model/kinds.ts";
 import { apiVersionOf, type KubeObject } from "../model/objects.ts";
 import { notAcceptable } from "../model/status.ts";
-import type { ServedKind } from "../registry/catalog.ts";
 import type { Listing } from "../registry/list.ts";
 import { toYaml } from "../wire/yaml.ts";
 import { admits, parseAccept } from "./accept.ts";
@@ -49,12 +47,7 @@ export function listResponse({ format, view }: Output, type: ResourceType, listi
 }
 
 /** Made once for each watch. A Table has its columns until the first event that is not a bookmark. */
-export function eventObjects(
-  { view }: Output,
-  _kind: ServedKind,
-  _query: URLSearchParams,
-  _clock: Clock,
-): (object: KubeObject, isBookmark: boolean) => unknown {
+export function eventObjects({ view }: Output): (object: KubeObject, isBookmark: boolean) => unknown {
   if (!view) return (object) => object;
   let withColumns = true;
   return (object, isBookmark) => {

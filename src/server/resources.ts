@@ -4,6 +4,7 @@ import { methodNotAllowed, noSuchPath } from "../model/status.ts";
 import type { Call, Caller, Registry } from "../registry/call.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import type { CreateHandler } from "../registry/create-handler.ts";
+import { scaleKind } from "../registry/subresources/scale.ts";
 import type { WatchHub } from "../registry/watch/hub.ts";
 import { type HttpRequest, type HttpResponse, header } from "./http.ts";
 import { negotiate } from "./output.ts";
@@ -43,7 +44,8 @@ export function serveResource(
   }
   if (kind.warning) caller.warn(kind.warning);
   const namespace = target.inNamespace ? action.namespace : "";
-  const call = { caller, kind, subresource: action.subresource, namespace, name, dryRun: false };
+  const served = action.subresource === "scale" ? scaleKind(resources.registry.store, kind) : kind;
+  const call = { caller, kind: served, subresource: action.subresource, namespace, name, dryRun: false };
   const isList = action.verb === "list" || action.verb === "deletecollection";
   const subject = { kind, subresource: action.subresource, isList, query, clock: resources.registry.clock };
   return verb({ resources, request, query, call, output: negotiate(header(request, "accept"), subject) });

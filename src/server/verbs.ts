@@ -47,7 +47,8 @@ export const VERBS: ReadonlyMap<string, (exchange: Exchange) => Promise<HttpResp
 
 async function get({ resources: { registry }, query, call, output }: Exchange): Promise<HttpResponse> {
   requestedVersion(registry, query);
-  return objectResponse(output, 200, getObject(registry, call));
+  const object = getObject(registry, call);
+  return objectResponse(output, 200, call.kind.shown?.(object) ?? object);
 }
 
 async function list({ resources: { registry }, query, call, output }: Exchange): Promise<HttpResponse> {
@@ -107,7 +108,7 @@ async function written(
   { object, created }: Updated,
 ): Promise<HttpResponse> {
   if (created) await resources.created(call);
-  return objectResponse(output, created ? 201 : 200, object);
+  return objectResponse(output, created ? 201 : 200, call.kind.shown?.(object) ?? object);
 }
 
 /** A client decides how long its body takes, and may have lost its access by the end. */

@@ -13,7 +13,7 @@ export async function watch({
   call,
   output,
 }: Exchange): Promise<HttpResponse> {
-  const view = eventObjects(output, call.kind, query, registry.clock);
+  const view = eventObjects(output);
   const encode = ({ type, object }: WatchEvent): string =>
     `{"type":"${type}","object":${textOf(type === "ERROR" ? object : (view(object, type === "BOOKMARK") as object))}}\n`;
   return {

@@ -1,6 +1,8 @@
 // What columns are made of. Any field of a stored object may be absent, so each reader has a value for that.
+
 import { isJsonObject, own } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
+import { selectorText } from "../../model/selector-syntax.ts";
 import { since } from "./duration.ts";
 
 export type Cell = (object: KubeObject, now: number) => unknown;
@@ -87,25 +89,9 @@ export function abridged(items: readonly unknown[], total = items.length): strin
 }
 
 export function labelsText(labels: unknown): string {
-  return selectorText({ matchLabels: labels });
+  return selectorCell({ matchLabels: labels });
 }
 
-export function selectorText(selector: unknown): string {
-  const labels = Object.entries(at(selector, "matchLabels") ?? {}).map(([key, value]) => ({
-    key,
-    term: `${key}=${value}`,
-  }));
-  const expressions = list(selector, "matchExpressions").map((each) => ({
-    key: text(each, "key"),
-    term: termOf(each),
-  }));
-  const sorted = [...labels, ...expressions].sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key));
-  return sorted.map(({ term }) => term).join(",") || NONE;
-}
-
-function termOf(expression: unknown): string {
-  const [key, operator] = [text(expression, "key"), text(expression, "operator")];
-  if (operator === "Exists") return key;
-  if (operator === "DoesNotExist") return `!${key}`;
-  return `${key} ${operator.toLowerCase()} (${list(expression, "values").toSorted().join(",")})`;
+export function selectorCell(selector: unknown): string {
+  return selectorText(selector ?? {}) || NONE;
 }

@@ -13,7 +13,7 @@ import {
   list,
   NAME,
   NONE,
-  selectorText,
+  selectorCell,
   sizeAt,
   type Tables,
   text,
@@ -95,5 +95,5 @@ function paramKind(policy: KubeObject): string {
 function paramRef(binding: KubeObject): string {
   const reference = at(binding, "spec.paramRef");
   if (at(reference, "name")) return `${text(reference, "namespace") || "*"}/${text(reference, "name")}`;
-  return at(reference, "selector") ? selectorText(at(reference, "selector")) : UNSET;
+  return at(reference, "selector") ? selectorCell(at(reference, "selector")) : UNSET;
 }

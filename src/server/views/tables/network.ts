@@ -9,7 +9,7 @@ import {
   list,
   NAME,
   NONE,
-  selectorText,
+  selectorCell,
   type Tables,
   text,
   texts,
@@ -57,7 +57,7 @@ export const NETWORK_TABLES: Tables = {
   ],
   "networkpolicies.networking.k8s.io": [
     NAME,
-    column("Pod-Selector", (policy) => selectorText(at(policy, "spec.podSelector"))),
+    column("Pod-Selector", (policy) => selectorCell(at(policy, "spec.podSelector"))),
     AGE,
   ],
   "servicecidrs.networking.k8s.io": [NAME, column("CIDRs", (range) => list(range, "spec.cidrs").join(",")), AGE],

@@ -15,7 +15,7 @@ import {
   NAME,
   NONE,
   numberAt,
-  selectorText,
+  selectorCell,
   sizeAt,
   type Tables,
   text,
@@ -128,7 +128,7 @@ function containers(template: string): Column[] {
 }
 
 function selector(path: string): Column {
-  return column("Selector", (object) => selectorText(at(object, path)));
+  return column("Selector", (object) => selectorCell(at(object, path)));
 }
 
 function labelsAt(path: string): Cell {
