@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { Readable } from "node:stream";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { readManifests } from "../../src/sources/manifests.ts";
+import { hasSamples, SAMPLES } from "../support/samples.ts";
 
 function folderOf(files) {
   const folder = mkdtempSync(join(tmpdir(), "kubevouch-"));
@@ -121,10 +122,8 @@ describe("a folder", () => {
   );
 });
 
-const samples = process.env.KUBEVOUCH_SAMPLES ?? "../shared/samples";
-
-it.runIf(existsSync(samples))("reads real manifests", { timeout: 60_000 }, async () => {
-  const sets = readdirSync(join(samples, "answers")).map((name) => join(samples, name.replace(".jsonl", "")));
+it.runIf(hasSamples)("reads real manifests", { timeout: 60_000 }, async () => {
+  const sets = readdirSync(join(SAMPLES, "answers")).map((name) => join(SAMPLES, name.replace(".jsonl", "")));
   const manifests = await readManifests(sets);
   expect(manifests.length).toBeGreaterThan(sets.length);
   expect(manifests.filter(({ object }) => !object.metadata.name)).toEqual([]);
