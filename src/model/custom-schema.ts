@@ -27,7 +27,8 @@ function shapeOf(schema: OpenApiSchema): Schema {
   if (schema.type === "array") return listOf(schema);
   if (schema.type !== "object" && !schema.properties) return own(SCALARS, schema.type ?? "") ?? ANY;
   const struct = structOf(schema, Boolean(schema["x-kubernetes-embedded-resource"]));
-  return struct.rest && struct.fields.size === 0 ? { type: "map", values: struct.rest, atomic: struct.atomic } : struct;
+  const values = struct.fields.size === 0 && mapValuesOf(schema);
+  return values ? { type: "map", values, atomic: struct.atomic } : struct;
 }
 
 function structOf(schema: OpenApiSchema, isResource: boolean): StructSchema {
@@ -35,10 +36,10 @@ function structOf(schema: OpenApiSchema, isResource: boolean): StructSchema {
   if (isResource) shapes.set("apiVersion", STRING).set("kind", STRING).set("metadata", objectMetaSchema());
   const fields = new Map<string, Field>();
   for (const [name, shape] of shapes) fields.set(name, { name, schema: shape, pointer: true, omitEmpty: true });
-  return { type: "struct", fields, rest: restOf(schema), atomic: schema["x-kubernetes-map-type"] === "atomic" };
+  return { type: "struct", fields, atomic: schema["x-kubernetes-map-type"] === "atomic" };
 }
 
-function restOf(schema: OpenApiSchema): Schema | undefined {
+function mapValuesOf(schema: OpenApiSchema): Schema | undefined {
   if (typeof schema.additionalProperties === "object") return shapeOf(schema.additionalProperties);
   return schema.additionalProperties || schema["x-kubernetes-preserve-unknown-fields"] ? ANY : undefined;
 }

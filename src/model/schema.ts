@@ -16,8 +16,6 @@ export interface StructSchema {
   readonly fields: ReadonlyMap<string, Field>;
   /** One manager owns the whole of it. */
   readonly atomic: boolean;
-  /** In a custom kind, the schema of the members that `fields` does not name. Without it they are unknown. */
-  readonly rest?: Schema;
   /** At the root of a custom kind, whose objects are pruned by this and may hold values of any type until validated. */
   readonly prunedBy?: OpenApiSchema;
 }

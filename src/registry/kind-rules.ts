@@ -8,6 +8,8 @@ export interface Storage {
   readonly resource: ResourceId;
   read(stored: KubeObject): KubeObject;
   write(object: KubeObject): KubeObject;
+  /** What a read of a written object gives, where that is not the object itself. */
+  readBack?(object: KubeObject): KubeObject;
 }
 
 /** Where a kind departs from the common rules. The steps of a write are listed in the order in which they run. */

@@ -108,7 +108,8 @@ async function written(
   { object, created }: Updated,
 ): Promise<HttpResponse> {
   if (created) await resources.created(call);
-  return objectResponse(output, created ? 201 : 200, call.kind.shown?.(object) ?? object);
+  const stored = call.kind.storage.readBack?.(object) ?? object;
+  return objectResponse(output, created ? 201 : 200, call.kind.shown?.(stored) ?? stored);
 }
 
 /** A client decides how long its body takes, and may have lost its access by the end. */

@@ -1,7 +1,7 @@
 import { type Causes, forbiddenField } from "../../model/causes.ts";
 
 /** A step is about the work of looking at one value. */
-const MOST_STEPS = 10_000_000;
+const MOST_STEPS = 4_000_000;
 export const MOST_CAUSES = 100;
 
 class Spent extends Error {}

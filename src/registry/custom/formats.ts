@@ -1,10 +1,12 @@
 // The string formats that are checked. Any other format is only a note to the reader, as upstream.
 import { isIP, isIPv6 } from "node:net";
-import { dnsLabel, dnsSubdomain } from "../../model/names.ts";
 
 type Format = (text: string) => boolean;
 
 const HOST_LABEL = /^[\p{L}\p{S}0-9](?:[-\p{L}\p{S}0-9]{0,61}[\p{L}\p{S}0-9])?$/u;
+/** Upstream allows a name without a dot only one hyphen, as its second character. */
+const LONE_HOST_LABEL = /^(?=.{1,63}$)[\p{L}\p{S}0-9]-?[\p{L}\p{S}0-9]*$/u;
+const LONGEST_FORMAT = 32;
 const TIME = /^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(.\d+)?(z|[+-]\d\d:\d\d)$/;
 const DURATION_UNIT = /^(ns|us|µs|ms|s|m|h|hr|d|w|wk)$|^(nano|micro|milli|sec|min|hour|day|week)/;
 const ADDRESS = /^(?:[^\s"(),:;<>@[\\\]]+|"[^"]*")@[^\s"(),:;<>@\\]+$/;
@@ -27,8 +29,6 @@ const FORMATS = new Map<string, Format>([
   ["isbn", (text) => isIsbn10(text) || isIsbn13(text)],
   ["isbn10", isIsbn10],
   ["isbn13", isIsbn13],
-  ["k8slongname", (text) => !dnsSubdomain(text)],
-  ["k8sshortname", (text) => !dnsLabel(text)],
   ["mac", isMac],
   ["rgbcolor", shaped(/^rgb\((\s*(1?[1-9]?\d|10\d|2[0-4]\d|25[0-5])\s*(,(?!\))|(?=\)))){3}\)$/)],
   ["ssn", shaped(/^\d{3}[- ]\d\d[- ]\d{4}$/)],
@@ -40,7 +40,7 @@ const FORMATS = new Map<string, Format>([
 ]);
 
 export function fitsFormat(text: string, format: string): boolean {
-  return FORMATS.get(format.replaceAll("-", ""))?.(text) ?? true;
+  return FORMATS.get(format.slice(0, LONGEST_FORMAT).replaceAll("-", ""))?.(text) ?? true;
 }
 
 function shaped(shape: RegExp): Format {
@@ -70,8 +70,8 @@ function isMac(text: string): boolean {
 function isHostname(text: string): boolean {
   if (Buffer.byteLength(text) > 255) return false;
   const labels = text.split(".");
-  if (!labels.every((label) => HOST_LABEL.test(label))) return false;
-  return labels.length === 1 || /^\p{L}{2,}$/u.test(labels.at(-1) ?? "");
+  if (labels.length === 1) return LONE_HOST_LABEL.test(text);
+  return labels.every((label) => HOST_LABEL.test(label)) && /^\p{L}{2,}$/u.test(labels.at(-1) ?? "");
 }
 
 function isDate(text: string): boolean {

@@ -12,7 +12,12 @@ import { matchesPattern } from "./patterns.ts";
 /** Called with the value's path only if the failure is reported, which one inside `anyOf` often is not. */
 export type Failure = (field: string) => StatusCause;
 
-const enums = new WeakMap<unknown[], Set<string>>();
+interface Enum {
+  readonly identities: ReadonlySet<string>;
+  readonly shown: readonly string[];
+}
+
+const enums = new WeakMap<unknown[], Enum>();
 
 export function* keywordFailures(value: unknown, schema: OpenApiSchema, budget: Budget): Iterable<Failure> {
   const wanted = schema["x-kubernetes-int-or-string"] ? ["integer", "string"] : schema.type ? [schema.type] : [];
@@ -23,11 +28,7 @@ export function* keywordFailures(value: unknown, schema: OpenApiSchema, budget: 
   else if (typeof value === "number") yield* numberFailures(value, schema);
   else if (Array.isArray(value)) yield* countFailures(value.length, schema.minItems, schema.maxItems, "items");
   else if (isJsonObject(value)) yield* objectFailures(value, schema, budget);
-  const allowed = schema.enum;
-  if (allowed && !isListed(value, allowed, budget)) {
-    const text = (each: unknown): string => (typeof each === "string" ? each : JSON.stringify(each));
-    yield (field) => notSupported(field, value, allowed.slice(0, 50).map(text));
-  }
+  if (schema.enum) yield* enumFailures(value, schema.enum, budget);
 }
 
 function typeOf(value: unknown): string {
@@ -107,8 +108,15 @@ function* objectFailures(object: JsonObject, schema: OpenApiSchema, budget: Budg
   }
 }
 
-function isListed(value: unknown, allowed: unknown[], budget: Budget): boolean {
-  const identities = enums.get(allowed) ?? new Set(allowed.map((each) => identityOf(each, budget)));
-  enums.set(allowed, identities);
-  return identities.has(identityOf(value, budget));
+function* enumFailures(value: unknown, allowed: unknown[], budget: Budget): Iterable<Failure> {
+  const { identities, shown } = enums.get(allowed) ?? indexEnum(allowed, budget);
+  if (!identities.has(identityOf(value, budget))) yield (field) => notSupported(field, value, shown);
+}
+
+function indexEnum(allowed: unknown[], budget: Budget): Enum {
+  const text = (each: unknown): string => (typeof each === "string" ? each : JSON.stringify(each)).slice(0, 100);
+  const identities = new Set(allowed.map((each) => identityOf(each, budget)));
+  const index = { identities, shown: allowed.slice(0, 50).map(text) };
+  enums.set(allowed, index);
+  return index;
 }

@@ -12,21 +12,21 @@ import { valueCauses } from "./value-validation.ts";
 
 export function objectRules({ type, version, openApi }: CustomVersion, live: () => Definition | undefined): KindRules {
   const paths = (version.selectableFields ?? []).map(({ jsonPath }) => jsonPath);
-  const defaults = (object: KubeObject): void => {
-    if (applyDefaults(object, openApi)) return;
-    throw tooLarge(`the schema's defaults would add more than ${MOST_DEFAULTED_CHARACTERS} characters to this object`);
-  };
   return {
     isCustom: true,
     tracksGeneration: true,
     updateNeedsVersion: true,
     fields: Object.fromEntries(paths.map((path) => [path.slice(1), (object) => fieldText(valueAt(object, path))])),
-    defaults,
+    defaults(object) {
+      if (applyDefaults(object, openApi)) return;
+      throw tooLarge(
+        `the schema's defaults would add more than ${MOST_DEFAULTED_CHARACTERS} characters to this object`,
+      );
+    },
     guard: (_, old) => requireDefinition(type, live(), !old),
     prepare(object, old, { subresource }) {
-      // A create has lost its status by now, and must show the default that a read would.
-      if (!old) defaults(object);
-      else if (subresource === "status") keepMetadata(object, old);
+      if (!old) return;
+      if (subresource === "status") keepMetadata(object, old);
       else if (changesContent(object, old)) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
     },
     *validate(object, old, subresource) {

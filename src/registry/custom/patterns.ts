@@ -18,6 +18,7 @@ function compile(pattern: string): RE2JS {
 
 export function patternProblem(pattern: string, budget: Budget): string | undefined {
   if (pattern.length > LONGEST_PATTERN) return `must have at most ${LONGEST_PATTERN} characters`;
+  budget.spend(parsingSteps(pattern));
   let size: number;
   try {
     size = compile(pattern).programSize();
@@ -28,9 +29,16 @@ export function patternProblem(pattern: string, budget: Budget): string | undefi
   return undefined;
 }
 
+/** Paid in advance, for what is slow to compile but short to write: Unicode classes, wide ranges and repeats. */
+function parsingSteps(pattern: string): number {
+  const count = (shape: RegExp): number => pattern.match(shape)?.length ?? 0;
+  const foldedRanges = /\(\?[a-zA-Z]*i/.test(pattern) ? count(/-(\\x\{|[^\0-\xff])/g) : 0;
+  return count(/\\p/gi) * 5000 + foldedRanges * 200_000 + count(/\d{3}[,}]/g) * 10_000;
+}
+
 export function matchesPattern(text: string, schema: OpenApiSchema, budget: Budget): boolean {
   const expression = compiled.get(schema) ?? compile(schema.pattern ?? "");
   compiled.set(schema, expression);
-  budget.spend((text.length * expression.programSize()) / 4);
+  budget.spend((text.length * expression.programSize()) / 16);
   return expression.matcher(text).find();
 }

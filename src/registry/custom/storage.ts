@@ -20,19 +20,24 @@ export function customStorage(
   all: readonly CustomVersion[],
   live: () => Definition | undefined,
 ): Storage {
+  const storageVersion = all.find(({ version }) => version.storage) ?? own;
+  const toStored = (object: KubeObject): KubeObject =>
+    own === storageVersion ? object : asVersion(object, storageVersion);
+  const read = (stored: KubeObject): KubeObject => {
+    const written = all.find(({ type }) => apiVersionOf(type) === stored.apiVersion) ?? own;
+    const object = asVersion(stored, written);
+    // An object whose defaults have outgrown their bound must stay readable, or it could not be deleted.
+    applyDefaults(object, written.openApi);
+    return written === own ? object : asVersion(object, own);
+  };
   return {
     resource: own.type.id,
-    read(stored: KubeObject): KubeObject {
-      const written = all.find(({ type }) => apiVersionOf(type) === stored.apiVersion) ?? own;
-      const object = asVersion(stored, written);
-      // An object whose defaults have outgrown their bound must stay readable, or it could not be deleted.
-      applyDefaults(object, written.openApi);
-      return written === own ? object : asVersion(object, own);
-    },
+    read,
+    readBack: (object) => read(toStored(object)),
     write(object: KubeObject): KubeObject {
       // This is the last step before the commit, and the definition may have gone during admission.
       requireDefinition(own.type, live(), !object.metadata.resourceVersion);
-      return own.version.storage ? object : asVersion(object, all.find(({ version }) => version.storage) ?? own);
+      return toStored(object);
     },
   };
 }
