@@ -6,6 +6,7 @@ import type { Registry } from "../registry/call.ts";
 import type { CreateHandler } from "../registry/create-handler.ts";
 import { selfAccessReviews, subjectAccessReviews } from "../registry/reviews/access-review.ts";
 import { selfSubjectReviews, tokenReviews } from "../registry/reviews/identity-reviews.ts";
+import { bindings } from "../registry/subresources/binding.ts";
 import { evictions } from "../registry/subresources/eviction.ts";
 import { tokenRequests } from "../registry/subresources/token-request.ts";
 import { TokenIssuer } from "../tokens/issuer.ts";
@@ -38,6 +39,8 @@ export function createHandlers(
     ["tokenreviews.authentication.k8s.io", tokenReviews(registry, tokens, apiAudiences)],
     ["selfsubjectreviews.authentication.k8s.io", selfSubjectReviews(registry)],
     ["serviceaccounts/token", tokenRequests(registry, issuer, tokenPolicy)],
+    ["pods/binding", bindings(registry)],
+    ["bindings", bindings(registry)],
     ["pods/eviction", evictions(registry)],
   ]);
 }

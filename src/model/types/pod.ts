@@ -1,14 +1,25 @@
 // The fields of a Pod that kubevouch acts on. The kinds table knows the rest.
 import { own } from "../json.ts";
-import type { JsonObject, KubeObject, ResourceId } from "../objects.ts";
+import type { JsonObject, KubeObject, ResourceId, StringMap } from "../objects.ts";
 import type { Condition, LocalReference } from "./core.ts";
+
+export interface Resources {
+  requests?: StringMap;
+  limits?: StringMap;
+}
 
 export interface Container {
   name?: string;
   image?: string;
   env?: { name?: string; valueFrom?: { secretKeyRef?: LocalReference; configMapKeyRef?: LocalReference } }[];
   envFrom?: { secretRef?: LocalReference; configMapRef?: LocalReference }[];
-  volumeMounts?: { name?: string; mountPath?: string; readOnly?: boolean }[];
+  volumeMounts?: { name?: string; mountPath?: string; readOnly?: boolean; subPath?: string; subPathExpr?: string }[];
+  volumeDevices?: { name?: string }[];
+  ports?: { containerPort?: number; hostPort?: number }[];
+  resources?: Resources;
+  resizePolicy?: JsonObject[];
+  restartPolicy?: string;
+  targetContainerName?: string;
 }
 
 export interface KeyProjection extends LocalReference {
@@ -19,7 +30,7 @@ export interface KeyProjection extends LocalReference {
 export interface VolumeProjection {
   secret?: KeyProjection;
   configMap?: KeyProjection;
-  downwardAPI?: JsonObject;
+  downwardAPI?: { items?: { path?: string }[] };
   serviceAccountToken?: { audience?: string; expirationSeconds?: number; path?: string };
   clusterTrustBundle?: JsonObject;
   podCertificate?: JsonObject;
@@ -39,7 +50,8 @@ export type SourceWithSecretRef = (typeof SOURCES_WITH_SECRET_REF)[number];
 
 export interface Volume extends Partial<Record<SourceWithSecretRef, { secretRef?: LocalReference }>> {
   name?: string;
-  secret?: { secretName?: string; defaultMode?: number };
+  secret?: { secretName?: string; defaultMode?: number; items?: KeyProjection["items"] };
+  downwardAPI?: VolumeProjection["downwardAPI"];
   configMap?: KeyProjection & { defaultMode?: number };
   projected?: { sources?: VolumeProjection[] | null; defaultMode?: number };
   azureFile?: { secretName?: string };
@@ -50,7 +62,21 @@ export interface Volume extends Partial<Record<SourceWithSecretRef, { secretRef?
   glusterfs?: JsonObject;
 }
 
+export interface NodeSelectorTerm {
+  matchExpressions?: JsonObject[];
+  matchFields?: JsonObject[];
+}
+
 export interface PodSpec {
+  nodeSelector?: StringMap;
+  affinity?: {
+    nodeAffinity?: {
+      requiredDuringSchedulingIgnoredDuringExecution?: { nodeSelectorTerms?: NodeSelectorTerm[] | null };
+    };
+  };
+  hostNetwork?: boolean;
+  restartPolicy?: string;
+  resources?: Resources;
   nodeName?: string;
   serviceAccountName?: string;
   serviceAccount?: string;

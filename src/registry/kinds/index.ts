@@ -1,19 +1,51 @@
 import type { ResourceType } from "../../model/kinds.ts";
 import type { ResourceId } from "../../model/objects.ts";
-import { NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
+import { CONFIG_MAPS, NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { DEFINITIONS } from "../../model/types/definitions.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
+import {
+  CSI_DRIVERS,
+  CSI_NODES,
+  LEASES,
+  PERSISTENT_VOLUME_CLAIMS,
+  PERSISTENT_VOLUMES,
+  RESOURCE_CLAIMS,
+  RESOURCE_SLICES,
+  VOLUME_ATTACHMENTS,
+} from "../../model/types/storage.ts";
 import type { Store } from "../../store/store.ts";
 import { definitionRules } from "../custom/definition-rules.ts";
 import type { KindRules } from "../kind-rules.ts";
+import { autoscalerRules, autoscalerV1Rules } from "./autoscaler.ts";
+import { fixed } from "./checks.ts";
+import { configMapRules } from "./config-data.ts";
+import { filler } from "./defaults.ts";
+import { claimTemplateRules, resourceClaimRules, sliceRules } from "./devices.ts";
+import { coreEventRules, eventRules } from "./events.ts";
+import { factsOf } from "./facts.ts";
+import { cronJobRules, jobRules } from "./jobs.ts";
+import { leaseRules } from "./lease.ts";
+import { limitRangeRules } from "./limit-range.ts";
 import { namespaceRules } from "./namespace.ts";
+import { endpointSliceRules, endpointsRules, ingressClassRules, networkPolicyRules, serviceRules } from "./network.ts";
 import { nodeRules } from "./node.ts";
 import { podRules } from "./pod.ts";
 import { bindingRules, roleRules } from "./rbac.ts";
 import { secretRules } from "./secret.ts";
+import { serviceAccountRules } from "./service-account.ts";
+import { attachmentRules, csiDriverRules, csiNodeRules, storageClassRules } from "./storage.ts";
+import { podTemplateRules } from "./template.ts";
+import { claimRules, volumeRules } from "./volumes.ts";
+import {
+  daemonSetRules,
+  deploymentRules,
+  replicaSetRules,
+  replicationControllerRules,
+  statefulSetRules,
+} from "./workloads.ts";
 
-/** The rules of each built-in kind that has some of its own. */
+/** The rules of each built-in kind: its plain facts, and the behaviour that it has of its own. */
 export function builtInRules(store: Store): (type: ResourceType) => KindRules {
   const byResource = new Map<ResourceId, unknown>([
     [DEFINITIONS, definitionRules(store)],
@@ -21,11 +53,47 @@ export function builtInRules(store: Store): (type: ResourceType) => KindRules {
     [NODES, nodeRules],
     [PODS, podRules],
     [SECRETS, secretRules],
-    [SERVICE_ACCOUNTS, { returnsDeleted: true, finalizersNeedDomain: true }],
+    [CONFIG_MAPS, configMapRules],
+    [SERVICE_ACCOUNTS, serviceAccountRules],
+    [LEASES, leaseRules],
+    [PERSISTENT_VOLUMES, volumeRules],
+    [PERSISTENT_VOLUME_CLAIMS, claimRules],
+    [VOLUME_ATTACHMENTS, attachmentRules],
+    [CSI_DRIVERS, csiDriverRules],
+    [CSI_NODES, csiNodeRules],
+    [RESOURCE_SLICES, sliceRules],
+    [RESOURCE_CLAIMS, resourceClaimRules(store)],
+    ["resourceclaimtemplates.resource.k8s.io", claimTemplateRules(store)],
+    ["storageclasses.storage.k8s.io", storageClassRules],
+    ["podtemplates", podTemplateRules],
+    ["replicationcontrollers", replicationControllerRules],
+    ["replicasets.apps", replicaSetRules],
+    ["deployments.apps", deploymentRules],
+    ["daemonsets.apps", daemonSetRules],
+    ["statefulsets.apps", statefulSetRules],
+    ["jobs.batch", jobRules],
+    ["cronjobs.batch", cronJobRules],
+    ["horizontalpodautoscalers.autoscaling", autoscalerRules],
+    ["services", serviceRules],
+    ["endpoints", endpointsRules],
+    ["endpointslices.discovery.k8s.io", endpointSliceRules],
+    ["networkpolicies.networking.k8s.io", networkPolicyRules],
+    ["ingressclasses.networking.k8s.io", ingressClassRules],
+    ["events", coreEventRules],
+    ["events.events.k8s.io", eventRules],
+    ["limitranges", limitRangeRules],
+    [
+      "priorityclasses.scheduling.k8s.io",
+      { defaults: filler({ preemptionPolicy: "PreemptLowerPriority" }), validate: fixed("value", "preemptionPolicy") },
+    ],
+    ["runtimeclasses.node.k8s.io", { validate: fixed("handler") }],
     [ROLES, roleRules],
     [CLUSTER_ROLES, roleRules],
     [ROLE_BINDINGS, bindingRules],
     [CLUSTER_ROLE_BINDINGS, bindingRules],
   ]) as Map<ResourceId, KindRules>;
-  return (type) => byResource.get(type.id) ?? {};
+  return ({ id, group, version }) => ({
+    ...factsOf(id),
+    ...(group === "autoscaling" && version === "v1" ? (autoscalerV1Rules as KindRules) : byResource.get(id)),
+  });
 }

@@ -1,15 +1,10 @@
 import { type Causes, invalidValue } from "../../model/causes.ts";
-import { dnsLabel, qualifiedName } from "../../model/names.ts";
+import { qualifiedName } from "../../model/names.ts";
 import { NAMESPACE_FINALIZER, type Namespace } from "../../model/types/core.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { finalizerDomainCauses, nameCause } from "../metadata.ts";
 
 export const namespaceRules: KindRules<Namespace> = {
-  name: dnsLabel,
-  returnsDeleted: true,
-  finalizersNeedDomain: true,
-  fields: { "status.phase": ({ status }) => status?.phase ?? "" },
-
   defaults(namespace) {
     labelWithName(namespace);
     namespace.status = { phase: "Active", ...namespace.status };

@@ -1,41 +1,46 @@
-import type { Causes } from "../../model/causes.ts";
+import { type Causes, forbiddenField, invalidValue, required } from "../../model/causes.ts";
 import { cloneJson } from "../../model/json.ts";
-import type { Pod } from "../../model/types/pod.ts";
+import { dnsSubdomain } from "../../model/names.ts";
+import { claimNameOf } from "../../model/pod-references.ts";
+import { isMirrorPod, type Pod, type PodSpec } from "../../model/types/pod.ts";
 import type { KindRules } from "../kind-rules.ts";
-import { podUpdateCauses } from "./pod-update.ts";
-
-const DEFAULT_GRACE_SECONDS = 30;
+import { nameCause } from "../metadata.ts";
+import { fixedCauses, uniqueName } from "./checks.ts";
+import { DEFAULT_GRACE_SECONDS, defaultPod } from "./pod-defaults.ts";
+import { ephemeralCauses, takeEphemeralContainers } from "./pod-ephemeral.ts";
+import { qosClassOf, resizeCauses, takeResize } from "./pod-resize.ts";
+import { noEphemeralContainers, podSpecCauses } from "./pod-spec.ts";
+import { fixedAnnotationCauses, specUpdateCauses } from "./pod-update.ts";
 
 export const podRules: KindRules<Pod> = {
-  tracksGeneration: true,
-  returnsDeleted: true,
-  finalizersNeedDomain: true,
-  fields: {
-    "spec.nodeName": ({ spec }) => spec?.nodeName ?? "",
-    "spec.serviceAccountName": ({ spec }) => spec?.serviceAccountName ?? "",
-    "status.phase": ({ status }) => status?.phase ?? "",
-  },
-
-  defaults({ spec }) {
-    if (spec) spec.terminationGracePeriodSeconds ??= DEFAULT_GRACE_SECONDS;
-    const account = spec?.serviceAccountName ?? spec?.serviceAccount;
-    if (spec && account) spec.serviceAccountName = spec.serviceAccount = account;
-  },
+  defaults: defaultPod,
 
   subresources: {
+    ephemeralcontainers: { take: takeEphemeralContainers },
+    resize: { take: takeResize },
     status: {
       take(result, _sent, old) {
-        result.metadata.ownerReferences = cloneJson(old.metadata.ownerReferences);
+        const { ownerReferences, deletionTimestamp } = old.metadata;
+        result.metadata = { ...result.metadata, ownerReferences: cloneJson(ownerReferences), deletionTimestamp };
+        result.status = { qosClass: old.status?.qosClass, ...result.status, extendedResourceClaimStatus: undefined };
       },
     },
   },
 
   prepare(pod, old) {
-    if (!old) pod.status = { phase: "Pending" };
+    if (!old) pod.status = firstStatus(pod);
   },
 
-  *validate(pod, old): Causes {
-    if (old) yield* podUpdateCauses(pod, old);
+  *validate(pod, old, subresource): Causes {
+    if (old) yield* fixedAnnotationCauses(pod, old);
+    if (subresource === "status") return yield* statusCauses(pod, old);
+    const { spec = {} } = pod;
+    yield* podSpecCauses(spec, "spec");
+    if (!old) return yield* newPodCauses(pod, spec);
+    if (subresource && isMirrorPod(old)) yield forbiddenField("spec", `a mirror pod has no ${subresource}`);
+    if (subresource === "ephemeralcontainers") yield* ephemeralCauses(spec, old.spec ?? {});
+    else if (subresource === "resize") yield* resizeCauses(spec, old.spec ?? {});
+    else yield* specUpdateCauses(spec, old.spec ?? {});
   },
 
   gracePeriod({ spec, status }, requested) {
@@ -44,3 +49,61 @@ export const podRules: KindRules<Pod> = {
     return seconds < 0 ? 1 : seconds;
   },
 };
+
+function firstStatus({ metadata, spec = {} }: Pod): Pod["status"] {
+  const status = { phase: "Pending", qosClass: qosClassOf(spec) };
+  if (!spec.schedulingGates?.length) return status;
+  const gated = {
+    type: "PodScheduled",
+    status: "False",
+    reason: "SchedulingGated",
+    message: "the pod waits for its scheduling gates to be removed",
+    lastProbeTime: null,
+    lastTransitionTime: metadata.creationTimestamp,
+  };
+  return { ...status, conditions: [gated] };
+}
+
+function* newPodCauses(pod: Pod, spec: PodSpec): Causes {
+  yield* noEphemeralContainers(spec, "spec");
+  if (spec.nodeName && spec.schedulingGates?.length)
+    yield forbiddenField("spec.nodeName", "cannot be set until all scheduling gates are removed");
+  if (isMirrorPod(pod)) {
+    if (!spec.nodeName) yield required("spec.nodeName", "a mirror pod belongs to a node");
+    if (spec.resourceClaims?.length) yield forbiddenField("spec.resourceClaims", "a mirror pod cannot have any");
+  }
+  if (
+    !spec.serviceAccountName &&
+    spec.volumes?.some(({ projected }) => projected?.sources?.some((source) => source.serviceAccountToken))
+  )
+    yield required("spec.serviceAccountName", "a projected token needs an account");
+  if (spec.volumes?.some(({ ephemeral }) => ephemeral)) yield* ephemeralClaimCauses(pod, spec);
+}
+
+function* ephemeralClaimCauses(pod: Pod, { volumes = [] }: PodSpec): Causes {
+  const generated = new Set(volumes.filter(({ ephemeral }) => ephemeral).map((volume) => claimNameOf(pod, volume)));
+  for (const [index, volume] of volumes.entries()) {
+    const [at, name = ""] = [`spec.volumes[${index}]`, claimNameOf(pod, volume)];
+    if (volume.ephemeral) yield* nameCause(`${at}.name`, name, dnsSubdomain);
+    else if (generated.has(name))
+      yield invalidValue(
+        `${at}.persistentVolumeClaim.claimName`,
+        name,
+        "is the claim of one of this pod's ephemeral volumes",
+      );
+  }
+}
+
+/** The names in `resourceClaimStatuses` tie claims to the pod's node. */
+function* statusCauses(pod: Pod, old: Pod | undefined): Causes {
+  yield* fixedCauses(pod, old, "status.qosClass");
+  const { nominatedNodeName, resourceClaimStatuses = [] } = pod.status ?? {};
+  if (nominatedNodeName) yield* nameCause("status.nominatedNodeName", nominatedNodeName, dnsSubdomain);
+  const [claims, seen] = [new Set(pod.spec?.resourceClaims?.map(({ name }) => name)), new Set<string>()];
+  for (const [index, { name, resourceClaimName }] of resourceClaimStatuses.entries()) {
+    const at = `status.resourceClaimStatuses[${index}]`;
+    yield* uniqueName(`${at}.name`, name, seen);
+    if (!claims.has(name)) yield invalidValue(`${at}.name`, name, "must name an entry of spec.resourceClaims");
+    if (resourceClaimName !== undefined) yield* nameCause(`${at}.resourceClaimName`, resourceClaimName, dnsSubdomain);
+  }
+}
