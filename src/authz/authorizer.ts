@@ -1,5 +1,7 @@
 import type { AccessRequest } from "../model/attributes.ts";
 import type { Awaitable } from "../model/objects.ts";
+import type { PolicyRule } from "../model/types/rbac.ts";
+import type { UserInfo } from "../model/users.ts";
 import type { Evidence } from "./evidence.ts";
 
 /** "No opinion" is not "deny": it lets the next authorizer answer. Only an allow lets a request through. */
@@ -10,11 +12,26 @@ export type Verdict =
 
 export const NO_OPINION: Verdict = { decision: "no-opinion" };
 
+export interface HeldRules {
+  readonly rules: readonly PolicyRule[];
+  /** The user may hold more than this. */
+  readonly incomplete: boolean;
+  readonly problems: readonly string[];
+}
+
+export const NO_RULES: HeldRules = { rules: [], incomplete: false, problems: [] };
+
 export interface Authorizer {
   authorize(request: AccessRequest): Awaitable<Verdict>;
+  /** Absent where an authorizer cannot list what it allows. */
+  rulesFor?(user: UserInfo, namespace: string): HeldRules;
 }
 
 /** Decides from this process's indexes, without waiting. */
 export interface LocalAuthorizer extends Authorizer {
   authorize(request: AccessRequest): Verdict;
+}
+
+export async function allows(authorizer: Authorizer, request: AccessRequest): Promise<boolean> {
+  return (await authorizer.authorize(request)).decision === "allow";
 }

@@ -1,9 +1,10 @@
 import type { AccessRequest } from "../model/attributes.ts";
 import type { Awaitable } from "../model/objects.ts";
-import { MASTERS } from "../model/users.ts";
-import { type Authorizer, NO_OPINION, type Verdict } from "./authorizer.ts";
+import { MASTERS, type UserInfo } from "../model/users.ts";
+import { type Authorizer, type HeldRules, NO_OPINION, type Verdict } from "./authorizer.ts";
 
 const ALLOWED_AS_MASTER: Verdict = { decision: "allow", because: { by: "masters" } };
+const UNLISTED: HeldRules = { rules: [], incomplete: true, problems: ["an authorizer cannot list its rules"] };
 
 /**
  * Allows `system:masters`, and otherwise gives the first allow or deny of its members. It returns a promise only
@@ -18,6 +19,15 @@ export class AuthorizerChain implements Authorizer {
 
   authorize(request: AccessRequest): Awaitable<Verdict> {
     return request.user.groups.includes(MASTERS) ? ALLOWED_AS_MASTER : this.#askFrom(0, request);
+  }
+
+  rulesFor(user: UserInfo, namespace: string): HeldRules {
+    const parts = this.#authorizers.map((member) => member.rulesFor?.(user, namespace) ?? UNLISTED);
+    return {
+      rules: parts.flatMap(({ rules }) => rules),
+      incomplete: parts.some(({ incomplete }) => incomplete),
+      problems: parts.flatMap(({ problems }) => problems),
+    };
   }
 
   #askFrom(position: number, request: AccessRequest): Awaitable<Verdict> {

@@ -1,4 +1,5 @@
 import type { AdmissionPlugin } from "../admission/plugin.ts";
+import type { Action } from "../model/attributes.ts";
 import type { Clock } from "../model/clock.ts";
 import type { Awaitable } from "../model/objects.ts";
 import type { UserInfo } from "../model/users.ts";
@@ -20,6 +21,8 @@ export interface Caller {
   confirm(): Awaitable<void>;
   /** Throws unless the caller may also create the object of the URL, which an update is about to do. */
   confirmCreate(): Awaitable<void>;
+  /** Whether the caller may do something else, on which this request depends. */
+  may(action: Action): Promise<boolean>;
   warn(text: string): void;
 }
 

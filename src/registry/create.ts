@@ -11,10 +11,10 @@ import {
   admissionRequest,
   commit,
   emptyStatus,
+  finalChecks,
   hasStatusSubresource,
   mutated,
   OVERTAKEN,
-  validate,
 } from "./write.ts";
 
 const GENERATED_NAME_TRIES = 8;
@@ -70,7 +70,6 @@ function prepare({ clock }: Registry, call: Call, object: KubeObject): void {
 
 async function storeNew(registry: Registry, call: Call, object: KubeObject): Attempt<KubeObject> {
   call.kind.rules.prepare?.(object, undefined, call);
-  await validate(call, object, undefined);
-  await registry.admission.validate(admissionRequest(call, "CREATE", { object }));
+  await finalChecks(registry, call, object);
   return (await commit(registry, call, undefined, object)) ? object : OVERTAKEN;
 }

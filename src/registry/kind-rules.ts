@@ -33,7 +33,7 @@ export interface KindRules<T extends KubeObject = KubeObject> {
 
   /** Fills in a decoded object, before admission. Idempotent. */
   defaults?(object: T): void;
-  /** Refuses a write for who its author is. It runs after mutating admission. */
+  /** Refuses a write for who its author is. It runs after mutating admission, and again before the commit. */
   guard?(object: T, old: T | undefined, call: Call): Awaitable<void>;
   /** Copies into `result` what a write to this subresource takes besides metadata. `status` needs no entry. */
   readonly subresources?: Readonly<Record<string, { take(result: T, sent: T, old: T): void }>>;

@@ -1,5 +1,5 @@
-import type { Authorizer } from "../authz/authorizer.ts";
-import { resourceAction } from "../model/attributes.ts";
+import { type Authorizer, allows } from "../authz/authorizer.ts";
+import { type Action, resourceAction } from "../model/attributes.ts";
 import type { Log } from "../model/log.ts";
 import { type JsonObject, type KubeObject, parseApiVersion, type ResourceId } from "../model/objects.ts";
 import { refusal } from "../model/refusal.ts";
@@ -84,13 +84,14 @@ export class LocalClient {
     // Objects must be removable even when none of their versions is served.
     const kind = (verb === "delete" && catalog.stored(resource)) || catalog.preferred(resource);
     const { group, version, plural } = kind.type;
+    const may = (action: Action): Promise<boolean> => allows(authorizer, { user, action });
     const check = async (asked: string): Promise<void> => {
       const request = { user, action: resourceAction(asked, plural, { group, version, subresource, namespace, name }) };
-      if ((await authorizer.authorize(request)).decision !== "allow") throw refusal(request);
+      if (!(await may(request.action))) throw refusal(request);
     };
     await check(verb);
     const warn = (warning: string): void => log.warn("a write drew a warning", { resource, namespace, name, warning });
-    const caller = { user, warn, confirm() {}, confirmCreate: () => check("create") };
+    const caller = { user, warn, may, confirm() {}, confirmCreate: () => check("create") };
     return { caller, kind, subresource, namespace, name, dryRun: false, fieldManager };
   }
 }

@@ -13,13 +13,13 @@ import {
   admissionRequest,
   checkPreconditions,
   commit,
+  finalChecks,
   findObject,
   hasStatusSubresource,
   mutated,
   OVERTAKEN,
   refuseIfInvalid,
   untilCommitted,
-  validate,
 } from "./write.ts";
 
 export interface Updated {
@@ -57,8 +57,7 @@ async function replaceStored(registry: Registry, call: Call, sent: KubeObject, o
   await call.kind.rules.guard?.(admitted, old, call);
   checkVersion(call, admitted, old);
   const object = prepared(call, admitted, old);
-  await validate(call, object, old);
-  await registry.admission.validate(admissionRequest(call, "UPDATE", { object, oldObject: old }));
+  await finalChecks(registry, call, object, old);
   if (isReadyToGo(call, object)) return (await commit(registry, call, old, undefined)) ? object : OVERTAKEN;
   if (!isUnchanged(object, old)) return (await commit(registry, call, old, object)) ? object : OVERTAKEN;
   await call.caller.confirm();

@@ -99,7 +99,14 @@ export async function admitted<T extends KubeObject>(
   return object;
 }
 
-export async function validate(call: Call, object: KubeObject, old: KubeObject | undefined): Promise<void> {
+/** The last checks of a write. Its author may have lost a right that the guard relied on while admission waited. */
+export async function finalChecks(registry: Registry, call: Call, object: KubeObject, old?: KubeObject): Promise<void> {
+  await validate(call, object, old);
+  await registry.admission.validate(admissionRequest(call, old ? "UPDATE" : "CREATE", { object, oldObject: old }));
+  await call.kind.rules.guard?.(object, old, call);
+}
+
+async function validate(call: Call, object: KubeObject, old: KubeObject | undefined): Promise<void> {
   const { rules } = call.kind;
   refuseIfInvalid(call, object.metadata.name ?? "", [
     ...metadataCauses(object.metadata, rules.name ?? dnsSubdomain),

@@ -106,7 +106,7 @@ it("agrees with the model after every write, with true evidence, and keeps nothi
   let volumeSecretAllows = 0;
   const property = fc.property(fc.array(write, { minLength: 20, maxLength: 40 }), (writes) => {
     const cluster = new MemoryCluster();
-    const ties = new NodeTies(cluster);
+    const ties = new NodeTies(cluster, { configSources: true });
     for (const one of writes) {
       applyWrite(cluster, one);
       const chains = NODE_NAMES.flatMap((node) => compare(cluster, new NodeAuthorizer(ties), node));

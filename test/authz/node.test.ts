@@ -12,7 +12,7 @@ let cluster: MemoryCluster;
 let authorizer: NodeAuthorizer;
 beforeEach(() => {
   cluster = new MemoryCluster();
-  authorizer = new NodeAuthorizer(new NodeTies(cluster));
+  authorizer = new NodeAuthorizer(new NodeTies(cluster, { configSources: true }));
 });
 
 const verdict = (asked, user = nodeUser("a"), rest = {}) =>

@@ -1,7 +1,7 @@
 import type { AccessRequest, ResourceAttributes } from "../../model/attributes.ts";
 import { resourceId } from "../../model/objects.ts";
-import { nodeNameOf } from "../../model/users.ts";
-import { type LocalAuthorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
+import { nodeNameOf, type UserInfo } from "../../model/users.ts";
+import { type HeldRules, type LocalAuthorizer, NO_OPINION, NO_RULES, type Verdict } from "../authorizer.ts";
 import type { Evidence } from "../evidence.ts";
 import { nodeRuleFor } from "./node-rules.ts";
 import type { NodeTies } from "./node-ties.ts";
@@ -18,6 +18,11 @@ export class NodeAuthorizer implements LocalAuthorizer {
     const node = nodeNameOf(user);
     const because = node && action.path === undefined ? this.#evidenceFor(node, action) : undefined;
     return because ? { decision: "allow", because } : NO_OPINION;
+  }
+
+  rulesFor(user: UserInfo): HeldRules {
+    if (nodeNameOf(user) === undefined) return NO_RULES;
+    return { rules: [], incomplete: true, problems: ["what a node may do through its pods cannot be listed as rules"] };
   }
 
   #evidenceFor(node: string, action: ResourceAttributes): Evidence | undefined {

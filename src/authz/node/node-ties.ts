@@ -38,11 +38,12 @@ export class NodeTies {
   readonly #configSources = new Map<string, { namespace: string; name: string }>();
   readonly #workloads = new WorkloadTies();
 
-  constructor(feed: Feed) {
+  /** Without `configSources`, one that was stored while its feature gate was on ties nothing. */
+  constructor(feed: Feed, { configSources = false } = {}) {
     for (const resource of [PODS, VOLUME_ATTACHMENTS, RESOURCE_SLICES]) {
       feed.follow<Assignable>(resource, (change) => this.#updateAssignment(change));
     }
-    feed.follow(NODES, (change) => this.#updateConfigSource(change));
+    if (configSources) feed.follow(NODES, (change) => this.#updateConfigSource(change));
     feed.follow(PODS, (change) => this.#workloads.updatePod(change));
     feed.follow(PERSISTENT_VOLUMES, (change) => this.#workloads.updateVolume(change));
   }

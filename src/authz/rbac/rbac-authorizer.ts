@@ -1,5 +1,6 @@
 import type { AccessRequest, Action } from "../../model/attributes.ts";
-import { type LocalAuthorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
+import type { UserInfo } from "../../model/users.ts";
+import { type HeldRules, type LocalAuthorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
 import type { RbacEvidence } from "../evidence.ts";
 import type { Grant } from "./grants.ts";
 import type { RbacIndex } from "./rbac-index.ts";
@@ -18,6 +19,14 @@ export class RbacAuthorizer implements LocalAuthorizer {
     const namespace = action.path === undefined ? action.namespace : "";
     const because = this.#index.findGrant(user, namespace, (grant) => this.#evidenceIn(grant, action));
     return because ? { decision: "allow", because } : NO_OPINION;
+  }
+
+  rulesFor(user: UserInfo, namespace: string): HeldRules {
+    const { rules, missingRoles } = this.#index.rulesFor(user, namespace);
+    const problems = missingRoles.map(
+      ({ kind, name }) => `a binding names the missing ${kind} ${JSON.stringify(name)}`,
+    );
+    return { rules, incomplete: false, problems };
   }
 
   #evidenceIn({ binding, subject, role }: Grant, action: Action): RbacEvidence | undefined {

@@ -11,6 +11,11 @@ export interface PolicyRule {
   nonResourceURLs?: string[];
 }
 
+export const EVERYTHING: readonly PolicyRule[] = [
+  { verbs: ["*"], apiGroups: ["*"], resources: ["*"] },
+  { verbs: ["*"], nonResourceURLs: ["*"] },
+];
+
 /** A Role or a ClusterRole. */
 export interface Role extends KubeObject {
   rules?: PolicyRule[] | null;

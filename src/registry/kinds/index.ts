@@ -1,3 +1,5 @@
+import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
+import type { FeatureGates } from "../../model/feature-gates.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { CONFIG_MAPS, NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
@@ -45,12 +47,18 @@ import {
   statefulSetRules,
 } from "./workloads.ts";
 
+interface Sources {
+  readonly store: Store;
+  readonly rbac: RbacIndex;
+  readonly gates: FeatureGates;
+}
+
 /** The rules of each built-in kind: its plain facts, and the behaviour that it has of its own. */
-export function builtInRules(store: Store): (type: ResourceType) => KindRules {
+export function builtInRules({ store, rbac, gates }: Sources): (type: ResourceType) => KindRules {
   const byResource = new Map<ResourceId, unknown>([
     [DEFINITIONS, definitionRules(store)],
     [NAMESPACES, namespaceRules],
-    [NODES, nodeRules],
+    [NODES, nodeRules(gates)],
     [PODS, podRules],
     [SECRETS, secretRules],
     [CONFIG_MAPS, configMapRules],
@@ -87,10 +95,10 @@ export function builtInRules(store: Store): (type: ResourceType) => KindRules {
       { defaults: filler({ preemptionPolicy: "PreemptLowerPriority" }), validate: fixed("value", "preemptionPolicy") },
     ],
     ["runtimeclasses.node.k8s.io", { validate: fixed("handler") }],
-    [ROLES, roleRules],
-    [CLUSTER_ROLES, roleRules],
-    [ROLE_BINDINGS, bindingRules],
-    [CLUSTER_ROLE_BINDINGS, bindingRules],
+    [ROLES, roleRules(rbac)],
+    [CLUSTER_ROLES, roleRules(rbac)],
+    [ROLE_BINDINGS, bindingRules(rbac)],
+    [CLUSTER_ROLE_BINDINGS, bindingRules(rbac)],
   ]) as Map<ResourceId, KindRules>;
   return ({ id, group, version }) => ({
     ...factsOf(id),

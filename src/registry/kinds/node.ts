@@ -1,14 +1,16 @@
 import { isIP } from "node:net";
 import { type Causes, duplicate, invalidValue, notSupported } from "../../model/causes.ts";
+import type { FeatureGates } from "../../model/feature-gates.ts";
 import { labelValue, qualifiedName } from "../../model/names.ts";
 import type { Node, Taint } from "../../model/types/core.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { nameCause } from "../metadata.ts";
 import { setOnceCauses } from "./checks.ts";
+import { configSourceCauses } from "./node-config-source.ts";
 
 const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
-export const nodeRules: KindRules<Node> = {
+export const nodeRules = (gates: FeatureGates): KindRules<Node> => ({
   keepsStatusOnCreate: true,
 
   defaults({ spec, status }) {
@@ -18,16 +20,17 @@ export const nodeRules: KindRules<Node> = {
     if (spec?.podCIDRs) spec.podCIDR = spec.podCIDRs[0];
   },
 
-  prepare({ spec }) {
-    delete spec?.configSource;
+  prepare({ spec }, old) {
+    if (!gates.DynamicKubeletConfig && !old?.spec?.configSource) delete spec?.configSource;
   },
 
   *validate(node, old): Causes {
     yield* taintCauses(node.spec?.taints ?? []);
     yield* rangeCauses(node.spec?.podCIDRs ?? []);
     yield* setOnceCauses(node, old, "spec.podCIDRs", "spec.providerID");
+    if (old) yield* configSourceCauses(node);
   },
-};
+});
 
 function* taintCauses(taints: readonly Taint[]): Causes {
   const seen = new Set<string>();
