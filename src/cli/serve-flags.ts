@@ -2,6 +2,8 @@
 import { isIP } from "node:net";
 import { InvalidArgumentError, Option } from "commander";
 import { HOUR, SECOND } from "../model/clock.ts";
+import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates.ts";
+import { isJsonObject } from "../model/json.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { ADMISSION_PLUGINS, AUTHORIZATION_MODES, DEFAULT_OPTIONS, type ServerOptions } from "../server/options.ts";
 import { commaList, commaListOf, parseBoolean, parseDuration, parsePort, parseText, repeated } from "./flag-values.ts";
@@ -50,6 +52,13 @@ const FLAGS: Readonly<Record<string, readonly Flag[]>> = {
     ],
     ["--disable-admission-plugins <names>", "plug-ins to turn off", commaListOf(ADMISSION_PLUGINS)],
   ],
+  Features: [
+    [
+      "--feature-gates <gates>",
+      `NAME=true or NAME=false for each of: ${Object.keys(DEFAULT_FEATURE_GATES).join(", ")}`,
+      parseFeatureGates,
+    ],
+  ],
   "Service account tokens": [
     [
       "--service-account-issuer <url>",
@@ -83,9 +92,13 @@ export function serveFlags(): Option[] {
 function optionOf([flags, description, parse = parseText]: Flag): Option {
   const option = new Option(flags).argParser<never>(parse as (text: string, earlier: never) => never);
   const value = DEFAULT_OPTIONS[option.attributeName() as keyof ServerOptions];
-  const fallback = parse === parseDuration && value ? `${Number(value) / HOUR}h` : String(value ?? "");
+  const fallback = parse === parseDuration && value ? `${Number(value) / HOUR}h` : defaultText(value);
   option.description = fallback ? `${description} (default: ${fallback})` : description;
   return option;
+}
+
+function defaultText(value: unknown): string {
+  return String(isJsonObject(value) ? Object.entries(value).map((setting) => setting.join("=")) : (value ?? ""));
 }
 
 export function serverOptions({
@@ -108,6 +121,15 @@ export function serverOptions({
   if (modes.length === 0 || new Set(modes).size < modes.length)
     throw new UsageError("--authorization-mode needs at least one mode, and each only once");
   return options;
+}
+
+function parseFeatureGates(text: string, earlier: FeatureGates = DEFAULT_FEATURE_GATES): FeatureGates {
+  const settings = commaList(text).map((setting) => {
+    const [name = "", value = ""] = setting.split("=").map((part) => part.trim());
+    commaListOf(Object.keys(DEFAULT_FEATURE_GATES))(name || setting);
+    return [name, parseBoolean(value)];
+  });
+  return { ...earlier, ...Object.fromEntries(settings) };
 }
 
 function parseAddress(text: string): string {

@@ -6,6 +6,7 @@ import type { Registry } from "../registry/call.ts";
 import type { CreateHandler } from "../registry/create-handler.ts";
 import { selfAccessReviews, subjectAccessReviews } from "../registry/reviews/access-review.ts";
 import { selfSubjectReviews, tokenReviews } from "../registry/reviews/identity-reviews.ts";
+import { selfRulesReviews } from "../registry/reviews/rules-review.ts";
 import { bindings } from "../registry/subresources/binding.ts";
 import { evictions } from "../registry/subresources/eviction.ts";
 import { tokenRequests } from "../registry/subresources/token-request.ts";
@@ -14,7 +15,7 @@ import { apiAudiencesOf } from "./options.ts";
 import type { Foundation } from "./stages.ts";
 
 interface Deciders {
-  readonly authorizer: Authorizer;
+  readonly authorizer: Required<Authorizer>;
   readonly tokens: TokenAuthenticator;
 }
 
@@ -36,6 +37,7 @@ export function createHandlers(
     [SUBJECT_ACCESS_REVIEWS, subjectAccessReviews(registry, authorizer)],
     [LOCAL_ACCESS_REVIEWS, subjectAccessReviews(registry, authorizer)],
     [SELF_ACCESS_REVIEWS, selfAccessReviews(registry, authorizer)],
+    ["selfsubjectrulesreviews.authorization.k8s.io", selfRulesReviews(registry, authorizer)],
     ["tokenreviews.authentication.k8s.io", tokenReviews(registry, tokens, apiAudiences)],
     ["selfsubjectreviews.authentication.k8s.io", selfSubjectReviews(registry)],
     ["serviceaccounts/token", tokenRequests(registry, issuer, tokenPolicy)],

@@ -3,15 +3,10 @@ import { admissionChain } from "../admission/chain.ts";
 import { alwaysAllow } from "../authz/always.ts";
 import { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import { Controllers } from "../controllers/controllers.ts";
-import { definitionStatus } from "../controllers/definitions.ts";
-import { definitionCleanup } from "../controllers/definitions-cleanup.ts";
-import { eventExpiry, withEventWriteTimes } from "../controllers/event-expiry.ts";
-import { garbageCollector } from "../controllers/garbage-collector.ts";
-import { defaultServiceAccounts, rootCaPublisher } from "../controllers/namespace-defaults.ts";
+import { restoreDefaultPolicy } from "../controllers/default-policy.ts";
+import { withEventWriteTimes } from "../controllers/event-expiry.ts";
 import { NamespaceLeftovers } from "../controllers/namespace-leftovers.ts";
-import { namespaceRestoration } from "../controllers/namespace-restoration.ts";
-import { namespaceTermination } from "../controllers/namespace-termination.ts";
-import { ensureDefaultPolicy, ensureSystemNamespaces } from "../controllers/system-objects.ts";
+import { ensureSystemNamespaces } from "../controllers/system-namespaces.ts";
 import type { WorkQueue } from "../controllers/work-queue.ts";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { NAMESPACES } from "../model/types/core.ts";
@@ -24,6 +19,7 @@ import { LocalClient } from "../registry/local-client.ts";
 import { WatchHub } from "../registry/watch/hub.ts";
 import { createApp } from "./app.ts";
 import { createHandlers } from "./create-handlers.ts";
+import { addControllers } from "./engine-controllers.ts";
 import type { App } from "./http.ts";
 import { PathRoutes } from "./paths.ts";
 import { admission, authorization, type Foundation, requestAuthentication, tokenAuthentication } from "./stages.ts";
@@ -40,10 +36,14 @@ const SERVER_USER = { username: "system:apiserver", groups: [MASTERS, AUTHENTICA
 
 /** Starts the store and the controllers, which the caller must stop. Resolves when the engine is ready. */
 export async function startEngine(foundation: Foundation): Promise<Engine> {
-  const { options, keys, store, clock, log } = foundation;
-  const authorizer = authorization(foundation, new RbacIndex(store));
+  const { options, store, clock, log } = foundation;
+  const rbac = new RbacIndex(store);
+  const authorizer = authorization(foundation, rbac);
   const tokens = await tokenAuthentication(foundation);
-  const catalog = new Catalog(withEventWriteTimes(builtInRules(store), clock), store);
+  const catalog = new Catalog(
+    withEventWriteTimes(builtInRules({ store, rbac, gates: options.featureGates }), clock),
+    store,
+  );
   const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };
   const self = new LocalClient(registry, {
     user: SERVER_USER,
@@ -55,23 +55,15 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   store.indexBy(PODS, "spec.nodeName", ({ spec }) => spec?.nodeName ?? "");
 
   const controllers = new Controllers(registry, log);
-  const accounts = defaultServiceAccounts(controllers.contextFor("service-account-controller"));
-  rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys.rootCa);
-  const collector = controllers.contextFor("generic-garbage-collector");
-  garbageCollector(collector);
-  if (options.eventTtl > 0) eventExpiry(collector, options.eventTtl);
-  const namespaces = controllers.contextFor("namespace-controller");
-  namespaceTermination(namespaces);
-  namespaceRestoration(namespaces, self);
+  const accounts = addControllers(foundation, { controllers, self, rbac });
   if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle")) {
-    registry.admission = admissionChain([registry.admission, new NamespaceLeftovers(namespaces)]);
+    const leftovers = new NamespaceLeftovers(controllers.contextFor("namespace-controller"));
+    registry.admission = admissionChain([registry.admission, leftovers]);
   }
-  definitionStatus(controllers.contextWith(self, "definition-status"));
-  definitionCleanup(controllers.contextWith(self, "definition-cleanup"));
 
   await store.start();
   await ensureSystemNamespaces(store, self);
-  if (options.authorizationMode.includes("RBAC")) await ensureDefaultPolicy(store, self);
+  if (options.authorizationMode.includes("RBAC")) await restoreDefaultPolicy(store, self);
   controllers.start();
   await controllers.idle();
 

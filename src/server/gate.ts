@@ -1,7 +1,7 @@
 // Authenticate, impersonate, authorize.
 import type { Authenticator, Credentials } from "../authn/authenticator.ts";
 import { type Impersonation, impersonationOf } from "../authn/impersonation.ts";
-import type { Authorizer } from "../authz/authorizer.ts";
+import { type Authorizer, allows } from "../authz/authorizer.ts";
 import type { Action } from "../model/attributes.ts";
 import { equalJson } from "../model/json.ts";
 import { refusal } from "../model/refusal.ts";
@@ -31,8 +31,10 @@ export async function enter(
   const authenticated = await authenticate(gate, credentials);
   const impersonation = impersonationOf(headers);
   await authorize(gate, authenticated, impersonation, action);
+  const user = impersonation?.user ?? authenticated;
   return {
-    user: impersonation?.user ?? authenticated,
+    user,
+    may: (other) => allows(gate.authorizer, { user, action: other }),
     warn,
     async confirm() {
       // With one of two credentials withdrawn, the other could name somebody else.
@@ -60,6 +62,6 @@ async function authorize(
     ? [...impersonation.needs.map((need) => ({ user, action: need })), { user: impersonation.user, action }]
     : [{ user, action }];
   for (const question of questions) {
-    if ((await authorizer.authorize(question)).decision !== "allow") throw refusal(question);
+    if (!(await allows(authorizer, question))) throw refusal(question);
   }
 }

@@ -1,4 +1,5 @@
 import { HOUR } from "../model/clock.ts";
+import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates.ts";
 
 export const AUTHORIZATION_MODES = ["Node", "RBAC", "AlwaysAllow", "AlwaysDeny"] as const;
 export type AuthorizationMode = (typeof AUTHORIZATION_MODES)[number];
@@ -18,6 +19,8 @@ export interface ServerOptions {
   readonly dataDir: string | undefined;
   /** 0 keeps Events for ever. */
   readonly eventTtl: number;
+
+  readonly featureGates: FeatureGates;
 
   readonly bindAddress: string;
   readonly securePort: number;
@@ -45,6 +48,7 @@ export interface ServerOptions {
 export const DEFAULT_OPTIONS: ServerOptions = {
   dataDir: ".kubevouch",
   eventTtl: HOUR,
+  featureGates: DEFAULT_FEATURE_GATES,
   bindAddress: "127.0.0.1",
   securePort: 6443,
   anonymousAuth: true,

@@ -77,7 +77,7 @@ export function requestAuthentication({ options, keys, clock }: Foundation, toke
 
 export function authorization({ options, store }: Foundation, rbac: RbacIndex): AuthorizerChain {
   const modes: Record<AuthorizationMode, () => Authorizer> = {
-    Node: () => new NodeAuthorizer(new NodeTies(store)),
+    Node: () => new NodeAuthorizer(new NodeTies(store, { configSources: options.featureGates.DynamicKubeletConfig })),
     RBAC: () => new RbacAuthorizer(rbac),
     AlwaysAllow: () => alwaysAllow,
     AlwaysDeny: () => alwaysDeny,

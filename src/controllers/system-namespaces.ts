@@ -1,8 +1,7 @@
-// What must exist before the server is ready.
 import type { ObjectReader } from "../model/cluster.ts";
-import { defaultPolicy } from "../model/default-policy.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import type { LocalClient } from "../registry/local-client.ts";
+import type { ControllerContext } from "./controllers.ts";
 
 const SYSTEM_NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
@@ -11,9 +10,10 @@ export async function ensureSystemNamespaces(objects: ObjectReader, client: Loca
   await Promise.all(missing.map((name) => client.create(NAMESPACES, { metadata: { name } })));
 }
 
-export async function ensureDefaultPolicy(objects: ObjectReader, client: LocalClient): Promise<void> {
-  const missing = defaultPolicy().filter(
-    ({ resource, object: { metadata } }) => !objects.get(resource, metadata.namespace ?? "", metadata.name ?? ""),
-  );
-  await Promise.all(missing.map(({ resource, object }) => client.create(resource, object)));
+/** kube-node-lease may be deleted, but nodes need it. */
+export function namespaceRestoration({ store, client, queue }: ControllerContext): void {
+  const checks = queue(() => ensureSystemNamespaces(store, client));
+  store.follow(NAMESPACES, ({ after }) => {
+    if (!after) checks.add(NAMESPACES);
+  });
 }

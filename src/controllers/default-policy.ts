@@ -1,0 +1,60 @@
+// The default roles and bindings are restored at each start. What was added to them stays.
+import { uncovered } from "../authz/rbac/coverage.ts";
+import type { ObjectReader } from "../model/cluster.ts";
+import { defaultPolicy } from "../model/default-policy.ts";
+import { equalJson, equivalent, own } from "../model/json.ts";
+import type { ResourceId } from "../model/objects.ts";
+import type { Role, RoleBinding } from "../model/types/rbac.ts";
+import type { LocalClient } from "../registry/local-client.ts";
+
+type Policy = Role & RoleBinding;
+
+const AUTOUPDATE = "rbac.authorization.kubernetes.io/autoupdate";
+
+export async function restoreDefaultPolicy(objects: ObjectReader, client: LocalClient): Promise<void> {
+  await Promise.all(defaultPolicy().map(({ resource, object }) => restore(objects, client, resource, object)));
+}
+
+async function restore(
+  objects: ObjectReader,
+  client: LocalClient,
+  resource: ResourceId<Policy>,
+  wanted: Policy,
+): Promise<void> {
+  const { namespace = "", name = "" } = wanted.metadata;
+  const find = (): Policy | undefined => objects.get(resource, namespace, name);
+  let stored = find();
+  if (own(stored?.metadata.annotations, AUTOUPDATE) === "false") return;
+  if (stored && !equalJson(stored.roleRef, wanted.roleRef)) {
+    await client.delete(resource, stored);
+    // A finalizer can keep it. Its subjects must then not be completed, or they would get the other role.
+    stored = find();
+    if (stored) return;
+  }
+  if (!stored) await client.create(resource, wanted);
+  else {
+    const completed = withDefaults(stored, wanted);
+    if (!equivalent(completed, stored)) await client.update(resource, completed);
+  }
+}
+
+function withDefaults(stored: Policy, wanted: Policy): Policy {
+  const labels = { ...wanted.metadata.labels, ...stored.metadata.labels };
+  const annotations = { ...wanted.metadata.annotations, ...stored.metadata.annotations };
+  const metadata = { ...stored.metadata, labels, annotations };
+  if (wanted.roleRef) return { ...stored, metadata, subjects: withMissing(stored.subjects, wanted.subjects) };
+  const selectors = withMissing(
+    stored.aggregationRule?.clusterRoleSelectors,
+    wanted.aggregationRule?.clusterRoleSelectors,
+  );
+  return {
+    ...stored,
+    metadata,
+    rules: [...(stored.rules ?? []), ...uncovered(stored.rules ?? [], wanted.rules ?? [])],
+    aggregationRule: wanted.aggregationRule && { clusterRoleSelectors: selectors },
+  };
+}
+
+function withMissing<T>(stored: readonly T[] = [], wanted: readonly T[] = []): T[] {
+  return [...stored, ...wanted.filter((item) => !stored.some((each) => equivalent(each, item)))];
+}

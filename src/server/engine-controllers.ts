@@ -1,0 +1,34 @@
+// Which controllers run, and as whom.
+import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
+import type { Controllers } from "../controllers/controllers.ts";
+import { definitionStatus } from "../controllers/definitions.ts";
+import { definitionCleanup } from "../controllers/definitions-cleanup.ts";
+import { eventExpiry } from "../controllers/event-expiry.ts";
+import { garbageCollector } from "../controllers/garbage-collector.ts";
+import { defaultServiceAccounts, rootCaPublisher } from "../controllers/namespace-defaults.ts";
+import { namespaceTermination } from "../controllers/namespace-termination.ts";
+import { roleAggregation } from "../controllers/role-aggregation.ts";
+import { namespaceRestoration } from "../controllers/system-namespaces.ts";
+import type { WorkQueue } from "../controllers/work-queue.ts";
+import type { LocalClient } from "../registry/local-client.ts";
+import type { Foundation } from "./stages.ts";
+
+interface Parts {
+  readonly controllers: Controllers;
+  readonly self: LocalClient;
+  readonly rbac: RbacIndex;
+}
+
+/** Returns the queue of namespaces that may lack their default account. */
+export function addControllers({ options, keys }: Foundation, { controllers, self, rbac }: Parts): WorkQueue {
+  rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys.rootCa);
+  roleAggregation(controllers.contextFor("clusterrole-aggregation-controller"), rbac);
+  const collector = controllers.contextFor("generic-garbage-collector");
+  garbageCollector(collector);
+  if (options.eventTtl > 0) eventExpiry(collector, options.eventTtl);
+  namespaceTermination(controllers.contextFor("namespace-controller"));
+  namespaceRestoration(controllers.contextWith(self, "namespace-restoration"));
+  definitionStatus(controllers.contextWith(self, "definition-status"));
+  definitionCleanup(controllers.contextWith(self, "definition-cleanup"));
+  return defaultServiceAccounts(controllers.contextFor("service-account-controller"));
+}
