@@ -20,6 +20,12 @@ export interface TokenOrder {
   readonly node?: BoundObject | undefined;
 }
 
+export interface LegacyTokenOrder {
+  readonly namespace: string;
+  readonly account: { readonly name: string; readonly uid: string };
+  readonly secretName: string;
+}
+
 /** Signs what it is told to. Whether the caller may have the token is decided before. */
 export class TokenIssuer {
   readonly #keys: KeyRing;
@@ -47,6 +53,18 @@ export class TokenIssuer {
       sub: serviceAccountUsername(order.account.namespace, order.account.name),
     });
     return { token, id: tokenId(jti) };
+  }
+
+  /** The token of a Secret. It has no times, no audiences and no id. */
+  issueLegacy({ namespace, account, secretName }: LegacyTokenOrder): Promise<string> {
+    return this.#keys.sign({
+      iss: "kubernetes/serviceaccount",
+      "kubernetes.io/serviceaccount/namespace": namespace,
+      "kubernetes.io/serviceaccount/secret.name": secretName,
+      "kubernetes.io/serviceaccount/service-account.name": account.name,
+      "kubernetes.io/serviceaccount/service-account.uid": account.uid,
+      sub: serviceAccountUsername(namespace, account.name),
+    });
   }
 }
 
