@@ -58,11 +58,15 @@ test("OpenAPI v2 is JSON unless protobuf is asked for", async () => {
 
 describeWith(["kubectl"], "kubectl", ({ kubectl }) => {
   const deployment = (strategy, ...names) => {
-    const template = { spec: { containers: names.map((name) => ({ name, image: name })) } };
+    const selector = { matchLabels: { a: "b" } };
+    const template = {
+      metadata: { labels: selector.matchLabels },
+      spec: { containers: names.map((name) => ({ name, image: name })) },
+    };
     return JSON.stringify({
       apiVersion: "v1",
       kind: "List",
-      items: [object("apps/v1", "Deployment", "web", "default", { spec: { strategy, template } })],
+      items: [object("apps/v1", "Deployment", "web", "default", { spec: { selector, strategy, template } })],
     });
   };
 
