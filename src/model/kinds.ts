@@ -1,6 +1,7 @@
-// The resources that Kubernetes serves by default.
+// The resources that Kubernetes serves by default, and kubevouch's own.
 import resources from "./generated/resources.json" with { type: "json" };
 import { apiVersionOf, type GroupVersionKind, type ResourceId } from "./objects.ts";
+import { OWN_TYPES } from "./own-kinds.ts";
 
 export interface Subresource {
   readonly name: string;
@@ -25,7 +26,7 @@ export interface ResourceType extends GroupVersionKind {
 }
 
 /** In the order of discovery: groups by priority, and in each the preferred version first. */
-export const BUILT_IN_TYPES: readonly ResourceType[] = resources;
+export const BUILT_IN_TYPES: readonly ResourceType[] = [...resources, ...OWN_TYPES];
 
 const preferredById = new Map(BUILT_IN_TYPES.toReversed().map((type) => [type.id, type]));
 const byKind = new Map(BUILT_IN_TYPES.map((type) => [`${apiVersionOf(type)} ${type.kind}`, type]));

@@ -3,6 +3,7 @@ import kinds from "./generated/kinds.json" with { type: "json" };
 import structs from "./generated/structs.json" with { type: "json" };
 import { own } from "./json.ts";
 import { apiVersionOf, type GroupVersionKind } from "./objects.ts";
+import { OWN_STRUCTS, ownStructName } from "./own-kinds.ts";
 import type { OpenApiSchema } from "./types/definitions.ts";
 
 /** Schemas can contain themselves, so a walk follows a value and never a schema alone. */
@@ -94,7 +95,7 @@ const built = new Map<string, Schema>(SCALAR_TYPES.map((type) => [type, { type }
 /** The schema of a served kind or of a subresource's body. DeleteOptions are the same in every group and version. */
 export function schemaOf(kind: GroupVersionKind): Schema | undefined {
   if (kind.kind === "DeleteOptions") return named("meta/v1.DeleteOptions");
-  const name = own(own<Record<string, string>>(kinds, apiVersionOf(kind)), kind.kind);
+  const name = own(own<Record<string, string>>(kinds, apiVersionOf(kind)), kind.kind) ?? ownStructName(kind);
   return name === undefined ? undefined : named(name);
 }
 
@@ -107,7 +108,7 @@ function named(name: string): Schema {
 }
 
 function build(name: string): Schema {
-  const row = rows[name];
+  const row = rows[name] ?? OWN_STRUCTS[name];
   if (!row) throw new Error(`the kinds table lacks ${name}`);
   const fields = new Map<string, Field>();
   const schema: Schema = row.choice

@@ -34,6 +34,7 @@ const PACKAGES: ReadonlyMap<string, string> = new Map([
   ["meta", "io.k8s.apimachinery.pkg.apis"],
   ["apiextensions", "io.k8s.apiextensions-apiserver.pkg.apis"],
   ["apiregistration", "io.k8s.kube-aggregator.pkg.apis"],
+  ["kubevouch", "io"],
 ]);
 
 /** The schemas of one document: those of the kinds added, and all that they refer to. */

@@ -35,6 +35,7 @@ const BINDING = [
 const WEBHOOKS = [NAME, integer("Webhooks", sizeAt("webhooks")), AGE];
 
 export const ACCESS_TABLES: Tables = {
+  "revocations.kubevouch.io": [NAME, AGE],
   secrets: [NAME, column("Type", "type"), column("Data", sizeAt("data")), AGE],
   serviceaccounts: [NAME, column("Secrets", sizeAt("secrets")), AGE],
   "roles.rbac.authorization.k8s.io": [NAME, CREATED_AT],
