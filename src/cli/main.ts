@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { StatusError } from "../model/status.ts";
 import { UsageError } from "../model/usage-error.ts";
+import { ExchangeError } from "../outbound/request.ts";
 import { registerKubeconfig } from "./kubeconfig.ts";
 import { registerServe } from "./serve.ts";
 import { printable } from "./terminal.ts";
@@ -25,7 +27,8 @@ registerKubeconfig(program);
 try {
   await program.parseAsync(process.argv.map(withoutValueIfUnknown));
 } catch (thrown) {
-  if (thrown instanceof UsageError) fail(thrown.message);
+  if (thrown instanceof UsageError || thrown instanceof ExchangeError) fail(thrown.message);
+  else if (thrown instanceof StatusError) fail(`the server answered ${thrown.code}: ${thrown.message}`);
   else if (thrown instanceof CommanderError) process.exitCode = thrown.exitCode === 0 ? 0 : BAD_USAGE;
   else throw thrown;
 }

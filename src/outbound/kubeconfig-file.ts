@@ -15,7 +15,7 @@ const UNSUPPORTED_FOR_USER = [
   "as-user-extra",
 ];
 
-/** The endpoint of the file's current context. Every problem is a UsageError that names the place. */
+/** The endpoint of the current context of a file that the server reads. Every problem is a UsageError that names the place. */
 export function readKubeconfig(path: string): Endpoint {
   const file = KubeconfigSection.read(path);
   const context = file.entry("context", file.required("current-context"));
@@ -40,7 +40,7 @@ function credentialsOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key" |
   return { ...keyPairOf(user), token: tokenSourceOf(user) };
 }
 
-function keyPairOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key"> {
+export function keyPairOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key"> {
   const pair = { cert: user.pem("client-certificate"), key: user.pem("client-key") };
   if (!pair.cert && !pair.key) return {};
   if (!pair.cert || !pair.key) throw user.problem("client-certificate and client-key must be given together");
@@ -53,7 +53,7 @@ function keyPairOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key"> {
 }
 
 /** As in kubectl, tokenFile wins over token. */
-function tokenSourceOf(user: KubeconfigSection): Endpoint["token"] {
+export function tokenSourceOf(user: KubeconfigSection): Endpoint["token"] {
   if (!user.has("tokenFile") && !user.has("token")) return undefined;
   const read = (): string => {
     const token = (user.has("tokenFile") ? user.file("tokenFile") : user.required("token")).trim();

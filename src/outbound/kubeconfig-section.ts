@@ -6,6 +6,8 @@ import { isJsonObject, own } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 
+export type EntryKind = "cluster" | "user" | "context";
+
 export class KubeconfigSection {
   readonly #path: string;
   readonly #place: string;
@@ -13,7 +15,8 @@ export class KubeconfigSection {
 
   /** The top level of the file. */
   static read(path: string): KubeconfigSection {
-    const fields = parseYaml(path, readText(path, "the kubeconfig"));
+    const text = readText(path, "the kubeconfig");
+    const fields = text.trim() === "" ? {} : parseYaml(path, text);
     if (!isJsonObject(fields)) throw new UsageError(`${path} is not a kubeconfig: it must be a YAML mapping`);
     return new KubeconfigSection(path, path, fields);
   }
@@ -29,14 +32,31 @@ export class KubeconfigSection {
   }
 
   /** The one entry of that name among `clusters`, `users` or `contexts`. */
-  entry(kind: "cluster" | "user" | "context", name: string): KubeconfigSection {
-    const list = own(this.#fields, `${kind}s`);
-    const [found, twin] = (Array.isArray(list) ? list : []).filter(isJsonObject).filter((each) => each.name === name);
+  entry(kind: EntryKind, name: string): KubeconfigSection {
+    const [found, twin] = this.#entries(kind, name);
     const described = `${kind} ${JSON.stringify(name)}`;
     if (!found || twin) throw this.problem(`there is ${twin ? "more than one" : "no"} ${described}`);
     const fields = own(found, kind) ?? {};
     if (!isJsonObject(fields)) throw this.problem(`${described} must be a mapping`);
     return new KubeconfigSection(this.#path, `${this.#path}, ${described}`, fields);
+  }
+
+  hasEntry(kind: EntryKind, name: string): boolean {
+    return this.#entries(kind, name).length > 0;
+  }
+
+  #entries(kind: EntryKind, name: string): JsonObject[] {
+    const list = own(this.#fields, `${kind}s`);
+    return (Array.isArray(list) ? list : []).filter(isJsonObject).filter((each) => each.name === name);
+  }
+
+  value(field: string): unknown {
+    return own(this.#fields, field);
+  }
+
+  /** A path in a kubeconfig is relative to that file. */
+  resolve(path: string): string {
+    return resolve(dirname(this.#path), path);
   }
 
   has(field: string): boolean {
@@ -57,7 +77,7 @@ export class KubeconfigSection {
 
   /** The text of the file that the field names, relative to the kubeconfig. */
   file(field: string): string {
-    return readText(resolve(dirname(this.#path), this.required(field)), `${this.#place}: ${field}`);
+    return readText(this.resolve(this.required(field)), `${this.#place}: ${field}`);
   }
 
   /** From `FIELD-data` in base64, or from the file that `FIELD` names. */

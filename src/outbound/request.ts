@@ -1,5 +1,5 @@
 // One JSON exchange over HTTPS. Redirects are never followed: they would carry the credential to another server.
-import type { IncomingMessage } from "node:http";
+import { type IncomingMessage, request as plainRequest } from "node:http";
 import { type RequestOptions, request } from "node:https";
 import { type Clock, SECOND, systemClock } from "../model/clock.ts";
 import { isJsonObject } from "../model/json.ts";
@@ -12,6 +12,7 @@ export interface JsonRequest {
   /** Already encoded, with its query. Without it, the endpoint's URL is used as it is. */
   readonly path?: string;
   readonly body?: unknown;
+  readonly accept?: string;
   /** For the whole exchange, so that a server cannot hold a caller by answering slowly. */
   readonly timeoutMs?: number;
   readonly maxAnswerBytes?: number;
@@ -29,25 +30,32 @@ const DEFAULT_MAX_ANSWER_BYTES = 3 * 1024 * 1024;
 /** The JSON of a 2xx answer. Any other code is thrown as a StatusError, and no answer as an ExchangeError. */
 export async function requestJson(endpoint: Endpoint, call: JsonRequest): Promise<unknown> {
   const { origin } = new URL(endpoint.server);
-  const { code, text } = await exchange(origin, optionsOf(endpoint, call), call);
+  const { code, text } = await exchange(origin, await optionsOf(endpoint, call), call);
   const answer = parseJson(text);
   if (code < 200 || code > 299) throw failureOf(origin, code, answer);
   if (answer === undefined) throw new ExchangeError(`the answer of ${origin} is not JSON`);
   return answer;
 }
 
-function optionsOf({ server, ca, serverName, cert, key, token }: Endpoint, call: JsonRequest): RequestOptions {
+async function optionsOf(endpoint: Endpoint, call: JsonRequest): Promise<RequestOptions> {
+  const { server, ca, serverName, cert, key, token, unsafeUnverified } = endpoint;
+  const extras = await endpoint.extras?.();
   const { pathname, search } = new URL(server);
   return {
     method: call.method,
     path: call.path === undefined ? pathname + search : pathname.replace(/\/$/, "") + call.path,
-    headers: { accept: "application/json", ...(token && { authorization: `Bearer ${token()}` }) },
+    headers: {
+      accept: call.accept ?? "application/json",
+      ...extras?.headers,
+      ...(token && { authorization: `Bearer ${token()}` }),
+    },
+    agent: extras?.agent,
     ca,
-    cert,
-    key,
+    cert: cert ?? extras?.cert,
+    key: key ?? extras?.key,
     servername: serverName,
     // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
-    rejectUnauthorized: true,
+    rejectUnauthorized: !unsafeUnverified,
   };
 }
 
@@ -75,8 +83,9 @@ async function exchange(
 function send(origin: string, options: RequestOptions, body: unknown): Promise<IncomingMessage> {
   const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
   const framing = payload && { "content-type": "application/json", "content-length": payload.length };
+  const open = origin.startsWith("http:") && !options.rejectUnauthorized ? plainRequest : request;
   return new Promise((resolve, reject) => {
-    request(origin, { ...options, headers: { ...options.headers, ...framing } }, resolve)
+    open(origin, { ...options, headers: { ...options.headers, ...framing } }, resolve)
       .on("error", reject)
       // An answer that switches protocols ends in this event alone.
       .on("close", () => reject(new Error("the connection closed without an answer")))

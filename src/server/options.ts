@@ -45,8 +45,10 @@ export interface ServerOptions {
   readonly rootCaFile?: string;
 }
 
+export const DEFAULT_DATA_DIR = ".kubevouch";
+
 export const DEFAULT_OPTIONS: ServerOptions = {
-  dataDir: ".kubevouch",
+  dataDir: DEFAULT_DATA_DIR,
   eventTtl: HOUR,
   featureGates: DEFAULT_FEATURE_GATES,
   bindAddress: "127.0.0.1",
