@@ -1,3 +1,4 @@
+import type { Action } from "../model/attributes.ts";
 import type { Awaitable, GroupVersionKind, KubeObject, ResourceId } from "../model/objects.ts";
 import type { UserInfo } from "../model/users.ts";
 
@@ -19,6 +20,8 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   readonly oldObject: T | undefined;
   /** For a create on a subresource, the stored object of the URL, if there is one. The same promise holds. */
   readonly parent?: KubeObject;
+  /** Whether the user may do something else. A controller is answered from its built-in rules. */
+  may(action: Action): Promise<boolean>;
   warn(text: string): void;
 }
 

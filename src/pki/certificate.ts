@@ -46,6 +46,7 @@ export function parseCertificate(x509: X509Certificate): Certificate {
   const fields = membersOf(membersOf(soleElement(x509.raw))[0]);
   const version = fields[0]?.tag === VERSION_TAG ? membersOf(fields.shift(), VERSION_TAG)[0] : undefined;
   const [, algorithm, issuer, , subject, , ...optional] = fields;
+  const extensions = optional.find(({ tag }) => tag === EXTENSIONS_TAG);
   return {
     x509,
     isVersion3: version?.content[0] === 2,
@@ -53,13 +54,13 @@ export function parseCertificate(x509: X509Certificate): Certificate {
     rawIssuer: contentOf(issuer, TAG.sequence),
     rawSubject: contentOf(subject, TAG.sequence),
     subject: parseSubject(subject),
-    extensions: parseExtensions(optional.find(({ tag }) => tag === EXTENSIONS_TAG)),
+    extensions: parseExtensions(extensions ? membersOf(soleElement(extensions.content)) : []),
   };
 }
 
-function parseExtensions(field: Element | undefined): Map<string, Extension> {
+export function parseExtensions(list: readonly Element[]): Map<string, Extension> {
   const extensions = new Map<string, Extension>();
-  for (const extension of field ? membersOf(soleElement(field.content)) : []) {
+  for (const extension of list) {
     const members = membersOf(extension);
     const oid = oidOf(members[0]);
     if (extensions.has(oid)) throw new Error(`the extension ${oid} is repeated`);

@@ -1,9 +1,10 @@
 // What each certificate of a client's chain must meet. Each check returns its objection, or undefined.
 import { type Certificate, isTrue } from "./certificate.ts";
 import { contentOf, type Element, membersOf, oidOf, soleElement, TAG } from "./der.ts";
+import { schemeOf } from "./signature.ts";
 
 const KEY_USAGE = "2.5.29.15";
-const ALTERNATIVE_NAMES = "2.5.29.17";
+export const ALTERNATIVE_NAMES = "2.5.29.17";
 const BASIC_CONSTRAINTS = "2.5.29.19";
 const NAME_CONSTRAINTS = "2.5.29.30";
 const REVOCATION_LISTS = "2.5.29.31";
@@ -15,12 +16,6 @@ const UNDERSTOOD = [KEY_USAGE, ALTERNATIVE_NAMES, BASIC_CONSTRAINTS, REVOCATION_
 const CLIENT_AUTH = "1.3.6.1.5.5.7.3.2";
 const ANY_USAGE = "2.5.29.37.0";
 const CERTIFICATE_SIGNING_BIT = 0x04;
-
-/** RSA PKCS#1 and ECDSA with SHA-256, SHA-384 or SHA-512, and Ed25519. */
-const STRONG_SIGNATURE = /^(1\.2\.840\.113549\.1\.1\.1[123]|1\.2\.840\.10045\.4\.3\.[234]|1\.3\.101\.112)$/;
-const STRONG_HASH = /^2\.16\.840\.1\.101\.3\.4\.2\.[123]$/;
-const RSA_PSS = "1.2.840.113549.1.1.10";
-const PSS_HASH_TAG = 0xa0;
 
 /** Applies to the leaf, the intermediates and the root alike. */
 export function objectionToUse(certificate: Certificate): string | undefined {
@@ -47,10 +42,9 @@ export function objectionToIssuer(issuer: Certificate, isRoot: boolean, intermed
 }
 
 /** With SHA-1 or MD5, one signature can be made to fit two certificates. */
-export function hasStrongSignature({ signatureAlgorithm: [algorithm, parameters] }: Certificate): boolean {
-  if (oidOf(algorithm) !== RSA_PSS) return STRONG_SIGNATURE.test(oidOf(algorithm));
-  const [hash] = membersOf(parameters);
-  return hash?.tag === PSS_HASH_TAG && STRONG_HASH.test(oidOf(membersOf(soleElement(hash.content))[0]));
+export function hasStrongSignature({ signatureAlgorithm }: Certificate): boolean {
+  const scheme = schemeOf(signatureAlgorithm);
+  return scheme !== undefined && scheme.hash !== "sha1";
 }
 
 function extension(certificate: Certificate, oid: string): Element | undefined {

@@ -1,4 +1,4 @@
-// Just enough DER to read, synchronously, the parts of a certificate that node:crypto gives only as ambiguous text.
+// Just enough DER to read, synchronously, what node:crypto gives only as ambiguous text, and to write a name.
 
 export const TAG = { boolean: 0x01, integer: 0x02, bits: 0x03, octets: 0x04, oid: 0x06, sequence: 0x30, set: 0x31 };
 
@@ -22,6 +22,14 @@ export function elementsOf(bytes: Buffer): Element[] {
     offset = end;
   }
   return elements;
+}
+
+export function encode(tag: number, ...parts: readonly Uint8Array[]): Buffer {
+  const content = Buffer.concat(parts);
+  const digits: number[] = [];
+  for (let left = content.length; left > 0; left >>>= 8) digits.unshift(left & 0xff);
+  const length = content.length < 0x80 ? [content.length] : [0x80 + digits.length, ...digits];
+  return Buffer.concat([Buffer.from([tag, ...length]), content]);
 }
 
 export function contentOf(element: Element | undefined, tag: number): Buffer {

@@ -7,6 +7,11 @@ export interface PemBlock {
 
 const BEGIN = /^-----BEGIN ([A-Z0-9 ]{1,64})-----$/;
 
+/** The blocks of a field of bytes, which JSON holds as base64. */
+export function pemBlocksOfField(base64: string | null | undefined): PemBlock[] {
+  return pemBlocks(Buffer.from(base64 ?? "", "base64").toString());
+}
+
 /** The complete blocks of a text, in order. Whatever stands between them is ignored. */
 export function pemBlocks(text: string): PemBlock[] {
   const blocks: PemBlock[] = [];

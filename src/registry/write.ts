@@ -76,6 +76,7 @@ export function admissionRequest(
     object,
     oldObject,
     parent,
+    may: (action) => caller.may(action),
     warn: (text) => caller.warn(text),
   };
 }

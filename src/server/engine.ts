@@ -41,7 +41,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   const authorizer = authorization(foundation, rbac);
   const tokens = await tokenAuthentication(foundation);
   const catalog = new Catalog(
-    withEventWriteTimes(builtInRules({ store, rbac, gates: options.featureGates }), clock),
+    withEventWriteTimes(builtInRules({ store, rbac, gates: options.featureGates, clock }), clock),
     store,
   );
   const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };

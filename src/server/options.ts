@@ -10,6 +10,9 @@ export const ADMISSION_PLUGINS = [
   "ServiceAccount",
   "NodeRestriction",
   "TaintNodesByCondition",
+  "CertificateApproval",
+  "CertificateSigning",
+  "CertificateSubjectRestriction",
 ] as const;
 export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 

@@ -1,4 +1,5 @@
 // Each stage's chain, as the options configure it.
+import { certificateApproval, certificateSigning, certificateSubjectRestriction } from "../admission/certificates.ts";
 import { admissionChain } from "../admission/chain.ts";
 import { namespaceLifecycle } from "../admission/namespace-lifecycle.ts";
 import { nodeRestriction } from "../admission/node-restriction/index.ts";
@@ -91,6 +92,9 @@ export function admission({ options, store: objects }: Foundation, authorizer: A
     ServiceAccount: () => serviceAccountAdmission({ objects }),
     NodeRestriction: () => nodeRestriction({ objects, authorizer }),
     TaintNodesByCondition: taintNodesByCondition,
+    CertificateApproval: certificateApproval,
+    CertificateSigning: certificateSigning,
+    CertificateSubjectRestriction: certificateSubjectRestriction,
   };
   const enabled = ADMISSION_PLUGINS.filter((name) => !options.disableAdmissionPlugins.includes(name));
   return admissionChain(enabled.map((name) => plugins[name]()));

@@ -1,6 +1,7 @@
 import type { Authorizer } from "../../authz/authorizer.ts";
 import type { ObjectReader } from "../../model/cluster.ts";
 import type { Awaitable } from "../../model/objects.ts";
+import { SIGNING_REQUESTS } from "../../model/types/certificates.ts";
 import { NODES, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { CSI_NODES, LEASES, PERSISTENT_VOLUME_CLAIMS, RESOURCE_SLICES } from "../../model/types/storage.ts";
@@ -23,7 +24,7 @@ const RULES = new Map<string, (write: NodeWrite) => Awaitable<void>>([
   [LEASES, admitLease],
   [CSI_NODES, admitOwnName],
   [RESOURCE_SLICES, admitResourceSlice],
-  ["certificatesigningrequests.certificates.k8s.io", admitSigningRequest],
+  [SIGNING_REQUESTS, admitSigningRequest],
 ]);
 
 /**

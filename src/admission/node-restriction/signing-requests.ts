@@ -1,27 +1,14 @@
-import type { Awaitable, KubeObject } from "../../model/objects.ts";
-import { messageOf } from "../../model/usage-error.ts";
+import { KUBELET_CLIENT_SIGNER, KUBELET_SERVING_SIGNER, type SigningRequest } from "../../model/types/certificates.ts";
 import { nodeUsername } from "../../model/users.ts";
-import { parseSigningRequest } from "../../pki/signing-request.ts";
+import { requestedIn } from "../certificates.ts";
 import { refusal } from "../refusal.ts";
 import { type NodeWrite, sentObject } from "./write.ts";
 
-interface SigningRequest extends KubeObject {
-  spec?: { signerName?: string; request?: string | null };
-}
-
-const KUBELET_SIGNERS = new Set(["kubernetes.io/kubelet-serving", "kubernetes.io/kube-apiserver-client-kubelet"]);
-
 /** A node may not ask the kubelet signers for another node's identity. */
-export function admitSigningRequest(write: NodeWrite): Awaitable<void> {
-  if (write.request.operation !== "CREATE") return;
-  const { signerName = "", request } = sentObject<SigningRequest>(write.request).spec ?? {};
-  if (KUBELET_SIGNERS.has(signerName)) return admitSubject(write, Buffer.from(request ?? "", "base64").toString());
-}
-
-async function admitSubject({ node, request }: NodeWrite, pem: string): Promise<void> {
-  const { commonName } = await parseSigningRequest(pem).catch((thrown: unknown) => {
-    throw refusal(request, `spec.request cannot be read: ${messageOf(thrown)}`);
-  });
-  if (commonName !== nodeUsername(node))
+export function admitSigningRequest({ node, request }: NodeWrite): void {
+  if (request.operation !== "CREATE") return;
+  const { spec } = sentObject<SigningRequest>(request);
+  if (spec?.signerName !== KUBELET_CLIENT_SIGNER && spec?.signerName !== KUBELET_SERVING_SIGNER) return;
+  if (requestedIn(request).commonName !== nodeUsername(node))
     throw refusal(request, `node "${node}" may ask this signer only for the common name ${nodeUsername(node)}`);
 }

@@ -1,7 +1,9 @@
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
+import type { Clock } from "../../model/clock.ts";
 import type { FeatureGates } from "../../model/feature-gates.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import type { ResourceId } from "../../model/objects.ts";
+import { SIGNING_REQUESTS } from "../../model/types/certificates.ts";
 import { CONFIG_MAPS, NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { DEFINITIONS } from "../../model/types/definitions.ts";
 import { PODS } from "../../model/types/pod.ts";
@@ -36,6 +38,7 @@ import { podRules } from "./pod.ts";
 import { bindingRules, roleRules } from "./rbac.ts";
 import { secretRules } from "./secret.ts";
 import { serviceAccountRules } from "./service-account.ts";
+import { signingRequestRules } from "./signing-request.ts";
 import { attachmentRules, csiDriverRules, csiNodeRules, storageClassRules } from "./storage.ts";
 import { podTemplateRules } from "./template.ts";
 import { claimRules, volumeRules } from "./volumes.ts";
@@ -51,10 +54,11 @@ interface Sources {
   readonly store: Store;
   readonly rbac: RbacIndex;
   readonly gates: FeatureGates;
+  readonly clock: Clock;
 }
 
 /** The rules of each built-in kind: its plain facts, and the behaviour that it has of its own. */
-export function builtInRules({ store, rbac, gates }: Sources): (type: ResourceType) => KindRules {
+export function builtInRules({ store, rbac, gates, clock }: Sources): (type: ResourceType) => KindRules {
   const byResource = new Map<ResourceId, unknown>([
     [DEFINITIONS, definitionRules(store)],
     [NAMESPACES, namespaceRules],
@@ -95,6 +99,7 @@ export function builtInRules({ store, rbac, gates }: Sources): (type: ResourceTy
       { defaults: filler({ preemptionPolicy: "PreemptLowerPriority" }), validate: fixed("value", "preemptionPolicy") },
     ],
     ["runtimeclasses.node.k8s.io", { validate: fixed("handler") }],
+    [SIGNING_REQUESTS, signingRequestRules(clock)],
     [ROLES, roleRules(rbac)],
     [CLUSTER_ROLES, roleRules(rbac)],
     [ROLE_BINDINGS, bindingRules(rbac)],
