@@ -4,7 +4,7 @@ import type { Clock } from "../model/clock.ts";
 import { defaultPolicy } from "../model/default-policy.ts";
 import type { Log } from "../model/log.ts";
 import { MemoryCluster } from "../model/memory-cluster.ts";
-import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername } from "../model/users.ts";
+import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername, type UserInfo } from "../model/users.ts";
 import type { Registry } from "../registry/call.ts";
 import type { Catalog } from "../registry/catalog.ts";
 import { LocalClient } from "../registry/local-client.ts";
@@ -39,13 +39,18 @@ export class Controllers {
       username: serviceAccountUsername("kube-system", account),
       groups: [...serviceAccountGroups("kube-system"), AUTHENTICATED],
     };
+    return this.contextAs(user, account);
+  }
+
+  /** The same for any user that the default bindings name. */
+  contextAs(user: UserInfo, controller: string): ControllerContext {
     const client = new LocalClient(this.#registry, {
       user,
       authorizer: this.#builtInRules,
       fieldManager: "kube-controller-manager",
       log: this.#log,
     });
-    return this.contextWith(client, account);
+    return this.contextWith(client, controller);
   }
 
   /** For work that upstream does inside the API server, under no account. `controller` names it in the log. */

@@ -2,6 +2,7 @@
 import { SECOND } from "../model/clock.ts";
 import { isJsonObject } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
+import { serviceAccountUsername } from "../model/users.ts";
 
 /** An absent field is "", which no object has. */
 export interface Reference {
@@ -9,14 +10,17 @@ export interface Reference {
   readonly uid: string;
 }
 
-/** Times are in milliseconds since the Unix epoch. */
-export interface Claims {
-  /** The credential id, `JTI=…`. */
-  readonly id: string | undefined;
+/** For whom and when a token is good. Times are in milliseconds since the Unix epoch. */
+export interface Limits {
   readonly audiences: ReadonlySet<string>;
   readonly expires: number | undefined;
   readonly notBefore: number | undefined;
   readonly issued: number | undefined;
+}
+
+export interface Claims extends Limits {
+  /** The credential id, `JTI=…`. */
+  readonly id: string | undefined;
   readonly warnAfter: number | undefined;
   readonly namespace: string;
   readonly account: Reference;
@@ -25,14 +29,34 @@ export interface Claims {
   readonly node: Reference | undefined;
 }
 
+export interface LegacyClaims extends Limits {
+  readonly namespace: string;
+  readonly account: Reference;
+  readonly secretName: string;
+}
+
+/** Names the first claim that has the wrong type, or that is required and absent. */
+export interface Malformed {
+  readonly malformed: string;
+}
+
+export const LEGACY_ISSUER = "kubernetes/serviceaccount";
+
 export function tokenId(jti: string): string {
   return `JTI=${jti}`;
 }
 
-/** The claims, or the name of the first that has the wrong type. */
-export function parseClaims(payload: JsonObject): Claims | { readonly malformed: string } {
+export function parseClaims(payload: JsonObject): Claims | Malformed {
+  return orMalformed(claimsOf, payload);
+}
+
+export function parseLegacyClaims(payload: JsonObject): LegacyClaims | Malformed {
+  return orMalformed(legacyClaimsOf, payload);
+}
+
+function orMalformed<C>(read: (payload: JsonObject) => C, payload: JsonObject): C | Malformed {
   try {
-    return claimsOf(payload);
+    return read(payload);
   } catch (thrown) {
     if (thrown instanceof WrongType) return { malformed: thrown.message };
     throw thrown;
@@ -46,16 +70,35 @@ function claimsOf(payload: JsonObject): Claims {
   const jti = member(payload, "jti", isString);
   return {
     id: jti ? tokenId(jti) : undefined,
-    audiences: new Set([member(payload, "aud", isAudience) ?? []].flat()),
-    expires: time(payload, "exp"),
-    notBefore: time(payload, "nbf"),
-    issued: time(payload, "iat"),
+    ...limitsOf(payload),
     warnAfter: time(kubernetes, "warnafter"),
     namespace: member(kubernetes, "namespace", isString) ?? "",
     account: reference(kubernetes, "serviceaccount") ?? { name: "", uid: "" },
     pod: reference(kubernetes, "pod"),
     secret: reference(kubernetes, "secret"),
     node: reference(kubernetes, "node"),
+  };
+}
+
+function legacyClaimsOf(payload: JsonObject): LegacyClaims {
+  const required = (ending: string): string => {
+    const name = `kubernetes.io/serviceaccount/${ending}`;
+    const value = member(payload, name, isString);
+    if (!value) throw new WrongType(name);
+    return value;
+  };
+  const namespace = required("namespace");
+  const account = { name: required("service-account.name"), uid: required("service-account.uid") };
+  if (payload.sub !== serviceAccountUsername(namespace, account.name)) throw new WrongType("sub");
+  return { ...limitsOf(payload), namespace, account, secretName: required("secret.name") };
+}
+
+function limitsOf(payload: JsonObject): Limits {
+  return {
+    audiences: new Set([member(payload, "aud", isAudience) ?? []].flat()),
+    expires: time(payload, "exp"),
+    notBefore: time(payload, "nbf"),
+    issued: time(payload, "iat"),
   };
 }
 

@@ -1,4 +1,5 @@
 import { timestamp } from "../model/clock.ts";
+import { INVALID_SINCE } from "./legacy-secret.ts";
 import type { BoundKind } from "./live-objects.ts";
 
 interface ObjectName {
@@ -15,7 +16,9 @@ export type Refusal =
   | { readonly code: "malformed-claim"; readonly claim: string }
   | { readonly code: "expired" | "not-yet-valid" | "issued-in-future"; readonly time: number }
   | { readonly code: "wrong-audience"; readonly audiences: readonly string[] }
-  | ({ readonly code: "object-gone" | "object-replaced" | "object-deleted" } & ObjectName);
+  | ({ readonly code: "object-gone" | "object-replaced" | "object-deleted" } & ObjectName)
+  /** Of a legacy token's Secret. */
+  | ({ readonly code: "other-token" | "invalidated" } & ObjectName);
 
 export function explainRefusal(refusal: Refusal): string {
   switch (refusal.code) {
@@ -28,7 +31,7 @@ export function explainRefusal(refusal: Refusal): string {
     case "bad-signature":
       return "the token's signature is not valid";
     case "malformed-claim":
-      return `the token's claim "${refusal.claim}" has the wrong type`;
+      return `the token's claim "${refusal.claim}" is missing or malformed`;
     case "expired":
       return `the token has expired: it ended at ${timeText(refusal.time)}`;
     case "not-yet-valid":
@@ -43,6 +46,10 @@ export function explainRefusal(refusal: Refusal): string {
       return `the token's ${objectText(refusal)} has been replaced by one with another uid`;
     case "object-deleted":
       return `the token's ${objectText(refusal)} has been deleted`;
+    case "other-token":
+      return `the token's ${objectText(refusal)} does not hold this token`;
+    case "invalidated":
+      return `the token's ${objectText(refusal)} has the label ${INVALID_SINCE}: remove it to use the token again`;
   }
 }
 
@@ -50,6 +57,6 @@ function objectText({ kind, namespace, name }: ObjectName): string {
   return `${kind} ${JSON.stringify(namespace === "" ? name : `${namespace}/${name}`)}`;
 }
 
-function timeText(milliseconds: number): string {
+export function timeText(milliseconds: number): string {
   return Number.isNaN(new Date(milliseconds).getTime()) ? "a time out of range" : timestamp(milliseconds);
 }

@@ -1,19 +1,16 @@
-import { hash } from "node:crypto";
 import { type Clock, MINUTE } from "../model/clock.ts";
-import { type Claims, parseClaims, type Reference } from "./claims.ts";
-import { parseJwt } from "./jwt.ts";
-import type { KeyRing } from "./key-ring.ts";
+import { type Claims, type Limits, parseClaims, type Reference } from "./claims.ts";
 import type { BoundKind, LiveObjects } from "./live-objects.ts";
-import { RecentMap } from "./recent-map.ts";
 import type { Refusal } from "./refusal.ts";
+import { SignedTokens, type VerifyingKeys } from "./signed-tokens.ts";
 
-export type Verification =
+export type Verification<C = Claims> =
   /** `audiences`: the wanted ones that the token has, in the wanted order. */
-  | { readonly valid: true; readonly claims: Claims; readonly audiences: readonly string[] }
+  | { readonly valid: true; readonly claims: C; readonly audiences: readonly string[] }
   | { readonly valid: false; readonly refusal: Refusal };
 
 export interface VerifierOptions {
-  readonly keys: Pick<KeyRing, "holds" | "signerOf">;
+  readonly keys: VerifyingKeys;
   readonly issuers: readonly string[];
   /** What a token without audiences counts as having. */
   readonly apiAudiences: readonly string[];
@@ -21,60 +18,26 @@ export interface VerifierOptions {
   readonly clock: Clock;
 }
 
-interface Signed {
-  readonly keyId: string;
-  readonly claims: Claims;
-}
-
 /** Allowed on a token's times, and after the deletion time of an object that it depends on. */
 const LEEWAY = MINUTE;
-const CACHED_TOKENS = 20_000;
-const LONGEST_CACHED_TOKEN = 2048;
 
 /** Checks service account tokens. It remembers good signatures, and looks up all that can change at each use. */
 export class TokenVerifier {
   readonly #options: VerifierOptions;
-  readonly #apiAudiences: ReadonlySet<string>;
-  /** By the token's hash, so that the heap holds no credentials. */
-  readonly #checked = new RecentMap<Signed>(CACHED_TOKENS);
+  readonly #signed: SignedTokens<Claims>;
 
   constructor(options: VerifierOptions) {
     this.#options = options;
-    this.#apiAudiences = new Set(options.apiAudiences);
+    this.#signed = new SignedTokens({ keys: options.keys, issuers: options.issuers, parse: parseClaims });
   }
 
   verify(token: string, wanted: readonly string[]): Verification {
-    const signed = this.#recallOrCheck(token);
+    const signed = this.#signed.open(token);
     if ("code" in signed) return { valid: false, refusal: signed };
-    const { claims } = signed;
-    const held = claims.audiences.size > 0 ? claims.audiences : this.#apiAudiences;
-    const audiences = wanted.filter((audience) => held.has(audience));
-    if (audiences.length === 0) return { valid: false, refusal: { code: "wrong-audience", audiences: [...held] } };
     const now = this.#options.clock.now();
-    const refusal = checkTimes(claims, now) ?? this.#checkObjects(claims, now);
-    return refusal ? { valid: false, refusal } : { valid: true, claims, audiences };
-  }
-
-  #recallOrCheck(token: string): Signed | Refusal {
-    if (token.length > LONGEST_CACHED_TOKEN) return this.#checkSignature(token);
-    const digest = hash("sha256", token, "base64");
-    const known = this.#checked.get(digest);
-    if (known && this.#options.keys.holds(known.keyId)) return known;
-    const signed = this.#checkSignature(token);
-    if ("claims" in signed) this.#checked.set(digest, signed);
-    return signed;
-  }
-
-  #checkSignature(token: string): Signed | Refusal {
-    const { keys, issuers } = this.#options;
-    const jwt = parseJwt(token);
-    if (!jwt || !issuers.some((issuer) => issuer === jwt.payload.iss)) return { code: "foreign" };
-    if (jwt.critical) return { code: "critical-header" };
-    if (jwt.keyId !== "" && !keys.holds(jwt.keyId)) return { code: "unknown-key" };
-    const key = keys.signerOf(jwt);
-    if (!key) return { code: "bad-signature" };
-    const claims = parseClaims(jwt.payload);
-    return "malformed" in claims ? { code: "malformed-claim", claim: claims.malformed } : { keyId: key.id, claims };
+    const result = withinLimits(signed.claims, wanted, this.#options.apiAudiences, now);
+    const refusal = result.valid && this.#checkObjects(signed.claims, now);
+    return refusal ? { valid: false, refusal } : result;
   }
 
   #checkObjects({ namespace, account, secret, pod, node }: Claims, now: number): Refusal | undefined {
@@ -98,7 +61,21 @@ export class TokenVerifier {
   }
 }
 
-function checkTimes({ expires, notBefore, issued }: Claims, now: number): Refusal | undefined {
+/** Checks the audiences and the times. */
+export function withinLimits<C extends Limits>(
+  claims: C,
+  wanted: readonly string[],
+  apiAudiences: readonly string[],
+  now: number,
+): Verification<C> {
+  const held = claims.audiences.size > 0 ? claims.audiences : new Set(apiAudiences);
+  const audiences = wanted.filter((audience) => held.has(audience));
+  if (audiences.length === 0) return { valid: false, refusal: { code: "wrong-audience", audiences: [...held] } };
+  const refusal = checkTimes(claims, now);
+  return refusal ? { valid: false, refusal } : { valid: true, claims, audiences };
+}
+
+export function checkTimes({ expires, notBefore, issued }: Limits, now: number): Refusal | undefined {
   if (expires !== undefined && expires < now - LEEWAY) return { code: "expired", time: expires };
   if (notBefore !== undefined && notBefore > now + LEEWAY) return { code: "not-yet-valid", time: notBefore };
   if (issued !== undefined && issued > now + LEEWAY) return { code: "issued-in-future", time: issued };

@@ -1,0 +1,54 @@
+import type { Clock } from "../model/clock.ts";
+import { serviceAccountGroups, serviceAccountUsername } from "../model/users.ts";
+import { LEGACY_ISSUER, type LegacyClaims, parseLegacyClaims } from "../tokens/claims.ts";
+import type { LegacyLookup } from "../tokens/legacy-lookup.ts";
+import { explainRefusal, type Refusal } from "../tokens/refusal.ts";
+import { SignedTokens, type VerifyingKeys } from "../tokens/signed-tokens.ts";
+import { withinLimits } from "../tokens/verifier.ts";
+import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
+
+interface Options {
+  readonly keys: VerifyingKeys;
+  readonly apiAudiences: readonly string[];
+  readonly clock: Clock;
+  /** Without it a signature is enough, and nothing short of dropping the key withdraws a token. */
+  readonly lookup: LegacyLookup | "unsafe-no-lookup";
+  /** Called at each use, so it must be cheap and not wait. */
+  noteUse(namespace: string, secretName: string): void;
+}
+
+const AUTOMATIC =
+  "this token comes from an automatically generated Secret, and is retired once it goes unused: get tokens from TokenRequest, or from a Secret that you make";
+
+/** The tokens of Secrets, which never expire. They have no credential id: deleting the Secret withdraws one. */
+export function legacyTokenAuthenticator({ keys, apiAudiences, clock, lookup, noteUse }: Options): TokenAuthenticator {
+  const tokens = new SignedTokens({ keys, issuers: [LEGACY_ISSUER], parse: parseLegacyClaims });
+  const lookUp = (claims: LegacyClaims, digest: string, warn: (text: string) => void): Refusal | undefined => {
+    if (lookup === "unsafe-no-lookup") return undefined;
+    const refusal = lookup.check(claims, digest);
+    // An attempt with an invalidated token shows that somebody still needs it, and puts off its deletion.
+    if (!refusal || refusal.code === "invalidated") noteUse(claims.namespace, claims.secretName);
+    if (!refusal && lookup.isAutomatic(claims)) warn(AUTOMATIC);
+    return refusal;
+  };
+  return {
+    authenticateToken(token, wanted, warn): Authentication {
+      const signed = tokens.open(token);
+      if ("code" in signed) return signed.code === "foreign" ? PASSED : failed(signed);
+      const result = withinLimits(signed.claims, wanted, apiAudiences, clock.now());
+      if (!result.valid) return failed(result.refusal);
+      const refusal = lookUp(signed.claims, signed.digest, warn);
+      return refusal ? failed(refusal) : accepted(signed.claims, result.audiences);
+    },
+  };
+}
+
+function accepted({ namespace, account }: LegacyClaims, audiences: readonly string[]): Authentication {
+  const username = serviceAccountUsername(namespace, account.name);
+  const user = { username, uid: account.uid, groups: serviceAccountGroups(namespace) };
+  return { outcome: "accepted", user, audiences };
+}
+
+function failed(refusal: Refusal): Authentication {
+  return { outcome: "failed", reason: explainRefusal(refusal) };
+}

@@ -1,0 +1,61 @@
+import type { Change, Feed } from "../model/cluster.ts";
+import { own } from "../model/json.ts";
+import { SECRETS, SERVICE_ACCOUNTS, type Secret, type ServiceAccount } from "../model/types/core.ts";
+import type { LegacyClaims } from "./claims.ts";
+import { INVALID_SINCE } from "./legacy-secret.ts";
+import type { LiveObjects } from "./live-objects.ts";
+import type { Refusal } from "./refusal.ts";
+import { digestOf } from "./signed-tokens.ts";
+
+interface Held {
+  readonly digest: string;
+  readonly invalidated: boolean;
+}
+
+/** Whether a legacy token's Secret and account still stand behind it. Make it before the feed starts. */
+export class LegacyLookup {
+  readonly #live: LiveObjects;
+  readonly #tokens = new Map<string, Held>();
+  /** The `secrets` of the accounts that have any. */
+  readonly #listed = new Map<string, readonly (string | undefined)[]>();
+
+  constructor(feed: Feed, live: LiveObjects) {
+    this.#live = live;
+    feed.follow(SECRETS, (change) => this.#recordToken(change));
+    feed.follow(SERVICE_ACCOUNTS, (change) => this.#recordList(change));
+  }
+
+  /** Unlike a bound token, a legacy one ends as soon as a deletion starts. */
+  check({ namespace, account, secretName }: LegacyClaims, digest: string): Refusal | undefined {
+    const secret = { kind: "Secret", namespace, name: secretName } as const;
+    const owner = { kind: "ServiceAccount", namespace, name: account.name } as const;
+    for (const name of [secret, owner]) {
+      const object = this.#live.find(name.kind, namespace, name.name);
+      if (!object) return { code: "object-gone", ...name };
+      if (object.deletion !== undefined) return { code: "object-deleted", ...name };
+      if (name === owner && object.uid !== account.uid) return { code: "object-replaced", ...name };
+    }
+    const held = this.#tokens.get(`${namespace}/${secretName}`);
+    if (held?.digest !== digest) return { code: "other-token", ...secret };
+    return held.invalidated ? { code: "invalidated", ...secret } : undefined;
+  }
+
+  isAutomatic({ namespace, account, secretName }: LegacyClaims): boolean {
+    return this.#listed.get(`${namespace}/${account.name}`)?.includes(secretName) ?? false;
+  }
+
+  #recordToken({ namespace, name, after }: Change<Secret>): void {
+    const key = `${namespace}/${name}`;
+    const token = own(after?.data, "token");
+    const invalidated = Boolean(own(after?.metadata.labels, INVALID_SINCE));
+    if (token) this.#tokens.set(key, { digest: digestOf(Buffer.from(token, "base64")), invalidated });
+    else this.#tokens.delete(key);
+  }
+
+  #recordList({ namespace, name, after }: Change<ServiceAccount>): void {
+    const key = `${namespace}/${name}`;
+    const names = after?.secrets?.map((secret) => secret.name);
+    if (names) this.#listed.set(key, names);
+    else this.#listed.delete(key);
+  }
+}

@@ -1,0 +1,39 @@
+// The names and marks of a Secret that holds a legacy token.
+import { own } from "../model/json.ts";
+import type { KubeObject } from "../model/objects.ts";
+import type { ServiceAccount } from "../model/types/core.ts";
+
+export const TOKEN_SECRET_TYPE = "kubernetes.io/service-account-token";
+export const ACCOUNT_NAME = "kubernetes.io/service-account.name";
+export const ACCOUNT_UID = "kubernetes.io/service-account.uid";
+export const LAST_USED = "kubernetes.io/legacy-token-last-used";
+export const INVALID_SINCE = "kubernetes.io/legacy-token-invalid-since";
+
+/** The ConfigMap whose `since` is the day from which use has been recorded. */
+export const TRACKING = { namespace: "kube-system", name: "kube-apiserver-legacy-service-account-token-tracking" };
+
+export function accountNameOf({ metadata }: KubeObject): string {
+  return own(metadata.annotations, ACCOUNT_NAME) ?? "";
+}
+
+/** A Secret that names no uid yet belongs to whichever account has the name. */
+export function belongsTo(secret: KubeObject, { metadata }: ServiceAccount): boolean {
+  const uid = own(secret.metadata.annotations, ACCOUNT_UID);
+  return accountNameOf(secret) === metadata.name && (!uid || uid === metadata.uid);
+}
+
+/** Being listed in its account's `secrets` is the only sign that a Secret was generated, and not made by hand. */
+export function isAutomatic(secret: KubeObject, account: ServiceAccount): boolean {
+  return belongsTo(secret, account) && (account.secrets ?? []).some(({ name }) => name === secret.metadata.name);
+}
+
+/** The UTC date, as the labels hold it. */
+export function dayOf(milliseconds: number): string {
+  return new Date(milliseconds).toISOString().slice(0, 10);
+}
+
+/** When that day starts. Undefined unless the text is a date of the calendar. */
+export function parseDay(text: string | undefined): number | undefined {
+  const start = Date.parse(`${text}T00:00:00Z`);
+  return !Number.isNaN(start) && dayOf(start) === text ? start : undefined;
+}
