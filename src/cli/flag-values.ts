@@ -3,6 +3,7 @@ import { InvalidArgumentError } from "commander";
 import { HOUR, MINUTE, SECOND } from "../model/clock.ts";
 
 const UNITS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR };
+const LONGEST_PERIOD = 2_500_000 * HOUR;
 const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/g;
 
 /** In milliseconds. */
@@ -15,6 +16,14 @@ export function parseDuration(text: string): number {
     (sum, [, amount, unit = ""]) => sum + Number(amount) * (UNITS[unit] ?? 0),
     0,
   );
+}
+
+/** A duration that cannot be 0. */
+export function parsePeriod(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds === 0 || milliseconds > LONGEST_PERIOD)
+    throw new InvalidArgumentError("Give more than 0 and at most 2500000h.");
+  return milliseconds;
 }
 
 export function parseBoolean(text: string): boolean {

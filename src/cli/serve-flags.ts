@@ -6,7 +6,16 @@ import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates
 import { isJsonObject } from "../model/json.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { ADMISSION_PLUGINS, AUTHORIZATION_MODES, DEFAULT_OPTIONS, type ServerOptions } from "../server/options.ts";
-import { commaList, commaListOf, parseBoolean, parseDuration, parsePort, parseText, repeated } from "./flag-values.ts";
+import {
+  commaList,
+  commaListOf,
+  parseBoolean,
+  parseDuration,
+  parsePeriod,
+  parsePort,
+  parseText,
+  repeated,
+} from "./flag-values.ts";
 
 export interface ServeFlags extends Partial<ServerOptions> {
   readonly inMemory?: boolean;
@@ -79,6 +88,15 @@ const FLAGS: Readonly<Record<string, readonly Flag[]>> = {
       parseBoolean,
     ],
   ],
+  "Legacy tokens": [
+    ["--service-account-lookup [bool]", "accept a legacy token only while its Secret and account exist", parseBoolean],
+    ["--service-account-private-key-file <file>", "the key that signs legacy tokens; without it, the signing key"],
+    [
+      "--legacy-service-account-token-clean-up-period <duration>",
+      "how long an automatic token goes unused before it is invalidated, and again before it is deleted",
+      parsePeriod,
+    ],
+  ],
 };
 
 export function serveFlags(): Option[] {
@@ -92,7 +110,8 @@ export function serveFlags(): Option[] {
 function optionOf([flags, description, parse = parseText]: Flag): Option {
   const option = new Option(flags).argParser<never>(parse as (text: string, earlier: never) => never);
   const value = DEFAULT_OPTIONS[option.attributeName() as keyof ServerOptions];
-  const fallback = parse === parseDuration && value ? `${Number(value) / HOUR}h` : defaultText(value);
+  const fallback =
+    (parse === parseDuration || parse === parsePeriod) && value ? `${Number(value) / HOUR}h` : defaultText(value);
   option.description = fallback ? `${description} (default: ${fallback})` : description;
   return option;
 }

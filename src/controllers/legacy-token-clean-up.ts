@@ -38,7 +38,12 @@ async function sweep(context: ControllerContext, namespace: string, names: strin
 }
 
 /** Each write is against the version that was judged, so a use that was recorded meanwhile saves the token. */
-async function carryOut({ client, log }: ControllerContext, secret: Secret, schedule: Schedule, now: number): Promise<void> {
+async function carryOut(
+  { client, log }: ControllerContext,
+  secret: Secret,
+  schedule: Schedule,
+  now: number,
+): Promise<void> {
   const { namespace, name, uid, resourceVersion } = secret.metadata;
   if (schedule.next === "invalidate" && schedule.invalidateAt <= now) {
     const metadata = { namespace, name, uid, resourceVersion, labels: { [INVALID_SINCE]: dayOf(now) } };

@@ -32,7 +32,11 @@ function needsToken({ store }: ControllerContext, account: ServiceAccount): bool
   });
 }
 
-async function generate({ client }: ControllerContext, account: ServiceAccount, contents: TokenContents): Promise<void> {
+async function generate(
+  { client }: ControllerContext,
+  account: ServiceAccount,
+  contents: TokenContents,
+): Promise<void> {
   const { namespace, name: owner = "" } = account.metadata;
   const name = `${owner}-token-`.slice(0, LONGEST_PREFIX) + randomSuffix();
   const blank = { metadata: { namespace, name, annotations: { [ACCOUNT_NAME]: owner } }, type: TOKEN_SECRET_TYPE };

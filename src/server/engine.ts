@@ -21,6 +21,7 @@ import { createApp } from "./app.ts";
 import { createHandlers } from "./create-handlers.ts";
 import { addControllers } from "./engine-controllers.ts";
 import type { App } from "./http.ts";
+import { legacyTokens } from "./legacy-tokens.ts";
 import { PathRoutes } from "./paths.ts";
 import { admission, authorization, type Foundation, requestAuthentication, tokenAuthentication } from "./stages.ts";
 
@@ -39,7 +40,6 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   const { options, store, clock, log } = foundation;
   const rbac = new RbacIndex(store);
   const authorizer = authorization(foundation, rbac);
-  const tokens = await tokenAuthentication(foundation);
   const catalog = new Catalog(
     withEventWriteTimes(builtInRules({ store, rbac, gates: options.featureGates, clock }), clock),
     store,
@@ -56,6 +56,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
 
   const controllers = new Controllers(registry, log);
   const accounts = addControllers(foundation, { controllers, self, rbac });
+  const tokens = await tokenAuthentication(foundation, legacyTokens(foundation, { controllers, self }));
   if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle")) {
     const leftovers = new NamespaceLeftovers(controllers.contextFor("namespace-controller"));
     registry.admission = admissionChain([registry.admission, leftovers]);

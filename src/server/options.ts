@@ -1,5 +1,6 @@
 import { HOUR } from "../model/clock.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates.ts";
+import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
 
 export const AUTHORIZATION_MODES = ["Node", "RBAC", "AlwaysAllow", "AlwaysDeny"] as const;
 export type AuthorizationMode = (typeof AUTHORIZATION_MODES)[number];
@@ -46,6 +47,10 @@ export interface ServerOptions {
   readonly serviceAccountMaxTokenExpiration?: number;
   readonly serviceAccountExtendTokenExpiration: boolean;
   readonly rootCaFile?: string;
+
+  readonly serviceAccountLookup: boolean;
+  readonly serviceAccountPrivateKeyFile?: string;
+  readonly legacyServiceAccountTokenCleanUpPeriod: number;
 }
 
 export const DEFAULT_DATA_DIR = ".kubevouch";
@@ -62,6 +67,8 @@ export const DEFAULT_OPTIONS: ServerOptions = {
   serviceAccountIssuer: ["https://kubernetes.default.svc.cluster.local"],
   serviceAccountKeyFile: [],
   serviceAccountExtendTokenExpiration: true,
+  serviceAccountLookup: true,
+  legacyServiceAccountTokenCleanUpPeriod: DEFAULT_CLEAN_UP_PERIOD,
 };
 
 export function apiAudiencesOf({ apiAudiences, serviceAccountIssuer }: ServerOptions): readonly string[] {

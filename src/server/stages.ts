@@ -42,13 +42,10 @@ export interface Foundation {
   readonly log: Log;
 }
 
-export async function tokenAuthentication({
-  options,
-  keys,
-  store,
-  clock,
-  log,
-}: Foundation): Promise<TokenAuthenticator> {
+export async function tokenAuthentication(
+  { options, keys, store, clock, log }: Foundation,
+  legacy: (live: LiveObjects) => TokenAuthenticator,
+): Promise<TokenAuthenticator> {
   const apiAudiences = apiAudiencesOf(options);
   const members: TokenAuthenticator[] = [];
   if (options.tokenAuthFile) {
@@ -63,7 +60,7 @@ export async function tokenAuthentication({
     live,
     clock,
   });
-  return tokenChain([...members, serviceAccountAuthenticator(verifier)]);
+  return tokenChain([...members, serviceAccountAuthenticator(verifier), legacy(live)]);
 }
 
 export function requestAuthentication({ options, keys, clock }: Foundation, tokens: TokenAuthenticator): Authenticator {

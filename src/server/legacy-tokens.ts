@@ -1,0 +1,67 @@
+// Wires up legacy tokens: their controllers, their keys and their authenticator.
+import type { TokenAuthenticator } from "../authn/authenticator.ts";
+import { legacyTokenAuthenticator } from "../authn/legacy-token.ts";
+import type { Controllers } from "../controllers/controllers.ts";
+import { tokenCleanUp } from "../controllers/legacy-token-clean-up.ts";
+import { tokenGeneration } from "../controllers/legacy-token-generation.ts";
+import { TokenSecretIndex } from "../controllers/legacy-token-index.ts";
+import { tokenSecrets } from "../controllers/legacy-token-secrets.ts";
+import { lastUseTracking, trackingSince } from "../controllers/legacy-token-tracking.ts";
+import { AUTHENTICATED } from "../model/users.ts";
+import type { LocalClient } from "../registry/local-client.ts";
+import { LEGACY_ISSUER } from "../tokens/claims.ts";
+import { TokenIssuer } from "../tokens/issuer.ts";
+import { KeyRing, readSigningKey } from "../tokens/key-ring.ts";
+import { LegacyLookup } from "../tokens/legacy-lookup.ts";
+import type { LiveObjects } from "../tokens/live-objects.ts";
+import type { VerifyingKeys } from "../tokens/signed-tokens.ts";
+import { apiAudiencesOf } from "./options.ts";
+import type { Foundation } from "./stages.ts";
+
+interface Parts {
+  readonly controllers: Controllers;
+  readonly self: LocalClient;
+}
+
+const CONTROLLER_MANAGER = { username: "system:kube-controller-manager", groups: [AUTHENTICATED] };
+
+/** Adds the controllers, and returns what makes the authenticator. */
+export function legacyTokens(foundation: Foundation, parts: Parts): (live: LiveObjects) => TokenAuthenticator {
+  const { options, store, clock, log } = foundation;
+  const { signer, keys } = legacyKeys(foundation);
+  addSecretControllers(foundation, parts, new TokenIssuer({ keys: signer, issuer: LEGACY_ISSUER, clock }));
+  const tracking = parts.controllers.contextWith(parts.self, "legacy-token-tracking");
+  trackingSince(tracking, options.serviceAccountLookup);
+  const common = { keys, apiAudiences: apiAudiencesOf(options), clock, noteUse: lastUseTracking(tracking) };
+  if (!options.serviceAccountLookup)
+    log.warn("--service-account-lookup is off: a legacy token stays valid after its Secret or account is deleted");
+  return (live) => {
+    const lookup = options.serviceAccountLookup ? new LegacyLookup(store, live) : "unsafe-no-lookup";
+    return legacyTokenAuthenticator({ ...common, lookup });
+  };
+}
+
+function addSecretControllers({ options, keys, store }: Foundation, { controllers }: Parts, issuer: TokenIssuer): void {
+  const index = new TokenSecretIndex(store);
+  const contents = { issuer, rootCa: keys.rootCa };
+  const manager = controllers.contextAs(CONTROLLER_MANAGER, "serviceaccount-token");
+  tokenSecrets(manager, index, contents);
+  if (options.featureGates.LegacyServiceAccountTokenNoAutoGeneration === false) tokenGeneration(manager, contents);
+  if (!options.serviceAccountLookup) return;
+  const cleaner = controllers.contextFor("legacy-service-account-token-cleaner");
+  tokenCleanUp(cleaner, index, options.legacyServiceAccountTokenCleanUpPeriod);
+}
+
+/** A key of their own verifies legacy tokens only, and only while no flag lists the keys that verify. */
+function legacyKeys({ options, keys }: Foundation): { signer: KeyRing; keys: VerifyingKeys } {
+  const { tokenKeys } = keys;
+  const path = options.serviceAccountPrivateKeyFile;
+  if (!path) return { signer: tokenKeys, keys: tokenKeys };
+  const own = new KeyRing({ signing: readSigningKey(path), verifying: [] });
+  if (options.serviceAccountKeyFile.length > 0) return { signer: own, keys: tokenKeys };
+  const either: VerifyingKeys = {
+    holds: (keyId) => own.holds(keyId) || tokenKeys.holds(keyId),
+    signerOf: (jwt) => own.signerOf(jwt) ?? tokenKeys.signerOf(jwt),
+  };
+  return { signer: own, keys: either };
+}
