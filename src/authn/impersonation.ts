@@ -1,14 +1,7 @@
 // Acting as somebody else. Nothing of the caller survives it.
 import { type ResourceAttributes, resourceAction } from "../model/attributes.ts";
 import { StatusError } from "../model/status.ts";
-import {
-  ANONYMOUS,
-  AUTHENTICATED,
-  parseServiceAccountUsername,
-  serviceAccountGroups,
-  UNAUTHENTICATED,
-  type UserInfo,
-} from "../model/users.ts";
+import { parseServiceAccountUsername, type UserInfo, withImpliedGroups } from "../model/users.ts";
 
 export interface Impersonation {
   readonly user: UserInfo;
@@ -34,9 +27,8 @@ export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>)
     );
   }
   const account = parseServiceAccountUsername(username);
-  const given = account && groups.length === 0 ? serviceAccountGroups(account.namespace) : groups;
   return {
-    user: { username, uid, groups: withImpliedGroup(username, given), extra: Object.fromEntries(extra) },
+    user: { ...withImpliedGroups(username, groups), uid, extra: Object.fromEntries(extra) },
     needs: [
       account
         ? resourceAction("impersonate", "serviceaccounts", account)
@@ -66,10 +58,4 @@ function decodedIfPossible(text: string): string {
   } catch {
     return text;
   }
-}
-
-function withImpliedGroup(username: string, groups: readonly string[]): readonly string[] {
-  if (groups.includes(UNAUTHENTICATED)) return groups;
-  if (username === ANONYMOUS) return [...groups, UNAUTHENTICATED];
-  return groups.includes(AUTHENTICATED) ? groups : [...groups, AUTHENTICATED];
 }

@@ -42,3 +42,14 @@ export function parseServiceAccountUsername(username: string): { namespace: stri
   const [namespace = "", name = "", ...rest] = username.slice(ACCOUNT_PREFIX.length).split(":");
   return rest.length > 0 || dnsLabel(namespace) || dnsSubdomain(name) ? undefined : { namespace, name };
 }
+
+/** The user that `--as` and `--as-group` stand for. A service account gets its own groups only if none are given. */
+export function withImpliedGroups(username: string, given: readonly string[]): UserInfo {
+  const account = given.length === 0 ? parseServiceAccountUsername(username) : undefined;
+  const groups = account ? serviceAccountGroups(account.namespace) : given;
+  const implied = username === ANONYMOUS ? UNAUTHENTICATED : AUTHENTICATED;
+  return {
+    username,
+    groups: groups.includes(UNAUTHENTICATED) || groups.includes(implied) ? groups : [...groups, implied],
+  };
+}
