@@ -35,7 +35,10 @@ export function replaceObject(registry: Registry, call: Call, sent: KubeObject):
   checkName(sent, call.name);
   return updateObject(registry, call, (old) => {
     if (old) checkPreconditions(call, old, { uid: sent.metadata.uid });
-    return old || call.kind.rules.createsOnUpdate ? cloneJson(sent) : undefined;
+    else if (!call.kind.rules.createsOnUpdate) return undefined;
+    // A client that read a binding before it was deleted must not bring it back by writing it again.
+    else if (sent.metadata.uid) throw conflict(call.kind.type.id, call.name, "the object with this uid was deleted");
+    return cloneJson(sent);
   });
 }
 
