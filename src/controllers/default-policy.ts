@@ -3,7 +3,9 @@ import { uncovered } from "../authz/rbac/coverage.ts";
 import type { ObjectReader } from "../model/cluster.ts";
 import { defaultPolicy } from "../model/default-policy.ts";
 import { equalJson, equivalent, own } from "../model/json.ts";
+import type { Log } from "../model/log.ts";
 import type { ResourceId } from "../model/objects.ts";
+import { StatusError } from "../model/status.ts";
 import type { Role, RoleBinding } from "../model/types/rbac.ts";
 import type { LocalClient } from "../registry/local-client.ts";
 
@@ -11,8 +13,16 @@ type Policy = Role & RoleBinding;
 
 const AUTOUPDATE = "rbac.authorization.kubernetes.io/autoupdate";
 
-export async function restoreDefaultPolicy(objects: ObjectReader, client: LocalClient): Promise<void> {
-  await Promise.all(defaultPolicy().map(({ resource, object }) => restore(objects, client, resource, object)));
+/** One that was edited past repair is logged and left, since only a running server lets anybody mend it. */
+export async function restoreDefaultPolicy(objects: ObjectReader, client: LocalClient, log: Log): Promise<void> {
+  const restorations = defaultPolicy().map(({ resource, object }) =>
+    restore(objects, client, resource, object).catch((thrown) => {
+      if (!(thrown instanceof StatusError)) throw thrown;
+      const { namespace, name } = object.metadata;
+      log.warn("a default role or binding could not be restored", { resource, namespace, name, error: thrown.message });
+    }),
+  );
+  await Promise.all(restorations);
 }
 
 async function restore(

@@ -24,6 +24,7 @@ type Position = Pick<Range, "revision" | "after">;
 
 export function listObjects(registry: Registry, call: Call, query: URLSearchParams): Listing {
   const selection = selectionOf(call, query);
+  integerParameter(query, "timeoutSeconds");
   const limit = integerParameter(query, "limit") ?? 0;
   const range = { resource: call.kind.storage.resource, namespace: selection.namespace, ...startOf(registry, query) };
   const selected = selectedIn(registry, call, range, selection);

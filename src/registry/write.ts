@@ -4,6 +4,7 @@ import { dnsSubdomain } from "../model/names.ts";
 import { type KubeObject, resourceId } from "../model/objects.ts";
 import { conflict, invalid, notFound, type StatusCause } from "../model/status.ts";
 import { conform } from "../wire/conform.ts";
+import { checkGrowth } from "../wire/patch/bounds.ts";
 import type { Call, Registry } from "./call.ts";
 import { bodyKindOf } from "./decode.ts";
 import { finalizerDomainCauses, metadataCauses, metadataUpdateCauses } from "./metadata.ts";
@@ -103,6 +104,8 @@ export async function admitted<T extends KubeObject>(
 /** The last checks of a write. Its author may have lost a right that the guard relied on while admission waited. */
 export async function finalChecks(registry: Registry, call: Call, object: KubeObject, old?: KubeObject): Promise<void> {
   await validate(call, object, old);
+  // With its managed fields an object can exceed what a body may, and could then never be written back.
+  checkGrowth(object, old);
   await registry.admission.validate(admissionRequest(call, old ? "UPDATE" : "CREATE", { object, oldObject: old }));
   await call.kind.rules.guard?.(object, old, call);
 }

@@ -64,7 +64,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
 
   await store.start();
   await ensureSystemNamespaces(store, self);
-  if (options.authorizationMode.includes("RBAC")) await restoreDefaultPolicy(store, self);
+  if (options.authorizationMode.includes("RBAC")) await restoreDefaultPolicy(store, self, log);
   controllers.start();
   await controllers.idle();
 

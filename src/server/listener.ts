@@ -22,6 +22,14 @@ const DRAIN_MILLISECONDS = 10 * SECOND;
 // A resumed session has no certificate chain, and a renegotiated one could change it under a connection.
 const SECURE_OPTIONS = constants.SSL_OP_NO_TICKET | constants.SSL_OP_NO_RENEGOTIATION;
 
+const MOST_HEADER_BYTES = 2 ** 20;
+// A Go client puts all its watches on one connection, and a proxy may impersonate hundreds of groups.
+const CONNECTION_LIMITS = {
+  maxSessionMemory: 512,
+  maxHeaderListPairs: 2000,
+  settings: { maxConcurrentStreams: 1000, maxHeaderListSize: MOST_HEADER_BYTES },
+};
+
 export class Listener {
   readonly #server: Http2SecureServer;
   readonly #app: App;
@@ -44,7 +52,10 @@ export class Listener {
       rejectUnauthorized: false,
       allowHTTP1: true,
       noDelay: true,
+      ...CONNECTION_LIMITS,
     });
+    // The HTTP/1.1 side reads this from the server, and createSecureServer takes no option for it.
+    Object.assign(this.#server, { maxHeaderSize: MOST_HEADER_BYTES });
     this.#server.on("request", (request, response) => void this.#serve(request, response));
     this.#server.on("connection", (socket: Socket) => track(this.#sockets, socket));
     this.#server.on("session", (session) => track(this.#sessions, session));

@@ -3,7 +3,8 @@ import { X509Certificate } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { Http2ServerRequest, type Http2ServerResponse } from "node:http2";
 import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
-import { badRequest, tooLarge } from "../model/status.ts";
+import { MINUTE } from "../model/clock.ts";
+import { badRequest, StatusError, tooLarge } from "../model/status.ts";
 import type { HttpRequest, HttpResponse, Stream } from "./http.ts";
 
 export type NodeRequest = IncomingMessage | Http2ServerRequest;
@@ -57,6 +58,10 @@ function readBody(message: NodeRequest): Promise<Uint8Array> {
     const chunks: Buffer[] = [];
     let size = 0;
     let ended = false;
+    const overdue = setTimeout(
+      () => reject(new StatusError(408, "Timeout", "the body did not arrive within a minute")),
+      MINUTE,
+    );
     message.on("data", (chunk: Buffer) => {
       size += chunk.length;
       if (size <= MOST_BODY_BYTES) chunks.push(chunk);
@@ -64,10 +69,14 @@ function readBody(message: NodeRequest): Promise<Uint8Array> {
         reject(tooLarge(`a request's body can have ${MOST_BODY_BYTES} bytes at most`));
     });
     message.on("end", () => {
+      clearTimeout(overdue);
       ended = !message.aborted;
       if (ended) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
     });
-    message.on("close", () => ended || reject(badRequest("the connection closed before the body was complete")));
+    message.on("close", () => {
+      clearTimeout(overdue);
+      if (!ended) reject(badRequest("the connection closed before the body was complete"));
+    });
   });
 }
 

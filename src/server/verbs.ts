@@ -45,6 +45,13 @@ export const VERBS: ReadonlyMap<string, (exchange: Exchange) => Promise<HttpResp
   ["deletecollection", deleteCollection],
 ]);
 
+/** Every user may send some reviews, and YAML is slow to read. */
+const MOST_REVIEW_TOKENS = 10_000;
+
+function isStored({ kind }: Call): boolean {
+  return kind.type.verbs.includes("get");
+}
+
 async function get({ resources: { registry }, query, call, output }: Exchange): Promise<HttpResponse> {
   requestedVersion(registry, query);
   const object = getObject(registry, call);
@@ -61,7 +68,7 @@ async function create(exchange: Exchange): Promise<HttpResponse> {
   const { id } = call.kind.type;
   const handler = createHandlers.get(call.subresource ? `${id}/${call.subresource}` : id);
   if (handler) return objectResponse(exchange.output, 201, await handler.create(call, sent));
-  if (call.subresource || !call.kind.type.verbs.includes("get")) throw noSuchPath();
+  if (call.subresource || !isStored(call)) throw noSuchPath();
   return written(exchange, call, { object: await createObject(registry, call, sent), created: true });
 }
 
@@ -132,7 +139,11 @@ async function readObject(exchange: Exchange, optionsKind: string): Promise<{ ca
   const contentType = header(exchange.request, "content-type");
   if (exchange.call.kind.rules.isCustom && /^\s*application\/vnd\.kubernetes\.protobuf/i.test(contentType ?? ""))
     throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
-  const { value, duplicateFields } = decodeBody(await readBody(exchange), contentType);
+  const { value, duplicateFields } = decodeBody(
+    await readBody(exchange),
+    contentType,
+    isStored(exchange.call) ? undefined : MOST_REVIEW_TOKENS,
+  );
   const call = writeCall(exchange, dryRun, optionsKind);
   return { call, sent: decodeObject(call, { value, duplicateFields, fieldValidation }) };
 }

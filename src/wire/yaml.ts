@@ -1,7 +1,7 @@
 // YAML as Kubernetes reads it. The `yaml` package finds the structure, and is loaded on first use.
 import { createRequire } from "node:module";
 import type { CST, LineCounter } from "yaml";
-import { badRequest, StatusError } from "../model/status.ts";
+import { badRequest, StatusError, tooLarge } from "../model/status.ts";
 import type { Decoded } from "./decoded.ts";
 import { parseJson } from "./json.ts";
 import { yamlValue } from "./yaml-value.ts";
@@ -11,6 +11,9 @@ export { toYaml } from "./yaml-text.ts";
 /** Lower than for JSON, because the library takes several stack frames for each level. */
 const MAX_WRITTEN_DEPTH = 400;
 
+/** About 1 MiB of a manifest. */
+export const MOST_BODY_TOKENS = 250_000;
+
 let library: typeof import("yaml") | undefined;
 
 function yaml(): typeof import("yaml") {
@@ -18,9 +21,9 @@ function yaml(): typeof import("yaml") {
   return library;
 }
 
-/** Reads the first document, as upstream does. */
-export function parseYaml(text: string): Decoded {
-  return asJson(text) ?? asYaml(text);
+/** Reads the first document, as upstream does. Time and memory follow the number of tokens, so a server limits that. */
+export function parseYaml(text: string, mostTokens: number = Number.POSITIVE_INFINITY): Decoded {
+  return asJson(text) ?? asYaml(text, mostTokens);
 }
 
 /** kubectl and helm send their apply patches as JSON, which is far quicker to read as such. */
@@ -33,22 +36,24 @@ function asJson(text: string): Decoded | undefined {
   }
 }
 
-function asYaml(text: string): Decoded {
+function asYaml(text: string, mostTokens: number): Decoded {
   const { Composer, LineCounter } = yaml();
   const lines = new LineCounter();
   lines.addNewLine(0);
   const composer = new Composer({ schema: "failsafe", resolveKnownTags: false, uniqueKeys: false });
-  const [document] = composer.compose(tokens(text, lines), true, text.length);
+  const [document] = composer.compose(tokens(text, lines, mostTokens), true, text.length);
   const problem = document?.errors[0];
   // The library's messages can quote the text, which may hold a token. Its codes do not.
   if (problem) throw refusal(problem.code.toLowerCase().replaceAll("_", " "), lines, problem.pos[0]);
   return yamlValue(document?.contents ?? null, yaml());
 }
 
-function* tokens(text: string, lines: LineCounter): Iterable<CST.Token> {
+function* tokens(text: string, lines: LineCounter, most: number): Iterable<CST.Token> {
   const { Lexer, Parser } = yaml();
   const parser = new Parser(lines.addNewLine);
+  let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    if (++count > most) throw tooLarge(`the YAML has over ${most} tokens: send it as JSON`);
     for (const token of parser.next(lexeme)) {
       yield token;
       if (token.type === "document" || token.type === "error") return;

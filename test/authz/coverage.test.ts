@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pieceCount, piecesOf, pieceText, uncovered } from "../../src/authz/rbac/coverage.ts";
+import { pieceText, uncovered } from "../../src/authz/rbac/coverage.ts";
 import { ruleAllows } from "../../src/authz/rbac/rule-matching.ts";
 import { resourceAction } from "../../src/model/attributes.ts";
 import { rule } from "../parity/scenarios/support/access.mjs";
@@ -31,7 +31,6 @@ test("rules are covered exactly when they allow no request that the held ones do
       (request) => ruleAllows(wanted, request) && !held.some((each) => ruleAllows(each, request)),
     );
     expect([...uncovered(held, [wanted])].length > 0).toBe(gains);
-    expect(pieceCount([wanted])).toBe([...piecesOf(wanted)].length);
   });
   fc.assert(property, { seed: 11, numRuns: 1500 });
 });

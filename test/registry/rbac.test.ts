@@ -126,3 +126,18 @@ test("a stored configSource ties nothing once its gate is off", async () => {
   expect((await first.as("node-a").get(pathOf(settings))).code).toBe(200);
   expect((await (await restart(first)).as("node-a").get(pathOf(settings))).code).toBe(403);
 });
+
+test("a binding that was read before its deletion is not brought back by writing it again", async () => {
+  const { create, admin } = await testEngine();
+  const read = await create(binding("default", "gone", role(null, "admin"), [user("alice")]));
+  await admin.delete(pathOf(read));
+  expect((await admin.put(pathOf(read), read)).code).toBe(409);
+  expect((await admin.put(pathOf(read), { ...read, metadata: { name: "gone" } })).code).toBe(201);
+});
+
+test("a default role that cannot be restored does not stop the start", async () => {
+  const first = await testEngine();
+  const annotations = { "rbac.authorization.kubernetes.io/autoupdate": null, a: "x".repeat(262_140) };
+  await first.admin.patch(pathOf(role(null, "system:discovery")), { metadata: { annotations } });
+  expect((await restart(first)).logged).toEqual([expect.objectContaining({ level: "warn", name: "system:discovery" })]);
+});

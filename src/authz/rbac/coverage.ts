@@ -3,11 +3,13 @@ import { type Action, resourceAction } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { ruleAllows } from "./rule-matching.ts";
 
+const COST_OF_A_PIECE = 200;
+
 /** The single grants of `wanted` that no rule of `held` makes, each as a rule of its own. */
 export function* uncovered(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): Iterable<PolicyRule> {
   // A rule for the name "" matches a request without a name, and still grants less than a rule without names.
   const heldForAnyName = held.filter((rule) => !rule.resourceNames?.length);
-  for (const rule of wanted) {
+  for (const rule of notHeldAsWritten(held, wanted)) {
     for (const piece of piecesOf(rule)) {
       const action = actionOf(piece);
       if (!(piece.resourceNames ? held : heldForAnyName).some((each) => ruleAllows(each, action))) yield piece;
@@ -15,8 +17,22 @@ export function* uncovered(held: readonly PolicyRule[], wanted: readonly PolicyR
   }
 }
 
-/** How many single grants the rules make, which is what `uncovered` costs. */
-export function pieceCount(rules: readonly PolicyRule[]): number {
+/** About how many words `uncovered` compares at most. */
+export function coverageCost(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): number {
+  const words = held.reduce(
+    (sum, rule) => sum + Object.values(rule).reduce((each, list) => each + (list?.length ?? 0), 0),
+    0,
+  );
+  return pieceCount(notHeldAsWritten(held, wanted)) * (words + COST_OF_A_PIECE);
+}
+
+/** Whoever binds a role that they hold themselves then pays for its rules, and not for their pieces. */
+function notHeldAsWritten(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): PolicyRule[] {
+  const written = new Set(held.map((rule) => JSON.stringify(rule)));
+  return wanted.filter((rule) => !written.has(JSON.stringify(rule)));
+}
+
+function pieceCount(rules: readonly PolicyRule[]): number {
   return rules.reduce((sum, { verbs, apiGroups = [], resources = [], resourceNames, nonResourceURLs = [] }) => {
     const targets = apiGroups.length * resources.length * (resourceNames?.length || 1) + nonResourceURLs.length;
     return sum + (verbs?.length ?? 0) * targets;

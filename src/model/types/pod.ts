@@ -98,6 +98,10 @@ export interface Pod extends KubeObject {
   status?: {
     phase?: string;
     qosClass?: string;
+    podIP?: string;
+    podIPs?: { ip?: string }[];
+    hostIP?: string;
+    hostIPs?: { ip?: string }[];
     nominatedNodeName?: string;
     conditions?: Condition[];
     resourceClaimStatuses?: { name?: string; resourceClaimName?: string }[];

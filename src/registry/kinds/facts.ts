@@ -51,6 +51,7 @@ const FACTS: Readonly<Record<string, readonly KindRules[]>> = {
     selectable("spec.nodeName", "spec.serviceAccountName", "spec.restartPolicy", "spec.schedulerName"),
     selectable("status.phase", "status.podIP", "status.nominatedNodeName"),
     field("spec.hostNetwork", "false"),
+    field("spec.host", "", "spec.nodeName"),
   ],
   podtemplates: [generation, returned],
   replicationcontrollers: [generation, field("status.replicas", "0")],

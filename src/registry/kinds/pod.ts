@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { type Causes, forbiddenField, invalidValue, required } from "../../model/causes.ts";
 import { cloneJson } from "../../model/json.ts";
 import { dnsSubdomain } from "../../model/names.ts";
@@ -99,11 +100,24 @@ function* statusCauses(pod: Pod, old: Pod | undefined): Causes {
   yield* fixedCauses(pod, old, "status.qosClass");
   const { nominatedNodeName, resourceClaimStatuses = [] } = pod.status ?? {};
   if (nominatedNodeName) yield* nameCause("status.nominatedNodeName", nominatedNodeName, dnsSubdomain);
+  yield* addressCauses(pod);
   const [claims, seen] = [new Set(pod.spec?.resourceClaims?.map(({ name }) => name)), new Set<string>()];
   for (const [index, { name, resourceClaimName }] of resourceClaimStatuses.entries()) {
     const at = `status.resourceClaimStatuses[${index}]`;
     yield* uniqueName(`${at}.name`, name, seen);
     if (!claims.has(name)) yield invalidValue(`${at}.name`, name, "must name an entry of spec.resourceClaims");
     if (resourceClaimName !== undefined) yield* nameCause(`${at}.resourceClaimName`, resourceClaimName, dnsSubdomain);
+  }
+}
+
+function* addressCauses({ status = {} }: Pod): Causes {
+  for (const [one, all] of [
+    ["podIP", "podIPs"],
+    ["hostIP", "hostIPs"],
+  ] as const) {
+    const addresses = status[all]?.map(({ ip = "" }) => ip) ?? [];
+    for (const ip of status[one] ? [status[one], ...addresses] : addresses) {
+      if (!isIP(ip)) yield invalidValue(`status.${all}`, ip, "must be an IP address");
+    }
   }
 }

@@ -1,5 +1,5 @@
 // Nobody grants what they do not hold, unless they may `escalate` the role or `bind` it.
-import { pieceCount, pieceText, uncovered } from "../../authz/rbac/coverage.ts";
+import { coverageCost, pieceText, uncovered } from "../../authz/rbac/coverage.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { resourceAction } from "../../model/attributes.ts";
 import { equivalent } from "../../model/json.ts";
@@ -10,7 +10,7 @@ import { MASTERS } from "../../model/users.ts";
 import type { Call } from "../call.ts";
 
 /** A rule's lists multiply, so a small role could otherwise keep the server comparing for hours. */
-const MOST_PIECES = 200_000;
+const MOST_COST = 40_000_000;
 const MOST_NAMED = 20;
 
 export async function guardRole(index: RbacIndex, role: Role, old: Role | undefined, call: Call): Promise<void> {
@@ -65,9 +65,11 @@ function requireHeld(
   const refuse = (why: string): never => {
     throw forbidden(call.kind.type.id, metadata.name ?? "", `${why}; the verb "${verb}" on the role would allow it`);
   };
-  if (pieceCount(wanted) > MOST_PIECES) refuse(`the role makes over ${MOST_PIECES} single grants, too many to compare`);
+  const held = index.rulesFor(user, call.namespace).rules;
+  if (coverageCost(held, wanted) > MOST_COST)
+    refuse("the role and its author's own make single grants too many to compare");
   const missing: string[] = [];
-  for (const piece of uncovered(index.rulesFor(user, call.namespace).rules, wanted)) {
+  for (const piece of uncovered(held, wanted)) {
     if (missing.push(missing.length < MOST_NAMED ? pieceText(piece) : "and more") > MOST_NAMED) break;
   }
   if (missing.length === 0) return;

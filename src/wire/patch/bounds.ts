@@ -9,7 +9,7 @@ export const MOST_OBJECT_BYTES = 3 * 1024 * 1024;
 export function checkGrowth(result: unknown, before: unknown): void {
   const bytes = sizeOf(result);
   if (bytes > MOST_OBJECT_BYTES && bytes > sizeOf(before))
-    throw tooLarge(`the patched object would be larger than ${MOST_OBJECT_BYTES} bytes`);
+    throw tooLarge(`the object would be larger than ${MOST_OBJECT_BYTES} bytes`);
 }
 
 /** The bytes of a value as JSON. Throws if it is too deep to be walked by recursion. */
@@ -20,7 +20,7 @@ export function sizeOf(value: unknown): number {
 
 function checkDepth(value: unknown, depth: number): void {
   if (typeof value !== "object" || value === null) return;
-  if (depth > MAX_DEPTH) throw tooLarge(`the patched object would be nested more than ${MAX_DEPTH} deep`);
+  if (depth > MAX_DEPTH) throw tooLarge(`the object would be nested more than ${MAX_DEPTH} deep`);
   for (const member of Object.values(value as JsonObject)) checkDepth(member, depth + 1);
 }
 

@@ -5,7 +5,7 @@ import type { Schema } from "../../model/schema.ts";
 import { badRequest, unsupportedMediaType } from "../../model/status.ts";
 import { utf8Text } from "../decoded.ts";
 import { parseJson } from "../json.ts";
-import { parseYaml } from "../yaml.ts";
+import { MOST_BODY_TOKENS, parseYaml } from "../yaml.ts";
 import { checkGrowth } from "./bounds.ts";
 import { applyJsonPatch, jsonPatchOperations } from "./json-patch.ts";
 import { applyMergePatch } from "./merge-patch.ts";
@@ -39,7 +39,8 @@ export function patchTypeOf(contentType: string | undefined, accepted: readonly 
 }
 
 export function parsePatch(type: PatchType, bytes: Uint8Array): Patch {
-  const { value, duplicateFields } = (type === "apply" ? parseYaml : parseJson)(utf8Text(bytes));
+  const { value, duplicateFields } =
+    type === "apply" ? parseYaml(utf8Text(bytes), MOST_BODY_TOKENS) : parseJson(utf8Text(bytes));
   if (type === "json") return { type, value: jsonPatchOperations(value), duplicateFields };
   if (!isJsonObject(value)) throw badRequest(`a patch of type ${MEDIA_TYPES[type]} must be an object`);
   return { type, value, duplicateFields };
