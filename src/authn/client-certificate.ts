@@ -1,6 +1,5 @@
 import type { X509Certificate } from "node:crypto";
 import type { Clock } from "../model/clock.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
 import { type Certificate, certificateId, isValidAt, parseCertificate, type Validity } from "../pki/certificate.ts";
 import { checkClientChain } from "../pki/chain.ts";
@@ -12,15 +11,28 @@ interface Checked {
   readonly periods?: readonly Validity[];
 }
 
+interface Trust {
+  readonly authorities: readonly X509Certificate[];
+  readonly roots: readonly Certificate[];
+  readonly connections: WeakMap<readonly X509Certificate[], Checked>;
+}
+
 const OUT_OF_DATE = refused("it or one of its issuers has expired or is not valid yet");
 
-/** TLS has shown that the client holds the leaf's key, and nothing else: the chain is verified here. */
-export function clientCertificateAuthenticator(authorities: readonly X509Certificate[], clock: Clock): Authenticator {
-  const roots = authorities.map(parseAuthority);
-  const connections = new WeakMap<readonly X509Certificate[], Checked>();
+/**
+ * TLS has shown that the client holds the leaf's key, and nothing else: the chain is verified here. When `authorities`
+ * gives another array, the chains of open connections are verified again.
+ */
+export function clientCertificateAuthenticator(
+  authorities: () => readonly X509Certificate[],
+  clock: Clock,
+): Authenticator {
+  let trust = trustIn(authorities());
   return {
     authenticate({ certificates }: Credentials): Authentication {
       if (certificates.length === 0) return PASSED;
+      if (trust.authorities !== authorities()) trust = trustIn(authorities());
+      const { roots, connections } = trust;
       let checked = connections.get(certificates);
       if (!checked) {
         checked = check(certificates, roots);
@@ -33,12 +45,8 @@ export function clientCertificateAuthenticator(authorities: readonly X509Certifi
   };
 }
 
-function parseAuthority(authority: X509Certificate, index: number): Certificate {
-  try {
-    return parseCertificate(authority);
-  } catch (thrown) {
-    throw new UsageError(`certificate ${index + 1} of the client authorities is malformed: ${messageOf(thrown)}`);
-  }
+function trustIn(authorities: readonly X509Certificate[]): Trust {
+  return { authorities, roots: authorities.map(parseCertificate), connections: new WeakMap() };
 }
 
 function check(certificates: readonly X509Certificate[], roots: readonly Certificate[]): Checked {

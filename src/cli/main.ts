@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { StatusError } from "../model/status.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { ExchangeError } from "../outbound/request.ts";
+import { registerKeys } from "./keys.ts";
 import { registerKubeconfig } from "./kubeconfig.ts";
 import { registerServe } from "./serve.ts";
 import { printable } from "./terminal.ts";
@@ -23,6 +24,7 @@ program.configureOutput({
 });
 registerServe(program);
 registerKubeconfig(program);
+registerKeys(program);
 
 try {
   await program.parseAsync(process.argv.map(withoutValueIfUnknown));

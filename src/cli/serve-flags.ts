@@ -76,6 +76,11 @@ const FLAGS: Readonly<Record<string, readonly Flag[]>> = {
     ],
     ["--service-account-signing-key-file <file>", "the RSA or EC key that signs, in place of a generated one"],
     ["--service-account-key-file <file>", "the keys that verify (repeatable); without it, the signing key", repeated],
+    [
+      "--service-account-jwks-uri <url>",
+      "where discovery says that the keys are; without it, on this server",
+      parseHttpsUrl,
+    ],
     ["--api-audiences <audiences>", "the audiences that mean this server; without it, the issuers", commaList],
     [
       "--service-account-max-token-expiration <duration>",
@@ -153,6 +158,11 @@ function parseFeatureGates(text: string, earlier: FeatureGates = DEFAULT_FEATURE
 
 function parseAddress(text: string): string {
   if (!isIP(text)) throw new InvalidArgumentError("Give an IP address, such as 127.0.0.1.");
+  return text;
+}
+
+function parseHttpsUrl(text: string): string {
+  if (!URL.canParse(text) || new URL(text).protocol !== "https:") throw new InvalidArgumentError("Give an https URL.");
   return text;
 }
 

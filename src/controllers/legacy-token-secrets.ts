@@ -5,10 +5,11 @@ import type { TokenIssuer } from "../tokens/issuer.ts";
 import { ACCOUNT_UID, accountNameOf, belongsTo, isAutomatic, TOKEN_SECRET_TYPE } from "../tokens/legacy-secret.ts";
 import type { ControllerContext } from "./controllers.ts";
 import type { TokenSecretIndex } from "./legacy-token-index.ts";
+import type { RootCaSource } from "./namespace-defaults.ts";
 
 export interface TokenContents {
   readonly issuer: Pick<TokenIssuer, "issueLegacy">;
-  readonly rootCa: string;
+  readonly ca: RootCaSource;
 }
 
 export function tokenSecrets(context: ControllerContext, index: TokenSecretIndex, contents: TokenContents): void {
@@ -25,6 +26,11 @@ export function tokenSecrets(context: ControllerContext, index: TokenSecretIndex
     if (before && after) return;
     for (const secret of index.namesIn(namespace, name)) secrets.add(`${namespace}/${secret}`);
   });
+  contents.ca.onChange(() => {
+    for (const namespace of index.namespaces()) {
+      for (const name of index.namesIn(namespace)) secrets.add(`${namespace}/${name}`);
+    }
+  });
   unlistRemoved(context);
 }
 
@@ -35,7 +41,7 @@ export async function filled(secret: Secret, account: ServiceAccount, contents: 
   const order = { namespace, account: { name, uid }, secretName };
   const data = {
     ...secret.data,
-    "ca.crt": base64(contents.rootCa),
+    "ca.crt": base64(contents.ca.rootCa),
     namespace: own(secret.data, "namespace") || base64(namespace),
     token: own(secret.data, "token") || base64(await contents.issuer.issueLegacy(order)),
   };

@@ -5,6 +5,11 @@ import { CONFIG_MAPS, NAMESPACES, ROOT_CA_CONFIG_MAP, SERVICE_ACCOUNTS } from ".
 import type { ControllerContext } from "./controllers.ts";
 import type { WorkQueue } from "./work-queue.ts";
 
+export interface RootCaSource {
+  readonly rootCa: string;
+  onChange(listener: () => void): void;
+}
+
 const DESCRIPTION = "kubernetes.io/description";
 
 export function defaultServiceAccounts(context: ControllerContext): WorkQueue {
@@ -14,9 +19,13 @@ export function defaultServiceAccounts(context: ControllerContext): WorkQueue {
   });
 }
 
-export function rootCaPublisher(context: ControllerContext, rootCa: string): WorkQueue {
-  const data = { "ca.crt": rootCa };
-  return inEachNamespace(context, CONFIG_MAPS, ROOT_CA_CONFIG_MAP, async (namespace) => {
+export function rootCaPublisher(context: ControllerContext, source: RootCaSource): void {
+  let data = { "ca.crt": source.rootCa };
+  source.onChange(() => {
+    data = { "ca.crt": source.rootCa };
+    for (const { metadata } of context.store.list(NAMESPACES)) namespaces.add(metadata.name ?? "");
+  });
+  const namespaces = inEachNamespace(context, CONFIG_MAPS, ROOT_CA_CONFIG_MAP, async (namespace) => {
     const stored = context.store.get(CONFIG_MAPS, namespace, ROOT_CA_CONFIG_MAP);
     if (stored && equalJson(stored.data, data) && own(stored.metadata.annotations, DESCRIPTION)) return;
     const annotations = {

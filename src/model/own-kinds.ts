@@ -7,10 +7,32 @@ import { OWN_GROUP } from "./types/kubevouch.ts";
 const VERSION = "v1";
 const STORED = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
 
-export const OWN_TYPES: readonly ResourceType[] = [clusterScoped("Revocation", "revocations", STORED)];
+export const OWN_TYPES: readonly ResourceType[] = [
+  clusterScoped("KeyReview", "keyreviews", ["create"]),
+  clusterScoped("KeyRotation", "keyrotations", ["create"]),
+  clusterScoped("Revocation", "revocations", STORED),
+];
 
 /** A kind's struct is named `kubevouch/v1.KIND`. */
 export const OWN_STRUCTS: Readonly<Record<string, StructRow>> = {
+  "kubevouch/v1.KeyReview": kindWith({ status: { type: "*kubevouch/v1.KeysStatus" } }),
+  "kubevouch/v1.KeyRotation": kindWith({
+    spec: { type: "kubevouch/v1.KeyRotationSpec", always: true },
+    status: { type: "*kubevouch/v1.KeysStatus" },
+  }),
+  "kubevouch/v1.KeyRotationSpec": { fields: { dropOld: { type: "boolean" } } },
+  "kubevouch/v1.KeysStatus": { fields: { keys: { type: "[]kubevouch/v1.KeyStatus" } } },
+  "kubevouch/v1.KeyStatus": {
+    fields: {
+      id: { type: "string" },
+      algorithm: { type: "string" },
+      use: { type: "string" },
+      source: { type: "string" },
+      creationTimestamp: { type: "*time" },
+      verifiesUntil: { type: "*time" },
+      signedLegacyTokens: { type: "boolean" },
+    },
+  },
   "kubevouch/v1.Revocation": kindWith({
     spec: { type: "kubevouch/v1.RevocationSpec", always: true },
     status: { type: "*kubevouch/v1.RevocationStatus" },

@@ -2,6 +2,7 @@
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { messageOf, UsageError } from "../model/usage-error.ts";
+import { parseCertificate } from "./certificate.ts";
 import type { KeyPair } from "./issue.ts";
 import { type PemBlock, pemBlocks } from "./pem.ts";
 
@@ -24,6 +25,11 @@ export function readText(path: string): string {
 
 export function readCertificates(path: string): [X509Certificate, ...X509Certificate[]] {
   return readBlocks(path, "certificate", /^CERTIFICATE$/, (pem) => new X509Certificate(pem));
+}
+
+/** Certificates that chains can be verified against. */
+export function readAuthorities(path: string): X509Certificate[] {
+  return readBlocks(path, "certificate", /^CERTIFICATE$/, (pem) => parseCertificate(new X509Certificate(pem)).x509);
 }
 
 /** The first private key of the file. */
@@ -50,11 +56,19 @@ export function privateKeyPem(key: KeyObject): string {
 }
 
 function readBlocks<T>(path: string, what: string, label: RegExp, parse: (pem: string) => T): [T, ...T[]] {
-  const [first, ...rest] = pemBlocks(readText(path)).flatMap((block, index) =>
+  const text = readText(path);
+  // The blocks before the cut would otherwise pass for the whole bundle.
+  if (isCutShort(text)) throw new UsageError(`${path} is cut short: its last PEM block has no end`);
+  const [first, ...rest] = pemBlocks(text).flatMap((block, index) =>
     label.test(block.label) ? [parseBlock(block, parse, `PEM block ${index + 1} (${block.label}) of ${path}`)] : [],
   );
   if (first === undefined) throw new UsageError(`${path} holds no ${what} in PEM form`);
   return [first, ...rest];
+}
+
+function isCutShort(text: string): boolean {
+  const start = `\n${text}`.lastIndexOf("\n-----BEGIN");
+  return start >= 0 && pemBlocks(text.slice(start)).length === 0;
 }
 
 function parseBlock<T>(block: PemBlock, parse: (pem: string) => T, place: string): T {

@@ -6,33 +6,39 @@ import { type Clock, DAY } from "../model/clock.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { MASTERS } from "../model/users.ts";
 import { isValidAt, validityOf } from "./certificate.ts";
-import { privateKeyPem, readKeyPair, readPrivateKey } from "./files.ts";
-import {
-  createAuthority,
-  generateKey,
-  issueClientCertificate,
-  issueServingCertificate,
-  type KeyPair,
-} from "./issue.ts";
-import { writePrivateFile } from "./private-file.ts";
+import { readKeyPair, readText } from "./files.ts";
+import { createAuthority, issueClientCertificate, issueServingCertificate, type KeyPair } from "./issue.ts";
+import { removeDrafts, writePrivateFile } from "./private-file.ts";
 
 const RENEW_BEFORE_END = 365 * DAY;
 const ADMINISTRATOR = { username: "admin", groups: [MASTERS] };
+const TOKEN_KEYS = "service-account-keys.json";
+
+/** A text that holds private keys, wherever it is kept. */
+export interface SecretText {
+  /** Names it in errors. */
+  readonly place: string;
+  /** Undefined if it has never been written. */
+  read(): Promise<string | undefined>;
+  /** Resolves when the text is durable. A crash leaves the old text or the new. */
+  write(text: string): Promise<void>;
+}
 
 /**
  * The keys that a server makes for itself, each on first use. They are kept in the directory, if there is one.
- * Credentials depend on the authority and the signing key, so these two are never replaced.
+ * Credentials depend on the authority, so it is never replaced.
  */
 export class GeneratedKeys {
   readonly #directory: string | undefined;
-  readonly #clock: Clock;
+  readonly clock: Clock;
   #authority: Promise<KeyPair> | undefined;
   #serving: KeyPair | undefined;
-  #signingKey: string | undefined;
+  #administrator: KeyPair | undefined;
+  #tokenKeys: string | undefined;
 
   constructor(directory: string | undefined, clock: Clock) {
     this.#directory = directory;
-    this.#clock = clock;
+    this.clock = clock;
   }
 
   authority(): Promise<KeyPair> {
@@ -44,7 +50,7 @@ export class GeneratedKeys {
   async serving(hosts: readonly string[]): Promise<KeyPair> {
     const ca = await this.authority();
     const known = this.#serving ?? this.#stored("serving");
-    const now = this.#clock.now();
+    const now = this.clock.now();
     this.#serving =
       known && stillServes(known, ca, hosts, now)
         ? known
@@ -55,25 +61,35 @@ export class GeneratedKeys {
   /** The client certificate of the first administrator, made again as the serving one is. */
   async administrator(): Promise<KeyPair> {
     const ca = await this.authority();
-    const known = this.#stored("admin");
-    const now = this.#clock.now();
-    if (known && stillServes(known, ca, [], now)) return known;
-    return this.#keepPair("admin", await issueClientCertificate(ca, ADMINISTRATOR, 2 * RENEW_BEFORE_END, now));
+    const known = this.#administrator ?? this.#stored("admin");
+    const now = this.clock.now();
+    this.#administrator =
+      known && stillServes(known, ca, [], now)
+        ? known
+        : this.#keepPair("admin", await issueClientCertificate(ca, ADMINISTRATOR, 2 * RENEW_BEFORE_END, now));
+    return this.#administrator;
   }
 
-  /** The ES256 key for service account tokens, in PEM form. */
-  async signingKey(): Promise<string> {
-    const name = "service-account.key";
-    this.#signingKey ??= this.#has(name)
-      ? irreplaceable(() => privateKeyPem(readPrivateKey(this.#path(name))), `remove ${name}`, "token")
-      : this.#keep(name, generateKey());
-    return this.#signingKey;
+  /** Where the keys that sign tokens are kept. */
+  tokenKeys(): SecretText {
+    const place = this.#path(TOKEN_KEYS);
+    return {
+      place,
+      read: async () => {
+        if (!this.#has(TOKEN_KEYS)) return this.#tokenKeys;
+        inDirectory(place, () => removeDrafts(place));
+        return readText(place);
+      },
+      write: async (text) => {
+        this.#tokenKeys = this.#keep(TOKEN_KEYS, text);
+      },
+    };
   }
 
   async #loadAuthority(): Promise<KeyPair> {
     if (!this.#has("ca.crt") && !this.#has("ca.key"))
-      return this.#keepPair("ca", await createAuthority(this.#clock.now()));
-    return irreplaceable(() => this.#readPair("ca"), "remove ca.crt and ca.key", "certificate");
+      return this.#keepPair("ca", await createAuthority(this.clock.now()));
+    return irreplaceable(() => this.#readPair("ca"));
   }
 
   #stored(name: string): KeyPair | undefined {
@@ -114,20 +130,23 @@ export class GeneratedKeys {
 
 function stillServes(pair: KeyPair, ca: KeyPair, hosts: readonly string[], now: number): boolean {
   const certificate = new X509Certificate(pair.cert);
+  const authority = new X509Certificate(ca.cert);
   const validity = validityOf(certificate);
   return (
-    certificate.verify(new X509Certificate(ca.cert).publicKey) &&
+    certificate.verify(authority.publicKey) &&
     isValidAt(validity, now) &&
-    isValidAt(validity, now + RENEW_BEFORE_END) &&
+    // No successor could outlast the authority.
+    validity.notAfter >= Math.min(now + RENEW_BEFORE_END, validityOf(authority).notAfter) &&
     hosts.every((host) => (isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host, { subject: "never" })))
   );
 }
 
-function irreplaceable<T>(read: () => T, removal: string, credential: string): T {
+function irreplaceable<T>(read: () => T): T {
   try {
     return read();
   } catch (thrown) {
-    const advice = `restore it from a backup, or ${removal} to start afresh, which ends every ${credential} issued so far`;
+    const advice =
+      "restore it from a backup, or remove ca.crt and ca.key to start afresh, which ends every certificate issued so far";
     throw new UsageError(`${messageOf(thrown)}; ${advice}`);
   }
 }

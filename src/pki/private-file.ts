@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { closeSync, existsSync, fsyncSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 
 /** Writes a file that only its owner can read. After a crash it holds the old text or the new, never a part. */
@@ -14,6 +14,13 @@ export function writePrivateFile(path: string, text: string): void {
   } catch (thrown) {
     if (existsSync(draft)) rmSync(draft);
     throw new UsageError(`cannot write ${path}: ${messageOf(thrown)}`);
+  }
+}
+
+/** Removes what a crash during a write of the file left behind, which may hold a key that has since been retired. */
+export function removeDrafts(path: string): void {
+  for (const name of readdirSync(dirname(path))) {
+    if (name.startsWith(`${basename(path)}.`) && name.endsWith(".tmp")) rmSync(join(dirname(path), name));
   }
 }
 

@@ -2,11 +2,13 @@ import type { TokenAuthenticator } from "../authn/authenticator.ts";
 import type { Authorizer } from "../authz/authorizer.ts";
 import { SECOND } from "../model/clock.ts";
 import { LOCAL_ACCESS_REVIEWS, SELF_ACCESS_REVIEWS, SUBJECT_ACCESS_REVIEWS } from "../model/types/authorization.ts";
+import { KEY_REVIEWS, KEY_ROTATIONS } from "../model/types/signing-keys.ts";
 import type { Registry } from "../registry/call.ts";
 import type { CreateHandler } from "../registry/create-handler.ts";
 import { selfAccessReviews, subjectAccessReviews } from "../registry/reviews/access-review.ts";
 import { selfSubjectReviews, tokenReviews } from "../registry/reviews/identity-reviews.ts";
 import { selfRulesReviews } from "../registry/reviews/rules-review.ts";
+import { keyReviews, keyRotations } from "../registry/reviews/signing-keys.ts";
 import { bindings } from "../registry/subresources/binding.ts";
 import { evictions } from "../registry/subresources/eviction.ts";
 import { tokenRequests } from "../registry/subresources/token-request.ts";
@@ -21,12 +23,12 @@ interface Deciders {
 
 /** The POSTs that store nothing, by resource and subresource. */
 export function createHandlers(
-  { options, keys, clock }: Foundation,
+  { options, keys, clock, log }: Foundation,
   registry: Registry,
   { authorizer, tokens }: Deciders,
 ): ReadonlyMap<string, CreateHandler> {
   const apiAudiences = apiAudiencesOf(options);
-  const issuer = new TokenIssuer({ keys: keys.tokenKeys, issuer: options.serviceAccountIssuer[0], clock });
+  const issuer = new TokenIssuer({ keys: keys.tokenSigner, issuer: options.serviceAccountIssuer[0], clock });
   const longest = options.serviceAccountMaxTokenExpiration;
   const tokenPolicy = {
     apiAudiences,
@@ -41,6 +43,8 @@ export function createHandlers(
     ["tokenreviews.authentication.k8s.io", tokenReviews(registry, tokens, apiAudiences)],
     ["selfsubjectreviews.authentication.k8s.io", selfSubjectReviews(registry)],
     ["serviceaccounts/token", tokenRequests(registry, issuer, tokenPolicy)],
+    [KEY_REVIEWS, keyReviews(registry, keys)],
+    [KEY_ROTATIONS, keyRotations(registry, keys, log)],
     ["pods/binding", bindings(registry)],
     ["bindings", bindings(registry)],
     ["pods/eviction", evictions(registry)],

@@ -21,7 +21,7 @@ interface Parts {
 
 /** Returns the queue of namespaces that may lack their default account. */
 export function addControllers({ options, keys }: Foundation, { controllers, self, rbac }: Parts): WorkQueue {
-  rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys.rootCa);
+  rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys);
   roleAggregation(controllers.contextFor("clusterrole-aggregation-controller"), rbac);
   const collector = controllers.contextFor("generic-garbage-collector");
   garbageCollector(collector);

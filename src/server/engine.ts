@@ -27,6 +27,7 @@ import { admission, authorization, type Foundation, requestAuthentication, token
 
 export interface Engine {
   readonly app: App;
+  readonly paths: PathRoutes;
   readonly registry: Registry;
   readonly controllers: Controllers;
   /** Writes as the server itself, which may do anything. */
@@ -72,6 +73,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
     ["ping", (): void => {}],
     ["store", () => store.catchUp()],
   ]);
+  const paths = new PathRoutes(catalog, checks);
   const app = createApp({
     gate: { store, authenticator: requestAuthentication(foundation, tokens), authorizer },
     resources: {
@@ -80,10 +82,10 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
       createHandlers: createHandlers(foundation, registry, { authorizer, tokens }),
       created: (call) => (isNewNamespace(call) ? briefly(accounts, clock) : undefined),
     },
-    paths: new PathRoutes(catalog, checks),
+    paths,
     log,
   });
-  return { app, registry, controllers, self };
+  return { app, paths, registry, controllers, self };
 }
 
 /** The request after a namespace's is often a pod's, which is refused until the default account exists. */

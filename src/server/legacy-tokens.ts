@@ -11,7 +11,7 @@ import { AUTHENTICATED } from "../model/users.ts";
 import type { LocalClient } from "../registry/local-client.ts";
 import { LEGACY_ISSUER } from "../tokens/claims.ts";
 import { TokenIssuer } from "../tokens/issuer.ts";
-import { KeyRing, readSigningKey } from "../tokens/key-ring.ts";
+import { KeyRing, readSigningKey, type Signer } from "../tokens/key-ring.ts";
 import { LegacyLookup } from "../tokens/legacy-lookup.ts";
 import type { LiveObjects } from "../tokens/live-objects.ts";
 import type { VerifyingKeys } from "../tokens/signed-tokens.ts";
@@ -43,7 +43,7 @@ export function legacyTokens(foundation: Foundation, parts: Parts): (live: LiveO
 
 function addSecretControllers({ options, keys, store }: Foundation, { controllers }: Parts, issuer: TokenIssuer): void {
   const index = new TokenSecretIndex(store);
-  const contents = { issuer, rootCa: keys.rootCa };
+  const contents = { issuer, ca: keys };
   const manager = controllers.contextAs(CONTROLLER_MANAGER, "serviceaccount-token");
   tokenSecrets(manager, index, contents);
   if (options.featureGates.LegacyServiceAccountTokenNoAutoGeneration === false) tokenGeneration(manager, contents);
@@ -53,10 +53,10 @@ function addSecretControllers({ options, keys, store }: Foundation, { controller
 }
 
 /** A key of their own verifies legacy tokens only, and only while no flag lists the keys that verify. */
-function legacyKeys({ options, keys }: Foundation): { signer: KeyRing; keys: VerifyingKeys } {
-  const { tokenKeys } = keys;
+function legacyKeys({ options, keys }: Foundation): { signer: Signer; keys: VerifyingKeys } {
+  const { tokenKeys, tokenSigner } = keys;
   const path = options.serviceAccountPrivateKeyFile;
-  if (!path) return { signer: tokenKeys, keys: tokenKeys };
+  if (!path) return { signer: tokenSigner, keys: tokenKeys };
   const own = new KeyRing({ signing: readSigningKey(path), verifying: [] });
   if (options.serviceAccountKeyFile.length > 0) return { signer: own, keys: tokenKeys };
   const either: VerifyingKeys = {

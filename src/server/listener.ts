@@ -1,20 +1,25 @@
 // The only code that accepts connections.
-import { constants } from "node:crypto";
+import { constants, type X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { createSecureServer, type Http2SecureServer, type ServerHttp2Session } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
+import type { SecureContextOptions } from "node:tls";
 import { SECOND } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import type { App, Stream } from "./http.ts";
 import { type NodeRequest, type NodeResponse, requestOf, send } from "./node-http.ts";
 
+export interface Certificates {
+  readonly serving: { readonly cert: string; readonly key: string };
+  /** Named to clients, so that they can choose a certificate. The authenticators verify it, not the handshake. */
+  readonly clientAuthorities: readonly X509Certificate[];
+}
+
 export interface ListenerOptions {
   readonly host: string;
   readonly port: number;
-  readonly serving: { readonly cert: string; readonly key: string };
-  /** Named to clients, so that they can choose a certificate. The authenticators verify it, not the handshake. */
-  readonly clientAuthorities: readonly string[];
+  readonly certificates: Certificates;
   readonly log: Log;
 }
 
@@ -44,10 +49,7 @@ export class Listener {
     this.#app = app;
     this.#options = options;
     this.#server = createSecureServer({
-      ...options.serving,
-      ca: [...options.clientAuthorities],
-      minVersion: "TLSv1.2",
-      secureOptions: SECURE_OPTIONS,
+      ...secureContextOf(options.certificates),
       requestCert: true,
       rejectUnauthorized: false,
       allowHTTP1: true,
@@ -75,6 +77,11 @@ export class Listener {
       );
     }
     return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** For connections from now on. Open ones stay. */
+  present(certificates: Certificates): void {
+    this.#server.setSecureContext(secureContextOf(certificates));
   }
 
   /** Takes no new connection, ends watches, lets other requests finish for a while, and then closes what is left. */
@@ -110,6 +117,10 @@ export class Listener {
       if (stream) this.#streams.delete(stream);
     }
   }
+}
+
+function secureContextOf({ serving, clientAuthorities }: Certificates): SecureContextOptions {
+  return { ...serving, ca: clientAuthorities.map(String), minVersion: "TLSv1.2", secureOptions: SECURE_OPTIONS };
 }
 
 function track<T extends NodeJS.EventEmitter>(open: Set<T>, item: T): void {

@@ -43,6 +43,7 @@ export interface ServerOptions {
   readonly serviceAccountIssuer: readonly [string, ...string[]];
   readonly serviceAccountKeyFile: readonly string[];
   readonly serviceAccountSigningKeyFile?: string;
+  readonly serviceAccountJwksUri?: string;
   readonly apiAudiences?: readonly string[];
   readonly serviceAccountMaxTokenExpiration?: number;
   readonly serviceAccountExtendTokenExpiration: boolean;

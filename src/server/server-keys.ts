@@ -1,20 +1,32 @@
 // The keys and certificates that a server runs with: those that flags name, and generated ones for the rest.
-import { createPrivateKey, createPublicKey, X509Certificate } from "node:crypto";
-import { UsageError } from "../model/usage-error.ts";
-import { readCertificates, readKeyPair, readText } from "../pki/files.ts";
+import { X509Certificate } from "node:crypto";
+import { createSecureContext } from "node:tls";
+import { messageOf, UsageError } from "../model/usage-error.ts";
+import { readAuthorities, readCertificates, readKeyPair, readText } from "../pki/files.ts";
 import type { GeneratedKeys } from "../pki/generated.ts";
 import type { KeyPair } from "../pki/issue.ts";
-import { KeyRing, readSigningKey, readVerifyingKeys } from "../tokens/key-ring.ts";
+import { Reloadable } from "../pki/reloadable.ts";
 import type { ServerOptions } from "./options.ts";
+import { loadTokenKeys, type TokenKeys } from "./token-keys.ts";
 
-export interface ServerKeys {
+/** The certificates change while the server runs: read them at each use, or follow `onChange`. */
+export interface ServerKeys extends TokenKeys {
   readonly serving: KeyPair;
+  /** The top of the serving chain, in PEM form. */
+  readonly servingRoot: string;
   /** What clients verify the server with, in PEM form. */
   readonly rootCa: string;
   readonly clientAuthorities: readonly X509Certificate[];
   /** Absent where clients are trusted through a CA that is not the server's own. */
   readonly administrator: KeyPair | undefined;
-  readonly tokenKeys: KeyRing;
+  /** Replaces the generated certificates that are near their end. */
+  renew(): Promise<void>;
+  /** The listener hears of each change of a certificate, and must not throw. */
+  onChange(listener: () => void): void;
+}
+
+interface Current<T> {
+  readonly current: T;
 }
 
 const LOCAL_NAMES = [
@@ -33,31 +45,85 @@ export function advertisedHost({ externalHostname, bindAddress }: ServerOptions)
 }
 
 export async function loadKeys(options: ServerOptions, generated: GeneratedKeys): Promise<ServerKeys> {
-  const { clientCaFile, rootCaFile, serviceAccountSigningKeyFile: signingFile } = options;
-  const given = givenServingPair(options);
-  const verifying = options.serviceAccountKeyFile.flatMap(readVerifyingKeys);
-  const signing = signingFile ? readSigningKey(signingFile) : createPrivateKey(await generated.signingKey());
-  const clientAuthorities = clientCaFile
-    ? readCertificates(clientCaFile)
-    : [new X509Certificate((await generated.authority()).cert)];
-  const servingRoot = given ? rootOf(given, clientAuthorities) : (await generated.authority()).cert;
-  if (rootCaFile) readCertificates(rootCaFile);
-  return {
-    serving: given ?? (await generated.serving([...new Set([...LOCAL_NAMES, advertisedHost(options)])])),
-    rootCa: rootCaFile ? readText(rootCaFile) : servingRoot,
-    clientAuthorities,
-    administrator: clientCaFile ? undefined : await generated.administrator(),
-    // Nobody can list a generated key in a flag, and its tokens must still be accepted.
-    tokenKeys: new KeyRing({ signing, verifying: signingFile ? verifying : [createPublicKey(signing), ...verifying] }),
+  const listeners: (() => void)[] = [];
+  const changed = (): void => {
+    for (const listener of listeners) listener();
   };
+  const givenPair = givenServingPair(options);
+  const givenClients = givenFile(options.clientCaFile, readAuthorities);
+  const givenRoot = givenFile(options.rootCaFile, readBundle);
+  const files = [givenRoot, givenClients, givenPair].filter((file) => file !== undefined);
+  for (const file of files) file.onChange(changed);
+  const tokens = await loadTokenKeys(options, generated);
+
+  const renewals: (() => Promise<void>)[] = [];
+  const renewed = async (obtain: () => Promise<KeyPair>): Promise<Current<KeyPair>> => {
+    const pair = { current: await obtain() };
+    renewals.push(async () => {
+      const before = pair.current;
+      pair.current = await obtain();
+      if (pair.current.cert !== before.cert) changed();
+    });
+    return pair;
+  };
+  const own = givenPair && givenClients ? [] : [new X509Certificate((await generated.authority()).cert)];
+  const hosts = [...new Set([...LOCAL_NAMES, advertisedHost(options)])];
+  const serving = givenPair ?? (await renewed(() => generated.serving(hosts)));
+  const administrator = givenClients ? undefined : await renewed(() => generated.administrator());
+  const keys: ServerKeys = {
+    ...tokens,
+    files: [...files, ...tokens.files],
+    get serving() {
+      return serving.current;
+    },
+    get servingRoot() {
+      return rootOf(serving.current, [...own, ...keys.clientAuthorities]);
+    },
+    get rootCa() {
+      return givenRoot?.current ?? keys.servingRoot;
+    },
+    get clientAuthorities() {
+      return givenClients?.current ?? own;
+    },
+    get administrator() {
+      return administrator?.current;
+    },
+    async renew() {
+      for (const renewal of renewals) await renewal();
+    },
+    onChange: (listener) => void listeners.push(listener),
+  };
+  return keys;
 }
 
-function givenServingPair({ tlsCertFile, tlsPrivateKeyFile }: ServerOptions): KeyPair | undefined {
-  if (tlsCertFile && tlsPrivateKeyFile) return readKeyPair(tlsCertFile, tlsPrivateKeyFile);
-  if (!tlsCertFile && !tlsPrivateKeyFile) return undefined;
+function givenFile<T>(path: string | undefined, read: (path: string) => T): Reloadable<T> | undefined {
+  return path ? new Reloadable([path], () => read(path)) : undefined;
+}
+
+function givenServingPair({
+  tlsCertFile: cert,
+  tlsPrivateKeyFile: key,
+}: ServerOptions): Reloadable<KeyPair> | undefined {
+  if (cert && key) return new Reloadable([cert, key], () => readServingPair(cert, key));
+  if (!cert && !key) return undefined;
   throw new UsageError(
     "--tls-cert-file and --tls-private-key-file go together: pass both, or neither for a generated pair",
   );
+}
+
+function readServingPair(certPath: string, keyPath: string): KeyPair {
+  const pair = readKeyPair(certPath, keyPath);
+  try {
+    createSecureContext(pair);
+  } catch (thrown) {
+    throw new UsageError(`the certificate in ${certPath} cannot serve TLS: ${messageOf(thrown)}`);
+  }
+  return pair;
+}
+
+function readBundle(path: string): string {
+  readCertificates(path);
+  return readText(path);
 }
 
 /** The known CA that issued the serving chain, or else the top of that chain. */

@@ -65,7 +65,7 @@ export async function tokenAuthentication(
 
 export function requestAuthentication({ options, keys, clock }: Foundation, tokens: TokenAuthenticator): Authenticator {
   const members = [
-    clientCertificateAuthenticator(keys.clientAuthorities, clock),
+    clientCertificateAuthenticator(() => keys.clientAuthorities, clock),
     bearerAuthenticator(tokens, apiAudiencesOf(options)),
   ];
   // Together the two would let anybody do anything.

@@ -2,11 +2,14 @@ import { isIPv6 } from "node:net";
 import type { Clock } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
 import type { Awaitable } from "../model/objects.ts";
+import { messageOf } from "../model/usage-error.ts";
 import { GeneratedKeys } from "../pki/generated.ts";
 import { Store } from "../store/store.ts";
 import { writeAdminKubeconfig } from "./admin-kubeconfig.ts";
 import { openBackend } from "./data-directory.ts";
 import { type Engine, startEngine } from "./engine.ts";
+import { addIssuerDiscovery } from "./issuer-discovery.ts";
+import { KeyUpkeep } from "./key-upkeep.ts";
 import { Listener } from "./listener.ts";
 import type { ServerOptions } from "./options.ts";
 import { advertisedHost, loadKeys } from "./server-keys.ts";
@@ -35,22 +38,39 @@ export async function startServer(options: ServerOptions, { clock, log, seed }: 
     const store = new Store({ backend: await openBackend(options.dataDir), clock, log });
     undo.push(() => store.close());
     const keys = await loadKeys(options, new GeneratedKeys(options.dataDir, clock));
-    const engine = await startEngine({ options, keys, store, clock, log });
+    const foundation = { options, keys, store, clock, log };
+    const upkeep = new KeyUpkeep(foundation);
+    const engine = await startEngine(foundation);
     undo.push(() => engine.controllers.stop());
+    undo.push(() => upkeep.stop());
+    await upkeep.start();
     await seed?.(engine);
 
     const { bindAddress: host, securePort: port } = options;
-    const clientAuthorities = keys.clientAuthorities.map(String);
-    const listener = new Listener(engine.app, { host, port, serving: keys.serving, clientAuthorities, log });
+    const listener = new Listener(engine.app, { host, port, certificates: keys, log });
+    keys.onChange(logged(log, "the new certificates could not be served", () => listener.present(keys)));
     const url = urlOf(advertisedHost(options), await listener.listen());
     undo.push(() => listener.drain());
+    addIssuerDiscovery(engine.paths, options, keys.tokenKeys, url);
     const kubeconfig = writeAdminKubeconfig(options.dataDir, url, keys);
     undo.push(kubeconfig.release);
+    const rewrite = (): void => void writeAdminKubeconfig(options.dataDir, url, keys);
+    if (options.dataDir !== undefined) keys.onChange(logged(log, "the kubeconfig could not be updated", rewrite));
     return { url, kubeconfig: kubeconfig.path, stop };
   } catch (thrown) {
     await stop();
     throw thrown;
   }
+}
+
+function logged(log: Log, failure: string, task: () => void): () => void {
+  return () => {
+    try {
+      task();
+    } catch (thrown) {
+      log.error(failure, { error: messageOf(thrown) });
+    }
+  };
 }
 
 function urlOf(host: string, port: number): string {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { serviceAccountUsername } from "../model/users.ts";
 import { tokenId } from "./claims.ts";
-import type { KeyRing } from "./key-ring.ts";
+import type { Signer } from "./key-ring.ts";
 
 export interface BoundObject {
   readonly name: string;
@@ -28,11 +28,11 @@ export interface LegacyTokenOrder {
 
 /** Signs what it is told to. Whether the caller may have the token is decided before. */
 export class TokenIssuer {
-  readonly #keys: KeyRing;
+  readonly #keys: Signer;
   readonly #issuer: string;
   readonly #clock: Clock;
 
-  constructor({ keys, issuer, clock }: { keys: KeyRing; issuer: string; clock: Clock }) {
+  constructor({ keys, issuer, clock }: { keys: Signer; issuer: string; clock: Clock }) {
     this.#keys = keys;
     this.#issuer = issuer;
     this.#clock = clock;

@@ -22,40 +22,65 @@ const PSS = { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: constants.RS
 
 const signInThreadPool = promisify(sign);
 
-/** The key that signs tokens and those that verify them. With no verifying keys, the signing key verifies. */
-export class KeyRing {
-  readonly #signing: KeyObject;
-  readonly #algorithm: string;
-  readonly #header: string;
-  readonly #verifying: ReadonlyMap<string, VerifyingKey>;
+/** A token's claims. `exp` is in seconds, and only a legacy token has none. */
+export type Payload = Readonly<Record<string, unknown>> & { readonly exp?: number };
 
-  constructor({ signing, verifying }: { signing: KeyObject; verifying: readonly KeyObject[] }) {
-    const own = describe(signing);
-    const keys = verifying.length > 0 ? verifying.map(describe) : [own];
-    this.#signing = signing;
-    this.#algorithm = own.algorithm;
-    this.#header = encodeSegment({ alg: own.algorithm, kid: own.id });
-    this.#verifying = new Map(keys.map((key) => [key.id, key]));
+export interface Signer {
+  /** Resolves to a compact JWT. */
+  sign(claims: Payload): Promise<string>;
+}
+
+interface RingKeys {
+  readonly signing: KeyObject;
+  readonly verifying: readonly KeyObject[];
+}
+
+interface Prepared {
+  readonly signing: KeyObject;
+  readonly own: VerifyingKey;
+  readonly header: string;
+  readonly verifying: ReadonlyMap<string, VerifyingKey>;
+}
+
+/** The key that signs tokens and those that verify them. With no verifying keys, the signing key verifies. */
+export class KeyRing implements Signer {
+  #keys: Prepared;
+
+  constructor(keys: RingKeys) {
+    this.#keys = prepare(keys);
   }
 
-  /** A compact JWT. RSA is slow enough to hold up other requests; for ECDSA the hand-over would cost more. */
-  async sign(claims: object): Promise<string> {
-    const signed = `${this.#header}.${encodeSegment(claims)}`;
-    const hash = hashOf(this.#algorithm);
+  get signingKey(): VerifyingKey {
+    return this.#keys.own;
+  }
+
+  get verifying(): readonly VerifyingKey[] {
+    return [...this.#keys.verifying.values()];
+  }
+
+  replace(keys: RingKeys): void {
+    this.#keys = prepare(keys);
+  }
+
+  /** RSA is slow enough to hold up other requests; for ECDSA the hand-over would cost more. */
+  async sign(claims: Payload): Promise<string> {
+    const { signing, own, header } = this.#keys;
+    const signed = `${header}.${encodeSegment(claims)}`;
+    const hash = hashOf(own.algorithm);
     const signature =
-      this.#algorithm === "RS256"
-        ? await signInThreadPool(hash, Buffer.from(signed), this.#signing)
-        : sign(hash, Buffer.from(signed), { key: this.#signing, dsaEncoding: "ieee-p1363" });
+      own.algorithm === "RS256"
+        ? await signInThreadPool(hash, Buffer.from(signed), signing)
+        : sign(hash, Buffer.from(signed), { key: signing, dsaEncoding: "ieee-p1363" });
     return `${signed}.${signature.toString("base64url")}`;
   }
 
   holds(keyId: string): boolean {
-    return this.#verifying.has(keyId);
+    return this.#keys.verifying.has(keyId);
   }
 
   /** The key that made the signature. A `kid` narrows the search; nothing in the token can widen it. */
   signerOf(jwt: Jwt): VerifyingKey | undefined {
-    return [...this.#verifying.values()].find((key) => (jwt.keyId === "" || jwt.keyId === key.id) && made(key, jwt));
+    return this.verifying.find((key) => (jwt.keyId === "" || jwt.keyId === key.id) && made(key, jwt));
   }
 }
 
@@ -70,6 +95,17 @@ export function readVerifyingKeys(path: string): KeyObject[] {
   const keys = readPublicKeys(path).filter(algorithmOf);
   if (keys.length === 0) throw new UsageError(`no key in ${path} can verify tokens: one must be ${SUPPORTED}`);
   return keys;
+}
+
+export function keyIdOf(key: KeyObject): string {
+  return describe(key).id;
+}
+
+function prepare({ signing, verifying }: RingKeys): Prepared {
+  const own = describe(signing);
+  const keys = verifying.length > 0 ? verifying.map(describe) : [own];
+  const header = encodeSegment({ alg: own.algorithm, kid: own.id });
+  return { signing, own, header, verifying: new Map(keys.map((key) => [key.id, key])) };
 }
 
 function describe(key: KeyObject): VerifyingKey {

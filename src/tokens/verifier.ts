@@ -19,7 +19,7 @@ export interface VerifierOptions {
 }
 
 /** Allowed on a token's times, and after the deletion time of an object that it depends on. */
-const LEEWAY = MINUTE;
+export const LEEWAY = MINUTE;
 
 /** Checks service account tokens. It remembers good signatures, and looks up all that can change at each use. */
 export class TokenVerifier {

@@ -33,7 +33,8 @@ async function certify(issuer, subject, extensions = [], { hash = "SHA-256", lif
 /** Returns a function that makes one more request on the same connection. */
 function connection(roots, chain, clock = new ManualClock(NOW)) {
   const parsed = (list) => list.map(({ cert }) => new X509Certificate(cert));
-  const authenticator = clientCertificateAuthenticator(parsed(roots), clock);
+  const authorities = parsed(roots);
+  const authenticator = clientCertificateAuthenticator(() => authorities, clock);
   const credentials = { certificates: parsed(chain), header: () => [], warn() {} };
   return () => authenticator.authenticate(credentials);
 }

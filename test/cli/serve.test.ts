@@ -20,7 +20,7 @@ const modeOf = (path) => statSync(path).mode & 0o777;
 test("keeps its state in .kubevouch, for its owner alone", async () => {
   const { dataDir } = await serve();
   const files = readdirSync(dataDir);
-  const expected = ["store.mdb", "ca.crt", "ca.key", "serving.crt", "service-account.key", "admin.kubeconfig"];
+  const expected = ["store.mdb", "ca.crt", "ca.key", "serving.crt", "service-account-keys.json", "admin.kubeconfig"];
   expect(files).toEqual(expect.arrayContaining(expected));
   expect(modeOf(dataDir)).toBe(0o700);
   expect(files.filter((name) => modeOf(join(dataDir, name)) !== 0o600)).toEqual([]);
@@ -121,7 +121,7 @@ test("a data directory in use gets one line, and its server is undisturbed", asy
   expect((await server.admin().get(ACCOUNTS)).code).toBe(200);
 });
 
-test.each(["ca.key", "service-account.key"])("a damaged %s gets one line, and is not replaced", async (name) => {
+test.each(["ca.key", "service-account-keys.json"])("a damaged %s gets one line, and is not replaced", async (name) => {
   const folder = folderWith();
   await (await serve([], { folder })).stop();
   const path = join(folder, ".kubevouch", name);

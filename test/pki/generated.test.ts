@@ -12,7 +12,7 @@ import { createAuthority, generateKey, issueClientCertificate } from "../../src/
 import { scratchDirectory } from "./scratch.ts";
 
 const HOSTS = ["localhost", "127.0.0.1", "::1"];
-const everything = (keys) => Promise.all([keys.authority(), keys.serving(HOSTS), keys.signingKey()]);
+const everything = (keys) => Promise.all([keys.authority(), keys.serving(HOSTS)]);
 
 function setUp() {
   const directory = join(scratchDirectory(), "state");
@@ -22,18 +22,18 @@ function setUp() {
 
 test("makes each key on first use, for its owner alone, and reuses it on later starts", async () => {
   const { directory, start } = setUp();
-  await start().signingKey();
-  expect(readdirSync(directory)).toEqual(["service-account.key"]);
+  await start().tokenKeys().write("{}");
+  expect(readdirSync(directory)).toEqual(["service-account-keys.json"]);
   expect(await everything(start())).toEqual(await everything(start()));
   const names = readdirSync(directory).sort();
-  expect(names).toEqual(["ca.crt", "ca.key", "service-account.key", "serving.crt", "serving.key"]);
+  expect(names).toEqual(["ca.crt", "ca.key", "service-account-keys.json", "serving.crt", "serving.key"]);
   expect(names.map((name) => statSync(join(directory, name)).mode & 0o777)).toEqual(names.map(() => 0o600));
 });
 
 test("without a directory, keys last as long as the instance", async () => {
   const keys = new GeneratedKeys(undefined, new ManualClock());
   expect(await everything(keys)).toEqual(await everything(keys));
-  expect(await new GeneratedKeys(undefined, new ManualClock()).signingKey()).not.toBe(await keys.signingKey());
+  expect(await new GeneratedKeys(undefined, new ManualClock()).authority()).not.toEqual(await keys.authority());
 });
 
 test.each([
@@ -45,6 +45,15 @@ test.each([
   const first = await world.start().serving(HOSTS);
   change(world);
   expect((await world.start().serving(HOSTS)).cert).not.toBe(first.cert);
+});
+
+test("keeps a serving certificate that already lasts as long as its authority", async () => {
+  const { clock, start } = setUp();
+  await start().authority();
+  clock.advance(3500 * DAY);
+  const last = await start().serving(HOSTS);
+  clock.advance(DAY);
+  expect(await start().serving(HOSTS)).toEqual(last);
 });
 
 test("makes the serving certificate again for a new host, and not for fewer", async () => {
@@ -59,7 +68,6 @@ test.each([
   ["ca.crt", (path) => rmSync(path)],
   ["ca.crt", (path) => writeFileSync(path, "")],
   ["ca.key", (path) => writeFileSync(path, generateKey())],
-  ["service-account.key", (path) => writeFileSync(path, "rubbish")],
 ])("refuses a lost or damaged %s and overwrites nothing", async (name, damage) => {
   const { directory, start } = setUp();
   const contents = () => readdirSync(directory).map((file) => readFileSync(join(directory, file), "utf8"));
