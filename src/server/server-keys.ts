@@ -70,17 +70,22 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
   const hosts = [...new Set([...LOCAL_NAMES, advertisedHost(options)])];
   const serving = givenPair ?? (await renewed(() => generated.serving(hosts)));
   const administrator = givenClients ? undefined : await renewed(() => generated.administrator());
-  const keys: ServerKeys = {
+  const currentRoot = (): string => rootOf(serving.current, [...own, ...(givenClients?.current ?? [])]);
+  let servingRoot = currentRoot();
+  listeners.push(() => {
+    servingRoot = currentRoot();
+  });
+  return {
     ...tokens,
     files: [...files, ...tokens.files],
     get serving() {
       return serving.current;
     },
     get servingRoot() {
-      return rootOf(serving.current, [...own, ...keys.clientAuthorities]);
+      return servingRoot;
     },
     get rootCa() {
-      return givenRoot?.current ?? keys.servingRoot;
+      return givenRoot?.current ?? servingRoot;
     },
     get clientAuthorities() {
       return givenClients?.current ?? own;
@@ -93,7 +98,6 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
     },
     onChange: (listener) => void listeners.push(listener),
   };
-  return keys;
 }
 
 function givenFile<T>(path: string | undefined, read: (path: string) => T): Reloadable<T> | undefined {
