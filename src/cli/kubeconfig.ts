@@ -57,7 +57,7 @@ async function printKubeconfig(flags: KubeconfigFlags): Promise<void> {
   process.stdout.write(kubeconfig);
   note(`issued to ${username}: credential id ${id}, expires ${timestamp(expires)}`);
   if (flags.group?.includes(MASTERS))
-    note(`warning: ${MASTERS} may do anything, whatever the roles say, and a certificate cannot be taken back`);
+    note(`warning: ${MASTERS} may do anything, whatever the roles say, until the certificate expires or is revoked`);
 }
 
 async function credentialFor(flags: KubeconfigFlags): Promise<Credential> {

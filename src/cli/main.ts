@@ -6,8 +6,10 @@ import { UsageError } from "../model/usage-error.ts";
 import { ExchangeError } from "../outbound/request.ts";
 import { registerKeys } from "./keys.ts";
 import { registerKubeconfig } from "./kubeconfig.ts";
+import { registerRevoke } from "./revoke.ts";
 import { registerServe } from "./serve.ts";
 import { printable } from "./terminal.ts";
+import { registerWebhookConfig } from "./webhook-config.ts";
 
 const BAD_USAGE = 2;
 
@@ -25,6 +27,8 @@ program.configureOutput({
 registerServe(program);
 registerKubeconfig(program);
 registerKeys(program);
+registerRevoke(program);
+registerWebhookConfig(program);
 
 try {
   await program.parseAsync(process.argv.map(withoutValueIfUnknown));

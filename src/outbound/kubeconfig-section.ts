@@ -15,7 +15,11 @@ export class KubeconfigSection {
 
   /** The top level of the file. */
   static read(path: string): KubeconfigSection {
-    const text = readText(path, "the kubeconfig");
+    return KubeconfigSection.parse(path, readText(path, "the kubeconfig"));
+  }
+
+  /** The same for a text that has been read from `path` already. */
+  static parse(path: string, text: string): KubeconfigSection {
     const fields = text.trim() === "" ? {} : parseYaml(path, text);
     if (!isJsonObject(fields)) throw new UsageError(`${path} is not a kubeconfig: it must be a YAML mapping`);
     return new KubeconfigSection(path, path, fields);

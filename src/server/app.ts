@@ -39,7 +39,7 @@ async function answer(
   const target = targetOf(request.method, request.url);
   const { action } = target;
   const caller = await enter(gate, request, action, warn);
-  if (action.path !== undefined) return paths.serve(request, action.path, target.query);
+  if (action.path !== undefined) return paths.serve(request, action.path, target.query, caller);
   return serveResource(resources, request, { ...target, action }, caller);
 }
 

@@ -1,15 +1,20 @@
 // Puts the stages together: a whole server but for its socket.
+
 import { admissionChain } from "../admission/chain.ts";
+import { refusingRevokedTokens } from "../authn/revocation.ts";
+import { RevocationIndex } from "../authn/revocation-index.ts";
 import { alwaysAllow } from "../authz/always.ts";
 import { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import { Controllers } from "../controllers/controllers.ts";
 import { restoreDefaultPolicy } from "../controllers/default-policy.ts";
 import { withEventWriteTimes } from "../controllers/event-expiry.ts";
 import { NamespaceLeftovers } from "../controllers/namespace-leftovers.ts";
+import { revocationExpiry } from "../controllers/revocation-expiry.ts";
 import { ensureSystemNamespaces } from "../controllers/system-namespaces.ts";
 import type { WorkQueue } from "../controllers/work-queue.ts";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { NAMESPACES } from "../model/types/core.ts";
+import { REVOCATION_WEBHOOK_PATH } from "../model/types/kubevouch.ts";
 import { PODS } from "../model/types/pod.ts";
 import { AUTHENTICATED, MASTERS } from "../model/users.ts";
 import type { Call, Registry } from "../registry/call.ts";
@@ -24,6 +29,7 @@ import type { App } from "./http.ts";
 import { legacyTokens } from "./legacy-tokens.ts";
 import { PathRoutes } from "./paths.ts";
 import { admission, authorization, type Foundation, requestAuthentication, tokenAuthentication } from "./stages.ts";
+import { revocationWebhook } from "./webhooks/revocation.ts";
 
 export interface Engine {
   readonly app: App;
@@ -40,9 +46,10 @@ const SERVER_USER = { username: "system:apiserver", groups: [MASTERS, AUTHENTICA
 export async function startEngine(foundation: Foundation): Promise<Engine> {
   const { options, store, clock, log } = foundation;
   const rbac = new RbacIndex(store);
+  const revocations = new RevocationIndex(store);
   const authorizer = authorization(foundation, rbac);
   const catalog = new Catalog(
-    withEventWriteTimes(builtInRules({ store, rbac, gates: options.featureGates, clock }), clock),
+    withEventWriteTimes(builtInRules({ store, rbac, revocations, gates: options.featureGates, clock }), clock),
     store,
   );
   const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };
@@ -57,7 +64,11 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
 
   const controllers = new Controllers(registry, log);
   const accounts = addControllers(foundation, { controllers, self, rbac });
-  const tokens = await tokenAuthentication(foundation, legacyTokens(foundation, { controllers, self }));
+  const tokens = refusingRevokedTokens(
+    await tokenAuthentication(foundation, legacyTokens(foundation, { controllers, self })),
+    revocations,
+  );
+  revocationExpiry(controllers.contextWith(self, "revocation-expiry"), revocations);
   if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle")) {
     const leftovers = new NamespaceLeftovers(controllers.contextFor("namespace-controller"));
     registry.admission = admissionChain([registry.admission, leftovers]);
@@ -74,8 +85,9 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
     ["store", () => store.catchUp()],
   ]);
   const paths = new PathRoutes(catalog, checks);
+  paths.addPost(REVOCATION_WEBHOOK_PATH, revocationWebhook(revocations));
   const app = createApp({
-    gate: { store, authenticator: requestAuthentication(foundation, tokens), authorizer },
+    gate: { store, authenticator: requestAuthentication(foundation, tokens, revocations), authorizer },
     resources: {
       registry,
       watches,

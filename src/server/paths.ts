@@ -1,7 +1,9 @@
-// Everything that is served outside the resources: health, version, discovery and OpenAPI.
+// Everything that is served outside the resources: health, version, discovery, OpenAPI and webhooks.
+
 import type { ResourceType } from "../model/kinds.ts";
 import type { Awaitable } from "../model/objects.ts";
 import { methodNotAllowed, noSuchPath } from "../model/status.ts";
+import type { Caller } from "../registry/call.ts";
 import type { Catalog } from "../registry/catalog.ts";
 import { discoveryRoutes } from "./discovery/routes.ts";
 import { VERSION } from "./discovery/version.ts";
@@ -9,12 +11,14 @@ import { type HealthChecks, healthResponse } from "./health.ts";
 import { type HttpRequest, type HttpResponse, jsonResponse } from "./http.ts";
 
 export type PathHandler = (request: HttpRequest, query: URLSearchParams) => Awaitable<HttpResponse>;
+export type PostHandler = (request: HttpRequest, caller: Caller) => Awaitable<HttpResponse>;
 
 const PROBES = ["healthz", "livez", "readyz"];
 
 export class PathRoutes {
   readonly #catalog: Catalog;
   readonly #fixed = new Map<string, PathHandler>();
+  readonly #posts = new Map<string, PostHandler>();
   #discovered: { types: readonly ResourceType[]; handlers: ReadonlyMap<string, PathHandler> } | undefined;
 
   constructor(catalog: Catalog, checks: HealthChecks) {
@@ -34,8 +38,16 @@ export class PathRoutes {
     this.#fixed.set(path, handler);
   }
 
-  serve(request: HttpRequest, path: string, query: URLSearchParams): Awaitable<HttpResponse> {
+  /** A path that takes only POST, which RBAC grants as the verb `post` on a non-resource URL. */
+  addPost(path: string, handler: PostHandler): void {
+    this.#posts.set(path, handler);
+  }
+
+  serve(request: HttpRequest, path: string, query: URLSearchParams, caller: Caller): Awaitable<HttpResponse> {
     const bare = path.length > 1 && path.endsWith("/") ? path.slice(0, -1) : path;
+    const post = this.#posts.get(bare);
+    if (post && request.method !== "POST") throw methodNotAllowed("this path takes only POST");
+    if (post) return post(request, caller);
     const handler = this.#fixed.get(bare) ?? this.#discovery().get(bare);
     if (!handler) throw noSuchPath();
     if (request.method !== "GET" && request.method !== "HEAD") throw methodNotAllowed("this path can only be read");

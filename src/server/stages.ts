@@ -1,4 +1,5 @@
 // Each stage's chain, as the options configure it.
+
 import { certificateApproval, certificateSigning, certificateSubjectRestriction } from "../admission/certificates.ts";
 import { admissionChain } from "../admission/chain.ts";
 import { namespaceLifecycle } from "../admission/namespace-lifecycle.ts";
@@ -10,6 +11,8 @@ import type { Authenticator, TokenAuthenticator } from "../authn/authenticator.t
 import { bearerAuthenticator } from "../authn/bearer.ts";
 import { clientCertificateAuthenticator } from "../authn/client-certificate.ts";
 import { requestChain } from "../authn/request-chain.ts";
+import { refusingRevoked } from "../authn/revocation.ts";
+import type { RevocationIndex } from "../authn/revocation-index.ts";
 import { serviceAccountAuthenticator } from "../authn/service-account.ts";
 import { tokenChain } from "../authn/token-chain.ts";
 import { alwaysAllow, alwaysDeny } from "../authz/always.ts";
@@ -63,14 +66,21 @@ export async function tokenAuthentication(
   return tokenChain([...members, serviceAccountAuthenticator(verifier), legacy(live)]);
 }
 
-export function requestAuthentication({ options, keys, clock }: Foundation, tokens: TokenAuthenticator): Authenticator {
+export function requestAuthentication(
+  { options, keys, clock }: Foundation,
+  tokens: TokenAuthenticator,
+  revocations: RevocationIndex,
+): Authenticator {
   const members = [
     clientCertificateAuthenticator(() => keys.clientAuthorities, clock),
     bearerAuthenticator(tokens, apiAudiencesOf(options)),
   ];
   // Together the two would let anybody do anything.
   const anonymous = options.anonymousAuth && !options.authorizationMode.includes("AlwaysAllow");
-  return requestChain(members, { anonymous });
+  return requestChain(
+    members.map((member) => refusingRevoked(member, revocations, keys.clientAuthorities)),
+    { anonymous },
+  );
 }
 
 export function authorization({ options, store }: Foundation, rbac: RbacIndex): AuthorizerChain {

@@ -1,4 +1,5 @@
 // The objects of kubevouch's own API group.
+import { MINUTE, SECOND, timestamp } from "../clock.ts";
 import type { KubeObject, ResourceId } from "../objects.ts";
 
 export const OWN_GROUP = "kubevouch.io";
@@ -19,3 +20,26 @@ export interface Revocation extends KubeObject {
 }
 
 export const REVOCATIONS: ResourceId<Revocation> = "revocations.kubevouch.io";
+
+/** Why a revoked credential is refused, in a TokenReview and in the webhook's answer. */
+export const REVOKED = "the credential has been revoked";
+/** Where another API server asks whether a caller's credential is revoked. */
+export const REVOCATION_WEBHOOK_PATH = "/webhooks/revocation";
+/** More than any verifier allows after an expiry, with room for a clock that lags. */
+export const REVOCATION_LEEWAY = 5 * MINUTE;
+
+/**
+ * When a Revocation is no longer needed, or undefined for never. The stated expiry may be wrong, and a token that the
+ * server saw may be another with the same id, so it takes both, and the later counts.
+ */
+export function removalTime({ spec, status }: Revocation): number | undefined {
+  const confirmed = new Map(status?.confirmed?.map((each) => [each.credentialID, each.expirationTimestamp]));
+  const times = [spec?.expirationTimestamp, ...(spec?.credentialIDs ?? []).map((id) => confirmed.get(id))];
+  const latest = Math.max(...times.map((time) => Date.parse(time ?? "")));
+  return Number.isNaN(latest) ? undefined : latest + REVOCATION_LEEWAY;
+}
+
+/** The time as a timestamp, rounded up, and at most the last one that can be written with the leeway added. */
+export function expiryTimestamp(milliseconds: number): string {
+  return timestamp(Math.min(Math.ceil(milliseconds / SECOND) * SECOND, Date.UTC(9999, 11, 31)));
+}

@@ -1,3 +1,4 @@
+import type { RevocationIndex } from "../../authn/revocation-index.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import type { Clock } from "../../model/clock.ts";
 import type { FeatureGates } from "../../model/feature-gates.ts";
@@ -6,6 +7,7 @@ import type { ResourceId } from "../../model/objects.ts";
 import { SIGNING_REQUESTS } from "../../model/types/certificates.ts";
 import { CONFIG_MAPS, NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { DEFINITIONS } from "../../model/types/definitions.ts";
+import { REVOCATIONS } from "../../model/types/kubevouch.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
 import {
@@ -36,6 +38,7 @@ import { endpointSliceRules, endpointsRules, ingressClassRules, networkPolicyRul
 import { nodeRules } from "./node.ts";
 import { podRules } from "./pod.ts";
 import { bindingRules, roleRules } from "./rbac.ts";
+import { revocationRules } from "./revocation.ts";
 import { secretRules } from "./secret.ts";
 import { serviceAccountRules } from "./service-account.ts";
 import { signingRequestRules } from "./signing-request.ts";
@@ -53,12 +56,13 @@ import {
 interface Sources {
   readonly store: Store;
   readonly rbac: RbacIndex;
+  readonly revocations: RevocationIndex;
   readonly gates: FeatureGates;
   readonly clock: Clock;
 }
 
 /** The rules of each built-in kind: its plain facts, and the behaviour that it has of its own. */
-export function builtInRules({ store, rbac, gates, clock }: Sources): (type: ResourceType) => KindRules {
+export function builtInRules({ store, rbac, revocations, gates, clock }: Sources): (type: ResourceType) => KindRules {
   const byResource = new Map<ResourceId, unknown>([
     [DEFINITIONS, definitionRules(store)],
     [NAMESPACES, namespaceRules],
@@ -100,6 +104,7 @@ export function builtInRules({ store, rbac, gates, clock }: Sources): (type: Res
     ],
     ["runtimeclasses.node.k8s.io", { validate: fixed("handler") }],
     [SIGNING_REQUESTS, signingRequestRules(clock)],
+    [REVOCATIONS, revocationRules(revocations)],
     [ROLES, roleRules(rbac)],
     [CLUSTER_ROLES, roleRules(rbac)],
     [ROLE_BINDINGS, bindingRules(rbac)],

@@ -1,6 +1,8 @@
 // Credentials, roles and admission.
-import { SECOND } from "../../../model/clock.ts";
+
+import { SECOND, timestamp } from "../../../model/clock.ts";
 import type { KubeObject } from "../../../model/objects.ts";
+import { type Revocation, removalTime } from "../../../model/types/kubevouch.ts";
 import {
   AGE,
   at,
@@ -35,7 +37,17 @@ const BINDING = [
 const WEBHOOKS = [NAME, integer("Webhooks", sizeAt("webhooks")), AGE];
 
 export const ACCESS_TABLES: Tables = {
-  "revocations.kubevouch.io": [NAME, AGE],
+  "revocations.kubevouch.io": [
+    NAME,
+    column("Credential", (revocation) => list(revocation, "spec.credentialIDs")[0] ?? NONE),
+    column("Until", (revocation) => {
+      const time = removalTime(revocation as Revocation);
+      return time === undefined ? "<forever>" : timestamp(time);
+    }),
+    column("Reason", "spec.reason", NONE),
+    AGE,
+    ...wide(column("Other IDs", (revocation) => list(revocation, "spec.credentialIDs").slice(1).join(",") || NONE)),
+  ],
   secrets: [NAME, column("Type", "type"), column("Data", sizeAt("data")), AGE],
   serviceaccounts: [NAME, column("Secrets", sizeAt("secrets")), AGE],
   "roles.rbac.authorization.k8s.io": [NAME, CREATED_AT],

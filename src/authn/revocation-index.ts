@@ -1,0 +1,57 @@
+import type { Change, Feed } from "../model/cluster.ts";
+import { REVOCATIONS, type Revocation } from "../model/types/kubevouch.ts";
+
+interface Entry {
+  /** Of the Revocations that list the id. */
+  readonly names: Set<string>;
+  /** The latest expiry of the genuine credentials that have been presented under the id. */
+  expires?: number;
+}
+
+/** The revoked credential ids. It knows no time: an id is revoked for as long as any object lists it. */
+export class RevocationIndex {
+  readonly #byId = new Map<string, Entry>();
+  readonly #listeners: ((name: string) => void)[] = [];
+
+  constructor(feed: Feed) {
+    feed.follow(REVOCATIONS, (change) => this.#apply(change));
+  }
+
+  get isEmpty(): boolean {
+    return this.#byId.size === 0;
+  }
+
+  has(id: string): boolean {
+    return this.#byId.has(id);
+  }
+
+  /** Only for an expiry that was read in a credential whose signature is good. */
+  witness(id: string, expires: number): void {
+    const entry = this.#byId.get(id);
+    if (!entry || (entry.expires !== undefined && entry.expires >= expires)) return;
+    entry.expires = expires;
+    for (const name of entry.names) for (const listener of this.#listeners) listener(name);
+  }
+
+  witnessedExpiry(id: string): number | undefined {
+    return this.#byId.get(id)?.expires;
+  }
+
+  /** The listener gets the name of each Revocation about which something was learned. */
+  onWitness(listener: (name: string) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  #apply({ name, before, after }: Change<Revocation>): void {
+    const listed = new Set(after?.spec?.credentialIDs);
+    for (const id of listed) {
+      const entry = this.#byId.get(id) ?? { names: new Set() };
+      entry.names.add(name);
+      this.#byId.set(id, entry);
+    }
+    for (const id of before?.spec?.credentialIDs ?? []) {
+      const names = this.#byId.get(id)?.names;
+      if (!listed.has(id) && names?.delete(name) && names.size === 0) this.#byId.delete(id);
+    }
+  }
+}

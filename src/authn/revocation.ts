@@ -1,0 +1,62 @@
+// Turns the acceptance of a revoked credential into a failure, whichever authenticator gave it.
+import type { X509Certificate } from "node:crypto";
+import { SECOND } from "../model/clock.ts";
+import { own } from "../model/json.ts";
+import type { Awaitable } from "../model/objects.ts";
+import { REVOKED } from "../model/types/kubevouch.ts";
+import { CREDENTIAL_ID } from "../model/users.ts";
+import { certificateId, validityOf } from "../pki/certificate.ts";
+import { tokenId } from "../tokens/claims.ts";
+import { parseJwt } from "../tokens/jwt.ts";
+import type { Authentication, Authenticator, TokenAuthenticator } from "./authenticator.ts";
+import { idsOfAllForms } from "./revocation-forms.ts";
+import type { RevocationIndex } from "./revocation-index.ts";
+
+const FAILED: Authentication = { outcome: "failed", reason: REVOKED };
+
+export function refusingRevokedTokens(tokens: TokenAuthenticator, revocations: RevocationIndex): TokenAuthenticator {
+  return {
+    authenticateToken: (token, audiences, warn) =>
+      unlessRevoked(tokens.authenticateToken(token, audiences, warn), revocations, (id) => {
+        if (!revocations.has(id)) return false;
+        const { jti, exp } = parseJwt(token.trim())?.payload ?? {};
+        if (typeof jti === "string" && tokenId(jti) === id)
+          revocations.witness(id, typeof exp === "number" ? exp * SECOND : Number.POSITIVE_INFINITY);
+        return true;
+      }),
+  };
+}
+
+/** For each member of a chain and not for the chain, so that another credential of the request still gets its turn. */
+export function refusingRevoked(
+  member: Authenticator,
+  revocations: RevocationIndex,
+  authorities: readonly X509Certificate[],
+): Authenticator {
+  const connections = new WeakMap<readonly X509Certificate[], readonly string[]>();
+  const isRevoked = (id: string, chain: readonly X509Certificate[]): boolean => {
+    const [leaf] = chain;
+    const known = connections.get(chain);
+    if (!leaf || id !== (known?.[0] ?? certificateId(leaf))) return revocations.has(id);
+    const forms = known ?? idsOfAllForms(leaf, [...authorities, ...chain.slice(1)]);
+    if (!known) connections.set(chain, forms);
+    const revoked = forms.filter((form) => revocations.has(form));
+    for (const form of revoked) revocations.witness(form, validityOf(leaf).notAfter);
+    return revoked.length > 0;
+  };
+  return {
+    authenticate: (credentials) =>
+      unlessRevoked(member.authenticate(credentials), revocations, (id) => isRevoked(id, credentials.certificates)),
+  };
+}
+
+/** The index is read after any wait for the answer. */
+function unlessRevoked(
+  answer: Awaitable<Authentication>,
+  revocations: RevocationIndex,
+  isRevoked: (id: string) => boolean,
+): Awaitable<Authentication> {
+  if (answer instanceof Promise) return answer.then((settled) => unlessRevoked(settled, revocations, isRevoked));
+  if (answer.outcome !== "accepted" || revocations.isEmpty) return answer;
+  return own(answer.user.extra, CREDENTIAL_ID)?.some(isRevoked) ? FAILED : answer;
+}

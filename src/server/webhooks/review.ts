@@ -1,0 +1,27 @@
+// The exchange that all of kube-apiserver's authentication and authorization webhook clients have.
+import { isJsonObject } from "../../model/json.ts";
+import type { Awaitable, JsonObject } from "../../model/objects.ts";
+import { badRequest } from "../../model/status.ts";
+import { decodeBody } from "../../wire/body.ts";
+import { header, jsonResponse } from "../http.ts";
+import type { PostHandler } from "../paths.ts";
+
+const VERSIONS = ["v1", "v1beta1"];
+
+/** `decide` gives the status for a spec, of which nothing is checked. The answer has the version of the question. */
+export function reviewWebhook(
+  group: string,
+  kind: string,
+  decide: (spec: JsonObject, version: string) => Awaitable<JsonObject>,
+): PostHandler {
+  return async (request, caller) => {
+    const bytes = await request.body();
+    await caller.confirm();
+    const { value } = decodeBody(bytes, header(request, "content-type"));
+    const review = isJsonObject(value) ? value : {};
+    const version = VERSIONS.find((each) => review.apiVersion === `${group}/${each}`);
+    if (!version || review.kind !== kind || !isJsonObject(review.spec))
+      throw badRequest(`the body must be a ${kind} of ${group}/v1 or v1beta1, with a spec`);
+    return jsonResponse(200, { apiVersion: review.apiVersion, kind, status: await decide(review.spec, version) });
+  };
+}
