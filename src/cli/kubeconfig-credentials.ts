@@ -11,6 +11,7 @@ import type { Endpoint } from "../outbound/endpoint.ts";
 import { readKubeconfig } from "../outbound/kubeconfig-file.ts";
 import { ADMIN_KUBECONFIG, type KubeconfigParts, kubeconfigText } from "../outbound/kubeconfig-text.ts";
 import { ExchangeError, requestJson } from "../outbound/request.ts";
+import { readUserKubeconfig } from "../outbound/user-kubeconfig.ts";
 import { certificateId, validityOf } from "../pki/certificate.ts";
 import { readKeyPair } from "../pki/files.ts";
 import { issueClientCertificate, type KeyPair } from "../pki/issue.ts";
@@ -72,7 +73,9 @@ function authorityIn(dataDir: string, neededUntil: number): KeyPair {
 
 export async function tokenFor(account: AccountName, lifetime: number, kubeconfig: string): Promise<Credential> {
   if (lifetime < SHORTEST_TOKEN) throw new UsageError("--duration must be at least 10m for a token");
-  const endpoint = readKubeconfig(kubeconfig);
+  const { endpoint } = readUserKubeconfig([kubeconfig]);
+  if (!endpoint.server.startsWith("https:"))
+    throw new UsageError(`${kubeconfig}: server must be an https:// URL, since clients send no token to any other`);
   const { token, expires } = grantOf(await requestToken(endpoint, account, lifetime));
   const username = serviceAccountUsername(account.namespace, account.name);
   const jti = parseJwt(token)?.payload.jti;
@@ -108,9 +111,9 @@ function grantOf(answer: unknown): { token: string; expires: number } {
 
 /** It reaches and verifies the server as the endpoint does, and carries none of the endpoint's credentials. */
 function kubeconfigFor(
-  { server, ca, serverName }: Endpoint,
+  { server, ca, serverName, proxyUrl, unsafeUnverified }: Endpoint,
   user: KubeconfigParts["user"],
   namespace?: string,
 ): string {
-  return kubeconfigText({ server, serverName, ca, user, namespace });
+  return kubeconfigText({ server, serverName, proxyUrl, unsafeUnverified, ca, user, namespace });
 }

@@ -1,6 +1,7 @@
 // The bridge to @kubernetes/client-node, which is slow to import: only its types are imported here.
 import type { RequestOptions } from "node:https";
 import type { Cluster, KubeConfig } from "@kubernetes/client-node";
+import { messageOf } from "../model/usage-error.ts";
 import type { Endpoint, RequestExtras } from "./endpoint.ts";
 
 /** How to reach and verify the endpoint's server, and none of its credentials. */
@@ -21,4 +22,10 @@ export async function extrasOf(
   // Its agents keep no connection open, so one is used only where a proxy needs it.
   const agent = cluster?.proxyUrl ? options.agent : undefined;
   return { agent, cert: options.cert, key: options.key, headers: Object.fromEntries(headers) };
+}
+
+/** A parser's message quotes what the plug-in printed, which may be a token. */
+export function pluginFailureOf(thrown: unknown): string {
+  if (thrown instanceof SyntaxError || thrown instanceof TypeError) return "it gave no valid ExecCredential";
+  return messageOf(thrown).trim().replace(/\s+/g, " ") || "it ended with an error and no message";
 }

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import type { KubeConfig, User } from "@kubernetes/client-node";
 import { isJsonObject } from "../model/json.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
-import { clusterOf, extrasOf } from "./client-node.ts";
+import { clusterOf, extrasOf, pluginFailureOf } from "./client-node.ts";
 import type { Endpoint, RequestExtras } from "./endpoint.ts";
 import type { KubeconfigSection } from "./kubeconfig-section.ts";
 
@@ -21,7 +21,7 @@ export function pluginExtras(endpoint: Endpoint, section: KubeconfigSection | un
     return extras;
   };
   const explain = (thrown: unknown): never => {
-    if (plugin && section) throw section.problem(`the credential plug-in failed: ${causeOf(thrown)}`);
+    if (plugin && section) throw section.problem(`the credential plug-in failed: ${pluginFailureOf(thrown)}`);
     throw new UsageError(`the kubeconfig's proxy-url cannot be used: ${messageOf(thrown)}`);
   };
   // Requests that start together share one run, since a plug-in may open a browser to log in.
@@ -67,10 +67,4 @@ function execOf(user: KubeconfigSection, endpoint: Endpoint): User["exec"] {
     args: exec.args ?? [],
     env: [...(Array.isArray(exec.env) ? exec.env : []), { name: "KUBERNETES_EXEC_INFO", value: info }],
   };
-}
-
-/** A parser's message quotes what the plug-in printed, which may be a token. */
-function causeOf(thrown: unknown): string {
-  if (thrown instanceof SyntaxError || thrown instanceof TypeError) return "it gave no valid ExecCredential";
-  return messageOf(thrown).trim().replace(/\s+/g, " ") || "it ended with an error and no message";
 }

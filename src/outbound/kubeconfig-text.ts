@@ -1,6 +1,8 @@
 export interface KubeconfigParts {
   readonly server: string;
   readonly serverName?: string;
+  readonly proxyUrl?: string;
+  readonly unsafeUnverified?: boolean;
   /** PEM, as are `cert` and `key`. */
   readonly ca?: string;
   readonly user: { readonly name: string } & (
@@ -14,7 +16,8 @@ export interface KubeconfigParts {
 export const ADMIN_KUBECONFIG = "admin.kubeconfig";
 
 /** A kubeconfig with one context and everything embedded. */
-export function kubeconfigText({ server, serverName, ca, user, namespace }: KubeconfigParts): string {
+export function kubeconfigText(parts: KubeconfigParts): string {
+  const { server, serverName, proxyUrl, unsafeUnverified, ca, user, namespace } = parts;
   const credential =
     "token" in user
       ? [`token: ${quoted(user.token)}`]
@@ -28,6 +31,8 @@ export function kubeconfigText({ server, serverName, ca, user, namespace }: Kube
     "  cluster:",
     `    server: ${quoted(server)}`,
     ...(serverName ? [`    tls-server-name: ${quoted(serverName)}`] : []),
+    ...(proxyUrl ? [`    proxy-url: ${quoted(proxyUrl)}`] : []),
+    ...(unsafeUnverified ? ["    insecure-skip-tls-verify: true"] : []),
     ...(ca ? [`    certificate-authority-data: ${base64(ca)}`] : []),
     "users:",
     `- name: ${quoted(user.name)}`,
