@@ -61,6 +61,20 @@ const FLAGS: Readonly<Record<string, readonly Flag[]>> = {
     ],
     ["--disable-admission-plugins <names>", "plug-ins to turn off", commaListOf(ADMISSION_PLUGINS)],
   ],
+  Joining: [
+    [
+      "--enable-bootstrap-token-auth [bool]",
+      "accept bootstrap tokens, delete expired ones and sign cluster-info",
+      parseBoolean,
+    ],
+    ["--cluster-signing-duration <duration>", "the longest lifetime of a requested certificate", parsePeriod],
+    ["--cluster-signing-cert-file <file>", "the CA that signs approved requests, in place of the generated one"],
+    ["--cluster-signing-key-file <file>", "the key of that CA"],
+    ...["kube-apiserver-client", "kubelet-client", "kubelet-serving"].flatMap((signer): Flag[] => [
+      [`--cluster-signing-${signer}-cert-file <file>`, `a CA for ${signer} certificates alone`],
+      [`--cluster-signing-${signer}-key-file <file>`, "the key of that CA"],
+    ]),
+  ],
   Features: [
     [
       "--feature-gates <gates>",
@@ -115,8 +129,7 @@ export function serveFlags(): Option[] {
 function optionOf([flags, description, parse = parseText]: Flag): Option {
   const option = new Option(flags).argParser<never>(parse as (text: string, earlier: never) => never);
   const value = DEFAULT_OPTIONS[option.attributeName() as keyof ServerOptions];
-  const fallback =
-    (parse === parseDuration || parse === parsePeriod) && value ? `${Number(value) / HOUR}h` : defaultText(value);
+  const fallback = flags.endsWith("<duration>") && value ? `${Number(value) / HOUR}h` : defaultText(value);
   option.description = fallback ? `${description} (default: ${fallback})` : description;
   return option;
 }

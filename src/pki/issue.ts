@@ -1,10 +1,22 @@
 // Making keys and certificates. The X.509 library is slow to load, so it waits until one is made.
-import { createPrivateKey, createPublicKey, generateKeyPairSync, randomBytes, type webcrypto } from "node:crypto";
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  type KeyObject,
+  randomBytes,
+  type webcrypto,
+  X509Certificate,
+} from "node:crypto";
 import { isIP } from "node:net";
 import type * as X509 from "@peculiar/x509";
-import { DAY, MINUTE } from "../model/clock.ts";
+import { DAY, MINUTE, timestamp } from "../model/clock.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { UserInfo } from "../model/users.ts";
+import { parseCertificate, type Validity } from "./certificate.ts";
+import { ALTERNATIVE_NAMES } from "./constraints.ts";
+import { encode, soleElement, TAG } from "./der.ts";
+import type { Requested } from "./signing-request.ts";
 import { COMMON_NAME, ORGANIZATION } from "./subject.ts";
 
 /** Both in PEM form. */
@@ -22,7 +34,15 @@ interface Template {
   extensions(x509: Library): X509.Extension[];
 }
 
-const CLOCK_SKEW = 5 * MINUTE;
+interface Content {
+  readonly subject: X509.Name;
+  readonly publicKey: Buffer;
+  readonly validity: Validity;
+  readonly extensions: readonly X509.Extension[];
+}
+
+/** A certificate starts this much before it is made, for peers whose clocks are behind. */
+export const CLOCK_SKEW = 5 * MINUTE;
 const AUTHORITY_LIFETIME = 3650 * DAY;
 /** Under the 825 days beyond which Apple's systems refuse a server. */
 const SERVING_LIFETIME = 730 * DAY;
@@ -53,7 +73,7 @@ export function issueServingCertificate(ca: KeyPair, hosts: readonly string[], n
     commonName: "kubevouch",
     lifetimeMs: SERVING_LIFETIME,
     extensions: (x509) => [
-      ...leafExtensions(x509, x509.ExtendedKeyUsage.serverAuth),
+      ...leafExtensions(x509, ["digital signature", "server auth"]),
       new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? "ip" : "dns", value }))),
     ],
   });
@@ -69,15 +89,44 @@ export function issueClientCertificate(
     commonName: username,
     organizations: groups,
     lifetimeMs,
-    extensions: (x509) => leafExtensions(x509, x509.ExtendedKeyUsage.clientAuth),
+    extensions: (x509) => leafExtensions(x509, ["digital signature", "client auth"]),
   });
 }
 
-function leafExtensions(x509: Library, usage: string): X509.Extension[] {
+/** A leaf in PEM form. `usages` are named as in a signing request, and hold "client auth" or "server auth". */
+export async function issueRequested(
+  ca: KeyPair,
+  requested: Requested,
+  usages: readonly string[],
+  validity: Validity,
+): Promise<string> {
+  const x509 = await import("@peculiar/x509");
+  const { subject, publicKey } = requested;
+  const extensions = [...leafExtensions(x509, usages), ...alternativeNamesOf(x509, requested)];
+  const cert = await certify(x509, ca, { subject: new x509.Name(subject), publicKey, validity, extensions });
+  // The library decodes the name and encodes it again.
+  if (!encode(TAG.sequence, parseCertificate(new X509Certificate(cert)).rawSubject).equals(subject))
+    throw new Error("the certificate's subject would differ from the one that was checked");
+  return cert;
+}
+
+function alternativeNamesOf(x509: Library, { subject, alternativeNames }: Requested): X509.Extension[] {
+  const names = Buffer.concat(alternativeNames.map(({ tag, content }) => encode(tag, content)));
+  const isCritical = soleElement(subject).content.length === 0;
+  return names.length > 0 ? [new x509.Extension(ALTERNATIVE_NAMES, isCritical, encode(TAG.sequence, names))] : [];
+}
+
+/** There is always an extended usage, since a certificate without one is good for a client and a server alike. */
+function leafExtensions(x509: Library, usages: readonly string[]): X509.Extension[] {
+  const { digitalSignature, keyEncipherment } = x509.KeyUsageFlags;
+  const { clientAuth, serverAuth } = x509.ExtendedKeyUsage;
+  const flags =
+    (usages.includes("digital signature") ? digitalSignature : 0) |
+    (usages.includes("key encipherment") ? keyEncipherment : 0);
   return [
     new x509.BasicConstraintsExtension(false, undefined, true),
-    new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-    new x509.ExtendedKeyUsageExtension([usage]),
+    ...(flags ? [new x509.KeyUsagesExtension(flags, true)] : []),
+    new x509.ExtendedKeyUsageExtension([usages.includes("server auth") ? serverAuth : clientAuth]),
   ];
 }
 
@@ -85,25 +134,35 @@ function leafExtensions(x509: Library, usage: string): X509.Extension[] {
 async function issue(ca: KeyPair | undefined, now: number, template: Template): Promise<KeyPair> {
   const x509 = await import("@peculiar/x509");
   const key = generateKey();
-  const publicKey = new x509.PublicKey(createPublicKey(key).export({ type: "spki", format: "der" }));
-  const subject = subjectOf(x509, template);
-  const issuer = ca && new x509.X509Certificate(ca.cert);
+  const cert = await certify(x509, ca ?? { key }, {
+    subject: subjectOf(x509, template),
+    publicKey: createPublicKey(key).export({ type: "spki", format: "der" }),
+    validity: { notBefore: now - CLOCK_SKEW, notAfter: now + template.lifetimeMs },
+    extensions: template.extensions(x509),
+  });
+  return { cert, key };
+}
+
+async function certify(x509: Library, signer: { key: string; cert?: string }, content: Content): Promise<string> {
+  const { subject, validity, extensions } = content;
+  const publicKey = new x509.PublicKey(content.publicKey);
+  const issuer = signer.cert === undefined ? undefined : new x509.X509Certificate(new X509Certificate(signer.cert).raw);
   const issuerKeyId = issuer?.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
   const certificate = await x509.X509CertificateGenerator.create({
     serialNumber: `01${randomBytes(16).toString("hex")}`,
     subject,
     issuer: issuer?.subjectName ?? subject,
-    notBefore: new Date(now - CLOCK_SKEW),
-    notAfter: new Date(now + template.lifetimeMs),
+    notBefore: new Date(timestamp(validity.notBefore)),
+    notAfter: new Date(timestamp(validity.notAfter)),
     publicKey,
-    ...(await signerOf(ca?.key ?? key)),
+    ...(await signerOf(signer.key)),
     extensions: [
-      ...template.extensions(x509),
+      ...extensions,
       await x509.SubjectKeyIdentifierExtension.create(publicKey),
       ...(issuerKeyId ? [new x509.AuthorityKeyIdentifierExtension(issuerKeyId)] : []),
     ],
   });
-  return { cert: `${certificate.toString("pem")}\n`, key };
+  return `${certificate.toString("pem")}\n`;
 }
 
 /** Values are given with their type, because the library reads quotes, escapes and "#" in a bare string. */
@@ -114,17 +173,30 @@ function subjectOf(x509: Library, { commonName, organizations = [] }: Template):
   ]);
 }
 
-const RSA = { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" };
-const CURVES = new Map([
+/** By the key's curve, or else its type. */
+const ALGORITHMS = new Map([
+  ["rsa", { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" }],
+  ["ed25519", { name: "Ed25519" }],
   ["prime256v1", { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" }],
   ["secp384r1", { name: "ECDSA", namedCurve: "P-384", hash: "SHA-384" }],
   ["secp521r1", { name: "ECDSA", namedCurve: "P-521", hash: "SHA-512" }],
 ]);
 
-async function signerOf(pem: string): Promise<{ signingKey: webcrypto.CryptoKey; signingAlgorithm: typeof RSA }> {
+export function canSignCertificates(pem: string): boolean {
+  return algorithmOf(createPrivateKey(pem)) !== undefined;
+}
+
+function algorithmOf(key: KeyObject): webcrypto.Algorithm | undefined {
+  return ALGORITHMS.get(key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? "");
+}
+
+async function signerOf(
+  pem: string,
+): Promise<{ signingKey: webcrypto.CryptoKey; signingAlgorithm: webcrypto.Algorithm }> {
   const key = createPrivateKey(pem);
-  const algorithm = key.asymmetricKeyType === "rsa" ? RSA : CURVES.get(key.asymmetricKeyDetails?.namedCurve ?? "");
-  if (!algorithm) throw new UsageError("the key of a certificate authority must be RSA, P-256, P-384 or P-521");
+  const algorithm = algorithmOf(key);
+  if (!algorithm)
+    throw new UsageError("the key of a certificate authority must be RSA, Ed25519, P-256, P-384 or P-521");
   const der = key.export({ type: "pkcs8", format: "der" });
   const signingKey = await crypto.subtle.importKey("pkcs8", der, algorithm, false, ["sign"]);
   return { signingKey, signingAlgorithm: algorithm };

@@ -1,5 +1,7 @@
 // Which controllers run, and as whom.
+import type { Authorizer } from "../authz/authorizer.ts";
 import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
+import { bootstrapTokenCleaner, clusterInfoSigner } from "../controllers/bootstrap-tokens.ts";
 import type { Controllers } from "../controllers/controllers.ts";
 import { definitionStatus } from "../controllers/definitions.ts";
 import { definitionCleanup } from "../controllers/definitions-cleanup.ts";
@@ -7,6 +9,9 @@ import { eventExpiry } from "../controllers/event-expiry.ts";
 import { garbageCollector } from "../controllers/garbage-collector.ts";
 import { defaultServiceAccounts, rootCaPublisher } from "../controllers/namespace-defaults.ts";
 import { namespaceTermination } from "../controllers/namespace-termination.ts";
+import { requestApprover } from "../controllers/request-approver.ts";
+import { requestCleaner } from "../controllers/request-cleaner.ts";
+import { requestSigner } from "../controllers/request-signer.ts";
 import { roleAggregation } from "../controllers/role-aggregation.ts";
 import { namespaceRestoration } from "../controllers/system-namespaces.ts";
 import type { WorkQueue } from "../controllers/work-queue.ts";
@@ -31,4 +36,19 @@ export function addControllers({ options, keys }: Foundation, { controllers, sel
   definitionStatus(controllers.contextWith(self, "definition-status"));
   definitionCleanup(controllers.contextWith(self, "definition-cleanup"));
   return defaultServiceAccounts(controllers.contextFor("service-account-controller"));
+}
+
+/** What takes a machine from a bootstrap token to a certificate. */
+export function addJoiningControllers(
+  { options, keys }: Foundation,
+  controllers: Controllers,
+  chain: Authorizer,
+): void {
+  const certificates = controllers.contextFor("certificate-controller");
+  requestApprover(certificates, chain);
+  requestSigner(certificates, keys.signingAuthorities, options.clusterSigningDuration);
+  requestCleaner(certificates);
+  if (!options.enableBootstrapTokenAuth) return;
+  bootstrapTokenCleaner(controllers.contextFor("token-cleaner"));
+  clusterInfoSigner(controllers.contextFor("bootstrap-signer"));
 }

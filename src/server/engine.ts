@@ -24,7 +24,7 @@ import { LocalClient } from "../registry/local-client.ts";
 import { WatchHub } from "../registry/watch/hub.ts";
 import { createApp } from "./app.ts";
 import { createHandlers } from "./create-handlers.ts";
-import { addControllers } from "./engine-controllers.ts";
+import { addControllers, addJoiningControllers } from "./engine-controllers.ts";
 import type { App } from "./http.ts";
 import { legacyTokens } from "./legacy-tokens.ts";
 import { PathRoutes } from "./paths.ts";
@@ -64,6 +64,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
 
   const controllers = new Controllers(registry, log);
   const accounts = addControllers(foundation, { controllers, self, rbac });
+  addJoiningControllers(foundation, controllers, authorizer);
   const tokens = refusingRevokedTokens(
     await tokenAuthentication(foundation, legacyTokens(foundation, { controllers, self })),
     revocations,

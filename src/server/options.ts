@@ -1,4 +1,4 @@
-import { HOUR } from "../model/clock.ts";
+import { DAY, HOUR } from "../model/clock.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
 
@@ -35,6 +35,17 @@ export interface ServerOptions {
   readonly clientCaFile?: string;
   readonly tokenAuthFile?: string;
   readonly anonymousAuth: boolean;
+  readonly enableBootstrapTokenAuth: boolean;
+
+  readonly clusterSigningDuration: number;
+  readonly clusterSigningCertFile?: string;
+  readonly clusterSigningKeyFile?: string;
+  readonly clusterSigningKubeApiserverClientCertFile?: string;
+  readonly clusterSigningKubeApiserverClientKeyFile?: string;
+  readonly clusterSigningKubeletClientCertFile?: string;
+  readonly clusterSigningKubeletClientKeyFile?: string;
+  readonly clusterSigningKubeletServingCertFile?: string;
+  readonly clusterSigningKubeletServingKeyFile?: string;
 
   readonly authorizationMode: readonly AuthorizationMode[];
   readonly disableAdmissionPlugins: readonly string[];
@@ -63,6 +74,8 @@ export const DEFAULT_OPTIONS: ServerOptions = {
   bindAddress: "127.0.0.1",
   securePort: 6443,
   anonymousAuth: true,
+  enableBootstrapTokenAuth: false,
+  clusterSigningDuration: 365 * DAY,
   authorizationMode: ["Node", "RBAC"],
   disableAdmissionPlugins: [],
   serviceAccountIssuer: ["https://kubernetes.default.svc.cluster.local"],

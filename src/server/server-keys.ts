@@ -1,12 +1,14 @@
 // The keys and certificates that a server runs with: those that flags name, and generated ones for the rest.
 import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
+import type { SigningAuthorities } from "../controllers/request-signer.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { readAuthorities, readCertificates, readKeyPair, readText } from "../pki/files.ts";
 import type { GeneratedKeys } from "../pki/generated.ts";
 import type { KeyPair } from "../pki/issue.ts";
 import { Reloadable } from "../pki/reloadable.ts";
 import type { ServerOptions } from "./options.ts";
+import { loadSigningAuthorities } from "./signing-authorities.ts";
 import { loadTokenKeys, type TokenKeys } from "./token-keys.ts";
 
 /** The certificates change while the server runs: read them at each use, or follow `onChange`. */
@@ -19,6 +21,7 @@ export interface ServerKeys extends TokenKeys {
   readonly clientAuthorities: readonly X509Certificate[];
   /** Absent where clients are trusted through a CA that is not the server's own. */
   readonly administrator: KeyPair | undefined;
+  readonly signingAuthorities: SigningAuthorities;
   /** Replaces the generated certificates that are near their end. */
   renew(): Promise<void>;
   /** The listener hears of each change of a certificate, and must not throw. */
@@ -55,6 +58,7 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
   const files = [givenRoot, givenClients, givenPair].filter((file) => file !== undefined);
   for (const file of files) file.onChange(changed);
   const tokens = await loadTokenKeys(options, generated);
+  const signing = await loadSigningAuthorities(options, generated);
 
   const renewals: (() => Promise<void>)[] = [];
   const renewed = async (obtain: () => Promise<KeyPair>): Promise<Current<KeyPair>> => {
@@ -77,7 +81,8 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
   });
   return {
     ...tokens,
-    files: [...files, ...tokens.files],
+    files: [...files, ...tokens.files, ...signing.files],
+    signingAuthorities: signing.authorities,
     get serving() {
       return serving.current;
     },

@@ -9,6 +9,7 @@ import { serviceAccountAdmission } from "../admission/service-account/index.ts";
 import { taintNodesByCondition } from "../admission/taint-nodes-by-condition.ts";
 import type { Authenticator, TokenAuthenticator } from "../authn/authenticator.ts";
 import { bearerAuthenticator } from "../authn/bearer.ts";
+import { bootstrapTokenAuthenticator } from "../authn/bootstrap-token.ts";
 import { clientCertificateAuthenticator } from "../authn/client-certificate.ts";
 import { requestChain } from "../authn/request-chain.ts";
 import { refusingRevoked } from "../authn/revocation.ts";
@@ -63,7 +64,9 @@ export async function tokenAuthentication(
     live,
     clock,
   });
-  return tokenChain([...members, serviceAccountAuthenticator(verifier), legacy(live)]);
+  members.push(serviceAccountAuthenticator(verifier), legacy(live));
+  if (options.enableBootstrapTokenAuth) members.push(bootstrapTokenAuthenticator(store, apiAudiences, clock));
+  return tokenChain(members);
 }
 
 export function requestAuthentication(
