@@ -2,8 +2,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/cli/connection.ts";
-import { isolate, kubeconfigOf, saved } from "../outbound/support.ts";
+import { isolate, kubeconfigOf, mockServer, refusal, saved } from "../outbound/support.ts";
 import { folderWith } from "../support/folder.ts";
+import { expectOneLine, kubevouch } from "./support.ts";
 
 // Nothing is sent: a port only tells the files apart.
 const configAt = (port) => kubeconfigOf({ server: `https://127.0.0.1:${port}` });
@@ -42,4 +43,12 @@ test("what is named and missing is an error, not a turn to the next source", asy
   await expect(connect({ context: "absent" })).rejects.toThrow(/no context "absent"/);
   vi.stubEnv("KUBECONFIG", "absent");
   await expect(connect({})).rejects.toThrow(/no file that KUBECONFIG names/);
+});
+
+test("a refusal, or a server that cannot be verified, ends a command with one line", async () => {
+  const home = isolate();
+  const mock = await mockServer(() => refusal(403, "Forbidden", { message: "not\nyou" }));
+  const rotate = (endpoint) => kubevouch(home, "keys", "rotate", "--kubeconfig", saved(kubeconfigOf(endpoint)));
+  expectOneLine(await rotate(mock), /not.+you/);
+  expectOneLine(await rotate({ server: mock.server }), /the request to https:.* failed/);
 });
