@@ -86,6 +86,16 @@ describe("verbs", () => {
     expect(users.filter((user) => can("get secrets shop/x", user))).toEqual([]);
   });
 
+  it("takes a subresource spelled in the resource, but still requires the tie", () => {
+    const spelled = (verb, resource, name) => can(`${verb} x`, nodeUser("a"), { resource, namespace: "shop", name });
+    putPod({ serviceAccountName: "x" });
+    expect(spelled("update", "pods/status", "web")).toBe(true);
+    expect(spelled("create", "serviceaccounts/token", "x")).toBe(true);
+    expect(spelled("create", "serviceaccounts/token", "other")).toBe(false);
+    expect(spelled("patch", "persistentvolumeclaims/status", "x")).toBe(false);
+    expect(spelled("get", "serviceaccounts/", "x")).toBe(false);
+  });
+
   it("does not confuse a dotted resource with a group, or a slash in a name with a namespace", () => {
     expect(can("get x x", nodeUser("a"), { resource: VOLUME_ATTACHMENTS })).toBe(false);
     putPod(volume({ secret: { secretName: "y/z" } }));

@@ -37,7 +37,8 @@ export class NodeAuthorizer implements LocalAuthorizer {
   #tieTo(node: string, { group, resource, namespace, name }: ResourceAttributes): Evidence | undefined {
     // A request without a name is for the whole collection.
     if (name === "") return undefined;
-    const chain = this.#ties.chainTo(node, { resource: resourceId(group, resource), namespace, name });
+    const [plural = ""] = resource.split("/", 1);
+    const chain = this.#ties.chainTo(node, { resource: resourceId(group, plural), namespace, name });
     return chain && { by: "node-tie", node, chain };
   }
 }

@@ -1,7 +1,6 @@
 // Everything that a node may ask for. What is not listed here is left to the other authorizers.
 import type { ResourceAttributes } from "../../model/attributes.ts";
 import { NODE_LEASE_NAMESPACE } from "../../model/types/storage.ts";
-import { TripleMap } from "../triple-map.ts";
 
 /**
  * - `any`: no condition. For a write, the NodeRestriction admission plug-in judges the object.
@@ -49,16 +48,14 @@ const TABLE: readonly (readonly [group: string, resource: string, rule: NodeRule
   ["storage.k8s.io", "volumeattachments", { tied: ["get"] }],
 ];
 
-const RULES = new TripleMap<NodeRule>();
-for (const [group, path, rule] of TABLE) {
-  const [resource = "", subresource = ""] = path.split("/");
-  RULES.set(group, resource, subresource, rule);
-}
+const RULES = new Map<string, Map<string, NodeRule>>();
+for (const [group, path, rule] of TABLE) RULES.set(group, (RULES.get(group) ?? new Map()).set(path, rule));
 
 export function nodeRuleFor({ group, resource, subresource, namespace }: ResourceAttributes): NodeRule | undefined {
   // Leases alone are confined to a namespace, and Kubernetes does not look at their subresource.
   if (group === "coordination.k8s.io" && resource === "leases") {
     return namespace === NODE_LEASE_NAMESPACE ? OWN_OBJECT : undefined;
   }
-  return RULES.get(group, resource, subresource);
+  // A review can spell both parts in `resource`. Kubernetes then skips the tie, which is still required here.
+  return RULES.get(group)?.get(subresource === "" ? resource : `${resource}/${subresource}`);
 }
