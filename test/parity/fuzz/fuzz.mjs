@@ -5,7 +5,8 @@ import { parseArgs } from "node:util";
 import { installTools } from "../lib/tools.mjs";
 import { Workspace } from "../lib/workspace.mjs";
 import { Cluster } from "./cluster.mjs";
-import { differs, Pair } from "./pair.mjs";
+import { differs } from "./differences.mjs";
+import { Pair } from "./pair.mjs";
 import { randomQuestions } from "./questions.mjs";
 import { rbacSlots } from "./rbac.mjs";
 import { shrink } from "./shrink.mjs";
@@ -52,12 +53,17 @@ function requireStored(results) {
   if (failed) throw new Error(`a write that builds the cluster failed: ${JSON.stringify(failed)}`);
 }
 
-function describe({ writes, request, answers: { ours, theirs } }) {
-  const line = ({ as, method, path, body }) =>
-    `  ${[method, path, JSON.stringify(body), as && `as ${JSON.stringify(as)}`].filter(Boolean).join(" ")}`;
+const line = ({ as, method, path, body }) =>
+  `  ${[method, path, JSON.stringify(body), as && `as ${JSON.stringify(as)}`].filter(Boolean).join(" ")}`;
+
+/** The question comes first, since shrinking takes a while. */
+async function report(pair, found) {
   const said = ({ outcome, detail }) => (detail ? `${outcome} (${detail})` : outcome);
-  const history = ["writes after the fixtures:", ...(writes.length > 0 ? writes.map(line) : ["  none"])];
-  return [...history, "question:", line(request), `upstream:  ${said(theirs)}`, `kubevouch: ${said(ours)}`].join("\n");
+  const { request, answers } = found;
+  console.log(`${line(request)}\nupstream:  ${said(answers.theirs)}\nkubevouch: ${said(answers.ours)}`);
+  console.log(`shrinking ${found.writes.length} writes…`);
+  const writes = await shrink(pair, found);
+  console.log([`writes needed after the fixtures: ${writes.length}`, ...writes.map(line)].join("\n"));
 }
 
 async function main() {
@@ -70,13 +76,13 @@ async function main() {
   while (tally.asked < total) {
     const found = await tryCluster(pair, random, tally, total);
     if (found) {
-      console.log(`seed ${seed}: a difference after ${found.writes.length} writes; shrinking it`);
-      console.log(describe(await shrink(pair, found)));
+      console.log(`seed ${seed}: the servers differ on`);
+      await report(pair, found);
       return 1;
     }
     console.error(`${tally.asked} of ${total}`);
   }
-  console.log(`${tally}\nseed ${seed}: ${total} questions, no other difference`);
+  console.log(`${tally}\nseed ${seed}: ${total} questions, no undocumented difference`);
   return 0;
 }
 

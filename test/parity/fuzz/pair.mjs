@@ -2,6 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startProduct, startReference } from "../lib/servers.mjs";
 import { catchUp } from "./catch-up.mjs";
+import { deletion } from "./cluster.mjs";
+import { differs } from "./differences.mjs";
+import { isAggregating } from "./rbac.mjs";
 import { Side } from "./side.mjs";
 
 const SECOND_THOUGHTS_MS = [100, 1000];
@@ -10,16 +13,6 @@ const UPSTREAM = {
   flags: { "disable-admission-plugins": "StorageObjectInUseProtection,TaintNodesByCondition" },
   controllerFlags: { controllers: "serviceaccount,clusterrole-aggregation" },
 };
-const NEEDS_A_TIE = ["serviceaccounts/token", "persistentvolumeclaims/status"];
-
-/** Upstream's node authorizer, which gives no reason, skips the tie if `resource` includes the subresource. */
-export function isDocumented(request, { ours, theirs }) {
-  const skipsTie = NEEDS_A_TIE.includes(request.body?.spec?.resourceAttributes?.resource);
-  return skipsTie && theirs.allowed && !theirs.detail && ours.outcome === "no opinion";
-}
-
-export const differs = (request, answers) =>
-  answers.ours.outcome !== answers.theirs.outcome && !isDocumented(request, answers);
 
 export class Pair {
   #space;
@@ -34,7 +27,8 @@ export class Pair {
   /** Leaves only the fixtures. kubevouch starts anew, so that a stale index cannot leak into the next case. */
   async reset() {
     this.#theirs ??= await Side.on(await startReference(this.#space, UPSTREAM));
-    await Promise.all([this.#theirs.empty(), this.#ours?.server.stop()]);
+    await this.#ours?.server.stop();
+    await this.#writeUpstream([...new Set(this.#theirs.takeMade())].map(deletion));
     const flags = { "data-dir": this.#space.path(`data-${this.#starts++}`) };
     this.#ours = await Side.on(await startProduct(this.#space, { flags }));
   }
@@ -42,7 +36,7 @@ export class Pair {
   /** Upstream goes first and is waited for. kubevouch goes last, so that questions follow its writes at once. */
   async write(requests) {
     const results = requests.map((request) => ({ request }));
-    for (const result of results) result.theirs = await this.#theirs.write(result.request);
+    for (const result of results) [result.theirs] = await this.#writeUpstream([result.request]);
     await catchUp(this.#theirs);
     for (const result of results) result.ours = await this.#ours.write(result.request);
     return results;
@@ -54,6 +48,15 @@ export class Pair {
     const answers = requests.map((_, index) => ({ ours: ours[index], theirs: theirs[index] }));
     for (const [index, request] of requests.entries()) if (await this.#lasts(request, answers[index])) break;
     return answers;
+  }
+
+  /** Upstream's controller can bring back an aggregating role that was just deleted, so that is deleted twice. */
+  async #writeUpstream(requests) {
+    const writeAll = (all) => Promise.all(all.map((request) => this.#theirs.write(request)));
+    const results = await writeAll(requests);
+    const again = requests.filter(({ method, path }) => method === "DELETE" && isAggregating(path));
+    if (again.length > 0) await catchUp(this.#theirs).then(() => writeAll(again));
+    return results;
   }
 
   async #lasts(request, answers) {

@@ -25,6 +25,8 @@ const TIERS = new Map([
 const CLUSTER_ROLES = [...NAMES, ...TIERS.keys()];
 const BUILT_IN = ["view", "edit", "admin", "system:node", "cluster-admin"];
 
+export const isAggregating = (path) => [...TIERS.keys()].some((name) => path.includes(`/clusterroles/${name}`));
+
 export function randomRule(dice, withUrls) {
   const { next, one, some, maybe } = dice;
   const verbs = some([...VERBS, "*"], 3);

@@ -1,11 +1,11 @@
 // Cuts a difference down to the writes that it needs.
-import { differs } from "./pair.mjs";
+import { differs } from "./differences.mjs";
+import { RBAC } from "./words.mjs";
 
 const BUDGET_MS = 120_000;
 
 /** Drops ever smaller runs of items while `stillFails(items)` holds. Out of time, it gives what it has. */
 async function fewest(items, stillFails) {
-  if (await stillFails([])) return [];
   const deadline = Date.now() + BUDGET_MS;
   let kept = items;
   for (let size = kept.length; size > 1; ) {
@@ -19,17 +19,17 @@ async function fewest(items, stillFails) {
   return kept;
 }
 
-/** Takes and gives { writes, request, answers }. Each try replays its writes on empty servers. */
-export async function shrink(pair, found) {
-  const { request } = found;
-  let { answers } = found;
-  const writes = await fewest(found.writes, async (tried) => {
+/** Each try replays its writes on empty servers. */
+export async function shrink(pair, { writes, request, answers }) {
+  const stillDiffers = async (tried) => {
     await pair.reset();
     await pair.write(tried);
     const [now] = await pair.ask([request]);
-    const same = differs(request, now) && now.ours.outcome === answers.ours.outcome;
-    if (same) answers = now;
-    return same;
-  });
-  return { writes, request, answers };
+    return differs(request, now) && now.ours.outcome === answers.ours.outcome;
+  };
+  // Most differences need only roles and bindings, or none of them.
+  const isRbac = ({ path }) => path.includes(RBAC);
+  for (const part of [[], writes.filter((write) => !isRbac(write)), writes.filter(isRbac)])
+    if (await stillDiffers(part)) return fewest(part, stillDiffers);
+  return fewest(writes, stillDiffers);
 }

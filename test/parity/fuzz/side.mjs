@@ -1,6 +1,6 @@
 // One of the two servers under comparison.
 import { binding, namespace, node, object, role, SAR, serviceAccount, verdict } from "../lib/objects.mjs";
-import { creation, deletion, pathOf } from "./cluster.mjs";
+import { creation, pathOf } from "./cluster.mjs";
 import { claim, DRIVER } from "./ties.mjs";
 import { ACCOUNTS, NAMES, NODES, RBAC, SPACES } from "./words.mjs";
 import { AUTHORS } from "./writes.mjs";
@@ -22,7 +22,7 @@ const FIXTURES = [
 
 export class Side {
   #uids = new Map();
-  #made = new Set();
+  #made = [];
 
   constructor(server) {
     this.server = server;
@@ -35,7 +35,7 @@ export class Side {
       // A controller may have been first with a default account.
       if (code >= 300 && code !== 409) throw new Error(`cannot create ${pathOf(fixture)}: ${detail}`);
     }
-    side.#made.clear();
+    side.takeMade();
     return side;
   }
 
@@ -43,15 +43,14 @@ export class Side {
     const reply = await this.#send(request);
     if (reply.code === 201 && reply.body.metadata?.uid) {
       this.#uids.set(pathOf(request.body), reply.body.metadata.uid);
-      this.#made.add(pathOf(request.body));
+      this.#made.push(pathOf(request.body));
     }
     return { code: reply.code, detail: reply.body.message };
   }
 
-  /** Deletes all that was written but the fixtures. */
-  async empty() {
-    await Promise.all([...this.#made].map((path) => this.#send(deletion(path))));
-    this.#made.clear();
+  /** The paths of what was created since the last call, fixtures aside. */
+  takeMade() {
+    return this.#made.splice(0);
   }
 
   /** `outcome` is what gets compared: a review's verdict, or else the status code. */

@@ -1,9 +1,9 @@
 // Counts what kind of questions a run asked, since agreeing on nothing but refusals would prove little.
-import { isDocumented } from "./pair.mjs";
+import { documentedAs } from "./differences.mjs";
 
 export class Tally {
   asked = 0;
-  #documented = 0;
+  #documented = new Map();
   #topics = new Map();
 
   /** A near miss is refused, and differs in one thing from a question that is allowed. */
@@ -15,7 +15,8 @@ export class Tally {
       counts.asked++;
       if (allowed.has(question)) counts.allowed++;
       else if (allowed.has(question.near)) counts.near++;
-      if (isDocumented(question.request, answers[index])) this.#documented++;
+      const known = documentedAs(question.request, answers[index]);
+      if (known) this.#documented.set(known, (this.#documented.get(known) ?? 0) + 1);
     }
     this.asked += questions.length;
   }
@@ -25,7 +26,7 @@ export class Tally {
       const share = (count) => `${Math.round((100 * count) / asked)}%`;
       return `${topic}: ${asked} asked, ${share(allowed)} allowed${near > 0 ? `, ${share(near)} near misses` : ""}`;
     });
-    const known = `upstream alone allowed an untied resource/subresource (docs/compatibility.md): ${this.#documented}`;
-    return [...lines.sort(), known].join("\n");
+    const known = [...this.#documented].map(([name, count]) => `documented, ${count} times: ${name}`);
+    return [...lines.sort(), ...known].join("\n");
   }
 }

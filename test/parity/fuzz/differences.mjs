@@ -1,0 +1,27 @@
+// What counts as a difference. Those that docs/compatibility.md lists are counted, and do not end a run.
+const NEEDS_A_TIE = ["serviceaccounts/token", "persistentvolumeclaims/status"];
+
+const DOCUMENTED = [
+  {
+    name: "a node's untied review with the subresource in `resource`",
+    // Upstream's node authorizer gives no reason, and its RBAC does.
+    matches: ({ body }, { ours, theirs }) =>
+      NEEDS_A_TIE.includes(body?.spec?.resourceAttributes?.resource) &&
+      theirs.allowed &&
+      !theirs.detail &&
+      ours.outcome === "no opinion",
+  },
+  {
+    name: "a ClusterRoleBinding to a Role, refused with 404 for 400",
+    matches: ({ body }, { ours, theirs }) =>
+      body?.kind === "ClusterRoleBinding" &&
+      body.roleRef.kind === "Role" &&
+      theirs.outcome === "400" &&
+      ours.outcome === "404",
+  },
+];
+
+export const documentedAs = (request, answers) => DOCUMENTED.find(({ matches }) => matches(request, answers))?.name;
+
+export const differs = (request, answers) =>
+  answers.ours.outcome !== answers.theirs.outcome && !documentedAs(request, answers);
