@@ -31,14 +31,14 @@ export function refusingRevokedTokens(tokens: TokenAuthenticator, revocations: R
 export function refusingRevoked(
   member: Authenticator,
   revocations: RevocationIndex,
-  authorities: readonly X509Certificate[],
+  authorities: () => readonly X509Certificate[],
 ): Authenticator {
   const connections = new WeakMap<readonly X509Certificate[], readonly string[]>();
   const isRevoked = (id: string, chain: readonly X509Certificate[]): boolean => {
     const [leaf] = chain;
     const known = connections.get(chain);
     if (!leaf || id !== (known?.[0] ?? certificateId(leaf))) return revocations.has(id);
-    const forms = known ?? idsOfAllForms(leaf, [...authorities, ...chain.slice(1)]);
+    const forms = known ?? idsOfAllForms(leaf, [...authorities(), ...chain.slice(1)]);
     if (!known) connections.set(chain, forms);
     const revoked = forms.filter((form) => revocations.has(form));
     for (const form of revoked) revocations.witness(form, validityOf(leaf).notAfter);

@@ -81,7 +81,7 @@ export function requestAuthentication(
   // Together the two would let anybody do anything.
   const anonymous = options.anonymousAuth && !options.authorizationMode.includes("AlwaysAllow");
   return requestChain(
-    members.map((member) => refusingRevoked(member, revocations, keys.clientAuthorities)),
+    members.map((member) => refusingRevoked(member, revocations, () => keys.clientAuthorities)),
     { anonymous },
   );
 }
