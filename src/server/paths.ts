@@ -8,7 +8,7 @@ import type { Catalog } from "../registry/catalog.ts";
 import { discoveryRoutes } from "./discovery/routes.ts";
 import { VERSION } from "./discovery/version.ts";
 import { type HealthChecks, healthResponse } from "./health.ts";
-import { type HttpRequest, type HttpResponse, jsonResponse } from "./http.ts";
+import { type HttpRequest, type HttpResponse, jsonResponse, textResponse } from "./http.ts";
 
 export type PathHandler = (request: HttpRequest, query: URLSearchParams) => Awaitable<HttpResponse>;
 export type PostHandler = (request: HttpRequest, caller: Caller) => Awaitable<HttpResponse>;
@@ -49,6 +49,8 @@ export class PathRoutes {
     if (post && request.method !== "POST") throw methodNotAllowed("this path takes only POST");
     if (post) return post(request, caller);
     const handler = this.#fixed.get(bare) ?? this.#discovery().get(bare);
+    // Only the API's own paths answer with a Status.
+    if (!handler && !/^\/apis?\//.test(bare)) return textResponse(404, "404 page not found\n");
     if (!handler) throw noSuchPath();
     if (request.method !== "GET" && request.method !== "HEAD") throw methodNotAllowed("this path can only be read");
     return handler(request, query);
