@@ -7,6 +7,7 @@ import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const STAMP = join("dist", ".fingerprint");
+const BUNDLER = join("scripts", "bundle-command.mjs");
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 function run(doing, [command, ...args]) {
@@ -45,7 +46,7 @@ function digest(paths) {
   return hash.digest("hex");
 }
 
-const inputs = () => digest(["package.json", "package-lock.json", "tsconfig.json", ...filesIn("src")]);
+const inputs = () => digest(["package.json", "package-lock.json", "tsconfig.json", BUNDLER, ...filesIn("src")]);
 const outputs = () => digest(filesIn("dist"));
 const isBuilt = () => existsSync(STAMP) && readFileSync(STAMP, "utf8") === `${inputs()} ${outputs()}`;
 
@@ -54,6 +55,7 @@ function build() {
   const builtFrom = inputs();
   rmSync("dist", { recursive: true, force: true });
   run("Building", [process.execPath, join("node_modules", "typescript", "bin", "tsc")]);
+  run("Bundling the command", [process.execPath, BUNDLER]);
   for (const bin of Object.values(readJson("package.json").bin).filter(existsSync)) chmodSync(bin, 0o755);
   writeFileSync(STAMP, `${builtFrom} ${outputs()}`);
 }

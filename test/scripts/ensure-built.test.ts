@@ -22,6 +22,7 @@ function project() {
       include: ["src"],
     }),
     "scripts/ensure-built.mjs": readFileSync("scripts/ensure-built.mjs", "utf8"),
+    "scripts/bundle-command.mjs": "",
     "npm-cli.js": 'console.log("npm", ...process.argv.slice(2));',
     "src/main.ts": "export const a = 1;",
     "src/other.ts": "export const b = 1;",
@@ -37,7 +38,7 @@ function project() {
 
 test("builds an executable bin once, and again when a source or an output changes", () => {
   const { path, ensure } = project();
-  expect(ensure()).toMatchObject({ status: 0, stdout: "", stderr: "Building…\n" });
+  expect(ensure()).toMatchObject({ status: 0, stdout: "", stderr: "Building…\nBundling the command…\n" });
   expect(statSync(path("dist/main.js")).mode & 0o111).toBe(0o111);
   expect(ensure()).toMatchObject({ status: 0, stderr: "" });
 
