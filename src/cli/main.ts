@@ -10,6 +10,7 @@ import { registerRevoke } from "./revoke.ts";
 import { registerServe } from "./serve.ts";
 import { printable } from "./terminal.ts";
 import { registerWebhookConfig } from "./webhook-config.ts";
+import { registerTokens } from "./tokens.ts";
 
 const BAD_USAGE = 2;
 
@@ -29,6 +30,7 @@ registerKubeconfig(program);
 registerKeys(program);
 registerRevoke(program);
 registerWebhookConfig(program);
+registerTokens(program);
 
 try {
   await program.parseAsync(process.argv.map(withoutValueIfUnknown));
