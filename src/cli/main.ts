@@ -9,8 +9,8 @@ import { registerKubeconfig } from "./kubeconfig.ts";
 import { registerRevoke } from "./revoke.ts";
 import { registerServe } from "./serve.ts";
 import { printable } from "./terminal.ts";
-import { registerWebhookConfig } from "./webhook-config.ts";
 import { registerTokens } from "./tokens.ts";
+import { registerWebhookConfig } from "./webhook-config.ts";
 
 const BAD_USAGE = 2;
 

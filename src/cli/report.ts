@@ -28,6 +28,11 @@ export function printLines(lines: Iterable<Line>): void {
   process.stdout.write(Array.from(lines, (line) => `${[line].flat().map(shown).join("").trimEnd()}\n`).join(""));
 }
 
+/** To standard error, so that the answer can be piped. */
+export function printNote(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, undefined, 2).split("\n").map(printable).join("\n")}\n`);
 }

@@ -2,22 +2,21 @@
 import { systemClock } from "../model/clock.ts";
 import { isJsonObject } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
+import { StatusError } from "../model/status.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { requestJson } from "../outbound/request.ts";
 import { type Jwt, parseJwt } from "../tokens/jwt.ts";
 import { type ConnectionFlags, connect } from "./connection.ts";
-import { printable } from "./terminal.ts";
+import { exitWith, printLines, printNote, table } from "./report.ts";
 import { claimLines, requirements, visibleFaults } from "./tokens-claims.ts";
 import { readToken } from "./tokens-input.ts";
-import { asUsageError, columns, printNote } from "./tokens-output.ts";
 
 interface InspectFlags extends ConnectionFlags {
   readonly audience?: readonly string[];
   readonly offline?: boolean;
 }
 
-const REFUSED = 1;
 const TOKEN_REVIEWS = "/apis/authentication.k8s.io/v1/tokenreviews";
 
 export async function inspectToken(flags: InspectFlags, surplus: readonly string[]): Promise<void> {
@@ -27,7 +26,7 @@ export async function inspectToken(flags: InspectFlags, surplus: readonly string
     );
   const token = await readToken(process.stdin);
   const jwt = parseJwt(token);
-  if (jwt) process.stdout.write(`${columns(claimLines(jwt, systemClock.now()))}\n`);
+  if (jwt) printLines([...table(["CLAIM", "VALUE"], claimLines(jwt, systemClock.now())), ""]);
   if (flags.offline) return printOffline(jwt);
   if (!jwt) printLines(["This is no JSON Web Token, so only a server can say what it stands for."]);
   const wanted = flags.audience ?? [];
@@ -36,7 +35,7 @@ export async function inspectToken(flags: InspectFlags, surplus: readonly string
   if (refusal === undefined) return printAccepted(status);
   // A server, or a webhook behind it, may quote the token.
   printLines([`Refused: ${withoutToken(refusal, token)}`, ...(jwt ? hints(jwt, wanted, refusal) : [])]);
-  process.exitCode = REFUSED;
+  exitWith(false);
 }
 
 function printOffline(jwt: Jwt | undefined): void {
@@ -60,9 +59,10 @@ async function review(endpoint: Endpoint, token: string, audiences: readonly str
     `Sending the token to ${origin}${endpoint.unsafeUnverified ? ", which the kubeconfig does not verify" : ""}`,
   );
   const body = { apiVersion: "authentication.k8s.io/v1", kind: "TokenReview", spec: { token, audiences } };
-  const answer = await requestJson(endpoint, { method: "POST", path: TOKEN_REVIEWS, body }).catch(
-    asUsageError("the token was not reviewed", (text) => withoutToken(text, token)),
-  );
+  const answer = await requestJson(endpoint, { method: "POST", path: TOKEN_REVIEWS, body }).catch((thrown) => {
+    if (!(thrown instanceof StatusError)) throw thrown;
+    throw new UsageError(`the token was not reviewed: ${withoutToken(thrown.message, token)}`);
+  });
   if (isJsonObject(answer) && isJsonObject(answer.status)) return answer.status;
   throw new UsageError(`the answer of ${origin} is no TokenReview`);
 }
@@ -80,8 +80,7 @@ function printAccepted({ user, audiences }: JsonObject): void {
   const facts = Object.entries({ uid, groups, audiences, ...(isJsonObject(extra) && extra) }).filter(
     ([, value]) => value,
   );
-  printLines([`Accepted as ${username}`]);
-  process.stdout.write(columns(facts.map(([name, value]) => [`  ${name}`, [value].flat().join(", ")])));
+  printLines([`Accepted as ${username}`, ...facts.map(([name, value]) => `  ${name}: ${[value].flat().join(", ")}`)]);
 }
 
 function hints(jwt: Jwt, wanted: readonly string[], refusal: string): string[] {
@@ -98,8 +97,4 @@ function withoutToken(text: string, token: string): string {
   const signature = token.slice(token.lastIndexOf(".") + 1);
   const secrets = [token, signature].filter((secret) => secret.length >= 6);
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[the token]"), text);
-}
-
-function printLines(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(""));
 }

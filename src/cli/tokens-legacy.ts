@@ -1,18 +1,18 @@
 // `kubevouch tokens legacy`.
-import { HOUR, systemClock, timestamp } from "../model/clock.ts";
+import { systemClock, timestamp } from "../model/clock.ts";
 import { own } from "../model/json.ts";
 import { dnsLabel } from "../model/names.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { type CleanUp, type KeptBecause, type Schedule, scheduleOf } from "../tokens/legacy-schedule.ts";
 import { accountNameOf, dayOf, INVALID_SINCE, isAutomatic, LAST_USED, TRACKING } from "../tokens/legacy-secret.ts";
 import { type ConnectionFlags, connect } from "./connection.ts";
+import { printJson, printLines, printNote, table } from "./report.ts";
 import { type FoundToken, findTokens, readTracking } from "./tokens-legacy-read.ts";
-import { asUsageError, columns, printJson, printNote } from "./tokens-output.ts";
 
 interface LegacyFlags extends ConnectionFlags {
   readonly namespace?: string;
   readonly cleanUpPeriod: number;
-  readonly output: "table" | "json";
+  readonly output: "text" | "json";
 }
 
 /** An item of `-o json`. */
@@ -45,9 +45,7 @@ export async function listLegacyTokens(flags: LegacyFlags): Promise<void> {
   const fault = flags.namespace === undefined ? undefined : dnsLabel(flags.namespace);
   if (fault) throw new UsageError(`--namespace ${fault}`);
   const endpoint = await connect(flags);
-  const [tokens, tracking] = await Promise.all([findTokens(endpoint, flags.namespace), readTracking(endpoint)]).catch(
-    asUsageError(`cannot list the legacy tokens of ${endpoint.server}`),
-  );
+  const [tokens, tracking] = await Promise.all([findTokens(endpoint, flags.namespace), readTracking(endpoint)]);
   const since = tracking === "forbidden" ? undefined : tracking.since;
   const trackedSince = tracking === "forbidden" ? dayOf(0) : since;
   const rows = tokens.map((token) =>
@@ -58,7 +56,7 @@ export async function listLegacyTokens(flags: LegacyFlags): Promise<void> {
   if (flags.output === "json") printJson({ server: endpoint.server, trackedSince: since ?? null, tokens: rows });
   else if (rows.length === 0)
     printNote(`no legacy tokens in ${flags.namespace ?? "any namespace"} of ${endpoint.server}`);
-  else printTable(rows, since, flags.cleanUpPeriod);
+  else printTable(rows, since);
 }
 
 function rowOf({ secret, account, pods }: FoundToken, cleanUp: CleanUp): Row {
@@ -79,15 +77,15 @@ function rowOf({ secret, account, pods }: FoundToken, cleanUp: CleanUp): Row {
   };
 }
 
-function printTable(rows: readonly Row[], since: string | undefined, period: number): void {
+function printTable(rows: readonly Row[], since: string | undefined): void {
   const cells = rows.map((row) => {
     const { namespace, secret, account, lastUsed, mountedBy } = row;
     return [namespace, secret, account, lastUsed ?? "not recorded", podsText(mountedBy), fateText(row)];
   });
-  process.stdout.write(columns([HEADINGS, ...cells]));
+  printLines(table(HEADINGS, cells));
   if (since) printNote(`use has been recorded since ${since}`);
   if (rows.some(({ next }) => next !== "keep"))
-    printNote(`dates are the earliest, for a token that stays unused and a --clean-up-period of ${period / HOUR}h`);
+    printNote("dates are the earliest, if a token stays unused and the cluster's period is that of --clean-up-period");
 }
 
 function podsText(pods: readonly string[]): string {

@@ -3,6 +3,7 @@ import { HOUR } from "../model/clock.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
 import { addConnectionOptions } from "./connection.ts";
 import { parsePeriod, parseText, repeated } from "./flag-values.ts";
+import { addOutputOption } from "./report.ts";
 
 const INSPECT_HELP = `
 The token goes only to the server of the kubeconfig, never to one that the token names.
@@ -41,9 +42,8 @@ function registerLegacy(tokens: Command): void {
     .command("legacy")
     .description("list the token Secrets of a cluster: last use, who mounts them, and what will happen when")
     .option("-n, --namespace <name>", "only this namespace", parseText)
-    .addOption(period.argParser(parsePeriod).default(DEFAULT_CLEAN_UP_PERIOD, `${DEFAULT_CLEAN_UP_PERIOD / HOUR}h`))
-    .addOption(new Option("-o, --output <format>", "how to print").choices(["table", "json"]).default("table"));
-  addConnectionOptions(command).action(async (flags) => {
+    .addOption(period.argParser(parsePeriod).default(DEFAULT_CLEAN_UP_PERIOD, `${DEFAULT_CLEAN_UP_PERIOD / HOUR}h`));
+  addConnectionOptions(addOutputOption(command)).action(async (flags) => {
     const { listLegacyTokens } = await import("./tokens-legacy.ts");
     await listLegacyTokens(flags);
   });

@@ -11,7 +11,7 @@ import { AUTHENTICATED } from "../model/users.ts";
 import type { LocalClient } from "../registry/local-client.ts";
 import { LEGACY_ISSUER } from "../tokens/claims.ts";
 import { TokenIssuer } from "../tokens/issuer.ts";
-import { KeyRing, readSigningKey, type Signer } from "../tokens/key-ring.ts";
+import type { Signer } from "../tokens/key-ring.ts";
 import { LegacyLookup } from "../tokens/legacy-lookup.ts";
 import type { LiveObjects } from "../tokens/live-objects.ts";
 import type { VerifyingKeys } from "../tokens/signed-tokens.ts";
@@ -53,12 +53,16 @@ function addSecretControllers({ options, keys, store }: Foundation, { controller
 }
 
 /** A key of their own verifies legacy tokens only, and only while no flag lists the keys that verify. */
-function legacyKeys({ options, keys }: Foundation): { signer: Signer; keys: VerifyingKeys } {
-  const { tokenKeys, tokenSigner } = keys;
-  const path = options.serviceAccountPrivateKeyFile;
-  if (!path) return { signer: tokenSigner, keys: tokenKeys };
-  const own = new KeyRing({ signing: readSigningKey(path), verifying: [] });
-  if (options.serviceAccountKeyFile.length > 0) return { signer: own, keys: tokenKeys };
+function legacyKeys({ options, keys, log }: Foundation): { signer: Signer; keys: VerifyingKeys } {
+  const { tokenKeys, tokenSigner, legacyKey: own } = keys;
+  if (!own) return { signer: tokenSigner, keys: tokenKeys };
+  if (options.serviceAccountKeyFile.length > 0) {
+    if (!tokenKeys.holds(own.signingKey.id))
+      log.warn(
+        "no --service-account-key-file holds the key of --service-account-private-key-file: its tokens are refused",
+      );
+    return { signer: own, keys: tokenKeys };
+  }
   const either: VerifyingKeys = {
     holds: (keyId) => own.holds(keyId) || tokenKeys.holds(keyId),
     signerOf: (jwt) => own.signerOf(jwt) ?? tokenKeys.signerOf(jwt),

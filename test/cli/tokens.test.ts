@@ -159,7 +159,7 @@ function againstServer(start) {
         .trimEnd()
         .split("\n")
         .slice(1)
-        .map((line) => line.split(/ {3,}/)),
+        .map((line) => line.split(/ {2,}/)),
     ).toEqual([
       ["ci", "idle", "bot", "not recorded", "-", `invalidated on ${inDays(366)}, deleted on ${inDays(732)}`],
       ["ci", "invalid", "bot", "not recorded", "-", `refused since ${inDays(0)}, deleted on ${inDays(366)}`],
@@ -196,6 +196,6 @@ function againstServer(start) {
       code: 2,
       stderr: expect.stringMatching(/not reviewed.*forbidden/),
     });
-    expectOneLine(await tokens(as(token, "legacy")), /cannot list the legacy tokens.*forbidden/);
+    expectOneLine(await tokens(as(token, "legacy")), /answered 403.*forbidden/);
   });
 }

@@ -1,8 +1,12 @@
 import { generateKeyPairSync } from "node:crypto";
+import { renameSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/model/clock.ts";
 import { DEFAULT_FEATURE_GATES } from "../../src/model/feature-gates.ts";
 import { ManualClock } from "../../src/model/manual-clock.ts";
+import { GeneratedKeys } from "../../src/pki/generated.ts";
+import { DEFAULT_OPTIONS } from "../../src/server/options.ts";
+import { loadTokenKeys } from "../../src/server/token-keys.ts";
 import { KeyRing } from "../../src/tokens/key-ring.ts";
 import { claims, namespace, pod, serviceAccount, TOKEN_REVIEW, tokenReview } from "../parity/lib/objects.mjs";
 import { pathOf } from "../support/engine.ts";
@@ -199,6 +203,17 @@ describe("--service-account-private-key-file", () => {
       serviceAccountKeyFile: [keyFile().path],
     });
     expect(await it.use("manual")).toBe(401);
+    expect(it.logged).toContainEqual({ level: "warn", message: expect.stringContaining("its tokens are refused") });
+  });
+
+  test("is reread when it changes", async () => {
+    const [{ path }, next] = [keyFile(), keyFile()];
+    const options = { ...DEFAULT_OPTIONS, serviceAccountPrivateKeyFile: path };
+    const { legacyKey, files } = await loadTokenKeys(options, new GeneratedKeys(undefined, new ManualClock()));
+    renameSync(next.path, path);
+    const log = { info() {}, warn() {}, error() {} };
+    for (const file of [...files, ...files]) file.look(log);
+    expect(legacyKey.verifying.map(({ id }) => id)).toEqual([next.ring.signingKey.id]);
   });
 
   test.each([
