@@ -1,5 +1,5 @@
 // How a command finds the server that it talks to.
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Command, Option } from "commander";
@@ -46,6 +46,12 @@ function namedKubeconfig({ kubeconfig, dataDir }: ConnectionFlags): string[] | u
 function defaultKubeconfig(): string[] {
   const candidates = [join(DEFAULT_DATA_DIR, ADMIN_KUBECONFIG), join(homedir(), ".kube", "config")];
   const found = candidates.find((path) => existsSync(path));
+  // A cloned repository could bring its own, which would choose the server and could name a program to run.
+  if (found && found === candidates[0] && process.platform !== "win32" && statSync(found).mode & 0o077) {
+    throw new UsageError(
+      `others can read ${found}, so no server wrote it here: pass --kubeconfig FILE to choose a cluster`,
+    );
+  }
   if (found) return [found];
   throw new UsageError(
     `there is no kubeconfig at ${candidates.join(" or ")}: give --kubeconfig FILE or --data-dir FOLDER, or set KUBECONFIG`,

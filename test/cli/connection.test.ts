@@ -10,9 +10,9 @@ import { expectOneLine, kubevouch } from "./support.ts";
 const configAt = (port) => kubeconfigOf({ server: `https://127.0.0.1:${port}` });
 const portOf = async (flags) => Number(new URL((await connect(flags)).server).port);
 
-function write(path, port) {
+function write(path, port, mode = 0o600) {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, JSON.stringify(configAt(port)));
+  writeFileSync(path, JSON.stringify(configAt(port)), { mode });
 }
 
 function emptyMachine() {
@@ -34,6 +34,12 @@ test("each source wins over those after it", async () => {
   write("data/admin.kubeconfig", 4);
   expect(await portOf({ dataDir: "data" })).toBe(4);
   expect(await portOf({ dataDir: "data", kubeconfig: saved(configAt(5)) })).toBe(5);
+});
+
+test("a data directory that came with a checkout is not trusted", async () => {
+  write(join(emptyMachine(), ".kube/config"), 1);
+  write(".kubevouch/admin.kubeconfig", 2, 0o644);
+  await expect(connect({})).rejects.toThrow(/no server wrote it/);
 });
 
 test("what is named and missing is an error, not a turn to the next source", async () => {
