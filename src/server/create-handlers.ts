@@ -13,8 +13,8 @@ import { bindings } from "../registry/subresources/binding.ts";
 import { evictions } from "../registry/subresources/eviction.ts";
 import { tokenRequests } from "../registry/subresources/token-request.ts";
 import { TokenIssuer } from "../tokens/issuer.ts";
+import type { Foundation } from "./foundation.ts";
 import { apiAudiencesOf } from "./options.ts";
-import type { Foundation } from "./stages.ts";
 
 interface Deciders {
   readonly authorizer: Required<Authorizer>;

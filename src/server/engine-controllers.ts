@@ -16,7 +16,7 @@ import { roleAggregation } from "../controllers/role-aggregation.ts";
 import { namespaceRestoration } from "../controllers/system-namespaces.ts";
 import type { WorkQueue } from "../controllers/work-queue.ts";
 import type { LocalClient } from "../registry/local-client.ts";
-import type { Foundation } from "./stages.ts";
+import type { Foundation } from "./foundation.ts";
 
 interface Parts {
   readonly controllers: Controllers;

@@ -25,10 +25,13 @@ import { WatchHub } from "../registry/watch/hub.ts";
 import { createApp } from "./app.ts";
 import { createHandlers } from "./create-handlers.ts";
 import { addControllers, addJoiningControllers } from "./engine-controllers.ts";
+import type { Foundation } from "./foundation.ts";
 import type { App } from "./http.ts";
 import { legacyTokens } from "./legacy-tokens.ts";
 import { PathRoutes } from "./paths.ts";
-import { admission, authorization, type Foundation, requestAuthentication, tokenAuthentication } from "./stages.ts";
+import { admission } from "./stages/admission.ts";
+import { requestAuthentication, tokenAuthentication } from "./stages/authentication.ts";
+import { authorization } from "./stages/authorization.ts";
 import { revocationWebhook } from "./webhooks/revocation.ts";
 
 export interface Engine {
@@ -42,7 +45,7 @@ export interface Engine {
 
 const SERVER_USER = { username: "system:apiserver", groups: [MASTERS, AUTHENTICATED] };
 
-/** Starts the store and the controllers, which the caller must stop. Resolves when the engine is ready. */
+/** Starts the store and the controllers. Resolves when the engine is ready. */
 export async function startEngine(foundation: Foundation): Promise<Engine> {
   const { options, store, clock, log } = foundation;
   const rbac = new RbacIndex(store);
@@ -63,6 +66,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
   store.indexBy(PODS, "spec.nodeName", ({ spec }) => spec?.nodeName ?? "");
 
   const controllers = new Controllers(registry, log);
+  foundation.onStop(() => controllers.stop());
   const accounts = addControllers(foundation, { controllers, self, rbac });
   addJoiningControllers(foundation, controllers, authorizer);
   const tokens = refusingRevokedTokens(

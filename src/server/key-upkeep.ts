@@ -7,7 +7,7 @@ import { validityOf } from "../pki/certificate.ts";
 import { pemBlocks } from "../pki/pem.ts";
 import { keepReloading } from "../pki/reloadable.ts";
 import { LegacyKeyUse } from "../tokens/legacy-key-use.ts";
-import type { Foundation } from "./stages.ts";
+import type { Foundation } from "./foundation.ts";
 
 /** Make it before the store starts, and start it after. */
 export class KeyUpkeep {

@@ -15,8 +15,8 @@ import type { Signer } from "../tokens/key-ring.ts";
 import { LegacyLookup } from "../tokens/legacy-lookup.ts";
 import type { LiveObjects } from "../tokens/live-objects.ts";
 import type { VerifyingKeys } from "../tokens/signed-tokens.ts";
+import type { Foundation } from "./foundation.ts";
 import { apiAudiencesOf } from "./options.ts";
-import type { Foundation } from "./stages.ts";
 
 interface Parts {
   readonly controllers: Controllers;

@@ -4,7 +4,7 @@ import { startProduct } from "./lib/servers.mjs";
 import { differences, Suite } from "./lib/suite.mjs";
 
 /** The scenarios that kubevouch implements, by the start of their names. A feature adds its prefix here. */
-const IMPLEMENTED = ["core-", "api-", "client-", "node-", "rbac-", "review-"];
+const IMPLEMENTED = ["core-", "api-", "client-", "node-", "rbac-", "review-", "token-", "csr-", "authn-bootstrap"];
 
 const suite = new Suite();
 

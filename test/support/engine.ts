@@ -45,9 +45,13 @@ export async function testEngine({
   const tokenAuthFile = `${folderWith({ "tokens.csv": TOKENS })}/tokens.csv`;
   const all = { ...DEFAULT_OPTIONS, dataDir: undefined, tokenAuthFile, ...options };
   const store = new Store({ backend: new EmbeddedBackend(journal), clock, log, history });
-  const engine = await startEngine({ options: all, keys: await loadKeys(all, generated), store, clock, log });
-  const stop = () => engine.controllers.stop().then(() => store.close());
+  const undo = [() => store.close()];
+  const stop = async () => {
+    for (const step of undo.splice(0).reverse()) await step();
+  };
   onTestFinished(stop);
+  const keys = await loadKeys(all, generated);
+  const engine = await startEngine({ options: all, keys, store, clock, log, onStop: (step) => undo.push(step) });
   const as = (token, headers = {}) => clientOf(engine.app, { authorization: `Bearer ${token}`, ...headers });
   const admin = as("admin");
   const create = async (...objects) => {

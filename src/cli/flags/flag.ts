@@ -1,0 +1,5 @@
+/** Without `parse`, the value is any text that is not empty. */
+export type Flag = readonly [flags: string, description: string, parse?: (text: string, earlier: never) => unknown];
+
+/** By the heading under which `--help` lists them. */
+export type FlagGroups = Readonly<Record<string, readonly Flag[]>>;
