@@ -51,7 +51,7 @@ export class Cluster {
   #update(slot, stored) {
     if (slot.change) {
       const body = slot.change(slot.make());
-      this.#stored.set(slot, { ...stored, ...body });
+      this.#stored.set(slot, { ...stored, ...body, spec: stored.spec && { ...stored.spec, ...body.spec } });
       return { method: "PATCH", path: pathOf(stored), body };
     }
     const { method, subresource, body, spec } = slot.update(stored);

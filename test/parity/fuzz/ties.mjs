@@ -52,8 +52,7 @@ export function randomPodVolume({ one, maybe }) {
     { projected: { sources: [one([{ secret: ref }, { configMap: ref }, token, token])] } },
     { csi: { driver: one([DRIVER, DRIVER, "absent.test"]), nodePublishSecretRef: maybe(0.7, ref) } },
     { ephemeral: { volumeClaimTemplate: { spec: STORAGE } } },
-    { persistentVolumeClaim: { claimName: ref.name } },
-    { persistentVolumeClaim: { claimName: ref.name } },
+    ...Array(5).fill({ persistentVolumeClaim: { claimName: ref.name } }),
   ]);
 }
 
@@ -160,15 +159,36 @@ export function randomFieldSelector({ one, some, maybe }, node) {
   return one([{ rawSelector }, { requirements: [...beside, requirement] }]);
 }
 
+/** A Secret that a volume names, asked for by a node whose pod uses the volume's claim. Chance would rarely find one. */
+function volumeSecretReview({ one }, objects) {
+  const uses = ({ metadata, spec }, { namespace, name }) =>
+    metadata.namespace === namespace && spec.volumes.some((each) => each.persistentVolumeClaim?.claimName === name);
+  const pods = objects.filter(({ kind, spec }) => kind === "Pod" && spec.nodeName);
+  const volumes = objects.filter(({ spec }) => spec?.claimRef);
+  const pair = one(
+    volumes.flatMap(({ spec }) => pods.filter((each) => uses(each, spec.claimRef)).map((each) => [each, spec])),
+  );
+  if (!pair) return undefined;
+  const [user, { claimRef: _claimRef, ...source }] = pair;
+  const name = one(namesIn(source));
+  const resourceAttributes = { verb: one(READ), resource: "secrets", namespace: one(SPACES), name };
+  return { ...nodeUser(user.spec.nodeName), resourceAttributes };
+}
+
+const namesIn = (value) => JSON.stringify(value).match(/(?<=")[a-f](?=")/g);
+
 export function nodeReview(dice, objects) {
+  return (dice.next() < 0.2 && volumeSecretReview(dice, objects)) || podReview(dice, objects);
+}
+
+function podReview(dice, objects) {
   const { one, maybe } = dice;
   const from = one(objects.filter(({ kind, spec }) => kind === "Pod" && spec.nodeName)) ?? randomPod(dice, "red", "a");
   const node = from.spec.nodeName ?? one(NODES);
   const [resource, subresource, verbs] = maybe(0.1, [one(RESOURCES).resource, "", VERBS]) ?? one(LIKELY);
   const { group } = one(RESOURCES.filter((each) => each.resource === resource));
-  const mentioned = JSON.stringify(from).match(/(?<=")[a-f](?=")/g);
   const rare = one([`${from.metadata.name}-v`, "kube-root-ca.crt", "default", ""]);
-  const name = /nodes$|leases/.test(resource) ? node : (maybe(0.12, rare) ?? one(mentioned));
+  const name = /nodes$|leases/.test(resource) ? node : (maybe(0.12, rare) ?? one(namesIn(from)));
   const clusterWide = /nodes$|volumes$|attachments|slices/.test(resource);
   const namespace = clusterWide ? "" : resource === "leases" ? "kube-node-lease" : from.metadata.namespace;
   const fieldSelector = maybe(/pods|slices|nodes/.test(resource) ? 0.6 : 0.05, randomFieldSelector(dice, node));
