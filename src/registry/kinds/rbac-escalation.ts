@@ -4,7 +4,7 @@ import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { resourceAction } from "../../model/attributes.ts";
 import { equivalent } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
-import { forbidden, notFound } from "../../model/status.ts";
+import { badRequest, forbidden, notFound } from "../../model/status.ts";
 import { EVERYTHING, type PolicyRule, RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
 import { MASTERS } from "../../model/users.ts";
 import type { Call } from "../call.ts";
@@ -40,6 +40,7 @@ export async function guardBinding(
     throw forbidden(call.kind.type.id, binding.metadata.name ?? "", "roleRef.kind must be Role or ClusterRole");
   const plural = `${kind.toLowerCase()}s`;
   if (await caller.may(resourceAction("bind", plural, { group, version: "*", namespace, name }))) return;
+  if (kind === "Role" && namespace === "") throw badRequest("a ClusterRoleBinding cannot refer to a Role");
   const rules = index.roleRules(kind, namespace, name);
   if (!rules) throw notFound(`${plural}.${RBAC_GROUP}`, name);
   requireHeld(index, call, binding, rules, "bind");

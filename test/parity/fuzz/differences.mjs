@@ -11,14 +11,6 @@ const DOCUMENTED = [
       !theirs.detail &&
       ours.outcome === "no opinion",
   },
-  {
-    name: "a ClusterRoleBinding to a Role, refused with 404 for 400",
-    matches: ({ body }, { ours, theirs }) =>
-      body?.kind === "ClusterRoleBinding" &&
-      body.roleRef.kind === "Role" &&
-      theirs.outcome === "400" &&
-      ours.outcome === "404",
-  },
 ];
 
 export const documentedAs = (request, answers) => DOCUMENTED.find(({ matches }) => matches(request, answers))?.name;
