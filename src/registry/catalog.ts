@@ -94,7 +94,7 @@ export function builtInSchema(kind: GroupVersionKind): Schema {
   return schema;
 }
 
-function builtInKind(type: ResourceType, rules: KindRules): ServedKind {
+export function builtInKind(type: ResourceType, rules: KindRules): ServedKind {
   let schema: Schema | undefined;
   return {
     type,

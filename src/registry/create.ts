@@ -18,7 +18,7 @@ import {
 } from "./write.ts";
 
 const GENERATED_NAME_TRIES = 8;
-const LONGEST_PREFIX = 58;
+export const LONGEST_PREFIX = 58;
 
 export async function createObject(registry: Registry, call: Call, sent: KubeObject): Promise<KubeObject> {
   if (sent.metadata.resourceVersion)

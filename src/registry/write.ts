@@ -111,13 +111,19 @@ export async function finalChecks(registry: Registry, call: Call, object: KubeOb
 }
 
 async function validate(call: Call, object: KubeObject, old: KubeObject | undefined): Promise<void> {
-  const { rules } = call.kind;
   refuseIfInvalid(call, object.metadata.name ?? "", [
-    ...metadataCauses(object.metadata, rules.name ?? dnsSubdomain),
-    ...(rules.finalizersNeedDomain ? finalizerDomainCauses(object.metadata.finalizers, "metadata.finalizers") : []),
-    ...(old ? metadataUpdateCauses(object.metadata, old.metadata) : []),
-    ...((await rules.validate?.(object, old, call.subresource)) ?? []),
+    ...commonCauses(call, object, old),
+    ...((await call.kind.rules.validate?.(object, old, call.subresource)) ?? []),
   ]);
+}
+
+/** What is checked of every kind, before its own rules. */
+export function commonCauses({ kind: { rules } }: Call, { metadata }: KubeObject, old?: KubeObject): StatusCause[] {
+  return [
+    ...metadataCauses(metadata, rules.name ?? dnsSubdomain),
+    ...(rules.finalizersNeedDomain ? finalizerDomainCauses(metadata.finalizers, "metadata.finalizers") : []),
+    ...(old ? metadataUpdateCauses(metadata, old.metadata) : []),
+  ];
 }
 
 export function refuseIfInvalid(call: Call, name: string, causes: readonly StatusCause[]): void {

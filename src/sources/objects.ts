@@ -8,6 +8,10 @@ export interface Manifest {
   readonly object: KubeObject;
   readonly file: string;
   readonly line: number;
+  /** Where each entry of `rules` starts, if the file's style shows that. */
+  readonly ruleLines?: readonly number[];
+  /** The paths of keys that are written twice. The last value counts. */
+  readonly duplicateFields?: readonly string[];
 }
 
 /** Whether the value was meant for a cluster, even if it is incomplete, rather than for some other tool. */

@@ -10,7 +10,7 @@ export function definitionRules(store: Store): KindRules<Definition> {
   return {
     tracksGeneration: true,
     updateNeedsVersion: true,
-    defaults,
+    defaults: defaultDefinition,
 
     async guard({ metadata }, old, { dryRun }) {
       // Whoever defines a kind anew must not inherit the objects of its predecessor.
@@ -33,7 +33,7 @@ export function definitionRules(store: Store): KindRules<Definition> {
   };
 }
 
-function defaults({ spec }: Definition): void {
+export function defaultDefinition({ spec }: Definition): void {
   const { names } = spec;
   if (names.kind) {
     names.singular ??= names.kind.toLowerCase();

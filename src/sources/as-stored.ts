@@ -1,0 +1,44 @@
+// One object taken through the server's own decoding, defaults, admission and validation, with no server.
+import { serviceAccountAdmission } from "../admission/service-account/index.ts";
+import type { ObjectReader } from "../model/cluster.ts";
+import type { KubeObject } from "../model/objects.ts";
+import type { Call } from "../registry/call.ts";
+import type { ServedKind } from "../registry/catalog.ts";
+import { decodeObject } from "../registry/decode.ts";
+import { admissionRequest, commonCauses, refuseIfInvalid } from "../registry/write.ts";
+
+const STAND_IN_UID = "00000000-0000-0000-0000-000000000000";
+
+/** A request that nobody sent. Its caller has no rights, and is asked for none. */
+export function offlineCall(kind: ServedKind, namespace: string, warn: (text: string) => void = () => {}): Call {
+  const user = { username: "", groups: [] };
+  const caller = { user, warn, confirm() {}, confirmCreate() {}, may: async () => false };
+  return { caller, kind, subresource: "", namespace, name: "", dryRun: true };
+}
+
+/** The caller is warned of each field that is dropped. Throws a StatusError. */
+export function decoded(call: Call, value: unknown): KubeObject {
+  return decodeObject(call, { value, duplicateFields: [], fieldValidation: "Warn" });
+}
+
+/** An object that a server gave out has passed admission, and may hold what only an update can add. */
+export function isExported({ metadata }: KubeObject): boolean {
+  return Boolean(metadata.uid && metadata.creationTimestamp);
+}
+
+/** Makes a decoded object what a create would store, or throws the StatusError that refuses it. */
+export function create(call: Call, object: KubeObject, accounts: ObjectReader): void {
+  const request = admissionRequest(call, "CREATE", { object });
+  serviceAccountAdmission({ objects: accounts }).mutate?.(request);
+  // A Job's selector is made from its uid. None is kept, so that the same files give the same inventory.
+  Object.assign(object.metadata, { uid: STAND_IN_UID, deletionTimestamp: undefined });
+  call.kind.rules.prepare?.(object, undefined, call);
+  validate(call, object, undefined);
+  object.metadata.uid = undefined;
+}
+
+export function validate(call: Call, object: KubeObject, old: KubeObject | undefined): void {
+  const causes = call.kind.rules.validate?.(object, old, "") ?? [];
+  if (causes instanceof Promise) throw new Error(`a ${object.kind} cannot be validated without waiting`);
+  refuseIfInvalid(call, object.metadata.name ?? "", [...commonCauses(call, object), ...causes]);
+}
