@@ -39,6 +39,12 @@ export function resolveResource(types: readonly ResourceType[], text: string): R
   return { group: writtenGroup, resource, warning: unknownType(types, text) };
 }
 
+/** For a group and plural as a rule spells them. Undefined where the type is not known. */
+export function isNamespaced(types: readonly ResourceType[], group: string, resource: string): boolean | undefined {
+  if (UNSERVED.some((each) => each.group === group && each.resource === resource)) return false;
+  return types.find((type) => type.group === group && type.plural === resource)?.namespaced;
+}
+
 function splitAtDot(text: string): [string, string] {
   const dot = text.indexOf(".");
   return dot < 0 ? [text, ""] : [text.slice(0, dot), text.slice(dot + 1)];

@@ -21,6 +21,17 @@ export class TripleMap<V> {
     return this.#entries.get(first)?.get(second)?.values() ?? [];
   }
 
+  /** The last two parts and the value of all keys that start with this part. */
+  *entries(first: string): Iterable<[second: string, third: string, value: V]> {
+    for (const [second, inner] of this.#entries.get(first) ?? []) {
+      for (const [third, value] of inner) yield [second, third, value];
+    }
+  }
+
+  *all(): Iterable<V> {
+    for (const middle of this.#entries.values()) for (const inner of middle.values()) yield* inner.values();
+  }
+
   set(first: string, second: string, third: string, value: V): void {
     const middle = this.#entries.get(first) ?? new Map<string, Map<string, V>>();
     const inner = middle.get(second) ?? new Map<string, V>();

@@ -44,7 +44,7 @@ function objectLine(model: AccessModel, lead: string, name: ObjectName): Span[] 
   return placed(lead + objectText(name), model.find(name)?.origin);
 }
 
-function placed(text: string, origin: Origin | undefined): Span[] {
+export function placed(text: string, origin: Origin | undefined): Span[] {
   const place = originText(origin);
   return place ? [text, { text: `  (${place})`, style: "faint" }] : [text];
 }

@@ -1,11 +1,13 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
+import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
 import { StatusError } from "../model/status.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { ExchangeError } from "../outbound/request.ts";
 import { registerKeys } from "./keys.ts";
 import { registerKubeconfig } from "./kubeconfig.ts";
+import { registerQuestions } from "./questions.ts";
 import { registerRevoke } from "./revoke.ts";
 import { registerServe } from "./serve.ts";
 import { printable } from "./terminal.ts";
@@ -15,7 +17,12 @@ import { registerWebhookConfig } from "./webhook-config.ts";
 const BAD_USAGE = 2;
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
-const program = new Command("kubevouch").description(description).version(version).exitOverride();
+// kubectl runs a plug-in by the name of its link, and the help should show what the user typed.
+const isPlugIn = basename(process.argv[1] ?? "") === "kubectl-vouch";
+const program = new Command(isPlugIn ? "kubectl vouch" : "kubevouch")
+  .description(description)
+  .version(version)
+  .exitOverride();
 program.configureOutput({
   outputError: (text) =>
     fail(
@@ -31,6 +38,7 @@ registerKeys(program);
 registerRevoke(program);
 registerWebhookConfig(program);
 registerTokens(program);
+registerQuestions(program);
 
 try {
   await program.parseAsync(process.argv.map(withoutValueIfUnknown));

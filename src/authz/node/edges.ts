@@ -8,6 +8,10 @@ export interface Target {
   readonly name: string;
 }
 
+export interface Tie extends Target {
+  readonly node: string;
+}
+
 // Most targets have one node and most edges one cause. Those are held without a Map or a Set, which are far larger.
 type Causes = string | Set<string>;
 type Holders = { readonly node: string; readonly cause: string } | Map<string, Causes>;
@@ -32,6 +36,12 @@ export class Edges {
     const holders = this.#holdersOf(target);
     if (holders instanceof Map) return holders.keys();
     return holders ? [holders.node] : [];
+  }
+
+  *allTo(resource: ResourceId): Iterable<Tie> {
+    for (const [namespace, name] of this.#holders.entries(resource)) {
+      for (const node of this.nodesOf({ resource, namespace, name })) yield { resource, namespace, name, node };
+    }
   }
 
   /** Says whether the edge is new. Adding a cause twice is the same as adding it once. */

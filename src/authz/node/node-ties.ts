@@ -11,7 +11,7 @@ import {
 } from "../../model/types/storage.ts";
 import type { ObjectName } from "../evidence.ts";
 import { TripleMap } from "../triple-map.ts";
-import type { Target } from "./edges.ts";
+import type { Target, Tie } from "./edges.ts";
 import { WorkloadTies } from "./workload-ties.ts";
 
 interface Assignable extends KubeObject {
@@ -57,6 +57,15 @@ export class NodeTies {
   chainTo(node: string, target: Target): ObjectName[] | undefined {
     const path = this.#isTiedDirectly(node, target) ? [target] : this.#workloads.pathTo(node, target);
     return path?.map(({ resource, namespace, name }) => ({ kind: KINDS.get(resource) ?? resource, namespace, name }));
+  }
+
+  /** Every tie to an object of this resource. One with several causes can come more than once. */
+  *allTo(resource: ResourceId): Iterable<Tie> {
+    for (const [namespace, name, node] of this.#assignments.entries(resource))
+      yield { resource, namespace, name, node };
+    for (const [node, source] of resource === CONFIG_MAPS ? this.#configSources : [])
+      yield { resource, ...source, node };
+    yield* this.#workloads.allTo(resource);
   }
 
   #isTiedDirectly(node: string, { resource, namespace, name }: Target): boolean {

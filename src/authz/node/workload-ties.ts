@@ -1,11 +1,12 @@
 import type { Change } from "../../model/cluster.ts";
 import { equalJson } from "../../model/json.ts";
+import type { ResourceId } from "../../model/objects.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { isMirrorPod, PODS, type Pod } from "../../model/types/pod.ts";
 import { PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, type PersistentVolume } from "../../model/types/storage.ts";
 import { TripleMap } from "../triple-map.ts";
 import { type BoundVolume, boundVolume } from "./bound-volumes.ts";
-import { Edges, type Target } from "./edges.ts";
+import { Edges, type Target, type Tie } from "./edges.ts";
 
 interface PodTies {
   readonly node: string;
@@ -38,6 +39,16 @@ export class WorkloadTies {
     if (pod !== undefined) return [{ resource: PODS, namespace: target.namespace, name: pod }, target];
     const volume = this.#byVolumes.causeOf(node, target);
     return volume === undefined ? undefined : this.#pathToVolume(node, volume)?.concat(target);
+  }
+
+  /** A Secret that a node reaches both through a pod and through a volume comes twice. */
+  *allTo(resource: ResourceId): Iterable<Tie> {
+    yield* this.#byPods.allTo(resource);
+    yield* this.#byVolumes.allTo(resource);
+    if (resource !== PERSISTENT_VOLUMES) return;
+    for (const { name, claim } of this.#volumes.values()) {
+      for (const node of this.#byPods.nodesOf(claim)) yield { resource, namespace: "", name, node };
+    }
   }
 
   updatePod({ namespace, name, before, after }: Change<Pod>): void {

@@ -34,6 +34,10 @@ export class Grants {
     return found;
   }
 
+  all(): Grant[] {
+    return [...this.#ofUsers.all(), ...this.#ofGroups.all()];
+  }
+
   update({ namespace, name, before, after }: Change<RoleBinding>): void {
     const binding = { kind: this.#kind, namespace, name };
     for (const { subject } of grantsOf(binding, before)) {

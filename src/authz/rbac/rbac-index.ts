@@ -59,6 +59,11 @@ export class RbacIndex {
     return namespace === "" ? found : (found ?? this.#grants.find(user, namespace, visit));
   }
 
+  /** Everybody's grants, the cluster-wide ones first. It costs what all bindings do, so no decision uses it. */
+  allGrants(): Grant[] {
+    return [...this.#clusterGrants.all(), ...this.#grants.all()];
+  }
+
   effectiveRules({ kind, namespace, name }: ObjectName): EffectiveRules | undefined {
     return kind === "ClusterRole" ? this.#clusterRoles.rulesOf(name) : this.#roles.get(kind, namespace, name);
   }

@@ -1,0 +1,70 @@
+// What can-i, who-can and where-can read and print alike.
+import type { AccessModel } from "../analysis/access-model.ts";
+import type { Access, Path } from "../analysis/paths.ts";
+import { actionText } from "../analysis/question.ts";
+import { objectText, quotedList } from "../analysis/rule-text.ts";
+import type { Action } from "../model/attributes.ts";
+import { evidenceLines, indented, placed } from "./evidence-lines.ts";
+import { type Line, printJson, printLines, printNote } from "./report.ts";
+import type { SourceFlags } from "./source-flags.ts";
+
+export interface QuestionFlags extends SourceFlags {
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+  readonly subresource?: string;
+  readonly output: string;
+}
+
+const MOST_WORDS = 8;
+
+/** As in kubectl, -A wins over -n. */
+export async function askedNamespace(flags: QuestionFlags): Promise<string> {
+  return flags.allNamespaces ? "" : (flags.namespace ?? flags.defaultNamespace ?? "default");
+}
+
+export function printAnswer(
+  answer: { readonly warnings: readonly string[]; readonly notes?: readonly string[] },
+  { output }: QuestionFlags,
+  lines: () => Line[],
+): void {
+  printWarnings(answer.warnings);
+  const notes = (answer.notes ?? []).map((note): Line => [{ text: "Note: ", style: "caution" }, `${note}.`]);
+  if (output === "json") printJson(answer);
+  else printLines([...lines(), ...(notes.length > 0 ? ["", ...notes] : [])]);
+}
+
+export function printWarnings(warnings: readonly string[]): void {
+  for (const warning of warnings) printNote(`warning: ${warning}`);
+}
+
+export function requestText(action: Action): string {
+  if (action.path !== undefined) return actionText(action);
+  return `${actionText(action)} ${action.namespace === "" ? "cluster-wide" : `in namespace ${action.namespace}`}`;
+}
+
+/** A heading with its limit to names, and under it one line for each path. */
+export function accessLines(model: AccessModel, heading: string, { names, paths }: Access): Line[] {
+  const limit = names ? `  only ${abridged(names.map((name) => JSON.stringify(name)))}` : "";
+  return [
+    [
+      { text: heading, style: "strong" },
+      { text: limit, style: "caution" },
+    ],
+    ...indented(paths.flatMap((path) => pathLines(model, path, paths.length > 1))),
+  ];
+}
+
+export function abridged(words: readonly string[]): string {
+  const more = words.length > MOST_WORDS ? ` and ${words.length - MOST_WORDS} more` : "";
+  return words.slice(0, MOST_WORDS).join(", ") + more;
+}
+
+function pathLines(model: AccessModel, path: Path, withNames: boolean): Line[] {
+  if (path.by === "node-tie") return [path.chain.map(objectText).join(" → ")];
+  if (path.by !== "rbac") return evidenceLines(model, path);
+  const source = path.aggregatedFrom === undefined ? "" : ` → ClusterRole ${path.aggregatedFrom}`;
+  const limit = withNames && path.names ? `, only ${quotedList(path.names)}` : "";
+  // A default role is no news: the place to look is then the binding.
+  const origin = path.origins?.rule?.from === "file" ? path.origins.rule : path.origins?.binding;
+  return [placed(`${objectText(path.binding)} → ${objectText(path.role)}${source}${limit}`, origin)];
+}

@@ -1,0 +1,39 @@
+import type { AccessModel } from "../analysis/access-model.ts";
+import { EVERY_NODE } from "../analysis/node-paths.ts";
+import { type Holder, holderText } from "../analysis/subjects.ts";
+import { type WhoCanAnswer, whoCan } from "../analysis/who-can.ts";
+import {
+  abridged,
+  accessLines,
+  askedNamespace,
+  printAnswer,
+  type QuestionFlags,
+  requestText,
+} from "./question-parts.ts";
+import type { Line } from "./report.ts";
+import { loadAccessModel } from "./source-flags.ts";
+
+export async function answerWhoCan(verb: string, target: string, flags: QuestionFlags): Promise<void> {
+  const model = await loadAccessModel(flags);
+  const answer = whoCan(model, {
+    verb,
+    target,
+    subresource: flags.subresource,
+    namespace: await askedNamespace(flags),
+  });
+  printAnswer(answer, flags, () => answerLines(model, answer));
+}
+
+function answerLines(model: AccessModel, { action, subjects, otherNamespaces }: WhoCanAnswer): Line[] {
+  const elsewhere = `RoleBindings also grant this in ${abridged(otherNamespaces)}: ask with -n.`;
+  return [
+    `${subjects.length} ${subjects.length === 1 ? "subject" : "subjects"} may ${requestText(action)}`,
+    "",
+    ...subjects.flatMap((each) => accessLines(model, subjectText(each.subject), each)),
+    ...(otherNamespaces.length > 0 ? ["", elsewhere] : []),
+  ];
+}
+
+function subjectText(subject: Holder): string {
+  return subject.kind === "Node" && subject.name === EVERY_NODE ? "Every node" : holderText(subject);
+}
