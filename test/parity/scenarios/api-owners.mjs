@@ -178,6 +178,7 @@ export default async function (t) {
   await t.must(remove(ending));
   await marked(running);
   await t.settle(1000);
+  await t.until(async () => (await get(ending)).body.status.conditions);
   // Only the types: at this stage upstream says ContentRemoved, though nothing has been.
   await t.see("conditions while a pod is left", get(ending), (body) => conditions(body).map(([type]) => type));
   await t.must(admin.delete(t.path(running), { gracePeriodSeconds: 0 }));
