@@ -8,8 +8,10 @@ import { ExchangeError } from "../outbound/request.ts";
 import { registerKeys } from "./keys.ts";
 import { registerKubeconfig } from "./kubeconfig.ts";
 import { registerQuestions } from "./questions.ts";
+import { registerReview } from "./review.ts";
 import { registerRevoke } from "./revoke.ts";
 import { registerServe } from "./serve.ts";
+import { registerSnapshot } from "./snapshot.ts";
 import { printable } from "./terminal.ts";
 import { registerTokens } from "./tokens.ts";
 import { registerWebhookConfig } from "./webhook-config.ts";
@@ -39,6 +41,8 @@ registerRevoke(program);
 registerWebhookConfig(program);
 registerTokens(program);
 registerQuestions(program);
+registerReview(program);
+registerSnapshot(program);
 
 try {
   await program.parseAsync(process.argv.map(withoutValueIfUnknown));

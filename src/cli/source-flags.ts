@@ -3,14 +3,22 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { AccessModel } from "../analysis/access-model.ts";
 import type { SourceProblem } from "../model/inventory.ts";
 import { dnsLabel } from "../model/names.ts";
-import { repeated } from "./flag-values.ts";
+import { UsageError } from "../model/usage-error.ts";
+import type { Loaded } from "../sources/load.ts";
+import { commaList, parseText, repeated } from "./flag-values.ts";
 import { printNote } from "./report.ts";
 
 export interface SourceFlags {
   readonly filename?: readonly string[];
   readonly kubeconfig?: string;
   readonly context?: string;
+  readonly without?: readonly string[];
   readonly defaultNamespace?: string;
+}
+
+interface LoadOptions {
+  /** False for a command that reports the inventory's problems itself. */
+  readonly printsProblems?: boolean;
 }
 
 const MOST_PROBLEMS_SHOWN = 20;
@@ -23,6 +31,17 @@ export function addSourceOptions(command: Command): Command {
       repeated,
     )
     .option(
+      "--kubeconfig <file>",
+      "read this live cluster, under any -f (default without -f: as for kubectl)",
+      parseText,
+    )
+    .option("--context <name>", "read the live cluster of this context, under any -f", parseText)
+    .option(
+      "--without <resources>",
+      "go on without reading these from the live cluster, such as secrets,pods",
+      commaList,
+    )
+    .option(
       "--default-namespace <name>",
       "the namespace of objects in files that name none",
       parseNamespace,
@@ -30,15 +49,30 @@ export function addSourceOptions(command: Command): Command {
     );
 }
 
-/** Prints the sources' problems on standard error, unless the command reports them itself. */
-export async function loadAccessModel(flags: SourceFlags, { printsProblems = true } = {}): Promise<AccessModel> {
-  const [{ loadInventory }, { AccessModel }] = await Promise.all([
-    import("../sources/load.ts"),
-    import("../analysis/access-model.ts"),
-  ]);
-  const inventory = await loadInventory({ paths: flags.filename ?? [], defaultNamespace: flags.defaultNamespace });
-  if (printsProblems) printProblems(inventory.problems);
+export async function loadAccessModel(flags: SourceFlags, options?: LoadOptions): Promise<AccessModel> {
+  const { inventory } = await loadSources(flags, options);
+  const { AccessModel } = await import("../analysis/access-model.ts");
   return new AccessModel(inventory);
+}
+
+/** Prints on standard error whatever makes the sources less than they seem. */
+export async function loadSources(flags: SourceFlags, { printsProblems = true }: LoadOptions = {}): Promise<Loaded> {
+  const loaded = await load(flags);
+  if (loaded.unread.length > 0)
+    printNote(
+      `warning: the cluster's ${loaded.unread.join(", ")} were not read, so whatever depends on them is missing`,
+    );
+  if (printsProblems) printProblems(loaded.inventory.problems);
+  return loaded;
+}
+
+async function load(flags: SourceFlags): Promise<Loaded> {
+  const files = { paths: flags.filename ?? [], defaultNamespace: flags.defaultNamespace };
+  if (files.paths.length === 0 || flags.kubeconfig !== undefined || flags.context !== undefined)
+    return (await import("./source-cluster.ts")).loadOverCluster(files, flags);
+  if (flags.without)
+    throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
+  return (await import("../sources/load.ts")).loadInventory(files);
 }
 
 /** A refusal changes the answer, so none of those is left out. */

@@ -6,7 +6,12 @@ export interface SourceDocument {
   readonly line: number;
   /** Where each entry starts, if the value is an array or has `items`. */
   readonly itemLines: readonly number[];
+  /** Where each entry of `rules` starts, by the index of the item that has them, or by `WHOLE_DOCUMENT`. */
+  readonly ruleLines: ReadonlyMap<number, readonly number[]>;
+  readonly duplicateFields: readonly string[];
 }
+
+export const WHOLE_DOCUMENT = -1;
 
 /** The problem must not quote the file, which may hold Secrets. */
 export function problemAt(file: string, line: number, problem: string): UsageError {

@@ -38,10 +38,15 @@ export async function readText(path: string): Promise<string> {
   const file = path === "-" ? STANDARD_INPUT : path;
   const bytes = await boundedBytes(path === "-" ? process.stdin : createReadStream(path)).catch(cannotRead(file));
   try {
-    return new TextDecoder(ENCODINGS_BY_MARK.get(bytes.toString("hex", 0, 2)), { fatal: true }).decode(bytes);
+    return decoderFor(bytes).decode(bytes);
   } catch {
     throw new UsageError(`${file}: this is not text in UTF-8 or UTF-16; save it as UTF-8`);
   }
+}
+
+/** For the text that starts with these bytes. It throws at bytes that are not of its encoding. */
+export function decoderFor(start: Buffer): InstanceType<typeof TextDecoder> {
+  return new TextDecoder(ENCODINGS_BY_MARK.get(start.toString("hex", 0, 2)), { fatal: true });
 }
 
 async function boundedBytes(stream: AsyncIterable<Buffer>): Promise<Buffer> {

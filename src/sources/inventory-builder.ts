@@ -15,7 +15,7 @@ import { type KeptKind, keptKindOf, keptPart } from "./kept-kinds.ts";
 import type { Manifest } from "./objects.ts";
 import { whyUnserved } from "./unserved.ts";
 
-export function defaultItems(): InventoryItem[] {
+function defaultItems(): InventoryItem[] {
   return defaultPolicy().map(({ resource, object }) => {
     return { resource, object: keptPart(keptKindOf(object) as KeptKind, object), origin: { from: "defaults" } };
   });

@@ -1,12 +1,16 @@
-// JSON files, which can be whole dumps: one pass over the text finds where values and list items start.
+// JSON files, which can be whole dumps: one pass over the text finds where values, list items and rules start.
 import { StatusError } from "../model/status.ts";
-import { parseJson } from "../wire/json.ts";
-import type { SourceDocument } from "./document.ts";
+import { closingQuote, parseJson } from "../wire/json.ts";
+import { type SourceDocument, WHOLE_DOCUMENT } from "./document.ts";
+
+const [NEWLINE, SPACE, QUOTE, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [0x0a, 0x20, 0x22, 0x5b, 0x5d, 0x7b, 0x7d];
+const NOWHERE = -1;
 
 interface Outline {
   readonly start: number;
   readonly line: number;
   readonly itemLines: number[];
+  readonly ruleLines: Map<number, number[]>;
 }
 
 /** Reads one value or several in a row, as `jq` prints them. Undefined if the text is not JSON. */
@@ -14,9 +18,10 @@ export function jsonDocuments(text: string): SourceDocument[] | undefined {
   if (!/^\s*(?:\{\s*["}]|\[)/.test(text)) return undefined;
   const outlines = outlinesOf(text);
   try {
-    return outlines.map(({ start, line, itemLines }, i) => {
-      return { value: parseJson(text.slice(start, outlines[i + 1]?.start)).value, line, itemLines };
-    });
+    return outlines.map(({ start, ...lines }, i) => ({
+      ...parseJson(text.slice(start, outlines[i + 1]?.start)),
+      ...lines,
+    }));
   } catch (thrown) {
     if (thrown instanceof StatusError) return undefined;
     throw thrown;
@@ -24,29 +29,59 @@ export function jsonDocuments(text: string): SourceDocument[] | undefined {
 }
 
 function outlinesOf(text: string): Outline[] {
-  const outlines: Outline[] = [];
-  let itemLines: number[] = [];
-  let [line, depth, itemDepth] = [1, 0, 1];
+  const outliner = new Outliner(text);
+  let line = 1;
   for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (character === "\n") line++;
-    else if (character === "}" || character === "]") depth--;
-    else if (character === '"') {
-      if (depth === 1) itemDepth = text.startsWith('"items"', at) ? 2 : -1;
-      at = endOfString(text, at);
-    } else if (character === "{" || character === "[") {
-      if (depth === 0) {
-        [itemLines, itemDepth] = [[], 1];
-        outlines.push({ start: at, line, itemLines });
-      } else if (depth === itemDepth) itemLines.push(line);
-      depth++;
+    const code = text.charCodeAt(at);
+    if (code === SPACE) continue;
+    if (code === NEWLINE) line++;
+    else if (code === CLOSE_MAP || code === CLOSE_LIST) outliner.close();
+    else if (code === OPEN_MAP || code === OPEN_LIST) outliner.open(at, line);
+    else if (code === QUOTE) {
+      outliner.string(at);
+      at = closingQuote(text, at);
     }
   }
-  return outlines;
+  return outliner.outlines;
 }
 
-function endOfString(text: string, start: number): number {
-  let at = start + 1;
-  while (at < text.length && text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
-  return at;
+/** The last string before a bracket is that bracket's key. */
+class Outliner {
+  readonly outlines: Outline[] = [];
+  readonly #text: string;
+  #depth = 0;
+  /** The depths at which a bracket opens an item, and a rule. */
+  #itemDepth = NOWHERE;
+  #ruleDepth = NOWHERE;
+  #rules: number[] = [];
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  string(at: number): void {
+    if (this.#depth === 1) this.#itemDepth = this.#text.startsWith('"items"', at) ? 2 : NOWHERE;
+    if (this.#depth === 1 || this.#depth === this.#itemDepth + 1)
+      this.#ruleDepth = this.#text.startsWith('"rules"', at) ? this.#depth + 1 : NOWHERE;
+  }
+
+  open(start: number, line: number): void {
+    const depth = this.#depth++;
+    if (depth === 0) {
+      this.outlines.push({ start, line, itemLines: [], ruleLines: new Map() });
+      [this.#itemDepth, this.#ruleDepth] = [1, NOWHERE];
+    } else if (depth === this.#itemDepth) this.outlines.at(-1)?.itemLines.push(line);
+    else if (depth === this.#ruleDepth) this.#rules.push(line);
+    else if (depth === this.#ruleDepth - 1) this.#beginRules(depth === 1);
+  }
+
+  close(): void {
+    this.#depth--;
+  }
+
+  #beginRules(atTop: boolean): void {
+    const outline = this.outlines.at(-1);
+    this.#rules = [];
+    outline?.ruleLines.set(atTop ? WHOLE_DOCUMENT : outline.itemLines.length - 1, this.#rules);
+  }
 }

@@ -16,6 +16,7 @@ import {
 } from "../model/types/storage.ts";
 import { builtInKind, type ServedKind } from "../registry/catalog.ts";
 import { defaultDefinition } from "../registry/custom/definition-rules.ts";
+import { placeInNamespace } from "../registry/decode.ts";
 import { sliceRules } from "../registry/kinds/devices.ts";
 import { factsOf } from "../registry/kinds/facts.ts";
 import { cronJobRules, jobRules } from "../registry/kinds/jobs.ts";
@@ -34,6 +35,7 @@ import {
   replicationControllerRules,
   statefulSetRules,
 } from "../registry/kinds/workloads.ts";
+import { conform } from "../wire/conform.ts";
 import {
   type AllowList,
   allowed,
@@ -95,6 +97,14 @@ function kept(resource: ResourceId, rules: object, fields: AllowList): KeptKind 
 export function keptKindOf({ apiVersion, kind = "" }: KubeObject): KeptKind | undefined {
   const found = BY_KIND.get(kind);
   return found && apiVersionOf(found.type) === apiVersion ? found : undefined;
+}
+
+/** For what a server has stored already. It is checked for its types, but not validated. Throws a StatusError. */
+export function keptOfStored(kind: KeptKind, object: KubeObject): KubeObject {
+  // Not decoded with defaults, which would call a Secret of unknown type Opaque.
+  const typed = conform(keptPart(kind, object), kind.schema).value as KubeObject;
+  placeInNamespace(typed, kind.type.namespaced ? (typed.metadata.namespace ?? "") : "");
+  return keptPart(kind, typed);
 }
 
 export function keptPart<T extends KubeObject>({ fields }: KeptKind, object: T): T {

@@ -1,7 +1,7 @@
 // From a file's documents to the Kubernetes objects in them.
 import { isJsonObject } from "../model/json.ts";
 import { type JsonObject, type KubeObject, parseApiVersion } from "../model/objects.ts";
-import { problemAt, RENDER_THE_CHART, type SourceDocument } from "./document.ts";
+import { problemAt, RENDER_THE_CHART, type SourceDocument, WHOLE_DOCUMENT } from "./document.ts";
 
 export interface Manifest {
   /** As written: it has an `apiVersion`, a `kind` and `metadata`, and the rest is not checked. */
@@ -27,10 +27,28 @@ export function isKustomization(value: unknown): boolean {
 }
 
 /** As for kubectl, whatever has an array of `items` is a list. Anything that is not an object is refused. */
-export function objectsIn({ value, line, itemLines }: SourceDocument, file: string): Manifest[] {
+export function objectsIn(document: SourceDocument, file: string): Manifest[] {
+  const { value, line, duplicateFields } = document;
   const items = itemsOf(value);
-  if (!items) return [{ object: checkedObject(value, file, line), file, line }];
-  return items.flatMap((item, i) => objectsIn({ value: item, line: itemLines[i] ?? line, itemLines: [] }, file));
+  if (duplicateFields.includes("items") && items) throw problemAt(file, line, "this list has `items` twice; join them");
+  if (items) return items.flatMap((item, index) => objectsIn(itemDocument(document, item, index), file));
+  const ruleLines = document.ruleLines.get(WHOLE_DOCUMENT);
+  const object = checkedObject(value, file, line);
+  return [
+    { object, file, line, ...(ruleLines && { ruleLines }), ...(duplicateFields.length > 0 && { duplicateFields }) },
+  ];
+}
+
+function itemDocument(list: SourceDocument, value: unknown, index: number): SourceDocument {
+  const prefix = `${Array.isArray(list.value) ? "" : "items"}[${index}].`;
+  const rules = list.ruleLines.get(index);
+  return {
+    value,
+    line: list.itemLines[index] ?? list.line,
+    itemLines: [],
+    ruleLines: new Map(rules && [[WHOLE_DOCUMENT, rules]]),
+    duplicateFields: list.duplicateFields.flatMap((path) => (path.startsWith(prefix) ? path.slice(prefix.length) : [])),
+  };
 }
 
 function itemsOf(value: unknown): unknown[] | undefined {

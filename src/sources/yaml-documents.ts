@@ -3,6 +3,7 @@ import { StatusError } from "../model/status.ts";
 import type { Decoded } from "../wire/decoded.ts";
 import { parseYaml } from "../wire/yaml.ts";
 import { problemAt, RENDER_THE_CHART, type SourceDocument } from "./document.ts";
+import { NO_CONTENT, outlineOf } from "./yaml-outline.ts";
 
 const MEBIBYTE = 2 ** 20;
 /** The parser needs about a hundred times a document's size in memory. */
@@ -11,7 +12,6 @@ const MOST_DOCUMENT_MEBIBYTES = 8;
 const MOST_ALIAS_MEBIBYTES = 8;
 
 const BOUNDARY = /(?<=\n)(?=(?:---|\.\.\.)(?:\s|$))/;
-const NO_CONTENT = /^(?:%|(?:---)?[ \t]*(?:#|$))/;
 const USUAL_SLIPS = [
   [/\{\{/, RENDER_THE_CHART],
   [/^```/, "is a Markdown fence: remove it"],
@@ -60,7 +60,7 @@ function documentOf(section: Section, file: string): SourceDocument | undefined 
   const { value, duplicateFields } = parsed(section, file, line);
   if (duplicateFields.includes("kind"))
     throw problemAt(file, line, "this document has `kind` twice; put a line of `---` between its objects");
-  return value === null ? undefined : { value, line, itemLines: itemLinesOf(section) };
+  return value === null ? undefined : { value, line, duplicateFields, ...outlineOf(section.lines, section.firstLine) };
 }
 
 function parsed(section: Section, file: string, line: number): Decoded {
@@ -89,12 +89,4 @@ function adviceFor({ lines, firstLine }: Section): string {
     if (index >= 0) return `line ${firstLine + index} ${advice}`;
   }
   return "correct the syntax";
-}
-
-/** In block style, each entry of `items` starts with a dash in the same column. Other styles give no lines. */
-function itemLinesOf({ lines, firstLine }: Section): number[] {
-  const heading = lines.findIndex((text) => /^items:\s*(?:#|$)/.test(text));
-  const first = lines.findIndex((text, i) => i > heading && !NO_CONTENT.test(text));
-  const dash = /^ *-/.exec(lines[first] ?? "")?.[0];
-  return dash ? lines.flatMap((text, i) => (i >= first && text.startsWith(dash) ? firstLine + i : [])) : [];
 }

@@ -13,12 +13,21 @@ export function subjectAccessReviews(registry: Registry, authorizer: Authorizer)
   return {
     async create(call, sent) {
       const review = await admitted(registry, call, sent);
-      const spec = review.spec ?? {};
-      refuseIfInvalid(call, "", [...reviewCauses(review), ...subjectCauses(spec), ...localCauses(call, spec)]);
-      const user = { username: spec.user ?? "", uid: spec.uid, groups: spec.groups ?? [], extra: spec.extra };
-      return { ...review, status: await decide(authorizer, user, spec) };
+      return { ...review, status: await subjectReviewStatus(call, authorizer, review) };
     },
   };
+}
+
+/** Throws a 422 if the review does not ask properly. */
+export function subjectReviewStatus(
+  call: Call,
+  authorizer: Authorizer,
+  review: AccessReview,
+): Promise<AccessReviewStatus> {
+  const spec = review.spec ?? {};
+  refuseIfInvalid(call, "", [...reviewCauses(review), ...subjectCauses(spec), ...localCauses(call, spec)]);
+  const user = { username: spec.user ?? "", uid: spec.uid, groups: spec.groups ?? [], extra: spec.extra };
+  return decide(authorizer, user, spec);
 }
 
 export function selfAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {

@@ -1,0 +1,49 @@
+import { open } from "node:fs/promises";
+import type { Command } from "commander";
+import { messageOf, UsageError } from "../model/usage-error.ts";
+import { parseText } from "./flag-values.ts";
+import { printNote } from "./report.ts";
+import { addSourceOptions, loadSources, type SourceFlags } from "./source-flags.ts";
+
+interface SnapshotFlags extends SourceFlags {
+  readonly out: string;
+}
+
+const OWNER_ONLY = 0o600;
+const HELP = `
+It holds roles, bindings, and the names that tie pods to accounts, nodes and Secrets. It never holds a Secret's data,
+an environment value, a command line or the last-applied annotation.
+
+Example:
+  kubevouch snapshot --context production --out production.json
+  kubevouch who-can get secrets -n shop -f production.json`;
+
+export function registerSnapshot(program: Command): void {
+  addSourceOptions(program.command("snapshot"))
+    .description("save what the questions need of a cluster, for -f to read")
+    .requiredOption("--out <file>", "the file to write with mode 0600, or - for standard output", parseText)
+    .addHelpText("after", HELP)
+    .action(snapshot);
+}
+
+async function snapshot(flags: SnapshotFlags): Promise<void> {
+  const { inventory, unread } = await loadSources(flags);
+  const { snapshotText } = await import("../sources/snapshot.ts");
+  const text = snapshotText({ items: inventory.items, unread });
+  if (flags.out === "-") return void process.stdout.write(text);
+  await writePrivately(flags.out, text).catch((thrown) => {
+    throw new UsageError(`cannot write ${flags.out}: ${messageOf(thrown)}`);
+  });
+  printNote(`Saved ${inventory.items.length} objects to ${flags.out}.`);
+}
+
+/** A file that exists already would otherwise keep its wider mode. */
+async function writePrivately(path: string, text: string): Promise<void> {
+  const file = await open(path, "w", OWNER_ONLY);
+  try {
+    if ((await file.stat()).isFile()) await file.chmod(OWNER_ONLY);
+    await file.writeFile(text);
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,63 @@
+// SubjectAccessReviews as JSON lines, answered by the server's own handler.
+import type { Authorizer } from "../authz/authorizer.ts";
+import { builtInType } from "../model/kinds.ts";
+import type { JsonObject } from "../model/objects.ts";
+import { StatusError } from "../model/status.ts";
+import type { AccessReview, AccessReviewStatus } from "../model/types/authorization.ts";
+import { builtInKind } from "../registry/catalog.ts";
+import { decodeObject } from "../registry/decode.ts";
+import { subjectReviewStatus } from "../registry/reviews/access-review.ts";
+import { parseJson } from "../wire/json.ts";
+import { offlineCall } from "./as-stored.ts";
+import { problemAt } from "./document.ts";
+import { decoderFor, STANDARD_INPUT } from "./files.ts";
+
+export type AnsweredReview = JsonObject & { readonly status: AccessReviewStatus };
+
+const REVIEWS = builtInKind(builtInType("subjectaccessreviews.authorization.k8s.io"), {});
+/** What the server takes as one request. */
+const MOST_LINE_MEBIBYTES = 3;
+
+/** Answers each line as it arrives, and passes over empty ones. The first bad line is a UsageError. */
+export async function* answerReviews(
+  input: AsyncIterable<Buffer>,
+  authorizer: Authorizer,
+  warn: (text: string) => void,
+): AsyncIterable<AnsweredReview> {
+  for await (const [line, text] of linesOf(input)) {
+    if (text.trim() === "") continue;
+    const call = offlineCall(REVIEWS, "", (warning) => warn(`${STANDARD_INPUT}:${line}: ${warning}`));
+    try {
+      const body = parseJson(text);
+      const review = decodeObject(call, { ...body, fieldValidation: "Warn" }) as AccessReview;
+      yield { ...(body.value as JsonObject), status: await subjectReviewStatus(call, authorizer, review) };
+    } catch (thrown) {
+      if (!(thrown instanceof StatusError)) throw thrown;
+      const advice = thrown.message.startsWith("not valid JSON")
+        ? "; give one whole review on each line, as `jq -c` does"
+        : "";
+      throw problemAt(STANDARD_INPUT, line, thrown.message + advice);
+    }
+  }
+}
+
+async function* linesOf(input: AsyncIterable<Buffer>): AsyncIterable<[line: number, text: string]> {
+  let decoder: ReturnType<typeof decoderFor> | undefined;
+  let [line, rest] = [1, ""];
+  const textOf = (chunk?: Buffer): string => {
+    try {
+      return decoder?.decode(chunk, { stream: chunk !== undefined }) ?? "";
+    } catch {
+      throw problemAt(STANDARD_INPUT, line, "this or a later line is not text in UTF-8 or UTF-16");
+    }
+  };
+  for await (const chunk of input) {
+    decoder ??= decoderFor(chunk);
+    const texts = (rest + textOf(chunk)).split("\n");
+    rest = texts.pop() ?? "";
+    for (const text of texts) yield [line++, text];
+    if (rest.length > MOST_LINE_MEBIBYTES * 2 ** 20)
+      throw problemAt(STANDARD_INPUT, line, `a line may have at most ${MOST_LINE_MEBIBYTES} MiB`);
+  }
+  yield [line, rest + textOf()];
+}
