@@ -9,7 +9,7 @@ import { KubeconfigSection } from "../outbound/kubeconfig-section.ts";
 import { parseCertificate, validityOf } from "../pki/certificate.ts";
 import { pemBlocks } from "../pki/pem.ts";
 import { tokenId } from "../tokens/claims.ts";
-import { parseJwt } from "../tokens/jwt.ts";
+import { holdsJwt, parseJwt } from "../tokens/jwt.ts";
 
 export interface Target {
   readonly description: string;
@@ -30,7 +30,7 @@ const AUTHORITY_WARNING = "this is the certificate of a CA, and those that it ha
 
 export function targetOfId(text: string): Target {
   const jti = /^JTI=(.+)$/i.exec(text)?.[1];
-  if (jti && !parseJwt(jti)) return { description: "the token", ids: [tokenId(jti)] };
+  if (jti && !holdsJwt(jti)) return { description: "the token", ids: [tokenId(jti)] };
   const hash = /^X509SHA256=(.*)$/i.exec(text)?.[1]?.replaceAll(":", "").toLowerCase();
   if (hash && /^[0-9a-f]{64}$/.test(hash))
     return { description: "the certificate", ids: [`X509SHA256=${hash}`], warning: TWIN_WARNING };

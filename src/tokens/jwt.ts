@@ -34,6 +34,15 @@ export function parseJwt(token: string): Jwt | undefined {
   };
 }
 
+/** The text with a mark in place of each JWT in it. */
+export function withoutJwts(text: string): string {
+  return text.replace(/[\w.-]+/g, (word) => (parseJwt(word) ? "[a token]" : word));
+}
+
+export function holdsJwt(text: string): boolean {
+  return withoutJwts(text) !== text;
+}
+
 export function encodeSegment(value: object): string {
   return Buffer.from(JSON.stringify(value)).toString("base64url");
 }

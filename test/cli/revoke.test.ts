@@ -45,6 +45,7 @@ test.each([
   ["", ["-f", "-"], /standard input is empty/],
   ["", [jwt({ jti: "a" })], /standard input/],
   ["", [`JTI=${jwt({ jti: "a" })}`], /jti claim/],
+  ["", [`JTI=Bearer ${jwt({ jti: "a" })}`], /jti claim/],
   ["", ["-f", "s3cret"], /cannot be read \(ENOENT\)/],
   ["", [], /say what to revoke/],
 ])("what cannot be revoked is explained and not echoed (%#)", (input, args, pattern) => {

@@ -128,6 +128,7 @@ test("what would revoke nothing, store a secret or restore by stealth is refused
   const { token, revoke, admin, cert } = await setUp();
   const leaked = await token();
   const ids = ["", "abc", "jti=a", "JTI=a ", "JTI=a\n", `X509SHA256=${"A".repeat(64)}`, `JTI=${leaked.token}`];
+  ids.push(`JTI=Bearer ${leaked.token}`, `JTI="${leaked.token}"`);
   const specs = [undefined, { certificate: "x" }, { certificate: cert + (await createAuthority(0)).key }];
   for (const spec of [...specs, ...ids.map((id) => ({ credentialIDs: [id] }))]) {
     const { code, message } = await revoke(spec);

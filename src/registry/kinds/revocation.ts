@@ -5,7 +5,7 @@ import { type Causes, duplicate, forbiddenField, invalidValue, required, tooLong
 import { expiryTimestamp, type Revocation } from "../../model/types/kubevouch.ts";
 import { validityOf } from "../../pki/certificate.ts";
 import { pemBlocks } from "../../pki/pem.ts";
-import { parseJwt } from "../../tokens/jwt.ts";
+import { holdsJwt } from "../../tokens/jwt.ts";
 import type { KindRules } from "../kind-rules.ts";
 
 interface Proof {
@@ -98,5 +98,5 @@ function idProblem(id: string): string | undefined {
   if (/^(jti|x509sha256)$/i.test(scheme) && scheme !== scheme.toUpperCase())
     return `must start with ${scheme.toUpperCase()}=`;
   if (scheme === "X509SHA256" && !/^[0-9a-f]{64}$/.test(value)) return "must end in 64 lower-case hexadecimal digits";
-  return parseJwt(value) ? "must hold the token's jti claim, not the token" : undefined;
+  return holdsJwt(value) ? "must hold the token's jti claim, not the token" : undefined;
 }
