@@ -26,11 +26,15 @@ type Found = Target | string;
 const MOST_BYTES = 4 * 1024 * 1024;
 const TWIN_WARNING =
   "a certificate signed with ECDSA has a second id, which cannot be worked out from the first. kubevouch refuses both, but a cluster that asks its webhook does not: revoke the certificate itself with --file";
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const ODD_JTI_WARNING =
+  "the jti of a service account token is a UUID in lower case, and this is not. Ids are compared exactly, so one that was copied with quotes or cut short revokes nothing";
 const AUTHORITY_WARNING = "this is the certificate of a CA, and those that it has signed stay valid";
 
 export function targetOfId(text: string): Target {
   const jti = /^JTI=(.+)$/i.exec(text)?.[1];
-  if (jti && !holdsJwt(jti)) return { description: "the token", ids: [tokenId(jti)] };
+  if (jti && !holdsJwt(jti))
+    return { description: "the token", ids: [tokenId(jti)], warning: UUID.test(jti) ? undefined : ODD_JTI_WARNING };
   const hash = /^X509SHA256=(.*)$/i.exec(text)?.[1]?.replaceAll(":", "").toLowerCase();
   if (hash && /^[0-9a-f]{64}$/.test(hash))
     return { description: "the certificate", ids: [`X509SHA256=${hash}`], warning: TWIN_WARNING };

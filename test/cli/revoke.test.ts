@@ -38,6 +38,14 @@ test("revokes a kubeconfig, a token and an id, each once", { timeout: 60_000 }, 
   expect(JSON.stringify(items)).not.toMatch(/eyJhb|PRIVATE/);
 });
 
+test("an id that no service account token has draws a warning", { timeout: 60_000 }, async () => {
+  const server = await serve();
+  const id = "JTI=0b6c1f0e-7d0a-4c55-9f0b-3f6f1c2a9d41";
+  expect(revoke(server, "", id)).toMatchObject({ code: 0, stderr: "" });
+  for (const slip of [`${id}]`, id.slice(0, -1), id.toUpperCase()])
+    expect(revoke(server, "", slip)).toMatchObject({ code: 0, stderr: expect.stringMatching(/^warning: .*UUID/) });
+});
+
 test.each([
   ["s3cret", ["-f", "-"], /static token/],
   [jwt({ iss: "kubernetes/serviceaccount" }), ["-f", "-"], /legacy .* delete the Secret/],
