@@ -89,16 +89,16 @@ function ofKubeconfig(file: KubeconfigSection): Found[] {
 }
 
 function ofCertificate(pem: string): Found {
-  const [leaf, ...issuers] = pemBlocks(pem).filter(({ label }) => label === "CERTIFICATE");
+  const [leaf, ...rest] = pemBlocks(pem).filter(({ label }) => label === "CERTIFICATE");
   if (!leaf) return "the PEM text holds no certificate, and a key alone has no credential id";
   try {
     const x509 = new X509Certificate(leaf.text);
+    const issuers = rest.map(({ text }) => new X509Certificate(text));
+    if (!issuers.every((issuer) => issuer.ca || [x509, ...issuers].some((each) => each.checkIssued(issuer))))
+      return "the PEM text must hold one certificate, followed by nothing but its issuers: revoke each by itself";
     return {
       description: `the certificate of ${JSON.stringify(parseCertificate(x509).subject.commonName)}`,
-      ids: idsOfAllForms(
-        x509,
-        issuers.map(({ text }) => new X509Certificate(text)),
-      ),
+      ids: idsOfAllForms(x509, issuers),
       expires: validityOf(x509).notAfter,
       certificate: x509.toString(),
       warning: x509.ca ? AUTHORITY_WARNING : undefined,

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
+import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
 import { encodeSegment } from "../../src/tokens/jwt.ts";
 import { bitString, der, idOf, resigned, twinOf } from "../authn/certificate-forms.ts";
 import { Client } from "../parity/lib/client.mjs";
@@ -44,6 +45,15 @@ test("an id that no service account token has draws a warning", { timeout: 60_00
   expect(revoke(server, "", id)).toMatchObject({ code: 0, stderr: "" });
   for (const slip of [`${id}]`, id.slice(0, -1), id.toUpperCase()])
     expect(revoke(server, "", slip)).toMatchObject({ code: 0, stderr: expect.stringMatching(/^warning: .*UUID/) });
+});
+
+test("a bundle is revoked only if it is one certificate and its issuers", { timeout: 60_000 }, async () => {
+  const server = await serve();
+  const ca = await createAuthority(Date.now());
+  const certify = (username) => issueClientCertificate(ca, { username, groups: [] }, 3_600_000, Date.now());
+  const [ann, bob] = await Promise.all(["ann", "bob"].map(certify));
+  for (const first of [ann, ca]) expectOneLine(revoke(server, first.cert + bob.cert, "-f", "-"), /each by itself/);
+  expect(revoke(server, ann.key + ann.cert + ca.cert, "-f", "-").stdout).toMatch(/^revoked .*"ann"/);
 });
 
 test.each([
