@@ -10,6 +10,7 @@ import { parseCertificate, validityOf } from "../pki/certificate.ts";
 import { pemBlocks } from "../pki/pem.ts";
 import { tokenId } from "../tokens/claims.ts";
 import { holdsJwt, parseJwt } from "../tokens/jwt.ts";
+import { disguiseOf, unwrapped } from "./tokens-input.ts";
 
 export interface Target {
   readonly description: string;
@@ -52,7 +53,8 @@ export async function targetsIn(file: string, now: number): Promise<Found[]> {
 
 function credentialsIn(text: string, source: string): Found[] {
   if (/^-----BEGIN /m.test(text)) return [ofCertificate(text)];
-  if (/^[^\s{]+$/.test(text)) return [ofToken(text)];
+  const token = unwrapped(text);
+  if (/^[^\s{]+$/.test(token)) return [ofToken(token)];
   if (text.includes("current-context")) return ofKubeconfig(KubeconfigSection.parse(source, text));
   throw new UsageError(
     `${source} must hold one token, a certificate in PEM form, or a kubeconfig with a current context`,
@@ -111,7 +113,10 @@ function ofCertificate(pem: string): Found {
 function ofToken(text: string): Found {
   const payload = parseJwt(text)?.payload;
   if (!payload)
-    return "the token is not a JWT, so it has no credential id. Remove a static token from --token-auth-file and restart the server; for a bootstrap token, delete its Secret";
+    return (
+      disguiseOf(text) ??
+      "the token is not a JWT, so it has no credential id. Remove a static token from --token-auth-file and restart the server; for a bootstrap token, delete its Secret"
+    );
   const { jti, exp, sub, aud, iss } = payload;
   if (typeof jti !== "string" || jti === "")
     return iss === "kubernetes/serviceaccount"

@@ -7,6 +7,7 @@ const WRAPPINGS = [/^(["'`])(?<inner>.*)\1$/s, /^authorization:(?<inner>.*)$/is,
 const MOST_WRAPPINGS = 6;
 /** How `{"` starts in base64. */
 const JWT_START = "eyJ";
+const IN_BASE64 = "this is a token in base64, as a Secret's data holds it: pipe it through base64 -d first";
 
 export async function readToken(input: NodeJS.ReadStream): Promise<string> {
   if (input.isTTY) throw new UsageError("pipe the token in, or redirect it from a file: a terminal would show it");
@@ -19,7 +20,8 @@ export async function readToken(input: NodeJS.ReadStream): Promise<string> {
   return checked(unwrapped(bytes.toString()));
 }
 
-function unwrapped(text: string): string {
+/** Without quotes, `Bearer` or the name of the header. */
+export function unwrapped(text: string): string {
   let rest = text.trim();
   for (let layer = 0; layer < MOST_WRAPPINGS; layer++) {
     for (const wrapping of WRAPPINGS) rest = (wrapping.exec(rest)?.groups?.inner ?? rest).trim();
@@ -29,13 +31,19 @@ function unwrapped(text: string): string {
 
 function checked(token: string): string {
   if (token === "") throw new UsageError("standard input holds no token");
-  if (parseJwt(Buffer.from(token, "base64").toString().trim()))
-    throw new UsageError("this is a token in base64, as a Secret's data holds it: pipe it through base64 -d first");
+  const disguise = disguiseOf(token);
+  // base64 wraps its lines.
+  if (disguise === IN_BASE64) throw new UsageError(disguise);
   if (/\s/.test(token)) throw new UsageError("standard input has several words or lines: give one token, on one line");
   if (/[^!-~]/.test(token)) throw new UsageError("standard input has characters that no token has");
-  if (token.startsWith(JWT_START) && !parseJwt(token))
-    throw new UsageError(
-      "this starts like a JSON Web Token but is damaged: was it cut short, or copied with more text?",
-    );
+  if (disguise) throw new UsageError(disguise);
   return token;
+}
+
+/** What to do about a JWT that cannot be read as it is, and would pass for an opaque token. */
+export function disguiseOf(token: string): string | undefined {
+  if (parseJwt(Buffer.from(token, "base64").toString().trim())) return IN_BASE64;
+  if (token.startsWith(JWT_START) && !parseJwt(token))
+    return "this starts like a JSON Web Token but is damaged: was it cut short, or copied with more text?";
+  return undefined;
 }
