@@ -5,6 +5,7 @@ import { Command, CommanderError } from "commander";
 import { StatusError } from "../model/status.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { ExchangeError } from "../outbound/request.ts";
+import { withoutJwts } from "../tokens/jwt.ts";
 import { registerKeys } from "./keys.ts";
 import { registerKubeconfig } from "./kubeconfig.ts";
 import { registerQuestions } from "./questions.ts";
@@ -64,6 +65,6 @@ function isFlagOf(command: Command, name: string): boolean {
 }
 
 function fail(message: string): void {
-  process.stderr.write(`kubevouch: ${printable(message)}\n`);
+  process.stderr.write(`kubevouch: ${printable(withoutJwts(message))}\n`);
   process.exitCode = BAD_USAGE;
 }

@@ -62,6 +62,10 @@ describe("tokens inspect without a server", { timeout: 30_000 }, () => {
     expect(result.stderr).not.toContain("eyJ");
   });
 
+  test("a token in place of the subcommand is not repeated", async () => {
+    expectOneLine(await tokens([SAMPLE]), /unknown command '\[a token\]'/);
+  });
+
   test("with no kubeconfig it says so", async () => {
     expect(await tokens(["inspect"], SAMPLE)).toMatchObject({
       code: 2,
