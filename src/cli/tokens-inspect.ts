@@ -3,6 +3,7 @@ import { systemClock } from "../model/clock.ts";
 import { isJsonObject } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
+import { REVOKED } from "../model/types/kubevouch.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { requestJson } from "../outbound/request.ts";
@@ -86,7 +87,8 @@ function printAccepted({ user, audiences }: JsonObject): void {
 function hints(jwt: Jwt, wanted: readonly string[], refusal: string): string[] {
   const faults = visibleFaults(jwt, wanted, systemClock.now());
   const unsaid = faults.filter((fault) => !refusal.includes(fault)).map((fault) => `The claims show that ${fault}.`);
-  const needs = faults.length > 0 ? [] : requirements(jwt, wanted).map((need) => `  - ${need}`);
+  const needs =
+    faults.length > 0 || refusal.includes(REVOKED) ? [] : requirements(jwt, wanted).map((need) => `  - ${need}`);
   return needs.length > 0
     ? ["The claims show no fault by themselves. For the token to be accepted:", ...needs]
     : unsaid;

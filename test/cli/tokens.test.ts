@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { REVOKED } from "../../src/model/types/kubevouch.ts";
 import { namespace, pod, serviceAccount, tokenRequest } from "../parity/lib/objects.mjs";
 import { productCommand, startProduct, startReference } from "../parity/lib/servers.mjs";
 import { Workspace } from "../parity/lib/workspace.mjs";
@@ -95,6 +96,12 @@ describeWith(["openssl"], "against a mock", () => {
     );
     expect(stdout).toContain("Refused: bad [the token]\\u001b\nThe claims show that the token has expired");
     expect([code, issuer.calls]).toEqual([1, []]);
+  });
+
+  test("a revoked token gets no list of what would make it good", async () => {
+    const refused = async (error) => (await ask(() => ({ status: { error } }), ["inspect"], jwt({ iss: "a" }))).stdout;
+    expect(await refused("no")).toContain("For the token to be accepted");
+    expect(await refused(REVOKED)).toMatch(/has been revoked\n$/);
   });
 
   test("an audience that the server does not confirm is a refusal", async () => {
