@@ -130,9 +130,15 @@ function readServingPair(certPath: string, keyPath: string): KeyPair {
   return pair;
 }
 
+/** The whole text is published. */
 function readBundle(path: string): string {
   readCertificates(path);
-  return readText(path);
+  const text = readText(path);
+  if (text.includes("PRIVATE KEY-----"))
+    throw new UsageError(
+      `${path} holds a private key, and --root-ca-file is given to every namespace: take the key out`,
+    );
+  return text;
 }
 
 /** The known CA that issued the serving chain, or else the top of that chain. */

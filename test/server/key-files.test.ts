@@ -92,6 +92,18 @@ test("a changed root CA reaches the namespaces", async () => {
   expect(body.data["ca.crt"]).toBe(second.cert);
 });
 
+test("a root CA file with a private key is never published", async () => {
+  const folder = folderWith({ ca: first.cert, both: second.cert + second.key });
+  await expect(runningServer({ options: { rootCaFile: `${folder}/both` } })).rejects.toThrow(/holds a private key/);
+  const server = await runningServer({ options: { rootCaFile: `${folder}/ca` } });
+  renameSync(`${folder}/both`, `${folder}/ca`);
+  await reread(server);
+  await server.idle();
+  const { body } = await server.admin.get("/api/v1/namespaces/default/configmaps/kube-root-ca.crt");
+  expect(body.data["ca.crt"]).toBe(first.cert);
+  expect(errorsOf(server)).toEqual([expect.stringContaining("holds a private key")]);
+});
+
 test("renews the generated certificates while it runs, and warns of a CA near its end", async () => {
   const server = await runningServer();
   const [served, kubeconfig] = [await servedBy(server, server.file("ca.crt")), server.file("admin.kubeconfig")];
