@@ -2,6 +2,7 @@
 import { NodeAuthorizer } from "../authz/node/node-authorizer.ts";
 import type { Action, ResourceAttributes } from "../model/attributes.ts";
 import { resourceId } from "../model/objects.ts";
+import { SIGNING_REQUESTS } from "../model/types/certificates.ts";
 import { NODES, SERVICE_ACCOUNTS } from "../model/types/core.ts";
 import { PODS } from "../model/types/pod.ts";
 import { CSI_NODES, LEASES, PERSISTENT_VOLUME_CLAIMS, RESOURCE_SLICES } from "../model/types/storage.ts";
@@ -27,13 +28,16 @@ const RESTRICTIONS = new Map<string, string>([
   [LEASES, `${OWN_NAME}, in kube-node-lease`],
   [CSI_NODES, OWN_NAME],
   [RESOURCE_SLICES, "only those that are assigned to the node"],
-  ["certificatesigningrequests.certificates.k8s.io", "a kubelet certificate only in the node's own name"],
+  [SIGNING_REQUESTS, "a kubelet certificate only in the node's own name"],
 ]);
 
 /** What admission leaves of a node's write that an authorizer has allowed. */
 export function nodeRestrictionNote(action: Action): string | undefined {
   if (action.path !== undefined || !WRITES.includes(action.verb)) return undefined;
-  const limit = RESTRICTIONS.get(resourceId(action.group, action.resource));
+  const id = resourceId(action.group, action.resource);
+  if (id === SERVICE_ACCOUNTS && action.subresource !== "token") return undefined;
+  if (id === SIGNING_REQUESTS && action.verb !== "create") return undefined;
+  const limit = RESTRICTIONS.get(id);
   return limit && `NodeRestriction admission still judges a node's write, and allows ${limit}`;
 }
 

@@ -34,10 +34,12 @@ export function whereCan(model: AccessModel, user: UserInfo, question: Omit<Ques
     ...(node ? placedForNode(model, node, action, namespaced) : []),
     ...grantsOfUser(model, user).flatMap((grant) => {
       const namespace = namespaced ? grant.binding.namespace : "";
-      return grantPaths(model, grant, action.path === undefined ? { ...action, namespace } : action).map((path) => ({
-        namespace,
-        path,
-      }));
+      return grantPaths(model, grant, namespaced && action.path === undefined ? { ...action, namespace } : action).map(
+        (path) => ({
+          namespace,
+          path,
+        }),
+      );
     }),
   ];
   const groups = new Map(sortedGroups(placed, ({ namespace }) => namespace));

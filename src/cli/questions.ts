@@ -2,7 +2,7 @@
 import { type Command, Option } from "commander";
 import { parseText } from "./flag-values.ts";
 import { addOutputOption } from "./report.ts";
-import { addSourceOptions } from "./source-flags.ts";
+import { addSourceOptions, parseNamespace } from "./source-flags.ts";
 import { addSubjectOptions } from "./subject-flags.ts";
 
 const VERB = "get, list, watch, create, update, patch, delete, bind, impersonate, '*', …";
@@ -83,7 +83,7 @@ function addNamespaceOptions(command: Command): Command {
     .option(
       "-n, --namespace <name>",
       "ask in this namespace (default: the context's, or --default-namespace)",
-      parseText,
+      parseNamespace,
     )
     .option("-A, --all-namespaces", "ask about all namespaces at once, which takes a cluster-wide grant");
 }

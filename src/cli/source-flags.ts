@@ -88,7 +88,7 @@ function printProblems(problems: readonly SourceProblem[]): void {
     );
 }
 
-function parseNamespace(text: string): string {
+export function parseNamespace(text: string): string {
   const problem = dnsLabel(text);
   if (problem) throw new InvalidArgumentError(`A namespace's name ${problem}.`);
   return text;
