@@ -6,7 +6,7 @@ import { objectText, quotedList } from "../analysis/rule-text.ts";
 import type { Action } from "../model/attributes.ts";
 import { evidenceLines, indented, placed } from "./evidence-lines.ts";
 import { type Line, printJson, printLines, printNote } from "./report.ts";
-import type { SourceFlags } from "./source-flags.ts";
+import { readsCluster, type SourceFlags } from "./source-flags.ts";
 
 export interface QuestionFlags extends SourceFlags {
   readonly namespace?: string;
@@ -19,7 +19,10 @@ const MOST_WORDS = 8;
 
 /** As in kubectl, -A wins over -n. */
 export async function askedNamespace(flags: QuestionFlags): Promise<string> {
-  return flags.allNamespaces ? "" : (flags.namespace ?? flags.defaultNamespace ?? "default");
+  if (flags.allNamespaces) return "";
+  if (flags.namespace !== undefined) return flags.namespace;
+  const context = readsCluster(flags) ? (await import("./source-cluster.ts")).chosenContext(flags) : undefined;
+  return context?.namespace || flags.defaultNamespace || "default";
 }
 
 export function printAnswer(

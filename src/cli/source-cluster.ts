@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../model/usage-error.ts";
-import { kubeconfigsOfEnvironment, readUserKubeconfig } from "../outbound/user-kubeconfig.ts";
+import { type KubeconfigContext, kubeconfigsOfEnvironment, readUserKubeconfig } from "../outbound/user-kubeconfig.ts";
 import { type Loaded, loadInventory, type Sources } from "../sources/load.ts";
 import { printNote } from "./report.ts";
 import type { SourceFlags } from "./source-flags.ts";
@@ -11,13 +11,19 @@ import type { SourceFlags } from "./source-flags.ts";
 const CLEAR_LINE = "\r\u001b[K";
 
 /** Says which cluster it was, since the kubeconfig may have chosen. */
-export async function loadOverCluster(files: Sources, { kubeconfig, context, without }: SourceFlags): Promise<Loaded> {
-  const paths = kubeconfig === undefined ? (kubeconfigsOfEnvironment() ?? homeKubeconfig()) : [kubeconfig];
-  const { endpoint } = readUserKubeconfig(paths, context);
+export async function loadOverCluster(files: Sources, flags: SourceFlags): Promise<Loaded> {
+  const { endpoint } = chosenContext(flags);
   const onProgress = (resource: string, count: number): void => showProgress(`Reading ${resource}: ${count}`);
-  const loaded = await loadInventory({ ...files, cluster: { endpoint, without, onProgress } }).finally(showProgress);
+  const loaded = await loadInventory({ ...files, cluster: { endpoint, without: flags.without, onProgress } }).finally(
+    showProgress,
+  );
   printNote(`Read the cluster at ${endpoint.server}${files.paths.length > 0 ? ", and laid the files over it" : ""}.`);
   return loaded;
+}
+
+export function chosenContext({ kubeconfig, context }: SourceFlags): KubeconfigContext {
+  const paths = kubeconfig === undefined ? (kubeconfigsOfEnvironment() ?? homeKubeconfig()) : [kubeconfig];
+  return readUserKubeconfig(paths, context);
 }
 
 function homeKubeconfig(): string[] {

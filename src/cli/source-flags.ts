@@ -66,10 +66,13 @@ export async function loadSources(flags: SourceFlags, { printsProblems = true }:
   return loaded;
 }
 
+export function readsCluster({ filename = [], kubeconfig, context }: SourceFlags): boolean {
+  return filename.length === 0 || kubeconfig !== undefined || context !== undefined;
+}
+
 async function load(flags: SourceFlags): Promise<Loaded> {
   const files = { paths: flags.filename ?? [], defaultNamespace: flags.defaultNamespace };
-  if (files.paths.length === 0 || flags.kubeconfig !== undefined || flags.context !== undefined)
-    return (await import("./source-cluster.ts")).loadOverCluster(files, flags);
+  if (readsCluster(flags)) return (await import("./source-cluster.ts")).loadOverCluster(files, flags);
   if (flags.without)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
   return (await import("../sources/load.ts")).loadInventory(files);

@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
@@ -76,6 +76,22 @@ test.each([
   ["can-i get /healthz --subresource log --as jane", /no --subresource/],
   ["can-i get /pods -n Shop --as jane", /namespace/],
 ])("%s is bad usage", async (words, message) => expectOneLine(await ask(words), message));
+
+test("on a live cluster the default namespace is the context's", async () => {
+  const server = await serve([
+    "-f",
+    join(
+      folderOf([{ apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } }, ...OBJECTS.slice(0, 2)]),
+      "all.yaml",
+    ),
+  ]);
+  const config = parse(readFileSync(server.kubeconfig, "utf8"));
+  config.contexts[0].context.namespace = "shop";
+  const cwd = folderWith({ config: stringify(config) });
+  const code = async (path) =>
+    (await kubevouch(cwd, "can-i", "get", "secrets/db", "--as", "jane", "--kubeconfig", path)).code;
+  expect([await code("config"), await code(server.kubeconfig)]).toEqual([0, 1]);
+});
 
 describeWith(["kubectl"], "beside kubectl", ({ kubectl }) => {
   const SPELLINGS = [
