@@ -16,7 +16,7 @@ export interface ResolvedResource {
 }
 
 /** No server has these, and Kubernetes asks about them all the same, always without a namespace. */
-const UNSERVED = [
+export const UNSERVED = [
   { group: "", resource: "users" },
   { group: "", resource: "groups" },
   { group: "authentication.k8s.io", resource: "uids" },

@@ -55,15 +55,19 @@ export async function loadAccessModel(flags: SourceFlags, options?: LoadOptions)
   return new AccessModel(inventory);
 }
 
-/** Prints on standard error whatever makes the sources less than they seem. */
-export async function loadSources(flags: SourceFlags, { printsProblems = true }: LoadOptions = {}): Promise<Loaded> {
+export async function loadSources(flags: SourceFlags, options?: LoadOptions): Promise<Loaded> {
   const loaded = await load(flags);
+  printGaps(loaded, options);
+  return loaded;
+}
+
+/** Prints on standard error whatever makes the sources less than they seem. */
+export function printGaps(loaded: Loaded, { printsProblems = true }: LoadOptions = {}): void {
   if (loaded.unread.length > 0)
     printNote(
       `warning: the cluster's ${loaded.unread.join(", ")} were not read, so whatever depends on them is missing`,
     );
   if (printsProblems) printProblems(loaded.inventory.problems);
-  return loaded;
 }
 
 export function readsCluster({ filename = [], kubeconfig, context }: SourceFlags): boolean {

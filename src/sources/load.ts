@@ -1,4 +1,4 @@
-import type { Inventory } from "../model/inventory.ts";
+import type { Inventory, InventoryItem } from "../model/inventory.ts";
 import type { ResourceId } from "../model/objects.ts";
 import { problemAt } from "./document.ts";
 import { inventoryOf } from "./inventory-builder.ts";
@@ -12,6 +12,8 @@ export interface Sources {
   readonly paths: readonly string[];
   readonly defaultNamespace?: string;
   readonly cluster?: LiveCluster;
+  /** What was loaded earlier, to lay the manifests over in place of a cluster. */
+  readonly base?: readonly InventoryItem[];
 }
 
 export interface Loaded {
@@ -21,19 +23,25 @@ export interface Loaded {
 }
 
 /** The manifests, laid over the live cluster, else over the snapshot among them, else over the default roles. */
-export async function loadInventory({ paths, defaultNamespace, cluster }: Sources): Promise<Loaded> {
+export async function loadInventory({ paths, defaultNamespace, cluster, base: given }: Sources): Promise<Loaded> {
   const manifests = await readManifests(paths);
-  const base = await baseOf(manifests.filter(isSnapshot), cluster);
+  const base = await baseOf(manifests.filter(isSnapshot), cluster, given);
   return { inventory: inventoryOf(manifests, defaultNamespace, base?.items), unread: base?.unread ?? [] };
 }
 
-async function baseOf(snapshots: readonly Manifest[], cluster?: LiveCluster): Promise<ClusterState | undefined> {
+async function baseOf(
+  snapshots: readonly Manifest[],
+  cluster?: LiveCluster,
+  given?: readonly InventoryItem[],
+): Promise<ClusterState | undefined> {
   const [first, second] = snapshots;
-  const surplus = cluster ? first : second;
+  const surplus = cluster || given ? first : second;
   if (surplus) {
-    const other = cluster ? "a live cluster" : `the snapshot ${first?.file}`;
+    const loaded = given ? "a common base" : `the snapshot ${first?.file}`;
+    const other = cluster ? "a live cluster" : loaded;
     throw problemAt(surplus.file, surplus.line, `a snapshot is a whole cluster, and cannot be joined with ${other}`);
   }
   if (cluster) return (await import("./live-cluster.ts")).readCluster(cluster);
+  if (given) return { items: given, unread: [] };
   return first && readSnapshot(first);
 }

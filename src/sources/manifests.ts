@@ -9,6 +9,9 @@ import { yamlDocuments } from "./yaml-documents.ts";
 
 const TOOL_FILE = /^(?:kustomization|values|Chart)\.ya?ml$/;
 
+/** A path that was read in full, and holds nothing of Kubernetes. */
+export class NoObjectsError extends UsageError {}
+
 /**
  * Reads each path in order: a file, a folder with all below it, or "-" for standard input. A path that cannot be
  * read in full, or holds nothing of Kubernetes, is a UsageError. In a folder, other tools' files are passed over.
@@ -26,7 +29,8 @@ async function readNamed(path: string): Promise<Manifest[]> {
   const kustomization = documents.find(({ value }) => isKustomization(value));
   if (kustomization)
     throw problemAt(file, kustomization.line, "this is a kustomization; pipe `kubectl kustomize FOLDER` to `-f -`");
-  if (documents.length === 0) throw problemAt(file, 1, "there is no Kubernetes object here; give a file that has one");
+  if (documents.length === 0)
+    throw new NoObjectsError(`${file}:1: there is no Kubernetes object here; give a file that has one`);
   return documents.flatMap((document) => objectsIn(document, file));
 }
 
@@ -38,7 +42,7 @@ async function readFolder(folder: string): Promise<Manifest[]> {
       found.push(documents.flatMap((document) => objectsIn(document, file)));
   }
   if (found.length > 0) return found.flat();
-  throw new UsageError(`${folder}: no .yaml, .yml or .json file in this folder holds a Kubernetes object`);
+  throw new NoObjectsError(`${folder}: no .yaml, .yml or .json file in this folder holds a Kubernetes object`);
 }
 
 /** A tool's file need not parse. If it does, its content decides, so that no object can hide behind such a name. */

@@ -53,7 +53,7 @@ export class Grants {
   }
 }
 
-function grantsOf(binding: ObjectName, object: RoleBinding | undefined): Grant[] {
+export function grantsOf(binding: ObjectName, object: RoleBinding | undefined): Grant[] {
   const { kind = "", name = "" } = object?.roleRef ?? {};
   const role = { kind, namespace: kind === "Role" ? binding.namespace : "", name };
   return (object?.subjects ?? [])

@@ -1,0 +1,64 @@
+// Rules as sets of requests. Whether one covers another is left to the authorizer's own matching.
+import { coverageCost, uncovered } from "../../authz/rbac/coverage.ts";
+import type { PolicyRule } from "../../model/types/rbac.ts";
+
+type Field = keyof PolicyRule;
+
+const FIELDS: readonly Field[] = ["verbs", "resourceNames", "resources", "nonResourceURLs", "apiGroups"];
+const MOST_COST = 200_000_000;
+
+/** The parts of a rule that nothing held covers in full. A rule too large to take apart is given whole. */
+export function subtract(rule: PolicyRule, held: readonly PolicyRule[]): PolicyRule[] {
+  const touching = held.filter((each) => overlap(rule, each));
+  if (touching.length === 0 || coverageCost(touching, [rule]) > MOST_COST) return [rule];
+  return merged([...uncovered(touching, [rule])]);
+}
+
+/** The requests that both rules allow, or undefined if there are none. */
+export function overlap(a: PolicyRule, b: PolicyRule): PolicyRule | undefined {
+  const fields: Field[] = a.nonResourceURLs?.length
+    ? ["nonResourceURLs", "verbs"]
+    : ["apiGroups", "resources", "verbs"];
+  if (a.resourceNames?.length || b.resourceNames?.length) fields.push("resourceNames");
+  const both: PolicyRule = {};
+  for (const field of fields) {
+    const words = sharedWords(field, a[field] ?? [], b[field] ?? []);
+    if (words.length === 0) return undefined;
+    both[field] = words;
+  }
+  return both;
+}
+
+/** Of two words, either one covers the other or they have no request in common. */
+function sharedWords(field: Field, a: readonly string[], b: readonly string[]): string[] {
+  return [...new Set([...coveredWords(field, a, b), ...coveredWords(field, b, a)])];
+}
+
+function coveredWords(field: Field, words: readonly string[], by: readonly string[]): readonly string[] {
+  if (by.length === 0) return field === "resourceNames" ? words : [];
+  const [listed, stars] = [new Set(by), by.filter((word) => word.includes("*"))];
+  const underStar = (word: string): boolean => [...uncovered([only(field, stars)], [only(field, [word])])].length === 0;
+  return words.filter((word) => listed.has(word) || (stars.length > 0 && underStar(word)));
+}
+
+/** A rule that this field alone limits. */
+function only(field: Field, words: string[]): PolicyRule {
+  const open = field === "nonResourceURLs" ? {} : { apiGroups: ["*"], resources: ["*"] };
+  return { verbs: ["*"], ...open, [field]: words };
+}
+
+/** The same requests in fewer rules: those that differ in one field only become one. */
+export function merged(rules: readonly PolicyRule[]): PolicyRule[] {
+  return FIELDS.reduce(mergedAlong, [...rules]);
+}
+
+function mergedAlong(rules: readonly PolicyRule[], field: Field): PolicyRule[] {
+  const alike = new Map<string, { rule: PolicyRule; words: Set<string> }>();
+  for (const rule of rules) {
+    const key = JSON.stringify(FIELDS.map((each) => (each === field ? !rule[each]?.length : rule[each]?.toSorted())));
+    const entry = alike.get(key) ?? { rule, words: new Set() };
+    for (const word of rule[field] ?? []) entry.words.add(word);
+    alike.set(key, entry);
+  }
+  return Array.from(alike.values(), ({ rule, words }) => (words.size > 0 ? { ...rule, [field]: [...words] } : rule));
+}

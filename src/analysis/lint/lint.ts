@@ -1,0 +1,89 @@
+import { defaultPolicy } from "../../model/default-policy.ts";
+import type { Origin } from "../../model/inventory.ts";
+import { equalJson } from "../../model/json.ts";
+import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES, type Role } from "../../model/types/rbac.ts";
+import { type AccessModel, nameOf } from "../access-model.ts";
+import { objectText } from "../rule-text.ts";
+import type { Flaw } from "./checks.ts";
+import { problemFlaw } from "./problems.ts";
+import { References } from "./references.ts";
+import { resourceFlaws } from "./resources.ts";
+import { aggregationFlaws, missingRoleFlaws } from "./roles.ts";
+import { boundScopeFlaws, roleScopeFlaws } from "./scope.ts";
+import { subjectFlaws } from "./subjects.ts";
+import { namelessVerbFlaws, verbFlaws } from "./verbs.ts";
+import { Vocabulary } from "./vocabulary.ts";
+import { wildcardFlaws } from "./wildcards.ts";
+
+export interface Finding extends Flaw {
+  /** Such as `Role shop/reader`. */
+  readonly object: string;
+  /** Both are absent for an object of a cluster. */
+  readonly file?: string;
+  readonly line?: number;
+}
+
+/** What does not mean what it seems to, in the order of files and lines. */
+export function lint(model: AccessModel): Finding[] {
+  const [vocabulary, references] = [new Vocabulary(model.types), new References(model)];
+  const all = [
+    ...problemFindings(model),
+    ...roleFindings(model, vocabulary, references),
+    ...bindingFindings(model, vocabulary, references),
+  ];
+  const distinct = new Map(all.map((finding) => [JSON.stringify(finding), finding]));
+  return [...distinct.values()].sort(byPlace);
+}
+
+function* problemFindings({ inventory }: AccessModel): Iterable<Finding> {
+  for (const problem of inventory.problems) {
+    const [flaw, { kind, name, file, line }] = [problemFlaw(problem), problem];
+    if (flaw) yield { ...flaw, object: `${kind} ${name}`, file, line };
+  }
+}
+
+function* roleFindings(model: AccessModel, vocabulary: Vocabulary, references: References): Iterable<Finding> {
+  const defaults = new Map(defaultPolicy().map(({ object }) => [objectText(nameOf(object)), (object as Role).rules]));
+  for (const object of [...model.all(CLUSTER_ROLES), ...model.all(ROLES)]) {
+    const [role, rules] = [nameOf(object), object.rules ?? []];
+    const origin = model.find(role)?.origin;
+    // Kubernetes' own rules are nobody's to mend, also where a cluster or a dump holds them.
+    if (equalJson(object.rules, defaults.get(objectText(role)) ?? [])) continue;
+    // What a cluster has stored in an aggregating role is the controller's work, and is judged where it is written.
+    if (object.aggregationRule && origin?.from === "file")
+      yield* found(aggregationFlaws(model, object), object, origin);
+    for (const rule of object.aggregationRule ? [] : rules) {
+      const flaws = [
+        ...wildcardFlaws(rule, vocabulary),
+        ...verbFlaws(rule, vocabulary),
+        ...resourceFlaws(rule, rules, vocabulary),
+        ...namelessVerbFlaws(rule, rules, vocabulary),
+        ...roleScopeFlaws(role, rule, vocabulary, references),
+      ];
+      if (flaws.length > 0) yield* found(flaws, object, model.originOfRule({ role, rule }));
+    }
+  }
+}
+
+function* bindingFindings(model: AccessModel, vocabulary: Vocabulary, references: References): Iterable<Finding> {
+  for (const binding of [...model.all(CLUSTER_ROLE_BINDINGS), ...model.all(ROLE_BINDINGS)]) {
+    const origin = model.find(nameOf(binding))?.origin;
+    if (origin?.from === "defaults") continue;
+    const flaws = [
+      ...missingRoleFlaws(binding, references),
+      ...subjectFlaws(binding, references),
+      ...boundScopeFlaws(binding, vocabulary, references),
+    ];
+    yield* found(flaws, binding, origin);
+  }
+}
+
+function found(flaws: Iterable<Flaw>, object: Pick<Role, "kind" | "metadata">, origin: Origin | undefined): Finding[] {
+  const place = origin?.from === "file" ? { file: origin.file, line: origin.line } : {};
+  return Array.from(flaws, (flaw) => ({ ...flaw, object: objectText(nameOf(object)), ...place }));
+}
+
+function byPlace({ file: a = "", line: lineOfA = 0 }: Finding, { file: b = "", line: lineOfB = 0 }: Finding): number {
+  if (a === b) return lineOfA - lineOfB;
+  return a < b ? -1 : 1;
+}

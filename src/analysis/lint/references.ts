@@ -1,0 +1,45 @@
+import type { ObjectName } from "../../authz/evidence.ts";
+import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
+import { SERVICE_ACCOUNTS } from "../../model/types/core.ts";
+import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
+import { type AccessModel, nameOf } from "../access-model.ts";
+import { objectText } from "../rule-text.ts";
+
+/** Look-ups by name, so that no check searches the whole inventory for each binding. */
+export class References {
+  readonly model: AccessModel;
+  /** Whether a cluster is among the sources. If not, what they lack may exist all the same. */
+  readonly seesCluster: boolean;
+  readonly #roles: Map<string, ObjectName[]>;
+  readonly #accounts: Map<string, ObjectName[]>;
+  readonly #grants: Map<string, Grant[]>;
+
+  constructor(model: AccessModel) {
+    this.model = model;
+    this.seesCluster = model.inventory.items.some(({ origin }) => origin.from === "cluster");
+    this.#roles = grouped([...model.all(CLUSTER_ROLES), ...model.all(ROLES)].map(nameOf), ({ name }) => name);
+    this.#accounts = grouped(model.all(SERVICE_ACCOUNTS).map(nameOf), ({ name }) => name);
+    const bindings = [...model.all(CLUSTER_ROLE_BINDINGS), ...model.all(ROLE_BINDINGS)];
+    const grants = bindings.flatMap((binding) => grantsOf(nameOf(binding), binding));
+    this.#grants = grouped(grants, ({ role }) => objectText(role));
+  }
+
+  rolesNamed(name: string): readonly ObjectName[] {
+    return this.#roles.get(name) ?? [];
+  }
+
+  accountsNamed(name: string): readonly ObjectName[] {
+    return this.#accounts.get(name) ?? [];
+  }
+
+  /** The cluster-wide ones come first. */
+  grantsOfRole(role: ObjectName): readonly Grant[] {
+    return this.#grants.get(objectText(role)) ?? [];
+  }
+}
+
+function grouped<T>(all: readonly T[], keyOf: (each: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const each of all) if (!groups.get(keyOf(each))?.push(each)) groups.set(keyOf(each), [each]);
+  return groups;
+}

@@ -1,0 +1,102 @@
+// Resources and API groups that no request has.
+import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
+import { resourceAction } from "../../model/attributes.ts";
+import type { PolicyRule } from "../../model/types/rbac.ts";
+import { quotedList } from "../rule-text.ts";
+import { closestWord } from "../spelling.ts";
+import { error, type Flaw, warning } from "./checks.ts";
+import { AUDIENCE_VERB } from "./verbs.ts";
+import { isBuiltInGroup, isClosedGroup, type KnownResource, splitEntry, type Vocabulary } from "./vocabulary.ts";
+import { isPattern } from "./wildcards.ts";
+
+const VERSION = /(?:^|\/)v\d+(?:(?:alpha|beta)\d+)?$/;
+
+export function* resourceFlaws(
+  rule: PolicyRule,
+  siblings: readonly PolicyRule[],
+  vocabulary: Vocabulary,
+): Iterable<Flaw> {
+  if (rule.verbs?.includes(AUDIENCE_VERB)) return;
+  for (const group of rule.apiGroups?.filter((each) => VERSION.test(each)) ?? []) {
+    const message = `${JSON.stringify(group)} has a version, and an API group has none`;
+    yield error("wrong-api-group", message, `write ${JSON.stringify(group.replace(VERSION, ""))}`);
+  }
+  const unversioned = { ...rule, apiGroups: rule.apiGroups?.map((group) => group.replace(VERSION, "")) };
+  for (const entry of rule.resources?.filter((each) => !isPattern(each)) ?? []) {
+    const types = vocabulary.find(unversioned, entry);
+    const flaw =
+      types.length > 0 ? subresourceFlaw(entry, types) : unknownEntryFlaw(unversioned, entry, siblings, vocabulary);
+    if (flaw) yield flaw;
+  }
+}
+
+/** Subresources are open-ended, so only a slip for a real one is told. */
+function subresourceFlaw(entry: string, types: readonly KnownResource[]): Flaw | undefined {
+  const { plural, subresource } = splitEntry(entry);
+  const names = types.flatMap(({ subresources }) => subresources);
+  // `status` and `stats` are both real, and many roles name `status` where there is none.
+  const meant = ["", "status", ...names].includes(subresource) ? undefined : closestWord(subresource, names);
+  return meant === undefined ? undefined : misspelt(entry, `${plural}/${meant}`);
+}
+
+function unknownEntryFlaw(
+  rule: PolicyRule,
+  entry: string,
+  siblings: readonly PolicyRule[],
+  vocabulary: Vocabulary,
+): Flaw | undefined {
+  const { plural } = splitEntry(entry);
+  const [word, rest] = [plural.toLowerCase(), entry.slice(plural.length)];
+  const candidates = vocabulary.inGroupsOf(rule);
+  const closed = rule.apiGroups?.every(isClosedGroup);
+  // A group that the sources do not know may have the word as its plural.
+  const allKnown = closed || rule.apiGroups?.every((group) => candidates.some((each) => each.group === group));
+  const alias = candidates.find((each) => each.plural === word || (allKnown && each.aliases.includes(word)));
+  if (alias) return misspelt(entry, alias.plural + rest);
+  if (word !== plural) return error("unknown-resource", matchesNothing(entry), "write the plural, in lower case");
+  if (!closed) return undefined;
+  if (vocabulary.named(plural).length > 0) return wrongGroup(rule, entry, siblings, vocabulary.named(plural));
+  return qualifiedFlaw(entry, vocabulary) ?? slipFlaw(entry, candidates);
+}
+
+/** kubectl's `deployments.apps`. */
+function qualifiedFlaw(entry: string, vocabulary: Vocabulary): Flaw | undefined {
+  const [plural = "", ...group] = splitEntry(entry).plural.split(".");
+  if (!vocabulary.named(plural).some((each) => each.group === group.join("."))) return undefined;
+  return error("unknown-resource", matchesNothing(entry), `write "${plural}", with "${group.join(".")}" in apiGroups`);
+}
+
+/** What is unlike any known resource may be one of an older or newer Kubernetes. */
+function slipFlaw(entry: string, candidates: readonly KnownResource[]): Flaw | undefined {
+  const { plural } = splitEntry(entry);
+  const plurals = candidates.map((each) => each.plural);
+  const meant = closestWord(plural, plurals);
+  return meant === undefined ? undefined : misspelt(entry, meant + entry.slice(plural.length));
+}
+
+/** Roles keep `extensions` and the like for old clusters, which is harmless beside a rule for the right group. */
+function wrongGroup(
+  { apiGroups = [], verbs }: PolicyRule,
+  entry: string,
+  siblings: readonly PolicyRule[],
+  types: readonly KnownResource[],
+): Flaw | undefined {
+  const { plural, subresource } = splitEntry(entry);
+  const groups = [...new Set(types.map(({ group }) => group))];
+  const grantedIn = (group: string): boolean | undefined =>
+    verbs?.every((verb) =>
+      siblings.some((each) => ruleAllows(each, resourceAction(verb, plural, { group, subresource }))),
+    );
+  if (groups.some(grantedIn)) return undefined;
+  const message = `Kubernetes 1.34 has no ${JSON.stringify(plural)} in the API group ${quotedList(apiGroups)}`;
+  const flaw = groups.some(isBuiltInGroup) ? error : warning;
+  return flaw("wrong-api-group", message, `give it a rule with apiGroups: [${quotedList(groups.slice(0, 1))}]`);
+}
+
+function misspelt(entry: string, meant: string): Flaw {
+  return error("unknown-resource", matchesNothing(entry), `write ${JSON.stringify(meant)}`);
+}
+
+function matchesNothing(entry: string): string {
+  return `no request has the resource ${JSON.stringify(entry)}`;
+}

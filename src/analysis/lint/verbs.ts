@@ -1,0 +1,81 @@
+import { uncovered } from "../../authz/rbac/coverage.ts";
+import type { PolicyRule } from "../../model/types/rbac.ts";
+import { closestWord } from "../spelling.ts";
+import { error, type Flaw, warning } from "./checks.ts";
+import { isClosedGroup, type Vocabulary } from "./vocabulary.ts";
+import { isPattern } from "./wildcards.ts";
+
+/** Its rules hold audiences where others hold resources. */
+export const AUDIENCE_VERB = "request-serviceaccounts-token-audience";
+
+const ORDINARY = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+const SPECIAL = ["bind", "escalate", "impersonate", "use", "approve", "sign", "attest", "proxy", AUDIENCE_VERB];
+const RESOURCE_VERBS = [...ORDINARY, ...SPECIAL, "unsafe-delete-ignore-read-errors"];
+const HTTP_METHODS = ["get", "head", "post", "put", "patch", "delete", "options"];
+const READ = '"get", "list", "watch"';
+const MEANT = new Map([
+  ...["read", "view", "describe"].map((verb) => [verb, READ] as const),
+  ...["write", "edit", "apply"].map((verb) => [verb, '"create", "update", "patch"'] as const),
+  ["post", '"create"'],
+  ["put", '"update"'],
+  ["exec", '"create" and "get" on the resource "pods/exec"'],
+  ["logs", '"get" on the resource "pods/log"'],
+]);
+
+export function* verbFlaws(rule: PolicyRule, vocabulary: Vocabulary): Iterable<Flaw> {
+  const verbs = rule.verbs ?? [];
+  if (rule.nonResourceURLs?.length) return yield* urlVerbFlaws(verbs);
+  // Anybody's server may ask for verbs of its own on resources of its own.
+  const builtIn =
+    rule.apiGroups?.every(isClosedGroup) && rule.resources?.some((each) => isKnown(rule, each, vocabulary));
+  // Newer Kubernetes has verbs with a prefix, such as `impersonate:user-info`.
+  for (const verb of verbs.filter(
+    (each) => !RESOURCE_VERBS.includes(each) && !isPattern(each) && !each.includes(":"),
+  )) {
+    const message = `Kubernetes never asks for the verb ${JSON.stringify(verb)}`;
+    const words = verb.toLowerCase().match(/[^\s,]+/g) ?? [];
+    if (words.length > 0 && words.every((word) => RESOURCE_VERBS.includes(word)))
+      yield error("unknown-verb", message, `write "${words.join('", "')}"`);
+    else if (builtIn) yield warning("unknown-verb", message, insteadOf(verb));
+  }
+}
+
+function isKnown(rule: PolicyRule, entry: string, vocabulary: Vocabulary): boolean {
+  return entry === "*" || vocabulary.find(rule, entry).length > 0;
+}
+
+function insteadOf(verb: string): string {
+  const closest = closestWord(verb, RESOURCE_VERBS);
+  const meant = MEANT.get(verb) ?? (closest && `"${closest}"`);
+  return meant ? `write ${meant}` : `remove it, or write one of ${ORDINARY.join(", ")}`;
+}
+
+/** `list` and `watch` beside `get` are a common habit, and lose nothing. */
+function* urlVerbFlaws(verbs: readonly string[]): Iterable<Flaw> {
+  for (const verb of verbs.filter((each) => !HTTP_METHODS.includes(each) && !isPattern(each))) {
+    if (verbs.includes("get") && (verb === "list" || verb === "watch")) continue;
+    const message = `the verb of a URL is its HTTP method in lower case, and never ${JSON.stringify(verb)}`;
+    yield error("unknown-verb", message, `write one of ${HTTP_METHODS.join(", ")}`);
+  }
+}
+
+export function* namelessVerbFlaws(
+  rule: PolicyRule,
+  siblings: readonly PolicyRule[],
+  vocabulary: Vocabulary,
+): Iterable<Flaw> {
+  if (!rule.resourceNames?.length || rule.resourceNames.includes("")) return;
+  const grants = (wanted: PolicyRule): boolean => [...uncovered(siblings, [wanted])].length === 0;
+  for (const verb of rule.verbs?.filter((each) => each === "create" || each === "deletecollection") ?? []) {
+    // A subresource is created under its object's name, and so is an object that server-side apply makes.
+    const dead = (rule.resources ?? []).filter((entry) => {
+      const [type] = entry.includes("/") ? [] : vocabulary.find(rule, entry);
+      const one = { apiGroups: [type?.group ?? ""], resources: [entry] };
+      const applies = verb === "create" && grants({ ...one, verbs: ["patch"], resourceNames: rule.resourceNames });
+      return type && !applies && !grants({ ...one, verbs: [verb] });
+    });
+    const message = `a request to ${verb} ${dead.join(", ")} has no name, so resourceNames keeps it from matching`;
+    const orApply = verb === "create" ? ", or add patch and use server-side apply" : "";
+    if (dead.length > 0) yield warning("nameless-verb", message, `move ${verb} to a rule without names${orApply}`);
+  }
+}

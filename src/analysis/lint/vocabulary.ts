@@ -1,0 +1,78 @@
+import { BUILT_IN_TYPES, type ResourceType } from "../../model/kinds.ts";
+import type { PolicyRule } from "../../model/types/rbac.ts";
+import { UNSERVED } from "../resource-names.ts";
+
+export interface KnownResource {
+  readonly group: string;
+  readonly plural: string;
+  readonly namespaced: boolean;
+  /** Its singular, kind and short names, in lower case. A rule matches none of them. */
+  readonly aliases: readonly string[];
+  readonly subresources: readonly string[];
+}
+
+const BUILT_IN_GROUPS = new Set(BUILT_IN_TYPES.map(({ group }) => group));
+const KUBELET_PATHS = ["log", "metrics", "stats", "spec", "checkpoint", "configz", "healthz", "pods"];
+
+/** The resources that the sources know of, with those that only authorizers are asked about. */
+export class Vocabulary {
+  readonly #all: readonly KnownResource[];
+  readonly #byPlural = new Map<string, KnownResource[]>();
+
+  constructor(types: readonly ResourceType[]) {
+    const unserved = UNSERVED.map(({ group, resource }) => {
+      return { group, plural: resource, namespaced: false, aliases: [resource.slice(0, -1)], subresources: [] };
+    });
+    this.#all = [...types.map(known), ...unserved];
+    for (const each of this.#all) this.#byPlural.set(each.plural, [...this.named(each.plural), each]);
+  }
+
+  /** In any group. */
+  named(plural: string): readonly KnownResource[] {
+    return this.#byPlural.get(plural) ?? [];
+  }
+
+  /** What an entry of the rule's `resources` stands for, or is a subresource of. */
+  find(rule: PolicyRule, entry: string): KnownResource[] {
+    return this.named(splitEntry(entry).plural).filter(({ group }) => hasGroup(rule, group));
+  }
+
+  inGroupsOf(rule: PolicyRule): KnownResource[] {
+    return this.#all.filter(({ group }) => hasGroup(rule, group));
+  }
+}
+
+export function splitEntry(entry: string): { plural: string; subresource: string } {
+  const slash = entry.indexOf("/");
+  return slash < 0
+    ? { plural: entry, subresource: "" }
+    : { plural: entry.slice(0, slash), subresource: entry.slice(slash + 1) };
+}
+
+/** Whether nothing unknown can be served in the group. A custom group has a dot, and may have more than is defined here. */
+export function isClosedGroup(group: string): boolean {
+  return BUILT_IN_GROUPS.has(group) || !/[.*]/.test(group);
+}
+
+export function isBuiltInGroup(group: string): boolean {
+  return BUILT_IN_GROUPS.has(group);
+}
+
+function hasGroup({ apiGroups = [] }: PolicyRule, group: string): boolean {
+  return apiGroups.includes(group) || apiGroups.includes("*");
+}
+
+function known({
+  id,
+  group,
+  plural,
+  namespaced,
+  singular,
+  kind,
+  shortNames,
+  subresources,
+}: ResourceType): KnownResource {
+  const aliases = [singular, kind.toLowerCase(), ...shortNames];
+  const names = [...subresources.map(({ name }) => name), ...(id === "nodes" ? KUBELET_PATHS : [])];
+  return { group, plural, namespaced, aliases, subresources: names };
+}
