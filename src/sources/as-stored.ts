@@ -2,6 +2,7 @@
 import { serviceAccountAdmission } from "../admission/service-account/index.ts";
 import type { ObjectReader } from "../model/cluster.ts";
 import type { KubeObject } from "../model/objects.ts";
+import type { Pod } from "../model/types/pod.ts";
 import type { Call } from "../registry/call.ts";
 import type { ServedKind } from "../registry/catalog.ts";
 import { decodeObject } from "../registry/decode.ts";
@@ -37,7 +38,16 @@ export function create(call: Call, object: KubeObject, accounts: ObjectReader): 
   object.metadata.uid = undefined;
 }
 
-export function validate(call: Call, object: KubeObject, old: KubeObject | undefined): void {
+/** As a new object, but for what only an update can add, and for a Job's selector, which older servers made differently. */
+export function validateExported(call: Call, object: KubeObject): void {
+  const { spec } = object as Pod;
+  const asCreated = spec?.ephemeralContainers
+    ? { ...object, spec: { ...spec, ephemeralContainers: undefined } }
+    : object;
+  validate(call, asCreated, object.kind === "Job" ? object : undefined);
+}
+
+function validate(call: Call, object: KubeObject, old: KubeObject | undefined): void {
   const causes = call.kind.rules.validate?.(object, old, "") ?? [];
   if (causes instanceof Promise) throw new Error(`a ${object.kind} cannot be validated without waiting`);
   refuseIfInvalid(call, object.metadata.name ?? "", [...commonCauses(call, object), ...causes]);

@@ -1,5 +1,6 @@
 // Finding manifest files and reading their text.
-import { createReadStream } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { createReadStream, readFileSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../model/usage-error.ts";
@@ -36,9 +37,10 @@ async function isFirstVisit(path: string, seen: Set<string>): Promise<boolean> {
 /** UTF-8, or UTF-16 with a byte order mark. The path "-" is standard input. */
 export async function readText(path: string): Promise<string> {
   const file = path === "-" ? STANDARD_INPUT : path;
-  const bytes = await boundedBytes(path === "-" ? process.stdin : createReadStream(path)).catch(cannotRead(file));
+  const bytes = await bytesOf(path).catch(cannotRead(file));
   try {
-    return decoderFor(bytes).decode(bytes);
+    // A decoder takes twice the time and the memory, which counts in a dump.
+    return isUtf8(bytes) ? bytes.toString().replace(/^\ufeff/, "") : decoderFor(bytes).decode(bytes);
   } catch {
     throw new UsageError(`${file}: this is not text in UTF-8 or UTF-16; save it as UTF-8`);
   }
@@ -49,12 +51,23 @@ export function decoderFor(start: Buffer): InstanceType<typeof TextDecoder> {
   return new TextDecoder(ENCODINGS_BY_MARK.get(start.toString("hex", 0, 2)), { fatal: true });
 }
 
+async function bytesOf(path: string): Promise<Buffer> {
+  if (path === "-") return boundedBytes(process.stdin);
+  const found = await stat(path);
+  checkSize(found.size);
+  return found.isFile() ? readFileSync(path) : boundedBytes(createReadStream(path));
+}
+
+function checkSize(size: number): void {
+  if (size > MOST_MEBIBYTES * 2 ** 20) throw new Error(`it is larger than ${MOST_MEBIBYTES} MiB; split it`);
+}
+
 async function boundedBytes(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {
     size += chunk.length;
-    if (size > MOST_MEBIBYTES * 2 ** 20) throw new Error(`it is larger than ${MOST_MEBIBYTES} MiB; split it`);
+    checkSize(size);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

@@ -6,11 +6,11 @@ import { isBuiltIn, type ResourceType } from "../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import { DEFINITIONS, type Definition } from "../model/types/definitions.ts";
-import { PODS } from "../model/types/pod.ts";
 import type { Role } from "../model/types/rbac.ts";
 import { LONGEST_PREFIX } from "../registry/create.ts";
 import { customKinds } from "../registry/custom/custom-kinds.ts";
-import { create, decoded, isExported, offlineCall, validate } from "./as-stored.ts";
+import { allowed, POD_STATUS } from "./allow-list.ts";
+import { create, decoded, isExported, offlineCall, validateExported } from "./as-stored.ts";
 import { type KeptKind, keptKindOf, keptPart } from "./kept-kinds.ts";
 import type { Manifest } from "./objects.ts";
 import { whyUnserved } from "./unserved.ts";
@@ -66,14 +66,14 @@ class InventoryBuilder {
   }
 
   #stored(kind: KeptKind, manifest: Manifest): KubeObject {
-    const given = kind.type.id === DEFINITIONS ? keptPart(kind, manifest.object) : manifest.object;
+    const given = partToDecode(kind, manifest.object);
     const namespace = kind.type.namespaced ? String(given.metadata.namespace || this.#defaultNamespace) : "";
     const call = offlineCall(kind, namespace, (warning) => this.#noteDropped(manifest, warning));
     for (const field of manifest.duplicateFields ?? [])
       this.#note(manifest, "duplicate", `${field} is written twice, and only the last counts`, field);
     const object = decoded(call, given);
     this.#giveName(object);
-    if (isExported(object)) validate(call, object, kind.type.id === PODS || object.kind === "Job" ? object : undefined);
+    if (isExported(object)) validateExported(call, object);
     else create(call, object, this.#accounts);
     return keptPart(kind, object);
   }
@@ -114,6 +114,14 @@ class InventoryBuilder {
     };
     this.problems.push({ problem, file, line: ruleLine ?? line, ...named, ...(field && { field }), message });
   }
+}
+
+/** Without a definition's schemas, and without what a server has noted on an object and would not take back. */
+function partToDecode(kind: KeptKind, object: KubeObject): KubeObject {
+  if (kind.type.id === DEFINITIONS) return keptPart(kind, object);
+  if (!isExported(object)) return object;
+  const metadata = { ...object.metadata, managedFields: undefined };
+  return { ...object, metadata, status: allowed(object.status, POD_STATUS) };
 }
 
 function keyOf(resource: ResourceId, { namespace = "", name }: KubeObject["metadata"]): string {

@@ -1,14 +1,17 @@
 // JSON files, which can be whole dumps: one pass over the text finds where values, list items and rules start.
-import { StatusError } from "../model/status.ts";
-import { closingQuote, parseJson } from "../wire/json.ts";
+import { badRequest, StatusError } from "../model/status.ts";
+import { MAX_DEPTH } from "../wire/decoded.ts";
+import { closingQuote, parseScannedJson } from "../wire/json.ts";
 import { type SourceDocument, WHOLE_DOCUMENT } from "./document.ts";
 
 const [NEWLINE, SPACE, QUOTE, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [0x0a, 0x20, 0x22, 0x5b, 0x5d, 0x7b, 0x7d];
+const COLON = 0x3a;
 const NOWHERE = -1;
 
 interface Outline {
   readonly start: number;
   readonly line: number;
+  members: number;
   readonly itemLines: number[];
   readonly ruleLines: Map<number, number[]>;
 }
@@ -16,12 +19,10 @@ interface Outline {
 /** Reads one value or several in a row, as `jq` prints them. Undefined if the text is not JSON. */
 export function jsonDocuments(text: string): SourceDocument[] | undefined {
   if (!/^\s*(?:\{\s*["}]|\[)/.test(text)) return undefined;
-  const outlines = outlinesOf(text);
   try {
-    return outlines.map(({ start, ...lines }, i) => ({
-      ...parseJson(text.slice(start, outlines[i + 1]?.start)),
-      ...lines,
-    }));
+    return outlinesOf(text).map(({ start, members, ...lines }, i, all) => {
+      return { ...parseScannedJson(text.slice(start, all[i + 1]?.start), members), ...lines };
+    });
   } catch (thrown) {
     if (thrown instanceof StatusError) return undefined;
     throw thrown;
@@ -35,6 +36,7 @@ function outlinesOf(text: string): Outline[] {
     const code = text.charCodeAt(at);
     if (code === SPACE) continue;
     if (code === NEWLINE) line++;
+    else if (code === COLON) outliner.member();
     else if (code === CLOSE_MAP || code === CLOSE_LIST) outliner.close();
     else if (code === OPEN_MAP || code === OPEN_LIST) outliner.open(at, line);
     else if (code === QUOTE) {
@@ -67,12 +69,18 @@ class Outliner {
 
   open(start: number, line: number): void {
     const depth = this.#depth++;
+    if (depth === MAX_DEPTH) throw badRequest(`the JSON is nested more than ${MAX_DEPTH} deep`);
     if (depth === 0) {
-      this.outlines.push({ start, line, itemLines: [], ruleLines: new Map() });
+      this.outlines.push({ start, line, members: 0, itemLines: [], ruleLines: new Map() });
       [this.#itemDepth, this.#ruleDepth] = [1, NOWHERE];
     } else if (depth === this.#itemDepth) this.outlines.at(-1)?.itemLines.push(line);
     else if (depth === this.#ruleDepth) this.#rules.push(line);
     else if (depth === this.#ruleDepth - 1) this.#beginRules(depth === 1);
+  }
+
+  member(): void {
+    const outline = this.outlines[this.outlines.length - 1];
+    if (outline) outline.members++;
   }
 
   close(): void {

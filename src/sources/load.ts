@@ -2,10 +2,11 @@ import type { Inventory, InventoryItem } from "../model/inventory.ts";
 import type { ResourceId } from "../model/objects.ts";
 import { problemAt } from "./document.ts";
 import { inventoryOf } from "./inventory-builder.ts";
+import { isKeptKind } from "./kept-kinds.ts";
 import type { ClusterState, LiveCluster } from "./live-cluster.ts";
 import { readManifests } from "./manifests.ts";
 import type { Manifest } from "./objects.ts";
-import { isSnapshot, readSnapshot } from "./snapshot.ts";
+import { isSnapshot, readSnapshot, SNAPSHOT } from "./snapshot.ts";
 
 export interface Sources {
   /** Files, folders, or "-" for standard input. */
@@ -24,7 +25,7 @@ export interface Loaded {
 
 /** The manifests, laid over the live cluster, else over the snapshot among them, else over the default roles. */
 export async function loadInventory({ paths, defaultNamespace, cluster, base: given }: Sources): Promise<Loaded> {
-  const manifests = await readManifests(paths);
+  const manifests = await readManifests(paths, (kind) => kind === SNAPSHOT || isKeptKind(kind));
   const base = await baseOf(manifests.filter(isSnapshot), cluster, given);
   return { inventory: inventoryOf(manifests, defaultNamespace, base?.items), unread: base?.unread ?? [] };
 }

@@ -5,6 +5,7 @@ import { problemAt, type SourceDocument } from "./document.ts";
 import { isFolder, manifestFilesIn, readText, STANDARD_INPUT } from "./files.ts";
 import { jsonDocuments } from "./json-documents.ts";
 import { isKustomization, type Manifest, objectsIn, resemblesObject } from "./objects.ts";
+import type { NeedsKind } from "./yaml-bulk.ts";
 import { yamlDocuments } from "./yaml-documents.ts";
 
 const TOOL_FILE = /^(?:kustomization|values|Chart)\.ya?ml$/;
@@ -15,17 +16,19 @@ export class NoObjectsError extends UsageError {}
 /**
  * Reads each path in order: a file, a folder with all below it, or "-" for standard input. A path that cannot be
  * read in full, or holds nothing of Kubernetes, is a UsageError. In a folder, other tools' files are passed over.
+ * With `needs`, objects of other kinds may come with their metadata alone, and definitions without their schemas.
  */
-export async function readManifests(paths: readonly string[]): Promise<Manifest[]> {
+export async function readManifests(paths: readonly string[], needs?: NeedsKind): Promise<Manifest[]> {
   if (paths.filter((path) => path === "-").length > 1) throw new UsageError("give '-' (standard input) only once");
   const found: Manifest[][] = [];
-  for (const path of paths) found.push(await (path !== "-" && (await isFolder(path)) ? readFolder : readNamed)(path));
+  for (const path of paths)
+    found.push(await (path !== "-" && (await isFolder(path)) ? readFolder : readNamed)(path, needs));
   return found.flat();
 }
 
-async function readNamed(path: string): Promise<Manifest[]> {
+async function readNamed(path: string, needs?: NeedsKind): Promise<Manifest[]> {
   const file = path === "-" ? STANDARD_INPUT : path;
-  const documents = documentsOf(await readText(path), file);
+  const documents = documentsOf(await readText(path), file, needs);
   const kustomization = documents.find(({ value }) => isKustomization(value));
   if (kustomization)
     throw problemAt(file, kustomization.line, "this is a kustomization; pipe `kubectl kustomize FOLDER` to `-f -`");
@@ -34,10 +37,10 @@ async function readNamed(path: string): Promise<Manifest[]> {
   return documents.flatMap((document) => objectsIn(document, file));
 }
 
-async function readFolder(folder: string): Promise<Manifest[]> {
+async function readFolder(folder: string, needs?: NeedsKind): Promise<Manifest[]> {
   const found: Manifest[][] = [];
   for await (const file of manifestFilesIn(folder)) {
-    const documents = await documentsInFolder(file);
+    const documents = await documentsInFolder(file, needs);
     if (documents.some(({ value }) => resemblesObject(value)))
       found.push(documents.flatMap((document) => objectsIn(document, file)));
   }
@@ -46,16 +49,16 @@ async function readFolder(folder: string): Promise<Manifest[]> {
 }
 
 /** A tool's file need not parse. If it does, its content decides, so that no object can hide behind such a name. */
-async function documentsInFolder(file: string): Promise<SourceDocument[]> {
+async function documentsInFolder(file: string, needs?: NeedsKind): Promise<SourceDocument[]> {
   const text = await readText(file);
   try {
-    return documentsOf(text, file);
+    return documentsOf(text, file, needs);
   } catch (thrown) {
     if (thrown instanceof UsageError && TOOL_FILE.test(basename(file)) && !/^kind:/m.test(text)) return [];
     throw thrown;
   }
 }
 
-function documentsOf(text: string, file: string): SourceDocument[] {
-  return jsonDocuments(text) ?? yamlDocuments(text, file);
+function documentsOf(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
+  return jsonDocuments(text) ?? yamlDocuments(text, file, needs);
 }

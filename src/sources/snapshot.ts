@@ -4,12 +4,13 @@ import { isJsonObject } from "../model/json.ts";
 import { type JsonObject, type KubeObject, parseApiVersion } from "../model/objects.ts";
 import { badRequest, StatusError } from "../model/status.ts";
 import { RBAC_GROUP } from "../model/types/rbac.ts";
-import { offlineCall, validate } from "./as-stored.ts";
+import { offlineCall, validateExported } from "./as-stored.ts";
 import { problemAt } from "./document.ts";
 import { keptKindOf, keptOfStored } from "./kept-kinds.ts";
 import type { ClusterState } from "./live-cluster.ts";
 import type { Manifest } from "./objects.ts";
 
+export const SNAPSHOT = "Snapshot";
 const GROUP = "snapshot.kubevouch.io";
 const API_VERSION = `${GROUP}/v1`;
 
@@ -20,7 +21,7 @@ export function snapshotText({ items, unread }: ClusterState): string {
     line: JSON.stringify({ object, origin }),
   }));
   const lines = keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ line }) => line);
-  const heading = `"apiVersion":"${API_VERSION}","kind":"Snapshot","unread":${JSON.stringify(unread)}`;
+  const heading = `"apiVersion":"${API_VERSION}","kind":"${SNAPSHOT}","unread":${JSON.stringify(unread)}`;
   return `{${heading},"objects":[\n${lines.join(",\n")}\n]}\n`;
 }
 
@@ -52,7 +53,7 @@ function itemOf(entry: unknown): InventoryItem {
   const { name, namespace = "" } = object.metadata;
   if (!name || kind.type.namespaced !== Boolean(namespace)) throw badRequest("it lacks its name or namespace");
   // Only roles and bindings are kept whole enough to be validated again.
-  if (kind.type.group === RBAC_GROUP) validate(offlineCall(kind, namespace), object, object);
+  if (kind.type.group === RBAC_GROUP) validateExported(offlineCall(kind, namespace), object);
   return { resource: kind.type.id, object, origin: originOf(origin) };
 }
 

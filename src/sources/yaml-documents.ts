@@ -3,6 +3,7 @@ import { StatusError } from "../model/status.ts";
 import type { Decoded } from "../wire/decoded.ts";
 import { parseYaml } from "../wire/yaml.ts";
 import { problemAt, RENDER_THE_CHART, type SourceDocument } from "./document.ts";
+import { type NeedsKind, withoutBulk } from "./yaml-bulk.ts";
 import { NO_CONTENT, outlineOf } from "./yaml-outline.ts";
 
 const MEBIBYTE = 2 ** 20;
@@ -10,6 +11,8 @@ const MEBIBYTE = 2 ** 20;
 const MOST_DOCUMENT_MEBIBYTES = 8;
 /** Each document has a bound of its own, but a small file can hold many. */
 const MOST_ALIAS_MEBIBYTES = 8;
+/** A smaller document is always read whole. */
+const LEAST_BULK_BYTES = 2048;
 
 const BOUNDARY = /(?<=\n)(?=(?:---|\.\.\.)(?:\s|$))/;
 const USUAL_SLIPS = [
@@ -27,11 +30,11 @@ interface Section {
 }
 
 /** Empty documents are left out. */
-export function yamlDocuments(text: string, file: string): SourceDocument[] {
+export function yamlDocuments(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
   const documents: SourceDocument[] = [];
   let expansion = 0;
   for (const section of sectionsOf(text)) {
-    const document = documentOf(section, file);
+    const document = documentOf(section, file, needs);
     if (!document) continue;
     if (section.text.includes("*")) expansion += JSON.stringify(document.value).length - 2 * section.text.length;
     if (expansion > MOST_ALIAS_MEBIBYTES * MEBIBYTE)
@@ -53,14 +56,26 @@ function* sectionsOf(source: string): Iterable<Section> {
   }
 }
 
-function documentOf(section: Section, file: string): SourceDocument | undefined {
+function documentOf(section: Section, file: string, needs?: NeedsKind): SourceDocument | undefined {
   const start = section.lines.findIndex((text) => !NO_CONTENT.test(text));
   if (start < 0) return undefined;
   const line = section.firstLine + start;
-  const { value, duplicateFields } = parsed(section, file, line);
+  const { value, duplicateFields } = parsedInPart(section, needs) ?? parsed(section, file, line);
   if (duplicateFields.includes("kind"))
     throw problemAt(file, line, "this document has `kind` twice; put a line of `---` between its objects");
   return value === null ? undefined : { value, line, duplicateFields, ...outlineOf(section.lines, section.firstLine) };
+}
+
+/** Undefined if the whole has to be read, as when an alias refers to what was left out. */
+function parsedInPart({ text, lines }: Section, needs?: NeedsKind): Decoded | undefined {
+  if (!needs || text.length < LEAST_BULK_BYTES || text.length > MOST_DOCUMENT_MEBIBYTES * MEBIBYTE) return undefined;
+  const part = withoutBulk(lines, needs);
+  try {
+    return part === undefined ? undefined : parseYaml(part);
+  } catch (thrown) {
+    if (thrown instanceof StatusError) return undefined;
+    throw thrown;
+  }
 }
 
 function parsed(section: Section, file: string, line: number): Decoded {

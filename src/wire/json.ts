@@ -10,8 +10,12 @@ const SURROGATE_ESCAPE = /\\u[dD]/;
 const LONE_SURROGATE_ESCAPE = /\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(\\ud[89a-f][\da-f]{2})/gi;
 
 export function parseJson(source: string): Decoded {
+  return parseScannedJson(source, membersWritten(source));
+}
+
+/** For a caller that has bounded the text's depth, and has counted the colons outside its strings. */
+export function parseScannedJson(source: string, written: number): Decoded {
   const text = SURROGATE_ESCAPE.test(source) ? withoutLoneSurrogates(source) : source;
-  const written = membersWritten(text);
   const value = parsed(text);
   return { value, duplicateFields: membersKept(value) === written ? [] : duplicatesIn(text) };
 }
