@@ -72,7 +72,8 @@ const ACTIONS = ["get", "list", "other"].flatMap((verb) => [
   }),
 ]);
 
-const matches = ({ namespace, rule }, action) => ["", action.namespace].includes(namespace) && ruleAllows(rule, action);
+const matches = ({ namespace, rule }, action) =>
+  (action.path || ["", action.namespace].includes(namespace)) && ruleAllows(rule, action);
 const says = (change, action) => {
   // A tie to a cluster-scoped object holds only for a request without a namespace, as every real one is.
   if (change.because.by === "node-tie" && change.namespace !== action.namespace) return false;
