@@ -1,5 +1,6 @@
 import type { X509Certificate } from "node:crypto";
 import type { Awaitable } from "../model/objects.ts";
+import type { Recall } from "../model/recall.ts";
 import type { UserInfo } from "../model/users.ts";
 
 /** What a request presents. */
@@ -8,6 +9,9 @@ export interface Credentials {
   header(name: string): readonly string[];
   /** The client's chain as sent, leaf first and unverified. The same array for every request of a connection. */
   readonly certificates: readonly X509Certificate[];
+  /** The decoded path of the request. */
+  readonly path: string;
+  readonly recall?: Recall;
   warn(text: string): void;
 }
 
@@ -31,5 +35,6 @@ export interface TokenAuthenticator {
     token: string,
     audiences: readonly string[],
     warn: (text: string) => void,
+    recall?: Recall,
   ): Awaitable<Authentication>;
 }

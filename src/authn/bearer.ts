@@ -18,7 +18,12 @@ export function bearerAuthenticator(tokens: TokenAuthenticator, apiAudiences: re
         credentials.warn('the Authorization header was ignored: it has more than one space after "Bearer"');
         return PASSED;
       }
-      const answer = tokens.authenticateToken(token, apiAudiences, (text) => credentials.warn(text));
+      const answer = tokens.authenticateToken(
+        token,
+        apiAudiences,
+        (text) => credentials.warn(text),
+        credentials.recall,
+      );
       return answer instanceof Promise ? answer.then(decided) : decided(answer);
     },
   };

@@ -16,8 +16,8 @@ const FAILED: Authentication = { outcome: "failed", reason: REVOKED };
 
 export function refusingRevokedTokens(tokens: TokenAuthenticator, revocations: RevocationIndex): TokenAuthenticator {
   return {
-    authenticateToken: (token, audiences, warn) =>
-      unlessRevoked(tokens.authenticateToken(token, audiences, warn), revocations, (id) => {
+    authenticateToken: (token, audiences, warn, recall) =>
+      unlessRevoked(tokens.authenticateToken(token, audiences, warn, recall), revocations, (id) => {
         if (!revocations.has(id)) return false;
         const { jti, exp } = parseJwt(token.trim())?.payload ?? {};
         if (typeof jti === "string" && tokenId(jti) === id)

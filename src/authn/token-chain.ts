@@ -8,10 +8,14 @@ const NO_TOKEN: Authentication = { outcome: "failed", reason: "the token is empt
 /** Accepts or fails, and never passes. As in a header, trailing white space and any second word are dropped. */
 export function tokenChain(authenticators: readonly TokenAuthenticator[]): TokenAuthenticator {
   return {
-    authenticateToken(text, audiences, warn): Awaitable<Authentication> {
+    authenticateToken(text, audiences, warn, recall): Awaitable<Authentication> {
       const [token] = text.trimEnd().split(" ", 1);
       if (!token) return NO_TOKEN;
-      return firstAccepted(authenticators, (member) => member.authenticateToken(token, audiences, warn), UNKNOWN_TOKEN);
+      return firstAccepted(
+        authenticators,
+        (member) => member.authenticateToken(token, audiences, warn, recall),
+        UNKNOWN_TOKEN,
+      );
     },
   };
 }

@@ -1,4 +1,5 @@
 // A request as authorizers see it. An absent part is "".
+import type { Recall } from "./recall.ts";
 import type { Requirement } from "./selectors.ts";
 import type { UserInfo } from "./users.ts";
 
@@ -28,6 +29,8 @@ export type Action = ResourceAttributes | NonResourceAttributes;
 export interface AccessRequest {
   readonly user: UserInfo;
   readonly action: Action;
+  /** Present where the same question may be asked again for one request. */
+  readonly recall?: Recall;
 }
 
 export function resourceAction(

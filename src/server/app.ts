@@ -38,7 +38,7 @@ async function answer(
 ): Promise<HttpResponse> {
   const target = targetOf(request.method, request.url);
   const { action } = target;
-  const caller = await enter(gate, request, action, warn);
+  const caller = await enter(gate, request, target, warn);
   if (action.path !== undefined) return paths.serve(request, action.path, target.query, caller);
   return serveResource(resources, request, { ...target, action }, caller);
 }

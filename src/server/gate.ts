@@ -4,12 +4,14 @@ import { type Impersonation, impersonationOf } from "../authn/impersonation.ts";
 import { type Authorizer, allows } from "../authz/authorizer.ts";
 import type { Action } from "../model/attributes.ts";
 import { equalJson } from "../model/json.ts";
+import { Recall } from "../model/recall.ts";
 import { refusal } from "../model/refusal.ts";
 import { unauthorized } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Caller } from "../registry/call.ts";
 import type { Store } from "../store/store.ts";
 import type { HttpRequest } from "./http.ts";
+import type { Target } from "./target.ts";
 
 export interface Gate {
   readonly store: Pick<Store, "catchUp">;
@@ -23,25 +25,26 @@ const NO_VALUES: readonly string[] = [];
 export async function enter(
   gate: Gate,
   request: HttpRequest,
-  action: Action,
+  { action, path }: Target,
   warn: (text: string) => void,
 ): Promise<Caller> {
   const { headers, certificates } = request;
-  const credentials = { header: (name: string) => headers.get(name) ?? NO_VALUES, certificates, warn };
+  const recall = new Recall();
+  const credentials = { header: (name: string) => headers.get(name) ?? NO_VALUES, certificates, path, recall, warn };
   const authenticated = await authenticate(gate, credentials);
   const impersonation = impersonationOf(headers);
-  await authorize(gate, authenticated, impersonation, action);
+  await authorize(gate, recall, authenticated, impersonation, action);
   const user = impersonation?.user ?? authenticated;
   return {
     user,
-    may: (other) => allows(gate.authorizer, { user, action: other }),
+    may: (other) => allows(gate.authorizer, { user, action: other, recall }),
     warn,
     async confirm() {
       // With one of two credentials withdrawn, the other could name somebody else.
       if (!equalJson(await authenticate(gate, credentials), authenticated)) throw unauthorized();
-      await authorize(gate, authenticated, impersonation, action);
+      await authorize(gate, recall, authenticated, impersonation, action);
     },
-    confirmCreate: () => authorize(gate, authenticated, impersonation, { ...action, verb: "create" }),
+    confirmCreate: () => authorize(gate, recall, authenticated, impersonation, { ...action, verb: "create" }),
   };
 }
 
@@ -54,6 +57,7 @@ async function authenticate({ store, authenticator }: Gate, credentials: Credent
 
 async function authorize(
   { authorizer }: Gate,
+  recall: Recall,
   user: UserInfo,
   impersonation: Impersonation | undefined,
   action: Action,
@@ -62,6 +66,6 @@ async function authorize(
     ? [...impersonation.needs.map((need) => ({ user, action: need })), { user: impersonation.user, action }]
     : [{ user, action }];
   for (const question of questions) {
-    if (!(await allows(authorizer, question))) throw refusal(question);
+    if (!(await allows(authorizer, { ...question, recall }))) throw refusal(question);
   }
 }

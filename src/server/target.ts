@@ -8,6 +8,8 @@ import { booleanParameter } from "../registry/options.ts";
 
 export interface Target {
   readonly action: Action;
+  /** Decoded, without the query. */
+  readonly path: string;
   readonly query: URLSearchParams;
   /** Of a resource request: whether it lies under `namespaces/NAME/`. A Namespace itself does not. */
   readonly inNamespace: boolean;
@@ -34,12 +36,24 @@ export function targetOf(method: string, url: string): Target {
   const segments = withoutEmptyEnds(path.split("/"));
   const start = segments[0] === "api" ? 2 : segments[0] === "apis" ? 3 : Number.POSITIVE_INFINITY;
   if (segments.length <= start) {
-    return { action: { verb: method.toLowerCase(), path }, query, inNamespace: false, name: "", wellFormed: true };
+    return {
+      action: { verb: method.toLowerCase(), path },
+      path,
+      query,
+      inNamespace: false,
+      name: "",
+      wellFormed: true,
+    };
   }
-  return resourceTarget(method, segments, start, query);
+  return { ...resourceTarget(method, segments, start, query), path };
 }
 
-function resourceTarget(method: string, segments: readonly string[], start: number, query: URLSearchParams): Target {
+function resourceTarget(
+  method: string,
+  segments: readonly string[],
+  start: number,
+  query: URLSearchParams,
+): Omit<Target, "path"> {
   const rest = segments.slice(start);
   const spelledVerb = rest[0] === "watch" || rest[0] === "proxy" ? rest.shift() : undefined;
   if (rest.length === 0) throw internalError(`the path names nothing to ${spelledVerb}`);
