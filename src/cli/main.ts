@@ -11,6 +11,7 @@ import { registerKeys } from "./keys.ts";
 import { registerKubeconfig } from "./kubeconfig.ts";
 import { registerLint } from "./lint.ts";
 import { registerQuestions } from "./questions.ts";
+import { registerReach } from "./reach.ts";
 import { registerReview } from "./review.ts";
 import { registerRevoke } from "./revoke.ts";
 import { registerServe } from "./serve.ts";
@@ -48,6 +49,7 @@ registerDiff(program);
 registerLint(program);
 registerReview(program);
 registerSnapshot(program);
+registerReach(program);
 
 try {
   await program.parseAsync(process.argv.map(withoutValueIfUnknown));

@@ -39,7 +39,7 @@ export const METADATA: AllowList = {
 };
 
 const CONTAINER: AllowList = {
-  name: true,
+  ...whole("name", "stdin", "restartPolicy"),
   env: { name: true, valueFrom: { secretKeyRef: NAME, configMapKeyRef: NAME } },
   envFrom: { secretRef: NAME, configMapRef: NAME },
   volumeMounts: whole("name", "mountPath"),
@@ -72,6 +72,7 @@ export const POD_SPEC: AllowList = {
 export const POD_STATUS: AllowList = { phase: true, resourceClaimStatuses: whole("name", "resourceClaimName") };
 
 export const WORKLOAD_SPEC: AllowList = {
+  replicas: true,
   template: { metadata: whole("labels"), spec: POD_SPEC },
   volumeClaimTemplates: { metadata: NAME },
 };

@@ -72,7 +72,7 @@ export const KEPT_KINDS: readonly KeptKind[] = [
     secrets: whole("name"),
     imagePullSecrets: whole("name"),
   }),
-  kept(SECRETS, secretRules, whole("type")),
+  kept(SECRETS, secretRules, whole("type", "immutable")),
   kept(PODS, podRules, { spec: POD_SPEC, status: POD_STATUS }),
   kept("replicationcontrollers", replicationControllerRules, WORKLOAD),
   kept("deployments.apps", deploymentRules, WORKLOAD),

@@ -8,7 +8,7 @@ import { refusal } from "../refusal.ts";
 import { audiencesOf } from "./audiences.ts";
 import { type NodeWrite, sentObject } from "./write.ts";
 
-const AUDIENCE_VERB = "request-serviceaccounts-token-audience";
+export const AUDIENCE_VERB = "request-serviceaccounts-token-audience";
 
 export function admitTokenRequest(write: NodeWrite): Awaitable<void> {
   const { request, objects } = write;

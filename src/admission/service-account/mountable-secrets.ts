@@ -7,9 +7,13 @@ import { refusal } from "../refusal.ts";
 const ENFORCE_ANNOTATION = "kubernetes.io/enforce-mountable-secrets";
 const TRUE_SPELLINGS = new Set(["1", "t", "T", "true", "True", "TRUE"]);
 
+export function enforcesMountableSecrets({ metadata }: ServiceAccount): boolean {
+  return TRUE_SPELLINGS.has(own(metadata.annotations, ENFORCE_ANNOTATION) ?? "");
+}
+
 /** If the account asks for it, holds a pod to the Secrets that the account lists. Projected volumes are exempt. */
 export function checkMountableSecrets(request: AdmissionRequest, spec: PodSpec, account: ServiceAccount): void {
-  if (!TRUE_SPELLINGS.has(own(account.metadata.annotations, ENFORCE_ANNOTATION) ?? "")) return;
+  if (!enforcesMountableSecrets(account)) return;
   const check = (field: "secrets" | "imagePullSecrets", used: readonly LocalReference[]): void => {
     const listed = new Set(account[field]?.map(({ name = "" }) => name));
     const unlisted = used.find(({ name = "" }) => !listed.has(name));

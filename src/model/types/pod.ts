@@ -19,6 +19,7 @@ export interface Container {
   resources?: Resources;
   resizePolicy?: JsonObject[];
   restartPolicy?: string;
+  stdin?: boolean;
   targetContainerName?: string;
 }
 

@@ -1,0 +1,87 @@
+// What the kinds of step have in common.
+import type { ObjectName } from "../../authz/evidence.ts";
+import { nodeNameOf } from "../../model/users.ts";
+import { type Holder, userOf } from "../subjects.ts";
+import { firstOf } from "./collections.ts";
+import type { Loot } from "./loot.ts";
+import type { Actor, Ask, Powers } from "./powers.ts";
+import type { Gain, IdentityGain, Need, StepKind } from "./steps.ts";
+import type { Targets } from "./targets.ts";
+
+export interface Position {
+  readonly targets: Targets;
+  readonly powers: Powers;
+  readonly loot: Loot;
+}
+
+/** A step that can be taken from a position. It may gain nothing new. */
+export interface Move {
+  readonly kind: StepKind;
+  readonly needs: readonly Need[];
+  readonly gain: Gain;
+  readonly through?: ObjectName;
+  /** A step that it builds on, besides those behind its needs. */
+  readonly uses?: number;
+  /** It is left out of the answer unless another step builds on it. */
+  readonly auxiliary?: boolean;
+}
+
+export type Way = Omit<Move, "gain">;
+
+export const READ = ["get", "list", "watch"];
+export const CHANGE = ["patch", "update"];
+
+export function ask(verbs: readonly string[], resource: string, namespace: string, name?: string): Ask {
+  return { verbs, resource, namespace, name };
+}
+
+/** NodeRestriction keeps a node from writing pods and from asking for tokens freely, whatever RBAC grants it. */
+export function isNoNode({ user }: Actor): boolean {
+  return nodeNameOf(user) === undefined;
+}
+
+export function identity(holder: Holder): IdentityGain {
+  return { kind: "identity", holder, user: userOf(holder), impersonated: false };
+}
+
+export function account(namespace: string, name: string): IdentityGain {
+  return identity({ kind: "ServiceAccount", namespace, name });
+}
+
+interface Creation {
+  readonly resource: string;
+  readonly namespace: string;
+  /** Absent where any name will do. */
+  readonly name?: string;
+  /** What the same request must also pass, given the name that its URL has. */
+  readonly also?: (name: string) => Ask[];
+  readonly by?: (actor: Actor) => boolean;
+}
+
+/** A POST has no name. A right to create that is limited to names counts in an apply, and for RBAC's kinds in a PUT. */
+export function mayCreate(powers: Powers, { resource, namespace, name, also, by }: Creation): Need[] | undefined {
+  const create = (named: string): Ask[] => [ask(["create"], resource, namespace, named), ...(also?.(named) ?? [])];
+  const verbs = resource.endsWith(".rbac.authorization.k8s.io") ? CHANGE : ["patch"];
+  const byName = (named: string | undefined): Need[] | undefined =>
+    named ? powers.may([...create(named), ask(verbs, resource, namespace, named)], by) : undefined;
+  return (
+    powers.may(create(""), by) ??
+    firstOf(name === undefined ? powers.names(ask(["create"], resource, namespace)) : [name], byName)
+  );
+}
+
+/** A token of each of these accounts. One that is bound but does not exist has to be created first. */
+export function* tokensOf(
+  { targets, powers, loot }: Position,
+  way: Way,
+  namespace: string,
+  names: readonly string[] = targets.accountsIn(namespace),
+): Iterable<Move> {
+  for (const name of names) {
+    const gain = account(namespace, name);
+    if (loot.stepOf(gain) !== undefined) continue;
+    const exists = targets.accountExists(namespace, name);
+    const creation = exists ? [] : mayCreate(powers, { resource: "serviceaccounts", namespace, name });
+    if (creation) yield { ...way, needs: [...creation, ...way.needs], gain };
+  }
+}

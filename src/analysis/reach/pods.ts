@@ -1,0 +1,94 @@
+// The pods of a cluster, and the credentials that are inside them.
+import { mountToken } from "../../admission/service-account/token-volume.ts";
+import type { ObjectName } from "../../authz/evidence.ts";
+import type { InventoryItem } from "../../model/inventory.ts";
+import { cloneJson } from "../../model/json.ts";
+import type { KubeObject } from "../../model/objects.ts";
+import { podReferences } from "../../model/pod-references.ts";
+import { SECRETS, type ServiceAccount } from "../../model/types/core.ts";
+import { type Container, isMirrorPod, PODS, type Pod, type PodSpec, type Volume } from "../../model/types/pod.ts";
+import { type AccessModel, nameOf } from "../access-model.ts";
+
+export const WORKLOADS = [
+  "deployments.apps",
+  "daemonsets.apps",
+  "statefulsets.apps",
+  "replicasets.apps",
+  "replicationcontrollers",
+  "cronjobs.batch",
+  "jobs.batch",
+];
+
+interface Workload extends KubeObject {
+  spec?: { replicas?: number; template?: Pod; jobTemplate?: Workload };
+}
+
+export interface TargetPod {
+  /** The pod, or the workload whose pods it stands for. */
+  readonly object: ObjectName;
+  /** Absent for a workload's pods, which only a right without names is sure to cover. */
+  readonly name?: string;
+  readonly pod: Pod;
+  readonly account: string;
+  readonly running: boolean;
+}
+
+/** A manifest's workload stands for the pods that it will have. Mirror pods hold no credentials. */
+export function podsOf(model: AccessModel): TargetPod[] {
+  return model.inventory.items.flatMap((item) => {
+    const written = item.resource === PODS ? (item.object as Pod) : templateOf(item);
+    if (!written?.spec || isMirrorPod(written)) return [];
+    const object = nameOf(item.object);
+    const account = written.spec.serviceAccountName || written.spec.serviceAccount || "default";
+    const declared = model.find({ kind: "ServiceAccount", namespace: object.namespace, name: account })?.object;
+    const pod = isStored(item) ? written : { ...written, spec: admitted(written.spec, declared) };
+    const ended = ["Succeeded", "Failed"].includes(pod.status?.phase ?? "");
+    const running = !ended && (!isStored(item) || Boolean(pod.spec?.nodeName));
+    return { object, name: item.resource === PODS ? object.name : undefined, pod, account, running };
+  });
+}
+
+/** It comes from a server, directly or in a dump, so admission and the controllers have had their turn. */
+function isStored({ origin, object }: InventoryItem): boolean {
+  return origin.from === "cluster" || object.metadata.uid !== undefined;
+}
+
+function templateOf(item: InventoryItem): Pod | undefined {
+  if (!WORKLOADS.includes(item.resource) || isStored(item)) return undefined;
+  const { spec, metadata } = item.object as Workload;
+  if (spec?.replicas === 0) return undefined;
+  return { metadata: { namespace: metadata.namespace }, spec: (spec?.jobTemplate?.spec ?? spec)?.template?.spec };
+}
+
+function admitted(written: PodSpec, account: ServiceAccount | undefined): PodSpec {
+  if (!(written.automountServiceAccountToken ?? account?.automountServiceAccountToken ?? true)) return written;
+  const spec = cloneJson(written);
+  mountToken(spec);
+  return spec;
+}
+
+/** An init container has ended, unless it is a sidecar. */
+export function lastingContainers({ spec }: Pod): Container[] {
+  const sidecars = spec?.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always");
+  return [...(spec?.containers ?? []), ...(sidecars ?? [])];
+}
+
+export function volumesMountedBy({ spec }: Pod, containers: readonly Container[]): Volume[] {
+  const mounted = new Set(containers.flatMap(({ volumeMounts }) => volumeMounts ?? []).map(({ name }) => name));
+  return (spec?.volumes ?? []).filter(({ name }) => mounted.has(name));
+}
+
+/** Those that a process can read. Pull secrets and those of storage drivers stay with the kubelet. */
+export function secretsInside(containers: readonly Container[], volumes: readonly Volume[]): string[] {
+  const spec = {
+    containers: [...containers],
+    volumes: volumes.map(({ secret, projected }) => ({ secret, projected })),
+  };
+  return [...podReferences({ metadata: {}, spec })].flatMap(({ resource, name }) => (resource === SECRETS ? name : []));
+}
+
+export function holdsApiToken(volumes: readonly Volume[], audiences: readonly string[]): boolean {
+  return volumes
+    .flatMap(({ projected }) => projected?.sources ?? [])
+    .some(({ serviceAccountToken: token }) => token && (!token.audience || audiences.includes(token.audience)));
+}

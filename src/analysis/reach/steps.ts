@@ -1,0 +1,81 @@
+// The answer of `reach`, as plain data. The steps are the edges of a graph without cycles.
+import type { Evidence, ObjectName } from "../../authz/evidence.ts";
+import type { ResourceAttributes } from "../../model/attributes.ts";
+import type { UserInfo } from "../../model/users.ts";
+import type { Holder } from "../subjects.ts";
+
+export type StepKind =
+  | "read-secret"
+  | "node-token"
+  | "token-request"
+  | "use-token-secret"
+  | "write-token-secret"
+  | "create-pod"
+  | "create-workload"
+  | "change-workload"
+  | "change-image"
+  | "ephemeral-container"
+  | "exec"
+  | "attach"
+  | "node-proxy"
+  | "impersonate"
+  | "certificate"
+  | "bind"
+  | "escalate";
+
+export interface IdentityGain {
+  readonly kind: "identity";
+  readonly holder: Holder;
+  readonly user: UserInfo;
+  /** There is no credential for it, so it cannot impersonate in turn. */
+  readonly impersonated: boolean;
+}
+
+/** Without a name, every Secret of the namespace. The namespace "" is all of them. */
+export interface SecretGain {
+  readonly kind: "secrets";
+  readonly namespace: string;
+  readonly name?: string;
+}
+
+/** Without a role, every right. The namespace "" is the whole cluster. */
+export interface RightsGain {
+  readonly kind: "rights";
+  readonly namespace: string;
+  readonly role?: ObjectName;
+}
+
+export type Gain = IdentityGain | SecretGain | RightsGain;
+
+/** One permission that a step uses. */
+export interface Need {
+  readonly as: Holder;
+  /** The step that gained that identity. Absent for the subject itself. */
+  readonly since?: number;
+  readonly action: ResourceAttributes;
+  /** `step`: the right is one that an earlier step gained. */
+  readonly evidence: Evidence | { readonly by: "step"; readonly step: number };
+}
+
+export interface Step {
+  /** From 1. A step comes after all that it builds on. */
+  readonly id: number;
+  /** 1 for what the subject can do at once, and otherwise one more than the deepest step that it builds on. */
+  readonly depth: number;
+  readonly kind: StepKind;
+  /** The steps that it builds on directly. */
+  readonly after: readonly number[];
+  /** The object that is entered, changed or used. */
+  readonly through?: ObjectName;
+  readonly needs: readonly Need[];
+  readonly gain: Gain;
+}
+
+export interface Reach {
+  readonly subject: Holder;
+  readonly clusterAdmin: boolean;
+  /** The steps of a shortest way to cluster-admin. Empty if there is none, or if the subject is that already. */
+  readonly path: readonly number[];
+  /** Each gain once, by a shortest way. They end at the depth that gives cluster-admin. */
+  readonly steps: readonly Step[];
+}

@@ -1,0 +1,41 @@
+// Steps in words.
+import { objectText } from "../rule-text.ts";
+import { holderText } from "../subjects.ts";
+import type { Gain, Need, StepKind } from "./steps.ts";
+
+export const DEEDS: Readonly<Record<StepKind, string>> = {
+  "read-secret": "read Secrets",
+  "node-token": "ask for a pod's token as its node",
+  "token-request": "ask for a token",
+  "use-token-secret": "use the token in a Secret",
+  "write-token-secret": "have a token put into a Secret",
+  "create-pod": "create a pod",
+  "create-workload": "create a workload",
+  "change-workload": "change a workload's pods",
+  "change-image": "change a pod's image",
+  "ephemeral-container": "add an ephemeral container",
+  exec: "exec into a pod",
+  attach: "attach to a pod",
+  "node-proxy": "exec through the kubelet",
+  impersonate: "impersonate",
+  certificate: "have a client certificate signed",
+  bind: "bind a role",
+  escalate: "write every right into a role",
+};
+
+export function gainText(gain: Gain): string {
+  if (gain.kind === "identity") return holderText(gain.holder);
+  const place = gain.namespace ? `in namespace ${gain.namespace}` : "in every namespace";
+  if (gain.kind === "rights")
+    return `${gain.role ? `the rights of ${objectText(gain.role)}` : "every right"} ${gain.namespace ? place : "in the cluster"}`;
+  if (gain.name === undefined) return `every Secret ${place}`;
+  return gain.namespace ? `Secret ${gain.namespace}/${gain.name}` : `Secret ${gain.name} ${place}`;
+}
+
+/** Such as `create pods/exec "web" in namespace shop`. */
+export function needText({ action: { verb, group, resource, subresource, namespace, name } }: Need): string {
+  const target = `${resource}${group && `.${group}`}${subresource && `/${subresource}`}`;
+  return [verb, target, name && JSON.stringify(name), namespace && `in namespace ${namespace}`]
+    .filter(Boolean)
+    .join(" ");
+}
