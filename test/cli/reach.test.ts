@@ -14,7 +14,9 @@ function run(items, ...args) {
 
 test("the way to cluster-admin comes first, with its evidence, and the exit code is 1", () => {
   const { status, stdout } = run([...TOKENS, binding(null, "boss", role(null, "cluster-admin"), [KEEPER])], "alice");
-  expect(stdout).toMatch(/^User alice becomes cluster-admin in 1 step\n\n1\. ask for a token → ServiceAccount shop\/keeper/);
+  expect(stdout).toMatch(
+    /^User alice becomes cluster-admin in 1 step\n\n1\. ask for a token → ServiceAccount shop\/keeper/,
+  );
   expect([status, stdout.includes("RoleBinding shop/of-alice binds User alice")]).toEqual([1, true]);
 });
 

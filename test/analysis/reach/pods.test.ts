@@ -126,7 +126,11 @@ test.each([
   [
     "a pod that has ended",
     "pods/exec",
-    { ...web(), metadata: { ...web().metadata, uid: "1", creationTimestamp: "2025-01-01T00:00:00Z" }, status: { phase: "Succeeded" } },
+    {
+      ...web(),
+      metadata: { ...web().metadata, uid: "1", creationTimestamp: "2025-01-01T00:00:00Z" },
+      status: { phase: "Succeeded" },
+    },
   ],
   ["a pull secret", "pods/exec", web({ automountServiceAccountToken: false, imagePullSecrets: [{ name: "db" }] })],
   [
