@@ -1,3 +1,4 @@
+import type { Annotate } from "../model/annotate.ts";
 import type { Action } from "../model/attributes.ts";
 import type { Awaitable, GroupVersionKind, KubeObject, ResourceId } from "../model/objects.ts";
 import type { UserInfo } from "../model/users.ts";
@@ -23,6 +24,7 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   /** Whether the user may do something else. A controller is answered from its built-in rules. */
   may(action: Action): Promise<boolean>;
   warn(text: string): void;
+  readonly annotate: Annotate;
 }
 
 /** A plug-in refuses by throwing a StatusError. A write that is retried is admitted again. */

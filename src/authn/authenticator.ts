@@ -1,4 +1,5 @@
 import type { X509Certificate } from "node:crypto";
+import type { Annotate } from "../model/annotate.ts";
 import type { Awaitable } from "../model/objects.ts";
 import type { Recall } from "../model/recall.ts";
 import type { UserInfo } from "../model/users.ts";
@@ -13,6 +14,7 @@ export interface Credentials {
   readonly path: string;
   readonly recall?: Recall;
   warn(text: string): void;
+  readonly annotate: Annotate;
 }
 
 export type Authentication =
@@ -36,5 +38,6 @@ export interface TokenAuthenticator {
     audiences: readonly string[],
     warn: (text: string) => void,
     recall?: Recall,
+    annotate?: Annotate,
   ): Awaitable<Authentication>;
 }

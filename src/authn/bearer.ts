@@ -23,6 +23,7 @@ export function bearerAuthenticator(tokens: TokenAuthenticator, apiAudiences: re
         apiAudiences,
         (text) => credentials.warn(text),
         credentials.recall,
+        credentials.annotate,
       );
       return answer instanceof Promise ? answer.then(decided) : decided(answer);
     },

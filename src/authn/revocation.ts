@@ -16,8 +16,8 @@ const FAILED: Authentication = { outcome: "failed", reason: REVOKED };
 
 export function refusingRevokedTokens(tokens: TokenAuthenticator, revocations: RevocationIndex): TokenAuthenticator {
   return {
-    authenticateToken: (token, audiences, warn, recall) =>
-      unlessRevoked(tokens.authenticateToken(token, audiences, warn, recall), revocations, (id) => {
+    authenticateToken: (token, audiences, warn, recall, annotate) =>
+      unlessRevoked(tokens.authenticateToken(token, audiences, warn, recall, annotate), revocations, (id) => {
         if (!revocations.has(id)) return false;
         const { jti, exp } = parseJwt(token.trim())?.payload ?? {};
         if (typeof jti === "string" && tokenId(jti) === id)

@@ -1,4 +1,5 @@
 import type { AdmissionPlugin } from "../admission/plugin.ts";
+import type { Annotate } from "../model/annotate.ts";
 import type { Action } from "../model/attributes.ts";
 import type { Clock } from "../model/clock.ts";
 import type { Awaitable } from "../model/objects.ts";
@@ -24,6 +25,7 @@ export interface Caller {
   /** Whether the caller may do something else, on which this request depends. */
   may(action: Action): Promise<boolean>;
   warn(text: string): void;
+  readonly annotate: Annotate;
 }
 
 /** One authorized request. `subresource`, `namespace` and `name` are the URL's, and "" where it has none. */

@@ -1,4 +1,5 @@
 import { type Authorizer, allows } from "../authz/authorizer.ts";
+import { NO_AUDIT } from "../model/annotate.ts";
 import { type Action, resourceAction } from "../model/attributes.ts";
 import type { Log } from "../model/log.ts";
 import { type JsonObject, type KubeObject, parseApiVersion, type ResourceId } from "../model/objects.ts";
@@ -91,7 +92,7 @@ export class LocalClient {
     };
     await check(verb);
     const warn = (warning: string): void => log.warn("a write drew a warning", { resource, namespace, name, warning });
-    const caller = { user, warn, may, confirm() {}, confirmCreate: () => check("create") };
+    const caller = { user, warn, annotate: NO_AUDIT, may, confirm() {}, confirmCreate: () => check("create") };
     return { caller, kind, subresource, namespace, name, dryRun: false, fieldManager };
   }
 }

@@ -79,6 +79,7 @@ export function admissionRequest(
     parent,
     may: (action) => caller.may(action),
     warn: (text) => caller.warn(text),
+    annotate: caller.annotate,
   };
 }
 

@@ -1,4 +1,5 @@
 // The way of a request, from its attributes to its answer.
+import { NO_AUDIT } from "../model/annotate.ts";
 import type { Log } from "../model/log.ts";
 import { internalError, StatusError } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
@@ -38,7 +39,7 @@ async function answer(
 ): Promise<HttpResponse> {
   const target = targetOf(request.method, request.url);
   const { action } = target;
-  const caller = await enter(gate, request, target, warn);
+  const caller = await enter(gate, request, target, warn, NO_AUDIT);
   if (action.path !== undefined) return paths.serve(request, action.path, target.query, caller);
   return serveResource(resources, request, { ...target, action }, caller);
 }

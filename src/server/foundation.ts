@@ -1,5 +1,6 @@
 import type { Clock } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
+import type { Metrics } from "../model/metrics.ts";
 import type { Awaitable } from "../model/objects.ts";
 import type { Store } from "../store/store.ts";
 import type { ServerOptions } from "./options.ts";
@@ -12,6 +13,7 @@ export interface Foundation {
   readonly store: Store;
   readonly clock: Clock;
   readonly log: Log;
+  readonly metrics: Metrics;
   /** Steps that end what a stage has started. The last one added runs first. */
   onStop(step: () => Awaitable<void>): void;
 }

@@ -1,7 +1,9 @@
 // Authenticate, impersonate, authorize.
+
 import type { Authenticator, Credentials } from "../authn/authenticator.ts";
 import { type Impersonation, impersonationOf } from "../authn/impersonation.ts";
 import { type Authorizer, allows } from "../authz/authorizer.ts";
+import type { Annotate } from "../model/annotate.ts";
 import type { Action } from "../model/attributes.ts";
 import { equalJson } from "../model/json.ts";
 import { Recall } from "../model/recall.ts";
@@ -27,10 +29,18 @@ export async function enter(
   request: HttpRequest,
   { action, path }: Target,
   warn: (text: string) => void,
+  annotate: Annotate,
 ): Promise<Caller> {
   const { headers, certificates } = request;
   const recall = new Recall();
-  const credentials = { header: (name: string) => headers.get(name) ?? NO_VALUES, certificates, path, recall, warn };
+  const credentials = {
+    header: (name: string) => headers.get(name) ?? NO_VALUES,
+    certificates,
+    path,
+    recall,
+    warn,
+    annotate,
+  };
   const authenticated = await authenticate(gate, credentials);
   const impersonation = impersonationOf(headers);
   await authorize(gate, recall, authenticated, impersonation, action);
@@ -39,6 +49,7 @@ export async function enter(
     user,
     may: (other) => allows(gate.authorizer, { user, action: other, recall }),
     warn,
+    annotate,
     async confirm() {
       // With one of two credentials withdrawn, the other could name somebody else.
       if (!equalJson(await authenticate(gate, credentials), authenticated)) throw unauthorized();

@@ -1,6 +1,7 @@
 import { isIPv6 } from "node:net";
 import type { Clock } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
+import { Metrics } from "../model/metrics.ts";
 import type { Awaitable } from "../model/objects.ts";
 import { messageOf } from "../model/usage-error.ts";
 import { GeneratedKeys } from "../pki/generated.ts";
@@ -39,7 +40,15 @@ export async function startServer(options: ServerOptions, { clock, log, seed }: 
     const store = new Store({ backend: await openBackend(options.dataDir), clock, log });
     undo.push(() => store.close());
     const keys = await loadKeys(options, new GeneratedKeys(options.dataDir, clock));
-    const foundation: Foundation = { options, keys, store, clock, log, onStop: (step) => void undo.push(step) };
+    const foundation: Foundation = {
+      options,
+      keys,
+      store,
+      clock,
+      log,
+      metrics: new Metrics(),
+      onStop: (step) => void undo.push(step),
+    };
     const upkeep = new KeyUpkeep(foundation);
     const engine = await startEngine(foundation);
     undo.push(() => upkeep.stop());

@@ -1,5 +1,7 @@
 // One object taken through the server's own decoding, defaults, admission and validation, with no server.
+
 import { serviceAccountAdmission } from "../admission/service-account/index.ts";
+import { NO_AUDIT } from "../model/annotate.ts";
 import type { ObjectReader } from "../model/cluster.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { Pod } from "../model/types/pod.ts";
@@ -13,7 +15,7 @@ const STAND_IN_UID = "00000000-0000-0000-0000-000000000000";
 /** A request that nobody sent. Its caller has no rights, and is asked for none. */
 export function offlineCall(kind: ServedKind, namespace: string, warn: (text: string) => void = () => {}): Call {
   const user = { username: "", groups: [] };
-  const caller = { user, warn, confirm() {}, confirmCreate() {}, may: async () => false };
+  const caller = { user, warn, annotate: NO_AUDIT, confirm() {}, confirmCreate() {}, may: async () => false };
   return { caller, kind, subresource: "", namespace, name: "", dryRun: true };
 }
 

@@ -5,7 +5,7 @@ export function write(operation, target, rest = {}) {
   const [resource, subresource = ""] = target.split("/");
   const { name = "", namespace = "" } = (rest.oldObject ?? rest.parent ?? rest.object)?.metadata ?? {};
   const user = { username: "alice", groups: [] };
-  return { operation, resource, subresource, namespace, name, user, dryRun: false, warn() {}, ...rest };
+  return { operation, resource, subresource, namespace, name, user, dryRun: false, warn() {}, annotate() {}, ...rest };
 }
 
 /** "ok", or the code of the refusal. */

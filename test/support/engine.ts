@@ -1,6 +1,8 @@
 // A whole server in this process, without a socket and on a clock that the test advances.
+
 import { onTestFinished } from "vitest";
 import { ManualClock } from "../../src/model/manual-clock.ts";
+import { Metrics } from "../../src/model/metrics.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { startEngine } from "../../src/server/engine.ts";
 import { DEFAULT_OPTIONS } from "../../src/server/options.ts";
@@ -51,7 +53,16 @@ export async function testEngine({
   };
   onTestFinished(stop);
   const keys = await loadKeys(all, generated);
-  const engine = await startEngine({ options: all, keys, store, clock, log, onStop: (step) => undo.push(step) });
+  const metrics = new Metrics();
+  const engine = await startEngine({
+    options: all,
+    keys,
+    store,
+    clock,
+    log,
+    metrics,
+    onStop: (step) => undo.push(step),
+  });
   const as = (token, headers = {}) => clientOf(engine.app, { authorization: `Bearer ${token}`, ...headers });
   const admin = as("admin");
   const create = async (...objects) => {
@@ -70,6 +81,7 @@ export async function testEngine({
     journal,
     generated,
     logged,
+    metrics,
     as,
     admin,
     create,
