@@ -9,7 +9,7 @@ export const STANDARD_INPUT = "(standard input)";
 
 const MOST_MEBIBYTES = 400;
 const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
-const ENCODINGS_BY_MARK = new Map([
+export const ENCODINGS_BY_MARK = new Map([
   ["fffe", "utf-16le"],
   ["feff", "utf-16be"],
 ]);

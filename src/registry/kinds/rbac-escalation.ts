@@ -1,30 +1,21 @@
 // Nobody grants what they do not hold, unless they may `escalate` the role or `bind` it.
 import { coverageCost, pieceText, uncovered } from "../../authz/rbac/coverage.ts";
+import { type Granting, grantingOfBinding, grantingOfRole, MOST_COVERAGE_COST } from "../../authz/rbac/granting.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
-import { resourceAction } from "../../model/attributes.ts";
 import { equivalent } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { badRequest, forbidden, notFound } from "../../model/status.ts";
-import { EVERYTHING, type PolicyRule, RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
+import { RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
 import { MASTERS } from "../../model/users.ts";
 import type { Call } from "../call.ts";
 
-/** A rule's lists multiply, so a small role could otherwise keep the server comparing for hours. */
-const MOST_COST = 40_000_000;
 const MOST_NAMED = 20;
 
 export async function guardRole(index: RbacIndex, role: Role, old: Role | undefined, call: Call): Promise<void> {
   const { caller, kind, namespace, name } = call;
   if (isExempt(call, role, old)) return;
-  if (
-    await caller.may(
-      resourceAction("escalate", kind.type.plural, { group: RBAC_GROUP, version: "v1", namespace, name }),
-    )
-  )
-    return;
-  requireHeld(index, call, role, role.rules ?? [], "escalate");
-  // An aggregating role can come to hold any rule of any other.
-  if (role.aggregationRule || old?.aggregationRule) requireHeld(index, call, role, EVERYTHING, "escalate");
+  const granting = grantingOfRole(role, old, { resource: kind.type.plural, namespace, name });
+  if (!(await caller.may(granting.waiver))) requireHeld(index, call, role, granting);
 }
 
 export async function guardBinding(
@@ -35,15 +26,13 @@ export async function guardBinding(
 ): Promise<void> {
   const { caller, namespace } = call;
   if (isExempt(call, binding, old)) return;
-  const { apiGroup: group = "", kind, name = "" } = binding.roleRef ?? {};
-  if (kind !== "Role" && kind !== "ClusterRole")
+  const granting = grantingOfBinding(index, binding, namespace);
+  if (!granting)
     throw forbidden(call.kind.type.id, binding.metadata.name ?? "", "roleRef.kind must be Role or ClusterRole");
-  const plural = `${kind.toLowerCase()}s`;
-  if (await caller.may(resourceAction("bind", plural, { group, version: "*", namespace, name }))) return;
-  if (kind === "Role" && namespace === "") throw badRequest("a ClusterRoleBinding cannot refer to a Role");
-  const rules = index.roleRules(kind, namespace, name);
-  if (!rules) throw notFound(`${plural}.${RBAC_GROUP}`, name);
-  requireHeld(index, call, binding, rules, "bind");
+  if (await caller.may(granting.waiver)) return;
+  if (binding.roleRef?.kind === "Role" && namespace === "")
+    throw badRequest("a ClusterRoleBinding cannot refer to a Role");
+  requireHeld(index, call, binding, granting);
 }
 
 /** The garbage collector has to change owners and finalizers of roles that it could not have written. */
@@ -59,15 +48,15 @@ function requireHeld(
   index: RbacIndex,
   call: Call,
   { metadata }: KubeObject,
-  wanted: readonly PolicyRule[],
-  verb: "escalate" | "bind",
+  { waiver: { verb, resource, name }, rules: wanted }: Granting,
 ): void {
+  if (!wanted) throw notFound(`${resource}.${RBAC_GROUP}`, name);
   const { user } = call.caller;
   const refuse = (why: string): never => {
     throw forbidden(call.kind.type.id, metadata.name ?? "", `${why}; the verb "${verb}" on the role would allow it`);
   };
   const held = index.rulesFor(user, call.namespace).rules;
-  if (coverageCost(held, wanted) > MOST_COST)
+  if (coverageCost(held, wanted) > MOST_COVERAGE_COST)
     refuse("the role and its author's own make single grants too many to compare");
   const missing: string[] = [];
   for (const piece of uncovered(held, wanted)) {

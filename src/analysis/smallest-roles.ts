@@ -1,0 +1,57 @@
+// Roles and bindings that allow what is wanted, and nothing else.
+import type { Action } from "../model/attributes.ts";
+import { type PolicyRule, RBAC_GROUP, type Role, type RoleBinding, type Subject } from "../model/types/rbac.ts";
+import { mergedPermissions, type Permission, permissionFor } from "./smallest-roles-rules.ts";
+import { type Holder, userOf } from "./subjects.ts";
+
+export interface SmallestRoles {
+  /** A ClusterRole and a Role for each namespace, as needed, each followed by its binding. */
+  readonly objects: (Role | RoleBinding)[];
+  /** Requests that the roles do not allow, because no rule allows them alone. */
+  readonly inexpressible: Action[];
+}
+
+/** Actions are as the authorizer saw them. Every object is named `PREFIX:USER`. */
+export function smallestRoles(
+  wanted: Iterable<Action | Permission>,
+  holder: Holder,
+  prefix = "least-privilege",
+): SmallestRoles {
+  const inexpressible: Action[] = [];
+  const permissions = [...wanted].flatMap((each) => {
+    if ("rule" in each) return each;
+    const permission = permissionFor(each);
+    if (!permission) inexpressible.push(each);
+    return permission ?? [];
+  });
+  const rulesByNamespace = new Map<string, PolicyRule[]>();
+  for (const { namespace, rule } of mergedPermissions(permissions)) {
+    if (!rulesByNamespace.get(namespace)?.push(rule)) rulesByNamespace.set(namespace, [rule]);
+  }
+  const name = `${prefix}:${nameFor(holder)}`;
+  const objects = [...rulesByNamespace].flatMap(([namespace, rules]) =>
+    boundRole(namespace ? { name, namespace } : { name }, rules, subjectOf(holder)),
+  );
+  return { objects, inexpressible };
+}
+
+function boundRole(metadata: Role["metadata"], rules: PolicyRule[], subject: Subject): [Role, RoleBinding] {
+  const [apiVersion, kind] = [`${RBAC_GROUP}/v1`, metadata.namespace ? "Role" : "ClusterRole"];
+  const roleRef = { apiGroup: RBAC_GROUP, kind, name: metadata.name };
+  return [
+    { apiVersion, kind, metadata, rules },
+    { apiVersion, kind: `${kind}Binding`, metadata: { ...metadata }, roleRef, subjects: [subject] },
+  ];
+}
+
+function subjectOf(holder: Holder): Subject {
+  if (holder.kind === "ServiceAccount") return { kind: holder.kind, name: holder.name, namespace: holder.namespace };
+  if (holder.kind === "Group") return { apiGroup: RBAC_GROUP, kind: "Group", name: holder.name };
+  return { apiGroup: RBAC_GROUP, kind: "User", name: userOf(holder).username };
+}
+
+/** A role's name cannot hold `/` or `%`. No two holders get the same one, or one's roles would replace the other's. */
+function nameFor(holder: Holder): string {
+  const escaped = (text: string): string => text.replace(/[/%~]/g, (sign) => `~${sign.charCodeAt(0).toString(16)}`);
+  return holder.kind === "Group" ? `~group:${escaped(holder.name)}` : escaped(userOf(holder).username);
+}

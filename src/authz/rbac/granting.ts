@@ -1,0 +1,40 @@
+// What the write of a role or a binding asks of its author, besides the right to write it.
+import { type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
+import { EVERYTHING, type PolicyRule, RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
+import type { RbacIndex } from "./rbac-index.ts";
+
+/** A rule's lists multiply, so a small role could otherwise take hours to compare. In units of `coverageCost`. */
+export const MOST_COVERAGE_COST = 40_000_000;
+
+/** The author must be allowed the waiver, or hold all the rules in the waiver's namespace. */
+export interface Granting {
+  readonly waiver: ResourceAttributes;
+  /** Undefined for a binding whose role does not exist, which only the waiver allows. */
+  readonly rules: readonly PolicyRule[] | undefined;
+}
+
+/** The name is the request's, so a POST has none. */
+export function grantingOfRole(
+  role: Role,
+  old: Role | undefined,
+  { resource, namespace, name }: Pick<ResourceAttributes, "resource" | "namespace" | "name">,
+): Granting {
+  // An aggregating role can come to hold any rule of any other.
+  const aggregated = role.aggregationRule || old?.aggregationRule ? EVERYTHING : [];
+  return {
+    waiver: resourceAction("escalate", resource, { group: RBAC_GROUP, version: "v1", namespace, name }),
+    rules: [...(role.rules ?? []), ...aggregated],
+  };
+}
+
+/** Undefined if the binding refers to something that is not a role. */
+export function grantingOfBinding(index: RbacIndex, binding: RoleBinding, namespace: string): Granting | undefined {
+  const { apiGroup: group = "", kind, name = "" } = binding.roleRef ?? {};
+  if (kind !== "Role" && kind !== "ClusterRole") return undefined;
+  return {
+    waiver: resourceAction("bind", `${kind.toLowerCase()}s`, { group, version: "*", namespace, name }),
+    get rules() {
+      return index.roleRules(kind, namespace, name);
+    },
+  };
+}

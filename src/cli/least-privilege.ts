@@ -1,0 +1,95 @@
+import type { AccessModel } from "../analysis/access-model.ts";
+import { type LeastPrivilege, leastPrivilege, type UnusedGrant, unusedGrants } from "../analysis/least-privilege.ts";
+import { objectText } from "../analysis/rule-text.ts";
+import { closestWord } from "../analysis/spelling.ts";
+import type { Action } from "../model/attributes.ts";
+import type { Role } from "../model/types/rbac.ts";
+import { UsageError } from "../model/usage-error.ts";
+import { type Activity, readActivity } from "../sources/audit-activity.ts";
+import { exitWith, type Line, originText, printJson, printLines, printNote } from "./report.ts";
+import { loadNamedSources, namesSources } from "./role-commands.ts";
+import { counted, permissionLines, printManifests, shortRuleText } from "./role-output.ts";
+import type { SourceFlags } from "./source-flags.ts";
+import { askedUser, type SubjectFlags } from "./subject-flags.ts";
+
+interface Flags extends SourceFlags, SubjectFlags {
+  readonly auditLog: readonly string[];
+  readonly includeRefused?: boolean;
+  readonly anyName?: boolean;
+  readonly output: string;
+}
+
+const MOST_SHOWN = 5;
+
+export async function runLeastPrivilege(flags: Flags): Promise<void> {
+  const { username, groups } = askedUser(flags);
+  const model = await loadNamedSources(flags, flags.auditLog);
+  const activity = await readActivity(flags.auditLog, { ...flags, username });
+  const { actions, requests } = activity;
+  if (requests.allowed + requests.refused === 0) throw new UsageError(whyNoRequests(username, activity));
+  const user = { username, groups: [...new Set([...groups, ...activity.groups])] };
+  const result = leastPrivilege(model, user, actions);
+  const unused = namesSources(flags) ? unusedGrants(model, user, actions) : undefined;
+  const warnings = [...result.warnings, ...omissions(result, activity, flags)];
+  const summary = `${username} made ${counted(requests.allowed, "allowed request")} and ${counted(requests.refused, "refused one")}`;
+  for (const warning of warnings) printNote(`warning: ${warning}`);
+  if (flags.output === "json")
+    printJson({ requests, roles: result.objects, unused, inexpressible: result.inexpressible, warnings });
+  else if (flags.output === "yaml") printManifests([`${summary}.`, ...warnings], result.objects);
+  else printLines([summary, "", ...neededLines(result), ...(unused ? unusedLines(model, unused) : [])]);
+  exitWith(!unused?.length);
+}
+
+function whyNoRequests(username: string, { requests, otherUsers }: Activity): string {
+  const start = `the log has no request by ${JSON.stringify(username)}`;
+  if (requests.unknown > 0) return `${start} with an outcome; let the audit policy record the stage ResponseComplete`;
+  const lastPart = username.toLowerCase().split(":").at(-1) || username;
+  const alike = otherUsers.filter((name) => name.toLowerCase().includes(lastPart));
+  const similar = [...new Set([closestWord(username, otherUsers) ?? [], alike].flat())];
+  if (similar.length > 0) return `${start}; did you mean ${firstFew(similar)}?`;
+  const others = otherUsers.length > 0 ? ` (it has ${firstFew(otherUsers)})` : "";
+  return `${start}${others}; check the name, and that the audit policy records this user at level Metadata or above`;
+}
+
+function firstFew(words: readonly string[]): string {
+  const more = words.length > MOST_SHOWN ? ` and ${words.length - MOST_SHOWN} more` : "";
+  return words.slice(0, MOST_SHOWN).join(", ") + more;
+}
+
+function* omissions({ inexpressible }: LeastPrivilege, { requests }: Activity, flags: Flags): Iterable<string> {
+  if (requests.refused > 0 && !flags.includeRefused)
+    yield `left out: ${counted(requests.refused, "refused request")}; --include-refused allows those too`;
+  if (requests.unknown > 0)
+    yield `left out: ${counted(requests.unknown, "request")} with no outcome or no readable URL`;
+  if (inexpressible.length > 0)
+    yield `left out, because no rule allows just that: ${firstFew(inexpressible.map(actionText))}`;
+}
+
+function actionText(action: Action): string {
+  if (action.path !== undefined) return `${action.verb} ${action.path}`;
+  const { verb, resource, group, namespace } = action;
+  return `${verb} ${resource}${group && `.${group}`}${namespace && ` in ${namespace}`}`;
+}
+
+function neededLines({ objects }: LeastPrivilege): Line[] {
+  const permissions = objects.flatMap((object) =>
+    ((object as Role).rules ?? []).map((rule) => ({ namespace: object.metadata.namespace ?? "", rule })),
+  );
+  if (permissions.length === 0) return ["The requests that count need nothing beyond what every user has."];
+  const title = "Needed, beyond what every user has (-o yaml gives the roles)";
+  return [{ text: title, style: "strong" }, ...permissionLines(permissions)];
+}
+
+function* unusedLines(model: AccessModel, unused: readonly UnusedGrant[]): Iterable<Line> {
+  yield* ["", unused.length > 0 ? { text: "Granted and never used", style: "strong" } : "No grant went unused."];
+  for (const { binding, subject, role, rules, wildcards } of unused) {
+    const shared = subject.kind === "Group" ? `, shared with the group ${subject.name}` : "";
+    const origin = originText(model.find(role)?.origin);
+    yield [`  ${objectText(role)} through ${objectText(binding)}${shared}  `, { text: origin, style: "faint" }];
+    yield* rules.map((rule) => `    ${shortRuleText(rule)}`);
+    yield* wildcards.map((rule) => `    ${shortRuleText(rule)}, apart from what is needed above`);
+  }
+  if (unused.length === 0) return;
+  const text = "  ! A log lacks what its policy omits, and the checks of bind, escalate, approve and sign.";
+  yield { text, style: "caution" };
+}

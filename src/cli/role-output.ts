@@ -1,0 +1,35 @@
+// Generated roles, for people and for kubectl.
+import { ruleText } from "../analysis/rule-text.ts";
+import type { Permission } from "../analysis/smallest-roles-rules.ts";
+import type { KubeObject } from "../model/objects.ts";
+import type { PolicyRule } from "../model/types/rbac.ts";
+import { toYaml } from "../wire/yaml-text.ts";
+import type { Line } from "./report.ts";
+import { printable } from "./terminal.ts";
+
+const MOST_NAMES_SHOWN = 4;
+
+/** Without objects it prints only the comments. */
+export function printManifests(comments: readonly string[], objects: readonly KubeObject[]): void {
+  const head = comments.map((comment) => `${`# ${printable(comment)}`.trimEnd()}\n`).join("");
+  process.stdout.write(head + objects.map((object) => `---\n${toYaml(object)}`).join(""));
+}
+
+/** The permissions must be in the order of their namespaces. */
+export function permissionLines(permissions: readonly Permission[]): Line[] {
+  return permissions.flatMap(({ namespace, rule }, index): Line[] => {
+    const scope: Line = { text: namespace ? `  in namespace ${namespace}` : "  cluster-wide", style: "faint" };
+    return [...(permissions[index - 1]?.namespace === namespace ? [] : [scope]), `    ${shortRuleText(rule)}`];
+  });
+}
+
+export function shortRuleText(rule: PolicyRule): string {
+  if (rule.nonResourceURLs) return `${rule.verbs?.join(", ")} on URL ${rule.nonResourceURLs.join(", ")}`;
+  const more = (rule.resourceNames?.length ?? 0) - MOST_NAMES_SHOWN;
+  if (more < 2) return ruleText(rule);
+  return `${ruleText({ ...rule, resourceNames: rule.resourceNames?.slice(0, MOST_NAMES_SHOWN) })} and ${more} more`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
