@@ -31,10 +31,12 @@ export function* enterPods(position: Position, namespace: string): Iterable<Move
   for (const entrance of ENTRANCES) {
     const viaNode = entrance.kind === "node-proxy";
     const request = ask(entrance.verbs, entrance.resource, viaNode ? "" : namespace);
-    if (powers.names(request).length === 0) continue;
+    const names = new Set(powers.names(request));
+    if (names.size === 0) continue;
+    const forAny = powers.may([request], entrance.by);
     for (const target of targets.podsByNamespace.get(namespace) ?? []) {
       const name = viaNode ? target.pod.spec?.nodeName : target.name;
-      const needs = target.running && powers.may([{ ...request, name }], entrance.by);
+      const needs = target.running && (forAny ?? (names.has(name) && powers.may([{ ...request, name }], entrance.by)));
       if (needs) yield* contents(position, { kind: entrance.kind, needs, through: target.object }, target, entrance);
     }
   }
