@@ -4,11 +4,19 @@ import type { PolicyRule } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Evidence } from "./evidence.ts";
 
+/** What webhooks had to say about a request that they did not allow. */
+export interface Remarks {
+  /** A webhook's own words, which are meant for the caller. */
+  readonly reason?: string;
+  /** An authorizer failed, so the refusal may not be what the policy says. */
+  readonly error?: string;
+}
+
 /** "No opinion" is not "deny": it lets the next authorizer answer. Only an allow lets a request through. */
 export type Verdict =
   | { readonly decision: "allow"; readonly because: Evidence }
-  | { readonly decision: "deny"; readonly because: Evidence }
-  | { readonly decision: "no-opinion" };
+  | ({ readonly decision: "deny"; readonly because: Evidence } & Remarks)
+  | ({ readonly decision: "no-opinion" } & Remarks);
 
 export const NO_OPINION: Verdict = { decision: "no-opinion" };
 

@@ -1,21 +1,16 @@
 // Flag values as Kubernetes' own programs read them.
 import { InvalidArgumentError } from "commander";
-import { HOUR, MINUTE, SECOND } from "../model/clock.ts";
+import { HOUR } from "../model/clock.ts";
+import { millisecondsOf } from "../model/duration.ts";
 
-const UNITS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR };
 const LONGEST_PERIOD = 2_500_000 * HOUR;
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/g;
 
 /** In milliseconds. */
 export function parseDuration(text: string): number {
-  if (text === "0") return 0;
-  if (text === "" || text.replace(DURATION_PART, "") !== "") {
+  const milliseconds = millisecondsOf(text);
+  if (milliseconds === undefined)
     throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m; the largest unit is h.");
-  }
-  return [...text.matchAll(DURATION_PART)].reduce(
-    (sum, [, amount, unit = ""]) => sum + Number(amount) * (UNITS[unit] ?? 0),
-    0,
-  );
+  return milliseconds;
 }
 
 /** A duration that cannot be 0. */

@@ -30,9 +30,9 @@ const DEFAULT_MAX_ANSWER_BYTES = 3 * 1024 * 1024;
 /** The JSON of a 2xx answer. Any other code is thrown as a StatusError, and no answer as an ExchangeError. */
 export async function requestJson(endpoint: Endpoint, call: JsonRequest): Promise<unknown> {
   const { origin } = new URL(endpoint.server);
-  const { code, text } = await exchange(origin, await optionsOf(endpoint, call), call);
+  const { code, text, retryAfter } = await exchange(origin, await optionsOf(endpoint, call), call);
   const answer = parseJson(text);
-  if (code < 200 || code > 299) throw failureOf(origin, code, answer);
+  if (code < 200 || code > 299) throw failureOf(origin, code, answer, retryAfter);
   if (answer === undefined) throw new ExchangeError(`the answer of ${origin} is not JSON`);
   return answer;
 }
@@ -63,7 +63,7 @@ async function exchange(
   origin: string,
   options: RequestOptions,
   call: JsonRequest,
-): Promise<{ code: number; text: string }> {
+): Promise<{ code: number; text: string; retryAfter: number }> {
   const { timeoutMs = DEFAULT_TIMEOUT, maxAnswerBytes = DEFAULT_MAX_ANSWER_BYTES, clock = systemClock } = call;
   const overdue = new AbortController();
   const cancel = clock.after(timeoutMs, () => overdue.abort());
@@ -71,10 +71,13 @@ async function exchange(
     const response = await send(origin, { ...options, signal: overdue.signal }, call.body);
     const text = await readBounded(response, maxAnswerBytes);
     overdue.signal.throwIfAborted();
-    return { code: response.statusCode ?? 0, text };
+    return { code: response.statusCode ?? 0, text, retryAfter: Number(response.headers["retry-after"]) };
   } catch (thrown) {
     const cause = overdue.signal.aborted ? `no full answer came in ${timeoutMs} ms` : causeOf(thrown);
-    throw new ExchangeError(`the request to ${origin} failed: ${cause}`);
+    throw new ExchangeError(
+      `the request to ${origin} failed: ${cause}`,
+      overdue.signal.aborted ? {} : { cause: thrown },
+    );
   } finally {
     cancel();
   }
@@ -117,13 +120,13 @@ function parseJson(text: string): unknown {
   }
 }
 
-function failureOf(origin: string, code: number, answer: unknown): StatusError {
+function failureOf(origin: string, code: number, answer: unknown, retryAfterSeconds: number): StatusError {
   const { reason, message, details } = isJsonObject(answer) && answer.kind === "Status" ? answer : {};
   const note = code >= 300 && code < 400 ? ", and redirects are not followed" : "";
   return new StatusError(
     code,
     typeof reason === "string" ? reason : undefined,
     typeof message === "string" ? message : `${origin} answered with code ${code}${note}`,
-    isJsonObject(details) ? (details as StatusDetails) : undefined,
+    isJsonObject(details) ? (details as StatusDetails) : retryAfterSeconds > 0 ? { retryAfterSeconds } : undefined,
   );
 }

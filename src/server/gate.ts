@@ -2,7 +2,7 @@
 
 import type { Authenticator, Credentials } from "../authn/authenticator.ts";
 import { type Impersonation, impersonationOf } from "../authn/impersonation.ts";
-import { type Authorizer, allows } from "../authz/authorizer.ts";
+import { type Authorizer, allows, type Verdict } from "../authz/authorizer.ts";
 import type { Annotate } from "../model/annotate.ts";
 import type { Action } from "../model/attributes.ts";
 import { equalJson } from "../model/json.ts";
@@ -21,6 +21,16 @@ export interface Gate {
   readonly authorizer: Authorizer;
 }
 
+/** How far a request got. The gate fills it in as it goes, so it also tells of a request that is refused. */
+export interface Passage {
+  /** Who the credential names. */
+  user?: UserInfo;
+  /** Set once every part of the impersonation is allowed. */
+  impersonatedUser?: UserInfo;
+  /** The latest verdict on the request, or the one that refused a part of its impersonation. */
+  verdict?: Verdict;
+}
+
 const NO_VALUES: readonly string[] = [];
 
 /** Resolves to the caller, or throws the 401 or 403. */
@@ -30,6 +40,7 @@ export async function enter(
   { action, path }: Target,
   warn: (text: string) => void,
   annotate: Annotate,
+  passage: Passage = {},
 ): Promise<Caller> {
   const { headers, certificates } = request;
   const recall = new Recall();
@@ -42,8 +53,9 @@ export async function enter(
     annotate,
   };
   const authenticated = await authenticate(gate, credentials);
+  passage.user = authenticated;
   const impersonation = impersonationOf(headers);
-  await authorize(gate, recall, authenticated, impersonation, action);
+  await authorize(gate, recall, authenticated, impersonation, action, passage);
   const user = impersonation?.user ?? authenticated;
   return {
     user,
@@ -53,9 +65,9 @@ export async function enter(
     async confirm() {
       // With one of two credentials withdrawn, the other could name somebody else.
       if (!equalJson(await authenticate(gate, credentials), authenticated)) throw unauthorized();
-      await authorize(gate, recall, authenticated, impersonation, action);
+      await authorize(gate, recall, authenticated, impersonation, action, passage);
     },
-    confirmCreate: () => authorize(gate, recall, authenticated, impersonation, { ...action, verb: "create" }),
+    confirmCreate: () => authorize(gate, recall, authenticated, impersonation, { ...action, verb: "create" }, passage),
   };
 }
 
@@ -72,11 +84,14 @@ async function authorize(
   user: UserInfo,
   impersonation: Impersonation | undefined,
   action: Action,
+  passage: Passage,
 ): Promise<void> {
   const questions = impersonation
     ? [...impersonation.needs.map((need) => ({ user, action: need })), { user: impersonation.user, action }]
     : [{ user, action }];
   for (const question of questions) {
-    if (!(await allows(authorizer, { ...question, recall }))) throw refusal(question);
+    if (question.user === impersonation?.user) passage.impersonatedUser = question.user;
+    passage.verdict = await authorizer.authorize({ ...question, recall });
+    if (passage.verdict.decision !== "allow") throw refusal(question);
   }
 }
