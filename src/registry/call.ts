@@ -36,6 +36,8 @@ export interface Call {
   readonly namespace: string;
   readonly name: string;
   readonly dryRun: boolean;
+  /** The options as the caller gave them, for admission to see. */
+  readonly options?: object;
   /** Comes to own the fields that the write changes. Without one, `managedFields` is stored as it is given. */
   readonly fieldManager?: string;
 }

@@ -25,6 +25,8 @@ export interface ServedKind {
     readonly scale?: ScalePaths;
     readonly openApiSchema: JsonObject;
   };
+  /** For `scale`, the kind that the URL names. */
+  readonly parent?: ServedKind;
   /** Goes to everybody who uses this version. */
   readonly warning?: string;
   /** What a client gets of an object, where that is not all of it. */

@@ -55,7 +55,7 @@ async function admitAndDelete(
   stored: KubeObject,
   options: DeleteOptions,
 ): Attempt<Deleted> {
-  const request = admissionRequest(call, "DELETE", { oldObject: stored });
+  const request = admissionRequest({ ...call, options }, "DELETE", { oldObject: stored });
   await registry.admission.mutate(request);
   checkPreconditions(call, stored, options.preconditions);
   await registry.admission.validate(request);

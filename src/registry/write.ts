@@ -6,7 +6,8 @@ import { conflict, invalid, notFound, type StatusCause } from "../model/status.t
 import { conform } from "../wire/conform.ts";
 import { checkGrowth } from "../wire/patch/bounds.ts";
 import type { Call, Registry } from "./call.ts";
-import { bodyKindOf } from "./decode.ts";
+import { bodyKindOf, decodeObject } from "./decode.ts";
+import { addressOf } from "./equivalents.ts";
 import { finalizerDomainCauses, metadataCauses, metadataUpdateCauses } from "./metadata.ts";
 
 /** Returned by an attempt whose commit met another write. */
@@ -68,15 +69,18 @@ export function admissionRequest(
   return {
     operation,
     resource: call.kind.type.id,
+    address: addressOf((call.kind.parent ?? call.kind).type),
     subresource,
     namespace,
     name: call.name || (object?.metadata.name ?? ""),
     kind: bodyKindOf(call),
     user: caller.user,
     dryRun,
+    options: call.options ?? {},
     object,
     oldObject,
     parent,
+    decode: (value, misfit) => decodeObject(call, { value, duplicateFields: [], fieldValidation: "Ignore" }, misfit),
     may: (action) => caller.may(action),
     warn: (text) => caller.warn(text),
     annotate: caller.annotate,

@@ -131,7 +131,12 @@ function writeCall(
   dryRun: boolean,
   optionsKind: string,
 ): Call & { fieldManager: string } {
-  return { ...call, dryRun, fieldManager: fieldManagerOf(query, header(request, "user-agent"), optionsKind) };
+  const options = {
+    dryRun: query.getAll("dryRun"),
+    fieldManager: query.get("fieldManager"),
+    fieldValidation: query.get("fieldValidation"),
+  };
+  return { ...call, dryRun, options, fieldManager: fieldManagerOf(query, header(request, "user-agent"), optionsKind) };
 }
 
 async function readObject(exchange: Exchange, optionsKind: string): Promise<{ call: Call; sent: KubeObject }> {

@@ -42,6 +42,7 @@ export function scaleKind(objects: ObjectReader, parent: ServedKind): ServedKind
   };
   return {
     type: { ...parent.type, ...SCALE, subresources: [{ name: "scale", kind: SCALE, verbs: [] }] },
+    parent,
     schema: builtInSchema(SCALE),
     rules: rules as KindRules,
     storage: {
