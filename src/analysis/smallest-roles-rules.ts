@@ -1,8 +1,10 @@
 // From requests to rules that allow those and no others.
+
 import { piecesOf, uncovered } from "../authz/rbac/coverage.ts";
 import type { Action, ResourceAttributes } from "../model/attributes.ts";
 import { dnsLabel } from "../model/names.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
+import { joinedAlong } from "./rule-joining.ts";
 
 /** A rule, and where it holds. The namespace "" is the whole cluster. A star in the rule is a wildcard. */
 export interface Permission {
@@ -10,6 +12,7 @@ export interface Permission {
   readonly rule: PolicyRule;
 }
 
+const WRITTEN_ORDER = ["apiGroups", "resources", "resourceNames", "nonResourceURLs", "verbs"] as const;
 const MERGE_ORDER = ["verbs", "resourceNames", "resources", "apiGroups", "nonResourceURLs"] as const;
 
 /**
@@ -40,7 +43,14 @@ function resourcePermission(action: ResourceAttributes): Permission | undefined 
 
 /** The same grants in few rules, in an order that does not depend on the input's. The cluster's come first. */
 export function mergedPermissions(permissions: Iterable<Permission>): Permission[] {
-  return sortedBy(MERGE_ORDER.reduce(mergeAlong, withoutCovered(permissions)), keyOf);
+  const byNamespace = new Map<string, PolicyRule[]>();
+  for (const { namespace, rule } of withoutCovered(permissions)) {
+    if (!byNamespace.get(namespace)?.push(rule)) byNamespace.set(namespace, [rule]);
+  }
+  const joined = [...byNamespace].flatMap(([namespace, rules]) =>
+    MERGE_ORDER.reduce(joinedAlong, rules).map((rule) => ({ namespace, rule: inWrittenOrder(rule) })),
+  );
+  return sortedBy(joined, keyOf);
 }
 
 /** Single grants, none of which another makes. */
@@ -63,23 +73,8 @@ function withoutCovered(permissions: Iterable<Permission>): Permission[] {
   return [...kept.values()];
 }
 
-/** Joining rules that differ in one list alone adds no combination. A rule without that list joins none that has it. */
-function mergeAlong(permissions: readonly Permission[], field: (typeof MERGE_ORDER)[number]): Permission[] {
-  const groups = new Map<string, { first: Permission; words: string[] }>();
-  for (const first of permissions) {
-    const key = keyOf({ ...first, rule: { ...first.rule, [field]: first.rule[field] && [] } });
-    const group = groups.get(key) ?? { first, words: [] };
-    groups.set(key, group);
-    for (const word of first.rule[field] ?? []) group.words.push(word);
-  }
-  return Array.from(groups.values(), ({ first, words }) =>
-    words.length === 0 ? first : { ...first, rule: inWrittenOrder({ ...first.rule, [field]: words.sort() }) },
-  );
-}
-
-function inWrittenOrder({ apiGroups, resources, resourceNames, nonResourceURLs, verbs }: PolicyRule): PolicyRule {
-  if (nonResourceURLs) return { nonResourceURLs, verbs };
-  return resourceNames ? { apiGroups, resources, resourceNames, verbs } : { apiGroups, resources, verbs };
+function inWrittenOrder(rule: PolicyRule): PolicyRule {
+  return Object.fromEntries(WRITTEN_ORDER.flatMap((list) => (rule[list] ? [[list, rule[list].toSorted()]] : [])));
 }
 
 function keyOf({ namespace, rule }: Permission): string {

@@ -2,7 +2,7 @@
 // These are the ids of all the forms that verify. Other differences in encoding are gone once OpenSSL has read it.
 import { createHash, generateKeyPairSync, type KeyObject, type X509Certificate } from "node:crypto";
 import { certificateId } from "../pki/certificate.ts";
-import { contentOf, membersOf, oidOf, soleElement, TAG } from "../pki/der.ts";
+import { contentOf, encode, membersOf, oidOf, soleElement, TAG } from "../pki/der.ts";
 
 const ECDSA = "1.2.840.10045.4.";
 const RSA_PSS = "1.2.840.113549.1.1.10";
@@ -81,11 +81,4 @@ function bytesOf(number: bigint): Buffer {
 function integer(number: bigint): Buffer {
   const bytes = bytesOf(number);
   return encode(TAG.integer, Buffer.alloc(bytes.readUInt8(0) >> 7), bytes);
-}
-
-function encode(tag: number, ...parts: Buffer[]): Buffer {
-  const content = Buffer.concat(parts);
-  const length = bytesOf(BigInt(content.length));
-  const head = content.length < 0x80 ? Buffer.of(tag) : Buffer.of(tag, 0x80 + length.length);
-  return Buffer.concat([head, length, content]);
 }

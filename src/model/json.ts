@@ -9,6 +9,11 @@ export function own<T>(map: Readonly<Record<string, T>> | undefined, key: string
   return map !== undefined && Object.hasOwn(map, key) ? map[key] : undefined;
 }
 
+/** What lies at the end of these keys, through objects alone. */
+export function valueAt(value: unknown, path: readonly string[]): unknown {
+  return path.reduce((parent, key) => (isJsonObject(parent) ? own(parent, key) : undefined), value);
+}
+
 export function setOwn<T>(map: Record<string, T>, key: string, value: T): void {
   if (key === "__proto__")
     Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });

@@ -1,6 +1,8 @@
 // Rules as sets of requests. Whether one covers another is left to the authorizer's own matching.
+
 import { coverageCost, uncovered } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
+import { joinedAlong } from "../rule-joining.ts";
 
 type Field = keyof PolicyRule;
 
@@ -49,16 +51,5 @@ function only(field: Field, words: string[]): PolicyRule {
 
 /** The same requests in fewer rules: those that differ in one field only become one. */
 export function merged(rules: readonly PolicyRule[]): PolicyRule[] {
-  return FIELDS.reduce(mergedAlong, [...rules]);
-}
-
-function mergedAlong(rules: readonly PolicyRule[], field: Field): PolicyRule[] {
-  const alike = new Map<string, { rule: PolicyRule; words: Set<string> }>();
-  for (const rule of rules) {
-    const key = JSON.stringify(FIELDS.map((each) => (each === field ? !rule[each]?.length : rule[each]?.toSorted())));
-    const entry = alike.get(key) ?? { rule, words: new Set() };
-    for (const word of rule[field] ?? []) entry.words.add(word);
-    alike.set(key, entry);
-  }
-  return Array.from(alike.values(), ({ rule, words }) => (words.size > 0 ? { ...rule, [field]: [...words] } : rule));
+  return FIELDS.reduce<PolicyRule[]>(joinedAlong, [...rules]);
 }

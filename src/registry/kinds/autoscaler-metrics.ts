@@ -1,7 +1,6 @@
 // The metrics of a v2 autoscaler in the flat form that v1 keeps in annotations, and back.
-import { isJsonObject, own } from "../../model/json.ts";
+import { isJsonObject, own, valueAt } from "../../model/json.ts";
 import type { JsonObject } from "../../model/objects.ts";
-import { valueAt } from "./checks.ts";
 
 /** The field that holds a metric's numbers: `target` in the spec and `current` in the status. */
 export type Side = "target" | "current";

@@ -1,12 +1,12 @@
 // Autoscalers are stored as v2. What v1 has no field for travels in annotations, so that a round trip loses nothing.
 import { type Causes, invalidValue } from "../../model/causes.ts";
-import { isJsonObject, own } from "../../model/json.ts";
+import { isJsonObject, own, valueAt } from "../../model/json.ts";
 import type { JsonObject, KubeObject, ObjectMeta } from "../../model/objects.ts";
 import { conform } from "../../wire/conform.ts";
 import { builtInSchema } from "../catalog.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { flattened, nested, type Side } from "./autoscaler-metrics.ts";
-import { requiredName, valueAt } from "./checks.ts";
+import { requiredName } from "./checks.ts";
 import { EMPTY, filler } from "./defaults.ts";
 
 interface Autoscaler extends KubeObject {

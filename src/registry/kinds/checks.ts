@@ -1,15 +1,11 @@
 // Checks that the rules of several kinds are made of.
 import { type Causes, duplicate, forbiddenField, immutable, invalidValue, required } from "../../model/causes.ts";
-import { cloneJson, equalJson, isJsonObject, own } from "../../model/json.ts";
+import { cloneJson, equalJson, valueAt } from "../../model/json.ts";
 import type { NameRule } from "../../model/names.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { nameCause } from "../metadata.ts";
 
 const [SHORTEST_TOKEN_SECONDS, LONGEST_TOKEN_SECONDS] = [600, 2 ** 32];
-
-export function valueAt(object: unknown, path: readonly string[]): unknown {
-  return path.reduce((value, step) => (isJsonObject(value) ? own(value, step) : undefined), object);
-}
 
 /** Compares strictly, because an empty object can mean something: `emptyDir: {}` is a volume's source. */
 export function* fixedCauses(object: KubeObject, old: KubeObject | undefined, ...fields: string[]): Causes {

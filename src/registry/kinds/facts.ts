@@ -1,8 +1,10 @@
 // The plain facts of the built-in kinds. Those of RBAC, definitions and signing requests are with their own rules.
+
+import { valueAt } from "../../model/json.ts";
 import { dnsLabel, dnsLabelFromLetter, pathSegment } from "../../model/names.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import type { KindRules } from "../kind-rules.ts";
-import { keepMetadata, valueAt } from "./checks.ts";
+import { keepMetadata } from "./checks.ts";
 
 const upsert = { createsOnUpdate: true };
 const versioned = { updateNeedsVersion: true };

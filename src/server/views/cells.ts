@@ -1,6 +1,6 @@
 // What columns are made of. Any field of a stored object may be absent, so each reader has a value for that.
 
-import { isJsonObject, own } from "../../model/json.ts";
+import { valueAt } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { selectorText } from "../../model/selector-syntax.ts";
 import { since } from "./duration.ts";
@@ -54,7 +54,7 @@ export function sizeAt(...paths: string[]): Cell {
 }
 
 export function at(value: unknown, path: string): unknown {
-  return path.split(".").reduce((parent, key) => (isJsonObject(parent) ? own(parent, key) : undefined), value);
+  return valueAt(value, path.split("."));
 }
 
 export function text(value: unknown, path: string): string {
