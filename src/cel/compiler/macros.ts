@@ -1,0 +1,147 @@
+// Methods whose arguments are evaluated many times, or not at all.
+import type { ASTNode } from "@marcbachmann/cel-js";
+import { fail } from "../errors.ts";
+import { type CelType, isDynamic, parameterOf, types, typeText } from "../types.ts";
+import { BuiltMap, CelMap, isList, noOverload, textLength, type Value } from "../values.ts";
+import { condition, decide } from "./logic.ts";
+import { optionalMacro } from "./optional-macros.ts";
+import { type Compiled, type Frame, type NodeOf, refuse, type Scope } from "./scope.ts";
+
+interface Loop {
+  /** With the loop's variables. */
+  readonly scope: Scope;
+  /** The type of the first variable. */
+  readonly first: CelType;
+  /** Sets the variables for each turn, and yields the first of them. */
+  turns(frame: Frame): Iterable<Value>;
+}
+
+type Macro = (loop: Loop, body: ASTNode, filter: ASTNode | undefined) => Compiled;
+
+function variableTypes(node: ASTNode, range: CelType, count: number): CelType[] {
+  if (range.name === "list") return count === 1 ? [parameterOf(range)] : [types.int, parameterOf(range)];
+  if (range.name === "map" || (isDynamic(range) && range !== types.claim))
+    return [parameterOf(range), parameterOf(range, 1)];
+  const hint = range === types.claim ? "; put dyn() around it" : "";
+  return refuse(node, `a macro needs a list or a map, not ${typeText(range)}${hint}`);
+}
+
+function loopOver(receiver: ASTNode, variables: readonly ASTNode[], scope: Scope): Loop {
+  const range = scope.compile(receiver, scope);
+  const declared = variableTypes(receiver, range.type, variables.length);
+  const locals = variables.map((node, i) => ({
+    name: node.op === "id" ? node.args : refuse(node, "a macro's variable must be a simple name"),
+    type: declared[i] ?? types.dyn,
+  }));
+  if (locals[0]?.name === locals[1]?.name) refuse(receiver, "a macro's two variables must differ");
+  return {
+    scope: { ...scope, locals: [...scope.locals, ...locals] },
+    first: declared[0] ?? types.dyn,
+    turns: (frame) => turns(range.run(frame), scope.locals.length, locals.length === 2, frame),
+  };
+}
+
+function* turns(range: Value, slot: number, paired: boolean, { budget, locals }: Frame): Generator<Value> {
+  const items = range instanceof CelMap ? range.keys(budget) : isList(range) ? range : noOverload("a macro", range);
+  for (let i = 0; i < items.length; i++) {
+    budget.spend(1);
+    const item = items[i] ?? null;
+    const first = paired && isList(range) ? BigInt(i) : item;
+    if (paired) locals[slot + 1] = range instanceof CelMap ? (range.get(item, budget) ?? null) : item;
+    locals[slot] = first;
+    yield first;
+  }
+}
+
+function quantifier(decisive: boolean): Macro {
+  return (loop, body) => {
+    const holds = condition(body, loop.scope);
+    return { type: types.bool, run: (frame) => decide(loop.turns(frame), decisive, frame, () => holds(frame)) };
+  };
+}
+
+/** Gives what `make` makes of each turn that passes the filter. */
+function collector(loop: Loop, filter: ASTNode | undefined): <T>(frame: Frame, make: (first: Value) => T) => T[] {
+  const holds = filter && condition(filter, loop.scope);
+  return <T>(frame: Frame, make: (first: Value) => T): T[] => {
+    const made: T[] = [];
+    for (const first of loop.turns(frame)) if (!holds || holds(frame)) made.push(make(first));
+    return made;
+  };
+}
+
+const existsOne: Macro = (loop, body) => {
+  const collect = collector(loop, body);
+  return { type: types.bool, run: (frame) => collect(frame, () => true).length === 1 };
+};
+
+const filterList: Macro = (loop, body) => {
+  const collect = collector(loop, body);
+  return { type: types.list(loop.first), run: (frame) => collect(frame, (item) => item) };
+};
+
+const transformList: Macro = (loop, body, filter) => {
+  const [collect, { type, run }] = [collector(loop, filter), loop.scope.compile(body, loop.scope)];
+  return { type: types.list(type), run: (frame) => collect(frame, () => run(frame)) };
+};
+
+function mapOf(entries: readonly (readonly [Value, Value])[], { budget }: Frame): CelMap {
+  const map = new BuiltMap();
+  budget.spend(10);
+  for (const [key, value] of entries) {
+    budget.spend(1 + textLength(key) / 10);
+    if (map.get(key) !== undefined) fail("two entries have the same key");
+    map.add(key, value);
+  }
+  return map;
+}
+
+const transformMap: Macro = (loop, body, filter) => {
+  const [collect, { type, run }] = [collector(loop, filter), loop.scope.compile(body, loop.scope)];
+  const entries = (frame: Frame): [Value, Value][] => collect(frame, (key) => [key, run(frame)]);
+  return { type: types.map(loop.first, type), run: (frame) => mapOf(entries(frame), frame) };
+};
+
+function entriesOf(map: Value, { budget }: Frame): [Value, Value][] {
+  if (!(map instanceof CelMap)) return noOverload("transformMapEntry", map);
+  budget.spend(map.keys(budget).length);
+  return map.keys(budget).map((key) => [key, map.get(key, budget) ?? null]);
+}
+
+const transformMapEntry: Macro = (loop, body, filter) => {
+  const [collect, { type, run }] = [collector(loop, filter), loop.scope.compile(body, loop.scope)];
+  if (type.name !== "map" && !isDynamic(type)) refuse(body, `an entry must be a map, not ${typeText(type)}`);
+  return {
+    type: types.map(parameterOf(type), parameterOf(type, 1)),
+    run: (frame) => mapOf(collect(frame, () => entriesOf(run(frame), frame)).flat(), frame),
+  };
+};
+
+/** By name and number of arguments: the macro, and how many of those are variables. */
+const MACROS = new Map<string, [Macro, number]>([
+  ["all/2", [quantifier(false), 1]],
+  ["all/3", [quantifier(false), 2]],
+  ["exists/2", [quantifier(true), 1]],
+  ["exists/3", [quantifier(true), 2]],
+  ["exists_one/2", [existsOne, 1]],
+  ["exists_one/3", [existsOne, 2]],
+  ["existsOne/3", [existsOne, 2]],
+  ["filter/2", [filterList, 1]],
+  ["map/2", [transformList, 1]],
+  ["map/3", [transformList, 1]],
+  ["transformList/3", [transformList, 2]],
+  ["transformList/4", [transformList, 2]],
+  ["transformMap/3", [transformMap, 2]],
+  ["transformMap/4", [transformMap, 2]],
+  ["transformMapEntry/3", [transformMapEntry, 2]],
+  ["transformMapEntry/4", [transformMapEntry, 2]],
+]);
+
+/** Undefined for an ordinary method. */
+export function macro(node: NodeOf<"rcall">, scope: Scope): Compiled | undefined {
+  const [name, receiver, args] = node.args;
+  const [found, body] = [MACROS.get(`${name}/${args.length}`), args.at(-1)];
+  if (!found || !body) return optionalMacro(node, scope);
+  const [expand, count] = found;
+  return expand(loopOver(receiver, args.slice(0, count), scope), body, args.slice(count, -1)[0]);
+}

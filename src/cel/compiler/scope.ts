@@ -1,0 +1,49 @@
+// What the parts of the compiler share. Each syntax node becomes its type and a function that evaluates it.
+import type { ASTNode } from "@marcbachmann/cel-js";
+import type { Budget } from "../budget.ts";
+import { CelCompileError } from "../errors.ts";
+import type { CelType } from "../types.ts";
+import type { Value } from "../values.ts";
+import type { Source } from "./source.ts";
+
+export type NodeOf<Operator> = Extract<ASTNode, { op: Operator }>;
+
+export interface Frame {
+  readonly budget: Budget;
+  /** The macros' variables, by their position in `Scope.locals`. */
+  readonly locals: Value[];
+  variable(name: string, type: CelType): Value;
+}
+
+export interface Compiled {
+  readonly type: CelType;
+  readonly run: (frame: Frame) => Value;
+  /** Set for a literal. */
+  readonly constant?: Value;
+}
+
+export interface Scope {
+  readonly source: Source;
+  readonly variables: Readonly<Record<string, CelType>>;
+  readonly references: Set<string>;
+  readonly locals: readonly { readonly name: string; readonly type: CelType }[];
+  readonly depth: number;
+  /** Pays for the literal patterns of the whole expression. */
+  readonly budget: Budget;
+  /** The arguments of `format` may be a list of mixed types. */
+  readonly mixedLiterals?: boolean;
+  compile(node: ASTNode, scope: Scope): Compiled;
+}
+
+export function refuseAt(text: string, position: number, problem: string): never {
+  const lines = text.slice(0, position).split("\n");
+  throw new CelCompileError(`${problem} (line ${lines.length}, column ${(lines.at(-1) ?? "").length + 1})`);
+}
+
+export function refuse(node: ASTNode, problem: string): never {
+  return refuseAt(node.input, node.pos, problem);
+}
+
+export function constant(type: CelType, value: Value): Compiled {
+  return { type, constant: value, run: () => value };
+}

@@ -1,0 +1,85 @@
+// Between JSON and values. An object is converted only as far as an expression reads it, and only by its own keys.
+import { own, setOwn } from "../model/json.ts";
+import type { JsonObject } from "../model/objects.ts";
+import type { Budget } from "./budget.ts";
+import { fail } from "./errors.ts";
+import { parseDuration, parseTimestamp } from "./time-text.ts";
+import { type CelType, parameterOf, types } from "./types.ts";
+import { CelMap, isList, Opaque, Optional, textLength, typeNameOf, Uint, type Value } from "./values.ts";
+
+const INT_LIMIT = 2 ** 63;
+
+function memberType(type: CelType, index: number): CelType {
+  return type === types.claim ? type : parameterOf(type, index);
+}
+
+class JsonMap extends CelMap {
+  readonly #json: JsonObject;
+  readonly #type: CelType;
+  #read: Map<string, Value> | undefined;
+  #keys: string[] | undefined;
+
+  constructor(json: JsonObject, type: CelType) {
+    super();
+    this.#json = json;
+    this.#type = type;
+  }
+
+  get(name: Value, budget: Budget): Value | undefined {
+    if (typeof name !== "string") return undefined;
+    const known = this.#read?.get(name);
+    if (known !== undefined) return known;
+    const field = this.#type.fields?.get(name);
+    const json = own(this.#json, field?.key ?? name);
+    if (json === undefined || (json === null && field)) return undefined;
+    const value = fromJson(json, field?.type ?? memberType(this.#type, 1), budget);
+    this.#read ??= new Map();
+    this.#read.set(name, value);
+    return value;
+  }
+
+  keys(budget: Budget): readonly string[] {
+    if (this.#keys) return this.#keys;
+    this.#keys = Object.keys(this.#json).filter((key) => this.#json[key] !== undefined);
+    budget.spend(this.#keys.length);
+    return this.#keys;
+  }
+}
+
+export function fromJson(json: unknown, type: CelType, budget: Budget): Value {
+  if (json instanceof Opaque || json instanceof CelMap) return json;
+  if (type.name === "optional_type")
+    return new Optional(json === undefined ? undefined : fromJson(json, parameterOf(type), budget));
+  if (typeof json === "string") return fromText(json, type, budget);
+  if (typeof json === "number") return isDouble(json, type) ? json : BigInt(json);
+  if (typeof json === "boolean" || typeof json === "bigint") return json;
+  if (json === undefined || json === null) return null;
+  if (!Array.isArray(json)) return new JsonMap(json as JsonObject, type);
+  budget.spend(json.length / 2);
+  return json.map((item) => fromJson(item, memberType(type, 0), budget));
+}
+
+function isDouble(json: number, type: CelType): boolean {
+  return type === types.double || type === types.claim || !Number.isInteger(json) || Math.abs(json) >= INT_LIMIT;
+}
+
+function fromText(text: string, type: CelType, budget: Budget): Value {
+  if (type !== types.bytes && type !== types.duration && type !== types.timestamp) return text;
+  budget.spend(5 + text.length / 10);
+  if (type === types.bytes) return Buffer.from(text, "base64");
+  if (type === types.duration) return parseDuration(text);
+  return parseTimestamp(text.includes("T") ? text : `${text}T00:00:00Z`);
+}
+
+export function toJson(value: Value, budget: Budget): unknown {
+  budget.spend(1 + textLength(value) / 10);
+  if (typeof value === "bigint") return Number(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Uint) return Number(value.identity);
+  if (isList(value)) return value.map((item) => toJson(item, budget));
+  if (!(value instanceof CelMap)) return fail(`a result cannot be of type ${typeNameOf(value)}`);
+  const json: JsonObject = {};
+  for (const key of value.keys(budget))
+    setOwn(json, String(toJson(key, budget)), toJson(value.get(key, budget) ?? null, budget));
+  return json;
+}

@@ -1,0 +1,67 @@
+// Durations and timestamps as text, exact to the nanosecond.
+import { fail } from "./errors.ts";
+import { Duration, SECOND, Timestamp } from "./values.ts";
+
+const MILLISECOND = 1_000_000n;
+const UNITS: Record<string, bigint> = {
+  ns: 1n,
+  us: 1000n,
+  µs: 1000n,
+  μs: 1000n,
+  ms: MILLISECOND,
+  s: SECOND,
+  m: 60n * SECOND,
+  h: 3600n * SECOND,
+};
+const LONGEST_DURATION = 200;
+const DURATION_PART = /(\d+|(?=\.\d))(?:\.(\d*))?(ns|[uµμm]s|[smh])/gy;
+const TIMESTAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:[.,](\d+))?(Z|[+-]\d\d:\d\d)$/;
+
+export function parseDuration(text: string): Duration {
+  const unsigned = text.length > LONGEST_DURATION ? "" : text.replace(/^[+-]/, "");
+  if (unsigned === "0") return new Duration(0n);
+  let [total, read] = [0n, 0];
+  for (const [part, whole = "", fraction = "", unit = ""] of unsigned.matchAll(DURATION_PART)) {
+    total += (BigInt(whole + fraction) * (UNITS[unit] ?? 0n)) / 10n ** BigInt(fraction.length);
+    read += part.length;
+  }
+  if (read === 0 || read < unsigned.length) fail("a duration is written like 1h30m, in h, m, s, ms, us and ns");
+  return new Duration(text.startsWith("-") ? -total : total);
+}
+
+export function tryTimestamp(text: string): Timestamp | undefined {
+  const [, local = "", fraction = "", zone = ""] = TIMESTAMP.exec(text) ?? [];
+  const time = Date.parse(local + zone);
+  // Date turns 30 February into a day in March.
+  if (Number.isNaN(time) || !new Date(`${local}Z`).toISOString().startsWith(local)) return undefined;
+  return new Timestamp(BigInt(time) * MILLISECOND + BigInt(fraction.slice(0, 9).padEnd(9, "0")));
+}
+
+export function parseTimestamp(text: string): Timestamp {
+  return tryTimestamp(text) ?? fail("a timestamp is written like 2024-01-31T12:00:00Z");
+}
+
+function nanosecondsOfSecond({ identity }: Timestamp): bigint {
+  return ((identity % SECOND) + SECOND) % SECOND;
+}
+
+export function unixSeconds(time: Timestamp): bigint {
+  return (time.identity - nanosecondsOfSecond(time)) / SECOND;
+}
+
+export function dateOf(time: Timestamp): Date {
+  return new Date(Number(unixSeconds(time) * 1000n + nanosecondsOfSecond(time) / MILLISECOND));
+}
+
+function fractionText(nanoseconds: bigint): string {
+  return nanoseconds === 0n ? "" : `.${`${nanoseconds}`.padStart(9, "0").replace(/0+$/, "")}`;
+}
+
+export function timestampText(time: Timestamp): string {
+  return `${dateOf(time).toISOString().slice(0, 19)}${fractionText(nanosecondsOfSecond(time))}Z`;
+}
+
+export function durationText({ identity }: Duration): string {
+  const size = identity < 0n ? -identity : identity;
+  return `${identity < 0n ? "-" : ""}${size / SECOND}${fractionText(size % SECOND)}s`;
+}
