@@ -1,8 +1,9 @@
 // An object can outlast its namespace: its create was admitted just before the end, or somebody removed the
 // namespace's finalizer. A later namespace of that name must not inherit it, least of all a RoleBinding.
+
 import type { AdmissionPlugin, AdmissionRequest } from "../admission/plugin.ts";
 import type { Change } from "../model/cluster.ts";
-import type { ResourceId } from "../model/objects.ts";
+import type { Awaitable, ResourceId } from "../model/objects.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import { keyOf, parseKey } from "../store/encoding.ts";
 import type { ControllerContext } from "./controllers.ts";
@@ -29,9 +30,9 @@ export class NamespaceLeftovers implements AdmissionPlugin {
   }
 
   /** The create of a namespace waits until nothing is left under its name. */
-  async validate({ resource, operation, name, dryRun }: AdmissionRequest): Promise<void> {
+  validate({ resource, operation, name, dryRun }: AdmissionRequest): Awaitable<void> {
     if (resource !== NAMESPACES || operation !== "CREATE" || dryRun || !this.#isMissing(name)) return;
-    await Promise.all(this.#doomAll(name).map((key) => this.#remove(key)));
+    return Promise.all(this.#doomAll(name).map((key) => this.#remove(key))).then(() => {});
   }
 
   #see(change: Change): void {

@@ -9,6 +9,7 @@ export interface UserInfo {
 }
 
 export const ANONYMOUS = "system:anonymous";
+export const SERVER_USERNAME = "system:apiserver";
 export const AUTHENTICATED = "system:authenticated";
 export const UNAUTHENTICATED = "system:unauthenticated";
 export const MASTERS = "system:masters";

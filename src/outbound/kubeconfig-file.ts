@@ -35,7 +35,7 @@ function serverOf(cluster: KubeconfigSection): Endpoint {
   return { server, ca: cluster.pem("certificate-authority"), serverName: cluster.text("tls-server-name") };
 }
 
-function credentialsOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key" | "token"> {
+export function credentialsOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key" | "token"> {
   refuseAny(user, UNSUPPORTED_FOR_USER, "give a token, a tokenFile or a client certificate");
   return { ...keyPairOf(user), token: tokenSourceOf(user) };
 }

@@ -16,6 +16,8 @@ export interface JsonRequest {
   /** For the whole exchange, so that a server cannot hold a caller by answering slowly. */
   readonly timeoutMs?: number;
   readonly maxAnswerBytes?: number;
+  /** For protocols in which not every 2xx code is a success. */
+  readonly lastSuccessCode?: number;
   readonly clock?: Clock;
 }
 
@@ -32,7 +34,7 @@ export async function requestJson(endpoint: Endpoint, call: JsonRequest): Promis
   const { origin } = new URL(endpoint.server);
   const { code, text, retryAfter } = await exchange(origin, await optionsOf(endpoint, call), call);
   const answer = parseJson(text);
-  if (code < 200 || code > 299) throw failureOf(origin, code, answer, retryAfter);
+  if (code < 200 || code > (call.lastSuccessCode ?? 299)) throw failureOf(origin, code, answer, retryAfter);
   if (answer === undefined) throw new ExchangeError(`the answer of ${origin} is not JSON`);
   return answer;
 }

@@ -101,9 +101,13 @@ export async function admitted<T extends KubeObject>(
   parent?: KubeObject,
 ): Promise<T> {
   const request = admissionRequest(call, "CREATE", { object: sent, parent });
-  const object = await mutated<T>(registry, request);
-  await registry.admission.validate(request);
-  return object;
+  const mutation = registry.admission.mutate(request);
+  await mutation;
+  const validation = registry.admission.validate(request);
+  await validation;
+  // No commit follows that would notice a caller who lost access while a plug-in waited.
+  if (mutation || validation) await call.caller.confirm();
+  return request.object as T;
 }
 
 /** The last checks of a write. Its author may have lost a right that the guard relied on while admission waited. */

@@ -16,7 +16,7 @@ import { type Clock, SECOND } from "../model/clock.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import { REVOCATION_WEBHOOK_PATH } from "../model/types/kubevouch.ts";
 import { PODS } from "../model/types/pod.ts";
-import { AUTHENTICATED, MASTERS } from "../model/users.ts";
+import { AUTHENTICATED, MASTERS, SERVER_USERNAME } from "../model/users.ts";
 import type { Call, Registry } from "../registry/call.ts";
 import { Catalog } from "../registry/catalog.ts";
 import { builtInRules } from "../registry/kinds/index.ts";
@@ -43,10 +43,13 @@ export interface Engine {
   readonly self: LocalClient;
 }
 
-const SERVER_USER = { username: "system:apiserver", groups: [MASTERS, AUTHENTICATED] };
+const SERVER_USER = { username: SERVER_USERNAME, groups: [MASTERS, AUTHENTICATED] };
 
-/** Starts the store and the controllers. Resolves when the engine is ready. */
-export async function startEngine(foundation: Foundation): Promise<Engine> {
+/** Starts the store and the controllers. Resolves when the engine is ready. `prepare` is the last step of the start. */
+export async function startEngine(
+  foundation: Foundation,
+  prepare?: (engine: Engine) => Promise<void>,
+): Promise<Engine> {
   const { options, store, clock, log } = foundation;
   const rbac = new RbacIndex(store);
   const revocations = new RevocationIndex(store);
@@ -55,7 +58,8 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
     withEventWriteTimes(builtInRules({ store, rbac, revocations, gates: options.featureGates, clock }), clock),
     store,
   );
-  const registry = { catalog, store, clock, admission: admission(foundation, authorizer) };
+  const { chain, webhooks } = await admission(foundation, authorizer, catalog);
+  const registry = { catalog, store, clock, admission: chain };
   const self = new LocalClient(registry, {
     user: SERVER_USER,
     authorizer: alwaysAllow,
@@ -67,6 +71,7 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
 
   const controllers = new Controllers(registry, log);
   foundation.onStop(() => controllers.stop());
+  foundation.onStop(() => webhooks.stop());
   const accounts = addControllers(foundation, { controllers, self, rbac });
   addJoiningControllers(foundation, controllers, authorizer);
   const tokens = refusingRevokedTokens(
@@ -102,7 +107,10 @@ export async function startEngine(foundation: Foundation): Promise<Engine> {
     paths,
     log,
   });
-  return { app, paths, registry, controllers, self };
+  const engine = { app, paths, registry, controllers, self };
+  await prepare?.(engine);
+  webhooks.start();
+  return engine;
 }
 
 /** The request after a namespace's is often a pod's, which is refused until the default account exists. */

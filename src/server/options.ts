@@ -14,6 +14,8 @@ export const ADMISSION_PLUGINS = [
   "CertificateApproval",
   "CertificateSigning",
   "CertificateSubjectRestriction",
+  "MutatingAdmissionWebhook",
+  "ValidatingAdmissionWebhook",
 ] as const;
 export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 
@@ -49,6 +51,9 @@ export interface ServerOptions {
 
   readonly authorizationMode: readonly AuthorizationMode[];
   readonly disableAdmissionPlugins: readonly string[];
+  readonly admissionControlConfigFile?: string;
+  /** From `NAMESPACE/NAME` to `HOST:PORT`. */
+  readonly webhookServiceAddress?: ReadonlyMap<string, string>;
 
   /** The first one signs. */
   readonly serviceAccountIssuer: readonly [string, ...string[]];

@@ -50,10 +50,11 @@ export async function startServer(options: ServerOptions, { clock, log, seed }: 
       onStop: (step) => void undo.push(step),
     };
     const upkeep = new KeyUpkeep(foundation);
-    const engine = await startEngine(foundation);
-    undo.push(() => upkeep.stop());
-    await upkeep.start();
-    await seed?.(engine);
+    const engine = await startEngine(foundation, async (started) => {
+      undo.push(() => upkeep.stop());
+      await upkeep.start();
+      await seed?.(started);
+    });
 
     const { bindAddress: host, securePort: port } = options;
     const listener = new Listener(engine.app, { host, port, certificates: keys, log });

@@ -7,6 +7,7 @@ export const ADMISSION_GROUP = "admissionregistration.k8s.io";
 export const MUTATING_WEBHOOKS: ResourceId<WebhookConfiguration> = `mutatingwebhookconfigurations.${ADMISSION_GROUP}`;
 export const VALIDATING_WEBHOOKS: ResourceId<WebhookConfiguration> = `validatingwebhookconfigurations.${ADMISSION_GROUP}`;
 
+export const DEFAULT_TIMEOUT_SECONDS = 10;
 export const REVIEW_VERSIONS: readonly string[] = ["v1", "v1beta1"];
 
 export interface AdmissionRule {

@@ -4,6 +4,7 @@ import type { Clock } from "../../model/clock.ts";
 import type { FeatureGates } from "../../model/feature-gates.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import type { ResourceId } from "../../model/objects.ts";
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from "../../model/types/admission.ts";
 import { SIGNING_REQUESTS } from "../../model/types/certificates.ts";
 import { CONFIG_MAPS, NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { DEFINITIONS } from "../../model/types/definitions.ts";
@@ -45,6 +46,7 @@ import { signingRequestRules } from "./signing-request.ts";
 import { attachmentRules, csiDriverRules, csiNodeRules, storageClassRules } from "./storage.ts";
 import { podTemplateRules } from "./template.ts";
 import { claimRules, volumeRules } from "./volumes.ts";
+import { mutatingWebhookRules, validatingWebhookRules } from "./webhook-configuration.ts";
 import {
   daemonSetRules,
   deploymentRules,
@@ -105,6 +107,8 @@ export function builtInRules({ store, rbac, revocations, gates, clock }: Sources
     ["runtimeclasses.node.k8s.io", { validate: fixed("handler") }],
     [SIGNING_REQUESTS, signingRequestRules(clock)],
     [REVOCATIONS, revocationRules(revocations)],
+    [MUTATING_WEBHOOKS, mutatingWebhookRules],
+    [VALIDATING_WEBHOOKS, validatingWebhookRules],
     [ROLES, roleRules(rbac)],
     [CLUSTER_ROLES, roleRules(rbac)],
     [ROLE_BINDINGS, bindingRules(rbac)],

@@ -7,16 +7,20 @@ import { ConfigSection } from "./config-section.ts";
 
 export interface ConfigFormat {
   readonly kind: string;
+  /** What an earlier version called the kind. */
+  readonly olderKind?: string;
   readonly apiVersions: readonly string[];
   /** The top-level fields besides `apiVersion` and `kind`. */
   readonly fields: readonly string[];
 }
 
 /** The top level of the file. Every problem is a UsageError of one line that names the file. */
-export function readConfigFile(path: string, { kind, apiVersions, fields }: ConfigFormat): ConfigSection {
+export function readConfigFile(path: string, format: ConfigFormat): ConfigSection {
+  const { kind, olderKind = kind, apiVersions, fields } = format;
   const value = parseYaml(path, readConfigText(path));
   // The wrong file is a better explanation than its first unknown field.
-  if (!isJsonObject(value) || value.kind !== kind) throw new UsageError(`${path}: kind: must be ${kind}`);
+  if (!isJsonObject(value) || (value.kind !== kind && value.kind !== olderKind))
+    throw new UsageError(`${path}: kind: must be ${kind}`);
   const top = new ConfigSection(path, "", value, ["apiVersion", "kind", ...fields]);
   top.oneOf("apiVersion", apiVersions);
   return top;

@@ -4,16 +4,38 @@ import {
   certificateSubjectRestriction,
 } from "../../admission/certificates.ts";
 import { admissionChain } from "../../admission/chain.ts";
+import type { MatchSources } from "../../admission/matching.ts";
 import { namespaceLifecycle } from "../../admission/namespace-lifecycle.ts";
 import { nodeRestriction } from "../../admission/node-restriction/index.ts";
 import type { AdmissionPlugin } from "../../admission/plugin.ts";
 import { serviceAccountAdmission } from "../../admission/service-account/index.ts";
 import { taintNodesByCondition } from "../../admission/taint-nodes-by-condition.ts";
+import type { WebhookSources } from "../../admission/webhooks/dispatcher.ts";
+import { Webhooks } from "../../admission/webhooks/index.ts";
 import type { Authorizer } from "../../authz/authorizer.ts";
+import type { Catalog } from "../../registry/catalog.ts";
+import { equivalentForms } from "../../registry/equivalents.ts";
 import type { Foundation } from "../foundation.ts";
 import { ADMISSION_PLUGINS, type AdmissionPluginName } from "../options.ts";
 
-export function admission({ options, store: objects }: Foundation, authorizer: Authorizer): Required<AdmissionPlugin> {
+export interface Admission {
+  readonly chain: Required<AdmissionPlugin>;
+  readonly webhooks: Webhooks;
+}
+
+export async function admission(foundation: Foundation, authorizer: Authorizer, catalog: Catalog): Promise<Admission> {
+  const { options, store: objects, clock, log, metrics } = foundation;
+  const matching: MatchSources = { objects, equivalents: (request) => equivalentForms(catalog, request) };
+  const webhooks = new Webhooks(objects, {
+    ...matching,
+    authorizer,
+    clock,
+    log,
+    metrics,
+    serviceAddresses: options.webhookServiceAddress,
+    credentials: await webhookCredentials(foundation),
+  });
+  const enabled: AdmissionPlugin[] = [];
   const plugins: Record<AdmissionPluginName, () => AdmissionPlugin> = {
     NamespaceLifecycle: () => namespaceLifecycle({ objects }),
     ServiceAccount: () => serviceAccountAdmission({ objects }),
@@ -22,7 +44,15 @@ export function admission({ options, store: objects }: Foundation, authorizer: A
     CertificateApproval: certificateApproval,
     CertificateSigning: certificateSigning,
     CertificateSubjectRestriction: certificateSubjectRestriction,
+    MutatingAdmissionWebhook: () => webhooks.mutating(admissionChain([...enabled])),
+    ValidatingAdmissionWebhook: () => webhooks.validating(),
   };
-  const enabled = ADMISSION_PLUGINS.filter((name) => !options.disableAdmissionPlugins.includes(name));
-  return admissionChain(enabled.map((name) => plugins[name]()));
+  for (const name of ADMISSION_PLUGINS)
+    if (!options.disableAdmissionPlugins.includes(name)) enabled.push(plugins[name]());
+  return { chain: admissionChain(enabled), webhooks };
+}
+
+async function webhookCredentials({ options, log }: Foundation): Promise<WebhookSources["credentials"]> {
+  const path = options.admissionControlConfigFile;
+  return path === undefined ? {} : (await import("../config/admission.ts")).readWebhookCredentials(path, log);
 }
