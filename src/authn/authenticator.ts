@@ -8,6 +8,7 @@ import type { UserInfo } from "../model/users.ts";
 export interface Credentials {
   /** Every value of a header, in order. The name is in lower case. */
   header(name: string): readonly string[];
+  headerNames(): Iterable<string>;
   /** The client's chain as sent, leaf first and unverified. The same array for every request of a connection. */
   readonly certificates: readonly X509Certificate[];
   /** The decoded path of the request. */

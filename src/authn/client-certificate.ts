@@ -26,6 +26,7 @@ const OUT_OF_DATE = refused("it or one of its issuers has expired or is not vali
 export function clientCertificateAuthenticator(
   authorities: () => readonly X509Certificate[],
   clock: Clock,
+  identify: (leaf: Certificate) => Authentication = namedBySubject,
 ): Authenticator {
   let trust = trustIn(authorities());
   return {
@@ -35,7 +36,7 @@ export function clientCertificateAuthenticator(
       const { roots, connections } = trust;
       let checked = connections.get(certificates);
       if (!checked) {
-        checked = check(certificates, roots);
+        checked = check(certificates, roots, identify);
         connections.set(certificates, checked);
       }
       const now = clock.now();
@@ -49,12 +50,16 @@ function trustIn(authorities: readonly X509Certificate[]): Trust {
   return { authorities, roots: authorities.map(parseCertificate), connections: new WeakMap() };
 }
 
-function check(certificates: readonly X509Certificate[], roots: readonly Certificate[]): Checked {
+function check(
+  certificates: readonly X509Certificate[],
+  roots: readonly Certificate[],
+  identify: (leaf: Certificate) => Authentication,
+): Checked {
   const chain = checkClientChain(certificates, roots);
   return chain.trusted ? { result: identify(chain.leaf), periods: chain.periods } : { result: refused(chain.reason) };
 }
 
-function identify({ subject: { commonName, organizations, uids }, x509 }: Certificate): Authentication {
+function namedBySubject({ subject: { commonName, organizations, uids }, x509 }: Certificate): Authentication {
   if (commonName === "") return PASSED;
   const [uid] = uids;
   if (uids.length > 1 || uid === "") return refused("its subject has an empty uid or more than one");

@@ -14,13 +14,18 @@ import type { RevocationIndex } from "./revocation-index.ts";
 
 const FAILED: Authentication = { outcome: "failed", reason: REVOKED };
 
-export function refusingRevokedTokens(tokens: TokenAuthenticator, revocations: RevocationIndex): TokenAuthenticator {
+/** Only a token of `ownIssuers` shows when an id expires: another issuer could end a revocation by copying the id. */
+export function refusingRevokedTokens(
+  tokens: TokenAuthenticator,
+  revocations: RevocationIndex,
+  ownIssuers: readonly unknown[],
+): TokenAuthenticator {
   return {
     authenticateToken: (token, audiences, warn, recall, annotate) =>
       unlessRevoked(tokens.authenticateToken(token, audiences, warn, recall, annotate), revocations, (id) => {
         if (!revocations.has(id)) return false;
-        const { jti, exp } = parseJwt(token.trim())?.payload ?? {};
-        if (typeof jti === "string" && tokenId(jti) === id)
+        const { iss, jti, exp } = parseJwt(token.trim())?.payload ?? {};
+        if (ownIssuers.includes(iss) && typeof jti === "string" && tokenId(jti) === id)
           revocations.witness(id, typeof exp === "number" ? exp * SECOND : Number.POSITIVE_INFINITY);
         return true;
       }),

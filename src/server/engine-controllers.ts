@@ -1,6 +1,7 @@
 // Which controllers run, and as whom.
 import type { Authorizer } from "../authz/authorizer.ts";
 import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
+import { authenticationInfoPublisher } from "../controllers/authentication-info.ts";
 import { bootstrapTokenCleaner, clusterInfoSigner } from "../controllers/bootstrap-tokens.ts";
 import type { Controllers } from "../controllers/controllers.ts";
 import { definitionStatus } from "../controllers/definitions.ts";
@@ -16,6 +17,7 @@ import { roleAggregation } from "../controllers/role-aggregation.ts";
 import { namespaceRestoration } from "../controllers/system-namespaces.ts";
 import type { WorkQueue } from "../controllers/work-queue.ts";
 import type { LocalClient } from "../registry/local-client.ts";
+import { publishedInfo } from "./authentication/published-info.ts";
 import type { Foundation } from "./foundation.ts";
 
 interface Parts {
@@ -25,7 +27,9 @@ interface Parts {
 }
 
 /** Returns the queue of namespaces that may lack their default account. */
-export function addControllers({ options, keys }: Foundation, { controllers, self, rbac }: Parts): WorkQueue {
+export function addControllers(foundation: Foundation, { controllers, self, rbac }: Parts): WorkQueue {
+  const { options, keys } = foundation;
+  authenticationInfoPublisher(controllers.contextWith(self, "authentication-info"), publishedInfo(foundation));
   rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys);
   roleAggregation(controllers.contextFor("clusterrole-aggregation-controller"), rbac);
   const collector = controllers.contextFor("generic-garbage-collector");

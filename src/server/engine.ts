@@ -1,7 +1,6 @@
 // Puts the stages together: a whole server but for its socket.
 
 import { admissionChain } from "../admission/chain.ts";
-import { refusingRevokedTokens } from "../authn/revocation.ts";
 import { RevocationIndex } from "../authn/revocation-index.ts";
 import { alwaysAllow } from "../authz/always.ts";
 import { RbacIndex } from "../authz/rbac/rbac-index.ts";
@@ -30,7 +29,7 @@ import type { App } from "./http.ts";
 import { legacyTokens } from "./legacy-tokens.ts";
 import { PathRoutes } from "./paths.ts";
 import { admission } from "./stages/admission.ts";
-import { requestAuthentication, tokenAuthentication } from "./stages/authentication.ts";
+import { authentication } from "./stages/authentication.ts";
 import { authorization } from "./stages/authorization.ts";
 import { revocationWebhook } from "./webhooks/revocation.ts";
 
@@ -74,10 +73,8 @@ export async function startEngine(
   foundation.onStop(() => webhooks.stop());
   const accounts = addControllers(foundation, { controllers, self, rbac });
   addJoiningControllers(foundation, controllers, authorizer);
-  const tokens = refusingRevokedTokens(
-    await tokenAuthentication(foundation, legacyTokens(foundation, { controllers, self })),
-    revocations,
-  );
+  const legacy = legacyTokens(foundation, { controllers, self });
+  const { tokens, authenticator } = await authentication(foundation, legacy, revocations);
   revocationExpiry(controllers.contextWith(self, "revocation-expiry"), revocations);
   if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle")) {
     const leftovers = new NamespaceLeftovers(controllers.contextFor("namespace-controller"));
@@ -97,7 +94,7 @@ export async function startEngine(
   const paths = new PathRoutes(catalog, checks);
   paths.addPost(REVOCATION_WEBHOOK_PATH, revocationWebhook(revocations));
   const app = createApp({
-    gate: { store, authenticator: requestAuthentication(foundation, tokens, revocations), authorizer },
+    gate: { store, authenticator, authorizer },
     resources: {
       registry,
       watches,

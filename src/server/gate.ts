@@ -46,6 +46,7 @@ export async function enter(
   const recall = new Recall();
   const credentials = {
     header: (name: string) => headers.get(name) ?? NO_VALUES,
+    headerNames: () => headers.keys(),
     certificates,
     path,
     recall,

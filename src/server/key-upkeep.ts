@@ -61,7 +61,9 @@ export class KeyUpkeep {
 
   #warnOfEnds(): void {
     const { keys, clock, log } = this.#foundation;
-    const texts = pemBlocks([keys.serving.cert, keys.servingRoot, ...keys.clientAuthorities].join("\n"));
+    const texts = pemBlocks(
+      [keys.serving.cert, keys.servingRoot, ...keys.clientAuthorities, ...keys.proxyAuthorities].join("\n"),
+    );
     for (const text of new Set(texts.map((block) => block.text)))
       warnOfEnd(new X509Certificate(text), clock.now(), log);
   }

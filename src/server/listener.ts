@@ -14,6 +14,7 @@ export interface Certificates {
   readonly serving: { readonly cert: string; readonly key: string };
   /** Named to clients, so that they can choose a certificate. The authenticators verify it, not the handshake. */
   readonly clientAuthorities: readonly X509Certificate[];
+  readonly proxyAuthorities: readonly X509Certificate[];
 }
 
 export interface ListenerOptions {
@@ -119,8 +120,9 @@ export class Listener {
   }
 }
 
-function secureContextOf({ serving, clientAuthorities }: Certificates): SecureContextOptions {
-  return { ...serving, ca: clientAuthorities.map(String), minVersion: "TLSv1.2", secureOptions: SECURE_OPTIONS };
+function secureContextOf({ serving, clientAuthorities, proxyAuthorities }: Certificates): SecureContextOptions {
+  const ca = [...clientAuthorities, ...proxyAuthorities].map(String);
+  return { ...serving, ca, minVersion: "TLSv1.2", secureOptions: SECURE_OPTIONS };
 }
 
 function track<T extends NodeJS.EventEmitter>(open: Set<T>, item: T): void {

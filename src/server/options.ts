@@ -1,6 +1,7 @@
 import { DAY, HOUR } from "../model/clock.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
+import type { AuthenticationOptions } from "./authentication/options.ts";
 
 export const AUTHORIZATION_MODES = ["Node", "RBAC", "AlwaysAllow", "AlwaysDeny"] as const;
 export type AuthorizationMode = (typeof AUTHORIZATION_MODES)[number];
@@ -20,7 +21,7 @@ export const ADMISSION_PLUGINS = [
 export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 
 /** Each is the flag of `kubevouch serve` of the same name. Durations are in milliseconds. */
-export interface ServerOptions {
+export interface ServerOptions extends AuthenticationOptions {
   /** Undefined keeps everything in memory. */
   readonly dataDir: string | undefined;
   /** 0 keeps Events for ever. */
@@ -36,7 +37,6 @@ export interface ServerOptions {
 
   readonly clientCaFile?: string;
   readonly tokenAuthFile?: string;
-  readonly anonymousAuth: boolean;
   readonly enableBootstrapTokenAuth: boolean;
 
   readonly clusterSigningDuration: number;
@@ -78,7 +78,6 @@ export const DEFAULT_OPTIONS: ServerOptions = {
   featureGates: DEFAULT_FEATURE_GATES,
   bindAddress: "127.0.0.1",
   securePort: 6443,
-  anonymousAuth: true,
   enableBootstrapTokenAuth: false,
   clusterSigningDuration: 365 * DAY,
   authorizationMode: ["Node", "RBAC"],

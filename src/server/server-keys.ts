@@ -19,6 +19,8 @@ export interface ServerKeys extends TokenKeys {
   /** What clients verify the server with, in PEM form. */
   readonly rootCa: string;
   readonly clientAuthorities: readonly X509Certificate[];
+  /** Those of front proxies. */
+  readonly proxyAuthorities: readonly X509Certificate[];
   /** Absent where clients are trusted through a CA that is not the server's own. */
   readonly administrator: KeyPair | undefined;
   readonly signingAuthorities: SigningAuthorities;
@@ -54,8 +56,9 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
   };
   const givenPair = givenServingPair(options);
   const givenClients = givenFile(options.clientCaFile, readAuthorities);
+  const givenProxies = givenFile(options.requestheaderClientCaFile, readAuthorities);
   const givenRoot = givenFile(options.rootCaFile, readBundle);
-  const files = [givenRoot, givenClients, givenPair].filter((file) => file !== undefined);
+  const files = [givenRoot, givenClients, givenProxies, givenPair].filter((file) => file !== undefined);
   for (const file of files) file.onChange(changed);
   const tokens = await loadTokenKeys(options, generated);
   const signing = await loadSigningAuthorities(options, generated);
@@ -94,6 +97,9 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
     },
     get clientAuthorities() {
       return givenClients?.current ?? own;
+    },
+    get proxyAuthorities() {
+      return givenProxies?.current ?? [];
     },
     get administrator() {
       return administrator?.current;

@@ -80,7 +80,7 @@ export class KeyRing implements Signer {
 
   /** The key that made the signature. A `kid` narrows the search; nothing in the token can widen it. */
   signerOf(jwt: Jwt): VerifyingKey | undefined {
-    return this.verifying.find((key) => (jwt.keyId === "" || jwt.keyId === key.id) && made(key, jwt));
+    return this.verifying.find((key) => (jwt.keyId === "" || jwt.keyId === key.id) && hasSigned(key, jwt));
   }
 }
 
@@ -116,13 +116,13 @@ function describe(key: KeyObject): VerifyingKey {
   return { id: createHash("sha256").update(spki).digest("base64url"), algorithm, publicKey };
 }
 
-function algorithmOf(key: KeyObject): string | undefined {
+export function algorithmOf(key: KeyObject): string | undefined {
   const { modulusLength = 0, namedCurve = "" } = key.asymmetricKeyDetails ?? {};
   return key.asymmetricKeyType === "rsa" && modulusLength >= 1024 ? "RS256" : CURVE_ALGORITHMS.get(namedCurve);
 }
 
 /** The key decides which algorithms are possible, so `none` and HMAC with a public key never are. */
-function made(key: VerifyingKey, { algorithm, signed, signature }: Jwt): boolean {
+export function hasSigned(key: VerifyingKey, { algorithm, signed, signature }: Jwt): boolean {
   if (!(key.algorithm === "RS256" ? RSA_ALGORITHMS : [key.algorithm]).includes(algorithm)) return false;
   const options = { key: key.publicKey, dsaEncoding: "ieee-p1363" as const, ...(algorithm.startsWith("PS") && PSS) };
   return verify(hashOf(algorithm), Buffer.from(signed), options, signature);

@@ -1,53 +1,92 @@
+// The order in which credentials are tried. A way in that no flag asks for is not loaded.
 import type { Authenticator, TokenAuthenticator } from "../../authn/authenticator.ts";
 import { bearerAuthenticator } from "../../authn/bearer.ts";
 import { bootstrapTokenAuthenticator } from "../../authn/bootstrap-token.ts";
 import { clientCertificateAuthenticator } from "../../authn/client-certificate.ts";
-import { requestChain } from "../../authn/request-chain.ts";
-import { refusingRevoked } from "../../authn/revocation.ts";
+import { type AnonymousAccess, requestChain } from "../../authn/request-chain.ts";
+import { refusingRevoked, refusingRevokedTokens } from "../../authn/revocation.ts";
 import type { RevocationIndex } from "../../authn/revocation-index.ts";
 import { serviceAccountAuthenticator } from "../../authn/service-account.ts";
 import { tokenChain } from "../../authn/token-chain.ts";
 import { LiveObjects } from "../../tokens/live-objects.ts";
 import { TokenVerifier } from "../../tokens/verifier.ts";
+import { checkAuthenticationOptions } from "../authentication/options.ts";
 import type { Foundation } from "../foundation.ts";
 import { apiAudiencesOf } from "../options.ts";
 
-export async function tokenAuthentication(
-  { options, keys, store, clock, log }: Foundation,
-  legacy: (live: LiveObjects) => TokenAuthenticator,
-): Promise<TokenAuthenticator> {
+type Legacy = (live: LiveObjects) => TokenAuthenticator;
+
+export async function authentication(
+  foundation: Foundation,
+  legacy: Legacy,
+  revocations: RevocationIndex,
+): Promise<{ tokens: TokenAuthenticator; authenticator: Authenticator }> {
+  const { options } = foundation;
+  checkAuthenticationOptions(options);
+  const configured =
+    options.authenticationConfig || options.oidcIssuerUrl
+      ? await (await import("../authentication/configured.ts")).configuredAuthentication(foundation)
+      : undefined;
+  const members = await tokenMembers(foundation, ownTokens(foundation, legacy), configured?.jwts, revocations);
+  const tokens = refusingRevokedTokens(tokenChain(members), revocations, options.serviceAccountIssuer);
+  const anonymous = anonymousAccess(foundation, configured?.anonymous);
+  return { tokens, authenticator: requestChain(await requestMembers(foundation, tokens, revocations), { anonymous }) };
+}
+
+function ownTokens({ options, keys, store, clock }: Foundation, legacy: Legacy): TokenAuthenticator[] {
+  const live = new LiveObjects(store);
+  const verifier = new TokenVerifier({
+    keys: keys.tokenKeys,
+    issuers: options.serviceAccountIssuer,
+    apiAudiences: apiAudiencesOf(options),
+    live,
+    clock,
+  });
+  return [serviceAccountAuthenticator(verifier), legacy(live)];
+}
+
+async function tokenMembers(
+  foundation: Foundation,
+  own: readonly TokenAuthenticator[],
+  jwts: TokenAuthenticator | undefined,
+  revocations: RevocationIndex,
+): Promise<TokenAuthenticator[]> {
+  const { options, store, clock, log } = foundation;
   const apiAudiences = apiAudiencesOf(options);
   const members: TokenAuthenticator[] = [];
   if (options.tokenAuthFile) {
     const { tokenFileAuthenticator } = await import("../../authn/token-file.ts");
     members.push(tokenFileAuthenticator(options.tokenAuthFile, apiAudiences, log));
   }
-  const live = new LiveObjects(store);
-  const verifier = new TokenVerifier({
-    keys: keys.tokenKeys,
-    issuers: options.serviceAccountIssuer,
-    apiAudiences,
-    live,
-    clock,
-  });
-  members.push(serviceAccountAuthenticator(verifier), legacy(live));
+  members.push(...own);
   if (options.enableBootstrapTokenAuth) members.push(bootstrapTokenAuthenticator(store, apiAudiences, clock));
-  return tokenChain(members);
+  if (jwts) members.push(jwts);
+  if (options.authenticationTokenWebhookConfigFile) {
+    const { tokenWebhook } = await import("../authentication/token-webhook.ts");
+    members.push(tokenWebhook(foundation, options.authenticationTokenWebhookConfigFile, tokenChain(own), revocations));
+  }
+  return members;
 }
 
-export function requestAuthentication(
-  { options, keys, clock }: Foundation,
+async function requestMembers(
+  foundation: Foundation,
   tokens: TokenAuthenticator,
   revocations: RevocationIndex,
-): Authenticator {
+): Promise<Authenticator[]> {
+  const { options, keys, clock } = foundation;
   const members = [
     clientCertificateAuthenticator(() => keys.clientAuthorities, clock),
     bearerAuthenticator(tokens, apiAudiencesOf(options)),
   ];
+  if (options.requestheaderClientCaFile) {
+    const { frontProxy } = await import("../authentication/front-proxy.ts");
+    members.unshift(frontProxy(foundation, revocations));
+  }
+  return members.map((member) => refusingRevoked(member, revocations, () => keys.clientAuthorities));
+}
+
+function anonymousAccess({ options }: Foundation, configured: AnonymousAccess | undefined): AnonymousAccess {
+  const access = configured ?? options.anonymousAuth ?? true;
   // Together the two would let anybody do anything.
-  const anonymous = options.anonymousAuth && !options.authorizationMode.includes("AlwaysAllow");
-  return requestChain(
-    members.map((member) => refusingRevoked(member, revocations, () => keys.clientAuthorities)),
-    { anonymous },
-  );
+  return access === true ? !options.authorizationMode.includes("AlwaysAllow") : access;
 }

@@ -1,0 +1,68 @@
+import type { Awaitable } from "../model/objects.ts";
+import { CREDENTIAL_ID } from "../model/users.ts";
+import { type Certificate, certificateId } from "../pki/certificate.ts";
+import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";
+
+/** The headers in which a proxy names the user, in any case. */
+export interface ProxyHeaders {
+  readonly username: readonly string[];
+  readonly uid: readonly string[];
+  readonly groups: readonly string[];
+  readonly extraPrefixes: readonly string[];
+}
+
+const NOT_ALLOWED: Authentication = { outcome: "failed", reason: "the certificate's name is not a front proxy's" };
+
+/** Who the holder of a certificate from the proxies' CA is. With no allowed names, any name will do, or none. */
+export function proxyIdentity(allowedNames: readonly string[]): (leaf: Certificate) => Authentication {
+  return ({ subject: { commonName }, x509 }) => {
+    if (allowedNames.length > 0 && !allowedNames.includes(commonName)) return NOT_ALLOWED;
+    const extra = { [CREDENTIAL_ID]: [certificateId(x509)] };
+    return { outcome: "accepted", user: { username: commonName, groups: [], extra } };
+  };
+}
+
+/** The headers count only on a request whose sender `proxies` accepts. */
+export function frontProxyAuthenticator(proxies: Authenticator, headers: ProxyHeaders): Authenticator {
+  return {
+    authenticate(credentials: Credentials): Awaitable<Authentication> {
+      const named = (sender: Authentication): Authentication =>
+        sender.outcome === "accepted" ? userIn(credentials, headers) : sender;
+      const sender = proxies.authenticate(credentials);
+      return sender instanceof Promise ? sender.then(named) : named(sender);
+    },
+  };
+}
+
+function userIn(credentials: Credentials, headers: ProxyHeaders): Authentication {
+  const valuesOf = (name: string): readonly string[] => credentials.header(name.toLowerCase());
+  const firstOf = (names: readonly string[]): string | undefined =>
+    names.map((name) => valuesOf(name)[0]).find(Boolean);
+  const username = firstOf(headers.username);
+  if (!username) return PASSED;
+  const uid = firstOf(headers.uid);
+  const groups = headers.groups.flatMap(valuesOf).filter(Boolean);
+  const extra = extraIn(credentials, headers.extraPrefixes);
+  const user = { username, ...(uid && { uid }), groups, ...(extra.size > 0 && { extra: Object.fromEntries(extra) }) };
+  return { outcome: "accepted", user };
+}
+
+function extraIn(credentials: Credentials, prefixes: readonly string[]): Map<string, string[]> {
+  const extra = new Map<string, string[]>();
+  for (const prefix of prefixes.map((each) => each.toLowerCase())) {
+    for (const name of credentials.headerNames()) {
+      if (!name.startsWith(prefix)) continue;
+      const key = decodedIfPossible(name.slice(prefix.length));
+      extra.set(key, [...(extra.get(key) ?? []), ...credentials.header(name)]);
+    }
+  }
+  return extra;
+}
+
+function decodedIfPossible(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,88 @@
+import { hash } from "node:crypto";
+import { type Clock, SECOND } from "../../model/clock.ts";
+import type { Log } from "../../model/log.ts";
+import type { Distribution, Family, Metrics } from "../../model/metrics.ts";
+import type { Awaitable } from "../../model/objects.ts";
+import type { Recall } from "../../model/recall.ts";
+import { parseJwt } from "../../tokens/jwt.ts";
+import { type Authentication, PASSED, type TokenAuthenticator } from "../authenticator.ts";
+import type { JwtIssuer } from "./issuer.ts";
+import { IssuerKeys } from "./issuer-keys.ts";
+import { IssuerTokens } from "./issuer-tokens.ts";
+
+interface Options {
+  readonly apiAudiences: readonly string[];
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly metrics: Metrics;
+}
+
+interface Trusted {
+  readonly tokens: IssuerTokens;
+  readonly label: string;
+}
+
+const LATENCY = {
+  name: "apiserver_authentication_jwt_authenticator_latency_seconds",
+  help: "How long the check of a configured issuer's token took.",
+  labels: ["result", "jwt_issuer_hash"],
+};
+
+/** Google's tokens may leave the scheme out of their issuer. */
+const GOOGLE = "accounts.google.com";
+
+/** The tokens of other issuers. Whatever their `aud`, they count as having the API audiences and no others. */
+export class JwtAuthenticator implements TokenAuthenticator {
+  readonly #options: Options;
+  readonly #latency: Family<Distribution>;
+  #issuers = new Map<unknown, Trusted>();
+  #keys = new Map<string, IssuerKeys>();
+
+  constructor(options: Options) {
+    this.#options = options;
+    this.#latency = options.metrics.histogram(
+      LATENCY,
+      [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10],
+    );
+  }
+
+  /** Takes the place of the earlier issuers at once. One that is found where it was keeps its keys. */
+  trust(issuers: readonly JwtIssuer[]): void {
+    const { clock, log } = this.#options;
+    const earlier = this.#keys;
+    this.#keys = new Map();
+    this.#issuers = new Map();
+    for (const issuer of issuers) {
+      const place = JSON.stringify(issuer.location);
+      const keys = earlier.get(place) ?? new IssuerKeys(issuer.location, clock, log);
+      earlier.delete(place);
+      this.#keys.set(place, keys);
+      const { url } = issuer.location;
+      this.#issuers.set(url, { tokens: new IssuerTokens(issuer, keys, clock), label: `sha256:${hash("sha256", url)}` });
+    }
+    for (const keys of earlier.values()) keys.stop();
+  }
+
+  authenticateToken(
+    token: string,
+    wanted: readonly string[],
+    warn: (text: string) => void,
+    recall?: Recall,
+  ): Awaitable<Authentication> {
+    const issuers = this.#issuers;
+    const jwt = issuers.size > 0 ? parseJwt(token) : undefined;
+    const trusted = jwt && issuers.get(jwt.payload.iss === GOOGLE ? `https://${GOOGLE}` : jwt.payload.iss);
+    const audiences = wanted.filter((audience) => this.#options.apiAudiences.includes(audience));
+    if (!jwt || !trusted || audiences.length === 0) return PASSED;
+    const start = performance.now();
+    const conclude = (answer: Authentication): Awaitable<Authentication> => {
+      // The configuration was replaced during the wait.
+      if (issuers !== this.#issuers) return this.authenticateToken(token, wanted, warn, recall);
+      const result = answer.outcome === "accepted" ? "success" : "failure";
+      this.#latency.with(result, trusted.label).observe((performance.now() - start) / SECOND);
+      return answer.outcome === "accepted" ? { ...answer, audiences } : answer;
+    };
+    const answer = trusted.tokens.check(token, jwt, recall);
+    return answer instanceof Promise ? answer.then(conclude) : conclude(answer);
+  }
+}
