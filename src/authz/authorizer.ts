@@ -4,19 +4,21 @@ import type { PolicyRule } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Evidence } from "./evidence.ts";
 
-/** What webhooks had to say about a request that they did not allow. */
+/** What webhooks add to a verdict. */
 export interface Remarks {
   /** A webhook's own words, which are meant for the caller. */
-  readonly reason?: string;
-  /** An authorizer failed, so the refusal may not be what the policy says. */
-  readonly error?: string;
+  readonly reason?: string | undefined;
+  /** An authorizer failed, so the refusal may not be what the policy says. An allow never has one. */
+  readonly error?: string | undefined;
 }
 
 /** "No opinion" is not "deny": it lets the next authorizer answer. Only an allow lets a request through. */
-export type Verdict =
-  | { readonly decision: "allow"; readonly because: Evidence }
-  | ({ readonly decision: "deny"; readonly because: Evidence } & Remarks)
-  | ({ readonly decision: "no-opinion" } & Remarks);
+export type Verdict = Remarks &
+  (
+    | { readonly decision: "allow"; readonly because: Evidence }
+    | { readonly decision: "deny"; readonly because: Evidence }
+    | { readonly decision: "no-opinion" }
+  );
 
 export const NO_OPINION: Verdict = { decision: "no-opinion" };
 

@@ -1,14 +1,15 @@
 import type { AccessRequest } from "../model/attributes.ts";
 import type { Awaitable } from "../model/objects.ts";
 import { MASTERS, type UserInfo } from "../model/users.ts";
-import { type Authorizer, type HeldRules, NO_OPINION, type Verdict } from "./authorizer.ts";
+import { type Authorizer, type HeldRules, NO_OPINION, type Remarks, type Verdict } from "./authorizer.ts";
 
 const ALLOWED_AS_MASTER: Verdict = { decision: "allow", because: { by: "masters" } };
 const UNLISTED: HeldRules = { rules: [], incomplete: true, problems: ["an authorizer cannot list its rules"] };
 
 /**
  * Allows `system:masters`, and otherwise gives the first allow or deny of its members. It returns a promise only
- * once a member has. A member that throws or rejects ends the run with that error.
+ * once a member has. A member is asked only after those before it have answered, so no verdict waits for another.
+ * If none decides, their reasons and errors are joined. A member that throws or rejects ends the run with that error.
  */
 export class AuthorizerChain implements Authorizer {
   readonly #authorizers: readonly Authorizer[];
@@ -18,7 +19,7 @@ export class AuthorizerChain implements Authorizer {
   }
 
   authorize(request: AccessRequest): Awaitable<Verdict> {
-    return request.user.groups.includes(MASTERS) ? ALLOWED_AS_MASTER : this.#askFrom(0, request);
+    return request.user.groups.includes(MASTERS) ? ALLOWED_AS_MASTER : this.#askFrom(0, request, NO_OPINION);
   }
 
   rulesFor(user: UserInfo, namespace: string): HeldRules {
@@ -30,14 +31,21 @@ export class AuthorizerChain implements Authorizer {
     };
   }
 
-  #askFrom(position: number, request: AccessRequest): Awaitable<Verdict> {
+  #askFrom(position: number, request: AccessRequest, soFar: Verdict): Awaitable<Verdict> {
     const answer = this.#authorizers[position]?.authorize(request);
-    if (answer === undefined) return NO_OPINION;
-    if ("decision" in answer) return this.#concludeAt(position, request, answer);
-    return answer.then((verdict) => this.#concludeAt(position, request, verdict));
+    if (answer === undefined) return soFar;
+    if ("decision" in answer) return this.#concludeAt(position, request, soFar, answer);
+    return answer.then((verdict) => this.#concludeAt(position, request, soFar, verdict));
   }
 
-  #concludeAt(position: number, request: AccessRequest, verdict: Verdict): Awaitable<Verdict> {
-    return verdict.decision === "no-opinion" ? this.#askFrom(position + 1, request) : verdict;
+  #concludeAt(position: number, request: AccessRequest, soFar: Verdict, verdict: Verdict): Awaitable<Verdict> {
+    return verdict.decision === "no-opinion" ? this.#askFrom(position + 1, request, joined(soFar, verdict)) : verdict;
   }
+}
+
+function joined(earlier: Verdict, later: Verdict): Verdict {
+  if (earlier === NO_OPINION) return later;
+  const both = (field: keyof Remarks): string | undefined =>
+    [earlier[field], later[field]].filter(Boolean).join("; ") || undefined;
+  return { decision: "no-opinion", reason: both("reason"), error: both("error") };
 }

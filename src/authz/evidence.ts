@@ -24,6 +24,9 @@ export type Evidence =
   | { readonly by: "masters" }
   | { readonly by: "always-allow" }
   | RbacEvidence
+  /** The line of the policy file. */
+  | { readonly by: "abac"; readonly line: number }
+  | { readonly by: "webhook"; readonly name: string }
   /** The objects that lead from the node to the one asked for, which comes last. */
   | { readonly by: "node-tie"; readonly node: string; readonly chain: readonly ObjectName[] }
   /** `own`: the request names the node or selects by it. `any`: every node may ask, and admission judges writes. */

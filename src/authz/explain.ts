@@ -1,6 +1,12 @@
 // Evidence as one line of text.
 import { MASTERS } from "../model/users.ts";
+import type { Verdict } from "./authorizer.ts";
 import type { Evidence, ObjectName, RbacEvidence } from "./evidence.ts";
+
+/** A webhook's own words where it gave any, and otherwise the evidence. */
+export function reasonOf(verdict: Verdict): string | undefined {
+  return verdict.reason ?? (verdict.decision === "no-opinion" ? undefined : explain(verdict.because));
+}
 
 export function explain(evidence: Evidence): string {
   switch (evidence.by) {
@@ -10,6 +16,10 @@ export function explain(evidence: Evidence): string {
       return "AlwaysAllow: every request is allowed";
     case "rbac":
       return explainGrant(evidence);
+    case "abac":
+      return `ABAC: allowed by line ${evidence.line} of the policy file`;
+    case "webhook":
+      return `Webhook: decided by ${quote(evidence.name)}`;
     case "node-tie":
       return `Node: allowed by the tie ${[`Node ${quote(evidence.node)}`, ...evidence.chain.map(link)].join(" -> ")}`;
     case "node-rule":

@@ -3,6 +3,7 @@ import type { AccessModel } from "../analysis/access-model.ts";
 import { objectText, ruleText } from "../analysis/rule-text.ts";
 import { holderOf, holderText } from "../analysis/subjects.ts";
 import type { Evidence, ObjectName, RbacEvidence } from "../authz/evidence.ts";
+import { explain } from "../authz/explain.ts";
 import type { Origin } from "../model/inventory.ts";
 import { MASTERS } from "../model/users.ts";
 import { type Line, originText, type Span } from "./report.ts";
@@ -16,6 +17,9 @@ export function evidenceLines(model: AccessModel, evidence: Evidence): Line[] {
       return ["every request is allowed"];
     case "rbac":
       return grantLines(model, evidence);
+    case "abac":
+    case "webhook":
+      return [explain(evidence)];
     case "node-tie":
       return [`Node ${evidence.node}`, ...evidence.chain.map((link) => objectLine(model, "→ ", link))];
     case "node-rule":

@@ -63,6 +63,8 @@ export function serverOptions({
   const options = { ...DEFAULT_OPTIONS, ...given, ...(inMemory && { dataDir: undefined }) };
   const both = enableAdmissionPlugins.find((name) => options.disableAdmissionPlugins.includes(name));
   if (both) throw new UsageError(`${both} is in both --enable-admission-plugins and --disable-admission-plugins`);
+  if (given.authorizationConfig && given.authorizationMode)
+    throw new UsageError("give --authorization-config or --authorization-mode, not both");
   const modes = options.authorizationMode;
   if (modes.length === 0 || new Set(modes).size < modes.length)
     throw new UsageError("--authorization-mode needs at least one mode, and each only once");

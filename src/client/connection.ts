@@ -1,10 +1,10 @@
 // The library's own way to the API server.
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { extrasOf, pluginFailureOf } from "../outbound/client-node.ts";
 import type { Endpoint, RequestExtras } from "../outbound/endpoint.ts";
+import { inClusterEndpoint, POD_FOLDER, readPodFile } from "../outbound/in-cluster.ts";
 import type { KubeconfigContext } from "../outbound/user-kubeconfig.ts";
 import { KubevouchError } from "./error.ts";
 
@@ -14,8 +14,6 @@ export interface ConnectionOptions {
   /** A context of the kubeconfig file other than its current one. */
   readonly context?: string;
 }
-
-const POD_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /** Sends nothing. It never reads ~/.kube/config unasked, so a program cannot act as its developer by accident. */
 export async function openConnection(options: ConnectionOptions, podFolder = POD_FOLDER): Promise<KubeconfigContext> {
@@ -43,16 +41,9 @@ async function chosenConnection(
 }
 
 function inCluster(folder: string): KubeconfigContext {
-  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
-  if (!host || !port) throw new Error("this is not a pod and KUBECONFIG is not set: give the option kubeconfig");
-  const read = (name: string): string => {
-    const text = readFileSync(join(folder, name), "utf8").trim();
-    if (text === "") throw new UsageError(`${join(folder, name)} is empty`);
-    return text;
-  };
-  const server = `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
-  // The kubelet replaces the token, so it is read for each request.
-  return { endpoint: { server, ca: read("ca.crt"), token: () => read("token") }, namespace: read("namespace") };
+  const endpoint = inClusterEndpoint(folder);
+  if (!endpoint) throw new Error("this is not a pod and KUBECONFIG is not set: give the option kubeconfig");
+  return { endpoint, namespace: readPodFile(folder, "namespace") };
 }
 
 function fromKubeConfig(config: KubeConfig): KubeconfigContext {

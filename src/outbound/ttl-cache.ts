@@ -6,6 +6,8 @@ export interface TtlCacheOptions<V> {
   readonly maxEntries: number;
   /** For how many milliseconds an answer holds. With 0 it is not kept. */
   readonly ttlOf: (answer: V) => number;
+  /** Every question that finds no kept answer gets a call of its own. */
+  readonly unshared?: boolean;
 }
 
 /** Another server's answers. A failure is never kept. Keys are held as they are, so hash one that is secret or long. */
@@ -13,6 +15,7 @@ export class TtlCache<V> {
   readonly #options: TtlCacheOptions<V>;
   readonly #answers = new Map<string, { readonly answer: V; readonly until: number }>();
   readonly #open = new Map<string, Promise<V>>();
+  #calls = 0;
 
   constructor(options: TtlCacheOptions<V>) {
     this.#options = options;
@@ -28,15 +31,17 @@ export class TtlCache<V> {
   }
 
   async #ask(key: string, ask: () => Promise<V>): Promise<V> {
-    if (this.#open.size >= this.#options.maxEntries) throw new Error("too many questions are waiting for an answer");
+    if (this.#calls >= this.#options.maxEntries) throw new Error("too many questions are waiting for an answer");
     const asking = ask();
-    this.#open.set(key, asking);
+    if (!this.#options.unshared) this.#open.set(key, asking);
+    this.#calls++;
     try {
       const answer = await asking;
       this.#keep(key, answer);
       return answer;
     } finally {
       this.#open.delete(key);
+      this.#calls--;
     }
   }
 

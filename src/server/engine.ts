@@ -45,14 +45,12 @@ export interface Engine {
 const SERVER_USER = { username: SERVER_USERNAME, groups: [MASTERS, AUTHENTICATED] };
 
 /** Starts the store and the controllers. Resolves when the engine is ready. `prepare` is the last step of the start. */
-export async function startEngine(
-  foundation: Foundation,
-  prepare?: (engine: Engine) => Promise<void>,
-): Promise<Engine> {
+export async function startEngine(given: Foundation, prepare?: (engine: Engine) => Promise<void>): Promise<Engine> {
+  const rbac = new RbacIndex(given.store);
+  const { authorizer, modes } = await authorization(given, rbac);
+  const foundation = { ...given, options: { ...given.options, authorizationMode: modes } };
   const { options, store, clock, log } = foundation;
-  const rbac = new RbacIndex(store);
   const revocations = new RevocationIndex(store);
-  const authorizer = authorization(foundation, rbac);
   const catalog = new Catalog(
     withEventWriteTimes(builtInRules({ store, rbac, revocations, gates: options.featureGates, clock }), clock),
     store,

@@ -2,13 +2,13 @@
 
 import type { Authenticator, Credentials } from "../authn/authenticator.ts";
 import { type Impersonation, impersonationOf } from "../authn/impersonation.ts";
-import { type Authorizer, allows, type Verdict } from "../authz/authorizer.ts";
+import { type Authorizer, allows, type Remarks, type Verdict } from "../authz/authorizer.ts";
 import type { Annotate } from "../model/annotate.ts";
-import type { Action } from "../model/attributes.ts";
+import type { AccessRequest, Action } from "../model/attributes.ts";
 import { equalJson } from "../model/json.ts";
 import { Recall } from "../model/recall.ts";
 import { refusal } from "../model/refusal.ts";
-import { unauthorized } from "../model/status.ts";
+import { StatusError, unauthorized } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Caller } from "../registry/call.ts";
 import type { Store } from "../store/store.ts";
@@ -31,9 +31,21 @@ export interface Passage {
   verdict?: Verdict;
 }
 
-const NO_VALUES: readonly string[] = [];
+/** An authenticated request. */
+interface Entry {
+  readonly gate: Gate;
+  readonly credentials: Credentials & { readonly recall: Recall };
+  readonly authenticated: UserInfo;
+  readonly impersonation: Impersonation | undefined;
+  readonly passage: Passage;
+}
 
-/** Resolves to the caller, or throws the 401 or 403. */
+type Refuse = (question: AccessRequest, remarks: Remarks) => StatusError;
+
+const NO_VALUES: readonly string[] = [];
+const NO_NEEDS: readonly Action[] = [];
+
+/** Resolves to the caller, or throws the 401, the 403, or the 500 of a failed authorizer. */
 export async function enter(
   gate: Gate,
   request: HttpRequest,
@@ -56,20 +68,34 @@ export async function enter(
   const authenticated = await authenticate(gate, credentials);
   passage.user = authenticated;
   const impersonation = impersonationOf(headers);
-  await authorize(gate, recall, authenticated, impersonation, action, passage);
+  const entry = { gate, credentials, authenticated, impersonation, passage };
+  await authorize(entry, action, refusalOrFailure);
+  if (recall.waits > 0) await recheck(entry, action, refusalOrFailure);
   const user = impersonation?.user ?? authenticated;
+  const confirm = (asked: Action, refuse: Refuse): Promise<void> => {
+    recall.forgetOld();
+    return recheck(entry, asked, refuse);
+  };
   return {
     user,
     may: (other) => allows(gate.authorizer, { user, action: other, recall }),
     warn,
     annotate,
-    async confirm() {
-      // With one of two credentials withdrawn, the other could name somebody else.
-      if (!equalJson(await authenticate(gate, credentials), authenticated)) throw unauthorized();
-      await authorize(gate, recall, authenticated, impersonation, action, passage);
-    },
-    confirmCreate: () => authorize(gate, recall, authenticated, impersonation, { ...action, verb: "create" }, passage),
+    confirm: () => confirm(action, refusalOrFailure),
+    confirmCreate: () => confirm({ ...action, verb: "create" }, plainRefusal),
   };
+}
+
+/** Ends only with a check during which no other server was waited for, so that nothing it saw is out of date. */
+async function recheck(entry: Entry, action: Action, refuse: Refuse): Promise<void> {
+  const { gate, credentials, authenticated } = entry;
+  let waits: number;
+  do {
+    waits = credentials.recall.waits;
+    // With one of two credentials withdrawn, the other could name somebody else.
+    if (!equalJson(await authenticate(gate, credentials), authenticated)) throw unauthorized();
+    await authorize(entry, action, refuse);
+  } while (credentials.recall.waits !== waits);
 }
 
 async function authenticate({ store, authenticator }: Gate, credentials: Credentials): Promise<UserInfo> {
@@ -79,20 +105,28 @@ async function authenticate({ store, authenticator }: Gate, credentials: Credent
   return result.user;
 }
 
-async function authorize(
-  { authorizer }: Gate,
-  recall: Recall,
-  user: UserInfo,
-  impersonation: Impersonation | undefined,
-  action: Action,
-  passage: Passage,
-): Promise<void> {
-  const questions = impersonation
-    ? [...impersonation.needs.map((need) => ({ user, action: need })), { user: impersonation.user, action }]
-    : [{ user, action }];
-  for (const question of questions) {
-    if (question.user === impersonation?.user) passage.impersonatedUser = question.user;
-    passage.verdict = await authorizer.authorize({ ...question, recall });
-    if (passage.verdict.decision !== "allow") throw refusal(question);
+async function authorize(entry: Entry, action: Action, refuse: Refuse): Promise<void> {
+  const { gate, credentials, authenticated, impersonation, passage } = entry;
+  const { recall } = credentials;
+  for (const need of impersonation?.needs ?? NO_NEEDS) {
+    const question = { user: authenticated, action: need, recall };
+    const verdict = await gate.authorizer.authorize(question);
+    if (verdict.decision === "allow") continue;
+    passage.verdict = verdict;
+    throw plainRefusal(question, verdict);
   }
+  passage.impersonatedUser = impersonation?.user;
+  const question = { user: impersonation?.user ?? authenticated, action, recall };
+  const verdict = await gate.authorizer.authorize(question);
+  passage.verdict = verdict;
+  if (verdict.decision !== "allow") throw refuse(question, verdict);
+}
+
+/** After an authorizer has failed, nobody knows whether the request is forbidden, and a client may try again. */
+function refusalOrFailure(question: AccessRequest, { reason, error }: Remarks): StatusError {
+  return error === undefined ? refusal(question, reason) : new StatusError(500, undefined, error);
+}
+
+function plainRefusal(question: AccessRequest, { reason, error }: Remarks): StatusError {
+  return refusal(question, reason ?? error);
 }

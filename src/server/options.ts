@@ -2,9 +2,7 @@ import { DAY, HOUR } from "../model/clock.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
 import type { AuthenticationOptions } from "./authentication/options.ts";
-
-export const AUTHORIZATION_MODES = ["Node", "RBAC", "AlwaysAllow", "AlwaysDeny"] as const;
-export type AuthorizationMode = (typeof AUTHORIZATION_MODES)[number];
+import type { AuthorizationOptions } from "./authorization-options.ts";
 
 /** In the order in which they run. All are on unless disabled. */
 export const ADMISSION_PLUGINS = [
@@ -21,7 +19,7 @@ export const ADMISSION_PLUGINS = [
 export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 
 /** Each is the flag of `kubevouch serve` of the same name. Durations are in milliseconds. */
-export interface ServerOptions extends AuthenticationOptions {
+export interface ServerOptions extends AuthenticationOptions, AuthorizationOptions {
   /** Undefined keeps everything in memory. */
   readonly dataDir: string | undefined;
   /** 0 keeps Events for ever. */
@@ -49,7 +47,6 @@ export interface ServerOptions extends AuthenticationOptions {
   readonly clusterSigningKubeletServingCertFile?: string;
   readonly clusterSigningKubeletServingKeyFile?: string;
 
-  readonly authorizationMode: readonly AuthorizationMode[];
   readonly disableAdmissionPlugins: readonly string[];
   readonly admissionControlConfigFile?: string;
   /** From `NAMESPACE/NAME` to `HOST:PORT`. */

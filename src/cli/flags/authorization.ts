@@ -1,5 +1,6 @@
-import { AUTHORIZATION_MODES } from "../../server/options.ts";
-import { commaListOf } from "../flag-values.ts";
+import { InvalidArgumentError } from "commander";
+import { AUTHORIZATION_MODES } from "../../server/authorization-options.ts";
+import { commaListOf, parseDuration } from "../flag-values.ts";
 
 import type { FlagGroups } from "./flag.ts";
 
@@ -10,5 +11,28 @@ export const AUTHORIZATION_FLAGS: FlagGroups = {
       `the authorizers to ask, in order: ${AUTHORIZATION_MODES.join(", ")}`,
       commaListOf(AUTHORIZATION_MODES),
     ],
+    ["--authorization-config <file>", "an AuthorizationConfiguration, in place of the mode and the webhook flags"],
+    ["--authorization-policy-file <file>", "the ABAC policies, one JSON object a line"],
+    ["--authorization-webhook-config-file <file>", "a kubeconfig for the server that the Webhook mode asks"],
+    [
+      "--authorization-webhook-version <version>",
+      "of the reviews sent: v1 or v1beta1 (default: v1beta1)",
+      parseVersion,
+    ],
+    [
+      "--authorization-webhook-cache-authorized-ttl <duration>",
+      "how long an allow is kept (default: 5m)",
+      parseDuration,
+    ],
+    [
+      "--authorization-webhook-cache-unauthorized-ttl <duration>",
+      "how long any other answer is kept (default: 30s)",
+      parseDuration,
+    ],
   ],
 };
+
+function parseVersion(text: string): string {
+  if (text !== "v1" && text !== "v1beta1") throw new InvalidArgumentError("Give v1 or v1beta1.");
+  return text;
+}

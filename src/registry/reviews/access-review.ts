@@ -1,5 +1,5 @@
 import type { Authorizer } from "../../authz/authorizer.ts";
-import { explain } from "../../authz/explain.ts";
+import { reasonOf } from "../../authz/explain.ts";
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { AccessReview, AccessReviewSpec, AccessReviewStatus } from "../../model/types/authorization.ts";
 import type { UserInfo } from "../../model/users.ts";
@@ -27,7 +27,7 @@ export function subjectReviewStatus(
   const spec = review.spec ?? {};
   refuseIfInvalid(call, "", [...reviewCauses(review), ...subjectCauses(spec), ...localCauses(call, spec)]);
   const user = { username: spec.user ?? "", uid: spec.uid, groups: spec.groups ?? [], extra: spec.extra };
-  return decide(authorizer, user, spec);
+  return decide(call, authorizer, user, spec);
 }
 
 export function selfAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {
@@ -35,18 +35,27 @@ export function selfAccessReviews(registry: Registry, authorizer: Authorizer): C
     async create(call, sent) {
       const review = await admitted(registry, call, sent);
       refuseIfInvalid(call, "", [...reviewCauses(review)]);
-      return { ...review, status: await decide(authorizer, call.caller.user, review.spec ?? {}) };
+      return { ...review, status: await decide(call, authorizer, call.caller.user, review.spec ?? {}) };
     },
   };
 }
 
-async function decide(authorizer: Authorizer, user: UserInfo, spec: AccessReviewSpec): Promise<AccessReviewStatus> {
+async function decide(
+  call: Call,
+  authorizer: Authorizer,
+  user: UserInfo,
+  spec: AccessReviewSpec,
+): Promise<AccessReviewStatus> {
   const problems: string[] = [];
-  const verdict = await authorizer.authorize({ user, action: actionOf(spec, problems) });
+  const answer = authorizer.authorize({ user, action: actionOf(spec, problems) });
+  const verdict = await answer;
+  // Whoever asks may have lost the right to while a webhook took its time.
+  if (answer instanceof Promise) await call.caller.confirm();
+  if (verdict.error) problems.push(verdict.error);
   return {
     allowed: verdict.decision === "allow",
     denied: verdict.decision === "deny" || undefined,
-    reason: verdict.decision === "no-opinion" ? undefined : explain(verdict.because),
+    reason: reasonOf(verdict),
     evaluationError: problems.join("; ") || undefined,
   };
 }

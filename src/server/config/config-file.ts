@@ -1,8 +1,9 @@
 // The YAML or JSON files in which operators configure kube-apiserver.
 import { readFileSync } from "node:fs";
-import { parseAllDocuments, type Tags } from "yaml";
 import { isJsonObject } from "../../model/json.ts";
 import { messageOf, UsageError } from "../../model/usage-error.ts";
+import type { Decoded } from "../../wire/decoded.ts";
+import { parseYaml } from "../../wire/yaml.ts";
 import { ConfigSection } from "./config-section.ts";
 
 export interface ConfigFormat {
@@ -17,7 +18,7 @@ export interface ConfigFormat {
 /** The top level of the file. Every problem is a UsageError of one line that names the file. */
 export function readConfigFile(path: string, format: ConfigFormat): ConfigSection {
   const { kind, olderKind = kind, apiVersions, fields } = format;
-  const value = parseYaml(path, readConfigText(path));
+  const value = documentIn(path, readConfigText(path));
   // The wrong file is a better explanation than its first unknown field.
   if (!isJsonObject(value) || (value.kind !== kind && value.kind !== olderKind))
     throw new UsageError(`${path}: kind: must be ${kind}`);
@@ -46,28 +47,20 @@ function readBytes(path: string): Buffer {
   }
 }
 
-function parseYaml(path: string, text: string): unknown {
-  const documents = parseAllDocuments(text, { version: "1.1", customTags: withoutTimes, logLevel: "error" });
-  const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) {
-    const cause = error.code.toLowerCase().replaceAll("_", " ");
-    throw new UsageError(`${path}:${error.linePos?.[0].line ?? 1}: not valid YAML (${cause})`);
-  }
-  const values = documents.map((document) => plainValue(path, document)).filter((value) => value !== null);
-  if (values.length === 0) throw new UsageError(`${path} is empty`);
-  if (values.length > 1) throw new UsageError(`${path} holds ${values.length} YAML documents, and must hold one`);
-  return values[0];
+function documentIn(path: string, text: string): unknown {
+  // The parser reads the first document only, and whatever restricts access in a second one would be lost.
+  const documents = text.split(/^---(?=\s|$)/m).filter((part) => /^[ \t]*[^#%\s]/m.test(part)).length;
+  if (documents === 0) throw new UsageError(`${path} is empty`);
+  if (documents > 1) throw new UsageError(`${path} holds ${documents} YAML documents, and must hold one`);
+  const { value, duplicateFields } = decoded(path, text);
+  if (duplicateFields.length > 0) throw new UsageError(`${path}: ${duplicateFields[0]}: is given more than once`);
+  return value;
 }
 
-function plainValue(path: string, document: { toJS(): unknown }): unknown {
+function decoded(path: string, text: string): Decoded {
   try {
-    return document.toJS();
-  } catch {
-    throw new UsageError(`${path}: not valid YAML (an alias or merge is unresolved or repeated too often)`);
+    return parseYaml(text);
+  } catch (thrown) {
+    throw new UsageError(`${path}: ${messageOf(thrown)}`);
   }
-}
-
-/** Kubernetes reads YAML 1.1, where `yes` is true, but leaves `2024-01-01` and `12:30` as strings. */
-function withoutTimes(tags: Tags): Tags {
-  return tags.filter((tag) => typeof tag === "string" || (tag.format !== "TIME" && !tag.tag.endsWith(":timestamp")));
 }

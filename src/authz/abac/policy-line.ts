@@ -1,0 +1,76 @@
+// One line of an ABAC policy file, in either of its two formats.
+import { isJsonObject, own } from "../../model/json.ts";
+import type { JsonObject } from "../../model/objects.ts";
+import { AUTHENTICATED } from "../../model/users.ts";
+
+/** An absent property is "", which matches only a request that lacks it too. */
+export interface Policy {
+  readonly user: string;
+  readonly group: string;
+  readonly readonly: boolean;
+  readonly apiGroup: string;
+  readonly namespace: string;
+  readonly resource: string;
+  readonly nonResourcePath: string;
+}
+
+/** A line as its author wrote it. */
+export interface WrittenPolicy extends Policy {
+  readonly old: boolean;
+  /** The fields that the line's format does not have, and that therefore restrict nothing. */
+  readonly ignored: readonly string[];
+}
+
+export const CURRENT_VERSION = "abac.authorization.kubernetes.io/v1beta1";
+const OLD_VERSION = "abac.authorization.kubernetes.io/v0";
+const TYPE_FIELDS = ["apiVersion", "kind"];
+const OLD_FIELDS = ["user", "group", "readonly", "namespace", "resource"];
+const SPEC_FIELDS = [...OLD_FIELDS, "apiGroup", "nonResourcePath"];
+
+/** Throws an Error whose message is the cause. */
+export function writtenPolicyOf(line: JsonObject): WrittenPolicy {
+  const [apiVersion, kind] = [textOf(line, "apiVersion") || OLD_VERSION, textOf(line, "kind")];
+  const old = apiVersion === OLD_VERSION;
+  if (!old && apiVersion !== CURRENT_VERSION) throw new Error(`apiVersion must be ${CURRENT_VERSION}`);
+  if (kind !== "Policy" && !(old && kind === "")) throw new Error("kind must be Policy");
+  if (old) return { ...policyIn(line, OLD_FIELDS), old, ignored: otherThan([...TYPE_FIELDS, ...OLD_FIELDS], line) };
+  const spec = own(line, "spec") ?? {};
+  if (!isJsonObject(spec)) throw new Error("spec must be an object");
+  const inSpec = otherThan(SPEC_FIELDS, spec).map((field) => `spec.${field}`);
+  return { ...policyIn(spec, SPEC_FIELDS), old, ignored: [...otherThan([...TYPE_FIELDS, "spec"], line), ...inSpec] };
+}
+
+/** What the line means. In the old format an absent property stands for everything. */
+export function meaningOf(written: WrittenPolicy): Policy {
+  const { user, group, namespace, resource, old } = written;
+  const everybody = user === "*" || group === "*" || (old && !user && !group);
+  const policy = everybody ? { ...written, user: "", group: AUTHENTICATED } : written;
+  if (!old) return policy;
+  const nonResourcePath = namespace || resource ? "" : "*";
+  return { ...policy, apiGroup: "*", namespace: namespace || "*", resource: resource || "*", nonResourcePath };
+}
+
+function policyIn(fields: JsonObject, known: readonly string[]): Policy {
+  const text = (field: string): string => (known.includes(field) ? textOf(fields, field) : "");
+  const readonly = own(fields, "readonly") ?? false;
+  if (typeof readonly !== "boolean") throw new Error("readonly must be true or false, without quotes");
+  return {
+    user: text("user"),
+    group: text("group"),
+    readonly,
+    apiGroup: text("apiGroup"),
+    namespace: text("namespace"),
+    resource: text("resource"),
+    nonResourcePath: text("nonResourcePath"),
+  };
+}
+
+function textOf(fields: JsonObject, field: string): string {
+  const value = own(fields, field) ?? "";
+  if (typeof value !== "string") throw new Error(`${field} must be one string`);
+  return value;
+}
+
+function otherThan(known: readonly string[], fields: JsonObject): string[] {
+  return Object.keys(fields).filter((field) => !known.includes(field));
+}

@@ -1,0 +1,128 @@
+import { createHash } from "node:crypto";
+import type { AccessRequest, Action } from "../../model/attributes.ts";
+import { type Clock, MINUTE, SECOND } from "../../model/clock.ts";
+import type { Log } from "../../model/log.ts";
+import type { Metrics } from "../../model/metrics.ts";
+import type { Awaitable } from "../../model/objects.ts";
+import type { AccessReviewSpec } from "../../model/types/authorization.ts";
+import { messageOf } from "../../model/usage-error.ts";
+import { TtlCache } from "../../outbound/ttl-cache.ts";
+import { type Authorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
+import { type Answer, type ReviewConnection, sendReview } from "./review-client.ts";
+import { specOf } from "./review-spec.ts";
+import { type WebhookMetrics, webhookMetrics } from "./webhook-metrics.ts";
+
+export const FAILURE_POLICIES = ["NoOpinion", "Deny"] as const;
+export const LONGEST_TIMEOUT = 30 * SECOND;
+export const DEFAULT_AUTHORIZED_TTL = 5 * MINUTE;
+export const DEFAULT_UNAUTHORIZED_TTL = 30 * SECOND;
+
+export interface Webhook extends ReviewConnection {
+  readonly name: string;
+  readonly failurePolicy: (typeof FAILURE_POLICIES)[number];
+  /** In milliseconds. With 0 such answers are not kept. */
+  readonly authorizedTtl: number;
+  readonly unauthorizedTtl: number;
+  /** Whether the webhook is to be asked. It throws if that cannot be told. */
+  readonly matches?: ((spec: AccessReviewSpec) => boolean) | undefined;
+}
+
+export interface Surroundings {
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly metrics: Metrics;
+}
+
+const MOST_CACHED = 8192;
+const LONGEST_CACHED_ATTRIBUTES = 10_000;
+
+/** Asks another server. It never throws: a failure is a verdict with an error, and never an allow. */
+export class WebhookAuthorizer implements Authorizer {
+  readonly #webhook: Webhook;
+  readonly #clock: Clock;
+  readonly #log: Log;
+  readonly #metrics: WebhookMetrics;
+  readonly #cache: TtlCache<Answer & { readonly ttl: number }>;
+  #quietUntil = 0;
+
+  constructor(webhook: Webhook, { clock, log, metrics }: Surroundings) {
+    this.#webhook = webhook;
+    this.#clock = clock;
+    this.#log = log;
+    this.#metrics = webhookMetrics(metrics);
+    // Whoever keeps no allows wants none that was given before the request came.
+    const unshared = webhook.authorizedTtl === 0;
+    this.#cache = new TtlCache({ clock, maxEntries: MOST_CACHED, ttlOf: ({ ttl }) => ttl, unshared });
+  }
+
+  authorize(request: AccessRequest): Awaitable<Verdict> {
+    const spec = specOf(request);
+    const question = JSON.stringify(spec);
+    const decide = (): Awaitable<Verdict> => this.#unmatched(spec) ?? this.#consult(question, spec, request.action);
+    return request.recall ? request.recall.once(this, question, this.#clock, decide) : decide();
+  }
+
+  #unmatched(spec: AccessReviewSpec): Verdict | undefined {
+    const { name, matches } = this.#webhook;
+    try {
+      if (!matches || matches(spec)) return undefined;
+      this.#metrics.skipped.with("Webhook", name).add();
+      return NO_OPINION;
+    } catch (thrown) {
+      this.#metrics.conditionErrors.with("Webhook", name).add();
+      return this.#failed(thrown);
+    }
+  }
+
+  #consult(question: string, spec: AccessReviewSpec, action: Action): Awaitable<Verdict> {
+    const answer = this.#cache.get(createHash("sha256").update(question).digest("base64"), async () => {
+      const fresh = await this.#send(spec);
+      const ttl = fresh.allowed ? this.#webhook.authorizedTtl : this.#webhook.unauthorizedTtl;
+      return { ...fresh, ttl: sizeOf(action) < LONGEST_CACHED_ATTRIBUTES ? ttl : 0 };
+    });
+    if (!(answer instanceof Promise)) return this.#verdictOf(answer);
+    return answer.then(
+      (fresh) => this.#verdictOf(fresh),
+      (thrown) => this.#failed(thrown),
+    );
+  }
+
+  async #send(spec: AccessReviewSpec): Promise<Answer> {
+    const started = this.#clock.now();
+    let result = "error";
+    try {
+      const answer = await sendReview(this.#webhook, spec, this.#clock);
+      result = "success";
+      return answer;
+    } finally {
+      this.#metrics.calls.with(this.#webhook.name, result).add();
+      this.#metrics.seconds.with(this.#webhook.name, result).observe((this.#clock.now() - started) / SECOND);
+    }
+  }
+
+  #verdictOf({ allowed, denied, reason }: Answer): Verdict {
+    const { name } = this.#webhook;
+    const because = { by: "webhook", name } as const;
+    if (!denied) return allowed ? { decision: "allow", because, reason } : { decision: "no-opinion", reason };
+    const error = allowed ? `the authorization webhook "${name}" both allowed and denied the request` : undefined;
+    return { decision: "deny", because, reason, error };
+  }
+
+  /** The cause can name addresses and policy, so only the log has it, and at most once a second. */
+  #failed(thrown: unknown): Verdict {
+    const { name, failurePolicy } = this.#webhook;
+    if (this.#clock.now() >= this.#quietUntil) {
+      this.#quietUntil = this.#clock.now() + SECOND;
+      this.#log.error("an authorization webhook failed", { name, failurePolicy, error: messageOf(thrown) });
+    }
+    const error = `the authorization webhook "${name}" failed: see the server's log`;
+    return failurePolicy === "Deny"
+      ? { decision: "deny", because: { by: "webhook", name }, error }
+      : { decision: "no-opinion", error };
+  }
+}
+
+/** The parts of a question that any caller can choose, and could fill the cache with. */
+function sizeOf(action: Action): number {
+  return Object.values(action).reduce((sum, part) => sum + (typeof part === "string" ? Buffer.byteLength(part) : 0), 0);
+}
