@@ -1,0 +1,97 @@
+// `'%s has %d'.format([…])` and `strings.quote`.
+import type { Budget } from "../budget.ts";
+import { fail } from "../errors.ts";
+import { durationText, timestampText } from "../time-text.ts";
+import { types } from "../types.ts";
+import { CelMap, Duration, isList, Timestamp, textLength, typeNameOf, Uint, type Value, Wrapped } from "../values.ts";
+import { decodeText, doubleText } from "./conversions.ts";
+import { type Overload, overload } from "./overload.ts";
+
+const CLAUSE = /%(?:\.(\d*))?(.?)/gs;
+const ESCAPES = new Map([...'\x07\b\f\n\r\t\v\\"'].map((character, i) => [character, `\\${'abfnrtv\\"'[i]}`]));
+const RADIXES: Record<string, number> = { d: 10, b: 2, o: 8, x: 16, X: 16 };
+const [DEFAULT_PRECISION, MOST_PRECISION] = [6, 100];
+const NUMBER_FORMAT_COST = 300;
+
+function quote(text: string, budget: Budget): string {
+  budget.spend(text.length / 2);
+  return `"${text.replace(/[\p{Cc}\\"]/gu, (character) => ESCAPES.get(character) ?? character)}"`;
+}
+
+function unfit(clause: string, value: Value): never {
+  return fail(`%${clause} cannot format a value of type ${typeNameOf(value)}`);
+}
+
+/** Inside a list or a map, a value is written as its literal. */
+function memberText(value: Value, budget: Budget): string {
+  if (typeof value === "string") return quote(value, budget);
+  if (typeof value === "number") return Number.isFinite(value) ? value.toFixed(6) : `"${doubleText(value)}"`;
+  if (value instanceof Uint8Array) return `b${quote(decodeText(value), budget)}`;
+  if (value instanceof Duration) return `duration("${durationText(value)}")`;
+  return value instanceof Timestamp ? `timestamp("${timestampText(value)}")` : plainText(value, budget);
+}
+
+function listed(items: readonly Value[], text: (item: Value) => string, budget: Budget): string[] {
+  return items.map((item) => {
+    const written = text(item);
+    budget.spend(3 + written.length / 10);
+    return written;
+  });
+}
+
+function plainText(value: Value, budget: Budget): string {
+  if (typeof value === "number") return doubleText(value);
+  if (typeof value !== "object" || value === null) return `${value}`;
+  if (isList(value)) return `[${listed(value, (item) => memberText(item, budget), budget).join(", ")}]`;
+  if (value instanceof CelMap) {
+    const entry = (key: Value): string =>
+      `${memberText(key, budget)}:${memberText(value.get(key, budget) ?? null, budget)}`;
+    return `{${listed(value.keys(budget), entry, budget).sort().join(", ")}}`;
+  }
+  if (value instanceof Uint8Array) return decodeText(value);
+  if (value instanceof Duration) return durationText(value);
+  if (value instanceof Timestamp) return timestampText(value);
+  const isText = value instanceof Uint || (value instanceof Wrapped && value.typeName === "type");
+  return isText ? `${value.identity}` : unfit("s", value);
+}
+
+function digits(clause: string, radix: number, value: Value): string {
+  if (typeof value === "bigint") return value.toString(radix);
+  if (value instanceof Uint) return value.identity.toString(radix);
+  if (radix === 2 && typeof value === "boolean") return value ? "1" : "0";
+  const hasBytes = typeof value === "string" || value instanceof Uint8Array;
+  return radix === 16 && hasBytes ? Buffer.from(value).toString("hex") : unfit(clause, value);
+}
+
+function decimal(clause: string, precision: number, value: Value, budget: Budget): string {
+  if (typeof value !== "number") return unfit(clause, value);
+  if (precision > MOST_PRECISION) fail(`a precision can be at most ${MOST_PRECISION}`);
+  budget.spend(NUMBER_FORMAT_COST);
+  if (clause === "e") return value.toExponential(precision).replace(/e([+-])(\d)$/, "e$10$2");
+  const [whole = "", ...fraction] = value.toFixed(precision).split(".");
+  return [whole.replace(/\B(?=(\d{3})+$)/g, ","), ...fraction].join(".");
+}
+
+function clauseText(clause: string, precision: string | undefined, value: Value, budget: Budget): string {
+  budget.spend(3 + textLength(value) / 5);
+  if (clause === "s") return plainText(value, budget);
+  if (clause === "f" || clause === "e") return decimal(clause, Number(precision ?? DEFAULT_PRECISION), value, budget);
+  const text = digits(clause, RADIXES[clause] ?? fail("format knows %s, %d, %f, %e, %b, %o, %x, %X and %%"), value);
+  return clause === "X" ? text.toUpperCase() : text;
+}
+
+function format(template: string, args: readonly Value[], budget: Budget): string {
+  let used = 0;
+  return template.replace(CLAUSE, (whole: string, precision: string | undefined, clause: string) => {
+    if (whole === "%%") return "%";
+    if (used >= args.length) fail(`format has more clauses than its ${args.length} arguments`);
+    return clauseText(clause, precision, args[used++] ?? null, budget);
+  });
+}
+
+const { dyn, list, string } = types;
+
+export const FORMATTING: Overload[] = [
+  overload(".format", [string, list(dyn)], string, (args, budget) => format(...args, budget)),
+  overload("strings.quote", [string], string, ([text], budget) => quote(text, budget)),
+];

@@ -1,0 +1,69 @@
+import { canonicalQuantity } from "../../model/quantity.ts";
+import { sign } from "../comparison.ts";
+import { fail } from "../errors.ts";
+import { types } from "../types.ts";
+import { SECOND as BILLION } from "../values.ts";
+import { type Overload, overload } from "./overload.ts";
+import { ParsedType } from "./parsed-type.ts";
+
+/** Exact, in billionths. Upstream calls it an integer only if it holds it without decimal places. */
+interface Quantity {
+  readonly billionths: bigint;
+  readonly whole: boolean;
+}
+
+const CANONICAL = /^([+-]?)(\d*)\.?(\d*)(?:([KMGTPE])i|[eE]([+-]?\d+)|(.?))$/;
+const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+const LARGEST_EXPONENT = 400;
+
+function placesAndDigits(text: string): { digits: bigint; exponent: number } {
+  const [, minus, whole = "", fraction = "", binary, power, decimal = ""] = CANONICAL.exec(text) ?? [];
+  const factor = binary ? 1024n ** BigInt("KMGTPE".indexOf(binary) + 1) : 1n;
+  const exponent = (power ? Number(power) : DECIMAL_SUFFIXES.indexOf(decimal) * 3 - 9) - fraction.length;
+  return { digits: BigInt(whole + fraction) * factor * (minus === "-" ? -1n : 1n), exponent };
+}
+
+function parse(text: string): Quantity | undefined {
+  const canonical = canonicalQuantity(text);
+  if (canonical === undefined) return undefined;
+  const { digits, exponent } = placesAndDigits(canonical);
+  if (exponent > LARGEST_EXPONENT) return undefined;
+  return { billionths: digits * 10n ** BigInt(exponent + 9), whole: placesAndDigits(text).exponent >= 0 };
+}
+
+function integerOf({ billionths, whole }: Quantity): bigint | undefined {
+  const count = billionths / BILLION;
+  return whole && BigInt.asIntN(64, count) === count ? count : undefined;
+}
+
+const { bool, double, int } = types;
+const quantity = new ParsedType<Quantity>({
+  name: "kubernetes.Quantity",
+  expected: "a quantity, such as 500m or 1Gi",
+  parse,
+  identity: ({ billionths }) => billionths,
+});
+
+function adding(name: string, direction: bigint): Overload[] {
+  const add = (a: Quantity, b: Quantity): Quantity => ({
+    billionths: a.billionths + direction * b.billionths,
+    whole: a.whole && b.whole,
+  });
+  return [
+    overload(name, [quantity.type, quantity.type], quantity.type, ([a, b]) => quantity.wrap(add(a.content, b.content))),
+    overload(name, [quantity.type, int], quantity.type, ([a, count]) =>
+      quantity.wrap(add(a.content, { billionths: count * BILLION, whole: true })),
+    ),
+  ];
+}
+
+export const QUANTITY: Overload[] = [
+  ...quantity.constructors("quantity", "isQuantity"),
+  ...quantity.comparisons((a, b) => sign(a.billionths, b.billionths)),
+  ...adding(".add", 1n),
+  ...adding(".sub", -1n),
+  overload("sign", [quantity.type], int, ([{ content }]) => BigInt(sign(content.billionths, 0n))),
+  quantity.getter("isInteger", bool, (each) => integerOf(each) !== undefined),
+  quantity.getter("asInteger", int, (each) => integerOf(each) ?? fail("the quantity is not an int")),
+  quantity.getter("asApproximateFloat", double, ({ billionths }) => Number(`${billionths}e-9`)),
+];

@@ -1,0 +1,88 @@
+// RE2 expressions, which take time linear in the text.
+import { createRequire } from "node:module";
+import type { RE2JS } from "re2js";
+import { messageOf } from "../../model/usage-error.ts";
+import type { Budget } from "../budget.ts";
+import { fail } from "../errors.ts";
+import { type CelType, types } from "../types.ts";
+import type { Value } from "../values.ts";
+import type { Overload } from "./overload.ts";
+
+const LONGEST_PATTERN = 4096;
+const COST_PER_INSTRUCTION = 5;
+const INSTRUCTION_STEPS_PER_UNIT = 10;
+const patternsInUse = new WeakMap<Budget, Map<string, RE2JS>>();
+
+type Use = (pattern: RE2JS, text: string, budget: Budget, most?: Value) => Value;
+
+/** Paid in advance, for what is slow to compile but short to write: Unicode classes, wide ranges and repeats. */
+function parsingCost(pattern: string): number {
+  const count = (shape: RegExp): number => pattern.match(shape)?.length ?? 0;
+  const foldedRanges = /\(\?[a-zA-Z]*i/.test(pattern) ? count(/-(\\x\{|[^\0-\xff])/g) : 0;
+  const repeats = count(/\d{3}[,}]/g) * 5000 + count(/\d[,}]/g) * 200;
+  return 100 + pattern.length * 5 + count(/\\p/gi) * 5000 + foldedRanges * 200_000 + repeats;
+}
+
+function compileAnew(pattern: string, budget: Budget): RE2JS {
+  if (pattern.length > LONGEST_PATTERN) fail(`a regular expression can have at most ${LONGEST_PATTERN} characters`);
+  budget.spend(parsingCost(pattern));
+  const library: typeof import("re2js") = createRequire(import.meta.url)("re2js");
+  let compiled: RE2JS;
+  try {
+    compiled = library.RE2JS.compile(pattern);
+  } catch (thrown) {
+    // After its second colon, the message quotes the pattern, which may come from a token.
+    return fail(`invalid RE2 regular expression:${messageOf(thrown).split(":")[1] ?? ""}`);
+  }
+  budget.spend(compiled.programSize() * COST_PER_INSTRUCTION);
+  return compiled;
+}
+
+/** A pattern is compiled, and paid for, once for each budget. */
+function compilePattern(pattern: string, budget: Budget): RE2JS {
+  const patterns = patternsInUse.get(budget) ?? new Map<string, RE2JS>();
+  const compiled = patterns.get(pattern) ?? compileAnew(pattern, budget);
+  patternsInUse.set(budget, patterns.set(pattern, compiled));
+  return compiled;
+}
+
+/** Each search is charged for all the text that is left, because it may have to read it to settle on a short match. */
+function* matchesOf(pattern: RE2JS, text: string, budget: Budget): Generator<string, undefined> {
+  const matcher = pattern.matcher(text);
+  for (let end = -1; ; end = matcher.end()) {
+    budget.spend(5 + ((text.length - end) * pattern.programSize()) / INSTRUCTION_STEPS_PER_UNIT);
+    if (!matcher.find()) return;
+    if (matcher.end() > end) yield text.slice(matcher.start(), matcher.end());
+  }
+}
+
+const matches: Use = (pattern, text, budget) => !matchesOf(pattern, text, budget).next().done;
+const find: Use = (pattern, text, budget) => matchesOf(pattern, text, budget).next().value ?? "";
+const findAll: Use = (pattern, text, budget, most = -1n) => {
+  const found: string[] = [];
+  if (most === 0n) return found;
+  for (const match of matchesOf(pattern, text, budget)) if (found.push(match) === Number(most)) break;
+  return found;
+};
+
+function searching(name: string, result: CelType, use: Use, ...more: CelType[]): Overload {
+  return {
+    name,
+    parameters: [types.string, types.string, ...more],
+    result,
+    run: ([text, pattern, most], budget) => use(compilePattern(String(pattern), budget), String(text), budget, most),
+    prepare: ([, literal], compileBudget) => {
+      if (typeof literal !== "string") return undefined;
+      const pattern = compilePattern(literal, compileBudget);
+      return ([text, , most], budget) => use(pattern, String(text), budget, most);
+    },
+  };
+}
+
+export const REGEX: Overload[] = [
+  searching("matches", types.bool, matches),
+  searching(".matches", types.bool, matches),
+  searching(".find", types.string, find),
+  searching(".findAll", types.list(types.string), findAll),
+  searching(".findAll", types.list(types.string), findAll, types.int),
+];
