@@ -94,6 +94,8 @@ function endpointOf(connection: ConfigSection, version: ReviewVersion): Endpoint
       "type",
       "InClusterConfig works only in a pod: KUBERNETES_SERVICE_HOST or _PORT is not set",
     );
+  // A missing token stops the start, not the first request.
+  blaming(connection, "type", () => cluster.token?.());
   return { ...cluster, server: `${cluster.server}/apis/authorization.k8s.io/${version}/subjectaccessreviews` };
 }
 
