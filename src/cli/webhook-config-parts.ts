@@ -8,7 +8,11 @@ import type { Webhook } from "./webhook-config.ts";
 const RBAC = "rbac.authorization.k8s.io";
 
 export function configText({ instructions, configuration }: Webhook, kubeconfigPath: string): string {
-  return instructions.map((line) => `# ${line}\n`).join("") + toYaml(configuration(kubeconfigPath));
+  return commentedYaml(instructions, configuration(kubeconfigPath));
+}
+
+export function commentedYaml(comments: readonly string[], value: unknown): string {
+  return comments.map((line) => `# ${line}\n`).join("") + toYaml(value);
 }
 
 /** The credential is always named outright, so that an administrator's does not leave the machine by default. */

@@ -39,6 +39,8 @@ async function answer(
 ): Promise<HttpResponse> {
   const target = targetOf(request.method, request.url);
   const { action } = target;
+  const publicHandler = paths.publicHandler(request, target.path);
+  if (publicHandler) return publicHandler(request, target.query);
   const caller = await enter(gate, request, target, warn, NO_AUDIT);
   if (action.path !== undefined) return paths.serve(request, action.path, target.query, caller);
   return serveResource(resources, request, { ...target, action }, caller);

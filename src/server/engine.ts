@@ -13,7 +13,6 @@ import { ensureSystemNamespaces } from "../controllers/system-namespaces.ts";
 import type { WorkQueue } from "../controllers/work-queue.ts";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { NAMESPACES } from "../model/types/core.ts";
-import { REVOCATION_WEBHOOK_PATH } from "../model/types/kubevouch.ts";
 import { PODS } from "../model/types/pod.ts";
 import { AUTHENTICATED, MASTERS, SERVER_USERNAME } from "../model/users.ts";
 import type { Call, Registry } from "../registry/call.ts";
@@ -31,7 +30,7 @@ import { PathRoutes } from "./paths.ts";
 import { admission } from "./stages/admission.ts";
 import { authentication } from "./stages/authentication.ts";
 import { authorization } from "./stages/authorization.ts";
-import { revocationWebhook } from "./webhooks/revocation.ts";
+import { addWebhooks } from "./webhooks/routes.ts";
 
 export interface Engine {
   readonly app: App;
@@ -90,13 +89,14 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
     ["store", () => store.catchUp()],
   ]);
   const paths = new PathRoutes(catalog, checks);
-  paths.addPost(REVOCATION_WEBHOOK_PATH, revocationWebhook(revocations));
+  const handlers = createHandlers(foundation, registry, { authorizer, tokens });
+  addWebhooks(paths, { options, catalog, handlers, revocations });
   const app = createApp({
     gate: { store, authenticator, authorizer },
     resources: {
       registry,
       watches,
-      createHandlers: createHandlers(foundation, registry, { authorizer, tokens }),
+      createHandlers: handlers,
       created: (call) => (isNewNamespace(call) ? briefly(accounts, clock) : undefined),
     },
     paths,

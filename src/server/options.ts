@@ -3,6 +3,7 @@ import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates
 import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
 import type { AuthenticationOptions } from "./authentication/options.ts";
 import type { AuthorizationOptions } from "./authorization-options.ts";
+import type { IssuerDiscoveryOptions } from "./issuer-discovery.ts";
 
 /** In the order in which they run. All are on unless disabled. */
 export const ADMISSION_PLUGINS = [
@@ -19,7 +20,7 @@ export const ADMISSION_PLUGINS = [
 export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 
 /** Each is the flag of `kubevouch serve` of the same name. Durations are in milliseconds. */
-export interface ServerOptions extends AuthenticationOptions, AuthorizationOptions {
+export interface ServerOptions extends IssuerDiscoveryOptions, AuthenticationOptions, AuthorizationOptions {
   /** Undefined keeps everything in memory. */
   readonly dataDir: string | undefined;
   /** 0 keeps Events for ever. */

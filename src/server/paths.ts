@@ -19,6 +19,7 @@ export class PathRoutes {
   readonly #catalog: Catalog;
   readonly #fixed = new Map<string, PathHandler>();
   readonly #posts = new Map<string, PostHandler>();
+  readonly #public = new Set<string>();
   #discovered: { types: readonly ResourceType[]; handlers: ReadonlyMap<string, PathHandler> } | undefined;
 
   constructor(catalog: Catalog, checks: HealthChecks) {
@@ -41,6 +42,15 @@ export class PathRoutes {
   /** A path that takes only POST, which RBAC grants as the verb `post` on a non-resource URL. */
   addPost(path: string, handler: PostHandler): void {
     this.#posts.set(path, handler);
+  }
+
+  /** Lets anybody read these paths, spelled exactly so, without passing the gate. */
+  makePublic(...paths: string[]): void {
+    for (const path of paths) this.#public.add(path);
+  }
+
+  publicHandler({ method }: HttpRequest, path: string): PathHandler | undefined {
+    return this.#public.has(path) && (method === "GET" || method === "HEAD") ? this.#fixed.get(path) : undefined;
   }
 
   serve(request: HttpRequest, path: string, query: URLSearchParams, caller: Caller): Awaitable<HttpResponse> {

@@ -18,6 +18,7 @@ export const CREDENTIAL_FLAGS: FlagGroups = {
       "where discovery says that the keys are; without it, on this server",
       parseHttpsUrl,
     ],
+    ["--public-issuer-discovery [bool]", "let anybody read OpenID discovery and the public keys", parseBoolean],
     ["--api-audiences <audiences>", "the audiences that mean this server; without it, the issuers", commaList],
     [
       "--service-account-max-token-expiration <duration>",

@@ -2,6 +2,7 @@
 import { isJsonObject } from "../../model/json.ts";
 import type { Awaitable, JsonObject } from "../../model/objects.ts";
 import { badRequest } from "../../model/status.ts";
+import type { Caller } from "../../registry/call.ts";
 import { decodeBody } from "../../wire/body.ts";
 import { header, jsonResponse } from "../http.ts";
 import type { PostHandler } from "../paths.ts";
@@ -12,7 +13,7 @@ const VERSIONS = ["v1", "v1beta1"];
 export function reviewWebhook(
   group: string,
   kind: string,
-  decide: (spec: JsonObject, version: string) => Awaitable<JsonObject>,
+  decide: (spec: JsonObject, version: string, caller: Caller) => Awaitable<object>,
 ): PostHandler {
   return async (request, caller) => {
     const bytes = await request.body();
@@ -22,6 +23,10 @@ export function reviewWebhook(
     const version = VERSIONS.find((each) => review.apiVersion === `${group}/${each}`);
     if (!version || review.kind !== kind || !isJsonObject(review.spec))
       throw badRequest(`the body must be a ${kind} of ${group}/v1 or v1beta1, with a spec`);
-    return jsonResponse(200, { apiVersion: review.apiVersion, kind, status: await decide(review.spec, version) });
+    return jsonResponse(200, {
+      apiVersion: review.apiVersion,
+      kind,
+      status: await decide(review.spec, version, caller),
+    });
   };
 }
