@@ -93,16 +93,17 @@ export async function mutated<T extends KubeObject>({ admission }: Registry, req
   return request.object as T;
 }
 
-/** Both phases of admission, for a create of something that is acted on and not stored. */
+/** Both phases of admission, for a create of something that is acted on and not stored. `check` comes between. */
 export async function admitted<T extends KubeObject>(
   registry: Registry,
   call: Call,
   sent: T,
-  parent?: KubeObject,
+  { parent, check }: { parent?: KubeObject; check?(object: T): void } = {},
 ): Promise<T> {
   const request = admissionRequest(call, "CREATE", { object: sent, parent });
   const mutation = registry.admission.mutate(request);
   await mutation;
+  check?.(request.object as T);
   const validation = registry.admission.validate(request);
   await validation;
   // No commit follows that would notice a caller who lost access while a plug-in waited.

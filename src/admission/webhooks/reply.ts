@@ -29,7 +29,7 @@ export class FailedCall extends Error {
   override readonly name = "FailedCall";
 }
 
-const BASE64 = /^[A-Za-z0-9+/\r\n]*={0,2}[\r\n]*$/;
+const BASE64 = /^[A-Za-z0-9+/\r\n]*(?:==?[\r\n]*)?$/;
 
 const isText = (value: unknown): value is string => typeof value === "string";
 const isFlag = (value: unknown): value is boolean => typeof value === "boolean";

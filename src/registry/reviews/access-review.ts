@@ -12,8 +12,8 @@ import { actionOf, questionCauses } from "./access-question.ts";
 export function subjectAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {
   return {
     async create(call, sent) {
-      const review = await admitted(registry, call, sent);
-      return { ...review, status: await subjectReviewStatus(call, authorizer, review) };
+      const review = await admitted(registry, call, sent, { check: (each) => checkSubjectReview(call, each) });
+      return { ...review, status: await decideForSubject(call, authorizer, review) };
     },
   };
 }
@@ -24,8 +24,20 @@ export function subjectReviewStatus(
   authorizer: Authorizer,
   review: AccessReview,
 ): Promise<AccessReviewStatus> {
+  checkSubjectReview(call, review);
+  return decideForSubject(call, authorizer, review);
+}
+
+function checkSubjectReview(call: Call, review: AccessReview): void {
   const spec = review.spec ?? {};
   refuseIfInvalid(call, "", [...reviewCauses(review), ...subjectCauses(spec), ...localCauses(call, spec)]);
+}
+
+function decideForSubject(
+  call: Call,
+  authorizer: Authorizer,
+  { spec = {} }: AccessReview,
+): Promise<AccessReviewStatus> {
   const user = { username: spec.user ?? "", uid: spec.uid, groups: spec.groups ?? [], extra: spec.extra };
   return decide(call, authorizer, user, spec);
 }
@@ -33,8 +45,8 @@ export function subjectReviewStatus(
 export function selfAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {
   return {
     async create(call, sent) {
-      const review = await admitted(registry, call, sent);
-      refuseIfInvalid(call, "", [...reviewCauses(review)]);
+      const check = (each: AccessReview): void => refuseIfInvalid(call, "", [...reviewCauses(each)]);
+      const review = await admitted(registry, call, sent, { check });
       return { ...review, status: await decide(call, authorizer, call.caller.user, review.spec ?? {}) };
     },
   };

@@ -27,7 +27,7 @@ export function bindings(registry: Registry): CreateHandler<Binding> {
       const onPod = { ...call, kind: registry.catalog.preferred(PODS), name };
       return untilCommitted(onPod, async () => {
         const old = registry.store.get(PODS, call.namespace, name);
-        const binding = await admitted(registry, call, cloneJson(sent), old);
+        const binding = await admitted(registry, call, cloneJson(sent), { parent: old });
         if (binding.metadata.name !== name) throw badRequest("the Binding must have the name of its pod");
         refuseIfInvalid(call, name, [...targetCauses(binding.target ?? {})]);
         if (!old) throw notFound(PODS, name);

@@ -22,7 +22,7 @@ export function evictions(registry: Registry): CreateHandler<Eviction> {
       let paidFor: string | undefined;
       return untilCommitted(call, async () => {
         const pod = registry.store.get(PODS, call.namespace, call.name);
-        const { metadata, deleteOptions = {} } = await admitted(registry, call, cloneJson(sent), pod);
+        const { metadata, deleteOptions = {} } = await admitted(registry, call, cloneJson(sent), { parent: pod });
         if (metadata.name !== call.name) throw badRequest("the Eviction must have the name of the pod in the URL");
         if (!pod) throw notFound(PODS, call.name);
         checkDeleteOptions(deleteOptions);

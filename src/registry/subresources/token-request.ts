@@ -28,7 +28,7 @@ export function tokenRequests(
   return {
     async create(call, sent) {
       sent.spec = { ...sent.spec, expirationSeconds: sent.spec?.expirationSeconds ?? DEFAULT_SECONDS };
-      const request = await admitted(registry, call, sent, findObject(registry, call));
+      const request = await admitted(registry, call, sent, { parent: findObject(registry, call) });
       await call.caller.confirm();
       const { namespace, name } = call;
       const account = getObject(registry, call);
