@@ -1,6 +1,7 @@
-import { cloneJson } from "../../model/json.ts";
+import { cloneJson, equalJson } from "../../model/json.ts";
 import type { JsonObject, KubeObject } from "../../model/objects.ts";
 import { internalError, StatusError } from "../../model/status.ts";
+import { readManagers } from "../../wire/fields/managers.ts";
 import { checkGrowth } from "../../wire/patch/bounds.ts";
 import { applyJsonPatch } from "../../wire/patch/json-patch.ts";
 import type { AdmissionRequest, RequestForm } from "../plugin.ts";
@@ -28,5 +29,16 @@ export function patchedObject(
   } catch (thrown) {
     throw thrown instanceof StatusError ? unusable(thrown) : thrown;
   }
-  return request.decode(value, unusable);
+  const object = request.decode(value, unusable);
+  keepReadableManagers(hook, request, object);
+  return object;
+}
+
+/** Entries that cannot be read would cost every manager its fields at the next write. */
+function keepReadableManagers(hook: Hook, request: AdmissionRequest, { metadata }: KubeObject): void {
+  const before = request.object?.metadata.managedFields;
+  if (!metadata.managedFields?.length || equalJson(metadata.managedFields, before)) return;
+  if (readManagers(metadata.managedFields)) return;
+  metadata.managedFields = before;
+  request.warn(`admission webhook ${JSON.stringify(hook.name)} damaged metadata.managedFields, which was restored`);
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { DEFINITIONS, definition, WIDGETS, widget } from "../../support/definitions.ts";
 import { pathOf, testEngine } from "../../support/engine.ts";
-import { add, configuration, map, on, webhookServer } from "./support.ts";
+import { add, configuration, MAPS, map, on, webhookServer } from "./support.ts";
 
 const PODS = "/api/v1/namespaces/default/pods";
 const containers = [{ name: "app", image: "app" }];
@@ -47,6 +47,13 @@ test.each([
 ])("a patch cannot make an update one of another object (%#)", async (patch, code) => {
   const { admin } = await patching(patch, on("configmaps"), map());
   expect((await admin.patch(pathOf(map()), { data: { a: "b" } })).code).toBe(code);
+});
+
+test("managed fields that a patch damages are restored", async () => {
+  const { admin } = await patching(add("/metadata/managedFields/0/operation", "Other"), on("configmaps"));
+  const { body, headers } = await admin.post(MAPS, { ...map(), data: { a: "b" } });
+  expect(body.metadata.managedFields).toMatchObject([{ operation: "Update" }]);
+  expect(String(headers.warning)).toContain("managedFields");
 });
 
 test("an Event is shown and patched in the group that the rule names, unless the match must be exact", async () => {
