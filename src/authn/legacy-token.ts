@@ -6,6 +6,7 @@ import { explainRefusal, type Refusal } from "../tokens/refusal.ts";
 import { SignedTokens, type VerifyingKeys } from "../tokens/signed-tokens.ts";
 import { withinLimits } from "../tokens/verifier.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
+import type { SecretState, TokenUse } from "./token-use.ts";
 
 interface Options {
   readonly keys: VerifyingKeys;
@@ -13,6 +14,7 @@ interface Options {
   readonly clock: Clock;
   /** Without it a signature is enough, and nothing short of dropping the key withdraws a token. */
   readonly lookup: LegacyLookup | "unsafe-no-lookup";
+  readonly use: TokenUse;
   /** Called at each use, so it must be cheap and not wait. */
   noteUse(namespace: string, secretName: string): void;
 }
@@ -21,23 +23,32 @@ const AUTOMATIC =
   "this token comes from an automatically generated Secret, and is retired once it goes unused: get tokens from TokenRequest, or from a Secret that you make";
 
 /** The tokens of Secrets, which never expire. They have no credential id: deleting the Secret withdraws one. */
-export function legacyTokenAuthenticator({ keys, apiAudiences, clock, lookup, noteUse }: Options): TokenAuthenticator {
+export function legacyTokenAuthenticator({
+  keys,
+  apiAudiences,
+  clock,
+  lookup,
+  noteUse,
+  use,
+}: Options): TokenAuthenticator {
   const tokens = new SignedTokens({ keys, issuers: [LEGACY_ISSUER], parse: parseLegacyClaims });
-  const lookUp = (claims: LegacyClaims, digest: string, warn: (text: string) => void): Refusal | undefined => {
-    if (lookup === "unsafe-no-lookup") return undefined;
+  const lookUp = (claims: LegacyClaims, digest: string): { refusal?: Refusal; secret?: SecretState } => {
+    if (lookup === "unsafe-no-lookup") return {};
     const refusal = lookup.check(claims, digest);
-    // An attempt with an invalidated token shows that somebody still needs it, and puts off its deletion.
-    if (!refusal || refusal.code === "invalidated") noteUse(claims.namespace, claims.secretName);
-    if (!refusal && lookup.isAutomatic(claims)) warn(AUTOMATIC);
-    return refusal;
+    if (refusal) return { refusal, secret: refusal.code === "invalidated" ? "invalidated" : undefined };
+    return { secret: lookup.isAutomatic(claims) ? "automatic" : "manual" };
   };
   return {
-    authenticateToken(token, wanted, warn): Authentication {
+    authenticateToken(token, wanted, warn, recall, annotate): Authentication {
       const signed = tokens.open(token);
       if ("code" in signed) return signed.code === "foreign" ? PASSED : failed(signed);
       const result = withinLimits(signed.claims, wanted, apiAudiences, clock.now());
       if (!result.valid) return failed(result.refusal);
-      const refusal = lookUp(signed.claims, signed.digest, warn);
+      const { refusal, secret } = lookUp(signed.claims, signed.digest);
+      // An attempt with an invalidated token shows that somebody still needs it, and puts off its deletion.
+      if (secret) noteUse(signed.claims.namespace, signed.claims.secretName);
+      if (secret === "automatic") warn(AUTOMATIC);
+      if (secret || !refusal) use.legacy(signed.claims, secret, recall, annotate);
       return refusal ? failed(refusal) : accepted(signed.claims, result.audiences);
     },
   };

@@ -3,11 +3,13 @@ import type { Claims } from "../tokens/claims.ts";
 import { explainRefusal } from "../tokens/refusal.ts";
 import type { TokenVerifier } from "../tokens/verifier.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
+import type { TokenUse } from "./token-use.ts";
 
-export function serviceAccountAuthenticator(verifier: TokenVerifier): TokenAuthenticator {
+export function serviceAccountAuthenticator(verifier: TokenVerifier, use: TokenUse): TokenAuthenticator {
   return {
-    authenticateToken(token: string, audiences: readonly string[]): Authentication {
+    authenticateToken(token, audiences, _warn, recall, annotate): Authentication {
       const result = verifier.verify(token, audiences);
+      if (result.valid) use.bound(result.claims, recall, annotate);
       if (result.valid) return { outcome: "accepted", user: userOf(result.claims), audiences: result.audiences };
       return result.refusal.code === "foreign" ? PASSED : { outcome: "failed", reason: explainRefusal(result.refusal) };
     },

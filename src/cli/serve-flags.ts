@@ -9,6 +9,7 @@ import { AUTHENTICATION_FLAGS } from "./flags/authentication.ts";
 import { AUTHORIZATION_FLAGS } from "./flags/authorization.ts";
 import { CREDENTIAL_FLAGS } from "./flags/credentials.ts";
 import type { Flag, FlagGroups } from "./flags/flag.ts";
+import { OBSERVABILITY_FLAGS } from "./flags/observability.ts";
 import { SERVER_FLAGS } from "./flags/server.ts";
 
 export interface ServeFlags extends Partial<ServerOptions> {
@@ -25,6 +26,7 @@ const FLAGS: FlagGroups = {
   ...AUTHORIZATION_FLAGS,
   ...ADMISSION_FLAGS,
   ...CREDENTIAL_FLAGS,
+  ...OBSERVABILITY_FLAGS,
 };
 
 export function serveFlags(): Option[] {

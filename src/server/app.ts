@@ -1,49 +1,97 @@
 // The way of a request, from its attributes to its answer.
+
+import { randomUUID } from "node:crypto";
 import { NO_AUDIT } from "../model/annotate.ts";
 import type { Log } from "../model/log.ts";
 import { internalError, StatusError } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
-import { enter, type Gate } from "./gate.ts";
-import { type App, type HttpRequest, type HttpResponse, jsonResponse } from "./http.ts";
+import { ANONYMOUS, UNAUTHENTICATED } from "../model/users.ts";
+import type { Caller } from "../registry/call.ts";
+import type { Auditor, RequestAudit } from "./audit/request-audit.ts";
+import { enter, type Gate, type Passage } from "./gate.ts";
+import { type App, type HttpRequest, type HttpResponse, header, jsonResponse } from "./http.ts";
+import type { RequestMetrics } from "./metrics/requests.ts";
 import type { PathRoutes } from "./paths.ts";
 import { type Resources, serveResource } from "./resources.ts";
-import { targetOf } from "./target.ts";
+import { type Target, targetOf } from "./target.ts";
 import { warningHeaders } from "./warnings.ts";
 
 export interface AppParts {
   readonly gate: Gate;
   readonly resources: Resources;
   readonly paths: PathRoutes;
+  readonly metrics: RequestMetrics;
+  readonly auditor: Auditor | undefined;
   readonly log: Log;
+}
+
+/** What is known of a request so far. */
+interface Progress {
+  readonly id: string;
+  readonly warnings: Set<string>;
+  audit?: RequestAudit;
+  authorized?: Target;
 }
 
 export function createApp(parts: AppParts): App {
   return async (request) => {
-    const warnings = new Set<string>();
+    const started = performance.now();
+    const progress: Progress = { id: auditIdOf(request), warnings: new Set() };
     let response: HttpResponse;
     try {
-      response = await answer(parts, request, (text) => warnings.add(text));
+      response = await answer(parts, request, progress);
+      if (progress.audit) response = await progress.audit.answered(response);
     } catch (thrown) {
-      response = failure(thrown instanceof StatusError ? thrown : unexpected(thrown, request, parts.log));
+      const error = thrown instanceof StatusError ? thrown : unexpected(thrown, request, progress.id, parts.log);
+      if (progress.audit) await progress.audit.failed(error);
+      response = failure(error);
     }
+    response.headers["audit-id"] = progress.id;
     response.headers["cache-control"] ??= "no-cache, private";
-    if (warnings.size > 0) response.headers.warning = warningHeaders(warnings);
-    return response;
+    if (progress.warnings.size > 0) response.headers.warning = warningHeaders(progress.warnings);
+    return parts.metrics.count(request, progress.authorized, response, started);
   };
 }
 
-async function answer(
-  { gate, resources, paths }: AppParts,
-  request: HttpRequest,
-  warn: (text: string) => void,
-): Promise<HttpResponse> {
-  const target = targetOf(request.method, request.url);
+/** A client may choose the id, so that one request can be followed through several servers. */
+function auditIdOf(request: HttpRequest): string {
+  const chosen = header(request, "audit-id");
+  return chosen && /^[ -~]{1,256}$/.test(chosen) ? chosen : randomUUID();
+}
+
+async function answer(parts: AppParts, arrived: HttpRequest, progress: Progress): Promise<HttpResponse> {
+  const target = targetOf(arrived.method, arrived.url);
   const { action } = target;
-  const publicHandler = paths.publicHandler(request, target.path);
-  if (publicHandler) return publicHandler(request, target.query);
-  const caller = await enter(gate, request, target, warn, NO_AUDIT);
-  if (action.path !== undefined) return paths.serve(request, action.path, target.query, caller);
-  return serveResource(resources, request, { ...target, action }, caller);
+  progress.audit = parts.auditor?.(arrived, action, progress.id);
+  const request = progress.audit?.request ?? arrived;
+  const publicHandler = parts.paths.publicHandler(request, target.path);
+  if (publicHandler) {
+    await progress.audit?.passed({ user: { username: ANONYMOUS, groups: [UNAUTHENTICATED] } });
+    progress.authorized = target;
+    return publicHandler(request, target.query);
+  }
+  const caller = await passGate(parts, request, target, progress);
+  progress.authorized = target;
+  if (action.path !== undefined) return parts.paths.serve(request, action.path, target.query, caller);
+  return serveResource(parts.resources, request, { ...target, action }, caller);
+}
+
+async function passGate(
+  { gate, metrics }: AppParts,
+  request: HttpRequest,
+  target: Target,
+  { audit, warnings }: Progress,
+): Promise<Caller> {
+  const passage: Passage = {};
+  let caller: Caller;
+  try {
+    caller = await enter(gate, request, target, (text) => warnings.add(text), audit?.annotate ?? NO_AUDIT, passage);
+  } finally {
+    metrics.countPassage(request, passage);
+    if (audit) await audit.passed(passage);
+  }
+  if (audit?.hasWaited) await caller.confirm();
+  return caller;
 }
 
 function failure(error: StatusError): HttpResponse {
@@ -52,8 +100,8 @@ function failure(error: StatusError): HttpResponse {
   return response;
 }
 
-function unexpected(thrown: unknown, { method, url }: HttpRequest, log: Log): StatusError {
+function unexpected(thrown: unknown, { method, url }: HttpRequest, auditID: string, log: Log): StatusError {
   const error = (thrown instanceof Error && thrown.stack) || messageOf(thrown);
-  log.error("a request failed", { method, path: url.split("?")[0], error });
+  log.error("a request failed", { method, path: url.split("?")[0], auditID, error });
   return internalError("the server could not carry out the request: see its log");
 }

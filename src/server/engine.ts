@@ -21,11 +21,14 @@ import { builtInRules } from "../registry/kinds/index.ts";
 import { LocalClient } from "../registry/local-client.ts";
 import { WatchHub } from "../registry/watch/hub.ts";
 import { createApp } from "./app.ts";
+import { asksForAudit } from "./audit/options.ts";
 import { createHandlers } from "./create-handlers.ts";
 import { addControllers, addJoiningControllers } from "./engine-controllers.ts";
 import type { Foundation } from "./foundation.ts";
 import type { App } from "./http.ts";
 import { legacyTokens } from "./legacy-tokens.ts";
+import { RequestMetrics } from "./metrics/requests.ts";
+import { metricsRoute } from "./metrics/route.ts";
 import { PathRoutes } from "./paths.ts";
 import { admission } from "./stages/admission.ts";
 import { authentication } from "./stages/authentication.ts";
@@ -39,6 +42,8 @@ export interface Engine {
   readonly controllers: Controllers;
   /** Writes as the server itself, which may do anything. */
   readonly self: LocalClient;
+  /** From now on `/readyz` fails. Requests are still served. */
+  announceShutdown(): void;
 }
 
 const SERVER_USER = { username: SERVER_USERNAME, groups: [MASTERS, AUTHENTICATED] };
@@ -49,6 +54,7 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   const { authorizer, modes } = await authorization(given, rbac);
   const foundation = { ...given, options: { ...given.options, authorizationMode: modes } };
   const { options, store, clock, log } = foundation;
+  const auditor = asksForAudit(options) ? await (await import("./audit/start.ts")).startAudit(foundation) : undefined;
   const revocations = new RevocationIndex(store);
   const catalog = new Catalog(
     withEventWriteTimes(builtInRules({ store, rbac, revocations, gates: options.featureGates, clock }), clock),
@@ -88,7 +94,9 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
     ["ping", (): void => {}],
     ["store", () => store.catchUp()],
   ]);
-  const paths = new PathRoutes(catalog, checks);
+  const shutdown = new AbortController();
+  const paths = new PathRoutes(catalog, checks, new Map([["shutdown", () => shutdown.signal.throwIfAborted()]]));
+  paths.add("/metrics", metricsRoute(foundation.metrics, registry));
   const handlers = createHandlers(foundation, registry, { authorizer, tokens });
   addWebhooks(paths, { options, catalog, handlers, revocations });
   const app = createApp({
@@ -100,9 +108,11 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
       created: (call) => (isNewNamespace(call) ? briefly(accounts, clock) : undefined),
     },
     paths,
+    metrics: new RequestMetrics(foundation.metrics, catalog, paths),
+    auditor,
     log,
   });
-  const engine = { app, paths, registry, controllers, self };
+  const engine = { app, paths, registry, controllers, self, announceShutdown: () => shutdown.abort() };
   await prepare?.(engine);
   webhooks.start();
   return engine;

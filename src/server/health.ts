@@ -10,7 +10,7 @@ export async function healthResponse(
   checks: HealthChecks,
   query: URLSearchParams,
 ): Promise<HttpResponse> {
-  const excluded = query.getAll("exclude");
+  const excluded = query.getAll("exclude").flatMap((names) => names.split(",").map((name) => name.trim()));
   let failed = false;
   let report = "";
   for (const [name, check] of checks) {
@@ -18,6 +18,8 @@ export async function healthResponse(
     failed ||= !passed;
     report += passed ? `[+]${name} ${excluded.includes(name) ? "excluded: ok" : "ok"}\n` : `[-]${name} failed\n`;
   }
+  const unknown = excluded.filter((name) => !checks.has(name)).map((name) => JSON.stringify(name));
+  if (unknown.length > 0) report += `warn: there is no check to exclude by the name ${unknown.join(", ")}\n`;
   if (failed) return textResponse(500, `${report}${probe} check failed\n`);
   return textResponse(200, query.has("verbose") ? `${report}${probe} check passed\n` : "ok");
 }

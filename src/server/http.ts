@@ -11,6 +11,10 @@ export interface HttpRequest {
   readonly certificates: readonly X509Certificate[];
   /** Nothing of the body is read until this is called, once. */
   body(): Promise<Uint8Array>;
+  /** The address at the other end of the connection. */
+  readonly peerAddress?: string;
+  /** Is shown the decoded body, before anything changes it. */
+  onDecoded?(body: unknown): void;
 }
 
 /** A body that is sent as it is produced, as fast as the client reads. */
@@ -31,6 +35,11 @@ export type App = (request: HttpRequest) => Promise<HttpResponse>;
 
 export function header(request: HttpRequest, name: string): string | undefined {
   return request.headers.get(name)?.[0];
+}
+
+/** When a watch ends. Undefined for any other response. */
+export function endOf({ body }: HttpResponse): Promise<void> | undefined {
+  return typeof body === "string" || body instanceof Uint8Array ? undefined : body.ended;
 }
 
 export function jsonResponse(code: number, value: unknown): HttpResponse {

@@ -1,6 +1,8 @@
 // Wires up legacy tokens: their controllers, their keys and their authenticator.
+
 import type { TokenAuthenticator } from "../authn/authenticator.ts";
 import { legacyTokenAuthenticator } from "../authn/legacy-token.ts";
+import { TokenUse } from "../authn/token-use.ts";
 import type { Controllers } from "../controllers/controllers.ts";
 import { tokenCleanUp } from "../controllers/legacy-token-clean-up.ts";
 import { tokenGeneration } from "../controllers/legacy-token-generation.ts";
@@ -37,7 +39,7 @@ export function legacyTokens(foundation: Foundation, parts: Parts): (live: LiveO
     log.warn("--service-account-lookup is off: a legacy token stays valid after its Secret or account is deleted");
   return (live) => {
     const lookup = options.serviceAccountLookup ? new LegacyLookup(store, live) : "unsafe-no-lookup";
-    return legacyTokenAuthenticator({ ...common, lookup });
+    return legacyTokenAuthenticator({ ...common, lookup, use: new TokenUse(foundation.metrics, clock) });
   };
 }
 

@@ -10,15 +10,19 @@ import type { HttpRequest, HttpResponse, Stream } from "./http.ts";
 export type NodeRequest = IncomingMessage | Http2ServerRequest;
 export type NodeResponse = ServerResponse | Http2ServerResponse;
 
+type Peer = Pick<HttpRequest, "certificates" | "peerAddress">;
+
 const MOST_BODY_BYTES = 3 * 2 ** 20;
-const chains = new WeakMap<object, readonly X509Certificate[]>();
+const peers = new WeakMap<object, Peer>();
 
 export function requestOf(message: NodeRequest): HttpRequest {
+  const { certificates, peerAddress } = peerOf(message);
   return {
     method: message.method ?? "",
     url: message.url ?? "",
     headers: headersOf(message.rawHeaders),
-    certificates: certificatesOf(message),
+    certificates,
+    peerAddress,
     body: () => readBody(message),
   };
 }
@@ -40,11 +44,14 @@ function asUtf8(value: string): string {
   return /[\x80-\xff]/.test(value) ? Buffer.from(value, "latin1").toString() : value;
 }
 
-function certificatesOf(message: NodeRequest): readonly X509Certificate[] {
+function peerOf(message: NodeRequest): Peer {
   const connection = (message instanceof Http2ServerRequest && message.stream.session) || message.socket;
-  const chain = chains.get(connection) ?? chainOf((message.socket as TLSSocket).getPeerCertificate?.(true));
-  chains.set(connection, chain);
-  return chain;
+  const peer = peers.get(connection) ?? {
+    certificates: chainOf((message.socket as TLSSocket).getPeerCertificate?.(true)),
+    peerAddress: message.socket.remoteAddress,
+  };
+  peers.set(connection, peer);
+  return peer;
 }
 
 function chainOf(leaf: Partial<DetailedPeerCertificate> | null | undefined): X509Certificate[] {

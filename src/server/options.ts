@@ -1,6 +1,7 @@
 import { DAY, HOUR } from "../model/clock.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
+import type { AuditOptions } from "./audit/options.ts";
 import type { AuthenticationOptions } from "./authentication/options.ts";
 import type { AuthorizationOptions } from "./authorization-options.ts";
 import type { IssuerDiscoveryOptions } from "./issuer-discovery.ts";
@@ -20,7 +21,11 @@ export const ADMISSION_PLUGINS = [
 export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 
 /** Each is the flag of `kubevouch serve` of the same name. Durations are in milliseconds. */
-export interface ServerOptions extends IssuerDiscoveryOptions, AuthenticationOptions, AuthorizationOptions {
+export interface ServerOptions
+  extends AuditOptions,
+    IssuerDiscoveryOptions,
+    AuthenticationOptions,
+    AuthorizationOptions {
   /** Undefined keeps everything in memory. */
   readonly dataDir: string | undefined;
   /** 0 keeps Events for ever. */
@@ -30,6 +35,7 @@ export interface ServerOptions extends IssuerDiscoveryOptions, AuthenticationOpt
 
   readonly bindAddress: string;
   readonly securePort: number;
+  readonly shutdownDelayDuration?: number;
   readonly externalHostname?: string;
   readonly tlsCertFile?: string;
   readonly tlsPrivateKeyFile?: string;

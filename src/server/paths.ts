@@ -22,15 +22,16 @@ export class PathRoutes {
   readonly #public = new Set<string>();
   #discovered: { types: readonly ResourceType[]; handlers: ReadonlyMap<string, PathHandler> } | undefined;
 
-  constructor(catalog: Catalog, checks: HealthChecks) {
+  constructor(catalog: Catalog, checks: HealthChecks, readiness: HealthChecks) {
     this.#catalog = catalog;
     this.add("/", () =>
       jsonResponse(200, { paths: [...this.#fixed.keys(), ...this.#discovery().keys()].sort().slice(1) }),
     );
     this.add("/version", () => jsonResponse(200, VERSION));
     for (const probe of PROBES) {
-      this.add(`/${probe}`, (_, query) => healthResponse(probe, checks, query));
-      for (const check of checks)
+      const own = probe === "readyz" ? new Map([...checks, ...readiness]) : checks;
+      this.add(`/${probe}`, (_, query) => healthResponse(probe, own, query));
+      for (const check of own)
         this.add(`/${probe}/${check[0]}`, (_, query) => healthResponse(probe, new Map([check]), query));
     }
   }
@@ -51,6 +52,11 @@ export class PathRoutes {
 
   publicHandler({ method }: HttpRequest, path: string): PathHandler | undefined {
     return this.#public.has(path) && (method === "GET" || method === "HEAD") ? this.#fixed.get(path) : undefined;
+  }
+
+  /** Whether the path is one of the few that do not depend on what is stored. */
+  isFixed(path: string): boolean {
+    return this.#fixed.has(path) || this.#posts.has(path) || path === "/api" || path === "/apis";
   }
 
   serve(request: HttpRequest, path: string, query: URLSearchParams, caller: Caller): Awaitable<HttpResponse> {

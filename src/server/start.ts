@@ -66,6 +66,11 @@ export async function startServer(options: ServerOptions, { clock, log, seed }: 
     undo.push(kubeconfig.release);
     const rewrite = (): void => void writeAdminKubeconfig(options.dataDir, url, keys);
     if (options.dataDir !== undefined) keys.onChange(logged(log, "the kubeconfig could not be updated", rewrite));
+    undo.push(() => {
+      engine.announceShutdown();
+      const delay = options.shutdownDelayDuration;
+      return delay ? new Promise<void>((resolve) => clock.after(delay, resolve)) : undefined;
+    });
     return { url, kubeconfig: kubeconfig.path, stop };
   } catch (thrown) {
     await stop();

@@ -82,6 +82,7 @@ async function patch(exchange: Exchange): Promise<HttpResponse> {
   const { dryRun, fieldValidation, force } = patchOptions(exchange.query, type);
   const call = writeCall(exchange, dryRun, "PatchOptions");
   const body = { ...parsePatch(type, await readBody(exchange)), fieldValidation };
+  exchange.request.onDecoded?.(body.value);
   const { registry } = exchange.resources;
   if (body.type !== "apply") return written(exchange, call, await patchObject(registry, call, body));
   return written(exchange, call, await applyObject(registry, call, { ...body, manager: call.fieldManager, force }));
@@ -150,12 +151,15 @@ async function readObject(exchange: Exchange, optionsKind: string): Promise<{ ca
     isStored(exchange.call) ? undefined : MOST_REVIEW_TOKENS,
   );
   const call = writeCall(exchange, dryRun, optionsKind);
-  return { call, sent: decodeObject(call, { value, duplicateFields, fieldValidation }) };
+  const sent = decodeObject(call, { value, duplicateFields, fieldValidation });
+  exchange.request.onDecoded?.(sent);
+  return { call, sent };
 }
 
 async function readDeleteOptions(exchange: Exchange): Promise<{ call: Call; options: DeleteOptions }> {
   const bytes = await readBody(exchange);
   const body = bytes.length > 0 ? decodeBody(bytes, header(exchange.request, "content-type")).value : undefined;
   const options = deleteOptions(exchange.query, body);
+  if (body) exchange.request.onDecoded?.({ kind: "DeleteOptions", apiVersion: "meta.k8s.io/v1", ...options });
   return { call: { ...exchange.call, dryRun: isDryRun(options.dryRun, "DeleteOptions") }, options };
 }

@@ -71,7 +71,8 @@ test.each([
 
 test("a service account's token gives its user until its pod goes, and other tokens pass", async () => {
   const { issue, verifier, cluster } = tokenWorld();
-  const ask = (token) => serviceAccountAuthenticator(verifier).authenticateToken(token, ["x", "api"], () => {});
+  const ask = (token) =>
+    serviceAccountAuthenticator(verifier, { bound() {} }).authenticateToken(token, ["x", "api"], () => {});
   const { token, id } = await issue({ pod: OBJECTS.pods, node: { name: "node-b" } });
   expect(ask(token)).toEqual({
     outcome: "accepted",

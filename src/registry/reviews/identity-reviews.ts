@@ -22,6 +22,8 @@ export function tokenReviews(
         token,
         audiences?.length ? audiences : apiAudiences,
         call.caller.warn,
+        undefined,
+        call.caller.annotate,
       );
       const status =
         result.outcome === "accepted"

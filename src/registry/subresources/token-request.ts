@@ -42,13 +42,14 @@ export function tokenRequests(
       const expirationSeconds = capped(call, asked, policy);
       const extended = bound.pod !== undefined && isExtended(expirationSeconds, audiences, policy);
       const now = registry.clock.now();
-      const { token } = await issuer.issue({
+      const { token, id } = await issuer.issue({
         account: { namespace, name, uid },
         audiences,
         lifetimeSeconds: extended ? EXTENDED_SECONDS : expirationSeconds,
         warnAfterSeconds: extended ? AUTOMOUNT_SECONDS : undefined,
         ...bound,
       });
+      call.caller.annotate("authentication.kubernetes.io/issued-credential-id", id);
       return {
         ...request,
         metadata: { ...request.metadata, name, uid, creationTimestamp: timestamp(now) },

@@ -8,6 +8,7 @@ import { refusingRevoked, refusingRevokedTokens } from "../../authn/revocation.t
 import type { RevocationIndex } from "../../authn/revocation-index.ts";
 import { serviceAccountAuthenticator } from "../../authn/service-account.ts";
 import { tokenChain } from "../../authn/token-chain.ts";
+import { TokenUse } from "../../authn/token-use.ts";
 import { LiveObjects } from "../../tokens/live-objects.ts";
 import { TokenVerifier } from "../../tokens/verifier.ts";
 import { checkAuthenticationOptions } from "../authentication/options.ts";
@@ -33,7 +34,7 @@ export async function authentication(
   return { tokens, authenticator: requestChain(await requestMembers(foundation, tokens, revocations), { anonymous }) };
 }
 
-function ownTokens({ options, keys, store, clock }: Foundation, legacy: Legacy): TokenAuthenticator[] {
+function ownTokens({ options, keys, store, clock, metrics }: Foundation, legacy: Legacy): TokenAuthenticator[] {
   const live = new LiveObjects(store);
   const verifier = new TokenVerifier({
     keys: keys.tokenKeys,
@@ -42,7 +43,7 @@ function ownTokens({ options, keys, store, clock }: Foundation, legacy: Legacy):
     live,
     clock,
   });
-  return [serviceAccountAuthenticator(verifier), legacy(live)];
+  return [serviceAccountAuthenticator(verifier, new TokenUse(metrics, clock)), legacy(live)];
 }
 
 async function tokenMembers(

@@ -1,0 +1,140 @@
+// The events of one request.
+import type { Annotate } from "../model/annotate.ts";
+import type { Action } from "../model/attributes.ts";
+import type { Clock } from "../model/clock.ts";
+import { cloneJson } from "../model/json.ts";
+import type { KubeObject } from "../model/objects.ts";
+import type { Status } from "../model/status.ts";
+import type { UserInfo } from "../model/users.ts";
+import { dropManagedFields, failureOf, microTime, objectReference, shortName, shortText, userOf } from "./event.ts";
+import { type AuditRule, ruleFor, type Stage } from "./policy.ts";
+import { carriesTokens, quotesToken, REDACTED, redactTokens, withoutSignatures } from "./redact.ts";
+import type { AuditWriter } from "./writer.ts";
+
+export interface Auditing {
+  readonly rules: readonly AuditRule[];
+  readonly writer: Pick<AuditWriter, "write">;
+  readonly clock: Clock;
+}
+
+export interface Arrival {
+  readonly id: string;
+  readonly url: string;
+  readonly action: Action;
+  readonly sourceIPs: readonly string[];
+  readonly userAgent: string | undefined;
+}
+
+const MOST_ANNOTATIONS = 256;
+
+export class Trail {
+  readonly #auditing: Auditing;
+  readonly #arrival: Arrival;
+  readonly #received: number;
+  readonly #annotations = new Map<string, string>();
+  /** Undefined while the caller is unknown, and where the policy wants no event. */
+  #rule: AuditRule | undefined;
+  #user: UserInfo | undefined;
+  #impersonated: UserInfo | undefined;
+  #objectRef: object | undefined;
+  #responseStatus: object | undefined;
+  #requestObject: unknown;
+  #responseObject: unknown;
+  #tokens: readonly string[] = [];
+
+  constructor(auditing: Auditing, arrival: Arrival) {
+    this.#auditing = auditing;
+    this.#arrival = arrival;
+    this.#received = auditing.clock.now();
+    this.#objectRef = objectReference(arrival.action);
+  }
+
+  readonly annotate: Annotate = (key, value) => {
+    if (!this.#annotations.has(key) && this.#annotations.size < MOST_ANNOTATIONS) this.#annotations.set(key, value);
+  };
+
+  /** Bodies outside the resources, such as a webhook's, are never recorded. */
+  get wantsResponse(): boolean {
+    return this.#rule?.level === "RequestResponse" && this.#arrival.action.path === undefined;
+  }
+
+  identify(user: UserInfo | undefined): void {
+    const rule = ruleFor(this.#auditing.rules, user, this.#arrival.action);
+    this.#rule = rule?.level === "None" ? undefined : rule;
+    this.#user = user;
+  }
+
+  impersonate(user: UserInfo | undefined): void {
+    this.#impersonated = user;
+  }
+
+  /** Takes a copy, since admission goes on to change the body. */
+  sent(body: unknown): void {
+    if (!this.#rule) return;
+    const { action } = this.#arrival;
+    if (action.verb === "create" || action.verb === "update")
+      this.#objectRef = objectReference(action, (body as KubeObject).metadata);
+    if (this.#rule.level === "Metadata" && !carriesTokens(action)) return;
+    const copy = cloneJson(body);
+    this.#tokens = this.#clean(copy);
+    if (this.#rule.level !== "Metadata") this.#requestObject = copy;
+  }
+
+  /** `body` becomes the trail's own. */
+  answered(code: number, body?: unknown): void {
+    this.#responseStatus = { metadata: {}, code };
+    if (body !== undefined) this.#clean(body);
+    this.#responseObject = body;
+  }
+
+  failed(status: Status, afterReadingBody: boolean): void {
+    const failure = failureOf(status, afterReadingBody && carriesTokens(this.#arrival.action));
+    this.#responseStatus = { ...failure, kind: undefined, apiVersion: undefined };
+    if (this.wantsResponse) this.#responseObject = failure;
+  }
+
+  /** Resolves when the event is written, or to false when it is lost. True where the policy wants none. */
+  record(stage: Stage): Promise<boolean> | true {
+    const rule = this.#rule;
+    if (!rule || rule.omitStages.includes(stage)) return true;
+    return this.#auditing.writer.write(withoutSignatures(JSON.stringify(this.#event(rule, stage))), rule.level);
+  }
+
+  #clean(body: unknown): string[] {
+    if (this.#rule?.omitManagedFields) dropManagedFields(body);
+    return carriesTokens(this.#arrival.action) ? redactTokens(body, this.#tokens) : [];
+  }
+
+  #event({ level }: AuditRule, stage: Stage): object {
+    const { id, url, action, sourceIPs, userAgent } = this.#arrival;
+    return {
+      kind: "Event",
+      apiVersion: "audit.k8s.io/v1",
+      level,
+      auditID: id,
+      stage,
+      requestURI: shortText(url),
+      verb: shortName(action.verb) ?? "",
+      user: userOf(this.#user) ?? {},
+      impersonatedUser: userOf(this.#impersonated),
+      sourceIPs,
+      userAgent: shortName(userAgent),
+      objectRef: this.#objectRef,
+      responseStatus: this.#responseStatus,
+      requestObject: this.#requestObject,
+      responseObject: this.#responseObject,
+      requestReceivedTimestamp: microTime(this.#received),
+      stageTimestamp: microTime(stage === "RequestReceived" ? this.#received : this.#auditing.clock.now()),
+      annotations: this.#annotations.size > 0 ? Object.fromEntries(this.#shownAnnotations()) : undefined,
+    };
+  }
+
+  /** A caller who could make the server's own annotations look like its token would erase the evidence. */
+  *#shownAnnotations(): Iterable<[string, string]> {
+    for (const [key, value] of this.#annotations) {
+      const isOwn = /^(authorization|authentication)\.(k8s|kubernetes)\.io\//.test(key);
+      const hidden = !isOwn && carriesTokens(this.#arrival.action) && quotesToken(value, this.#tokens);
+      yield [key, hidden ? REDACTED : shortText(value)];
+    }
+  }
+}

@@ -1,0 +1,119 @@
+// The queue between events and their file. It has a bound: what does not fit is counted and lost.
+import { type Clock, SECOND } from "../model/clock.ts";
+import type { Log } from "../model/log.ts";
+import type { Count, Family, Metrics } from "../model/metrics.ts";
+import { messageOf } from "../model/usage-error.ts";
+
+export interface Sink {
+  /** Each line ends in a line break. One call at a time. */
+  append(lines: readonly string[]): Promise<void>;
+  close(): Promise<void>;
+}
+
+interface Batch {
+  readonly lines: string[];
+  readonly written: Promise<boolean>;
+  settle(written: boolean): void;
+}
+
+export const MOST_WAITING_CHARACTERS = 32 * 2 ** 20;
+const COMPLAINT_INTERVAL = 10 * SECOND;
+const CLOSING_TIME = 10 * SECOND;
+
+export class AuditWriter {
+  readonly #sink: Sink;
+  readonly #clock: Clock;
+  readonly #log: Log;
+  readonly #events: Count;
+  readonly #levels: Family<Count>;
+  readonly #lost: Count;
+  #next: Batch | undefined;
+  #flushing: Promise<void> | undefined;
+  #waiting = 0;
+  #quietUntil = 0;
+
+  constructor(sink: Sink, { clock, log, metrics }: { clock: Clock; log: Log; metrics: Metrics }) {
+    this.#sink = sink;
+    this.#clock = clock;
+    this.#log = log;
+    const counter = (name: string, help: string, ...labels: string[]): Family<Count> =>
+      metrics.counter({ name: `apiserver_audit_${name}_total`, help, labels });
+    this.#events = counter("event", "Audit events made.").with();
+    this.#levels = counter("level", "Audit events made, by level.", "level");
+    this.#lost = counter("error", "Audit events that could not be written.", "plugin").with("log");
+  }
+
+  /** Resolves to whether the line was written. Lines that arrive during one write share the next. */
+  write(line: string, level: string): Promise<boolean> {
+    this.#events.add();
+    this.#levels.with(level).add();
+    if (this.#waiting + line.length >= MOST_WAITING_CHARACTERS) {
+      this.#lose(1, "the log takes events more slowly than they come");
+      return Promise.resolve(false);
+    }
+    this.#waiting += line.length + 1;
+    const batch = this.#next ?? newBatch();
+    batch.lines.push(`${line}\n`);
+    this.#next = batch;
+    this.#flushing ??= this.#flush();
+    return batch.written;
+  }
+
+  /** Writes what is waiting, unless the file hangs. */
+  close(): Promise<void> {
+    return new Promise((resolve) => {
+      const cancel = this.#clock.after(CLOSING_TIME, () => {
+        this.#log.error("the audit log did not take its last events in time");
+        resolve();
+      });
+      void Promise.resolve(this.#flushing)
+        .then(() => this.#sink.close())
+        .catch((thrown) => this.#log.error("the audit log could not be closed", { error: messageOf(thrown) }))
+        .then(cancel)
+        .then(resolve);
+    });
+  }
+
+  async #flush(): Promise<void> {
+    for (let batch = this.#next; batch; batch = this.#next) {
+      this.#next = undefined;
+      batch.settle(await this.#append(batch.lines));
+    }
+    this.#flushing = undefined;
+  }
+
+  async #append(lines: readonly string[]): Promise<boolean> {
+    try {
+      await this.#sink.append(lines);
+      return true;
+    } catch (thrown) {
+      this.#lose(lines.length, messageOf(thrown));
+      return false;
+    } finally {
+      for (const line of lines) this.#waiting -= line.length;
+    }
+  }
+
+  #lose(events: number, error: string): void {
+    this.#lost.add(events);
+    if (this.#clock.now() < this.#quietUntil) return;
+    this.#quietUntil = this.#clock.now() + COMPLAINT_INTERVAL;
+    this.#log.error("audit events are being lost", { error, lostSinceStart: this.#lost.value });
+  }
+}
+
+function newBatch(): Batch {
+  let settle = (_written: boolean): void => {};
+  const written = new Promise<boolean>((resolve) => (settle = resolve));
+  return { lines: [], written, settle };
+}
+
+export function standardOutput(): Sink {
+  // Each write hears of its own failure. Without a listener, a reader that goes away would end the process.
+  process.stdout.on("error", () => {});
+  const append = (lines: readonly string[]): Promise<void> =>
+    new Promise((resolve, reject) => {
+      process.stdout.write(lines.join(""), (error) => (error ? reject(error) : resolve()));
+    });
+  return { append, async close() {} };
+}
