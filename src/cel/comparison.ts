@@ -1,7 +1,18 @@
 // Equality and order. Both are charged as they go, since a small expression can build a huge value from shared parts.
 import type { Budget } from "./budget.ts";
 import { fail } from "./errors.ts";
-import { CelMap, Duration, isList, noOverload, Opaque, Timestamp, textLength, Uint, type Value } from "./values.ts";
+import {
+  CelMap,
+  Duration,
+  isList,
+  LIST_OPERATORS,
+  noOverload,
+  Opaque,
+  Timestamp,
+  textLength,
+  Uint,
+  type Value,
+} from "./values.ts";
 
 function numeric(value: Value): bigint | number | undefined {
   if (typeof value === "bigint" || typeof value === "number") return value;
@@ -23,6 +34,8 @@ export function equal(a: Value, b: Value, budget: Budget): boolean {
   const [x, y] = [numeric(a), numeric(b)];
   if (x !== undefined && y !== undefined) return compareNumbers(x, y) === 0;
   if (typeof a !== "object" || a === null) return a === b;
+  const operators = isList(a) && LIST_OPERATORS.get(a);
+  if (operators) return isList(b) && operators.equals(b, budget);
   if (isList(a)) return isList(b) && a.length === b.length && a.every((item, i) => equal(item, b[i] ?? null, budget));
   if (a instanceof CelMap) return b instanceof CelMap && equalMaps(a, b, budget);
   if (a instanceof Opaque)

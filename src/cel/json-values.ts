@@ -48,6 +48,7 @@ class JsonMap extends CelMap {
 
 export function fromJson(json: unknown, type: CelType, budget: Budget): Value {
   if (json instanceof Opaque || json instanceof CelMap) return json;
+  if (type.read && json !== undefined && json !== null) return type.read(json, budget);
   if (type.name === "optional_type")
     return new Optional(json === undefined ? undefined : fromJson(json, parameterOf(type), budget));
   if (typeof json === "string") return fromText(json, type, budget);

@@ -1,4 +1,5 @@
 // The static types of expressions, which also say how a JSON binding is read.
+import type { Budget } from "./budget.ts";
 import type { CelMap, Duration, Optional, Timestamp, Uint, Value } from "./values.ts";
 
 export interface CelType<T = Value> {
@@ -6,6 +7,8 @@ export interface CelType<T = Value> {
   readonly parameters: readonly CelType[];
   /** Of an object type, by their names in expressions. */
   readonly fields?: ReadonlyMap<string, Field>;
+  /** Reads JSON that is not null, in place of the usual way. */
+  readonly read?: (json: unknown, budget: Budget) => Value;
   /** Never set. It gives the library's functions the types of their arguments. */
   readonly value?: T;
 }

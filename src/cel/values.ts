@@ -112,6 +112,14 @@ export function checkedInt(value: bigint): bigint {
   return BigInt.asIntN(64, value) === value ? value : fail("integer overflow");
 }
 
+interface ListOperators {
+  equals(other: readonly Value[], budget: Budget): boolean;
+  plus(other: readonly Value[], budget: Budget): readonly Value[];
+}
+
+/** For the lists that have an `==` and a `+` of their own when they stand on the left. */
+export const LIST_OPERATORS = new WeakMap<readonly Value[], ListOperators>();
+
 export function isList(value: Value): value is readonly Value[] {
   return Array.isArray(value);
 }

@@ -39,7 +39,7 @@ export interface KindRules<T extends KubeObject = KubeObject> {
   readonly subresources?: Readonly<Record<string, { take(result: T, sent: T, old: T): void }>>;
   /** Sets or resets what the server owns. */
   prepare?(object: T, old: T | undefined, call: Call): void;
-  validate?(object: T, old: T | undefined, subresource: string): Awaitable<Causes>;
+  validate?(object: T, old: T | undefined, subresource: string, warn: (text: string) => void): Awaitable<Causes>;
 
   /** Seconds for which a deleted object stays. Without this, it has no grace. */
   gracePeriod?(object: T, requested: number | undefined): number;

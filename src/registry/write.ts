@@ -123,7 +123,7 @@ export async function finalChecks(registry: Registry, call: Call, object: KubeOb
 async function validate(call: Call, object: KubeObject, old: KubeObject | undefined): Promise<void> {
   refuseIfInvalid(call, object.metadata.name ?? "", [
     ...commonCauses(call, object, old),
-    ...((await call.kind.rules.validate?.(object, old, call.subresource)) ?? []),
+    ...((await call.kind.rules.validate?.(object, old, call.subresource, (text) => call.caller.warn(text))) ?? []),
   ]);
 }
 

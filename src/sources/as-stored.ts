@@ -50,7 +50,7 @@ export function validateExported(call: Call, object: KubeObject): void {
 }
 
 function validate(call: Call, object: KubeObject, old: KubeObject | undefined): void {
-  const causes = call.kind.rules.validate?.(object, old, "") ?? [];
+  const causes = call.kind.rules.validate?.(object, old, "", call.caller.warn) ?? [];
   if (causes instanceof Promise) throw new Error(`a ${object.kind} cannot be validated without waiting`);
   refuseIfInvalid(call, object.metadata.name ?? "", [...commonCauses(call, object), ...causes]);
 }

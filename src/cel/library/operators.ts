@@ -1,7 +1,7 @@
 import { compare, contains, equal } from "../comparison.ts";
 import { fail } from "../errors.ts";
 import { type CelType, types } from "../types.ts";
-import { checkedInt, Duration, Timestamp, Uint } from "../values.ts";
+import { checkedInt, Duration, LIST_OPERATORS, Timestamp, Uint } from "../values.ts";
 import { A, B, chargingItself, type Overload, overload } from "./overload.ts";
 
 const { bool, bytes, double, duration, int, list, map, string, timestamp, uint } = types;
@@ -48,7 +48,7 @@ export const OPERATORS: Overload[] = [
   overload("+", [bytes, bytes], bytes, ([a, b]) => Buffer.concat([a, b])),
   overload("+", [list(A), list(A)], list(A), ([a, b], budget) => {
     budget.spend((a.length + b.length) / 2);
-    return a.concat(b);
+    return LIST_OPERATORS.get(a)?.plus(b, budget) ?? a.concat(b);
   }),
   overload("+", [duration, duration], duration, ([a, b]) => new Duration(a.identity + b.identity)),
   overload("+", [timestamp, duration], timestamp, ([a, b]) => new Timestamp(a.identity + b.identity)),

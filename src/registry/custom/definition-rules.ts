@@ -5,6 +5,7 @@ import type { KindRules } from "../kind-rules.ts";
 import { definitionCauses } from "./definition-validation.ts";
 import { removeLeftovers } from "./leftovers.ts";
 import { keepMetadata } from "./object-rules.ts";
+import { ruleCheckerFor } from "./rules/index.ts";
 
 export function definitionRules(store: Store): KindRules<Definition> {
   return {
@@ -22,7 +23,7 @@ export function definitionRules(store: Store): KindRules<Definition> {
       else noteStorageVersion(definition);
     },
 
-    validate: definitionCauses,
+    validate: async (definition, old) => definitionCauses(definition, old, await ruleCheckerFor(definition.spec)),
 
     beginDeletion({ metadata, status }) {
       metadata.finalizers = [...new Set(metadata.finalizers).add(CLEANUP_FINALIZER)];

@@ -7,24 +7,30 @@ import { nameCause } from "../metadata.ts";
 import { approvalCauses } from "./approval.ts";
 import { withinBudget } from "./budget.ts";
 import { kindName } from "./embedded.ts";
+import type { RuleChecker } from "./rules/index.ts";
 import { versionsCauses } from "./version-validation.ts";
 
 const SCOPES = ["Cluster", "Namespaced"];
 const STRATEGIES = ["None", "Webhook"];
 
-export function* definitionCauses(definition: Definition, old: Definition | undefined): Causes {
+export function* definitionCauses(
+  definition: Definition,
+  old: Definition | undefined,
+  checkRules: RuleChecker,
+): Causes {
   const { metadata, spec, status } = definition;
   if (metadata.name && metadata.name !== `${spec.names.plural}.${spec.group}`) {
     yield invalidValue("metadata.name", metadata.name, 'must be spec.names.plural+"."+spec.group');
   }
-  if (!equalJson(spec, old?.spec)) yield* specCauses(spec);
+  if (!equalJson(spec, old?.spec)) yield* specCauses(spec, checkRules);
   if (old) yield* changeCauses(spec, old);
   yield* namesCauses(status.acceptedNames, "status.acceptedNames");
   yield* storedVersionCauses(definition);
   yield* approvalCauses(definition);
 }
 
-function* specCauses({ group, scope, names, versions, conversion, preserveUnknownFields }: DefinitionSpec): Causes {
+function* specCauses(spec: DefinitionSpec, checkRules: RuleChecker): Causes {
+  const { group, scope, names, versions, conversion, preserveUnknownFields } = spec;
   if (!group) yield required("spec.group");
   else
     yield* nameCause(
@@ -44,7 +50,7 @@ function* specCauses({ group, scope, names, versions, conversion, preserveUnknow
       "set x-kubernetes-preserve-unknown-fields in the schema instead",
     );
   }
-  yield* withinBudget("spec.versions", (budget) => versionsCauses(versions ?? [], budget));
+  yield* withinBudget("spec.versions", (budget) => versionsCauses(versions ?? [], budget, checkRules));
   if (conversion) yield* conversionCauses(conversion);
 }
 

@@ -3,15 +3,17 @@ import { type Causes, invalidValue } from "../../model/causes.ts";
 import { cloneJson, equalJson, isJsonObject, own } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { tooLarge } from "../../model/status.ts";
-import type { Definition, ScalePaths } from "../../model/types/definitions.ts";
+import type { Definition, OpenApiSchema, ScalePaths } from "../../model/types/definitions.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { withinBudget } from "./budget.ts";
 import { applyDefaults, MOST_DEFAULTED_CHARACTERS } from "./defaults.ts";
+import { hasRules, withRuleCauses } from "./rules/index.ts";
 import { type CustomVersion, requireDefinition } from "./storage.ts";
 import { valueCauses } from "./value-validation.ts";
 
 export function objectRules({ type, version, openApi }: CustomVersion, live: () => Definition | undefined): KindRules {
   const paths = (version.selectableFields ?? []).map(({ jsonPath }) => jsonPath);
+  let isRuled: boolean | undefined;
   return {
     isCustom: true,
     tracksGeneration: true,
@@ -29,17 +31,28 @@ export function objectRules({ type, version, openApi }: CustomVersion, live: () 
       if (subresource === "status") keepMetadata(object, old);
       else if (changesContent(object, old)) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
     },
-    *validate(object, old, subresource) {
-      yield* withinBudget(subresource || "spec", (budget) => {
-        if (subresource !== "status") return valueCauses(object, old, openApi, [], budget);
-        const schema = own(openApi.properties, "status");
-        return schema && object.status !== undefined
-          ? valueCauses(object.status, old?.status, schema, ["status"], budget)
-          : [];
-      });
-      if (version.subresources?.scale) yield* replicaCauses(object, version.subresources.scale);
+    validate(object, old, subresource, warn) {
+      const causes = [...keywordCauses(openApi, object, old, subresource)];
+      if (version.subresources?.scale) causes.push(...replicaCauses(object, version.subresources.scale));
+      isRuled ??= hasRules(openApi);
+      return isRuled ? withRuleCauses(causes, openApi, { object, old }, warn) : causes;
     },
   };
+}
+
+function keywordCauses(
+  root: OpenApiSchema,
+  object: KubeObject,
+  old: KubeObject | undefined,
+  subresource: string,
+): Causes {
+  return withinBudget(subresource || "spec", (budget) => {
+    if (subresource !== "status") return valueCauses(object, old, root, [], budget);
+    const schema = own(root.properties, "status");
+    return schema && object.status !== undefined
+      ? valueCauses(object.status, old?.status, schema, ["status"], budget)
+      : [];
+  });
 }
 
 function* replicaCauses(object: KubeObject, paths: ScalePaths): Causes {

@@ -5,6 +5,8 @@ import type { OpenApiSchema } from "../../model/types/definitions.ts";
 import { pruned } from "../../wire/prune.ts";
 import type { Budget } from "./budget.ts";
 import { patternProblem } from "./patterns.ts";
+import type { RuleChecker } from "./rules/index.ts";
+import { ruleFieldCauses } from "./rules/rule-fields.ts";
 import { keywordCauses } from "./schema-keywords.ts";
 import { fieldsOf, junctorsOf, type Located, structuralCauses } from "./structural.ts";
 import { valueCauses } from "./value-validation.ts";
@@ -18,15 +20,27 @@ const AT_ROOT_BESIDE_STATUS = new Set([
 ]);
 
 /** Each stage relies on what the ones before it have established. */
-export function* schemaCauses(root: OpenApiSchema, at: string, hasStatus: boolean, budget: Budget): Causes {
+export function* schemaCauses(
+  root: OpenApiSchema,
+  at: string,
+  hasStatus: boolean,
+  budget: Budget,
+  checkRules: RuleChecker,
+): Causes {
   const nodes = nodesOf([root, at], []);
   yield* rootCauses(root, at, hasStatus);
-  let sound = true;
-  for (const cause of shapeCauses(nodes, budget)) {
-    sound = false;
-    yield cause;
+  for (const stage of [
+    () => shapeCauses(nodes, budget),
+    () => defaultCauses(root, at, budget),
+    () => checkRules(root, at),
+  ]) {
+    let sound = true;
+    for (const cause of stage()) {
+      sound = false;
+      yield cause;
+    }
+    if (!sound) return;
   }
-  if (sound) yield* defaultCauses(root, at, budget);
 }
 
 function nodesOf(node: Located, found: Located[]): Located[] {
@@ -51,6 +65,7 @@ function* shapeCauses(nodes: readonly Located[], budget: Budget): Causes {
   const patterns = new Set<string>();
   for (const [schema, at] of nodes) {
     yield* keywordCauses(schema, at);
+    yield* ruleFieldCauses(schema, at, budget);
     if (!schema.pattern || patterns.has(schema.pattern)) continue;
     const problem = patternProblem(schema.pattern, budget);
     if (problem) yield invalidValue(`${at}.pattern`, schema.pattern, problem);

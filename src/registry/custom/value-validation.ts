@@ -18,7 +18,7 @@ interface Walk {
 }
 
 /** What upstream gives as the field of a failure that belongs to no single one. */
-const NO_FIELD = "<nil>";
+export const NO_FIELD = "<nil>";
 const STEPS_PER_CAUSE = 20;
 
 export function valueCauses(

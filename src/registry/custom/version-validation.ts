@@ -6,6 +6,7 @@ import { dnsLabelFromLetter } from "../../model/names.ts";
 import type { DefinitionVersion, OpenApiSchema, PrinterColumn, ScalePaths } from "../../model/types/definitions.ts";
 import { nameCause } from "../metadata.ts";
 import type { Budget } from "./budget.ts";
+import type { RuleChecker } from "./rules/index.ts";
 import { schemaCauses } from "./schema-validation.ts";
 
 const COLUMN_TYPES = ["boolean", "date", "integer", "number", "string"];
@@ -15,7 +16,11 @@ const MOST_SELECTABLE_FIELDS = 8;
 const MOST_VERSIONS = 100;
 const LONGEST_WARNING = 256;
 
-export function* versionsCauses(versions: readonly DefinitionVersion[], budget: Budget): Causes {
+export function* versionsCauses(
+  versions: readonly DefinitionVersion[],
+  budget: Budget,
+  checkRules: RuleChecker,
+): Causes {
   const names = versions.map(({ name }) => name);
   if (names.length > MOST_VERSIONS)
     return yield invalidValue("spec.versions", undefined, `at most ${MOST_VERSIONS} are allowed`);
@@ -27,7 +32,7 @@ export function* versionsCauses(versions: readonly DefinitionVersion[], budget: 
   for (const [{ schema, subresources }, at, shared] of places(versions, "schema", "validation")) {
     const hasStatus = shared ? versions.some((each) => each.subresources?.status) : Boolean(subresources?.status);
     if (schema?.openAPIV3Schema)
-      yield* schemaCauses(schema.openAPIV3Schema, `${at}.openAPIV3Schema`, hasStatus, budget);
+      yield* schemaCauses(schema.openAPIV3Schema, `${at}.openAPIV3Schema`, hasStatus, budget, checkRules);
   }
   for (const [{ subresources }, at] of places(versions, "subresources")) {
     if (subresources?.scale) yield* scaleCauses(subresources.scale, `${at}.scale`);

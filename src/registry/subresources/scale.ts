@@ -33,11 +33,11 @@ export function scaleKind(objects: ObjectReader, parent: ServedKind): ServedKind
         },
       },
     },
-    async validate(scale) {
+    async validate(scale, _old, _subresource, warn) {
       const replicas = scale.spec?.replicas ?? 0;
       if (replicas < 0) return [invalidValue("spec.replicas", replicas, "must not be negative")];
       const old = parentOf(scale);
-      return (await parent.rules.validate?.(scaled(parent, old, scale), old, "")) ?? [];
+      return (await parent.rules.validate?.(scaled(parent, old, scale), old, "", warn)) ?? [];
     },
   };
   return {

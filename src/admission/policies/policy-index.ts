@@ -1,0 +1,43 @@
+import type { Feed } from "../../model/cluster.ts";
+import { POLICIES, POLICY_BINDINGS, type Policy, type PolicyBinding } from "../../model/types/admission-policy.ts";
+
+export interface BoundPolicy {
+  readonly policy: Policy;
+  readonly bindings: readonly PolicyBinding[];
+}
+
+/** The policies that have a binding. One counts from the write that completes the pair. */
+export class PolicyIndex {
+  readonly #policies = new Map<string, Policy>();
+  readonly #bindings = new Map<string, PolicyBinding>();
+  #bound: readonly BoundPolicy[] | undefined;
+
+  constructor(feed: Feed) {
+    feed.follow(POLICIES, ({ name, after }) => this.#note(this.#policies, name, after));
+    feed.follow(POLICY_BINDINGS, ({ name, after }) => this.#note(this.#bindings, name, after));
+  }
+
+  /** Policies and their bindings are in the order of their names. Any change makes a new array. */
+  get bound(): readonly BoundPolicy[] {
+    this.#bound ??= this.#pair();
+    return this.#bound;
+  }
+
+  #note<T>(objects: Map<string, T>, name: string, object: T | undefined): void {
+    if (object) objects.set(name, object);
+    else objects.delete(name);
+    this.#bound = undefined;
+  }
+
+  #pair(): BoundPolicy[] {
+    const pairs = new Map<string | undefined, { policy: Policy; bindings: PolicyBinding[] }>(
+      byName(this.#policies).map((policy) => [policy.metadata.name, { policy, bindings: [] }]),
+    );
+    for (const binding of byName(this.#bindings)) pairs.get(binding.spec.policyName)?.bindings.push(binding);
+    return [...pairs.values()].filter(({ bindings }) => bindings.length > 0);
+  }
+}
+
+function byName<T>(objects: ReadonlyMap<string, T>): T[] {
+  return [...objects].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, object]) => object);
+}

@@ -1,0 +1,57 @@
+import type { KubeObject, ResourceId } from "../objects.ts";
+import type { LabelSelector } from "../selectors.ts";
+import { ADMISSION_GROUP, type MatchCondition, type MatchResources } from "./admission.ts";
+
+export const POLICIES: ResourceId<Policy> = `validatingadmissionpolicies.${ADMISSION_GROUP}`;
+export const POLICY_BINDINGS: ResourceId<PolicyBinding> = `validatingadmissionpolicybindings.${ADMISSION_GROUP}`;
+
+/** The reasons that a validation can give, each with the code of its refusal. */
+export const REFUSAL_CODES: ReadonlyMap<string, number> = new Map([
+  ["Forbidden", 403],
+  ["Invalid", 422],
+  ["RequestEntityTooLarge", 413],
+]);
+
+export interface ParamKind {
+  apiVersion?: string;
+  kind?: string;
+}
+
+export interface Validation {
+  expression: string;
+  message?: string;
+  messageExpression?: string;
+  reason?: string;
+}
+
+export interface PolicySpec {
+  paramKind?: ParamKind;
+  matchConstraints?: MatchResources;
+  matchConditions?: MatchCondition[];
+  variables?: { name: string; expression: string }[];
+  validations?: Validation[];
+  auditAnnotations?: { key: string; valueExpression: string }[];
+  failurePolicy?: string;
+}
+
+export interface Policy extends KubeObject {
+  spec: PolicySpec;
+}
+
+export interface ParamRef {
+  name?: string;
+  namespace?: string;
+  selector?: LabelSelector;
+  parameterNotFoundAction?: string;
+}
+
+export interface PolicyBindingSpec {
+  policyName?: string;
+  paramRef?: ParamRef;
+  matchResources?: MatchResources;
+  validationActions?: string[];
+}
+
+export interface PolicyBinding extends KubeObject {
+  spec: PolicyBindingSpec;
+}
