@@ -1,6 +1,7 @@
 import type { Feed } from "../model/cluster.ts";
 import { BUILT_IN_TYPES, builtInType, isBuiltIn, type ResourceType } from "../model/kinds.ts";
 import {
+  apiVersionOf,
   type GroupVersionKind,
   type JsonObject,
   type KubeObject,
@@ -66,6 +67,11 @@ export class Catalog {
   findKind(group: string, kind: string): ServedKind | undefined {
     const type = this.types.find((each) => each.kind === kind && each.group === group);
     return type && this.find(group, type.version, type.plural);
+  }
+
+  findVersion(apiVersion: string, kind: string): ServedKind | undefined {
+    const type = this.types.find((each) => each.kind === kind && apiVersionOf(each) === apiVersion);
+    return type && this.find(type.group, type.version, type.plural);
   }
 
   /** The preferred version of a resource. Throws a 404 if none is served. */

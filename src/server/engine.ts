@@ -12,6 +12,7 @@ import { revocationExpiry } from "../controllers/revocation-expiry.ts";
 import { ensureSystemNamespaces } from "../controllers/system-namespaces.ts";
 import type { WorkQueue } from "../controllers/work-queue.ts";
 import { type Clock, SECOND } from "../model/clock.ts";
+import type { ResourceType } from "../model/kinds.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import { PODS } from "../model/types/pod.ts";
 import { AUTHENTICATED, MASTERS, SERVER_USERNAME } from "../model/users.ts";
@@ -56,11 +57,13 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   const { options, store, clock, log } = foundation;
   const auditor = asksForAudit(options) ? await (await import("./audit/start.ts")).startAudit(foundation) : undefined;
   const revocations = new RevocationIndex(store);
-  const catalog = new Catalog(
-    withEventWriteTimes(builtInRules({ store, rbac, revocations, gates: options.featureGates, clock }), clock),
+  const typeOf = (apiVersion: string, kind: string): ResourceType | undefined =>
+    catalog.findVersion(apiVersion, kind)?.type;
+  const catalog: Catalog = new Catalog(
+    withEventWriteTimes(builtInRules({ store, rbac, revocations, gates: options.featureGates, clock, typeOf }), clock),
     store,
   );
-  const { chain, webhooks } = await admission(foundation, authorizer, catalog);
+  const { chain, webhooks, policies } = await admission(foundation, authorizer, catalog);
   const registry = { catalog, store, clock, admission: chain };
   const self = new LocalClient(registry, {
     user: SERVER_USER,
@@ -115,6 +118,7 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   const engine = { app, paths, registry, controllers, self, announceShutdown: () => shutdown.abort() };
   await prepare?.(engine);
   webhooks.start();
+  policies.start();
   return engine;
 }
 

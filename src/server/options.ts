@@ -16,6 +16,7 @@ export const ADMISSION_PLUGINS = [
   "CertificateSigning",
   "CertificateSubjectRestriction",
   "MutatingAdmissionWebhook",
+  "ValidatingAdmissionPolicy",
   "ValidatingAdmissionWebhook",
 ] as const;
 export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];

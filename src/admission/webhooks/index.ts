@@ -74,6 +74,6 @@ function isExempt({ address, resource }: AdmissionRequest): boolean {
 }
 
 /** The start deletes nothing but a default binding that names the wrong role. */
-function isNeededToStart({ user, operation, address }: AdmissionRequest): boolean {
+export function isNeededToStart({ user, operation, address }: AdmissionRequest): boolean {
   return START_UP_WRITERS.includes(user.username) && (operation !== "DELETE" || address.group === RBAC_GROUP);
 }

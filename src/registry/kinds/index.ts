@@ -5,6 +5,7 @@ import type { FeatureGates } from "../../model/feature-gates.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from "../../model/types/admission.ts";
+import { POLICIES, POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
 import { SIGNING_REQUESTS } from "../../model/types/certificates.ts";
 import { CONFIG_MAPS, NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { DEFINITIONS } from "../../model/types/definitions.ts";
@@ -24,6 +25,7 @@ import {
 import type { Store } from "../../store/store.ts";
 import { definitionRules } from "../custom/definition-rules.ts";
 import type { KindRules } from "../kind-rules.ts";
+import { policyRules } from "./admission-policy.ts";
 import { autoscalerRules, autoscalerV1Rules } from "./autoscaler.ts";
 import { fixed } from "./checks.ts";
 import { configMapRules } from "./config-data.ts";
@@ -38,6 +40,8 @@ import { namespaceRules } from "./namespace.ts";
 import { endpointSliceRules, endpointsRules, ingressClassRules, networkPolicyRules, serviceRules } from "./network.ts";
 import { nodeRules } from "./node.ts";
 import { podRules } from "./pod.ts";
+import { policyBindingRules } from "./policy-binding.ts";
+import type { ParameterSources } from "./policy-parameters.ts";
 import { bindingRules, roleRules } from "./rbac.ts";
 import { revocationRules } from "./revocation.ts";
 import { secretRules } from "./secret.ts";
@@ -55,7 +59,7 @@ import {
   statefulSetRules,
 } from "./workloads.ts";
 
-interface Sources {
+interface Sources extends ParameterSources {
   readonly store: Store;
   readonly rbac: RbacIndex;
   readonly revocations: RevocationIndex;
@@ -64,7 +68,14 @@ interface Sources {
 }
 
 /** The rules of each built-in kind: its plain facts, and the behaviour that it has of its own. */
-export function builtInRules({ store, rbac, revocations, gates, clock }: Sources): (type: ResourceType) => KindRules {
+export function builtInRules({
+  store,
+  rbac,
+  revocations,
+  gates,
+  clock,
+  typeOf,
+}: Sources): (type: ResourceType) => KindRules {
   const byResource = new Map<ResourceId, unknown>([
     [DEFINITIONS, definitionRules(store)],
     [NAMESPACES, namespaceRules],
@@ -107,6 +118,8 @@ export function builtInRules({ store, rbac, revocations, gates, clock }: Sources
     ["runtimeclasses.node.k8s.io", { validate: fixed("handler") }],
     [SIGNING_REQUESTS, signingRequestRules(clock)],
     [REVOCATIONS, revocationRules(revocations)],
+    [POLICIES, policyRules({ store, typeOf })],
+    [POLICY_BINDINGS, policyBindingRules({ store, typeOf })],
     [MUTATING_WEBHOOKS, mutatingWebhookRules],
     [VALIDATING_WEBHOOKS, validatingWebhookRules],
     [ROLES, roleRules(rbac)],

@@ -8,6 +8,7 @@ import type { MatchSources } from "../../admission/matching.ts";
 import { namespaceLifecycle } from "../../admission/namespace-lifecycle.ts";
 import { nodeRestriction } from "../../admission/node-restriction/index.ts";
 import type { AdmissionPlugin } from "../../admission/plugin.ts";
+import { Policies } from "../../admission/policies/index.ts";
 import { serviceAccountAdmission } from "../../admission/service-account/index.ts";
 import { taintNodesByCondition } from "../../admission/taint-nodes-by-condition.ts";
 import type { WebhookSources } from "../../admission/webhooks/dispatcher.ts";
@@ -21,6 +22,7 @@ import { ADMISSION_PLUGINS, type AdmissionPluginName } from "../options.ts";
 export interface Admission {
   readonly chain: Required<AdmissionPlugin>;
   readonly webhooks: Webhooks;
+  readonly policies: Policies;
 }
 
 export async function admission(foundation: Foundation, authorizer: Authorizer, catalog: Catalog): Promise<Admission> {
@@ -35,6 +37,13 @@ export async function admission(foundation: Foundation, authorizer: Authorizer, 
     serviceAddresses: options.webhookServiceAddress,
     credentials: await webhookCredentials(foundation),
   });
+  const policies = new Policies({
+    ...matching,
+    objects,
+    authorizer,
+    metrics,
+    kindOf: (apiVersion, kind) => catalog.findVersion(apiVersion, kind),
+  });
   const enabled: AdmissionPlugin[] = [];
   const plugins: Record<AdmissionPluginName, () => AdmissionPlugin> = {
     NamespaceLifecycle: () => namespaceLifecycle({ objects }),
@@ -45,11 +54,12 @@ export async function admission(foundation: Foundation, authorizer: Authorizer, 
     CertificateSigning: certificateSigning,
     CertificateSubjectRestriction: certificateSubjectRestriction,
     MutatingAdmissionWebhook: () => webhooks.mutating(admissionChain([...enabled])),
+    ValidatingAdmissionPolicy: () => policies,
     ValidatingAdmissionWebhook: () => webhooks.validating(),
   };
   for (const name of ADMISSION_PLUGINS)
     if (!options.disableAdmissionPlugins.includes(name)) enabled.push(plugins[name]());
-  return { chain: admissionChain(enabled), webhooks };
+  return { chain: admissionChain(enabled), webhooks, policies };
 }
 
 async function webhookCredentials({ options, log }: Foundation): Promise<WebhookSources["credentials"]> {
