@@ -45,7 +45,7 @@ function outcome(expression) {
   }
 }
 
-describe.each(["admission-policy-cel"])("kube-apiserver's answers in %s", (name) => {
+describe.each(["admission-policy-cel", "admission-policy-cel-more"])("kube-apiserver's answers in %s", (name) => {
   const recording = JSON.parse(readFileSync(new URL(`../parity/recorded/${name}.json`, import.meta.url), "utf8"));
   test.each(Object.entries(recording))("%s", (expression, { value }) => {
     expect(outcome(expression)).toBe(value);

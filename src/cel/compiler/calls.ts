@@ -25,8 +25,7 @@ function accepts({ parameters }: Overload, values: readonly Value[]): boolean {
 /** Gives an overload the chance to refuse its literal arguments, or to work on them once. */
 function prepared(node: ASTNode, overload: Overload, args: readonly Compiled[], scope: Scope): Overload {
   try {
-    const constants = args.map(({ constant }) => constant);
-    return { ...overload, run: overload.prepare?.(constants, scope.budget) ?? overload.run };
+    return { ...overload, run: overload.prepare?.(args, scope.budget) ?? overload.run };
   } catch (thrown) {
     if (thrown instanceof CelError) refuse(node, thrown.message);
     throw thrown;

@@ -26,9 +26,9 @@ function compile(node: ASTNode, scope: Scope): Compiled {
   const compiled = compileNode(node, { ...scope, depth: scope.depth + 1 });
   if (isTooLarge(compiled.type)) refuse(node, "has a type that is nested too deeply");
   if (compiled.constant !== undefined) return compiled;
-  const { type, run } = compiled;
+  const { run } = compiled;
   return {
-    type,
+    ...compiled,
     run: (frame) => {
       frame.budget.spend(1);
       return run(frame);

@@ -63,6 +63,7 @@ export function listLiteral(node: NodeOf<"list">, scope: Scope): Compiled {
   const items = node.args.map((each) => item(each, scope.source.isOptional(each), scope));
   return {
     type: types.list(commonType(items, scope)),
+    itemTypes: items.map(({ type }) => type),
     run: (frame) => {
       frame.budget.spend(items.length / 4);
       return items.map(({ run }) => run(frame)).filter((value) => value !== undefined);

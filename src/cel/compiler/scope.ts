@@ -20,6 +20,8 @@ export interface Compiled {
   readonly run: (frame: Frame) => Value;
   /** Set for a literal. */
   readonly constant?: Value;
+  /** Set for a list literal. */
+  readonly itemTypes?: readonly CelType[];
 }
 
 export interface Scope {

@@ -2,7 +2,7 @@
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { durationText, timestampText } from "../time-text.ts";
-import { types } from "../types.ts";
+import { type CelType, isDynamic, types, typeText } from "../types.ts";
 import { CelMap, Duration, isList, Timestamp, textLength, typeNameOf, Uint, type Value, Wrapped } from "../values.ts";
 import { decodeText, doubleText } from "./conversions.ts";
 import { type Overload, overload } from "./overload.ts";
@@ -11,11 +11,15 @@ const CLAUSE = /%(?:\.(\d*))?(.?)/gs;
 const ESCAPES = new Map([...'\x07\b\f\n\r\t\v\\"'].map((character, i) => [character, `\\${'abfnrtv\\"'[i]}`]));
 const RADIXES: Record<string, number> = { d: 10, b: 2, o: 8, x: 16, X: 16 };
 const [DEFAULT_PRECISION, MOST_PRECISION] = [6, 100];
-const NUMBER_FORMAT_COST = 300;
+const NUMBER_FORMAT_COST = 30;
 
 function quote(text: string, budget: Budget): string {
   budget.spend(text.length / 2);
   return `"${text.replace(/[\p{Cc}\\"]/gu, (character) => ESCAPES.get(character) ?? character)}"`;
+}
+
+function unknownClause(): never {
+  return fail("format knows %s, %d, %f, %e, %b, %o, %x, %X and %%");
 }
 
 function unfit(clause: string, value: Value): never {
@@ -76,7 +80,7 @@ function clauseText(clause: string, precision: string | undefined, value: Value,
   budget.spend(3 + textLength(value) / 5);
   if (clause === "s") return plainText(value, budget);
   if (clause === "f" || clause === "e") return decimal(clause, Number(precision ?? DEFAULT_PRECISION), value, budget);
-  const text = digits(clause, RADIXES[clause] ?? fail("format knows %s, %d, %f, %e, %b, %o, %x, %X and %%"), value);
+  const text = digits(clause, RADIXES[clause] ?? unknownClause(), value);
   return clause === "X" ? text.toUpperCase() : text;
 }
 
@@ -89,9 +93,38 @@ function format(template: string, args: readonly Value[], budget: Budget): strin
   });
 }
 
+const WHOLE = ["int", "uint"];
+const HEXADECIMAL = [...WHOLE, "string", "bytes"];
+const CLAUSE_TYPES: Record<string, string[]> = {
+  s: [...HEXADECIMAL, ..."bool double list map null_type type".split(" "), types.duration.name, types.timestamp.name],
+  d: WHOLE,
+  o: WHOLE,
+  b: [...WHOLE, "bool"],
+  x: HEXADECIMAL,
+  X: HEXADECIMAL,
+  f: ["double", "string"],
+  e: ["double", "string"],
+};
+
+function checkClauses(template: string, args: readonly CelType[]): void {
+  const clauses = [...template.matchAll(CLAUSE)].filter(([whole]) => whole !== "%%");
+  if (clauses.length !== args.length) fail(`format has ${clauses.length} clauses for ${args.length} arguments`);
+  for (const [i, type] of args.entries()) {
+    const clause = clauses[i]?.[2] ?? "";
+    const fits = (CLAUSE_TYPES[clause] ?? unknownClause()).includes(type.name);
+    if (!fits && !isDynamic(type)) fail(`%${clause} cannot format a value of type ${typeText(type)}`);
+  }
+}
+
 const { dyn, list, string } = types;
 
 export const FORMATTING: Overload[] = [
-  overload(".format", [string, list(dyn)], string, (args, budget) => format(...args, budget)),
+  {
+    ...overload(".format", [string, list(dyn)], string, (args, budget) => format(...args, budget)),
+    prepare: ([template, args]) => {
+      if (typeof template?.constant === "string" && args?.itemTypes) checkClauses(template.constant, args.itemTypes);
+      return undefined;
+    },
+  },
   overload("strings.quote", [string], string, ([text], budget) => quote(text, budget)),
 ];

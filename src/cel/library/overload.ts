@@ -4,6 +4,12 @@ import type { Value } from "../values.ts";
 
 type Run = (args: readonly Value[], budget: Budget) => Value;
 
+/** What is known of an argument at compile time, if it is a literal. */
+interface Known {
+  readonly constant?: Value;
+  readonly itemTypes?: readonly CelType[];
+}
+
 /**
  * One signature of a function. The caller pays for reading the strings among the arguments; `run` pays for any more
  * work than that, and before it makes a result that is larger than they are.
@@ -17,7 +23,7 @@ export interface Overload {
   /** `run` pays for all that it reads. */
   readonly chargesItself?: boolean;
   /** Sees the literal arguments at compile time. It may throw a CelError, or give a faster `run`. */
-  readonly prepare?: (constants: readonly (Value | undefined)[], budget: Budget) => Run | undefined;
+  readonly prepare?: (args: readonly Known[], budget: Budget) => Run | undefined;
 }
 
 type Arguments<P> = { [I in keyof P]: P[I] extends CelType<infer T> ? T : never };
@@ -50,8 +56,8 @@ export function costing(units: number, plain: Overload): Overload {
 /** For a function of one argument: if that is a literal, its errors are found at compile time. */
 export function foldingLiteral(plain: Overload): Overload {
   const prepare: Overload["prepare"] = ([literal], budget) => {
-    if (literal === undefined) return undefined;
-    const value = plain.run([literal], budget);
+    if (literal?.constant === undefined) return undefined;
+    const value = plain.run([literal.constant], budget);
     return () => value;
   };
   return { ...plain, prepare };

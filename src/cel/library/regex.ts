@@ -20,7 +20,7 @@ function parsingCost(pattern: string): number {
   const count = (shape: RegExp): number => pattern.match(shape)?.length ?? 0;
   const foldedRanges = /\(\?[a-zA-Z]*i/.test(pattern) ? count(/-(\\x\{|[^\0-\xff])/g) : 0;
   const repeats = count(/\d{3}[,}]/g) * 5000 + count(/\d[,}]/g) * 200;
-  return 100 + pattern.length * 5 + count(/\\p/gi) * 5000 + foldedRanges * 200_000 + repeats;
+  return 400 + pattern.length * 5 + count(/\\p/gi) * 5000 + foldedRanges * 200_000 + repeats;
 }
 
 function compileAnew(pattern: string, budget: Budget): RE2JS {
@@ -72,8 +72,8 @@ function searching(name: string, result: CelType, use: Use, ...more: CelType[]):
     result,
     run: ([text, pattern, most], budget) => use(compilePattern(String(pattern), budget), String(text), budget, most),
     prepare: ([, literal], compileBudget) => {
-      if (typeof literal !== "string") return undefined;
-      const pattern = compilePattern(literal, compileBudget);
+      if (typeof literal?.constant !== "string") return undefined;
+      const pattern = compilePattern(literal.constant, compileBudget);
       return ([text, , most], budget) => use(pattern, String(text), budget, most);
     },
   };

@@ -39,7 +39,7 @@ function paySearch(text: string, needle: string, budget: Budget): void {
 
 function search(backwards: boolean, text: string, needle: string, from: bigint | undefined, budget: Budget): bigint {
   paySearch(text, needle, budget);
-  if (from !== undefined && from > length(text)) return needle === "" ? length(text) : -1n;
+  if (from !== undefined && from > length(text)) return needle === "" ? from : -1n;
   const start = from === undefined ? undefined : offsetOf(text, from);
   return positionOf(text, backwards ? text.lastIndexOf(needle, start) : text.indexOf(needle, start));
 }
@@ -85,6 +85,13 @@ function trim(text: string): string {
   return text.slice(start, end);
 }
 
+function recased(text: string, change: (ascii: string) => string, budget: Budget): string {
+  return text.replace(/[ -~]+/g, (run) => {
+    budget.spend(1);
+    return change(run);
+  });
+}
+
 function affix(name: string, holds: (text: string, part: string) => boolean): Overload {
   return chargingItself(
     overload(name, [string, string], bool, ([text, part], budget) => {
@@ -115,8 +122,8 @@ export const STRINGS: Overload[] = [
   }),
   overload(".substring", [string, int], string, ([text, start]) => text.slice(offsetOf(text, start))),
   overload(".substring", [string, int, int], string, (args) => substring(...args)),
-  overload(".lowerAscii", [string], string, ([text]) => text.replace(/[A-Z]+/g, (run) => run.toLowerCase())),
-  overload(".upperAscii", [string], string, ([text]) => text.replace(/[a-z]+/g, (run) => run.toUpperCase())),
+  overload(".lowerAscii", [string], string, ([text], budget) => recased(text, (run) => run.toLowerCase(), budget)),
+  overload(".upperAscii", [string], string, ([text], budget) => recased(text, (run) => run.toUpperCase(), budget)),
   overload(".trim", [string], string, ([text]) => trim(text)),
   overload(".split", [string, string], list(string), (args, budget) => split(...args, -1n, budget)),
   overload(".split", [string, string, int], list(string), (args, budget) => split(...args, budget)),
