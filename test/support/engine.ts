@@ -80,6 +80,7 @@ export async function testEngine({
     clock,
     journal,
     generated,
+    keys,
     logged,
     metrics,
     as,
