@@ -60,7 +60,9 @@ const UID_HEADING = /^(user)?u?u?ids?$/;
 export function isHeading({ token, username, uid }: Row): boolean {
   const word = (column: string): string => column.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   const signs = [TOKEN_HEADING.test(word(token)), NAME_HEADING.test(word(username)), UID_HEADING.test(word(uid))];
-  return !/\d/.test(token) && signs.filter(Boolean).length >= 2;
+  // A spreadsheet saves a title above the table as words followed by empty columns.
+  const isTitle = token !== "" && username === "" && uid === "";
+  return !/\d/.test(token) && (isTitle || signs.filter(Boolean).length >= 2);
 }
 
 /** Where the row is read as Kubernetes reads it, which is not how its author can have meant it. */

@@ -34,6 +34,7 @@ test.each([
   ["first,ann,1", "first", ann(), "same token"],
   [",ann,1", "", undefined, "no token"],
   ["token,user,uid,groups", "token", undefined, "heading"],
+  ["Staff,,,", "Staff", undefined, "heading"],
   ["#Token, User Name, Number", "#Token", undefined, "heading"],
   ["Schlüssel,Name,UID", "Schlüssel", undefined, "heading"],
 ])("warns of %j by its line", (row, token, user, cause) => {
