@@ -211,7 +211,7 @@ describe("a changed configuration file", () => {
 
   test.each([
     ["{", /not valid YAML/],
-    [configText([RBAC, { type: "AlwaysAllow", name: "all" }]), /takes a restart/],
+    [configText([RBAC, { type: "AlwaysAllow", name: "alwaysallow" }]), /takes a restart/],
   ])("is not used if it is %s", async (text, error) => {
     const server = await serverWith(() => reply({ denied: true }));
     rewrite(server, text);

@@ -55,6 +55,7 @@ function authorizerOf(entry: ConfigSection, earlier: readonly ConfigSection[]): 
   }
   if (type === "Webhook") return webhookOf(name, entry.section("webhook", WEBHOOK_FIELDS) ?? entry.missing("webhook"));
   if (entry.has("webhook")) throw entry.problem("webhook", "is only for the type Webhook");
+  if (name !== type.toLowerCase()) throw entry.problem("name", `must be ${type.toLowerCase()} for the type ${type}`);
   return type;
 }
 

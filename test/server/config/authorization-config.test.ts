@@ -45,6 +45,7 @@ test.each([
   [() => [{ type: "RBAC", name: "RBAC" }], "authorizers[0].name: "],
   [() => [RBAC, { ...RBAC, name: "b" }], "authorizers[1].type: is the same as that of authorizers[0]"],
   [() => [hook(), hook()], "authorizers[1].name: is the same"],
+  [() => [{ type: "Node", name: "a" }], "authorizers[0].name: must be node"],
   [() => [{ ...hook(), type: "Node" }], "webhook: is only for the type Webhook"],
   [() => [{ type: "Webhook", name: "a" }], "authorizers[0].webhook: is required"],
 ])("authorizers are refused (%#)", (authorizers, cause) => {
@@ -82,7 +83,7 @@ test("InClusterConfig asks the reviews of the pod's own cluster", () => {
 });
 
 test("the file's authorizers decide on default roles and anonymous access", async () => {
-  const authorizationConfig = configFile([{ type: "AlwaysAllow", name: "all" }]);
+  const authorizationConfig = configFile([{ type: "AlwaysAllow", name: "alwaysallow" }]);
   const { app, admin } = await testEngine({ options: { authorizationConfig } });
   expect((await clientOf(app).get("/api")).code).toBe(401);
   expect((await admin.get("/apis/rbac.authorization.k8s.io/v1/clusterroles")).body.items).toEqual([]);
