@@ -40,7 +40,9 @@ class JsonMap extends CelMap {
 
   keys(budget: Budget): readonly string[] {
     if (this.#keys) return this.#keys;
-    this.#keys = Object.keys(this.#json).filter((key) => this.#json[key] !== undefined);
+    this.#keys = Object.keys(this.#json).filter(
+      (key) => this.#json[key] !== undefined && !(this.#json[key] === null && this.#type.fields?.has(key)),
+    );
     budget.spend(this.#keys.length);
     return this.#keys;
   }

@@ -1,5 +1,13 @@
 // What one policy, with one parameter, makes of a write.
-import { type Bindings, Budget, CelCostError, CelError, type Program, withVariables } from "../../cel/index.ts";
+import {
+  AUTHORIZER_VARIABLES,
+  type Bindings,
+  Budget,
+  CelCostError,
+  CelError,
+  type Program,
+  withVariables,
+} from "../../cel/index.ts";
 import { usableMessage } from "../../model/computed-message.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { PolicySpec } from "../../model/types/admission-policy.ts";
@@ -22,6 +30,8 @@ export interface Evaluation {
 }
 
 const MOST_COST = 10_000_000;
+/** As upstream, an audit annotation may name the authorizer, but fails when it asks. */
+const NO_AUTHORIZER = Object.fromEntries(Object.keys(AUTHORIZER_VARIABLES).map((name) => [name, null]));
 
 /** Throws Misconfigured for a stored policy that does not compile. */
 export async function evaluatePolicy(
@@ -37,8 +47,11 @@ export async function evaluatePolicy(
   const policy = compiledPolicy(spec);
   const [problem] = policy.problems;
   if (problem) throw new Misconfigured(`${problem.field}: ${problem.message}`);
-  const bindings = withVariables({ ...write, namespaceObject }, policy.variables);
-  return { failures: await failuresOf(policy, bindings), annotations: await annotationsOf(policy, bindings) };
+  const bindings = { ...write, namespaceObject };
+  return {
+    failures: await failuresOf(policy, withVariables(bindings, policy.variables)),
+    annotations: await annotationsOf(policy, withVariables({ ...bindings, ...NO_AUTHORIZER }, policy.variables)),
+  };
 }
 
 async function failuresOf({ validations }: CompiledPolicy, bindings: Bindings): Promise<Failure[]> {

@@ -37,8 +37,8 @@ export async function guardParamRef(
   const { paramRef, policyName = "" } = binding.spec;
   if (!paramRef || (equalJson(paramRef, old?.spec.paramRef) && policyName === old?.spec.policyName)) return;
   const paramKind = sources.store.get(POLICIES, "", policyName)?.spec.paramKind;
-  const action = reading(sources, paramKind, paramRef.namespace || ALL, paramRef.name || ALL);
-  await requireRight(call, binding, "spec.paramRef", action);
+  const action = reading(sources, paramKind, paramRef.namespace ?? "", paramRef.name ?? "");
+  await requireRight(call, binding, "spec.paramRef", paramRef.name ? action : { ...action, verb: "list" });
 }
 
 /** What is not known yet could come to be anything. */
@@ -56,10 +56,10 @@ function reading(
 
 async function requireRight(call: Call, object: KubeObject, field: string, action: ResourceAttributes): Promise<void> {
   if (call.caller.user.groups.includes(MASTERS) || (await call.caller.may(action))) return;
-  const { resource, group, namespace, name } = action;
-  const which = `${resource === ALL ? "all resources" : resource}${name === ALL ? "" : ` named "${name}"`}`;
+  const { verb, resource, group, namespace, name } = action;
+  const which = `${resource === ALL ? "all resources" : resource}${!name || name === ALL ? "" : ` named "${name}"`}`;
   const groups = group === ALL ? "every API group" : `the API group "${group}"`;
-  const where = namespace === ALL ? "the whole cluster" : `the namespace "${namespace}"`;
-  const why = `to use these parameters, you must be allowed to get ${which} of ${groups} in ${where}`;
+  const where = !namespace || namespace === ALL ? "the whole cluster" : `the namespace "${namespace}"`;
+  const why = `to use these parameters, you must be allowed to ${verb} ${which} of ${groups} in ${where}`;
   refuseIfInvalid(call, object.metadata.name ?? "", [forbiddenField(field, why)]);
 }

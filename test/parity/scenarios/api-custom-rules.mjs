@@ -121,7 +121,10 @@ const CREATES = {
   bounded: [ruled({ ...integer, maximum: 1 }, { rule: "false", message: "FIRST" }), 2],
   long: [ruled({ ...string, maxLength: 1 }, { rule: "false", message: "FIRST" }), "ab"],
   listeners: [
-    ruled(keyed(integer), "self.all(a, self.exists_one(b, has(a.value) && has(b.value) ? a.value == b.value : a == b))"),
+    ruled(
+      keyed(integer),
+      "self.all(a, self.exists_one(b, has(a.value) && has(b.value) ? a.value == b.value : a == b))",
+    ),
     [{ name: "a", value: 1 }, { name: "b" }],
     ["a", "b"].map((name) => ({ name, value: 1 })),
   ],
