@@ -3,18 +3,11 @@ import { describeWith } from "../support/programs.ts";
 import { startProduct } from "./lib/servers.mjs";
 import { differences, Suite } from "./lib/suite.mjs";
 
-/** The scenarios that kubevouch implements, by the start of their names. A feature adds its prefix here. */
-const IMPLEMENTED = ["core-", "api-", "client-", "node-", "rbac-", "review-", "token-", "csr-", "authn-bootstrap"];
-
 const suite = new Suite();
-
-test("every implemented prefix names a scenario", ({ expect }) => {
-  expect(IMPLEMENTED.filter((prefix) => suite.names([prefix]).length === 0)).toEqual([]);
-});
 
 // Only neighbours run concurrently, so scenarios that need the same programs stand together.
 const groups = new Map<string, string[]>();
-for (const name of suite.names(IMPLEMENTED)) {
+for (const name of suite.names([""])) {
   const needs = ["openssl", ...suite.clients(name)].join(", ");
   groups.set(needs, [...(groups.get(needs) ?? []), name]);
 }

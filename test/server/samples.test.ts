@@ -36,17 +36,17 @@ describeWith(["kubectl"], "real manifests", ({ kubectl }) => {
         folderWith({ "all.json": JSON.stringify({ apiVersion: "v1", kind: "List", items }) }),
         "all.json",
       );
-      const { stdout, stderr } = await run("apply", "--server-side", "-f", file, ...flags);
-      expect(stderr).toBe("");
-      expect(stdout.match(/serverside-applied/g)).toHaveLength(items.length);
+      const { stdout, stderr } = await run("apply", "--server-side", "-f", file, "-o", "json", ...flags);
+      const applied = JSON.parse(stdout).items ?? [JSON.parse(stdout)];
+      expect([stderr, applied.length]).toEqual(["", items.length]);
+      return applied;
     };
-    const version = async () => (await server.admin().get("/api/v1/namespaces")).body.metadata.resourceVersion;
     const stored = objects.filter((object) => !dials(object));
-    await apply(stored);
+    const first = await apply(stored);
     if (objects.some(dials)) await apply(objects.filter(dials), "--dry-run=server");
-    // An aggregating role's empty `rules` would be taken back from the controller that fills them.
-    const before = await version();
-    await apply(stored.filter((object) => !object.aggregationRule));
-    expect(await version()).toBe(before);
+    // Controllers write the status of definitions and the rules of aggregating roles, at a time of their own.
+    const settled = stored.filter((object) => !object.aggregationRule && object.kind !== "CustomResourceDefinition");
+    const versions = (items) => items.map(({ metadata }) => metadata.resourceVersion);
+    expect(versions(await apply(settled))).toEqual(versions(settled.map((object) => first[stored.indexOf(object)])));
   });
 });
