@@ -1,5 +1,5 @@
 export interface FeatureGates {
-  /** A Node's `spec.configSource` is kept, and ties its ConfigMap to that node. Kubernetes dropped this after 1.25. */
+  /** A Node's `spec.configSource` is kept, and ties its ConfigMap to that node. Kubernetes 1.34 no longer has this. */
   readonly DynamicKubeletConfig: boolean;
   /** Off, every account gets a token Secret, as before Kubernetes 1.24. */
   readonly LegacyServiceAccountTokenNoAutoGeneration: boolean;

@@ -8,7 +8,7 @@ export interface Element {
 }
 
 /** The elements that lie side by side in these bytes. Throws unless they fill them exactly. */
-export function elementsOf(bytes: Buffer): Element[] {
+function elementsOf(bytes: Buffer): Element[] {
   const elements: Element[] = [];
   for (let offset = 0; offset < bytes.length; ) {
     const tag = bytes.readUInt8(offset);

@@ -51,7 +51,7 @@ export function readKeyPair(certPath: string, keyPath: string): KeyPair {
   return { cert: chain.join(""), key: privateKeyPem(key) };
 }
 
-export function privateKeyPem(key: KeyObject): string {
+function privateKeyPem(key: KeyObject): string {
   return key.export({ type: "pkcs8", format: "pem" }).toString();
 }
 

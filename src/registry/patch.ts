@@ -24,7 +24,7 @@ export async function patchObject(registry: Registry, call: Call, patch: EditBod
 }
 
 /** `current` is of the kind that the URL takes, such as a Scale, and is not changed. The result is decoded. */
-export function patched(call: Call, current: KubeObject, patch: EditBody): KubeObject {
+function patched(call: Call, current: KubeObject, patch: EditBody): KubeObject {
   const body = { ...patch, value: applyEdit(current, patch, bodySchemaOf(call)) };
   return movesValues(patch) ? decodedDiscreetly(call, body) : decodedResult(call, body);
 }

@@ -17,7 +17,7 @@ export interface Selection {
   matches(object: KubeObject): boolean;
 }
 
-export type FieldReader = (object: KubeObject) => string;
+type FieldReader = (object: KubeObject) => string;
 
 const COMMON_FIELDS: Readonly<Record<string, FieldReader>> = {
   "metadata.name": ({ metadata }) => metadata.name ?? "",
@@ -40,7 +40,7 @@ export function selectionOf(call: Call, query: URLSearchParams): Selection {
   };
 }
 
-export function fieldReader({ type, rules }: ServedKind, field: string): FieldReader {
+function fieldReader({ type, rules }: ServedKind, field: string): FieldReader {
   const reader = own(COMMON_FIELDS, field) ?? own(rules.fields, field);
   if (reader) return reader;
   const known = Object.keys({ ...COMMON_FIELDS, ...rules.fields }).join(", ");
