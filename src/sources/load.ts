@@ -11,6 +11,8 @@ import { isSnapshot, readSnapshot, SNAPSHOT } from "./snapshot.ts";
 export interface Sources {
   /** Files, folders, or "-" for standard input. */
   readonly paths: readonly string[];
+  /** Laid over what the paths hold. */
+  readonly further?: readonly Manifest[];
   readonly defaultNamespace?: string;
   readonly cluster?: LiveCluster;
   /** What was loaded earlier, to lay the manifests over in place of a cluster. */
@@ -24,8 +26,9 @@ export interface Loaded {
 }
 
 /** The manifests, laid over the live cluster, else over the snapshot among them, else over the default roles. */
-export async function loadInventory({ paths, defaultNamespace, cluster, base: given }: Sources): Promise<Loaded> {
-  const manifests = await readManifests(paths, (kind) => kind === SNAPSHOT || isKeptKind(kind));
+export async function loadInventory(sources: Sources): Promise<Loaded> {
+  const { paths, further = [], defaultNamespace, cluster, base: given } = sources;
+  const manifests = (await readManifests(paths, (kind) => kind === SNAPSHOT || isKeptKind(kind))).concat(further);
   const base = await baseOf(manifests.filter(isSnapshot), cluster, given);
   return { inventory: inventoryOf(manifests, defaultNamespace, base?.items), unread: base?.unread ?? [] };
 }
