@@ -42,7 +42,7 @@ export function getObject(registry: Registry, call: Call): KubeObject {
  * Resolves to false if `old` is no longer what is stored. A dry run stores nothing.
  */
 export async function commit(
-  { store }: Registry,
+  { store, onWrite }: Registry,
   call: Call,
   old: KubeObject | undefined,
   object: KubeObject | undefined,
@@ -56,8 +56,10 @@ export async function commit(
     Number(old?.metadata.resourceVersion ?? 0),
     object && write(object),
   );
-  if (revision !== undefined && object) object.metadata.resourceVersion = String(revision);
-  return revision !== undefined;
+  if (revision === undefined) return false;
+  if (object) object.metadata.resourceVersion = String(revision);
+  onWrite?.({ user: call.caller.user, resource, old, object });
+  return true;
 }
 
 export function admissionRequest(

@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { NO_AUDIT } from "../model/annotate.ts";
+import type { Action } from "../model/attributes.ts";
 import type { Log } from "../model/log.ts";
 import { internalError, StatusError } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
@@ -12,6 +13,7 @@ import { enter, type Gate, type Passage } from "./gate.ts";
 import { type App, type HttpRequest, type HttpResponse, header, jsonResponse } from "./http.ts";
 import type { RequestMetrics } from "./metrics/requests.ts";
 import type { PathRoutes } from "./paths.ts";
+import type { Probes } from "./probes.ts";
 import { type Resources, serveResource } from "./resources.ts";
 import { type Target, targetOf } from "./target.ts";
 import { warningHeaders } from "./warnings.ts";
@@ -22,6 +24,7 @@ export interface AppParts {
   readonly paths: PathRoutes;
   readonly metrics: RequestMetrics;
   readonly auditor: Auditor | undefined;
+  readonly onFailure?: Probes["onFailure"];
   readonly log: Log;
 }
 
@@ -29,6 +32,8 @@ export interface AppParts {
 interface Progress {
   readonly id: string;
   readonly warnings: Set<string>;
+  readonly passage: Passage;
+  action?: Action;
   audit?: RequestAudit;
   authorized?: Target;
 }
@@ -36,7 +41,7 @@ interface Progress {
 export function createApp(parts: AppParts): App {
   return async (request) => {
     const started = performance.now();
-    const progress: Progress = { id: auditIdOf(request), warnings: new Set() };
+    const progress: Progress = { id: auditIdOf(request), warnings: new Set(), passage: {} };
     let response: HttpResponse;
     try {
       response = await answer(parts, request, progress);
@@ -44,6 +49,7 @@ export function createApp(parts: AppParts): App {
     } catch (thrown) {
       const error = thrown instanceof StatusError ? thrown : unexpected(thrown, request, progress.id, parts.log);
       if (progress.audit) await progress.audit.failed(error);
+      if (progress.action) parts.onFailure?.({ action: progress.action, passage: progress.passage, error });
       response = failure(error);
     }
     response.headers["audit-id"] = progress.id;
@@ -62,6 +68,7 @@ function auditIdOf(request: HttpRequest): string {
 async function answer(parts: AppParts, arrived: HttpRequest, progress: Progress): Promise<HttpResponse> {
   const target = targetOf(arrived.method, arrived.url);
   const { action } = target;
+  progress.action = action;
   progress.audit = parts.auditor?.(arrived, action, progress.id);
   const request = progress.audit?.request ?? arrived;
   const publicHandler = parts.paths.publicHandler(request, target.path);
@@ -80,9 +87,8 @@ async function passGate(
   { gate, metrics }: AppParts,
   request: HttpRequest,
   target: Target,
-  { audit, warnings }: Progress,
+  { audit, warnings, passage }: Progress,
 ): Promise<Caller> {
-  const passage: Passage = {};
   let caller: Caller;
   try {
     caller = await enter(gate, request, target, (text) => warnings.add(text), audit?.annotate ?? NO_AUDIT, passage);

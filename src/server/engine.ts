@@ -31,6 +31,7 @@ import { legacyTokens } from "./legacy-tokens.ts";
 import { RequestMetrics } from "./metrics/requests.ts";
 import { metricsRoute } from "./metrics/route.ts";
 import { PathRoutes } from "./paths.ts";
+import type { ServerKeys } from "./server-keys.ts";
 import { admission } from "./stages/admission.ts";
 import { authentication } from "./stages/authentication.ts";
 import { authorization } from "./stages/authorization.ts";
@@ -41,6 +42,8 @@ export interface Engine {
   readonly paths: PathRoutes;
   readonly registry: Registry;
   readonly controllers: Controllers;
+  readonly rbac: RbacIndex;
+  readonly keys: ServerKeys;
   /** Writes as the server itself, which may do anything. */
   readonly self: LocalClient;
   /** From now on `/readyz` fails. Requests are still served. */
@@ -52,9 +55,10 @@ const SERVER_USER = { username: SERVER_USERNAME, groups: [MASTERS, AUTHENTICATED
 /** Starts the store and the controllers. Resolves when the engine is ready. `prepare` is the last step of the start. */
 export async function startEngine(given: Foundation, prepare?: (engine: Engine) => Promise<void>): Promise<Engine> {
   const rbac = new RbacIndex(given.store);
-  const { authorizer, modes } = await authorization(given, rbac);
+  const { authorizer: configured, modes } = await authorization(given, rbac);
+  const authorizer = given.probes?.wrapAuthorizer?.(configured) ?? configured;
   const foundation = { ...given, options: { ...given.options, authorizationMode: modes } };
-  const { options, store, clock, log } = foundation;
+  const { options, keys, store, clock, log, probes } = foundation;
   const auditor = asksForAudit(options) ? await (await import("./audit/start.ts")).startAudit(foundation) : undefined;
   const revocations = new RevocationIndex(store);
   const typeOf = (apiVersion: string, kind: string): ResourceType | undefined =>
@@ -64,7 +68,13 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
     store,
   );
   const { chain, webhooks, policies } = await admission(foundation, authorizer, catalog);
-  const registry = { catalog, store, clock, admission: chain };
+  const registry = {
+    catalog,
+    store,
+    clock,
+    admission: probes?.wrapAdmission?.(chain) ?? chain,
+    onWrite: probes?.onWrite,
+  };
   const self = new LocalClient(registry, {
     user: SERVER_USER,
     authorizer: alwaysAllow,
@@ -103,7 +113,7 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   const handlers = createHandlers(foundation, registry, { authorizer, tokens });
   addWebhooks(paths, { options, catalog, handlers, revocations });
   const app = createApp({
-    gate: { store, authenticator, authorizer },
+    gate: { store, authenticator, authorizer, onDecision: probes?.onDecision },
     resources: {
       registry,
       watches,
@@ -113,9 +123,10 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
     paths,
     metrics: new RequestMetrics(foundation.metrics, catalog, paths),
     auditor,
+    onFailure: probes?.onFailure,
     log,
   });
-  const engine = { app, paths, registry, controllers, self, announceShutdown: () => shutdown.abort() };
+  const engine = { app, paths, registry, controllers, rbac, keys, self, announceShutdown: () => shutdown.abort() };
   await prepare?.(engine);
   webhooks.start();
   policies.start();

@@ -4,6 +4,7 @@ import type { Metrics } from "../model/metrics.ts";
 import type { Awaitable } from "../model/objects.ts";
 import type { Store } from "../store/store.ts";
 import type { ServerOptions } from "./options.ts";
+import type { Probes } from "./probes.ts";
 import type { ServerKeys } from "./server-keys.ts";
 
 /** What the stages are built from. The store has not started yet, so that their indexes see all of it. */
@@ -14,6 +15,7 @@ export interface Foundation {
   readonly clock: Clock;
   readonly log: Log;
   readonly metrics: Metrics;
+  readonly probes?: Probes;
   /** Steps that end what a stage has started. The last one added runs first. */
   onStop(step: () => Awaitable<void>): void;
 }

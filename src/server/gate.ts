@@ -2,7 +2,7 @@
 
 import type { Authenticator, Credentials } from "../authn/authenticator.ts";
 import { type Impersonation, impersonationOf } from "../authn/impersonation.ts";
-import { type Authorizer, allows, type Remarks, type Verdict } from "../authz/authorizer.ts";
+import type { Authorizer, Remarks, Verdict } from "../authz/authorizer.ts";
 import type { Annotate } from "../model/annotate.ts";
 import type { AccessRequest, Action } from "../model/attributes.ts";
 import { equalJson } from "../model/json.ts";
@@ -19,6 +19,14 @@ export interface Gate {
   readonly store: Pick<Store, "catchUp">;
   readonly authenticator: Authenticator;
   readonly authorizer: Authorizer;
+  readonly onDecision?: (decision: Decision) => void;
+}
+
+/** A check of a caller's own access. One request may repeat it. What a review asks about somebody is not one. */
+export interface Decision extends Pick<AccessRequest, "user" | "action"> {
+  readonly verdict: Verdict;
+  /** False where the request may go on without it, as with `escalate` and `bind`. */
+  readonly required: boolean;
 }
 
 /** How far a request got. The gate fills it in as it goes, so it also tells of a request that is refused. */
@@ -29,6 +37,8 @@ export interface Passage {
   impersonatedUser?: UserInfo;
   /** The latest verdict on the request, or the one that refused a part of its impersonation. */
   verdict?: Verdict;
+  /** The question that ended the request: its own, a part of its impersonation, or the create of an update. */
+  refused?: AccessRequest;
 }
 
 /** An authenticated request. */
@@ -78,7 +88,11 @@ export async function enter(
   };
   return {
     user,
-    may: (other) => allows(gate.authorizer, { user, action: other, recall }),
+    async may(other) {
+      const verdict = await gate.authorizer.authorize({ user, action: other, recall });
+      gate.onDecision?.({ user, action: other, verdict, required: false });
+      return verdict.decision === "allow";
+    },
     warn,
     annotate,
     confirm: () => confirm(action, refusalOrFailure),
@@ -111,7 +125,9 @@ async function authorize(entry: Entry, action: Action, refuse: Refuse): Promise<
   for (const need of impersonation?.needs ?? NO_NEEDS) {
     const question = { user: authenticated, action: need, recall };
     const verdict = await gate.authorizer.authorize(question);
+    gate.onDecision?.({ user: authenticated, action: need, verdict, required: true });
     if (verdict.decision === "allow") continue;
+    passage.refused = question;
     passage.verdict = verdict;
     throw plainRefusal(question, verdict);
   }
@@ -119,7 +135,10 @@ async function authorize(entry: Entry, action: Action, refuse: Refuse): Promise<
   const question = { user: impersonation?.user ?? authenticated, action, recall };
   const verdict = await gate.authorizer.authorize(question);
   passage.verdict = verdict;
-  if (verdict.decision !== "allow") throw refuse(question, verdict);
+  gate.onDecision?.({ user: question.user, action, verdict, required: true });
+  if (verdict.decision === "allow") return;
+  passage.refused = question;
+  throw refuse(question, verdict);
 }
 
 /** After an authorizer has failed, nobody knows whether the request is forbidden, and a client may try again. */

@@ -89,12 +89,14 @@ export class Listener {
   async drain(): Promise<void> {
     const closed = new Promise((resolve) => this.#server.close(resolve));
     for (const session of this.#sessions) session.close();
+    let deadline: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.#drained = resolve;
       for (const stream of this.#streams) stream.cancel?.();
       if (this.#inFlight === 0) resolve();
-      else setTimeout(resolve, DRAIN_MILLISECONDS).unref();
+      else deadline = setTimeout(resolve, DRAIN_MILLISECONDS).unref();
     });
+    clearTimeout(deadline);
     await new Promise(setImmediate);
     for (const socket of this.#sockets) socket.destroy();
     await closed;

@@ -14,6 +14,7 @@ import { addIssuerDiscovery } from "./issuer-discovery.ts";
 import { KeyUpkeep } from "./key-upkeep.ts";
 import { Listener } from "./listener.ts";
 import type { ServerOptions } from "./options.ts";
+import type { Probes } from "./probes.ts";
 import { advertisedHost, loadKeys } from "./server-keys.ts";
 
 export interface Surroundings {
@@ -21,6 +22,9 @@ export interface Surroundings {
   readonly log: Log;
   /** Writes what the server is to have before its first request. */
   readonly seed?: (engine: Engine) => Promise<void>;
+  readonly probes?: Probes;
+  /** In place of those that the server would make for itself. */
+  readonly generated?: GeneratedKeys;
 }
 
 export interface RunningServer {
@@ -31,7 +35,8 @@ export interface RunningServer {
 }
 
 /** The port opens last, so a server that answers is ready. A start that fails holds on to nothing. */
-export async function startServer(options: ServerOptions, { clock, log, seed }: Surroundings): Promise<RunningServer> {
+export async function startServer(options: ServerOptions, surroundings: Surroundings): Promise<RunningServer> {
+  const { clock, log, seed, probes, generated } = surroundings;
   const undo: (() => Awaitable<void>)[] = [];
   const stop = async (): Promise<void> => {
     for (const step of undo.splice(0).reverse()) await step();
@@ -39,7 +44,7 @@ export async function startServer(options: ServerOptions, { clock, log, seed }: 
   try {
     const store = new Store({ backend: await openBackend(options.dataDir), clock, log });
     undo.push(() => store.close());
-    const keys = await loadKeys(options, new GeneratedKeys(options.dataDir, clock));
+    const keys = await loadKeys(options, generated ?? new GeneratedKeys(options.dataDir, clock));
     const foundation: Foundation = {
       options,
       keys,
@@ -47,6 +52,7 @@ export async function startServer(options: ServerOptions, { clock, log, seed }: 
       clock,
       log,
       metrics: new Metrics(),
+      probes,
       onStop: (step) => void undo.push(step),
     };
     const upkeep = new KeyUpkeep(foundation);

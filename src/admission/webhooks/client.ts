@@ -65,6 +65,7 @@ export class WebhookClient {
   }
 
   async #exchange(type: WebhookType, hook: Hook, { request, object, oldObject }: ReviewedWrite): Promise<Reply> {
+    if (hook.unreachable) throw new Error(hook.unreachable);
     const { clock, serviceAddresses, credentials } = this.#sources;
     const { clientConfig, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = hook;
     const version = hook.admissionReviewVersions?.find((each) => REVIEW_VERSIONS.includes(each)) ?? "v1";

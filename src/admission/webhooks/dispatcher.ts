@@ -8,7 +8,7 @@ import type { AdmissionPlugin, AdmissionRequest, RequestForm } from "../plugin.t
 import { refusal } from "../refusal.ts";
 import { type ReviewedWrite, reviewedWrite } from "../review-request.ts";
 import { type ClientSources, WebhookClient } from "./client.ts";
-import type { Hook } from "./hook-index.ts";
+import type { Hook, RouteHook } from "./hook-index.ts";
 import { patchedObject } from "./patch.ts";
 import { FailedCall, type Reply, type WebhookType } from "./reply.ts";
 
@@ -16,6 +16,7 @@ export interface WebhookSources extends MatchSources, ClientSources {
   /** What match conditions ask. */
   readonly authorizer: Authorizer;
   readonly log: Log;
+  readonly route?: RouteHook;
 }
 
 interface Invocation {

@@ -27,7 +27,7 @@ export class Webhooks {
 
   /** `builtIn` is the mutation that came before, which runs again if a webhook changes the object. */
   mutating(builtIn: Required<AdmissionPlugin>): AdmissionPlugin {
-    const index = new HookIndex(this.#feed, MUTATING_WEBHOOKS);
+    const index = new HookIndex(this.#feed, MUTATING_WEBHOOKS, this.#sources.route);
     return {
       mutate: (request): Awaitable<void> => {
         const { hooks } = index;
@@ -37,7 +37,7 @@ export class Webhooks {
   }
 
   validating(): AdmissionPlugin {
-    const index = new HookIndex(this.#feed, VALIDATING_WEBHOOKS);
+    const index = new HookIndex(this.#feed, VALIDATING_WEBHOOKS, this.#sources.route);
     return {
       validate: (request): Awaitable<void> => {
         const { hooks } = index;

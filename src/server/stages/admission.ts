@@ -35,6 +35,7 @@ export async function admission(foundation: Foundation, authorizer: Authorizer, 
     log,
     metrics,
     serviceAddresses: options.webhookServiceAddress,
+    route: foundation.probes?.routeWebhook,
     credentials: await webhookCredentials(foundation),
   });
   const policies = new Policies({

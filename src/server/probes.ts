@@ -1,0 +1,26 @@
+// Where a test server looks into the engine, or bends it. No flag sets any of these.
+import type { AdmissionPlugin } from "../admission/plugin.ts";
+import type { RouteHook } from "../admission/webhooks/hook-index.ts";
+import type { Authorizer } from "../authz/authorizer.ts";
+import type { Action } from "../model/attributes.ts";
+import type { StatusError } from "../model/status.ts";
+import type { StoredWrite } from "../registry/call.ts";
+import type { Decision, Passage } from "./gate.ts";
+
+/** A request that was answered with an error. */
+export interface Failure {
+  readonly action: Action;
+  readonly passage: Passage;
+  readonly error: StatusError;
+}
+
+/** The listeners run within the request, and must neither throw nor change what they are shown. */
+export interface Probes {
+  /** The result decides everywhere: for requests, reviews and admission. */
+  readonly wrapAuthorizer?: (authorizer: Required<Authorizer>) => Required<Authorizer>;
+  readonly wrapAdmission?: (chain: Required<AdmissionPlugin>) => Required<AdmissionPlugin>;
+  readonly routeWebhook?: RouteHook;
+  readonly onDecision?: (decision: Decision) => void;
+  readonly onWrite?: (write: StoredWrite) => void;
+  readonly onFailure?: (failure: Failure) => void;
+}

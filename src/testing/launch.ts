@@ -1,0 +1,120 @@
+// A test server, with the ways into it that the package does not export.
+import { dirname } from "node:path";
+import type { AccessModel } from "../analysis/access-model.ts";
+import { type Log, silentLog } from "../model/log.ts";
+import { UsageError } from "../model/usage-error.ts";
+import type { Engine } from "../server/engine.ts";
+import { DEFAULT_OPTIONS } from "../server/options.ts";
+import type { Probes } from "../server/probes.ts";
+import { type RunningServer, startServer } from "../server/start.ts";
+import { applyManifests } from "../sources/apply-manifests.ts";
+import { Activity } from "./activity.ts";
+import { credentialsFor } from "./credentials.ts";
+import { userNamedBy } from "./identity.ts";
+import { LastingKeys } from "./lasting-keys.ts";
+import { manifestsOf } from "./manifests.ts";
+import { presentModel } from "./present-model.ts";
+import { Refusals } from "./refusals.ts";
+import { RunningClock } from "./running-clock.ts";
+import type { TestServer, TestServerOptions } from "./types.ts";
+import { webhookRouter } from "./webhook-routes.ts";
+
+/** `onWrite` also hears of the writes of the start, of the manifests and of the controllers. */
+export type Hooks = Pick<Probes, "wrapAuthorizer" | "onDecision" | "onWrite">;
+
+export interface Launched {
+  readonly server: TestServer;
+  readonly engine: Engine;
+  /** The server's present state, behind authorizers that are not wrapped. It also works after the stop. */
+  model(): AccessModel;
+}
+
+interface Parts {
+  readonly running: RunningServer;
+  readonly engine: Engine;
+  readonly clock: RunningClock;
+  readonly keys: LastingKeys;
+  readonly refusals: Refusals;
+  readonly activity: Activity;
+}
+
+const SERVER_OPTIONS = { ...DEFAULT_OPTIONS, dataDir: undefined, securePort: 0 };
+/** An error in the log is a fault of the server, of which the caller is only told to look there. */
+const LOG: Log = { ...silentLog, error: (message, fields) => console.error(`kubevouch: ${message}`, fields) };
+/** Node.js 20 has the symbol only in its main context. Compilers fall back on the registered one. */
+const ASYNC_DISPOSE: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
+
+export async function launch(options: TestServerOptions = {}, hooks: Hooks = {}): Promise<Launched> {
+  const { manifests: given, webhooks, ...rest } = options;
+  const [unknown] = Object.keys(rest);
+  if (unknown) throw new UsageError(`a test server takes the options manifests and webhooks, not "${unknown}"`);
+  const manifests = await manifestsOf(given);
+  const clock = new RunningClock();
+  const keys = new LastingKeys(clock);
+  let engine!: Engine;
+  const model = (): AccessModel => presentModel(engine.registry);
+  const [refusals, activity] = [new Refusals(model), new Activity()];
+  const probes: Probes = {
+    wrapAuthorizer: hooks.wrapAuthorizer,
+    wrapAdmission: (chain) => refusals.watching(chain),
+    routeWebhook: webhookRouter(webhooks, (await keys.authority()).cert),
+    onFailure: (failure) => refusals.note(failure),
+    onDecision(decision) {
+      activity.noteDecision(decision);
+      hooks.onDecision?.(decision);
+    },
+    onWrite(write) {
+      if (engine) activity.noteWrite(write, engine.rbac);
+      hooks.onWrite?.(write);
+    },
+  };
+  const seed = async (started: Engine): Promise<void> => {
+    engine = started;
+    await applyManifests(engine, manifests);
+    await engine.controllers.idle();
+  };
+  try {
+    const running = await startServer(SERVER_OPTIONS, { clock, log: LOG, seed, probes, generated: keys });
+    return { server: testServer({ running, engine, clock, keys, refusals, activity }), engine, model };
+  } catch (thrown) {
+    clock.stop();
+    throw thrown;
+  }
+}
+
+function testServer({ running, engine, clock, keys, refusals, activity }: Parts): TestServer {
+  const { url, kubeconfig = "" } = running;
+  let stopping: Promise<void> | undefined;
+  const stop = (): Promise<void> => {
+    stopping ??= running.stop().finally(() => clock.stop());
+    return stopping;
+  };
+  const requireRunning = (): void => {
+    if (stopping) throw new UsageError("this test server has been stopped");
+  };
+  return {
+    url,
+    ca: engine.keys.rootCa,
+    kubeconfig,
+    clock: {
+      now: () => clock.now(),
+      async advance(milliseconds) {
+        requireRunning();
+        clock.advance(milliseconds);
+        await engine.controllers.idle();
+      },
+    },
+    async credentials(identity, { lifetime } = {}) {
+      requireRunning();
+      return credentialsFor({ engine, keys, url, folder: dirname(kubeconfig) }, identity, lifetime);
+    },
+    webhookCertificate: () => keys.issueServing(["127.0.0.1", "localhost"]),
+    refusals: (identity) => refusals.list(identity && userNamedBy(identity).username),
+    smallestRoles(identity) {
+      const roles = activity.smallestRoles(presentModel(engine.registry), userNamedBy(identity).username);
+      return roles as ReturnType<TestServer["smallestRoles"]>;
+    },
+    stop,
+    [ASYNC_DISPOSE]: stop,
+  };
+}

@@ -1,0 +1,27 @@
+import { AccessModel } from "../analysis/access-model.ts";
+import type { InventoryItem } from "../model/inventory.ts";
+import { isBuiltIn } from "../model/kinds.ts";
+import type { Registry } from "../registry/call.ts";
+import { KEPT_KINDS, keptPart } from "../sources/kept-kinds.ts";
+
+const LATEST = new WeakMap<Registry, { readonly revision: number; readonly model: AccessModel }>();
+
+/** The server's state as it is now. Later writes leave the model as it is. */
+export function presentModel(registry: Registry): AccessModel {
+  const { store, catalog } = registry;
+  const latest = LATEST.get(registry);
+  if (latest?.revision === store.revision) return latest.model;
+  const items = KEPT_KINDS.flatMap((kind) =>
+    Array.from(
+      store.list(kind.type.id),
+      (object): InventoryItem => ({
+        resource: kind.type.id,
+        object: keptPart(kind, object),
+        origin: { from: "cluster" },
+      }),
+    ),
+  );
+  const model = new AccessModel({ items, extraTypes: catalog.types.filter(({ id }) => !isBuiltIn(id)), problems: [] });
+  LATEST.set(registry, { revision: store.revision, model });
+  return model;
+}

@@ -1,0 +1,82 @@
+// The requests that were refused, each with what refused it.
+import type { AdmissionPlugin, AdmissionRequest } from "../admission/plugin.ts";
+import type { AccessModel } from "../analysis/access-model.ts";
+import { type NearMiss, nearMisses } from "../analysis/near-misses.ts";
+import { objectText, ruleText } from "../analysis/rule-text.ts";
+import { permissionFor } from "../analysis/smallest-roles-rules.ts";
+import type { AccessRequest, Action } from "../model/attributes.ts";
+import type { Awaitable } from "../model/objects.ts";
+import { RBAC_GROUP } from "../model/types/rbac.ts";
+import type { Failure } from "../server/probes.ts";
+import type { Refusal } from "./types.ts";
+
+const MOST_MISSES = 4;
+
+export class Refusals {
+  readonly #model: () => AccessModel;
+  readonly #byKey = new Map<string, Refusal>();
+  /** A webhook or policy refuses with any code that it likes, so only its origin tells such an error. */
+  readonly #fromAdmission = new WeakSet<object>();
+
+  constructor(model: () => AccessModel) {
+    this.#model = model;
+  }
+
+  list(username?: string): Refusal[] {
+    return structuredClone([...this.#byKey.values()].filter((each) => !username || each.username === username));
+  }
+
+  watching(chain: Required<AdmissionPlugin>): Required<AdmissionPlugin> {
+    const mark = (thrown: unknown): never => {
+      if (thrown instanceof Error) this.#fromAdmission.add(thrown);
+      throw thrown;
+    };
+    const run = (phase: keyof AdmissionPlugin, request: AdmissionRequest): Awaitable<void> => {
+      try {
+        return chain[phase](request)?.catch(mark);
+      } catch (thrown) {
+        return mark(thrown);
+      }
+    };
+    return { mutate: (request) => run("mutate", request), validate: (request) => run("validate", request) };
+  }
+
+  note(failure: Failure): void {
+    const by = this.#stageOf(failure);
+    if (!by) return;
+    const { refused, impersonatedUser, user } = failure.passage;
+    const { code, message } = failure.error;
+    const username = (refused?.user ?? impersonatedUser ?? user)?.username;
+    const request = requestOf(refused?.action ?? failure.action);
+    const key = JSON.stringify([username, request, message]);
+    const earlier = this.#byKey.get(key);
+    const explanation =
+      earlier?.explanation ?? [message, ...(refused ? advice(this.#model(), refused) : [])].join("\n");
+    this.#byKey.set(key, { by, username, request, code, explanation, count: (earlier?.count ?? 0) + 1 });
+  }
+
+  #stageOf({ action, passage, error }: Failure): Refusal["by"] | undefined {
+    if (passage.refused) return "authorization";
+    if (this.#fromAdmission.has(error)) return "admission";
+    if (error.code === 401) return "authentication";
+    if (error.code !== 403) return undefined;
+    return action.path === undefined && action.group === RBAC_GROUP ? "escalation" : "admission";
+  }
+}
+
+function requestOf(action: Action): Refusal["request"] {
+  const none = { group: "", resource: "", subresource: "", namespace: "", name: "" };
+  const { group, resource, subresource, namespace, name } = action.path === undefined ? action : none;
+  return { verb: action.verb, group, resource, subresource, namespace, name, path: action.path ?? "" };
+}
+
+function* advice(model: AccessModel, request: AccessRequest): Iterable<string> {
+  yield* nearMisses(model, request).slice(0, MOST_MISSES).map(missLine);
+  const missing = permissionFor(request.action);
+  const where = missing?.namespace ? `in the namespace ${missing.namespace}` : "cluster-wide";
+  if (missing) yield `Missing: ${ruleText(missing.rule)}, ${where}`;
+}
+
+function missLine({ message, path }: NearMiss): string {
+  return `Near miss: ${message}${path?.by === "rbac" ? ` (${objectText(path.binding)} → ${objectText(path.role)})` : ""}`;
+}
