@@ -134,3 +134,19 @@ test.each([
   const engine = await testEngine({ options: { ...flags, oidcSigningAlgs: ["ES256"], oidcUsernamePrefix } });
   expect(await nameOf(engine.as(await issuer.token()))).toBe(name);
 });
+
+test.each([
+  ["is gone", () => [404, {}]],
+  ["keeps the old keys", (old) => [200, { keys: [old.jwk] }]],
+])("tokens with a new key do not keep a moved key set from being found, if its old place %s", async (_, oldPlace) => {
+  const { issuer, engine, nameFor } = await setUp();
+  expect(await nameFor()).toBe("dana");
+  const [[old], next] = [issuer.keys, newKey("next")];
+  issuer.document = { jwks_uri: `${issuer.server}/moved` };
+  issuer.intercept = ({ url }) => ({ "/keys": oldPlace(old), "/moved": [200, { keys: [next.jwk] }] })[url];
+  for (let waited = 0; waited <= 5 * MINUTE; waited += 9 * SECOND) {
+    engine.clock.advance(9 * SECOND);
+    await nameFor({}, next);
+  }
+  expect([await nameFor({}, next), await nameFor({}, old)]).toEqual(["dana", 401]);
+});

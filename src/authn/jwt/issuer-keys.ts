@@ -20,6 +20,7 @@ export class IssuerKeys {
   readonly #log: Log;
   #keys: readonly VerifyingKey[] | undefined;
   #keysUrl: string | undefined;
+  #discovered = 0;
   #fetching: Promise<void> | undefined;
   #lastDemand = Number.NEGATIVE_INFINITY;
   #complaint: string | undefined;
@@ -75,7 +76,11 @@ export class IssuerKeys {
   }
 
   async #download(): Promise<VerifyingKey[]> {
-    this.#keysUrl ??= await fetchKeysUrl(this.#location, this.#clock);
+    // Each demand puts the schedule off, so steady demands would otherwise hide that the keys have moved.
+    if (this.#keysUrl === undefined || Math.abs(this.#clock.now() - this.#discovered) >= AFTER_SUCCESS) {
+      this.#keysUrl = await fetchKeysUrl(this.#location, this.#clock);
+      this.#discovered = this.#clock.now();
+    }
     return fetchKeys(this.#keysUrl, this.#location.ca, this.#clock);
   }
 
