@@ -14,9 +14,9 @@ const JWT_SIGNATURE = /(\.eyJ[\w-]{10,}\.)[\w-]{40,}/g;
 const JWT_IN_BASE64 = "ZXlK";
 const SHORTEST_TOKEN = 6;
 
-/** Every Secret counts, because a patch does not show the type. */
+/** Every Secret counts, because a patch does not show the type. What is posted to a path is a review. */
 export function carriesTokens(action: Action): boolean {
-  if (action.path !== undefined) return false;
+  if (action.path !== undefined) return action.verb === "post";
   if (action.group === "authentication.k8s.io") return action.resource === "tokenreviews";
   return action.group === "" && (action.resource === "secrets" || action.subresource === "token");
 }

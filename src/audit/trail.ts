@@ -77,7 +77,7 @@ export class Trail {
     if (this.#rule.level === "Metadata" && !carriesTokens(action)) return;
     const copy = cloneJson(body);
     this.#tokens = this.#clean(copy);
-    if (this.#rule.level !== "Metadata") this.#requestObject = copy;
+    if (this.#rule.level !== "Metadata" && action.path === undefined) this.#requestObject = copy;
   }
 
   /** `body` becomes the trail's own. */

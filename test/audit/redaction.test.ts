@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
 import { quotesToken } from "../../src/audit/redact.ts";
+import { TOKEN_WEBHOOK_PATH } from "../../src/server/webhooks/names.ts";
+import { configuration, on, webhookServer } from "../admission/webhooks/support.ts";
 import { configMap, secret, TOKEN_REVIEW, tokenRequest, tokenReview } from "../parity/lib/objects.mjs";
 import { auditedEngine } from "./support.ts";
 
@@ -82,4 +84,18 @@ test("an annotation that quotes a token is known, in either encoding", () => {
   expect(quotesToken(`saw ${CANARY}`, [base64(CANARY)])).toBe(true);
   expect(quotesToken(`saw ${base64(CANARY)}`, [CANARY])).toBe(true);
   expect(quotesToken("saw a token", [CANARY])).toBe(false);
+});
+
+test.each(["Metadata", "RequestResponse"])("nor does one sent to the token webhook's path, at %s", async (level) => {
+  const { admin, create, text, last } = await auditedEngine([{ level }]);
+  const mock = await webhookServer(({ object: { spec } }) => ({
+    allowed: false,
+    status: { message: `not ${spec.token}` },
+    auditAnnotations: { seen: spec.token, other: "kept" },
+  }));
+  await create(configuration("Validating", mock, on("tokenreviews")));
+  const review = { ...tokenReview(CANARY), spec: { token: CANARY, audiences: ["cluster"] } };
+  expect((await admin.post(TOKEN_WEBHOOK_PATH, review)).body.message).toContain(CANARY);
+  expect(text()).not.toContain(CANARY);
+  expect([last().annotations["hook-0.example.com/other"], last().requestObject]).toEqual(["kept", undefined]);
 });

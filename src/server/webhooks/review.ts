@@ -20,6 +20,7 @@ export function reviewWebhook(
     await caller.confirm();
     const { value } = decodeBody(bytes, header(request, "content-type"));
     const review = isJsonObject(value) ? value : {};
+    request.onDecoded?.(review);
     const version = VERSIONS.find((each) => review.apiVersion === `${group}/${each}`);
     if (!version || review.kind !== kind || !isJsonObject(review.spec))
       throw badRequest(`the body must be a ${kind} of ${group}/v1 or v1beta1, with a spec`);
