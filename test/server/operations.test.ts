@@ -1,7 +1,12 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SECOND } from "../../src/model/clock.ts";
 import { Metrics } from "../../src/model/metrics.ts";
 import { exposition } from "../../src/server/metrics/exposition.ts";
+import { configuration, map, webhookServer } from "../admission/webhooks/support.ts";
+import { auditedEngine } from "../audit/support.ts";
+import { configText, fileWith } from "../authn/support.ts";
+import { kubeconfigOf, saved } from "../outbound/support.ts";
 import { secret } from "../parity/lib/objects.mjs";
 import { testEngine } from "../support/engine.ts";
 import { runningServer } from "../support/running.ts";
@@ -26,6 +31,32 @@ test("/metrics needs a permission, and has upstream's names and labels", async (
       "# TYPE process_cpu_seconds_total counter",
     ]),
   );
+});
+
+test("the manual lists exactly the metrics of a server that uses everything", async () => {
+  const mock = await webhookServer();
+  const kubeconfig = saved(kubeconfigOf(mock));
+  const { create, metrics } = await auditedEngine([{ level: "None" }], {
+    authenticationConfig: fileWith(configText({ jwt: [] })),
+    authenticationTokenWebhookConfigFile: kubeconfig,
+    authorizationMode: ["RBAC", "Webhook"],
+    authorizationWebhookConfigFile: kubeconfig,
+  });
+  const hook = configuration("Validating", mock);
+  const admission = (kind, spec) => ({ apiVersion: hook.apiVersion, kind, metadata: { name: "it" }, spec });
+  await create(
+    hook,
+    admission("ValidatingAdmissionPolicy", {
+      matchConstraints: { resourceRules: hook.webhooks[0].rules },
+      validations: [{ expression: "true" }],
+    }),
+    admission("ValidatingAdmissionPolicyBinding", { policyName: "it", validationActions: ["Deny"] }),
+    map(),
+  );
+  const manual = readFileSync(new URL("../../docs/operations.md", import.meta.url), "utf8");
+  const firstCells = manual.slice(manual.indexOf("## Metrics")).match(/^\| `[^|]+/gm);
+  const registered = metrics.all().map(({ name }) => name);
+  expect(firstCells.join().match(/\w+/g).sort()).toEqual(registered.sort());
 });
 
 test("an open watch is counted until it ends", async () => {
