@@ -106,7 +106,7 @@ function pauseAfter(failures: number, thrown: unknown): number {
 }
 
 /** The promise's outcome, or nothing if that takes longer. */
-function within<T>(clock: Clock, milliseconds: number, promise: Promise<T>): Promise<T | undefined> {
+export function within<T>(clock: Clock, milliseconds: number, promise: Promise<T>): Promise<T | undefined> {
   return new Promise((resolve, reject) => {
     const cancel = clock.after(milliseconds, () => resolve(undefined));
     promise.then(resolve, reject).finally(cancel);

@@ -45,7 +45,7 @@ export function settingsOf(options: ServiceAccountOptions, ownNamespace: string 
   };
 }
 
-function isListOfNames(value: unknown): boolean {
+export function isListOfNames(value: unknown): value is string[] {
   return Array.isArray(value) && value.length > 0 && value.every((each) => typeof each === "string" && each !== "");
 }
 
@@ -54,6 +54,6 @@ function checkedName(option: string, value: string, rule: NameRule): string {
   return problem ? refuse(`${option} ${problem}`) : value;
 }
 
-function refuse(message: string): never {
+export function refuse(message: string): never {
   throw new KubevouchError("invalid-configuration", message);
 }

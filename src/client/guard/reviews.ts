@@ -1,0 +1,98 @@
+// The two questions that the guard puts to the API server.
+import { isJsonObject } from "../../model/json.ts";
+import type { JsonObject } from "../../model/objects.ts";
+import { ANONYMOUS, UNAUTHENTICATED, type UserInfo } from "../../model/users.ts";
+import { ExchangeError } from "../../outbound/request.ts";
+import { KubevouchError } from "../error.ts";
+import { Refusal } from "./refusal.ts";
+import { type GuardContext, Remote } from "./remote.ts";
+
+/** Nothing for a token that is refused. */
+export type Authenticate = (token: string) => Promise<UserInfo | undefined>;
+export type Authorize = (spec: JsonObject) => Promise<boolean>;
+
+export function tokenReviews(context: GuardContext): Authenticate {
+  const review = reviewer(context, "authentication.k8s.io", "TokenReview", readTokenStatus);
+  const { audiences, report } = context;
+  return async (token) => {
+    const accepted = await review({ token, ...(audiences.length > 0 && { audiences }) });
+    if (!accepted || isNobody(accepted.user)) return undefined;
+    if (audiences.length === 0 || accepted.audiences.some((each) => audiences.includes(each))) return accepted.user;
+    // Such an answer says only that the token is good for the API server itself.
+    if (accepted.audiences.length === 0)
+      report(new KubevouchError("invalid-configuration", "a token was refused, since the server ignores audiences"));
+    return undefined;
+  };
+}
+
+export function accessReviews(context: GuardContext): Authorize {
+  const review = reviewer(context, "authorization.k8s.io", "SubjectAccessReview", readAccessStatus);
+  return async (spec) => {
+    const allowed = await review(spec);
+    if (allowed !== undefined) return allowed;
+    context.report(new KubevouchError("unavailable", "an authorizer of the API server failed, and no other decided"));
+    throw new Refusal(503);
+  };
+}
+
+function reviewer<T>(
+  context: GuardContext,
+  group: string,
+  kind: string,
+  read: (status: JsonObject) => T,
+): (spec: JsonObject) => Promise<T> {
+  const resource = `${kind.toLowerCase()}s`;
+  const remote = new Remote(context, `a ${kind}`, `create on ${resource}.${group}`);
+  const path = `/apis/${group}/v1/${resource}`;
+  return (spec) =>
+    remote.ask({ method: "POST", path, body: { apiVersion: `${group}/v1`, kind, spec } }, (answer) =>
+      isJsonObject(answer) && answer.kind === kind && isJsonObject(answer.status) ? read(answer.status) : malformed(),
+    );
+}
+
+function readTokenStatus(status: JsonObject): { user: UserInfo; audiences: string[] } | undefined {
+  if (!flag(status.authenticated)) return undefined;
+  const { username, uid, groups, extra } = record(status.user);
+  const extras = Object.entries(record(extra)).map(([key, values]) => [key, texts(values)]);
+  const user = {
+    username: text(username),
+    ...(text(uid) !== "" && { uid: text(uid) }),
+    groups: texts(groups),
+    ...(extras.length > 0 && { extra: Object.fromEntries(extras) }),
+  };
+  return { user, audiences: texts(status.audiences) };
+}
+
+/** Nothing if the server could not decide. */
+function readAccessStatus(status: JsonObject): boolean | undefined {
+  const [allowed, denied] = [flag(status.allowed), flag(status.denied)];
+  if (allowed && denied) malformed();
+  return !allowed && text(status.evaluationError) !== "" ? undefined : allowed;
+}
+
+function isNobody({ username, groups }: UserInfo): boolean {
+  return username === "" || username === ANONYMOUS || groups.includes(UNAUTHENTICATED);
+}
+
+function flag(value: unknown): boolean {
+  return typeof (value ?? false) === "boolean" ? value === true : malformed();
+}
+
+function text(value: unknown): string {
+  const given = value ?? "";
+  return typeof given === "string" ? given : malformed();
+}
+
+function texts(value: unknown): string[] {
+  const given = value ?? [];
+  return Array.isArray(given) ? given.map(text) : malformed();
+}
+
+function record(value: unknown): JsonObject {
+  const given = value ?? {};
+  return isJsonObject(given) ? given : malformed();
+}
+
+function malformed(): never {
+  throw new ExchangeError("the server's answer is not a well-formed review");
+}
