@@ -1,4 +1,4 @@
-// The other versions and groups under which a resource's objects are served, for `matchPolicy: Equivalent`.
+// The other versions and groups under which a resource's objects can be shown, for `matchPolicy: Equivalent`.
 import type { AdmissionRequest, RequestForm, ResourceAddress } from "../admission/plugin.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import type { KubeObject } from "../model/objects.ts";
@@ -13,11 +13,17 @@ export function equivalentForms(catalog: Catalog, request: AdmissionRequest): Re
   const { group, version, resource } = request.address;
   const sent = catalog.find(group, version, resource);
   if (!sent) return [];
-  return catalog.types
-    .filter(({ plural }) => plural === resource)
-    .flatMap((type) => catalog.find(type.group, type.version, resource) ?? [])
+  return versionsOf(catalog, sent)
     .filter((other) => other !== sent && other.storage.resource === sent.storage.resource)
     .flatMap((other) => formOf(request, sent, other) ?? []);
+}
+
+/** Those that are no longer served count too, or retiring a version would switch off the rules that name it. */
+function versionsOf(catalog: Catalog, { type: { id, plural }, custom }: ServedKind): readonly ServedKind[] {
+  if (custom) return catalog.definitions.get(id)?.kinds?.declared ?? [];
+  return catalog.types
+    .filter((type) => type.plural === plural)
+    .flatMap((type) => catalog.find(type.group, type.version, plural) ?? []);
 }
 
 function formOf({ subresource }: AdmissionRequest, sent: ServedKind, other: ServedKind): RequestForm | undefined {

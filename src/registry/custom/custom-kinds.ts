@@ -14,6 +14,8 @@ export interface CustomKinds {
   /** By version, the preferred one first. */
   readonly served: ReadonlyMap<string, ServedKind>;
   readonly stored: ServedKind | undefined;
+  /** Served or not. */
+  readonly declared: readonly ServedKind[];
 }
 
 const VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
@@ -33,13 +35,15 @@ export function customKinds(
   });
   const live = (): Definition | undefined => (current()?.metadata.uid === uid ? current() : undefined);
   const served = new Map<string, ServedKind>();
+  const kinds: ServedKind[] = [];
   let stored: ServedKind | undefined;
   for (const each of versions) {
     const kind = kindOf(each, versions, live);
+    kinds.push(kind);
     if (each.version.served && !isBuiltInVersion(each.type)) served.set(each.version.name, kind);
     if (each.version.storage) stored = kind;
   }
-  return { served, stored };
+  return { served, stored, declared: kinds };
 }
 
 function kindOf(own: CustomVersion, all: readonly CustomVersion[], live: () => Definition | undefined): ServedKind {

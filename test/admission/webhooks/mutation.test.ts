@@ -103,3 +103,18 @@ test("a custom object and its scale match through another version", async () => 
     { resource, subResource: "scale", kind: { group: "autoscaling", version: "v1", kind: "Scale" } },
   ]);
 });
+
+test.each([
+  ["Equivalent", 7],
+  ["Exact", undefined],
+])("under %s, a rule for a version that is no longer served makes the replicas %s", async (matchPolicy, replicas) => {
+  const widgets = definition();
+  widgets.spec.versions.push({ ...widgets.spec.versions[0], name: "v1beta1", served: false, storage: false });
+  const hook = { ...on("widgets", { apiVersions: ["v1beta1"] }), matchPolicy };
+  const { admin, mock, idle } = await patching(add("/spec/replicas", 7), hook);
+  await admin.post(DEFINITIONS, widgets);
+  await idle();
+  const { body } = await admin.post(WIDGETS, widget("a"));
+  expect([body.apiVersion, body.spec.replicas]).toEqual(["example.com/v1", replicas]);
+  expect(mock.heard().map(({ object }) => object.apiVersion)).toEqual(replicas ? ["example.com/v1beta1"] : []);
+});
