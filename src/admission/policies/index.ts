@@ -1,5 +1,7 @@
 // The plug-in ValidatingAdmissionPolicy. CEL is loaded by the first write under a bound policy, which waits for it.
+import type { Verdict } from "../../authz/authorizer.ts";
 import type { Awaitable } from "../../model/objects.ts";
+import { unavailable } from "../../model/status.ts";
 import { POLICIES, POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { isNeededToStart } from "../webhooks/index.ts";
@@ -25,7 +27,10 @@ export class Policies implements AdmissionPlugin {
   #isStarting = true;
 
   constructor(sources: PolicySources) {
-    this.#sources = sources;
+    this.#sources = {
+      ...sources,
+      authorizer: { authorize: (request) => this.#inTime(sources.authorizer.authorize(request)) },
+    };
     this.#index = new PolicyIndex(sources.objects);
   }
 
@@ -39,5 +44,12 @@ export class Policies implements AdmissionPlugin {
   /** Until now the server's own writes passed, since only a running server lets anybody mend a policy. */
   start(): void {
     this.#isStarting = false;
+  }
+
+  /** A webhook that hangs must not hold up the start. No failure policy absorbs this error, and controllers try again. */
+  #inTime(verdict: Awaitable<Verdict>): Awaitable<Verdict> {
+    if (!this.#isStarting || !(verdict instanceof Promise)) return verdict;
+    verdict.catch(() => {});
+    throw unavailable("policies wait for no authorization webhook while the server is starting");
   }
 }
