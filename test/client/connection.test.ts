@@ -72,5 +72,5 @@ test("the package exports two values, and importing it loads only the library's 
     console.log(Object.keys(await import("kubevouch/client")).join())`;
   const cwd = fileURLToPath(new URL("../..", import.meta.url));
   const printed = execFileSync(process.execPath, ["--input-type=module", "-e", program], { cwd, encoding: "utf8" });
-  expect(printed).toBe("KubevouchError,serviceAccountClient\n");
+  expect(printed).toBe("KubevouchError,Refusal,createGuard,serviceAccountClient\n");
 });

@@ -33,7 +33,9 @@ export interface Adapters {
     access: AccessOf<R>,
   ): (request: R, response: NodeResponse, next: () => void) => Promise<void>;
   /** An `onRequest` or `preHandler` hook for Fastify. */
-  fastify<R extends NodeRequest>(access: AccessOf<R>): (request: R, reply: FastifyReply, done: () => void) => void;
+  fastify<R extends NodeRequest>(
+    access: AccessOf<R>,
+  ): (request: NoInfer<R>, reply: FastifyReply, done: () => void) => void;
   /** Middleware for Hono. The context stands for the request, in `access` and in `userOf`. */
   hono<C extends HonoContext>(
     access: AccessOf<C>,
