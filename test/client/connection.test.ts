@@ -63,7 +63,7 @@ test.each([
   expect(calls).toEqual([]);
 });
 
-test("the package exports two values, and importing it loads only the library's own folders", () => {
+test("the package exports four values, and importing it loads only the library's own folders", () => {
   const hooks = `export async function load(url, context, next) {
     if (!/^node:|dist.(client|model|outbound)./.test(url)) throw new Error(url);
     return next(url, context);
