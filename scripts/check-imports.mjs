@@ -15,7 +15,7 @@ const ROWS = [
   ["src/controllers", "src/audit"],
   ["src/server"],
   ["src/sources", "src/analysis"],
-  ["src/client", "src/engine", "src/testing"],
+  ["src/client", "src/engine", "src/testing", "src/agent"],
   ["src/cli", "web"],
 ];
 /** A service that uses the client library loads nothing of the server. */

@@ -6,6 +6,7 @@ import { StatusError } from "../model/status.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { ExchangeError } from "../outbound/request.ts";
 import { withoutJwts } from "../tokens/jwt.ts";
+import { registerAgent } from "./agent.ts";
 import { registerDiff } from "./diff.ts";
 import { registerKeys } from "./keys.ts";
 import { registerKubeconfig } from "./kubeconfig.ts";
@@ -40,6 +41,7 @@ program.configureOutput({
     ),
 });
 registerServe(program);
+registerAgent(program);
 registerKubeconfig(program);
 registerKeys(program);
 registerRevoke(program);

@@ -39,7 +39,7 @@ export async function requestJson(endpoint: Endpoint, call: JsonRequest): Promis
   return answer;
 }
 
-async function optionsOf(endpoint: Endpoint, call: JsonRequest): Promise<RequestOptions> {
+export async function optionsOf(endpoint: Endpoint, call: JsonRequest): Promise<RequestOptions> {
   const { server, ca, serverName, cert, key, token, unsafeUnverified } = endpoint;
   const extras = await endpoint.extras?.();
   const { pathname, search } = new URL(server);
@@ -85,7 +85,7 @@ async function exchange(
   }
 }
 
-function send(origin: string, options: RequestOptions, body: unknown): Promise<IncomingMessage> {
+export function send(origin: string, options: RequestOptions, body: unknown): Promise<IncomingMessage> {
   const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
   const framing = payload && { "content-type": "application/json", "content-length": payload.length };
   const open = origin.startsWith("http:") && !options.rejectUnauthorized ? plainRequest : request;
@@ -98,7 +98,7 @@ function send(origin: string, options: RequestOptions, body: unknown): Promise<I
   });
 }
 
-async function readBounded(response: AsyncIterable<Buffer>, limit: number): Promise<string> {
+export async function readBounded(response: AsyncIterable<Buffer>, limit: number): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of response) {
@@ -114,7 +114,7 @@ function causeOf(thrown: unknown): string {
   return messageOf(thrown instanceof AggregateError ? thrown.errors[0] : thrown).trim();
 }
 
-function parseJson(text: string): unknown {
+export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -122,7 +122,7 @@ function parseJson(text: string): unknown {
   }
 }
 
-function failureOf(origin: string, code: number, answer: unknown, retryAfterSeconds: number): StatusError {
+export function failureOf(origin: string, code: number, answer: unknown, retryAfterSeconds: number): StatusError {
   const { reason, message, details } = isJsonObject(answer) && answer.kind === "Status" ? answer : {};
   const note = code >= 300 && code < 400 ? ", and redirects are not followed" : "";
   return new StatusError(

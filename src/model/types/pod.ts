@@ -31,7 +31,7 @@ export interface KeyProjection extends LocalReference {
 export interface VolumeProjection {
   secret?: KeyProjection;
   configMap?: KeyProjection;
-  downwardAPI?: { items?: { path?: string }[] };
+  downwardAPI?: { items?: { path?: string; mode?: number; fieldRef?: { fieldPath?: string } }[] };
   serviceAccountToken?: { audience?: string; expirationSeconds?: number; path?: string };
   clusterTrustBundle?: JsonObject;
   podCertificate?: JsonObject;
@@ -52,7 +52,7 @@ export type SourceWithSecretRef = (typeof SOURCES_WITH_SECRET_REF)[number];
 export interface Volume extends Partial<Record<SourceWithSecretRef, { secretRef?: LocalReference }>> {
   name?: string;
   secret?: { secretName?: string; defaultMode?: number; items?: KeyProjection["items"] };
-  downwardAPI?: VolumeProjection["downwardAPI"];
+  downwardAPI?: VolumeProjection["downwardAPI"] & { defaultMode?: number };
   configMap?: KeyProjection & { defaultMode?: number };
   projected?: { sources?: VolumeProjection[] | null; defaultMode?: number };
   azureFile?: { secretName?: string };

@@ -1,0 +1,89 @@
+// Asks for a node's client certificate, and waits until it is signed.
+import { createHash, createPrivateKey, createPublicKey, X509Certificate } from "node:crypto";
+import { MINUTE } from "../model/clock.ts";
+import type { KubeObject } from "../model/objects.ts";
+import { hasReason } from "../model/status.ts";
+import type { Condition } from "../model/types/core.ts";
+import { follow } from "../outbound/watch.ts";
+import { post, type ServerTask, warn } from "./task.ts";
+
+interface Request extends KubeObject {
+  status?: { certificate?: string; conditions?: Condition[] };
+}
+
+/** Asking again would get the same answer. */
+export class RequestRefused extends Error {}
+
+const REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests";
+const PATIENCE = 15 * MINUTE;
+
+/** The certificate in PEM form. The request is named after the key, so a second attempt finds the first one's. */
+export async function requestCertificate(task: ServerTask, nodeName: string, key: string): Promise<string> {
+  const publicKey = createPublicKey(key).export({ type: "spki", format: "der" });
+  const name = `node-csr-${createHash("sha256").update(publicKey).digest("hex").slice(0, 32)}`;
+  const spec = {
+    signerName: "kubernetes.io/kube-apiserver-client-kubelet",
+    usages: ["digital signature", "client auth"],
+    request: Buffer.from(await signingRequest(nodeName, key, publicKey)).toString("base64"),
+  };
+  const request = { apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest", metadata: { name }, spec };
+  await post(task.endpoint, REQUESTS, request).catch((thrown) => {
+    if (!hasReason(thrown, "AlreadyExists")) throw thrown;
+  });
+  task.log.info("waiting for the certificate to be approved and signed", { request: name });
+  const cert = await outcomeOf(task, name);
+  if (!isForNode(cert, nodeName) || !new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))
+    throw new RequestRefused(`the certificate in the signing request ${name} is for another name or key`);
+  return cert;
+}
+
+export function isForNode(cert: string, nodeName: string): boolean {
+  return new X509Certificate(cert).subject.split("\n").includes(`CN=system:node:${nodeName}`);
+}
+
+async function signingRequest(nodeName: string, key: string, publicKey: Buffer): Promise<string> {
+  const { Pkcs10CertificateRequestGenerator } = await import("@peculiar/x509");
+  const algorithm = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+  const privateKey = createPrivateKey(key).export({ type: "pkcs8", format: "der" });
+  const request = await Pkcs10CertificateRequestGenerator.create({
+    name: [{ O: ["system:nodes"] }, { CN: [`system:node:${nodeName}`] }],
+    signingAlgorithm: algorithm,
+    keys: {
+      privateKey: await crypto.subtle.importKey("pkcs8", privateKey, algorithm, false, ["sign"]),
+      publicKey: await crypto.subtle.importKey("spki", publicKey, algorithm, true, ["verify"]),
+    },
+  });
+  return `${request.toString("pem")}\n`;
+}
+
+async function outcomeOf({ endpoint, clock, log, signal }: ServerTask, name: string): Promise<string> {
+  const waiting = new AbortController();
+  const end = (): void => waiting.abort();
+  let outcome: string | Error | undefined;
+  signal.throwIfAborted();
+  signal.addEventListener("abort", end);
+  const cancel = clock.after(PATIENCE, end);
+  await follow<Request>(endpoint, {
+    path: REQUESTS,
+    fieldSelector: `metadata.name=${name}`,
+    clock,
+    signal: waiting.signal,
+    onState: ([request]) => {
+      outcome = verdictOf(request, name);
+      if (outcome) end();
+    },
+    onFailure: (thrown) => warn(log, "the signing request cannot be read", thrown, { request: name }),
+  });
+  cancel();
+  signal.removeEventListener("abort", end);
+  if (typeof outcome === "string") return outcome;
+  throw outcome ?? new Error(`the signing request ${name} is still not approved and signed`);
+}
+
+function verdictOf(request: Request | undefined, name: string): string | Error | undefined {
+  if (!request) return new Error(`the signing request ${name} was deleted`);
+  const { certificate, conditions } = request.status ?? {};
+  const refusal = conditions?.find(({ type }) => type === "Denied" || type === "Failed");
+  if (refusal) return new RequestRefused(`the signing request ${name} is ${refusal.type}: ${refusal.message ?? ""}`);
+  return certificate ? Buffer.from(certificate, "base64").toString() : undefined;
+}

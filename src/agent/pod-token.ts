@@ -1,0 +1,82 @@
+// One projected token, bound to its pod and renewed ahead of its expiry.
+import { DAY, SECOND } from "../model/clock.ts";
+import { valueAt } from "../model/json.ts";
+import { dnsSubdomain } from "../model/names.ts";
+import type { Pod, VolumeProjection } from "../model/types/pod.ts";
+import { parseJwt } from "../tokens/jwt.ts";
+import { checkedName } from "./pod-folders.ts";
+import { persist, post, type ServerTask, waitUntil } from "./task.ts";
+
+type TokenSource = NonNullable<VolumeProjection["serviceAccountToken"]>;
+
+const DEFAULT_SECONDS = 3600;
+const RENEW_AT = 0.8;
+const JITTER = 10 * SECOND;
+/** However short the server makes its tokens, it is not asked without pause. */
+const SHORTEST_USE = 10 * SECOND;
+
+export class PodToken {
+  readonly #pod: Pod;
+  readonly #source: TokenSource;
+  #value: string | undefined;
+
+  /** `kept` is what the file held at the start. It is used on if it is this pod's. */
+  constructor(pod: Pod, source: TokenSource, kept: string | undefined) {
+    this.#pod = pod;
+    this.#source = source;
+    if (kept && claim(kept, "kubernetes.io", "pod", "uid") === pod.metadata.uid) this.#value = kept;
+  }
+
+  /** A token stays until there is a newer one. */
+  get value(): string | undefined {
+    return this.#value;
+  }
+
+  async keepRenewed(task: ServerTask, onChange: () => void): Promise<void> {
+    const { clock, signal } = task;
+    const issued = Math.min(this.#time("iat") * SECOND, clock.now());
+    if (issued) await waitUntil(task, issued + this.#usefulTime());
+    while (!signal.aborted) {
+      const token = await persist(task, "no token was obtained, and it will be asked for again", () => this.#ask(task));
+      if (token === undefined) return;
+      this.#value = token;
+      onChange();
+      // Counted on this machine's clock, which need not agree with the server's.
+      await waitUntil(task, clock.now() + this.#usefulTime());
+    }
+  }
+
+  /** The server may shorten a token. It may also extend one, for readers that never look at the file again. */
+  #usefulTime(): number {
+    const granted = this.#time("exp") - this.#time("iat");
+    const seconds = Math.min(
+      granted || Number.POSITIVE_INFINITY,
+      Number(this.#source.expirationSeconds) || DEFAULT_SECONDS,
+    );
+    return Math.max(Math.min(seconds * SECOND * RENEW_AT, DAY) - JITTER * Math.random(), SHORTEST_USE);
+  }
+
+  #time(name: "iat" | "exp"): number {
+    const seconds = claim(this.#value, name);
+    return typeof seconds === "number" ? seconds : Number.NaN;
+  }
+
+  async #ask({ endpoint }: ServerTask): Promise<string> {
+    const { namespace, name, uid } = this.#pod.metadata;
+    const { audience, expirationSeconds = DEFAULT_SECONDS } = this.#source;
+    const account = checkedName("service account", this.#pod.spec?.serviceAccountName, dnsSubdomain);
+    const boundObjectRef = { apiVersion: "v1", kind: "Pod", name, uid };
+    const answer = await post(endpoint, `/api/v1/namespaces/${namespace}/serviceaccounts/${account}/token`, {
+      apiVersion: "authentication.k8s.io/v1",
+      kind: "TokenRequest",
+      spec: { audiences: audience ? [audience] : [], expirationSeconds, boundObjectRef },
+    });
+    const token = valueAt(answer, ["status", "token"]);
+    if (typeof token !== "string" || token === "") throw new Error("the server's answer holds no token");
+    return token;
+  }
+}
+
+function claim(token: string | undefined, ...path: string[]): unknown {
+  return valueAt(parseJwt(token ?? "")?.payload, path);
+}
