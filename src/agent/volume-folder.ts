@@ -44,7 +44,6 @@ export function writeVolume(folder: string, wanted: Files): boolean {
   const files: Files = new Map(
     [...wanted].map(([path, { data, mode }]) => [confinedPath(path), { data, mode: tightened(mode) }]),
   );
-  makeFolder(folder, FOLDER_MODE);
   const differs = !areSame(readVolume(folder), files);
   if (differs) swapIn(folder, files);
   const names = new Set([...files.keys()].map((path) => path.replace(/\/.*/s, "")));
@@ -89,6 +88,8 @@ function areSame(present: Files | undefined, wanted: Files): boolean {
 function swapIn(folder: string, files: Files): void {
   const name = `..version-${randomBytes(8).toString("hex")}`;
   const version = join(folder, name);
+  const isNew = !isFolder(folder);
+  makeFolder(folder, FOLDER_MODE);
   try {
     makeFolder(version, FOLDER_MODE);
     for (const [path, file] of files) writeFile(version, path, file);
@@ -96,6 +97,7 @@ function swapIn(folder: string, files: Files): void {
     fs.renameSync(`${version}.link`, join(folder, DATA));
   } catch (thrown) {
     for (const draft of [version, `${version}.link`]) fs.rmSync(draft, { recursive: true, force: true });
+    if (isNew) fs.rmdirSync(folder);
     throw thrown;
   }
 }

@@ -84,6 +84,8 @@ test("a volume refuses an absolute path", () => {
 
 test("a version is swapped whole, only when it differs, and a failed write leaves the last one", () => {
   const folder = join(folderWith(), "volume");
+  expect(() => writeVolume(folder, files("x", "x/y"))).toThrow();
+  expect(existsSync(folder)).toBe(false);
   writeVolume(folder, files("old", "a..b"));
   expect(writeVolume(folder, files("old", "a..b"))).toBe(false);
   writeVolume(folder, files("./sub//new", "__proto__"));

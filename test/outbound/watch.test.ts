@@ -20,7 +20,7 @@ async function following() {
   });
   const watch = async (index) => {
     const look = () => {
-      clock.advance(SECOND);
+      clock.advance(SECOND / 4);
       return mock.watches[index];
     };
     await expect.poll(look, { interval: 10, timeout: 5000 }).toBeDefined();
