@@ -24,6 +24,8 @@ async function serve(flags: ServeFlags): Promise<void> {
   process.stdout.write(`kubevouch is serving on ${server.url}\n${kubeconfig}`);
   await stopping;
   await server.stop();
+  // A call to a webhook or an issuer that hangs would keep the process for as long as its time-out.
+  process.stdout.write("", () => process.exit(0));
 }
 
 /** The files are read first, so that a mistake in one stops the start before anything is written. */
