@@ -1,6 +1,6 @@
 // The rules for the objects of one version of a definition.
 import { type Causes, invalidValue } from "../../model/causes.ts";
-import { cloneJson, equalJson, isJsonObject, own } from "../../model/json.ts";
+import { cloneJson, equalJson, own, valueAt } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { tooLarge } from "../../model/status.ts";
 import type { Definition, OpenApiSchema, ScalePaths } from "../../model/types/definitions.ts";
@@ -18,7 +18,7 @@ export function objectRules({ type, version, openApi }: CustomVersion, live: () 
     isCustom: true,
     tracksGeneration: true,
     updateNeedsVersion: true,
-    fields: Object.fromEntries(paths.map((path) => [path.slice(1), (object) => fieldText(valueAt(object, path))])),
+    fields: Object.fromEntries(paths.map((path) => [path.slice(1), (object) => fieldText(at(object, path))])),
     defaults(object) {
       if (applyDefaults(object, openApi)) return;
       throw tooLarge(
@@ -57,11 +57,11 @@ function keywordCauses(
 
 function* replicaCauses(object: KubeObject, paths: ScalePaths): Causes {
   for (const path of [paths.specReplicasPath, paths.statusReplicasPath]) {
-    const count = valueAt(object, path);
+    const count = at(object, path);
     if (count === undefined || (typeof count === "number" && count >= 0 && (count | 0) === count)) continue;
     yield invalidValue(path, count, "must be a whole number from 0 to 2147483647");
   }
-  const selector = paths.labelSelectorPath && valueAt(object, paths.labelSelectorPath);
+  const selector = paths.labelSelectorPath && at(object, paths.labelSelectorPath);
   if (selector !== undefined && typeof selector !== "string") {
     yield invalidValue(paths.labelSelectorPath ?? "", selector, "must be a label selector, as a string");
   }
@@ -78,9 +78,8 @@ function changesContent(object: KubeObject, old: KubeObject): boolean {
 }
 
 /** `path` is as in `.spec.size`. */
-function valueAt(object: unknown, path: string): unknown {
-  const steps = path.split(".").slice(1);
-  return steps.reduce((value, key) => (isJsonObject(value) ? own(value, key) : undefined), object);
+function at(object: unknown, path: string): unknown {
+  return valueAt(object, path.split(".").slice(1));
 }
 
 function fieldText(value: unknown): string {
