@@ -1,6 +1,5 @@
 import type { AccessModel } from "../analysis/access-model.ts";
 import { type LeastPrivilege, leastPrivilege, type UnusedGrant, unusedGrants } from "../analysis/least-privilege.ts";
-import { objectText } from "../analysis/rule-text.ts";
 import { closestWord } from "../analysis/spelling.ts";
 import type { Action } from "../model/attributes.ts";
 import type { Role } from "../model/types/rbac.ts";
@@ -8,7 +7,7 @@ import { UsageError } from "../model/usage-error.ts";
 import { type Activity, readActivity } from "../sources/audit-activity.ts";
 import { exitWith, type Line, originText, printJson, printLines, printNote } from "./report.ts";
 import { loadNamedSources, namesSources } from "./role-commands.ts";
-import { counted, permissionLines, printManifests, shortRuleText } from "./role-output.ts";
+import { counted, grantText, permissionLines, printManifests, unusedRuleLines } from "./role-output.ts";
 import type { SourceFlags } from "./source-flags.ts";
 import { askedUser, type SubjectFlags } from "./subject-flags.ts";
 
@@ -82,12 +81,9 @@ function neededLines({ objects }: LeastPrivilege): Line[] {
 
 function* unusedLines(model: AccessModel, unused: readonly UnusedGrant[]): Iterable<Line> {
   yield* ["", unused.length > 0 ? { text: "Granted and never used", style: "strong" } : "No grant went unused."];
-  for (const { binding, subject, role, rules, wildcards } of unused) {
-    const shared = subject.kind === "Group" ? `, shared with the group ${subject.name}` : "";
-    const origin = originText(model.find(role)?.origin);
-    yield [`  ${objectText(role)} through ${objectText(binding)}${shared}  `, { text: origin, style: "faint" }];
-    yield* rules.map((rule) => `    ${shortRuleText(rule)}`);
-    yield* wildcards.map((rule) => `    ${shortRuleText(rule)}, apart from what is needed above`);
+  for (const grant of unused) {
+    yield [`  ${grantText(grant)}  `, { text: originText(model.find(grant.role)?.origin), style: "faint" }];
+    yield* unusedRuleLines(grant, "what is needed above");
   }
   if (unused.length === 0) return;
   const text = "  ! A log lacks what its policy omits, and the checks of bind, escalate, approve and sign.";

@@ -16,6 +16,7 @@ import { registerReach } from "./reach.ts";
 import { registerReview } from "./review.ts";
 import { registerRevoke } from "./revoke.ts";
 import { registerRoleCommands } from "./role-commands.ts";
+import { registerRun } from "./run.ts";
 import { registerServe } from "./serve.ts";
 import { registerSnapshot } from "./snapshot.ts";
 import { printable } from "./terminal.ts";
@@ -54,14 +55,21 @@ registerRoleCommands(program);
 registerReview(program);
 registerSnapshot(program);
 registerReach(program);
+registerRun(program);
 
 try {
-  await program.parseAsync(process.argv.map(withoutValueIfUnknown));
+  await program.parseAsync(withoutUnknownValues(process.argv));
 } catch (thrown) {
   if (thrown instanceof UsageError || thrown instanceof ExchangeError) fail(thrown.message);
   else if (thrown instanceof StatusError) fail(`the server answered ${thrown.code}: ${thrown.message}`);
   else if (thrown instanceof CommanderError) process.exitCode = thrown.exitCode === 0 ? 0 : BAD_USAGE;
   else throw thrown;
+}
+
+/** What follows `--` is not flags, and stays as it is. */
+function withoutUnknownValues(argv: readonly string[]): string[] {
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  return [...argv.slice(0, end).map(withoutValueIfUnknown), ...argv.slice(end)];
 }
 
 /** Commander suggests a flag only for a bare name, and would echo the value, which may be a secret. */

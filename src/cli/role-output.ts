@@ -1,5 +1,6 @@
 // Generated roles, for people and for kubectl.
-import { ruleText } from "../analysis/rule-text.ts";
+import type { UnusedGrant } from "../analysis/least-privilege.ts";
+import { objectText, ruleText } from "../analysis/rule-text.ts";
 import type { Permission } from "../analysis/smallest-roles-rules.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
@@ -11,8 +12,25 @@ const MOST_NAMES_SHOWN = 4;
 
 /** Without objects it prints only the comments. */
 export function printManifests(comments: readonly string[], objects: readonly KubeObject[]): void {
+  process.stdout.write(manifestsText(comments, objects));
+}
+
+export function manifestsText(comments: readonly string[], objects: readonly KubeObject[]): string {
   const head = comments.map((comment) => `${`# ${printable(comment)}`.trimEnd()}\n`).join("");
-  process.stdout.write(head + objects.map((object) => `---\n${toYaml(object)}`).join(""));
+  return head + objects.map((object) => `---\n${toYaml(object)}`).join("");
+}
+
+export function grantText({ binding, subject, role }: UnusedGrant): string {
+  const shared = subject.kind === "Group" ? `, shared with the group ${subject.name}` : "";
+  return `${objectText(role)} through ${objectText(binding)}${shared}`;
+}
+
+/** `used` names the part of a wildcard that was needed. */
+export function unusedRuleLines({ rules, wildcards }: UnusedGrant, used: string): string[] {
+  return [
+    ...rules.map((rule) => `    ${shortRuleText(rule)}`),
+    ...wildcards.map((rule) => `    ${shortRuleText(rule)}, apart from ${used}`),
+  ];
 }
 
 /** The permissions must be in the order of their namespaces. */

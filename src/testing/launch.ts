@@ -1,6 +1,9 @@
 // A test server, with the ways into it that the package does not export.
 import { dirname } from "node:path";
+import { admissionChain } from "../admission/chain.ts";
+import type { AdmissionPlugin, AdmissionRequest } from "../admission/plugin.ts";
 import type { AccessModel } from "../analysis/access-model.ts";
+import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import { type Log, silentLog } from "../model/log.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { Engine } from "../server/engine.ts";
@@ -20,7 +23,10 @@ import type { TestServer, TestServerOptions } from "./types.ts";
 import { webhookRouter } from "./webhook-routes.ts";
 
 /** `onWrite` also hears of the writes of the start, of the manifests and of the controllers. */
-export type Hooks = Pick<Probes, "wrapAuthorizer" | "onDecision" | "onWrite">;
+export interface Hooks extends Pick<Probes, "wrapAuthorizer" | "onDecision" | "onWrite"> {
+  /** A valid write that is past its kind's guard, even if it is a dry run or fails later. */
+  readonly onValidate?: (write: AdmissionRequest, roles: RbacIndex) => void;
+}
 
 export interface Launched {
   readonly server: TestServer;
@@ -54,9 +60,14 @@ export async function launch(options: TestServerOptions = {}, hooks: Hooks = {})
   let engine!: Engine;
   const model = (): AccessModel => presentModel(engine.registry);
   const [refusals, activity] = [new Refusals(model), new Activity()];
+  const observer: AdmissionPlugin = {
+    validate(write) {
+      if (engine) hooks.onValidate?.(write, engine.rbac);
+    },
+  };
   const probes: Probes = {
     wrapAuthorizer: hooks.wrapAuthorizer,
-    wrapAdmission: (chain) => refusals.watching(chain),
+    wrapAdmission: (chain) => refusals.watching(admissionChain([observer, chain])),
     routeWebhook: webhookRouter(webhooks, (await keys.authority()).cert),
     onFailure: (failure) => refusals.note(failure),
     onDecision(decision) {

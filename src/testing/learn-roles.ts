@@ -1,0 +1,96 @@
+// From what a run did to the roles that it needs.
+import { AccessModel } from "../analysis/access-model.ts";
+import { actionText } from "../analysis/question.ts";
+import { objectText } from "../analysis/rule-text.ts";
+import { smallestRoles } from "../analysis/smallest-roles.ts";
+import type { Permission } from "../analysis/smallest-roles-rules.ts";
+import { holderOf } from "../analysis/subjects.ts";
+import { coverageCost } from "../authz/rbac/coverage.ts";
+import { MOST_COVERAGE_COST } from "../authz/rbac/granting.ts";
+import { ruleAllows } from "../authz/rbac/rule-matching.ts";
+import { type Action, resourceAction } from "../model/attributes.ts";
+import type { KubeObject } from "../model/objects.ts";
+import { type PolicyRule, RBAC_GROUP } from "../model/types/rbac.ts";
+import { AUTHENTICATED, type UserInfo } from "../model/users.ts";
+import { inventoryOf } from "../sources/inventory-builder.ts";
+import type { Granted, Usage } from "./learn.ts";
+
+export interface LearnedRoles {
+  /** In an order that kubectl can apply. */
+  readonly objects: readonly KubeObject[];
+  readonly warnings: readonly string[];
+}
+
+export interface Setting {
+  readonly user: UserInfo;
+  /** Those that were there before the run. */
+  readonly namespaces: ReadonlySet<string>;
+  readonly anyName: boolean;
+}
+
+const ANYBODY = { username: "", groups: [AUTHENTICATED] };
+
+/** The roles stand alone: they count on nothing but what Kubernetes gives every user by default. */
+export function learnedRoles(usage: Usage, { user, namespaces, anyName }: Setting): LearnedRoles {
+  const defaults = new AccessModel(inventoryOf([]));
+  const actions = usage.actions.filter((action) => defaults.decide({ user: ANYBODY, action }).decision !== "allow");
+  const wanted = [...(anyName ? actions.map(withoutName) : actions), ...usage.granted.flatMap(rulesToHold)];
+  const { objects, inexpressible } = smallestRoles(wanted, holderOf({ kind: "User", name: user.username }), "learned");
+  const absent = [...new Set(objects.flatMap(({ metadata }) => metadata.namespace ?? []))].filter(
+    (name) => !namespaces.has(name),
+  );
+  const warnings = [
+    ...usage.granted.flatMap((granted) => gapIn(granted) ?? []),
+    ...inexpressible.map((action) => `left out, because no rule allows just that: ${placed(action)}`),
+    ...absent.map((name) => `the namespace ${name} was not there before the run; the file makes it, to hold a Role`),
+    ...refusedReviews(usage.reviewed, user, objects).map(
+      (action) => `a review was told that it may ${placed(action)}; no request needed that, so the roles say no`,
+    ),
+  ];
+  const homes = absent.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
+  return { objects: [...homes, ...objects], warnings: [...new Set(warnings)] };
+}
+
+/** A name that says whom to act as, for which signer or which namespace is the point of its rule. */
+function withoutName(action: Action): Action {
+  const keepsName =
+    action.path !== undefined || action.verb === "impersonate" || ["signers", "namespaces"].includes(action.resource);
+  return keepsName ? action : { ...action, name: "" };
+}
+
+function rulesToHold(granted: Granted): Permission[] {
+  return obstacleTo(granted)
+    ? []
+    : (granted.rules ?? []).map((rule) => ({ namespace: granted.waiver.namespace, rule }));
+}
+
+function gapIn(granted: Granted): string | undefined {
+  const obstacle = obstacleTo(granted);
+  if (!obstacle) return undefined;
+  return `the roles do not let it write ${objectText(granted.object)}: ${obstacle}. That takes ${placed(granted.waiver)}`;
+}
+
+function obstacleTo({ aggregates, rules }: Granted): string | undefined {
+  if (aggregates) return "it aggregates, and so can come to hold any rule";
+  if (!rules) return "its role did not exist yet";
+  if (rules.some(grantsWaiver)) return "it grants escalate or bind, by name or by a wildcard";
+  return coverageCost(rules, rules) > MOST_COVERAGE_COST ? "it makes too many single grants to compare" : undefined;
+}
+
+function grantsWaiver(rule: PolicyRule): boolean {
+  const asked = { group: RBAC_GROUP, name: rule.resourceNames?.[0] ?? "" };
+  return ["escalate", "bind"].some((verb) =>
+    ["roles", "clusterroles"].some((resource) => ruleAllows(rule, resourceAction(verb, resource, asked))),
+  );
+}
+
+function refusedReviews(reviewed: readonly Action[], user: UserInfo, roles: readonly KubeObject[]): Action[] {
+  if (reviewed.length === 0) return [];
+  const model = new AccessModel(inventoryOf(roles.map((object) => ({ object, file: "", line: 0 }))));
+  return reviewed.filter((action) => model.decide({ user, action }).decision !== "allow");
+}
+
+function placed(action: Action): string {
+  const namespace = action.path === undefined && action.namespace;
+  return actionText(action) + (namespace ? ` in namespace ${namespace}` : "");
+}

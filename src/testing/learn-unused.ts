@@ -1,0 +1,43 @@
+// What an identity was granted and a run did not need.
+import type { AccessModel } from "../analysis/access-model.ts";
+import { type UnusedGrant, unusedGrants } from "../analysis/least-privilege.ts";
+import { piecesOf, uncovered } from "../authz/rbac/coverage.ts";
+import { type Action, resourceAction } from "../model/attributes.ts";
+import { defaultPolicy } from "../model/default-policy.ts";
+import type { KubeObject } from "../model/objects.ts";
+import type { PolicyRule } from "../model/types/rbac.ts";
+import type { UserInfo } from "../model/users.ts";
+import type { Usage } from "./learn.ts";
+
+/** Writing a role uses the waiver if the identity has it, and otherwise each of the rules that the role grants. */
+export function unusedInRun(model: AccessModel, user: UserInfo, { actions, granted }: Usage): UnusedGrant[] {
+  const held = granted.filter(({ waiver }) => model.decide({ user, action: waiver }).decision !== "allow");
+  const used = [
+    ...actions,
+    ...granted.map(({ waiver }) => waiver),
+    ...held.flatMap(({ rules = [], waiver }) => rules.flatMap((rule) => actionsOf(rule, waiver.namespace))),
+  ];
+  const passedOn = held.flatMap(({ rules = [] }) => rules);
+  const isPartlyUsed = (rule: PolicyRule): boolean => [...uncovered(passedOn, [rule])].length > 0;
+  return unusedGrants(model, user, used)
+    .filter((grant) => !isDefaultOfGroup(grant))
+    .map((grant) => ({ ...grant, wildcards: grant.wildcards.filter(isPartlyUsed) }))
+    .filter(({ rules, wildcards }) => rules.length + wildcards.length > 0);
+}
+
+/** Such as the right of every service account to discover the issuer, which is not the author's to take away. */
+function isDefaultOfGroup({ binding, subject }: UnusedGrant): boolean {
+  const isIt = ({ kind, metadata: { namespace = "", name } }: KubeObject): boolean =>
+    kind === binding.kind && namespace === binding.namespace && name === binding.name;
+  return subject.kind === "Group" && defaultPolicy().some(({ object }) => isIt(object));
+}
+
+function actionsOf(rule: PolicyRule, namespace: string): Action[] {
+  return Array.from(piecesOf(rule), ({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }) => {
+    const verb = verbs?.[0] ?? "";
+    if (nonResourceURLs?.[0]) return { verb, path: nonResourceURLs[0] };
+    const [resource = "", subresource = ""] = resources?.[0]?.split("/") ?? [];
+    const [group = "", name = ""] = [apiGroups?.[0], resourceNames?.[0]];
+    return resourceAction(verb, resource, { group, subresource, namespace, name });
+  });
+}
