@@ -76,6 +76,7 @@ function identityOf(username: string): Identity {
       `${JSON.stringify(username)} is not a service account: write system:serviceaccount:NAMESPACE:NAME`,
     );
   const prefix = nodeUsername("");
+  if (username === prefix) throw new UsageError(`give the node's name after ${prefix}`);
   return username.startsWith(prefix) ? { node: username.slice(prefix.length) } : { user: username };
 }
 

@@ -67,7 +67,8 @@ export class UsageRecorder {
   #decided({ user, action, verdict }: Decision): void {
     if (user.username !== this.#username) return;
     if (isWaiver(action)) this.#askedWaivers.add(keyOf(action));
-    else if (verdict.decision === "allow") this.#actions.set(keyOf(action), action);
+    else if (verdict.decision === "allow")
+      for (const each of withFallback(action)) this.#actions.set(keyOf(each), each);
   }
 
   /** Not at the commit, since a dry run and the create of what exists must pass the escalation check too. */
@@ -89,6 +90,11 @@ function grantingsOf({ kind, namespace, name, object, oldObject }: AdmissionRequ
   return (oldObject ? [name] : [name, ""]).map((asked) =>
     grantingOfRole(object as Role, oldObject as Role | undefined, { resource, namespace, name: asked }),
   );
+}
+
+/** A client that gets its first state from a watch lists instead where a server cannot do that. Both show the same. */
+function withFallback(action: Action): Action[] {
+  return action.path === undefined && action.verb === "watch" ? [action, { ...action, verb: "list" }] : [action];
 }
 
 function isWaiver(action: Action): boolean {

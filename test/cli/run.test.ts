@@ -76,6 +76,7 @@ describe("the command", { timeout: 30_000 }, () => {
     [[AS, "--any-name"], /is for --learn/],
     [[AS, "kubectl"], /whole command after --/],
     [["--as=system:serviceaccount:web"], /not a service account/],
+    [["--as=system:node:"], /node's name/],
     [[], /--as/],
   ])("does not run with %j", async (flags, message) => {
     const folder = folderWith();
@@ -127,6 +128,11 @@ describeWith(["kubectl"], "around kubectl", ({ kubectl }) => {
     expect(stderr).toContain('User "bob" cannot list');
     expect(stderr).toContain("a review was told that it may delete secrets");
     expect(stderr).toContain("ended with 1, so the roles may be incomplete");
+  });
+
+  test("a watch is learned with the list that clients fall back on", SLOW, async () => {
+    const { rules } = await learn({}, ["get --raw '/api/v1/namespaces/shop/pods?watch=1&timeoutSeconds=1'"]);
+    expect(rules).toEqual([rule("pods", "list", "watch")]);
   });
 
   test("--any-name leaves names out, and a new namespace comes first", SLOW, async () => {
