@@ -1,7 +1,6 @@
 // Making keys and certificates. The X.509 library is slow to load, so it waits until one is made.
 import {
   createPrivateKey,
-  createPublicKey,
   generateKeyPairSync,
   type KeyObject,
   randomBytes,
@@ -41,6 +40,15 @@ interface Content {
   readonly extensions: readonly X509.Extension[];
 }
 
+interface Issuer {
+  readonly name: X509.Name;
+  readonly keyId?: string;
+  readonly signing: Awaited<ReturnType<typeof signerOf>>;
+}
+
+/** Reading an authority takes longer than signing with it. */
+const ISSUERS = new WeakMap<KeyPair, Issuer>();
+
 /** A certificate starts this much before it is made, for peers whose clocks are behind. */
 export const CLOCK_SKEW = 5 * MINUTE;
 const AUTHORITY_LIFETIME = 3650 * DAY;
@@ -49,11 +57,15 @@ const SERVING_LIFETIME = 730 * DAY;
 
 /** A new P-256 private key in PEM form. */
 export function generateKey(): string {
+  return generatePair().privateKey;
+}
+
+function generatePair(): { privateKey: string; publicKey: Buffer } {
   return generateKeyPairSync("ec", {
     namedCurve: "P-256",
-    publicKeyEncoding: { type: "spki", format: "pem" },
+    publicKeyEncoding: { type: "spki", format: "der" },
     privateKeyEncoding: { type: "pkcs8", format: "pem" },
-  }).privateKey;
+  });
 }
 
 export function createAuthority(now: number): Promise<KeyPair> {
@@ -103,7 +115,8 @@ export async function issueRequested(
   const x509 = await import("@peculiar/x509");
   const { subject, publicKey } = requested;
   const extensions = [...leafExtensions(x509, usages), ...alternativeNamesOf(x509, requested)];
-  const cert = await certify(x509, ca, { subject: new x509.Name(subject), publicKey, validity, extensions });
+  const content = { subject: new x509.Name(subject), publicKey, validity, extensions };
+  const { cert } = await certify(x509, await issuerOf(x509, ca), content);
   // The library decodes the name and encodes it again.
   if (!encode(TAG.sequence, parseCertificate(new X509Certificate(cert)).rawSubject).equals(subject))
     throw new Error("the certificate's subject would differ from the one that was checked");
@@ -133,36 +146,46 @@ function leafExtensions(x509: Library, usages: readonly string[]): X509.Extensio
 /** Certifies a new key. Without an authority, the key signs for itself. */
 async function issue(ca: KeyPair | undefined, now: number, template: Template): Promise<KeyPair> {
   const x509 = await import("@peculiar/x509");
-  const key = generateKey();
-  const cert = await certify(x509, ca ?? { key }, {
-    subject: subjectOf(x509, template),
-    publicKey: createPublicKey(key).export({ type: "spki", format: "der" }),
-    validity: { notBefore: now - CLOCK_SKEW, notAfter: now + template.lifetimeMs },
-    extensions: template.extensions(x509),
-  });
-  return { cert, key };
+  const { privateKey: key, publicKey } = generatePair();
+  const subject = subjectOf(x509, template);
+  const issuer = ca ? await issuerOf(x509, ca) : { name: subject, signing: await signerOf(key) };
+  const validity = { notBefore: now - CLOCK_SKEW, notAfter: now + template.lifetimeMs };
+  const content = { subject, publicKey, validity, extensions: template.extensions(x509) };
+  const { cert, keyId } = await certify(x509, issuer, content);
+  const pair = { cert, key };
+  if (!ca) ISSUERS.set(pair, { ...issuer, keyId });
+  return pair;
 }
 
-async function certify(x509: Library, signer: { key: string; cert?: string }, content: Content): Promise<string> {
+async function certify(x509: Library, issuer: Issuer, content: Content): Promise<{ cert: string; keyId: string }> {
   const { subject, validity, extensions } = content;
   const publicKey = new x509.PublicKey(content.publicKey);
-  const issuer = signer.cert === undefined ? undefined : new x509.X509Certificate(new X509Certificate(signer.cert).raw);
-  const issuerKeyId = issuer?.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
+  const identifier = await x509.SubjectKeyIdentifierExtension.create(publicKey);
   const certificate = await x509.X509CertificateGenerator.create({
     serialNumber: `01${randomBytes(16).toString("hex")}`,
     subject,
-    issuer: issuer?.subjectName ?? subject,
+    issuer: issuer.name,
     notBefore: new Date(timestamp(validity.notBefore)),
     notAfter: new Date(timestamp(validity.notAfter)),
     publicKey,
-    ...(await signerOf(signer.key)),
+    ...issuer.signing,
     extensions: [
       ...extensions,
-      await x509.SubjectKeyIdentifierExtension.create(publicKey),
-      ...(issuerKeyId ? [new x509.AuthorityKeyIdentifierExtension(issuerKeyId)] : []),
+      identifier,
+      ...(issuer.keyId ? [new x509.AuthorityKeyIdentifierExtension(issuer.keyId)] : []),
     ],
   });
-  return `${certificate.toString("pem")}\n`;
+  return { cert: `${certificate.toString("pem")}\n`, keyId: identifier.keyId };
+}
+
+async function issuerOf(x509: Library, ca: KeyPair): Promise<Issuer> {
+  const known = ISSUERS.get(ca);
+  if (known) return known;
+  const certificate = new x509.X509Certificate(new X509Certificate(ca.cert).raw);
+  const keyId = certificate.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
+  const issuer = { name: certificate.subjectName, keyId, signing: await signerOf(ca.key) };
+  ISSUERS.set(ca, issuer);
+  return issuer;
 }
 
 /** Values are given with their type, because the library reads quotes, escapes and "#" in a bare string. */

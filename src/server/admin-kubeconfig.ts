@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { ADMIN_KUBECONFIG, kubeconfigText } from "../outbound/kubeconfig-text.ts";
@@ -24,9 +24,15 @@ export function writeAdminKubeconfig(
   }
   const folder = dataDir ?? mkdtempSync(join(tmpdir(), "kubevouch-"));
   const path = resolve(folder, ADMIN_KUBECONFIG);
-  writePrivateFile(path, kubeconfigText({ server, ca: rootCa, user: { name: "admin", ...administrator } }));
-  return {
-    path,
-    release: () => (dataDir === undefined ? rmSync(folder, { recursive: true, force: true }) : undefined),
-  };
+  const text = kubeconfigText({ server, ca: rootCa, user: { name: "admin", ...administrator } });
+  const release = (): void => (dataDir === undefined ? rmSync(folder, { recursive: true, force: true }) : undefined);
+  try {
+    // A temporary file need not survive a crash, so it is not flushed.
+    if (dataDir === undefined) writeFileSync(path, text, { mode: 0o600 });
+    else writePrivateFile(path, text);
+  } catch (thrown) {
+    release();
+    throw thrown;
+  }
+  return { path, release };
 }
