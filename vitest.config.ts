@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    include: ["test/**/*.test.ts", "examples/**/*.test.mjs"],
     // These only catch hangs: speed is measured by `npm run bench`.
     testTimeout: 30_000,
     hookTimeout: 120_000,
