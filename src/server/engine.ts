@@ -99,7 +99,8 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
 
   await store.start();
   await ensureSystemNamespaces(store, self);
-  if (options.authorizationMode.includes("RBAC")) await restoreDefaultPolicy(store, self, log);
+  if (probes?.writeDefaultPolicy) await probes.writeDefaultPolicy(store);
+  else if (options.authorizationMode.includes("RBAC")) await restoreDefaultPolicy(store, self, log);
   controllers.start();
   await controllers.idle();
 

@@ -5,6 +5,7 @@ import type { Authorizer } from "../authz/authorizer.ts";
 import type { Action } from "../model/attributes.ts";
 import type { StatusError } from "../model/status.ts";
 import type { StoredWrite } from "../registry/call.ts";
+import type { Store } from "../store/store.ts";
 import type { Decision, Passage } from "./gate.ts";
 
 /** A request that was answered with an error. */
@@ -20,6 +21,8 @@ export interface Probes {
   readonly wrapAuthorizer?: (authorizer: Required<Authorizer>) => Required<Authorizer>;
   readonly wrapAdmission?: (chain: Required<AdmissionPlugin>) => Required<AdmissionPlugin>;
   readonly routeWebhook?: RouteHook;
+  /** In place of restoring the default roles and bindings, for a store that is known to be new. */
+  readonly writeDefaultPolicy?: (store: Store) => Promise<void>;
   readonly onDecision?: (decision: Decision) => void;
   readonly onWrite?: (write: StoredWrite) => void;
   readonly onFailure?: (failure: Failure) => void;

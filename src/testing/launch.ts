@@ -19,10 +19,11 @@ import { manifestsOf } from "./manifests.ts";
 import { presentModel } from "./present-model.ts";
 import { Refusals } from "./refusals.ts";
 import { RunningClock } from "./running-clock.ts";
+import { sharedPolicyWriter, sharePolicy } from "./shared-policy.ts";
 import type { TestServer, TestServerOptions } from "./types.ts";
 import { webhookRouter } from "./webhook-routes.ts";
 
-/** `onWrite` also hears of the writes of the start, of the manifests and of the controllers. */
+/** `onWrite` also hears of the writes of the manifests and of the controllers. */
 export interface Hooks extends Pick<Probes, "wrapAuthorizer" | "onDecision" | "onWrite"> {
   /** A valid write that is past its kind's guard, even if it is a dry run or fails later. */
   readonly onValidate?: (write: AdmissionRequest, roles: RbacIndex) => void;
@@ -69,6 +70,7 @@ export async function launch(options: TestServerOptions = {}, hooks: Hooks = {})
     wrapAuthorizer: hooks.wrapAuthorizer,
     wrapAdmission: (chain) => refusals.watching(admissionChain([observer, chain])),
     routeWebhook: webhookRouter(webhooks, (await keys.authority()).cert),
+    writeDefaultPolicy: sharedPolicyWriter(clock),
     onFailure: (failure) => refusals.note(failure),
     onDecision(decision) {
       activity.noteDecision(decision);
@@ -81,6 +83,7 @@ export async function launch(options: TestServerOptions = {}, hooks: Hooks = {})
   };
   const seed = async (started: Engine): Promise<void> => {
     engine = started;
+    sharePolicy(engine.registry.store);
     await applyManifests(engine, manifests);
     await engine.controllers.idle();
   };
