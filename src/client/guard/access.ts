@@ -26,6 +26,8 @@ export type AccessOf<R> = Access | ((request: R, user: UserInfo) => Access | und
 const RESOURCE_KEYS = ["verb", "resource", "group", "version", "subresource", "namespace", "name"];
 /** Attributes come from callers, who must not be able to make a review so large that it fails. */
 const LONGEST_ATTRIBUTE = 16 * 1024;
+/** RBAC compares text, so `/api/../admin` passes as `/api/*`, which every user has. A handler may then resolve it. */
+const PARENT_SEGMENT = /(?:[/\\]|%2f|%5c)(?:\.|%2e){2}(?:$|[/\\?#;]|%2f|%5c)/i;
 
 /** The part of a SubjectAccessReview's spec that says what is asked for. Nothing if no review is needed. */
 export function attributesOf(access: Access): JsonObject | undefined {
@@ -46,5 +48,6 @@ function checked(access: Readonly<Record<string, unknown>>, keys: readonly strin
     if (value !== "") attributes[key] = value;
     else if (key === "verb" || key === target) refuse(`the access needs a ${key}`);
   }
+  if (PARENT_SEGMENT.test(attributes.path ?? "")) refuse("the access's path must have no .. segment");
   return attributes;
 }

@@ -102,11 +102,17 @@ describe("mappings", () => {
     { ...READ, path: "/" },
     { ...READ, name: ["a", "b"] },
     { ...READ, name: "x".repeat(20_000) },
+    ...["/api/../x", "/api/%2E./x", "/api/..\\x", "/api/..%2fx", "/api/..?x"].map((path) => ({ verb: "get", path })),
   ])("bad access %# gives 500, or stops the start if it is fixed", async (access) => {
     const { guard, errors } = await mockedGuard();
     expect(await (await serve("fetch", guard, () => access))("caller")).toMatchObject({ status: 500, entered: false });
     expect(errors).toMatchObject([{ code: "invalid-configuration" }]);
     expect(() => guard.node(access)).toThrow(/access/);
+  });
+
+  test.each(["/api/a..b", "/api/..a", "/api/a../b", "/api/.../b"])("the dots in %s are just text", async (path) => {
+    const { guard } = await mockedGuard();
+    expect(await guard.check("Bearer caller", { verb: "get", path })).toMatchObject({ username: USER.username });
   });
 
   test("a request that was not let in has no user", async () => {
