@@ -5,6 +5,7 @@ import { isJsonObject } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import { AUTHENTICATED, UNAUTHENTICATED, withImpliedGroups } from "../model/users.ts";
+import { booleanParameter } from "../registry/options.ts";
 import { targetOf } from "../server/target.ts";
 import { unreadable, WHAT_IS_READ } from "./audit-records.ts";
 
@@ -88,9 +89,11 @@ export function wasRefused({ annotations, responseStatus }: AuditEvent): boolean
 export function actionsOf({ verb, requestURI, responseStatus }: AuditEvent): Action[] {
   if (/ cannot impersonate /.test(String(responseStatus?.message))) return [];
   try {
-    const { action } = targetOf(METHODS.get(verb) ?? "GET", requestURI.replace(/^https?:\/\/[^/]*/, ""));
+    const { action, query } = targetOf(METHODS.get(verb) ?? "GET", requestURI.replace(/^https?:\/\/[^/]*/, ""));
     if (action.path !== undefined) return [{ ...action, verb }];
     const asked = { ...action, verb, version: "", fieldSelector: undefined, labelSelector: undefined };
+    // A client that asks a watch for the first state lists instead where a server cannot give it.
+    if (verb === "watch" && booleanParameter(query, "sendInitialEvents")) return [asked, { ...asked, verb: "list" }];
     const created = responseStatus?.code === 201 && (verb === "update" || verb === "patch");
     return created ? [asked, { ...asked, verb: "create" }] : [asked];
   } catch (thrown) {

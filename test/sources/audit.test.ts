@@ -101,3 +101,14 @@ test("what authorization refused counts only when asked for", async () => {
   expect(await asked(events)).toEqual(["create pods"]);
   expect(await asked(events, { includeRefused: true })).toEqual(["list pods", "create pods"]);
 });
+
+test("a watch that asks for the first state needs the list that its client falls back on", async () => {
+  const watch = (query) => asked([event("watch", `${PODS}?watch=true&${query}`)]);
+  expect(await watch("sendInitialEvents=true")).toEqual(["watch pods", "list pods"]);
+  expect(await watch("sendInitialEvents=true&fieldSelector=metadata.name%3Dp")).toEqual([
+    "watch pods p",
+    "list pods p",
+  ]);
+  expect(await watch("sendInitialEvents=false")).toEqual(["watch pods"]);
+  expect(await watch("resourceVersion=5")).toEqual(["watch pods"]);
+});
