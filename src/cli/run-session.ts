@@ -5,7 +5,7 @@ import { NAMESPACES } from "../model/types/core.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { nodeUsername, parseServiceAccountUsername, type UserInfo, withImpliedGroups } from "../model/users.ts";
 import { type Launched, launch } from "../testing/launch.ts";
-import { UsageRecorder } from "../testing/learn.ts";
+import { Relaxation } from "../testing/learn.ts";
 import { learnedRoles } from "../testing/learn-roles.ts";
 import { unusedInRun } from "../testing/learn-unused.ts";
 import type { Identity } from "../testing/types.ts";
@@ -21,7 +21,7 @@ interface Flags {
 }
 
 interface Session extends Launched {
-  readonly recorder: UsageRecorder;
+  readonly relaxation: Relaxation;
   readonly supervisor: Supervisor;
   readonly identity: Identity;
 }
@@ -29,12 +29,15 @@ interface Session extends Launched {
 export async function runSession(command: readonly string[], flags: Flags): Promise<void> {
   checkUsage(command, flags);
   const identity = identityOf(flags.as);
-  const recorder = new UsageRecorder(flags.as, { relaxes: flags.learn !== undefined });
+  const relaxation = new Relaxation(flags.as);
   const options = { manifests: flags.filename, webhooks: flags.webhooks ? undefined : (false as const) };
-  const launched = await launch(options, recorder.hooks);
+  const launched = await launch(
+    options,
+    flags.learn === undefined ? {} : { wrapAuthorizer: (inner) => relaxation.wrap(inner) },
+  );
   const supervisor = new Supervisor();
   try {
-    endAs(await runIn({ ...launched, recorder, supervisor, identity }, command, flags));
+    endAs(await runIn({ ...launched, relaxation, supervisor, identity }, command, flags));
   } finally {
     await launched.server.stop();
     supervisor.release();
@@ -42,20 +45,21 @@ export async function runSession(command: readonly string[], flags: Flags): Prom
 }
 
 async function runIn(session: Session, command: readonly string[], flags: Flags): Promise<Ending> {
-  const { server, recorder, supervisor, identity } = session;
+  const { server, relaxation, supervisor, identity } = session;
   const { kubeconfig } = await server.credentials(identity);
   const before = session.model();
   // Otherwise kubectl and Helm leave a cache for each port in the home folder.
   const cache = join(dirname(kubeconfig), "cache");
   const ending = await supervisor.run(command, { KUBECONFIG: kubeconfig, KUBECACHEDIR: cache });
   if (!supervisor.started) return ending;
-  const { usage } = recorder;
+  const usage = session.usageOf(flags.as);
   const user = arrivingAs(identity, flags.as);
   const unused = unusedInRun(before, user, usage);
   printRunReport({ username: flags.as, refusals: server.refusals(), unused, wasHeard: usage.actions.length > 0 });
   if (flags.learn === undefined) return ending;
   const namespaces = new Set(before.all(NAMESPACES).map(({ metadata }) => metadata.name ?? ""));
-  writeLearned(flags.learn, learnedRoles(usage, { user, namespaces, anyName: flags.anyName ?? false }), ending);
+  const setting = { user, namespaces, anyName: flags.anyName ?? false, reviewed: relaxation.reviewed };
+  writeLearned(flags.learn, learnedRoles(usage, setting), ending);
   return ending;
 }
 

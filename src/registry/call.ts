@@ -2,7 +2,7 @@ import type { AdmissionPlugin } from "../admission/plugin.ts";
 import type { Annotate } from "../model/annotate.ts";
 import type { Action } from "../model/attributes.ts";
 import type { Clock } from "../model/clock.ts";
-import type { Awaitable, KubeObject, ResourceId } from "../model/objects.ts";
+import type { Awaitable } from "../model/objects.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Store } from "../store/store.ts";
 import type { Catalog, ServedKind } from "./catalog.ts";
@@ -13,15 +13,6 @@ export interface Registry {
   readonly store: Store;
   readonly admission: Required<AdmissionPlugin>;
   readonly clock: Clock;
-  readonly onWrite?: (write: StoredWrite) => void;
-}
-
-/** Without `old` it is a create, and without `object` a removal. */
-export interface StoredWrite {
-  readonly user: UserInfo;
-  readonly resource: ResourceId;
-  readonly old: KubeObject | undefined;
-  readonly object: KubeObject | undefined;
 }
 
 /** Somebody whose request has been authorized. */

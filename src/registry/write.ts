@@ -42,7 +42,7 @@ export function getObject(registry: Registry, call: Call): KubeObject {
  * Resolves to false if `old` is no longer what is stored. A dry run stores nothing.
  */
 export async function commit(
-  { store, onWrite }: Registry,
+  { store }: Registry,
   call: Call,
   old: KubeObject | undefined,
   object: KubeObject | undefined,
@@ -58,7 +58,6 @@ export async function commit(
   );
   if (revision === undefined) return false;
   if (object) object.metadata.resourceVersion = String(revision);
-  onWrite?.({ user: call.caller.user, resource, old, object });
   return true;
 }
 

@@ -73,7 +73,6 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
     store,
     clock,
     admission: probes?.wrapAdmission?.(chain) ?? chain,
-    onWrite: probes?.onWrite,
   };
   const self = new LocalClient(registry, {
     user: SERVER_USER,

@@ -25,8 +25,6 @@ export interface Gate {
 /** A check of a caller's own access. One request may repeat it. What a review asks about somebody is not one. */
 export interface Decision extends Pick<AccessRequest, "user" | "action"> {
   readonly verdict: Verdict;
-  /** False where the request may go on without it, as with `escalate` and `bind`. */
-  readonly required: boolean;
 }
 
 /** How far a request got. The gate fills it in as it goes, so it also tells of a request that is refused. */
@@ -90,7 +88,7 @@ export async function enter(
     user,
     async may(other) {
       const verdict = await gate.authorizer.authorize({ user, action: other, recall });
-      gate.onDecision?.({ user, action: other, verdict, required: false });
+      gate.onDecision?.({ user, action: other, verdict });
       return verdict.decision === "allow";
     },
     warn,
@@ -125,7 +123,7 @@ async function authorize(entry: Entry, action: Action, refuse: Refuse): Promise<
   for (const need of impersonation?.needs ?? NO_NEEDS) {
     const question = { user: authenticated, action: need, recall };
     const verdict = await gate.authorizer.authorize(question);
-    gate.onDecision?.({ user: authenticated, action: need, verdict, required: true });
+    gate.onDecision?.({ user: authenticated, action: need, verdict });
     if (verdict.decision === "allow") continue;
     passage.refused = question;
     passage.verdict = verdict;
@@ -135,7 +133,7 @@ async function authorize(entry: Entry, action: Action, refuse: Refuse): Promise<
   const question = { user: impersonation?.user ?? authenticated, action, recall };
   const verdict = await gate.authorizer.authorize(question);
   passage.verdict = verdict;
-  gate.onDecision?.({ user: question.user, action, verdict, required: true });
+  gate.onDecision?.({ user: question.user, action, verdict });
   if (verdict.decision === "allow") return;
   passage.refused = question;
   throw refuse(question, verdict);

@@ -4,7 +4,6 @@ import type { RouteHook } from "../admission/webhooks/hook-index.ts";
 import type { Authorizer } from "../authz/authorizer.ts";
 import type { Action } from "../model/attributes.ts";
 import type { StatusError } from "../model/status.ts";
-import type { StoredWrite } from "../registry/call.ts";
 import type { Store } from "../store/store.ts";
 import type { Decision, Passage } from "./gate.ts";
 
@@ -24,6 +23,5 @@ export interface Probes {
   /** In place of restoring the default roles and bindings, for a store that is known to be new. */
   readonly writeDefaultPolicy?: (store: Store) => Promise<void>;
   readonly onDecision?: (decision: Decision) => void;
-  readonly onWrite?: (write: StoredWrite) => void;
   readonly onFailure?: (failure: Failure) => void;
 }

@@ -1,68 +1,89 @@
-// What each user has been allowed, and the roles that would allow just that.
-import type { AccessModel } from "../analysis/access-model.ts";
-import { smallestRoles } from "../analysis/smallest-roles.ts";
-import type { Permission } from "../analysis/smallest-roles-rules.ts";
-import { holderOf } from "../analysis/subjects.ts";
+// What each user needs of authorization while a server runs.
+import type { AdmissionRequest } from "../admission/plugin.ts";
+import type { ObjectName } from "../authz/evidence.ts";
 import { type Granting, grantingOfBinding, grantingOfRole } from "../authz/rbac/granting.ts";
 import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import type { Action } from "../model/attributes.ts";
-import {
-  CLUSTER_ROLE_BINDINGS,
-  CLUSTER_ROLES,
-  ROLE_BINDINGS,
-  ROLES,
-  type Role,
-  type RoleBinding,
-} from "../model/types/rbac.ts";
-import { AUTHENTICATED } from "../model/users.ts";
-import type { StoredWrite } from "../registry/call.ts";
+import { RBAC_GROUP, type Role, type RoleBinding } from "../model/types/rbac.ts";
 import type { Decision } from "../server/gate.ts";
 
-const ANYBODY = { username: "", groups: [AUTHENTICATED] };
+/** A role or binding that a user wrote, and that the escalation check looked at. */
+export interface Granted extends Granting {
+  readonly object: ObjectName;
+  readonly aggregates: boolean;
+  /** Whether the user was allowed the waiver. If not, it held the rules. */
+  readonly waived: boolean;
+}
+
+export interface Usage {
+  /** What was allowed for a user's requests, without `escalate` and `bind`. */
+  readonly actions: readonly Action[];
+  readonly granted: readonly Granted[];
+}
+
+interface Trail {
+  readonly actions: Map<string, Action>;
+  readonly granted: Map<string, Granted>;
+  /** Whether each was allowed. The check is skipped for a write that changes no grant, and then it asks for none. */
+  readonly waivers: Map<string, boolean>;
+}
 
 export class Activity {
-  readonly #needs = new Map<string, Map<string, Action | Permission>>();
-  /** The users who were refused an `escalate` or a `bind`, each with that action. */
-  readonly #unwaived = new Set<string>();
+  readonly #trails = new Map<string, Trail>();
 
-  noteDecision({ user, action, verdict, required }: Decision): void {
-    if (verdict.decision === "allow") this.#add(user.username, action);
-    else if (!required) this.#unwaived.add(waiverKey(user.username, action));
+  usageOf(username: string): Usage {
+    const { actions, granted } = this.#trailOf(username);
+    return { actions: [...actions.values()], granted: [...granted.values()] };
   }
 
-  /** Whoever writes a role or binding without the waiver has relied on holding all that it grants. */
-  noteWrite(write: StoredWrite, rbac: RbacIndex): void {
-    const { username } = write.user;
-    const granting = this.#unwaived.size > 0 ? grantingOf(write, rbac) : undefined;
-    if (!granting || !this.#unwaived.has(waiverKey(username, granting.waiver))) return;
-    const namespace = write.object?.metadata.namespace ?? "";
-    for (const rule of granting.rules ?? []) this.#add(username, { namespace, rule: structuredClone(rule) });
+  noteDecision({ user, action, verdict }: Decision): void {
+    const { actions, waivers } = this.#trailOf(user.username);
+    const allowed = verdict.decision === "allow";
+    if (isWaiver(action)) waivers.set(keyOf(action), allowed);
+    else if (allowed) for (const each of withFallback(action)) actions.set(keyOf(each), each);
   }
 
-  /** Leaves out what the model gives to everybody. */
-  smallestRoles(model: AccessModel, username: string): (Role | RoleBinding)[] {
-    const needs = [...(this.#needs.get(username)?.values() ?? [])].filter(
-      (need) => "rule" in need || model.decide({ user: ANYBODY, action: need }).decision !== "allow",
-    );
-    return structuredClone(smallestRoles(needs, holderOf({ kind: "User", name: username })).objects);
+  /** For a write that is past its kind's guard: a dry run and the create of what exists must pass that too. */
+  noteWrite(write: AdmissionRequest, roles: RbacIndex): void {
+    if (write.kind.group !== RBAC_GROUP || !write.object) return;
+    const { granted, waivers } = this.#trailOf(write.user.username);
+    if (waivers.size === 0) return;
+    const granting = grantingsOf(write, roles).find(({ waiver }) => waivers.has(keyOf(waiver)));
+    if (!granting) return;
+    const object = { kind: write.kind.kind, namespace: write.namespace, name: write.name };
+    const aggregates = [write.object, write.oldObject].some((each) => (each as Role | undefined)?.aggregationRule);
+    const entry = { ...granting, object, aggregates, waived: waivers.get(keyOf(granting.waiver)) === true };
+    granted.set(JSON.stringify(entry), structuredClone(entry));
   }
 
-  #add(username: string, need: Action | Permission): void {
-    const needs = this.#needs.get(username) ?? new Map<string, Action | Permission>();
-    this.#needs.set(username, needs.set(JSON.stringify(need), need));
+  #trailOf(username: string): Trail {
+    const trail = this.#trails.get(username) ?? { actions: new Map(), granted: new Map(), waivers: new Map() };
+    this.#trails.set(username, trail);
+    return trail;
   }
 }
 
-/** Without the name, which the check of a create does not know. */
-function waiverKey(username: string, action: Action): string {
-  return JSON.stringify([username, action.verb, action.path ?? [action.resource, action.namespace]]);
+/** A role's waiver has the name of the URL, and admission cannot tell whether the URL had one. */
+function grantingsOf({ kind, namespace, name, object, oldObject }: AdmissionRequest, roles: RbacIndex): Granting[] {
+  if (kind.kind.endsWith("Binding")) return [grantingOfBinding(roles, object as RoleBinding, namespace) ?? []].flat();
+  const resource = `${kind.kind.toLowerCase()}s`;
+  return (oldObject ? [name] : [name, ""]).map((asked) =>
+    grantingOfRole(object as Role, oldObject as Role | undefined, { resource, namespace, name: asked }),
+  );
 }
 
-function grantingOf({ resource, old, object }: StoredWrite, rbac: RbacIndex): Granting | undefined {
-  if (!object) return undefined;
-  const { namespace = "", name = "" } = object.metadata;
-  if (resource === ROLE_BINDINGS || resource === CLUSTER_ROLE_BINDINGS)
-    return grantingOfBinding(rbac, object, namespace);
-  if (resource !== ROLES && resource !== CLUSTER_ROLES) return undefined;
-  return grantingOfRole(object, old, { resource: resource === ROLES ? "roles" : "clusterroles", namespace, name });
+/** A client that gets its first state from a watch lists instead where a server cannot do that. Both show the same. */
+function withFallback(action: Action): Action[] {
+  return action.path === undefined && action.verb === "watch" ? [action, { ...action, verb: "list" }] : [action];
+}
+
+function isWaiver(action: Action): boolean {
+  return action.path === undefined && ["escalate", "bind"].includes(action.verb);
+}
+
+/** No rule can tell versions or selectors apart. */
+export function keyOf(action: Action): string {
+  if (action.path !== undefined) return JSON.stringify([action.verb, action.path]);
+  const { verb, group, resource, subresource, namespace, name } = action;
+  return JSON.stringify([verb, group, resource, subresource, namespace, name]);
 }

@@ -1,9 +1,8 @@
 // A test server, with the ways into it that the package does not export.
 import { dirname } from "node:path";
 import { admissionChain } from "../admission/chain.ts";
-import type { AdmissionPlugin, AdmissionRequest } from "../admission/plugin.ts";
+import type { AdmissionPlugin } from "../admission/plugin.ts";
 import type { AccessModel } from "../analysis/access-model.ts";
-import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import { type Log, silentLog } from "../model/log.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { Engine } from "../server/engine.ts";
@@ -11,10 +10,11 @@ import { DEFAULT_OPTIONS } from "../server/options.ts";
 import type { Probes } from "../server/probes.ts";
 import { type RunningServer, startServer } from "../server/start.ts";
 import { applyManifests } from "../sources/apply-manifests.ts";
-import { Activity } from "./activity.ts";
+import { Activity, type Usage } from "./activity.ts";
 import { credentialsFor } from "./credentials.ts";
 import { userNamedBy } from "./identity.ts";
 import { LastingKeys } from "./lasting-keys.ts";
+import { sufficientRoles } from "./learn-roles.ts";
 import { manifestsOf } from "./manifests.ts";
 import { presentModel } from "./present-model.ts";
 import { Refusals } from "./refusals.ts";
@@ -23,17 +23,12 @@ import { sharedPolicyWriter, sharePolicy } from "./shared-policy.ts";
 import type { TestServer, TestServerOptions } from "./types.ts";
 import { webhookRouter } from "./webhook-routes.ts";
 
-/** `onWrite` also hears of the writes of the manifests and of the controllers. */
-export interface Hooks extends Pick<Probes, "wrapAuthorizer" | "onDecision" | "onWrite"> {
-  /** A valid write that is past its kind's guard, even if it is a dry run or fails later. */
-  readonly onValidate?: (write: AdmissionRequest, roles: RbacIndex) => void;
-}
-
 export interface Launched {
   readonly server: TestServer;
   readonly engine: Engine;
   /** The server's present state, behind authorizers that are not wrapped. It also works after the stop. */
   model(): AccessModel;
+  usageOf(username: string): Usage;
 }
 
 interface Parts {
@@ -51,7 +46,10 @@ const LOG: Log = { ...silentLog, error: (message, fields) => console.error(`kube
 /** Node.js 20 has the symbol only in its main context. Compilers fall back on the registered one. */
 const ASYNC_DISPOSE: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
 
-export async function launch(options: TestServerOptions = {}, hooks: Hooks = {}): Promise<Launched> {
+export async function launch(
+  options: TestServerOptions = {},
+  { wrapAuthorizer }: Pick<Probes, "wrapAuthorizer"> = {},
+): Promise<Launched> {
   const { manifests: given, webhooks, ...rest } = options;
   const [unknown] = Object.keys(rest);
   if (unknown) throw new UsageError(`a test server takes the options manifests and webhooks, not "${unknown}"`);
@@ -63,23 +61,16 @@ export async function launch(options: TestServerOptions = {}, hooks: Hooks = {})
   const [refusals, activity] = [new Refusals(model), new Activity()];
   const observer: AdmissionPlugin = {
     validate(write) {
-      if (engine) hooks.onValidate?.(write, engine.rbac);
+      if (engine) activity.noteWrite(write, engine.rbac);
     },
   };
   const probes: Probes = {
-    wrapAuthorizer: hooks.wrapAuthorizer,
+    wrapAuthorizer,
     wrapAdmission: (chain) => refusals.watching(admissionChain([observer, chain])),
     routeWebhook: webhookRouter(webhooks, (await keys.authority()).cert),
     writeDefaultPolicy: sharedPolicyWriter(clock),
     onFailure: (failure) => refusals.note(failure),
-    onDecision(decision) {
-      activity.noteDecision(decision);
-      hooks.onDecision?.(decision);
-    },
-    onWrite(write) {
-      if (engine) activity.noteWrite(write, engine.rbac);
-      hooks.onWrite?.(write);
-    },
+    onDecision: (decision) => activity.noteDecision(decision),
   };
   const seed = async (started: Engine): Promise<void> => {
     engine = started;
@@ -89,7 +80,8 @@ export async function launch(options: TestServerOptions = {}, hooks: Hooks = {})
   };
   try {
     const running = await startServer(SERVER_OPTIONS, { clock, log: LOG, seed, probes, generated: keys });
-    return { server: testServer({ running, engine, clock, keys, refusals, activity }), engine, model };
+    const server = testServer({ running, engine, clock, keys, refusals, activity });
+    return { server, engine, model, usageOf: (username) => activity.usageOf(username) };
   } catch (thrown) {
     clock.stop();
     throw thrown;
@@ -125,7 +117,8 @@ function testServer({ running, engine, clock, keys, refusals, activity }: Parts)
     webhookCertificate: () => keys.issueServing(["127.0.0.1", "localhost"]),
     refusals: (identity) => refusals.list(identity && userNamedBy(identity).username),
     smallestRoles(identity) {
-      const roles = activity.smallestRoles(presentModel(engine.registry), userNamedBy(identity).username);
+      const { username } = userNamedBy(identity);
+      const roles = sufficientRoles(activity.usageOf(username), presentModel(engine.registry), username);
       return roles as ReturnType<TestServer["smallestRoles"]>;
     },
     stop,

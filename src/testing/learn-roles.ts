@@ -13,7 +13,7 @@ import type { KubeObject } from "../model/objects.ts";
 import { type PolicyRule, RBAC_GROUP } from "../model/types/rbac.ts";
 import { AUTHENTICATED, type UserInfo } from "../model/users.ts";
 import { inventoryOf } from "../sources/inventory-builder.ts";
-import type { Granted, Usage } from "./learn.ts";
+import type { Granted, Usage } from "./activity.ts";
 
 export interface LearnedRoles {
   /** In an order that kubectl can apply. */
@@ -26,15 +26,17 @@ export interface Setting {
   /** Those that were there before the run. */
   readonly namespaces: ReadonlySet<string>;
   readonly anyName: boolean;
+  /** What access reviews were told that the user may do. */
+  readonly reviewed: readonly Action[];
 }
 
 const ANYBODY = { username: "", groups: [AUTHENTICATED] };
 
 /** The roles stand alone: they count on nothing but what Kubernetes gives every user by default. */
-export function learnedRoles(usage: Usage, { user, namespaces, anyName }: Setting): LearnedRoles {
-  const defaults = new AccessModel(inventoryOf([]));
-  const actions = usage.actions.filter((action) => defaults.decide({ user: ANYBODY, action }).decision !== "allow");
-  const wanted = [...(anyName ? actions.map(withoutName) : actions), ...usage.granted.flatMap(rulesToHold)];
+export function learnedRoles(usage: Usage, { user, namespaces, anyName, reviewed }: Setting): LearnedRoles {
+  const actions = beyondAnybody(new AccessModel(inventoryOf([])), usage.actions);
+  const held = usage.granted.filter((granted) => !obstacleTo(granted)).flatMap(rulesToHold);
+  const wanted = [...(anyName ? actions.map(withoutName) : actions), ...held];
   const { objects, inexpressible } = smallestRoles(wanted, holderOf({ kind: "User", name: user.username }), "learned");
   const absent = [...new Set(objects.flatMap(({ metadata }) => metadata.namespace ?? []))].filter(
     (name) => !namespaces.has(name),
@@ -43,12 +45,25 @@ export function learnedRoles(usage: Usage, { user, namespaces, anyName }: Settin
     ...usage.granted.flatMap((granted) => gapIn(granted) ?? []),
     ...inexpressible.map((action) => `left out, because no rule allows just that: ${placed(action)}`),
     ...absent.map((name) => `the namespace ${name} was not there before the run; the file makes it, to hold a Role`),
-    ...refusedReviews(usage.reviewed, user, objects).map(
+    ...refusedReviews(reviewed, user, objects).map(
       (action) => `a review was told that it may ${placed(action)}; no request needed that, so the roles say no`,
     ),
   ];
   const homes = absent.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
   return { objects: [...homes, ...objects], warnings: [...new Set(warnings)] };
+}
+
+/** For a caller who cannot be warned of a gap, so these have `escalate` or `bind` where nothing else would do. */
+export function sufficientRoles(usage: Usage, model: AccessModel, username: string): readonly KubeObject[] {
+  const forWrites = usage.granted.flatMap((granted): (Action | Permission)[] =>
+    granted.waived && obstacleTo(granted) ? [granted.waiver] : rulesToHold(granted),
+  );
+  const wanted = [...beyondAnybody(model, usage.actions), ...forWrites];
+  return structuredClone(smallestRoles(wanted, holderOf({ kind: "User", name: username })).objects);
+}
+
+function beyondAnybody(model: AccessModel, actions: readonly Action[]): Action[] {
+  return actions.filter((action) => model.decide({ user: ANYBODY, action }).decision !== "allow");
 }
 
 /** A name that says whom to act as, for which signer or which namespace is the point of its rule. */
@@ -58,10 +73,8 @@ function withoutName(action: Action): Action {
   return keepsName ? action : { ...action, name: "" };
 }
 
-function rulesToHold(granted: Granted): Permission[] {
-  return obstacleTo(granted)
-    ? []
-    : (granted.rules ?? []).map((rule) => ({ namespace: granted.waiver.namespace, rule }));
+function rulesToHold({ rules = [], waiver }: Granted): Permission[] {
+  return rules.map((rule) => ({ namespace: waiver.namespace, rule }));
 }
 
 function gapIn(granted: Granted): string | undefined {

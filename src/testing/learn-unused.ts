@@ -7,7 +7,7 @@ import { defaultPolicy } from "../model/default-policy.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
-import type { Usage } from "./learn.ts";
+import type { Usage } from "./activity.ts";
 
 /** Writing a role uses the waiver if the identity has it, and otherwise each of the rules that the role grants. */
 export function unusedInRun(model: AccessModel, user: UserInfo, { actions, granted }: Usage): UnusedGrant[] {

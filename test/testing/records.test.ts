@@ -5,8 +5,8 @@ const ROLES = `/apis/${RBAC}/v1/namespaces/shop/roles`;
 const MAP = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } };
 const apply = (server, web) =>
   call(server, web, "PATCH", `${MAPS}/a?fieldManager=test`, MAP, "application/apply-patch+yaml");
-const createRole = (server, web) =>
-  call(server, web, "POST", ROLES, { metadata: { name: "made" }, rules: [rule(["get"], "secrets")] });
+const createRole = (server, web, query = "") =>
+  call(server, web, "POST", ROLES + query, { metadata: { name: "made" }, rules: [rule(["get"], "secrets")] });
 
 async function withRules(...rules) {
   const server = await started({ manifests: granted(...rules) });
@@ -58,17 +58,27 @@ test("what a review asks about is neither a refusal nor a need", async () => {
   expect([server.refusals(), server.smallestRoles(WEB)]).toEqual([[], []]);
 });
 
-test("hooks wrap the authorizer, and see each decision and write", async () => {
-  const seen = new Set();
-  const server = await started(undefined, {
-    wrapAuthorizer: (inner) => ({
-      authorize: () => ({ decision: "allow", because: { by: "always-allow" } }),
-      rulesFor: (user, namespace) => inner.rulesFor(user, namespace),
-    }),
-    onDecision: ({ action, verdict }) => seen.add(`${verdict.decision} ${action.verb}`),
-    onWrite: ({ user, object }) => object?.metadata.name === "a" && seen.add(user.username),
-  });
-  const web = await server.credentials(WEB);
-  await apply(server, web);
-  expect([...seen]).toEqual(["allow patch", "allow create", web.username]);
+const rulesOf = (server) => server.smallestRoles(WEB).flatMap(({ rules = [] }) => rules);
+
+test("a watch needs the list that clients fall back on", async () => {
+  const [server, web] = await withRules(rule(["watch"], "configmaps"));
+  // Authorized, and then ended at once by its selector.
+  expect((await call(server, web, "GET", `${MAPS}?watch=1&labelSelector=!`)).code).toBe(400);
+  expect(rulesOf(server)).toEqual([rule(["list", "watch"], "configmaps")]);
+});
+
+test.each([
+  ["holds them", [rule(["get"], "secrets"), rule(["create"], "roles", RBAC)]],
+  ["may escalate", [rule(["*"], "*", "*")]],
+])("the dry run of a role needs the role's rules, for an author who %s", async (_, rules) => {
+  const [server, web] = await withRules(...rules);
+  expect((await createRole(server, web, "?dryRun=All")).code).toBe(201);
+  expect(rulesOf(server)).toEqual([rule(["get"], "secrets"), rule(["create"], "roles", RBAC)]);
+});
+
+test("a binding to a role that is not there needs bind, on that name", async () => {
+  const [server, web] = await withRules(rule(["*"], "*", "*"));
+  const binding = { metadata: { name: "early" }, roleRef: { apiGroup: RBAC, kind: "Role", name: "later" } };
+  await call(server, web, "POST", `/apis/${RBAC}/v1/namespaces/shop/rolebindings`, binding);
+  expect(rulesOf(server)).toContainEqual({ ...rule(["bind"], "roles", RBAC), resourceNames: ["later"] });
 });

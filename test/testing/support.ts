@@ -8,8 +8,8 @@ export const MAPS = "/api/v1/namespaces/shop/configmaps";
 export const ADMIN = { user: "root", groups: ["system:masters"] };
 export const WEB = { serviceAccount: "shop/web" };
 
-export async function started(options?, hooks?) {
-  const { server } = await launch(options, hooks);
+export async function started(options?) {
+  const { server } = await launch(options);
   onTestFinished(server.stop);
   return server;
 }
