@@ -19,8 +19,8 @@ export function serviceAccountAuthenticator(verifier: TokenVerifier, use: TokenU
 function userOf(claims: Claims): UserInfo {
   const { namespace, account } = claims;
   const username = serviceAccountUsername(namespace, account.name);
-  const user = { username, uid: account.uid, groups: serviceAccountGroups(namespace) };
-  return claims.id || claims.pod || claims.node ? { ...user, extra: extraOf(claims) } : user;
+  const extra = claims.id || claims.pod || claims.node ? extraOf(claims) : undefined;
+  return { username, uid: account.uid, groups: serviceAccountGroups(namespace), extra };
 }
 
 function extraOf({ id, node, pod }: Claims): Record<string, string[]> {

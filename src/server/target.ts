@@ -45,15 +45,16 @@ export function targetOf(method: string, url: string): Target {
       wellFormed: true,
     };
   }
-  return { ...resourceTarget(method, segments, start, query), path };
+  return resourceTarget(method, path, segments, start, query);
 }
 
 function resourceTarget(
   method: string,
+  path: string,
   segments: readonly string[],
   start: number,
   query: URLSearchParams,
-): Omit<Target, "path"> {
+): Target {
   const rest = segments.slice(start);
   const spelledVerb = rest[0] === "watch" || rest[0] === "proxy" ? rest.shift() : undefined;
   if (rest.length === 0) throw internalError(`the path names nothing to ${spelledVerb}`);
@@ -72,7 +73,7 @@ function resourceTarget(
   const wellFormed = surplus === undefined && !segments.includes("");
   const selects =
     !name && !spelledVerb && query.size > 0 && ["list", "watch", "deletecollection"].includes(action.verb);
-  return { action: selects ? withSelectors(action, query) : action, query, inNamespace, name, wellFormed };
+  return { action: selects ? withSelectors(action, query) : action, path, query, inNamespace, name, wellFormed };
 }
 
 function verbOf(method: string, name: string, query: URLSearchParams): string {

@@ -137,7 +137,10 @@ function writeCall(
     fieldManager: query.get("fieldManager"),
     fieldValidation: query.get("fieldValidation"),
   };
-  return { ...call, dryRun, options, fieldManager: fieldManagerOf(query, header(request, "user-agent"), optionsKind) };
+  const fieldManager = fieldManagerOf(query, header(request, "user-agent"), optionsKind);
+  // On Node.js 20 a spread that adds members gives each result a shape of its own, which slows all that reads it.
+  const { caller, kind, subresource, namespace, name } = call;
+  return { caller, kind, subresource, namespace, name, dryRun, options, fieldManager };
 }
 
 async function readObject(exchange: Exchange, optionsKind: string): Promise<{ call: Call; sent: KubeObject }> {
