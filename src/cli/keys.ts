@@ -4,6 +4,7 @@ import { StatusError } from "../model/status.ts";
 import { OWN_GROUP } from "../model/types/kubevouch.ts";
 import type { KeyStatus } from "../model/types/signing-keys.ts";
 import { UsageError } from "../model/usage-error.ts";
+import { ExchangeError } from "../outbound/exchange-error.ts";
 import { addConnectionOptions, type ConnectionFlags, connect } from "./connection.ts";
 import { printable } from "./terminal.ts";
 
@@ -23,7 +24,7 @@ export function registerKeys(program: Command): void {
 }
 
 async function send(flags: ConnectionFlags, plural: string, object: object): Promise<void> {
-  const { ExchangeError, requestJson } = await import("../outbound/request.ts");
+  const { requestJson } = await import("../outbound/request.ts");
   const [endpoint, apiVersion] = [await connect(flags), `${OWN_GROUP}/v1`];
   const request = { method: "POST", path: `/apis/${apiVersion}/${plural}`, body: { apiVersion, ...object } } as const;
   const answer = await requestJson(endpoint, request).catch((thrown) => {

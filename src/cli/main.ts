@@ -4,24 +4,10 @@ import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
 import { StatusError } from "../model/status.ts";
 import { UsageError } from "../model/usage-error.ts";
-import { ExchangeError } from "../outbound/request.ts";
+import { ExchangeError } from "../outbound/exchange-error.ts";
 import { withoutJwts } from "../tokens/jwt.ts";
-import { registerAgent } from "./agent.ts";
-import { registerDiff } from "./diff.ts";
-import { registerKeys } from "./keys.ts";
-import { registerKubeconfig } from "./kubeconfig.ts";
-import { registerLint } from "./lint.ts";
-import { registerQuestions } from "./questions.ts";
-import { registerReach } from "./reach.ts";
-import { registerReview } from "./review.ts";
-import { registerRevoke } from "./revoke.ts";
-import { registerRoleCommands } from "./role-commands.ts";
-import { registerRun } from "./run.ts";
-import { registerServe } from "./serve.ts";
-import { registerSnapshot } from "./snapshot.ts";
+import { registerCommands } from "./commands.ts";
 import { printable } from "./terminal.ts";
-import { registerTokens } from "./tokens.ts";
-import { registerWebhookConfig } from "./webhook-config.ts";
 
 const BAD_USAGE = 2;
 
@@ -41,21 +27,7 @@ program.configureOutput({
         .replace("\n(Did", " (did"),
     ),
 });
-registerServe(program);
-registerAgent(program);
-registerKubeconfig(program);
-registerKeys(program);
-registerRevoke(program);
-registerWebhookConfig(program);
-registerTokens(program);
-registerQuestions(program);
-registerDiff(program);
-registerLint(program);
-registerRoleCommands(program);
-registerReview(program);
-registerSnapshot(program);
-registerReach(program);
-registerRun(program);
+await registerCommands(program, process.argv[2]);
 
 try {
   await program.parseAsync(withoutUnknownValues(process.argv));

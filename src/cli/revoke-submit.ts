@@ -5,7 +5,8 @@ import { hasReason, StatusError } from "../model/status.ts";
 import { expiryTimestamp, OWN_GROUP, REVOKED, type Revocation } from "../model/types/kubevouch.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
-import { ExchangeError, requestJson } from "../outbound/request.ts";
+import { ExchangeError } from "../outbound/exchange-error.ts";
+import { requestJson } from "../outbound/request.ts";
 import type { Target } from "./revoke-targets.ts";
 
 const COLLECTION = `/apis/${OWN_GROUP}/v1/revocations`;

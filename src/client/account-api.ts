@@ -4,7 +4,8 @@ import { isJsonObject } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { hasReason, StatusError } from "../model/status.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
-import { ExchangeError, type JsonRequest, requestJson } from "../outbound/request.ts";
+import { ExchangeError } from "../outbound/exchange-error.ts";
+import { type JsonRequest, requestJson } from "../outbound/request.ts";
 import type { AccountSettings } from "./service-account-options.ts";
 
 export class AccountApi {

@@ -1,7 +1,7 @@
 // Where an account's next token comes from.
 import { SECOND } from "../model/clock.ts";
 import type { JsonObject } from "../model/objects.ts";
-import { ExchangeError } from "../outbound/request.ts";
+import { ExchangeError } from "../outbound/exchange-error.ts";
 import { type AccountApi, objectAt } from "./account-api.ts";
 import { unverifiedClaims } from "./claims.ts";
 import { KubevouchError } from "./error.ts";

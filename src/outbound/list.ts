@@ -3,7 +3,8 @@ import { isJsonObject } from "../model/json.ts";
 import type { JsonObject, KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ExchangeError, requestJson } from "./request.ts";
+import { ExchangeError } from "./exchange-error.ts";
+import { requestJson } from "./request.ts";
 
 export interface ListOptions {
   /** Each item is then a PartialObjectMetadata. Its annotations can still hold a copy of the whole object. */

@@ -6,6 +6,7 @@ import { isJsonObject } from "../model/json.ts";
 import { type StatusDetails, StatusError } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { ExchangeError } from "./exchange-error.ts";
 
 export interface JsonRequest {
   readonly method: "GET" | "POST" | "PUT" | "DELETE";
@@ -19,11 +20,6 @@ export interface JsonRequest {
   /** For protocols in which not every 2xx code is a success. */
   readonly lastSuccessCode?: number;
   readonly clock?: Clock;
-}
-
-/** No usable answer came. The message names the server and quotes nothing of what it sent. */
-export class ExchangeError extends Error {
-  override readonly name = "ExchangeError";
 }
 
 const DEFAULT_TIMEOUT = 10 * SECOND;

@@ -1,7 +1,7 @@
 // The back-off with which kube-apiserver calls its authentication and authorization webhooks.
 import type { Clock } from "../model/clock.ts";
 import { StatusError } from "../model/status.ts";
-import { ExchangeError } from "./request.ts";
+import { ExchangeError } from "./exchange-error.ts";
 
 const TRIES = 5;
 const FIRST_PAUSE = 500;

@@ -5,8 +5,9 @@ import type { JsonObject, KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import { backOff, pause } from "./back-off.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { ExchangeError } from "./exchange-error.ts";
 import { listAll } from "./list.ts";
-import { ExchangeError, failureOf, optionsOf, parseJson, readBounded, send } from "./request.ts";
+import { failureOf, optionsOf, parseJson, readBounded, send } from "./request.ts";
 
 export interface Following<T> {
   readonly path: string;

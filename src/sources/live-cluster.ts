@@ -8,8 +8,8 @@ import { DEFINITIONS } from "../model/types/definitions.ts";
 import { RBAC_GROUP } from "../model/types/rbac.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
+import { ExchangeError } from "../outbound/exchange-error.ts";
 import { listAll } from "../outbound/list.ts";
-import { ExchangeError } from "../outbound/request.ts";
 import { KEPT_KINDS, type KeptKind, keptOfStored } from "./kept-kinds.ts";
 
 export interface LiveCluster {

@@ -2,7 +2,8 @@
 import { type Clock, SECOND } from "../../model/clock.ts";
 import { StatusError } from "../../model/status.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
-import { ExchangeError, type JsonRequest, requestJson } from "../../outbound/request.ts";
+import { ExchangeError } from "../../outbound/exchange-error.ts";
+import { type JsonRequest, requestJson } from "../../outbound/request.ts";
 import { withRetries } from "../../outbound/retry.ts";
 import { failure } from "../error.ts";
 import { within } from "../rotating-token.ts";

@@ -2,7 +2,7 @@
 import { isJsonObject } from "../../model/json.ts";
 import type { JsonObject } from "../../model/objects.ts";
 import { ANONYMOUS, UNAUTHENTICATED, type UserInfo } from "../../model/users.ts";
-import { ExchangeError } from "../../outbound/request.ts";
+import { ExchangeError } from "../../outbound/exchange-error.ts";
 import { KubevouchError } from "../error.ts";
 import { Refusal } from "./refusal.ts";
 import { type GuardContext, Remote } from "./remote.ts";
