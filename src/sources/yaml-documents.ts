@@ -5,6 +5,7 @@ import { parseYaml } from "../wire/yaml.ts";
 import { problemAt, RENDER_THE_CHART, type SourceDocument } from "./document.ts";
 import { type NeedsKind, withoutBulk } from "./yaml-bulk.ts";
 import { NO_CONTENT, outlineOf } from "./yaml-outline.ts";
+import { parsePlainYaml } from "./yaml-plain.ts";
 
 const MEBIBYTE = 2 ** 20;
 /** The parser needs about a hundred times a document's size in memory. */
@@ -71,11 +72,16 @@ function parsedInPart({ text, lines }: Section, needs?: NeedsKind): Decoded | un
   if (!needs || text.length < LEAST_BULK_BYTES || text.length > MOST_DOCUMENT_MEBIBYTES * MEBIBYTE) return undefined;
   const part = withoutBulk(lines, needs);
   try {
-    return part === undefined ? undefined : parseYaml(part);
+    return part === undefined ? undefined : parse(part);
   } catch (thrown) {
     if (thrown instanceof StatusError) return undefined;
     throw thrown;
   }
+}
+
+function parse(text: string): Decoded {
+  const value = parsePlainYaml(text);
+  return value === undefined ? parseYaml(text) : { value, duplicateFields: [] };
 }
 
 function parsed(section: Section, file: string, line: number): Decoded {
@@ -84,7 +90,7 @@ function parsed(section: Section, file: string, line: number): Decoded {
     throw problemAt(file, line, `${problem}; split it, or export it with \`-o json\``);
   }
   try {
-    return parseYaml(section.text);
+    return parse(section.text);
   } catch (thrown) {
     throw thrown instanceof StatusError ? syntaxProblem(thrown.message, section, file, line) : thrown;
   }

@@ -175,7 +175,7 @@ describe("bulk that is not parsed", () => {
 
   test("a role cannot pass as another kind", async () => {
     const disguised = `${stringify(role()).replace("kind:", '"kind":')}note:\n  "${filler}\nkind: ConfigMap\nend: here"\n`;
-    await expect(read(disguised)).rejects.toThrow(/a.yaml:\d+/);
+    expect(anaGets(await read(`${disguised}---\n${stringify(binding)}`))).toBe(true);
   });
 
   test("a missing --- after a large ConfigMap is still noticed", async () => {
