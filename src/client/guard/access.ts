@@ -26,8 +26,10 @@ export type AccessOf<R> = Access | ((request: R, user: UserInfo) => Access | und
 const RESOURCE_KEYS = ["verb", "resource", "group", "version", "subresource", "namespace", "name"];
 /** Attributes come from callers, who must not be able to make a review so large that it fails. */
 const LONGEST_ATTRIBUTE = 16 * 1024;
-/** RBAC compares text, so `/api/../admin` passes as `/api/*`, which every user has. A handler may then resolve it. */
+/** RBAC compares text, so `/public/../admin` passes as `/public/*`. A handler may then resolve it. */
 const PARENT_SEGMENT = /(?:[/\\]|%2f|%5c)(?:\.|%2e){2}(?:$|[/\\?#;]|%2f|%5c)/i;
+/** The default roles let every user read these, so a service's own routes there would be open to any good token. */
+const DISCOVERY = /^\/(?:apis?|openapi)(?:\/|$)/;
 
 /** The part of a SubjectAccessReview's spec that says what is asked for. Nothing if no review is needed. */
 export function attributesOf(access: Access): JsonObject | undefined {
@@ -49,5 +51,7 @@ function checked(access: Readonly<Record<string, unknown>>, keys: readonly strin
     else if (key === "verb" || key === target) refuse(`the access needs a ${key}`);
   }
   if (PARENT_SEGMENT.test(attributes.path ?? "")) refuse("the access's path must have no .. segment");
+  if (DISCOVERY.test(attributes.path ?? ""))
+    refuse("every user may read paths under /api, /apis and /openapi: put the service's name before the path");
   return attributes;
 }

@@ -102,7 +102,9 @@ describe("mappings", () => {
     { ...READ, path: "/" },
     { ...READ, name: ["a", "b"] },
     { ...READ, name: "x".repeat(20_000) },
-    ...["/api/../x", "/api/%2E./x", "/api/..\\x", "/api/..%2fx", "/api/..?x"].map((path) => ({ verb: "get", path })),
+    ...["/a/../x", "/a/%2E./x", "/a/..\\x", "/a/..%2fx", "/a/..?x", "/api", "/api/orders", "/apis/x", "/openapi/x"].map(
+      (path) => ({ verb: "get", path }),
+    ),
   ])("bad access %# gives 500, or stops the start if it is fixed", async (access) => {
     const { guard, errors } = await mockedGuard();
     expect(await (await serve("fetch", guard, () => access))("caller")).toMatchObject({ status: 500, entered: false });
@@ -110,10 +112,13 @@ describe("mappings", () => {
     expect(() => guard.node(access)).toThrow(/access/);
   });
 
-  test.each(["/api/a..b", "/api/..a", "/api/a../b", "/api/.../b"])("the dots in %s are just text", async (path) => {
-    const { guard } = await mockedGuard();
-    expect(await guard.check("Bearer caller", { verb: "get", path })).toMatchObject({ username: USER.username });
-  });
+  test.each(["/a/a..b", "/a/..a", "/a/a../b", "/a/.../b", "/apiary", "/shop/api/x"])(
+    "%s is an ordinary path",
+    async (path) => {
+      const { guard } = await mockedGuard();
+      expect(await guard.check("Bearer caller", { verb: "get", path })).toMatchObject({ username: USER.username });
+    },
+  );
 
   test("a request that was not let in has no user", async () => {
     const { guard } = await mockedGuard();
