@@ -6,14 +6,14 @@ import { actionText } from "../analysis/question.ts";
 import { resourceAction } from "../model/attributes.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import type { LearnedRoles } from "../testing/learn-roles.ts";
-import type { Refusal } from "../testing/types.ts";
+import type { RefusedRequest } from "../testing/types.ts";
 import { printNote } from "./report.ts";
 import { counted, grantText, manifestsText, unusedRuleLines } from "./role-output.ts";
 import type { Ending } from "./run-child.ts";
 
 interface RunReport {
   readonly username: string;
-  readonly refusals: readonly Refusal[];
+  readonly refusals: readonly RefusedRequest[];
   readonly unused: readonly UnusedGrant[];
   /** Whether the identity was allowed any request. */
   readonly wasHeard: boolean;
@@ -33,7 +33,7 @@ export function printRunReport({ username, refusals, unused, wasHeard }: RunRepo
     for (const line of [`  ${grantText(grant)}`, ...unusedRuleLines(grant, "what was used")]) printNote(line);
 }
 
-function printRefusal({ request: { verb, resource, path, ...rest }, by, count, explanation }: Refusal): void {
+function printRefusal({ request: { verb, resource, path, ...rest }, by, count, explanation }: RefusedRequest): void {
   const what = actionText(path ? { verb, path } : resourceAction(verb, resource, rest));
   printNote(
     `  ${what}${rest.namespace && ` in namespace ${rest.namespace}`}, by ${by}${count > 1 ? `, ${count} times` : ""}`,

@@ -8,13 +8,13 @@ import type { AccessRequest, Action } from "../model/attributes.ts";
 import type { Awaitable } from "../model/objects.ts";
 import { RBAC_GROUP } from "../model/types/rbac.ts";
 import type { Failure } from "../server/probes.ts";
-import type { Refusal } from "./types.ts";
+import type { RefusedRequest } from "./types.ts";
 
 const MOST_MISSES = 4;
 
 export class Refusals {
   readonly #model: () => AccessModel;
-  readonly #byKey = new Map<string, Refusal>();
+  readonly #byKey = new Map<string, RefusedRequest>();
   /** A webhook or policy refuses with any code that it likes, so only its origin tells such an error. */
   readonly #fromAdmission = new WeakSet<object>();
 
@@ -22,7 +22,7 @@ export class Refusals {
     this.#model = model;
   }
 
-  list(username?: string): Refusal[] {
+  list(username?: string): RefusedRequest[] {
     return structuredClone([...this.#byKey.values()].filter((each) => !username || each.username === username));
   }
 
@@ -55,7 +55,7 @@ export class Refusals {
     this.#byKey.set(key, { by, username, request, code, explanation, count: (earlier?.count ?? 0) + 1 });
   }
 
-  #stageOf({ action, passage, error }: Failure): Refusal["by"] | undefined {
+  #stageOf({ action, passage, error }: Failure): RefusedRequest["by"] | undefined {
     if (passage.refused) return "authorization";
     if (this.#fromAdmission.has(error)) return "admission";
     if (error.code === 401) return "authentication";
@@ -64,7 +64,7 @@ export class Refusals {
   }
 }
 
-function requestOf(action: Action): Refusal["request"] {
+function requestOf(action: Action): RefusedRequest["request"] {
   const none = { group: "", resource: "", subresource: "", namespace: "", name: "" };
   const { group, resource, subresource, namespace, name } = action.path === undefined ? action : none;
   return { verb: action.verb, group, resource, subresource, namespace, name, path: action.path ?? "" };

@@ -33,7 +33,7 @@ export interface Credentials {
   };
 }
 
-export interface Refusal {
+export interface RefusedRequest {
   readonly by: "authentication" | "authorization" | "escalation" | "admission";
   /** Undefined where the credential was refused. */
   readonly username: string | undefined;
@@ -78,7 +78,7 @@ export interface TestServer {
   /** A serving certificate for 127.0.0.1 and localhost that this server accepts of a webhook, in PEM form. */
   webhookCertificate(): Promise<{ cert: string; key: string }>;
   /** What has been refused so far, to this identity or to anybody, in the order of first refusal. */
-  refusals(identity?: Identity): Refusal[];
+  refusals(identity?: Identity): RefusedRequest[];
   /** Roles and bindings that allow what this identity has been allowed so far, fit to be `manifests`. */
   smallestRoles(identity: Identity): {
     apiVersion: string;
