@@ -52,6 +52,6 @@ function checked(access: Readonly<Record<string, unknown>>, keys: readonly strin
   }
   if (PARENT_SEGMENT.test(attributes.path ?? "")) refuse("the access's path must have no .. segment");
   if (DISCOVERY.test(attributes.path ?? ""))
-    refuse("every user may read paths under /api, /apis and /openapi: put the service's name before the path");
+    refuse("the access's path is under /api, /apis or /openapi, which every user may read: put a prefix before it");
   return attributes;
 }
