@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readManifests } from "../../src/sources/manifests.ts";
 import { DEFINITIONS, definition, WIDGET_DEFINITION, WIDGETS, widget } from "../support/definitions.ts";
 import { testEngine } from "../support/engine.ts";
+import { hasSamples, SAMPLES } from "../support/samples.ts";
 
 const ID = "widgets.example.com";
 const RBAC = "rbac.authorization.k8s.io";
@@ -141,11 +141,9 @@ describe("deleting a definition", () => {
   });
 });
 
-const samples = process.env.KUBEVOUCH_SAMPLES ?? "../shared/samples";
-
-test.runIf(existsSync(samples))("real definitions are accepted and served", { timeout: 120_000 }, async () => {
+test.runIf(hasSamples)("real definitions are accepted and served", { timeout: 120_000 }, async () => {
   const { admin, idle, logged, registry } = await testEngine();
-  const manifests = await readManifests(["argo-cd", "calico", "cert-manager"].map((name) => `${samples}/${name}`));
+  const manifests = await readManifests(["argo-cd", "calico", "cert-manager"].map((name) => `${SAMPLES}/${name}`));
   const definitions = manifests.map(({ object }) => object).filter(({ kind }) => kind === "CustomResourceDefinition");
   expect(definitions).not.toEqual([]);
   for (const each of definitions) {
