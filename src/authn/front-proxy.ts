@@ -2,6 +2,7 @@ import type { Awaitable } from "../model/objects.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
 import { type Certificate, certificateId } from "../pki/certificate.ts";
 import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";
+import { extraInHeaders } from "./extra-headers.ts";
 
 /** The headers in which a proxy names the user, in any case. */
 export interface ProxyHeaders {
@@ -42,27 +43,8 @@ function userIn(credentials: Credentials, headers: ProxyHeaders): Authentication
   if (!username) return PASSED;
   const uid = firstOf(headers.uid);
   const groups = headers.groups.flatMap(valuesOf).filter(Boolean);
-  const extra = extraIn(credentials, headers.extraPrefixes);
+  const prefixes = headers.extraPrefixes.map((prefix) => prefix.toLowerCase());
+  const extra = extraInHeaders(prefixes, () => credentials.headerNames(), valuesOf);
   const user = { username, ...(uid && { uid }), groups, ...(extra.size > 0 && { extra: Object.fromEntries(extra) }) };
   return { outcome: "accepted", user };
-}
-
-function extraIn(credentials: Credentials, prefixes: readonly string[]): Map<string, string[]> {
-  const extra = new Map<string, string[]>();
-  for (const prefix of prefixes.map((each) => each.toLowerCase())) {
-    for (const name of credentials.headerNames()) {
-      if (!name.startsWith(prefix)) continue;
-      const key = decodedIfPossible(name.slice(prefix.length));
-      extra.set(key, [...(extra.get(key) ?? []), ...credentials.header(name)]);
-    }
-  }
-  return extra;
-}
-
-function decodedIfPossible(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

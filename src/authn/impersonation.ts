@@ -2,6 +2,7 @@
 import { type ResourceAttributes, resourceAction } from "../model/attributes.ts";
 import { StatusError } from "../model/status.ts";
 import { parseServiceAccountUsername, type UserInfo, withImpliedGroups } from "../model/users.ts";
+import { extraInHeaders } from "./extra-headers.ts";
 
 export interface Impersonation {
   readonly user: UserInfo;
@@ -9,7 +10,7 @@ export interface Impersonation {
   readonly needs: readonly ResourceAttributes[];
 }
 
-const EXTRA_PREFIX = "impersonate-extra-";
+const EXTRA_PREFIXES = ["impersonate-extra-"];
 const AUTHENTICATION = { group: "authentication.k8s.io", version: "v1" };
 
 /** Header names are in lower case. */
@@ -17,7 +18,11 @@ export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>)
   const username = headers.get("impersonate-user")?.[0];
   const groups = headers.get("impersonate-group") ?? [];
   const uid = headers.get("impersonate-uid")?.[0] || undefined;
-  const extra = extraOf(headers);
+  const extra = extraInHeaders(
+    EXTRA_PREFIXES,
+    () => headers.keys(),
+    (name) => headers.get(name) ?? [],
+  );
   if (!username) {
     if (groups.length === 0 && !uid && extra.size === 0) return undefined;
     throw new StatusError(
@@ -40,22 +45,4 @@ export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>)
       ...(uid ? [resourceAction("impersonate", "uids", { ...AUTHENTICATION, name: uid })] : []),
     ],
   };
-}
-
-function extraOf(headers: ReadonlyMap<string, readonly string[]>): Map<string, string[]> {
-  const extra = new Map<string, string[]>();
-  for (const [header, values] of headers) {
-    if (!header.startsWith(EXTRA_PREFIX)) continue;
-    const key = decodedIfPossible(header.slice(EXTRA_PREFIX.length));
-    extra.set(key, [...(extra.get(key) ?? []), ...values]);
-  }
-  return extra;
-}
-
-function decodedIfPossible(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }
