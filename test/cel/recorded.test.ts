@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { CelCompileError, CelError, compile, types } from "../../src/cel/index.ts";
+import { SUBJECT } from "../parity/scenarios/support/cel.mjs";
 
 // The scenarios' pod and request, as a policy sees them.
 const object = {
@@ -15,16 +16,7 @@ const object = {
   spec: {
     automountServiceAccountToken: false,
     terminationGracePeriodSeconds: 5,
-    containers: [
-      {
-        name: "app",
-        image: "registry.example.com/app:1.2.3",
-        ports: [{ containerPort: 8080 }],
-        resources: { limits: { memory: "512Mi" } },
-        securityContext: { runAsNonRoot: true },
-      },
-      { name: "proxy", image: "proxy:latest" },
-    ],
+    containers: SUBJECT.spec.containers,
   },
 };
 const request = { userInfo: { username: "admin" } };

@@ -1,28 +1,5 @@
 // The edges of CEL: type rules, optionals, macros and each library's odd inputs. Observed as in admission-policy-cel.
-import { pod } from "../lib/objects.mjs";
-import { intercept, policy } from "./support/access.mjs";
-
-const SUBJECT = pod(
-  "default",
-  "web",
-  {
-    serviceAccountName: "default",
-    automountServiceAccountToken: false,
-    hostNetwork: false,
-    terminationGracePeriodSeconds: 5,
-    containers: [
-      {
-        name: "app",
-        image: "registry.example.com/app:1.2.3",
-        ports: [{ containerPort: 8080 }],
-        resources: { limits: { memory: "512Mi" } },
-        securityContext: { runAsNonRoot: true },
-      },
-      { name: "proxy", image: "proxy:latest" },
-    ],
-  },
-  { labels: { app: "web", "example.com/team": "red" } },
-);
+import { observeExpressions } from "./support/cel.mjs";
 
 const EXPRESSIONS = String.raw`
 object.spec.automountServiceAccountToken
@@ -150,34 +127,4 @@ semver('v01.2', true).minor() == 2 && !isSemver('1.02.3') && !isSemver('v1.2-a',
   .trim()
   .split("\n");
 
-export default async function (t) {
-  const matchConstraints = { resourceRules: [intercept({ resources: ["pods"] })] };
-  const accepted = [];
-  for (const [i, expression] of EXPRESSIONS.entries()) {
-    // With errors ignored, a true expression fails only its negation, a false one only itself, and an error neither.
-    const validations = [
-      { expression, message: `<${i} false>` },
-      { expression: `!(${expression})`, message: `<${i} true>` },
-    ];
-    const matchConditions = [{ name: "own-turn", expression: `object.metadata.annotations.case == '${i}'` }];
-    const [written, bound] = policy(
-      `cel-${i}`,
-      { matchConstraints, matchConditions, failurePolicy: "Ignore", validations },
-      { validationActions: ["Warn"] },
-    );
-    const { code } = await t.admin.post(t.collection(written), written);
-    if (code === 201) await t.must(t.admin.post(t.collection(bound), bound));
-    accepted.push(code === 201);
-  }
-  await t.settle(3500);
-  for (const [i, expression] of EXPRESSIONS.entries()) {
-    await t.see(expression, accepted[i] ? await outcome(t, i) : "rejected");
-  }
-}
-
-async function outcome(t, i) {
-  const subject = { ...SUBJECT, metadata: { ...SUBJECT.metadata, annotations: { case: `${i}` } } };
-  const { code, headers } = await t.admin.post(`${t.collection(subject)}?dryRun=All`, subject);
-  if (code !== 201) throw new Error(`the pod was answered with ${code}`);
-  return [true, false].find((value) => headers.warning?.includes(`<${i} ${value}>`)) ?? "error";
-}
+export default (t) => observeExpressions(t, EXPRESSIONS);

@@ -1,28 +1,5 @@
 // The CEL that policies use. Each expression is observed as true, false, an error at run time, or rejected when the policy is written.
-import { pod } from "../lib/objects.mjs";
-import { intercept, policy } from "./support/access.mjs";
-
-const SUBJECT = pod(
-  "default",
-  "web",
-  {
-    serviceAccountName: "default",
-    automountServiceAccountToken: false,
-    hostNetwork: false,
-    terminationGracePeriodSeconds: 5,
-    containers: [
-      {
-        name: "app",
-        image: "registry.example.com/app:1.2.3",
-        ports: [{ containerPort: 8080 }],
-        resources: { limits: { memory: "512Mi" } },
-        securityContext: { runAsNonRoot: true },
-      },
-      { name: "proxy", image: "proxy:latest" },
-    ],
-  },
-  { labels: { app: "web", "example.com/team": "red" } },
-);
+import { observeExpressions } from "./support/cel.mjs";
 
 const EXPRESSIONS = `
 has(object.spec.containers) && !has(object.spec.initContainers)
@@ -100,34 +77,4 @@ math.greatest(1, 2) == 2
   .trim()
   .split("\n");
 
-export default async function (t) {
-  const matchConstraints = { resourceRules: [intercept({ resources: ["pods"] })] };
-  const accepted = [];
-  for (const [i, expression] of EXPRESSIONS.entries()) {
-    // With errors ignored, a true expression fails only its negation, a false one only itself, and an error neither.
-    const validations = [
-      { expression, message: `<${i} false>` },
-      { expression: `!(${expression})`, message: `<${i} true>` },
-    ];
-    const matchConditions = [{ name: "own-turn", expression: `object.metadata.annotations.case == '${i}'` }];
-    const [written, bound] = policy(
-      `cel-${i}`,
-      { matchConstraints, matchConditions, failurePolicy: "Ignore", validations },
-      { validationActions: ["Warn"] },
-    );
-    const { code } = await t.admin.post(t.collection(written), written);
-    if (code === 201) await t.must(t.admin.post(t.collection(bound), bound));
-    accepted.push(code === 201);
-  }
-  await t.settle(3500);
-  for (const [i, expression] of EXPRESSIONS.entries()) {
-    await t.see(expression, accepted[i] ? await outcome(t, i) : "rejected");
-  }
-}
-
-async function outcome(t, i) {
-  const subject = { ...SUBJECT, metadata: { ...SUBJECT.metadata, annotations: { case: `${i}` } } };
-  const { code, headers } = await t.admin.post(`${t.collection(subject)}?dryRun=All`, subject);
-  if (code !== 201) throw new Error(`the pod was answered with ${code}`);
-  return [true, false].find((value) => headers.warning?.includes(`<${i} ${value}>`)) ?? "error";
-}
+export default (t) => observeExpressions(t, EXPRESSIONS);
