@@ -1,9 +1,8 @@
+import { unicodeEscape } from "../model/unicode-escape.ts";
+
 /** Names and messages can hold a user's text, which must not start a new line or steer the terminal. */
 export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, unicodeEscape);
 }
 
 /** The text as one word of a POSIX shell. */

@@ -1,3 +1,5 @@
+import { unicodeEscape } from "../model/unicode-escape.ts";
+
 export interface KubeconfigParts {
   readonly server: string;
   readonly serverName?: string;
@@ -55,6 +57,5 @@ function base64(text: string): string {
 
 /** A JSON string is a YAML string, once the characters that only YAML takes for line breaks or refuses are escaped. */
 function quoted(text: string): string {
-  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(text).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
+  return JSON.stringify(text).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape);
 }

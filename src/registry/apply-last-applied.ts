@@ -1,7 +1,9 @@
 // kubectl's move from client-side to server-side apply, and back. Both rest on the annotation that it keeps.
+
 import { isJsonObject, own } from "../model/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
+import { unicodeEscape } from "../model/unicode-escape.ts";
 import { changedFields, namedFields } from "../wire/fields/compare.ts";
 import { difference, type FieldSet } from "../wire/fields/field-set.ts";
 import type { Layout } from "../wire/fields/layout.ts";
@@ -41,5 +43,5 @@ export function refreshLastApplied({ metadata: { annotations } }: KubeObject, co
 
 /** kubectl compares the text with its own. */
 function escapedAsInGo(json: string): string {
-  return json.replace(/[<>&\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return json.replace(/[<>&\u2028\u2029]/g, unicodeEscape);
 }

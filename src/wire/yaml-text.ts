@@ -1,5 +1,6 @@
 // Writes YAML that readers of 1.1 and 1.2 agree on. The `yaml` package would leave U+0085 and U+2028 unescaped,
 // which 1.1 reads as line breaks.
+import { unicodeEscape } from "../model/unicode-escape.ts";
 import { plainScalar } from "./yaml-scalars.ts";
 
 const PLAIN = /^[A-Za-z/][\w./@=+-]*(?:[: ][\w./@=+-]+)*$/;
@@ -37,10 +38,7 @@ function inline(value: unknown): string {
   if (typeof value === "string" && isPlain(value)) return value;
   // To YAML 1.1, an exponent makes a number only after a point.
   if (typeof value === "number") return JSON.stringify(value).replace(/^(-?\d)e/, "$1.0e");
-  return JSON.stringify(value ?? null).replace(
-    UNPRINTABLE,
-    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return JSON.stringify(value ?? null).replace(UNPRINTABLE, unicodeEscape);
 }
 
 function isPlain(text: string): boolean {
