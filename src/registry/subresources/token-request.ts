@@ -4,6 +4,7 @@ import type { TokenRequest } from "../../model/types/authentication.ts";
 import type { TokenIssuer } from "../../tokens/issuer.ts";
 import type { Call, Registry } from "../call.ts";
 import type { CreateHandler } from "../create-handler.ts";
+import { tokenLifetimeCauses } from "../kinds/checks.ts";
 import { admitted, checkPreconditions, findObject, getObject, refuseIfInvalid } from "../write.ts";
 import { boundObjects } from "./token-binding.ts";
 
@@ -14,8 +15,6 @@ export interface TokenPolicy {
 }
 
 const DEFAULT_SECONDS = 3600;
-const SHORTEST_SECONDS = 600;
-const LONGEST_SECONDS = 2 ** 32;
 /** What the automounted volume asks for. Old clients never reread that token, so it is made to last. */
 const AUTOMOUNT_SECONDS = 3607;
 const EXTENDED_SECONDS = 365 * 24 * 3600;
@@ -36,7 +35,7 @@ export function tokenRequests(
       refuseIfInvalid(call, name, [...nameCauses(request, name)]);
       checkPreconditions(call, account, { uid: request.metadata.uid });
       const asked = request.spec?.expirationSeconds ?? DEFAULT_SECONDS;
-      refuseIfInvalid(call, name, [...lifetimeCauses(asked)]);
+      refuseIfInvalid(call, name, [...tokenLifetimeCauses("spec.expirationSeconds", asked)]);
       const bound = boundObjects(registry.store, call, request.spec?.boundObjectRef);
       const audiences = request.spec?.audiences?.length ? request.spec.audiences : [...policy.apiAudiences];
       const expirationSeconds = capped(call, asked, policy);
@@ -63,12 +62,6 @@ export function tokenRequests(
 function* nameCauses({ metadata }: TokenRequest, account: string): Causes {
   if (metadata.name && metadata.name !== account)
     yield invalidValue("metadata.name", metadata.name, "must be the account's name");
-}
-
-function* lifetimeCauses(seconds: number): Causes {
-  if (seconds < SHORTEST_SECONDS || seconds > LONGEST_SECONDS) {
-    yield invalidValue("spec.expirationSeconds", seconds, `must be between ${SHORTEST_SECONDS} (10 minutes) and 2^32`);
-  }
 }
 
 function capped(call: Call, seconds: number, { longestLifetimeSeconds: longest }: TokenPolicy): number {
