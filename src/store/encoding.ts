@@ -1,5 +1,6 @@
 // How objects become keys and values. A value's first byte says how the rest is encoded.
 import type { KubeObject, ResourceId } from "../model/objects.ts";
+import { UsageError } from "../model/usage-error.ts";
 
 export interface ObjectKey {
   readonly resource: ResourceId;
@@ -8,6 +9,8 @@ export interface ObjectKey {
 }
 
 const PLAIN_JSON = "j";
+/** "g": AES-GCM around a value of another encoding. The length of the key's name and that name follow. */
+export const SEALED = 0x67;
 const utf8 = new TextDecoder();
 
 export function keyOf(resource: ResourceId, namespace: string, name: string): string {
@@ -41,4 +44,24 @@ export function decodeObject(value: Uint8Array, revision: number): KubeObject {
   const object: KubeObject = JSON.parse(text.slice(1));
   object.metadata.resourceVersion = String(revision);
   return object;
+}
+
+export function isSealed(value: Uint8Array): boolean {
+  return value[0] === SEALED;
+}
+
+export function sealedHeaderLength(sealed: Uint8Array): number {
+  return 2 + (sealed[1] ?? 0);
+}
+
+/** The name of the key that encrypted the value. */
+export function keyNameOf(sealed: Uint8Array): string {
+  return Buffer.from(sealed.subarray(2, sealedHeaderLength(sealed))).toString();
+}
+
+export function missingCipher(key: string, sealed: Uint8Array): UsageError {
+  const name = JSON.stringify(keyNameOf(sealed));
+  return new UsageError(
+    `the stored value of ${key} is encrypted with the key ${name}: give the --encryption-provider-config that has it`,
+  );
 }
