@@ -1,44 +1,36 @@
 import { X509Certificate } from "node:crypto";
-import { lstatSync, mkdirSync } from "node:fs";
 import { isIP } from "node:net";
-import { dirname, join } from "node:path";
 import { type Clock, DAY } from "../model/clock.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { MASTERS } from "../model/users.ts";
 import { isValidAt, validityOf } from "./certificate.ts";
-import { readKeyPair, readText } from "./files.ts";
 import { createAuthority, issueClientCertificate, issueServingCertificate, type KeyPair } from "./issue.ts";
-import { removeDrafts, writePrivateFile } from "./private-file.ts";
+import { KeyFolder } from "./key-folder.ts";
+import type { SecretText, SharedTexts } from "./secret-text.ts";
+import { sharedAuthority } from "./shared-authority.ts";
 
 const RENEW_BEFORE_END = 365 * DAY;
 const ADMINISTRATOR = { username: "admin", groups: [MASTERS] };
 const TOKEN_KEYS = "service-account-keys.json";
 
-/** A text that holds private keys, wherever it is kept. */
-export interface SecretText {
-  /** Names it in errors. */
-  readonly place: string;
-  /** Undefined if it has never been written. */
-  read(): Promise<string | undefined>;
-  /** Resolves when the text is durable. A crash leaves the old text or the new. */
-  write(text: string): Promise<void>;
-}
-
 /**
- * The keys that a server makes for itself, each on first use. They are kept in the directory, if there is one.
- * Credentials depend on the authority, so it is never replaced.
+ * The keys that a server makes for itself, each on first use. They are kept in the directory, if there is one, but
+ * for those that it shares with other replicas. Credentials depend on the authority, so it is never replaced.
  */
 export class GeneratedKeys {
-  readonly #directory: string | undefined;
+  readonly #folder: KeyFolder;
+  readonly #shared: SharedTexts | undefined;
   readonly clock: Clock;
   #authority: Promise<KeyPair> | undefined;
   #serving: KeyPair | undefined;
   #administrator: KeyPair | undefined;
-  #tokenKeys: string | undefined;
+  #tokenKeys: SecretText | undefined;
 
-  constructor(directory: string | undefined, clock: Clock) {
-    this.#directory = directory;
+  constructor(directory: string | undefined, clock: Clock, shared?: SharedTexts) {
+    this.#folder = new KeyFolder(directory);
+    this.#shared = shared;
     this.clock = clock;
+    if (shared) refuseOwnKeys(this.#folder);
   }
 
   authority(): Promise<KeyPair> {
@@ -54,7 +46,7 @@ export class GeneratedKeys {
     this.#serving =
       known && stillServes(known, ca, hosts, now)
         ? known
-        : this.#keepPair("serving", await issueServingCertificate(ca, hosts, now));
+        : this.#folder.keepPair("serving", await issueServingCertificate(ca, hosts, now));
     return this.#serving;
   }
 
@@ -66,66 +58,43 @@ export class GeneratedKeys {
     this.#administrator =
       known && stillServes(known, ca, [], now)
         ? known
-        : this.#keepPair("admin", await issueClientCertificate(ca, ADMINISTRATOR, 2 * RENEW_BEFORE_END, now));
+        : this.#folder.keepPair("admin", await issueClientCertificate(ca, ADMINISTRATOR, 2 * RENEW_BEFORE_END, now));
     return this.#administrator;
   }
 
   /** Where the keys that sign tokens are kept. */
   tokenKeys(): SecretText {
-    const place = this.#path(TOKEN_KEYS);
-    return {
-      place,
-      read: async () => {
-        if (!this.#has(TOKEN_KEYS)) return this.#tokenKeys;
-        inDirectory(place, () => removeDrafts(place));
-        return readText(place);
-      },
-      write: async (text) => {
-        this.#tokenKeys = this.#keep(TOKEN_KEYS, text);
-      },
-    };
+    this.#tokenKeys ??= this.#shared?.tokenKeys() ?? this.#folder.text(TOKEN_KEYS);
+    return this.#tokenKeys;
   }
 
   async #loadAuthority(): Promise<KeyPair> {
-    if (!this.#has("ca.crt") && !this.#has("ca.key"))
-      return this.#keepPair("ca", await createAuthority(this.clock.now()));
-    return irreplaceable(() => this.#readPair("ca"));
+    if (this.#shared) {
+      const authority = await sharedAuthority(this.#shared.authority(), this.clock);
+      this.#folder.keep("ca.crt", authority.cert);
+      return authority;
+    }
+    if (!this.#folder.has("ca.crt") && !this.#folder.has("ca.key"))
+      return this.#folder.keepPair("ca", await createAuthority(this.clock.now()));
+    return irreplaceable(() => this.#folder.readPair("ca"));
   }
 
   #stored(name: string): KeyPair | undefined {
     try {
-      return this.#has(`${name}.crt`) ? this.#readPair(name) : undefined;
+      return this.#folder.has(`${name}.crt`) ? this.#folder.readPair(name) : undefined;
     } catch {
       return undefined;
     }
   }
+}
 
-  #readPair(name: string): KeyPair {
-    return readKeyPair(this.#path(`${name}.crt`), this.#path(`${name}.key`));
-  }
-
-  #keepPair(name: string, pair: KeyPair): KeyPair {
-    return { key: this.#keep(`${name}.key`, pair.key), cert: this.#keep(`${name}.crt`, pair.cert) };
-  }
-
-  #keep(name: string, text: string): string {
-    if (this.#directory === undefined) return text;
-    const path = this.#path(name);
-    inDirectory(path, () => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
-    writePrivateFile(path, text);
-    return text;
-  }
-
-  /** A link to a missing file counts: its key may be on a volume that is not mounted yet. */
-  #has(name: string): boolean {
-    if (this.#directory === undefined) return false;
-    const path = this.#path(name);
-    return inDirectory(path, () => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
-  }
-
-  #path(name: string): string {
-    return join(this.#directory ?? "", name);
-  }
+/** A replica would overwrite the certificates that go with them, and their tokens would seem to end for no reason. */
+function refuseOwnKeys(folder: KeyFolder): void {
+  const name = ["ca.key", TOKEN_KEYS].find((each) => folder.has(each));
+  if (!name) return;
+  throw new UsageError(
+    `${folder.path(name)} belongs to a server with an embedded store: give this replica another --data-dir, and to bring that server's keys and objects along, use kubevouch backup and kubevouch restore`,
+  );
 }
 
 function stillServes(pair: KeyPair, ca: KeyPair, hosts: readonly string[], now: number): boolean {
@@ -148,13 +117,5 @@ function irreplaceable<T>(read: () => T): T {
     const advice =
       "restore it from a backup, or remove ca.crt and ca.key to start afresh, which ends every certificate issued so far";
     throw new UsageError(`${messageOf(thrown)}; ${advice}`);
-  }
-}
-
-function inDirectory<T>(path: string, action: () => T): T {
-  try {
-    return action();
-  } catch (thrown) {
-    throw new UsageError(`cannot keep keys in ${dirname(path)}: ${messageOf(thrown)}`);
   }
 }

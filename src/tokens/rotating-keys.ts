@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { type Clock, HOUR, MINUTE, SECOND } from "../model/clock.ts";
-import type { SecretText } from "../pki/generated.ts";
 import { generateKey } from "../pki/issue.ts";
+import { type SecretText, useText } from "../pki/secret-text.ts";
 import { decodeKeyRecords, encodeKeyRecords, type KeyRecord, type KeyRecords } from "./key-records.ts";
 import { KeyRing, keyIdOf, type Payload, type Signer } from "./key-ring.ts";
 import { LEEWAY } from "./verifier.ts";
@@ -14,11 +14,13 @@ type Usage = Pick<KeyRecord, "lastExpiry" | "signedLegacy">;
 /**
  * The generated key that signs tokens, and its predecessors while their tokens live. It keeps `ring` up to date.
  * No token leaves before the stored record of its key covers it, so a crash cannot make a key go too early.
+ * Each change is a compare-and-swap, worked out again if another replica's came first, so none undoes another.
  */
 export class RotatingKeys implements Signer {
   readonly ring: KeyRing;
   readonly #storage: SecretText;
   readonly #clock: Clock;
+  #text: string;
   #records: KeyRecords;
   /** What the stored record of the signing key covers. Unknown after a write that failed, and may yet have landed. */
   #covered: Usage | undefined;
@@ -26,20 +28,19 @@ export class RotatingKeys implements Signer {
   #lastTurn: Promise<unknown> = Promise.resolve();
   #turns = 0;
 
-  static async open(storage: SecretText, clock: Clock): Promise<RotatingKeys> {
-    const text = await storage.read();
-    if (text !== undefined) return new RotatingKeys(storage, clock, decodeKeyRecords(text, storage.place));
-    const records = { signing: newRecord(clock.now()), retired: [] };
-    await storage.write(encodeKeyRecords(records));
-    return new RotatingKeys(storage, clock, records);
+  static open(storage: SecretText, clock: Clock): Promise<RotatingKeys> {
+    const create = (): string => encodeKeyRecords({ signing: newRecord(clock.now()), retired: [] });
+    return useText(storage, create, (text) => new RotatingKeys(storage, clock, text));
   }
 
-  private constructor(storage: SecretText, clock: Clock, records: KeyRecords) {
+  private constructor(storage: SecretText, clock: Clock, text: string) {
     this.#storage = storage;
     this.#clock = clock;
-    this.#records = records;
-    this.#covered = records.signing;
+    this.#text = text;
+    this.#records = decodeKeyRecords(text, storage.place);
+    this.#covered = this.#records.signing;
     this.ring = new KeyRing(this.#ringKeys());
+    storage.follow((later) => this.#adopt(later));
   }
 
   get records(): KeyRecords {
@@ -59,17 +60,19 @@ export class RotatingKeys implements Signer {
     const usage = { lastExpiry, signedLegacy };
     if (this.#turns === 0 && covers(this.#covered, usage)) return this.#signCovered(claims, usage);
     return this.#inTurn(async () => {
-      if (!covers(this.#covered, usage)) await this.#cover(usage);
+      while (!covers(this.#covered, usage)) await this.#cover(usage);
       return this.#signCovered(claims, usage);
     });
   }
 
   /** Resolves when the new key is durable and signs. With `dropOld`, no earlier generated key verifies by then. */
   rotate({ dropOld }: { dropOld: boolean }): Promise<void> {
-    return this.#inTurn(() => {
-      const { signing, retired } = this.#records;
-      const predecessors = [{ ...signing, key: createPublicKey(signing.key) }, ...retired];
-      return this.#adopt({ signing: newRecord(this.#clock.now()), retired: dropOld ? [] : predecessors });
+    const rotated = ({ signing, retired }: KeyRecords): KeyRecords => ({
+      signing: newRecord(this.#clock.now()),
+      retired: dropOld ? [] : [{ ...signing, key: createPublicKey(signing.key) }, ...retired],
+    });
+    return this.#inTurn(async () => {
+      while (!(await this.#store(rotated(this.#records))));
     });
   }
 
@@ -78,37 +81,49 @@ export class RotatingKeys implements Signer {
     const isNeeded = (record: KeyRecord): boolean =>
       this.#clock.now() <= verifiesUntil(record) || (record.signedLegacy && hasLegacyTokens(keyIdOf(record.key)));
     return this.#inTurn(async () => {
-      const { signing, retired } = this.#records;
-      const needed = retired.filter(isNeeded);
-      if (needed.length < retired.length) await this.#adopt({ signing, retired: needed });
-      return retired.filter((record) => !needed.includes(record)).map(({ key }) => keyIdOf(key));
+      for (;;) {
+        const { signing, retired } = this.#records;
+        const needed = retired.filter(isNeeded);
+        if (needed.length === retired.length || (await this.#store({ signing, retired: needed })))
+          return retired.filter((record) => !needed.includes(record)).map(({ key }) => keyIdOf(key));
+      }
     });
   }
 
-  #signCovered(claims: Payload, usage: Usage): Promise<string> {
+  async #signCovered(claims: Payload, usage: Usage): Promise<string> {
+    this.#storage.check();
     const { signing, retired } = this.#records;
     this.#records = { signing: { ...signing, ...union(signing, usage) }, retired };
     return this.ring.sign(claims);
   }
 
   /** The stored bound runs ahead, so that steady issuing, or ever longer lifetimes, need few writes. */
-  #cover(usage: Usage): Promise<void> {
+  #cover(usage: Usage): Promise<boolean> {
     const { signing, retired } = this.#records;
     const { lastExpiry, signedLegacy } = union(signing, usage);
     const margin = Math.ceil(Math.max(HOUR, (lastExpiry - this.#clock.now()) / 100));
     return this.#store({ signing: { ...signing, signedLegacy, lastExpiry: lastExpiry + margin }, retired });
   }
 
-  async #adopt(records: KeyRecords): Promise<void> {
-    await this.#store(records);
-    this.#records = records;
-    this.ring.replace(this.#ringKeys());
+  /** Resolves to false if the records have changed in the meantime. */
+  async #store(records: KeyRecords): Promise<boolean> {
+    try {
+      return await this.#storage.replace(this.#text, encodeKeyRecords(records));
+    } catch (thrown) {
+      this.#covered = undefined;
+      throw thrown;
+    }
   }
 
-  async #store(records: KeyRecords): Promise<void> {
-    this.#covered = undefined;
-    await this.#storage.write(encodeKeyRecords(records));
-    this.#covered = records.signing;
+  #adopt(text: string): void {
+    const stored = decodeKeyRecords(text, this.#storage.place);
+    const { signing } = this.#records;
+    // A lone server knows what it has signed. Of other replicas' tokens, the stored bound is all that is known.
+    const knowsBetter = !this.#storage.shared && signing.key.equals(stored.signing.key);
+    this.#text = text;
+    this.#records = knowsBetter ? { signing, retired: stored.retired } : stored;
+    this.#covered = stored.signing;
+    this.ring.replace(this.#ringKeys());
   }
 
   #inTurn<T>(task: () => Promise<T>): Promise<T> {

@@ -22,7 +22,7 @@ function setUp() {
 
 test("makes each key on first use, for its owner alone, and reuses it on later starts", async () => {
   const { directory, start } = setUp();
-  await start().tokenKeys().write("{}");
+  await start().tokenKeys().replace(undefined, "{}");
   expect(readdirSync(directory)).toEqual(["service-account-keys.json"]);
   expect(await everything(start())).toEqual(await everything(start()));
   const names = readdirSync(directory).sort();

@@ -13,14 +13,19 @@ function slowStorage() {
   const storage = {
     place: "memory",
     writes: 0,
-    read: async () => storage.text,
-    async write(text) {
+    shared: false,
+    read: () => storage.text,
+    follow: (follower) => Object.assign(storage, { follower }),
+    check() {},
+    async replace(_expected, text) {
       const { fault } = storage;
       storage.fault = undefined;
       storage.writes++;
       await new Promise(setImmediate);
       if (fault !== "before") storage.text = text;
       if (fault) throw new Error("the disk is full");
+      storage.follower?.(text);
+      return true;
     },
   };
   return storage;

@@ -1,0 +1,74 @@
+import { lstatSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { messageOf, UsageError } from "../model/usage-error.ts";
+import { readKeyPair, readText } from "./files.ts";
+import type { KeyPair } from "./issue.ts";
+import { removeDrafts, writePrivateFile } from "./private-file.ts";
+import type { SecretText } from "./secret-text.ts";
+
+/** The key files of one server. Without a directory it has none, and a text lasts as long as its `SecretText`. */
+export class KeyFolder {
+  readonly #directory: string | undefined;
+
+  constructor(directory: string | undefined) {
+    this.#directory = directory;
+  }
+
+  /** A link to a missing file counts: its key may be on a volume that is not mounted yet. */
+  has(name: string): boolean {
+    if (this.#directory === undefined) return false;
+    const path = this.path(name);
+    return inDirectory(path, () => lstatSync(path, { throwIfNoEntry: false })) !== undefined;
+  }
+
+  path(name: string): string {
+    return join(this.#directory ?? "", name);
+  }
+
+  keep(name: string, text: string): string {
+    if (this.#directory === undefined) return text;
+    const path = this.path(name);
+    inDirectory(path, () => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
+    writePrivateFile(path, text);
+    return text;
+  }
+
+  readPair(name: string): KeyPair {
+    return readKeyPair(this.path(`${name}.crt`), this.path(`${name}.key`));
+  }
+
+  keepPair(name: string, pair: KeyPair): KeyPair {
+    return { key: this.keep(`${name}.key`, pair.key), cert: this.keep(`${name}.crt`, pair.cert) };
+  }
+
+  /** The server holds the directory alone, so no other text can come first. */
+  text(name: string): SecretText {
+    const place = this.path(name);
+    const followers: ((text: string) => void)[] = [];
+    let written: string | undefined;
+    return {
+      place,
+      shared: false,
+      read: () => {
+        if (!this.has(name)) return written;
+        inDirectory(place, () => removeDrafts(place));
+        return readText(place);
+      },
+      replace: async (_expected, text) => {
+        written = this.keep(name, text);
+        for (const follower of followers) follower(text);
+        return true;
+      },
+      follow: (follower) => void followers.push(follower),
+      check() {},
+    };
+  }
+}
+
+function inDirectory<T>(path: string, action: () => T): T {
+  try {
+    return action();
+  } catch (thrown) {
+    throw new UsageError(`cannot keep keys in ${dirname(path)}: ${messageOf(thrown)}`);
+  }
+}

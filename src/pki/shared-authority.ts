@@ -1,0 +1,32 @@
+// The generated CA of several replicas: one text, the JSON of its certificate and key.
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import type { Clock } from "../model/clock.ts";
+import { UsageError } from "../model/usage-error.ts";
+import { createAuthority, type KeyPair } from "./issue.ts";
+import { type SecretText, useText } from "./secret-text.ts";
+
+/** A running replica keeps the CA that it started with, so it cannot work with another. */
+export function sharedAuthority(secret: SecretText, clock: Clock): Promise<KeyPair> {
+  const create = async (): Promise<string> => JSON.stringify(await createAuthority(clock.now()));
+  return useText(secret, create, (text) => {
+    const authority = decodeAuthority(text, secret.place);
+    secret.follow((later) => {
+      if (decodeAuthority(later, secret.place).cert !== authority.cert)
+        throw new UsageError(`${secret.place} now holds another CA: restart this replica`);
+    });
+    return authority;
+  });
+}
+
+function decodeAuthority(text: string, place: string): KeyPair {
+  try {
+    const { cert, key } = JSON.parse(text);
+    if (typeof key === "string" && new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))
+      return { cert, key };
+  } catch {
+    // The parser's own message would quote the text.
+  }
+  throw new UsageError(
+    `${place} holds no CA in the form that kubevouch writes; restore it from a backup, or remove it to start afresh, which ends every certificate issued so far`,
+  );
+}
