@@ -2,6 +2,7 @@ import { invalidValue } from "../model/causes.ts";
 import { cloneJson, equivalent } from "../model/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { conflict, notFound } from "../model/status.ts";
+import { keyOf } from "../store/encoding.ts";
 import type { Call, Registry } from "./call.ts";
 import { createNamed } from "./create.ts";
 import { checkName, placeInNamespace } from "./decode.ts";
@@ -62,9 +63,15 @@ async function replaceStored(registry: Registry, call: Call, sent: KubeObject, o
   const object = prepared(call, admitted, old);
   await finalChecks(registry, call, object, old);
   if (isReadyToGo(call, object)) return (await commit(registry, call, old, undefined)) ? object : OVERTAKEN;
-  if (!isUnchanged(object, old)) return (await commit(registry, call, old, object)) ? object : OVERTAKEN;
+  if (!isUnchanged(object, old) || isStale(registry, call, old))
+    return (await commit(registry, call, old, object)) ? object : OVERTAKEN;
   await call.caller.confirm();
   return old;
+}
+
+/** An update that changes nothing is how an object is moved to a new encryption key. */
+function isStale({ store }: Registry, call: Call, { metadata: { namespace = "", name = "" } }: KubeObject): boolean {
+  return store.atRest.stale.has(keyOf(call.kind.storage.resource, namespace, name));
 }
 
 function checkVersion(call: Call, { metadata: { resourceVersion } }: KubeObject, old: KubeObject): void {

@@ -4,6 +4,7 @@ import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
 import type { AuditOptions } from "./audit/options.ts";
 import type { AuthenticationOptions } from "./authentication/options.ts";
 import type { AuthorizationOptions } from "./authorization-options.ts";
+import type { EncryptionOptions } from "./encryption.ts";
 import type { IssuerDiscoveryOptions } from "./issuer-discovery.ts";
 
 /** In the order in which they run. All are on unless disabled. */
@@ -24,6 +25,7 @@ export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 /** Each is the flag of `kubevouch serve` of the same name. Durations are in milliseconds. */
 export interface ServerOptions
   extends AuditOptions,
+    EncryptionOptions,
     IssuerDiscoveryOptions,
     AuthenticationOptions,
     AuthorizationOptions {

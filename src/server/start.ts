@@ -42,7 +42,9 @@ export async function startServer(options: ServerOptions, surroundings: Surround
     for (const step of undo.splice(0).reverse()) await step();
   };
   try {
-    const store = new Store({ backend: await openBackend(options.dataDir), clock, log });
+    const { encryptionProviderConfig: file } = options;
+    const cipher = file === undefined ? undefined : (await import("./config/encryption.ts")).loadCipher(file);
+    const store = new Store({ backend: await openBackend(options.dataDir), cipher, clock, log });
     undo.push(() => store.close());
     const keys = await loadKeys(options, generated ?? new GeneratedKeys(options.dataDir, clock));
     const foundation: Foundation = {
@@ -61,6 +63,7 @@ export async function startServer(options: ServerOptions, surroundings: Surround
       await upkeep.start();
       await seed?.(started);
     });
+    if (cipher) (await import("./encryption.ts")).reportStaleObjects(foundation);
 
     const { bindAddress: host, securePort: port } = options;
     const listener = new Listener(engine.app, { host, port, certificates: keys, log });

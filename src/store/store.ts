@@ -6,7 +6,9 @@ import type { Awaitable, KubeObject, ResourceId } from "../model/objects.ts";
 import { pinnedValue, type Requirement } from "../model/selectors.ts";
 import { expired, unavailable } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
+import { AtRest } from "./at-rest.ts";
 import type { Backend, Commit } from "./backend.ts";
+import type { Cipher } from "./cipher.ts";
 import { decodeObject, encodeObject, keyOf, keyRange, type ObjectKey } from "./encoding.ts";
 import { FieldIndex } from "./field-index.ts";
 import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
@@ -22,6 +24,7 @@ export interface StoreOptions {
   readonly clock: Clock;
   readonly log: Log;
   readonly history?: HistoryLimits;
+  readonly cipher?: Cipher;
 }
 
 export interface Range {
@@ -35,10 +38,12 @@ export interface Range {
   readonly revision: number;
 }
 
+type Entry = readonly [key: string, revision: number];
 type Listener = (change: StoredChange) => void;
 
 /** Revisioned objects and their one ordered feed. The heap holds only keys; values stay in the backend as bytes. */
 export class Store implements Cluster {
+  readonly atRest: AtRest;
   readonly #options: StoreOptions;
   readonly #keys = new BTree<string, number>(undefined, simpleComparator);
   readonly #listeners = new Map<string, Listener[]>();
@@ -51,6 +56,7 @@ export class Store implements Cluster {
 
   constructor(options: StoreOptions) {
     this.#options = options;
+    this.atRest = new AtRest(options.cipher);
   }
 
   get revision(): number {
@@ -77,13 +83,14 @@ export class Store implements Cluster {
 
   /** Loads what is stored and gives it to the listeners. */
   async start(): Promise<void> {
-    const { backend, clock, history = DEFAULT_HISTORY } = this.#options;
+    const { backend, cipher, clock, history = DEFAULT_HISTORY } = this.#options;
     const { revision, keys } = await backend.open({
       revisionOf: (key) => this.#keys.get(key) ?? 0,
       apply: (commit) => this.#apply(commit),
     });
     this.#revision = revision;
     this.#history = new History(revision, history);
+    if (cipher) for (const [key, written] of keys) this.atRest.see(key, backend.read(written));
     for (const [key, written] of keys) this.#keys.set(key, written);
     for (const [key, written] of keys) this.#announce({ key, revision: written, previous: 0, deleted: false });
     this.#stopTrimming = every(clock, MINUTE, () => this.#trim());
@@ -96,8 +103,9 @@ export class Store implements Cluster {
   }
 
   get<T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string): T | undefined {
-    const revision = this.#keys.get(keyOf(resource, namespace, name));
-    return revision === undefined ? undefined : (this.#load(revision) as T);
+    const key = keyOf(resource, namespace, name);
+    const revision = this.#keys.get(key);
+    return revision === undefined ? undefined : (this.#load(key, revision) as T);
   }
 
   has(resource: ResourceId, namespace: string, name: string): boolean {
@@ -110,21 +118,21 @@ export class Store implements Cluster {
 
   /** The objects as they were at a revision, whatever is written meanwhile. Throws a 410 once its history is gone. */
   range(range: Range): Iterable<KubeObject> {
-    return this.#loadEach(this.#revisionsIn(range), range.revision);
+    return this.#loadEach(this.#entriesIn(range), range.revision);
   }
 
   count(range: Range): number {
     let count = 0;
-    for (const _ of this.#revisionsIn(range)) count++;
+    for (const _ of this.#entriesIn(range)) count++;
     return count;
   }
 
   /** Throws a 410 if some of them are gone. */
   changesAfter(revision: number, most: number): StoredChange[] {
     this.#requireHistory(revision);
-    const load = (value: number): KubeObject => {
+    const load = (key: string, value: number): KubeObject => {
       this.#requireHistory(revision);
-      return this.#load(value);
+      return this.#load(key, value);
     };
     return this.#history.after(revision, most).map((step) => new StoredChange(step, load));
   }
@@ -135,7 +143,11 @@ export class Store implements Cluster {
    */
   async commit(where: ObjectKey, expected: number, object: KubeObject | undefined): Promise<number | undefined> {
     const key = keyOf(where.resource, where.namespace, where.name);
-    return this.#options.backend.commit({ key, expected, value: object && encodeObject(object) });
+    return this.#options.backend.commit({
+      key,
+      expected,
+      value: object && this.atRest.seal(key, encodeObject(object)),
+    });
   }
 
   async close(): Promise<void> {
@@ -143,16 +155,17 @@ export class Store implements Cluster {
     await this.#options.backend.close();
   }
 
-  readonly #load = (revision: number): KubeObject => decodeObject(this.#options.backend.read(revision), revision);
+  readonly #load = (key: string, revision: number): KubeObject =>
+    decodeObject(this.atRest.open(key, this.#options.backend.read(revision)), revision);
 
-  *#loadEach(revisions: Iterable<number>, asOf: number): Iterable<KubeObject> {
-    for (const revision of revisions) {
+  *#loadEach(entries: Iterable<Entry>, asOf: number): Iterable<KubeObject> {
+    for (const entry of entries) {
       this.#requireHistory(asOf);
-      yield this.#load(revision);
+      yield this.#load(entry[0], entry[1]);
     }
   }
 
-  #revisionsIn({ resource, namespace, name, fields, after, revision }: Range): Iterable<number> {
+  #entriesIn({ resource, namespace, name, fields, after, revision }: Range): Iterable<Entry> {
     this.#requireHistory(revision);
     const { from, to } = keyRange(resource, namespace, name);
     const keys = this.#candidates(resource, fields);
@@ -163,7 +176,7 @@ export class Store implements Cluster {
     }
     // `after` comes from a client's continue token, so it must not lead out of the range.
     const behind = after && `${keyOf(resource, after.namespace, after.name)}\0`;
-    return valuesBelow(
+    return entriesBelow(
       keys.entries(behind !== undefined && behind > from ? behind : from),
       to,
       name === undefined ? "" : `/${name}`,
@@ -195,6 +208,7 @@ export class Store implements Cluster {
     const step = { revision, key, previous, deleted: !value, time: this.#options.clock.now(), bytes };
     this.#history.add(step);
     try {
+      this.atRest.see(key, value);
       this.#announce(step);
     } catch (thrown) {
       // An index that missed a change could go on allowing what was taken away.
@@ -217,9 +231,9 @@ export class Store implements Cluster {
   }
 }
 
-function* valuesBelow(entries: Iterable<[string, number]>, end: string, suffix: string): Iterable<number> {
-  for (const [key, revision] of entries) {
-    if (key >= end) return;
-    if (key.endsWith(suffix)) yield revision;
+function* entriesBelow(entries: Iterable<Entry>, end: string, suffix: string): Iterable<Entry> {
+  for (const entry of entries) {
+    if (entry[0] >= end) return;
+    if (entry[0].endsWith(suffix)) yield entry;
   }
 }

@@ -12,11 +12,11 @@ export class StoredChange implements Change {
   readonly revision: number;
   readonly #previous: number;
   readonly #deleted: boolean;
-  readonly #load: (revision: number) => KubeObject;
+  readonly #load: (key: string, revision: number) => KubeObject;
   #before: KubeObject | undefined;
   #after: KubeObject | undefined;
 
-  constructor(step: Omit<Step, "time" | "bytes">, load: (revision: number) => KubeObject) {
+  constructor(step: Omit<Step, "time" | "bytes">, load: (key: string, revision: number) => KubeObject) {
     const { resource, namespace, name } = parseKey(step.key);
     this.resource = resource;
     this.namespace = namespace;
@@ -29,12 +29,12 @@ export class StoredChange implements Change {
   }
 
   get before(): KubeObject | undefined {
-    if (this.#previous) this.#before ??= this.#load(this.#previous);
+    if (this.#previous) this.#before ??= this.#load(this.key, this.#previous);
     return this.#before;
   }
 
   get after(): KubeObject | undefined {
-    if (!this.#deleted) this.#after ??= this.#load(this.revision);
+    if (!this.#deleted) this.#after ??= this.#load(this.key, this.revision);
     return this.#after;
   }
 }

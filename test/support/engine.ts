@@ -39,6 +39,7 @@ export async function testEngine({
   journal = new MemoryJournal(),
   generated = new GeneratedKeys(undefined, clock),
   history = undefined,
+  cipher = undefined,
 } = {}) {
   const logged = [];
   const log = Object.fromEntries(
@@ -46,7 +47,7 @@ export async function testEngine({
   );
   const tokenAuthFile = `${folderWith({ "tokens.csv": TOKENS })}/tokens.csv`;
   const all = { ...DEFAULT_OPTIONS, dataDir: undefined, tokenAuthFile, ...options };
-  const store = new Store({ backend: new EmbeddedBackend(journal), clock, log, history });
+  const store = new Store({ backend: new EmbeddedBackend(journal), clock, log, history, cipher });
   const undo = [() => store.close()];
   const stop = async () => {
     for (const step of undo.splice(0).reverse()) await step();

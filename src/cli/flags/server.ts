@@ -10,6 +10,10 @@ export const SERVER_FLAGS: FlagGroups = {
     ["--data-dir <folder>", "where the store and the generated keys are kept"],
     ["--in-memory [bool]", "keep nothing when the server stops", parseBoolean],
     ["-f, --filename <path>", "a file or folder of manifests to apply at start, or - (repeatable)", repeated],
+    [
+      "--encryption-provider-config <file>",
+      "an EncryptionConfiguration: what is encrypted at rest, and with which keys",
+    ],
     ["--event-ttl <duration>", "how long an Event is kept after its last write; 0 is for ever", parseDuration],
     ["--watch-cache [bool]", "has no effect, and the log says so: there is no cache that could lag", parseBoolean],
   ],
