@@ -8,6 +8,7 @@ import { ADMISSION_FLAGS } from "./flags/admission.ts";
 import { AUTHENTICATION_FLAGS } from "./flags/authentication.ts";
 import { AUTHORIZATION_FLAGS } from "./flags/authorization.ts";
 import { CREDENTIAL_FLAGS } from "./flags/credentials.ts";
+import { checkEtcdFlags, ETCD_FLAGS } from "./flags/etcd.ts";
 import type { Flag, FlagGroups } from "./flags/flag.ts";
 import { OBSERVABILITY_FLAGS } from "./flags/observability.ts";
 import { SERVER_FLAGS } from "./flags/server.ts";
@@ -22,6 +23,7 @@ export interface ServeFlags extends Partial<ServerOptions> {
 
 const FLAGS: FlagGroups = {
   ...SERVER_FLAGS,
+  ...ETCD_FLAGS,
   ...AUTHENTICATION_FLAGS,
   ...AUTHORIZATION_FLAGS,
   ...ADMISSION_FLAGS,
@@ -62,6 +64,8 @@ export function serverOptions({
       "--insecure-allow-any-token would let anybody in as anybody, so kubevouch does not have it: to act as another user, use impersonation (kubectl --as USER --as-group GROUP)",
     );
   }
+  checkEtcdFlags(given);
+  if (inMemory && given.etcdServers) throw new UsageError("give --in-memory or --etcd-servers, not both");
   const options = { ...DEFAULT_OPTIONS, ...given, ...(inMemory && { dataDir: undefined }) };
   const both = enableAdmissionPlugins.find((name) => options.disableAdmissionPlugins.includes(name));
   if (both) throw new UsageError(`${both} is in both --enable-admission-plugins and --disable-admission-plugins`);

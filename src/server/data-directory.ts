@@ -1,13 +1,18 @@
 import { chmodSync, mkdirSync, readdirSync } from "node:fs";
 import { messageOf, UsageError } from "../model/usage-error.ts";
-import type { Backend } from "../store/backend.ts";
+import { type Backend, STORE_FILE } from "../store/backend.ts";
 import { EmbeddedBackend } from "../store/embedded-backend.ts";
 import { MemoryJournal } from "../store/journal.ts";
 
 /** Holds the directory until the backend is closed. Without a directory, nothing is kept. */
 export async function openBackend(directory: string | undefined): Promise<Backend> {
   if (directory === undefined) return new EmbeddedBackend(new MemoryJournal());
-  const { openLmdbJournal, STORE_FILE } = await import("../store/lmdb-journal.ts");
+  const { openLmdbJournal } = await import("../store/lmdb-journal.ts");
+  prepareDirectory(directory);
+  return new EmbeddedBackend(await openLmdbJournal(directory));
+}
+
+export function prepareDirectory(directory: string): void {
   try {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     // A directory with other things in it keeps its mode. Each file that the server puts there is private anyway.
@@ -16,5 +21,4 @@ export async function openBackend(directory: string | undefined): Promise<Backen
   } catch (thrown) {
     throw new UsageError(`cannot use ${directory} as the data directory: ${messageOf(thrown)}`);
   }
-  return new EmbeddedBackend(await openLmdbJournal(directory));
 }

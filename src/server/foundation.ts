@@ -2,6 +2,7 @@ import type { Clock } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
 import type { Metrics } from "../model/metrics.ts";
 import type { Awaitable } from "../model/objects.ts";
+import type { EtcdMirror } from "../store/etcd/mirror.ts";
 import type { Store } from "../store/store.ts";
 import type { ServerOptions } from "./options.ts";
 import type { Probes } from "./probes.ts";
@@ -12,6 +13,8 @@ export interface Foundation {
   readonly options: ServerOptions;
   readonly keys: ServerKeys;
   readonly store: Store;
+  /** Present on a replica. */
+  readonly etcd?: EtcdMirror;
   readonly clock: Clock;
   readonly log: Log;
   readonly metrics: Metrics;

@@ -1,5 +1,6 @@
 import { DAY, HOUR } from "../model/clock.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../model/feature-gates.ts";
+import type { EtcdOptions } from "../store/etcd/options.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../tokens/legacy-schedule.ts";
 import type { AuditOptions } from "./audit/options.ts";
 import type { AuthenticationOptions } from "./authentication/options.ts";
@@ -25,6 +26,7 @@ export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 /** Each is the flag of `kubevouch serve` of the same name. Durations are in milliseconds. */
 export interface ServerOptions
   extends AuditOptions,
+    EtcdOptions,
     EncryptionOptions,
     IssuerDiscoveryOptions,
     AuthenticationOptions,

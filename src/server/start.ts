@@ -7,7 +7,6 @@ import { messageOf } from "../model/usage-error.ts";
 import { GeneratedKeys } from "../pki/generated.ts";
 import { Store } from "../store/store.ts";
 import { writeAdminKubeconfig } from "./admin-kubeconfig.ts";
-import { openBackend } from "./data-directory.ts";
 import { type Engine, startEngine } from "./engine.ts";
 import type { Foundation } from "./foundation.ts";
 import { addIssuerDiscovery } from "./issuer-discovery.ts";
@@ -16,6 +15,7 @@ import { Listener } from "./listener.ts";
 import type { ServerOptions } from "./options.ts";
 import type { Probes } from "./probes.ts";
 import { advertisedHost, loadKeys } from "./server-keys.ts";
+import { openStorage } from "./storage.ts";
 
 export interface Surroundings {
   readonly clock: Clock;
@@ -44,13 +44,16 @@ export async function startServer(options: ServerOptions, surroundings: Surround
   try {
     const { encryptionProviderConfig: file } = options;
     const cipher = file === undefined ? undefined : (await import("./config/encryption.ts")).loadCipher(file);
-    const store = new Store({ backend: await openBackend(options.dataDir), cipher, clock, log });
+    const { backend, etcd, stop: stopUpkeep } = await openStorage(options, clock, log);
+    const store = new Store({ backend, cipher, clock, log });
     undo.push(() => store.close());
+    if (stopUpkeep) undo.push(stopUpkeep);
     const keys = await loadKeys(options, generated ?? new GeneratedKeys(options.dataDir, clock));
     const foundation: Foundation = {
       options,
       keys,
       store,
+      etcd,
       clock,
       log,
       metrics: new Metrics(),

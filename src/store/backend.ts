@@ -1,6 +1,9 @@
 // What a store needs of its storage. Values are addressed by the revision that wrote them.
 import type { Awaitable } from "../model/objects.ts";
 
+/** The embedded store's file in a data directory. */
+export const STORE_FILE = "store.mdb";
+
 /** Without a value, the key was deleted. */
 export interface Commit {
   readonly revision: number;
@@ -15,7 +18,15 @@ export interface Write {
   readonly value: Uint8Array | undefined;
 }
 
-export interface Follower {
+/** Hears of revisions as a whole, where other servers write too. */
+export interface Progress {
+  /** Every commit up to this revision has been given. */
+  advance(revision: number): void;
+  /** The commits up to this revision are lost. Their net effect follows at once, deletions first. */
+  skip(revision: number): void;
+}
+
+export interface Follower extends Progress {
   /** The revision of the key as of the last applied commit, or 0. */
   revisionOf(key: string): number;
   /** Gets each commit once it is durable, in order. It does not throw. */

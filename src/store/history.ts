@@ -42,6 +42,11 @@ export class History {
     this.#bytes += step.bytes;
   }
 
+  /** Gives up all before a revision, including the steps up to it that are yet to be added. */
+  skipTo(revision: number): void {
+    this.#floor = revision;
+  }
+
   /** Forgets the steps beyond the limits, and returns the revisions that nothing can ask for any more. */
   trim(now: number): number[] {
     const unneeded: number[] = [];
@@ -49,7 +54,7 @@ export class History {
       if (step.previous) unneeded.push(step.previous);
       if (step.deleted) unneeded.push(step.revision);
       this.#bytes -= step.bytes;
-      this.#floor = step.revision;
+      this.#floor = Math.max(this.#floor, step.revision);
     }
     if (this.#first * 4 > this.#steps.length) {
       this.#steps = this.#steps.slice(this.#first);
@@ -70,6 +75,7 @@ export class History {
 
   #mustGo(oldest: Step, now: number): boolean {
     const { steps, bytes, milliseconds } = this.#limits;
+    if (oldest.revision <= this.#floor) return true;
     return this.#steps.length - this.#first > steps || this.#bytes > bytes || now - oldest.time > milliseconds;
   }
 }

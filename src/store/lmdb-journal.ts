@@ -1,11 +1,9 @@
 // The journal on disk. docs/architecture.md describes the format.
 import { type Database, open, type RootDatabase } from "lmdb";
 import { messageOf, UsageError } from "../model/usage-error.ts";
-import type { Commit } from "./backend.ts";
+import { type Commit, STORE_FILE } from "./backend.ts";
 import type { Journal, JournalEntry } from "./journal.ts";
 import { lockDirectory, privateEnvironment } from "./lmdb-lock.ts";
-
-export const STORE_FILE = "store.mdb";
 
 const FORMAT = 1;
 const KEY_START = 4;

@@ -48,6 +48,7 @@ export class Store implements Cluster {
   readonly #keys = new BTree<string, number>(undefined, simpleComparator);
   readonly #listeners = new Map<string, Listener[]>();
   readonly #listenersToAll: Listener[] = [];
+  readonly #gapListeners: (() => void)[] = [];
   readonly #indexes = new Map<string, FieldIndex>();
   #history = new History(0, DEFAULT_HISTORY);
   #revision = 0;
@@ -72,6 +73,11 @@ export class Store implements Cluster {
     this.#listenersToAll.push(listener);
   }
 
+  /** Hears when commits were missed. The feed then gives their net effect, which is all that an index needs. */
+  onGap(listener: () => void): void {
+    this.#gapListeners.push(listener);
+  }
+
   /** Makes ranges and watches that pin this field cost only what has that value. One field for each resource. */
   indexBy<T extends KubeObject>(resource: ResourceId<T>, field: string, read: (object: T) => string): void {
     this.#indexes.set(resource, new FieldIndex(field, read as (object: KubeObject) => string));
@@ -87,6 +93,13 @@ export class Store implements Cluster {
     const { revision, keys } = await backend.open({
       revisionOf: (key) => this.#keys.get(key) ?? 0,
       apply: (commit) => this.#apply(commit),
+      advance: (reached) => {
+        this.#revision = reached;
+      },
+      skip: (reached) => {
+        this.#history.skipTo(reached);
+        for (const listener of this.#gapListeners) listener();
+      },
     });
     this.#revision = revision;
     this.#history = new History(revision, history);

@@ -1,18 +1,25 @@
 // What every backend must keep, seen through the store.
+import { randomUUID } from "node:crypto";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE } from "../../src/model/clock.ts";
 import { silentLog } from "../../src/model/log.ts";
 import { ManualClock } from "../../src/model/manual-clock.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
+import { EtcdBackend } from "../../src/store/etcd/backend.ts";
+import { EtcdClient } from "../../src/store/etcd/client.ts";
+import { layoutOf } from "../../src/store/etcd/layout.ts";
+import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
 import { DEFAULT_HISTORY } from "../../src/store/history.ts";
 import { MemoryJournal } from "../../src/store/journal.ts";
 import { openLmdbJournal } from "../../src/store/lmdb-journal.ts";
 import { Store } from "../../src/store/store.ts";
+import { startEtcd } from "../support/etcd.ts";
 import { folderWith } from "../support/folder.ts";
+import { describeWith } from "../support/programs.ts";
 
 /** Each makes a new, empty place, and returns the function that opens it. */
-const PLACES = {
+const JOURNALS = {
   memory() {
     const journal = new MemoryJournal();
     return async () => journal;
@@ -23,10 +30,10 @@ const PLACES = {
   },
 };
 
-async function open(journal, limits = {}) {
+async function open(backend, limits = {}) {
   const clock = new ManualClock();
   const store = new Store({
-    backend: new EmbeddedBackend(journal),
+    backend,
     clock,
     log: silentLog,
     history: { ...DEFAULT_HISTORY, ...limits },
@@ -49,7 +56,7 @@ async function open(journal, limits = {}) {
   return { store, clock, seen, write, put, at, close };
 }
 
-describe.each(Object.entries(PLACES))("%s", (_, newPlace) => {
+function contract(newPlace) {
   test("a write counts only over the expected revision", async () => {
     const { write, store } = await open(await newPlace()());
     const first = await write("x", 0, 1);
@@ -64,11 +71,8 @@ describe.each(Object.entries(PLACES))("%s", (_, newPlace) => {
     const raced = await Promise.all(
       [1, 2, 3].map(async (n) => [await write("x", 0, n), store.get("things", "a", "x").spec]),
     );
-    expect(raced).toEqual([
-      [store.revision, 1],
-      [undefined, 1],
-      [undefined, 1],
-    ]);
+    const { spec } = store.get("things", "a", "x");
+    expect(raced).toEqual([1, 2, 3].map((n) => [n === spec ? store.revision : undefined, spec]));
   });
 
   test("nothing is visible before it is durable, and listeners know before the writer does", async () => {
@@ -126,10 +130,26 @@ describe.each(Object.entries(PLACES))("%s", (_, newPlace) => {
     await fc.assert(property, { seed: 7, numRuns: 10 });
   });
 
+  test("an index that throws closes the store to requests", async () => {
+    const { put, store } = await open(await newPlace()());
+    store.follow("things", () => {
+      throw new Error("a bug");
+    });
+    await put("x", 1);
+    expect(() => store.catchUp()).toThrow(expect.objectContaining({ code: 503 }));
+  });
+}
+
+describe.each(Object.entries(JOURNALS))("%s", (_, newJournal) => {
+  contract(() => {
+    const place = newJournal();
+    return async () => new EmbeddedBackend(await place());
+  });
+
   test("a write that cannot be flushed fails and changes nothing", async () => {
-    const place = newPlace();
+    const place = newJournal();
     const journal = await place();
-    const { put, at, store, close } = await open(journal, { steps: 0 });
+    const { put, at, store, close } = await open(new EmbeddedBackend(journal), { steps: 0 });
     await put("x", 1);
     const { write } = journal;
     await put("x", 2);
@@ -139,21 +159,24 @@ describe.each(Object.entries(PLACES))("%s", (_, newPlace) => {
     journal.write = write;
     await put("x", undefined);
     await close();
-    expect((await open(await place())).seen).toEqual([]);
+    expect((await open(new EmbeddedBackend(await place()))).seen).toEqual([]);
   });
+});
 
-  test("an index that throws closes the store to requests", async () => {
-    const { put, store } = await open(await newPlace()());
-    store.follow("things", () => {
-      throw new Error("a bug");
-    });
-    await put("x", 1);
-    expect(() => store.catchUp()).toThrow(expect.objectContaining({ code: 503 }));
+describeWith(["etcd"], "etcd", () => {
+  let etcd: Awaited<ReturnType<typeof startEtcd>>;
+  beforeAll(async () => {
+    etcd = await startEtcd();
+    return etcd.stop;
+  });
+  contract(() => {
+    const layout = layoutOf(randomUUID());
+    return async () => new EtcdBackend(await EtcdMirror.open(new EtcdClient(etcd.urls), layout, silentLog));
   });
 });
 
 test("a data directory has one user at a time", async () => {
-  const place = PLACES.lmdb();
+  const place = JOURNALS.lmdb();
   const first = await place();
   await expect(place()).rejects.toThrow(/in use by process/);
   await first.close();

@@ -2,6 +2,7 @@
 import { type Clock, every, SECOND } from "../../model/clock.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { pinnedValue } from "../../model/selectors.ts";
+import { expired, type StatusError } from "../../model/status.ts";
 import type { Store } from "../../store/store.ts";
 import type { StoredChange } from "../../store/stored-change.ts";
 import type { Selection } from "../selection.ts";
@@ -9,6 +10,8 @@ import type { Selection } from "../selection.ts";
 export interface Subscriber {
   /** Called in the feed step. It does not throw. */
   offer(change: StoredChange): void;
+  /** Ends the watch with this error. */
+  fail(error: StatusError): void;
   /** Ends the watch if its caller's access or its kind is gone. It does not reject. */
   review(): Promise<void>;
 }
@@ -29,6 +32,9 @@ export class WatchHub {
     this.#store = store;
     this.#clock = clock;
     store.followAll((change) => this.#dispatch(change));
+    store.onGap(() => {
+      for (const subscriber of this.#open) subscriber.fail(expired("this replica has missed changes: list again"));
+    });
   }
 
   /** Has the watch reviewed after writes, and each second for credentials that expire. Returns the undoing. */

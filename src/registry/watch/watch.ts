@@ -59,7 +59,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
         yield chunk;
       }
     } catch (thrown) {
-      this.#fail(thrown);
+      this.fail(thrown);
     } finally {
       this.cancel();
     }
@@ -76,8 +76,14 @@ export class Watch implements Subscriber, AsyncIterable<string> {
     try {
       this.#add(eventOf(change, this.#call.kind, this.#selection));
     } catch (thrown) {
-      this.#fail(thrown);
+      this.fail(thrown);
     }
+  }
+
+  fail(thrown: unknown): void {
+    const error = thrown instanceof StatusError ? thrown : internalError("the watch failed: list again");
+    this.#lastWord ||= this.#encode({ type: "ERROR", object: error.toStatus() });
+    this.#drop();
   }
 
   async review(): Promise<void> {
@@ -87,7 +93,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
       if (this.#registry.catalog.find(group, version, plural) !== kind) this.cancel();
       else await caller.confirm();
     } catch (thrown) {
-      this.#fail(thrown);
+      this.fail(thrown);
     }
   }
 
@@ -151,12 +157,6 @@ export class Watch implements Subscriber, AsyncIterable<string> {
     if (this.#waiting.length > MOST_WAITING_CHARACTERS) this.#drop();
     else this.#waiting += this.#encode(event);
     this.#wake();
-  }
-
-  #fail(thrown: unknown): void {
-    const error = thrown instanceof StatusError ? thrown : internalError("the watch failed: list again");
-    this.#lastWord ||= this.#encode({ type: "ERROR", object: error.toStatus() });
-    this.#drop();
   }
 
   #drop(): void {

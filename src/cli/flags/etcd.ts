@@ -1,0 +1,50 @@
+import { InvalidArgumentError } from "commander";
+import { MINUTE } from "../../model/clock.ts";
+import { UsageError } from "../../model/usage-error.ts";
+import { DEFAULT_COMPACTION_INTERVAL, DEFAULT_ETCD_PREFIX } from "../../store/etcd/options.ts";
+import { commaList, parseDuration } from "../flag-values.ts";
+import type { Flag, FlagGroups } from "./flag.ts";
+
+/** What every command that reaches etcd takes. */
+export const ETCD_CONNECTION_FLAGS: readonly Flag[] = [
+  [
+    "--etcd-servers <urls>",
+    "the members of the etcd that holds the objects, in place of the data directory",
+    parseServers,
+  ],
+  ["--etcd-prefix <path>", `the folder of keys in etcd (default: ${DEFAULT_ETCD_PREFIX})`, parsePrefix],
+  ["--etcd-cafile <file>", "the CA that etcd's certificates are from"],
+  ["--etcd-certfile <file>", "the client certificate for etcd"],
+  ["--etcd-keyfile <file>", "the key of that certificate"],
+];
+
+export const ETCD_FLAGS: FlagGroups = {
+  Replicas: [
+    ...ETCD_CONNECTION_FLAGS,
+    [
+      "--etcd-compaction-interval <duration>",
+      `how much history etcd keeps; 0 leaves compaction to others (default: ${DEFAULT_COMPACTION_INTERVAL / MINUTE}m)`,
+      parseDuration,
+    ],
+  ],
+};
+
+/** Without `--etcd-servers`, the others would do nothing. */
+export function checkEtcdFlags(flags: object): void {
+  const given = Object.keys(flags).filter((name) => name.startsWith("etcd"));
+  if (given.length === 0 || given.includes("etcdServers")) return;
+  const flag = given[0]?.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  throw new UsageError(`--${flag} needs --etcd-servers`);
+}
+
+function parseServers(text: string, earlier: readonly string[] = []): string[] {
+  const servers = commaList(text).map((server) => /^(https?:\/\/[^\s/?#@]+:\d+)\/?$/.exec(server)?.[1]);
+  if (servers.length === 0 || servers.some((server) => !server || !URL.canParse(server)))
+    throw new InvalidArgumentError("Give URLs with a scheme and a port, such as https://etcd-1:2379.");
+  return [...earlier, ...(servers as string[])];
+}
+
+function parsePrefix(text: string): string {
+  if (!/[^/]/.test(text)) throw new InvalidArgumentError(`Give a folder, such as ${DEFAULT_ETCD_PREFIX}.`);
+  return text;
+}

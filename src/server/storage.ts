@@ -1,0 +1,46 @@
+// Where a server's objects are kept: in its data directory, in memory, or in etcd.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Clock } from "../model/clock.ts";
+import type { Log } from "../model/log.ts";
+import { messageOf, UsageError } from "../model/usage-error.ts";
+import { type Backend, STORE_FILE } from "../store/backend.ts";
+import type { EtcdMirror } from "../store/etcd/mirror.ts";
+import { DEFAULT_COMPACTION_INTERVAL } from "../store/etcd/options.ts";
+import { openBackend, prepareDirectory } from "./data-directory.ts";
+import type { ServerOptions } from "./options.ts";
+
+export interface Storage {
+  readonly backend: Backend;
+  readonly etcd?: EtcdMirror;
+  /** Ends the upkeep. Closing the backend is left to the store. */
+  stop?(): void;
+}
+
+export async function openStorage(options: ServerOptions, clock: Clock, log: Log): Promise<Storage> {
+  const { dataDir, etcdServers, etcdCompactionInterval = DEFAULT_COMPACTION_INTERVAL } = options;
+  if (!etcdServers) return { backend: await openBackend(dataDir) };
+  if (dataDir !== undefined) prepareDirectory(dataDir);
+  if (dataDir !== undefined && existsSync(join(dataDir, STORE_FILE)))
+    log.warn("the objects in the data directory are not served from etcd: move them by backup and restore", {
+      dataDir,
+    });
+  const etcd = await openMirror(options, log);
+  const { EtcdBackend } = await import("../store/etcd/backend.ts");
+  const { Compactor } = await import("../store/etcd/compactor.ts");
+  const compactor = etcdCompactionInterval > 0 ? new Compactor(etcd.client, etcd.layout) : undefined;
+  return { backend: new EtcdBackend(etcd), etcd, stop: compactor?.start(etcdCompactionInterval, clock, log) };
+}
+
+async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror> {
+  const { connectToEtcd } = await import("./etcd-connection.ts");
+  const { layoutOf } = await import("../store/etcd/layout.ts");
+  const { EtcdMirror } = await import("../store/etcd/mirror.ts");
+  const client = await connectToEtcd(options);
+  try {
+    return await EtcdMirror.open(client, layoutOf(options.etcdPrefix), log);
+  } catch (thrown) {
+    client.close();
+    throw thrown instanceof UsageError ? thrown : new UsageError(`cannot open the store in etcd: ${messageOf(thrown)}`);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Backend, Follower, Snapshot, Write } from "../backend.ts";
+import { OBJECTS } from "./layout.ts";
+import type { EtcdMirror } from "./mirror.ts";
+
+/** The backend of replicas. Every value is also kept here, so that a read never waits. */
+export class EtcdBackend implements Backend {
+  readonly #mirror: EtcdMirror;
+  readonly #values = new Map<number, Uint8Array>();
+
+  /** The backend closes the mirror with itself. */
+  constructor(mirror: EtcdMirror) {
+    this.#mirror = mirror;
+  }
+
+  async open(follower: Follower): Promise<Snapshot> {
+    const keys = new Map<string, number>();
+    for (const [key, { revision, value }] of this.#mirror.entriesIn(OBJECTS)) {
+      keys.set(key, revision);
+      this.#values.set(revision, value);
+    }
+    this.#mirror.followProgress(follower);
+    this.#mirror.follow(OBJECTS, (commit) => {
+      if (commit.value) this.#values.set(commit.revision, commit.value);
+      follower.apply(commit);
+    });
+    return { revision: this.#mirror.revision, keys };
+  }
+
+  commit({ key, expected, value }: Write): Promise<number | undefined> {
+    return this.#mirror.write({ key: OBJECTS + key, expected, value });
+  }
+
+  read(revision: number): Uint8Array {
+    const value = this.#values.get(revision);
+    if (!value) throw new Error(`the store has no value of revision ${revision}`);
+    return value;
+  }
+
+  release(revisions: readonly number[]): void {
+    for (const revision of revisions) this.#values.delete(revision);
+  }
+
+  catchUp(): Promise<void> {
+    return this.#mirror.catchUp();
+  }
+
+  async close(): Promise<void> {
+    this.#mirror.close();
+  }
+}

@@ -1,0 +1,181 @@
+import { Etcd3, type IOptions, type IWatchResponse } from "etcd3";
+import { SECOND } from "../../model/clock.ts";
+import { isAnswer, isUnknownLease } from "./errors.ts";
+import {
+  conditionMessage,
+  type KeyRange,
+  type KeyValue,
+  keyValueOf,
+  operationMessage,
+  rangeMessage,
+  type Transaction,
+} from "./messages.ts";
+import type { EtcdTls } from "./options.ts";
+
+export interface RangeRequest extends KeyRange {
+  /** The newest, without one. */
+  readonly revision?: number;
+  readonly limit?: number;
+}
+
+export interface RangeResult {
+  /** The newest revision of etcd, whichever was asked for. */
+  readonly revision: number;
+  readonly entries: KeyValue[];
+  readonly more: boolean;
+}
+
+const KEY_PATIENCE = 2 * SECOND;
+const PAGE_PATIENCE = 30 * SECOND;
+const WRITE_PATIENCE = 8 * SECOND;
+const PAGE_KEYS = 1000;
+
+const GRPC_OPTIONS = {
+  "grpc.enable_http_proxy": 0,
+  // A shared pool would hand a connection that has gone silent to its successor.
+  "grpc.use_local_subchannel_pool": 1,
+  "grpc.max_receive_message_length": -1,
+  "grpc.keepalive_time_ms": 30 * SECOND,
+  "grpc.keepalive_timeout_ms": 10 * SECOND,
+};
+
+/** The library would repeat a transaction whose outcome is unknown, and take its own success for a conflict. */
+const ONCE = { execute: async <T>(call: () => T): Promise<T> => call() };
+const NO_RETRIES = { host: () => ONCE, global: ONCE } as unknown as IOptions["faultHandling"];
+
+/** Talks to one member at a time, and goes on to the next when that one fails. Reads are linearizable. */
+export class EtcdClient {
+  readonly servers: readonly string[];
+  readonly #credentials: IOptions["credentials"];
+  readonly #watches = new Set<() => void>();
+  #turn = 0;
+  #member: Etcd3;
+  #closed = false;
+
+  constructor(servers: readonly string[], tls?: EtcdTls) {
+    const bytes = (text: string | undefined): Buffer => (text === undefined ? undefined : Buffer.from(text)) as Buffer;
+    this.servers = servers;
+    this.#credentials = tls && {
+      rootCertificate: bytes(tls.ca),
+      certChain: bytes(tls.cert),
+      privateKey: bytes(tls.key),
+    };
+    this.#member = this.#connect();
+  }
+
+  async range(request: RangeRequest): Promise<RangeResult> {
+    const message = { ...rangeMessage(request), revision: request.revision, limit: request.limit };
+    const patience = (request.limit ?? 0) > 1 ? PAGE_PATIENCE : KEY_PATIENCE;
+    const { header, kvs, more } = await this.#onAnyMember(({ kv }) => kv.range(message, within(patience)));
+    return { revision: Number(header.revision), entries: kvs.map((entry) => keyValueOf(entry)), more };
+  }
+
+  /** A whole range as it was at one revision, in order of key. */
+  async *pages({ from, to }: KeyRange, revision: number): AsyncIterable<KeyValue[]> {
+    for (let next: string | undefined = from; next !== undefined; ) {
+      const page: RangeResult = await this.range({ from: next, to, revision, limit: PAGE_KEYS });
+      next = page.more ? `${page.entries.at(-1)?.key}\0` : undefined;
+      yield page.entries;
+    }
+  }
+
+  /** It is sent once. After a rejection it may have been carried out, or may yet be. */
+  async txn({ conditions, operations }: Transaction): Promise<{ succeeded: boolean; revision: number }> {
+    const message = { compare: conditions.map(conditionMessage), success: operations.map(operationMessage) };
+    const { succeeded, header } = await this.#onMember(({ kv }) => kv.txn(message, within(WRITE_PATIENCE)));
+    return { succeeded, revision: Number(header.revision) };
+  }
+
+  /** Gives the events from a revision on, whole revisions at a time. It ends only by rejecting. */
+  async watch(range: KeyRange, revision: number, onEvents: (events: KeyValue[]) => void): Promise<never> {
+    const stream = await this.#member.watchClient.watch();
+    return new Promise((_, reject) => {
+      const end = (cause: unknown = new Error("the connection was given up")): void => {
+        if (!this.#watches.delete(end)) return;
+        stream.cancel();
+        reject(cause);
+      };
+      const receive = ({ canceled, cancel_reason, events }: IWatchResponse): void => {
+        if (canceled) end(new Error(`etcd ended the watch: ${cancel_reason || "its revision is compacted"}`));
+        else if (this.#watches.has(end)) onEvents(events.map(({ kv, type }) => keyValueOf(kv, type === "Delete")));
+      };
+      this.#watches.add(end);
+      stream.on("data", receive).on("error", end).on("end", end);
+      stream.write({ create_request: { ...rangeMessage(range), start_revision: revision } });
+    });
+  }
+
+  async compact(revision: number): Promise<void> {
+    await this.#onMember(({ kv }) => kv.compact({ revision }, within(PAGE_PATIENCE)));
+  }
+
+  /** Resolves to the lease's id. */
+  async grantLease(seconds: number): Promise<string> {
+    const grant = ({ leaseClient }: Etcd3): Promise<{ ID: string }> =>
+      leaseClient.leaseGrant({ TTL: seconds }, within(KEY_PATIENCE));
+    return (await this.#onAnyMember(grant)).ID;
+  }
+
+  /** Resolves to whether the lease still lived. */
+  renewLease(id: string): Promise<boolean> {
+    return this.#onAnyMember(async ({ leaseClient }) => {
+      const stream = await leaseClient.leaseKeepAlive(within(KEY_PATIENCE));
+      return new Promise((resolve, reject) => {
+        stream.on("data", ({ TTL }) => resolve(Number(TTL) > 0)).on("error", reject);
+        stream.on("end", () => reject(new Error("etcd did not answer the renewal of a lease")));
+        stream.write({ ID: id });
+        stream.end();
+      });
+    });
+  }
+
+  async revokeLease(id: string): Promise<void> {
+    try {
+      await this.#onMember(({ leaseClient }) => leaseClient.leaseRevoke({ ID: id }, within(KEY_PATIENCE)));
+    } catch (thrown) {
+      if (!isUnknownLease(thrown)) throw thrown;
+    }
+  }
+
+  /** Ends the watches, and sends later calls to the next member over a new connection. */
+  moveOn(): void {
+    for (const end of this.#watches) end();
+    this.#member.close();
+    if (!this.#closed) this.#member = this.#connect();
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.moveOn();
+  }
+
+  #connect(): Etcd3 {
+    const hosts = this.servers[this.#turn++ % this.servers.length] as string;
+    return new Etcd3({ hosts, credentials: this.#credentials, grpcOptions: GRPC_OPTIONS, faultHandling: NO_RETRIES });
+  }
+
+  async #onMember<T>(call: (member: Etcd3) => Promise<T>): Promise<T> {
+    const member = this.#member;
+    try {
+      return await call(member);
+    } catch (thrown) {
+      if (member === this.#member && !isAnswer(thrown)) this.moveOn();
+      throw thrown;
+    }
+  }
+
+  /** For calls that may be repeated. The member that failed first gets a second turn, as after an election. */
+  async #onAnyMember<T>(call: (member: Etcd3) => Promise<T>): Promise<T> {
+    for (let left = this.servers.length; ; left--) {
+      try {
+        return await this.#onMember(call);
+      } catch (thrown) {
+        if (left === 0 || this.#closed || isAnswer(thrown)) throw thrown;
+      }
+    }
+  }
+}
+
+function within(milliseconds: number): { deadline: number } {
+  return { deadline: Date.now() + milliseconds };
+}

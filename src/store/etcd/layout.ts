@@ -1,0 +1,91 @@
+// Which keys kubevouch has in etcd. docs/architecture.md describes them.
+import { randomUUID } from "node:crypto";
+import { isJsonObject } from "../../model/json.ts";
+import { UsageError } from "../../model/usage-error.ts";
+import type { EtcdClient } from "./client.ts";
+import { folderRange, type KeyRange, type Operation } from "./messages.ts";
+import { DEFAULT_ETCD_PREFIX } from "./options.ts";
+
+const FORMAT = 1;
+
+/** The folders of `data`. Each object needs a revision of its own, so a transaction puts at most one. */
+export const OBJECTS = "objects/";
+export const PRIVATE_KEYS = "keys/";
+
+export interface Layout {
+  /** Ends in a slash, as `data` does. */
+  readonly prefix: string;
+  readonly all: KeyRange;
+  readonly format: string;
+  readonly head: string;
+  readonly data: string;
+  readonly lease: string;
+  readonly compaction: string;
+}
+
+export interface Format {
+  readonly format: number;
+  /** What is added to etcd's revisions to get the store's. */
+  readonly offset: number;
+  /** Tells this data from other data that later takes its place. */
+  readonly id: string;
+}
+
+export function layoutOf(given: string = DEFAULT_ETCD_PREFIX): Layout {
+  const prefix = `/${given}/`.replace(/\/+/g, "/");
+  return {
+    prefix,
+    all: folderRange(prefix),
+    format: `${prefix}format`,
+    head: `${prefix}head`,
+    data: `${prefix}data/`,
+    lease: `${prefix}lease`,
+    compaction: `${prefix}compaction`,
+  };
+}
+
+/** The value is never the same twice, so it tells whether a revision belongs to the history that a replica saw. */
+export function moveHead({ head }: Layout): Operation {
+  return { put: head, value: randomUUID() };
+}
+
+/** From these operations on, servers take what is under the prefix to be whole. */
+export function declareFormat(layout: Layout, offset: number): Operation[] {
+  const format: Format = { format: FORMAT, offset, id: randomUUID() };
+  return [{ put: layout.format, value: JSON.stringify(format) }, moveHead(layout)];
+}
+
+/** Undefined if the prefix has none. */
+export async function readFormat(client: EtcdClient, layout: Layout, revision?: number): Promise<Format | undefined> {
+  const [entry] = (await client.range({ from: layout.format, revision })).entries;
+  if (!entry) return undefined;
+  const format = parsed(String(entry.value));
+  if (!isJsonObject(format) || typeof format.format !== "number")
+    throw new UsageError(`the key ${layout.format} in etcd is not kubevouch's: pass another --etcd-prefix`);
+  if (format.format !== FORMAT) {
+    throw new UsageError(
+      `the data under ${layout.prefix} in etcd has format ${format.format} and this kubevouch reads format ${FORMAT}: use a newer kubevouch`,
+    );
+  }
+  return format as unknown as Format;
+}
+
+/** Takes an empty prefix into use. Of several first starts, one does so. */
+export async function ensureFormat(client: EtcdClient, layout: Layout): Promise<Format> {
+  const known = await readFormat(client, layout);
+  if (known) return known;
+  await client.txn({ conditions: [{ ...layout.all, revision: 0 }], operations: declareFormat(layout, 0) });
+  const format = await readFormat(client, layout);
+  if (format) return format;
+  throw new UsageError(
+    `etcd has keys under ${layout.prefix} that are another program's or those of an unfinished restore: pass another --etcd-prefix, or run the restore again`,
+  );
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,92 @@
+import type { Log } from "../../model/log.ts";
+import { messageOf } from "../../model/usage-error.ts";
+import type { Commit, Progress, Write } from "../backend.ts";
+import type { EtcdClient } from "./client.ts";
+import type { Entry } from "./copy.ts";
+import { Currency } from "./currency.ts";
+import { writeFailure } from "./errors.ts";
+import { Feed } from "./feed.ts";
+import { ensureFormat, type Layout, moveHead } from "./layout.ts";
+import type { Operation } from "./messages.ts";
+
+/** This replica's copy of `data/` in etcd. Keys are relative to that folder, and revisions are the store's. */
+export class EtcdMirror {
+  readonly client: EtcdClient;
+  readonly layout: Layout;
+  readonly #offset: number;
+  readonly #feed: Feed;
+  readonly #currency: Currency;
+  readonly #log: Log;
+
+  /** The mirror closes the client with itself. */
+  static async open(client: EtcdClient, layout: Layout, log: Log): Promise<EtcdMirror> {
+    const format = await ensureFormat(client, layout);
+    const feed = new Feed(client, layout, format, log);
+    await feed.start();
+    return new EtcdMirror(client, layout, format.offset, feed, log);
+  }
+
+  private constructor(client: EtcdClient, layout: Layout, offset: number, feed: Feed, log: Log) {
+    this.client = client;
+    this.layout = layout;
+    this.#offset = offset;
+    this.#feed = feed;
+    this.#currency = new Currency(() => feed.confirm(), log);
+    this.#log = log;
+  }
+
+  get revision(): number {
+    return this.#feed.copy.revision;
+  }
+
+  get(key: string): Entry | undefined {
+    return this.#feed.copy.entries.get(key);
+  }
+
+  /** The keys are given without the folder. */
+  *entriesIn(folder: string): Iterable<[string, Entry]> {
+    for (const [key, entry] of this.#feed.copy.entries) {
+      if (key.startsWith(folder)) yield [key.slice(folder.length), entry];
+    }
+  }
+
+  /** The listener gets each later commit in the folder, its key without the folder, before anybody hears of it. */
+  follow(folder: string, listener: (commit: Commit) => void): void {
+    this.#feed.copy.follow(folder, listener);
+  }
+
+  followProgress(progress: Progress): void {
+    this.#feed.copy.followProgress(progress);
+  }
+
+  /** As `Backend.commit`. After a 504 the write may have been stored. */
+  async write({ key, expected, value }: Write): Promise<number | undefined> {
+    const from = this.layout.data + key;
+    const operation: Operation = value ? { put: from, value } : { delete: { from } };
+    // What is at or below the offset was never written here, and must not pass for "there is none".
+    if (expected !== 0 && !(expected > this.#offset)) return void (await this.catchUp());
+    const conditions = [{ from, revision: expected && expected - this.#offset }];
+    try {
+      const { succeeded, revision } = await this.client.txn({
+        conditions,
+        operations: [operation, moveHead(this.layout)],
+      });
+      if (succeeded) return await this.#feed.reach(revision).then(() => revision + this.#offset);
+    } catch (thrown) {
+      this.#log.warn("a write to etcd failed", { key, error: messageOf(thrown) });
+      throw writeFailure(thrown);
+    }
+    return void (await this.catchUp());
+  }
+
+  /** Resolves once the mirror has every write that any replica had acknowledged before the call, or throws a 503. */
+  catchUp(): Promise<void> {
+    return this.#currency.catchUp();
+  }
+
+  close(): void {
+    this.#currency.stop();
+    this.#feed.stop();
+    this.client.close();
+  }
+}
