@@ -111,8 +111,9 @@ export class Store implements Cluster {
 
   /** Waits until reads and indexes reflect every acknowledged write. Throws a 503 where that cannot be had. */
   catchUp(): Awaitable<void> {
-    if (this.#broken) throw unavailable("the server's indexes no longer follow its store: see its log");
-    return this.#options.backend.catchUp();
+    this.#requireSound();
+    // What arrives during the wait may be the very change that the indexes cannot take.
+    return this.#options.backend.catchUp()?.then(() => this.#requireSound());
   }
 
   get<T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string): T | undefined {
@@ -155,6 +156,7 @@ export class Store implements Cluster {
    * revision once the write is durable and indexed, or to undefined if another write came first.
    */
   async commit(where: ObjectKey, expected: number, object: KubeObject | undefined): Promise<number | undefined> {
+    this.#requireSound();
     const key = keyOf(where.resource, where.namespace, where.name);
     return this.#options.backend.commit({
       key,
@@ -205,6 +207,10 @@ export class Store implements Cluster {
       Array.from(index.keysWith(value), (key) => [key, this.#keys.get(key) as number]),
       simpleComparator,
     );
+  }
+
+  #requireSound(): void {
+    if (this.#broken) throw unavailable("the server's indexes no longer follow its store: see its log");
   }
 
   #requireHistory(revision: number): void {
