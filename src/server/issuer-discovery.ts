@@ -1,5 +1,6 @@
 // OpenID discovery: what a service needs to check this server's tokens without asking it.
 import { UsageError } from "../model/usage-error.ts";
+import type { Store } from "../store/store.ts";
 import type { KeyRing, VerifyingKey } from "../tokens/key-ring.ts";
 import type { HttpResponse } from "./http.ts";
 import type { ServerOptions } from "./options.ts";
@@ -20,6 +21,7 @@ export function addIssuerDiscovery(
   options: ServerOptions,
   keys: Pick<KeyRing, "verifying">,
   serverUrl: string,
+  store: Pick<Store, "catchUp">,
 ): void {
   const [issuer] = options.serviceAccountIssuer;
   if (!isDiscoverable(issuer)) {
@@ -39,7 +41,11 @@ export function addIssuerDiscovery(
   );
   // Until the keys' age has run out, kube-apiserver does not fetch them again, not even for an unknown `kid`.
   const keyCaching = options.publicIssuerDiscovery ? "no-cache" : AN_HOUR;
-  paths.add(JWKS_PATH, () => published("application/jwk-set+json", { keys: keys.verifying.map(jwkOf) }, keyCaching));
+  paths.add(JWKS_PATH, async () => {
+    // A public path does not pass the gate, and another replica may just have rotated the keys.
+    if (options.publicIssuerDiscovery) await store.catchUp();
+    return published("application/jwk-set+json", { keys: keys.verifying.map(jwkOf) }, keyCaching);
+  });
   if (options.publicIssuerDiscovery) paths.makePublic(DISCOVERY_PATH, JWKS_PATH);
 }
 

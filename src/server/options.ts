@@ -6,6 +6,7 @@ import type { AuditOptions } from "./audit/options.ts";
 import type { AuthenticationOptions } from "./authentication/options.ts";
 import type { AuthorizationOptions } from "./authorization-options.ts";
 import type { EncryptionOptions } from "./encryption.ts";
+import type { EtcdKeyOptions } from "./etcd-keys.ts";
 import type { IssuerDiscoveryOptions } from "./issuer-discovery.ts";
 
 /** In the order in which they run. All are on unless disabled. */
@@ -28,6 +29,7 @@ export interface ServerOptions
   extends AuditOptions,
     EtcdOptions,
     EncryptionOptions,
+    EtcdKeyOptions,
     IssuerDiscoveryOptions,
     AuthenticationOptions,
     AuthorizationOptions {

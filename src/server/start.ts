@@ -48,7 +48,8 @@ export async function startServer(options: ServerOptions, surroundings: Surround
     const store = new Store({ backend, cipher, clock, log });
     undo.push(() => store.close());
     if (stopUpkeep) undo.push(stopUpkeep);
-    const keys = await loadKeys(options, generated ?? new GeneratedKeys(options.dataDir, clock));
+    const shared = etcd && (await (await import("./etcd-keys.ts")).openEtcdKeys({ etcd, cipher, log }, options));
+    const keys = await loadKeys(options, generated ?? new GeneratedKeys(options.dataDir, clock, shared));
     const foundation: Foundation = {
       options,
       keys,
@@ -73,7 +74,7 @@ export async function startServer(options: ServerOptions, surroundings: Surround
     keys.onChange(logged(log, "the new certificates could not be served", () => listener.present(keys)));
     const url = urlOf(advertisedHost(options), await listener.listen());
     undo.push(() => listener.drain());
-    addIssuerDiscovery(engine.paths, options, keys.tokenKeys, url);
+    addIssuerDiscovery(engine.paths, options, keys.tokenKeys, url, store);
     const kubeconfig = writeAdminKubeconfig(options.dataDir, url, keys);
     undo.push(kubeconfig.release);
     const rewrite = (): void => void writeAdminKubeconfig(options.dataDir, url, keys);

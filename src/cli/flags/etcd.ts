@@ -2,7 +2,7 @@ import { InvalidArgumentError } from "commander";
 import { MINUTE } from "../../model/clock.ts";
 import { UsageError } from "../../model/usage-error.ts";
 import { DEFAULT_COMPACTION_INTERVAL, DEFAULT_ETCD_PREFIX } from "../../store/etcd/options.ts";
-import { commaList, parseDuration } from "../flag-values.ts";
+import { commaList, parseBoolean, parseDuration } from "../flag-values.ts";
 import type { Flag, FlagGroups } from "./flag.ts";
 
 /** What every command that reaches etcd takes. */
@@ -26,12 +26,17 @@ export const ETCD_FLAGS: FlagGroups = {
       `how much history etcd keeps; 0 leaves compaction to others (default: ${DEFAULT_COMPACTION_INTERVAL / MINUTE}m)`,
       parseDuration,
     ],
+    [
+      "--unsafe-store-keys-unencrypted [bool]",
+      "let generated private keys go into etcd in the clear where Secrets are not encrypted",
+      parseBoolean,
+    ],
   ],
 };
 
 /** Without `--etcd-servers`, the others would do nothing. */
 export function checkEtcdFlags(flags: object): void {
-  const given = Object.keys(flags).filter((name) => name.startsWith("etcd"));
+  const given = Object.keys(flags).filter((name) => name.startsWith("etcd") || name === "unsafeStoreKeysUnencrypted");
   if (given.length === 0 || given.includes("etcdServers")) return;
   const flag = given[0]?.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   throw new UsageError(`--${flag} needs --etcd-servers`);

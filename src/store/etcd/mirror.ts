@@ -17,6 +17,7 @@ export class EtcdMirror {
   readonly #feed: Feed;
   readonly #currency: Currency;
   readonly #log: Log;
+  readonly #requirements: (() => void)[] = [];
 
   /** The mirror closes the client with itself. */
   static async open(client: EtcdClient, layout: Layout, log: Log): Promise<EtcdMirror> {
@@ -80,8 +81,14 @@ export class EtcdMirror {
   }
 
   /** Resolves once the mirror has every write that any replica had acknowledged before the call, or throws a 503. */
-  catchUp(): Promise<void> {
-    return this.#currency.catchUp();
+  async catchUp(): Promise<void> {
+    await this.#currency.catchUp();
+    for (const check of this.#requirements) check();
+  }
+
+  /** The replica does not count as current while `check` throws: a follower could not take what it was given. */
+  require(check: () => void): void {
+    this.#requirements.push(check);
   }
 
   close(): void {
