@@ -1,18 +1,18 @@
 #!/usr/bin/env node
 // Runs scenarios against upstream Kubernetes or kubevouch and compares what they answer. See docs/testing.md.
 import { parseArgs } from "node:util";
-import { startProduct, startReference } from "./lib/servers.mjs";
+import { startProduct, startProductOnEtcd, startReference } from "./lib/servers.mjs";
 import { differences, Suite } from "./lib/suite.mjs";
 import { findTool, installTools } from "./lib/tools.mjs";
 import { Workspace } from "./lib/workspace.mjs";
 
-const USAGE = `usage: npm run parity -- check|recheck|record [PREFIX…] [--suite DIR] [--show N]
+const USAGE = `usage: npm run parity -- check|recheck|record [PREFIX…] [--suite DIR] [--show N] [--etcd]
        npm run parity -- up
        npm run parity -- install [VERSION…]`;
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { suite: { type: "string" }, show: { type: "string", default: "15" } },
+  options: { suite: { type: "string" }, show: { type: "string", default: "15" }, etcd: { type: "boolean" } },
 });
 const suite = new Suite(options.suite);
 
@@ -47,8 +47,9 @@ async function compare(names, start) {
 
 async function check(prefixes) {
   const names = chosen(prefixes);
-  if (names.flatMap((name) => suite.clients(name)).some((client) => !findTool(client))) installTools();
-  await compare(names, startProduct);
+  const programs = [...names.flatMap((name) => suite.clients(name)), ...(options.etcd ? ["etcd"] : [])];
+  if (programs.some((program) => !findTool(program))) installTools();
+  await compare(names, options.etcd ? startProductOnEtcd : startProduct);
 }
 
 async function recheck(prefixes) {

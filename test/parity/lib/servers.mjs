@@ -28,36 +28,52 @@ export function productCommand() {
 }
 
 /** kubevouch takes kube-apiserver's and kube-controller-manager's flags in one list. */
-export async function startProduct(space, { flags = {}, controllerFlags = {}, prefix = [] } = {}) {
+export async function startProduct(space, { flags = {}, controllerFlags = {}, prefix = [], beside = [] } = {}) {
   const port = await freePort();
   const all = { ...serverFlags(space, port), "data-dir": space.path("data"), ...flags, ...controllerFlags };
-  const children = [launch(space, "kubevouch", [...prefix, ...productCommand(), "serve", ...argv(all)])];
+  const children = [...beside, launch(space, "kubevouch", [...prefix, ...productCommand(), "serve", ...argv(all)])];
   return ready(space, port, children, "/readyz");
+}
+
+export async function startProductOnEtcd(space, options = {}) {
+  const { url, child } = await launchEtcd(space, options.prefix);
+  return { ...(await startProduct(space, onEtcd(url, options, [child]))), etcd: url };
+}
+
+export const onEtcd = (url, options = {}, beside = []) => ({
+  ...options,
+  flags: { ...options.flags, "etcd-servers": url },
+  beside,
+});
+
+async function launchEtcd(space, prefix = []) {
+  const [url, peer] = [await freePort(), await freePort()].map((port) => `http://127.0.0.1:${port}`);
+  const flags = {
+    "data-dir": space.path("etcd"),
+    "listen-client-urls": url,
+    "advertise-client-urls": url,
+    "listen-peer-urls": peer,
+    "initial-advertise-peer-urls": peer,
+    "initial-cluster": `default=${peer}`,
+  };
+  return { url, child: launch(space, "etcd", [...prefix, tool("etcd"), ...argv(flags)]) };
 }
 
 export async function startReference(
   space,
   { flags = {}, controllerFlags = {}, version = CURRENT, controllers = true, prefix = [] } = {},
 ) {
-  const [port, etcdPort, peerPort] = [await freePort(), await freePort(), await freePort()];
-  const [etcd, peer] = [etcdPort, peerPort].map((p) => `http://127.0.0.1:${p}`);
-  const etcdFlags = {
-    "data-dir": space.path("etcd"),
-    "listen-client-urls": etcd,
-    "advertise-client-urls": etcd,
-    "listen-peer-urls": peer,
-    "initial-advertise-peer-urls": peer,
-    "initial-cluster": `default=${peer}`,
-  };
+  const port = await freePort();
+  const etcd = await launchEtcd(space, prefix);
   const own = {
-    "etcd-servers": etcd,
+    "etcd-servers": etcd.url,
     "advertise-address": "127.0.0.1",
     "endpoint-reconciler-type": "none",
     "service-cluster-ip-range": "10.0.0.0/24",
     "allow-privileged": true,
   };
   const children = [
-    launch(space, "etcd", [...prefix, tool("etcd"), ...argv(etcdFlags)]),
+    etcd.child,
     launch(space, "kube-apiserver", [
       ...prefix,
       tool("kube-apiserver", version),

@@ -1,0 +1,245 @@
+// What a replica does when etcd goes away, forgets, or is put back.
+import { randomUUID } from "node:crypto";
+import { cpSync, rmSync } from "node:fs";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { ManualClock } from "../../src/model/manual-clock.ts";
+import { EtcdBackend } from "../../src/store/etcd/backend.ts";
+import { EtcdClient } from "../../src/store/etcd/client.ts";
+import { Compactor } from "../../src/store/etcd/compactor.ts";
+import { Copy } from "../../src/store/etcd/copy.ts";
+import { Currency } from "../../src/store/etcd/currency.ts";
+import { declareFormat, layoutOf } from "../../src/store/etcd/layout.ts";
+import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
+import { Store } from "../../src/store/store.ts";
+import { startEtcd, startProxy } from "../support/etcd.ts";
+import { describeWith } from "../support/programs.ts";
+
+const UNAVAILABLE = { code: 503 };
+const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
+
+function recordingLog() {
+  const errors = [];
+  return { errors, log: { info() {}, warn() {}, error: (message, fields) => errors.push({ message, ...fields }) } };
+}
+
+function clientOf(urls) {
+  const client = new EtcdClient(urls);
+  onTestFinished(() => client.close());
+  return client;
+}
+
+async function replica(urls, layout) {
+  const { log, errors } = recordingLog();
+  const mirror = await EtcdMirror.open(clientOf(urls), layout, log);
+  const store = new Store({ backend: new EtcdBackend(mirror), clock: new ManualClock(), log });
+  onTestFinished(() => store.close());
+  const seen = [];
+  store.follow("things", ({ name, before, after }) => seen.push([name, before?.spec, after?.spec]));
+  store.onGap(() => seen.push("gap"));
+  await store.start();
+  const put = async (name, spec) => {
+    await store.catchUp();
+    const expected = Number(store.get("things", "", name)?.metadata.resourceVersion ?? 0);
+    return store.commit({ resource: "things", namespace: "", name }, expected, spec && { metadata: { name }, spec });
+  };
+  const state = async () => {
+    await store.catchUp();
+    return Object.fromEntries([...store.list("things")].map(({ metadata, spec }) => [metadata.name, spec]));
+  };
+  return { store, mirror, seen, errors, put, state };
+}
+
+test("a caller never gets a confirmation that began before it asked, and those who wait share one", async () => {
+  const confirmations = [];
+  const currency = new Currency(() => new Promise((resolve) => confirmations.push(resolve)), recordingLog().log);
+  const done = [];
+  const ask = (name) => currency.catchUp().then(() => done.push(name));
+  const first = ask("first");
+  await vi.waitFor(() => expect(confirmations).toHaveLength(1));
+  const later = [ask("second"), ask("third")];
+  confirmations[0]();
+  await first;
+  await vi.waitFor(() => expect(confirmations).toHaveLength(2));
+  expect(done).toEqual(["first"]);
+  confirmations[1]();
+  await Promise.all(later);
+  expect(confirmations).toHaveLength(2);
+});
+
+test("reading everything again is no gap if nothing has changed, and two objects of one revision are refused", () => {
+  const layout = layoutOf();
+  const entry = (key, revision) => ({ key: layout.prefix + key, value: Buffer.from(key), revision, created: revision });
+  const stored = [entry("data/objects/a", 5), entry("head", 5)];
+  const copy = new Copy(layout, 0);
+  copy.replace(stored, 6);
+  const heard = [];
+  copy.follow("", ({ key }) => heard.push(key));
+  copy.followProgress({ advance() {}, skip: () => heard.push("gap") });
+  copy.replace([...stored, entry("lease", 8)], 9);
+  expect([heard, copy.revision, copy.position]).toEqual([[], 5, 9]);
+  expect(() => copy.apply([entry("data/objects/b", 10), entry("data/objects/c", 10)])).toThrow(/another program/);
+  expect(heard).toEqual([]);
+});
+
+describeWith(["etcd"], "replicas of a store", () => {
+  let etcd: Awaited<ReturnType<typeof startEtcd>>;
+  beforeAll(async () => {
+    etcd = await startEtcd();
+    return etcd.stop;
+  });
+
+  /** `far` reaches etcd through the proxy. */
+  async function pair() {
+    const layout = layoutOf(randomUUID());
+    const proxy = await startProxy(etcd.urls[0]);
+    onTestFinished(proxy.stop);
+    const [near, far] = await Promise.all([replica(etcd.urls, layout), replica([proxy.url], layout)]);
+    return { near, far, proxy, layout, client: near.mirror.client };
+  }
+
+  test("one reads at once what the other wrote, at the same revision", async () => {
+    const { near, far } = await pair();
+    for (let round = 1; round <= 50; round++) {
+      const revision = await near.put("x", round);
+      expect([await far.state(), far.store.revision]).toEqual([{ x: round }, revision]);
+    }
+  });
+
+  test("a write beside the objects moves every replica's revision alike", async () => {
+    const { near, far, layout } = await pair();
+    const revision = await near.mirror.write({ key: "keys/k", expected: 0, value: Buffer.from("k") });
+    await far.store.catchUp();
+    expect([far.store.revision, (await replica(etcd.urls, layout)).store.revision]).toEqual([revision, revision]);
+    expect(far.seen).toEqual([]);
+  });
+
+  test.each(["reset", "black-hole"])("one that is cut off by a %s refuses, and then misses nothing", async (how) => {
+    const { near, far, proxy } = await pair();
+    await far.put("x", 1);
+    proxy.cut(how);
+    await near.put("x", 2);
+    await near.put("x", undefined);
+    await expect(far.state()).rejects.toMatchObject(UNAVAILABLE);
+    proxy.heal();
+    expect(await eventually(far.state)).toEqual({});
+    expect(far.seen).toEqual([
+      ["x", undefined, 1],
+      ["x", 1, 2],
+      ["x", 2, undefined],
+    ]);
+  });
+
+  test("after a compaction it gets the net effect, deletions first and then in order of creation", async () => {
+    const { near, far, proxy, client } = await pair();
+    for (const name of ["kept", "changed", "deleted", "remade"]) await far.put(name, 1);
+    const before = far.store.revision;
+    proxy.cut();
+    far.seen.length = 0;
+    const writes = [
+      ["owner", 1],
+      ["dependent", 1],
+      ["owner", 2],
+      ["changed", 2],
+      ["deleted"],
+      ["remade"],
+      ["remade", 2],
+    ];
+    for (const [name, spec] of writes) await near.put(name, spec);
+    await client.compact(near.store.revision);
+    proxy.heal();
+    expect(await eventually(far.state)).toEqual(await near.state());
+    expect(far.seen).toEqual([
+      "gap",
+      ["deleted", 1, undefined],
+      ["remade", 1, undefined],
+      ["changed", 1, 2],
+      ["owner", undefined, 2],
+      ["dependent", undefined, 1],
+      ["remade", undefined, 2],
+    ]);
+    expect(() => far.store.changesAfter(before, 10)).toThrow(expect.objectContaining({ code: 410 }));
+    const reached = far.store.revision;
+    await far.put("kept", 2);
+    expect(far.store.changesAfter(reached, 10).map(({ before }) => before.spec)).toEqual([1]);
+  });
+
+  test("data that was replaced is never served from the old copy", async () => {
+    const { near, far, proxy, client, layout } = await pair();
+    await far.put("x", 1);
+    proxy.cut();
+    const other = clientOf(etcd.urls);
+    await client.txn({ conditions: [], operations: [{ delete: layout.all }] });
+    await other.compact((await other.txn({ conditions: [], operations: declareFormat(layout, 0) })).revision);
+    proxy.heal();
+    for (const { errors, state } of [near, far]) {
+      await eventually(() => expect(errors).toContainEqual(expect.objectContaining({ cause: expect.any(String) })));
+      await expect(state()).rejects.toMatchObject(UNAVAILABLE);
+    }
+  });
+
+  test("revisions lie above the offset, and none at or below it can be expected", async () => {
+    const layout = layoutOf(randomUUID());
+    await clientOf(etcd.urls).txn({ conditions: [], operations: declareFormat(layout, 1_000_000) });
+    const { put, mirror } = await replica(etcd.urls, layout);
+    expect(await put("x", 1)).toBeGreaterThan(1_000_000);
+    expect(await put("x", 2)).toBeGreaterThan(1_000_000);
+    expect(await mirror.write({ key: "keys/k", expected: 1_000_000, value: Buffer.from("k") })).toBeUndefined();
+  });
+
+  test("an object too large for etcd is refused with 413", async () => {
+    const { near } = await pair();
+    for (const size of [1.6, 2.5])
+      await expect(near.put("x", "x".repeat(size * 2 ** 20))).rejects.toMatchObject({ code: 413 });
+    expect(await near.put("x", "x".repeat(2 ** 20))).toBeGreaterThan(0);
+  });
+
+  test.each([
+    ["pods/a/b", "k8s", /another program's or those of an unfinished restore/],
+    ["format", "[]", /is not kubevouch's/],
+    ["format", '{"format":2}', /has format 2 .* use a newer kubevouch/],
+  ])("a prefix with %s = %s is refused and left alone", async (key, value, message) => {
+    const [client, layout] = [clientOf(etcd.urls), layoutOf(randomUUID())];
+    await client.txn({ conditions: [], operations: [{ put: layout.prefix + key, value }] });
+    await expect(replica(etcd.urls, layout)).rejects.toThrow(message);
+    expect((await client.range(layout.all)).entries).toHaveLength(1);
+  });
+
+  test("compaction keeps an interval of history, and another replica takes it over", async () => {
+    const { near, client, layout } = await pair();
+    const [first, second] = [new Compactor(client, layout), new Compactor(client, layout)];
+    const isKept = (revision) => client.range({ from: layout.head, revision }).then(Boolean, () => false);
+    const old = await near.put("x", 1);
+    await first.round();
+    await second.round();
+    expect(await isKept(old)).toBe(true);
+    const recent = await near.put("x", 2);
+    await first.round();
+    await second.round();
+    expect([await isKept(old), await isKept(recent)]).toEqual([false, true]);
+    await second.round();
+    expect(await isKept(recent)).toBe(false);
+  });
+
+  test("an etcd that is put back to a snapshot is noticed, even once its revisions have caught up", async () => {
+    const own = await startEtcd();
+    onTestFinished(own.stop);
+    const [member] = own.members;
+    const [layout, proxy] = [layoutOf(), await startProxy(member.url)];
+    onTestFinished(proxy.stop);
+    const far = await replica([proxy.url], layout);
+    await member.kill();
+    cpSync(member.dataDir, `${member.dataDir}.old`, { recursive: true });
+    await member.restart();
+    await eventually(() => far.put("grant", 1));
+    proxy.cut();
+    await member.kill();
+    rmSync(member.dataDir, { recursive: true });
+    cpSync(`${member.dataDir}.old`, member.dataDir, { recursive: true });
+    await member.restart();
+    const fresh = await replica(own.urls, layout);
+    for (const spec of [1, 2, 3]) await fresh.put("other", spec);
+    proxy.heal();
+    await eventually(() => expect(far.errors).toContainEqual(expect.objectContaining({ cause: expect.any(String) })));
+    await expect(far.state()).rejects.toMatchObject(UNAVAILABLE);
+  });
+});
