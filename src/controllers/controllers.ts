@@ -9,28 +9,60 @@ import type { Registry } from "../registry/call.ts";
 import type { Catalog } from "../registry/catalog.ts";
 import { LocalClient } from "../registry/local-client.ts";
 import type { Store } from "../store/store.ts";
-import { WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
+import { NOT_NOW, WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
 
-/** What a controller is built from. It subscribes to the store's feed before the store starts. */
-export interface ControllerContext {
+type Reconcile = WorkQueueOptions["reconcile"];
+
+/** The right of one replica among several to run the controllers. */
+export interface Leadership {
+  readonly isHeld: boolean;
+  onAcquired(listener: () => void): void;
+}
+
+interface Writer {
+  readonly client: LocalClient;
+  queue(reconcile: Reconcile): WorkQueue;
+}
+
+/**
+ * What a controller is built from. It subscribes to the store's feed before the store starts. Every replica works its
+ * queues and so has every timer, but without the lease a write of `client` parks its key.
+ */
+export interface ControllerContext extends Writer {
   readonly store: Store;
   readonly catalog: Catalog;
   readonly clock: Clock;
   readonly log: Log;
-  readonly client: LocalClient;
-  queue(reconcile: WorkQueueOptions["reconcile"]): WorkQueue;
+  /** Parks the key on a standby. It goes before a signature, a write past `client`, and costly work. */
+  requireLease(): void;
+  /** Needs no lease: for what only this replica knows. */
+  readonly anyReplica: Writer;
 }
 
 /** The work that follows the feed. */
 export class Controllers {
   readonly #registry: Registry;
   readonly #log: Log;
+  readonly #lease: Leadership | undefined;
   readonly #queues: WorkQueue[] = [];
   readonly #builtInRules = defaultPolicyAuthorizer();
 
-  constructor(registry: Registry, log: Log) {
+  /** Without a lease, this server is the only one on its store. */
+  constructor(registry: Registry, log: Log, lease?: Leadership) {
     this.#registry = registry;
     this.#log = log;
+    this.#lease = lease;
+    lease?.onAcquired(() => {
+      for (const queue of this.#queues) queue.resume();
+    });
+  }
+
+  get isReplicated(): boolean {
+    return this.#lease !== undefined;
+  }
+
+  get leads(): boolean {
+    return this.#lease?.isHeld ?? true;
   }
 
   /** The controller writes as this account of kube-system, and may do only what the default roles give that account. */
@@ -56,13 +88,19 @@ export class Controllers {
   /** For work that upstream does inside the API server, under no account. `controller` names it in the log. */
   contextWith(client: LocalClient, controller: string): ControllerContext {
     const { store, catalog, clock } = this.#registry;
-    const log = this.#log;
-    const queue: ControllerContext["queue"] = (reconcile) => {
-      const made = new WorkQueue({ controller, clock, log, reconcile });
-      this.#queues.push(made);
-      return made;
+    const requireLease = (): void => {
+      if (!this.leads) throw NOT_NOW;
     };
-    return { store, catalog, clock, log, client, queue };
+    return {
+      store,
+      catalog,
+      clock,
+      log: this.#log,
+      requireLease,
+      client: this.#lease ? client.guardedBy(requireLease) : client,
+      queue: (reconcile) => this.#queue(controller, reconcile, () => this.leads),
+      anyReplica: { client, queue: (reconcile) => this.#queue(controller, reconcile, () => true) },
+    };
   }
 
   start(): void {
@@ -74,8 +112,32 @@ export class Controllers {
     while (!this.#queues.every((queue) => queue.isIdle)) await Promise.all(this.#queues.map((queue) => queue.idle()));
   }
 
+  /** As `idle`, and the holder of the lease has done what this replica left to it. With other flags, it never may. */
+  async done(): Promise<void> {
+    while (!this.#queues.every((queue) => queue.isDone)) await Promise.all(this.#queues.map((queue) => queue.done()));
+  }
+
   async stop(): Promise<void> {
     await Promise.all(this.#queues.map((queue) => queue.stop()));
+  }
+
+  #queue(controller: string, work: Reconcile, mayWrite: () => boolean): WorkQueue {
+    const onCurrentView: Reconcile = async (key) => {
+      if (mayWrite()) await this.#catchUp();
+      await work(key);
+    };
+    const reconcile = this.#lease ? onCurrentView : work;
+    const queue = new WorkQueue({ controller, clock: this.#registry.clock, log: this.#log, reconcile });
+    this.#queues.push(queue);
+    return queue;
+  }
+
+  async #catchUp(): Promise<void> {
+    try {
+      await this.#registry.store.catchUp();
+    } catch {
+      throw NOT_NOW;
+    }
   }
 }
 

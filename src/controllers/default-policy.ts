@@ -8,6 +8,7 @@ import type { ResourceId } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import type { Role, RoleBinding } from "../model/types/rbac.ts";
 import type { LocalClient } from "../registry/local-client.ts";
+import { despiteRaces } from "./races.ts";
 
 type Policy = Role & RoleBinding;
 
@@ -16,7 +17,7 @@ const AUTOUPDATE = "rbac.authorization.kubernetes.io/autoupdate";
 /** One that was edited past repair is logged and left, since only a running server lets anybody mend it. */
 export async function restoreDefaultPolicy(objects: ObjectReader, client: LocalClient, log: Log): Promise<void> {
   const restorations = defaultPolicy().map(({ resource, object }) =>
-    restore(objects, client, resource, object).catch((thrown) => {
+    despiteRaces(() => restore(objects, client, resource, object)).catch((thrown) => {
       if (!(thrown instanceof StatusError)) throw thrown;
       const { namespace, name } = object.metadata;
       log.warn("a default role or binding could not be restored", { resource, namespace, name, error: thrown.message });

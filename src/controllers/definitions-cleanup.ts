@@ -11,8 +11,9 @@ export function definitionCleanup(context: ControllerContext): void {
   const { store, catalog } = context;
   const definitions = context.queue(async (id) => {
     const defined = catalog.definitions.get(id);
+    if (defined ? !awaitsCleanup(defined.definition) : isEmpty(context, id)) return;
+    context.requireLease();
     if (!defined) return removeLeftovers(store, id);
-    if (!awaitsCleanup(defined.definition)) return;
     // A definition without kinds has no objects: those under a built-in resource's name are not its own.
     if (defined.kinds && !(await deleteObjects(context, id))) return;
     const { metadata } = defined.definition;
@@ -33,7 +34,8 @@ function awaitsCleanup({ metadata }: Definition): boolean {
 }
 
 /** Whether none is left. */
-async function deleteObjects({ store, client }: ControllerContext, id: ResourceId): Promise<boolean> {
+async function deleteObjects(context: ControllerContext, id: ResourceId): Promise<boolean> {
+  const { store, client } = context;
   const remove = (object: KubeObject): Promise<void> =>
     client.delete(id, object).catch((thrown) => {
       if (!hasReason(thrown, "NotFound")) throw thrown;
@@ -44,5 +46,9 @@ async function deleteObjects({ store, client }: ControllerContext, id: ResourceI
     if (batch.length === OBJECTS_AT_ONCE) await Promise.all(batch.splice(0).map(remove));
   }
   await Promise.all(batch.map(remove));
+  return isEmpty(context, id);
+}
+
+function isEmpty({ store }: ControllerContext, id: ResourceId): boolean {
   return store.count({ resource: id, revision: store.revision }) === 0;
 }

@@ -18,6 +18,8 @@ export function deleteWhenDue<T extends KubeObject>(
     else if (Number.isFinite(left)) objects.addAfter(left, name);
   });
   store.follow(resource, (change) => {
-    if (change.namespace === namespace && change.after) objects.add(change.name);
+    if (change.namespace !== namespace) return;
+    if (change.after) objects.add(change.name);
+    else objects.forget(change.name);
   });
 }

@@ -1,5 +1,5 @@
 // Events last for a fixed time after their last write.
-import type { Clock } from "../model/clock.ts";
+import { type Clock, MINUTE } from "../model/clock.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { EVENTS } from "../model/types/core.ts";
@@ -32,7 +32,7 @@ export function withEventWriteTimes(rulesOf: RulesOf, clock: Clock): RulesOf {
 }
 
 /** One timer serves all Events. As with an etcd lease, neither admission nor a finalizer has a say. */
-export function eventExpiry({ store, clock, queue }: ControllerContext, ttl: number): void {
+export function eventExpiry({ store, clock, queue, requireLease }: ControllerContext, ttl: number): void {
   const deadlines = new Deadlines();
   const remove = async (key: string): Promise<void> => {
     const where = parseKey(key);
@@ -40,7 +40,9 @@ export function eventExpiry({ store, clock, queue }: ControllerContext, ttl: num
     await store.commit(where, Number(event?.metadata.resourceVersion), undefined);
   };
   const sweeps = queue(async () => {
-    await Promise.all(deadlines.due(clock.now(), REMOVALS_AT_ONCE).map(remove));
+    const due = deadlines.due(clock.now(), REMOVALS_AT_ONCE);
+    if (due.length > 0) requireLease();
+    await Promise.all(due.map(remove));
     const next = deadlines.earliest();
     if (next === undefined) return;
     if (next <= clock.now()) sweeps.add(EVENTS);
@@ -50,7 +52,11 @@ export function eventExpiry({ store, clock, queue }: ControllerContext, ttl: num
     const key = keyOf(EVENTS, namespace, name);
     deadlines.delete(key);
     if (!after) return;
-    const mayBeEarliest = deadlines.add(key, Math.min(after.writtenAt ?? Infinity, clock.now()) + ttl);
+    const now = clock.now();
+    const written = Math.min(after.writtenAt ?? now, now);
+    // Replicas' clocks differ and their writes overtake each other, which must not cost a sort each time.
+    const isFresh = sweeps.isRunning && now - written < MINUTE;
+    const mayBeEarliest = deadlines.add(key, (isFresh ? now : written) + ttl);
     if (mayBeEarliest) sweeps.add(EVENTS);
   });
 }

@@ -4,6 +4,7 @@ import { equalJson } from "../model/json.ts";
 import type { OwnerReference } from "../model/objects.ts";
 import { EVENTS } from "../model/types/core.ts";
 import { DEFINITIONS } from "../model/types/definitions.ts";
+import type { ServedKind } from "../registry/catalog.ts";
 import { keyOf } from "../store/encoding.ts";
 import { collect } from "./collect.ts";
 import type { ControllerContext } from "./controllers.ts";
@@ -19,6 +20,8 @@ export function garbageCollector(context: ControllerContext): void {
 class GarbageCollector {
   readonly #context: ControllerContext;
   readonly #index = new OwnerIndex();
+  /** By the name of their definition. */
+  readonly #customKinds = new Map<string, ServedKind | undefined>();
   readonly #objects: WorkQueue;
   /** References to check. The pods of one owner share an entry, so a start reads each owner once and no pod again. */
   readonly #references: WorkQueue;
@@ -34,7 +37,15 @@ class GarbageCollector {
     const key = keyOf(change.resource, change.namespace, change.name);
     this.#seeDependent(key, change);
     this.#seeOwner(key, change);
-    if (change.resource === DEFINITIONS) for (const uid of this.#index.takeUnresolved()) this.#wakeDependents(uid);
+    if (change.resource === DEFINITIONS) this.#seeDefinition(change);
+  }
+
+  /** After a gap in the feed a definition may go before its objects do, so its kind is kept to the end of that step. */
+  #seeDefinition({ name, after }: Change): void {
+    const { catalog, store } = this.#context;
+    if (after) this.#customKinds.set(name, catalog.stored(name));
+    else queueMicrotask(() => store.has(DEFINITIONS, "", name) || this.#customKinds.delete(name));
+    for (const uid of this.#index.takeUnresolved()) this.#wakeDependents(uid);
   }
 
   #seeDependent(key: string, { namespace, before, after }: Change): void {
@@ -58,7 +69,7 @@ class GarbageCollector {
     const begins = propagation !== undefined && propagation !== this.#index.finalizing(uid)?.propagation;
     this.#index.setFinalizing(uid, key, propagation);
     if (propagation) this.#objects.add(key);
-    if (!after) this.#index.setRemoved(uid, this.#context.catalog.stored(resource));
+    if (!after) this.#index.setRemoved(uid, this.#context.catalog.stored(resource) ?? this.#customKinds.get(resource));
     if (!after || begins) this.#wakeDependents(uid);
   }
 

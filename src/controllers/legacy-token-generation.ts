@@ -33,10 +33,11 @@ function needsToken({ store }: ControllerContext, account: ServiceAccount): bool
 }
 
 async function generate(
-  { client }: ControllerContext,
+  { client, anyReplica, requireLease }: ControllerContext,
   account: ServiceAccount,
   contents: TokenContents,
 ): Promise<void> {
+  requireLease();
   const { namespace, name: owner = "" } = account.metadata;
   const name = `${owner}-token-`.slice(0, LONGEST_PREFIX) + randomSuffix();
   const blank = { metadata: { namespace, name, annotations: { [ACCOUNT_NAME]: owner } }, type: TOKEN_SECRET_TYPE };
@@ -44,8 +45,8 @@ async function generate(
   try {
     await client.update(SERVICE_ACCOUNTS, { ...account, secrets: [...(account.secrets ?? []), { name }] });
   } catch (thrown) {
-    // Unlisted, it would pass for hand-made and never be retired.
-    await client.delete(SECRETS, secret);
+    // Unlisted, it would pass for hand-made and never be retired. The failure may be that the lease is lost.
+    await anyReplica.client.delete(SECRETS, secret);
     throw thrown;
   }
 }

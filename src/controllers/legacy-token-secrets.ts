@@ -48,7 +48,8 @@ export async function filled(secret: Secret, account: ServiceAccount, contents: 
   return { ...secret, metadata: { ...secret.metadata, annotations: { ...annotations, [ACCOUNT_UID]: uid } }, data };
 }
 
-async function tend({ store, client, log }: ControllerContext, secret: Secret, contents: TokenContents): Promise<void> {
+async function tend(context: ControllerContext, secret: Secret, contents: TokenContents): Promise<void> {
+  const { store, client, log, requireLease } = context;
   const { namespace = "", name, resourceVersion } = secret.metadata;
   const account = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(secret));
   if (!account && awaitsDefaultAccount(secret)) return;
@@ -57,6 +58,7 @@ async function tend({ store, client, log }: ControllerContext, secret: Secret, c
     log.info("deleted a token Secret whose account does not exist", { namespace, name });
     return;
   }
+  if (!own(secret.data, "token")) requireLease();
   const wanted = await filled(secret, account, contents);
   if (secret.immutable && !equalJson(wanted.data, secret.data)) {
     log.warn("a token Secret is immutable, so it cannot be filled in", { namespace, name });

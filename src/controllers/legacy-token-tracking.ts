@@ -8,9 +8,8 @@ import type { ControllerContext } from "./controllers.ts";
 /** Returns what to call at each use. After the first of a day, a call is one look-up in a map. */
 export function lastUseTracking({
   store,
-  client,
   clock,
-  queue,
+  anyReplica: { client, queue },
 }: ControllerContext): (namespace: string, name: string) => void {
   /** The start of the day on which each Secret was last seen in use. */
   const used = new Map<string, number>();

@@ -1,7 +1,9 @@
 // The two objects that every active namespace has.
+import type { ObjectReader } from "../model/cluster.ts";
 import { equalJson, own } from "../model/json.ts";
 import type { ResourceId } from "../model/objects.ts";
 import { CONFIG_MAPS, NAMESPACES, ROOT_CA_CONFIG_MAP, SERVICE_ACCOUNTS } from "../model/types/core.ts";
+import type { LocalClient } from "../registry/local-client.ts";
 import type { ControllerContext } from "./controllers.ts";
 import type { WorkQueue } from "./work-queue.ts";
 
@@ -12,11 +14,26 @@ export interface RootCaSource {
 
 const DESCRIPTION = "kubernetes.io/description";
 
-export function defaultServiceAccounts(context: ControllerContext): WorkQueue {
-  return inEachNamespace(context, SERVICE_ACCOUNTS, "default", async (namespace) => {
-    if (context.store.has(SERVICE_ACCOUNTS, namespace, "default")) return;
-    await context.client.create(SERVICE_ACCOUNTS, { metadata: { namespace, name: "default" } });
+/** Resolves once a namespace has its default account, or an attempt to make it has failed. */
+export type EnsureAccount = (namespace: string) => Promise<void>;
+
+/** A standby makes the account of a namespace that it has just made, since the lease may have no living holder. */
+export function defaultServiceAccounts(context: ControllerContext, leads: () => boolean): EnsureAccount {
+  const { store, client, anyReplica } = context;
+  const ensure = async (writer: LocalClient, namespace: string): Promise<void> => {
+    if (store.has(SERVICE_ACCOUNTS, namespace, "default")) return;
+    await writer.create(SERVICE_ACCOUNTS, { metadata: { namespace, name: "default" } });
+  };
+  const all = inEachNamespace(context, SERVICE_ACCOUNTS, "default", (namespace) => ensure(client, namespace));
+  const madeHere = anyReplica.queue(async (namespace) => {
+    if (isActive(store, namespace)) await ensure(anyReplica.client, namespace);
   });
+  return async (namespace) => {
+    if (leads()) await all.finished(namespace);
+    if (leads() || store.has(SERVICE_ACCOUNTS, namespace, "default")) return;
+    madeHere.add(namespace);
+    await madeHere.finished(namespace);
+  };
 }
 
 export function rootCaPublisher(context: ControllerContext, source: RootCaSource): void {
@@ -48,11 +65,15 @@ function inEachNamespace(
   ensure: (namespace: string) => Promise<void>,
 ): WorkQueue {
   const namespaces = queue(async (namespace) => {
-    if (store.get(NAMESPACES, "", namespace)?.status?.phase === "Active") await ensure(namespace);
+    if (isActive(store, namespace)) await ensure(namespace);
   });
   store.follow(NAMESPACES, (change) => namespaces.add(change.name));
   store.follow(resource, (change) => {
     if (change.name === name) namespaces.add(change.namespace);
   });
   return namespaces;
+}
+
+function isActive(objects: ObjectReader, namespace: string): boolean {
+  return objects.get(NAMESPACES, "", namespace)?.status?.phase === "Active";
 }

@@ -12,6 +12,7 @@ import type { WorkQueue } from "./work-queue.ts";
 
 /**
  * Removes leftovers from the store itself, finalizers or not: nobody can update an object whose namespace is missing.
+ * Every replica does so, because the one that makes the namespace again may be the only one to have seen them.
  * It must be the last step of admission, and has no place where objects are allowed to lack a namespace.
  */
 export class NamespaceLeftovers implements AdmissionPlugin {
@@ -25,7 +26,7 @@ export class NamespaceLeftovers implements AdmissionPlugin {
   constructor(context: ControllerContext) {
     this.#context = context;
     this.#resources = namespacedResources(context.store);
-    this.#queue = context.queue((key) => this.#remove(key));
+    this.#queue = context.anyReplica.queue((key) => this.#remove(key));
     context.store.followAll((change) => this.#see(change));
   }
 

@@ -49,6 +49,7 @@ class NamespaceTermination {
   async #reconcile(name: string): Promise<void> {
     const { store } = this.#context;
     if (!store.get(NAMESPACES, "", name)?.metadata.deletionTimestamp) return;
+    this.#context.requireLease();
     const contents = this.#contents.get(name) ?? this.#read(name);
     // A pod must not outlive the network policies and the like that restrain it.
     const failures = await this.#deleteAll(name, contents, [PODS]);
@@ -80,6 +81,7 @@ class NamespaceTermination {
     const targets = resources.flatMap((resource) => contents.toDelete(resource).map((name) => ({ resource, name })));
     const failures: unknown[] = [];
     while (targets.length > 0 && this.#queue.isRunning && this.#current(namespace, contents)) {
+      this.#context.requireLease();
       const deletes = targets.splice(-DELETES_AT_ONCE).map(async ({ resource, name }) => {
         const object = store.get(resource, namespace, name);
         if (!object) return;

@@ -15,10 +15,12 @@ import type { ControllerContext } from "./controllers.ts";
 import { objectionOf } from "./signer-rules.ts";
 
 /** `authorizer` is the configured chain, which is asked about the requester. */
-export function requestApprover({ store, client, clock, queue }: ControllerContext, authorizer: Authorizer): void {
+export function requestApprover(context: ControllerContext, authorizer: Authorizer): void {
+  const { store, client, clock, queue, requireLease } = context;
   const requests = queue(async (name) => {
     const request = store.get(SIGNING_REQUESTS, "", name);
     if (!request?.spec || !isPending(request)) return;
+    requireLease();
     const requested = parseSigningRequest(request.spec.request);
     if (objectionOf(KUBELET_CLIENT_SIGNER, requested, request.spec.usages ?? [])) return;
     const right = await rightOf(request.spec, requested.commonName, authorizer);
@@ -27,6 +29,7 @@ export function requestApprover({ store, client, clock, queue }: ControllerConte
   });
   store.follow(SIGNING_REQUESTS, ({ name, after }) => {
     if (after && isPending(after)) requests.add(name);
+    else requests.forget(name);
   });
 }
 

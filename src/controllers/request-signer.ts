@@ -17,11 +17,12 @@ const NO_AUTHORITY =
   "an approved request is not signed: with --client-ca-file, pass --cluster-signing-cert-file and --cluster-signing-key-file, or run a signer of your own";
 
 export function requestSigner(context: ControllerContext, authorities: SigningAuthorities, longest: number): void {
-  const { store, log, queue } = context;
+  const { store, log, queue, requireLease } = context;
   const requests = queue(async (name) => {
     const request = store.get(SIGNING_REQUESTS, "", name);
     const signer = request?.spec?.signerName;
     if (!request || !isBuiltInSigner(signer) || !awaitsCertificate(request)) return;
+    requireLease();
     const ca = authorities.get(signer)?.current;
     if (ca) await answer(context, request, { signer, ca, longest });
     else log.warn(NO_AUTHORITY, { request: name, signer });

@@ -5,12 +5,11 @@ import { expiryTimestamp, REVOCATIONS, type Revocation, removalTime } from "../m
 import type { ControllerContext } from "./controllers.ts";
 
 export function revocationExpiry(context: ControllerContext, revocations: RevocationIndex): void {
+  storeWitnessed(context, revocations);
   const { store, client, clock, log } = context;
   const names = context.queue(async (name) => {
     const revocation = store.get(REVOCATIONS, "", name);
-    if (!revocation || revocation.metadata.deletionTimestamp) return;
-    // Any write brings the status up to date.
-    if (lagsBehind(revocation, revocations)) return void (await client.update(REVOCATIONS, revocation));
+    if (!revocation || revocation.metadata.deletionTimestamp || lagsBehind(revocation, revocations)) return;
     const due = removalTime(revocation);
     if (due === undefined) return;
     // Timers stand still while a machine sleeps, and the clock does not.
@@ -18,6 +17,20 @@ export function revocationExpiry(context: ControllerContext, revocations: Revoca
     const { resourceVersion } = revocation.metadata;
     await client.delete(REVOCATIONS, revocation, { preconditions: { resourceVersion } });
     log.info("removed a revocation whose credentials have expired", { name });
+  });
+  store.follow(REVOCATIONS, ({ name, after }) => {
+    if (after) names.add(name);
+    else names.forget(name);
+  });
+}
+
+/** Only the replica to which a credential was shown knows its expiry. */
+function storeWitnessed({ store, anyReplica }: ControllerContext, revocations: RevocationIndex): void {
+  const names = anyReplica.queue(async (name) => {
+    const revocation = store.get(REVOCATIONS, "", name);
+    if (!revocation || revocation.metadata.deletionTimestamp) return;
+    // Any write brings the status up to date.
+    if (lagsBehind(revocation, revocations)) await anyReplica.client.update(REVOCATIONS, revocation);
   });
   store.follow(REVOCATIONS, ({ name, after }) => {
     if (after) names.add(name);

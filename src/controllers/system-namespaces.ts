@@ -2,12 +2,18 @@ import type { ObjectReader } from "../model/cluster.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import type { LocalClient } from "../registry/local-client.ts";
 import type { ControllerContext } from "./controllers.ts";
+import { despiteRaces } from "./races.ts";
 
-const SYSTEM_NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
+export const SYSTEM_NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
 export async function ensureSystemNamespaces(objects: ObjectReader, client: LocalClient): Promise<void> {
-  const missing = SYSTEM_NAMESPACES.filter((name) => !objects.get(NAMESPACES, "", name));
-  await Promise.all(missing.map((name) => client.create(NAMESPACES, { metadata: { name } })));
+  await Promise.all(SYSTEM_NAMESPACES.map((name) => ensureNamespace(objects, client, name)));
+}
+
+export function ensureNamespace(objects: ObjectReader, client: LocalClient, name: string): Promise<void> {
+  return despiteRaces(async () => {
+    if (!objects.get(NAMESPACES, "", name)) await client.create(NAMESPACES, { metadata: { name } });
+  });
 }
 
 /** kube-node-lease may be deleted, but nodes need it. */

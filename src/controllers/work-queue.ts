@@ -1,7 +1,7 @@
-import { type Clock, MINUTE } from "../model/clock.ts";
+import { type Clock, MINUTE, SECOND } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
-import { hasReason } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
+import { lostARace } from "./races.ts";
 
 export interface WorkQueueOptions {
   readonly controller: string;
@@ -10,6 +10,9 @@ export interface WorkQueueOptions {
   /** Brings one key to its wanted state, reading the present state anew. If it throws, it is tried again later. */
   reconcile(key: string): Promise<void>;
 }
+
+/** Thrown by work that this replica must not do now. Its key is parked, which is no failure. */
+export const NOT_NOW = new Error("this replica does not hold the lease, or its view is not current");
 
 const WORKERS = 32;
 const FIRST_RETRY_MILLISECONDS = 20;
@@ -24,7 +27,11 @@ export class WorkQueue {
   readonly #addedMeanwhile = new Set<string>();
   readonly #failures = new Map<string, number>();
   readonly #timers = new Map<string, () => void>();
+  readonly #parked = new Set<string>();
+  readonly #whenFinished = new Map<string, (() => void)[]>();
+  #cancelNextLook: (() => void) | undefined;
   #whenIdle: (() => void)[] = [];
+  #whenDone: (() => void)[] = [];
   #running = false;
   #dispatchIsDue = false;
 
@@ -33,6 +40,7 @@ export class WorkQueue {
   }
 
   add(key: string): void {
+    this.#parked.delete(key);
     (this.#working.has(key) ? this.#addedMeanwhile : this.#waiting).add(key);
     if (!this.#running || this.#dispatchIsDue) return;
     this.#dispatchIsDue = true;
@@ -53,6 +61,19 @@ export class WorkQueue {
     this.#timers.set(key, this.#options.clock.after(milliseconds, due));
   }
 
+  /** Drops the delay of a key whose object is gone. */
+  forget(key: string): void {
+    this.#timers.get(key)?.();
+    this.#timers.delete(key);
+  }
+
+  /** Looks at the parked keys again. */
+  resume(): void {
+    this.#cancelNextLook?.();
+    this.#cancelNextLook = undefined;
+    for (const key of this.#parked) this.add(key);
+  }
+
   start(): void {
     this.#running = true;
     this.#dispatch();
@@ -63,6 +84,8 @@ export class WorkQueue {
     await this.idle();
     for (const cancel of this.#timers.values()) cancel();
     this.#timers.clear();
+    for (const key of this.#whenFinished.keys()) this.#finish(key);
+    this.#cancelNextLook?.();
   }
 
   get isRunning(): boolean {
@@ -73,9 +96,31 @@ export class WorkQueue {
     return this.#working.size === 0 && (this.#waiting.size === 0 || !this.#running);
   }
 
-  /** Resolves when nothing is left but keys that wait for their time. */
+  get isDone(): boolean {
+    return this.isIdle && this.#parked.size === 0;
+  }
+
+  /** Resolves when nothing is left but keys that are parked or wait for their time. */
   async idle(): Promise<void> {
     if (!this.isIdle) await new Promise<void>((resolve) => this.#whenIdle.push(resolve));
+  }
+
+  /** As `idle`, and no key is parked. */
+  async done(): Promise<void> {
+    if (!this.isDone) await new Promise<void>((resolve) => this.#whenDone.push(resolve));
+  }
+
+  /** As `idle`, for one key. */
+  async finished(key: string): Promise<void> {
+    if (!this.#running || !(this.#waiting.has(key) || this.#working.has(key))) return;
+    await new Promise<void>((resolve) =>
+      this.#whenFinished.set(key, [...(this.#whenFinished.get(key) ?? []), resolve]),
+    );
+  }
+
+  #finish(key: string): void {
+    for (const resolve of this.#whenFinished.get(key) ?? []) resolve();
+    this.#whenFinished.delete(key);
   }
 
   #dispatch(): void {
@@ -83,28 +128,40 @@ export class WorkQueue {
       void this.#work(this.#next.next().value as string);
     }
     if (this.isIdle) for (const resolve of this.#whenIdle.splice(0)) resolve();
+    if (this.isDone) for (const resolve of this.#whenDone.splice(0)) resolve();
   }
 
   async #work(key: string): Promise<void> {
     this.#waiting.delete(key);
+    this.#parked.delete(key);
     this.#working.add(key);
     try {
       await this.#options.reconcile(key);
       this.#failures.delete(key);
     } catch (thrown) {
-      this.#retry(key, thrown);
+      if (thrown === NOT_NOW) this.#park(key);
+      else this.#retry(key, thrown);
     }
     this.#working.delete(key);
     if (this.#addedMeanwhile.delete(key)) this.#waiting.add(key);
+    else this.#finish(key);
     this.#dispatch();
+  }
+
+  /** A look now and then drops the keys whose work another replica has done. The more there are, the rarer it is. */
+  #park(key: string): void {
+    const { clock } = this.#options;
+    this.#parked.add(key);
+    this.#cancelNextLook ??= clock.after(SECOND, () => {
+      this.#cancelNextLook = clock.after(Math.min(this.#parked.size, MINUTE), () => this.resume());
+    });
   }
 
   #retry(key: string, thrown: unknown): void {
     const { controller, log } = this.#options;
     const failures = this.#failures.get(key) ?? 0;
     this.#failures.set(key, failures + 1);
-    const lostARace = ["Conflict", "AlreadyExists", "NotFound"].some((reason) => hasReason(thrown, reason));
-    if (lostARace && failures < 3) this.add(key);
+    if (lostARace(thrown) && failures < 3) this.add(key);
     else {
       log.warn("a controller's work failed and will be tried again", { controller, key, error: messageOf(thrown) });
       this.addAfter(Math.min(FIRST_RETRY_MILLISECONDS * 2 ** failures, 5 * MINUTE), key);

@@ -22,6 +22,8 @@ export interface LocalIdentity {
   readonly fieldManager: string;
   /** Gets the warnings of its writes. */
   readonly log: Log;
+  /** Throws to stop a write. It is asked before admission, and again right before each commit. */
+  readonly guard?: () => void;
 }
 
 /** Writes from inside the process: authorized, admitted and validated like any other, without the socket. */
@@ -32,6 +34,10 @@ export class LocalClient {
   constructor(registry: Registry, identity: LocalIdentity) {
     this.#registry = registry;
     this.#identity = identity;
+  }
+
+  guardedBy(guard: () => void): LocalClient {
+    return new LocalClient(this.#registry, { ...this.#identity, guard });
   }
 
   async create<T extends KubeObject>(resource: ResourceId<T>, object: T): Promise<T> {
@@ -80,7 +86,8 @@ export class LocalClient {
   }
 
   async #authorized(verb: string, resource: ResourceId, namespace = "", name = "", subresource = ""): Promise<Call> {
-    const { user, authorizer, fieldManager, log } = this.#identity;
+    const { user, authorizer, fieldManager, log, guard: confirm = (): void => {} } = this.#identity;
+    confirm();
     const { catalog } = this.#registry;
     // Objects must be removable even when none of their versions is served.
     const kind = (verb === "delete" && catalog.stored(resource)) || catalog.preferred(resource);
@@ -92,7 +99,7 @@ export class LocalClient {
     };
     await check(verb);
     const warn = (warning: string): void => log.warn("a write drew a warning", { resource, namespace, name, warning });
-    const caller = { user, warn, annotate: NO_AUDIT, may, confirm() {}, confirmCreate: () => check("create") };
+    const caller = { user, warn, annotate: NO_AUDIT, may, confirm, confirmCreate: () => check("create") };
     return { caller, kind, subresource, namespace, name, dryRun: false, fieldManager };
   }
 }

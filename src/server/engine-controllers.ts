@@ -8,14 +8,13 @@ import { definitionStatus } from "../controllers/definitions.ts";
 import { definitionCleanup } from "../controllers/definitions-cleanup.ts";
 import { eventExpiry } from "../controllers/event-expiry.ts";
 import { garbageCollector } from "../controllers/garbage-collector.ts";
-import { defaultServiceAccounts, rootCaPublisher } from "../controllers/namespace-defaults.ts";
+import { defaultServiceAccounts, type EnsureAccount, rootCaPublisher } from "../controllers/namespace-defaults.ts";
 import { namespaceTermination } from "../controllers/namespace-termination.ts";
 import { requestApprover } from "../controllers/request-approver.ts";
 import { requestCleaner } from "../controllers/request-cleaner.ts";
 import { requestSigner } from "../controllers/request-signer.ts";
 import { roleAggregation } from "../controllers/role-aggregation.ts";
 import { namespaceRestoration } from "../controllers/system-namespaces.ts";
-import type { WorkQueue } from "../controllers/work-queue.ts";
 import type { LocalClient } from "../registry/local-client.ts";
 import { publishedInfo } from "./authentication/published-info.ts";
 import type { Foundation } from "./foundation.ts";
@@ -26,8 +25,7 @@ interface Parts {
   readonly rbac: RbacIndex;
 }
 
-/** Returns the queue of namespaces that may lack their default account. */
-export function addControllers(foundation: Foundation, { controllers, self, rbac }: Parts): WorkQueue {
+export function addControllers(foundation: Foundation, { controllers, self, rbac }: Parts): EnsureAccount {
   const { options, keys } = foundation;
   authenticationInfoPublisher(controllers.contextWith(self, "authentication-info"), publishedInfo(foundation));
   rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys);
@@ -39,7 +37,7 @@ export function addControllers(foundation: Foundation, { controllers, self, rbac
   namespaceRestoration(controllers.contextWith(self, "namespace-restoration"));
   definitionStatus(controllers.contextWith(self, "definition-status"));
   definitionCleanup(controllers.contextWith(self, "definition-cleanup"));
-  return defaultServiceAccounts(controllers.contextFor("service-account-controller"));
+  return defaultServiceAccounts(controllers.contextFor("service-account-controller"), () => controllers.leads);
 }
 
 /** What takes a machine from a bootstrap token to a certificate. */

@@ -7,11 +7,11 @@ import { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import { Controllers } from "../controllers/controllers.ts";
 import { restoreDefaultPolicy } from "../controllers/default-policy.ts";
 import { withEventWriteTimes } from "../controllers/event-expiry.ts";
+import type { EnsureAccount } from "../controllers/namespace-defaults.ts";
 import { NamespaceLeftovers } from "../controllers/namespace-leftovers.ts";
 import { revocationExpiry } from "../controllers/revocation-expiry.ts";
-import { ensureSystemNamespaces } from "../controllers/system-namespaces.ts";
-import type { WorkQueue } from "../controllers/work-queue.ts";
-import { type Clock, SECOND } from "../model/clock.ts";
+import { ensureSystemNamespaces, SYSTEM_NAMESPACES } from "../controllers/system-namespaces.ts";
+import { type Clock, SECOND, systemClock } from "../model/clock.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import { PODS } from "../model/types/pod.ts";
@@ -46,6 +46,7 @@ export interface Engine {
   readonly keys: ServerKeys;
   /** Writes as the server itself, which may do anything. */
   readonly self: LocalClient;
+  readonly ensureAccount: EnsureAccount;
   /** From now on `/readyz` fails. Requests are still served. */
   announceShutdown(): void;
 }
@@ -83,10 +84,11 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   const watches = new WatchHub(store, clock);
   store.indexBy(PODS, "spec.nodeName", ({ spec }) => spec?.nodeName ?? "");
 
-  const controllers = new Controllers(registry, log);
+  const election = foundation.etcd && (await import("./election.ts")).electionOn(foundation.etcd, foundation);
+  const controllers = new Controllers(registry, log, election);
   foundation.onStop(() => controllers.stop());
   foundation.onStop(() => webhooks.stop());
-  const accounts = addControllers(foundation, { controllers, self, rbac });
+  const ensureAccount = addControllers(foundation, { controllers, self, rbac });
   addJoiningControllers(foundation, controllers, authorizer);
   const legacy = legacyTokens(foundation, { controllers, self });
   const { tokens, authenticator } = await authentication(foundation, legacy, revocations);
@@ -100,8 +102,11 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   await ensureSystemNamespaces(store, self);
   if (probes?.writeDefaultPolicy) await probes.writeDefaultPolicy(store);
   else if (options.authorizationMode.includes("RBAC")) await restoreDefaultPolicy(store, self, log);
+  if (election) await election.start();
   controllers.start();
-  await controllers.idle();
+  // Beside other replicas the work may never end, and a holder with other flags does other work.
+  await (controllers.isReplicated ? atMost(2 * SECOND, systemClock, controllers.done()) : controllers.idle());
+  await Promise.all(SYSTEM_NAMESPACES.map(ensureAccount));
 
   const checks = new Map([
     ["ping", (): void => {}],
@@ -118,7 +123,7 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
       registry,
       watches,
       createHandlers: handlers,
-      created: (call) => (isNewNamespace(call) ? briefly(accounts, clock) : undefined),
+      created: (call, name) => (isNewNamespace(call) ? atMost(SECOND, clock, ensureAccount(name)) : undefined),
     },
     paths,
     metrics: new RequestMetrics(foundation.metrics, catalog, paths),
@@ -126,7 +131,8 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
     onFailure: probes?.onFailure,
     log,
   });
-  const engine = { app, paths, registry, controllers, rbac, keys, self, announceShutdown: () => shutdown.abort() };
+  const announceShutdown = (): void => shutdown.abort();
+  const engine = { app, paths, registry, controllers, rbac, keys, self, ensureAccount, announceShutdown };
   await prepare?.(engine);
   webhooks.start();
   policies.start();
@@ -138,9 +144,9 @@ function isNewNamespace({ kind, dryRun }: Call): boolean {
   return kind.type.id === NAMESPACES && !dryRun;
 }
 
-function briefly(queue: WorkQueue, clock: Clock): Promise<void> {
+function atMost(milliseconds: number, clock: Clock, work: Promise<void>): Promise<void> {
   return new Promise((resolve) => {
-    const cancel = clock.after(SECOND, resolve);
-    void queue.idle().then(cancel).then(resolve);
+    const cancel = clock.after(milliseconds, resolve);
+    void work.then(cancel).then(resolve);
   });
 }

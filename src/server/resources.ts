@@ -17,7 +17,7 @@ export interface Resources {
   /** By resource id, followed by `/` and the subresource if there is one. */
   readonly createHandlers: ReadonlyMap<string, CreateHandler>;
   /** Awaited between the creation of an object and the answer. */
-  created(call: Call): Promise<void> | undefined;
+  created(call: Call, name: string): Promise<void> | undefined;
 }
 
 type ResourceTarget = Target & { readonly action: ResourceAttributes };

@@ -115,7 +115,7 @@ async function written(
   call: Call,
   { object, created }: Updated,
 ): Promise<HttpResponse> {
-  if (created) await resources.created(call);
+  if (created) await resources.created(call, object.metadata.name ?? "");
   const stored = call.kind.storage.readBack?.(object) ?? object;
   return objectResponse(output, created ? 201 : 200, call.kind.shown?.(stored) ?? stored);
 }

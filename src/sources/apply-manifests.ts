@@ -1,4 +1,5 @@
 // `serve -f`: manifests that are applied before the first request.
+import { ensureNamespace } from "../controllers/system-namespaces.ts";
 import { isJsonObject } from "../model/json.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import { apiVersionOf, type KubeObject, parseApiVersion } from "../model/objects.ts";
@@ -29,24 +30,31 @@ function lastOfEach(manifests: readonly Manifest[]): Manifest[] {
   return [...new Map(manifests.map((manifest) => [identity(manifest.object), manifest])).values()];
 }
 
-async function applyManifest({ registry, controllers, self }: Engine, object: KubeObject): Promise<void> {
+async function applyManifest(engine: Engine, object: KubeObject): Promise<void> {
+  const { registry, self } = engine;
   const { name, generateName } = object.metadata;
   if (!name || typeof name !== "string") {
     const why = generateName ? ": with only a generateName, each start would make another object" : ", as a string";
     throw badRequest(`give this ${object.kind} a metadata.name${why}`);
   }
-  // A definition that was just applied may not be served yet.
-  await controllers.idle();
+  await awaitControllers(engine);
   const type = typeOf(registry.catalog.types, object);
   const namespace = type.namespaced ? String(object.metadata.namespace || "default") : undefined;
-  if (namespace && !registry.store.has(NAMESPACES, "", namespace)) {
-    await self.create(NAMESPACES, { metadata: { name: namespace } });
-    await controllers.idle();
+  if (namespace) {
+    if (!registry.store.has(NAMESPACES, "", namespace)) await ensureNamespace(registry.store, self, namespace);
+    await awaitControllers(engine);
+    await engine.ensureAccount(namespace);
   }
   const config = configOf(type, object, namespace);
   const stored = isBare(config) && registry.store.get(type.id, namespace ?? "", name);
   // A bare manifest leaves no entry, and applying it again would only add one for `before-first-apply`.
   if (!stored || stored.metadata.managedFields) await self.apply(type.id, config, MANAGER);
+  if (type.id === NAMESPACES) await engine.ensureAccount(name);
+}
+
+/** Beside other replicas they may never be idle, and a manifest needs no more of them than its default account. */
+async function awaitControllers({ controllers }: Engine): Promise<void> {
+  if (!controllers.isReplicated) await controllers.idle();
 }
 
 function isBare({ apiVersion, kind, metadata: { name, namespace, ...metadata }, ...content }: KubeObject): boolean {

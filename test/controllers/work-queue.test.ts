@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { WorkQueue } from "../../src/controllers/work-queue.ts";
-import { MINUTE } from "../../src/model/clock.ts";
+import { NOT_NOW, WorkQueue } from "../../src/controllers/work-queue.ts";
+import { MINUTE, SECOND } from "../../src/model/clock.ts";
 import { ManualClock } from "../../src/model/manual-clock.ts";
 import { conflict } from "../../src/model/status.ts";
 
@@ -100,4 +100,42 @@ test("a new delay replaces the old one, and a stop ends all work", async () => {
   queue.add("c");
   await after(10);
   expect(seen).toEqual(["a"]);
+});
+
+test("a parked key is no failure, waits for a resume, and is dropped once its work is needless", async () => {
+  const needed = new Set(["a", "b"]);
+  const { queue, seen, warnings, after } = queueOf(async (key) => {
+    if (needed.has(key)) throw NOT_NOW;
+  });
+  queue.start();
+  for (const key of needed) queue.add(key);
+  await queue.idle();
+  expect([seen.splice(0), queue.isDone]).toEqual([["a", "b"], false]);
+  needed.delete("a");
+  await after(SECOND);
+  await after(SECOND);
+  expect(seen.splice(0)).toEqual(["a", "b"]);
+  needed.delete("b");
+  queue.resume();
+  await queue.done();
+  expect([seen, warnings]).toEqual([["b"], []]);
+});
+
+test("the wait for one key does not wait for the others", async () => {
+  const slow = gate();
+  const { queue, seen } = queueOf(async (key) => (key === "slow" ? slow.opened : undefined));
+  queue.start();
+  for (const key of ["slow", "quick"]) queue.add(key);
+  await queue.finished("quick");
+  expect([seen, queue.isIdle]).toEqual([["slow", "quick"], false]);
+  slow.open();
+});
+
+test("a forgotten delay does not come due", async () => {
+  const { queue, seen, after } = queueOf();
+  queue.start();
+  for (const key of ["kept", "gone"]) queue.addAfter(MINUTE, key);
+  queue.forget("gone");
+  await after(MINUTE);
+  expect(seen).toEqual(["kept"]);
 });

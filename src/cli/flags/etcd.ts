@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
-import { MINUTE } from "../../model/clock.ts";
+import { HOUR, MINUTE, SECOND } from "../../model/clock.ts";
 import { UsageError } from "../../model/usage-error.ts";
-import { DEFAULT_COMPACTION_INTERVAL, DEFAULT_ETCD_PREFIX } from "../../store/etcd/options.ts";
+import { DEFAULT_COMPACTION_INTERVAL, DEFAULT_ETCD_PREFIX, DEFAULT_LEASE_DURATION } from "../../store/etcd/options.ts";
 import { commaList, parseBoolean, parseDuration } from "../flag-values.ts";
 import type { Flag, FlagGroups } from "./flag.ts";
 
@@ -27,6 +27,11 @@ export const ETCD_FLAGS: FlagGroups = {
       parseDuration,
     ],
     [
+      "--leader-elect-lease-duration <duration>",
+      `how long the controllers pause when the replica that runs them dies (default: ${DEFAULT_LEASE_DURATION / SECOND}s)`,
+      parseLeaseDuration,
+    ],
+    [
       "--unsafe-store-keys-unencrypted [bool]",
       "let generated private keys go into etcd in the clear where Secrets are not encrypted",
       parseBoolean,
@@ -36,7 +41,9 @@ export const ETCD_FLAGS: FlagGroups = {
 
 /** Without `--etcd-servers`, the others would do nothing. */
 export function checkEtcdFlags(flags: object): void {
-  const given = Object.keys(flags).filter((name) => name.startsWith("etcd") || name === "unsafeStoreKeysUnencrypted");
+  const given = Object.keys(flags).filter(
+    (name) => /^(etcd|leaderElect)/.test(name) || name === "unsafeStoreKeysUnencrypted",
+  );
   if (given.length === 0 || given.includes("etcdServers")) return;
   const flag = given[0]?.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
   throw new UsageError(`--${flag} needs --etcd-servers`);
@@ -52,4 +59,11 @@ function parseServers(text: string, earlier: readonly string[] = []): string[] {
 function parsePrefix(text: string): string {
   if (!/[^/]/.test(text)) throw new InvalidArgumentError(`Give a folder, such as ${DEFAULT_ETCD_PREFIX}.`);
   return text;
+}
+
+/** etcd grants no shorter lease with its default timing. */
+function parseLeaseDuration(text: string): number {
+  const duration = parseDuration(text);
+  if (duration < 2 * SECOND || duration > HOUR) throw new InvalidArgumentError("Give a duration from 2s to 1h.");
+  return duration;
 }

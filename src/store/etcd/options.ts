@@ -1,4 +1,4 @@
-import { MINUTE } from "../../model/clock.ts";
+import { MINUTE, SECOND } from "../../model/clock.ts";
 
 /** Each is the flag of the same name. */
 export interface EtcdOptions {
@@ -9,10 +9,12 @@ export interface EtcdOptions {
   readonly etcdKeyfile?: string;
   /** 0 leaves compaction to somebody else. */
   readonly etcdCompactionInterval?: number;
+  readonly leaderElectLeaseDuration?: number;
 }
 
 export const DEFAULT_ETCD_PREFIX = "/kubevouch";
 export const DEFAULT_COMPACTION_INTERVAL = 5 * MINUTE;
+export const DEFAULT_LEASE_DURATION = 15 * SECOND;
 
 /** In PEM form. Without `ca`, the system's authorities are trusted. */
 export interface EtcdTls {
