@@ -9,7 +9,7 @@ import { readImports } from "./read-imports.mjs";
 const ROWS = [
   ["src/model"],
   ["src/wire", "src/store", "src/cel", "src/pki", "src/outbound"],
-  ["src/tokens", "src/authz"],
+  ["src/tokens", "src/authz", "src/backup"],
   ["src/authn", "src/admission"],
   ["src/registry"],
   ["src/controllers", "src/audit"],

@@ -9,12 +9,16 @@ export function writePrivateFile(path: string, text: string): void {
   try {
     flushed(openSync(draft, "wx", 0o600), (file) => writeFileSync(file, text));
     renameSync(draft, path);
-    // Windows cannot flush a directory.
-    if (process.platform !== "win32") flushed(openSync(dirname(path), "r"));
+    flushDirectory(dirname(path));
   } catch (thrown) {
     if (existsSync(draft)) rmSync(draft);
     throw new UsageError(`cannot write ${path}: ${messageOf(thrown)}`);
   }
+}
+
+/** Makes the names in a directory durable, except on Windows, which cannot flush one. */
+export function flushDirectory(path: string): void {
+  if (process.platform !== "win32") flushed(openSync(path, "r"));
 }
 
 /** Removes what a crash during a write of the file left behind, which may hold a key that has since been retired. */

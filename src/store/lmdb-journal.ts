@@ -5,15 +5,16 @@ import { type Commit, STORE_FILE } from "./backend.ts";
 import type { Journal, JournalEntry } from "./journal.ts";
 import { lockDirectory, privateEnvironment } from "./lmdb-lock.ts";
 
-const FORMAT = 1;
+export const FORMAT = 1;
+/** In place of the format while a restore is under way. No release opens such a directory. */
+export const RESTORING = 0;
 const KEY_START = 4;
 
 export async function openLmdbJournal(directory: string): Promise<Journal> {
   const unlock = await lockDirectory(directory);
   let root: RootDatabase | undefined;
   try {
-    // With overlapping sync, a commit would be acknowledged before it is flushed.
-    root = open({ ...privateEnvironment(directory, STORE_FILE), overlappingSync: false });
+    root = openStoreFile(directory);
     checkFormat(root, directory);
     return new LmdbJournal(root, unlock);
   } catch (thrown) {
@@ -24,7 +25,16 @@ export async function openLmdbJournal(directory: string): Promise<Journal> {
   }
 }
 
-function metaOf(root: RootDatabase): Database<number, "format" | "revision"> {
+export function openStoreFile(directory: string): RootDatabase {
+  // With overlapping sync, a commit would be acknowledged before it is flushed.
+  return open({ ...privateEnvironment(directory, STORE_FILE), overlappingSync: false });
+}
+
+export function commitsOf(root: RootDatabase): Database<Buffer, number> {
+  return root.openDB("commits", { encoding: "binary" });
+}
+
+export function metaOf(root: RootDatabase): Database<number, "format" | "revision"> {
   return root.openDB("meta", { encoding: "json" });
 }
 
@@ -32,7 +42,13 @@ function checkFormat(root: RootDatabase, directory: string): void {
   const meta = metaOf(root);
   const format = meta.get("format");
   if (format === undefined) meta.putSync("format", FORMAT);
-  else if (format !== FORMAT) {
+  else requireFormat(format, directory);
+}
+
+export function requireFormat(format: number | undefined, directory: string): void {
+  if (format === RESTORING)
+    throw new UsageError(`a restore into ${directory} was cut off: run kubevouch restore again`);
+  if (format !== FORMAT) {
     throw new UsageError(
       `the data directory ${directory} has format ${format} and this kubevouch reads format ${FORMAT}: use a newer kubevouch`,
     );
@@ -48,7 +64,7 @@ class LmdbJournal implements Journal {
   constructor(root: RootDatabase, unlock: () => Promise<void>) {
     this.#root = root;
     this.#meta = metaOf(root);
-    this.#commits = root.openDB("commits", { encoding: "binary" });
+    this.#commits = commitsOf(root);
     this.#unlock = unlock;
   }
 
@@ -93,7 +109,13 @@ function keyEnd(record: Buffer): number {
   return KEY_START + record.readUInt32BE(0);
 }
 
-function recordOf({ key, value = new Uint8Array() }: Commit): Buffer {
+export function commitOf({ key: revision, value: record }: { key: number; value: Buffer }): Commit {
+  const end = keyEnd(record);
+  const value = end === record.length ? undefined : record.subarray(end);
+  return { revision, key: record.toString("utf8", KEY_START, end), value };
+}
+
+export function recordOf({ key, value = new Uint8Array() }: Commit): Buffer {
   const keyLength = Buffer.byteLength(key);
   const record = Buffer.allocUnsafe(KEY_START + keyLength + value.length);
   record.writeUInt32BE(keyLength);

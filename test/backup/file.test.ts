@@ -1,0 +1,82 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { backUp } from "../../src/backup/backup.ts";
+import { restore } from "../../src/backup/restore.ts";
+import { UsageError } from "../../src/model/usage-error.ts";
+import { expectOneLine, kubevouch } from "../cli/support.ts";
+import { folderWith } from "../support/folder.ts";
+import { FIXTURE } from "./support.ts";
+
+const entry = (name, value) => ({ name: `objects/secrets/default/${name}`, value: Buffer.from(value) });
+const save = (path, entries) => backUp({ revision: 7, entries, close() {} }, path, undefined, 0);
+
+async function entriesIn(path) {
+  const entries = [];
+  const fill = async (given) => {
+    for await (const { name, value } of given) entries.push([name, Buffer.from(value).toString("hex")]);
+  };
+  await restore(path, { adaptKey: (key) => key, fill }, undefined, 0);
+  return entries;
+}
+
+test("values of any size come back byte for byte", async () => {
+  const path = join(folderWith(), "backup");
+  const sizes = fc.array(fc.oneof(fc.nat(20), fc.nat(600_000)), { maxLength: 6 });
+  const roundTrip = fc.asyncProperty(sizes, fc.uint8Array({ minLength: 1 }), async (lengths, pattern) => {
+    const entries = lengths.map((length, index) => entry(`é${index}`, Buffer.alloc(length, pattern)));
+    await save(path, entries);
+    expect(await entriesIn(path)).toEqual(entries.map(({ name, value }) => [name, value.toString("hex")]));
+  });
+  await fc.assert(roundTrip, { seed: 1, numRuns: 15 });
+});
+
+test("a change of any byte, a cut at any byte and an addition are refused before anything is written", async () => {
+  const path = join(folderWith(), "backup");
+  await save(path, [entry("a", "j{}"), entry("b", "j{}")]);
+  const whole = readFileSync(path);
+  const variants = [...whole.keys()].flatMap((at) => [whole.subarray(0, at), whole.with(at, whole[at] ^ 0x41)]);
+  const fill = vi.fn();
+  for (const variant of [...variants, Buffer.concat([whole, Buffer.of(0)])]) {
+    writeFileSync(path, variant);
+    await expect(restore(path, { adaptKey: (key) => key, fill }, undefined, 0)).rejects.toThrow(UsageError);
+  }
+  expect(fill).not.toHaveBeenCalled();
+});
+
+test("an entry of an unknown sort is refused, not left out", async () => {
+  const path = join(folderWith(), "backup");
+  await save(path, [{ name: "future/it", value: Buffer.of(1) }]);
+  await expect(entriesIn(path)).rejects.toThrow(/holds future\/it, which this kubevouch does not know/);
+});
+
+test("the file is private while it is written, and a failure keeps the earlier backup", async () => {
+  const folder = folderWith();
+  const path = join(folder, "backup");
+  await save(path, [entry("earlier", "j")]);
+  const modes = [];
+  function* failing() {
+    yield entry("large", Buffer.alloc(300_000));
+    for (const name of readdirSync(folder)) modes.push(statSync(join(folder, name)).mode & 0o777);
+    throw new Error("the source is gone");
+  }
+  await expect(save(path, failing())).rejects.toThrow("the source is gone");
+  expect(modes).toEqual([0o600, 0o600]);
+  expect(readdirSync(folder)).toEqual(["backup"]);
+  expect(await entriesIn(path)).toEqual([["objects/secrets/default/earlier", "6a"]]);
+});
+
+test("the command says what is wrong with a file, and what to do", async () => {
+  const folder = folderWith({ newer: "kubevouch backup 2\nanything", other: "kind: List\n" });
+  writeFileSync(join(folder, "short"), readFileSync(FIXTURE).subarray(0, -1));
+  for (const [file, message] of [
+    ["short", /short is damaged or cut short: copy it again/],
+    ["newer", /newer has format 2 .* use a newer kubevouch/],
+    ["other", /other is not a backup/],
+    ["absent", /cannot read absent/],
+    [".", /is not a regular file/],
+  ])
+    expectOneLine(await kubevouch(folder, "restore", file), message);
+  expect(readdirSync(folder).sort()).toEqual(["newer", "other", "short"]);
+});
