@@ -1,5 +1,6 @@
 import type { Cipher } from "../store/cipher.ts";
-import { DESCRIPTION, type Entry, KEYS, type Source, type Summary } from "./contents.ts";
+import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
+import { DESCRIPTION, type Entry, type Source, type Summary } from "./contents.ts";
 import { writeBackupFile } from "./file.ts";
 import { encodeBackup } from "./format.ts";
 import { protectKey } from "./private-keys.ts";
@@ -12,7 +13,7 @@ export async function backUp(source: Source, path: string, cipher: Cipher | unde
   async function* entries(): AsyncIterable<Entry> {
     yield { name: DESCRIPTION, value: Buffer.from(JSON.stringify(description)) };
     for await (const entry of source.entries) {
-      if (entry.name.startsWith(KEYS)) keys.push(protectKey(entry, cipher));
+      if (entry.name.startsWith(PRIVATE_KEYS)) keys.push(protectKey(entry, cipher));
       else {
         objects++;
         yield entry;

@@ -2,8 +2,6 @@
 
 /** The name of the entry that says when the backup was taken, and at which revision. */
 export const DESCRIPTION = "backup";
-export const OBJECTS = "objects/";
-export const KEYS = "keys/";
 
 /** `objects/RESOURCE/NAMESPACE/NAME` or `keys/NAME`, with the bytes that are stored for it. */
 export interface Entry {
@@ -17,7 +15,7 @@ export type Entries = Iterable<Entry> | AsyncIterable<Entry>;
 export interface Source {
   readonly revision: number;
   readonly entries: Entries;
-  close(): Promise<void> | void;
+  close?(): Promise<void>;
 }
 
 export interface Target {

@@ -6,9 +6,10 @@ import { UsageError } from "../model/usage-error.ts";
 import { flushDirectory } from "../pki/private-file.ts";
 import { type Commit, STORE_FILE } from "../store/backend.ts";
 import type { Cipher } from "../store/cipher.ts";
+import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
 import { lockDirectory } from "../store/lmdb-lock.ts";
 import { JournalFiller, type JournalView, viewJournal } from "../store/lmdb-transfer.ts";
-import { type Entries, type Entry, KEYS, OBJECTS, type Source, type Target } from "./contents.ts";
+import type { Entries, Entry, Source, Target } from "./contents.ts";
 import { filesOfKey, keyFilesIn, readKeyFiles, removeKeyFiles, writeKeyFiles } from "./key-files.ts";
 import { plainKey, textOfKey } from "./private-keys.ts";
 
@@ -38,7 +39,7 @@ function* entriesOf(keys: readonly Entry[], view: JournalView): Iterable<Entry> 
 export function directoryTarget(directory: string, cipher: Cipher | undefined): Target {
   return {
     adaptKey(key) {
-      const plain = plainKey(key.name.slice(KEYS.length), textOfKey(key, cipher));
+      const plain = plainKey(key.name.slice(PRIVATE_KEYS.length), textOfKey(key, cipher));
       filesOfKey(plain);
       return plain;
     },
@@ -80,7 +81,7 @@ async function copy(entries: Entries, directory: string, filler: JournalFiller, 
   const batch: Commit[] = [];
   let [revision, bytes] = [base, 0];
   for await (const { name, value } of entries) {
-    if (name.startsWith(KEYS)) writeKeyFiles(directory, { name, value });
+    if (name.startsWith(PRIVATE_KEYS)) writeKeyFiles(directory, { name, value });
     else batch.push({ revision: ++revision, key: name.slice(OBJECTS.length), value });
     bytes += value.length;
     if (bytes < BATCH_BYTES) continue;

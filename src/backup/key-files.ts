@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { UsageError } from "../model/usage-error.ts";
 import { readKeyPair, readText } from "../pki/files.ts";
 import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";
-import { type Entry, KEYS } from "./contents.ts";
+import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
+import type { Entry } from "./contents.ts";
 import { plainKey, textOfKey } from "./private-keys.ts";
 
 const [CA, CA_CERT, CA_KEY] = ["ca", "ca.crt", "ca.key"];
@@ -27,8 +28,8 @@ export function readKeyFiles(directory: string): Entry[] {
 /** The files that hold a plain key, by name. */
 export function filesOfKey(key: Entry): [name: string, text: string][] {
   const text = textOfKey(key, undefined);
-  if (key.name === KEYS + TOKEN_KEYS) return [[TOKEN_KEYS_FILE, text]];
-  if (key.name !== KEYS + CA)
+  if (key.name === PRIVATE_KEYS + TOKEN_KEYS) return [[TOKEN_KEYS_FILE, text]];
+  if (key.name !== PRIVATE_KEYS + CA)
     throw new UsageError(`a data directory has no place for ${key.name}: use a newer kubevouch`);
   const pair = parseAuthority(text);
   return [

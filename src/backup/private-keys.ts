@@ -2,18 +2,19 @@
 import { SECRETS } from "../model/types/core.ts";
 import { type Cipher, openPrivate, sealPrivate } from "../store/cipher.ts";
 import { isSealed } from "../store/encoding.ts";
-import { type Entry, KEYS } from "./contents.ts";
+import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
+import type { Entry } from "./contents.ts";
 
 export function plainKey(name: string, text: string): Entry {
-  return { name: KEYS + name, value: sealPrivate(undefined, name, text) };
+  return { name: PRIVATE_KEYS + name, value: sealPrivate(undefined, name, text) };
 }
 
 export function textOfKey({ name, value }: Entry, cipher: Cipher | undefined): string {
-  return openPrivate(isSealed(value) ? cipher : undefined, name.slice(KEYS.length), value);
+  return openPrivate(isSealed(value) ? cipher : undefined, name.slice(PRIVATE_KEYS.length), value);
 }
 
 /** Seals a plain key where the cipher encrypts Secrets. A sealed key stays as it is. */
 export function protectKey(key: Entry, cipher: Cipher | undefined): Entry {
   if (isSealed(key.value) || !cipher?.encrypts(SECRETS)) return key;
-  return { name: key.name, value: sealPrivate(cipher, key.name.slice(KEYS.length), textOfKey(key, cipher)) };
+  return { name: key.name, value: sealPrivate(cipher, key.name.slice(PRIVATE_KEYS.length), textOfKey(key, cipher)) };
 }

@@ -1,7 +1,8 @@
 import type { FileHandle } from "node:fs/promises";
 import { UsageError } from "../model/usage-error.ts";
 import type { Cipher } from "../store/cipher.ts";
-import { DESCRIPTION, type Entry, KEYS, OBJECTS, type Summary, type Target } from "./contents.ts";
+import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
+import { DESCRIPTION, type Entry, type Summary, type Target } from "./contents.ts";
 import { withBackupFile } from "./file.ts";
 import { damaged, decodeBackup } from "./format.ts";
 import { textOfKey } from "./private-keys.ts";
@@ -37,7 +38,7 @@ async function inspect(file: FileHandle, path: string): Promise<Summary> {
   let [objects, description, unknown] = [0, "", ""];
   for await (const { name, value } of decodeBackup(file, path)) {
     if (name.startsWith(OBJECTS)) objects++;
-    else if (name.startsWith(KEYS)) keys.push({ name, value: Buffer.from(value) });
+    else if (name.startsWith(PRIVATE_KEYS)) keys.push({ name, value: Buffer.from(value) });
     else if (name === DESCRIPTION) description = Buffer.from(value).toString();
     else unknown ||= name;
   }

@@ -1,20 +1,40 @@
 // The flags by which `backup` and `restore` name a storage, which are those of `serve`.
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Summary } from "../backup/contents.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { DEFAULT_DATA_DIR } from "../server/options.ts";
 import type { Cipher } from "../store/cipher.ts";
+import type { EtcdClient } from "../store/etcd/client.ts";
+import { type Layout, layoutOf } from "../store/etcd/layout.ts";
+import type { EtcdOptions } from "../store/etcd/options.ts";
 import { parseText } from "./flag-values.ts";
+import { checkEtcdFlags, ETCD_CONNECTION_FLAGS } from "./flags/etcd.ts";
 
-export interface StorageFlags {
+export interface StorageFlags extends EtcdOptions {
   readonly dataDir: string;
   readonly encryptionProviderConfig?: string;
 }
 
 export function addStorageOptions(command: Command, encryption: string): Command {
+  const directory = new Option("--data-dir <folder>", "the server's data directory").argParser(parseText);
+  command.addOption(directory.default(DEFAULT_DATA_DIR).conflicts("etcdServers"));
+  for (const [flags, description, parse = parseText] of ETCD_CONNECTION_FLAGS)
+    command.addOption(new Option(flags, description).argParser<never>(parse as (text: string) => never));
   return command
-    .option("--data-dir <folder>", "the server's data directory", parseText, DEFAULT_DATA_DIR)
-    .option("--encryption-provider-config <file>", encryption, parseText);
+    .option("--encryption-provider-config <file>", encryption, parseText)
+    .hook("preAction", () => checkEtcdFlags(command.opts()));
+}
+
+export async function withEtcd<T>(
+  flags: StorageFlags,
+  use: (client: EtcdClient, layout: Layout) => Promise<T>,
+): Promise<T> {
+  const client = await (await import("../server/etcd-connection.ts")).connectToEtcd(flags);
+  try {
+    return await use(client, layoutOf(flags.etcdPrefix));
+  } finally {
+    client.close();
+  }
 }
 
 export async function cipherOf({ encryptionProviderConfig: path }: StorageFlags): Promise<Cipher | undefined> {
@@ -22,7 +42,7 @@ export async function cipherOf({ encryptionProviderConfig: path }: StorageFlags)
 }
 
 export function placeOf(flags: StorageFlags): string {
-  return flags.dataDir;
+  return flags.etcdServers ? `${layoutOf(flags.etcdPrefix).prefix} in etcd` : flags.dataDir;
 }
 
 /** A full disk or a lost connection is the user's to mend, so it gets one line. */

@@ -1,7 +1,15 @@
 import type { Command } from "commander";
 import type { Source, Summary } from "../backup/contents.ts";
 import { isSealed } from "../store/encoding.ts";
-import { addStorageOptions, cipherOf, contentsText, failingAs, placeOf, type StorageFlags } from "./backup-flags.ts";
+import {
+  addStorageOptions,
+  cipherOf,
+  contentsText,
+  failingAs,
+  placeOf,
+  type StorageFlags,
+  withEtcd,
+} from "./backup-flags.ts";
 import { parseText } from "./flag-values.ts";
 import { printLines, printNote } from "./report.ts";
 
@@ -27,14 +35,9 @@ export function registerBackup(program: Command): void {
 async function save(path: string, flags: StorageFlags): Promise<Summary> {
   const { backUp } = await import("../backup/backup.ts");
   const cipher = await cipherOf(flags);
-  const source = await openSource(flags);
-  try {
-    return await backUp(source, path, cipher, Date.now());
-  } finally {
-    await source.close();
-  }
-}
-
-async function openSource(flags: StorageFlags): Promise<Source> {
-  return (await import("../backup/directory.ts")).directorySource(flags.dataDir);
+  const saveFrom = (source: Source): Promise<Summary> => backUp(source, path, cipher, Date.now()).finally(source.close);
+  if (!flags.etcdServers)
+    return saveFrom(await (await import("../backup/directory.ts")).directorySource(flags.dataDir));
+  const { etcdSource } = await import("../backup/etcd.ts");
+  return withEtcd(flags, async (client, layout) => saveFrom(await etcdSource(client, layout)));
 }

@@ -1,9 +1,20 @@
 import type { Command } from "commander";
 import type { Summary, Target } from "../backup/contents.ts";
-import type { Cipher } from "../store/cipher.ts";
-import { addStorageOptions, cipherOf, contentsText, failingAs, placeOf, type StorageFlags } from "./backup-flags.ts";
-import { parseText } from "./flag-values.ts";
+import {
+  addStorageOptions,
+  cipherOf,
+  contentsText,
+  failingAs,
+  placeOf,
+  type StorageFlags,
+  withEtcd,
+} from "./backup-flags.ts";
+import { parseBoolean, parseText } from "./flag-values.ts";
 import { printLines } from "./report.ts";
+
+interface RestoreFlags extends StorageFlags {
+  readonly unsafeStoreKeysUnencrypted?: boolean;
+}
 
 const HELP = `
 The target must hold no data, and no server may run on it. A restore that was cut off can be run again.
@@ -15,8 +26,9 @@ export function registerRestore(program: Command): void {
   addStorageOptions(program.command("restore"), "the server's encryption keys; all of the backup must open with them")
     .description("fill an empty storage from a backup, so that its tokens and certificates stay good")
     .argument("<file>", "a file that kubevouch backup wrote", parseText)
+    .option("--unsafe-store-keys-unencrypted [bool]", "let private keys go into etcd in the clear", parseBoolean)
     .addHelpText("after", HELP)
-    .action(async (path: string, flags: StorageFlags) => {
+    .action(async (path: string, flags: RestoreFlags) => {
       const summary = await load(path, flags).catch(failingAs(`cannot restore into ${placeOf(flags)}`));
       printLines([
         `Restored ${contentsText(summary)} into ${placeOf(flags)}, as they were at ${summary.created}.`,
@@ -26,12 +38,13 @@ export function registerRestore(program: Command): void {
     });
 }
 
-async function load(path: string, flags: StorageFlags): Promise<Summary> {
+async function load(path: string, flags: RestoreFlags): Promise<Summary> {
   const { restore } = await import("../backup/restore.ts");
   const cipher = await cipherOf(flags);
-  return restore(path, await openTarget(flags, cipher), cipher, Date.now());
-}
-
-async function openTarget(flags: StorageFlags, cipher: Cipher | undefined): Promise<Target> {
-  return (await import("../backup/directory.ts")).directoryTarget(flags.dataDir, cipher);
+  const loadInto = (target: Target): Promise<Summary> => restore(path, target, cipher, Date.now());
+  if (!flags.etcdServers)
+    return loadInto((await import("../backup/directory.ts")).directoryTarget(flags.dataDir, cipher));
+  const { etcdTarget } = await import("../backup/etcd.ts");
+  const protection = { cipher, allowPlain: flags.unsafeStoreKeysUnencrypted === true };
+  return withEtcd(flags, (client, layout) => loadInto(etcdTarget(client, layout, protection)));
 }

@@ -10,7 +10,7 @@ import { folderWith } from "../support/folder.ts";
 import { FIXTURE } from "./support.ts";
 
 const entry = (name, value) => ({ name: `objects/secrets/default/${name}`, value: Buffer.from(value) });
-const save = (path, entries) => backUp({ revision: 7, entries, close() {} }, path, undefined, 0);
+const save = (path, entries) => backUp({ revision: 7, entries }, path, undefined, 0);
 
 async function entriesIn(path) {
   const entries = [];

@@ -37,7 +37,7 @@ export async function expectMove(from, to) {
   const writer = keepWriting(admin);
   await expect.poll(writer.count, { timeout: 10_000 }).toBeGreaterThan(10);
   const before = writer.count();
-  await succeed("backup", file, ...from);
+  await succeed("backup", file, ...from.filter((flag) => !flag.startsWith("--unsafe")));
   await writer.stop();
   const lastVersion = (await admin.get(MAPS)).body.metadata.resourceVersion;
   await old.stop();

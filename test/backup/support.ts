@@ -12,6 +12,7 @@ export const PASSWORD = btoa("correct horse");
 export const FIXTURE = resolve("test/backup/fixtures/format-1.backup");
 export const FIXTURE_TOKENS = readFileSync("test/backup/fixtures/format-1.tokens", "utf8").trim().split("\n");
 const ACCOUNT = "system:serviceaccount:default:default";
+const PATIENT = { timeout: 10_000 };
 const RBAC = "/apis/rbac.authorization.k8s.io/v1/namespaces/default";
 
 export async function succeed(...args) {
@@ -35,7 +36,7 @@ export async function populate(admin) {
     expect(code, JSON.stringify(body)).toBe(201);
     return body;
   };
-  await expect.poll(async () => (await admin.get(`${DEFAULT}/serviceaccounts/default`)).code).toBe(200);
+  await expect.poll(async () => (await admin.get(`${DEFAULT}/serviceaccounts/default`)).code, PATIENT).toBe(200);
   const reader = role("default", "reader", [{ apiGroups: [""], resources: ["secrets"], verbs: ["get"] }]);
   await create(`${RBAC}/roles`, reader);
   await create(`${RBAC}/rolebindings`, binding("default", "it", reader, [{ kind: "ServiceAccount", name: "default" }]));
@@ -48,7 +49,7 @@ export async function populate(admin) {
   const bound = await create(`${DEFAULT}/serviceaccounts/default/token`, tokenRequest({ boundObjectRef }));
   await create(`${DEFAULT}/secrets`, tokenSecret("legacy", "default"));
   const legacy = async () => (await admin.get(`${DEFAULT}/secrets/legacy`)).body;
-  await expect.poll(async () => (await legacy()).data?.token).toBeDefined();
+  await expect.poll(async () => (await legacy()).data?.token, PATIENT).toBeDefined();
   return [bound.status.token, tokenIn(await legacy())];
 }
 

@@ -71,9 +71,9 @@ export class EtcdClient {
   }
 
   /** A whole range as it was at one revision, in order of key. */
-  async *pages({ from, to }: KeyRange, revision: number): AsyncIterable<KeyValue[]> {
+  async *pages({ from, to }: KeyRange, revision: number, limit = PAGE_KEYS): AsyncIterable<KeyValue[]> {
     for (let next: string | undefined = from; next !== undefined; ) {
-      const page: RangeResult = await this.range({ from: next, to, revision, limit: PAGE_KEYS });
+      const page: RangeResult = await this.range({ from: next, to, revision, limit });
       next = page.more ? `${page.entries.at(-1)?.key}\0` : undefined;
       yield page.entries;
     }

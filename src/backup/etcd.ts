@@ -1,0 +1,87 @@
+// A prefix in etcd as the source or the target of a backup. Entries have the names that they have under `data/`.
+import { UsageError } from "../model/usage-error.ts";
+import type { Cipher } from "../store/cipher.ts";
+import { isSealed } from "../store/encoding.ts";
+import type { EtcdClient } from "../store/etcd/client.ts";
+import { isCompacted } from "../store/etcd/errors.ts";
+import { declareFormat, type Layout, readFormat } from "../store/etcd/layout.ts";
+import { folderRange, type Operation } from "../store/etcd/messages.ts";
+import type { Entries, Entry, Source, Target } from "./contents.ts";
+import { protectKey } from "./private-keys.ts";
+
+/** With etcd's limit on a value, these bound what is in memory at once. */
+const PAGE_KEYS = 100;
+const WRITES_AT_ONCE = 32;
+
+/** Keys and objects are read at the same revision. */
+export async function etcdSource(client: EtcdClient, layout: Layout): Promise<Source> {
+  const { revision } = await client.range({ from: layout.head });
+  const format = await readFormat(client, layout, revision);
+  if (!format) {
+    throw new UsageError(
+      `etcd has no data under ${layout.prefix}, or only an unfinished restore: give the server's --etcd-prefix`,
+    );
+  }
+  return { revision: revision + format.offset, entries: entriesAt(client, layout, revision) };
+}
+
+async function* entriesAt(client: EtcdClient, { data }: Layout, revision: number): AsyncIterable<Entry> {
+  try {
+    for await (const page of client.pages(folderRange(data), revision, PAGE_KEYS)) {
+      for (const { key, value } of page) if (value) yield { name: key.slice(data.length), value };
+    }
+  } catch (thrown) {
+    throw isCompacted(thrown) ? new UsageError("etcd was compacted while it was read: run the backup again") : thrown;
+  }
+}
+
+export interface KeyProtection {
+  readonly cipher: Cipher | undefined;
+  readonly allowPlain: boolean;
+}
+
+export function etcdTarget(client: EtcdClient, layout: Layout, { cipher, allowPlain }: KeyProtection): Target {
+  return {
+    adaptKey(key) {
+      const adapted = protectKey(key, cipher);
+      if (allowPlain || isSealed(adapted.value)) return adapted;
+      throw new UsageError(
+        "the backup's private keys would go into etcd unencrypted: give an --encryption-provider-config that encrypts Secrets, or --unsafe-store-keys-unencrypted",
+      );
+    },
+    fill: (entries, base) => fill(client, layout, entries, base),
+  };
+}
+
+/** Every write is conditional on the marker, so none lands once another restore has taken over or has finished. */
+async function fill(client: EtcdClient, layout: Layout, entries: Entries, base: number): Promise<void> {
+  const marker = `${layout.prefix}restore`;
+  const conditions = [{ from: marker, revision: await claim(client, layout, marker) }];
+  const write = async (...operations: Operation[]): Promise<void> => {
+    if ((await client.txn({ conditions, operations })).succeeded) return;
+    throw new UsageError(`another restore has taken over ${layout.prefix}: let that one finish`);
+  };
+  const batch: Operation[] = [];
+  // The store finds a value by its revision, so each entry has a transaction of its own.
+  const flush = (): Promise<unknown> => Promise.all(batch.splice(0).map((operation) => write(operation)));
+  for await (const { name, value } of entries) {
+    if (batch.push({ put: layout.data + name, value }) === WRITES_AT_ONCE) await flush();
+  }
+  await flush();
+  await write(...declareFormat(layout, base), { delete: { from: marker } });
+}
+
+/** Marks an empty prefix, or empties that of an unfinished restore. Resolves to the marker's revision. */
+async function claim(client: EtcdClient, layout: Layout, marker: string): Promise<number> {
+  const [earlier] = (await client.range({ from: marker })).entries;
+  const unfinished = earlier && [
+    { from: marker, revision: earlier.revision },
+    { from: layout.format, revision: 0 },
+  ];
+  const { succeeded, revision } = await client.txn({
+    conditions: unfinished ?? [{ ...layout.all, revision: 0 }],
+    operations: [{ delete: folderRange(layout.data) }, { put: marker, value: "" }],
+  });
+  if (succeeded) return revision;
+  throw new UsageError(`etcd already holds data under ${layout.prefix}: restore under another --etcd-prefix`);
+}
