@@ -12,10 +12,11 @@ function elementsOf(bytes: Buffer): Element[] {
   const elements: Element[] = [];
   for (let offset = 0; offset < bytes.length; ) {
     const tag = bytes.readUInt8(offset);
-    const first = bytes.readUInt8(offset + 1);
+    const first = bytes[offset + 1] ?? 0;
     const lengthBytes = first < 0x80 ? 0 : first - 0x80;
     if ((tag & 0x1f) === 0x1f || first === 0x80 || lengthBytes > 4) throw new Error("an element is not in DER form");
     const start = offset + 2 + lengthBytes;
+    if (start > bytes.length) throw new Error("an element is cut short");
     const end = start + (lengthBytes === 0 ? first : bytes.readUIntBE(offset + 2, lengthBytes));
     if (end > bytes.length) throw new Error("an element is cut short");
     elements.push({ tag, content: bytes.subarray(start, end) });
