@@ -66,10 +66,11 @@ function* certificateCauses(certificate: string, old: string): Causes {
     yield invalidValue("status.certificate", undefined, "must be one or more PEM blocks of type CERTIFICATE");
 }
 
-function isCertificate({ label, body }: PemBlock): boolean {
+/** Buffer skips what is not base64, and the readers of PEM do not. */
+function isCertificate({ label, body, text }: PemBlock): boolean {
   try {
     const der = Buffer.from(body, "base64");
-    return label === "CERTIFICATE" && !body.includes(":") && new X509Certificate(der).raw.equals(der);
+    return label === "CERTIFICATE" && !body.includes(":") && new X509Certificate(text).raw.equals(der);
   } catch {
     return false;
   }
