@@ -15,7 +15,11 @@ export const MAX_TYPED_DEPTH = 250;
 export type Path = (string | number)[];
 
 const MOST_NOTED = 100;
+/** A path that is spelled like an earlier one costs as much to spell, and never fills the list. */
+const MOST_SPELLED = 1000;
 const LONGEST_PATH = 500;
+
+const spelledFor = new WeakMap<string[], number>();
 
 /** As in `spec.containers[0].name`. */
 export function pathText(path: Path): string {
@@ -33,7 +37,9 @@ export function placeOf(path: Path): string {
 
 /** Adds a field to a list that is reported to the caller, and so has a bound. */
 export function noteField(noted: string[], parent: Path, key: string): void {
-  if (noted.length >= MOST_NOTED) return;
+  const spelled = spelledFor.get(noted) ?? 0;
+  if (noted.length >= MOST_NOTED || spelled >= MOST_SPELLED) return;
+  spelledFor.set(noted, spelled + 1);
   const text = pathText([...parent, key]);
   if (!noted.includes(text)) noted.push(text);
 }

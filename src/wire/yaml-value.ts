@@ -11,6 +11,8 @@ const TYPED_TAGS = new Set(["int", "float", "bool", "null"].map((name) => TAG + 
 /** Roughly in bytes of JSON: aliases may add as much as a request may hold. */
 const ALIAS_BUDGET = 3 * 2 ** 20;
 const NODE_COST = 8;
+/** A merge within a merge copies its keys once more, and needs no alias for that. */
+const MOST_MERGED_KEYS = ALIAS_BUDGET / NODE_COST;
 
 type Library = typeof import("yaml");
 
@@ -25,6 +27,7 @@ class NodeReader {
   readonly #path: Path = [];
   readonly #anchors = new Map<string, unknown>();
   #budget = ALIAS_BUDGET;
+  #mergedKeys = 0;
 
   constructor(yaml: Library) {
     this.#yaml = yaml;
@@ -91,7 +94,10 @@ class NodeReader {
   #merge(map: JsonObject, merged: unknown): void {
     for (const source of [merged].flat().reverse()) {
       if (!isJsonObject(source)) throw this.#refusal("merges something that is not a map");
-      for (const key of Object.keys(source)) setOwn(map, key, source[key]);
+      const keys = Object.keys(source);
+      this.#mergedKeys += keys.length;
+      if (this.#mergedKeys > MOST_MERGED_KEYS) throw this.#refusal(`merges more than ${MOST_MERGED_KEYS} keys in all`);
+      for (const key of keys) setOwn(map, key, source[key]);
     }
   }
 
