@@ -1,11 +1,16 @@
 // Kubernetes' dialect of JSONPath, as printer columns use it. A path is data: no part of it is run as code.
 import { isJsonObject, own } from "../../model/json.ts";
 
-type Step = (values: readonly unknown[]) => unknown[];
+interface Work {
+  left: number;
+}
+type Step = (values: readonly unknown[], work: Work) => unknown[];
+type Select = (root: unknown, work: Work) => unknown;
 type Form = readonly [pattern: RegExp, step: (...parts: string[]) => Step | undefined];
 
-/** Keeps the work for one cell small, whatever a definition asks for. */
+/** These keep the work for one cell small, whatever a definition asks for. A filter can visit a value many times. */
 const LONGEST = 1024;
+const MOST_VISITS = 500_000;
 const COMPARISON = /^([^!<>=]+)(==|!=|<=|>=|<|>)(.+)$/s;
 
 const FORMS: readonly Form[] = [
@@ -21,9 +26,18 @@ const FORMS: readonly Form[] = [
   [/^\.((?:\\.|[^\\.[\]\s,=@${}])+)/, (name) => member(name.replaceAll("\\", ""))],
 ];
 
-/** A function that gives the first value at the path, or undefined if the text is no path. */
+/** A function that gives the first value at the path, and none if that is too much work. Undefined for no path. */
 export function compilePath(path: string): ((root: unknown) => unknown) | undefined {
-  if (path.length > LONGEST) return undefined;
+  const select = path.length > LONGEST ? undefined : selectOf(path);
+  if (!select) return undefined;
+  return (root) => {
+    const work = { left: MOST_VISITS };
+    const value = select(root, work);
+    return work.left < 0 ? undefined : value;
+  };
+}
+
+function selectOf(path: string): Select | undefined {
   const steps: Step[] = [];
   for (let rest = path.trim(); rest !== ""; ) {
     const [pattern, build] = FORMS.find(([each]) => each.test(rest)) ?? [];
@@ -33,16 +47,24 @@ export function compilePath(path: string): ((root: unknown) => unknown) | undefi
     steps.push(step);
     rest = rest.slice(whole.length);
   }
-  return (root) => steps.reduce((values: unknown[], step) => step(values), [root])[0];
+  return (root, work) => steps.reduce((values: unknown[], step) => step(values, work), [root])[0];
 }
 
 /** A value that is reached twice counts once, so no step gives more values than the object has. */
-function each(select: (value: unknown) => unknown[]): Step {
-  return (values) => [...new Set(values.flatMap(select))].filter((value) => value !== undefined);
+function each(select: (value: unknown, work: Work) => unknown[]): Step {
+  return (values, work) => {
+    const found = values.flatMap((value) => (work.left < 0 ? [] : visited(select(value, work), work)));
+    return [...new Set(found)].filter((value) => value !== undefined);
+  };
 }
 
-function items(select: (all: unknown[]) => unknown[]): Step {
-  return each((value) => (Array.isArray(value) ? select(value) : []));
+function visited(values: unknown[], work: Work): unknown[] {
+  work.left -= 1 + values.length;
+  return work.left < 0 ? [] : values;
+}
+
+function items(select: (all: unknown[], work: Work) => unknown[]): Step {
+  return each((value, work) => (Array.isArray(value) ? select(visited(value, work), work) : []));
 }
 
 function member(name: string): Step {
@@ -59,12 +81,12 @@ function children(value: unknown): unknown[] {
   return typeof value === "object" && value !== null ? Object.values(value) : [];
 }
 
-function descendants(values: readonly unknown[]): unknown[] {
+function descendants(values: readonly unknown[], work: Work): unknown[] {
   const found = new Set<unknown>();
   const visit = (value: unknown): void => {
-    if (found.has(value)) return;
+    if (found.has(value) || work.left < 0) return;
     found.add(value);
-    children(value).forEach(visit);
+    visited(children(value), work).forEach(visit);
   };
   values.forEach(visit);
   return [...found];
@@ -74,13 +96,15 @@ function filter(test: string): Step | undefined {
   const [, leftText = test, operator, rightText = "true"] = COMPARISON.exec(test) ?? [];
   const [left, right] = [operand(leftText.trim()), operand(rightText.trim())];
   if (!left || !right) return undefined;
-  return items((all) =>
-    all.filter((item) => (operator ? compares(left(item), operator, right(item)) : left(item) !== undefined)),
+  return items((all, work) =>
+    all.filter((item) =>
+      operator ? compares(left(item, work), operator, right(item, work)) : left(item, work) !== undefined,
+    ),
   );
 }
 
-function operand(text: string): ((item: unknown) => unknown) | undefined {
-  if (text.startsWith("@")) return compilePath(text.slice(1));
+function operand(text: string): Select | undefined {
+  if (text.startsWith("@")) return selectOf(text.slice(1));
   if (/^(?:"[^"]*"|'[^']*')$/.test(text)) return () => text.slice(1, -1);
   if (text === "true" || text === "false") return () => text === "true";
   return /^-?\d+(?:\.\d+)?$/.test(text) ? () => Number(text) : undefined;
