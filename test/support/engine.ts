@@ -39,20 +39,21 @@ export async function testEngine({
   journal = new MemoryJournal(),
   generated = new GeneratedKeys(undefined, clock),
   history = undefined,
+  onFinished = onTestFinished,
   cipher = undefined,
 } = {}) {
   const logged = [];
   const log = Object.fromEntries(
     ["info", "warn", "error"].map((level) => [level, (message, fields) => logged.push({ level, message, ...fields })]),
   );
-  const tokenAuthFile = `${folderWith({ "tokens.csv": TOKENS })}/tokens.csv`;
+  const tokenAuthFile = `${folderWith({ "tokens.csv": TOKENS }, onFinished)}/tokens.csv`;
   const all = { ...DEFAULT_OPTIONS, dataDir: undefined, tokenAuthFile, ...options };
   const store = new Store({ backend: new EmbeddedBackend(journal), clock, log, history, cipher });
   const undo = [() => store.close()];
   const stop = async () => {
     for (const step of undo.splice(0).reverse()) await step();
   };
-  onTestFinished(stop);
+  onFinished(stop);
   const keys = await loadKeys(all, generated);
   const metrics = new Metrics();
   const engine = await startEngine({
