@@ -16,7 +16,7 @@ test.concurrent.for([
 });
 
 describeWith(["etcd", "openssl"], "etcd over TLS", () => {
-  test("needs the client certificate, and a server certificate from the given CA", async () => {
+  test("needs the client certificate, and a server certificate from the given CA for its address", async () => {
     const [space, stranger] = [new Workspace(), new Workspace()];
     onTestFinished(() => void [space.remove(), stranger.remove()]);
     const own = space.certificate(
@@ -32,7 +32,19 @@ describeWith(["etcd", "openssl"], "etcd over TLS", () => {
     const servers = `--etcd-servers=https://127.0.0.1:${await freePort()},${etcd.urls}`;
     const identity = [`--etcd-certfile=${client.certFile}`, `--etcd-keyfile=${client.keyFile}`];
 
+    const misnamed = space.certificate(
+      "etcd",
+      [],
+      ["extendedKeyUsage=serverAuth,clientAuth", "subjectAltName=DNS:etcd"],
+    );
+    const other = await startEtcd({
+      tls: true,
+      flags: [`--cert-file=${misnamed.certFile}`, `--key-file=${misnamed.keyFile}`],
+    });
+    onTestFinished(other.stop);
+
     const refused = [
+      failedStart([`--etcd-servers=${other.urls}`, `--etcd-cafile=${ca}`, ...identity]),
       failedStart([servers, `--etcd-cafile=${ca}`]),
       failedStart([servers, `--etcd-cafile=${stranger.path("ca.crt")}`, ...identity]),
     ];

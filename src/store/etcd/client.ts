@@ -1,6 +1,7 @@
-import { Etcd3, type IOptions, type IWatchResponse } from "etcd3";
+import type { Etcd3, IWatchResponse } from "etcd3";
 import { SECOND } from "../../model/clock.ts";
 import { isAnswer, isUnknownLease } from "./errors.ts";
+import { connectToMember } from "./member.ts";
 import {
   conditionMessage,
   type KeyRange,
@@ -30,36 +31,18 @@ const PAGE_PATIENCE = 30 * SECOND;
 const WRITE_PATIENCE = 8 * SECOND;
 const PAGE_KEYS = 1000;
 
-const GRPC_OPTIONS = {
-  "grpc.enable_http_proxy": 0,
-  // A shared pool would hand a connection that has gone silent to its successor.
-  "grpc.use_local_subchannel_pool": 1,
-  "grpc.max_receive_message_length": -1,
-  "grpc.keepalive_time_ms": 30 * SECOND,
-  "grpc.keepalive_timeout_ms": 10 * SECOND,
-};
-
-/** The library would repeat a transaction whose outcome is unknown, and take its own success for a conflict. */
-const ONCE = { execute: async <T>(call: () => T): Promise<T> => call() };
-const NO_RETRIES = { host: () => ONCE, global: ONCE } as unknown as IOptions["faultHandling"];
-
 /** Talks to one member at a time, and goes on to the next when that one fails. Reads are linearizable. */
 export class EtcdClient {
   readonly servers: readonly string[];
-  readonly #credentials: IOptions["credentials"];
+  readonly #tls: EtcdTls | undefined;
   readonly #watches = new Set<() => void>();
   #turn = 0;
   #member: Etcd3;
   #closed = false;
 
   constructor(servers: readonly string[], tls?: EtcdTls) {
-    const bytes = (text: string | undefined): Buffer => (text === undefined ? undefined : Buffer.from(text)) as Buffer;
     this.servers = servers;
-    this.#credentials = tls && {
-      rootCertificate: bytes(tls.ca),
-      certChain: bytes(tls.cert),
-      privateKey: bytes(tls.key),
-    };
+    this.#tls = tls;
     this.#member = this.#connect();
   }
 
@@ -150,8 +133,7 @@ export class EtcdClient {
   }
 
   #connect(): Etcd3 {
-    const hosts = this.servers[this.#turn++ % this.servers.length] as string;
-    return new Etcd3({ hosts, credentials: this.#credentials, grpcOptions: GRPC_OPTIONS, faultHandling: NO_RETRIES });
+    return connectToMember(this.servers[this.#turn++ % this.servers.length] as string, this.#tls);
   }
 
   async #onMember<T>(call: (member: Etcd3) => Promise<T>): Promise<T> {
