@@ -12,6 +12,8 @@ export function registerServe(program: Command): void {
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
+  // A log on a full disk loses lines. Unheard, that error would end the server.
+  process.stderr.on("error", () => {});
   const options = serverOptions(flags);
   if (flags.inMemory && flags.dataDir)
     jsonLog.warn("--in-memory keeps nothing, so --data-dir is neither read nor written");

@@ -1,5 +1,6 @@
 // The journal on disk. docs/architecture.md describes the format.
 import { type Database, open, type RootDatabase } from "lmdb";
+import { internalError, type StatusError } from "../model/status.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { type Commit, STORE_FILE } from "./backend.ts";
 import type { Journal, JournalEntry } from "./journal.ts";
@@ -27,7 +28,8 @@ export async function openLmdbJournal(directory: string): Promise<Journal> {
 
 export function openStoreFile(directory: string): RootDatabase {
   // With overlapping sync, a commit would be acknowledged before it is flushed.
-  return open({ ...privateEnvironment(directory, STORE_FILE), overlappingSync: false });
+  // Batching by event turn makes a promise that nobody gets, whose rejection on a full disk would end the process.
+  return open({ ...privateEnvironment(directory, STORE_FILE), overlappingSync: false, eventTurnBatching: false });
 }
 
 export function commitsOf(root: RootDatabase): Database<Buffer, number> {
@@ -94,8 +96,8 @@ class LmdbJournal implements Journal {
       });
     } catch (thrown) {
       // lmdb gives the cause in a second promise, which would end the process if nobody awaited it.
-      await (thrown as { commitError?: Promise<never> }).commitError;
-      throw thrown;
+      const { commitError } = thrown as { commitError?: Promise<never> };
+      throw commitError ? await commitError.catch(notStored) : thrown;
     }
   }
 
@@ -103,6 +105,12 @@ class LmdbJournal implements Journal {
     await this.#root.close();
     await this.#unlock();
   }
+}
+
+/** The transaction was rolled back. LMDB reports a write that a full disk cut short as an input/output error. */
+function notStored(cause: unknown): StatusError {
+  const [reason] = messageOf(cause).split(":");
+  return internalError(`nothing was stored: the server cannot write to its disk, which may be full (${reason})`);
 }
 
 function keyEnd(record: Buffer): number {
