@@ -21,6 +21,7 @@ const PROGRAMS = new Map([
   ["etcdctl", { ask: ["version"], fits: atLeast(3, 4) }],
   // `req -CA` came with OpenSSL 3. LibreSSL has version numbers as high, and lacks it.
   ["openssl", { ask: ["version"], fits: atLeast(3, 0), says: /^OpenSSL/ }],
+  ["prlimit", { ask: ["--version"], fits: atLeast(2, 21) }],
   ["chromium", { ask: ["--version"], fits: atLeast(120, 0), aliases: ["chromium-browser", "google-chrome"] }],
 ]);
 
@@ -37,7 +38,7 @@ function isFit(path, { ask, fits, says = /./ }, version) {
   // Some kubectl wrappers ask the current cluster for its version, so they get no cluster to ask.
   const env = { ...process.env, KUBECONFIG: devNull };
   const said = spawnSync(path, ask, { env, encoding: "utf8", timeout: 20_000 }).stdout ?? "";
-  const found = /(\d+)\.(\d+)\.(\d+)/.exec(said)?.slice(1).map(Number);
+  const found = /(\d+)\.(\d+)(?:\.(\d+))?/.exec(said)?.slice(1).map(Number);
   return found !== undefined && says.test(said) && fits(found, version);
 }
 
