@@ -10,6 +10,7 @@ import { AUTHORIZATION_FLAGS } from "./flags/authorization.ts";
 import { CREDENTIAL_FLAGS } from "./flags/credentials.ts";
 import { checkEtcdFlags, ETCD_FLAGS } from "./flags/etcd.ts";
 import type { Flag, FlagGroups } from "./flags/flag.ts";
+import { LIMIT_FLAGS } from "./flags/limits.ts";
 import { OBSERVABILITY_FLAGS } from "./flags/observability.ts";
 import { SERVER_FLAGS } from "./flags/server.ts";
 
@@ -29,6 +30,7 @@ const FLAGS: FlagGroups = {
   ...ADMISSION_FLAGS,
   ...CREDENTIAL_FLAGS,
   ...OBSERVABILITY_FLAGS,
+  ...LIMIT_FLAGS,
 };
 
 export function serveFlags(): Option[] {

@@ -10,7 +10,10 @@ import { ANONYMOUS, UNAUTHENTICATED } from "../model/users.ts";
 import type { Caller } from "../registry/call.ts";
 import type { Auditor, RequestAudit } from "./audit/request-audit.ts";
 import { enter, type Gate, type Passage } from "./gate.ts";
-import { type App, type HttpRequest, type HttpResponse, header, jsonResponse } from "./http.ts";
+import { type App, endOf, failureResponse, type HttpRequest, type HttpResponse, header } from "./http.ts";
+import { type InFlight, roomFor } from "./limits/in-flight.ts";
+import type { Places } from "./limits/places.ts";
+import { checkSelectors } from "./limits/selectors.ts";
 import type { RequestMetrics } from "./metrics/requests.ts";
 import type { PathRoutes } from "./paths.ts";
 import type { Probes } from "./probes.ts";
@@ -20,6 +23,7 @@ import { warningHeaders } from "./warnings.ts";
 
 export interface AppParts {
   readonly gate: Gate;
+  readonly inFlight: InFlight;
   readonly resources: Resources;
   readonly paths: PathRoutes;
   readonly metrics: RequestMetrics;
@@ -36,12 +40,24 @@ interface Progress {
   action?: Action;
   audit?: RequestAudit;
   authorized?: Target;
+  /** Whom the limits count it against: who authenticated, so that impersonation gains nothing. */
+  holder: string;
+  /** Set while the request has one of these. */
+  places: Places | undefined;
 }
+
+const LONGEST_LOGGED_PATH = 1024;
 
 export function createApp(parts: AppParts): App {
   return async (request) => {
     const started = performance.now();
-    const progress: Progress = { id: auditIdOf(request), warnings: new Set(), passage: {} };
+    const progress: Progress = {
+      id: auditIdOf(request),
+      warnings: new Set(),
+      passage: {},
+      holder: ANONYMOUS,
+      places: undefined,
+    };
     let response: HttpResponse;
     try {
       response = await answer(parts, request, progress);
@@ -50,13 +66,21 @@ export function createApp(parts: AppParts): App {
       const error = thrown instanceof StatusError ? thrown : unexpected(thrown, request, progress.id, parts.log);
       if (progress.audit) await progress.audit.failed(error);
       if (progress.action) parts.onFailure?.({ action: progress.action, passage: progress.passage, error });
-      response = failure(error);
+      response = failureResponse(error);
     }
+    if (progress.places) leave(progress.places, progress.holder, request, response);
     response.headers["audit-id"] = progress.id;
     response.headers["cache-control"] ??= "no-cache, private";
     if (progress.warnings.size > 0) response.headers.warning = warningHeaders(progress.warnings);
     return parts.metrics.count(request, progress.authorized, response, started);
   };
+}
+
+/** A list is made as it is sent, so it keeps its place until then. */
+function leave(places: Places, holder: string, { line }: HttpRequest, response: HttpResponse): void {
+  const isList = typeof response.body !== "string" && !(response.body instanceof Uint8Array) && !endOf(response);
+  if (isList && line) line.whenClosed(() => places.giveBack(holder));
+  else places.giveBack(holder);
 }
 
 /** A client may choose the id, so that one request can be followed through several servers. */
@@ -66,6 +90,7 @@ function auditIdOf(request: HttpRequest): string {
 }
 
 async function answer(parts: AppParts, arrived: HttpRequest, progress: Progress): Promise<HttpResponse> {
+  checkSelectors(arrived.url);
   const target = targetOf(arrived.method, arrived.url);
   const { action } = target;
   progress.action = action;
@@ -79,20 +104,42 @@ async function answer(parts: AppParts, arrived: HttpRequest, progress: Progress)
   }
   const caller = await passGate(parts, request, target, progress);
   progress.authorized = target;
+  const places = parts.inFlight.placesFor(request, action, caller.user);
+  const waits = places && !places.take(progress.holder);
+  if (waits) await places.wait(progress.holder, roomFor(request));
+  progress.places = places;
+  if (waits) await caller.confirm();
   if (action.path !== undefined) return parts.paths.serve(request, action.path, target.query, caller);
-  return serveResource(parts.resources, request, { ...target, action }, caller);
+  if (action.verb !== "watch") return serveResource(parts.resources, request, { ...target, action }, caller);
+  const close = parts.inFlight.openWatch(progress.holder, caller.user);
+  return untilItEnds(close, () => serveResource(parts.resources, request, { ...target, action }, caller));
+}
+
+async function untilItEnds(close: () => void, watch: () => Promise<HttpResponse>): Promise<HttpResponse> {
+  let end: Promise<void> | undefined;
+  try {
+    const response = await watch();
+    end = endOf(response);
+    return response;
+  } finally {
+    if (end) void end.then(close);
+    else close();
+  }
 }
 
 async function passGate(
   { gate, metrics }: AppParts,
   request: HttpRequest,
   target: Target,
-  { audit, warnings, passage }: Progress,
+  progress: Progress,
 ): Promise<Caller> {
+  const { audit, warnings, passage } = progress;
   let caller: Caller;
   try {
     caller = await enter(gate, request, target, (text) => warnings.add(text), audit?.annotate ?? NO_AUDIT, passage);
   } finally {
+    progress.holder = passage.user?.username ?? ANONYMOUS;
+    request.line?.identify(progress.holder);
     metrics.countPassage(request, passage);
     if (audit) await audit.passed(passage);
   }
@@ -100,14 +147,8 @@ async function passGate(
   return caller;
 }
 
-function failure(error: StatusError): HttpResponse {
-  const response = jsonResponse(error.code, error.toStatus());
-  if (error.details?.retryAfterSeconds) response.headers["retry-after"] = String(error.details.retryAfterSeconds);
-  return response;
-}
-
 function unexpected(thrown: unknown, { method, url }: HttpRequest, auditID: string, log: Log): StatusError {
   const error = (thrown instanceof Error && thrown.stack) || messageOf(thrown);
-  log.error("a request failed", { method, path: url.split("?")[0], auditID, error });
+  log.error("a request failed", { method, path: url.slice(0, LONGEST_LOGGED_PATH).split("?")[0], auditID, error });
   return internalError("the server could not carry out the request: see its log");
 }

@@ -28,6 +28,8 @@ import { addControllers, addJoiningControllers } from "./engine-controllers.ts";
 import type { Foundation } from "./foundation.ts";
 import type { App } from "./http.ts";
 import { legacyTokens } from "./legacy-tokens.ts";
+import { InFlight } from "./limits/in-flight.ts";
+import { sparingLog } from "./limits/sparing-log.ts";
 import { RequestMetrics } from "./metrics/requests.ts";
 import { metricsRoute } from "./metrics/route.ts";
 import { PathRoutes } from "./paths.ts";
@@ -119,6 +121,7 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   addWebhooks(paths, { options, catalog, handlers, revocations });
   const app = createApp({
     gate: { store, authenticator, authorizer, onDecision: probes?.onDecision },
+    inFlight: new InFlight(options, clock),
     resources: {
       registry,
       watches,
@@ -129,7 +132,7 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
     metrics: new RequestMetrics(foundation.metrics, catalog, paths),
     auditor,
     onFailure: probes?.onFailure,
-    log,
+    log: sparingLog(log, clock),
   });
   const announceShutdown = (): void => shutdown.abort();
   const engine = { app, paths, registry, controllers, rbac, keys, self, ensureAccount, announceShutdown };

@@ -1,5 +1,6 @@
 // Requests and responses as the app sees them, without a socket.
 import type { X509Certificate } from "node:crypto";
+import type { StatusError } from "../model/status.ts";
 
 export interface HttpRequest {
   readonly method: string;
@@ -15,6 +16,16 @@ export interface HttpRequest {
   readonly peerAddress?: string;
   /** Is shown the decoded body, before anything changes it. */
   onDecoded?(body: unknown): void;
+  /** Absent without a socket. */
+  readonly line?: Line;
+}
+
+/** A request's part of its connection. */
+export interface Line {
+  /** Tells who has authenticated, which decides how much the connection may hold. */
+  identify(username: string): void;
+  /** Runs the step once the answer is out or the client is gone. */
+  whenClosed(step: () => void): void;
 }
 
 /** A body that is sent as it is produced, as fast as the client reads. */
@@ -44,6 +55,12 @@ export function endOf({ body }: HttpResponse): Promise<void> | undefined {
 
 export function jsonResponse(code: number, value: unknown): HttpResponse {
   return { code, headers: { "content-type": "application/json" }, body: `${JSON.stringify(value)}\n` };
+}
+
+export function failureResponse(error: StatusError): HttpResponse {
+  const response = jsonResponse(error.code, error.toStatus());
+  if (error.details?.retryAfterSeconds) response.headers["retry-after"] = String(error.details.retryAfterSeconds);
+  return response;
 }
 
 export function textResponse(code: number, body: string): HttpResponse {

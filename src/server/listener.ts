@@ -1,13 +1,18 @@
 // The only code that accepts connections.
 import { constants, type X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { createSecureServer, type Http2SecureServer, type ServerHttp2Session } from "node:http2";
+import { createSecureServer, type Http2SecureServer } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import type { SecureContextOptions } from "node:tls";
-import { SECOND } from "../model/clock.ts";
+import { type Clock, every, SECOND } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
-import type { App, Stream } from "./http.ts";
+import { type App, failureResponse, type Stream } from "./http.ts";
+import { MOST_HEADER_BYTES, MOST_OPEN_REQUESTS, type Totals } from "./limits/bounds.ts";
+import { Connections } from "./limits/connections.ts";
+import { type Commons, OpenRequest } from "./limits/open-request.ts";
+import { Shares } from "./limits/shares.ts";
+import { sparingLog } from "./limits/sparing-log.ts";
 import { type NodeRequest, type NodeResponse, requestOf, send } from "./node-http.ts";
 
 export interface Certificates {
@@ -21,6 +26,8 @@ export interface ListenerOptions {
   readonly host: string;
   readonly port: number;
   readonly certificates: Certificates;
+  readonly totals: Totals;
+  readonly clock: Clock;
   readonly log: Log;
 }
 
@@ -28,27 +35,36 @@ const DRAIN_MILLISECONDS = 10 * SECOND;
 // A resumed session has no certificate chain, and a renegotiated one could change it under a connection.
 const SECURE_OPTIONS = constants.SSL_OP_NO_TICKET | constants.SSL_OP_NO_RENEGOTIATION;
 
-const MOST_HEADER_BYTES = 2 ** 20;
 // A Go client puts all its watches on one connection, and a proxy may impersonate hundreds of groups.
 const CONNECTION_LIMITS = {
   maxSessionMemory: 512,
   maxHeaderListPairs: 2000,
-  settings: { maxConcurrentStreams: 1000, maxHeaderListSize: MOST_HEADER_BYTES },
+  settings: { maxConcurrentStreams: MOST_OPEN_REQUESTS, maxHeaderListSize: MOST_HEADER_BYTES },
 };
 
 export class Listener {
   readonly #server: Http2SecureServer;
   readonly #app: App;
   readonly #options: ListenerOptions;
-  readonly #sockets = new Set<Socket>();
-  readonly #sessions = new Set<ServerHttp2Session>();
+  readonly #log: Log;
+  readonly #connections: Connections;
+  readonly #commons: Commons;
   readonly #streams = new Set<Stream>();
   #inFlight = 0;
+  #stopSweeping: (() => void) | undefined;
   #drained: (() => void) | undefined;
 
   constructor(app: App, options: ListenerOptions) {
     this.#app = app;
     this.#options = options;
+    this.#log = sparingLog(options.log, options.clock);
+    this.#connections = new Connections(options.totals);
+    this.#commons = {
+      connections: this.#connections,
+      bodyBytes: new Shares(options.totals.bodyBytes),
+      unidentifiedBytesLeft: options.totals.unidentifiedBytes,
+      onClosed: () => --this.#inFlight === 0 && this.#drained?.(),
+    };
     this.#server = createSecureServer({
       ...secureContextOf(options.certificates),
       requestCert: true,
@@ -59,9 +75,10 @@ export class Listener {
     });
     // The HTTP/1.1 side reads this from the server, and createSecureServer takes no option for it.
     Object.assign(this.#server, { maxHeaderSize: MOST_HEADER_BYTES });
-    this.#server.on("request", (request, response) => void this.#serve(request, response));
-    this.#server.on("connection", (socket: Socket) => track(this.#sockets, socket));
-    this.#server.on("session", (session) => track(this.#sessions, session));
+    this.#server.on("request", (request, response) => this.#open(request, response));
+    this.#server.on("connection", (socket: Socket) => this.#connections.accept(socket));
+    this.#server.prependListener("secureConnection", (socket: Socket) => this.#connections.secured(socket));
+    this.#server.on("session", (session) => this.#connections.secured(session.socket, session));
   }
 
   /** Resolves to the port. */
@@ -77,6 +94,7 @@ export class Listener {
           : `cannot listen on port ${port} of ${host}: ${messageOf(thrown)}`,
       );
     }
+    this.#stopSweeping = every(this.#options.clock, SECOND, () => this.#connections.sweep());
     return (this.#server.address() as AddressInfo).port;
   }
 
@@ -88,7 +106,7 @@ export class Listener {
   /** Takes no new connection, ends watches, lets other requests finish for a while, and then closes what is left. */
   async drain(): Promise<void> {
     const closed = new Promise((resolve) => this.#server.close(resolve));
-    for (const session of this.#sessions) session.close();
+    for (const { session } of this.#connections.all()) session?.close();
     let deadline: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.#drained = resolve;
@@ -98,24 +116,35 @@ export class Listener {
     });
     clearTimeout(deadline);
     await new Promise(setImmediate);
-    for (const socket of this.#sockets) socket.destroy();
+    this.#stopSweeping?.();
+    for (const connection of this.#connections.all()) connection.destroy();
     await closed;
   }
 
-  async #serve(request: NodeRequest, response: NodeResponse): Promise<void> {
+  #open(request: NodeRequest, response: NodeResponse): void {
+    const connection = this.#connections.of(("stream" in request && request.stream.session) || request.socket);
+    if (!connection) return void response.destroy();
+    // HTTP/2 has a setting for this. An HTTP/1.1 client could send any number without waiting for the answers.
+    if (!connection.session && connection.requests.size >= MOST_OPEN_REQUESTS) return void connection.destroy();
+    const open = new OpenRequest(request, response, connection, this.#commons);
     this.#inFlight++;
-    response.once("close", () => --this.#inFlight === 0 && this.#drained?.());
+    response.on("close", () => open.close());
+    void this.#serve(open);
+  }
+
+  async #serve(open: OpenRequest): Promise<void> {
     let stream: Stream | undefined;
     try {
-      const answer = await this.#app(requestOf(request));
+      const refusal = open.strangersRefusal();
+      const answer = refusal ? failureResponse(refusal) : await this.#app(requestOf(open));
+      open.answered();
       if (typeof answer.body !== "string" && "cancel" in answer.body) stream = answer.body;
       if (stream) this.#streams.add(stream);
       if (this.#drained) stream?.cancel?.();
-      await send(response, answer);
+      await send(open, answer);
     } catch (thrown) {
-      // The status line may be out already. A broken connection tells the client that the body is not whole.
-      this.#options.log.warn("a response was cut short", { error: messageOf(thrown) });
-      response.destroy(new Error("cut short"));
+      this.#log.warn("a response was cut short", { error: messageOf(thrown) });
+      open.cut();
     } finally {
       if (stream) this.#streams.delete(stream);
     }
@@ -125,9 +154,4 @@ export class Listener {
 function secureContextOf({ serving, clientAuthorities, proxyAuthorities }: Certificates): SecureContextOptions {
   const ca = [...clientAuthorities, ...proxyAuthorities].map(String);
   return { ...serving, ca, minVersion: "TLSv1.2", secureOptions: SECURE_OPTIONS };
-}
-
-function track<T extends NodeJS.EventEmitter>(open: Set<T>, item: T): void {
-  open.add(item);
-  item.once("close", () => open.delete(item));
 }

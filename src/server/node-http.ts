@@ -1,29 +1,28 @@
 // Between Node.js's two HTTP servers and the app's requests and responses.
 import { X509Certificate } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { Http2ServerRequest, type Http2ServerResponse } from "node:http2";
+import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
 import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
-import { MINUTE } from "../model/clock.ts";
-import { badRequest, StatusError, tooLarge } from "../model/status.ts";
 import type { HttpRequest, HttpResponse, Stream } from "./http.ts";
+import { SECONDS } from "./limits/bounds.ts";
+import type { Peer } from "./limits/connection.ts";
+import type { OpenRequest } from "./limits/open-request.ts";
 
 export type NodeRequest = IncomingMessage | Http2ServerRequest;
 export type NodeResponse = ServerResponse | Http2ServerResponse;
 
-type Peer = Pick<HttpRequest, "certificates" | "peerAddress">;
-
-const MOST_BODY_BYTES = 3 * 2 ** 20;
-const peers = new WeakMap<object, Peer>();
-
-export function requestOf(message: NodeRequest): HttpRequest {
-  const { certificates, peerAddress } = peerOf(message);
+export function requestOf(open: OpenRequest): HttpRequest {
+  const { message, connection } = open;
+  connection.peer ??= peerOf(message);
+  const { certificates, peerAddress } = connection.peer;
   return {
     method: message.method ?? "",
     url: message.url ?? "",
     headers: headersOf(message.rawHeaders),
     certificates,
     peerAddress,
-    body: () => readBody(message),
+    body: () => open.readBody(),
+    line: open,
   };
 }
 
@@ -44,14 +43,8 @@ function asUtf8(value: string): string {
   return /[\x80-\xff]/.test(value) ? Buffer.from(value, "latin1").toString() : value;
 }
 
-function peerOf(message: NodeRequest): Peer {
-  const connection = (message instanceof Http2ServerRequest && message.stream.session) || message.socket;
-  const peer = peers.get(connection) ?? {
-    certificates: chainOf((message.socket as TLSSocket).getPeerCertificate?.(true)),
-    peerAddress: message.socket.remoteAddress,
-  };
-  peers.set(connection, peer);
-  return peer;
+function peerOf({ socket }: NodeRequest): Peer {
+  return { certificates: chainOf((socket as TLSSocket).getPeerCertificate?.(true)), peerAddress: socket.remoteAddress };
 }
 
 function chainOf(leaf: Partial<DetailedPeerCertificate> | null | undefined): X509Certificate[] {
@@ -60,64 +53,42 @@ function chainOf(leaf: Partial<DetailedPeerCertificate> | null | undefined): X50
   return Array.from(seen, (der) => new X509Certificate(der));
 }
 
-function readBody(message: NodeRequest): Promise<Uint8Array> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let ended = false;
-    const overdue = setTimeout(
-      () => reject(new StatusError(408, "Timeout", "the body did not arrive within a minute")),
-      MINUTE,
-    );
-    message.on("data", (chunk: Buffer) => {
-      size += chunk.length;
-      if (size <= MOST_BODY_BYTES) chunks.push(chunk);
-      else if (size - chunk.length <= MOST_BODY_BYTES)
-        reject(tooLarge(`a request's body can have ${MOST_BODY_BYTES} bytes at most`));
-    });
-    message.on("end", () => {
-      clearTimeout(overdue);
-      ended = !message.aborted;
-      if (ended) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
-    });
-    message.on("close", () => {
-      clearTimeout(overdue);
-      if (!ended) reject(badRequest("the connection closed before the body was complete"));
-    });
-  });
-}
-
-export function send(target: NodeResponse, { code, headers, body }: HttpResponse): Promise<void> | undefined {
-  const response = target as ServerResponse;
+export function send(open: OpenRequest, { code, headers, body }: HttpResponse): Promise<void> | undefined {
+  const response = open.response as ServerResponse;
   if (typeof body !== "string" && !(body instanceof Uint8Array))
-    return sendStream(response.writeHead(code, headers), body);
+    return sendStream(open, response.writeHead(code, headers), body);
   if (code !== 304) headers["content-length"] = String(Buffer.byteLength(body));
   // With a text body Node.js would encode the headers' bytes a second time.
   response.writeHead(code, headers).end(headers.warning ? Buffer.from(body) : body);
+  open.awaitReader(body.length, SECONDS.unread);
   return undefined;
 }
 
-async function sendStream(response: ServerResponse, stream: Stream): Promise<void> {
+async function sendStream(open: OpenRequest, response: ServerResponse, stream: Stream): Promise<void> {
   let resume = (): void => {};
-  let state: "open" | "ending" | "closed" = isClosed(response) ? "closed" : "open";
-  const become = (next: typeof state): void => {
-    if (state !== "closed") state = next;
+  let isEnding = false;
+  const end = (): void => {
+    isEnding = true;
     stream.cancel?.();
     resume();
   };
-  if (state === "closed") return stream.cancel?.();
-  response.on("drain", () => resume()).once("close", () => become("closed"));
-  void stream.ended?.then(() => become("ending"));
+  open.whenClosed(end);
+  if (isClosed(open)) return;
+  response.on("drain", () => resume());
+  void stream.ended?.then(end);
   response.flushHeaders();
   for await (const chunk of stream) {
-    if (isClosed(response)) return;
-    if (response.write(chunk) || state !== "open") continue;
+    if (isClosed(open)) return;
+    if (response.write(chunk) || isEnding) continue;
+    open.awaitReader(chunk.length, stream.ended ? SECONDS.unreadWatch : SECONDS.unread);
     await new Promise<void>((resolve) => (resume = resolve));
-    if (state !== "open") return void response.destroy();
+    if (isEnding) return void response.destroy();
+    open.readerCaughtUp();
   }
+  open.awaitReader(response.writableLength, SECONDS.unread);
   response.end();
 }
 
-function isClosed(response: NodeResponse): boolean {
-  return "stream" in response ? response.stream.destroyed : response.destroyed;
+function isClosed({ isClosed, response }: OpenRequest): boolean {
+  return isClosed || ("stream" in response ? response.stream.destroyed : response.destroyed);
 }

@@ -8,6 +8,7 @@ import type { AuthorizationOptions } from "./authorization-options.ts";
 import type { EncryptionOptions } from "./encryption.ts";
 import type { EtcdKeyOptions } from "./etcd-keys.ts";
 import type { IssuerDiscoveryOptions } from "./issuer-discovery.ts";
+import { DEFAULT_LIMITS, type LimitOptions } from "./limits/options.ts";
 
 /** In the order in which they run. All are on unless disabled. */
 export const ADMISSION_PLUGINS = [
@@ -31,6 +32,7 @@ export interface ServerOptions
     EncryptionOptions,
     EtcdKeyOptions,
     IssuerDiscoveryOptions,
+    LimitOptions,
     AuthenticationOptions,
     AuthorizationOptions {
   /** Undefined keeps everything in memory. */
@@ -86,6 +88,7 @@ export const DEFAULT_DATA_DIR = ".kubevouch";
 export const DEFAULT_OPTIONS: ServerOptions = {
   dataDir: DEFAULT_DATA_DIR,
   eventTtl: HOUR,
+  ...DEFAULT_LIMITS,
   featureGates: DEFAULT_FEATURE_GATES,
   bindAddress: "127.0.0.1",
   securePort: 6443,

@@ -40,10 +40,8 @@ export function objectResponse({ format, view }: Output, code: number, value: un
 
 export function listResponse({ format, view }: Output, type: ResourceType, listing: Listing): HttpResponse {
   const form = view ?? plainList(type);
-  if (format === "json")
-    return { code: 200, headers: { "content-type": "application/json" }, body: jsonChunks(form, listing) };
-  const list = { ...form.head(listing.metadata), [form.member]: Array.from(listing.items, form.item) };
-  return objectResponse({ format }, 200, list);
+  const parts = format === "json" ? jsonParts(form, listing) : yamlParts(form, listing);
+  return { code: 200, headers: { "content-type": `application/${format}` }, body: inChunks(parts) };
 }
 
 /** Made once for each watch. A Table has its columns until the first event that is not a bookmark. */
@@ -74,17 +72,35 @@ function withoutKind({ apiVersion, kind, ...item }: KubeObject): KubeObject {
   return item;
 }
 
-/** A large list is never whole in memory, and other requests get their turn between its chunks. */
-async function* jsonChunks(form: ListForm, { metadata, items }: Listing): AsyncIterable<string> {
-  let chunk = `${JSON.stringify(form.head(metadata)).slice(0, -1)},"${form.member}":[`;
+function* jsonParts(form: ListForm, { metadata, items }: Listing): Iterable<string> {
+  yield `${JSON.stringify(form.head(metadata)).slice(0, -1)},"${form.member}":[`;
   let separator = "";
   for (const item of items) {
-    chunk += separator + JSON.stringify(form.item(item));
+    yield separator + JSON.stringify(form.item(item));
     separator = ",";
+  }
+  yield "]}\n";
+}
+
+function* yamlParts(form: ListForm, { metadata, items }: Listing): Iterable<string> {
+  yield `${toYaml(form.head(metadata))}${form.member}:`;
+  let opening = "\n";
+  for (const item of items) {
+    yield opening + toYaml([form.item(item)]);
+    opening = "";
+  }
+  if (opening) yield " []\n";
+}
+
+/** A large list is never whole in memory, and other requests get their turn between its chunks. */
+async function* inChunks(parts: Iterable<string>): AsyncIterable<string> {
+  let chunk = "";
+  for (const part of parts) {
+    chunk += part;
     if (chunk.length < CHUNK_CHARACTERS) continue;
     yield chunk;
     chunk = "";
     await new Promise(setImmediate);
   }
-  yield `${chunk}]}\n`;
+  if (chunk) yield chunk;
 }

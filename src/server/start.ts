@@ -11,6 +11,8 @@ import { type Engine, startEngine } from "./engine.ts";
 import type { Foundation } from "./foundation.ts";
 import { addIssuerDiscovery } from "./issuer-discovery.ts";
 import { KeyUpkeep } from "./key-upkeep.ts";
+import { TOTALS } from "./limits/bounds.ts";
+import { boundOf } from "./limits/options.ts";
 import { Listener } from "./listener.ts";
 import type { ServerOptions } from "./options.ts";
 import type { Probes } from "./probes.ts";
@@ -70,7 +72,8 @@ export async function startServer(options: ServerOptions, surroundings: Surround
     if (cipher) (await import("./encryption.ts")).reportStaleObjects(foundation);
 
     const { bindAddress: host, securePort: port } = options;
-    const listener = new Listener(engine.app, { host, port, certificates: keys, log });
+    const totals = { ...TOTALS, connections: boundOf(options.maxConnections) };
+    const listener = new Listener(engine.app, { host, port, certificates: keys, totals, clock, log });
     keys.onChange(logged(log, "the new certificates could not be served", () => listener.present(keys)));
     const url = urlOf(advertisedHost(options), await listener.listen());
     undo.push(() => listener.drain());

@@ -19,9 +19,9 @@ import {
 import { patchObject, patchTypesOf } from "../registry/patch.ts";
 import { replaceObject, type Updated } from "../registry/update.ts";
 import { getObject } from "../registry/write.ts";
-import { decodeBody } from "../wire/body.ts";
-import { parsePatch, patchTypeOf } from "../wire/patch/patch.ts";
+import { patchTypeOf } from "../wire/patch/patch.ts";
 import { type HttpRequest, type HttpResponse, header } from "./http.ts";
+import { decodeReceived, receiveBytes, receivePatch } from "./limits/receive.ts";
 import { listResponse, type Output, objectResponse } from "./output.ts";
 import type { Resources } from "./resources.ts";
 import { watch } from "./watch-verb.ts";
@@ -81,7 +81,7 @@ async function patch(exchange: Exchange): Promise<HttpResponse> {
   const type = patchTypeOf(header(exchange.request, "content-type"), patchTypesOf(exchange.call));
   const { dryRun, fieldValidation, force } = patchOptions(exchange.query, type);
   const call = writeCall(exchange, dryRun, "PatchOptions");
-  const body = { ...parsePatch(type, await readBody(exchange)), fieldValidation };
+  const body = { ...(await receivePatch(type, exchange.request, call.caller)), fieldValidation };
   exchange.request.onDecoded?.(body.value);
   const { registry } = exchange.resources;
   if (body.type !== "apply") return written(exchange, call, await patchObject(registry, call, body));
@@ -120,13 +120,6 @@ async function written(
   return objectResponse(output, created ? 201 : 200, call.kind.shown?.(stored) ?? stored);
 }
 
-/** A client decides how long its body takes, and may have lost its access by the end. */
-async function readBody({ request, call }: Exchange): Promise<Uint8Array> {
-  const bytes = await request.body();
-  await call.caller.confirm();
-  return bytes;
-}
-
 function writeCall(
   { call, query, request }: Exchange,
   dryRun: boolean,
@@ -148,9 +141,11 @@ async function readObject(exchange: Exchange, optionsKind: string): Promise<{ ca
   const contentType = header(exchange.request, "content-type");
   if (exchange.call.kind.rules.isCustom && /^\s*application\/vnd\.kubernetes\.protobuf/i.test(contentType ?? ""))
     throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
-  const { value, duplicateFields } = decodeBody(
-    await readBody(exchange),
-    contentType,
+  const { caller } = exchange.call;
+  const { value, duplicateFields } = await decodeReceived(
+    await receiveBytes(exchange.request, caller),
+    exchange.request,
+    caller,
     isStored(exchange.call) ? undefined : MOST_REVIEW_TOKENS,
   );
   const call = writeCall(exchange, dryRun, optionsKind);
@@ -160,8 +155,9 @@ async function readObject(exchange: Exchange, optionsKind: string): Promise<{ ca
 }
 
 async function readDeleteOptions(exchange: Exchange): Promise<{ call: Call; options: DeleteOptions }> {
-  const bytes = await readBody(exchange);
-  const body = bytes.length > 0 ? decodeBody(bytes, header(exchange.request, "content-type")).value : undefined;
+  const { request, call } = exchange;
+  const bytes = await receiveBytes(request, call.caller);
+  const body = bytes.length > 0 ? (await decodeReceived(bytes, request, call.caller)).value : undefined;
   const options = deleteOptions(exchange.query, body);
   if (body) exchange.request.onDecoded?.({ kind: "DeleteOptions", apiVersion: "meta.k8s.io/v1", ...options });
   return { call: { ...exchange.call, dryRun: isDryRun(options.dryRun, "DeleteOptions") }, options };

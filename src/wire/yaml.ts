@@ -27,7 +27,7 @@ export function parseYaml(text: string, mostTokens: number = Number.POSITIVE_INF
 }
 
 /** kubectl and helm send their apply patches as JSON, which is far quicker to read as such. */
-function asJson(text: string): Decoded | undefined {
+export function asJson(text: string): Decoded | undefined {
   try {
     return text.startsWith('{"') ? parseJson(text) : undefined;
   } catch (error) {

@@ -6,6 +6,7 @@ import type { Metrics } from "../../model/metrics.ts";
 import type { Awaitable } from "../../model/objects.ts";
 import type { AccessReviewSpec } from "../../model/types/authorization.ts";
 import { messageOf } from "../../model/usage-error.ts";
+import { ANONYMOUS } from "../../model/users.ts";
 import { TtlCache } from "../../outbound/ttl-cache.ts";
 import { type Authorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
 import { type Answer, type ReviewConnection, sendReview } from "./review-client.ts";
@@ -34,6 +35,7 @@ export interface Surroundings {
 }
 
 const MOST_CACHED = 8192;
+const MOST_CACHED_ANONYMOUS = 256;
 const LONGEST_CACHED_ATTRIBUTES = 10_000;
 
 /** Asks another server. It never throws: a failure is a verdict with an error, and never an allow. */
@@ -43,6 +45,8 @@ export class WebhookAuthorizer implements Authorizer {
   readonly #log: Log;
   readonly #metrics: WebhookMetrics;
   readonly #cache: TtlCache<Answer & { readonly ttl: number }>;
+  /** Apart, so that callers without credentials cannot push out the answers or use up the calls of others. */
+  readonly #anonymousCache: TtlCache<Answer & { readonly ttl: number }>;
   #quietUntil = 0;
 
   constructor(webhook: Webhook, { clock, log, metrics }: Surroundings) {
@@ -53,6 +57,12 @@ export class WebhookAuthorizer implements Authorizer {
     // Whoever keeps no allows wants none that was given before the request came.
     const unshared = webhook.authorizedTtl === 0;
     this.#cache = new TtlCache({ clock, maxEntries: MOST_CACHED, ttlOf: ({ ttl }) => ttl, unshared });
+    this.#anonymousCache = new TtlCache({
+      clock,
+      maxEntries: MOST_CACHED_ANONYMOUS,
+      ttlOf: ({ ttl }) => ttl,
+      unshared: true,
+    });
   }
 
   authorize(request: AccessRequest): Awaitable<Verdict> {
@@ -75,7 +85,8 @@ export class WebhookAuthorizer implements Authorizer {
   }
 
   #consult(question: string, spec: AccessReviewSpec, action: Action): Awaitable<Verdict> {
-    const answer = this.#cache.get(createHash("sha256").update(question).digest("base64"), async () => {
+    const cache = spec.user === ANONYMOUS ? this.#anonymousCache : this.#cache;
+    const answer = cache.get(createHash("sha256").update(question).digest("base64"), async () => {
       const fresh = await this.#send(spec);
       const ttl = fresh.allowed ? this.#webhook.authorizedTtl : this.#webhook.unauthorizedTtl;
       return { ...fresh, ttl: sizeOf(action) < LONGEST_CACHED_ATTRIBUTES ? ttl : 0 };

@@ -6,6 +6,7 @@ import { readKubeconfig } from "../../outbound/kubeconfig-file.ts";
 import { LEGACY_ISSUER } from "../../tokens/claims.ts";
 import type { Jwt } from "../../tokens/jwt.ts";
 import type { Foundation } from "../foundation.ts";
+import { sparingLog } from "../limits/sparing-log.ts";
 import { apiAudiencesOf } from "../options.ts";
 import { DEFAULT_WEBHOOK_CACHE_TTL, DEFAULT_WEBHOOK_VERSION } from "./options.ts";
 
@@ -23,7 +24,7 @@ export function tokenWebhook(
     cacheTtl: options.authenticationTokenWebhookCacheTtl ?? DEFAULT_WEBHOOK_CACHE_TTL,
     apiAudiences,
     clock,
-    log,
+    log: sparingLog(log, clock),
     metrics,
   });
   const issuers: readonly unknown[] = [...options.serviceAccountIssuer, LEGACY_ISSUER];

@@ -3,8 +3,8 @@ import { isJsonObject } from "../../model/json.ts";
 import type { Awaitable, JsonObject } from "../../model/objects.ts";
 import { badRequest } from "../../model/status.ts";
 import type { Caller } from "../../registry/call.ts";
-import { decodeBody } from "../../wire/body.ts";
-import { header, jsonResponse } from "../http.ts";
+import { jsonResponse } from "../http.ts";
+import { decodeReceived, receiveBytes } from "../limits/receive.ts";
 import type { PostHandler } from "../paths.ts";
 
 const VERSIONS = ["v1", "v1beta1"];
@@ -16,9 +16,7 @@ export function reviewWebhook(
   decide: (spec: JsonObject, version: string, caller: Caller) => Awaitable<object>,
 ): PostHandler {
   return async (request, caller) => {
-    const bytes = await request.body();
-    await caller.confirm();
-    const { value } = decodeBody(bytes, header(request, "content-type"));
+    const { value } = await decodeReceived(await receiveBytes(request, caller), request, caller);
     const review = isJsonObject(value) ? value : {};
     request.onDecoded?.(review);
     const version = VERSIONS.find((each) => review.apiVersion === `${group}/${each}`);

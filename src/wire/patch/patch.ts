@@ -3,7 +3,7 @@ import { cloneJson, isJsonObject } from "../../model/json.ts";
 import type { JsonObject } from "../../model/objects.ts";
 import type { Schema } from "../../model/schema.ts";
 import { badRequest, unsupportedMediaType } from "../../model/status.ts";
-import { utf8Text } from "../decoded.ts";
+import { type Decoded, utf8Text } from "../decoded.ts";
 import { parseJson } from "../json.ts";
 import { MOST_BODY_TOKENS, parseYaml } from "../yaml.ts";
 import { checkGrowth } from "./bounds.ts";
@@ -39,8 +39,10 @@ export function patchTypeOf(contentType: string | undefined, accepted: readonly 
 }
 
 export function parsePatch(type: PatchType, bytes: Uint8Array): Patch {
-  const { value, duplicateFields } =
-    type === "apply" ? parseYaml(utf8Text(bytes), MOST_BODY_TOKENS) : parseJson(utf8Text(bytes));
+  return patchOf(type, type === "apply" ? parseYaml(utf8Text(bytes), MOST_BODY_TOKENS) : parseJson(utf8Text(bytes)));
+}
+
+export function patchOf(type: PatchType, { value, duplicateFields }: Decoded): Patch {
   if (type === "json") return { type, value: jsonPatchOperations(value), duplicateFields };
   if (!isJsonObject(value)) throw badRequest(`a patch of type ${MEDIA_TYPES[type]} must be an object`);
   return { type, value, duplicateFields };

@@ -3,9 +3,9 @@ import { connect } from "node:http2";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { configMap } from "../parity/lib/objects.mjs";
-import { collectionOf, pathOf, testEngine } from "../support/engine.ts";
-import { startServer } from "../support/server.ts";
+import { configMap } from "../../parity/lib/objects.mjs";
+import { collectionOf, pathOf, testEngine } from "../../support/engine.ts";
+import { startServer } from "../../support/server.ts";
 
 const yamlList = (items) => `a: [${"1,".repeat(items)}1]`;
 

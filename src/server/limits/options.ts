@@ -1,0 +1,20 @@
+/** For each, 0 is no limit. */
+export interface LimitOptions {
+  readonly maxRequestsInflight: number;
+  readonly maxMutatingRequestsInflight: number;
+  readonly maxWatches: number;
+  readonly maxWatchesPerUser: number;
+  readonly maxConnections: number;
+}
+
+export const DEFAULT_LIMITS: LimitOptions = {
+  maxRequestsInflight: 400,
+  maxMutatingRequestsInflight: 200,
+  maxWatches: 500_000,
+  maxWatchesPerUser: 50_000,
+  maxConnections: 50_000,
+};
+
+export function boundOf(option: number): number {
+  return option || Number.POSITIVE_INFINITY;
+}
