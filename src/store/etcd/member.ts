@@ -5,6 +5,7 @@ import { Channel, type ChannelCredentials, type ClientOptions, credentials } fro
 import { Etcd3, type IOptions } from "etcd3";
 import { SECOND } from "../../model/clock.ts";
 import type { EtcdTls } from "./options.ts";
+import { closingSockets } from "./sockets.ts";
 
 const CHANNEL_OPTIONS = {
   "grpc.enable_http_proxy": 0,
@@ -21,7 +22,7 @@ const NO_RETRIES = { host: () => ONCE, global: ONCE } as unknown as IOptions["fa
 
 export function connectToMember(url: string, tls: EtcdTls | undefined): Etcd3 {
   const host = new URL(url).hostname.replace(/^\[|\]$/g, "");
-  const security = tls ? credentialsFor(host, tls) : credentials.createInsecure();
+  const security = closingSockets(tls ? credentialsFor(host, tls) : credentials.createInsecure());
   // gRPC would send an address as the TLS server name, which Node.js refuses. The certificate is still held to it.
   const options = tls && isIP(host) ? { ...CHANNEL_OPTIONS, "grpc.ssl_target_name_override": "etcd" } : CHANNEL_OPTIONS;
   const grpcOptions: ClientOptions = { channelFactoryOverride: (address) => new Channel(address, security, options) };
