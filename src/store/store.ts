@@ -97,6 +97,7 @@ export class Store implements Cluster {
         this.#revision = reached;
       },
       skip: (reached) => {
+        this.#revision = reached;
         this.#history.skipTo(reached);
         for (const listener of this.#gapListeners) listener();
       },
@@ -222,7 +223,8 @@ export class Store implements Cluster {
     const previous = this.#keys.get(key) ?? 0;
     if (value) this.#keys.set(key, revision);
     else this.#keys.delete(key);
-    this.#revision = revision;
+    // The net effect of a gap comes with revisions whose history is gone, and a listener may list.
+    this.#revision = Math.max(this.#revision, revision);
     const bytes = previous && (value ?? this.#options.backend.read(previous)).length;
     const step = { revision, key, previous, deleted: !value, time: this.#options.clock.now(), bytes };
     this.#history.add(step);

@@ -1,6 +1,8 @@
 // What a replica does when etcd goes away, forgets, or is put back.
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { cpSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { ManualClock } from "../../src/model/manual-clock.ts";
 import { EtcdBackend } from "../../src/store/etcd/backend.ts";
@@ -8,7 +10,7 @@ import { EtcdClient } from "../../src/store/etcd/client.ts";
 import { Compactor } from "../../src/store/etcd/compactor.ts";
 import { Copy } from "../../src/store/etcd/copy.ts";
 import { Currency } from "../../src/store/etcd/currency.ts";
-import { declareFormat, layoutOf } from "../../src/store/etcd/layout.ts";
+import { declareFormat, layoutOf, moveHead } from "../../src/store/etcd/layout.ts";
 import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
 import { Store } from "../../src/store/store.ts";
 import { startEtcd, startProxy } from "../support/etcd.ts";
@@ -78,7 +80,21 @@ test("reading everything again is no gap if nothing has changed, and two objects
   copy.replace([...stored, entry("lease", 8)], 9);
   expect([heard, copy.revision, copy.position]).toEqual([[], 5, 9]);
   expect(() => copy.apply([entry("data/objects/b", 10), entry("data/objects/c", 10)])).toThrow(/another program/);
+  const deletion = { ...entry("data/objects/a", 10), value: undefined };
+  expect(() => copy.apply([entry("data/objects/b", 10), deletion])).toThrow(/another program/);
   expect(heard).toEqual([]);
+});
+
+test("the connections to a member that never answers are closed when it is given up", async () => {
+  const [accepted, ended] = [[], []];
+  const silent = createServer((socket) => accepted.push(socket.resume().on("close", () => ended.push(socket))));
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void silent.close());
+  const client = new EtcdClient([`https://127.0.0.1:${silent.address().port}`], {});
+  client.txn({ conditions: [], operations: [] }).catch(() => {});
+  await eventually(() => expect(accepted).toHaveLength(1));
+  client.close();
+  await vi.waitFor(() => expect(ended).toHaveLength(1), { timeout: 5000 });
 });
 
 describeWith(["etcd"], "replicas of a store", () => {
@@ -161,6 +177,38 @@ describeWith(["etcd"], "replicas of a store", () => {
     const reached = far.store.revision;
     await far.put("kept", 2);
     expect(far.store.changesAfter(reached, 10).map(({ before }) => before.spec)).toEqual([1]);
+  });
+
+  test("a follower can list while it gets the net effect", async () => {
+    const { near, far, proxy, client } = await pair();
+    const listed = [];
+    far.store.follow("things", () => listed.push([...far.store.list("things")].length));
+    proxy.cut();
+    for (const name of ["a", "b"]) await near.put(name, 1);
+    await client.compact((await client.txn({ conditions: [], operations: [moveHead(near.mirror.layout)] })).revision);
+    proxy.heal();
+    await eventually(() => expect(far.seen).toHaveLength(3));
+    expect([await eventually(far.state), listed]).toEqual([{ a: 1, b: 1 }, [1, 2]]);
+  });
+
+  test("a deletion by hand that was compacted away costs no other object, and no watch passes over it", async () => {
+    const { far, proxy, client, layout } = await pair();
+    for (const name of ["removed", "newest"]) await far.put(name, 1);
+    const before = far.store.revision;
+    proxy.cut();
+    const operations = [{ delete: { from: `${layout.data}objects/things//removed` } }];
+    await client.compact((await client.txn({ conditions: [], operations })).revision);
+    proxy.heal();
+    await eventually(() => expect(far.seen).toContain("gap"));
+    expect([...far.store.list("things")].map(({ metadata }) => metadata.name)).toEqual(["newest"]);
+    expect(() => far.store.changesAfter(before, 10)).toThrow(expect.objectContaining({ code: 410 }));
+  });
+
+  test("a small value keeps no more than its own bytes in memory", async () => {
+    const { near } = await pair();
+    await near.put("x", 1);
+    const { value } = near.mirror.get("objects/things//x");
+    expect(value.buffer.byteLength).toBe(value.length);
   });
 
   test("data that was replaced is never served from the old copy", async () => {

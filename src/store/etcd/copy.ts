@@ -79,8 +79,10 @@ export class Copy {
     const lasting = new Set(stored.filter(({ created }) => created <= this.#position).map((each) => this.#keyOf(each)));
     const deleted = [...this.#entries.keys()].filter((key) => !lasting.has(key));
     this.#head = all.find(({ key }) => key === this.#layout.head);
-    const revision = this.#revisionWith(changed);
-    if (revision > this.#revision || deleted.length > 0) for (const progress of this.#progress) progress.skip(revision);
+    const newest = this.#revisionWith(changed);
+    // A deletion by hand leaves no revision behind, and must not borrow one that an object or a watch already has.
+    const revision = deleted.length > 0 && newest === this.#revision ? position + this.#offset : newest;
+    if (revision > this.#revision) for (const progress of this.#progress) progress.skip(revision);
     for (const key of deleted) this.#take({ key, revision, value: undefined });
     // In order of creation, or an object could come before its namespace and be taken for a leftover.
     for (const each of changed.sort((a, b) => a.created - b.created)) this.#take(this.#commitOf(each));
@@ -123,9 +125,11 @@ export class Copy {
 
 /** The store finds a value by its revision, so of two that share one it would serve the wrong one. */
 function requireOwnRevisions(changes: readonly KeyValue[]): void {
-  const taken = new Set<number>();
-  for (const { key, revision, value } of changes) {
-    if (taken.has(revision) && value) throw new DivergedError(`another program wrote ${key} together with other keys`);
-    taken.add(revision);
+  const seen = new Map<number, KeyValue>();
+  for (const change of changes) {
+    const other = seen.get(change.revision);
+    if (other && (other.value || change.value))
+      throw new DivergedError(`another program wrote ${change.key} together with other keys`);
+    seen.set(change.revision, change);
   }
 }

@@ -49,12 +49,16 @@ export function operationMessage(operation: Operation): IRequestOp {
   return { request_put: { key: Buffer.from(put), value: Buffer.from(value), lease } };
 }
 
-/** The value is copied, or it would keep the whole message in memory. */
 export function keyValueOf({ key, value, mod_revision, create_revision }: IKeyValue, deleted = false): KeyValue {
   return {
     key: key.toString(),
-    value: deleted ? undefined : Buffer.from(value),
+    value: deleted ? undefined : ownCopy(value),
     revision: Number(mod_revision),
     created: Number(create_revision),
   };
+}
+
+/** A value lives long, and would keep its whole message in memory, or after `Buffer.from` a slab of the pool. */
+function ownCopy(bytes: Buffer): Buffer {
+  return Buffer.from(new Uint8Array(bytes).buffer);
 }
