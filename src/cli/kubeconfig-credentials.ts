@@ -1,4 +1,5 @@
-// The credentials that `kubevouch kubeconfig` prints: certificates are signed here, tokens by the server.
+// The credentials that `kubevouch kubeconfig` prints: tokens are from the server, and certificates are signed
+// here if the data directory has the CA's key.
 import { X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -14,10 +15,11 @@ import { ADMIN_KUBECONFIG, type KubeconfigParts, kubeconfigText } from "../outbo
 import { requestJson } from "../outbound/request.ts";
 import { readUserKubeconfig } from "../outbound/user-kubeconfig.ts";
 import { certificateId, validityOf } from "../pki/certificate.ts";
-import { readKeyPair } from "../pki/files.ts";
-import { issueClientCertificate, type KeyPair } from "../pki/issue.ts";
+import { readCertificates, readKeyPair } from "../pki/files.ts";
+import { issueClientCertificate } from "../pki/issue.ts";
 import { tokenId } from "../tokens/claims.ts";
 import { parseJwt } from "../tokens/jwt.ts";
+import { signedByServer } from "./kubeconfig-signing.ts";
 
 export interface AccountName {
   readonly namespace: string;
@@ -50,8 +52,13 @@ export async function certificateFor(
 ): Promise<Credential> {
   // The administrator's kubeconfig also shows that the server trusts the directory's CA.
   const endpoint = readKubeconfig(adminKubeconfigIn(dataDir));
-  const now = clock.now();
-  const pair = await issueClientCertificate(authorityIn(dataDir, now + lifetime), user, lifetime, now);
+  const [cert, key, now] = [join(dataDir, "ca.crt"), join(dataDir, "ca.key"), clock.now()];
+  if (!existsSync(cert))
+    throw new UsageError(`${dataDir} has no CA: name the --data-dir of a "kubevouch serve" without --in-memory`);
+  const authority = authorityAt(cert, now + lifetime);
+  const pair = existsSync(key)
+    ? await issueClientCertificate(readKeyPair(cert, key), user, lifetime, now)
+    : await signedByServer(endpoint, authority, user, lifetime);
   const certificate = new X509Certificate(pair.cert);
   return {
     kubeconfig: kubeconfigFor(endpoint, { name: user.username, ...pair }),
@@ -61,12 +68,9 @@ export async function certificateFor(
   };
 }
 
-function authorityIn(dataDir: string, neededUntil: number): KeyPair {
-  const [cert, key] = [join(dataDir, "ca.crt"), join(dataDir, "ca.key")];
-  if (!existsSync(cert) && !existsSync(key))
-    throw new UsageError(`${dataDir} has no CA: name the --data-dir of a "kubevouch serve" without --in-memory`);
-  const authority = readKeyPair(cert, key);
-  const { notAfter } = validityOf(new X509Certificate(authority.cert));
+function authorityAt(cert: string, neededUntil: number): X509Certificate {
+  const [authority] = readCertificates(cert);
+  const { notAfter } = validityOf(authority);
   if (notAfter < neededUntil)
     throw new UsageError(`--duration reaches past ${timestamp(notAfter)}, when the CA in ${cert} expires`);
   return authority;

@@ -189,7 +189,10 @@ async function issuerOf(x509: Library, ca: KeyPair): Promise<Issuer> {
 }
 
 /** Values are given with their type, because the library reads quotes, escapes and "#" in a bare string. */
-function subjectOf(x509: Library, { commonName, organizations = [] }: Template): X509.Name {
+export function subjectOf(
+  x509: Library,
+  { commonName, organizations = [] }: Pick<Template, "commonName" | "organizations">,
+): X509.Name {
   return new x509.Name([
     ...organizations.map((utf8String) => ({ [ORGANIZATION]: [{ utf8String }] })),
     { [COMMON_NAME]: [{ utf8String: commonName }] },
@@ -213,7 +216,7 @@ function algorithmOf(key: KeyObject): webcrypto.Algorithm | undefined {
   return ALGORITHMS.get(key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? "");
 }
 
-async function signerOf(
+export async function signerOf(
   pem: string,
 ): Promise<{ signingKey: webcrypto.CryptoKey; signingAlgorithm: webcrypto.Algorithm }> {
   const key = createPrivateKey(pem);
