@@ -20,16 +20,22 @@ export interface Storage {
 export async function openStorage(options: ServerOptions, clock: Clock, log: Log): Promise<Storage> {
   const { dataDir, etcdServers, etcdCompactionInterval = DEFAULT_COMPACTION_INTERVAL } = options;
   if (!etcdServers) return { backend: await openBackend(dataDir) };
-  if (dataDir !== undefined) prepareDirectory(dataDir);
-  if (dataDir !== undefined && existsSync(join(dataDir, STORE_FILE)))
-    log.warn("the objects in the data directory are not served from etcd: move them by backup and restore", {
-      dataDir,
-    });
+  if (dataDir !== undefined) prepareReplicaDirectory(dataDir);
   const etcd = await openMirror(options, log);
   const { EtcdBackend } = await import("../store/etcd/backend.ts");
   const { Compactor } = await import("../store/etcd/compactor.ts");
   const compactor = etcdCompactionInterval > 0 ? new Compactor(etcd.client, etcd.layout) : undefined;
   return { backend: new EtcdBackend(etcd), etcd, stop: compactor?.start(etcdCompactionInterval, clock, log) };
+}
+
+/** The objects of an embedded store would seem to have vanished. The refusal comes before anything is put in etcd. */
+function prepareReplicaDirectory(dataDir: string): void {
+  const store = join(dataDir, STORE_FILE);
+  if (existsSync(store))
+    throw new UsageError(
+      `${store} belongs to a server with an embedded store: give this replica another --data-dir, and to bring that server's keys and objects along, use kubevouch backup and kubevouch restore`,
+    );
+  prepareDirectory(dataDir);
 }
 
 async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror> {
