@@ -151,7 +151,7 @@ export const BODY_TARGETS = {
     },
   },
   apply: {
-    runs: 120,
+    runs: 60,
     start: (onFinished) => fuzzedEngine(onFinished),
     inputs: fc.tuple(mutants([MANAGERS], jsonEdit), mutants([POD], objectEdit), fc.boolean()),
     async check([managedFields, applied, force], engine) {

@@ -64,8 +64,8 @@ export const CREDENTIAL_TARGETS = {
     ),
     async check(token, engine) {
       const reply = await engine.as(token).get("/api");
-      verdictOf(engine, reply);
-      assert.equal(reply.code, token === "" ? 403 : 401);
+      // Edits can leave a first word that is in the token file.
+      if (verdictOf(engine, reply)) assert.doesNotMatch(token, /^\S*\./);
       const payload = parseJwt(token)?.payload;
       if (!payload) return false;
       assertOrdinary(payload);

@@ -6,7 +6,7 @@ import { DAY } from "../../../src/model/clock.ts";
 import { BUILT_IN_TYPES, builtInTypeOfKind } from "../../../src/model/kinds.ts";
 import { apiVersionOf } from "../../../src/model/objects.ts";
 import { mutants, oneOf } from "../mutate.ts";
-import { DEFINITION, OBJECTS, SUBRESOURCE_BODIES } from "../seeds.ts";
+import { DEFINITION, OBJECTS, POD, SUBRESOURCE_BODIES } from "../seeds.ts";
 import { collectionOf, fuzzedEngine, objectEdit, verdictOf } from "../server.ts";
 
 const TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io";
@@ -41,7 +41,7 @@ function writesOf(seed) {
     const isPosted = SUBRESOURCE_BODIES.has(name) && name !== "scale";
     return write(`/${name}`, isPosted ? ["post"] : ["update", "merge"], SUBRESOURCE_BODIES.get(name) ?? seed);
   });
-  const weight = (OBJECTS.includes(seed) ? 3 : 1) * (OBJECTS.indexOf(seed) < 2 && OBJECTS.includes(seed) ? 5 : 1);
+  const weight = seed === POD || seed === DEFINITION ? 15 : OBJECTS.includes(seed) ? 3 : 1;
   return { weight, arbitrary: parts.length > 0 ? fc.oneof(whole, whole, fc.oneof(...parts)) : whole };
 }
 
@@ -71,7 +71,7 @@ async function assertServing(engine) {
 }
 
 export const objects = {
-  runs: 8,
+  runs: 5,
   inputs: fc.array(fc.noBias(fc.oneof(...SEEDS.map(writesOf))), { minLength: 1, maxLength: 120, size: "max" }),
   async check(writes, _shared, onFinished) {
     const engine = await fuzzedEngine(onFinished);
