@@ -21,7 +21,8 @@ export async function connectToEtcd(options: EtcdOptions): Promise<EtcdClient> {
     } catch (thrown) {
       if (performance.now() < deadline) continue;
       client.close();
-      throw new UsageError(`cannot read from etcd at ${servers.join(", ")}: ${messageOf(thrown)}`);
+      const cause = messageOf(thrown).replace(/\.? Resolution note: *$/, "");
+      throw new UsageError(`cannot read from etcd at ${servers.join(", ")}: ${cause}`);
     }
   }
 }

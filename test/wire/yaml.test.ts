@@ -45,6 +45,12 @@ test.each([
   ["depth through aliases", `- &a ${nested(350)}\n- &b ${nested(350, "*a")}\n- ${nested(350, "*b")}`, "nested more"],
 ])("%s: refused", (_, text, why) => expect(() => parseYaml(text)).toThrow(refusal(why)));
 
+test("a stray bracket is refused, unless it lies behind the first document", () => {
+  for (const text of ["a: 1\n]: [\nb: 2", "a: 1\n}\nb: 2"])
+    expect(() => parseYaml(text)).toThrow("at line 2, column 1");
+  expect(parseYaml("a: 1\n---\n]").value).toEqual({ a: 1 });
+});
+
 test("nesting just within the bound is read", () => {
   expect(JSON.stringify(parseYaml(nested(398)).value)).toBe(nested(398));
   expect(JSON.stringify(parseYaml(`${"{a: ".repeat(397)}1${"}".repeat(397)}`).value)).toHaveLength(397 * 6 + 1);
