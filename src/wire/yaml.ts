@@ -54,14 +54,10 @@ function* tokens(text: string, lines: LineCounter, most: number): Iterable<CST.T
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     if (++count > most) throw tooLarge(`the YAML has over ${most} tokens: send it as JSON`);
+    // A stray bracket ends the document too. Its error comes second, and without it the rest would be lost unseen.
     const found = [...parser.next(lexeme)];
-    // A stray bracket ends the document too, and what follows it would be lost without a word.
-    const stray = found.find(({ type }) => type === "error");
-    if (stray) throw refusal("unexpected token", lines, stray.offset);
-    for (const token of found) {
-      yield token;
-      if (token.type === "document") return;
-    }
+    yield* found;
+    if (found.some(({ type }) => type === "document" || type === "error")) return;
     if (parser.stack.length > MAX_WRITTEN_DEPTH)
       throw refusal(`nested more than ${MAX_WRITTEN_DEPTH} deep`, lines, parser.offset);
   }
