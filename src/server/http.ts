@@ -12,6 +12,8 @@ export interface HttpRequest {
   readonly certificates: readonly X509Certificate[];
   /** Nothing of the body is read until this is called, once. */
   body(): Promise<Uint8Array>;
+  /** Whether all of the body had arrived before anything was checked, so that reading it is no wait. */
+  readonly isWhole?: boolean;
   /** The address at the other end of the connection. */
   readonly peerAddress?: string;
   /** Is shown the decoded body, before anything changes it. */

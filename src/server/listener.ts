@@ -13,7 +13,7 @@ import { Connections } from "./limits/connections.ts";
 import { type Commons, OpenRequest } from "./limits/open-request.ts";
 import { Shares } from "./limits/shares.ts";
 import { sparingLog } from "./limits/sparing-log.ts";
-import { type NodeRequest, type NodeResponse, requestOf, send } from "./node-http.ts";
+import { type NodeRequest, type NodeResponse, peerOf, requestOf, send } from "./node-http.ts";
 
 export interface Certificates {
   readonly serving: { readonly cert: string; readonly key: string };
@@ -50,6 +50,7 @@ export class Listener {
   readonly #connections: Connections;
   readonly #commons: Commons;
   readonly #streams = new Set<Stream>();
+  readonly #arrived: OpenRequest[] = [];
   #inFlight = 0;
   #stopSweeping: (() => void) | undefined;
   #drained: (() => void) | undefined;
@@ -126,10 +127,20 @@ export class Listener {
     if (!connection) return void response.destroy();
     // HTTP/2 has a setting for this. An HTTP/1.1 client could send any number without waiting for the answers.
     if (!connection.session && connection.requests.size >= MOST_OPEN_REQUESTS) return void connection.destroy();
+    // A stream that is reset before its turn no longer shows its connection's certificates.
+    connection.peer ??= peerOf(request);
     const open = new OpenRequest(request, response, connection, this.#commons);
     this.#inFlight++;
     response.on("close", () => open.close());
-    void this.#serve(open);
+    if (this.#arrived.push(open) === 1) setImmediate(() => this.#serveArrived());
+  }
+
+  /**
+   * Requests of one turn of the event loop pass each stage together, while its code is in the processor's cache.
+   * By now a small body has arrived too.
+   */
+  #serveArrived(): void {
+    for (const open of this.#arrived.splice(0)) void this.#serve(open);
   }
 
   async #serve(open: OpenRequest): Promise<void> {

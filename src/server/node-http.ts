@@ -13,8 +13,7 @@ export type NodeResponse = ServerResponse | Http2ServerResponse;
 
 export function requestOf(open: OpenRequest): HttpRequest {
   const { message, connection } = open;
-  connection.peer ??= peerOf(message);
-  const { certificates, peerAddress } = connection.peer;
+  const { certificates, peerAddress } = connection.peer as Peer;
   return {
     method: message.method ?? "",
     url: message.url ?? "",
@@ -22,6 +21,7 @@ export function requestOf(open: OpenRequest): HttpRequest {
     certificates,
     peerAddress,
     body: () => open.readBody(),
+    isWhole: open.isWhole,
     line: open,
   };
 }
@@ -43,7 +43,7 @@ function asUtf8(value: string): string {
   return /[\x80-\xff]/.test(value) ? Buffer.from(value, "latin1").toString() : value;
 }
 
-function peerOf({ socket }: NodeRequest): Peer {
+export function peerOf({ socket }: NodeRequest): Peer {
   return { certificates: chainOf((socket as TLSSocket).getPeerCertificate?.(true)), peerAddress: socket.remoteAddress };
 }
 

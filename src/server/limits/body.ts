@@ -9,6 +9,19 @@ import type { Shares } from "./shares.ts";
 
 const JOINED_BYTES = 4096;
 
+const NO_BYTES = new Uint8Array();
+
+export function isBuffered(message: NodeRequest): boolean {
+  if (!("stream" in message)) return message.complete && message.readableLength <= WINDOW_BYTES;
+  const { stream } = message;
+  return stream.readableLength <= WINDOW_BYTES && !stream.closed && stream.state.remoteClose === 1;
+}
+
+/** Only for a body that is buffered. */
+export function bufferedBody(message: NodeRequest): Uint8Array {
+  return ("stream" in message ? message.stream : message).read() ?? NO_BYTES;
+}
+
 export class BodyReader {
   readonly whole: Promise<Uint8Array>;
   readonly #mostBytes: number;

@@ -2,7 +2,7 @@ import { badRequest, type StatusError } from "../../model/status.ts";
 import { ANONYMOUS } from "../../model/users.ts";
 import type { Line } from "../http.ts";
 import type { NodeRequest, NodeResponse } from "../node-http.ts";
-import { BodyReader, discardBody } from "./body.ts";
+import { BodyReader, bufferedBody, discardBody, isBuffered } from "./body.ts";
 import {
   MOST_ANONYMOUS_BODY_BYTES,
   MOST_BODY_BYTES,
@@ -31,6 +31,7 @@ export class OpenRequest implements Line {
   isClosed = false;
   readonly #commons: Commons;
   #user = ANONYMOUS;
+  #isWhole: boolean | undefined;
   #body: BodyReader | undefined;
   #whenClosed: (() => void) | undefined;
   #unidentifiedBytes = 0;
@@ -64,8 +65,15 @@ export class OpenRequest implements Line {
       this.#commons.connections.identify(this.connection, user);
   }
 
+  /** Whether the body was small and all here when this was first asked. */
+  get isWhole(): boolean {
+    this.#isWhole ??= this.message.method !== "GET" && isBuffered(this.message);
+    return this.#isWhole;
+  }
+
   readBody(): Promise<Uint8Array> {
     if (this.isClosed) return Promise.reject(incomplete());
+    if (this.isWhole) return Promise.resolve(bufferedBody(this.message));
     const mostBytes = this.#user === ANONYMOUS ? MOST_ANONYMOUS_BODY_BYTES : MOST_BODY_BYTES;
     this.#body = new BodyReader(this.message, mostBytes, this.#commons.bodyBytes, this.#user);
     return this.#body.whole;

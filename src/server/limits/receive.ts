@@ -12,7 +12,7 @@ const YAML_TYPE = /^\s*application\/yaml\s*(;|$)/i;
 /** A client decides how long its body takes, and may have lost its access by the end. */
 export async function receiveBytes(request: HttpRequest, caller: Caller): Promise<Uint8Array> {
   const bytes = await request.body();
-  await caller.confirm();
+  if (!request.isWhole) await caller.confirm();
   return bytes;
 }
 
