@@ -29,6 +29,10 @@ export class LiveObjects {
     feed.follow(NODES, (change) => record(this.#kinds.Node, change));
   }
 
+  count(kind: BoundKind): number {
+    return this.#kinds[kind].size;
+  }
+
   find(kind: BoundKind, namespace: string, name: string): LiveObject | undefined {
     const entry = this.#kinds[kind].get(`${namespace}/${name}`);
     return typeof entry === "string" ? { uid: entry } : entry;

@@ -1,11 +1,11 @@
 /** A cache of at most `capacity` entries that forgets, half at a time, those not used for longest. */
 export class RecentMap<T> {
-  readonly #generationSize: number;
+  readonly #capacity: () => number;
   #young = new Map<string, T>();
   #old = new Map<string, T>();
 
-  constructor(capacity: number) {
-    this.#generationSize = capacity / 2;
+  constructor(capacity: number | (() => number)) {
+    this.#capacity = typeof capacity === "number" ? () => capacity : capacity;
   }
 
   get(key: string): T | undefined {
@@ -17,7 +17,7 @@ export class RecentMap<T> {
   }
 
   set(key: string, value: T): void {
-    if (this.#young.size >= this.#generationSize) [this.#old, this.#young] = [this.#young, new Map()];
+    if (this.#young.size >= this.#capacity() / 2) [this.#old, this.#young] = [this.#young, new Map()];
     this.#young.set(key, value);
   }
 }

@@ -11,6 +11,8 @@ export type VerifyingKeys = Pick<KeyRing, "holds" | "signerOf">;
 interface Options<C> {
   readonly keys: VerifyingKeys;
   readonly issuers: readonly string[];
+  /** How many tokens are expected to be in use. The cache has room for these beside its fixed size. */
+  readonly inUse?: () => number;
   parse(payload: JsonObject): C | Malformed;
 }
 
@@ -31,7 +33,7 @@ export function digestOf(token: string | Buffer): string {
 /** Checks a token's issuer and signature, and remembers a good one for as long as its key is held. */
 export class SignedTokens<C extends object> {
   readonly #options: Options<C>;
-  readonly #checked = new RecentMap<Signed<C>>(CACHED_TOKENS);
+  readonly #checked = new RecentMap<Signed<C>>(() => CACHED_TOKENS + 2 * (this.#options.inUse?.() ?? 0));
 
   constructor(options: Options<C>) {
     this.#options = options;

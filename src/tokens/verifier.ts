@@ -28,7 +28,8 @@ export class TokenVerifier {
 
   constructor(options: VerifierOptions) {
     this.#options = options;
-    this.#signed = new SignedTokens({ keys: options.keys, issuers: options.issuers, parse: parseClaims });
+    const { keys, issuers, live } = options;
+    this.#signed = new SignedTokens({ keys, issuers, inUse: () => live.count("Pod"), parse: parseClaims });
   }
 
   verify(token: string, wanted: readonly string[]): Verification {

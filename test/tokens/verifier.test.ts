@@ -109,6 +109,18 @@ test("no edit of a good token is accepted", async () => {
   fc.assert(fc.property(edits, refused), { seed: 1, numRuns: 500 });
 });
 
+test("the cache keeps more once its capacity has grown", () => {
+  let capacity = 2;
+  const cache = new RecentMap(() => capacity);
+  const kept = () => {
+    for (const key of "abcdef") cache.set(key, true);
+    return cache.get("a");
+  };
+  expect(kept()).toBeUndefined();
+  capacity = 12;
+  expect(kept()).toBe(true);
+});
+
 test("the cache forgets what is not used", () => {
   const cache = new RecentMap(4);
   cache.set("busy", -1);
