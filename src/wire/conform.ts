@@ -27,6 +27,14 @@ interface Walk {
   readonly unknownFields: string[];
 }
 
+type Fields = StructSchema["fields"];
+
+interface FieldOrder {
+  readonly inOrder: readonly Field[];
+  readonly positions: ReadonlyMap<string, number>;
+}
+
+const orders = new WeakMap<Fields, FieldOrder>();
 const CONTAINER_SHAPES = { struct: "an object", map: "an object", list: "a list" };
 
 /** Throws a 400 that names the first value of the wrong type. It applies no defaults, and is idempotent. */
@@ -62,19 +70,43 @@ function child(value: unknown, step: string | number, schema: Schema, walk: Walk
 function struct(value: unknown, { fields, prunedBy }: StructSchema, walk: Walk): JsonObject {
   if (!isJsonObject(value)) throw mismatch(value, "an object", walk);
   if (prunedBy) return prunedResource(value, prunedBy, { ...walk, typed: (part, as) => conformed(part, as, walk) });
-  const keys = Object.keys(value);
+  const { inOrder, positions } = orderOf(fields);
+  // A struct has many more fields than are given, and asking an object for a key that it lacks is slow.
+  const given: unknown[] = new Array(inOrder.length);
+  let hasUnknown = false;
+  for (const key in value) {
+    const position = positions.get(key);
+    if (position === undefined) hasUnknown = true;
+    else given[position] = value[key];
+  }
+  const result = members(given, inOrder, walk);
+  if (hasUnknown) noteUnknown(value, fields, walk);
+  return result;
+}
+
+function orderOf(fields: Fields): FieldOrder {
+  const known = orders.get(fields);
+  if (known) return known;
+  const inOrder = [...fields.values()];
+  const order = { inOrder, positions: new Map(inOrder.map(({ name }, position) => [name, position])) };
+  orders.set(fields, order);
+  return order;
+}
+
+function members(given: readonly unknown[], fields: readonly Field[], walk: Walk): JsonObject {
   const result: JsonObject = {};
-  let unread = keys.length;
-  for (const field of fields.values()) {
-    const given = unread > 0 ? own(value, field.name) : undefined;
-    if (given !== undefined) unread--;
-    const kept = member(given ?? null, field, walk);
+  for (let position = 0; position < fields.length; position++) {
+    const field = fields[position] as Field;
+    const kept = member(given[position] ?? null, field, walk);
     if (kept !== null || !field.omitEmpty) setOwn(result, field.name, kept);
   }
-  for (const key of unread > 0 ? keys : []) {
+  return result;
+}
+
+function noteUnknown(value: JsonObject, fields: Fields, walk: Walk): void {
+  for (const key of Object.keys(value)) {
     if (!fields.has(key) && value[key] !== undefined) noteField(walk.unknownFields, walk.path, key);
   }
-  return result;
 }
 
 /** Null if the field is left out, or written as null. */
