@@ -53,6 +53,15 @@ describe("JSON patch", () => {
     expect(() => edit({ a: [1] }, "json", patch)).toThrow(failing(422, "copies exceed"));
   });
 
+  it.each([
+    ["escapes", (count) => "\0".repeat(count / 6)],
+    ["escapes in a key", (count) => ({ ["\0".repeat(count / 6)]: 1 })],
+    ["long numbers", (count) => new Array(count / 25).fill(-1.2345678901234568e-300)],
+  ])("counts %s as they are written", (_, ofBytes) => {
+    expect(() => edit({}, "merge", { a: ofBytes(3_145_650) })).not.toThrow();
+    expect(() => edit({}, "merge", { a: ofBytes(3_145_800) })).toThrow(failing(413, "larger than"));
+  });
+
   it("stops moves that nest without end", () => {
     const wrap = [
       { op: "add", path: "/b", value: {} },
