@@ -14,8 +14,8 @@ function runPhase(
   plugins: readonly AdmissionPlugin[],
   request: AdmissionRequest,
 ): Awaitable<void> {
-  for (const [i, plugin] of plugins.entries()) {
-    const waiting = plugin[phase]?.(request);
+  for (let i = 0; i < plugins.length; i++) {
+    const waiting = plugins[i]?.[phase]?.(request);
     if (waiting) return waiting.then(() => runPhase(phase, plugins.slice(i + 1), request));
   }
 }

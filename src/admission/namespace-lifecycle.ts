@@ -1,4 +1,4 @@
-import type { ObjectReader } from "../model/cluster.ts";
+import type { SharedReader } from "../model/cluster.ts";
 import { notFound, type StatusError } from "../model/status.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "./plugin.ts";
@@ -9,7 +9,7 @@ const UNDELETABLE = new Set(["default", "kube-system", "kube-public"]);
 const LOCAL_ACCESS_REVIEWS = "localsubjectaccessreviews.authorization.k8s.io";
 
 /** Keeps writes out of namespaces that are missing, and new objects out of those that are being deleted. */
-export function namespaceLifecycle({ objects }: { objects: ObjectReader }): AdmissionPlugin {
+export function namespaceLifecycle({ objects }: { objects: SharedReader }): AdmissionPlugin {
   const check = (request: AdmissionRequest): void => {
     if (request.resource === NAMESPACES) checkNamespace(request);
     else if (request.namespace !== "") checkContent(request, objects);
@@ -23,7 +23,7 @@ function checkNamespace(request: AdmissionRequest): void {
     throw refusal(request, "this namespace may not be deleted");
 }
 
-function checkContent(request: AdmissionRequest, objects: ObjectReader): void {
+function checkContent(request: AdmissionRequest, objects: SharedReader): void {
   if (request.operation === "DELETE" || request.resource === LOCAL_ACCESS_REVIEWS) return;
   const namespace = objects.get(NAMESPACES, "", request.namespace);
   if (!namespace) throw notFound(NAMESPACES, request.namespace);

@@ -8,6 +8,9 @@ export interface ObjectReader {
   list<T extends KubeObject>(resource: ResourceId<T>, namespace?: string): Iterable<T>;
 }
 
+/** Reads the present state. Its objects may be shared, and must not be changed. */
+export type SharedReader = Pick<ObjectReader, "get">;
+
 /** One write. Its objects are shared by all listeners, which must not change them. */
 export interface Change<T extends KubeObject = KubeObject> {
   readonly resource: ResourceId<T>;

@@ -28,6 +28,12 @@ export function cloneJson<T>(value: T): T {
   return copy as T;
 }
 
+export function freezeJson<T>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  for (const member of Object.values(value)) freezeJson(member);
+  return Object.freeze(value);
+}
+
 /** Deep equality in which key order is irrelevant and an undefined member is an absent one. */
 export function equalJson(a: unknown, b: unknown): boolean {
   return a === b || equalMembers(a, b, equalJson);

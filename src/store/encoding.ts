@@ -34,8 +34,12 @@ export function keyRange(resource: ResourceId, namespace?: string, name?: string
 
 /** The version is left out: it is the revision, which only the commit assigns. */
 export function encodeObject(object: KubeObject): Uint8Array {
-  const metadata = { ...object.metadata, resourceVersion: undefined };
-  return Buffer.from(PLAIN_JSON + JSON.stringify({ ...object, metadata }));
+  const { metadata } = object;
+  const versionless =
+    metadata.resourceVersion === undefined
+      ? object
+      : { ...object, metadata: { ...metadata, resourceVersion: undefined } };
+  return Buffer.from(PLAIN_JSON + JSON.stringify(versionless));
 }
 
 export function decodeObject(value: Uint8Array, revision: number): KubeObject {

@@ -12,6 +12,7 @@ import type { Cipher } from "./cipher.ts";
 import { decodeObject, encodeObject, keyOf, keyRange, type ObjectKey } from "./encoding.ts";
 import { FieldIndex } from "./field-index.ts";
 import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
+import { SharedObjects } from "./shared-objects.ts";
 import { StoredChange } from "./stored-change.ts";
 
 // Loaders disagree on what the default import of this CommonJS package is.
@@ -50,6 +51,7 @@ export class Store implements Cluster {
   readonly #listenersToAll: Listener[] = [];
   readonly #gapListeners: (() => void)[] = [];
   readonly #indexes = new Map<string, FieldIndex>();
+  readonly #shared = new SharedObjects((key, revision) => this.#read(key, revision));
   #history = new History(0, DEFAULT_HISTORY);
   #revision = 0;
   #broken = false;
@@ -123,6 +125,13 @@ export class Store implements Cluster {
     return revision === undefined ? undefined : (this.#load(key, revision) as T);
   }
 
+  /** As `get`, for the few objects that many requests consult. The object is shared, and so frozen. */
+  getShared<T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string): T | undefined {
+    const key = keyOf(resource, namespace, name);
+    const revision = this.#keys.get(key);
+    return revision === undefined ? undefined : (this.#shared.get(key, revision) as T);
+  }
+
   has(resource: ResourceId, namespace: string, name: string): boolean {
     return this.#keys.has(keyOf(resource, namespace, name));
   }
@@ -171,8 +180,11 @@ export class Store implements Cluster {
     await this.#options.backend.close();
   }
 
-  readonly #load = (key: string, revision: number): KubeObject =>
-    decodeObject(this.atRest.open(key, this.#options.backend.read(revision)), revision);
+  readonly #load = (key: string, revision: number): KubeObject => decodeObject(this.#read(key, revision), revision);
+
+  #read(key: string, revision: number): Uint8Array {
+    return this.atRest.open(key, this.#options.backend.read(revision));
+  }
 
   *#loadEach(entries: Iterable<Entry>, asOf: number): Iterable<KubeObject> {
     for (const entry of entries) {
@@ -230,7 +242,10 @@ export class Store implements Cluster {
     this.#history.add(step);
     try {
       this.atRest.see(key, value);
-      this.#announce(step);
+      // Reading the new value back would map its pages into memory.
+      this.#announce(step, (_, wanted) =>
+        value && wanted === revision ? decodeObject(this.atRest.open(key, value), revision) : this.#load(key, wanted),
+      );
     } catch (thrown) {
       // An index that missed a change could go on allowing what was taken away.
       this.#broken = true;
@@ -239,8 +254,8 @@ export class Store implements Cluster {
     this.#trim();
   }
 
-  #announce(step: ConstructorParameters<typeof StoredChange>[0]): void {
-    const change = new StoredChange(step, this.#load);
+  #announce(step: ConstructorParameters<typeof StoredChange>[0], load = this.#load): void {
+    const change = new StoredChange(step, load);
     this.#indexes.get(change.resource)?.apply(change);
     for (const listener of this.#listeners.get(change.resource) ?? []) listener(change);
     for (const listener of this.#listenersToAll) listener(change);

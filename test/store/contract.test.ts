@@ -66,6 +66,19 @@ function contract(newPlace) {
     expect(store.get("things", "a", "x").spec).toBe(3);
   });
 
+  test("a shared object cannot be changed, and follows every write at once", async () => {
+    const { put, store } = await open(await newPlace()());
+    const shared = () => store.getShared("things", "a", "x");
+    await put("x", { list: [1] });
+    expect(shared()).toBe(shared());
+    expect(() => shared().spec.list.push(2)).toThrow(TypeError);
+    for (const spec of ["small", "large".repeat(300_000), undefined, "again"]) {
+      await put("x", spec);
+      expect(shared()).toEqual(store.get("things", "a", "x"));
+      expect(shared()?.spec).toBe(spec);
+    }
+  });
+
   test("of racing writes one wins, and the others can read it when they learn so", async () => {
     const { write, store } = await open(await newPlace()());
     const raced = await Promise.all(

@@ -1,4 +1,4 @@
-import type { ObjectReader } from "../../model/cluster.ts";
+import type { SharedReader } from "../../model/cluster.ts";
 import { cloneJson } from "../../model/json.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS, SERVICE_ACCOUNTS, type ServiceAccount } from "../../model/types/core.ts";
@@ -9,7 +9,7 @@ import { checkMountableSecrets } from "./mountable-secrets.ts";
 import { mountToken } from "./token-volume.ts";
 
 /** Gives each new pod an account that exists, with its token and pull secrets. Running it again changes nothing. */
-export function serviceAccountAdmission({ objects }: { objects: ObjectReader }): AdmissionPlugin {
+export function serviceAccountAdmission({ objects }: { objects: SharedReader }): AdmissionPlugin {
   return {
     mutate(request: AdmissionRequest): void {
       if (!createsPod(request)) return;
@@ -34,7 +34,7 @@ function addsEphemeralContainers({ operation, resource, subresource }: Admission
   return resource === PODS && operation === "UPDATE" && subresource === "ephemeralcontainers";
 }
 
-function equip(request: AdmissionRequest, pod: Pod, objects: ObjectReader): void {
+function equip(request: AdmissionRequest, pod: Pod, objects: SharedReader): void {
   const name = pod.spec?.serviceAccountName || pod.spec?.serviceAccount || "default";
   const spec: PodSpec = Object.assign(pod.spec ?? {}, { serviceAccountName: name, serviceAccount: name });
   pod.spec = spec;
@@ -45,7 +45,7 @@ function equip(request: AdmissionRequest, pod: Pod, objects: ObjectReader): void
   checkMountableSecrets(request, spec, account);
 }
 
-function accountOf(request: AdmissionRequest, pod: Pod, objects: ObjectReader): ServiceAccount {
+function accountOf(request: AdmissionRequest, pod: Pod, objects: SharedReader): ServiceAccount {
   const name = pod.spec?.serviceAccountName;
   if (!name) throw refusal(request, "the pod has no service account");
   const account = objects.get(SERVICE_ACCOUNTS, request.namespace, name);
@@ -53,7 +53,7 @@ function accountOf(request: AdmissionRequest, pod: Pod, objects: ObjectReader): 
   throw refusal(request, `serviceaccount ${JSON.stringify(name)} not found in namespace ${request.namespace}`);
 }
 
-function checkEphemeralContainers(request: AdmissionRequest, pod: Pod, objects: ObjectReader): void {
+function checkEphemeralContainers(request: AdmissionRequest, pod: Pod, objects: SharedReader): void {
   const ephemeralContainers = pod.spec?.ephemeralContainers;
   checkMountableSecrets(request, { ephemeralContainers }, accountOf(request, pod, objects));
 }

@@ -14,6 +14,7 @@ import { taintNodesByCondition } from "../../admission/taint-nodes-by-condition.
 import type { WebhookSources } from "../../admission/webhooks/dispatcher.ts";
 import { Webhooks } from "../../admission/webhooks/index.ts";
 import type { Authorizer } from "../../authz/authorizer.ts";
+import type { SharedReader } from "../../model/cluster.ts";
 import type { Catalog } from "../../registry/catalog.ts";
 import { equivalentForms } from "../../registry/equivalents.ts";
 import type { Foundation } from "../foundation.ts";
@@ -45,10 +46,11 @@ export async function admission(foundation: Foundation, authorizer: Authorizer, 
     metrics,
     kindOf: (apiVersion, kind) => catalog.findVersion(apiVersion, kind),
   });
+  const shared: SharedReader = { get: (resource, namespace, name) => objects.getShared(resource, namespace, name) };
   const enabled: AdmissionPlugin[] = [];
   const plugins: Record<AdmissionPluginName, () => AdmissionPlugin> = {
-    NamespaceLifecycle: () => namespaceLifecycle({ objects }),
-    ServiceAccount: () => serviceAccountAdmission({ objects }),
+    NamespaceLifecycle: () => namespaceLifecycle({ objects: shared }),
+    ServiceAccount: () => serviceAccountAdmission({ objects: shared }),
     NodeRestriction: () => nodeRestriction({ objects, authorizer }),
     TaintNodesByCondition: taintNodesByCondition,
     CertificateApproval: certificateApproval,
