@@ -3,6 +3,9 @@ import type { StatusCause } from "./status.ts";
 
 export type Causes = Iterable<StatusCause>;
 
+/** For the small checks that run many times in each write, where a generator would cost more than the check. */
+export const NO_CAUSES: readonly StatusCause[] = [];
+
 export function required(field: string, why?: string): StatusCause {
   return { reason: "FieldValueRequired", field, message: why ? `Required value: ${why}` : "Required value" };
 }

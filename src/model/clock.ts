@@ -37,7 +37,12 @@ export function every(clock: Clock, milliseconds: number, task: () => void): () 
   return () => cancel();
 }
 
+let lastSpelled = { second: Number.NaN, text: "" };
+
 /** Kubernetes' `Time`: RFC 3339 in UTC, in whole seconds. */
 export function timestamp(milliseconds: number): string {
-  return `${new Date(milliseconds).toISOString().slice(0, -5)}Z`;
+  const second = Math.floor(milliseconds / SECOND);
+  if (second !== lastSpelled.second)
+    lastSpelled = { second, text: `${new Date(milliseconds).toISOString().slice(0, -5)}Z` };
+  return lastSpelled.text;
 }

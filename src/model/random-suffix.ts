@@ -3,5 +3,7 @@ const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
 
 /** The five characters that end a generated name. They avoid clashes and are no secret. */
 export function randomSuffix(): string {
-  return Array.from({ length: 5 }, () => ALPHABET[Math.floor(Math.random() * ALPHABET.length)]).join("");
+  let suffix = "";
+  while (suffix.length < 5) suffix += ALPHABET[Math.floor(Math.random() * ALPHABET.length)];
+  return suffix;
 }

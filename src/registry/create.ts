@@ -17,6 +17,14 @@ import {
   OVERTAKEN,
 } from "./write.ts";
 
+const SERVER_METADATA = [
+  "uid",
+  "resourceVersion",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+  "selfLink",
+];
 const GENERATED_NAME_TRIES = 8;
 export const LONGEST_PREFIX = 58;
 
@@ -55,9 +63,10 @@ async function admitNew(registry: Registry, call: Call, sent: KubeObject): Promi
 }
 
 function dropServerMetadata(object: KubeObject): void {
-  const { uid, resourceVersion, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds, selfLink, ...rest } =
-    object.metadata;
-  object.metadata = rest;
+  if (!SERVER_METADATA.some((field) => field in object.metadata)) return;
+  // With `delete` the metadata would become a dictionary, which is slower for all that follows.
+  const kept = Object.entries(object.metadata).filter(([field]) => !SERVER_METADATA.includes(field));
+  object.metadata = Object.fromEntries(kept);
 }
 
 function prepare({ clock }: Registry, call: Call, object: KubeObject): void {

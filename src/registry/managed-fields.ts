@@ -1,6 +1,6 @@
 // Who owns which field after a create, an update or a patch. What admission adds later belongs to nobody.
 import { timestamp } from "../model/clock.ts";
-import { cloneJson, equalJson } from "../model/json.ts";
+import { cloneJson, equalJson, setOwn } from "../model/json.ts";
 import { apiVersionOf, type JsonObject, type KubeObject } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
 import { conform } from "../wire/conform.ts";
@@ -12,6 +12,7 @@ import type { Call, Registry } from "./call.ts";
 import { takenBySubresource } from "./subresource-write.ts";
 import { hasStatusSubresource } from "./write.ts";
 
+const NOT_CONTENT = new Set(["apiVersion", "kind", "metadata", "status"]);
 const blanks = new WeakMap<Schema, KubeObject>();
 
 /** Gives the call's manager the fields that `sent` changes, in `sent`'s own `managedFields`. */
@@ -26,8 +27,9 @@ export function recordUpdate(registry: Registry, call: Call, sent: KubeObject, o
   const [before, after] = [old ?? blankObject(call), effective(call, sent, old)];
   const changed = changesOf(call, before, after);
   const others = managers.length > 0 ? withoutFields(managers, union([changed, changesOf(call, after, before)])) : [];
-  const author = { ...managerOf(call, call.fieldManager, "Update"), time: timestamp(registry.clock.now()) };
-  sent.metadata.managedFields = writeManagers(changed ? capped(withFields(others, author, changed)) : others);
+  const author = managerOf(call, call.fieldManager, "Update");
+  const time = timestamp(registry.clock.now());
+  sent.metadata.managedFields = writeManagers(changed ? capped(withFields(others, author, time, changed)) : others);
 }
 
 /** A client may rewrite the entries, or clear them with `[]` or `[{}]`, but not through a subresource. */
@@ -37,9 +39,11 @@ function managersBefore(call: Call, sent: KubeObject, old: KubeObject | undefine
   return readManagers(given) ?? readManagers(old?.metadata.managedFields) ?? [];
 }
 
-function withFields(managers: readonly Manager[], author: Manager, fields: FieldSet): Manager[] {
+function withFields(managers: readonly Manager[], author: Manager, time: string, fields: FieldSet): Manager[] {
   const earlier = managers.find((each) => idOf(each) === idOf(author));
-  return [...managers.filter((each) => each !== earlier), { ...author, fields: union([earlier?.fields, fields]) }];
+  const { manager, operation, apiVersion, subresource } = author;
+  const now = { manager, operation, apiVersion, subresource, time, fields: union([earlier?.fields, fields]) };
+  return [...managers.filter((each) => each !== earlier), now];
 }
 
 export function managerOf({ kind, subresource }: Call, manager: string, operation: Manager["operation"]): Manager {
@@ -68,11 +72,13 @@ export function changesOf(call: Call, before: KubeObject, after: KubeObject): Fi
 
 /** The part of an object that this call can come to own. */
 export function ownable(call: Call, object: KubeObject): JsonObject {
-  const { apiVersion, kind, metadata: all, status, ...content } = object;
-  const { generateName, labels, annotations, ownerReferences, finalizers } = all;
+  const { generateName, labels, annotations, ownerReferences, finalizers } = object.metadata;
   const metadata = { generateName, labels, annotations, ownerReferences, finalizers };
-  if (call.subresource === "status") return { metadata, status };
-  return !call.subresource && hasStatusSubresource(call) ? { metadata, ...content } : { metadata, ...content, status };
+  if (call.subresource === "status") return { metadata, status: object.status };
+  const part: JsonObject = { metadata };
+  for (const key in object) if (!NOT_CONTENT.has(key)) setOwn<unknown>(part, key, object[key as keyof KubeObject]);
+  if (call.subresource || !hasStatusSubresource(call)) part.status = object.status;
+  return part;
 }
 
 /** A write that would change only the times of its entries changes nothing. */

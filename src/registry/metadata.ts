@@ -1,5 +1,5 @@
 // The rules for the metadata of every kind.
-import { type Causes, forbiddenField, immutable, invalidValue, required, tooLong } from "../model/causes.ts";
+import { type Causes, forbiddenField, immutable, invalidValue, NO_CAUSES, required, tooLong } from "../model/causes.ts";
 import { labelValue, type NameRule, pathSegment, qualifiedName } from "../model/names.ts";
 import { type ObjectMeta, type OwnerReference, parseApiVersion, type StringMap } from "../model/objects.ts";
 
@@ -26,9 +26,9 @@ export function* metadataUpdateCauses(metadata: ObjectMeta, old: ObjectMeta): Ca
   }
 }
 
-export function* nameCause(field: string, text: string, rule: NameRule): Causes {
+export function nameCause(field: string, text: string, rule: NameRule): Causes {
   const problem = rule(text);
-  if (problem) yield invalidValue(field, text, problem);
+  return problem ? [invalidValue(field, text, problem)] : NO_CAUSES;
 }
 
 function* nameCauses({ name, generateName }: ObjectMeta, rule: NameRule): Causes {

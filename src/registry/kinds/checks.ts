@@ -1,8 +1,16 @@
 // Checks that the rules of several kinds are made of.
-import { type Causes, duplicate, forbiddenField, immutable, invalidValue, required } from "../../model/causes.ts";
+import {
+  type Causes,
+  duplicate,
+  forbiddenField,
+  immutable,
+  invalidValue,
+  NO_CAUSES,
+  required,
+} from "../../model/causes.ts";
 import { cloneJson, equalJson, valueAt } from "../../model/json.ts";
 import type { NameRule } from "../../model/names.ts";
-import type { KubeObject } from "../../model/objects.ts";
+import type { JsonObject, KubeObject } from "../../model/objects.ts";
 import { nameCause } from "../metadata.ts";
 
 const [SHORTEST_TOKEN_SECONDS, LONGEST_TOKEN_SECONDS] = [600, 2 ** 32];
@@ -30,25 +38,26 @@ export function without(object: object | undefined, ...fields: readonly string[]
   return { ...object, ...Object.fromEntries(fields.map((field) => [field, undefined])) };
 }
 
-export function* requiredName(field: string, name: string | undefined, rule?: NameRule): Causes {
-  if (!name) yield required(field);
-  else if (rule) yield* nameCause(field, name, rule);
+export function requiredName(field: string, name: string | undefined, rule?: NameRule): Causes {
+  if (!name) return [required(field)];
+  return rule ? nameCause(field, name, rule) : NO_CAUSES;
 }
 
 /** The name of a list's item. It is added to `seen`. */
-export function* uniqueName(field: string, name: string | undefined, seen: Set<string>, rule?: NameRule): Causes {
-  yield* requiredName(field, name, rule);
-  if (name && seen.has(name)) yield duplicate(field, name);
+export function uniqueName(field: string, name: string | undefined, seen: Set<string>, rule?: NameRule): Causes {
+  const causes = requiredName(field, name, rule);
+  if (name && seen.has(name)) return [...causes, duplicate(field, name)];
   if (name) seen.add(name);
+  return causes;
 }
 
-export function* exactlyOne(field: string, given: readonly string[], what: string): Causes {
-  if (given.length === 0) yield required(field, `give one ${what}`);
-  for (const extra of given.slice(1)) yield forbiddenField(`${field}.${extra}`, `only one ${what} can be given`);
+export function exactlyOne(field: string, given: readonly string[], what: string): Causes {
+  if (given.length === 0) return [required(field, `give one ${what}`)];
+  return given.slice(1).map((extra) => forbiddenField(`${field}.${extra}`, `only one ${what} can be given`));
 }
 
 export function givenFields(object: object | undefined): string[] {
-  return Object.entries(object ?? {}).flatMap(([field, value]) => (value === undefined ? [] : [field]));
+  return Object.keys(object ?? {}).filter((field) => (object as JsonObject)[field] !== undefined);
 }
 
 export function* tokenLifetimeCauses(field: string, seconds: number | undefined): Causes {

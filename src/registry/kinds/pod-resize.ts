@@ -11,7 +11,8 @@ const LISTS = ["containers", "initContainers"] as const;
 export function qosClassOf(spec: PodSpec): string {
   const all = hasPodLevelResources(spec)
     ? [spec.resources]
-    : LISTS.flatMap((list) => spec[list] ?? []).map(({ resources }) => resources);
+    : [...(spec.containers ?? []), ...(spec.initContainers ?? [])].map(({ resources }) => resources);
+  if (!all.some((each) => each?.requests || each?.limits)) return "BestEffort";
   const pairs = all.flatMap((each) =>
     each?.requests || each?.limits
       ? COMPUTE.map((name) => ({ request: amountOf(each.requests?.[name]), limit: amountOf(each.limits?.[name]) }))

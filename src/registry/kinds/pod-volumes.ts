@@ -9,7 +9,7 @@ type Items = readonly { readonly path?: string }[] | undefined;
 
 export const descendingPath: NameRule = (path) => {
   if (path.startsWith("/")) return "must be a relative path";
-  return path.split("/").includes("..") ? "must not contain '..'" : undefined;
+  return path.includes("..") && path.split("/").includes("..") ? "must not contain '..'" : undefined;
 };
 
 /** The kubelet keeps its own files in a volume under names that start with two dots. */

@@ -7,13 +7,14 @@ import type { Layout } from "./layout.ts";
 /** What `after` has and `before` lacks or has otherwise. A new map or list counts as well as its content. */
 export function changedFields(before: unknown, after: unknown, layout: Layout): FieldSet | undefined {
   if (after === undefined || before === after) return undefined;
+  if (typeof after !== "object") return LEAF;
   if (layout.isMap(after)) {
     const old = layout.isMap(before) ? before : undefined;
     return fieldSet(!old && before !== null, changedMembers(old, after, layout));
   }
   if (layout.isList(after)) {
     const old = layout.isList(before) ? before : undefined;
-    return fieldSet(!old && before !== null, changedItems(old, after, layout));
+    return fieldSet(!old && before !== null, old ? changedItems(old, after, layout) : newItems(after, layout));
   }
   if (after === null && (layout.isMap(before) || layout.isList(before))) return undefined;
   return equalJson(before, after) ? undefined : LEAF;
@@ -21,18 +22,29 @@ export function changedFields(before: unknown, after: unknown, layout: Layout): 
 
 function changedMembers(before: JsonObject | undefined, after: JsonObject, layout: Layout): Steps {
   const steps: Steps = {};
-  for (const key of Object.keys(after)) {
-    const changed = changedFields(own(before, key), after[key], layout.member(key));
-    if (changed) steps[`f:${key}`] = changed;
+  for (const key in after) {
+    const member = layout.member(key);
+    const changed = changedFields(own(before, key), after[key], member);
+    if (changed) steps[member.step ?? `f:${key}`] = changed;
   }
   return steps;
 }
 
-function changedItems(before: unknown[] | undefined, after: unknown[], layout: Layout): Steps {
+/** Items that share a step are owned as one. */
+function newItems(list: unknown[], layout: Layout): Steps {
   const steps: Steps = {};
-  const known = before && layout.itemsByStep(before);
+  for (const item of list) {
+    const step = layout.stepTo(item);
+    steps[step] = (step in steps ? undefined : changedFields(undefined, item, layout.element)) ?? LEAF;
+  }
+  return steps;
+}
+
+function changedItems(before: unknown[], after: unknown[], layout: Layout): Steps {
+  const steps: Steps = {};
+  const known = layout.itemsByStep(before);
   for (const [step, items] of layout.itemsByStep(after)) {
-    const old = known?.get(step);
+    const old = known.get(step);
     if (items.length > 1) {
       if (!equalJson(old, items)) steps[step] = LEAF;
       continue;

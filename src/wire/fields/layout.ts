@@ -4,6 +4,13 @@ import type { JsonObject } from "../../model/objects.ts";
 import type { ListSchema, Schema } from "../../model/schema.ts";
 import { sortedJson } from "./sorted-json.ts";
 
+interface Key {
+  readonly name: string;
+  readonly fallback: unknown;
+  /** How it starts its part of a step. */
+  readonly label: string;
+}
+
 const ANY_JSON: Schema = { type: "json" };
 const roots = new WeakMap<Schema, Layout>();
 
@@ -14,19 +21,28 @@ export function layoutOf(schema: Schema, isCustom: boolean): Layout {
   return layout;
 }
 
+function sortedKeys({ keys }: ListSchema): Key[] {
+  return keys
+    .map(({ name, default: fallback }) => ({ name, fallback, label: `${JSON.stringify(name)}:` }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
 export class Layout {
+  /** The step that leads here, if this is a struct's field. */
+  readonly step: string | undefined;
   readonly #schema: Schema;
   readonly #isCustom: boolean;
   readonly #splitsMaps: boolean;
-  readonly #keys: ListSchema["keys"];
+  readonly #keys: readonly Key[];
   readonly #fields = new Map<string, Layout>();
   #element: Layout | undefined;
 
-  constructor(schema: Schema, isCustom: boolean) {
+  constructor(schema: Schema, isCustom: boolean, step?: string) {
+    this.step = step;
     this.#schema = schema;
     this.#isCustom = isCustom;
     this.#splitsMaps = "atomic" in schema ? !schema.atomic : isCustom && schema.type === "json";
-    this.#keys = schema.type === "list" ? schema.keys.toSorted((a, b) => (a.name < b.name ? -1 : 1)) : [];
+    this.#keys = schema.type === "list" ? sortedKeys(schema) : [];
   }
 
   /** Whether the value is owned key by key. */
@@ -48,7 +64,7 @@ export class Layout {
     if (known) return known;
     const field = this.#schema.type === "struct" && this.#schema.fields.get(key);
     if (!field) return this.element;
-    const layout = new Layout(field.schema, this.#isCustom);
+    const layout = new Layout(field.schema, this.#isCustom, `f:${key}`);
     this.#fields.set(key, layout);
     return layout;
   }
@@ -56,9 +72,9 @@ export class Layout {
   /** Of a list's items, and of the values under keys that the schema does not name. */
   get element(): Layout {
     const schema = this.#schema;
-    if (schema.type === "json") return this;
+    if (schema.type === "json" && this.step === undefined) return this;
     const inner = schema.type === "list" ? schema.items : schema.type === "map" ? schema.values : ANY_JSON;
-    this.#element ??= new Layout(inner, this.#isCustom);
+    this.#element ??= new Layout(schema.type === "json" ? schema : inner, this.#isCustom);
     return this.#element;
   }
 
@@ -71,8 +87,8 @@ export class Layout {
     if (this.#keys.length === 0) return `v:${sortedJson(item)}`;
     let members = "";
     for (const key of this.#keys) {
-      const value = (isJsonObject(item) ? own(item, key.name) : undefined) ?? key.default;
-      if (value !== undefined) members += `${members && ","}${JSON.stringify(key.name)}:${sortedJson(value)}`;
+      const value = (isJsonObject(item) ? own(item, key.name) : undefined) ?? key.fallback;
+      if (value !== undefined) members += `${members && ","}${key.label}${sortedJson(value)}`;
     }
     return `k:{${members}}`;
   }
