@@ -46,7 +46,7 @@ export const onEtcd = (url, options = {}, beside = []) => ({
   beside,
 });
 
-async function launchEtcd(space, prefix = []) {
+export async function launchEtcd(space, prefix = []) {
   const [url, peer] = [await freePort(), await freePort()].map((port) => `http://127.0.0.1:${port}`);
   const flags = {
     "data-dir": space.path("etcd"),
@@ -61,10 +61,10 @@ async function launchEtcd(space, prefix = []) {
 
 export async function startReference(
   space,
-  { flags = {}, controllerFlags = {}, version = CURRENT, controllers = true, prefix = [] } = {},
+  { flags = {}, controllerFlags = {}, version = CURRENT, controllers = true, prefix = [], sharedEtcd } = {},
 ) {
   const port = await freePort();
-  const etcd = await launchEtcd(space, prefix);
+  const etcd = sharedEtcd ?? (await launchEtcd(space, prefix));
   const own = {
     "etcd-servers": etcd.url,
     "advertise-address": "127.0.0.1",
