@@ -1,20 +1,74 @@
-// Replaces the compiled command with a bundle. Node.js takes longer to find and link 300 modules than to run them.
-// What the command imports lazily stays in chunks of its own, and packages stay outside.
+// Bundles the command into one script for src/cli/bundle.ts. Node.js takes longer to find and link 300 modules than to
+// run them. What the command imports lazily still runs only when it is asked for.
+import { spawnSync } from "node:child_process";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { build } from "esbuild";
 
-await build({
-  entryPoints: ["src/cli/main.ts"],
-  outbase: "src",
-  outdir: "dist",
-  chunkNames: "chunks/[name]-[hash]",
+const BUNDLE = "dist/cli/program.bundle.js";
+/** The packages that a start needs, and one that only `import` can load. Each comes with what it depends on. */
+const BUNDLED = /^(commander|csv-parse|lmdb|sorted-btree|@marcbachmann\/cel-js)(\/|$)/;
+/** Encoders that lmdb can use, and the store does not. */
+const UNUSED = ["cbor-x", "msgpackr-extract"];
+// The strictness is that of the inner function, since one with a default parameter may not declare it.
+const OPENING = `// The licences of the packages in here are in program.bundle.licenses.txt.
+((require, moduleUrl, module = {}) => (() => { "use strict";`;
+const CLOSING = "return module.exports; })())";
+
+const read = (path) => readFileSync(path, "utf8");
+
+function adapt({ onResolve, onLoad }) {
+  onResolve({ filter: /^[^.]/ }, ({ path, importer }) => {
+    const inside = importer.endsWith(".ts") ? BUNDLED.test(path) : !UNUSED.includes(path);
+    return inside ? undefined : { external: true };
+  });
+  // The bundler follows only a plain `require`.
+  onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+    contents: read(path).replaceAll("createRequire(import.meta.url)(", "require("),
+    loader: "ts",
+  }));
+  // JSON is quicker to parse than an object literal.
+  onLoad({ filter: /\.json$/ }, ({ path }) => ({
+    contents: `module.exports = JSON.parse(${JSON.stringify(JSON.stringify(JSON.parse(read(path))))});`,
+  }));
+  // lmdb finds its native half from where it is installed. package.json pins the version, so that the halves match.
+  onLoad({ filter: /lmdb.dist.index\.cjs$/ }, ({ path }) => ({
+    contents: `const __filename = require("node:module").createRequire(moduleUrl).resolve("lmdb");\n${read(path)}`,
+  }));
+}
+
+/** One character beyond ASCII would double the memory that the whole text takes. */
+function inAscii(text) {
+  return text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+function licences(inputs) {
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+  return [...folders].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(read(join(folder, "package.json")));
+    const notices = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    return [`${name} ${version} (${license})`, ...notices.map((file) => read(join(folder, file)))].join("\n\n");
+  });
+}
+
+const { outputFiles, metafile } = await build({
+  entryPoints: ["./src/cli/program.ts"],
   bundle: true,
-  splitting: true,
-  loader: { ".json": "copy" },
-  assetNames: "chunks/[name]-[hash]",
-  supported: { "import-attributes": true },
-  packages: "external",
-  format: "esm",
+  plugins: [{ name: "adapt", setup: adapt }],
+  alias: { lmdb: "./node_modules/lmdb/dist/index.cjs" },
+  define: { "import.meta.url": "moduleUrl", "process.env.MSGPACKR_NATIVE_ACCELERATION_DISABLED": '"true"' },
+  supported: { "dynamic-import": false },
+  format: "cjs",
+  banner: { js: OPENING },
+  footer: { js: CLOSING },
   platform: "node",
   target: "node20.19",
+  write: false,
+  metafile: true,
   logLevel: "warning",
 });
+writeFileSync(BUNDLE, inAscii(outputFiles[0].text));
+writeFileSync(BUNDLE.replace(/js$/, "licenses.txt"), licences(Object.keys(metafile.inputs)).join("\n\n"));
+
+const { status } = spawnSync(process.execPath, ["scripts/keep-bytecode.mjs"], { stdio: "inherit", timeout: 60_000 });
+if (status !== 0) console.error("No bytecode was kept: the command works without it, and starts more slowly.");

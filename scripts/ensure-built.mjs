@@ -8,6 +8,7 @@ import { fileURLToPath } from "node:url";
 
 const STAMP = join("dist", ".fingerprint");
 const BUNDLER = join("scripts", "bundle-command.mjs");
+const BUNDLING = [BUNDLER, join("scripts", "keep-bytecode.mjs")];
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 function run(doing, [command, ...args]) {
@@ -46,7 +47,7 @@ function digest(paths) {
   return hash.digest("hex");
 }
 
-const inputs = () => digest(["package.json", "package-lock.json", "tsconfig.json", BUNDLER, ...filesIn("src")]);
+const inputs = () => digest(["package.json", "package-lock.json", "tsconfig.json", ...BUNDLING, ...filesIn("src")]);
 const outputs = () => digest(filesIn("dist"));
 const isBuilt = () => existsSync(STAMP) && readFileSync(STAMP, "utf8") === `${inputs()} ${outputs()}`;
 

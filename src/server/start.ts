@@ -1,4 +1,3 @@
-import { isIPv6 } from "node:net";
 import type { Clock } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
 import { Metrics } from "../model/metrics.ts";
@@ -105,5 +104,5 @@ function logged(log: Log, failure: string, task: () => void): () => void {
 }
 
 function urlOf(host: string, port: number): string {
-  return `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
 }

@@ -23,6 +23,7 @@ function project() {
     }),
     "scripts/ensure-built.mjs": readFileSync("scripts/ensure-built.mjs", "utf8"),
     "scripts/bundle-command.mjs": "",
+    "scripts/keep-bytecode.mjs": "",
     "npm-cli.js": 'console.log("npm", ...process.argv.slice(2));',
     "src/main.ts": "export const a = 1;",
     "src/other.ts": "export const b = 1;",

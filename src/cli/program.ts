@@ -1,0 +1,64 @@
+import { createRequire } from "node:module";
+import { basename } from "node:path";
+import { Command, CommanderError } from "commander";
+import { StatusError } from "../model/status.ts";
+import { UsageError } from "../model/usage-error.ts";
+import { ExchangeError } from "../outbound/exchange-error.ts";
+import { withoutJwts } from "../tokens/jwt.ts";
+import { registerCommands } from "./commands.ts";
+import { printable } from "./terminal.ts";
+
+const BAD_USAGE = 2;
+
+/** Runs the command that the process's arguments name, and sets its exit code. */
+export async function runProgram(): Promise<void> {
+  const program = newProgram();
+  await registerCommands(program, process.argv[2]);
+  try {
+    await program.parseAsync(withoutUnknownValues(program, process.argv));
+  } catch (thrown) {
+    if (thrown instanceof UsageError || thrown instanceof ExchangeError) fail(thrown.message);
+    else if (thrown instanceof StatusError) fail(`the server answered ${thrown.code}: ${thrown.message}`);
+    else if (thrown instanceof CommanderError) process.exitCode = thrown.exitCode === 0 ? 0 : BAD_USAGE;
+    else throw thrown;
+  }
+}
+
+function newProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)("../../package.json");
+  // kubectl runs a plug-in by the name of its link, and the help should show what the user typed.
+  const isPlugIn = basename(process.argv[1] ?? "") === "kubectl-vouch";
+  return new Command(isPlugIn ? "kubectl vouch" : "kubevouch")
+    .description(description)
+    .version(version)
+    .exitOverride()
+    .configureOutput({ outputError: (text) => fail(inOneLine(text)) });
+}
+
+function inOneLine(commanderError: string): string {
+  return commanderError
+    .trim()
+    .replace(/^error: /, "")
+    .replace("\n(Did", " (did");
+}
+
+/** What follows `--` is not flags, and stays as it is. */
+function withoutUnknownValues(program: Command, argv: readonly string[]): string[] {
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  return [...argv.slice(0, end).map((each) => withoutValueIfUnknown(program, each)), ...argv.slice(end)];
+}
+
+/** Commander suggests a flag only for a bare name, and would echo the value, which may be a secret. */
+function withoutValueIfUnknown(program: Command, argument: string): string {
+  const name = /^(--[^=]+)=/.exec(argument)?.[1];
+  return !name || isFlagOf(program, name) ? argument : name;
+}
+
+function isFlagOf(command: Command, name: string): boolean {
+  return command.options.some(({ long }) => long === name) || command.commands.some((each) => isFlagOf(each, name));
+}
+
+function fail(message: string): void {
+  process.stderr.write(`kubevouch: ${printable(withoutJwts(message))}\n`);
+  process.exitCode = BAD_USAGE;
+}
