@@ -1,14 +1,12 @@
 import { RbacAuthorizer } from "../authz/rbac/rbac-authorizer.ts";
-import { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import type { Clock } from "../model/clock.ts";
-import { defaultPolicy } from "../model/default-policy.ts";
 import type { Log } from "../model/log.ts";
-import { MemoryCluster } from "../model/memory-cluster.ts";
 import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername, type UserInfo } from "../model/users.ts";
 import type { Registry } from "../registry/call.ts";
 import type { Catalog } from "../registry/catalog.ts";
 import { LocalClient } from "../registry/local-client.ts";
 import type { Store } from "../store/store.ts";
+import { defaultPolicyIndex } from "./default-policy-index.ts";
 import { NOT_NOW, WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
 
 type Reconcile = WorkQueueOptions["reconcile"];
@@ -45,7 +43,8 @@ export class Controllers {
   readonly #log: Log;
   readonly #lease: Leadership | undefined;
   readonly #queues: WorkQueue[] = [];
-  readonly #builtInRules = defaultPolicyAuthorizer();
+  /** Not the configured chain, which may have no RBAC, and not the stored roles, which an administrator can edit. */
+  readonly #builtInRules = new RbacAuthorizer(defaultPolicyIndex());
 
   /** Without a lease, this server is the only one on its store. */
   constructor(registry: Registry, log: Log, lease?: Leadership) {
@@ -139,12 +138,4 @@ export class Controllers {
       throw NOT_NOW;
     }
   }
-}
-
-/** Not the configured chain, which may have no RBAC, and not the stored roles, which an administrator can edit. */
-function defaultPolicyAuthorizer(): RbacAuthorizer {
-  const cluster = new MemoryCluster();
-  const index = new RbacIndex(cluster);
-  for (const { resource, object } of defaultPolicy()) cluster.put(resource, object);
-  return new RbacAuthorizer(index);
 }

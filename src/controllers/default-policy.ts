@@ -58,10 +58,11 @@ function withDefaults(stored: Policy, wanted: Policy): Policy {
     stored.aggregationRule?.clusterRoleSelectors,
     wanted.aggregationRule?.clusterRoleSelectors,
   );
+  const [held, needed] = [stored.rules ?? [], wanted.rules ?? []];
   return {
     ...stored,
     metadata,
-    rules: [...(stored.rules ?? []), ...uncovered(stored.rules ?? [], wanted.rules ?? [])],
+    rules: equalJson(held, needed) ? held : [...held, ...uncovered(held, needed)],
     aggregationRule: wanted.aggregationRule && { clusterRoleSelectors: selectors },
   };
 }

@@ -4,7 +4,7 @@ import { equivalent } from "../model/json.ts";
 import { CLUSTER_ROLES } from "../model/types/rbac.ts";
 import type { ControllerContext } from "./controllers.ts";
 
-const MANAGER = "clusterrole-aggregation-controller";
+export const AGGREGATION_MANAGER = "clusterrole-aggregation-controller";
 
 export function roleAggregation({ store, client, queue }: ControllerContext, index: RbacIndex): void {
   const aggregating = new Set<string>();
@@ -17,7 +17,11 @@ export function roleAggregation({ store, client, queue }: ControllerContext, ind
       kind,
       metadata: { uid, resourceVersion },
     } = stored;
-    await client.apply(CLUSTER_ROLES, { apiVersion, kind, metadata: { name, uid, resourceVersion }, rules }, MANAGER);
+    await client.apply(
+      CLUSTER_ROLES,
+      { apiVersion, kind, metadata: { name, uid, resourceVersion }, rules },
+      AGGREGATION_MANAGER,
+    );
   });
   store.follow(CLUSTER_ROLES, ({ name, after }) => {
     if (after?.aggregationRule) aggregating.add(name);

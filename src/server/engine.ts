@@ -7,6 +7,7 @@ import { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import { Controllers } from "../controllers/controllers.ts";
 import { restoreDefaultPolicy } from "../controllers/default-policy.ts";
 import { withEventWriteTimes } from "../controllers/event-expiry.ts";
+import { storeFirstPolicy } from "../controllers/first-policy.ts";
 import type { EnsureAccount } from "../controllers/namespace-defaults.ts";
 import { NamespaceLeftovers } from "../controllers/namespace-leftovers.ts";
 import { revocationExpiry } from "../controllers/revocation-expiry.ts";
@@ -53,6 +54,7 @@ export interface Engine {
   announceShutdown(): void;
 }
 
+const SERVER_MANAGER = "kube-apiserver";
 const SERVER_USER = { username: SERVER_USERNAME, groups: [MASTERS, AUTHENTICATED] };
 
 /** Starts the store and the controllers. Resolves when the engine is ready. `prepare` is the last step of the start. */
@@ -80,7 +82,7 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   const self = new LocalClient(registry, {
     user: SERVER_USER,
     authorizer: alwaysAllow,
-    fieldManager: "kube-apiserver",
+    fieldManager: SERVER_MANAGER,
     log,
   });
   const watches = new WatchHub(store, clock);
@@ -101,9 +103,11 @@ export async function startEngine(given: Foundation, prepare?: (engine: Engine) 
   }
 
   await store.start();
+  // Beside other replicas, no store is known to stay empty.
+  const isNew = store.isEmpty && !election;
   await ensureSystemNamespaces(store, self);
-  if (probes?.writeDefaultPolicy) await probes.writeDefaultPolicy(store);
-  else if (options.authorizationMode.includes("RBAC")) await restoreDefaultPolicy(store, self, log);
+  if (options.authorizationMode.includes("RBAC"))
+    await (isNew ? storeFirstPolicy(store, clock, SERVER_MANAGER) : restoreDefaultPolicy(store, self, log));
   if (election) await election.start();
   controllers.start();
   // Beside other replicas the work may never end, and a holder with other flags does other work.

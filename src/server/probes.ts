@@ -4,7 +4,6 @@ import type { RouteHook } from "../admission/webhooks/hook-index.ts";
 import type { Authorizer } from "../authz/authorizer.ts";
 import type { Action } from "../model/attributes.ts";
 import type { StatusError } from "../model/status.ts";
-import type { Store } from "../store/store.ts";
 import type { Decision, Passage } from "./gate.ts";
 
 /** A request that was answered with an error. */
@@ -20,8 +19,6 @@ export interface Probes {
   readonly wrapAuthorizer?: (authorizer: Required<Authorizer>) => Required<Authorizer>;
   readonly wrapAdmission?: (chain: Required<AdmissionPlugin>) => Required<AdmissionPlugin>;
   readonly routeWebhook?: RouteHook;
-  /** In place of restoring the default roles and bindings, for a store that is known to be new. */
-  readonly writeDefaultPolicy?: (store: Store) => Promise<void>;
   readonly onDecision?: (decision: Decision) => void;
   readonly onFailure?: (failure: Failure) => void;
 }

@@ -66,6 +66,10 @@ export class Store implements Cluster {
     return this.#revision;
   }
 
+  get isEmpty(): boolean {
+    return this.#keys.size === 0;
+  }
+
   follow<T extends KubeObject>(resource: ResourceId<T>, listener: (change: Change<T>) => void): void {
     this.#listeners.set(resource, [...(this.#listeners.get(resource) ?? []), listener as (change: Change) => void]);
   }

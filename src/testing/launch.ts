@@ -19,7 +19,6 @@ import { manifestsOf } from "./manifests.ts";
 import { presentModel } from "./present-model.ts";
 import { Refusals } from "./refusals.ts";
 import { RunningClock } from "./running-clock.ts";
-import { sharedPolicyWriter, sharePolicy } from "./shared-policy.ts";
 import type { TestServer, TestServerOptions } from "./types.ts";
 import { webhookRouter } from "./webhook-routes.ts";
 
@@ -68,13 +67,11 @@ export async function launch(
     wrapAuthorizer,
     wrapAdmission: (chain) => refusals.watching(admissionChain([observer, chain])),
     routeWebhook: webhookRouter(webhooks, (await keys.authority()).cert),
-    writeDefaultPolicy: sharedPolicyWriter(clock),
     onFailure: (failure) => refusals.note(failure),
     onDecision: (decision) => activity.noteDecision(decision),
   };
   const seed = async (started: Engine): Promise<void> => {
     engine = started;
-    sharePolicy(engine.registry.store);
     await applyManifests(engine, manifests);
     await engine.controllers.idle();
   };
