@@ -12,7 +12,7 @@ const BUNDLED = /^(commander|csv-parse|lmdb|sorted-btree|@marcbachmann\/cel-js)(
 const UNUSED = ["cbor-x", "msgpackr-extract"];
 // The strictness is that of the inner function, since one with a default parameter may not declare it.
 const OPENING = `// The licences of the packages in here are in program.bundle.licenses.txt.
-((require, moduleUrl, module = {}) => (() => { "use strict";`;
+((require, importClientNode, moduleUrl, module = {}) => (() => { "use strict";`;
 const CLOSING = "return module.exports; })())";
 
 const read = (path) => readFileSync(path, "utf8");
@@ -22,9 +22,11 @@ function adapt({ onResolve, onLoad }) {
     const inside = importer.endsWith(".ts") ? BUNDLED.test(path) : !UNUSED.includes(path);
     return inside ? undefined : { external: true };
   });
-  // The bundler follows only a plain `require`.
+  // The bundler follows only a plain `require`. A script cannot `import` an ES module, so its loader does that for it.
   onLoad({ filter: /\.ts$/ }, ({ path }) => ({
-    contents: read(path).replaceAll("createRequire(import.meta.url)(", "require("),
+    contents: read(path)
+      .replaceAll("createRequire(import.meta.url)(", "require(")
+      .replace('await import("@kubernetes/client-node")', "await importClientNode()"),
     loader: "ts",
   }));
   // JSON is quicker to parse than an object literal.

@@ -15,11 +15,13 @@ export interface Bundle extends Program {
   readonly bytecodeFile: string;
 }
 
+const importClientNode = (): Promise<unknown> => import("@kubernetes/client-node");
+
 export function loadBundle(): Bundle {
   const filename = require.resolve("./program.bundle.js");
   const bytecodeFile = `${filename}.${process.version}-${process.platform}-${process.arch}.bytecode`;
   const cachedData = existsSync(bytecodeFile) ? readFileSync(bytecodeFile) : undefined;
   const script = new vm.Script(readFileSync(filename, "latin1"), { filename, cachedData });
-  const { runProgram }: Program = script.runInThisContext()(require, import.meta.url);
+  const { runProgram }: Program = script.runInThisContext()(require, importClientNode, import.meta.url);
   return { runProgram, script, bytecodeFile };
 }

@@ -1,4 +1,4 @@
-// What the built server loads. V8's coverage report names every file that ran, and a chunk names its sources.
+// What the built server loads. V8's coverage report names every file and function that ran.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -36,14 +36,15 @@ async function featuresLoaded(flags, objects = []) {
   await server.stop();
   const sources = readdirSync(reports)
     .flatMap((name) => JSON.parse(readFileSync(join(reports, name), "utf8")).result)
-    .flatMap(({ url }) => sourcesOf(url));
+    .flatMap(sourcesOf);
   expect(sources).toContain("src/server/engine.ts");
   return Object.keys(FEATURES).filter((name) => sources.some((source) => FEATURES[name].test(source)));
 }
 
-function sourcesOf(url) {
-  if (!url.startsWith("file:") || url.includes("/node_modules/")) return [url];
-  return readFileSync(new URL(url), "utf8").match(/(?<=^\/\/ )src\/\S+/gm) ?? [];
+/** In the bundle, each module is a function with the name of its source. */
+function sourcesOf({ url, functions }) {
+  if (!url.endsWith("program.bundle.js")) return [url];
+  return functions.filter(({ ranges }) => ranges[0].count > 0).map(({ functionName }) => functionName);
 }
 
 test("a server that uses no optional way in or check loads none", { timeout: 60_000 }, async () => {
