@@ -1,4 +1,5 @@
 import { constants, createHash, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
+import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
 import { UsageError } from "../model/usage-error.ts";
 import { readPrivateKey, readPublicKeys } from "../pki/files.ts";
@@ -20,6 +21,7 @@ const CURVE_ALGORITHMS = new Map([
 const RSA_ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"];
 const PSS = { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: constants.RSA_PSS_SALTLEN_AUTO };
 
+const HAS_ONE_CORE = availableParallelism() === 1;
 const signInThreadPool = promisify(sign);
 
 /** A token's claims. `exp` is in seconds, and only a legacy token has none. */
@@ -62,15 +64,13 @@ export class KeyRing implements Signer {
     this.#keys = prepare(keys);
   }
 
-  /** RSA is slow enough to hold up other requests; for ECDSA the hand-over would cost more. */
+  /** Signs off the main thread, but for ES256 on one core: that is so quick that the hand-over would only cost. */
   async sign(claims: Payload): Promise<string> {
     const { signing, own, header } = this.#keys;
     const signed = `${header}.${encodeSegment(claims)}`;
-    const hash = hashOf(own.algorithm);
-    const signature =
-      own.algorithm === "RS256"
-        ? await signInThreadPool(hash, Buffer.from(signed), signing)
-        : sign(hash, Buffer.from(signed), { key: signing, dsaEncoding: "ieee-p1363" });
+    const signWith = own.algorithm === "ES256" && HAS_ONE_CORE ? sign : signInThreadPool;
+    const key = { key: signing, dsaEncoding: "ieee-p1363" } as const;
+    const signature = await signWith(hashOf(own.algorithm), Buffer.from(signed), key);
     return `${signed}.${signature.toString("base64url")}`;
   }
 
