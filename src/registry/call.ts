@@ -2,7 +2,7 @@ import type { AdmissionPlugin } from "../admission/plugin.ts";
 import type { Annotate } from "../model/annotate.ts";
 import type { Action } from "../model/attributes.ts";
 import type { Clock } from "../model/clock.ts";
-import type { Awaitable } from "../model/objects.ts";
+import type { Awaitable, KubeObject } from "../model/objects.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Store } from "../store/store.ts";
 import type { Catalog, ServedKind } from "./catalog.ts";
@@ -40,4 +40,6 @@ export interface Call {
   readonly options?: object;
   /** Comes to own the fields that the write changes. Without one, `managedFields` is stored as it is given. */
   readonly fieldManager?: string;
+  /** Is filled in by a commit that stores an object as it is, so that the answer need not write it out again. */
+  readonly receipt?: { object?: KubeObject; json?: string };
 }

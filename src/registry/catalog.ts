@@ -96,6 +96,11 @@ export class Catalog {
   }
 }
 
+/** Whether clients get just what the store holds, with no conversion or default on the way. */
+export function isShownAsStored({ rules, custom, parent, shown }: ServedKind): boolean {
+  return !rules.storage && !custom && !parent && !shown;
+}
+
 export function builtInSchema(kind: GroupVersionKind): Schema {
   const schema = schemaOf(kind);
   if (!schema) throw new Error(`the kinds table has no schema for ${kind.kind}`);

@@ -2,8 +2,11 @@
 import { forbiddenField, notSupported } from "../model/causes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { badRequest, StatusError } from "../model/status.ts";
+import { parseKey } from "../store/encoding.ts";
 import type { Range } from "../store/store.ts";
+import type { JsonEntry } from "../store/stored-json.ts";
 import type { Call, Registry } from "./call.ts";
+import { isShownAsStored } from "./catalog.ts";
 import { integerParameter, invalidOptions } from "./options.ts";
 import { type Selection, selectionOf } from "./selection.ts";
 
@@ -13,32 +16,59 @@ export interface ListMeta {
   readonly remainingItemCount?: number;
 }
 
-export interface Listing {
+export interface Page<T> {
   readonly metadata: ListMeta;
   /** Read from the store as it is iterated. */
-  readonly items: Iterable<KubeObject>;
+  readonly items: Iterable<T>;
+}
+
+export interface Listing extends Page<KubeObject> {
   matches(object: KubeObject): boolean;
+}
+
+interface Plan {
+  readonly selection: Selection;
+  readonly limit: number;
+  readonly range: Range;
 }
 
 type Position = Pick<Range, "revision" | "after">;
 
 export function listObjects(registry: Registry, call: Call, query: URLSearchParams): Listing {
+  const plan = planOf(registry, call, query);
+  const selected = selectedIn(registry, call, plan.range, plan.selection);
+  return { ...pageOf(registry, plan, selected, ({ metadata }) => metadata), matches: plan.selection.matches };
+}
+
+/** The same list with its items still as JSON. Undefined where they must be parsed, to be selected or converted. */
+export function listAsJson(registry: Registry, call: Call, query: URLSearchParams): Page<JsonEntry> | undefined {
+  const plan = planOf(registry, call, query);
+  if (!plan.selection.selectsAll || !isShownAsStored(call.kind)) return undefined;
+  return pageOf(registry, plan, registry.store.rangeAsJson(plan.range), ({ key }) => parseKey(key));
+}
+
+function planOf(registry: Registry, call: Call, query: URLSearchParams): Plan {
   const selection = selectionOf(call, query);
   integerParameter(query, "timeoutSeconds");
   const limit = integerParameter(query, "limit") ?? 0;
   const range = { resource: call.kind.storage.resource, namespace: selection.namespace, ...startOf(registry, query) };
-  const selected = selectedIn(registry, call, range, selection);
-  const { matches } = selection;
-  if (limit <= 0) return { metadata: { resourceVersion: String(range.revision) }, items: selected, matches };
+  return { selection, limit, range };
+}
+
+function pageOf<T>(
+  { store }: Registry,
+  { selection, limit, range }: Plan,
+  selected: Iterable<T>,
+  placeOf: (item: T) => { namespace?: string; name?: string },
+): Page<T> {
+  const resourceVersion = String(range.revision);
+  if (limit <= 0) return { metadata: { resourceVersion }, items: selected };
   const { items, more } = firstOf(selected, limit);
-  const { namespace = "", name = "" } = items.at(-1)?.metadata ?? {};
+  if (!more) return { metadata: { resourceVersion }, items };
+  const { namespace = "", name = "" } = placeOf(items.at(-1) as T);
   const rest = { ...range, after: { namespace, name } };
-  const metadata = {
-    resourceVersion: String(range.revision),
-    continue: more ? continueToken(rest) : undefined,
-    remainingItemCount: more && selection.selectsAll ? registry.store.count(rest) : undefined,
-  };
-  return { metadata, items, matches };
+  const remainingItemCount = selection.selectsAll ? store.count(rest) : undefined;
+  return { metadata: { resourceVersion, continue: continueToken(rest), remainingItemCount }, items };
 }
 
 export function selectedIn(
@@ -66,8 +96,8 @@ export function requestedVersion({ store }: Registry, query: URLSearchParams): n
   throw new StatusError(504, "Timeout", `Too large resource version: ${text}, current: ${store.revision}`, { causes });
 }
 
-function firstOf(objects: Iterable<KubeObject>, limit: number): { items: KubeObject[]; more: boolean } {
-  const items: KubeObject[] = [];
+function firstOf<T>(objects: Iterable<T>, limit: number): { items: T[]; more: boolean } {
+  const items: T[] = [];
   for (const object of objects) {
     if (items.length === limit) return { items, more: true };
     items.push(object);

@@ -3,9 +3,11 @@ import type { AdmissionRequest } from "../admission/plugin.ts";
 import { dnsSubdomain } from "../model/names.ts";
 import { type KubeObject, resourceId } from "../model/objects.ts";
 import { conflict, invalid, notFound, type StatusCause } from "../model/status.ts";
+import { objectJson, storedJson } from "../store/stored-json.ts";
 import { conform } from "../wire/conform.ts";
 import { checkGrowth } from "../wire/patch/bounds.ts";
 import type { Call, Registry } from "./call.ts";
+import { isShownAsStored } from "./catalog.ts";
 import { bodyKindOf, decodeObject } from "./decode.ts";
 import { addressOf } from "./equivalents.ts";
 import { finalizerDomainCauses, metadataCauses, metadataUpdateCauses } from "./metadata.ts";
@@ -51,13 +53,15 @@ export async function commit(
   const { resource, write } = call.kind.storage;
   await call.caller.confirm();
   if (call.dryRun) return old !== undefined || !store.has(resource, namespace, name);
-  const revision = await store.commit(
-    { resource, namespace, name },
-    Number(old?.metadata.resourceVersion ?? 0),
-    object && write(object),
-  );
+  const stored = object && write(object);
+  const json = stored && storedJson(stored);
+  const revision = await store.commit({ resource, namespace, name }, Number(old?.metadata.resourceVersion ?? 0), json);
   if (revision === undefined) return false;
   if (object) object.metadata.resourceVersion = String(revision);
+  if (json && call.receipt && isShownAsStored(call.kind)) {
+    call.receipt.object = object;
+    call.receipt.json = objectJson(json, revision);
+  }
   return true;
 }
 

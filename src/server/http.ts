@@ -56,7 +56,11 @@ export function endOf({ body }: HttpResponse): Promise<void> | undefined {
 }
 
 export function jsonResponse(code: number, value: unknown): HttpResponse {
-  return { code, headers: { "content-type": "application/json" }, body: `${JSON.stringify(value)}\n` };
+  return jsonTextResponse(code, JSON.stringify(value));
+}
+
+export function jsonTextResponse(code: number, json: string): HttpResponse {
+  return { code, headers: { "content-type": "application/json" }, body: `${json}\n` };
 }
 
 export function failureResponse(error: StatusError): HttpResponse {

@@ -3,7 +3,8 @@ import { isJsonObject } from "../model/json.ts";
 import { isBuiltIn, type ResourceType } from "../model/kinds.ts";
 import { apiVersionOf, type KubeObject } from "../model/objects.ts";
 import { notAcceptable } from "../model/status.ts";
-import type { Listing } from "../registry/list.ts";
+import type { Listing, Page } from "../registry/list.ts";
+import { itemJson, type JsonEntry } from "../store/stored-json.ts";
 import { toYaml } from "../wire/yaml.ts";
 import { admits, parseAccept } from "./accept.ts";
 import { type HttpResponse, jsonResponse } from "./http.ts";
@@ -40,8 +41,19 @@ export function objectResponse({ format, view }: Output, code: number, value: un
 
 export function listResponse({ format, view }: Output, type: ResourceType, listing: Listing): HttpResponse {
   const form = view ?? plainList(type);
-  const parts = format === "json" ? jsonParts(form, listing) : yamlParts(form, listing);
+  const parts =
+    format === "json" ? jsonParts(form, listing, (item) => JSON.stringify(form.item(item))) : yamlParts(form, listing);
   return { code: 200, headers: { "content-type": `application/${format}` }, body: inChunks(parts) };
+}
+
+export function isPlainJson({ format, view }: Output): boolean {
+  return format === "json" && !view;
+}
+
+/** For a built-in kind, in plain JSON. */
+export function storedListResponse(type: ResourceType, page: Page<JsonEntry>): HttpResponse {
+  const parts = jsonParts(plainList(type), page, ({ json, revision }) => itemJson(json, revision));
+  return { code: 200, headers: { "content-type": "application/json" }, body: inChunks(parts) };
 }
 
 /** Made once for each watch. A Table has its columns until the first event that is not a bookmark. */
@@ -72,11 +84,11 @@ function withoutKind({ apiVersion, kind, ...item }: KubeObject): KubeObject {
   return item;
 }
 
-function* jsonParts(form: ListForm, { metadata, items }: Listing): Iterable<string> {
+function* jsonParts<T>(form: ListForm, { metadata, items }: Page<T>, write: (item: T) => string): Iterable<string> {
   yield `${JSON.stringify(form.head(metadata)).slice(0, -1)},"${form.member}":[`;
   let separator = "";
   for (const item of items) {
-    yield separator + JSON.stringify(form.item(item));
+    yield separator + write(item);
     separator = ",";
   }
   yield "]}\n";

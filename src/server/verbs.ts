@@ -7,7 +7,7 @@ import type { Call } from "../registry/call.ts";
 import { createObject } from "../registry/create.ts";
 import { decodeObject } from "../registry/decode.ts";
 import { deleteEach, deleteObject } from "../registry/delete.ts";
-import { listObjects, requestedVersion } from "../registry/list.ts";
+import { listAsJson, listObjects, requestedVersion } from "../registry/list.ts";
 import {
   type DeleteOptions,
   deleteOptions,
@@ -20,9 +20,9 @@ import { patchObject, patchTypesOf } from "../registry/patch.ts";
 import { replaceObject, type Updated } from "../registry/update.ts";
 import { getObject } from "../registry/write.ts";
 import { patchTypeOf } from "../wire/patch/patch.ts";
-import { type HttpRequest, type HttpResponse, header } from "./http.ts";
+import { type HttpRequest, type HttpResponse, header, jsonTextResponse } from "./http.ts";
 import { decodeReceived, receiveBytes, receivePatch } from "./limits/receive.ts";
-import { listResponse, type Output, objectResponse } from "./output.ts";
+import { isPlainJson, listResponse, type Output, objectResponse, storedListResponse } from "./output.ts";
 import type { Resources } from "./resources.ts";
 import { watch } from "./watch-verb.ts";
 
@@ -59,6 +59,8 @@ async function get({ resources: { registry }, query, call, output }: Exchange): 
 }
 
 async function list({ resources: { registry }, query, call, output }: Exchange): Promise<HttpResponse> {
+  const stored = isPlainJson(output) && listAsJson(registry, call, query);
+  if (stored) return storedListResponse(call.kind.type, stored);
   return listResponse(output, call.kind.type, listObjects(registry, call, query));
 }
 
@@ -116,8 +118,11 @@ async function written(
   { object, created }: Updated,
 ): Promise<HttpResponse> {
   if (created) await resources.created(call, object.metadata.name ?? "");
+  const code = created ? 201 : 200;
+  const json = call.receipt?.object === object && call.receipt.json;
+  if (json && isPlainJson(output)) return jsonTextResponse(code, json);
   const stored = call.kind.storage.readBack?.(object) ?? object;
-  return objectResponse(output, created ? 201 : 200, call.kind.shown?.(stored) ?? stored);
+  return objectResponse(output, code, call.kind.shown?.(stored) ?? stored);
 }
 
 function writeCall(
@@ -133,7 +138,7 @@ function writeCall(
   const fieldManager = fieldManagerOf(query, header(request, "user-agent"), optionsKind);
   // On Node.js 20 a spread that adds members gives each result a shape of its own, which slows all that reads it.
   const { caller, kind, subresource, namespace, name } = call;
-  return { caller, kind, subresource, namespace, name, dryRun, options, fieldManager };
+  return { caller, kind, subresource, namespace, name, dryRun, options, fieldManager, receipt: {} };
 }
 
 async function readObject(exchange: Exchange, optionsKind: string): Promise<{ call: Call; sent: KubeObject }> {

@@ -1,6 +1,7 @@
 // How objects become keys and values. A value's first byte says how the rest is encoded.
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { UsageError } from "../model/usage-error.ts";
+import { parseStored } from "./stored-json.ts";
 
 export interface ObjectKey {
   readonly resource: ResourceId;
@@ -32,22 +33,18 @@ export function keyRange(resource: ResourceId, namespace?: string, name?: string
   return { from: `${prefix}/`, to: `${prefix}0` };
 }
 
-/** The version is left out: it is the revision, which only the commit assigns. */
-export function encodeObject(object: KubeObject): Uint8Array {
-  const { metadata } = object;
-  const versionless =
-    metadata.resourceVersion === undefined
-      ? object
-      : { ...object, metadata: { ...metadata, resourceVersion: undefined } };
-  return Buffer.from(PLAIN_JSON + JSON.stringify(versionless));
+export function encodeJson(stored: string): Uint8Array {
+  return Buffer.from(PLAIN_JSON + stored);
+}
+
+export function decodeJson(value: Uint8Array, revision: number): string {
+  const text = utf8.decode(value);
+  if (text[0] !== PLAIN_JSON) throw new Error(`revision ${revision} has the unknown encoding ${value[0]}`);
+  return text.slice(1);
 }
 
 export function decodeObject(value: Uint8Array, revision: number): KubeObject {
-  const text = utf8.decode(value);
-  if (text[0] !== PLAIN_JSON) throw new Error(`revision ${revision} has the unknown encoding ${value[0]}`);
-  const object: KubeObject = JSON.parse(text.slice(1));
-  object.metadata.resourceVersion = String(revision);
-  return object;
+  return parseStored(decodeJson(value, revision), revision);
 }
 
 export function isSealed(value: Uint8Array): boolean {

@@ -9,11 +9,12 @@ import { messageOf } from "../model/usage-error.ts";
 import { AtRest } from "./at-rest.ts";
 import type { Backend, Commit } from "./backend.ts";
 import type { Cipher } from "./cipher.ts";
-import { decodeObject, encodeObject, keyOf, keyRange, type ObjectKey } from "./encoding.ts";
+import { decodeJson, decodeObject, encodeJson, keyOf, keyRange, type ObjectKey } from "./encoding.ts";
 import { FieldIndex } from "./field-index.ts";
 import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
 import { SharedObjects } from "./shared-objects.ts";
 import { StoredChange } from "./stored-change.ts";
+import { type JsonEntry, storedJson } from "./stored-json.ts";
 
 // Loaders disagree on what the default import of this CommonJS package is.
 const { default: BTree, simpleComparator }: typeof import("sorted-btree") = createRequire(import.meta.url)(
@@ -146,7 +147,16 @@ export class Store implements Cluster {
 
   /** The objects as they were at a revision, whatever is written meanwhile. Throws a 410 once its history is gone. */
   range(range: Range): Iterable<KubeObject> {
-    return this.#loadEach(this.#entriesIn(range), range.revision);
+    return this.#loadEach(this.#entriesIn(range), range.revision, this.#load);
+  }
+
+  /** As `range`, without parsing. */
+  rangeAsJson(range: Range): Iterable<JsonEntry> {
+    return this.#loadEach(this.#entriesIn(range), range.revision, (key, revision) => ({
+      key,
+      revision,
+      json: decodeJson(this.#read(key, revision), revision),
+    }));
   }
 
   count(range: Range): number {
@@ -167,16 +177,19 @@ export class Store implements Cluster {
 
   /**
    * Stores or deletes an object if its revision is still `expected` (0: it does not exist). Resolves to the new
-   * revision once the write is durable and indexed, or to undefined if another write came first.
+   * revision once the write is durable and indexed, or to undefined if another write came first. A string is an
+   * object's `storedJson`.
    */
-  async commit(where: ObjectKey, expected: number, object: KubeObject | undefined): Promise<number | undefined> {
+  async commit(
+    where: ObjectKey,
+    expected: number,
+    object: KubeObject | string | undefined,
+  ): Promise<number | undefined> {
     this.#requireSound();
     const key = keyOf(where.resource, where.namespace, where.name);
-    return this.#options.backend.commit({
-      key,
-      expected,
-      value: object && this.atRest.seal(key, encodeObject(object)),
-    });
+    const json = typeof object === "object" ? storedJson(object) : object;
+    const value = json === undefined ? undefined : this.atRest.seal(key, encodeJson(json));
+    return this.#options.backend.commit({ key, expected, value });
   }
 
   async close(): Promise<void> {
@@ -190,10 +203,10 @@ export class Store implements Cluster {
     return this.atRest.open(key, this.#options.backend.read(revision));
   }
 
-  *#loadEach(entries: Iterable<Entry>, asOf: number): Iterable<KubeObject> {
+  *#loadEach<T>(entries: Iterable<Entry>, asOf: number, load: (key: string, revision: number) => T): Iterable<T> {
     for (const entry of entries) {
       this.#requireHistory(asOf);
-      yield this.#load(entry[0], entry[1]);
+      yield load(entry[0], entry[1]);
     }
   }
 

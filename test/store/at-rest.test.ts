@@ -3,7 +3,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { silentLog } from "../../src/model/log.ts";
 import { ManualClock } from "../../src/model/manual-clock.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
-import { encodeObject } from "../../src/store/encoding.ts";
+import { encodeJson } from "../../src/store/encoding.ts";
 import { MemoryJournal } from "../../src/store/journal.ts";
 import { Store } from "../../src/store/store.ts";
 import { aesgcm, cipherOf } from "../support/encryption.ts";
@@ -20,7 +20,7 @@ async function behindPeer(cipher, peer) {
   onTestFinished(() => store.close());
   await store.start();
   backend.catchUp = async () => {
-    await backend.commit({ key: KEY, expected: 0, value: peer.seal(KEY, encodeObject(SECRET)) });
+    await backend.commit({ key: KEY, expected: 0, value: peer.seal(KEY, encodeJson(JSON.stringify(SECRET))) });
   };
   return { store, errors };
 }

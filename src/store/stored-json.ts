@@ -1,0 +1,38 @@
+// An object's JSON as it is stored, and the answers that can be cut from it without parsing it.
+import type { KubeObject } from "../model/objects.ts";
+
+export interface JsonEntry {
+  readonly key: string;
+  readonly revision: number;
+  readonly json: string;
+}
+
+/** How a decoded object of a built-in kind starts. Any other takes the slow way. */
+const HEAD = /^\{"kind":"\w+","apiVersion":"[\w./-]+","metadata":\{(?=")/;
+
+/** The version is left out: it is the revision, which only the commit assigns. */
+export function storedJson(object: KubeObject): string {
+  const { metadata } = object;
+  if (metadata.resourceVersion === undefined) return JSON.stringify(object);
+  return JSON.stringify({ ...object, metadata: { ...metadata, resourceVersion: undefined } });
+}
+
+export function parseStored(stored: string, revision: number): KubeObject {
+  const object: KubeObject = JSON.parse(stored);
+  object.metadata.resourceVersion = String(revision);
+  return object;
+}
+
+/** The JSON of what `parseStored` gives. */
+export function objectJson(stored: string, revision: number): string {
+  const head = HEAD.exec(stored)?.[0];
+  if (!head) return JSON.stringify(parseStored(stored, revision));
+  return `${head}"resourceVersion":"${revision}",${stored.slice(head.length)}`;
+}
+
+/** As `objectJson`, without the kind and apiVersion, which the items of a built-in list lack. */
+export function itemJson(stored: string, revision: number): string {
+  const head = HEAD.exec(stored)?.[0];
+  if (!head) return JSON.stringify({ ...parseStored(stored, revision), kind: undefined, apiVersion: undefined });
+  return `{"metadata":{"resourceVersion":"${revision}",${stored.slice(head.length)}`;
+}
