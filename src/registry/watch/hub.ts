@@ -1,52 +1,38 @@
 // Takes each change to the watches that it may concern, and has all of them check their access.
-import { type Clock, every, SECOND } from "../../model/clock.ts";
+import type { Clock } from "../../model/clock.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { pinnedValue } from "../../model/selectors.ts";
 import { expired, type StatusError } from "../../model/status.ts";
 import type { Store } from "../../store/store.ts";
 import type { StoredChange } from "../../store/stored-change.ts";
 import type { Selection } from "../selection.ts";
+import { type Reviewed, Rounds } from "./rounds.ts";
 
-export interface Subscriber {
+export interface Subscriber extends Reviewed {
   /** Called in the feed step. It does not throw. */
   offer(change: StoredChange): void;
   /** Ends the watch with this error. */
   fail(error: StatusError): void;
-  /** Ends the watch if its caller's access or its kind is gone. It does not reject. */
-  review(): Promise<void>;
 }
-
-/** Reviews that follow writes get a twentieth of the time, however many watches are open. */
-const PAUSE_PER_REVIEW_TIME = 20;
 
 export class WatchHub {
   readonly #store: Store;
-  readonly #clock: Clock;
+  readonly #rounds: Rounds<Subscriber>;
   readonly #topics = new Map<ResourceId, Map<string, Set<Subscriber>>>();
-  readonly #open = new Set<Subscriber>();
-  #stopTicking: (() => void) | undefined;
-  #reviewing = false;
-  #reviewWanted = false;
 
   constructor(store: Store, clock: Clock) {
     this.#store = store;
-    this.#clock = clock;
+    this.#rounds = new Rounds(store, clock);
     store.followAll((change) => this.#dispatch(change));
     store.onGap(() => {
-      for (const subscriber of this.#open) subscriber.fail(expired("this replica has missed changes: list again"));
+      for (const subscriber of this.#rounds.watches)
+        subscriber.fail(expired("this replica has missed changes: list again"));
     });
   }
 
-  /** Has the watch reviewed after writes, and each second for credentials that expire. Returns the undoing. */
+  /** Has the watch reviewed after writes, and now and then for credentials that expire. Returns the undoing. */
   oversee(subscriber: Subscriber): () => void {
-    this.#open.add(subscriber);
-    this.#stopTicking ??= every(this.#clock, SECOND, () => this.#wantReview());
-    return () => {
-      this.#open.delete(subscriber);
-      if (this.#open.size > 0) return;
-      this.#stopTicking?.();
-      this.#stopTicking = undefined;
-    };
+    return this.#rounds.add(subscriber);
   }
 
   /** Files the watch under the narrowest topic that its selection allows. Returns the undoing. */
@@ -71,7 +57,7 @@ export class WatchHub {
   }
 
   #dispatch(change: StoredChange): void {
-    if (this.#open.size > 0) this.#wantReview();
+    this.#rounds.reviewAll();
     const topics = this.#topics.get(change.resource);
     if (!topics) return;
     const { namespace, name } = change;
@@ -80,27 +66,5 @@ export class WatchHub {
       if (value !== undefined) concerned.add(`field ${value}`);
     }
     for (const topic of concerned) for (const subscriber of topics.get(topic) ?? []) subscriber.offer(change);
-  }
-
-  #wantReview(): void {
-    this.#reviewWanted = true;
-    if (this.#reviewing) return;
-    this.#reviewing = true;
-    setImmediate(() => this.#reviewAll());
-  }
-
-  /** This only closes watches promptly. No event depends on it, since a watch confirms its access before each it sends. */
-  #reviewAll(): void {
-    this.#reviewing = this.#reviewWanted;
-    this.#reviewWanted = false;
-    if (!this.#reviewing) return;
-    const began = performance.now();
-    for (const subscriber of this.#open) void subscriber.review();
-    setImmediate(() =>
-      setTimeout(
-        () => this.#reviewAll(),
-        Math.min((performance.now() - began) * PAUSE_PER_REVIEW_TIME, SECOND),
-      ).unref(),
-    );
   }
 }
