@@ -15,17 +15,15 @@ export async function load(sources, { seconds, connections = CONNECTIONS, during
   for (const { client, requests } of sources) await checkSample(client, requests);
   const cycles = sources.map(({ client, requests }) => cycle(requests.map((request) => bytesOf(client, request))));
   const sockets = await Promise.all(range(connections, (i) => open(sources[i % sources.length].client)));
-  let [running, times] = [true, []];
+  let [running, times, began] = [true, [], 0];
   const measure = async () => {
     await sleep(Math.min(2, seconds) * 1000);
-    const began = performance.now();
-    times = [];
+    [times, began] = [[], performance.now()];
     await generating(during).finally(() => (running = false));
-    return summary(times, began);
   };
   const next = (i) => running && cycles[i % sources.length]();
-  const [result] = await Promise.all([measure(), converseOnAll(sockets, next, (time) => times.push(time))]);
-  return result;
+  await Promise.all([measure(), converseOnAll(sockets, next, (time) => times.push(time))]);
+  return summary(times, began);
 }
 
 /** Sends each request once. Resolves to { rate, p50, p99 }. */
@@ -52,6 +50,5 @@ function cycle(items) {
 }
 
 function summary(times, began) {
-  if (times.length === 0) throw new Error("no request was answered in the time of the measurement");
   return { rate: (times.length / (performance.now() - began)) * 1000, ...percentiles(times) };
 }

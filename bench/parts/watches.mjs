@@ -34,11 +34,15 @@ export async function watches(cluster, options, title = "watches") {
   }
 }
 
+/** The median of five readings, which leaves out the collection of the garbage from opening the watches. */
 async function idlePercent({ server, seconds }) {
-  await sleep(Math.min(2, seconds) * 1000);
-  const share = cpuMeter(server.pids);
-  await sleep(seconds * 1000);
-  return share() * 100;
+  const shares = [];
+  while (shares.length < 5) {
+    const share = cpuMeter(server.pids);
+    await sleep((seconds * 1000) / 5);
+    shares.push(share());
+  }
+  return percentiles(shares).p50 * 100;
 }
 
 /** From sending a write until its event is read, one at a time. */
