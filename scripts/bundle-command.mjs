@@ -10,10 +10,9 @@ const BUNDLE = "dist/cli/program.bundle.js";
 const BUNDLED = /^(commander|csv-parse|lmdb|sorted-btree|@marcbachmann\/cel-js)(\/|$)/;
 /** Encoders that lmdb can use, and the store does not. */
 const UNUSED = ["cbor-x", "msgpackr-extract"];
-// The strictness is that of the inner function, since one with a default parameter may not declare it.
 const OPENING = `// The licences of the packages in here are in program.bundle.licenses.txt.
-((require, importClientNode, moduleUrl, module = {}) => (() => { "use strict";`;
-const CLOSING = "return module.exports; })())";
+(function (require, importClientNode, moduleUrl) { "use strict"; const module = {};`;
+const CLOSING = "return module.exports; })";
 
 const read = (path) => readFileSync(path, "utf8");
 

@@ -1,5 +1,5 @@
 import { RbacIndex } from "../authz/rbac/rbac-index.ts";
-import { defaultPolicy } from "../model/default-policy.ts";
+import { DEFAULT_POLICY } from "../model/default-policy.ts";
 import { MemoryCluster } from "../model/memory-cluster.ts";
 
 let index: RbacIndex | undefined;
@@ -9,6 +9,6 @@ export function defaultPolicyIndex(): RbacIndex {
   if (index) return index;
   const cluster = new MemoryCluster();
   index = new RbacIndex(cluster);
-  for (const { resource, object } of defaultPolicy()) cluster.put(resource, object);
+  for (const { resource, object } of DEFAULT_POLICY) cluster.put(resource, object);
   return index;
 }

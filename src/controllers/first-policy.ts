@@ -2,7 +2,7 @@
 // without the write path, which would take a third of the start. A test holds them to what that path would store.
 import { randomUUID } from "node:crypto";
 import { type Clock, timestamp } from "../model/clock.ts";
-import { defaultPolicy } from "../model/default-policy.ts";
+import { DEFAULT_POLICY } from "../model/default-policy.ts";
 import type { JsonObject, KubeObject, ObjectMeta } from "../model/objects.ts";
 import type { Role } from "../model/types/rbac.ts";
 import type { Store } from "../store/store.ts";
@@ -14,7 +14,7 @@ type Entry = NonNullable<ObjectMeta["managedFields"]>[number];
 /** `manager` is the server's own name in `managedFields`. The namespaces must exist. */
 export async function storeFirstPolicy(store: Store, clock: Clock, manager: string): Promise<void> {
   const time = timestamp(clock.now());
-  const commits = defaultPolicy().map(({ resource, object }) => {
+  const commits = DEFAULT_POLICY.map(({ resource, object }) => {
     const { namespace = "", name = "" } = object.metadata;
     return store.commit({ resource, namespace, name }, 0, asStored(object, manager, time));
   });
@@ -27,12 +27,12 @@ function asStored(object: Role, creator: string, time: string): KubeObject {
     return { manager, operation, apiVersion, time, fieldsType: "FieldsV1", fieldsV1 };
   };
   const managedFields = [entry(creator, "Update", fieldsOf(object))];
+  const stored = { ...object, metadata: { ...metadata, managedFields, uid: randomUUID(), creationTimestamp: time } };
   if (object.aggregationRule) {
-    object.rules = [...(defaultPolicyIndex().roleRules("ClusterRole", "", metadata.name ?? "") ?? [])];
+    stored.rules = [...(defaultPolicyIndex().roleRules("ClusterRole", "", metadata.name ?? "") ?? [])];
     managedFields.unshift(entry(AGGREGATION_MANAGER, "Apply", { "f:rules": {} }));
   }
-  Object.assign(metadata, { managedFields, uid: randomUUID(), creationTimestamp: time });
-  return object;
+  return stored;
 }
 
 /** Rules, subjects and a `roleRef` are each owned as a whole. */

@@ -8,7 +8,10 @@ export interface PolicyObject {
   object: Role | RoleBinding;
 }
 
-/** Fresh copies of a new cluster's roles, then of its bindings. Aggregated roles have no rules yet. */
+/** A new cluster's roles, then its bindings. Aggregated roles have no rules yet. They must not be changed. */
+export const DEFAULT_POLICY = policy as unknown[] as readonly PolicyObject[];
+
+/** Fresh copies of them. */
 export function defaultPolicy(): PolicyObject[] {
-  return cloneJson(policy as unknown[] as PolicyObject[]);
+  return cloneJson([...DEFAULT_POLICY]);
 }

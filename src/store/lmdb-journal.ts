@@ -75,7 +75,9 @@ class LmdbJournal implements Journal {
   }
 
   *entries(): Iterable<JournalEntry> {
-    for (const { key: revision, value: record } of this.#commits.getRange()) {
+    // A range of values would allocate a copy of each.
+    for (const revision of this.#commits.getKeys()) {
+      const record = this.#commits.getBinaryFast(revision) as Buffer;
       const end = keyEnd(record);
       yield { revision, key: record.toString("utf8", KEY_START, end), deleted: end === record.length };
     }
