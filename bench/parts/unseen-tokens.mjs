@@ -11,7 +11,6 @@ export async function unseenTokens(cluster, { tokens }) {
   const models = await cluster.tokens(Math.ceil(tokens / 4));
   const unseen = (count) => range(count, (i) => tokenReviewOf(variantOf(models[i % models.length], space.signingKey)));
   const [sample, warmUp, measured] = [100, tokens, 4 * tokens].map(unseen);
-  // The warm-up is first: the kept connections of `admin` may have timed out unnoticed during the signing.
   await sendOnce(admin, warmUp);
   await checkSample(admin, sample);
   return { "token reviews/s, never seen before": (await sendOnce(admin, measured)).rate };
