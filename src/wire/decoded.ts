@@ -45,5 +45,7 @@ export function noteField(noted: string[], parent: Path, key: string): void {
 }
 
 export function utf8Text(bytes: Uint8Array): string {
+  if (bytes.length === 0) return "";
+  if (bytes instanceof Buffer) return bytes.toString();
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength).toString();
 }

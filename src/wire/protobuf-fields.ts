@@ -19,10 +19,12 @@ function readerOf(bytes: Uint8Array): BinaryReader {
 
 /** Visits each field of a message, in the order sent. Throws if the bytes are no message. */
 export function eachField(message: WireValue, visit: (number: number, value: WireValue) => void): void {
-  const reader = readerOf(bytesOf(message));
+  const bytes = bytesOf(message);
+  if (bytes.length === 0) return;
+  const reader = readerOf(bytes);
   while (reader.pos < reader.len) {
     const [number, wireType] = reader.tag();
-    visit(number, nextValue(reader, wireType));
+    visit(number, nextValue(reader, bytes, wireType));
   }
 }
 
@@ -35,12 +37,21 @@ export function firstFields(message: WireValue | undefined): (WireValue | undefi
   return fields;
 }
 
-function nextValue(reader: BinaryReader, wireType: number): WireValue {
+function nextValue(reader: BinaryReader, bytes: Uint8Array, wireType: number): WireValue {
+  // Go writes every field that is not a pointer, so most values are a zero or have no length.
+  if ((wireType === VARINT || wireType === DELIMITED) && skipsZero(reader, bytes))
+    return wireType === VARINT ? 0n : NOTHING;
   if (wireType === VARINT) return BigInt(reader.int64());
   if (wireType === DELIMITED) return reader.bytes();
   if (wireType === FIXED_64) return reader.double();
   if (wireType === FIXED_32) return reader.float();
   throw new Error(`wire type ${wireType} is not in use`);
+}
+
+function skipsZero(reader: BinaryReader, bytes: Uint8Array): boolean {
+  if (bytes[reader.pos] !== 0) return false;
+  reader.pos++;
+  return true;
 }
 
 export function packedVarints(bytes: Uint8Array): bigint[] {
