@@ -1,9 +1,9 @@
 // Bundles the command into one script for src/cli/bundle.ts. Node.js takes longer to find and link 300 modules than to
 // run them. What the command imports lazily still runs only when it is asked for.
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { licences } from "./licences.mjs";
 
 const BUNDLE = "dist/cli/program.bundle.js";
 /** The packages that a start needs, and one that only `import` can load. Each comes with what it depends on. */
@@ -41,15 +41,6 @@ function adapt({ onResolve, onLoad }) {
 /** One character beyond ASCII would double the memory that the whole text takes. */
 function inAscii(text) {
   return text.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
-
-function licences(inputs) {
-  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  return [...folders].sort().map((folder) => {
-    const { name, version, license } = JSON.parse(read(join(folder, "package.json")));
-    const notices = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-    return [`${name} ${version} (${license})`, ...notices.map((file) => read(join(folder, file)))].join("\n\n");
-  });
 }
 
 const { outputFiles, metafile } = await build({

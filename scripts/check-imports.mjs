@@ -20,9 +20,9 @@ const ROWS = [
 ];
 /** A service that uses the client library loads nothing of the server. */
 const ONLY = new Map([["src/client", ["src/model", "src/outbound"]]]);
-const BROWSER_FOLDERS = ["src/model", "src/analysis", "src/authz/rbac", "src/authz/node"];
+const BROWSER_FOLDERS = ["src/model", "src/analysis", "src/authz/rbac", "src/authz/node", "web"];
 /** Packages are not searched for `node:` modules: those named here are known to have a browser build. */
-const BROWSER_PACKAGES = ["@bufbuild/protobuf", "sorted-btree", "yaml"];
+const BROWSER_PACKAGES = ["@bufbuild/protobuf", "@dagrejs/dagre", "preact", "sorted-btree", "yaml"];
 
 const root = process.argv[2] ?? ".";
 const within = (path, folder) => `${path}/`.startsWith(`${folder}/`);

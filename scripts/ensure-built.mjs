@@ -8,7 +8,8 @@ import { fileURLToPath } from "node:url";
 
 const STAMP = join("dist", ".fingerprint");
 const BUNDLER = join("scripts", "bundle-command.mjs");
-const BUNDLING = [BUNDLER, join("scripts", "keep-bytecode.mjs")];
+const PAGE_BUNDLER = join("scripts", "bundle-page.mjs");
+const BUNDLING = [BUNDLER, PAGE_BUNDLER, join("scripts", "keep-bytecode.mjs"), join("scripts", "licences.mjs")];
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 function run(doing, [command, ...args]) {
@@ -47,7 +48,8 @@ function digest(paths) {
   return hash.digest("hex");
 }
 
-const inputs = () => digest(["package.json", "package-lock.json", "tsconfig.json", ...BUNDLING, ...filesIn("src")]);
+const inputs = () =>
+  digest(["package.json", "package-lock.json", "tsconfig.json", ...BUNDLING, ...["src", "web"].flatMap(filesIn)]);
 const outputs = () => digest(filesIn("dist"));
 const isBuilt = () => existsSync(STAMP) && readFileSync(STAMP, "utf8") === `${inputs()} ${outputs()}`;
 
@@ -57,6 +59,7 @@ function build() {
   rmSync("dist", { recursive: true, force: true });
   run("Building", [process.execPath, join("node_modules", "typescript", "bin", "tsc")]);
   run("Bundling the command", [process.execPath, BUNDLER]);
+  run("Bundling the page", [process.execPath, PAGE_BUNDLER]);
   for (const bin of Object.values(readJson("package.json").bin).filter(existsSync)) chmodSync(bin, 0o755);
   writeFileSync(STAMP, `${builtFrom} ${outputs()}`);
 }

@@ -20,6 +20,7 @@ const COMMANDS: readonly (readonly [names: readonly string[], load: () => Promis
   [["review"], async () => (await import("./review.ts")).registerReview],
   [["snapshot"], async () => (await import("./snapshot.ts")).registerSnapshot],
   [["reach"], async () => (await import("./reach.ts")).registerReach],
+  [["explore"], async () => (await import("./explore/command.ts")).registerExplore],
   [["run"], async () => (await import("./run.ts")).registerRun],
 ];
 

@@ -1,7 +1,6 @@
-import { open } from "node:fs/promises";
 import type { Command } from "commander";
-import { messageOf, UsageError } from "../model/usage-error.ts";
 import { parseText } from "./flag-values.ts";
+import { writePrivately } from "./private-file.ts";
 import { printNote } from "./report.ts";
 import { addSourceOptions, loadSources, type SourceFlags } from "./source-flags.ts";
 
@@ -9,7 +8,6 @@ interface SnapshotFlags extends SourceFlags {
   readonly out: string;
 }
 
-const OWNER_ONLY = 0o600;
 const HELP = `
 It holds roles, bindings, and the names that tie pods to accounts, nodes and Secrets. It never holds a Secret's data,
 an environment value, a command line or the last-applied annotation.
@@ -31,19 +29,6 @@ async function snapshot(flags: SnapshotFlags): Promise<void> {
   const { snapshotText } = await import("../sources/snapshot.ts");
   const text = snapshotText({ items: inventory.items, unread });
   if (flags.out === "-") return void process.stdout.write(text);
-  await writePrivately(flags.out, text).catch((thrown) => {
-    throw new UsageError(`cannot write ${flags.out}: ${messageOf(thrown)}`);
-  });
+  await writePrivately(flags.out, text);
   printNote(`Saved ${inventory.items.length} objects to ${flags.out}.`);
-}
-
-/** A file that exists already would otherwise keep its wider mode. */
-async function writePrivately(path: string, text: string): Promise<void> {
-  const file = await open(path, "w", OWNER_ONLY);
-  try {
-    if ((await file.stat()).isFile()) await file.chmod(OWNER_ONLY);
-    await file.writeFile(text);
-  } finally {
-    await file.close();
-  }
 }

@@ -23,7 +23,10 @@ function project() {
     }),
     "scripts/ensure-built.mjs": readFileSync("scripts/ensure-built.mjs", "utf8"),
     "scripts/bundle-command.mjs": "",
+    "scripts/bundle-page.mjs": "",
     "scripts/keep-bytecode.mjs": "",
+    "scripts/licences.mjs": "",
+    "web/main.tsx": "",
     "npm-cli.js": 'console.log("npm", ...process.argv.slice(2));',
     "src/main.ts": "export const a = 1;",
     "src/other.ts": "export const b = 1;",
@@ -39,7 +42,11 @@ function project() {
 
 test("builds an executable bin once, and again when a source or an output changes", () => {
   const { path, ensure } = project();
-  expect(ensure()).toMatchObject({ status: 0, stdout: "", stderr: "Building…\nBundling the command…\n" });
+  expect(ensure()).toMatchObject({
+    status: 0,
+    stdout: "",
+    stderr: "Building…\nBundling the command…\nBundling the page…\n",
+  });
   expect(statSync(path("dist/main.js")).mode & 0o111).toBe(0o111);
   expect(ensure()).toMatchObject({ status: 0, stderr: "" });
 

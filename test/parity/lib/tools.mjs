@@ -22,7 +22,7 @@ const PROGRAMS = new Map([
   // `req -CA` came with OpenSSL 3. LibreSSL has version numbers as high, and lacks it.
   ["openssl", { ask: ["version"], fits: atLeast(3, 0), says: /^OpenSSL/ }],
   ["prlimit", { ask: ["--version"], fits: atLeast(2, 21) }],
-  ["chromium", { ask: ["--version"], fits: atLeast(120, 0), aliases: ["chromium-browser", "google-chrome"] }],
+  ["chromium", { ask: ["--version"], fits: atLeast(123, 0), aliases: ["chromium-browser", "google-chrome"] }],
 ]);
 
 function isProgram(path) {

@@ -1,0 +1,16 @@
+import type { Inventory } from "../../model/inventory.ts";
+
+/** The id of the element in which the page finds its data. */
+export const DATA_ELEMENT = "kubevouch-data";
+
+/** All that the explorer's page is given. Whoever gets the page can read it. */
+export interface PageData {
+  readonly inventory: Inventory;
+  readonly apiAudiences: readonly string[];
+  /** In the user's own words, so that no other path of the machine is told. */
+  readonly sources: readonly string[];
+  /** The resources of a live cluster that were not read. */
+  readonly unread: readonly string[];
+  /** When the sources were read, in RFC 3339. */
+  readonly readAt: string;
+}

@@ -1,0 +1,35 @@
+// The built page with the sources' data in it.
+import { readFile } from "node:fs/promises";
+import { DATA_ELEMENT, type PageData } from "../../analysis/explorer/page-data.ts";
+import { unicodeEscape } from "../../model/unicode-escape.ts";
+import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../server/options.ts";
+import { STANDARD_INPUT } from "../../sources/files.ts";
+import { loadSources, readsCluster, type SourceFlags } from "../source-flags.ts";
+
+export interface PageFlags extends SourceFlags {
+  readonly apiAudiences?: readonly string[];
+}
+
+export async function buildPage(flags: PageFlags): Promise<string> {
+  const { inventory, unread } = await loadSources(flags);
+  const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
+  const data: PageData = {
+    inventory,
+    apiAudiences,
+    sources: await sourcesOf(flags),
+    unread,
+    readAt: new Date().toISOString(),
+  };
+  // This runs from the command's bundle, which the build puts beside the page.
+  const template = await readFile(new URL("explorer.html", import.meta.url), "utf8");
+  // Without a "<", no name can end the element or open a comment in it.
+  const json = JSON.stringify(data).replaceAll("<", unicodeEscape);
+  return template.replace(`id="${DATA_ELEMENT}">`, (opening) => opening + json);
+}
+
+async function sourcesOf(flags: SourceFlags): Promise<string[]> {
+  const files = (flags.filename ?? []).map((path) => (path === "-" ? STANDARD_INPUT : path));
+  if (!readsCluster(flags)) return files;
+  const { endpoint } = (await import("../source-cluster.ts")).chosenContext(flags);
+  return [`the cluster at ${new URL(endpoint.server).host}`, ...files];
+}

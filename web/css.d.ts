@@ -1,0 +1,2 @@
+// The bundler gathers the stylesheets that views import.
+declare module "*.css";

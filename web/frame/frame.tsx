@@ -1,0 +1,90 @@
+// What every view has around it.
+import "./frame.css";
+import type { VNode } from "preact";
+import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { useExplorer } from "../context.ts";
+import { OVERVIEW_HREF, type Route, routeOf, usePath } from "../routes.ts";
+import { Failure } from "./failure.tsx";
+import { ThemeToggle } from "./theme-toggle.tsx";
+import { pageOf, titleOf, View } from "./view.tsx";
+
+export function Frame(): VNode {
+  const path = usePath();
+  const route = useMemo(() => routeOf(path), [path]);
+  const main = useRef<HTMLElement>(null);
+  const page = pageOf(route);
+  const shown = useRef(page);
+  useLayoutEffect(() => {
+    document.title = `${titleOf(route)} · kubevouch`;
+    // A change of tab leaves the focus on the tab.
+    if (shown.current === page) return;
+    scrollTo(0, 0);
+    main.current?.focus({ preventScroll: true });
+    shown.current = page;
+  }, [route, page]);
+  return (
+    <>
+      <button type="button" class="button skip" onClick={() => main.current?.focus()}>
+        Skip to content
+      </button>
+      <Header view={route.view} />
+      <main ref={main} tabIndex={-1} aria-label={titleOf(route)}>
+        <Unread />
+        <Guarded key={page} route={route} />
+      </main>
+      <Footer />
+    </>
+  );
+}
+
+function Guarded({ route }: { route: Route }): VNode {
+  const [error] = useErrorBoundary((thrown) => console.error(thrown));
+  return error ? <Failure title="This view failed" cause={error} /> : <View route={route} />;
+}
+
+function Header({ view }: { view: Route["view"] }): VNode {
+  const current = (own: Route["view"]): "page" | undefined => (view === own ? "page" : undefined);
+  return (
+    <header class="top">
+      <span class="brand">kubevouch</span>
+      <nav aria-label="Views">
+        <a href={OVERVIEW_HREF} aria-current={current("overview")}>
+          Overview
+        </a>
+      </nav>
+      <Sources />
+      <ThemeToggle />
+    </header>
+  );
+}
+
+function Sources(): VNode {
+  const { sources } = useExplorer();
+  return (
+    <span class="sources" title={sources.join("\n")}>
+      <bdi>{sources.join(", ")}</bdi>
+    </span>
+  );
+}
+
+function Unread(): VNode | null {
+  const { unread } = useExplorer();
+  if (unread.length === 0) return null;
+  return (
+    <p class="card" role="note">
+      <span class="badge warn">Incomplete</span> The cluster's {unread.join(", ")} were not read, so whatever depends on
+      them is missing.
+    </p>
+  );
+}
+
+function Footer(): VNode {
+  const { model, sources, readAt } = useExplorer();
+  return (
+    <footer class="bottom">
+      {model.inventory.items.length.toLocaleString("en")} objects, read from <bdi>{sources.join(", ")}</bdi> on{" "}
+      <time dateTime={readAt}>{readAt.slice(0, 16).replace("T", " at ")} UTC</time>. The answers are those of the Node
+      and RBAC authorizers. This page holds no Secret values.
+    </footer>
+  );
+}

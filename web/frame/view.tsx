@@ -1,0 +1,29 @@
+import type { VNode } from "preact";
+import { objectText } from "../../src/analysis/rule-text.ts";
+import { holderText } from "../../src/analysis/subjects.ts";
+import type { Route } from "../routes.ts";
+import { SubjectView } from "../subject/subject-view.tsx";
+import { NotFound } from "./failure.tsx";
+
+const TITLES = { overview: "Overview", can: "Can this subject…?", unknown: "Not found" };
+
+export function View({ route }: { route: Route }): VNode {
+  switch (route.view) {
+    case "overview":
+      return <h1>Overview</h1>;
+    case "subject":
+      return <SubjectView holder={route.holder} tab={route.tab} />;
+    default:
+      return <NotFound />;
+  }
+}
+
+/** The same for all the tabs of a page. */
+export function pageOf(route: Route): string {
+  if (route.view === "subject") return holderText(route.holder);
+  return route.view === "object" ? objectText(route.name) : TITLES[route.view];
+}
+
+export function titleOf(route: Route): string {
+  return route.view === "subject" ? `${pageOf(route)}: ${route.tab}` : pageOf(route);
+}

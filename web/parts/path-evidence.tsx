@@ -1,0 +1,83 @@
+// Why something is allowed: one step a line, each with the place where it is written.
+import type { ComponentChildren, VNode } from "preact";
+import type { Path } from "../../src/analysis/paths.ts";
+import { quotedList } from "../../src/analysis/rule-text.ts";
+import { holderOf } from "../../src/analysis/subjects.ts";
+import type { ObjectName, RbacEvidence } from "../../src/authz/evidence.ts";
+import { explain } from "../../src/authz/explain.ts";
+import type { Origin as Place } from "../../src/model/inventory.ts";
+import { MASTERS } from "../../src/model/users.ts";
+import { useExplorer } from "../context.ts";
+import { ObjectLink, SubjectLink } from "./links.tsx";
+import { Origin } from "./origin.tsx";
+import { Rule } from "./rule.tsx";
+
+export function PathEvidence({ path }: { path: Path }): VNode {
+  return (
+    <ol class="evidence">
+      <Steps path={path} />
+      {path.names && <Step>Only for {quotedList(path.names)}</Step>}
+    </ol>
+  );
+}
+
+function Steps({ path }: { path: Path }): VNode {
+  switch (path.by) {
+    case "rbac":
+      return <GrantSteps evidence={path} />;
+    case "node-tie":
+      return (
+        <>
+          {[{ kind: "Node", namespace: "", name: path.node }, ...path.chain].map((link) => (
+            <ObjectStep key={link} name={link} />
+          ))}
+        </>
+      );
+    case "masters":
+      return <Step>The group {MASTERS} may do everything, and no binding can change that.</Step>;
+    case "node-rule":
+      return (
+        <Step>
+          The Node authorizer allows {path.scope === "own" ? "a node this for what is its own" : "every node this"}.
+        </Step>
+      );
+    default:
+      return <Step>{explain(path)}</Step>;
+  }
+}
+
+function GrantSteps({ evidence }: { evidence: RbacEvidence }): VNode {
+  const { model } = useExplorer();
+  const { binding, subject, role, rule, aggregatedFrom } = evidence;
+  // A path that went through JSON has its places with it, and a rule that is no longer the role's own object.
+  const ruleOrigin = (evidence as Path).origins?.rule ?? model.originOfRule(evidence);
+  return (
+    <>
+      <Step origin={model.find(binding)?.origin}>
+        <ObjectLink name={binding} /> <span class="muted">binds</span> <SubjectLink holder={holderOf(subject)} />
+      </Step>
+      <ObjectStep name={role} />
+      {aggregatedFrom !== undefined && <ObjectStep lead="aggregated from " name={{ ...role, name: aggregatedFrom }} />}
+      <Step origin={ruleOrigin}>
+        <Rule rule={rule} />
+      </Step>
+    </>
+  );
+}
+
+function ObjectStep({ name, lead }: { name: ObjectName; lead?: string }): VNode {
+  return (
+    <Step origin={useExplorer().model.find(name)?.origin}>
+      {lead && <span class="muted">{lead}</span>}
+      <ObjectLink name={name} />
+    </Step>
+  );
+}
+
+function Step({ origin, children }: { origin?: Place; children: ComponentChildren }): VNode {
+  return (
+    <li>
+      <span>{children}</span> <Origin origin={origin} />
+    </li>
+  );
+}

@@ -1,0 +1,7 @@
+import type { VNode } from "preact";
+import { ruleText } from "../../src/analysis/rule-text.ts";
+import type { PolicyRule } from "../../src/model/types/rbac.ts";
+
+export function Rule({ rule }: { rule: PolicyRule }): VNode {
+  return <bdi class="rule">{ruleText(rule)}</bdi>;
+}
