@@ -4,6 +4,7 @@ import { dirname, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import { isJsonObject, own } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
+import { lenientText } from "../model/text-encoding.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 
 export type EntryKind = "cluster" | "user" | "context";
@@ -97,7 +98,7 @@ export class KubeconfigSection {
 
 function readText(path: string, what: string): string {
   try {
-    return readFileSync(path, "utf8");
+    return lenientText(readFileSync(path));
   } catch (thrown) {
     throw new UsageError(
       `${what} ${path} cannot be read (${(thrown as NodeJS.ErrnoException).code ?? messageOf(thrown)})`,

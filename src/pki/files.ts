@@ -1,6 +1,7 @@
 // Reading credentials from files. Every failure is a UsageError that names the file and never quotes it.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { lenientText } from "../model/text-encoding.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { parseCertificate } from "./certificate.ts";
 import type { KeyPair } from "./issue.ts";
@@ -12,11 +13,9 @@ const READ_FAILURES = new Map([
   ["EISDIR", "it is a directory"],
 ]);
 
-/** UTF-8, or UTF-16 as Windows tools write it, without the byte order mark. */
 export function readText(path: string): string {
   try {
-    const bytes = readFileSync(path);
-    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+    return lenientText(readFileSync(path));
   } catch (thrown) {
     const cause = READ_FAILURES.get((thrown as NodeJS.ErrnoException).code ?? "") ?? messageOf(thrown);
     throw new UsageError(`cannot read ${path}: ${cause}`);

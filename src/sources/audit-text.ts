@@ -2,11 +2,11 @@
 import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
+import { decoderFor } from "../model/text-encoding.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
-import { ENCODINGS_BY_MARK } from "./files.ts";
 
 const CHUNK = 2 ** 18;
-const GZIP_MARK = "1f8b";
+const GZIP_MARK = Buffer.of(0x1f, 0x8b);
 const CAUSES = new Map([
   ["ENOENT", "there is no such file"],
   ["EISDIR", "it is a folder; name the logs in it"],
@@ -19,8 +19,8 @@ const CAUSES = new Map([
 export async function* textOf(path: string, file: string): AsyncIterable<string> {
   try {
     const raw = await withMark(path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK }));
-    const { mark, bytes } = raw.mark === GZIP_MARK ? await withMark(gunzipped(raw.bytes)) : raw;
-    const decoder = new TextDecoder(ENCODINGS_BY_MARK.get(mark), { fatal: true });
+    const { mark, bytes } = raw.mark.equals(GZIP_MARK) ? await withMark(gunzipped(raw.bytes)) : raw;
+    const decoder = decoderFor(mark);
     for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
     yield decoder.decode();
   } catch (thrown) {
@@ -34,8 +34,8 @@ function gunzipped(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
   return pipeline(Readable.from(bytes, { highWaterMark: 1 }), createGunzip({ chunkSize: CHUNK }), () => {});
 }
 
-/** The first two bytes in hex, and all the bytes. */
-async function withMark(source: AsyncIterable<Buffer>): Promise<{ mark: string; bytes: AsyncIterable<Buffer> }> {
+/** The first two bytes, and all the bytes. */
+async function withMark(source: AsyncIterable<Buffer>): Promise<{ mark: Buffer; bytes: AsyncIterable<Buffer> }> {
   const rest = source[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
   while (head.length < 2) {
@@ -51,5 +51,5 @@ async function withMark(source: AsyncIterable<Buffer>): Promise<{ mark: string; 
       await rest.return?.();
     }
   }
-  return { mark: head.toString("hex", 0, 2), bytes: bytes() };
+  return { mark: head.subarray(0, 2), bytes: bytes() };
 }

@@ -3,16 +3,13 @@ import { isUtf8 } from "node:buffer";
 import { createReadStream, readFileSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { decoderFor } from "../model/text-encoding.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 
 export const STANDARD_INPUT = "(standard input)";
 
 const MOST_MEBIBYTES = 400;
 const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
-export const ENCODINGS_BY_MARK = new Map([
-  ["fffe", "utf-16le"],
-  ["feff", "utf-16be"],
-]);
 
 export async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(cannotRead(path))).isDirectory();
@@ -44,11 +41,6 @@ export async function readText(path: string): Promise<string> {
   } catch {
     throw new UsageError(`${file}: this is not text in UTF-8 or UTF-16; save it as UTF-8`);
   }
-}
-
-/** For the text that starts with these bytes. It throws at bytes that are not of its encoding. */
-export function decoderFor(start: Buffer): InstanceType<typeof TextDecoder> {
-  return new TextDecoder(ENCODINGS_BY_MARK.get(start.toString("hex", 0, 2)), { fatal: true });
 }
 
 async function bytesOf(path: string): Promise<Buffer> {

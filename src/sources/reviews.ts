@@ -3,6 +3,7 @@ import type { Authorizer } from "../authz/authorizer.ts";
 import { builtInType } from "../model/kinds.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
+import { decoderFor } from "../model/text-encoding.ts";
 import type { AccessReview, AccessReviewStatus } from "../model/types/authorization.ts";
 import { builtInKind } from "../registry/catalog.ts";
 import { decodeObject } from "../registry/decode.ts";
@@ -10,7 +11,7 @@ import { subjectReviewStatus } from "../registry/reviews/access-review.ts";
 import { parseJson } from "../wire/json.ts";
 import { offlineCall } from "./as-stored.ts";
 import { problemAt } from "./document.ts";
-import { decoderFor, STANDARD_INPUT } from "./files.ts";
+import { STANDARD_INPUT } from "./files.ts";
 
 export type AnsweredReview = JsonObject & { readonly status: AccessReviewStatus };
 

@@ -17,6 +17,7 @@ test.each([
   ['\uFEFFs3cret,ann,1,"dev,ops"\r\n', ann("dev", "ops")],
   ["\n\r\nother,bob,2\ns3cret,ann,1\r", ann()],
   [Buffer.from("\uFEFFs3cret,ann,1\r\n", "utf16le"), ann()],
+  [Buffer.from("\uFEFFs3cret,ann,1\r\n", "utf16le").swap16(), ann()],
   ['"s3cret","Lee, ""Zoë""",', { username: 'Lee, "Zoë"', groups: [] }],
   ["s3cret,user,uid", { username: "user", uid: "uid", groups: [] }],
 ])("reads file %# without a warning", (content, user) => {

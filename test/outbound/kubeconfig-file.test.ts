@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
@@ -34,6 +34,18 @@ test("reads the current context, from inline data and from files beside the kube
   const endpoint = readKubeconfig(config({ cluster, user }, { "pki/ca.crt": cert, key }));
   expect(endpoint).toMatchObject({ server, ca: cert, serverName: "api.test", cert, key });
   expect(endpoint.token()).toBe("t");
+});
+
+test.each([
+  ["UTF-8", (text) => Buffer.from(text)],
+  ["UTF-16LE", (text) => Buffer.from(text, "utf16le")],
+  ["UTF-16BE", (text) => Buffer.from(text, "utf16le").swap16()],
+])("reads a kubeconfig and its token file in %s with a byte order mark", (_, encode) => {
+  const path = config({ user: { tokenFile: "token" } });
+  writeFileSync(path, encode(`\ufeff${readFileSync(path, "utf8")}`));
+  writeFileSync(join(path, "../token"), encode("\ufeffs3cret\r\n"));
+  const endpoint = readKubeconfig(path);
+  expect([endpoint.server, endpoint.token()]).toEqual([server, "s3cret"]);
 });
 
 test("follows a token file as it is replaced", () => {

@@ -1,6 +1,7 @@
 // The YAML or JSON files in which operators configure kube-apiserver.
 import { readFileSync } from "node:fs";
 import { isJsonObject } from "../../model/json.ts";
+import { decoderFor } from "../../model/text-encoding.ts";
 import { messageOf, UsageError } from "../../model/usage-error.ts";
 import type { Decoded } from "../../wire/decoded.ts";
 import { parseYaml } from "../../wire/yaml.ts";
@@ -30,12 +31,11 @@ export function readConfigFile(path: string, format: ConfigFormat): ConfigSectio
 /** The text of a file that a person typed, without a byte order mark and with plain line ends. */
 export function readConfigText(path: string): string {
   const bytes = readBytes(path);
-  const mark = bytes.toString("hex", 0, 2);
-  const encoding = mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8";
+  const decoder = decoderFor(bytes);
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+    return decoder.decode(bytes).replace(/\r\n?/g, "\n");
   } catch {
-    throw new UsageError(`${path} is not valid ${encoding.toUpperCase()} text: save it as UTF-8`);
+    throw new UsageError(`${path} is not valid ${decoder.encoding.toUpperCase()} text: save it as UTF-8`);
   }
 }
 
