@@ -3,24 +3,27 @@ import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../model/usage-error.ts";
 import { readKeyPair, readText } from "../pki/files.ts";
+import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS, TOKEN_KEYS_FILE } from "../pki/key-names.ts";
 import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";
+import { parseAuthority } from "../pki/shared-authority.ts";
 import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
 import type { Entry } from "./contents.ts";
 import { plainKey, textOfKey } from "./private-keys.ts";
 
-const [CA, CA_CERT, CA_KEY] = ["ca", "ca.crt", "ca.key"];
-const [TOKEN_KEYS, TOKEN_KEYS_FILE] = ["service-account-keys", "service-account-keys.json"];
+const KEY_FILES = [CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS_FILE];
 
 export function keyFilesIn(directory: string): string[] {
   const exists = (name: string): unknown => lstatSync(join(directory, name), { throwIfNoEntry: false });
-  return [CA_CERT, CA_KEY, TOKEN_KEYS_FILE].filter(exists);
+  return KEY_FILES.filter(exists);
 }
 
 export function readKeyFiles(directory: string): Entry[] {
   const files = keyFilesIn(directory);
   const keys: Entry[] = [];
-  if (files.includes(CA_CERT) || files.includes(CA_KEY))
-    keys.push(plainKey(CA, JSON.stringify(readKeyPair(join(directory, CA_CERT), join(directory, CA_KEY)))));
+  if (files.includes(CA_CERT_FILE) || files.includes(CA_KEY_FILE))
+    keys.push(
+      plainKey(AUTHORITY, JSON.stringify(readKeyPair(join(directory, CA_CERT_FILE), join(directory, CA_KEY_FILE)))),
+    );
   if (files.includes(TOKEN_KEYS_FILE)) keys.push(plainKey(TOKEN_KEYS, readText(join(directory, TOKEN_KEYS_FILE))));
   return keys;
 }
@@ -29,12 +32,13 @@ export function readKeyFiles(directory: string): Entry[] {
 export function filesOfKey(key: Entry): [name: string, text: string][] {
   const text = textOfKey(key, undefined);
   if (key.name === PRIVATE_KEYS + TOKEN_KEYS) return [[TOKEN_KEYS_FILE, text]];
-  if (key.name !== PRIVATE_KEYS + CA)
+  if (key.name !== PRIVATE_KEYS + AUTHORITY)
     throw new UsageError(`a data directory has no place for ${key.name}: use a newer kubevouch`);
   const pair = parseAuthority(text);
+  if (!pair) throw new UsageError("the backup's CA is not a certificate with its key: restore another backup");
   return [
-    [CA_KEY, pair.key],
-    [CA_CERT, pair.cert],
+    [CA_KEY_FILE, pair.key],
+    [CA_CERT_FILE, pair.cert],
   ];
 }
 
@@ -43,18 +47,8 @@ export function writeKeyFiles(directory: string, key: Entry): void {
 }
 
 export function removeKeyFiles(directory: string): void {
-  for (const name of [CA_CERT, CA_KEY, TOKEN_KEYS_FILE]) {
+  for (const name of KEY_FILES) {
     rmSync(join(directory, name), { force: true });
     removeDrafts(join(directory, name));
   }
-}
-
-function parseAuthority(text: string): { cert: string; key: string } {
-  try {
-    const { cert, key } = JSON.parse(text);
-    if (typeof cert === "string" && typeof key === "string") return { cert, key };
-  } catch {
-    // The parser's own message would quote the key.
-  }
-  throw new UsageError("the backup's CA is not a certificate with its key: restore another backup");
 }

@@ -17,6 +17,7 @@ import { readUserKubeconfig } from "../outbound/user-kubeconfig.ts";
 import { certificateId, validityOf } from "../pki/certificate.ts";
 import { readCertificates, readKeyPair } from "../pki/files.ts";
 import { issueClientCertificate } from "../pki/issue.ts";
+import { CA_CERT_FILE, CA_KEY_FILE } from "../pki/key-names.ts";
 import { tokenId } from "../tokens/claims.ts";
 import { parseJwt } from "../tokens/jwt.ts";
 import { signedByServer } from "./kubeconfig-signing.ts";
@@ -52,7 +53,7 @@ export async function certificateFor(
 ): Promise<Credential> {
   // The administrator's kubeconfig also shows that the server trusts the directory's CA.
   const endpoint = readKubeconfig(adminKubeconfigIn(dataDir));
-  const [cert, key, now] = [join(dataDir, "ca.crt"), join(dataDir, "ca.key"), clock.now()];
+  const [cert, key, now] = [join(dataDir, CA_CERT_FILE), join(dataDir, CA_KEY_FILE), clock.now()];
   if (!existsSync(cert))
     throw new UsageError(`${dataDir} has no CA: name the --data-dir of a "kubevouch serve" without --in-memory`);
   const authority = authorityAt(cert, now + lifetime);

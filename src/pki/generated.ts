@@ -5,13 +5,13 @@ import { messageOf, UsageError } from "../model/usage-error.ts";
 import { MASTERS } from "../model/users.ts";
 import { isValidAt, validityOf } from "./certificate.ts";
 import { createAuthority, issueClientCertificate, issueServingCertificate, type KeyPair } from "./issue.ts";
-import { KeyFolder } from "./key-folder.ts";
+import { KeyFolder, notForReplica } from "./key-folder.ts";
+import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS_FILE } from "./key-names.ts";
 import type { SecretText, SharedTexts } from "./secret-text.ts";
 import { sharedAuthority } from "./shared-authority.ts";
 
 const RENEW_BEFORE_END = 365 * DAY;
 const ADMINISTRATOR = { username: "admin", groups: [MASTERS] };
-const TOKEN_KEYS = "service-account-keys.json";
 
 /**
  * The keys that a server makes for itself, each on first use. They are kept in the directory, if there is one, but
@@ -64,19 +64,19 @@ export class GeneratedKeys {
 
   /** Where the keys that sign tokens are kept. */
   tokenKeys(): SecretText {
-    this.#tokenKeys ??= this.#shared?.tokenKeys() ?? this.#folder.text(TOKEN_KEYS);
+    this.#tokenKeys ??= this.#shared?.tokenKeys() ?? this.#folder.text(TOKEN_KEYS_FILE);
     return this.#tokenKeys;
   }
 
   async #loadAuthority(): Promise<KeyPair> {
     if (this.#shared) {
       const authority = await sharedAuthority(this.#shared.authority(), this.clock);
-      this.#folder.keep("ca.crt", authority.cert);
+      this.#folder.keep(CA_CERT_FILE, authority.cert);
       return authority;
     }
-    if (!this.#folder.has("ca.crt") && !this.#folder.has("ca.key"))
-      return this.#folder.keepPair("ca", await createAuthority(this.clock.now()));
-    return irreplaceable(() => this.#folder.readPair("ca"));
+    if (!this.#folder.has(CA_CERT_FILE) && !this.#folder.has(CA_KEY_FILE))
+      return this.#folder.keepPair(AUTHORITY, await createAuthority(this.clock.now()));
+    return irreplaceable(() => this.#folder.readPair(AUTHORITY));
   }
 
   #stored(name: string): KeyPair | undefined {
@@ -90,11 +90,8 @@ export class GeneratedKeys {
 
 /** A replica would overwrite the certificates that go with them, and their tokens would seem to end for no reason. */
 function refuseOwnKeys(folder: KeyFolder): void {
-  const name = ["ca.key", TOKEN_KEYS].find((each) => folder.has(each));
-  if (!name) return;
-  throw new UsageError(
-    `${folder.path(name)} belongs to a server with an embedded store: give this replica another --data-dir, and to bring that server's keys and objects along, use kubevouch backup and kubevouch restore`,
-  );
+  const name = [CA_KEY_FILE, TOKEN_KEYS_FILE].find((each) => folder.has(each));
+  if (name) throw notForReplica(folder.path(name));
 }
 
 function stillServes(pair: KeyPair, ca: KeyPair, hosts: readonly string[], now: number): boolean {

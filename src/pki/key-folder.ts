@@ -65,6 +65,13 @@ export class KeyFolder {
   }
 }
 
+/** The refusal of a replica whose data directory has this file of a lone server. */
+export function notForReplica(path: string): UsageError {
+  return new UsageError(
+    `${path} belongs to a server with an embedded store: give this replica another --data-dir, and to bring that server's keys and objects along, use kubevouch backup and kubevouch restore`,
+  );
+}
+
 function inDirectory<T>(path: string, action: () => T): T {
   try {
     return action();

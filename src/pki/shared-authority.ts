@@ -18,14 +18,21 @@ export function sharedAuthority(secret: SecretText, clock: Clock): Promise<KeyPa
   });
 }
 
-function decodeAuthority(text: string, place: string): KeyPair {
+/** Undefined unless the text holds a certificate with its key. */
+export function parseAuthority(text: string): KeyPair | undefined {
   try {
     const { cert, key } = JSON.parse(text);
-    if (typeof key === "string" && new X509Certificate(cert).checkPrivateKey(createPrivateKey(key)))
-      return { cert, key };
+    const isPair = typeof key === "string" && new X509Certificate(cert).checkPrivateKey(createPrivateKey(key));
+    return isPair ? { cert, key } : undefined;
   } catch {
     // The parser's own message would quote the text.
+    return undefined;
   }
+}
+
+function decodeAuthority(text: string, place: string): KeyPair {
+  const authority = parseAuthority(text);
+  if (authority) return authority;
   throw new UsageError(
     `${place} holds no CA in the form that kubevouch writes; restore it from a backup, or remove it to start afresh, which ends every certificate issued so far`,
   );

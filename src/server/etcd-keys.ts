@@ -3,6 +3,7 @@ import type { Log } from "../model/log.ts";
 import { unavailable } from "../model/status.ts";
 import { SECRETS } from "../model/types/core.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
+import { AUTHORITY, TOKEN_KEYS } from "../pki/key-names.ts";
 import type { SecretText, SharedTexts } from "../pki/secret-text.ts";
 import { type Cipher, isPrivateCurrent, openPrivate, sealPrivate } from "../store/cipher.ts";
 import type { EtcdMirror } from "../store/etcd/mirror.ts";
@@ -25,8 +26,8 @@ const WAYS_OUT =
 export async function openEtcdKeys(parts: Parts, options: EtcdKeyOptions): Promise<SharedTexts> {
   const encrypts = parts.cipher?.encrypts(SECRETS) === true;
   const mayStore = encrypts || options.unsafeStoreKeysUnencrypted === true;
-  const authority = new EtcdText(parts, "ca");
-  const tokenKeys = new EtcdText(parts, "service-account-keys");
+  const authority = new EtcdText(parts, AUTHORITY);
+  const tokenKeys = new EtcdText(parts, TOKEN_KEYS);
   for (const text of [authority, tokenKeys]) {
     if (mayStore) await text.reseal();
     parts.etcd.require(() => text.check());

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Clock } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
+import { notForReplica } from "../pki/key-folder.ts";
 import { type Backend, STORE_FILE } from "../store/backend.ts";
 import type { EtcdMirror } from "../store/etcd/mirror.ts";
 import { DEFAULT_COMPACTION_INTERVAL } from "../store/etcd/options.ts";
@@ -31,10 +32,7 @@ export async function openStorage(options: ServerOptions, clock: Clock, log: Log
 /** The objects of an embedded store would seem to have vanished. The refusal comes before anything is put in etcd. */
 function prepareReplicaDirectory(dataDir: string): void {
   const store = join(dataDir, STORE_FILE);
-  if (existsSync(store))
-    throw new UsageError(
-      `${store} belongs to a server with an embedded store: give this replica another --data-dir, and to bring that server's keys and objects along, use kubevouch backup and kubevouch restore`,
-    );
+  if (existsSync(store)) throw notForReplica(store);
   prepareDirectory(dataDir);
 }
 
