@@ -1,4 +1,5 @@
 import type { FileHandle } from "node:fs/promises";
+import { isJsonObject, tryParseJson } from "../model/json.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { Cipher } from "../store/cipher.ts";
 import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
@@ -47,12 +48,9 @@ async function inspect(file: FileHandle, path: string): Promise<Summary> {
 }
 
 function parseDescription(text: string, path: string): Pick<Summary, "created" | "revision"> {
-  try {
-    const { created, revision } = JSON.parse(text);
-    if (typeof created === "string" && Number.isSafeInteger(revision)) return { created, revision };
-  } catch {
-    // It is refused like one that lacks a field.
-  }
+  const description = tryParseJson(text);
+  const { created, revision } = isJsonObject(description) ? description : {};
+  if (typeof created === "string" && Number.isSafeInteger(revision)) return { created, revision: revision as number };
   throw damaged(path);
 }
 

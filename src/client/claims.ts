@@ -1,13 +1,9 @@
-import { isJsonObject } from "../model/json.ts";
+import { isJsonObject, tryParseJson } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
 
 /** What a JWT says of itself, with no check of its signature. Empty for any other text. */
 export function unverifiedClaims(token: string): JsonObject {
   const payload = /^[\w-]+\.([\w-]+)\.[\w-]+$/.exec(token)?.[1] ?? "";
-  try {
-    const claims: unknown = JSON.parse(Buffer.from(payload, "base64url").toString());
-    return isJsonObject(claims) ? claims : {};
-  } catch {
-    return {};
-  }
+  const claims = tryParseJson(Buffer.from(payload, "base64url").toString());
+  return isJsonObject(claims) ? claims : {};
 }

@@ -2,7 +2,7 @@
 import { type IncomingMessage, request as plainRequest } from "node:http";
 import { type RequestOptions, request } from "node:https";
 import { type Clock, SECOND, systemClock } from "../model/clock.ts";
-import { isJsonObject } from "../model/json.ts";
+import { isJsonObject, tryParseJson } from "../model/json.ts";
 import { type StatusDetails, StatusError } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -29,7 +29,7 @@ const DEFAULT_MAX_ANSWER_BYTES = 3 * 1024 * 1024;
 export async function requestJson(endpoint: Endpoint, call: JsonRequest): Promise<unknown> {
   const { origin } = new URL(endpoint.server);
   const { code, text, retryAfter } = await exchange(origin, await optionsOf(endpoint, call), call);
-  const answer = parseJson(text);
+  const answer = tryParseJson(text);
   if (code < 200 || code > (call.lastSuccessCode ?? 299)) throw failureOf(origin, code, answer, retryAfter);
   if (answer === undefined) throw new ExchangeError(`the answer of ${origin} is not JSON`);
   return answer;
@@ -108,14 +108,6 @@ export async function readBounded(response: AsyncIterable<Buffer>, limit: number
 /** A host with several addresses fails with one error for each, and no message of its own. */
 function causeOf(thrown: unknown): string {
   return messageOf(thrown instanceof AggregateError ? thrown.errors[0] : thrown).trim();
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function failureOf(origin: string, code: number, answer: unknown, retryAfterSeconds: number): StatusError {

@@ -1,13 +1,13 @@
 // Follows a collection on another server: one list, then watches that each go on where the last one ended.
 import { type Clock, SECOND } from "../model/clock.ts";
-import { isJsonObject, valueAt } from "../model/json.ts";
+import { isJsonObject, tryParseJson, valueAt } from "../model/json.ts";
 import type { JsonObject, KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import { backOff, pause } from "./back-off.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ExchangeError } from "./exchange-error.ts";
 import { listAll } from "./list.ts";
-import { failureOf, optionsOf, parseJson, readBounded, send } from "./request.ts";
+import { failureOf, optionsOf, readBounded, send } from "./request.ts";
 
 export interface Following<T> {
   readonly path: string;
@@ -81,7 +81,7 @@ async function watch<T extends KubeObject>(
   try {
     const stream = await open(endpoint, `${path}?watch=true&allowWatchBookmarks=true&${query}`, ending.signal);
     for await (const line of linesOf(stream)) {
-      if (advance(at, parseJson(line)) && !signal.aborted) following.onState([...at.objects.values()]);
+      if (advance(at, tryParseJson(line)) && !signal.aborted) following.onState([...at.objects.values()]);
     }
   } finally {
     cancel();
@@ -93,7 +93,7 @@ async function open(endpoint: Endpoint, path: string, signal: AbortSignal): Prom
   const { origin } = new URL(endpoint.server);
   const response = await send(origin, { ...(await optionsOf(endpoint, { method: "GET", path })), signal }, undefined);
   if (response.statusCode === 200) return response.setEncoding("utf8");
-  const answer = parseJson(await readBounded(response, LONGEST_EVENT));
+  const answer = tryParseJson(await readBounded(response, LONGEST_EVENT));
   throw failureOf(origin, response.statusCode ?? 0, answer, Number(response.headers["retry-after"]));
 }
 

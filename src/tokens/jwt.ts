@@ -1,5 +1,5 @@
 // The compact form of a JSON Web Token.
-import { isJsonObject } from "../model/json.ts";
+import { isJsonObject, tryParseJson } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
 
 /** Nothing in it is verified. */
@@ -48,10 +48,6 @@ export function encodeSegment(value: object): string {
 }
 
 function decodeSegment(segment: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(Buffer.from(segment, "base64url").toString());
-    return isJsonObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = tryParseJson(Buffer.from(segment, "base64url").toString());
+  return isJsonObject(value) ? value : undefined;
 }

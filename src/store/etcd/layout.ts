@@ -1,6 +1,6 @@
 // Which keys kubevouch has in etcd. docs/architecture.md describes them.
 import { randomUUID } from "node:crypto";
-import { isJsonObject } from "../../model/json.ts";
+import { isJsonObject, tryParseJson } from "../../model/json.ts";
 import { UsageError } from "../../model/usage-error.ts";
 import type { EtcdClient } from "./client.ts";
 import { folderRange, type KeyRange, type Operation } from "./messages.ts";
@@ -59,7 +59,7 @@ export function declareFormat(layout: Layout, offset: number): Operation[] {
 export async function readFormat(client: EtcdClient, layout: Layout, revision?: number): Promise<Format | undefined> {
   const [entry] = (await client.range({ from: layout.format, revision })).entries;
   if (!entry) return undefined;
-  const format = parsed(String(entry.value));
+  const format = tryParseJson(String(entry.value));
   if (!isJsonObject(format) || typeof format.format !== "number")
     throw new UsageError(`the key ${layout.format} in etcd is not kubevouch's: pass another --etcd-prefix`);
   if (format.format !== FORMAT) {
@@ -80,12 +80,4 @@ export async function ensureFormat(client: EtcdClient, layout: Layout): Promise<
   throw new UsageError(
     `etcd has keys under ${layout.prefix} that are another program's or those of an unfinished restore: pass another --etcd-prefix, or run the restore again`,
   );
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
