@@ -55,8 +55,7 @@ export function etcdTarget(client: EtcdClient, layout: Layout, { cipher, allowPl
 
 /** Every write is conditional on the marker, so none lands once another restore has taken over or has finished. */
 async function fill(client: EtcdClient, layout: Layout, entries: Entries, base: number): Promise<void> {
-  const marker = `${layout.prefix}restore`;
-  const conditions = [{ from: marker, revision: await claim(client, layout, marker) }];
+  const conditions = [{ from: layout.restore, revision: await claim(client, layout) }];
   const write = async (...operations: Operation[]): Promise<void> => {
     if ((await client.txn({ conditions, operations })).succeeded) return;
     throw new UsageError(`another restore has taken over ${layout.prefix}: let that one finish`);
@@ -68,19 +67,19 @@ async function fill(client: EtcdClient, layout: Layout, entries: Entries, base: 
     if (batch.push({ put: layout.data + name, value }) === WRITES_AT_ONCE) await flush();
   }
   await flush();
-  await write(...declareFormat(layout, base), { delete: { from: marker } });
+  await write(...declareFormat(layout, base), { delete: { from: layout.restore } });
 }
 
 /** Marks an empty prefix, or empties that of an unfinished restore. Resolves to the marker's revision. */
-async function claim(client: EtcdClient, layout: Layout, marker: string): Promise<number> {
-  const [earlier] = (await client.range({ from: marker })).entries;
+async function claim(client: EtcdClient, layout: Layout): Promise<number> {
+  const [earlier] = (await client.range({ from: layout.restore })).entries;
   const unfinished = earlier && [
-    { from: marker, revision: earlier.revision },
+    { from: layout.restore, revision: earlier.revision },
     { from: layout.format, revision: 0 },
   ];
   const { succeeded, revision } = await client.txn({
     conditions: unfinished ?? [{ ...layout.all, revision: 0 }],
-    operations: [{ delete: folderRange(layout.data) }, { put: marker, value: "" }],
+    operations: [{ delete: folderRange(layout.data) }, { put: layout.restore, value: "" }],
   });
   if (succeeded) return revision;
   throw new UsageError(`etcd already holds data under ${layout.prefix}: restore under another --etcd-prefix`);

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
 import { UsageError } from "../model/usage-error.ts";
+import { unknownFormat } from "../store/encoding.ts";
 import type { Entries, Entry } from "./contents.ts";
 
 export const SIGNATURE = "kubevouch backup ";
@@ -66,7 +67,7 @@ async function headingLength(file: FileHandle, path: string): Promise<number> {
   const [heading, format] = HEADING.exec(start) ?? [];
   if (!heading) throw new UsageError(`${path} is not a backup: give a file that kubevouch backup wrote`);
   if (Number(format) === FORMAT) return heading.length;
-  throw new UsageError(`${path} has format ${format} and this kubevouch reads format ${FORMAT}: use a newer kubevouch`);
+  throw unknownFormat(path, format, FORMAT);
 }
 
 async function readAt(file: FileHandle, position: number, length: number): Promise<Buffer> {

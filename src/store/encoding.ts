@@ -60,6 +60,13 @@ export function keyNameOf(sealed: Uint8Array): string {
   return Buffer.from(sealed.subarray(2, sealedHeaderLength(sealed))).toString();
 }
 
+/** `what` names stored data whose format number is not the one that this release reads. */
+export function unknownFormat(what: string, found: unknown, readable: number): UsageError {
+  return new UsageError(
+    `${what} has format ${found} and this kubevouch reads format ${readable}: use a newer kubevouch`,
+  );
+}
+
 export function missingCipher(key: string, sealed: Uint8Array): UsageError {
   const name = JSON.stringify(keyNameOf(sealed));
   return new UsageError(

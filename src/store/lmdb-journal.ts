@@ -3,6 +3,7 @@ import { type Database, open, type RootDatabase } from "lmdb";
 import { internalError, type StatusError } from "../model/status.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { type Commit, STORE_FILE } from "./backend.ts";
+import { unknownFormat } from "./encoding.ts";
 import type { Journal, JournalEntry } from "./journal.ts";
 import { lockDirectory, privateEnvironment } from "./lmdb-lock.ts";
 
@@ -50,11 +51,7 @@ function checkFormat(root: RootDatabase, directory: string): void {
 export function requireFormat(format: number | undefined, directory: string): void {
   if (format === RESTORING)
     throw new UsageError(`a restore into ${directory} was cut off: run kubevouch restore again`);
-  if (format !== FORMAT) {
-    throw new UsageError(
-      `the data directory ${directory} has format ${format} and this kubevouch reads format ${FORMAT}: use a newer kubevouch`,
-    );
-  }
+  if (format !== FORMAT) throw unknownFormat(`the data directory ${directory}`, format, FORMAT);
 }
 
 class LmdbJournal implements Journal {

@@ -1,6 +1,6 @@
 import { SECOND } from "../../model/clock.ts";
 import type { Log } from "../../model/log.ts";
-import { StatusError } from "../../model/status.ts";
+import { type StatusError, unavailable } from "../../model/status.ts";
 import { messageOf } from "../../model/usage-error.ts";
 
 const PATIENCE = 5 * SECOND;
@@ -68,6 +68,5 @@ function inTime(work: Promise<void>): Promise<void> {
 }
 
 function notCurrent(): StatusError {
-  const message = "this replica cannot confirm with etcd that it is current: try again, or ask another replica";
-  return new StatusError(503, "ServiceUnavailable", message);
+  return unavailable("this replica cannot confirm with etcd that it is current: try again, or ask another replica");
 }

@@ -1,4 +1,4 @@
-import { StatusError, tooLarge } from "../../model/status.ts";
+import { internalError, StatusError, tooLarge } from "../../model/status.ts";
 import { messageOf } from "../../model/usage-error.ts";
 
 export function isCompacted(thrown: unknown): boolean {
@@ -29,6 +29,6 @@ export function isAnswer(thrown: unknown): boolean {
 /** What the author of a failed write is told. */
 export function writeFailure(thrown: unknown): StatusError {
   if (isTooLarge(thrown)) return tooLarge("the object is larger than etcd's --max-request-bytes");
-  if (isFull(thrown)) return new StatusError(500, "InternalError", "etcd has used up its space quota");
+  if (isFull(thrown)) return internalError("etcd has used up its space quota");
   return new StatusError(504, "Timeout", "etcd did not confirm the write, which may or may not have been stored");
 }

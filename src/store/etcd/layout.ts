@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { isJsonObject, tryParseJson } from "../../model/json.ts";
 import { UsageError } from "../../model/usage-error.ts";
+import { unknownFormat } from "../encoding.ts";
 import type { EtcdClient } from "./client.ts";
 import { folderRange, type KeyRange, type Operation } from "./messages.ts";
 import { DEFAULT_ETCD_PREFIX } from "./options.ts";
@@ -17,6 +18,8 @@ export interface Layout {
   readonly prefix: string;
   readonly all: KeyRange;
   readonly format: string;
+  /** Marks an unfinished restore. */
+  readonly restore: string;
   readonly head: string;
   readonly data: string;
   readonly lease: string;
@@ -37,6 +40,7 @@ export function layoutOf(given: string = DEFAULT_ETCD_PREFIX): Layout {
     prefix,
     all: folderRange(prefix),
     format: `${prefix}format`,
+    restore: `${prefix}restore`,
     head: `${prefix}head`,
     data: `${prefix}data/`,
     lease: `${prefix}lease`,
@@ -62,11 +66,7 @@ export async function readFormat(client: EtcdClient, layout: Layout, revision?: 
   const format = tryParseJson(String(entry.value));
   if (!isJsonObject(format) || typeof format.format !== "number")
     throw new UsageError(`the key ${layout.format} in etcd is not kubevouch's: pass another --etcd-prefix`);
-  if (format.format !== FORMAT) {
-    throw new UsageError(
-      `the data under ${layout.prefix} in etcd has format ${format.format} and this kubevouch reads format ${FORMAT}: use a newer kubevouch`,
-    );
-  }
+  if (format.format !== FORMAT) throw unknownFormat(`the data under ${layout.prefix} in etcd`, format.format, FORMAT);
   return format as unknown as Format;
 }
 
