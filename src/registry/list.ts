@@ -3,7 +3,7 @@ import { forbiddenField, notSupported } from "../model/causes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { badRequest, StatusError } from "../model/status.ts";
 import { parseKey } from "../store/encoding.ts";
-import type { Range } from "../store/store.ts";
+import type { Range } from "../store/key-map.ts";
 import type { JsonEntry } from "../store/stored-json.ts";
 import type { Call, Registry } from "./call.ts";
 import { isShownAsStored } from "./catalog.ts";

@@ -1,4 +1,5 @@
 import { MINUTE } from "../model/clock.ts";
+import { expired } from "../model/status.ts";
 
 /** One commit, without its values. */
 export interface Step {
@@ -25,6 +26,7 @@ export class History {
   #steps: Step[] = [];
   #first = 0;
   #bytes = 0;
+  /** The oldest revision that can be asked for. */
   #floor: number;
 
   constructor(revision: number, limits: HistoryLimits) {
@@ -32,9 +34,9 @@ export class History {
     this.#limits = limits;
   }
 
-  /** The oldest revision whose state, and every step after it, is still known. */
-  get floor(): number {
-    return this.#floor;
+  /** Throws a 410 unless the state at this revision, and every step after it, is still known. */
+  require(revision: number): void {
+    if (revision < this.#floor) throw expired(`too old resource version: ${revision} (${this.#floor})`);
   }
 
   add(step: Step): void {

@@ -1,25 +1,19 @@
-import { createRequire } from "node:module";
 import { type Clock, every, MINUTE } from "../model/clock.ts";
 import type { Change, Cluster } from "../model/cluster.ts";
 import type { Log } from "../model/log.ts";
 import type { Awaitable, KubeObject, ResourceId } from "../model/objects.ts";
-import { pinnedValue, type Requirement } from "../model/selectors.ts";
-import { expired, unavailable } from "../model/status.ts";
+import { unavailable } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
 import { AtRest } from "./at-rest.ts";
 import type { Backend, Commit } from "./backend.ts";
 import type { Cipher } from "./cipher.ts";
-import { decodeJson, decodeObject, encodeJson, keyOf, keyRange, type ObjectKey } from "./encoding.ts";
-import { FieldIndex } from "./field-index.ts";
+import { decodeJson, decodeObject, encodeJson, keyOf, type ObjectKey } from "./encoding.ts";
+import type { FieldIndex } from "./field-index.ts";
 import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
+import { type KeyEntry, KeyMap, type Range } from "./key-map.ts";
 import { SharedObjects } from "./shared-objects.ts";
 import { StoredChange } from "./stored-change.ts";
 import { type JsonEntry, storedJson } from "./stored-json.ts";
-
-// Loaders disagree on what the default import of this CommonJS package is.
-const { default: BTree, simpleComparator }: typeof import("sorted-btree") = createRequire(import.meta.url)(
-  "sorted-btree",
-);
 
 export interface StoreOptions {
   readonly backend: Backend;
@@ -29,29 +23,16 @@ export interface StoreOptions {
   readonly cipher?: Cipher;
 }
 
-export interface Range {
-  readonly resource: ResourceId;
-  readonly namespace?: string;
-  readonly name?: string;
-  /** Lets an index narrow the range, which may still hold objects that do not meet these. */
-  readonly fields?: readonly Requirement[];
-  /** Starts behind this object. */
-  readonly after?: { readonly namespace: string; readonly name: string };
-  readonly revision: number;
-}
-
-type Entry = readonly [key: string, revision: number];
 type Listener = (change: StoredChange) => void;
 
 /** Revisioned objects and their one ordered feed. The heap holds only keys; values stay in the backend as bytes. */
 export class Store implements Cluster {
   readonly atRest: AtRest;
   readonly #options: StoreOptions;
-  readonly #keys = new BTree<string, number>(undefined, simpleComparator);
+  readonly #keys = new KeyMap();
   readonly #listeners = new Map<string, Listener[]>();
   readonly #listenersToAll: Listener[] = [];
   readonly #gapListeners: (() => void)[] = [];
-  readonly #indexes = new Map<string, FieldIndex>();
   readonly #shared = new SharedObjects((key, revision) => this.#read(key, revision));
   #history = new History(0, DEFAULT_HISTORY);
   #revision = 0;
@@ -87,11 +68,11 @@ export class Store implements Cluster {
 
   /** Makes ranges and watches that pin this field cost only what has that value. One field for each resource. */
   indexBy<T extends KubeObject>(resource: ResourceId<T>, field: string, read: (object: T) => string): void {
-    this.#indexes.set(resource, new FieldIndex(field, read as (object: KubeObject) => string));
+    this.#keys.indexBy(resource, field, read as (object: KubeObject) => string);
   }
 
   indexOf(resource: ResourceId): FieldIndex | undefined {
-    return this.#indexes.get(resource);
+    return this.#keys.indexOf(resource);
   }
 
   /** Loads what is stored and gives it to the listeners. */
@@ -138,7 +119,7 @@ export class Store implements Cluster {
   }
 
   has(resource: ResourceId, namespace: string, name: string): boolean {
-    return this.#keys.has(keyOf(resource, namespace, name));
+    return this.#keys.get(keyOf(resource, namespace, name)) !== undefined;
   }
 
   list<T extends KubeObject>(resource: ResourceId<T>, namespace?: string): Iterable<T> {
@@ -147,12 +128,12 @@ export class Store implements Cluster {
 
   /** The objects as they were at a revision, whatever is written meanwhile. Throws a 410 once its history is gone. */
   range(range: Range): Iterable<KubeObject> {
-    return this.#loadEach(this.#entriesIn(range), range.revision, this.#load);
+    return this.#loadEach(this.#keys.entriesIn(range, this.#history), range.revision, this.#load);
   }
 
   /** As `range`, without parsing. */
   rangeAsJson(range: Range): Iterable<JsonEntry> {
-    return this.#loadEach(this.#entriesIn(range), range.revision, (key, revision) => ({
+    return this.#loadEach(this.#keys.entriesIn(range, this.#history), range.revision, (key, revision) => ({
       key,
       revision,
       json: decodeJson(this.#read(key, revision), revision),
@@ -161,15 +142,15 @@ export class Store implements Cluster {
 
   count(range: Range): number {
     let count = 0;
-    for (const _ of this.#entriesIn(range)) count++;
+    for (const _ of this.#keys.entriesIn(range, this.#history)) count++;
     return count;
   }
 
   /** Throws a 410 if some of them are gone. */
   changesAfter(revision: number, most: number): StoredChange[] {
-    this.#requireHistory(revision);
+    this.#history.require(revision);
     const load = (key: string, value: number): KubeObject => {
-      this.#requireHistory(revision);
+      this.#history.require(revision);
       return this.#load(key, value);
     };
     return this.#history.after(revision, most).map((step) => new StoredChange(step, load));
@@ -203,49 +184,15 @@ export class Store implements Cluster {
     return this.atRest.open(key, this.#options.backend.read(revision));
   }
 
-  *#loadEach<T>(entries: Iterable<Entry>, asOf: number, load: (key: string, revision: number) => T): Iterable<T> {
+  *#loadEach<T>(entries: Iterable<KeyEntry>, asOf: number, load: (key: string, revision: number) => T): Iterable<T> {
     for (const entry of entries) {
-      this.#requireHistory(asOf);
+      this.#history.require(asOf);
       yield load(entry[0], entry[1]);
     }
   }
 
-  #entriesIn({ resource, namespace, name, fields, after, revision }: Range): Iterable<Entry> {
-    this.#requireHistory(revision);
-    const { from, to } = keyRange(resource, namespace, name);
-    const keys = this.#candidates(resource, fields);
-    for (const { key, previous } of this.#history.after(revision).reverse()) {
-      if (key < from || key >= to) continue;
-      if (previous) keys.set(key, previous);
-      else keys.delete(key);
-    }
-    // `after` comes from a client's continue token, so it must not lead out of the range.
-    const behind = after && `${keyOf(resource, after.namespace, after.name)}\0`;
-    return entriesBelow(
-      keys.entries(behind !== undefined && behind > from ? behind : from),
-      to,
-      name === undefined ? "" : `/${name}`,
-    );
-  }
-
-  #candidates(resource: ResourceId, fields: Range["fields"]): InstanceType<typeof BTree<string, number>> {
-    const index = this.#indexes.get(resource);
-    const value = index && pinnedValue(fields, index.field);
-    // The clone shares the tree's nodes until one of the two changes.
-    if (!index || value === undefined) return this.#keys.clone();
-    return new BTree<string, number>(
-      Array.from(index.keysWith(value), (key) => [key, this.#keys.get(key) as number]),
-      simpleComparator,
-    );
-  }
-
   #requireSound(): void {
     if (this.#broken) throw unavailable("the server's indexes no longer follow its store: see its log");
-  }
-
-  #requireHistory(revision: number): void {
-    const { floor } = this.#history;
-    if (revision < floor) throw expired(`too old resource version: ${revision} (${floor})`);
   }
 
   #apply({ revision, key, value }: Commit): void {
@@ -273,7 +220,7 @@ export class Store implements Cluster {
 
   #announce(step: ConstructorParameters<typeof StoredChange>[0], load = this.#load): void {
     const change = new StoredChange(step, load);
-    this.#indexes.get(change.resource)?.apply(change);
+    this.#keys.indexOf(change.resource)?.apply(change);
     for (const listener of this.#listeners.get(change.resource) ?? []) listener(change);
     for (const listener of this.#listenersToAll) listener(change);
   }
@@ -281,12 +228,5 @@ export class Store implements Cluster {
   #trim(): void {
     const unneeded = this.#history.trim(this.#options.clock.now());
     if (unneeded.length > 0) this.#options.backend.release(unneeded);
-  }
-}
-
-function* entriesBelow(entries: Iterable<Entry>, end: string, suffix: string): Iterable<Entry> {
-  for (const entry of entries) {
-    if (entry[0] >= end) return;
-    if (entry[0].endsWith(suffix)) yield entry;
   }
 }
