@@ -10,7 +10,8 @@ import { MASTERS, type UserInfo } from "../model/users.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
 import { requestJson } from "../outbound/request.ts";
-import { generateKey, type KeyPair, signerOf, subjectOf } from "../pki/issue.ts";
+import { generateKey, type KeyPair, subjectOf } from "../pki/issue.ts";
+import { signerOf } from "../pki/signer.ts";
 
 interface SigningRequest extends KubeObject {
   status?: { certificate?: string; conditions?: Condition[] };

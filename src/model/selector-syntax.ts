@@ -1,5 +1,4 @@
-// Selectors as queries spell them, and the checks on selectors that objects hold.
-import { type Causes, forbiddenField, invalidValue, required } from "./causes.ts";
+// Selectors as queries spell them.
 import { labelValue, qualifiedName } from "./names.ts";
 import { isInteger, type LabelSelector, type Requirement } from "./selectors.ts";
 import { badRequest, type StatusError } from "./status.ts";
@@ -148,39 +147,6 @@ function compare(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
 
-export function* labelSelectorCauses(
-  { matchLabels = {}, matchExpressions = [] }: LabelSelector,
-  field: string,
-): Causes {
-  for (const [key, value] of Object.entries(matchLabels)) {
-    yield* shapeCauses(`${field}.matchLabels`, key, qualifiedName(key));
-    yield* shapeCauses(`${field}.matchLabels`, value, labelValue(value));
-  }
-  for (const [i, requirement] of matchExpressions.entries())
-    yield* labelRequirementCauses(requirement, `${field}.matchExpressions[${i}]`);
-}
-
-/** Reviews set `allowUnknownOperator`, since their callers may be newer than the server. */
-export function* labelRequirementCauses(
-  { key = "", operator = "", values = [] }: Partial<Requirement>,
-  field: string,
-  { allowUnknownOperator = false }: { allowUnknownOperator?: boolean } = {},
-): Causes {
-  if (operator === "In" || operator === "NotIn") {
-    if (values.length === 0) yield required(`${field}.values`, `${operator} needs at least one value`);
-  } else if (operator === "Exists" || operator === "DoesNotExist") {
-    if (values.length > 0) yield forbiddenField(`${field}.values`, `${operator} takes no values`);
-  } else if (!allowUnknownOperator) {
-    yield invalidValue(`${field}.operator`, operator, "must be In, NotIn, Exists or DoesNotExist");
-  }
-  yield* shapeCauses(`${field}.key`, key, qualifiedName(key));
-  for (const [i, value] of values.entries()) yield* shapeCauses(`${field}.values[${i}]`, value, labelValue(value));
-}
-
-function shapeCauses(field: string, value: string, problem: string | undefined): Causes {
-  return problem ? [invalidValue(field, value, problem)] : [];
-}
-
 /** A selector of an object, in the syntax of a query. */
 export function selectorText({ matchLabels, matchExpressions }: LabelSelector): string {
   const terms = [
@@ -188,7 +154,7 @@ export function selectorText({ matchLabels, matchExpressions }: LabelSelector): 
     ...(matchExpressions ?? []).map((each) => ({ key: each.key ?? "", term: termOf(each) })),
   ];
   return terms
-    .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
+    .sort((a, b) => compare(a.key, b.key))
     .map(({ term }) => term)
     .join(",");
 }

@@ -1,20 +1,13 @@
 // Making keys and certificates. The X.509 library is slow to load, so it waits until one is made.
-import {
-  createPrivateKey,
-  generateKeyPairSync,
-  type KeyObject,
-  randomBytes,
-  type webcrypto,
-  X509Certificate,
-} from "node:crypto";
+import { generateKeyPairSync, randomBytes, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import type * as X509 from "@peculiar/x509";
 import { DAY, MINUTE, timestamp } from "../model/clock.ts";
-import { UsageError } from "../model/usage-error.ts";
 import type { UserInfo } from "../model/users.ts";
 import { parseCertificate, type Validity } from "./certificate.ts";
 import { ALTERNATIVE_NAMES } from "./constraints.ts";
 import { encode, soleElement, TAG } from "./der.ts";
+import { signerOf, type X509Signer } from "./signer.ts";
 import type { Requested } from "./signing-request.ts";
 import { COMMON_NAME, ORGANIZATION } from "./subject.ts";
 
@@ -43,7 +36,7 @@ interface Content {
 interface Issuer {
   readonly name: X509.Name;
   readonly keyId?: string;
-  readonly signing: Awaited<ReturnType<typeof signerOf>>;
+  readonly signing: X509Signer;
 }
 
 /** Reading an authority takes longer than signing with it. */
@@ -197,33 +190,4 @@ export function subjectOf(
     ...organizations.map((utf8String) => ({ [ORGANIZATION]: [{ utf8String }] })),
     { [COMMON_NAME]: [{ utf8String: commonName }] },
   ]);
-}
-
-/** By the key's curve, or else its type. */
-const ALGORITHMS = new Map([
-  ["rsa", { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" }],
-  ["ed25519", { name: "Ed25519" }],
-  ["prime256v1", { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" }],
-  ["secp384r1", { name: "ECDSA", namedCurve: "P-384", hash: "SHA-384" }],
-  ["secp521r1", { name: "ECDSA", namedCurve: "P-521", hash: "SHA-512" }],
-]);
-
-export function canSignCertificates(pem: string): boolean {
-  return algorithmOf(createPrivateKey(pem)) !== undefined;
-}
-
-function algorithmOf(key: KeyObject): webcrypto.Algorithm | undefined {
-  return ALGORITHMS.get(key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? "");
-}
-
-export async function signerOf(
-  pem: string,
-): Promise<{ signingKey: webcrypto.CryptoKey; signingAlgorithm: webcrypto.Algorithm }> {
-  const key = createPrivateKey(pem);
-  const algorithm = algorithmOf(key);
-  if (!algorithm)
-    throw new UsageError("the key of a certificate authority must be RSA, Ed25519, P-256, P-384 or P-521");
-  const der = key.export({ type: "pkcs8", format: "der" });
-  const signingKey = await crypto.subtle.importKey("pkcs8", der, algorithm, false, ["sign"]);
-  return { signingKey, signingAlgorithm: algorithm };
 }

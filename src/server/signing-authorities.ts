@@ -7,8 +7,9 @@ import { UsageError } from "../model/usage-error.ts";
 import { parseCertificate } from "../pki/certificate.ts";
 import { readKeyPair } from "../pki/files.ts";
 import type { GeneratedKeys } from "../pki/generated.ts";
-import { canSignCertificates, type KeyPair } from "../pki/issue.ts";
+import type { KeyPair } from "../pki/issue.ts";
 import { Reloadable } from "../pki/reloadable.ts";
+import { canSignCertificates } from "../pki/signer.ts";
 import type { ServerOptions } from "./options.ts";
 
 const OWN_FLAGS = [

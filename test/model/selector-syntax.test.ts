@@ -1,11 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import {
-  labelRequirementCauses,
-  labelSelectorCauses,
-  parseFieldSelector,
-  parseLabelSelector,
-} from "../../src/model/selector-syntax.ts";
+import { labelRequirementCauses, labelSelectorCauses } from "../../src/model/selector-causes.ts";
+import { parseFieldSelector, parseLabelSelector } from "../../src/model/selector-syntax.ts";
 
 const brief = (requirements) => requirements.map(({ key, operator, values = [] }) => [key, operator, ...values]);
 const refusal = (at) => expect.objectContaining({ code: 400, message: expect.stringContaining(`character ${at}:`) });

@@ -1,7 +1,7 @@
 // Defaults and validation of the rules and selectors of webhooks, policies and policy bindings.
 import { type Causes, duplicate, invalidValue, notSupported, required } from "../../model/causes.ts";
 import { pathSegment } from "../../model/names.ts";
-import { labelSelectorCauses } from "../../model/selector-syntax.ts";
+import { labelSelectorCauses } from "../../model/selector-causes.ts";
 import type { AdmissionRule, MatchResources, MatchSelectors } from "../../model/types/admission.ts";
 import { nameCause } from "../metadata.ts";
 import { type Defaults, EMPTY } from "./defaults.ts";

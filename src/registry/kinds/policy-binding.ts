@@ -1,6 +1,6 @@
 import { type Causes, duplicate, forbiddenField, invalidValue, required } from "../../model/causes.ts";
 import { dnsSubdomain, pathSegment } from "../../model/names.ts";
-import { labelSelectorCauses } from "../../model/selector-syntax.ts";
+import { labelSelectorCauses } from "../../model/selector-causes.ts";
 import type { ParamRef, PolicyBinding } from "../../model/types/admission-policy.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { nameCause } from "../metadata.ts";

@@ -1,7 +1,7 @@
 import { type Causes, invalidValue, notSupported, required } from "../../model/causes.ts";
 import { equalJson } from "../../model/json.ts";
 import { dnsSubdomain, pathSegment } from "../../model/names.ts";
-import { labelSelectorCauses } from "../../model/selector-syntax.ts";
+import { labelSelectorCauses } from "../../model/selector-causes.ts";
 import { type PolicyRule, RBAC_GROUP, type Role, type RoleBinding, type Subject } from "../../model/types/rbac.ts";
 import { nameCause } from "../metadata.ts";
 

@@ -1,7 +1,8 @@
 // What an access review asks, and whether it asks properly.
 import type { Action } from "../../model/attributes.ts";
 import { type Causes, forbiddenField, invalidValue, required } from "../../model/causes.ts";
-import { labelRequirementCauses, parseFieldSelector, parseLabelSelector } from "../../model/selector-syntax.ts";
+import { labelRequirementCauses } from "../../model/selector-causes.ts";
+import { parseFieldSelector, parseLabelSelector } from "../../model/selector-syntax.ts";
 import type { Requirement } from "../../model/selectors.ts";
 import type { AccessReviewSpec, SelectorAttributes } from "../../model/types/authorization.ts";
 import { messageOf } from "../../model/usage-error.ts";
