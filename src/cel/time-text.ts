@@ -1,32 +1,14 @@
 // Durations and timestamps as text, exact to the nanosecond.
+
+import { nanosecondsOf } from "../model/duration.ts";
 import { fail } from "./errors.ts";
 import { Duration, SECOND, Timestamp } from "./values.ts";
 
 const MILLISECOND = 1_000_000n;
-const UNITS: Record<string, bigint> = {
-  ns: 1n,
-  us: 1000n,
-  µs: 1000n,
-  μs: 1000n,
-  ms: MILLISECOND,
-  s: SECOND,
-  m: 60n * SECOND,
-  h: 3600n * SECOND,
-};
-const LONGEST_DURATION = 200;
-const DURATION_PART = /(\d+|(?=\.\d))(?:\.(\d*))?(ns|[uµμm]s|[smh])/gy;
 const TIMESTAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:[.,](\d+))?(Z|[+-]\d\d:\d\d)$/;
 
 export function parseDuration(text: string): Duration {
-  const unsigned = text.length > LONGEST_DURATION ? "" : text.replace(/^[+-]/, "");
-  if (unsigned === "0") return new Duration(0n);
-  let [total, read] = [0n, 0];
-  for (const [part, whole = "", fraction = "", unit = ""] of unsigned.matchAll(DURATION_PART)) {
-    total += (BigInt(whole + fraction) * (UNITS[unit] ?? 0n)) / 10n ** BigInt(fraction.length);
-    read += part.length;
-  }
-  if (read === 0 || read < unsigned.length) fail("a duration is written like 1h30m, in h, m, s, ms, us and ns");
-  return new Duration(text.startsWith("-") ? -total : total);
+  return new Duration(nanosecondsOf(text) ?? fail("a duration is written like 1h30m, in h, m, s, ms, us and ns"));
 }
 
 export function tryTimestamp(text: string): Timestamp | undefined {

@@ -1,11 +1,35 @@
-import { HOUR, MINUTE, SECOND } from "./clock.ts";
+// Durations in Go's notation, such as `1h30m`.
 
-const UNITS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR };
-const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy;
+const NANOSECONDS: Readonly<Record<string, bigint>> = {
+  ns: 1n,
+  us: 1000n,
+  // The micro sign, and the Greek letter.
+  µs: 1000n,
+  μs: 1000n,
+  ms: 1_000_000n,
+  s: 1_000_000_000n,
+  m: 60_000_000_000n,
+  h: 3_600_000_000_000n,
+};
+const PART = /(\d+|(?=\.\d))(?:\.(\d*))?(ns|[uµμm]s|[smh])/gy;
+/** Keeps the arithmetic on an untrusted text cheap. */
+const LONGEST = 200;
 
-/** The milliseconds of a duration in Go's notation, such as `1h30m`. Nothing for other text, or a negative duration. */
+/** Undefined for a text that is no duration. */
+export function nanosecondsOf(text: string): bigint | undefined {
+  const unsigned = text.length > LONGEST ? "" : text.replace(/^[+-]/, "");
+  if (unsigned === "0") return 0n;
+  let [total, read] = [0n, 0];
+  for (const [part, whole = "", fraction = "", unit = ""] of unsigned.matchAll(PART)) {
+    total += (BigInt(whole + fraction) * (NANOSECONDS[unit] ?? 0n)) / 10n ** BigInt(fraction.length);
+    read += part.length;
+  }
+  if (read === 0 || read < unsigned.length) return undefined;
+  return text.startsWith("-") ? -total : total;
+}
+
+/** Undefined also for a negative duration. */
 export function millisecondsOf(text: string): number | undefined {
-  if (text === "0") return 0;
-  if (text === "" || text.replace(PART, "") !== "") return undefined;
-  return [...text.matchAll(PART)].reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNITS[unit] ?? 0), 0);
+  const nanoseconds = nanosecondsOf(text);
+  return nanoseconds === undefined || nanoseconds < 0n ? undefined : Number(nanoseconds) / 1e6;
 }

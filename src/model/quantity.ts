@@ -14,19 +14,53 @@ interface Amount {
   readonly exponent: number;
 }
 
+interface Spelling {
+  readonly negative: boolean;
+  /** The digits on both sides of the point. */
+  readonly written: string;
+  readonly exponent: number;
+  /** The power of 1024, which is 0 without a binary suffix. */
+  readonly steps: number;
+  readonly hasFraction: boolean;
+  readonly scientific: boolean;
+}
+
 /** The spelling that upstream stores, or undefined if the text is no quantity. The style of suffix is kept. */
 export function canonicalQuantity(text: string): string | undefined {
-  const match = text !== "" && text.length <= LONGEST ? SHAPE.exec(text) : null;
+  const spelling = text !== "" && text.length <= LONGEST ? spellingOf(text) : undefined;
+  if (!spelling) return undefined;
+  const { negative, written, exponent, steps, hasFraction, scientific } = spelling;
+  const size = sizeOf(spelling);
+  if (size.digits === 0n) return "0";
+  if (steps > 0 ? !hasFraction && binaryStays(written, steps) : decimalStays(written, exponent)) return text;
+  const amount = roundedUp(size);
+  return (negative ? "-" : "") + (steps > 0 ? binaryText(amount) : decimalText(amount, scientific));
+}
+
+/** The value as it is written, with no rounding. The text is one that `canonicalQuantity` has taken or given. */
+export function amountOf(text: string): Amount | undefined {
+  const spelling = spellingOf(text);
+  if (!spelling) return undefined;
+  const { digits, exponent } = sizeOf(spelling);
+  return { digits: spelling.negative ? -digits : digits, exponent };
+}
+
+function spellingOf(text: string): Spelling | undefined {
+  const match = SHAPE.exec(text);
   if (!match) return undefined;
-  const [, sign, whole = "", fraction = "", binary, power, decimal = ""] = match;
-  const written = (whole.replace(/^0+/, "") || "0") + fraction;
-  const digits = BigInt(written);
-  if (digits === 0n) return "0";
-  const exponent = (power ? Number(power) : DECIMAL_SUFFIXES.indexOf(decimal) * 3 + NANO) - fraction.length;
-  const steps = BINARY_SUFFIXES.indexOf(binary ?? "");
-  if (binary ? !fraction && binaryStays(written, steps) : decimalStays(written, exponent)) return text;
-  const amount = roundedUp({ digits: digits * 1024n ** BigInt(steps), exponent });
-  return (sign === "-" ? "-" : "") + (binary ? binaryText(amount) : decimalText(amount, power !== undefined));
+  const [, sign, whole = "", fraction = "", binary = "", power, decimal = ""] = match;
+  return {
+    negative: sign === "-",
+    written: (whole.replace(/^0+/, "") || "0") + fraction,
+    exponent: (power ? Number(power) : DECIMAL_SUFFIXES.indexOf(decimal) * 3 + NANO) - fraction.length,
+    steps: BINARY_SUFFIXES.indexOf(binary),
+    hasFraction: fraction !== "",
+    scientific: power !== undefined,
+  };
+}
+
+function sizeOf({ written, steps, exponent }: Spelling): Amount {
+  return { digits: BigInt(written) * 1024n ** BigInt(steps), exponent };
 }
 
 // Upstream leaves a spelling alone if it looks canonical at a glance, which `1.500` and `+1Ki` also do.

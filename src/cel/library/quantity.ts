@@ -1,8 +1,7 @@
-import { canonicalQuantity } from "../../model/quantity.ts";
+import { amountOf, canonicalQuantity } from "../../model/quantity.ts";
 import { sign } from "../comparison.ts";
 import { fail } from "../errors.ts";
 import { types } from "../types.ts";
-import { SECOND as BILLION } from "../values.ts";
 import { type Overload, overload } from "./overload.ts";
 import { ParsedType } from "./parsed-type.ts";
 
@@ -12,23 +11,15 @@ interface Quantity {
   readonly whole: boolean;
 }
 
-const CANONICAL = /^([+-]?)(\d*)\.?(\d*)(?:([KMGTPE])i|[eE]([+-]?\d+)|(.?))$/;
-const DECIMAL_SUFFIXES = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+const BILLION = 1_000_000_000n;
 const LARGEST_EXPONENT = 400;
-
-function placesAndDigits(text: string): { digits: bigint; exponent: number } {
-  const [, minus, whole = "", fraction = "", binary, power, decimal = ""] = CANONICAL.exec(text) ?? [];
-  const factor = binary ? 1024n ** BigInt("KMGTPE".indexOf(binary) + 1) : 1n;
-  const exponent = (power ? Number(power) : DECIMAL_SUFFIXES.indexOf(decimal) * 3 - 9) - fraction.length;
-  return { digits: BigInt(whole + fraction) * factor * (minus === "-" ? -1n : 1n), exponent };
-}
 
 function parse(text: string): Quantity | undefined {
   const canonical = canonicalQuantity(text);
   if (canonical === undefined) return undefined;
-  const { digits, exponent } = placesAndDigits(canonical);
-  if (exponent > LARGEST_EXPONENT) return undefined;
-  return { billionths: digits * 10n ** BigInt(exponent + 9), whole: placesAndDigits(text).exponent >= 0 };
+  const [stored, written] = [amountOf(canonical), amountOf(text)];
+  if (!stored || !written || stored.exponent > LARGEST_EXPONENT) return undefined;
+  return { billionths: stored.digits * 10n ** BigInt(stored.exponent + 9), whole: written.exponent >= 0 };
 }
 
 function integerOf({ billionths, whole }: Quantity): bigint | undefined {

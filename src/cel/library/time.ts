@@ -1,4 +1,6 @@
 // The parts of timestamps and durations.
+
+import { DAY } from "../../model/clock.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { dateOf } from "../time-text.ts";
@@ -7,7 +9,6 @@ import { SECOND } from "../values.ts";
 import { costing, type Overload, overload } from "./overload.ts";
 
 const { duration, int, string, timestamp } = types;
-const DAY = 86_400_000;
 const [ZONE_LOOK_UP_COST, ZONE_USE_COST] = [1000, 40];
 const zonesInUse = new WeakMap<Budget, Map<string, Intl.DateTimeFormat>>();
 
