@@ -42,6 +42,11 @@ export interface Malformed {
 
 export const LEGACY_ISSUER = "kubernetes/serviceaccount";
 
+/** The full name of one of a legacy token's own claims. */
+export function legacyClaim(ending: string): string {
+  return `kubernetes.io/serviceaccount/${ending}`;
+}
+
 export function tokenId(jti: string): string {
   return `JTI=${jti}`;
 }
@@ -82,7 +87,7 @@ function claimsOf(payload: JsonObject): Claims {
 
 function legacyClaimsOf(payload: JsonObject): LegacyClaims {
   const required = (ending: string): string => {
-    const name = `kubernetes.io/serviceaccount/${ending}`;
+    const name = legacyClaim(ending);
     const value = member(payload, name, isString);
     if (!value) throw new WrongType(name);
     return value;

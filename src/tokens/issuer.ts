@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Clock, SECOND } from "../model/clock.ts";
 import { serviceAccountUsername } from "../model/users.ts";
-import { tokenId } from "./claims.ts";
+import { LEGACY_ISSUER, legacyClaim, tokenId } from "./claims.ts";
 import type { Signer } from "./key-ring.ts";
 
 export interface BoundObject {
@@ -58,11 +58,11 @@ export class TokenIssuer {
   /** The token of a Secret. It has no times, no audiences and no id. */
   issueLegacy({ namespace, account, secretName }: LegacyTokenOrder): Promise<string> {
     return this.#keys.sign({
-      iss: "kubernetes/serviceaccount",
-      "kubernetes.io/serviceaccount/namespace": namespace,
-      "kubernetes.io/serviceaccount/secret.name": secretName,
-      "kubernetes.io/serviceaccount/service-account.name": account.name,
-      "kubernetes.io/serviceaccount/service-account.uid": account.uid,
+      iss: LEGACY_ISSUER,
+      [legacyClaim("namespace")]: namespace,
+      [legacyClaim("secret.name")]: secretName,
+      [legacyClaim("service-account.name")]: account.name,
+      [legacyClaim("service-account.uid")]: account.uid,
       sub: serviceAccountUsername(namespace, account.name),
     });
   }

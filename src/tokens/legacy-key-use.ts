@@ -1,5 +1,6 @@
 import type { Change, Cluster } from "../model/cluster.ts";
 import { SECRETS, type Secret } from "../model/types/core.ts";
+import { legacyClaim } from "./claims.ts";
 import { type Jwt, parseJwt } from "./jwt.ts";
 import type { KeyRing } from "./key-ring.ts";
 
@@ -41,7 +42,7 @@ export class LegacyKeyUse {
 function ownToken(secret: Secret | undefined): Jwt | undefined {
   if (!secret?.data?.token) return undefined;
   const token = parseJwt(Buffer.from(secret.data.token, "base64").toString());
-  const claim = (name: string): unknown => token?.payload[`kubernetes.io/serviceaccount/${name}`];
+  const claim = (name: string): unknown => token?.payload[legacyClaim(name)];
   const { namespace, name } = secret.metadata;
   return claim("namespace") === namespace && claim("secret.name") === name ? token : undefined;
 }

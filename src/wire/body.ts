@@ -1,5 +1,5 @@
 import { unsupportedMediaType } from "../model/status.ts";
-import { type Decoded, utf8Text } from "./decoded.ts";
+import { type Decoded, mediaTypeOf, utf8Text } from "./decoded.ts";
 import { parseJson } from "./json.ts";
 import { parseProtobuf } from "./protobuf.ts";
 import { MOST_BODY_TOKENS, parseYaml } from "./yaml.ts";
@@ -18,7 +18,7 @@ export function decodeBody(
   mostYamlTokens: number = MOST_BODY_TOKENS,
 ): Decoded {
   const type = contentType || JSON_TYPE;
-  const read = READERS.get(type) ?? READERS.get(type.replace(/;.*/s, "").trim().toLowerCase());
+  const read = READERS.get(type) ?? READERS.get(mediaTypeOf(type));
   if (read) return read(bytes, mostYamlTokens);
   const accepted = [...READERS.keys()].join(", ");
   throw unsupportedMediaType(

@@ -44,6 +44,11 @@ export function noteField(noted: string[], parent: Path, key: string): void {
   if (!noted.includes(text)) noted.push(text);
 }
 
+/** A Content-Type without its parameters, in lower case. */
+export function mediaTypeOf(contentType: string): string {
+  return contentType.replace(/;.*/s, "").trim().toLowerCase();
+}
+
 export function utf8Text(bytes: Uint8Array): string {
   if (bytes.length === 0) return "";
   if (bytes instanceof Buffer) return bytes.toString();

@@ -3,7 +3,7 @@ import { cloneJson, isJsonObject } from "../../model/json.ts";
 import type { JsonObject } from "../../model/objects.ts";
 import type { Schema } from "../../model/schema.ts";
 import { badRequest, unsupportedMediaType } from "../../model/status.ts";
-import { type Decoded, utf8Text } from "../decoded.ts";
+import { type Decoded, mediaTypeOf, utf8Text } from "../decoded.ts";
 import { parseJson } from "../json.ts";
 import { MOST_BODY_TOKENS, parseYaml } from "../yaml.ts";
 import { checkGrowth } from "./bounds.ts";
@@ -31,7 +31,7 @@ export type Patch = (Edit | { readonly type: "apply"; readonly value: JsonObject
 
 /** Throws a 415 unless the content type is that of an accepted patch type. */
 export function patchTypeOf(contentType: string | undefined, accepted: readonly PatchType[]): PatchType {
-  const mediaType = contentType?.replace(/;.*/s, "").trim().toLowerCase();
+  const mediaType = mediaTypeOf(contentType ?? "");
   const type = accepted.find((each) => MEDIA_TYPES[each] === mediaType);
   if (type) return type;
   const choices = accepted.map((each) => MEDIA_TYPES[each]).join(", ");
