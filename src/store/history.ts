@@ -9,6 +9,7 @@ export interface Step {
   readonly previous: number;
   readonly deleted: boolean;
   readonly time: number;
+  /** Of the replaced value, which is kept for as long as this step is. */
   readonly bytes: number;
 }
 

@@ -201,7 +201,7 @@ export class Store implements Cluster {
     else this.#keys.delete(key);
     // The net effect of a gap comes with revisions whose history is gone, and a listener may list.
     this.#revision = Math.max(this.#revision, revision);
-    const bytes = previous && (value ?? this.#options.backend.read(previous)).length;
+    const bytes = previous && this.#options.backend.read(previous).length;
     const step = { revision, key, previous, deleted: !value, time: this.#options.clock.now(), bytes };
     this.#history.add(step);
     try {

@@ -115,6 +115,18 @@ function contract(newPlace) {
     expect(at(revisions[3])).toEqual({ x: 4 });
   });
 
+  test("history ends by the size of the values that were replaced, however small their successors", async () => {
+    const { put, at } = await open(await newPlace()(), { bytes: 15_000 });
+    const large = "l".repeat(10_000);
+    const first = await put("x", large);
+    await put("x", 1);
+    expect(at(first)).toEqual({ x: large });
+    const second = await put("y", large);
+    await put("y", 1);
+    expect(() => at(first)).toThrow(expect.objectContaining({ code: 410 }));
+    expect(at(second)).toEqual({ x: 1, y: large });
+  });
+
   test("every kept revision reads as it was, and a restart loses nothing and revives nothing", async () => {
     const writes = fc.array(
       fc.tuple(fc.constantFrom("x", "y", "é".repeat(3000)), fc.option(fc.nat(), { nil: undefined, freq: 3 })),
