@@ -6,6 +6,7 @@ import { messageOf, UsageError } from "../model/usage-error.ts";
 import { AUTHORITY, TOKEN_KEYS } from "../pki/key-names.ts";
 import type { SecretText, SharedTexts } from "../pki/secret-text.ts";
 import { type Cipher, isPrivateCurrent, openPrivate, sealPrivate } from "../store/cipher.ts";
+import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
 import type { EtcdMirror } from "../store/etcd/mirror.ts";
 
 export interface EtcdKeyOptions {
@@ -18,7 +19,6 @@ interface Parts {
   readonly log: Log;
 }
 
-const FOLDER = "keys/";
 const WAYS_OUT =
   "replicas share generated private keys through etcd, and nothing would encrypt them there: encrypt secrets with --encryption-provider-config, or give every key as a file (--tls-cert-file, --tls-private-key-file, --client-ca-file and --service-account-signing-key-file), or pass --unsafe-store-keys-unencrypted";
 
@@ -51,7 +51,7 @@ class EtcdText implements SecretText {
   constructor(parts: Parts, name: string) {
     this.#parts = parts;
     this.#name = name;
-    this.#key = FOLDER + name;
+    this.#key = PRIVATE_KEYS + name;
     this.place = `${this.#key} in etcd`;
   }
 
@@ -66,7 +66,7 @@ class EtcdText implements SecretText {
   }
 
   follow(follower: (text: string) => void): void {
-    this.#parts.etcd.follow(FOLDER, ({ key }) => {
+    this.#parts.etcd.follow(PRIVATE_KEYS, ({ key }) => {
       if (key === this.#name) this.#deliver(follower);
     });
   }
