@@ -3,7 +3,8 @@ import "./frame.css";
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { useExplorer } from "../context.ts";
-import { OVERVIEW_HREF, type Route, routeOf, usePath } from "../routes.ts";
+import { canHref, OVERVIEW_HREF, type Route, routeOf, usePath } from "../routes.ts";
+import { SearchBox } from "../search/search-box.tsx";
 import { Failure } from "./failure.tsx";
 import { ThemeToggle } from "./theme-toggle.tsx";
 import { pageOf, titleOf, View } from "./view.tsx";
@@ -51,7 +52,11 @@ function Header({ view }: { view: Route["view"] }): VNode {
         <a href={OVERVIEW_HREF} aria-current={current("overview")}>
           Overview
         </a>
+        <a href={canHref()} aria-current={current("can")}>
+          Can this subject…?
+        </a>
       </nav>
+      <SearchBox />
       <Sources />
       <ThemeToggle />
     </header>

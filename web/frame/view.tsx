@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { objectText } from "../../src/analysis/rule-text.ts";
 import { holderText } from "../../src/analysis/subjects.ts";
+import { CanView } from "../can/can-view.tsx";
+import { ObjectView } from "../objects/object-view.tsx";
 import type { Route } from "../routes.ts";
 import { SubjectView } from "../subject/subject-view.tsx";
 import { NotFound } from "./failure.tsx";
@@ -13,7 +15,11 @@ export function View({ route }: { route: Route }): VNode {
       return <h1>Overview</h1>;
     case "subject":
       return <SubjectView holder={route.holder} tab={route.tab} />;
-    default:
+    case "object":
+      return <ObjectView name={route.name} />;
+    case "can":
+      return <CanView />;
+    case "unknown":
       return <NotFound />;
   }
 }

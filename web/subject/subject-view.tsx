@@ -1,22 +1,59 @@
 import "./subject.css";
 import type { VNode } from "preact";
-import type { Holder } from "../../src/analysis/subjects.ts";
+import { isNamed, subjectArgument } from "../../src/analysis/explorer/subject-facts.ts";
+import { type Holder, userOf } from "../../src/analysis/subjects.ts";
+import { useExplorer } from "../context.ts";
+import { targetsOf } from "../indexes.ts";
 import { Heading } from "../parts/heading.tsx";
-import { subjectHref, TABS, type Tab } from "../routes.ts";
+import { canHref, subjectHref, TABS, type Tab } from "../routes.ts";
+import { BindingsTab, hasPods } from "./bindings-tab.tsx";
 
-const LABELS: Record<Tab, string> = { permissions: "Permissions", reach: "Reach", bindings: "Bindings and pods" };
+const LABELS: Record<Tab, string> = { permissions: "Permissions", reach: "Reach", bindings: "Bindings" };
 
 export function SubjectView({ holder, tab }: { holder: Holder; tab: Tab }): VNode {
   return (
     <>
-      <Heading name={{ namespace: "", ...holder }} />
+      <Heading name={{ namespace: "", ...holder }}>
+        <Facts holder={holder} />
+      </Heading>
       <nav class="subject-tabs" aria-label="Views of this subject">
         {TABS.map((each) => (
           <a key={each} href={subjectHref(holder, each)} aria-current={each === tab ? "page" : undefined}>
-            {LABELS[each]}
+            {each === "bindings" && hasPods(holder) ? "Bindings and pods" : LABELS[each]}
           </a>
         ))}
+        <a
+          class="button"
+          href={canHref({
+            as: subjectArgument(holder),
+            namespace: "namespace" in holder ? holder.namespace : undefined,
+          })}
+        >
+          Can it…?
+        </a>
       </nav>
+      {tab === "bindings" && <BindingsTab holder={holder} />}
+    </>
+  );
+}
+
+function Facts({ holder }: { holder: Holder }): VNode {
+  const explorer = useExplorer();
+  const isKnown = explorer.model.find({ namespace: "", ...holder }) || isNamed(targetsOf(explorer), holder);
+  const groups = userOf(holder).groups.filter((name) => holder.kind !== "Group" || name !== holder.name);
+  return (
+    <>
+      {groups.length > 0 && (
+        <span class="subject-groups">
+          {holder.kind === "Group" ? "Its members are also in" : "In the groups"}
+          {groups.map((name) => (
+            <a key={name} href={subjectHref({ kind: "Group", name })}>
+              {name}
+            </a>
+          ))}
+        </span>
+      )}
+      {!isKnown && <span class="badge warn">Nothing in the sources names it, so it has only what its groups have</span>}
     </>
   );
 }

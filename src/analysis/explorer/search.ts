@@ -1,0 +1,89 @@
+// Finds subjects, roles, bindings and Secrets by a few words.
+import type { ObjectName } from "../../authz/evidence.ts";
+import { podReferences } from "../../model/pod-references.ts";
+import { SECRETS } from "../../model/types/core.ts";
+import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
+import { UsageError } from "../../model/usage-error.ts";
+import { nameOf } from "../access-model.ts";
+import { parseSubject } from "../reach/subject.ts";
+import type { Targets } from "../reach/targets.ts";
+import { objectText } from "../rule-text.ts";
+
+export interface SearchEntry {
+  readonly object: ObjectName;
+  /** The kind, the namespace and the name, in lower case. */
+  readonly text: string;
+  /** In lower case. */
+  readonly name: string;
+}
+
+export interface SearchResult {
+  /** The best first. */
+  readonly found: readonly ObjectName[];
+  readonly total: number;
+}
+
+const OBJECTS = [CLUSTER_ROLES, ROLES, SECRETS, CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS];
+const SUBJECT_FORM = /^((node|sa|serviceaccount|user|group)s?\/|system:(serviceaccount|node):)/i;
+const RANKS = 5;
+
+/** In the order that settles a tie: the user's own before Kubernetes', then by kind, then the shorter name. */
+export function searchIndex(targets: Targets): SearchEntry[] {
+  const { model } = targets;
+  const names = [
+    Array.from(targets.holders.values(), (holder) => ({ namespace: "", ...holder })),
+    model.nodes().map((name) => ({ kind: "Node", namespace: "", name })),
+    ...OBJECTS.map((resource) => model.all(resource).map(nameOf)),
+    secretsOfPods(targets),
+  ].flatMap((ofKind) => ofKind.sort((a, b) => a.name.length - b.name.length));
+  const entries = Array.from(new Map(names.map((object) => [objectText(object), object])), ([text, object]) => ({
+    object,
+    text: text.toLowerCase(),
+    name: object.name.toLowerCase(),
+  }));
+  const isStock = ({ object, name }: SearchEntry): boolean =>
+    name.startsWith("system:") || object.namespace === "kube-system" || model.find(object)?.origin.from === "defaults";
+  return [...entries.filter((entry) => !isStock(entry)), ...entries.filter(isStock)];
+}
+
+/** Every word has to occur. A subject in the form that `reach` takes is found even if nothing names it. */
+export function search(index: readonly SearchEntry[], text: string, most: number): SearchResult {
+  const typed = typedSubject(text.trim());
+  const words = (typed ? objectText(typed) : text).toLowerCase().split(/\s+/).filter(Boolean);
+  const byRank = Array.from({ length: RANKS }, (): ObjectName[] => []);
+  for (const entry of words.length > 0 ? index : []) {
+    if (typed && entry.object.kind !== typed.kind) continue;
+    if (words.every((word) => entry.text.includes(word))) byRank[rankOf(entry, words)]?.push(entry.object);
+  }
+  const matches = byRank.flat();
+  const unnamed = typed && !matches.some((each) => objectText(each) === objectText(typed)) ? [typed] : [];
+  return { found: [...matches.slice(0, most - unnamed.length), ...unnamed], total: matches.length + unnamed.length };
+}
+
+function rankOf({ name }: SearchEntry, words: readonly string[]): number {
+  return Math.min(...words.map((word) => rankInName(name, word.slice(word.lastIndexOf("/") + 1) || word)));
+}
+
+function rankInName(name: string, word: string): number {
+  if (name.startsWith(word)) return name === word ? 0 : 1;
+  if (!name.includes(word)) return RANKS - 1;
+  return [..."-:.@"].some((separator) => name.includes(separator + word)) ? 2 : 3;
+}
+
+function typedSubject(text: string): ObjectName | undefined {
+  try {
+    return SUBJECT_FORM.test(text) ? { namespace: "", ...parseSubject(text) } : undefined;
+  } catch (thrown) {
+    if (thrown instanceof UsageError) return undefined;
+    throw thrown;
+  }
+}
+
+/** Manifests seldom declare the Secrets that their pods use. */
+function secretsOfPods({ podsByNamespace }: Targets): ObjectName[] {
+  return [...podsByNamespace].flatMap(([namespace, pods]) => {
+    const references = pods.flatMap(({ pod }) => [...podReferences(pod)]);
+    const names = new Set(references.filter(({ resource }) => resource === SECRETS).map(({ name }) => name));
+    return Array.from(names, (name) => ({ kind: "Secret", namespace, name }));
+  });
+}

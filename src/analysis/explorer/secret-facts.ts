@@ -1,0 +1,43 @@
+// Who can read a Secret, and what uses it.
+import type { ObjectName } from "../../authz/evidence.ts";
+import { podReferences } from "../../model/pod-references.ts";
+import { SECRETS } from "../../model/types/core.ts";
+import type { AccessModel } from "../access-model.ts";
+import { type Path, sortedGroups } from "../paths.ts";
+import type { TargetPod } from "../reach/pods.ts";
+import type { Targets } from "../reach/targets.ts";
+import { type Holder, holderText } from "../subjects.ts";
+import { whoCan } from "../who-can.ts";
+
+export interface Reader {
+  readonly subject: Holder;
+  readonly verbs: readonly string[];
+  readonly paths: readonly Path[];
+}
+
+/** Each of them returns the data. */
+const READING = ["get", "list", "watch"];
+
+/** Those whom the user's own objects allow come before those whom only Kubernetes' defaults do. */
+export function secretReaders(model: AccessModel, { namespace, name }: ObjectName): Reader[] {
+  const held = READING.flatMap((verb) =>
+    whoCan(model, { verb, target: `secrets/${name}`, namespace }).subjects.map((access) => ({ verb, ...access })),
+  );
+  const readers = sortedGroups(held, ({ subject }) => holderText(subject)).map(([, group]) => ({
+    subject: group[0].subject,
+    verbs: group.map(({ verb }) => verb),
+    paths: [...new Map(group.flatMap(({ paths }) => paths).map((path) => [JSON.stringify(path), path])).values()],
+  }));
+  return readers.sort((a, b) => Number(a.paths.every(isDefault)) - Number(b.paths.every(isDefault)));
+}
+
+/** The pods and workloads that name the Secret in any way, also as a pull secret. */
+export function podsUsing(targets: Targets, { namespace, name }: ObjectName): TargetPod[] {
+  return (targets.podsByNamespace.get(namespace) ?? []).filter(({ pod }) =>
+    [...podReferences(pod)].some((reference) => reference.resource === SECRETS && reference.name === name),
+  );
+}
+
+function isDefault(path: Path): boolean {
+  return path.by === "masters" || path.origins?.binding?.from === "defaults";
+}

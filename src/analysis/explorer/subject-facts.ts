@@ -1,0 +1,30 @@
+// A subject as the explorer's form and pages speak of it.
+import { MASTERS, type UserInfo } from "../../model/users.ts";
+import type { TargetPod } from "../reach/pods.ts";
+import type { Targets } from "../reach/targets.ts";
+import { type Holder, holderText, userOf } from "../subjects.ts";
+
+/** What `parseSubject` reads. */
+export function subjectArgument(holder: Holder): string {
+  if (holder.kind === "ServiceAccount") return `sa/${holder.namespace}/${holder.name}`;
+  return `${holder.kind.toLowerCase()}/${holder.name}`;
+}
+
+/** Unlike with `--as-group`, the subject keeps the groups that logging in gives. */
+export function userInGroups(holder: Holder, further: readonly string[]): UserInfo {
+  const user = userOf(holder);
+  return { ...user, groups: [...new Set([...further, ...user.groups])] };
+}
+
+/** The pods on a node, or the pods and workloads that run as an account. */
+export function podsOfHolder(targets: Targets, holder: Holder): readonly TargetPod[] {
+  if (holder.kind === "Node") return targets.podsByNode.get(holder.name) ?? [];
+  if (holder.kind !== "ServiceAccount") return [];
+  return (targets.podsByNamespace.get(holder.namespace) ?? []).filter(({ account }) => account === holder.name);
+}
+
+/** By a binding, a pod or an object of its own. The masters need none of these. */
+export function isNamed({ model, holders }: Targets, holder: Holder): boolean {
+  if (holder.kind === "Node") return model.nodes().includes(holder.name);
+  return holders.has(holderText(holder)) || (holder.kind === "Group" && holder.name === MASTERS);
+}

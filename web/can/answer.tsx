@@ -1,0 +1,115 @@
+import type { VNode } from "preact";
+import type { AccessModel } from "../../src/analysis/access-model.ts";
+import { type CanIAnswer, canI } from "../../src/analysis/can-i.ts";
+import { userInGroups } from "../../src/analysis/explorer/subject-facts.ts";
+import type { NearMiss } from "../../src/analysis/near-misses.ts";
+import { actionText } from "../../src/analysis/question.ts";
+import { parseSubject } from "../../src/analysis/reach/subject.ts";
+import type { Holder } from "../../src/analysis/subjects.ts";
+import type { PolicyRule } from "../../src/model/types/rbac.ts";
+import { UsageError } from "../../src/model/usage-error.ts";
+import { useExplorer } from "../context.ts";
+import { ObjectLink, Origin, PathEvidence, SubjectLink } from "../parts/index.ts";
+import { Listing } from "../parts/listing.tsx";
+import type { Query } from "../routes.ts";
+
+type Asked = CanIAnswer & { readonly holder: Holder };
+
+export function Answer({ query }: { query: Query }): VNode {
+  const answer = ask(useExplorer().model, query);
+  const isAnswered = typeof answer !== "string";
+  return (
+    <>
+      <section class="card can-answer" aria-label="Answer">
+        <div role="status">{isAnswered ? <Verdict answer={answer} /> : <p class="muted">{answer}</p>}</div>
+        {isAnswered && answer.allowed && <PathEvidence path={answer.path} />}
+        {isAnswered && !answer.allowed && <SmallestRule rule={answer.smallestRule} namespace={namespaceOf(answer)} />}
+      </section>
+      {isAnswered && !answer.allowed && (
+        <div class="can-misses">
+          <Listing
+            title="Near misses"
+            columns={["What differs", "The nearby grant"]}
+            rows={answer.nearMisses}
+            cells={missCells}
+            empty="No grant differs from this request in only one respect."
+          />
+        </div>
+      )}
+    </>
+  );
+}
+
+/** A text says why there is no question yet. */
+function ask(model: AccessModel, query: Query): Asked | string {
+  const field = (name: string): string => query[name]?.trim() ?? "";
+  if (!field("as") || !field("verb") || !field("target")) return "Give a subject, a verb and a resource or URL.";
+  try {
+    const holder = parseSubject(field("as"));
+    const groups = field("groups")
+      .split(",")
+      .map((group) => group.trim())
+      .filter(Boolean);
+    const question = {
+      verb: field("verb"),
+      target: field("target"),
+      subresource: field("subresource"),
+      namespace: field("namespace"),
+    };
+    return { ...canI(model, userInGroups(holder, groups), question), holder };
+  } catch (thrown) {
+    if (thrown instanceof UsageError) return `No answer: ${thrown.message}.`;
+    throw thrown;
+  }
+}
+
+function Verdict({ answer }: { answer: Asked }): VNode {
+  const { allowed, holder, action, warnings, notes } = answer;
+  const where = namespaceOf(answer) ? ` in namespace ${namespaceOf(answer)}` : " cluster-wide";
+  return (
+    <>
+      <p class="can-verdict">
+        <strong class={allowed ? "badge ok" : "badge"}>{allowed ? "Yes" : "No"}</strong> <SubjectLink holder={holder} />{" "}
+        {allowed ? "may" : "may not"} <bdi>{actionText(action)}</bdi>
+        {action.path === undefined && where}
+      </p>
+      {warnings.map((text) => (
+        <p key={text}>
+          <span class="badge warn">Warning</span> {text}
+        </p>
+      ))}
+      {notes.map((text) => (
+        <p key={text}>
+          <span class="badge">Note</span> {text}
+        </p>
+      ))}
+    </>
+  );
+}
+
+function namespaceOf({ action }: CanIAnswer): string {
+  return action.path === undefined ? action.namespace : "";
+}
+
+function missCells({ message, path, binding }: NearMiss): (VNode | string | undefined)[] {
+  const culprit = binding && (
+    <>
+      <ObjectLink name={binding} /> <Origin origin={binding.origin} />
+    </>
+  );
+  return [message, path ? <PathEvidence path={path} /> : culprit];
+}
+
+/** Lists in JSON's form are YAML too, whatever they hold. */
+function SmallestRule({ rule, namespace }: { rule: PolicyRule; namespace: string }): VNode {
+  const lines = Object.entries(rule).map(([field, words]) => `${field}: ${JSON.stringify(words)}`);
+  return (
+    <>
+      <p class="muted">
+        The smallest rule that allows it, in{" "}
+        {namespace ? `a Role bound in ${namespace}` : "a ClusterRole with a ClusterRoleBinding"}:
+      </p>
+      <pre>{`- ${lines.join("\n  ")}`}</pre>
+    </>
+  );
+}

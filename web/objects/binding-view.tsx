@@ -1,0 +1,41 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { holderOf } from "../../src/analysis/subjects.ts";
+import type { ObjectName } from "../../src/authz/evidence.ts";
+import type { RoleBinding, Subject } from "../../src/model/types/rbac.ts";
+import { Heading } from "../parts/heading.tsx";
+import { ObjectLink, SubjectLink } from "../parts/index.ts";
+import { Listing } from "../parts/listing.tsx";
+import { Scope } from "../parts/scope.tsx";
+import { RuleListing } from "./rule-listing.tsx";
+
+export function BindingView({ name, binding }: { name: ObjectName; binding: RoleBinding }): VNode {
+  const { namespace } = name;
+  const role = useMemo(() => {
+    const { kind = "", name = "" } = binding.roleRef ?? {};
+    return { kind, namespace: kind === "Role" ? namespace : "", name };
+  }, [binding, namespace]);
+  const cells = (subject: Subject): VNode[] => [
+    <SubjectLink holder={holderOf({ ...subject, namespace: subject.namespace || namespace })} />,
+  ];
+  return (
+    <>
+      <Heading name={name}>
+        <span>
+          Grants <ObjectLink name={role} /> <Scope binding={name} />
+        </span>
+      </Heading>
+      <Listing
+        title="Subjects"
+        columns={["Subject"]}
+        rows={binding.subjects ?? []}
+        cells={cells}
+        empty="It binds nobody."
+      />
+      <RuleListing
+        role={role}
+        note={namespace && `Through this binding they hold only for requests in ${namespace}.`}
+      />
+    </>
+  );
+}

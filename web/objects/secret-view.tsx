@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import { podsUsing, type Reader, secretReaders } from "../../src/analysis/explorer/secret-facts.ts";
+import type { Path } from "../../src/analysis/paths.ts";
+import { objectText } from "../../src/analysis/rule-text.ts";
+import type { ObjectName } from "../../src/authz/evidence.ts";
+import type { Secret } from "../../src/model/types/core.ts";
+import { useExplorer } from "../context.ts";
+import { targetsOf } from "../indexes.ts";
+import { Heading } from "../parts/heading.tsx";
+import { PathEvidence, SubjectLink } from "../parts/index.ts";
+import { Listing } from "../parts/listing.tsx";
+import { PodListing } from "../parts/pod-listing.tsx";
+
+const COLUMNS = ["Subject", "Verbs", "Why"];
+
+export function SecretView({ name }: { name: ObjectName }): VNode {
+  const explorer = useExplorer();
+  const secret: Secret | undefined = explorer.model.find(name)?.object;
+  const readers = useMemo(() => secretReaders(explorer.model, name), [explorer, name]);
+  const pods = useMemo(() => podsUsing(targetsOf(explorer), name), [explorer, name]);
+  return (
+    <div class="readers">
+      <Heading name={name}>
+        {secret?.type && <span>Type {secret.type}</span>}
+        {!secret && <span>The sources do not declare it. This is what holds once it exists.</span>}
+      </Heading>
+      <Listing
+        title="Who can read it"
+        note="Directly. Whoever can run or enter a pod in its namespace may get it too, which a subject's Reach shows."
+        columns={COLUMNS}
+        rows={readers.filter(({ subject }) => subject.kind !== "Node")}
+        cells={readerCells}
+        empty="Nobody."
+      />
+      <Listing
+        title="Nodes that can read it"
+        columns={COLUMNS}
+        rows={readers.filter(({ subject }) => subject.kind === "Node")}
+        cells={readerCells}
+        empty="No pod on a node needs it."
+      />
+      <PodListing title="Used by" pods={pods} />
+    </div>
+  );
+}
+
+function readerCells({ subject, verbs, paths }: Reader): VNode[] {
+  return [
+    <SubjectLink holder={subject} />,
+    <span class="rule">{verbs.join(", ")}</span>,
+    <details>
+      <summary>
+        {summaryOf(paths[0])}
+        {paths.length > 1 && ` and ${paths.length - 1} more`}
+      </summary>
+      {paths.map((path) => (
+        <PathEvidence key={path} path={path} />
+      ))}
+    </details>,
+  ];
+}
+
+function summaryOf(path: Path | undefined): string {
+  if (path?.by === "rbac") return objectText(path.role);
+  return path?.by === "node-tie" && path.chain[0] ? objectText(path.chain[0]) : "Built in";
+}

@@ -1,0 +1,58 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+
+interface ListingProps<T> {
+  readonly title: string;
+  readonly columns: readonly string[];
+  readonly rows: readonly T[];
+  /** One cell for each column. */
+  readonly cells: (row: T) => readonly ComponentChildren[];
+  readonly empty: string;
+  readonly note?: string;
+}
+
+const FIRST_ROWS = 30;
+const FURTHER_ROWS = 200;
+
+/** A titled table that stays quick, since it shows further rows only when asked. */
+export function Listing<T>({ title, columns, rows, cells, empty, note }: ListingProps<T>): VNode {
+  const [shown, setShown] = useState(FIRST_ROWS);
+  const hidden = rows.length - shown;
+  return (
+    <section class="card listing" aria-label={title}>
+      <h2>
+        {title} <span class="badge">{rows.length.toLocaleString("en")}</span>
+      </h2>
+      {rows.length === 0 ? <p class="muted">{empty}</p> : note && <p class="muted">{note}</p>}
+      {rows.length > 0 && (
+        <table class="data">
+          <thead>
+            <tr>
+              {columns.map((column) => (
+                <th key={column} scope="col">
+                  {column}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.slice(0, shown).map((row) => (
+              <tr key={row}>
+                {cells(row).map((cell, index) => (
+                  <td key={columns[index]}>{cell}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {hidden > 0 && (
+        <button type="button" class="button" onClick={() => setShown(shown + FURTHER_ROWS)}>
+          {hidden > FURTHER_ROWS
+            ? `Show ${FURTHER_ROWS} of the other ${hidden.toLocaleString("en")}`
+            : `Show the other ${hidden}`}
+        </button>
+      )}
+    </section>
+  );
+}
