@@ -22,6 +22,8 @@ const COMMANDS: readonly (readonly [names: readonly string[], load: () => Promis
   [["reach"], async () => (await import("./reach.ts")).registerReach],
   [["explore"], async () => (await import("./explore/command.ts")).registerExplore],
   [["run"], async () => (await import("./run.ts")).registerRun],
+  // It describes every command, so it has no name here under which it would be loaded alone.
+  [[], async () => (await import("./completion.ts")).registerCompletion],
 ];
 
 /** Loads only the command that is named. Help and suggestions need all of them. */

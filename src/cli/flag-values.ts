@@ -5,6 +5,12 @@ import { millisecondsOf } from "../model/duration.ts";
 
 const LONGEST_PERIOD = 2_500_000 * HOUR;
 
+/** What a parser tells shell completion of the values that it takes. */
+export interface Offer {
+  readonly choices: readonly string[];
+  readonly isList?: boolean;
+}
+
 /** In milliseconds. */
 export function parseDuration(text: string): number {
   const milliseconds = millisecondsOf(text);
@@ -25,6 +31,15 @@ export function parseBoolean(text: string): boolean {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
   if (/^(0|f|F|false|False|FALSE)$/.test(text)) return false;
   throw new InvalidArgumentError("Give true or false.");
+}
+parseBoolean.choices = ["true", "false"];
+
+export function oneOf(choices: readonly string[]): ((text: string) => string) & Offer {
+  const parse = (text: string): string => {
+    if (!choices.includes(text)) throw new InvalidArgumentError(`Give ${choices.join(" or ")}.`);
+    return text;
+  };
+  return Object.assign(parse, { choices });
 }
 
 export function parsePort(text: string): number {
@@ -54,12 +69,13 @@ export function commaList(text: string, earlier: readonly string[] = []): string
   ];
 }
 
-export function commaListOf(known: readonly string[]): (text: string, earlier?: readonly string[]) => string[] {
-  return (text, earlier) => {
+export function commaListOf(known: readonly string[]): typeof commaList & Offer {
+  const parse: typeof commaList = (text, earlier) => {
     const list = commaList(text, earlier);
     const unknown = list.find((item) => !known.includes(item));
     if (unknown)
       throw new InvalidArgumentError(`kubevouch has no ${JSON.stringify(unknown)}; it has ${known.join(", ")}.`);
     return list;
   };
+  return Object.assign(parse, { choices: known, isList: true });
 }

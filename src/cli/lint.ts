@@ -32,3 +32,4 @@ function addCheckId(id: string, earlier: readonly string[] = []): string[] {
   if (Object.hasOwn(CHECKS, id)) return [...earlier, id];
   throw new InvalidArgumentError(`The checks are ${Object.keys(CHECKS).join(", ")}.`);
 }
+addCheckId.choices = Object.keys(CHECKS);

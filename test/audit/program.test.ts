@@ -36,7 +36,7 @@ test("the path - is standard output", async () => {
 test.each([
   [[], "--audit-log-path=a.log", "policy: rules: needs"],
   [RULES, "--audit-log-path=policy/a.log", "--audit-log-path: cannot write"],
-  [RULES, "--audit-log-format=legacy", "kubevouch has json"],
+  [RULES, "--audit-log-format=legacy", "Give json"],
   [RULES, "--audit-webhook-config-file=x", "unknown option"],
 ])("%j with %s stops the start", async (rules, flag, problem) => {
   const ended = await failedStart(["--audit-policy-file=policy", flag], { folder: policyFolder(rules) });

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { SIGNING_ALGORITHMS } from "../../authn/jwt/issuer.ts";
-import { commaList, commaListOf, parseBoolean, parseDuration } from "../flag-values.ts";
+import { commaList, commaListOf, oneOf, parseBoolean, parseDuration } from "../flag-values.ts";
 import type { FlagGroups } from "./flag.ts";
 
 type RequiredClaim = readonly [claim: string, value: string];
@@ -15,7 +15,7 @@ export const AUTHENTICATION_FLAGS: FlagGroups = {
     [
       "--authentication-token-webhook-version <version>",
       "of its TokenReviews: v1 or v1beta1 (default: v1beta1)",
-      parseVersion,
+      oneOf(["v1", "v1beta1"]),
     ],
     [
       "--authentication-token-webhook-cache-ttl <duration>",
@@ -43,11 +43,6 @@ export const AUTHENTICATION_FLAGS: FlagGroups = {
     ["--oidc-signing-algs <algorithms>", "the accepted ones (default: RS256)", commaListOf(SIGNING_ALGORITHMS)],
   ],
 };
-
-function parseVersion(text: string): string {
-  if (text !== "v1" && text !== "v1beta1") throw new InvalidArgumentError("Give v1 or v1beta1.");
-  return text;
-}
 
 /** An empty value allows every name, as is usual. One such as "," is a slip, and must not. */
 function parseNames(text: string, earlier: readonly string[] = []): string[] {

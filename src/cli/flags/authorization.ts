@@ -1,6 +1,5 @@
-import { InvalidArgumentError } from "commander";
 import { AUTHORIZATION_MODES } from "../../server/authorization-options.ts";
-import { commaListOf, parseDuration } from "../flag-values.ts";
+import { commaListOf, oneOf, parseDuration } from "../flag-values.ts";
 
 import type { FlagGroups } from "./flag.ts";
 
@@ -17,7 +16,7 @@ export const AUTHORIZATION_FLAGS: FlagGroups = {
     [
       "--authorization-webhook-version <version>",
       "of the reviews sent: v1 or v1beta1 (default: v1beta1)",
-      parseVersion,
+      oneOf(["v1", "v1beta1"]),
     ],
     [
       "--authorization-webhook-cache-authorized-ttl <duration>",
@@ -31,8 +30,3 @@ export const AUTHORIZATION_FLAGS: FlagGroups = {
     ],
   ],
 };
-
-function parseVersion(text: string): string {
-  if (text !== "v1" && text !== "v1beta1") throw new InvalidArgumentError("Give v1 or v1beta1.");
-  return text;
-}

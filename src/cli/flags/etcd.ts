@@ -12,7 +12,7 @@ export const ETCD_CONNECTION_FLAGS: readonly Flag[] = [
     "the members of the etcd that holds the objects, in place of the data directory",
     parseServers,
   ],
-  ["--etcd-prefix <path>", `the folder of keys in etcd (default: ${DEFAULT_ETCD_PREFIX})`, parsePrefix],
+  ["--etcd-prefix <prefix>", `the folder of keys in etcd (default: ${DEFAULT_ETCD_PREFIX})`, parsePrefix],
   ["--etcd-cafile <file>", "the CA that etcd's certificates are from"],
   ["--etcd-certfile <file>", "the client certificate for etcd"],
   ["--etcd-keyfile <file>", "the key of that certificate"],

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { AUDIT_MODES } from "../../server/audit/options.ts";
-import { parseBoolean, parseDuration } from "../flag-values.ts";
+import { oneOf, parseBoolean, parseDuration } from "../flag-values.ts";
 import type { FlagGroups } from "./flag.ts";
 
 export const OBSERVABILITY_FLAGS: FlagGroups = {
@@ -24,11 +24,4 @@ export const OBSERVABILITY_FLAGS: FlagGroups = {
 function parseCount(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number, 0 or more.");
   return Number(text);
-}
-
-function oneOf(known: readonly string[]): (text: string) => string {
-  return (text) => {
-    if (!known.includes(text)) throw new InvalidArgumentError(`kubevouch has ${known.join(", ")}.`);
-    return text;
-  };
 }

@@ -21,6 +21,8 @@ const PROGRAMS = new Map([
   ["etcdctl", { ask: ["version"], fits: atLeast(3, 4) }],
   // `req -CA` came with OpenSSL 3. LibreSSL has version numbers as high, and lacks it.
   ["openssl", { ask: ["version"], fits: atLeast(3, 0), says: /^OpenSSL/ }],
+  ["bash", { ask: ["--version"], fits: atLeast(4, 0) }],
+  ["zsh", { ask: ["--version"], fits: atLeast(5, 1) }],
   ["prlimit", { ask: ["--version"], fits: atLeast(2, 21) }],
   ["chromium", { ask: ["--version"], fits: atLeast(123, 0), aliases: ["chromium-browser", "google-chrome"] }],
 ]);
