@@ -4,6 +4,7 @@ import { uncovered } from "../authz/rbac/coverage.ts";
 import type { Action } from "../model/attributes.ts";
 import type { Place } from "../model/inventory.ts";
 import type { KubeObject } from "../model/objects.ts";
+import { SYSTEM_NAMESPACES } from "../model/types/core.ts";
 import { EVERYTHING } from "../model/types/rbac.ts";
 import { UsageError } from "../model/usage-error.ts";
 import type { UserInfo } from "../model/users.ts";
@@ -46,7 +47,6 @@ export interface Preflight {
   readonly roles: KubeObject[];
 }
 
-const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
 const HELM_RBAC_ORDER = ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"];
 
 export function preflight(model: AccessModel, user: UserInfo, install: Install): Preflight {

@@ -1,10 +1,8 @@
 import type { ObjectReader } from "../model/cluster.ts";
-import { NAMESPACES } from "../model/types/core.ts";
+import { NAMESPACES, SYSTEM_NAMESPACES } from "../model/types/core.ts";
 import type { LocalClient } from "../registry/local-client.ts";
 import type { ControllerContext } from "./controllers.ts";
 import { despiteRaces } from "./races.ts";
-
-export const SYSTEM_NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
 export async function ensureSystemNamespaces(objects: ObjectReader, client: LocalClient): Promise<void> {
   await Promise.all(SYSTEM_NAMESPACES.map((name) => ensureNamespace(objects, client, name)));

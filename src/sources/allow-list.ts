@@ -2,6 +2,7 @@
 import { isJsonObject, own } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { MIRROR_ANNOTATION, SOURCES_WITH_SECRET_REF } from "../model/types/pod.ts";
+import { ACCOUNT_NAME, ACCOUNT_UID } from "../tokens/legacy-secret.ts";
 
 /** `true` keeps a value whole. The fields of a list are those of each of its entries. */
 export interface AllowList {
@@ -30,12 +31,7 @@ const SECRET_REFS = Object.fromEntries(SOURCES_WITH_SECRET_REF.map((source) => [
 export const METADATA: AllowList = {
   ...whole("name", "namespace", "uid", "labels", "deletionTimestamp"),
   ownerReferences: whole("apiVersion", "kind", "name", "uid", "controller"),
-  annotations: whole(
-    MIRROR_ANNOTATION,
-    "kubernetes.io/service-account.name",
-    "kubernetes.io/service-account.uid",
-    "kubernetes.io/enforce-mountable-secrets",
-  ),
+  annotations: whole(MIRROR_ANNOTATION, ACCOUNT_NAME, ACCOUNT_UID, "kubernetes.io/enforce-mountable-secrets"),
 };
 
 const CONTAINER: AllowList = {

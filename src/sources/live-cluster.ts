@@ -10,6 +10,8 @@ import { UsageError } from "../model/usage-error.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
 import { listAll } from "../outbound/list.ts";
+import { BOOTSTRAP_TYPE } from "../tokens/bootstrap-secret.ts";
+import { TOKEN_SECRET_TYPE } from "../tokens/legacy-secret.ts";
 import { KEPT_KINDS, type KeptKind, keptOfStored } from "./kept-kinds.ts";
 
 export interface LiveCluster {
@@ -27,7 +29,7 @@ export interface ClusterState {
 }
 
 /** A Secret of one of these types is itself a credential. The type of any other is not learnt. */
-const TOKEN_TYPES = ["kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token"];
+const TOKEN_TYPES = [TOKEN_SECRET_TYPE, BOOTSTRAP_TYPE];
 /** One definition can have a megabyte of schema. */
 const DEFINITIONS_A_PAGE = "50";
 const OPTIONAL = KEPT_KINDS.map(({ type }) => type).filter(({ group }) => group !== RBAC_GROUP);

@@ -83,5 +83,6 @@ export const SERVICE_ACCOUNTS: ResourceId<ServiceAccount> = "serviceaccounts";
 export const EVENTS: ResourceId = "events";
 export const NODES: ResourceId<Node> = "nodes";
 
+export const SYSTEM_NAMESPACES: readonly string[] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 export const ROOT_CA_CONFIG_MAP = "kube-root-ca.crt";
 export const NAMESPACE_FINALIZER = "kubernetes";

@@ -1,11 +1,10 @@
 import { type Causes, invalidValue, required } from "../../model/causes.ts";
 import { isJsonObject, own } from "../../model/json.ts";
 import type { Secret } from "../../model/types/core.ts";
+import { ACCOUNT_NAME, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { fixedCauses } from "./checks.ts";
 import { bytesOf, frozenCauses, keyCauses, sizeCauses } from "./config-data.ts";
-
-const ACCOUNT_NAME = "kubernetes.io/service-account.name";
 
 export const secretRules: KindRules<Secret> = {
   defaults(secret) {
@@ -28,7 +27,7 @@ export const secretRules: KindRules<Secret> = {
 function* typeCauses({ type, data, metadata }: Secret): Causes {
   const missing = (...keys: string[]): string[] => keys.filter((key) => own(data, key) === undefined);
   switch (type) {
-    case "kubernetes.io/service-account-token":
+    case TOKEN_SECRET_TYPE:
       if (!own(metadata.annotations, ACCOUNT_NAME)) yield required(`metadata.annotations[${ACCOUNT_NAME}]`);
       return;
     case "kubernetes.io/dockercfg":
