@@ -2,5 +2,5 @@
 export { Budget } from "./budget.ts";
 export { CelCompileError, CelCostError, CelError } from "./errors.ts";
 export { AUTHORIZER_VARIABLES, type AuthorizerAnswer, authorizerBindings } from "./library/authorizer.ts";
-export { type Bindings, type CompileOptions, compile, type Program, withVariables } from "./program.ts";
+export { type Bindings, compile, type Program, withVariables } from "./program.ts";
 export { type CelType, types } from "./types.ts";

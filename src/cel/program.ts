@@ -7,7 +7,7 @@ import { fromJson, toJson } from "./json-values.ts";
 import { type CelType, typeText } from "./types.ts";
 import { CelMap, type Value } from "./values.ts";
 
-export interface CompileOptions {
+interface CompileOptions {
   readonly variables: Readonly<Record<string, CelType>>;
   /** The result must surely be of this type, or of one of these: `dyn` will not do for `bool`. */
   readonly result?: CelType | readonly CelType[];

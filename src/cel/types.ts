@@ -13,7 +13,7 @@ export interface CelType<T = Value> {
   readonly value?: T;
 }
 
-export interface Field {
+interface Field {
   readonly key: string;
   readonly type: CelType;
 }

@@ -18,7 +18,7 @@ export interface ResourceAttributes {
   readonly path?: undefined;
 }
 
-export interface NonResourceAttributes {
+interface NonResourceAttributes {
   readonly verb: string;
   readonly path: string;
 }

@@ -15,7 +15,7 @@ export interface ListOptions {
   readonly onPage?: (progress: ListProgress) => void;
 }
 
-export interface ListProgress {
+interface ListProgress {
   /** The items so far, this page's included. */
   readonly count: number;
   /** The server's estimate, if it gives one. */

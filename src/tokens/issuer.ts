@@ -4,7 +4,7 @@ import { serviceAccountUsername } from "../model/users.ts";
 import { LEGACY_ISSUER, legacyClaim, tokenId } from "./claims.ts";
 import type { Signer } from "./key-ring.ts";
 
-export interface BoundObject {
+interface BoundObject {
   readonly name: string;
   readonly uid?: string | undefined;
 }

@@ -45,7 +45,7 @@ export interface ParamRef {
   parameterNotFoundAction?: string;
 }
 
-export interface PolicyBindingSpec {
+interface PolicyBindingSpec {
   policyName?: string;
   paramRef?: ParamRef;
   matchResources?: MatchResources;
