@@ -4,7 +4,9 @@ import { MINUTE } from "../model/clock.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { hasReason } from "../model/status.ts";
 import type { Condition } from "../model/types/core.ts";
+import { NODES_GROUP, nodeUsername } from "../model/users.ts";
 import { follow } from "../outbound/watch.ts";
+import { clientRequest } from "../pki/client-request.ts";
 import { post, type ServerTask, warn } from "./task.ts";
 
 interface Request extends KubeObject {
@@ -23,8 +25,7 @@ export async function requestCertificate(task: ServerTask, nodeName: string, key
   const name = `node-csr-${createHash("sha256").update(publicKey).digest("hex").slice(0, 32)}`;
   const spec = {
     signerName: "kubernetes.io/kube-apiserver-client-kubelet",
-    usages: ["digital signature", "client auth"],
-    request: Buffer.from(await signingRequest(nodeName, key, publicKey)).toString("base64"),
+    ...(await clientRequest({ username: nodeUsername(nodeName), groups: [NODES_GROUP] }, key)),
   };
   const request = { apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest", metadata: { name }, spec };
   await post(task.endpoint, REQUESTS, request).catch((thrown) => {
@@ -38,22 +39,7 @@ export async function requestCertificate(task: ServerTask, nodeName: string, key
 }
 
 export function isForNode(cert: string, nodeName: string): boolean {
-  return new X509Certificate(cert).subject.split("\n").includes(`CN=system:node:${nodeName}`);
-}
-
-async function signingRequest(nodeName: string, key: string, publicKey: Buffer): Promise<string> {
-  const { Pkcs10CertificateRequestGenerator } = await import("@peculiar/x509");
-  const algorithm = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
-  const privateKey = createPrivateKey(key).export({ type: "pkcs8", format: "der" });
-  const request = await Pkcs10CertificateRequestGenerator.create({
-    name: [{ O: ["system:nodes"] }, { CN: [`system:node:${nodeName}`] }],
-    signingAlgorithm: algorithm,
-    keys: {
-      privateKey: await crypto.subtle.importKey("pkcs8", privateKey, algorithm, false, ["sign"]),
-      publicKey: await crypto.subtle.importKey("spki", publicKey, algorithm, true, ["verify"]),
-    },
-  });
-  return `${request.toString("pem")}\n`;
+  return new X509Certificate(cert).subject.split("\n").includes(`CN=${nodeUsername(nodeName)}`);
 }
 
 async function outcomeOf({ endpoint, clock, log, signal }: ServerTask, name: string): Promise<string> {

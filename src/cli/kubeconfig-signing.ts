@@ -1,5 +1,5 @@
 // A replica's directory lacks the CA's key, so the server signs: the administrator asks for a certificate and approves it.
-import { createPublicKey, X509Certificate } from "node:crypto";
+import { X509Certificate } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE, SECOND } from "../model/clock.ts";
 import type { KubeObject } from "../model/objects.ts";
@@ -10,8 +10,8 @@ import { MASTERS, type UserInfo } from "../model/users.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
 import { requestJson } from "../outbound/request.ts";
-import { generateKey, type KeyPair, subjectOf } from "../pki/issue.ts";
-import { signerOf } from "../pki/signer.ts";
+import { clientRequest } from "../pki/client-request.ts";
+import { generateKey, type KeyPair } from "../pki/issue.ts";
 
 interface SigningRequest extends KubeObject {
   status?: { certificate?: string; conditions?: Condition[] };
@@ -45,21 +45,11 @@ export async function signedByServer(
   return { cert, key };
 }
 
-async function requestFor({ username, groups }: UserInfo, key: string, lifetime: number): Promise<object> {
-  const x509 = await import("@peculiar/x509");
-  const { signingKey, signingAlgorithm } = await signerOf(key);
-  const spki = createPublicKey(key).export({ type: "spki", format: "der" });
-  const publicKey = await crypto.subtle.importKey("spki", spki, signingAlgorithm, true, ["verify"]);
-  const request = await x509.Pkcs10CertificateRequestGenerator.create({
-    name: subjectOf(x509, { commonName: username, organizations: groups }),
-    signingAlgorithm,
-    keys: { privateKey: signingKey, publicKey },
-  });
+async function requestFor(user: UserInfo, key: string, lifetime: number): Promise<object> {
   const spec = {
     signerName: "kubernetes.io/kube-apiserver-client",
-    usages: ["digital signature", "client auth"],
     expirationSeconds: Math.min(Math.floor(lifetime / SECOND), MOST_SECONDS),
-    request: btoa(request.toString("pem")),
+    ...(await clientRequest(user, key)),
   };
   const metadata = { generateName: "kubeconfig-" };
   return { apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest", metadata, spec };
