@@ -1,49 +1,18 @@
-// The way of a request, from its attributes to its answer.
-
+// What every request gets, however far it comes: an id, an answer for its failure, common headers and its counts.
 import { randomUUID } from "node:crypto";
-import { NO_AUDIT } from "../model/annotate.ts";
-import type { Action } from "../model/attributes.ts";
 import type { Log } from "../model/log.ts";
 import { internalError, StatusError } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
-import { ANONYMOUS, UNAUTHENTICATED } from "../model/users.ts";
-import type { Caller } from "../registry/call.ts";
-import type { Auditor, RequestAudit } from "./audit/request-audit.ts";
-import { enter, type Gate, type Passage } from "./gate.ts";
+import { ANONYMOUS } from "../model/users.ts";
+import { answer, type Progress, type Stages } from "./answer.ts";
 import { type App, endOf, failureResponse, type HttpRequest, type HttpResponse, header } from "./http.ts";
-import { type InFlight, roomFor } from "./limits/in-flight.ts";
 import type { Places } from "./limits/places.ts";
-import { checkSelectors } from "./limits/selectors.ts";
-import type { RequestMetrics } from "./metrics/requests.ts";
-import type { PathRoutes } from "./paths.ts";
 import type { Probes } from "./probes.ts";
-import { type Resources, serveResource } from "./resources.ts";
-import { type Target, targetOf } from "./target.ts";
 import { warningHeaders } from "./warnings.ts";
 
-export interface AppParts {
-  readonly gate: Gate;
-  readonly inFlight: InFlight;
-  readonly resources: Resources;
-  readonly paths: PathRoutes;
-  readonly metrics: RequestMetrics;
-  readonly auditor: Auditor | undefined;
+export interface AppParts extends Stages {
   readonly onFailure?: Probes["onFailure"];
   readonly log: Log;
-}
-
-/** What is known of a request so far. */
-interface Progress {
-  readonly id: string;
-  readonly warnings: Set<string>;
-  readonly passage: Passage;
-  action?: Action;
-  audit?: RequestAudit;
-  authorized?: Target;
-  /** Whom the limits count it against: who authenticated, so that impersonation gains nothing. */
-  holder: string;
-  /** Set while the request has one of these. */
-  places: Places | undefined;
 }
 
 const LONGEST_LOGGED_PATH = 1024;
@@ -87,64 +56,6 @@ function leave(places: Places, holder: string, { line }: HttpRequest, response: 
 function auditIdOf(request: HttpRequest): string {
   const chosen = header(request, "audit-id");
   return chosen && /^[ -~]{1,256}$/.test(chosen) ? chosen : randomUUID();
-}
-
-async function answer(parts: AppParts, arrived: HttpRequest, progress: Progress): Promise<HttpResponse> {
-  checkSelectors(arrived.url);
-  const target = targetOf(arrived.method, arrived.url);
-  const { action } = target;
-  progress.action = action;
-  progress.audit = parts.auditor?.(arrived, action, progress.id);
-  const request = progress.audit?.request ?? arrived;
-  const publicHandler = parts.paths.publicHandler(request, target.path);
-  if (publicHandler) {
-    await progress.audit?.passed({ user: { username: ANONYMOUS, groups: [UNAUTHENTICATED] } });
-    progress.authorized = target;
-    return publicHandler(request, target.query);
-  }
-  const caller = await passGate(parts, request, target, progress);
-  progress.authorized = target;
-  const places = parts.inFlight.placesFor(request, action, caller.user);
-  const waits = places && !places.take(progress.holder);
-  if (waits) await places.wait(progress.holder, roomFor(request));
-  progress.places = places;
-  if (waits) await caller.confirm();
-  if (action.path !== undefined) return parts.paths.serve(request, action.path, target.query, caller);
-  if (action.verb !== "watch") return serveResource(parts.resources, request, { ...target, action }, caller);
-  const close = parts.inFlight.openWatch(progress.holder, caller.user);
-  return untilItEnds(close, () => serveResource(parts.resources, request, { ...target, action }, caller));
-}
-
-async function untilItEnds(close: () => void, watch: () => Promise<HttpResponse>): Promise<HttpResponse> {
-  let end: Promise<void> | undefined;
-  try {
-    const response = await watch();
-    end = endOf(response);
-    return response;
-  } finally {
-    if (end) void end.then(close);
-    else close();
-  }
-}
-
-async function passGate(
-  { gate, metrics }: AppParts,
-  request: HttpRequest,
-  target: Target,
-  progress: Progress,
-): Promise<Caller> {
-  const { audit, warnings, passage } = progress;
-  let caller: Caller;
-  try {
-    caller = await enter(gate, request, target, (text) => warnings.add(text), audit?.annotate ?? NO_AUDIT, passage);
-  } finally {
-    progress.holder = passage.user?.username ?? ANONYMOUS;
-    request.line?.identify(progress.holder);
-    metrics.countPassage(request, passage);
-    if (audit) await audit.passed(passage);
-  }
-  if (audit?.hasWaited) await caller.confirm();
-  return caller;
 }
 
 function unexpected(thrown: unknown, { method, url }: HttpRequest, auditID: string, log: Log): StatusError {
