@@ -1,5 +1,6 @@
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../model/usage-error.ts";
+import { flagOf } from "../server/flag-name.ts";
 import { parseText } from "./flag-values.ts";
 import { authorizationWebhook } from "./webhook-config-authorization.ts";
 import type { IssuerFlags } from "./webhook-config-issuer.ts";
@@ -86,7 +87,7 @@ async function webhookText(name: keyof typeof WEBHOOKS, flags: Flags): Promise<s
 
 function refuseAny(flags: Flags, names: readonly string[], why: string): void {
   const stray = names.find((name) => name in flags);
-  if (stray) throw new UsageError(`--${stray.replace(/[A-Z]/, "-$&").toLowerCase()} ${why}`);
+  if (stray) throw new UsageError(`${flagOf(stray)} ${why}`);
 }
 
 function parseAbsolutePath(text: string): string {

@@ -5,7 +5,7 @@ import { internalError, StatusError } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
 import { ANONYMOUS } from "../model/users.ts";
 import { answer, type Progress, type Stages } from "./answer.ts";
-import { type App, endOf, failureResponse, type HttpRequest, type HttpResponse, header } from "./http.ts";
+import { type App, endOf, failureResponse, type HttpRequest, type HttpResponse, header, isStream } from "./http.ts";
 import type { Places } from "./limits/places.ts";
 import type { Probes } from "./probes.ts";
 import { warningHeaders } from "./warnings.ts";
@@ -47,7 +47,7 @@ export function createApp(parts: AppParts): App {
 
 /** A list is made as it is sent, so it keeps its place until then. */
 function leave(places: Places, holder: string, { line }: HttpRequest, response: HttpResponse): void {
-  const isList = typeof response.body !== "string" && !(response.body instanceof Uint8Array) && !endOf(response);
+  const isList = isStream(response.body) && !endOf(response);
   if (isList && line) line.whenClosed(() => places.giveBack(holder));
   else places.giveBack(holder);
 }

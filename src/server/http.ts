@@ -50,9 +50,13 @@ export function header(request: HttpRequest, name: string): string | undefined {
   return request.headers.get(name)?.[0];
 }
 
+export function isStream(body: HttpResponse["body"]): body is Stream {
+  return typeof body !== "string" && !(body instanceof Uint8Array);
+}
+
 /** When a watch ends. Undefined for any other response. */
 export function endOf({ body }: HttpResponse): Promise<void> | undefined {
-  return typeof body === "string" || body instanceof Uint8Array ? undefined : body.ended;
+  return isStream(body) ? body.ended : undefined;
 }
 
 export function jsonResponse(code: number, value: unknown): HttpResponse {

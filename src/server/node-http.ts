@@ -3,7 +3,7 @@ import { X509Certificate } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
 import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
-import type { HttpRequest, HttpResponse, Stream } from "./http.ts";
+import { type HttpRequest, type HttpResponse, isStream, type Stream } from "./http.ts";
 import { SECONDS } from "./limits/bounds.ts";
 import type { Peer } from "./limits/connection.ts";
 import type { OpenRequest } from "./limits/open-request.ts";
@@ -55,8 +55,7 @@ function chainOf(leaf: Partial<DetailedPeerCertificate> | null | undefined): X50
 
 export function send(open: OpenRequest, { code, headers, body }: HttpResponse): Promise<void> | undefined {
   const response = open.response as ServerResponse;
-  if (typeof body !== "string" && !(body instanceof Uint8Array))
-    return sendStream(open, response.writeHead(code, headers), body);
+  if (isStream(body)) return sendStream(open, response.writeHead(code, headers), body);
   if (code !== 304) headers["content-length"] = String(Buffer.byteLength(body));
   // With a text body Node.js would encode the headers' bytes a second time.
   response.writeHead(code, headers).end(headers.warning ? Buffer.from(body) : body);

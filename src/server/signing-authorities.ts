@@ -10,6 +10,7 @@ import type { GeneratedKeys } from "../pki/generated.ts";
 import type { KeyPair } from "../pki/issue.ts";
 import { Reloadable } from "../pki/reloadable.ts";
 import { canSignCertificates } from "../pki/signer.ts";
+import { flagOf } from "./flag-name.ts";
 import type { ServerOptions } from "./options.ts";
 
 const OWN_FLAGS = [
@@ -56,8 +57,4 @@ function readAuthority(certFile: string, keyFile: string): KeyPair {
   if (!canSignCertificates(pair.key))
     throw new UsageError(`the key in ${keyFile} must be RSA, Ed25519, P-256, P-384 or P-521`);
   return pair;
-}
-
-function flagOf(option: string): string {
-  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }

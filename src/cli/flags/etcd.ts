@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { HOUR, MINUTE, SECOND } from "../../model/clock.ts";
 import { UsageError } from "../../model/usage-error.ts";
+import { flagOf } from "../../server/flag-name.ts";
 import { DEFAULT_COMPACTION_INTERVAL, DEFAULT_ETCD_PREFIX, DEFAULT_LEASE_DURATION } from "../../store/etcd/options.ts";
 import { commaList, parseBoolean, parseDuration } from "../flag-values.ts";
 import type { Flag, FlagGroups } from "./flag.ts";
@@ -44,9 +45,7 @@ export function checkEtcdFlags(flags: object): void {
   const given = Object.keys(flags).filter(
     (name) => /^(etcd|leaderElect)/.test(name) || name === "unsafeStoreKeysUnencrypted",
   );
-  if (given.length === 0 || given.includes("etcdServers")) return;
-  const flag = given[0]?.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  throw new UsageError(`--${flag} needs --etcd-servers`);
+  if (given[0] && !given.includes("etcdServers")) throw new UsageError(`${flagOf(given[0])} needs --etcd-servers`);
 }
 
 function parseServers(text: string, earlier: readonly string[] = []): string[] {

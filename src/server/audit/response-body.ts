@@ -1,14 +1,14 @@
 // What a response says, as data for an event.
 import { MOST_BODY_TOKENS, parseYaml } from "../../wire/yaml.ts";
-import type { HttpResponse, Stream } from "../http.ts";
+import { type HttpResponse, isStream, type Stream } from "../http.ts";
 
 const MOST_CHARACTERS = 4 * 2 ** 20;
 
 /** `value` is undefined for a body that is too large. `response` takes the place of the given one. */
 export async function readResponse(response: HttpResponse): Promise<{ response: HttpResponse; value: unknown }> {
   const { body } = response;
-  const whole = typeof body === "string" || body instanceof Uint8Array ? body : await gathered(body);
-  const fits = (typeof whole === "string" || whole instanceof Uint8Array) && whole.length <= MOST_CHARACTERS;
+  const whole = isStream(body) ? await gathered(body) : body;
+  const fits = !isStream(whole) && whole.length <= MOST_CHARACTERS;
   const value = fits ? parsed(Buffer.from(whole).toString(), response.headers["content-type"]) : undefined;
   return { response: { ...response, body: whole }, value };
 }

@@ -1,5 +1,6 @@
 import { MINUTE } from "../../model/clock.ts";
 import { UsageError } from "../../model/usage-error.ts";
+import { flagOf } from "../flag-name.ts";
 
 /** Each is the flag of `kubevouch serve` of the same name. They have no defaults here, so that a given one can be told. */
 export interface AuthenticationOptions {
@@ -52,8 +53,4 @@ export function checkAuthenticationOptions(options: AuthenticationOptions): void
   const uidHeaders = options.requestheaderUidHeaders ?? [];
   if (uidHeaders.length > 0 && !uidHeaders.some((name) => name.toLowerCase() === "x-remote-uid"))
     throw new UsageError("--requestheader-uid-headers must include X-Remote-Uid");
-}
-
-function flagOf(option: string): string {
-  return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }

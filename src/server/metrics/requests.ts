@@ -2,7 +2,7 @@
 import type { Count, Distribution, Family, Metrics } from "../../model/metrics.ts";
 import type { Catalog } from "../../registry/catalog.ts";
 import type { Passage } from "../gate.ts";
-import { endOf, type HttpRequest, type HttpResponse, header } from "../http.ts";
+import { endOf, type HttpRequest, type HttpResponse, header, isStream } from "../http.ts";
 import type { PathRoutes } from "../paths.ts";
 import type { Target } from "../target.ts";
 
@@ -70,7 +70,7 @@ export class RequestMetrics {
     const { body } = response;
     const end = endOf(response);
     if (end) void this.#whileOpen(this.#open.with(verb, ...place), end).then(finish);
-    else if (typeof body === "string" || body instanceof Uint8Array) finish();
+    else if (!isStream(body)) finish();
     else return { ...response, body: followedBy(body, finish) };
     return response;
   }
