@@ -69,6 +69,12 @@ export function actionText(action: Action): string {
   return `${verb} ${resourceId(group, resource)}${subresource && `/${subresource}`}${name && ` named ${JSON.stringify(name)}`}`;
 }
 
+/** The same with its namespace, if it has one. */
+export function placedActionText(action: Action): string {
+  const namespace = action.path === undefined && action.namespace;
+  return actionText(action) + (namespace ? ` in namespace ${namespace}` : "");
+}
+
 function readResource(types: readonly ResourceType[], question: Question): Reading {
   const { verb, target, subresource = "", namespace } = question;
   const [typeText = "", ...rest] = target.split("/");

@@ -9,6 +9,7 @@ import { type Layout, layoutOf } from "../store/etcd/layout.ts";
 import type { EtcdOptions } from "../store/etcd/options.ts";
 import { parseText } from "./flag-values.ts";
 import { checkEtcdFlags, ETCD_CONNECTION_FLAGS } from "./flags/etcd.ts";
+import { counted } from "./words.ts";
 
 export interface StorageFlags extends EtcdOptions {
   readonly dataDir: string;
@@ -53,5 +54,5 @@ export function failingAs(failure: string): (thrown: unknown) => never {
 }
 
 export function contentsText({ objects, keys }: Summary): string {
-  return `${objects} objects and ${keys.length} generated ${keys.length === 1 ? "key" : "keys"}`;
+  return `${objects} objects and ${counted(keys.length, "generated key")}`;
 }

@@ -6,6 +6,7 @@ import { MASTERS, NODES_GROUP, nodeUsername } from "../model/users.ts";
 import { DEFAULT_OPTIONS } from "../server/options.ts";
 import { parseDuration, parseText } from "./flag-values.ts";
 import type { AccountName, Credential } from "./kubeconfig-credentials.ts";
+import { printNote } from "./report.ts";
 import { printable } from "./terminal.ts";
 
 interface KubeconfigFlags {
@@ -55,9 +56,11 @@ function options(): Option[] {
 async function printKubeconfig(flags: KubeconfigFlags): Promise<void> {
   const { kubeconfig, username, id = "none", expires } = await credentialFor(flags);
   process.stdout.write(kubeconfig);
-  note(`issued to ${username}: credential id ${id}, expires ${timestamp(expires)}`);
+  printNote(`issued to ${username}: credential id ${id}, expires ${timestamp(expires)}`);
   if (flags.group?.includes(MASTERS))
-    note(`warning: ${MASTERS} may do anything, whatever the roles say, until the certificate expires or is revoked`);
+    printNote(
+      `warning: ${MASTERS} may do anything, whatever the roles say, until the certificate expires or is revoked`,
+    );
 }
 
 async function credentialFor(flags: KubeconfigFlags): Promise<Credential> {
@@ -68,10 +71,6 @@ async function credentialFor(flags: KubeconfigFlags): Promise<Credential> {
     return certificateFor({ username: nodeUsername(node), groups: [NODES_GROUP] }, duration, dataDir, systemClock);
   if (user) return certificateFor({ username: user, groups: group }, duration, dataDir, systemClock);
   throw new UsageError("say whose kubeconfig to print: --node NAME, --user NAME or --service-account NAMESPACE/NAME");
-}
-
-function note(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
 }
 
 function checked(text: string, rule: NameRule, what: string): string {

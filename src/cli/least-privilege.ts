@@ -1,15 +1,16 @@
 import type { AccessModel } from "../analysis/access-model.ts";
 import { type LeastPrivilege, leastPrivilege, type UnusedGrant, unusedGrants } from "../analysis/least-privilege.ts";
+import { placedActionText } from "../analysis/question.ts";
 import { closestWord } from "../analysis/spelling.ts";
-import type { Action } from "../model/attributes.ts";
 import type { Role } from "../model/types/rbac.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { type Activity, readActivity } from "../sources/audit-activity.ts";
 import { exitWith, type Line, originText, printJson, printLines, printNote } from "./report.ts";
 import { loadNamedSources, namesSources } from "./role-commands.ts";
-import { counted, grantText, permissionLines, printManifests, unusedRuleLines } from "./role-output.ts";
+import { grantText, permissionLines, printManifests, unusedRuleLines } from "./role-output.ts";
 import type { SourceFlags } from "./source-flags.ts";
 import { askedUser, type SubjectFlags } from "./subject-flags.ts";
+import { counted, firstFew } from "./words.ts";
 
 interface Flags extends SourceFlags, SubjectFlags {
   readonly auditLog: readonly string[];
@@ -45,14 +46,9 @@ function whyNoRequests(username: string, { requests, otherUsers }: Activity): st
   const lastPart = username.toLowerCase().split(":").at(-1) || username;
   const alike = otherUsers.filter((name) => name.toLowerCase().includes(lastPart));
   const similar = [...new Set([closestWord(username, otherUsers) ?? [], alike].flat())];
-  if (similar.length > 0) return `${start}; did you mean ${firstFew(similar)}?`;
-  const others = otherUsers.length > 0 ? ` (it has ${firstFew(otherUsers)})` : "";
+  if (similar.length > 0) return `${start}; did you mean ${firstFew(similar, MOST_SHOWN)}?`;
+  const others = otherUsers.length > 0 ? ` (it has ${firstFew(otherUsers, MOST_SHOWN)})` : "";
   return `${start}${others}; check the name, and that the audit policy records this user at level Metadata or above`;
-}
-
-function firstFew(words: readonly string[]): string {
-  const more = words.length > MOST_SHOWN ? ` and ${words.length - MOST_SHOWN} more` : "";
-  return words.slice(0, MOST_SHOWN).join(", ") + more;
 }
 
 function* omissions({ inexpressible }: LeastPrivilege, { requests }: Activity, flags: Flags): Iterable<string> {
@@ -61,13 +57,7 @@ function* omissions({ inexpressible }: LeastPrivilege, { requests }: Activity, f
   if (requests.unknown > 0)
     yield `left out: ${counted(requests.unknown, "request")} with no outcome or no readable URL`;
   if (inexpressible.length > 0)
-    yield `left out, because no rule allows just that: ${firstFew(inexpressible.map(actionText))}`;
-}
-
-function actionText(action: Action): string {
-  if (action.path !== undefined) return `${action.verb} ${action.path}`;
-  const { verb, resource, group, namespace } = action;
-  return `${verb} ${resource}${group && `.${group}`}${namespace && ` in ${namespace}`}`;
+    yield `left out, because no rule allows just that: ${firstFew(inexpressible.map(placedActionText), MOST_SHOWN)}`;
 }
 
 function neededLines({ objects }: LeastPrivilege): Line[] {

@@ -2,6 +2,7 @@ import { type Finding, lint } from "../analysis/lint/lint.ts";
 import { sarifOf } from "./lint-sarif.ts";
 import { exitWith, type Line, printJson, printLines } from "./report.ts";
 import { loadAccessModel, type SourceFlags } from "./source-flags.ts";
+import { counted } from "./words.ts";
 
 interface LintFlags extends SourceFlags {
   readonly ignore?: readonly string[];
@@ -35,7 +36,7 @@ function findingLines({ id, severity, object, file, line, message, fix }: Findin
 function summary(findings: readonly Finding[], ignored: number): string {
   const counts = ["error", "warning"].map((word) => {
     const count = findings.filter(({ severity }) => severity === word).length;
-    return `${count} ${word}${count === 1 ? "" : "s"}`;
+    return counted(count, word);
   });
   return `${findings.length > 0 ? counts.join(", ") : "No findings"}${ignored > 0 ? ` (${ignored} ignored)` : ""}.`;
 }

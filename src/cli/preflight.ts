@@ -10,9 +10,10 @@ import { readManifests } from "../sources/manifests.ts";
 import type { Manifest } from "../sources/objects.ts";
 import { exitWith, type Line, printJson, printLines, printNote } from "./report.ts";
 import { loadNamedSources, namesSources } from "./role-commands.ts";
-import { counted, permissionLines, printManifests } from "./role-output.ts";
+import { permissionLines, printManifests } from "./role-output.ts";
 import type { SourceFlags } from "./source-flags.ts";
 import { askedUser, type SubjectFlags } from "./subject-flags.ts";
+import { counted } from "./words.ts";
 
 interface Flags extends SourceFlags, SubjectFlags {
   readonly install: readonly string[];

@@ -7,6 +7,7 @@ import type { Action } from "../model/attributes.ts";
 import { evidenceLines, indented, placed } from "./evidence-lines.ts";
 import { type Line, printJson, printLines, printNote } from "./report.ts";
 import { readsCluster, type SourceFlags } from "./source-flags.ts";
+import { firstFew } from "./words.ts";
 
 export interface QuestionFlags extends SourceFlags {
   readonly namespace?: string;
@@ -58,8 +59,7 @@ export function accessLines(model: AccessModel, heading: string, { names, paths 
 }
 
 export function abridged(words: readonly string[]): string {
-  const more = words.length > MOST_WORDS ? ` and ${words.length - MOST_WORDS} more` : "";
-  return words.slice(0, MOST_WORDS).join(", ") + more;
+  return firstFew(words, MOST_WORDS);
 }
 
 function pathLines(model: AccessModel, path: Path, withNames: boolean): Line[] {

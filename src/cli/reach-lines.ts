@@ -8,6 +8,7 @@ import { objectText } from "../analysis/rule-text.ts";
 import { type Holder, holderText } from "../analysis/subjects.ts";
 import { evidenceLines, indented } from "./evidence-lines.ts";
 import type { Line, Span } from "./report.ts";
+import { counted } from "./words.ts";
 
 const MOST_GAINS = 5;
 const MOST_GROUPS = 15;
@@ -89,8 +90,4 @@ function groupLines(group: readonly Step[]): Line[] {
 
 function faint(text: string): Span {
   return { text, style: "faint" };
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

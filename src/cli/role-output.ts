@@ -47,7 +47,3 @@ export function shortRuleText(rule: PolicyRule): string {
   if (more < 2) return ruleText(rule);
   return `${ruleText({ ...rule, resourceNames: rule.resourceNames?.slice(0, MOST_NAMES_SHOWN) })} and ${more} more`;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

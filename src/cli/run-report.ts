@@ -2,14 +2,15 @@
 import { accessSync, constants, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { UnusedGrant } from "../analysis/least-privilege.ts";
-import { actionText } from "../analysis/question.ts";
+import { placedActionText } from "../analysis/question.ts";
 import { resourceAction } from "../model/attributes.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import type { LearnedRoles } from "../testing/learn-roles.ts";
 import type { RefusedRequest } from "../testing/types.ts";
 import { printNote } from "./report.ts";
-import { counted, grantText, manifestsText, unusedRuleLines } from "./role-output.ts";
+import { grantText, manifestsText, unusedRuleLines } from "./role-output.ts";
 import type { Ending } from "./run-child.ts";
+import { counted } from "./words.ts";
 
 interface RunReport {
   readonly username: string;
@@ -34,10 +35,8 @@ export function printRunReport({ username, refusals, unused, wasHeard }: RunRepo
 }
 
 function printRefusal({ request: { verb, resource, path, ...rest }, by, count, explanation }: RefusedRequest): void {
-  const what = actionText(path ? { verb, path } : resourceAction(verb, resource, rest));
-  printNote(
-    `  ${what}${rest.namespace && ` in namespace ${rest.namespace}`}, by ${by}${count > 1 ? `, ${count} times` : ""}`,
-  );
+  const what = placedActionText(path ? { verb, path } : resourceAction(verb, resource, rest));
+  printNote(`  ${what}, by ${by}${count > 1 ? `, ${count} times` : ""}`);
   for (const line of explanation.split("\n")) printNote(`    ${line}`);
 }
 

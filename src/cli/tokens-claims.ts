@@ -7,6 +7,7 @@ import type { Jwt } from "../tokens/jwt.ts";
 import { INVALID_SINCE } from "../tokens/legacy-secret.ts";
 import { explainRefusal, timeText } from "../tokens/refusal.ts";
 import { checkTimes } from "../tokens/verifier.ts";
+import { counted } from "./words.ts";
 
 type Line = [name: string, value: string];
 
@@ -97,7 +98,6 @@ function scalarText(value: unknown): string {
 function momentText(time: number, now: number): string {
   const distance = Math.abs(time - now);
   const [unit, size] = UNITS.find(([, each]) => distance >= 2 * each) ?? ["second", SECOND];
-  const count = Math.round(distance / size);
-  const span = `${count} ${unit}${count === 1 ? "" : "s"}`;
+  const span = counted(Math.round(distance / size), unit);
   return `${timeText(time)} (${time > now ? `in ${span}` : `${span} ago`})`;
 }

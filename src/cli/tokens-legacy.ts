@@ -8,6 +8,7 @@ import { accountNameOf, dayOf, INVALID_SINCE, isAutomatic, LAST_USED, TRACKING }
 import { type ConnectionFlags, connect } from "./connection.ts";
 import { printJson, printLines, printNote, table } from "./report.ts";
 import { type FoundToken, findTokens, readTracking } from "./tokens-legacy-read.ts";
+import { firstFew } from "./words.ts";
 
 interface LegacyFlags extends ConnectionFlags {
   readonly namespace?: string;
@@ -80,17 +81,19 @@ function rowOf({ secret, account, pods }: FoundToken, cleanUp: CleanUp): Row {
 function printTable(rows: readonly Row[], since: string | undefined): void {
   const cells = rows.map((row) => {
     const { namespace, secret, account, lastUsed, mountedBy } = row;
-    return [namespace, secret, account, lastUsed ?? "not recorded", podsText(mountedBy), fateText(row)];
+    return [
+      namespace,
+      secret,
+      account,
+      lastUsed ?? "not recorded",
+      firstFew(mountedBy, PODS_SHOWN, ",") || "-",
+      fateText(row),
+    ];
   });
   printLines(table(HEADINGS, cells));
   if (since) printNote(`use has been recorded since ${since}`);
   if (rows.some(({ next }) => next !== "keep"))
     printNote("dates are the earliest, if a token stays unused and the cluster's period is that of --clean-up-period");
-}
-
-function podsText(pods: readonly string[]): string {
-  const more = pods.length > PODS_SHOWN ? ` and ${pods.length - PODS_SHOWN} more` : "";
-  return pods.slice(0, PODS_SHOWN).join(",") + more || "-";
 }
 
 function fateText({ invalidSince, because, invalidateAt, deleteAt }: Row): string {

@@ -1,6 +1,6 @@
 // From what a run did to the roles that it needs.
 import { AccessModel } from "../analysis/access-model.ts";
-import { actionText } from "../analysis/question.ts";
+import { placedActionText } from "../analysis/question.ts";
 import { objectText } from "../analysis/rule-text.ts";
 import { smallestRoles } from "../analysis/smallest-roles.ts";
 import type { Permission } from "../analysis/smallest-roles-rules.ts";
@@ -43,10 +43,11 @@ export function learnedRoles(usage: Usage, { user, namespaces, anyName, reviewed
   );
   const warnings = [
     ...usage.granted.flatMap((granted) => gapIn(granted) ?? []),
-    ...inexpressible.map((action) => `left out, because no rule allows just that: ${placed(action)}`),
+    ...inexpressible.map((action) => `left out, because no rule allows just that: ${placedActionText(action)}`),
     ...absent.map((name) => `the namespace ${name} was not there before the run; the file makes it, to hold a Role`),
     ...refusedReviews(reviewed, user, objects).map(
-      (action) => `a review was told that it may ${placed(action)}; no request needed that, so the roles say no`,
+      (action) =>
+        `a review was told that it may ${placedActionText(action)}; no request needed that, so the roles say no`,
     ),
   ];
   const homes = absent.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
@@ -80,7 +81,7 @@ function rulesToHold({ rules = [], waiver }: Granted): Permission[] {
 function gapIn(granted: Granted): string | undefined {
   const obstacle = obstacleTo(granted);
   if (!obstacle) return undefined;
-  return `the roles do not let it write ${objectText(granted.object)}: ${obstacle}. That takes ${placed(granted.waiver)}`;
+  return `the roles do not let it write ${objectText(granted.object)}: ${obstacle}. That takes ${placedActionText(granted.waiver)}`;
 }
 
 function obstacleTo({ aggregates, rules }: Granted): string | undefined {
@@ -101,9 +102,4 @@ function refusedReviews(reviewed: readonly Action[], user: UserInfo, roles: read
   if (reviewed.length === 0) return [];
   const model = new AccessModel(inventoryOf(roles.map((object) => ({ object, file: "", line: 0 }))));
   return reviewed.filter((action) => model.decide({ user, action }).decision !== "allow");
-}
-
-function placed(action: Action): string {
-  const namespace = action.path === undefined && action.namespace;
-  return actionText(action) + (namespace ? ` in namespace ${namespace}` : "");
 }
