@@ -4,6 +4,7 @@ import { AccessModel } from "../analysis/access-model.ts";
 import { diffAccess } from "../analysis/diff/diff.ts";
 import type { InventoryItem } from "../model/inventory.ts";
 import { UsageError } from "../model/usage-error.ts";
+import { refuseSecondDash } from "../sources/files.ts";
 import { loadInventory } from "../sources/load.ts";
 import { NoObjectsError } from "../sources/manifests.ts";
 import { diffMarkdown } from "./diff-markdown.ts";
@@ -34,8 +35,7 @@ export async function runDiff(oldPath: string, newPath: string, flags: DiffFlags
 }
 
 function checkPaths(oldPath: string, newPath: string, { filename = [] }: DiffFlags): void {
-  if ([oldPath, newPath, ...filename].filter((path) => path === "-").length > 1)
-    throw new UsageError("give '-' (standard input) only once");
+  refuseSecondDash([oldPath, newPath, ...filename]);
   if (oldPath !== "-" && !isNothing(oldPath) && !existsSync(oldPath))
     throw new UsageError(
       `cannot read ${oldPath}: there is no such file or folder; if all is new, give /dev/null as OLD`,

@@ -2,6 +2,7 @@
 import { type Command, Option } from "commander";
 import type { AccessModel } from "../analysis/access-model.ts";
 import { UsageError } from "../model/usage-error.ts";
+import { refuseSecondDash } from "../sources/files.ts";
 import { repeated } from "./flag-values.ts";
 import { addOutputOption } from "./report.ts";
 import { addSourceOptions, loadAccessModel, type SourceFlags } from "./source-flags.ts";
@@ -55,8 +56,7 @@ export function namesSources({ filename, kubeconfig, context }: SourceFlags): bo
 
 /** The named sources, or the default roles alone: never a cluster that no flag asks for. */
 export async function loadNamedSources(flags: SourceFlags, otherInputs: readonly string[]): Promise<AccessModel> {
-  if (flags.filename?.includes("-") && otherInputs.includes("-"))
-    throw new UsageError("give '-' (standard input) only once");
+  refuseSecondDash([...(flags.filename ?? []), ...otherInputs]);
   if (flags.without && flags.kubeconfig === undefined && flags.context === undefined)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
   if (namesSources(flags)) return loadAccessModel(flags);

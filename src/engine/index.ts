@@ -1,15 +1,12 @@
 // `import … from "kubevouch"`: the engine for programs.
 import { AccessModel } from "../analysis/access-model.ts";
-import { problemAt } from "../sources/document.ts";
 import { loadInventory } from "../sources/load.ts";
-import { type Manifest, objectsIn } from "../sources/objects.ts";
+import { objectsInValue } from "../sources/objects.ts";
 import { engineOver } from "./answers.ts";
 import { checkOptions } from "./arguments.ts";
 import type { Engine, LoadOptions } from "./types.ts";
 
 export type { Action, Engine, Explanation, LoadOptions, Problem, Question, Subject } from "./types.ts";
-
-const OBJECTS = "objects";
 
 /**
  * Loads objects over Kubernetes' default roles, with the server's validation. An object that the server would refuse
@@ -18,21 +15,7 @@ const OBJECTS = "objects";
 export async function loadEngine(options: LoadOptions = {}): Promise<Engine> {
   checkOptions(options);
   const { paths = [], objects = [], defaultNamespace } = options;
-  const further = objects.flatMap((object, index) => manifestsOf(object, index + 1));
+  const further = objects.flatMap((object, index) => objectsInValue(object, "objects", index + 1));
   const { inventory } = await loadInventory({ paths, further, defaultNamespace });
   return engineOver(new AccessModel(inventory));
-}
-
-function manifestsOf(object: object, line: number): Manifest[] {
-  const value = asSent(object, line);
-  return objectsIn({ value, line, itemLines: [], ruleLines: new Map(), duplicateFields: [] }, OBJECTS);
-}
-
-/** What a client would send: dates become text, and the caller's later changes do not reach the copy. */
-function asSent(object: object, line: number): unknown {
-  try {
-    return JSON.parse(JSON.stringify(object));
-  } catch {
-    throw problemAt(OBJECTS, line, "this cannot be written as JSON");
-  }
 }

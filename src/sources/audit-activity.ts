@@ -5,7 +5,7 @@ import { type AuditEvent, actionsOf, eventsIn, impersonationActions, wasRefused 
 import { visitRecords, WHAT_IS_READ } from "./audit-records.ts";
 import { textOf } from "./audit-text.ts";
 import { problemAt } from "./document.ts";
-import { STANDARD_INPUT } from "./files.ts";
+import { refuseSecondDash, STANDARD_INPUT } from "./files.ts";
 
 export interface ActivityOptions {
   readonly username: string;
@@ -30,7 +30,7 @@ const MOST_NAMES = 10_000;
 const MOST_REMEMBERED = 100_000;
 
 export async function readActivity(paths: readonly string[], options: ActivityOptions): Promise<Activity> {
-  if (paths.filter((path) => path === "-").length > 1) throw new UsageError("give '-' (standard input) only once");
+  refuseSecondDash(paths);
   const tally = new Tally(options);
   const mayMention = mentionTest(options.username);
   let records = 0;

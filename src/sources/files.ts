@@ -11,6 +11,11 @@ export const STANDARD_INPUT = "(standard input)";
 const MOST_MEBIBYTES = 400;
 const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
 
+/** Standard input can be read only once. */
+export function refuseSecondDash(paths: readonly string[]): void {
+  if (paths.filter((path) => path === "-").length > 1) throw new UsageError("give '-' (standard input) only once");
+}
+
 export async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(cannotRead(path))).isDirectory();
 }

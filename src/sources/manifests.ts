@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { UsageError } from "../model/usage-error.ts";
 import { problemAt, type SourceDocument } from "./document.ts";
-import { isFolder, manifestFilesIn, readText, STANDARD_INPUT } from "./files.ts";
+import { isFolder, manifestFilesIn, readText, refuseSecondDash, STANDARD_INPUT } from "./files.ts";
 import { jsonDocuments } from "./json-documents.ts";
 import { isKustomization, type Manifest, objectsIn, resemblesObject } from "./objects.ts";
 import type { NeedsKind } from "./yaml-bulk.ts";
@@ -19,7 +19,7 @@ export class NoObjectsError extends UsageError {}
  * With `needs`, objects of other kinds may come with their metadata alone, and definitions without their schemas.
  */
 export async function readManifests(paths: readonly string[], needs?: NeedsKind): Promise<Manifest[]> {
-  if (paths.filter((path) => path === "-").length > 1) throw new UsageError("give '-' (standard input) only once");
+  refuseSecondDash(paths);
   const found: Manifest[][] = [];
   for (const path of paths)
     found.push(await (path !== "-" && (await isFolder(path)) ? readFolder : readNamed)(path, needs));

@@ -39,6 +39,20 @@ export function objectsIn(document: SourceDocument, file: string): Manifest[] {
   ];
 }
 
+/** For a value of a program. It is copied as a client would send it: without what is undefined, and with dates as text. */
+export function objectsInValue(value: unknown, file: string, line: number): Manifest[] {
+  const document = { value: asSent(value, file, line), line, itemLines: [], ruleLines: new Map(), duplicateFields: [] };
+  return objectsIn(document, file);
+}
+
+function asSent(value: unknown, file: string, line: number): unknown {
+  try {
+    return JSON.parse(JSON.stringify(value ?? null));
+  } catch {
+    throw problemAt(file, line, "this cannot be written as JSON");
+  }
+}
+
 function itemDocument(list: SourceDocument, value: unknown, index: number): SourceDocument {
   const prefix = `${Array.isArray(list.value) ? "" : "items"}[${index}].`;
   const rules = list.ruleLines.get(index);
