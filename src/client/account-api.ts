@@ -6,6 +6,7 @@ import { hasReason, StatusError } from "../model/status.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
 import { type JsonRequest, requestJson } from "../outbound/request.ts";
+import { objectsIn } from "./lenient-json.ts";
 import type { AccountSettings } from "./service-account-options.ts";
 
 export class AccountApi {
@@ -65,14 +66,6 @@ export class AccountApi {
     if (!isJsonObject(answer)) throw new ExchangeError(`the server's answer for ${call.path} is not an object`);
     return answer;
   }
-}
-
-export function objectAt(value: unknown): JsonObject {
-  return isJsonObject(value) ? value : {};
-}
-
-export function objectsIn(value: unknown): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
 
 function ignoring(...codes: readonly number[]): (thrown: unknown) => undefined {

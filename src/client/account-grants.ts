@@ -2,9 +2,10 @@
 import { SECOND } from "../model/clock.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
-import { type AccountApi, objectAt } from "./account-api.ts";
+import type { AccountApi } from "./account-api.ts";
 import { unverifiedClaims } from "./claims.ts";
 import { KubevouchError } from "./error.ts";
+import { objectAt } from "./lenient-json.ts";
 import type { Grant } from "./rotating-token.ts";
 import { secretToken } from "./secret-token.ts";
 

@@ -1,6 +1,7 @@
 // Keeps one token in memory and renews it on use, so an idle client sends nothing and there is nothing to close.
 import { type Clock, MINUTE, SECOND } from "../model/clock.ts";
-import { StatusError } from "../model/status.ts";
+import { backOff } from "../outbound/back-off.ts";
+import { within } from "./within.ts";
 
 export interface Grant {
   readonly token: string;
@@ -29,7 +30,8 @@ const EXPIRY_MARGIN = 2 * SECOND;
 const PATIENCE = SECOND;
 /** Requests have their own time-outs. This one is for a credential plug-in that hangs. */
 const LONGEST_ATTEMPT = 2 * MINUTE;
-const LONGEST_PAUSE = 30 * SECOND;
+/** The pause after a first failure is a second, where other work starts at a quarter. */
+const SKIPPED_PAUSES = 2;
 
 export class RotatingToken {
   readonly #obtain: () => Promise<Grant>;
@@ -94,21 +96,7 @@ export class RotatingToken {
       this.#failure = undefined;
     } catch (thrown) {
       const count = (this.#failure?.count ?? 0) + 1;
-      this.#failure = { thrown, count, at: this.#clock.now(), pause: pauseAfter(count, thrown) };
+      this.#failure = { thrown, count, at: this.#clock.now(), pause: backOff(count - 1 + SKIPPED_PAUSES, thrown) };
     }
   }
-}
-
-function pauseAfter(failures: number, thrown: unknown): number {
-  const own = Math.min(SECOND * 2 ** (failures - 1), LONGEST_PAUSE) * (1 - Math.random() / 2);
-  const asked = (thrown instanceof StatusError && Number(thrown.details?.retryAfterSeconds)) || 0;
-  return Math.max(own, Math.min(asked * SECOND, LONGEST_PAUSE));
-}
-
-/** The promise's outcome, or nothing if that takes longer. */
-export function within<T>(clock: Clock, milliseconds: number, promise: Promise<T>): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const cancel = clock.after(milliseconds, () => resolve(undefined));
-    promise.then(resolve, reject).finally(cancel);
-  });
 }

@@ -2,9 +2,10 @@
 import { type Clock, SECOND } from "../model/clock.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { serviceAccountUsername } from "../model/users.ts";
-import { type AccountApi, objectAt, objectsIn } from "./account-api.ts";
+import type { AccountApi } from "./account-api.ts";
 import { unverifiedClaims } from "./claims.ts";
 import { KubevouchError } from "./error.ts";
+import { objectAt, objectsIn } from "./lenient-json.ts";
 
 /** A controller makes the Secret a moment after the account. */
 const PAUSES = [0.1, 0.2, 0.4, 0.8, 1.5, 3, 4].map((seconds) => seconds * SECOND);

@@ -1,6 +1,6 @@
 import { dnsLabel, dnsSubdomain, type NameRule } from "../model/names.ts";
 import type { ConnectionOptions } from "./connection.ts";
-import { KubevouchError } from "./error.ts";
+import { isListOfNames, refuse } from "./option-checks.ts";
 
 export interface ServiceAccountOptions extends ConnectionOptions {
   readonly name: string;
@@ -45,15 +45,7 @@ export function settingsOf(options: ServiceAccountOptions, ownNamespace: string 
   };
 }
 
-export function isListOfNames(value: unknown): value is string[] {
-  return Array.isArray(value) && value.length > 0 && value.every((each) => typeof each === "string" && each !== "");
-}
-
 function checkedName(option: string, value: string, rule: NameRule): string {
   const problem = typeof value === "string" ? rule(value) : "must be a string";
   return problem ? refuse(`${option} ${problem}`) : value;
-}
-
-export function refuse(message: string): never {
-  throw new KubevouchError("invalid-configuration", message);
 }

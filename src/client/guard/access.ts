@@ -1,8 +1,7 @@
 // What a service says that a request needs.
 import type { JsonObject } from "../../model/objects.ts";
 import type { UserInfo } from "../../model/users.ts";
-import { refuse } from "../service-account-options.ts";
-import { checkKeys } from "./options.ts";
+import { checkKeys, refuse } from "../option-checks.ts";
 
 /** A permission on a resource, which need not exist in the cluster, or on a path, or just any good token. */
 export type Access =

@@ -1,6 +1,6 @@
 // The frameworks, described by the little that the guard uses of them, so that none is a dependency.
 import type { UserInfo } from "../../model/users.ts";
-import { refuse } from "../service-account-options.ts";
+import { refuse } from "../option-checks.ts";
 import { type AccessOf, attributesOf } from "./access.ts";
 import type { Checker } from "./checker.ts";
 import { Refusal } from "./refusal.ts";

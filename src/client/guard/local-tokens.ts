@@ -9,7 +9,7 @@ import {
   type UserInfo,
 } from "../../model/users.ts";
 import { TtlCache } from "../../outbound/ttl-cache.ts";
-import { objectAt } from "../account-api.ts";
+import { objectAt } from "../lenient-json.ts";
 import type { LocalVerification } from "./options.ts";
 import { Refusal } from "./refusal.ts";
 import { type GuardContext, Remote } from "./remote.ts";

@@ -1,7 +1,7 @@
 import { SECOND } from "../../model/clock.ts";
 import type { ConnectionOptions } from "../connection.ts";
 import type { KubevouchError } from "../error.ts";
-import { isListOfNames, refuse } from "../service-account-options.ts";
+import { checkKeys, isListOfNames, refuse } from "../option-checks.ts";
 
 export interface GuardOptions extends ConnectionOptions {
   /** The names of this service. A token must have been issued for one of them. */
@@ -58,13 +58,6 @@ export function guardSettings(options: GuardOptions): GuardSettings {
     local: options.verifyLocally === undefined ? undefined : checkedLocal(options.verifyLocally),
     report: reporterOf(options),
   };
-}
-
-/** Types do not bind a JavaScript caller, and a misspelt key would be dropped in silence. */
-export function checkKeys(what: string, value: unknown, known: readonly string[]): void {
-  if (typeof value !== "object" || value === null) refuse(`${what} must be an object`);
-  const unknown = Object.keys(value).find((key) => !known.includes(key));
-  if (unknown !== undefined) refuse(`${what} cannot have ${JSON.stringify(unknown)}, only ${known.join(", ")}`);
 }
 
 function checkSeconds(key: string, value: unknown): void {

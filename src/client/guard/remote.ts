@@ -6,7 +6,7 @@ import { ExchangeError } from "../../outbound/exchange-error.ts";
 import { type JsonRequest, requestJson } from "../../outbound/request.ts";
 import { withRetries } from "../../outbound/retry.ts";
 import { failure } from "../error.ts";
-import { within } from "../rotating-token.ts";
+import { within } from "../within.ts";
 import type { GuardSettings } from "./options.ts";
 import { Refusal } from "./refusal.ts";
 
