@@ -13,6 +13,7 @@ import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { NAMESPACES, NODES } from "../model/types/core.ts";
 import { PODS } from "../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type Role } from "../model/types/rbac.ts";
+import { append } from "./reach/collections.ts";
 
 /** An inventory behind the server's own `Node,RBAC` authorizers. What it gives out is shared, and must not be changed. */
 export class AccessModel {
@@ -34,7 +35,7 @@ export class AccessModel {
     for (const item of inventory.items) {
       const { resource, object } = item;
       this.cluster.put(resource, object);
-      if (!this.#byResource.get(resource)?.push(object)) this.#byResource.set(resource, [object]);
+      append(this.#byResource, resource, object);
       this.#byName.set(keyOf(nameOf(object)), item);
     }
   }

@@ -7,6 +7,7 @@ import type { Action } from "../model/attributes.ts";
 import type { PolicyRule, Subject } from "../model/types/rbac.ts";
 import { ANONYMOUS, AUTHENTICATED, MASTERS, UNAUTHENTICATED, type UserInfo } from "../model/users.ts";
 import type { AccessModel } from "./access-model.ts";
+import { grouped } from "./reach/collections.ts";
 import { type SmallestRoles, smallestRoles } from "./smallest-roles.ts";
 import { mergedPermissions } from "./smallest-roles-rules.ts";
 import { holderOf } from "./subjects.ts";
@@ -62,11 +63,7 @@ export function unusedGrants(model: AccessModel, user: UserInfo, actions: readon
   for (const namespace of ["", ...model.namespaces()]) {
     model.rbac.findGrant(own, namespace, (grant) => void grants.set(grant.binding, grants.get(grant.binding) ?? grant));
   }
-  const byNamespace = new Map<string, Action[]>();
-  for (const action of actions) {
-    const namespace = action.path === undefined ? action.namespace : "";
-    if (!byNamespace.get(namespace)?.push(action)) byNamespace.set(namespace, [action]);
-  }
+  const byNamespace = grouped(actions, (action) => (action.path === undefined ? action.namespace : ""));
   return [...grants.values()]
     .map((grant) => {
       const { namespace } = grant.binding;

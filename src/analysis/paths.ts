@@ -8,6 +8,7 @@ import { type PolicyRule, ROLE_BINDINGS } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { AccessModel } from "./access-model.ts";
 import { withName } from "./question.ts";
+import { grouped } from "./reach/collections.ts";
 
 export type Path = Evidence & {
   /** Set where no name was asked, and this path allows only these. */
@@ -64,11 +65,7 @@ export function grantsOfUser(model: AccessModel, user: UserInfo): Grant[] {
 
 /** Collects values under their keys, and gives the keys in order. */
 export function sortedGroups<T>(items: Iterable<T>, keyOf: (item: T) => string): [string, [T, ...T[]]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
+  const groups = grouped(items, keyOf) as Map<string, [T, ...T[]]>;
   return [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 

@@ -4,6 +4,7 @@ import { piecesOf, uncovered } from "../authz/rbac/coverage.ts";
 import type { Action, ResourceAttributes } from "../model/attributes.ts";
 import { dnsLabel } from "../model/names.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
+import { append } from "./reach/collections.ts";
 import { joinedAlong } from "./rule-joining.ts";
 
 /** A rule, and where it holds. The namespace "" is the whole cluster. A star in the rule is a wildcard. */
@@ -44,9 +45,7 @@ function resourcePermission(action: ResourceAttributes): Permission | undefined 
 /** The same grants in few rules, in an order that does not depend on the input's. The cluster's come first. */
 export function mergedPermissions(permissions: Iterable<Permission>): Permission[] {
   const byNamespace = new Map<string, PolicyRule[]>();
-  for (const { namespace, rule } of withoutCovered(permissions)) {
-    if (!byNamespace.get(namespace)?.push(rule)) byNamespace.set(namespace, [rule]);
-  }
+  for (const { namespace, rule } of withoutCovered(permissions)) append(byNamespace, namespace, rule);
   const joined = [...byNamespace].flatMap(([namespace, rules]) =>
     MERGE_ORDER.reduce(joinedAlong, rules).map((rule) => ({ namespace, rule: inWrittenOrder(rule) })),
   );

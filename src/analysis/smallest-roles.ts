@@ -1,6 +1,7 @@
 // Roles and bindings that allow what is wanted, and nothing else.
 import type { Action } from "../model/attributes.ts";
 import { type PolicyRule, RBAC_GROUP, type Role, type RoleBinding, type Subject } from "../model/types/rbac.ts";
+import { append } from "./reach/collections.ts";
 import { mergedPermissions, type Permission, permissionFor } from "./smallest-roles-rules.ts";
 import { type Holder, userOf } from "./subjects.ts";
 
@@ -25,9 +26,7 @@ export function smallestRoles(
     return permission ?? [];
   });
   const rulesByNamespace = new Map<string, PolicyRule[]>();
-  for (const { namespace, rule } of mergedPermissions(permissions)) {
-    if (!rulesByNamespace.get(namespace)?.push(rule)) rulesByNamespace.set(namespace, [rule]);
-  }
+  for (const { namespace, rule } of mergedPermissions(permissions)) append(rulesByNamespace, namespace, rule);
   const name = `${prefix}:${nameFor(holder)}`;
   const objects = [...rulesByNamespace].flatMap(([namespace, rules]) =>
     boundRole(namespace ? { name, namespace } : { name }, rules, subjectOf(holder)),

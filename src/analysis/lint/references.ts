@@ -3,6 +3,7 @@ import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
 import { SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
 import { type AccessModel, nameOf } from "../access-model.ts";
+import { grouped } from "../reach/collections.ts";
 import { objectText } from "../rule-text.ts";
 
 /** Look-ups by name, so that no check searches the whole inventory for each binding. */
@@ -36,10 +37,4 @@ export class References {
   grantsOfRole(role: ObjectName): readonly Grant[] {
     return this.#grants.get(objectText(role)) ?? [];
   }
-}
-
-function grouped<T>(all: readonly T[], keyOf: (each: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const each of all) if (!groups.get(keyOf(each))?.push(each)) groups.set(keyOf(each), [each]);
-  return groups;
 }
