@@ -16,7 +16,7 @@ const FROM_TERMINAL = ["SIGINT", "SIGQUIT"];
 const RAISED = ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"];
 const [CANNOT_EXECUTE, NOT_FOUND, SIGNALLED] = [126, 127, 128];
 
-/** From its making until `release`, no signal that can be passed on ends this process before it has cleaned up. */
+/** From `holdSignals` until `release`, no signal that can be passed on ends this process before it has cleaned up. */
 export class Supervisor {
   /** Whether the command came to run. */
   started = false;
@@ -27,7 +27,7 @@ export class Supervisor {
     else if (!(FROM_TERMINAL.includes(signal) && isatty(0))) this.#child.kill(signal);
   };
 
-  constructor() {
+  holdSignals(): void {
     for (const signal of PASSED_ON) process.on(signal, this.#onSignal);
   }
 

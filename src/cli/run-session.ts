@@ -31,11 +31,12 @@ export async function runSession(command: readonly string[], flags: Flags): Prom
   const identity = identityOf(flags.as);
   const relaxation = new Relaxation(flags.as);
   const options = { manifests: flags.filename, webhooks: flags.webhooks ? undefined : (false as const) };
-  const launched = await launch(
-    options,
-    flags.learn === undefined ? {} : { wrapAuthorizer: (inner) => relaxation.wrap(inner) },
-  );
   const supervisor = new Supervisor();
+  const launched = await launch(options, {
+    wrapAuthorizer: flags.learn === undefined ? undefined : (inner) => relaxation.wrap(inner),
+    // No sooner, or Ctrl-C could not end a wait for manifests on standard input.
+    beforeFiles: () => supervisor.holdSignals(),
+  });
   try {
     endAs(await runIn({ ...launched, relaxation, supervisor, identity }, command, flags));
   } finally {

@@ -30,6 +30,11 @@ export interface Launched {
   usageOf(username: string): Usage;
 }
 
+interface Hooks extends Pick<Probes, "wrapAuthorizer"> {
+  /** Called when the manifests are applied. Until then there is nothing on disk that a stop would have to remove. */
+  readonly beforeFiles?: () => void;
+}
+
 interface Parts {
   readonly running: RunningServer;
   readonly engine: Engine;
@@ -47,7 +52,7 @@ const ASYNC_DISPOSE: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.
 
 export async function launch(
   options: TestServerOptions = {},
-  { wrapAuthorizer }: Pick<Probes, "wrapAuthorizer"> = {},
+  { wrapAuthorizer, beforeFiles }: Hooks = {},
 ): Promise<Launched> {
   const { manifests: given, webhooks, ...rest } = options;
   const [unknown] = Object.keys(rest);
@@ -74,6 +79,7 @@ export async function launch(
     engine = started;
     await applyManifests(engine, manifests);
     await engine.controllers.idle();
+    beforeFiles?.();
   };
   try {
     const running = await startServer(SERVER_OPTIONS, { clock, log: LOG, seed, probes, generated: keys });

@@ -61,6 +61,17 @@ describe("the command", { timeout: 30_000 }, () => {
     expect(readdirSync(TMPDIR)).toEqual([]);
   });
 
+  test("leaves nothing after a Ctrl-C at the moment when the server's folder is made", async () => {
+    const TMPDIR = folderWith();
+    const preload = `const fs = require("node:fs"), make = fs.mkdtempSync;
+      fs.mkdtempSync = (...args) => [make(...args), process.kill(process.pid, "SIGINT")][0];`;
+    const NODE_OPTIONS = `--require ${JSON.stringify(join(folderWith({ "preload.cjs": preload }), "preload.cjs"))}`;
+    const [program, ...args] = [...productCommand(), "run", AS, ...node("setTimeout(() => {}, 20000)")];
+    const child = spawn(program, args, { env: { TMPDIR, NODE_OPTIONS } });
+    expect(await once(child, "close")).toEqual([null, "SIGINT"]);
+    expect(readdirSync(TMPDIR)).toEqual([]);
+  });
+
   test("that cannot start leaves the learned file as it was", async () => {
     const folder = folderWith({ "roles.yaml": "old", "bad.json": list(role("r", { verbs: [] })) });
     const learn = ["run", AS, "--learn=roles.yaml"];
