@@ -11,18 +11,19 @@ const SHAPES = {
   "an array of strings": (value: unknown): boolean =>
     value === undefined || (Array.isArray(value) && value.every((each) => typeof each === "string")),
 };
-type Fields = Readonly<Record<string, keyof typeof SHAPES>>;
+type Shape = keyof typeof SHAPES;
+/** Made once, since a check runs for each decision. */
+type Fields = ReadonlyMap<string, Shape>;
 
-const OPTIONS: Fields = { paths: "an array of strings", objects: "an array", defaultNamespace: "a string" };
-const ASKER: Fields = { user: "a string that is not empty", groups: "an array of strings" };
-const OF_URL: Fields = { verb: "a string that is not empty", path: "a string that is not empty" };
-const OF_RESOURCE: Fields = {
-  verb: "a string that is not empty",
-  resource: "a string that is not empty",
-  subresource: "a string",
-  name: "a string",
-  namespace: "a string",
-};
+interface ActionFields {
+  readonly ofUrl: Fields;
+  readonly ofResource: Fields;
+}
+
+const REQUIRED = "a string that is not empty";
+const OPTIONS = fieldsOf({ paths: "an array of strings", objects: "an array", defaultNamespace: "a string" });
+const ACTION = actionFields({});
+const QUESTION = actionFields({ user: REQUIRED, groups: "an array of strings" });
 
 export function checkOptions(options: LoadOptions): void {
   check(options, OPTIONS);
@@ -31,12 +32,16 @@ export function checkOptions(options: LoadOptions): void {
 }
 
 export function readAsked(question: Question): { user: UserInfo; words: Words } {
-  const words = readAction(question, ASKER);
+  const words = wordsOf(question, QUESTION);
   return { words, user: withImpliedGroups(question.user, question.groups ?? []) };
 }
 
-export function readAction(action: Action, further: Fields = {}): Words {
-  check(action, { ...further, ...("path" in Object(action) ? OF_URL : OF_RESOURCE) });
+export function readAction(action: Action): Words {
+  return wordsOf(action, ACTION);
+}
+
+function wordsOf(action: Action, { ofUrl, ofResource }: ActionFields): Words {
+  check(action, "path" in Object(action) ? ofUrl : ofResource);
   if ("path" in action) {
     if (!action.path.startsWith("/")) throw new TypeError("path must start with /");
     return { verb: action.verb, target: action.path, namespace: "" };
@@ -47,11 +52,27 @@ export function readAction(action: Action, further: Fields = {}): Words {
 }
 
 function check(given: unknown, fields: Fields): void {
-  const known = (): string => Object.keys(fields).join(", ");
   if (typeof given !== "object" || given === null || Array.isArray(given))
-    throw new TypeError(`give an object, whose fields are ${known()}`);
-  const unknown = Object.keys(given).find((key) => !Object.hasOwn(fields, key));
-  if (unknown !== undefined) throw new TypeError(`unknown field ${JSON.stringify(unknown)}; the fields are ${known()}`);
-  for (const [name, shape] of Object.entries(fields))
-    if (!SHAPES[shape](Reflect.get(given, name))) throw new TypeError(`${name} must be ${shape}`);
+    throw new TypeError(`give an object, whose fields are ${namesOf(fields)}`);
+  for (const key of Object.keys(given))
+    if (!fields.has(key))
+      throw new TypeError(`unknown field ${JSON.stringify(key)}; the fields are ${namesOf(fields)}`);
+  for (const [name, shape] of fields)
+    if (!SHAPES[shape]((given as Record<string, unknown>)[name])) throw new TypeError(`${name} must be ${shape}`);
+}
+
+function actionFields(asker: Record<string, Shape>): ActionFields {
+  const optional = { subresource: "a string", name: "a string", namespace: "a string" } as const;
+  return {
+    ofUrl: fieldsOf({ ...asker, verb: REQUIRED, path: REQUIRED }),
+    ofResource: fieldsOf({ ...asker, verb: REQUIRED, resource: REQUIRED, ...optional }),
+  };
+}
+
+function fieldsOf(shapes: Record<string, Shape>): Fields {
+  return new Map(Object.entries(shapes));
+}
+
+function namesOf(fields: Fields): string {
+  return [...fields.keys()].join(", ");
 }
