@@ -9,6 +9,7 @@ import type { Annotate } from "../../model/annotate.ts";
 import type { Action } from "../../model/attributes.ts";
 import type { Count } from "../../model/metrics.ts";
 import { internalError, type StatusError } from "../../model/status.ts";
+import { ANONYMOUS } from "../../model/users.ts";
 import type { Passage } from "../gate.ts";
 import { endOf, type HttpRequest, type HttpResponse, header } from "../http.ts";
 import type { AuditMode } from "./options.ts";
@@ -30,7 +31,8 @@ export class RequestAudit {
   readonly #setup: Setup;
   readonly #trail: Trail;
   readonly #isWatch: boolean;
-  #isAuthenticated = false;
+  /** Undefined until somebody has authenticated. */
+  #username: string | undefined;
   #hasReadBody = false;
 
   constructor(setup: Setup, request: HttpRequest, action: Action, id: string) {
@@ -58,7 +60,7 @@ export class RequestAudit {
   async passed({ user, impersonatedUser, verdict }: Passage): Promise<void> {
     this.#trail.identify(user);
     if (!user) return;
-    this.#isAuthenticated = true;
+    this.#username = user.username;
     const recorded = this.#record("RequestReceived");
     this.hasWaited = recorded !== true;
     const written = await recorded;
@@ -74,7 +76,9 @@ export class RequestAudit {
   async answered(given: HttpResponse): Promise<HttpResponse> {
     const end = endOf(given);
     const reads = !end && this.#trail.wantsResponse;
-    const { response, value } = reads ? await readResponse(given) : { response: given, value: undefined };
+    const { response, value } = reads
+      ? await readResponse(given, this.#username ?? ANONYMOUS)
+      : { response: given, value: undefined };
     if (reads && value === undefined) this.annotate("audit.k8s.io/truncated", "true");
     this.#trail.answered(response.code, value);
     await this.#record(end ? "ResponseStarted" : "ResponseComplete");
@@ -84,8 +88,9 @@ export class RequestAudit {
 
   async failed(error: StatusError): Promise<void> {
     this.#trail.failed(error.toStatus(), this.#hasReadBody);
-    if (this.#isWatch || !this.#isAuthenticated) await this.#record("ResponseStarted");
-    if (this.#isAuthenticated) await this.#record("ResponseComplete");
+    const isAuthenticated = this.#username !== undefined;
+    if (this.#isWatch || !isAuthenticated) await this.#record("ResponseStarted");
+    if (isAuthenticated) await this.#record("ResponseComplete");
   }
 
   #annotateWith(verdict: Verdict): void {

@@ -6,7 +6,7 @@ import { type Patch, type PatchType, parsePatch, patchOf } from "../../wire/patc
 import { asJson, MOST_BODY_TOKENS } from "../../wire/yaml.ts";
 import { type HttpRequest, header } from "../http.ts";
 
-const MOST_INLINE_YAML_BYTES = 4096;
+export const MOST_INLINE_YAML_BYTES = 4096;
 const YAML_TYPE = /^\s*application\/yaml\s*(;|$)/i;
 
 /** A client decides how long its body takes, and may have lost its access by the end. */
