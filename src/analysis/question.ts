@@ -5,7 +5,7 @@ import { resourceId } from "../model/objects.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import { CLUSTER_ROLES } from "../model/types/rbac.ts";
 import { UsageError } from "../model/usage-error.ts";
-import { resolveResource } from "./resource-names.ts";
+import { resolveResource, subresourcesOf } from "./resource-names.ts";
 import { closestWord } from "./spelling.ts";
 
 export interface Question {
@@ -25,8 +25,16 @@ export interface Reading {
 }
 
 export const REQUEST_VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
-const CHECKED_VERBS = ["bind", "escalate", "impersonate", "approve", "sign", "attest", "use", "proxy"];
-const RESOURCE_VERBS = [...REQUEST_VERBS, ...CHECKED_VERBS, "request-serviceaccounts-token-audience", "*"];
+/** Its rules hold audiences where others hold resources. */
+export const AUDIENCE_VERB = "request-serviceaccounts-token-audience";
+/** With those that no HTTP method stands for, which the server checks while it serves a request. */
+export const RESOURCE_VERBS = [
+  ...REQUEST_VERBS,
+  ...["bind", "escalate", "impersonate", "use", "approve", "sign", "attest", "proxy"],
+  AUDIENCE_VERB,
+  "unsafe-delete-ignore-read-errors",
+];
+const ASKED_VERBS = [...RESOURCE_VERBS, "*"];
 const URL_VERBS = ["get", "put", "post", "head", "options", "delete", "patch", "*"];
 const COLLECTION_VERBS = ["list", "watch", "create", "deletecollection"];
 /** What kubectl's commands, which are easily taken for verbs, ask for. */
@@ -82,11 +90,7 @@ function readResource(types: readonly ResourceType[], question: Question): Readi
   const { group, resource, type, warning, ...resolved } = resolveResource(types, typeText);
   const bare = resourceAction(verb, resource, { group, subresource });
   const namespaced = isAskedInNamespace(bare, resolved.namespaced);
-  const warnings = [
-    ...verbWarnings(verb, RESOURCE_VERBS),
-    warning,
-    type && subresourceWarning(type, name, subresource),
-  ];
+  const warnings = [...verbWarnings(verb, ASKED_VERBS), warning, type && subresourceWarning(type, name, subresource)];
   return {
     action: withName({ ...bare, namespace: namespaced ? namespace : "" }, name),
     namespaced,
@@ -102,10 +106,9 @@ function verbWarnings(verb: string, known: readonly string[]): string[] {
   return [`Kubernetes does not ask for the verb ${JSON.stringify(verb)}${forUrl ? " on a URL" : ""}; ${hint}`];
 }
 
-function subresourceWarning({ id, subresources }: ResourceType, name: string, subresource: string): string | undefined {
-  // The kubelet asks about these, and discovery does not list them.
-  const ofKubelet = id === "nodes" ? ["log", "metrics", "stats", "pods", "healthz", "configz", "checkpoint"] : [];
-  const known = [...subresources.map((each) => each.name), ...ofKubelet];
+function subresourceWarning(type: ResourceType, name: string, subresource: string): string | undefined {
+  const { id } = type;
+  const known = subresourcesOf(type);
   if (subresource === "") {
     const meant = known.find((each) => each === name || `${each}s` === name);
     return (

@@ -24,6 +24,8 @@ export const UNSERVED = [
   { group: "certificates.k8s.io", resource: "signers" },
 ];
 
+const KUBELET_PATHS = ["log", "metrics", "stats", "spec", "checkpoint", "configz", "healthz", "pods"];
+
 /**
  * Takes a plural, a singular, a kind or a short name, then perhaps `.GROUP` or `.VERSION.GROUP`. The start of a group
  * is enough, and the earliest of several types wins. An unknown type is read as `PLURAL.GROUP`.
@@ -43,6 +45,11 @@ export function resolveResource(types: readonly ResourceType[], text: string): R
 export function isNamespaced(types: readonly ResourceType[], group: string, resource: string): boolean | undefined {
   if (UNSERVED.some((each) => each.group === group && each.resource === resource)) return false;
   return types.find((type) => type.group === group && type.plural === resource)?.namespaced;
+}
+
+/** With those that a kubelet asks about, which discovery does not list. */
+export function subresourcesOf({ id, subresources }: ResourceType): string[] {
+  return [...subresources.map(({ name }) => name), ...(id === "nodes" ? KUBELET_PATHS : [])];
 }
 
 function splitAtDot(text: string): [string, string] {

@@ -72,6 +72,13 @@ test.each([
   expect(ask([], "get pods/web log").warnings).toEqual([]);
 });
 
+test.each(["unsafe-delete-ignore-read-errors secrets", "get nodes/a spec"])(
+  "%s is known, as it is to lint",
+  (words) => {
+    expect(ask([], words).warnings).toEqual([]);
+  },
+);
+
 test.each([
   ["system:node:n1", [], /--as-group system:nodes/],
   ["system:serviceaccount:web", [], /plain user/],

@@ -1,16 +1,11 @@
 import { uncovered } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
+import { REQUEST_VERBS, RESOURCE_VERBS } from "../question.ts";
 import { closestWord } from "../spelling.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 import { isClosedGroup, type Vocabulary } from "./vocabulary.ts";
 import { isPattern } from "./wildcards.ts";
 
-/** Its rules hold audiences where others hold resources. */
-export const AUDIENCE_VERB = "request-serviceaccounts-token-audience";
-
-const ORDINARY = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
-const SPECIAL = ["bind", "escalate", "impersonate", "use", "approve", "sign", "attest", "proxy", AUDIENCE_VERB];
-const RESOURCE_VERBS = [...ORDINARY, ...SPECIAL, "unsafe-delete-ignore-read-errors"];
 const HTTP_METHODS = ["get", "head", "post", "put", "patch", "delete", "options"];
 const READ = '"get", "list", "watch"';
 const MEANT = new Map([
@@ -47,7 +42,7 @@ function isKnown(rule: PolicyRule, entry: string, vocabulary: Vocabulary): boole
 function insteadOf(verb: string): string {
   const closest = closestWord(verb, RESOURCE_VERBS);
   const meant = MEANT.get(verb) ?? (closest && `"${closest}"`);
-  return meant ? `write ${meant}` : `remove it, or write one of ${ORDINARY.join(", ")}`;
+  return meant ? `write ${meant}` : `remove it, or write one of ${REQUEST_VERBS.join(", ")}`;
 }
 
 /** `list` and `watch` beside `get` are a common habit, and lose nothing. */

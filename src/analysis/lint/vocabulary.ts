@@ -1,6 +1,6 @@
 import { BUILT_IN_TYPES, type ResourceType } from "../../model/kinds.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { UNSERVED } from "../resource-names.ts";
+import { subresourcesOf, UNSERVED } from "../resource-names.ts";
 
 export interface KnownResource {
   readonly group: string;
@@ -12,7 +12,6 @@ export interface KnownResource {
 }
 
 const BUILT_IN_GROUPS = new Set(BUILT_IN_TYPES.map(({ group }) => group));
-const KUBELET_PATHS = ["log", "metrics", "stats", "spec", "checkpoint", "configz", "healthz", "pods"];
 
 /** The resources that the sources know of, with those that only authorizers are asked about. */
 export class Vocabulary {
@@ -62,17 +61,8 @@ function hasGroup({ apiGroups = [] }: PolicyRule, group: string): boolean {
   return apiGroups.includes(group) || apiGroups.includes("*");
 }
 
-function known({
-  id,
-  group,
-  plural,
-  namespaced,
-  singular,
-  kind,
-  shortNames,
-  subresources,
-}: ResourceType): KnownResource {
+function known(type: ResourceType): KnownResource {
+  const { group, plural, namespaced, singular, kind, shortNames } = type;
   const aliases = [singular, kind.toLowerCase(), ...shortNames];
-  const names = [...subresources.map(({ name }) => name), ...(id === "nodes" ? KUBELET_PATHS : [])];
-  return { group, plural, namespaced, aliases, subresources: names };
+  return { group, plural, namespaced, aliases, subresources: subresourcesOf(type) };
 }
