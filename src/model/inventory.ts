@@ -27,6 +27,8 @@ export interface SourceProblem extends Place {
   readonly problem: "refused" | "dropped-field" | "duplicate";
   readonly kind: string;
   readonly name: string;
+  /** Absent for a cluster-scoped kind, and for one that is not served. */
+  readonly namespace?: string;
   /** The path of the dropped field, such as `rules[0].resourceName`. */
   readonly field?: string;
   readonly message: string;

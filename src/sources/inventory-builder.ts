@@ -67,7 +67,7 @@ class InventoryBuilder {
 
   #stored(kind: KeptKind, manifest: Manifest): KubeObject {
     const given = partToDecode(kind, manifest.object);
-    const namespace = kind.type.namespaced ? String(given.metadata.namespace || this.#defaultNamespace) : "";
+    const namespace = this.#namespaceOf(given, kind);
     const call = offlineCall(kind, namespace, (warning) => this.#noteDropped(manifest, warning));
     for (const field of manifest.duplicateFields ?? [])
       this.#note(manifest, "duplicate", `${field} is written twice, and only the last counts`, field);
@@ -76,6 +76,10 @@ class InventoryBuilder {
     if (isExported(object)) validateExported(call, object);
     else create(call, object, this.#accounts);
     return keptPart(kind, object);
+  }
+
+  #namespaceOf({ metadata }: KubeObject, kind: KeptKind | undefined): string {
+    return kind?.type.namespaced ? String(metadata.namespace || this.#defaultNamespace) : "";
   }
 
   #giveName({ metadata }: KubeObject): void {
@@ -108,9 +112,11 @@ class InventoryBuilder {
   ): void {
     const { name, generateName } = object.metadata;
     const ruleLine = ruleLines?.[Number(/^rules\[(\d+)\]/.exec(field ?? message)?.[1])];
+    const namespace = this.#namespaceOf(object, keptKindOf(object));
     const named = {
       kind: object.kind ?? "",
       name: [name, generateName].find((text) => typeof text === "string") ?? "",
+      ...(namespace && { namespace }),
     };
     this.problems.push({ problem, file, line: ruleLine ?? line, ...named, ...(field && { field }), message });
   }

@@ -37,8 +37,8 @@ export function lint(model: AccessModel): Finding[] {
 
 function* problemFindings({ inventory }: AccessModel): Iterable<Finding> {
   for (const problem of inventory.problems) {
-    const [flaw, { kind, name, file, line }] = [problemFlaw(problem), problem];
-    if (flaw) yield { ...flaw, object: `${kind} ${name}`, file, line };
+    const [flaw, { kind, namespace = "", name, file, line }] = [problemFlaw(problem), problem];
+    if (flaw) yield { ...flaw, object: objectText({ kind, namespace, name }), file, line };
   }
 }
 
