@@ -23,6 +23,7 @@ const PROGRAMS = new Map([
   ["openssl", { ask: ["version"], fits: atLeast(3, 0), says: /^OpenSSL/ }],
   ["bash", { ask: ["--version"], fits: atLeast(4, 0) }],
   ["zsh", { ask: ["--version"], fits: atLeast(5, 1) }],
+  ["curl", { ask: ["--version"], fits: atLeast(7, 0) }],
   ["prlimit", { ask: ["--version"], fits: atLeast(2, 21) }],
   ["chromium", { ask: ["--version"], fits: atLeast(123, 0), aliases: ["chromium-browser", "google-chrome"] }],
 ]);
