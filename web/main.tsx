@@ -26,6 +26,5 @@ root.replaceChildren();
 try {
   start();
 } catch (thrown) {
-  console.error(thrown);
   render(<Failure title="This report cannot be read" cause={thrown} />, root);
 }

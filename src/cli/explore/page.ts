@@ -1,6 +1,7 @@
 // The built page with the sources' data in it.
 import { readFile } from "node:fs/promises";
 import { DATA_ELEMENT, type PageData } from "../../analysis/explorer/page-data.ts";
+import { shareable } from "../../analysis/explorer/shareable.ts";
 import { unicodeEscape } from "../../model/unicode-escape.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../server/options.ts";
 import { STANDARD_INPUT } from "../../sources/files.ts";
@@ -11,7 +12,8 @@ export interface PageFlags extends SourceFlags {
 }
 
 export async function buildPage(flags: PageFlags): Promise<string> {
-  const { inventory, unread } = await loadSources(flags);
+  const { inventory: whole, unread } = await loadSources(flags);
+  const inventory = shareable(whole);
   const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
   const data: PageData = {
     inventory,
