@@ -113,11 +113,18 @@ test("what is shared keeps a workload's references, and a role's problems in ful
   const valueFrom = { secretKeyRef: { name: "db", key: "a" } };
   const containers = [{ name: "a", image: "a", env: [{ name: "hunter2" }, { name: "A", valueFrom }] }];
   const jobTemplate = { spec: { template: { spec: { restartPolicy: "Never", containers } } } };
-  const job = { apiVersion: "batch/v1", kind: "CronJob", metadata: { name: "a" }, spec: { schedule: "@daily", jobTemplate } };
+  const job = {
+    apiVersion: "batch/v1",
+    kind: "CronJob",
+    metadata: { name: "a" },
+    spec: { schedule: "@daily", jobTemplate },
+  };
   const { inventory } = modelOf([job, rbac("Role", "odd", { rulez: [] })]);
   const { items, problems } = shareable(inventory);
   const { spec } = items.find(({ object }) => object.kind === "CronJob").object;
-  expect(spec.jobTemplate.spec.template.spec.containers[0].env).toEqual([{ valueFrom: { secretKeyRef: { name: "db" } } }]);
+  expect(spec.jobTemplate.spec.template.spec.containers[0].env).toEqual([
+    { valueFrom: { secretKeyRef: { name: "db" } } },
+  ]);
   expect(problems).toEqual([expect.objectContaining({ field: "rulez" })]);
   expect(JSON.stringify(inventory)).toContain("hunter2");
 });

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -61,12 +61,16 @@ describe("served", () => {
     expect((await ask(url, { headers: { host: `localhost:${url.port}` } })).status).toBe(200);
   });
 
-  test("a port that is in use is named, and Ctrl-C ends it with a connection open", async () => {
-    const { url, child } = await serveExample();
+  test("it opens no browser without a terminal, names a port that is in use, and ends on Ctrl-C", async () => {
+    const folder = folderWith();
+    for (const opener of ["open", "xdg-open"])
+      writeFileSync(join(folder, opener), `#!/bin/sh\n: > "${folder}/opened"`, { mode: 0o755 });
+    const { url, child } = await serveExample({ PATH: `${folder}:${process.env.PATH}`, DISPLAY: ":0" });
     expect(explore("--port", url.port)).toMatchObject({ status: 2, stderr: expect.stringContaining("it is in use") });
     await ask(url);
     child.kill("SIGINT");
     expect(await once(child, "exit")).toEqual([0, null]);
+    expect(existsSync(join(folder, "opened"))).toBe(false);
   });
 });
 

@@ -5,9 +5,9 @@ import { onTestFinished } from "vitest";
 import { productCommand } from "../parity/lib/servers.mjs";
 
 /** Runs `explore` on the project's example until the calling test ends. */
-export async function serveExample(flags: readonly string[] = []) {
-  const [command, ...args] = [...productCommand(), "explore", "-f", "examples/cluster", ...flags];
-  const child = spawn(command, args, { stdio: ["ignore", "pipe", "ignore"] });
+export async function serveExample(env: NodeJS.ProcessEnv = {}) {
+  const [command, ...args] = [...productCommand(), "explore", "-f", "examples/cluster"];
+  const child = spawn(command, args, { env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "ignore"] });
   onTestFinished(() => void child.kill());
   const [line] = await once(createInterface({ input: child.stdout }), "line");
   return { child, url: new URL(line) };

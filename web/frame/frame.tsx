@@ -13,16 +13,17 @@ export function Frame(): VNode {
   const path = usePath();
   const route = useMemo(() => routeOf(path), [path]);
   const main = useRef<HTMLElement>(null);
-  const page = pageOf(route);
-  const shown = useRef(page);
+  const shown = useRef(route);
   useLayoutEffect(() => {
     document.title = `${titleOf(route)} · kubevouch`;
-    // A change of tab leaves the focus on the tab.
-    if (shown.current === page) return;
+    if (shown.current === route) return;
+    const isNewPage = pageOf(shown.current) !== pageOf(route);
+    shown.current = route;
+    // A change of tab leaves the focus where it is, unless the link that had it is gone.
+    if (!isNewPage && document.activeElement !== document.body) return;
     scrollTo(0, 0);
     main.current?.focus({ preventScroll: true });
-    shown.current = page;
-  }, [route, page]);
+  }, [route]);
   return (
     <>
       <button type="button" class="button skip" onClick={() => main.current?.focus()}>
@@ -31,7 +32,7 @@ export function Frame(): VNode {
       <Header view={route.view} />
       <main ref={main} tabIndex={-1} aria-label={titleOf(route)}>
         <Unread />
-        <Guarded key={page} route={route} />
+        <Guarded key={pageOf(route)} route={route} />
       </main>
       <Footer />
     </>
@@ -39,7 +40,13 @@ export function Frame(): VNode {
 }
 
 function Guarded({ route }: { route: Route }): VNode {
-  const [error] = useErrorBoundary((thrown) => console.error(thrown));
+  const [error, reset] = useErrorBoundary((thrown) => console.error(thrown));
+  const failed = useRef(route);
+  if (!error) failed.current = route;
+  // Another tab of the same page gets its own try.
+  useLayoutEffect(() => {
+    if (failed.current !== route) reset();
+  });
   return error ? <Failure title="This view failed" cause={error} /> : <View route={route} />;
 }
 

@@ -25,7 +25,10 @@ const UNQUOTED: Record<SourceProblem["problem"], string> = {
  * into a problem, which quotes a key that is not valid or a value that YAML has read as a number.
  */
 export function shareable(inventory: Inventory): Inventory {
-  const items = inventory.items.map((item) => ({ ...item, object: { ...item.object, ...withoutVariables(item.object as Part) } }));
+  const items = inventory.items.map((item) => ({
+    ...item,
+    object: { ...item.object, ...withoutVariables(item.object as Part) },
+  }));
   return { ...inventory, items, problems: inventory.problems.map(unquoted) };
 }
 
@@ -38,9 +41,13 @@ function unquoted(problem: SourceProblem): SourceProblem {
 /** Of the variables, only the references to Secrets and ConfigMaps bear on access. */
 function withoutVariables(part: Part): Part {
   const copy = { ...part };
-  for (const key of ["spec", "template", "jobTemplate"] as const) if (part[key]) copy[key] = withoutVariables(part[key]);
+  for (const key of ["spec", "template", "jobTemplate"] as const)
+    if (part[key]) copy[key] = withoutVariables(part[key]);
   for (const key of ["containers", "initContainers", "ephemeralContainers"] as const) {
-    copy[key] &&= copy[key].map((each) => ({ ...each, env: each.env?.flatMap(({ valueFrom }) => (valueFrom ? { valueFrom } : [])) }));
+    copy[key] &&= copy[key].map((each) => ({
+      ...each,
+      env: each.env?.flatMap(({ valueFrom }) => (valueFrom ? { valueFrom } : [])),
+    }));
   }
   return copy;
 }
