@@ -4,7 +4,6 @@ import type { Action } from "../model/attributes.ts";
 import { isJsonObject } from "../model/json.ts";
 import type { ObjectMeta } from "../model/objects.ts";
 import type { Status } from "../model/status.ts";
-import type { UserInfo } from "../model/users.ts";
 import { REDACTED } from "./redact.ts";
 
 const MOST_NAME = 1024;
@@ -25,17 +24,6 @@ function cut(text: string, most: number): string {
 
 export function microTime(milliseconds: number): string {
   return `${new Date(milliseconds).toISOString().slice(0, -1)}000Z`;
-}
-
-export function userOf(user: UserInfo | undefined): object | undefined {
-  if (!user) return undefined;
-  const { username, uid, groups, extra } = user;
-  return {
-    username: username || undefined,
-    uid: uid || undefined,
-    groups: groups.length > 0 ? groups : undefined,
-    extra: extra && Object.keys(extra).length > 0 ? extra : undefined,
-  };
 }
 
 /** The last address is the connection's. The others are what the client claims. */

@@ -1,4 +1,5 @@
 // The events of one request.
+import { userJson } from "../authn/user-json.ts";
 import type { Annotate } from "../model/annotate.ts";
 import type { Action } from "../model/attributes.ts";
 import type { Clock } from "../model/clock.ts";
@@ -6,7 +7,7 @@ import { cloneJson } from "../model/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { Status } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
-import { dropManagedFields, failureOf, microTime, objectReference, shortName, shortText, userOf } from "./event.ts";
+import { dropManagedFields, failureOf, microTime, objectReference, shortName, shortText } from "./event.ts";
 import { type AuditRule, ruleFor, type Stage } from "./policy.ts";
 import { carriesTokens, quotesToken, REDACTED, redactTokens, withoutSignatures } from "./redact.ts";
 import type { AuditWriter } from "./writer.ts";
@@ -115,8 +116,8 @@ export class Trail {
       stage,
       requestURI: shortText(url),
       verb: shortName(action.verb) ?? "",
-      user: userOf(this.#user) ?? {},
-      impersonatedUser: userOf(this.#impersonated),
+      user: this.#user ? userJson(this.#user) : {},
+      impersonatedUser: this.#impersonated && userJson(this.#impersonated),
       sourceIPs,
       userAgent: shortName(userAgent),
       objectRef: this.#objectRef,

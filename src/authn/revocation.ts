@@ -12,7 +12,7 @@ import type { Authentication, Authenticator, TokenAuthenticator } from "./authen
 import { idsOfAllForms } from "./revocation-forms.ts";
 import type { RevocationIndex } from "./revocation-index.ts";
 
-const FAILED: Authentication = { outcome: "failed", reason: REVOKED };
+export const REVOKED_CREDENTIAL: Authentication = { outcome: "failed", reason: REVOKED };
 
 /** Only a token of `ownIssuers` shows when an id expires: another issuer could end a revocation by copying the id. */
 export function refusingRevokedTokens(
@@ -63,5 +63,5 @@ function unlessRevoked(
 ): Awaitable<Authentication> {
   if (answer instanceof Promise) return answer.then((settled) => unlessRevoked(settled, revocations, isRevoked));
   if (answer.outcome !== "accepted" || revocations.isEmpty) return answer;
-  return own(answer.user.extra, CREDENTIAL_ID)?.some(isRevoked) ? FAILED : answer;
+  return own(answer.user.extra, CREDENTIAL_ID)?.some(isRevoked) ? REVOKED_CREDENTIAL : answer;
 }

@@ -1,6 +1,6 @@
-import { hash } from "node:crypto";
 import type { Log } from "../model/log.ts";
 import type { UserInfo } from "../model/users.ts";
+import { digestOf } from "../tokens/signed-tokens.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
 import { isHeading, likelyMistakes, readRows } from "./token-file-rows.ts";
 
@@ -18,10 +18,6 @@ export function tokenFileAuthenticator(path: string, apiAudiences: readonly stri
 }
 
 /** Tokens are looked up by hash, so the time taken says nothing of how much of a guess was right. */
-function digestOf(token: string): string {
-  return hash("sha256", token, "base64");
-}
-
 function readUsers(path: string, log: Log): Map<string, UserInfo> {
   const users = new Map<string, UserInfo>();
   for (const row of readRows(path)) {

@@ -1,9 +1,10 @@
 // A webhook that checks only a signature, or that remembers an answer, would let a withdrawn token back in.
+
 import type { Awaitable } from "../../model/objects.ts";
-import { REVOKED } from "../../model/types/kubevouch.ts";
 import { tokenId } from "../../tokens/claims.ts";
 import { type Jwt, parseJwt } from "../../tokens/jwt.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "../authenticator.ts";
+import { REVOKED_CREDENTIAL } from "../revocation.ts";
 import type { RevocationIndex } from "../revocation-index.ts";
 
 export interface OwnTokens {
@@ -14,8 +15,6 @@ export interface OwnTokens {
   readonly apiAudiences: readonly string[];
 }
 
-const FAILED: Authentication = { outcome: "failed", reason: REVOKED };
-
 /** Keeps from `remote` a token that is revoked, and one of this server's own that is good for no audience any more. */
 export function withholdingWithdrawn(
   remote: TokenAuthenticator,
@@ -24,7 +23,7 @@ export function withholdingWithdrawn(
 ): TokenAuthenticator {
   const objection = async (token: string, jwt: Jwt): Promise<Authentication | undefined> => {
     const { jti, aud } = jwt.payload;
-    if (typeof jti === "string" && revocations.has(tokenId(jti))) return FAILED;
+    if (typeof jti === "string" && revocations.has(tokenId(jti))) return REVOKED_CREDENTIAL;
     if (!own.signed(jwt)) return undefined;
     const audiences = [...own.apiAudiences, ...[aud].flat().filter((each) => typeof each === "string")];
     const { outcome } = await own.authenticator.authenticateToken(token, audiences, () => {});

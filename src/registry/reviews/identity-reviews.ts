@@ -1,9 +1,10 @@
 // Whose token is this, and who am I?
+
 import type { TokenAuthenticator } from "../../authn/authenticator.ts";
+import { userJson } from "../../authn/user-json.ts";
 import { timestamp } from "../../model/clock.ts";
 import { badRequest } from "../../model/status.ts";
 import type { SelfSubjectReview, TokenReview } from "../../model/types/authentication.ts";
-import type { UserInfo } from "../../model/users.ts";
 import type { Registry } from "../call.ts";
 import type { CreateHandler } from "../create-handler.ts";
 import { admitted } from "../write.ts";
@@ -27,7 +28,7 @@ export function tokenReviews(
       );
       const status =
         result.outcome === "accepted"
-          ? { authenticated: true, user: shown(result.user), audiences: result.audiences }
+          ? { authenticated: true, user: userJson(result.user), audiences: result.audiences }
           : { user: {}, error: result.outcome === "failed" ? result.reason : "no authenticator knows this token" };
       return { ...review, status };
     },
@@ -39,16 +40,7 @@ export function selfSubjectReviews(registry: Registry): CreateHandler<SelfSubjec
     async create(call, sent) {
       const { apiVersion, kind } = await admitted(registry, call, sent);
       const metadata = { creationTimestamp: timestamp(registry.clock.now()) };
-      return { apiVersion, kind, metadata, status: { userInfo: shown(call.caller.user) } };
+      return { apiVersion, kind, metadata, status: { userInfo: userJson(call.caller.user) } };
     },
-  };
-}
-
-function shown({ username, uid, groups, extra }: UserInfo): Partial<UserInfo> {
-  return {
-    username: username || undefined,
-    uid: uid || undefined,
-    groups: groups.length > 0 ? groups : undefined,
-    extra: extra && Object.keys(extra).length > 0 ? extra : undefined,
   };
 }
