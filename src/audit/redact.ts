@@ -1,14 +1,15 @@
 // Keeps tokens out of the log, whatever the policy asks for.
+
 import type { Action } from "../model/attributes.ts";
 import { isJsonObject } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
+import { LAST_APPLIED } from "../registry/apply-last-applied.ts";
 
 export const REDACTED = "[redacted]";
 
 const TOKEN_FIELD = /^token(-secret)?$/i;
 /** kubectl and other tools keep a copy of the applied object in an annotation. */
 const COPY_WITH_TOKEN = /"token(-secret)?"\s*:/i;
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 /** It starts at a dot, so that no text makes it slow. */
 const JWT_SIGNATURE = /(\.eyJ[\w-]{10,}\.)[\w-]{40,}/g;
 const JWT_IN_BASE64 = "ZXlK";

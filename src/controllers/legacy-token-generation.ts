@@ -1,14 +1,15 @@
 // Gives every account a token Secret, as Kubernetes did before 1.24.
+
 import { own } from "../model/json.ts";
 import { randomSuffix } from "../model/random-suffix.ts";
 import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS, type ServiceAccount } from "../model/types/core.ts";
+import { LONGEST_PREFIX } from "../registry/create.ts";
 import { ACCOUNT_NAME, belongsTo, TOKEN_SECRET_TYPE } from "../tokens/legacy-secret.ts";
 import type { ControllerContext } from "./controllers.ts";
 import { filled, type TokenContents } from "./legacy-token-secrets.ts";
 
 /** The name that was proposed for Kubernetes, there as a label. */
 const OPT_OUT = "tokencontroller.kubernetes.io/reconcile";
-const LONGEST_PREFIX = 58;
 
 export function tokenGeneration(context: ControllerContext, contents: TokenContents): void {
   const { store, queue } = context;

@@ -12,7 +12,7 @@ import { parseJson } from "../wire/json.ts";
 import { MOST_ANNOTATION_BYTES } from "./metadata.ts";
 
 export const KUBECTL = "kubectl";
-const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
 /** The fields that still are as a client-side apply left them. kubectl may take these without a conflict. */
 export function clientSideFields(live: KubeObject, layout: Layout): FieldSet | undefined {

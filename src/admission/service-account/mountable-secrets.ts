@@ -4,7 +4,7 @@ import type { Container, PodSpec } from "../../model/types/pod.ts";
 import type { AdmissionRequest } from "../plugin.ts";
 import { refusal } from "../refusal.ts";
 
-const ENFORCE_ANNOTATION = "kubernetes.io/enforce-mountable-secrets";
+export const ENFORCE_ANNOTATION = "kubernetes.io/enforce-mountable-secrets";
 const TRUE_SPELLINGS = new Set(["1", "t", "T", "true", "True", "TRUE"]);
 
 export function enforcesMountableSecrets({ metadata }: ServiceAccount): boolean {

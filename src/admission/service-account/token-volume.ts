@@ -5,7 +5,7 @@ import type { PodSpec, Volume } from "../../model/types/pod.ts";
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
 const VOLUME_PREFIX = "kube-api-access-";
 /** The odd lifetime marks an automounted token, which the issuer may extend. */
-const TOKEN_SECONDS = 3607;
+export const AUTOMOUNT_SECONDS = 3607;
 
 /** Mounts the token in each container that has nothing at its path. A volume that has the prefix is used as it is. */
 export function mountToken(spec: PodSpec): void {
@@ -21,7 +21,7 @@ export function mountToken(spec: PodSpec): void {
 function addTokenVolume(spec: PodSpec): Volume {
   const namespaceFile = { path: "namespace", fieldRef: { apiVersion: "v1", fieldPath: "metadata.namespace" } };
   const sources = [
-    { serviceAccountToken: { expirationSeconds: TOKEN_SECONDS, path: "token" } },
+    { serviceAccountToken: { expirationSeconds: AUTOMOUNT_SECONDS, path: "token" } },
     { configMap: { name: ROOT_CA_CONFIG_MAP, items: [{ key: "ca.crt", path: "ca.crt" }] } },
     { downwardAPI: { items: [namespaceFile] } },
   ];

@@ -1,3 +1,4 @@
+import { AUTOMOUNT_SECONDS } from "../../admission/service-account/token-volume.ts";
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import { SECOND, timestamp } from "../../model/clock.ts";
 import type { TokenRequest } from "../../model/types/authentication.ts";
@@ -15,8 +16,7 @@ export interface TokenPolicy {
 }
 
 const DEFAULT_SECONDS = 3600;
-/** What the automounted volume asks for. Old clients never reread that token, so it is made to last. */
-const AUTOMOUNT_SECONDS = 3607;
+/** Old clients never reread an automounted token, so it is made to last. */
 const EXTENDED_SECONDS = 365 * 24 * 3600;
 
 export function tokenRequests(
