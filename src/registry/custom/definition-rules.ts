@@ -4,7 +4,7 @@ import type { Store } from "../../store/store.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { definitionCauses } from "./definition-validation.ts";
 import { removeLeftovers } from "./leftovers.ts";
-import { keepMetadata } from "./object-rules.ts";
+import { keepAllMetadata } from "./object-rules.ts";
 import { ruleCheckerFor } from "./rules/index.ts";
 
 export function definitionRules(store: Store): KindRules<Definition> {
@@ -19,7 +19,7 @@ export function definitionRules(store: Store): KindRules<Definition> {
     },
 
     prepare(definition, old, { subresource }) {
-      if (old && subresource) keepMetadata(definition, old);
+      if (old && subresource) keepAllMetadata(definition, old);
       else noteStorageVersion(definition);
     },
 

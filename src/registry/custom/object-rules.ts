@@ -1,9 +1,11 @@
 // The rules for the objects of one version of a definition.
+
 import { type Causes, invalidValue } from "../../model/causes.ts";
-import { cloneJson, equalJson, own, valueAt } from "../../model/json.ts";
+import { cloneJson, equalJson, own } from "../../model/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { tooLarge } from "../../model/status.ts";
 import type { Definition, OpenApiSchema, ScalePaths } from "../../model/types/definitions.ts";
+import { valueAtPath } from "../field-paths.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { withinBudget } from "./budget.ts";
 import { applyDefaults, MOST_DEFAULTED_CHARACTERS } from "./defaults.ts";
@@ -18,7 +20,7 @@ export function objectRules({ type, version, openApi }: CustomVersion, live: () 
     isCustom: true,
     tracksGeneration: true,
     updateNeedsVersion: true,
-    fields: Object.fromEntries(paths.map((path) => [path.slice(1), (object) => fieldText(at(object, path))])),
+    fields: Object.fromEntries(paths.map((path) => [path.slice(1), (object) => fieldText(valueAtPath(object, path))])),
     defaults(object) {
       if (applyDefaults(object, openApi)) return;
       throw tooLarge(
@@ -28,7 +30,7 @@ export function objectRules({ type, version, openApi }: CustomVersion, live: () 
     guard: (_, old) => requireDefinition(type, live(), !old),
     prepare(object, old, { subresource }) {
       if (!old) return;
-      if (subresource === "status") keepMetadata(object, old);
+      if (subresource === "status") keepAllMetadata(object, old);
       else if (changesContent(object, old)) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
     },
     validate(object, old, subresource, warn) {
@@ -57,29 +59,24 @@ function keywordCauses(
 
 function* replicaCauses(object: KubeObject, paths: ScalePaths): Causes {
   for (const path of [paths.specReplicasPath, paths.statusReplicasPath]) {
-    const count = at(object, path);
+    const count = valueAtPath(object, path);
     if (count === undefined || (typeof count === "number" && count >= 0 && (count | 0) === count)) continue;
     yield invalidValue(path, count, "must be a whole number from 0 to 2147483647");
   }
-  const selector = paths.labelSelectorPath && at(object, paths.labelSelectorPath);
+  const selector = paths.labelSelectorPath && valueAtPath(object, paths.labelSelectorPath);
   if (selector !== undefined && typeof selector !== "string") {
     yield invalidValue(paths.labelSelectorPath ?? "", selector, "must be a label selector, as a string");
   }
 }
 
 /** A write to the status of a definition or of its objects takes no labels, finalizers or owners. */
-export function keepMetadata(object: KubeObject, old: KubeObject): void {
+export function keepAllMetadata(object: KubeObject, old: KubeObject): void {
   object.metadata = { ...cloneJson(old.metadata), managedFields: object.metadata.managedFields };
 }
 
 /** Unlike in a built-in kind, an empty value differs from an absent one. */
 function changesContent(object: KubeObject, old: KubeObject): boolean {
   return !equalJson({ ...object, metadata: undefined }, { ...old, metadata: undefined });
-}
-
-/** `path` is as in `.spec.size`. */
-function at(object: unknown, path: string): unknown {
-  return valueAt(object, path.split(".").slice(1));
 }
 
 function fieldText(value: unknown): string {

@@ -1,9 +1,11 @@
 // Defaults and validation of the rules and selectors of webhooks, policies and policy bindings.
-import { type Causes, duplicate, invalidValue, notSupported, required } from "../../model/causes.ts";
+
+import { type Causes, duplicate, invalidValue, required } from "../../model/causes.ts";
 import { pathSegment } from "../../model/names.ts";
 import { labelSelectorCauses } from "../../model/selector-causes.ts";
 import type { AdmissionRule, MatchResources, MatchSelectors } from "../../model/types/admission.ts";
 import { nameCause } from "../metadata.ts";
+import { choiceCauses } from "./checks.ts";
 import { type Defaults, EMPTY } from "./defaults.ts";
 
 export const FAILURE_POLICIES = ["Fail", "Ignore"];
@@ -27,10 +29,6 @@ export const MATCH_RESOURCES_DEFAULTS: Defaults = {
   resourceRules: RULE_DEFAULTS,
   excludeResourceRules: RULE_DEFAULTS,
 };
-
-export function* choiceCauses(field: string, value: string | undefined, choices: readonly string[]): Causes {
-  if (value !== undefined && !choices.includes(value)) yield notSupported(field, value, choices);
-}
 
 export function* matchResourcesCauses(match: MatchResources, field: string): Causes {
   yield* matchSelectorCauses(match, field);

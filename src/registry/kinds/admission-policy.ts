@@ -7,14 +7,8 @@ import { kindName } from "../custom/embedded.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { nameCause } from "../metadata.ts";
 import { conditionCauses } from "./admission-conditions.ts";
-import {
-  choiceCauses,
-  FAILURE_POLICIES,
-  ifAbsent,
-  MATCH_RESOURCES_DEFAULTS,
-  matchResourcesCauses,
-} from "./admission-matching.ts";
-import { requiredName } from "./checks.ts";
+import { FAILURE_POLICIES, ifAbsent, MATCH_RESOURCES_DEFAULTS, matchResourcesCauses } from "./admission-matching.ts";
+import { choiceCauses, requiredName } from "./checks.ts";
 import { filler } from "./defaults.ts";
 import { guardParamKind, type ParameterSources } from "./policy-parameters.ts";
 

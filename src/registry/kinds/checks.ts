@@ -6,6 +6,7 @@ import {
   immutable,
   invalidValue,
   NO_CAUSES,
+  notSupported,
   required,
 } from "../../model/causes.ts";
 import { cloneJson, equalJson, valueAt } from "../../model/json.ts";
@@ -49,6 +50,10 @@ export function uniqueName(field: string, name: string | undefined, seen: Set<st
   if (name && seen.has(name)) return [...causes, duplicate(field, name)];
   if (name) seen.add(name);
   return causes;
+}
+
+export function* choiceCauses(field: string, value: string | undefined, choices: readonly string[]): Causes {
+  if (value !== undefined && !choices.includes(value)) yield notSupported(field, value, choices);
 }
 
 export function exactlyOne(field: string, given: readonly string[], what: string): Causes {

@@ -1,8 +1,9 @@
 // Dynamic kubelet configuration: a Node names the ConfigMap that holds its kubelet's settings.
+
 import { type Causes, forbiddenField, invalidValue, required } from "../../model/causes.ts";
 import { dataKey, dnsLabel, dnsSubdomain } from "../../model/names.ts";
 import type { Node, NodeConfigSource } from "../../model/types/core.ts";
-import { nameCause } from "../metadata.ts";
+import { requiredName } from "./checks.ts";
 
 const NAME_RULES = [
   ["namespace", dnsLabel],
@@ -24,7 +25,7 @@ function* sourceCauses({ configMap }: NodeConfigSource, field: string, namesVers
   if (!configMap) return yield invalidValue(field, undefined, "must have a configMap");
   for (const [part, rule] of NAME_RULES) {
     const [value, path] = [configMap[part], `${field}.configMap.${part}`];
-    yield* value ? nameCause(path, value, rule) : [required(path)];
+    yield* requiredName(path, value, rule);
   }
   for (const part of ["uid", "resourceVersion"] as const) {
     const path = `${field}.configMap.${part}`;

@@ -2,7 +2,6 @@
 import { type Causes, invalidValue, required } from "../../model/causes.ts";
 import { dnsLabel, type NameRule } from "../../model/names.ts";
 import type { Volume, VolumeProjection } from "../../model/types/pod.ts";
-import { nameCause } from "../metadata.ts";
 import { exactlyOne, givenFields, requiredName, tokenLifetimeCauses, uniqueName } from "./checks.ts";
 
 type Items = readonly { readonly path?: string }[] | undefined;
@@ -69,7 +68,6 @@ function* projectedCauses(sources: readonly VolumeProjection[], field: string): 
     const token = source.serviceAccountToken;
     if (!token) continue;
     yield* tokenLifetimeCauses(`${at}.serviceAccountToken.expirationSeconds`, token.expirationSeconds);
-    if (token.path) yield* nameCause(`${at}.serviceAccountToken.path`, token.path, filePath);
-    else yield required(`${at}.serviceAccountToken.path`);
+    yield* requiredName(`${at}.serviceAccountToken.path`, token.path, filePath);
   }
 }

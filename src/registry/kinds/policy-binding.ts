@@ -4,8 +4,8 @@ import { labelSelectorCauses } from "../../model/selector-causes.ts";
 import type { ParamRef, PolicyBinding } from "../../model/types/admission-policy.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { nameCause } from "../metadata.ts";
-import { choiceCauses, MATCH_RESOURCES_DEFAULTS, matchResourcesCauses } from "./admission-matching.ts";
-import { requiredName } from "./checks.ts";
+import { MATCH_RESOURCES_DEFAULTS, matchResourcesCauses } from "./admission-matching.ts";
+import { choiceCauses, requiredName } from "./checks.ts";
 import { filler } from "./defaults.ts";
 import { guardParamRef, type ParameterSources } from "./policy-parameters.ts";
 

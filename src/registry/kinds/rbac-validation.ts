@@ -4,6 +4,7 @@ import { dnsSubdomain, pathSegment } from "../../model/names.ts";
 import { labelSelectorCauses } from "../../model/selector-causes.ts";
 import { type PolicyRule, RBAC_GROUP, type Role, type RoleBinding, type Subject } from "../../model/types/rbac.ts";
 import { nameCause } from "../metadata.ts";
+import { requiredName } from "./checks.ts";
 
 export function* roleCauses({ metadata, rules, aggregationRule }: Role): Causes {
   for (const [index, rule] of (rules ?? []).entries())
@@ -42,7 +43,7 @@ export function* bindingCauses(
   const kinds = metadata.namespace ? ["Role", "ClusterRole"] : ["ClusterRole"];
   if (roleRef.apiGroup !== RBAC_GROUP) yield notSupported("roleRef.apiGroup", roleRef.apiGroup, [RBAC_GROUP]);
   if (!kinds.includes(roleRef.kind ?? "")) yield notSupported("roleRef.kind", roleRef.kind, kinds);
-  yield* roleRef.name ? nameCause("roleRef.name", roleRef.name, pathSegment) : [required("roleRef.name")];
+  yield* requiredName("roleRef.name", roleRef.name, pathSegment);
   for (const [index, subject] of subjects.entries())
     yield* subjectCauses(subject, `subjects[${index}]`, Boolean(metadata.namespace));
   if (old && !equalJson(roleRef, old.roleRef)) {

@@ -13,7 +13,6 @@ import type { KindRules } from "../kind-rules.ts";
 import { nameCause } from "../metadata.ts";
 import { conditionCauses } from "./admission-conditions.ts";
 import {
-  choiceCauses,
   FAILURE_POLICIES,
   ifAbsent,
   matchSelectorCauses,
@@ -21,7 +20,7 @@ import {
   rulesCauses,
   SELECTOR_DEFAULTS,
 } from "./admission-matching.ts";
-import { requiredName, uniqueName } from "./checks.ts";
+import { choiceCauses, requiredName, uniqueName } from "./checks.ts";
 import { type Defaults, filler } from "./defaults.ts";
 
 const LONGEST_TIMEOUT_SECONDS = 30;

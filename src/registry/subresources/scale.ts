@@ -1,11 +1,13 @@
 // `scale` as a kind of its own that is stored inside its parent, so that every verb works on it as on any object.
+
 import { invalidValue } from "../../model/causes.ts";
 import type { ObjectReader } from "../../model/cluster.ts";
-import { cloneJson, isJsonObject, own, setOwn, valueAt } from "../../model/json.ts";
+import { cloneJson, isJsonObject, own, setOwn } from "../../model/json.ts";
 import type { JsonObject, KubeObject } from "../../model/objects.ts";
 import { selectorText } from "../../model/selector-syntax.ts";
 import type { LabelSelector } from "../../model/selectors.ts";
 import { builtInSchema, type ServedKind } from "../catalog.ts";
+import { stepsOf, valueAtPath } from "../field-paths.ts";
 import type { KindRules } from "../kind-rules.ts";
 import { ownersInParent, ownersInScale } from "./scale-owners.ts";
 
@@ -57,7 +59,7 @@ export function scaleKind(objects: ObjectReader, parent: ServedKind): ServedKind
 function scaleOf(kind: ServedKind, object: KubeObject): Scale {
   const { specReplicasPath, statusReplicasPath } = kind.custom?.scale ?? WORKLOAD_PATHS;
   const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
-  const count = (path: string): number => Number(at(object, path)) || 0;
+  const count = (path: string): number => Number(valueAtPath(object, path)) || 0;
   return {
     apiVersion: "autoscaling/v1",
     kind: "Scale",
@@ -75,8 +77,9 @@ function scaleOf(kind: ServedKind, object: KubeObject): Scale {
 }
 
 function selectorOf({ custom, type }: ServedKind, object: KubeObject): string {
-  if (custom) return String((custom.scale?.labelSelectorPath && at(object, custom.scale.labelSelectorPath)) ?? "");
-  const selector = at(object, ".spec.selector") ?? {};
+  if (custom)
+    return String((custom.scale?.labelSelectorPath && valueAtPath(object, custom.scale.labelSelectorPath)) ?? "");
+  const selector = valueAtPath(object, ".spec.selector") ?? {};
   return selectorText((type.group === "" ? { matchLabels: selector } : selector) as LabelSelector);
 }
 
@@ -85,18 +88,10 @@ function scaled(kind: ServedKind, old: KubeObject, scale: Scale): KubeObject {
   const steps = stepsOf(specReplicasPath);
   const replicas = scale.spec?.replicas ?? 0;
   const object = cloneJson(old);
-  if (at(old, specReplicasPath) !== replicas) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
+  if (valueAtPath(old, specReplicasPath) !== replicas) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
   object.metadata.managedFields = ownersInParent(old, scale, steps);
   setAt(object as unknown as JsonObject, steps, replicas);
   return object;
-}
-
-function stepsOf(path: string): string[] {
-  return path.split(".").slice(1);
-}
-
-function at(object: KubeObject, path: string): unknown {
-  return valueAt(object, stepsOf(path));
 }
 
 function setAt(object: JsonObject, [step = "", ...rest]: readonly string[], value: number): void {

@@ -1,0 +1,10 @@
+// The paths of plain fields that definitions give, such as `.spec.replicas`.
+import { valueAt } from "../model/json.ts";
+
+export function stepsOf(path: string): string[] {
+  return path.split(".").slice(1);
+}
+
+export function valueAtPath(object: unknown, path: string): unknown {
+  return valueAt(object, stepsOf(path));
+}
