@@ -1,4 +1,5 @@
 // Events last for a fixed time after their last write.
+
 import { type Clock, MINUTE } from "../model/clock.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
@@ -6,6 +7,7 @@ import { EVENTS } from "../model/types/core.ts";
 import type { KindRules, Storage } from "../registry/kind-rules.ts";
 import { keyOf, parseKey } from "../store/encoding.ts";
 import type { ControllerContext } from "./controllers.ts";
+import { Deadlines } from "./deadlines.ts";
 
 type RulesOf = (type: ResourceType) => KindRules;
 
@@ -59,45 +61,4 @@ export function eventExpiry({ store, clock, queue, requireLease }: ControllerCon
     const mayBeEarliest = deadlines.add(key, (isFresh ? now : written) + ttl);
     if (mayBeEarliest) sweeps.add(EVENTS);
   });
-}
-
-/** Writes come in the order of their deadlines, so this sorts only after a start or when the clock was set back. */
-class Deadlines {
-  #byKey = new Map<string, number>();
-  #latest = 0;
-  #sorted = true;
-
-  /** Returns whether the new deadline may be the earliest. */
-  add(key: string, deadline: number): boolean {
-    this.#byKey.set(key, deadline);
-    this.#sorted &&= deadline >= this.#latest;
-    this.#latest = deadline;
-    return this.#byKey.size === 1 || !this.#sorted;
-  }
-
-  delete(key: string): void {
-    this.#byKey.delete(key);
-  }
-
-  earliest(): number | undefined {
-    return this.#inOrder().values().next().value;
-  }
-
-  due(now: number, most: number): string[] {
-    const keys: string[] = [];
-    for (const [key, deadline] of this.#inOrder()) {
-      if (deadline > now || keys.length === most) break;
-      keys.push(key);
-    }
-    return keys;
-  }
-
-  #inOrder(): Map<string, number> {
-    if (this.#sorted) return this.#byKey;
-    const entries = [...this.#byKey].sort(([, a], [, b]) => a - b);
-    this.#byKey = new Map(entries);
-    this.#latest = entries.at(-1)?.[1] ?? 0;
-    this.#sorted = true;
-    return this.#byKey;
-  }
 }

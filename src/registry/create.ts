@@ -3,6 +3,7 @@ import { timestamp } from "../model/clock.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { randomSuffix } from "../model/random-suffix.ts";
 import { alreadyExists, badRequest } from "../model/status.ts";
+import { conform } from "../wire/conform.ts";
 import type { Call, Registry } from "./call.ts";
 import { checkName, placeInNamespace } from "./decode.ts";
 import { recordUpdate } from "./managed-fields.ts";
@@ -10,7 +11,6 @@ import {
   type Attempt,
   admissionRequest,
   commit,
-  emptyStatus,
   finalChecks,
   hasStatusSubresource,
   mutated,
@@ -75,6 +75,10 @@ function prepare({ clock }: Registry, call: Call, object: KubeObject): void {
   object.metadata.creationTimestamp = timestamp(clock.now());
   if (rules.tracksGeneration) object.metadata.generation = 1;
   if (hasStatusSubresource(call) && !rules.keepsStatusOnCreate) object.status = emptyStatus(call);
+}
+
+function emptyStatus({ kind }: Call): unknown {
+  return (conform({}, kind.schema).value as KubeObject).status;
 }
 
 async function storeNew(registry: Registry, call: Call, object: KubeObject): Attempt<KubeObject> {

@@ -4,7 +4,6 @@ import { dnsSubdomain } from "../model/names.ts";
 import { type KubeObject, resourceId } from "../model/objects.ts";
 import { conflict, invalid, notFound, type StatusCause } from "../model/status.ts";
 import { objectJson, storedJson } from "../store/stored-json.ts";
-import { conform } from "../wire/conform.ts";
 import { checkGrowth } from "../wire/patch/bounds.ts";
 import type { Call, Registry } from "./call.ts";
 import { isShownAsStored } from "./catalog.ts";
@@ -149,10 +148,6 @@ export function refuseIfInvalid(call: Call, name: string, causes: readonly Statu
 
 export function hasStatusSubresource({ kind }: Call): boolean {
   return kind.type.subresources.some(({ name }) => name === "status");
-}
-
-export function emptyStatus({ kind }: Call): unknown {
-  return (conform({}, kind.schema).value as KubeObject).status;
 }
 
 export function checkPreconditions(

@@ -1,10 +1,11 @@
 // The plug-in ValidatingAdmissionPolicy. CEL is loaded by the first write under a bound policy, which waits for it.
+
 import type { Verdict } from "../../authz/authorizer.ts";
 import type { Awaitable } from "../../model/objects.ts";
 import { unavailable } from "../../model/status.ts";
 import { POLICIES, POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
-import { isNeededToStart } from "../webhooks/index.ts";
+import { isNeededToStart } from "../start-up.ts";
 import type { Dispatcher, PolicySources } from "./dispatcher.ts";
 import { PolicyIndex } from "./policy-index.ts";
 

@@ -1,18 +1,15 @@
 // The two webhook plug-ins. What calls a webhook is loaded by the first write that matches one, which waits for it.
+
 import type { Feed } from "../../model/cluster.ts";
 import { isBuiltIn } from "../../model/kinds.ts";
 import type { Awaitable } from "../../model/objects.ts";
 import { unavailable } from "../../model/status.ts";
 import { ADMISSION_GROUP, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from "../../model/types/admission.ts";
-import { RBAC_GROUP } from "../../model/types/rbac.ts";
-import { SERVER_USERNAME, serviceAccountUsername } from "../../model/users.ts";
 import { matchWebhook } from "../matching.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
+import { isNeededToStart } from "../start-up.ts";
 import type { Dispatcher, WebhookSources } from "./dispatcher.ts";
 import { type Hook, HookIndex } from "./hook-index.ts";
-
-/** The server writes its namespaces, default roles and `serve -f` files, whose pods need a default account. */
-const START_UP_WRITERS = [SERVER_USERNAME, serviceAccountUsername("kube-system", "service-account-controller")];
 
 export class Webhooks {
   readonly #sources: WebhookSources;
@@ -71,9 +68,4 @@ export class Webhooks {
 /** No webhook sees admission's own configuration, so a broken one can always be removed. */
 function isExempt({ address, resource }: AdmissionRequest): boolean {
   return address.group === ADMISSION_GROUP && isBuiltIn(resource);
-}
-
-/** The start deletes nothing but a default binding that names the wrong role. */
-export function isNeededToStart({ user, operation, address }: AdmissionRequest): boolean {
-  return START_UP_WRITERS.includes(user.username) && (operation !== "DELETE" || address.group === RBAC_GROUP);
 }

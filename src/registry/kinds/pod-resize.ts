@@ -1,30 +1,13 @@
-// A pod's class of service, and the `resize` subresource, which must keep it.
+// The `resize` subresource, which must keep a pod's class of service.
+
 import { type Causes, forbiddenField, invalidValue } from "../../model/causes.ts";
 import { equalJson } from "../../model/json.ts";
 import type { Container, Pod, PodSpec, Resources } from "../../model/types/pod.ts";
 import { amountOf } from "./amount.ts";
 import { keepMetadata, without } from "./checks.ts";
+import { COMPUTE, hasPodLevelResources, qosClassOf } from "./pod-qos.ts";
 
-const COMPUTE = ["cpu", "memory"] as const;
 const LISTS = ["containers", "initContainers"] as const;
-
-export function qosClassOf(spec: PodSpec): string {
-  const all = hasPodLevelResources(spec)
-    ? [spec.resources]
-    : [...(spec.containers ?? []), ...(spec.initContainers ?? [])].map(({ resources }) => resources);
-  if (!all.some((each) => each?.requests || each?.limits)) return "BestEffort";
-  const pairs = all.flatMap((each) =>
-    each?.requests || each?.limits
-      ? COMPUTE.map((name) => ({ request: amountOf(each.requests?.[name]), limit: amountOf(each.limits?.[name]) }))
-      : { request: 0, limit: 0 },
-  );
-  if (pairs.every(({ request, limit }) => request <= 0 && limit <= 0)) return "BestEffort";
-  return pairs.every(({ request, limit }) => limit > 0 && request === limit) ? "Guaranteed" : "Burstable";
-}
-
-function hasPodLevelResources({ resources }: PodSpec): boolean {
-  return COMPUTE.some((name) => resources?.requests?.[name] ?? resources?.limits?.[name]);
-}
 
 /** A list with other containers is taken whole, so that validation refuses it. */
 export function takeResize(result: Pod, sent: Pod, old: Pod): void {

@@ -9,7 +9,8 @@ import { nameCause } from "../metadata.ts";
 import { fixedCauses, uniqueName } from "./checks.ts";
 import { DEFAULT_GRACE_SECONDS, defaultPod } from "./pod-defaults.ts";
 import { ephemeralCauses, takeEphemeralContainers } from "./pod-ephemeral.ts";
-import { qosClassOf, resizeCauses, takeResize } from "./pod-resize.ts";
+import { qosClassOf } from "./pod-qos.ts";
+import { resizeCauses, takeResize } from "./pod-resize.ts";
 import { noEphemeralContainers, podSpecCauses } from "./pod-spec.ts";
 import { fixedAnnotationCauses, specUpdateCauses } from "./pod-update.ts";
 
