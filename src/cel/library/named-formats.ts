@@ -1,4 +1,5 @@
 // `format.dns1123Label().validate(text)` and its like, which give an optional list of problems.
+
 import {
   dnsLabel,
   dnsLabelFromLetter,
@@ -7,6 +8,7 @@ import {
   type NameRule,
   qualifiedName,
 } from "../../model/names.ts";
+import { isBase64, isDate, isUuid } from "../../model/string-formats.ts";
 import { tryTimestamp } from "../time-text.ts";
 import { namedType, types } from "../types.ts";
 import { Optional, Wrapped } from "../values.ts";
@@ -33,9 +35,9 @@ const RULES = new Map<string, NameRule>([
   ["qualifiedName", qualifiedName],
   ["labelValue", labelValue],
   ["uri", mustBe("an absolute URI or path", isRequestUri)],
-  ["uuid", mustBe("a UUID", (text) => /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i.test(text))],
-  ["byte", mustBe("base64", (text) => text.length % 4 === 0 && /^[A-Za-z0-9+/]+={0,2}$/.test(text))],
-  ["date", mustBe("a date, such as 2024-01-31", (text) => tryTimestamp(`${text}T00:00:00Z`))],
+  ["uuid", mustBe("a UUID", isUuid)],
+  ["byte", mustBe("base64", isBase64)],
+  ["date", mustBe("a date, such as 2024-01-31", isDate)],
   ["datetime", mustBe("a time, such as 2024-01-31T12:00:00Z", (text) => tryTimestamp(text.toUpperCase()))],
 ]);
 

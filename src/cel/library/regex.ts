@@ -1,6 +1,8 @@
 // RE2 expressions, which take time linear in the text.
+
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
+import { classesCost, LONGEST_PATTERN, repeatsIn } from "../../model/pattern-cost.ts";
 import { messageOf } from "../../model/usage-error.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
@@ -8,19 +10,16 @@ import { type CelType, types } from "../types.ts";
 import type { Value } from "../values.ts";
 import type { Overload } from "./overload.ts";
 
-const LONGEST_PATTERN = 4096;
 const COST_PER_INSTRUCTION = 5;
 const INSTRUCTION_STEPS_PER_UNIT = 10;
 const patternsInUse = new WeakMap<Budget, Map<string, RE2JS>>();
 
 type Use = (pattern: RE2JS, text: string, budget: Budget, most?: Value) => Value;
 
-/** Paid in advance, for what is slow to compile but short to write: Unicode classes, wide ranges and repeats. */
+/** Paid before the pattern is compiled. */
 function parsingCost(pattern: string): number {
-  const count = (shape: RegExp): number => pattern.match(shape)?.length ?? 0;
-  const foldedRanges = /\(\?[a-zA-Z]*i/.test(pattern) ? count(/-(\\x\{|[^\0-\xff])/g) : 0;
-  const repeats = count(/\d{3}[,}]/g) * 5000 + count(/\d[,}]/g) * 200;
-  return 400 + pattern.length * 5 + count(/\\p/gi) * 5000 + foldedRanges * 200_000 + repeats;
+  const repeats = repeatsIn(pattern, 3) * 5000 + repeatsIn(pattern, 1) * 200;
+  return 400 + pattern.length * 5 + classesCost(pattern) + repeats;
 }
 
 function compileAnew(pattern: string, budget: Budget): RE2JS {

@@ -1,5 +1,7 @@
 // The string formats that are checked. Any other format is only a note to the reader, as upstream.
+
 import { isIP, isIPv6 } from "node:net";
+import { isBase64, isDate, isUuid } from "../../model/string-formats.ts";
 
 type Format = (text: string) => boolean;
 
@@ -15,7 +17,7 @@ const CARD =
 
 const FORMATS = new Map<string, Format>([
   ["bsonobjectid", shaped(/^[0-9a-f]{24}$/i)],
-  ["byte", (text) => text.length % 4 === 0 && /^[A-Za-z0-9+/]+={0,2}$/.test(text)],
+  ["byte", isBase64],
   ["cidr", isCidr],
   ["creditcard", isCardNumber],
   ["date", isDate],
@@ -33,10 +35,10 @@ const FORMATS = new Map<string, Format>([
   ["rgbcolor", shaped(/^rgb\((\s*(1?[1-9]?\d|10\d|2[0-4]\d|25[0-5])\s*(,(?!\))|(?=\)))){3}\)$/)],
   ["ssn", shaped(/^\d{3}[- ]\d\d[- ]\d{4}$/)],
   ["uri", isUri],
-  ["uuid", uuid("[0-9a-f]", "[0-9a-f]")],
-  ["uuid3", uuid("3", "[0-9a-f]")],
-  ["uuid4", uuid("4", "[89ab]")],
-  ["uuid5", uuid("5", "[89ab]")],
+  ["uuid", isUuid],
+  ["uuid3", uuid(/^3/)],
+  ["uuid4", uuid(/^4...[89ab]/i)],
+  ["uuid5", uuid(/^5...[89ab]/i)],
 ]);
 
 export function fitsFormat(text: string, format: string): boolean {
@@ -47,9 +49,9 @@ function shaped(shape: RegExp): Format {
   return (text) => shape.test(text);
 }
 
-function uuid(version: string, variant: string): Format {
-  const hex = "[0-9a-f]";
-  return shaped(new RegExp(`^${hex}{8}-?${hex}{4}-?${version}${hex}{3}-?${variant}${hex}{3}-?${hex}{12}$`, "i"));
+/** `marks` fits the digits from the thirteenth on, which give the version and the variant. */
+function uuid(marks: RegExp): Format {
+  return (text) => isUuid(text) && marks.test(text.replaceAll("-", "").slice(12));
 }
 
 /** The parts of an IPv4 address may have leading zeros. */
@@ -72,11 +74,6 @@ function isHostname(text: string): boolean {
   const labels = text.split(".");
   if (labels.length === 1) return LONE_HOST_LABEL.test(text);
   return labels.every((label) => HOST_LABEL.test(label)) && /^\p{L}{2,}$/u.test(labels.at(-1) ?? "");
-}
-
-function isDate(text: string): boolean {
-  const time = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : Number.NaN;
-  return !Number.isNaN(time) && new Date(time).toISOString().startsWith(text);
 }
 
 function isDateTime(text: string): boolean {

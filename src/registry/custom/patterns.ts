@@ -1,11 +1,13 @@
 // A schema's `pattern` is an RE2 expression, as upstream, and so takes time linear in the text.
+
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
+import { classesCost, LONGEST_PATTERN, repeatsIn } from "../../model/pattern-cost.ts";
 import type { OpenApiSchema } from "../../model/types/definitions.ts";
 import { messageOf } from "../../model/usage-error.ts";
 import type { Budget } from "./budget.ts";
 
-const LONGEST_PATTERN = 4096;
+const STEPS_PER_LONG_REPEAT = 10_000;
 /** Compiling an instruction takes about as long as this many steps, and a compiled pattern stays in memory. */
 const STEPS_PER_INSTRUCTION = 20;
 
@@ -18,7 +20,7 @@ function compile(pattern: string): RE2JS {
 
 export function patternProblem(pattern: string, budget: Budget): string | undefined {
   if (pattern.length > LONGEST_PATTERN) return `must have at most ${LONGEST_PATTERN} characters`;
-  budget.spend(parsingSteps(pattern));
+  budget.spend(classesCost(pattern) + repeatsIn(pattern, 3) * STEPS_PER_LONG_REPEAT);
   let size: number;
   try {
     size = compile(pattern).programSize();
@@ -27,13 +29,6 @@ export function patternProblem(pattern: string, budget: Budget): string | undefi
   }
   budget.spend(size * STEPS_PER_INSTRUCTION);
   return undefined;
-}
-
-/** Paid in advance, for what is slow to compile but short to write: Unicode classes, wide ranges and repeats. */
-function parsingSteps(pattern: string): number {
-  const count = (shape: RegExp): number => pattern.match(shape)?.length ?? 0;
-  const foldedRanges = /\(\?[a-zA-Z]*i/.test(pattern) ? count(/-(\\x\{|[^\0-\xff])/g) : 0;
-  return count(/\\p/gi) * 5000 + foldedRanges * 200_000 + count(/\d{3}[,}]/g) * 10_000;
 }
 
 export function matchesPattern(text: string, schema: OpenApiSchema, budget: Budget): boolean {
