@@ -153,3 +153,16 @@ test.runIf(hasSamples)("real definitions are accepted and served", { timeout: 12
   await idle();
   expect(logged.filter(({ level }) => level !== "info")).toEqual([]);
 });
+
+test.each([
+  [100, 201],
+  [101, 422],
+])("a definition with %d printer columns gets %d", async (length, code) => {
+  const { admin } = await testEngine();
+  const additionalPrinterColumns = Array.from({ length }, (_, i) => ({
+    name: `c${i}`,
+    type: "string",
+    jsonPath: ".spec",
+  }));
+  expect((await admin.post(DEFINITIONS, definition({ version: { additionalPrinterColumns } }))).code).toBe(code);
+});

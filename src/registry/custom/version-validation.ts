@@ -13,6 +13,8 @@ const COLUMN_TYPES = ["boolean", "date", "integer", "number", "string"];
 const COLUMN_FORMATS = ["byte", "date", "date-time", "double", "float", "int32", "int64", "password"];
 const SELECTABLE_TYPES = ["boolean", "integer", "string"];
 const MOST_SELECTABLE_FIELDS = 8;
+/** A table has a cell for each column of each object, whoever lists them. */
+const MOST_COLUMNS = 100;
 const MOST_VERSIONS = 100;
 const LONGEST_WARNING = 256;
 
@@ -38,7 +40,8 @@ export function* versionsCauses(
     if (subresources?.scale) yield* scaleCauses(subresources.scale, `${at}.scale`);
   }
   for (const [{ additionalPrinterColumns: columns = [] }, at] of places(versions, "additionalPrinterColumns")) {
-    for (const [index, column] of columns.entries()) yield* columnCauses(column, `${at}[${index}]`);
+    if (columns.length > MOST_COLUMNS) yield invalidValue(at, undefined, `at most ${MOST_COLUMNS} are allowed`);
+    else for (const [index, column] of columns.entries()) yield* columnCauses(column, `${at}[${index}]`);
   }
   for (const [version, at] of places(versions, "selectableFields")) yield* selectableCauses(version, at);
 }
