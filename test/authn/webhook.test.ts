@@ -120,3 +120,20 @@ test.each([
   expect(error).toBeTruthy();
   expect(error + JSON.stringify(engine.logged)).not.toContain("s3cret");
 });
+
+test("a reviewer whose grant goes while the webhook thinks is not told the answer", async () => {
+  const rbac = "rbac.authorization.k8s.io";
+  const { engine } = await setUp(async (spec) => {
+    if (spec.token === "slow") await engine.admin.delete(`/apis/${rbac}/v1/clusterrolebindings/reviewer`);
+    return accept(spec);
+  });
+  await engine.create({
+    apiVersion: `${rbac}/v1`,
+    kind: "ClusterRoleBinding",
+    metadata: { name: "reviewer" },
+    roleRef: { kind: "ClusterRole", name: "system:auth-delegator" },
+    subjects: [{ kind: "User", name: "alice" }],
+  });
+  const review = (token) => engine.as("alice").post("/apis/authentication.k8s.io/v1/tokenreviews", { spec: { token } });
+  expect([(await review("quick")).code, (await review("slow")).code]).toEqual([201, 403]);
+});

@@ -19,13 +19,16 @@ export function tokenReviews(
       const review = await admitted(registry, call, sent);
       const { token, audiences } = review.spec ?? {};
       if (!token) throw badRequest("spec.token is required");
-      const result = await tokens.authenticateToken(
+      const answer = tokens.authenticateToken(
         token,
         audiences?.length ? audiences : apiAudiences,
         call.caller.warn,
         undefined,
         call.caller.annotate,
       );
+      const result = await answer;
+      // Whoever asks may have lost the right to while a webhook or an issuer took its time.
+      if (answer instanceof Promise) await call.caller.confirm();
       const status =
         result.outcome === "accepted"
           ? { authenticated: true, user: userJson(result.user), audiences: result.audiences }
