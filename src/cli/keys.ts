@@ -6,6 +6,7 @@ import type { KeyStatus } from "../model/types/signing-keys.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
 import { addConnectionOptions, type ConnectionFlags, connect } from "./connection.ts";
+import { printText } from "./standard-output.ts";
 import { printable } from "./terminal.ts";
 
 const NOT_KUBEVOUCH = "this server does not manage its signing keys through the API: only kubevouch does";
@@ -31,7 +32,7 @@ async function send(flags: ConnectionFlags, plural: string, object: object): Pro
     if (!(thrown instanceof StatusError || thrown instanceof ExchangeError)) throw thrown;
     throw new UsageError(thrown instanceof StatusError && thrown.code === 404 ? NOT_KUBEVOUCH : thrown.message);
   });
-  process.stdout.write(tableOf(keysIn(answer)));
+  printText(tableOf(keysIn(answer)));
 }
 
 function keysIn(answer: unknown): KeyStatus[] {

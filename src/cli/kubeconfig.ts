@@ -7,6 +7,7 @@ import { DEFAULT_OPTIONS } from "../server/options.ts";
 import { parseDuration, parseText } from "./flag-values.ts";
 import type { AccountName, Credential } from "./kubeconfig-credentials.ts";
 import { printNote } from "./report.ts";
+import { printText } from "./standard-output.ts";
 import { printable } from "./terminal.ts";
 
 interface KubeconfigFlags {
@@ -55,7 +56,7 @@ function options(): Option[] {
 
 async function printKubeconfig(flags: KubeconfigFlags): Promise<void> {
   const { kubeconfig, username, id = "none", expires } = await credentialFor(flags);
-  process.stdout.write(kubeconfig);
+  printText(kubeconfig);
   printNote(`issued to ${username}: credential id ${id}, expires ${timestamp(expires)}`);
   if (flags.group?.includes(MASTERS))
     printNote(

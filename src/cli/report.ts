@@ -2,6 +2,7 @@
 import { styleText } from "node:util";
 import { type Command, Option } from "commander";
 import type { Origin } from "../model/inventory.ts";
+import { printText } from "./standard-output.ts";
 import { printable } from "./terminal.ts";
 
 const STYLES = { good: "green", bad: "red", caution: "yellow", strong: "bold", faint: "dim" } as const;
@@ -25,7 +26,7 @@ export function printLines(lines: Iterable<Line>): void {
       ? styleText(STYLES[span.style], printable(span.text), { validateStream: false })
       : printable(span.text);
   };
-  process.stdout.write(Array.from(lines, (line) => `${[line].flat().map(shown).join("").trimEnd()}\n`).join(""));
+  printText(Array.from(lines, (line) => `${[line].flat().map(shown).join("").trimEnd()}\n`).join(""));
 }
 
 /** To standard error, so that the answer can be piped. */
@@ -34,7 +35,7 @@ export function printNote(text: string): void {
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, undefined, 2).split("\n").map(printable).join("\n")}\n`);
+  printText(`${JSON.stringify(value, undefined, 2).split("\n").map(printable).join("\n")}\n`);
 }
 
 /** Rows whose cells line up under a heading. */

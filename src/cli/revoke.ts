@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { UsageError } from "../model/usage-error.ts";
 import { addConnectionOptions, type ConnectionFlags, connect } from "./connection.ts";
 import { parseText } from "./flag-values.ts";
+import { printText } from "./standard-output.ts";
 import { printable } from "./terminal.ts";
 
 interface RevokeFlags extends ConnectionFlags {
@@ -35,7 +36,7 @@ async function revoke(id: string | undefined, flags: RevokeFlags): Promise<void>
   const found = flags.file === undefined ? [targetOfId(id ?? "")] : await targetsIn(flags.file, Date.now());
   for (const target of found.filter((each) => typeof each !== "string")) {
     const { summary, warnings } = await submit(await connect(flags), target, flags.reason);
-    process.stdout.write(`${printable(summary)}\n`);
+    printText(`${printable(summary)}\n`);
     for (const warning of warnings) process.stderr.write(`warning: ${printable(warning)}\n`);
   }
   // Of a kubeconfig's two credentials, the one that can be revoked is.

@@ -6,13 +6,14 @@ import type { KubeObject } from "../model/objects.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
 import { toYaml } from "../wire/yaml-text.ts";
 import type { Line } from "./report.ts";
+import { printText } from "./standard-output.ts";
 import { printable } from "./terminal.ts";
 
 const MOST_NAMES_SHOWN = 4;
 
 /** Without objects it prints only the comments. */
 export function printManifests(comments: readonly string[], objects: readonly KubeObject[]): void {
-  process.stdout.write(manifestsText(comments, objects));
+  printText(manifestsText(comments, objects));
 }
 
 export function manifestsText(comments: readonly string[], objects: readonly KubeObject[]): string {

@@ -3,6 +3,7 @@ import { parseText } from "./flag-values.ts";
 import { writePrivately } from "./private-file.ts";
 import { printNote } from "./report.ts";
 import { addSourceOptions, loadSources, type SourceFlags } from "./source-flags.ts";
+import { printText } from "./standard-output.ts";
 
 interface SnapshotFlags extends SourceFlags {
   readonly out: string;
@@ -28,7 +29,7 @@ async function snapshot(flags: SnapshotFlags): Promise<void> {
   const { inventory, unread } = await loadSources(flags);
   const { snapshotText } = await import("../sources/snapshot.ts");
   const text = snapshotText({ items: inventory.items, unread });
-  if (flags.out === "-") return void process.stdout.write(text);
+  if (flags.out === "-") return printText(text);
   await writePrivately(flags.out, text);
   printNote(`Saved ${inventory.items.length} objects to ${flags.out}.`);
 }

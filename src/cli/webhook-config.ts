@@ -2,6 +2,7 @@ import { Argument, type Command, InvalidArgumentError, Option } from "commander"
 import { UsageError } from "../model/usage-error.ts";
 import { flagOf } from "../server/flag-name.ts";
 import { parseText } from "./flag-values.ts";
+import { printText } from "./standard-output.ts";
 import { authorizationWebhook } from "./webhook-config-authorization.ts";
 import type { IssuerFlags } from "./webhook-config-issuer.ts";
 import { revocationWebhook } from "./webhook-config-revocation.ts";
@@ -61,7 +62,7 @@ export function registerWebhookConfig(program: Command): void {
 }
 
 async function print(name: keyof typeof WEBHOOKS | "issuer", flags: Flags): Promise<void> {
-  process.stdout.write(await (name === "issuer" ? issuerText(flags) : webhookText(name, flags)));
+  printText(await (name === "issuer" ? issuerText(flags) : webhookText(name, flags)));
 }
 
 async function issuerText(flags: Flags): Promise<string> {
