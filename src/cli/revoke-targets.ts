@@ -8,7 +8,7 @@ import { UsageError } from "../model/usage-error.ts";
 import { KubeconfigSection } from "../outbound/kubeconfig-section.ts";
 import { parseCertificate, validityOf } from "../pki/certificate.ts";
 import { pemBlocks } from "../pki/pem.ts";
-import { tokenId } from "../tokens/claims.ts";
+import { LEGACY_ISSUER, tokenId } from "../tokens/claims.ts";
 import { holdsJwt, parseJwt } from "../tokens/jwt.ts";
 import { disguiseOf, unwrapped } from "./tokens-input.ts";
 
@@ -119,7 +119,7 @@ function ofToken(text: string): Found {
     );
   const { jti, exp, sub, aud, iss } = payload;
   if (typeof jti !== "string" || jti === "")
-    return iss === "kubernetes/serviceaccount"
+    return iss === LEGACY_ISSUER
       ? "a legacy service account token has no credential id: delete the Secret that holds it"
       : "the token has no jti claim, so it has no credential id: delete the object that it is bound to, or its account";
   return {

@@ -42,7 +42,7 @@ export function permissionLines(permissions: readonly Permission[]): Line[] {
   });
 }
 
-export function shortRuleText(rule: PolicyRule): string {
+function shortRuleText(rule: PolicyRule): string {
   if (rule.nonResourceURLs) return `${rule.verbs?.join(", ")} on URL ${rule.nonResourceURLs.join(", ")}`;
   const more = (rule.resourceNames?.length ?? 0) - MOST_NAMES_SHOWN;
   if (more < 2) return ruleText(rule);

@@ -1,4 +1,4 @@
-// Where a test server looks into the engine, or bends it. No flag sets any of these.
+// Where a test server looks into the engine, or bends it. No flag of `serve` sets any of these.
 import type { AdmissionPlugin } from "../admission/plugin.ts";
 import type { RouteHook } from "../admission/webhooks/hook-index.ts";
 import type { Authorizer } from "../authz/authorizer.ts";
