@@ -69,7 +69,9 @@ describeInChromium("the explorer", () => {
     await textOf(region(page, "Answer")).toMatch(/^No.*resourceNames: \["other"\]/s);
     await textOf(region(page, "Near misses")).toContain('only for the names "db-password"');
     await visit(page, "#/can?as=jane&groups=auditors&verb=list&target=secrets&namespace=shop");
-    await textOf(region(page, "Answer")).toMatch(/^Yes.*aggregated from ClusterRole lister/);
+    await textOf(region(page, "Answer")).toMatch(
+      /^Yes.*nothing in the sources names User jane.*aggregated from ClusterRole lister/,
+    );
     await visit(page, "#/can?as=pod/web&verb=get&target=pods");
     await textOf(region(page, "Answer")).toContain("is no subject");
 

@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import type { AccessModel } from "../../src/analysis/access-model.ts";
 import { type CanIAnswer, canI } from "../../src/analysis/can-i.ts";
-import { userInGroups } from "../../src/analysis/explorer/subject-facts.ts";
+import { isNamed, userInGroups } from "../../src/analysis/explorer/subject-facts.ts";
 import type { NearMiss } from "../../src/analysis/near-misses.ts";
 import { actionText } from "../../src/analysis/question.ts";
 import { parseSubject } from "../../src/analysis/reach/subject.ts";
-import type { Holder } from "../../src/analysis/subjects.ts";
+import { type Holder, holderText } from "../../src/analysis/subjects.ts";
 import type { PolicyRule } from "../../src/model/types/rbac.ts";
 import { UsageError } from "../../src/model/usage-error.ts";
 import { useExplorer } from "../context.ts";
+import { targetsOf } from "../indexes.ts";
 import { ObjectLink, Origin, PathEvidence, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
 import type { Query } from "../routes.ts";
@@ -64,7 +65,9 @@ function ask(model: AccessModel, query: Query): Asked | string {
 }
 
 function Verdict({ answer }: { answer: Asked }): VNode {
-  const { allowed, holder, action, warnings, notes } = answer;
+  const { allowed, holder, action, notes } = answer;
+  const stranger = `nothing in the sources names ${holderText(holder)}, so it has only what its groups have`;
+  const warnings = isNamed(targetsOf(useExplorer()), holder) ? answer.warnings : [stranger, ...answer.warnings];
   const where = namespaceOf(answer) ? ` in namespace ${namespaceOf(answer)}` : " cluster-wide";
   return (
     <>

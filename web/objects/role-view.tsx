@@ -32,7 +32,7 @@ export function RoleView({ name }: { name: ObjectName }): VNode {
       <Heading name={name}>{!model.find(name) && <span class="badge warn">not in the sources</span>}</Heading>
       <Listing
         title="Held by"
-        columns={["Subject", "Where", "Through", "Written"]}
+        columns={["Subject", "Where", "Through", "Source"]}
         rows={grants}
         cells={cells}
         empty="No binding gives it to anybody."
@@ -51,6 +51,6 @@ function Related({ title, roles }: { title: string; roles: readonly ObjectName[]
     <Origin origin={model.find(role)?.origin} />,
   ];
   return roles.length > 0 ? (
-    <Listing title={title} columns={["Role", "Written"]} rows={roles} cells={cells} empty="" />
+    <Listing title={title} columns={["Role", "Source"]} rows={roles} cells={cells} empty="" />
   ) : null;
 }

@@ -34,7 +34,7 @@ export function RuleListing({ role, note }: { role: ObjectName; note?: string })
     <div class="rules">
       <Listing
         title="Rules"
-        columns={["Verbs", "Resources or URLs", "API groups", "Written"]}
+        columns={["Verbs", "Resources or URLs", "API groups", "Source"]}
         rows={rules ?? []}
         cells={cells}
         note={note}

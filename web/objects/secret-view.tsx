@@ -27,7 +27,7 @@ export function SecretView({ name }: { name: ObjectName }): VNode {
       </Heading>
       <Listing
         title="Who can read it"
-        note="Directly. Whoever can run or enter a pod in its namespace may get it too, which a subject's Reach shows."
+        note="These read it through the API. Whoever can run a pod in its namespace, or enter one that holds it, can get it too: see a subject's Reach."
         columns={COLUMNS}
         rows={readers.filter(({ subject }) => subject.kind !== "Node")}
         cells={readerCells}
@@ -38,7 +38,7 @@ export function SecretView({ name }: { name: ObjectName }): VNode {
         columns={COLUMNS}
         rows={readers.filter(({ subject }) => subject.kind === "Node")}
         cells={readerCells}
-        empty="No pod on a node needs it."
+        empty="No pod that needs it is on a node yet."
       />
       <PodListing title="Used by" pods={pods} />
     </div>

@@ -26,7 +26,7 @@ export function Listing<T>({ title, columns, rows, cells, empty, note }: Listing
       {rows.length === 0 ? <p class="muted">{empty}</p> : note && <p class="muted">{note}</p>}
       {rows.length > 0 && (
         <table class="data">
-          <thead>
+          <thead hidden={columns.length === 1}>
             <tr>
               {columns.map((column) => (
                 <th key={column} scope="col">

@@ -20,7 +20,7 @@ export function PodListing({ title, pods }: { title: string; pods: readonly Targ
   return (
     <Listing
       title={title}
-      columns={["Pod or workload", "Runs as", "On", "Written"]}
+      columns={["Pod or workload", "Runs as", "On", "Source"]}
       rows={pods}
       cells={cells}
       empty="The sources have none."

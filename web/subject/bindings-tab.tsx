@@ -35,7 +35,7 @@ export function BindingsTab({ holder }: { holder: Holder }): VNode {
     <>
       <Listing
         title="Bindings"
-        columns={["Role", "Where", "Through", "Written"]}
+        columns={["Role", "Where", "Through", "Source"]}
         rows={[...grants.filter(isOwn), ...grants.filter((grant) => !isOwn(grant))]}
         cells={cells}
         empty="No binding names it or one of its groups."
