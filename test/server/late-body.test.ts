@@ -1,4 +1,5 @@
 // A body that is all there needs no second check of its sender. One that comes later does.
+import { constants } from "node:http2";
 import { expect, test } from "vitest";
 import { answerTo, bearer, head, listening, post, start, until } from "./limits/support.ts";
 
@@ -16,6 +17,20 @@ test.each([0, 10, body.length])("on HTTP/2, with %d bytes sent before the grant 
   await settle();
   await engine.admin.delete(BINDING);
   expect((await answerTo(stream.end(body.slice(sent)))).code).toBe(403);
+});
+
+test("a delete whose stream is reset is never carried out without its options", async () => {
+  const { engine, http2, seen, settle } = await listening();
+  const session = await http2();
+  for (let turns = 0; turns < 6; turns++) {
+    const stream = session.request({ ":path": BINDING, ":method": "DELETE", ...bearer("bob") }, { endStream: false });
+    stream.on("error", () => {}).end(JSON.stringify({ dryRun: ["All"] }));
+    for (let turn = 0; turn <= turns; turn++) await new Promise(setImmediate);
+    stream.close(constants.NGHTTP2_CANCEL);
+  }
+  await settle();
+  await until(() => expect(seen.answered).toBe(seen.arrived));
+  expect([seen.arrived > 1, (await engine.admin.get(BINDING)).code]).toEqual([true, 200]);
 });
 
 test("on HTTP/1.1, with the last byte sent after the grant is taken away", async () => {

@@ -1,5 +1,7 @@
 // Reading a request's body within its limits, and getting rid of one that is not wanted.
 import type { ServerResponse } from "node:http";
+import type { Http2Stream } from "node:http2";
+import type { Readable } from "node:stream";
 import { StatusError, tooLarge } from "../../model/status.ts";
 import type { NodeRequest, NodeResponse } from "../node-http.ts";
 import { SECONDS, WINDOW_BYTES } from "./bounds.ts";
@@ -11,15 +13,25 @@ const JOINED_BYTES = 4096;
 
 const NO_BYTES = new Uint8Array();
 
-export function isBuffered(message: NodeRequest): boolean {
-  if (!("stream" in message)) return message.complete && message.readableLength <= WINDOW_BYTES;
-  const { stream } = message;
-  return stream.readableLength <= WINDOW_BYTES && !stream.closed && stream.state.remoteClose === 1;
+/** The size of a body that is small and all here, or else -1. */
+export function bufferedSize(message: NodeRequest): number {
+  const size = sourceOf(message).readableLength;
+  const isAllHere = "stream" in message ? hasEnded(message.stream) : message.complete;
+  return isAllHere && size <= WINDOW_BYTES ? size : -1;
 }
 
-/** Only for a body that is buffered. */
-export function bufferedBody(message: NodeRequest): Uint8Array {
-  return ("stream" in message ? message.stream : message).read() ?? NO_BYTES;
+/** Undefined if a reset has discarded it since. A delete must not lose its `dryRun` that way. */
+export function bufferedBody(message: NodeRequest, size: number): Uint8Array | undefined {
+  const body: Uint8Array = sourceOf(message).read() ?? NO_BYTES;
+  return body.length === size ? body : undefined;
+}
+
+function sourceOf(message: NodeRequest): Readable {
+  return "stream" in message ? message.stream : message;
+}
+
+function hasEnded(stream: Http2Stream): boolean {
+  return !stream.closed && stream.state.remoteClose === 1;
 }
 
 export class BodyReader {

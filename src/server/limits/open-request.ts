@@ -2,7 +2,7 @@ import { badRequest, type StatusError } from "../../model/status.ts";
 import { ANONYMOUS } from "../../model/users.ts";
 import type { Line } from "../http.ts";
 import type { NodeRequest, NodeResponse } from "../node-http.ts";
-import { BodyReader, bufferedBody, discardBody, isBuffered } from "./body.ts";
+import { BodyReader, bufferedBody, bufferedSize, discardBody } from "./body.ts";
 import {
   MOST_ANONYMOUS_BODY_BYTES,
   MOST_BODY_BYTES,
@@ -31,7 +31,7 @@ export class OpenRequest implements Line {
   isClosed = false;
   readonly #commons: Commons;
   #user = ANONYMOUS;
-  #isWhole: boolean | undefined;
+  #bufferedSize: number | undefined;
   #body: BodyReader | undefined;
   #whenClosed: (() => void) | undefined;
   #unidentifiedBytes = 0;
@@ -67,13 +67,16 @@ export class OpenRequest implements Line {
 
   /** Whether the body was small and all here when this was first asked. */
   get isWhole(): boolean {
-    this.#isWhole ??= this.message.method !== "GET" && isBuffered(this.message);
-    return this.#isWhole;
+    this.#bufferedSize ??= this.message.method === "GET" ? -1 : bufferedSize(this.message);
+    return this.#bufferedSize >= 0;
   }
 
   readBody(): Promise<Uint8Array> {
     if (this.isClosed) return Promise.reject(incomplete());
-    if (this.isWhole) return Promise.resolve(bufferedBody(this.message));
+    if (this.isWhole) {
+      const body = bufferedBody(this.message, this.#bufferedSize as number);
+      return body ? Promise.resolve(body) : Promise.reject(incomplete());
+    }
     const mostBytes = this.#user === ANONYMOUS ? MOST_ANONYMOUS_BODY_BYTES : MOST_BODY_BYTES;
     this.#body = new BodyReader(this.message, mostBytes, this.#commons.bodyBytes, this.#user);
     return this.#body.whole;
