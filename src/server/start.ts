@@ -39,9 +39,7 @@ export interface RunningServer {
 export async function startServer(options: ServerOptions, surroundings: Surroundings): Promise<RunningServer> {
   const { clock, log, seed, probes, generated } = surroundings;
   const undo: (() => Awaitable<void>)[] = [];
-  const stop = async (): Promise<void> => {
-    for (const step of undo.splice(0).reverse()) await step();
-  };
+  const stop = (): Promise<void> => undoAll(undo.splice(0));
   try {
     const { encryptionProviderConfig: file } = options;
     const cipher = file === undefined ? undefined : (await import("./config/encryption.ts")).loadCipher(file);
@@ -90,6 +88,17 @@ export async function startServer(options: ServerOptions, surroundings: Surround
   } catch (thrown) {
     await stop();
     throw thrown;
+  }
+}
+
+/** The last step runs first. One that fails does not keep the others from running, the store's close among them. */
+async function undoAll(steps: (() => Awaitable<void>)[]): Promise<void> {
+  const last = steps.pop();
+  if (!last) return;
+  try {
+    await last();
+  } finally {
+    await undoAll(steps);
   }
 }
 
