@@ -2,7 +2,16 @@
 // It runs before anything is installed, so it imports only Node.js' own modules. It prints to standard error alone.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -28,6 +37,15 @@ function isInstalled() {
   return Object.entries(readJson("package-lock.json").packages)
     .filter(([path, wanted]) => path !== "" && (installed[path] || !wanted.optional))
     .every(([path, wanted]) => installed[path]?.version === wanted.version && existsSync(path));
+}
+
+/**
+ * npm runs `prepare` to pack the project or install it from git, and also after the project's own `npm ci`. That one
+ * may have left out the compiler, or been started by this script, so it only installs.
+ */
+function followsOwnInstall() {
+  const { npm_lifecycle_event: event, npm_command: command, npm_config_local_prefix: prefix = "." } = process.env;
+  return event === "prepare" && ["ci", "install"].includes(command) && realpathSync(prefix) === process.cwd();
 }
 
 function install() {
@@ -65,5 +83,6 @@ function build() {
 }
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+if (followsOwnInstall()) process.exit(0);
 if (!isInstalled()) install();
 if (process.argv.includes("--force") || !isBuilt()) build();

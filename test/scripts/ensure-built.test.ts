@@ -36,7 +36,11 @@ function project() {
   const env = { ...process.env, npm_execpath: path("npm-cli.js") };
   return {
     path,
-    ensure: () => spawnSync(process.execPath, [path("scripts/ensure-built.mjs")], { env, encoding: "utf8" }),
+    ensure: (fromNpm = {}) =>
+      spawnSync(process.execPath, [path("scripts/ensure-built.mjs")], {
+        env: { ...env, ...fromNpm },
+        encoding: "utf8",
+      }),
   };
 }
 
@@ -79,4 +83,18 @@ test.each([
   const { path, ensure } = project();
   change(path);
   expect(ensure().stderr).toContain("npm ci --include=dev");
+});
+
+test.each([
+  ["ci", ".", false],
+  ["install", ".", false],
+  ["pack", ".", true],
+  ["ci", "..", true],
+  ["install", "..", true],
+])("as `prepare` of `npm %s` in %s, installs and builds: %s", (command, prefix, works) => {
+  const { path, ensure } = project();
+  rmSync(path("node_modules/.package-lock.json"));
+  const fromNpm = { npm_lifecycle_event: "prepare", npm_command: command, npm_config_local_prefix: path(prefix) };
+  const { status, stderr } = ensure(fromNpm);
+  expect([status, stderr.includes("npm ci"), existsSync(path("dist/main.js"))]).toEqual([0, works, works]);
 });
