@@ -1,7 +1,7 @@
 // The commands can-i, who-can and where-can.
 import { type Command, Option } from "commander";
 import { parseText } from "./flag-values.ts";
-import { addOutputOption } from "./report.ts";
+import { addOutputOption, GRAPH_FORMATS } from "./report.ts";
 import { addSourceOptions, parseNamespace } from "./source-flags.ts";
 import { addSubjectOptions } from "./subject-flags.ts";
 
@@ -59,7 +59,7 @@ function registerWhoCan(program: Command): void {
     .argument("<verb>", VERB)
     .argument("<target>", TARGET)
     .addHelpText("after", WHO_CAN_HELP);
-  addCommonOptions(addNamespaceOptions(command)).action(async (verb, target, flags) => {
+  addCommonOptions(addNamespaceOptions(command), ...GRAPH_FORMATS).action(async (verb, target, flags) => {
     const { answerWhoCan } = await import("./who-can.ts");
     await answerWhoCan(verb, target, flags);
   });
@@ -88,7 +88,7 @@ function addNamespaceOptions(command: Command): Command {
     .option("-A, --all-namespaces", "ask about all namespaces at once, which takes a cluster-wide grant");
 }
 
-function addCommonOptions(command: Command): Command {
+function addCommonOptions(command: Command, ...formats: string[]): Command {
   command.option("--subresource <name>", "such as log, exec, scale or status", parseText);
-  return addOutputOption(addSourceOptions(command));
+  return addOutputOption(addSourceOptions(command), ...formats);
 }

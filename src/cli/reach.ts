@@ -1,6 +1,8 @@
 import type { Command } from "commander";
+import type { AccessModel } from "../analysis/access-model.ts";
+import type { Reach } from "../analysis/reach/steps.ts";
 import { commaList } from "./flag-values.ts";
-import { addOutputOption, exitWith, printJson, printLines, printNote } from "./report.ts";
+import { addOutputOption, exitWith, GRAPH_FORMATS, printJson, printLines, printNote } from "./report.ts";
 import { addSourceOptions, loadAccessModel, type SourceFlags } from "./source-flags.ts";
 
 interface ReachFlags extends SourceFlags {
@@ -15,7 +17,8 @@ Exit codes: 0 it does not end at cluster-admin, 1 it does, 2 bad usage or unread
 
 Examples:
   kubevouch reach sa/argocd/argocd-server -f install.yaml --default-namespace argocd
-  kubevouch reach node/worker-1 --context production --all`;
+  kubevouch reach node/worker-1 --context production --all
+  kubevouch reach node/worker-1 -f cluster.json -o dot | dot -Tsvg > reach.svg`;
 
 export function registerReach(program: Command): void {
   const command = program
@@ -29,7 +32,7 @@ export function registerReach(program: Command): void {
       commaList,
     )
     .addHelpText("after", HELP);
-  addOutputOption(addSourceOptions(command)).action(showReach);
+  addOutputOption(addSourceOptions(command), ...GRAPH_FORMATS).action(showReach);
 }
 
 async function showReach(text: string, flags: ReachFlags): Promise<void> {
@@ -45,6 +48,17 @@ async function showReach(text: string, flags: ReachFlags): Promise<void> {
   const warning = subjectWarning(model, subject);
   if (warning) printNote(`warning: ${warning}`);
   if (flags.output === "json") printJson(answer);
+  else if (GRAPH_FORMATS.includes(flags.output)) await drawReach(model, answer, flags);
   else printLines(reachLines(model, answer, flags.all ?? false));
   exitWith(!answer.clusterAdmin);
+}
+
+async function drawReach(model: AccessModel, answer: Reach, { all, output }: ReachFlags): Promise<void> {
+  const [{ reachGraph }, { condense, REACH_ROOM }, { printGraph }] = await Promise.all([
+    import("../analysis/graph/reach-graph.ts"),
+    import("../analysis/graph/condense.ts"),
+    import("./graph-output.ts"),
+  ]);
+  const whole = reachGraph(model, answer);
+  printGraph(all ? whole : condense(whole, REACH_ROOM), output);
 }

@@ -11,6 +11,8 @@ const STYLES = { good: "green", bad: "red", caution: "yellow", strong: "bold", f
 export type Span = string | { readonly text: string; readonly style: keyof typeof STYLES };
 export type Line = Span | readonly Span[];
 
+export const GRAPH_FORMATS = ["mermaid", "dot"];
+
 /** `-o`: `text` by default, `json`, and any further formats. */
 export function addOutputOption(command: Command, ...further: string[]): Command {
   return command.addOption(

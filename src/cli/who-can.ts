@@ -1,16 +1,20 @@
 import type { AccessModel } from "../analysis/access-model.ts";
+import { condense, WHO_CAN_ROOM } from "../analysis/graph/condense.ts";
+import { whoCanGraph } from "../analysis/graph/who-can-graph.ts";
 import { EVERY_NODE } from "../analysis/node-paths.ts";
 import { type Holder, holderText } from "../analysis/subjects.ts";
 import { type WhoCanAnswer, whoCan } from "../analysis/who-can.ts";
+import { printGraph } from "./graph-output.ts";
 import {
   abridged,
   accessLines,
   askedNamespace,
   printAnswer,
+  printWarnings,
   type QuestionFlags,
   requestText,
 } from "./question-parts.ts";
-import type { Line } from "./report.ts";
+import { GRAPH_FORMATS, type Line, printNote } from "./report.ts";
 import { loadAccessModel } from "./source-flags.ts";
 
 export async function answerWhoCan(verb: string, target: string, flags: QuestionFlags): Promise<void> {
@@ -21,7 +25,14 @@ export async function answerWhoCan(verb: string, target: string, flags: Question
     subresource: flags.subresource,
     namespace: await askedNamespace(flags),
   });
-  printAnswer(answer, flags, () => answerLines(model, answer));
+  if (GRAPH_FORMATS.includes(flags.output)) drawAnswer(answer, flags.output);
+  else printAnswer(answer, flags, () => answerLines(model, answer));
+}
+
+function drawAnswer(answer: WhoCanAnswer, format: string): void {
+  printWarnings(answer.warnings);
+  for (const note of answer.notes) printNote(`note: ${note}`);
+  printGraph(condense(whoCanGraph(answer), WHO_CAN_ROOM), format);
 }
 
 function answerLines(model: AccessModel, { action, subjects, otherNamespaces }: WhoCanAnswer): Line[] {

@@ -24,6 +24,7 @@ const PROGRAMS = new Map([
   ["bash", { ask: ["--version"], fits: atLeast(4, 0) }],
   ["zsh", { ask: ["--version"], fits: atLeast(5, 1) }],
   ["curl", { ask: ["--version"], fits: atLeast(7, 0) }],
+  ["dot", { ask: ["-V"], fits: atLeast(2, 40), stream: "stderr" }],
   ["prlimit", { ask: ["--version"], fits: atLeast(2, 21) }],
   ["chromium", { ask: ["--version"], fits: atLeast(123, 0), aliases: ["chromium-browser", "google-chrome"] }],
 ]);
@@ -37,10 +38,10 @@ function isProgram(path) {
   }
 }
 
-function isFit(path, { ask, fits, says = /./ }, version) {
+function isFit(path, { ask, fits, says = /./, stream = "stdout" }, version) {
   // Some kubectl wrappers ask the current cluster for its version, so they get no cluster to ask.
   const env = { ...process.env, KUBECONFIG: devNull };
-  const said = spawnSync(path, ask, { env, encoding: "utf8", timeout: 20_000 }).stdout ?? "";
+  const said = spawnSync(path, ask, { env, encoding: "utf8", timeout: 20_000 })[stream] ?? "";
   const found = /(\d+)\.(\d+)(?:\.(\d+))?/.exec(said)?.slice(1).map(Number);
   return found !== undefined && says.test(said) && fits(found, version);
 }

@@ -1,0 +1,56 @@
+// A picture of access as plain data, for the page, Mermaid and DOT alike.
+import type { ObjectName } from "../../authz/evidence.ts";
+import type { Need, Step } from "../reach/steps.ts";
+import type { Holder } from "../subjects.ts";
+
+export type Family = "node" | "workload" | "account" | "user" | "group" | "role" | "secret" | "object" | "goal";
+
+/** What a box shows. All of its words may be a user's text. */
+export interface Face {
+  readonly family: Family;
+  /** Such as `ServiceAccount`. Only boxes of one kind are grouped. */
+  readonly kind: string;
+  readonly name: string;
+  /** "" outside namespaces. */
+  readonly namespace: string;
+  /** Such as `in shop`, or "". */
+  readonly place: string;
+  readonly holder?: Holder;
+  readonly object?: ObjectName;
+}
+
+/** A permission that is used, or only what grants it. */
+export type Ground = Need | Pick<Need, "evidence">;
+
+export interface Box extends Face {
+  /** Generated, and the same for the same answer. */
+  readonly id: string;
+  /** On the way to cluster-admin. */
+  readonly marked: boolean;
+  /** The step that gains it. */
+  readonly step?: Step;
+  readonly grounds: readonly Ground[];
+  /** Set for a group: the boxes that it stands for. */
+  readonly members?: readonly Box[];
+}
+
+export interface Arrow {
+  readonly from: string;
+  readonly to: string;
+  readonly label: string;
+  readonly marked: boolean;
+  /** Its place, from 1, among the steps to cluster-admin. */
+  readonly number?: number;
+}
+
+export interface Graph {
+  /** The first is what was asked about. */
+  readonly boxes: readonly Box[];
+  readonly arrows: readonly Arrow[];
+}
+
+/** A graph with nothing grouped. */
+export interface WholeGraph extends Graph {
+  /** By id. Every box but the first hangs on one other, which is nearer to the first. */
+  readonly children: ReadonlyMap<string, readonly Box[]>;
+}

@@ -1,0 +1,117 @@
+// The steps of `reach` as a graph: from whoever acts, over the role or the pod that allows it, to the gain.
+import type { ObjectName } from "../../authz/evidence.ts";
+import type { AccessModel } from "../access-model.ts";
+import type { Need, Reach, Step, StepKind } from "../reach/steps.ts";
+import { DEEDS } from "../reach/text.ts";
+import { drawBindings, whyClusterAdmin } from "./bindings.ts";
+import { Drawing, type DrawnBox } from "./drawing.ts";
+import { CLUSTER_ADMIN, gainFace, holderFace, objectFace } from "./faces.ts";
+import type { Box, WholeGraph } from "./graph.ts";
+
+/** The steps whose deed is done to a pod or a workload, which then gives what it has. */
+const ENTERING: readonly StepKind[] = [
+  "change-workload",
+  "change-image",
+  "ephemeral-container",
+  "exec",
+  "attach",
+  "node-proxy",
+];
+
+export function reachGraph(model: AccessModel, answer: Reach): WholeGraph {
+  const drawing = new Drawing(holderFace(answer.subject), answer.clusterAdmin);
+  if (answer.steps.length === 0) drawBindings(drawing, model, answer.subject);
+  else new StepDrawer(drawing).drawAll(model, answer);
+  return drawing.graph();
+}
+
+export function pathSteps({ path, steps }: Reach): Step[] {
+  return path.map((id) => steps[id - 1] as Step);
+}
+
+class StepDrawer {
+  readonly #drawing: Drawing;
+  /** By the step's id. */
+  readonly #gains = new Map<number | undefined, DrawnBox>();
+
+  constructor(drawing: Drawing) {
+    this.#drawing = drawing;
+  }
+
+  drawAll(model: AccessModel, answer: Reach): void {
+    const path = pathSteps(answer);
+    for (const [index, step] of path.entries()) this.#draw(step, index + 1);
+    const last = path.at(-1);
+    if (last) this.#drawEnd(model, last);
+    this.#drawing.marking = false;
+    for (const step of answer.steps) if (!this.#gains.has(step.id)) this.#draw(step);
+  }
+
+  #draw(step: Step, number?: number): void {
+    const drawing = this.#drawing;
+    const sources = [...step.needs.map((need) => this.#allowing(step, need)), ...this.#used(step)];
+    const [first = drawing.root] = sources;
+    const entered = ENTERING.includes(step.kind) ? this.#entered(step, first) : undefined;
+    const gain = drawing.box(`step ${step.id}`, gainFace(step.gain), entered ?? first, step);
+    for (const source of sources) drawing.arrow(source, entered ?? gain, DEEDS[step.kind], number);
+    if (entered) drawing.arrow(entered, gain, "gives");
+    gain.grounds.push(...step.needs);
+    this.#gains.set(step.id, gain);
+  }
+
+  /** An identity is cluster-admin through a role or a group. Rights that are gained are that themselves. */
+  #drawEnd(model: AccessModel, { id, gain }: Step): void {
+    const evidence = gain.kind === "identity" && whyClusterAdmin(model, gain.user);
+    if (!evidence) return;
+    this.#drawing.next(this.#gainOf(id), "is", CLUSTER_ADMIN).grounds.push({ evidence });
+  }
+
+  /** Draws what gives a permission, and returns the last box of that. */
+  #allowing(step: Step, need: Need): Box {
+    const { evidence, since } = need;
+    if (evidence.by === "step") return this.#gainOf(evidence.step);
+    let box = this.#gainOf(since);
+    for (const link of linksOf(step, need)) {
+      box = this.#drawing.next(box, linkLabel(link), objectFace(link));
+      box.grounds.push(need);
+    }
+    return box;
+  }
+
+  /** What a step builds on besides its permissions, such as the Secret that holds a token. */
+  #used({ kind, after, needs, through }: Step): Box[] {
+    const drawn = needs.map(({ since, evidence }) => (evidence.by === "step" ? evidence.step : since));
+    return after
+      .filter((id) => !drawn.includes(id))
+      .map((id) => this.#gainOf(id))
+      .map((box) =>
+        kind === "use-token-secret" && through && !box.object
+          ? this.#drawing.next(box, "includes", objectFace(through))
+          : box,
+      );
+  }
+
+  #entered({ through, needs }: Step, from: Box): Box | undefined {
+    if (!through) return undefined;
+    const key = `${from.id} ${through.kind}/${through.namespace}/${through.name}`;
+    const box = this.#drawing.box(key, objectFace(through), from);
+    box.grounds.push(...needs);
+    return box;
+  }
+
+  #gainOf(step: number | undefined): DrawnBox {
+    return this.#gains.get(step) ?? this.#drawing.root;
+  }
+}
+
+/** A token is for the pod that asks for its audience, whichever pod ties the account to the node. */
+function linksOf({ kind, through }: Step, { evidence }: Need): readonly ObjectName[] {
+  if (evidence.by === "rbac") return [evidence.role];
+  if (evidence.by !== "node-tie") return [];
+  return kind === "node-token" && through ? [through] : evidence.chain.slice(0, -1);
+}
+
+function linkLabel({ kind }: ObjectName): string {
+  if (kind === "Pod") return "runs";
+  return kind === "Role" || kind === "ClusterRole" ? "has" : "uses";
+}
