@@ -47,6 +47,6 @@ export function Name({ of: { kind, namespace, name } }: { of: Named }): VNode {
 }
 
 /** Characters that hide or turn the text around would let one name pass for another. */
-function visible(text: string): string {
+export function visible(text: string): string {
   return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (found) => found.split("").map(unicodeEscape).join(""));
 }

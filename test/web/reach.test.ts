@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { account, binding, declaredAccount, role, rule, user } from "../analysis/policy-objects.ts";
+import { describeInChromium, openPage } from "./support.ts";
+
+const NAME = "<img src=x>";
+const OBJECTS = [
+  role("shop/minter", [rule("create", "serviceaccounts/token")]),
+  binding("shop/minters", "shop/minter", user(NAME)),
+  binding("boss", "cluster-admin", account("shop/boss")),
+  ...Array.from({ length: 7 }, (_, i) => declaredAccount(`shop/app-${i}`)),
+];
+const hash = `#/User/${encodeURIComponent(NAME)}/reach`;
+
+describeInChromium("the graph of reach", () => {
+  test("the way to cluster-admin is told and drawn, and a box opens its evidence", async () => {
+    const page = await openPage(OBJECTS, { hash });
+    expect(await page.locator(".reach-steps").innerText()).toContain(`As User ${NAME}, ask for a token to become`);
+    expect(await page.getByRole("button", { name: "on the way to cluster-admin" }).count()).toBe(4);
+    await page.getByRole("button", { name: "ServiceAccount boss" }).press("Enter");
+    const panel = page.getByRole("complementary", { name: "Evidence" });
+    expect(await panel.innerText()).toMatch(/shop\/minters.*test\.yaml:3.*create on serviceaccounts\/token/s);
+    await page.keyboard.press("Escape");
+    await panel.waitFor({ state: "detached" });
+  });
+
+  test("a group opens by keyboard, hands on the focus, and stays open in the URL", async () => {
+    const page = await openPage(OBJECTS, { hash });
+    await page.getByRole("button", { name: "8 ServiceAccounts in shop" }).press("Enter");
+    await page.locator(".reach-box:focus:not(.many)").press("Enter");
+    await page.reload();
+    expect(await page.getByRole("complementary", { name: "Evidence" }).innerText()).toContain("shop/app-");
+    expect(await page.getByRole("button", { name: "ServiceAccount app-" }).count()).toBe(7);
+  });
+});

@@ -1,0 +1,70 @@
+// The answer in words, with the way to cluster-admin as numbered steps.
+import type { VNode } from "preact";
+import { whyClusterAdmin } from "../../src/analysis/graph/bindings.ts";
+import { pathSteps } from "../../src/analysis/graph/reach-graph.ts";
+import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
+import { DEEDS, gainText } from "../../src/analysis/reach/text.ts";
+import { holderText, userOf } from "../../src/analysis/subjects.ts";
+import { useExplorer } from "../context.ts";
+import { ObjectLink, PathEvidence, SubjectLink } from "../parts/index.ts";
+import { visible } from "../parts/links.tsx";
+
+export function Verdict({ answer }: { answer: Reach }): VNode {
+  const { model } = useExplorer();
+  const { subject, clusterAdmin, steps } = answer;
+  const path = pathSteps(answer);
+  const already = clusterAdmin && path.length === 0 && whyClusterAdmin(model, userOf(subject));
+  return (
+    <section class={`card reach-verdict${clusterAdmin ? " marked" : ""}`}>
+      <h2>{headline(answer)}</h2>
+      {already && <PathEvidence path={already} />}
+      {path.length > 0 && (
+        <ol class="reach-steps">
+          {path.map((step) => (
+            <StepInWords key={step.id} step={step} isLast={step === path.at(-1)} />
+          ))}
+        </ol>
+      )}
+      {!clusterAdmin && (
+        <span class="muted">
+          {steps.length === 0
+            ? "Whoever steals it gets no Secret, identity or further right. These are its bindings and roles."
+            : "Whoever steals it gets what is shown here, each by a shortest way."}
+        </span>
+      )}
+    </section>
+  );
+}
+
+function headline({ clusterAdmin, path: { length } }: Reach): string {
+  if (!clusterAdmin) return "Does not reach cluster-admin";
+  return length === 0
+    ? "Is cluster-admin already"
+    : `Becomes cluster-admin in ${length} step${length === 1 ? "" : "s"}`;
+}
+
+function StepInWords({ step: { kind, needs, through, gain }, isLast }: { step: Step; isLast: boolean }): VNode {
+  const actors = [...new Set(needs.map((need) => visible(holderText(need.as))))];
+  return (
+    <li>
+      <span class="muted">{actors.length > 0 ? `As ${actors.join(" and ")},` : "Then"}</span>{" "}
+      <strong>{DEEDS[kind]}</strong>
+      {through && (
+        <>
+          {" "}
+          (<ObjectLink name={through} />)
+        </>
+      )}
+      {gain.kind === "identity" ? (
+        <>
+          {" "}
+          to become <SubjectLink holder={gain.holder} tab="reach" />
+          {isLast && ", which has every right"}
+        </>
+      ) : (
+        ` to get ${visible(gainText(gain))}`
+      )}
+      .
+    </li>
+  );
+}
