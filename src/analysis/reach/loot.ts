@@ -2,20 +2,24 @@
 import type { Gain, IdentityGain } from "./steps.ts";
 
 export class Loot {
+  /** Those in which some Secret was gained. "" is all of them. */
+  readonly secretNamespaces = new Set<string>();
   /** The subject itself has the step 0. */
   readonly #steps = new Map<string, number>();
   readonly #secretNames = new Map<string, Set<string>>();
 
   add(gain: Gain, step: number): void {
     this.#steps.set(keysOf(gain).at(-1) ?? "", step);
-    if (gain.kind !== "secrets" || gain.name === undefined) return;
+    if (gain.kind !== "secrets") return;
+    this.secretNamespaces.add(gain.namespace);
+    if (gain.name === undefined) return;
     this.#secretNames.set(gain.namespace, (this.#secretNames.get(gain.namespace) ?? new Set<string>()).add(gain.name));
   }
 
   /** The first step that gained this, or something that includes it. */
   stepOf(gain: Gain): number | undefined {
-    const steps = keysOf(gain).flatMap((key) => this.#steps.get(key) ?? []);
-    return steps.length > 0 ? Math.min(...steps) : undefined;
+    const first = keysOf(gain).reduce((least, key) => Math.min(least, this.#steps.get(key) ?? least), Infinity);
+    return first === Infinity ? undefined : first;
   }
 
   /** The Secrets that were gained one by one. */

@@ -26,6 +26,11 @@ export interface Ask {
   readonly name?: string;
 }
 
+/** One of the verbs, for any name or for some. */
+export type Right = Pick<Ask, "verbs" | "resource">;
+
+type RulesTest = (rules: readonly PolicyRule[]) => boolean;
+
 export interface Holding {
   readonly rules: readonly PolicyRule[];
   /** In the order in which they were gained. */
@@ -79,6 +84,14 @@ export class Powers {
   /** What is bound in exactly this namespace, or with "" in the whole cluster. */
   holdingsIn(namespace: string): readonly Holding[] {
     return this.#holdings.get(namespace) ?? [];
+  }
+
+  /** The namespaces in which something that is bound passes the test. "" is the whole cluster. */
+  namespacesWhere(test: RulesTest): Set<string> {
+    const found = new Set<string>();
+    for (const [namespace, holdings] of this.#holdings)
+      if (holdings.some(({ rules }) => test(rules))) found.add(namespace);
+    return found;
   }
 
   /** The names to which rights for this are limited, after `undefined` if there is one for any name. */
@@ -153,17 +166,36 @@ export function roleOf({
   return { kind, namespace: kind === "Role" ? namespace : "", name };
 }
 
+/** Whether a role's rules give one of the rights. Each role is judged once, however many searches meet it. */
+export function rightsTest(rights: readonly Right[]): RulesTest {
+  const known = new WeakMap<readonly PolicyRule[], boolean>();
+  const actions = rights.flatMap((right) => actionsOf({ ...right, namespace: "" }));
+  return (rules) => {
+    const gives = known.get(rules) ?? rules.some((rule) => allowsForSomeName(rule, actions));
+    known.set(rules, gives);
+    return gives;
+  };
+}
+
 function byName(holdings: readonly Holding[], ask: Ask): Map<string, Holding[]> {
   const index = new Map<string, Holding[]>();
-  const actions = ask.verbs.map((verb) => actionOf(verb, ask, ""));
+  const actions = actionsOf(ask);
   for (const holding of holdings) {
     for (const rule of holding.rules) {
-      const names = rule.resourceNames?.length ? rule.resourceNames : [ANY_NAME];
-      if (!actions.some((action) => ruleAllows(rule, { ...action, name: names[0] ?? "" }))) continue;
-      for (const name of names) append(index, name, holding);
+      if (!allowsForSomeName(rule, actions)) continue;
+      for (const name of rule.resourceNames?.length ? rule.resourceNames : [ANY_NAME]) append(index, name, holding);
     }
   }
   return index;
+}
+
+function allowsForSomeName(rule: PolicyRule, actions: readonly ResourceAttributes[]): boolean {
+  const name = rule.resourceNames?.[0];
+  return actions.some((action) => ruleAllows(rule, name ? { ...action, name } : action));
+}
+
+function actionsOf(ask: Ask): ResourceAttributes[] {
+  return ask.verbs.map((verb) => actionOf(verb, ask, ""));
 }
 
 function actionOf(verb: string, { resource: text, audience, namespace }: Ask, name: string): ResourceAttributes {

@@ -5,35 +5,21 @@ import type { AccessModel } from "../access-model.ts";
 import type { Holder } from "../subjects.ts";
 import { Loot } from "./loot.ts";
 import { identity, type Move, type Position } from "./move.ts";
-import { bindRoles, coversEverything } from "./moves/bind.ts";
-import { obtainCertificates } from "./moves/certificates.ts";
-import { escalateRoles } from "./moves/escalate.ts";
-import { impersonate } from "./moves/impersonation.ts";
-import { runPods } from "./moves/new-pods.ts";
-import { useNodes } from "./moves/nodes.ts";
-import { enterPods } from "./moves/running-pods.ts";
-import { readSecrets, requestTokens, useTokenSecrets, writeTokenSecrets } from "./moves/secrets.ts";
+import { coversEverything } from "./moves/bind.ts";
 import { Powers } from "./powers.ts";
 import type { Gain, Reach, Step } from "./steps.ts";
+import { movesFrom } from "./tactics.ts";
 import { Targets } from "./targets.ts";
 import { answerOf } from "./trail.ts";
 
-/** Of two ways to the same gain at the same depth, the earlier one here is shown. */
-const IN_NAMESPACE = [
-  readSecrets,
-  requestTokens,
-  useTokenSecrets,
-  runPods,
-  enterPods,
-  writeTokenSecrets,
-  bindRoles,
-  escalateRoles,
-];
-const IN_CLUSTER = [useNodes, obtainCertificates, impersonate];
-
 /** `apiAudiences` are those that the API server accepts. A token that asks for no audience always gets them. */
 export function reach(model: AccessModel, subject: Holder, apiAudiences: readonly string[] = []): Reach {
-  const targets = new Targets(model, apiAudiences);
+  return reachAmong(new Targets(model, apiAudiences), subject);
+}
+
+/** For many searches in one cluster. One also ends at a gain of which `leadsOn` knows that it gives cluster-admin. */
+export function reachAmong(targets: Targets, subject: Holder, leadsOn?: (gain: Gain) => boolean): Reach {
+  const { model } = targets;
   const position = { targets, powers: new Powers(targets), loot: new Loot() };
   const start = identity(subject);
   if (isClusterAdmin(model, start)) return { subject, clusterAdmin: true, path: [], steps: [] };
@@ -50,16 +36,11 @@ export function reach(model: AccessModel, subject: Holder, apiAudiences: readonl
       if (move.auxiliary) auxiliary.add(step);
       take(position, step);
     }
-    const ends = steps.slice(known).filter(({ gain }) => isClusterAdmin(model, gain));
+    const fresh = steps.slice(known);
+    const admins = fresh.filter(({ gain }) => isClusterAdmin(model, gain));
+    const ends = admins.length > 0 ? admins : fresh.filter(({ gain }) => leadsOn?.(gain));
     if (ends.length > 0 || steps.length === known) return answerOf(subject, steps, auxiliary, ends);
   }
-}
-
-function* movesFrom(position: Position): Iterable<Move> {
-  for (const moves of IN_NAMESPACE) {
-    for (const namespace of ["", ...position.targets.namespaces]) yield* moves(position, namespace);
-  }
-  for (const moves of IN_CLUSTER) yield* moves(position);
 }
 
 function stepOf({ kind, needs, through, uses, gain }: Move, id: number, depth: number): Step {

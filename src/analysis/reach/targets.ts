@@ -14,7 +14,9 @@ export class Targets {
   readonly model: AccessModel;
   /** What the API server accepts in a token, besides the default audience. */
   readonly audiences: readonly string[];
+  /** Both sorted. */
   readonly namespaces: readonly string[];
+  readonly nodes: readonly string[];
   /** Everybody whom a binding names, and every account. By `holderText`. */
   readonly holders = new Map<string, Holder>();
   /** By `holderText`. */
@@ -23,6 +25,7 @@ export class Targets {
   readonly podsByNode: Map<string | undefined, TargetPod[]>;
   /** By the claim's `namespace/name`. */
   readonly volumesByClaim: Map<string, BoundVolume[]>;
+  readonly #existing: ReadonlySet<string>;
   readonly #accounts = new Map<string, string[]>();
   readonly #objects = new Map<ResourceId, Map<string, KubeObject[]>>();
 
@@ -30,6 +33,8 @@ export class Targets {
     this.model = model;
     this.audiences = audiences;
     this.namespaces = existingNamespaces(model);
+    this.#existing = new Set(this.namespaces);
+    this.nodes = model.nodes();
     const pods = podsOf(model);
     this.podsByNamespace = grouped(pods, ({ object }) => object.namespace);
     this.podsByNode = grouped(pods, ({ pod }) => pod.spec?.nodeName);
@@ -40,6 +45,11 @@ export class Targets {
     for (const secret of model.all(SECRETS)) this.#addAccount(secret.metadata.namespace, accountNameOf(secret));
     for (const { object, account } of pods) this.#addAccount(object.namespace, account);
     for (const namespace of this.namespaces) this.#addAccount(namespace, "default");
+  }
+
+  /** Those of them that exist, sorted. Where "" is among them, "" and then all. */
+  namespacesAmong(some: ReadonlySet<string>): string[] {
+    return some.has("") ? ["", ...this.namespaces] : [...some].filter((name) => this.#existing.has(name)).sort();
   }
 
   /** With the namespace "", the cluster-scoped ones. */

@@ -47,7 +47,8 @@ export function resourceOf({ kind }: Pick<ObjectName, "kind">): typeof ROLES {
 
 /** Every verb on every resource. The URLs can then be had by binding. */
 export function coversEverything(rules: readonly PolicyRule[]): boolean {
-  return [...uncovered(rules, EVERYTHING.slice(0, 1))].length === 0;
+  const forAnyVerb = rules.filter(({ verbs }) => verbs?.includes("*"));
+  return forAnyVerb.length > 0 && [...uncovered(forAnyVerb, EVERYTHING.slice(0, 1))].length === 0;
 }
 
 function bindableRoles({ targets, powers }: Position, namespace: string): ObjectName[] {

@@ -18,7 +18,7 @@ export function* obtainCertificates({ targets, powers }: Position): Iterable<Mov
   const forAnybody = approved(powers, CLIENT_SIGNER);
   const forNodes = forAnybody ?? approved(powers, KUBELET_CLIENT_SIGNER, isNoNode) ?? approvedAutomatically(powers);
   if (!forNodes) return;
-  const nodes = targets.model.nodes().map((name): Holder => ({ kind: "Node", name }));
+  const nodes = targets.nodes.map((name): Holder => ({ kind: "Node", name }));
   const holders = forAnybody ? [...targets.holders.values()].filter((holder) => !isMasters(holder)) : [];
   for (const holder of [...holders, ...nodes, { kind: "Group", name: NODES_GROUP } as const])
     yield { kind: "certificate", needs: forNodes, gain: identity(holder) };

@@ -45,7 +45,7 @@ function moveTo({ powers }: Position, holder: Holder, as: Holder, groups: readon
 
 function candidateUsers({ targets, powers }: Position): Holder[] {
   const names = powers.names(ask(VERBS, "users", ""));
-  const unbound = names.includes(undefined) ? targets.model.nodes().map(nodeUsername) : [];
+  const unbound = names.includes(undefined) ? targets.nodes.map(nodeUsername) : [];
   const named = [...names, ...unbound].flatMap((name) => (name ? holderOf({ kind: "User", name }) : []));
   const accounts = ["", ...targets.namespaces].flatMap((namespace) =>
     powers

@@ -18,7 +18,7 @@ interface Entrance {
 /** A WebSocket starts with a GET. */
 const CONNECT = ["create", "get"];
 
-const ENTRANCES: readonly Entrance[] = [
+export const ENTRANCES: readonly Entrance[] = [
   { kind: "ephemeral-container", verbs: CHANGE, resource: "pods/ephemeralcontainers", by: isNoNode },
   { kind: "exec", verbs: CONNECT, resource: "pods/exec", containers: allContainers },
   { kind: "node-proxy", verbs: CONNECT, resource: "nodes/proxy", containers: allContainers },
