@@ -76,6 +76,8 @@ function allows(grant: Grant, rule: PolicyRule, action: Action): boolean {
 /** Besides the rule's names, a RoleBinding can allow its own Namespace object. */
 function allowedNames(grant: Grant, rule: PolicyRule, action: Action): string[] {
   if (action.path !== undefined || action.name !== "") return [];
+  // Most rules are about something else, and no name changes that.
+  if (!ruleAllows(rule, rule.resourceNames?.[0] ? { ...action, name: rule.resourceNames[0] } : action)) return [];
   const candidates = rule.resourceNames?.length ? new Set(rule.resourceNames) : [grant.binding.namespace];
   return [...candidates].filter((name) => allows(grant, { ...rule, resourceNames: [name] }, withName(action, name)));
 }
