@@ -38,7 +38,7 @@ export interface Row {
   readonly cells: readonly Cell[];
   readonly wildcard: boolean;
   readonly sensitive?: string;
-  /** Every authenticated user has it, or every account. Never set for what is sensitive or a wildcard over resources. */
+  /** Every authenticated user has it, or every account or node. Never set for what is sensitive or a wildcard over resources. */
   readonly common: boolean;
 }
 
@@ -134,6 +134,7 @@ function isStarred(path: Path): boolean {
 }
 
 function isEverybodys(path: Path): boolean {
+  if (path.by === "node-rule") return true;
   return path.by === "rbac" && path.subject.kind === "Group" && EVERYBODY.includes(path.subject.name ?? "");
 }
 

@@ -3,6 +3,7 @@ import { objectText } from "../../src/analysis/rule-text.ts";
 import { holderText } from "../../src/analysis/subjects.ts";
 import { CanView } from "../can/can-view.tsx";
 import { ObjectView } from "../objects/object-view.tsx";
+import { OverviewView } from "../overview/overview-view.tsx";
 import type { Route } from "../routes.ts";
 import { SubjectView } from "../subject/subject-view.tsx";
 import { NotFound } from "./failure.tsx";
@@ -12,7 +13,7 @@ const TITLES = { overview: "Overview", can: "Can this subject…?", unknown: "No
 export function View({ route }: { route: Route }): VNode {
   switch (route.view) {
     case "overview":
-      return <h1>Overview</h1>;
+      return <OverviewView />;
     case "subject":
       return <SubjectView holder={route.holder} tab={route.tab} />;
     case "object":

@@ -5,6 +5,7 @@ import { type Holder, userOf } from "../../src/analysis/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { targetsOf } from "../indexes.ts";
 import { Heading } from "../parts/heading.tsx";
+import { PermissionsView } from "../permissions/permissions-view.tsx";
 import { ReachView } from "../reach/reach-view.tsx";
 import { canHref, subjectHref, TABS, type Tab } from "../routes.ts";
 import { BindingsTab, hasPods } from "./bindings-tab.tsx";
@@ -34,6 +35,7 @@ export function SubjectView({ holder, tab }: { holder: Holder; tab: Tab }): VNod
         </a>
       </nav>
       {tab === "reach" && <ReachView holder={holder} />}
+      {tab === "permissions" && <PermissionsView holder={holder} />}
       {tab === "bindings" && <BindingsTab holder={holder} />}
     </>
   );

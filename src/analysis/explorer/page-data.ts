@@ -1,4 +1,5 @@
 import type { Inventory } from "../../model/inventory.ts";
+import type { Overview } from "../overview/overview.ts";
 
 /** The id of the element in which the page finds its data. */
 export const DATA_ELEMENT = "kubevouch-data";
@@ -7,6 +8,8 @@ export const DATA_ELEMENT = "kubevouch-data";
 export interface PageData {
   readonly inventory: Inventory;
   readonly apiAudiences: readonly string[];
+  /** Made from `inventory`, so that it tells nothing more. */
+  readonly overview: Overview;
   /** In the user's own words, so that no other path of the machine is told. */
   readonly sources: readonly string[];
   /** The resources of a live cluster that were not read. */

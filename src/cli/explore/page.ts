@@ -1,7 +1,9 @@
 // The built page with the sources' data in it.
 import { readFile } from "node:fs/promises";
+import { AccessModel } from "../../analysis/access-model.ts";
 import { DATA_ELEMENT, type PageData } from "../../analysis/explorer/page-data.ts";
 import { shareable } from "../../analysis/explorer/shareable.ts";
+import { overview } from "../../analysis/overview/overview.ts";
 import { unicodeEscape } from "../../model/unicode-escape.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../server/options.ts";
 import { STANDARD_INPUT } from "../../sources/files.ts";
@@ -18,6 +20,7 @@ export async function buildPage(flags: PageFlags): Promise<string> {
   const data: PageData = {
     inventory,
     apiAudiences,
+    overview: overview(new AccessModel(inventory), apiAudiences),
     sources: await sourcesOf(flags),
     unread,
     readAt: new Date().toISOString(),

@@ -1,0 +1,93 @@
+// Who is cluster-admin, and who can become so.
+import type { VNode } from "preact";
+import type { Admin, Climber, Listed } from "../../src/analysis/overview/overview.ts";
+import type { Path } from "../../src/analysis/paths.ts";
+import { type Holder, holderOf, holderText } from "../../src/analysis/subjects.ts";
+import { useExplorer } from "../context.ts";
+import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
+import { BoundedTable, type Listing, Section } from "./section.tsx";
+import { GraphCell, Way } from "./way.tsx";
+import { counted } from "./words.ts";
+
+export function Admins(): VNode {
+  const { admins } = useExplorer().overview;
+  return (
+    <Section id="admins" title="Cluster-admins" hint="Every verb on every resource, in the whole cluster">
+      <OwnFirst items={admins} columns={[["Subject", "lead"], ["Through"]]} cells={adminCells} />
+    </Section>
+  );
+}
+
+export function Climbers(): VNode {
+  const { climbers, subjects } = useExplorer().overview;
+  const hint = `If their credential is stolen or misused. All ${counted(subjects, "subject")} were searched`;
+  return (
+    <Section id="climbers" title="Can become cluster-admin" hint={hint}>
+      <OwnFirst
+        items={climbers}
+        columns={[["Subject", "lead"], ["Shortest way"], ["Reach", "link"]]}
+        cells={climberCells}
+      />
+    </Section>
+  );
+}
+
+function OwnFirst<T extends Listed>({ items, ...listing }: Listing<T>): VNode {
+  const [own, builtIn] = [items.filter((each) => !each.builtIn), items.filter((each) => each.builtIn)];
+  return (
+    <>
+      {own.length > 0 ? <BoundedTable {...listing} items={own} /> : <p>Nobody besides those that every cluster has.</p>}
+      {builtIn.length > 0 && (
+        <details>
+          <summary>{counted(builtIn.length, "subject")} built into Kubernetes</summary>
+          <BoundedTable {...listing} items={builtIn} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function adminCells({ holder, paths }: Admin): VNode {
+  return (
+    <>
+      <td>
+        <SubjectLink holder={holder} />
+      </td>
+      <td>
+        {paths.map((path) => (
+          <Through key={path} holder={holder} path={path} />
+        ))}
+      </td>
+    </>
+  );
+}
+
+function Through({ holder, path }: { holder: Holder; path: Path }): VNode {
+  if (path.by !== "rbac") return <div>The API server lets this group do everything, without a binding.</div>;
+  const bound = holderOf(path.subject);
+  return (
+    <div>
+      <ObjectLink name={path.binding} /> <span class="muted">→</span> <ObjectLink name={path.role} />{" "}
+      {holderText(bound) !== holderText(holder) && (
+        <>
+          <span class="muted">as one of</span> <SubjectLink holder={bound} />{" "}
+        </>
+      )}
+      <Origin origin={path.origins?.binding} />
+    </div>
+  );
+}
+
+function climberCells({ holder, way }: Climber): VNode {
+  return (
+    <>
+      <td>
+        <SubjectLink holder={holder} />
+      </td>
+      <td>
+        <Way hops={way} />
+      </td>
+      <GraphCell holder={holder} />
+    </>
+  );
+}

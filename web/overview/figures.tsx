@@ -1,0 +1,55 @@
+// The headline figures. Each leads to its list.
+import type { VNode } from "preact";
+import type { Listed } from "../../src/analysis/overview/overview.ts";
+import { useExplorer } from "../context.ts";
+import { counted, figure } from "./words.ts";
+
+interface FigureProps {
+  readonly section: string;
+  readonly label: string;
+  /** Absent where the sources cannot tell. */
+  readonly count?: number;
+  readonly note: string;
+  readonly tone?: "danger" | "warn";
+}
+
+export function Figures(): VNode {
+  const { admins, climbers, nodes, findings } = useExplorer().overview;
+  const errors = findings.filter(({ severity }) => severity === "error").length;
+  const ofNodes = nodes.length > 0 && {
+    count: nodes.filter(({ way }) => way).length,
+    note: `of ${counted(nodes.length, "node")}`,
+  };
+  return (
+    <div class="overview-figures">
+      <Figure section="admins" label="Are cluster-admin" {...besidesBuiltIn(admins)} />
+      <Figure section="climbers" label="Can become cluster-admin" {...besidesBuiltIn(climbers)} />
+      <Figure section="nodes" label="Nodes that end at cluster-admin" note="no nodes in the sources" {...ofNodes} />
+      <Figure
+        section="findings"
+        label="Lint findings"
+        count={findings.length}
+        note={`${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}`}
+        tone={errors > 0 ? "danger" : "warn"}
+      />
+    </div>
+  );
+}
+
+function besidesBuiltIn(list: readonly Listed[]): Pick<FigureProps, "count" | "note"> {
+  const count = list.filter(({ builtIn }) => !builtIn).length;
+  return { count, note: `besides ${figure(list.length - count)} built in` };
+}
+
+function Figure({ section, label, count, note, tone = "danger" }: FigureProps): VNode {
+  const show = (): void => {
+    document.getElementById(section)?.focus({ preventScroll: true });
+    document.getElementById(section)?.scrollIntoView();
+  };
+  return (
+    <button type="button" class="card" onClick={show}>
+      <span>{label}</span> <strong class={count ? tone : "muted"}>{count === undefined ? "–" : figure(count)}</strong>{" "}
+      <small class="muted">{note}</small>
+    </button>
+  );
+}

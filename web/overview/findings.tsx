@@ -1,0 +1,85 @@
+// What does not mean what it seems to: lint's findings, and what reading the sources noticed.
+import type { VNode } from "preact";
+import type { Finding } from "../../src/analysis/lint/lint.ts";
+import type { SourceProblem } from "../../src/model/inventory.ts";
+import { useExplorer } from "../context.ts";
+import { Name, Origin } from "../parts/index.ts";
+import { visible } from "../parts/links.tsx";
+import { BoundedTable, Section } from "./section.tsx";
+
+const PROBLEMS = { refused: "left out", "dropped-field": "field dropped", duplicate: "written twice" };
+
+export function Findings(): VNode {
+  const { findings } = useExplorer().overview;
+  return (
+    <Section id="findings" title="Lint findings" hint="Rules and bindings that do not mean what they seem to">
+      {findings.length > 0 ? (
+        <BoundedTable
+          items={findings}
+          columns={[["Object", "lead"], ["Finding"], ["Check", "check"]]}
+          cells={findingCells}
+        />
+      ) : (
+        <p>No findings.</p>
+      )}
+    </Section>
+  );
+}
+
+export function Problems(): VNode | null {
+  const { problems } = useExplorer().overview;
+  if (problems.length === 0) return null;
+  return (
+    <Section
+      id="problems"
+      title="Problems in the sources"
+      hint="What a server would refuse or drop counts in no answer here"
+    >
+      <BoundedTable
+        items={problems}
+        columns={[["Object", "lead"], ["Problem"], ["Effect", "check"]]}
+        cells={problemCells}
+      />
+    </Section>
+  );
+}
+
+function findingCells({ object, file, line = 0, severity, id, message, fix }: Finding): VNode {
+  const [kind = "", ...name] = object.split(" ");
+  return (
+    <>
+      <Place kind={kind} name={name.join(" ")} file={file} line={line} />
+      <td>
+        <div>{visible(message)}</div>
+        <div class="muted">Fix: {visible(fix)}</div>
+      </td>
+      <td class="check">
+        <span class={`badge ${severity === "error" ? "danger" : "warn"}`}>{severity}</span>
+        <div class="origin">{id}</div>
+      </td>
+    </>
+  );
+}
+
+function problemCells({ problem, message, ...place }: SourceProblem): VNode {
+  return (
+    <>
+      <Place {...place} />
+      <td>{visible(message)}</td>
+      <td class="check">
+        <span class={`badge ${problem === "refused" ? "danger" : "warn"}`}>{PROBLEMS[problem]}</span>
+      </td>
+    </>
+  );
+}
+
+function Place({ kind, name, file, line }: { kind: string; name: string; file?: string; line: number }): VNode {
+  return (
+    <td>
+      <div>
+        <Name of={{ kind, name }} />
+      </div>
+      <Origin origin={file === undefined ? { from: "cluster" } : { from: "file", file, line }} />
+    </td>
+  );
+}

@@ -1,0 +1,65 @@
+import type { VNode } from "preact";
+import type { Haul, NodeReach } from "../../src/analysis/overview/nodes.ts";
+import { useExplorer } from "../context.ts";
+import { SubjectLink } from "../parts/index.ts";
+import { BoundedTable, Section } from "./section.tsx";
+import { GraphCell, Way } from "./way.tsx";
+import { counted, figure } from "./words.ts";
+
+const COLUMNS = [
+  ["Node", "name"],
+  ["Pods", "figure"],
+  ["Accounts", "figure"],
+  ["Secrets", "secrets"],
+  ["Ends at cluster-admin, starting with"],
+  ["Reach", "link"],
+] as const;
+
+export function Nodes(): VNode {
+  const { nodes } = useExplorer().overview;
+  return (
+    <Section
+      id="nodes"
+      title="Nodes that reach the most"
+      hint="What a node's credential gets, through its pods and onward"
+    >
+      {nodes.length > 0 ? (
+        <BoundedTable items={nodes} columns={COLUMNS} cells={nodeCells} />
+      ) : (
+        <p>
+          The sources have no nodes, and no pod that is placed on one. Explore a cluster or a dump of one to see this.
+        </p>
+      )}
+    </Section>
+  );
+}
+
+function nodeCells({ name, pods, way, haul }: NodeReach): VNode {
+  const holder = { kind: "Node", name } as const;
+  return (
+    <>
+      <td>
+        <SubjectLink holder={holder} />
+      </td>
+      <td class="figure">{figure(pods)}</td>
+      <td class="figure">{haul ? figure(haul.accounts) : "all"}</td>
+      <td class="secrets">{haul ? secretsText(haul) : "all"}</td>
+      <td>
+        {way ? (
+          <div class="overview-verdict">
+            <span class="badge danger">Yes</span> {way.length > 0 ? <Way hops={way} /> : "by its own rights"}
+          </div>
+        ) : (
+          <span class="muted">No</span>
+        )}
+      </td>
+      <GraphCell holder={holder} />
+    </>
+  );
+}
+
+function secretsText({ secrets, namespaces }: Haul): string {
+  if (namespaces === "all") return "all";
+  if (namespaces === 0) return figure(secrets);
+  return `all in ${counted(namespaces, "namespace")}${secrets > 0 ? `, and ${figure(secrets)}` : ""}`;
+}

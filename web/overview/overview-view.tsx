@@ -1,0 +1,20 @@
+import "./overview.css";
+import type { VNode } from "preact";
+import { Admins, Climbers } from "./admins.tsx";
+import { Figures } from "./figures.tsx";
+import { Findings, Problems } from "./findings.tsx";
+import { Nodes } from "./nodes.tsx";
+
+export function OverviewView(): VNode {
+  return (
+    <div class="overview">
+      <h1>Overview</h1>
+      <Figures />
+      <Admins />
+      <Climbers />
+      <Nodes />
+      <Findings />
+      <Problems />
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+// Beside the matrix: all that gives the open cell.
+import type { VNode } from "preact";
+import type { Cell } from "../../src/analysis/matrix.ts";
+import { nodeRestrictionNote } from "../../src/analysis/node-paths.ts";
+import { actionText } from "../../src/analysis/question.ts";
+import { quotedList } from "../../src/analysis/rule-text.ts";
+import type { Holder } from "../../src/analysis/subjects.ts";
+import { PathEvidence } from "../parts/index.ts";
+import { visible } from "../parts/links.tsx";
+import { Legend } from "./mark.tsx";
+import type { Selection } from "./selection.ts";
+
+export function Detail({ holder, selection }: { holder: Holder; selection?: Selection }): VNode {
+  return (
+    <aside class="card permissions-detail" aria-label="What gives it" aria-live="polite">
+      {selection ? (
+        <Reasons holder={holder} cell={selection.cell} />
+      ) : (
+        <>
+          <h2>Choose a cell</h2>
+          <p class="muted">
+            It opens every binding, role and rule that gives it. The arrow keys move, Enter opens and Escape closes.
+          </p>
+          <Legend />
+        </>
+      )}
+    </aside>
+  );
+}
+
+function Reasons({ holder, cell }: { holder: Holder; cell: Cell }): VNode {
+  const { action, paths, sensitive } = cell;
+  const note = holder.kind === "Node" && paths.length > 0 && nodeRestrictionNote(action);
+  return (
+    <>
+      <h2>{visible(actionText(action))}</h2>
+      <p>
+        {visible(verdictText(cell))} {sensitive && <span class="badge danger">{sensitive}</span>}
+      </p>
+      {note && <p class="muted">{note}.</p>}
+      {paths.map((path) => (
+        <PathEvidence key={path} path={path} />
+      ))}
+    </>
+  );
+}
+
+function verdictText({ action, extent, names = [] }: Cell): string {
+  const place = action.path === undefined && action.namespace ? `in namespace ${action.namespace}` : "cluster-wide";
+  if (extent === "none") return `Nothing allows this ${place}.`;
+  return extent === "all" ? `Allowed ${place}.` : `Allowed ${place}, only for ${quotedList(names)}.`;
+}
