@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { condense, REACH_ROOM } from "../../src/analysis/graph/condense.ts";
+import { condense, REACH_ROOM, WHO_CAN_ROOM } from "../../src/analysis/graph/condense.ts";
 import { faceText } from "../../src/analysis/graph/faces.ts";
 import { reachGraph } from "../../src/analysis/graph/reach-graph.ts";
 import { whoCanGraph } from "../../src/analysis/graph/who-can-graph.ts";
@@ -60,6 +60,12 @@ test("a fan is one box, with one arrow", () => {
   expect(sentences(condense(graphOf(pods, "node/n1"), REACH_ROOM))).toContain(
     "48 Pods in shop | read Secrets | 48 Secrets in shop",
   );
+});
+
+test("the pods of one node are not split for sharing it", () => {
+  const model = modelOf(many(48, (i) => podWith(`shop/web-${i}`, `key-${i}`)));
+  const whole = whoCanGraph(whoCan(model, { verb: "get", target: "secrets", namespace: "shop" }));
+  expect(sentences(condense(whole, WHO_CAN_ROOM))).toContain("Node n1 | runs | 48 Pods in shop");
 });
 
 test.each([

@@ -23,6 +23,7 @@ export class Drawing {
   /** The box that has this key. If it is new, it hangs on `parent`. */
   box(key: string, face: Face, parent: Box, step?: Step): DrawnBox {
     const known = this.#boxes.get(key);
+    if (!this.#children.has(parent.id)) this.#children.set(parent.id, []);
     if (known) return known;
     const box = this.#add(key, face, step);
     append(this.#children, parent.id, box);

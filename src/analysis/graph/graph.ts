@@ -51,6 +51,9 @@ export interface Graph {
 
 /** A graph with nothing grouped. */
 export interface WholeGraph extends Graph {
-  /** By id. Every box but the first hangs on one other, which is nearer to the first. */
+  /**
+   * By id. Every box but the first hangs on one other, which is nearer to the first. A box that leads further has an
+   * entry, which is empty if all that it leads to hangs elsewhere.
+   */
   readonly children: ReadonlyMap<string, readonly Box[]>;
 }
