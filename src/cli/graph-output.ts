@@ -23,7 +23,7 @@ export function printGraph(graph: Graph, format: string): void {
   printLines(format === "dot" ? dotLines(graph) : mermaidLines(graph));
 }
 
-export function dotLines({ boxes, arrows }: Graph): string[] {
+function dotLines({ boxes, arrows }: Graph): string[] {
   return [
     "digraph access {",
     "  graph [rankdir=LR, nodesep=0.2, ranksep=0.3, pad=0.2]",
@@ -38,7 +38,7 @@ export function dotLines({ boxes, arrows }: Graph): string[] {
   ];
 }
 
-export function mermaidLines({ boxes, arrows }: Graph): string[] {
+function mermaidLines({ boxes, arrows }: Graph): string[] {
   const marked = arrows.flatMap((arrow, index) => (arrow.marked ? index : []));
   return [
     "flowchart LR",
