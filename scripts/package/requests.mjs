@@ -20,9 +20,9 @@ kind: ValidatingAdmissionPolicyBinding
 metadata: { name: names }
 spec: { policyName: names, validationActions: [Deny] }`;
 
-/** Over 4 KiB, which is parsed on a worker thread. */
+/** Over 4 KiB, which is parsed on a worker thread, and over 16 KiB, which arrives in several chunks. */
 const largeConfigMap = (name) =>
-  `{ apiVersion: v1, kind: ConfigMap, metadata: { name: ${name} }, data: { a: ${"x".repeat(8000)} } }`;
+  `{ apiVersion: v1, kind: ConfigMap, metadata: { name: ${name} }, data: { a: ${"x".repeat(20_000)} } }`;
 
 /** `options` are those of `https.request`, with an administrator's credential. */
 export async function tryRequests(url, options) {

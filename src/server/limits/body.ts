@@ -22,7 +22,9 @@ export function bufferedSize(message: NodeRequest): number {
 
 /** Undefined if a reset has discarded it since. A delete must not lose its `dryRun` that way. */
 export function bufferedBody(message: NodeRequest, size: number): Uint8Array | undefined {
-  const body: Uint8Array = sourceOf(message).read() ?? NO_BYTES;
+  const source = sourceOf(message);
+  // Without a length, Node.js 26 gives only the first chunk.
+  const body: Uint8Array = source.read(source.readableLength) ?? NO_BYTES;
   return body.length === size ? body : undefined;
 }
 

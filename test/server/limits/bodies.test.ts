@@ -25,6 +25,12 @@ describe("a body", () => {
     expect([await code(undefined, 256 * KIB), await code(undefined, 256 * KIB + 1)]).toEqual([201, 413]);
   });
 
+  test("is read whole when its few frames have all arrived before its turn", async () => {
+    const session = await (await listening()).http2();
+    for (const size of [KIB, 20 * KIB, 40 * KIB, 20 * KIB])
+      expect((await post(session, MAPS, "alice", mapOfSize(size))).code).toBe(201);
+  });
+
   test("has a minute, and arrives whole from single bytes", async () => {
     const { http2, pass } = await listening();
     const session = await http2();
