@@ -20,7 +20,7 @@ const browser = await chromium.launch({ executablePath: tool("chromium"), args: 
 try {
   const page = await browser.newPage({ viewport: { width: WIDTH, height: 1100 }, colorScheme: "light" });
   await page.goto(pathToFileURL(report).href + VIEW);
-  await page.locator(".reach-pane").getByText("cluster-admin").first().waitFor();
+  await page.locator(".reach-pane").getByText("cluster-admin").filter({ visible: true }).first().waitFor();
   // The footer is left out, since it has the time.
   const { y, height } = await page.locator("section.reach").boundingBox();
   await page.screenshot({ path: "docs/explorer.png", clip: { x: 0, y: 0, width: WIDTH, height: y + height + 16 } });
