@@ -7,16 +7,22 @@ import { overview } from "../../analysis/overview/overview.ts";
 import { unicodeEscape } from "../../model/unicode-escape.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../server/options.ts";
 import { STANDARD_INPUT } from "../../sources/files.ts";
+import { printNote } from "../report.ts";
 import { loadSources, readsCluster, type SourceFlags } from "../source-flags.ts";
 
 export interface PageFlags extends SourceFlags {
   readonly apiAudiences?: readonly string[];
 }
 
+/** Beyond this the overview can take long enough to look like a hang. */
+const MANY_OBJECTS = 5000;
+
 export async function buildPage(flags: PageFlags): Promise<string> {
   const { inventory: whole, unread } = await loadSources(flags);
   const inventory = shareable(whole);
   const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
+  const count = inventory.items.length;
+  if (count > MANY_OBJECTS) printNote(`Working out what each subject and node reaches among ${count} objects…`);
   const data: PageData = {
     inventory,
     apiAudiences,
