@@ -159,8 +159,9 @@ function shapeOf(value: unknown): string {
   return isJsonObject(value) ? "an object" : `a ${typeof value}`;
 }
 
-/** A string is never quoted: it may be a Secret's data. */
+/** A string or a number is never quoted: it may be a Secret's data. */
 function mismatch(value: unknown, expected: string, { path }: Walk): StatusError {
-  const found = typeof value === "object" ? shapeOf(value) : typeof value === "string" ? "this string" : value;
+  const found =
+    typeof value === "object" ? shapeOf(value) : typeof value === "boolean" ? value : `this ${typeof value}`;
   return badRequest(`${placeOf(path)} must be ${expected}, not ${found}`);
 }

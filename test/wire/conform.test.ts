@@ -57,6 +57,7 @@ test.each([
   ["pods", { metadata: { creationTimestamp: "2030-02-30T00:00:00Z" } }, "creationTimestamp must"],
   ["services", { spec: { ports: [{ targetPort: 1.5 }] } }, "spec.ports[0].targetPort must"],
   ["secrets", { data: { a: "aGk" } }, "data.a must be base64 with its padding, not this string"],
+  ["secrets", { stringData: { pin: 1234 } }, "stringData.pin must be a string, not this number"],
   ["secrets", { data: { a: "a-k=" } }, "data.a must"],
   [ROLES, { rules: [{ resourceNames: "" }] }, "rules[0].resourceNames must be a list"],
   [ROLES, { rules: [{ resourceNames: [0] }] }, "rules[0].resourceNames[0] must be a string"],
