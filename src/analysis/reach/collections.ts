@@ -8,6 +8,15 @@ export function grouped<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<
   return lists;
 }
 
+/** Works out `compute` once for each object, which must not change. */
+export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as V;
+  };
+}
+
 /** The first result that `attempt` has. */
 export function firstOf<T, R>(values: Iterable<T>, attempt: (value: T) => R | undefined): R | undefined {
   for (const value of values) {

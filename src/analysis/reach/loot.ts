@@ -1,4 +1,5 @@
 // What has been gained so far, and by which step.
+import { memoized } from "./collections.ts";
 import type { Gain, IdentityGain } from "./steps.ts";
 
 export class Loot {
@@ -36,7 +37,7 @@ function keysOf(gain: Gain): string[] {
   return part === undefined ? wholes : [...wholes, `${gain.kind}//${part}`, `${gain.kind}/${gain.namespace}/${part}`];
 }
 
-function identityKeys({ user, impersonated }: IdentityGain): string[] {
+const identityKeys = memoized(({ user, impersonated }: IdentityGain): string[] => {
   const key = JSON.stringify([user.username, user.groups]);
   return impersonated ? [key, `as ${key}`] : [key];
-}
+});

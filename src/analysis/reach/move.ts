@@ -2,7 +2,7 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { nodeNameOf } from "../../model/users.ts";
 import { type Holder, userOf } from "../subjects.ts";
-import { firstOf } from "./collections.ts";
+import { firstOf, memoized } from "./collections.ts";
 import type { Loot } from "./loot.ts";
 import type { Actor, Ask, Powers } from "./powers.ts";
 import type { Gain, IdentityGain, Need, StepKind } from "./steps.ts";
@@ -44,8 +44,14 @@ export function identity(holder: Holder): IdentityGain {
   return { kind: "identity", holder, user: userOf(holder), impersonated: false };
 }
 
-export function account(namespace: string, name: string): IdentityGain {
-  return identity({ kind: "ServiceAccount", namespace, name });
+const accountsOf = memoized((_: Targets) => new Map<string, IdentityGain>());
+
+/** The same object each time, since a large cluster's searches ask for each account very often. */
+export function account(targets: Targets, namespace: string, name: string): IdentityGain {
+  const [known, key] = [accountsOf(targets), `${namespace}/${name}`];
+  const gain = known.get(key) ?? identity({ kind: "ServiceAccount", namespace, name });
+  known.set(key, gain);
+  return gain;
 }
 
 interface Creation {
@@ -78,7 +84,7 @@ export function* tokensOf(
   names: readonly string[] = targets.accountsIn(namespace),
 ): Iterable<Move> {
   for (const name of names) {
-    const gain = account(namespace, name);
+    const gain = account(targets, namespace, name);
     if (loot.stepOf(gain) !== undefined) continue;
     const exists = targets.accountExists(namespace, name);
     const creation = exists ? [] : mayCreate(powers, { resource: "serviceaccounts", namespace, name });

@@ -6,7 +6,7 @@ import { CERTIFICATES_GROUP } from "../../model/types/certificates.ts";
 import type { PolicyRule, RoleBinding } from "../../model/types/rbac.ts";
 import { nodeNameOf } from "../../model/users.ts";
 import { holderOf, holderText } from "../subjects.ts";
-import { append, firstOf } from "./collections.ts";
+import { append, firstOf, memoized } from "./collections.ts";
 import type { IdentityGain, Need } from "./steps.ts";
 import type { Targets } from "./targets.ts";
 
@@ -168,13 +168,8 @@ export function roleOf({
 
 /** Whether a role's rules give one of the rights. Each role is judged once, however many searches meet it. */
 export function rightsTest(rights: readonly Right[]): RulesTest {
-  const known = new WeakMap<readonly PolicyRule[], boolean>();
   const actions = rights.flatMap((right) => actionsOf({ ...right, namespace: "" }));
-  return (rules) => {
-    const gives = known.get(rules) ?? rules.some((rule) => allowsForSomeName(rule, actions));
-    known.set(rules, gives);
-    return gives;
-  };
+  return memoized((rules) => rules.some((rule) => allowsForSomeName(rule, actions)));
 }
 
 function byName(holdings: readonly Holding[], ask: Ask): Map<string, Holding[]> {

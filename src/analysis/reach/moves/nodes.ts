@@ -6,11 +6,13 @@ import { podReferences } from "../../../model/pod-references.ts";
 import { SECRETS } from "../../../model/types/core.ts";
 import { PERSISTENT_VOLUME_CLAIMS } from "../../../model/types/storage.ts";
 import { nodeNameOf } from "../../../model/users.ts";
-import { firstOf } from "../collections.ts";
+import { firstOf, memoized } from "../collections.ts";
 import { account, ask, type Move, type Position, tokensOf } from "../move.ts";
 import type { TargetPod } from "../pods.ts";
 import type { Actor } from "../powers.ts";
 import type { Need } from "../steps.ts";
+
+const referencesOf = memoized((pod: TargetPod["pod"]) => [...podReferences(pod)]);
 
 export function* useNodes(position: Position): Iterable<Move> {
   for (const node of position.powers.nodes) {
@@ -31,7 +33,7 @@ function* podSecrets(position: Position, node: Actor, pod: TargetPod): Iterable<
 }
 
 function secretsBehind({ targets }: Position, { pod, object: { namespace } }: TargetPod): Target[] {
-  return [...podReferences(pod)].flatMap(({ resource, name }) => {
+  return referencesOf(pod).flatMap(({ resource, name }) => {
     if (resource === SECRETS) return [{ resource, namespace, name }];
     if (resource !== PERSISTENT_VOLUME_CLAIMS) return [];
     return (targets.volumesByClaim.get(`${namespace}/${name}`) ?? []).flatMap(({ secrets }) => secrets);
@@ -40,7 +42,7 @@ function secretsBehind({ targets }: Position, { pod, object: { namespace } }: Ta
 
 function* podToken(position: Position, node: Actor, pod: TargetPod): Iterable<Move> {
   const { namespace } = pod.object;
-  if (position.loot.stepOf(account(namespace, pod.account)) !== undefined) return;
+  if (position.loot.stepOf(account(position.targets, namespace, pod.account)) !== undefined) return;
   const request = position.powers.mayAs(node, [ask(["create"], "serviceaccounts/token", namespace, pod.account)]);
   const audience = request && audienceNeeds(position, node, pod);
   if (!request || !audience) return;

@@ -39,7 +39,7 @@ export function* requestTokens(position: Position, namespace: string): Iterable<
 
 export function* useTokenSecrets(position: Position, namespace: string): Iterable<Move> {
   for (const { secret, uses } of heldTokenSecrets(position, namespace)) {
-    const gain = account(namespace, accountNameOf(secret));
+    const gain = account(position.targets, namespace, accountNameOf(secret));
     if (isLive(position, secret)) yield { kind: "use-token-secret", needs: [], through: nameOf(secret), uses, gain };
   }
 }
