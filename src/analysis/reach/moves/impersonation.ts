@@ -3,9 +3,10 @@ import { MASTERS, NODES_GROUP, nodeNameOf, nodeUsername, withImpliedGroups } fro
 import { type Holder, holderOf, userOf } from "../../subjects.ts";
 import { firstOf } from "../collections.ts";
 import { ask, type Move, type Position } from "../move.ts";
-import type { Actor, Ask } from "../powers.ts";
+import { type Actor, type Ask, rightsTest } from "../powers.ts";
 
 const VERBS = ["impersonate"];
+const impersonatesAccounts = rightsTest([{ verbs: VERBS, resource: "serviceaccounts" }]);
 /** The user to go with a group, where any will do. */
 const SOMEBODY: Holder = { kind: "User", name: "somebody" };
 
@@ -52,7 +53,14 @@ function candidateUsers({ targets, powers }: Position): Holder[] {
       .names(ask(VERBS, "serviceaccounts", namespace))
       .flatMap((name): Holder[] => (name ? [{ kind: "ServiceAccount", namespace: namespace || "default", name }] : [])),
   );
-  return [SOMEBODY, ...named, ...[...targets.holders.values()].filter(({ kind }) => kind !== "Group"), ...accounts];
+  // The role `edit` impersonates in one namespace, which must not cost a question about everybody in the cluster.
+  const places = powers.namespacesWhere(impersonatesAccounts);
+  const known = [...targets.holders.values()].filter((holder) =>
+    holder.kind === "ServiceAccount"
+      ? places.has("") || places.has(holder.namespace)
+      : holder.kind !== "Group" && names.length > 0,
+  );
+  return [SOMEBODY, ...named, ...known, ...accounts];
 }
 
 /** A right for any group includes system:masters, which ends the search. */
