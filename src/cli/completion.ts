@@ -2,6 +2,7 @@ import { Argument, type Command } from "commander";
 import { bashScript } from "./completion-bash.ts";
 import { completionTree } from "./completion-tree.ts";
 import { zshScript } from "./completion-zsh.ts";
+import { printText } from "./standard-output.ts";
 
 const SCRIPTS = { bash: bashScript, zsh: zshScript };
 
@@ -23,6 +24,6 @@ export function registerCompletion(program: Command): void {
     .addArgument(new Argument("<shell>", "the shell").choices(Object.keys(SCRIPTS)))
     .addHelpText("after", HELP)
     .action((shell: keyof typeof SCRIPTS) => {
-      process.stdout.write(SCRIPTS[shell](completionTree(program, ["kubevouch"])));
+      printText(SCRIPTS[shell](completionTree(program, ["kubevouch"])));
     });
 }

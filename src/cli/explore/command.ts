@@ -3,6 +3,7 @@ import { UsageError } from "../../model/usage-error.ts";
 import { commaList, parsePort, parseText } from "../flag-values.ts";
 import { printNote } from "../report.ts";
 import { addSourceOptions } from "../source-flags.ts";
+import { printText } from "../standard-output.ts";
 import type { PageFlags } from "./page.ts";
 
 interface ExploreFlags extends PageFlags {
@@ -47,7 +48,7 @@ async function explore(flags: ExploreFlags): Promise<void> {
 }
 
 async function write(page: string, out: string): Promise<void> {
-  if (out === "-") return void process.stdout.write(page);
+  if (out === "-") return printText(page);
   await (await import("../private-file.ts")).writePrivately(out, page);
   printNote(`Wrote ${out}. It opens in any browser, offline.`);
 }
@@ -56,6 +57,6 @@ async function serve(page: string, { port = 0, open }: ExploreFlags): Promise<vo
   const { url, close } = await (await import("./page-server.ts")).servePage(page, port);
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, close);
   printNote("The explorer is at this URL, which admits one browser. Ctrl-C ends it.");
-  process.stdout.write(`${url}\n`);
+  printText(`${url}\n`);
   if (open && process.stdout.isTTY) (await import("./browser.ts")).openBrowser(url);
 }
