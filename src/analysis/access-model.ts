@@ -13,7 +13,7 @@ import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { NAMESPACES, NODES } from "../model/types/core.ts";
 import { PODS } from "../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type Role } from "../model/types/rbac.ts";
-import { append } from "./reach/collections.ts";
+import { append } from "./collections.ts";
 
 /** An inventory behind the server's own `Node,RBAC` authorizers. What it gives out is shared, and must not be changed. */
 export class AccessModel {

@@ -7,7 +7,7 @@ import type { Action } from "../model/attributes.ts";
 import type { PolicyRule, Subject } from "../model/types/rbac.ts";
 import { ANONYMOUS, AUTHENTICATED, MASTERS, UNAUTHENTICATED, type UserInfo } from "../model/users.ts";
 import type { AccessModel } from "./access-model.ts";
-import { grouped } from "./reach/collections.ts";
+import { grouped } from "./collections.ts";
 import { type SmallestRoles, smallestRoles } from "./smallest-roles.ts";
 import { mergedPermissions } from "./smallest-roles-rules.ts";
 import { holderOf } from "./subjects.ts";

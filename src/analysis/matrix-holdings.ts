@@ -10,10 +10,10 @@ import { EVERYTHING, type PolicyRule } from "../model/types/rbac.ts";
 import { NODE_LEASE_NAMESPACE } from "../model/types/storage.ts";
 import { MASTERS, nodeNameOf, type UserInfo } from "../model/users.ts";
 import type { AccessModel } from "./access-model.ts";
+import { grouped } from "./collections.ts";
 import { actionOn, type RowTarget, targetsOfType } from "./matrix-targets.ts";
 import { pathsAmong } from "./node-paths.ts";
 import { grantPaths, grantsOfUser, type Path, rulesOfGrant } from "./paths.ts";
-import { grouped } from "./reach/collections.ts";
 
 export class Holdings {
   readonly #model: AccessModel;

@@ -7,8 +7,8 @@ import type { Origin } from "../model/inventory.ts";
 import { type PolicyRule, ROLE_BINDINGS } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { AccessModel } from "./access-model.ts";
+import { grouped } from "./collections.ts";
 import { withName } from "./question.ts";
-import { grouped } from "./reach/collections.ts";
 
 export type Path = Evidence & {
   /** Set where no name was asked, and this path allows only these. */

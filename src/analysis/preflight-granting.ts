@@ -10,11 +10,11 @@ import type { UserInfo } from "../model/users.ts";
 import type { AccessModel } from "./access-model.ts";
 import type { Destination, InstallMethod } from "./preflight-objects.ts";
 import { objectText } from "./rule-text.ts";
-import { type Permission, permissionFor } from "./smallest-roles-rules.ts";
+import { permissionFor, type ScopedRule } from "./smallest-roles-rules.ts";
 
 export interface GrantingGap {
   readonly reason: "hold" | "escalate" | "bind";
-  readonly permissions: readonly Permission[];
+  readonly permissions: readonly ScopedRule[];
   readonly caution?: string;
 }
 
@@ -30,7 +30,7 @@ export class GrantingWalk {
   readonly #cluster = new MemoryCluster();
   readonly #roles = new RbacIndex(this.#cluster);
   /** The rules that the installer has been told to hold. */
-  readonly #planned: Permission[] = [];
+  readonly #planned: ScopedRule[] = [];
 
   constructor(model: AccessModel, user: UserInfo, method: InstallMethod) {
     this.#model = model;

@@ -20,7 +20,7 @@ import {
   requestsFor,
 } from "./preflight-objects.ts";
 import { smallestRoles } from "./smallest-roles.ts";
-import { mergedPermissions, type Permission, permissionFor } from "./smallest-roles-rules.ts";
+import { mergedPermissions, permissionFor, type ScopedRule } from "./smallest-roles-rules.ts";
 import { holderOf } from "./subjects.ts";
 
 export interface Install {
@@ -35,7 +35,7 @@ export interface Gap {
   readonly reason: "write" | "release" | GrantingGap["reason"];
   /** The first object that needs these permissions. A release has none. */
   readonly object?: ObjectName & Place;
-  readonly permissions: readonly Permission[];
+  readonly permissions: readonly ScopedRule[];
   readonly caution?: string;
 }
 
@@ -87,7 +87,7 @@ function inSendingOrder(destinations: Destination[], { method }: Install): Desti
 }
 
 function* gapsOf(model: AccessModel, user: UserInfo, install: Install, all: readonly Destination[]): Iterable<Gap> {
-  const refused = (actions: readonly Action[], place: string): Permission[] =>
+  const refused = (actions: readonly Action[], place: string): ScopedRule[] =>
     actions
       .filter((action) => model.decide({ user, action }).decision !== "allow")
       .map((action) => permissionFor(action) ?? unaddressable(place));
@@ -137,7 +137,7 @@ function madeFirstWarning(namespace: string, method: InstallMethod): string {
 }
 
 /** Roles that fill other gaps get another name, so that applying them never replaces earlier ones. FNV-1a. */
-function digestOf(permissions: readonly Permission[]): string {
+function digestOf(permissions: readonly ScopedRule[]): string {
   const bytes = new TextEncoder().encode(JSON.stringify(permissions));
   const hash = bytes.reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);
   return (hash >>> 0).toString(16).padStart(8, "0");

@@ -4,11 +4,11 @@ import { piecesOf, uncovered } from "../authz/rbac/coverage.ts";
 import type { Action, ResourceAttributes } from "../model/attributes.ts";
 import { dnsLabel } from "../model/names.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
-import { append } from "./reach/collections.ts";
+import { append } from "./collections.ts";
 import { joinedAlong } from "./rule-joining.ts";
 
 /** A rule, and where it holds. The namespace "" is the whole cluster. A star in the rule is a wildcard. */
-export interface Permission {
+export interface ScopedRule {
   readonly namespace: string;
   readonly rule: PolicyRule;
 }
@@ -20,14 +20,14 @@ const MERGE_ORDER = ["verbs", "resourceNames", "resources", "apiGroups", "nonRes
  * The action must be as the authorizer saw it: a POST to a collection has no name, whatever its body says.
  * Undefined if only a wildcard could allow it, or if its namespace cannot exist.
  */
-export function permissionFor(action: Action): Permission | undefined {
+export function permissionFor(action: Action): ScopedRule | undefined {
   if (action.verb === "*" || action.verb === "") return undefined;
   if (action.path === undefined) return resourcePermission(action);
   if (action.path.endsWith("*")) return undefined;
   return { namespace: "", rule: { nonResourceURLs: [action.path], verbs: [action.verb] } };
 }
 
-function resourcePermission(action: ResourceAttributes): Permission | undefined {
+function resourcePermission(action: ResourceAttributes): ScopedRule | undefined {
   const { verb, group, resource, subresource, name } = action;
   if (group === "*" || resource === "*" || resource === "" || resource.includes("/")) return undefined;
   // A Namespace is asked for inside itself. A Role there could not exist before it, and would go with it.
@@ -43,7 +43,7 @@ function resourcePermission(action: ResourceAttributes): Permission | undefined 
 }
 
 /** The same grants in few rules, in an order that does not depend on the input's. The cluster's come first. */
-export function mergedPermissions(permissions: Iterable<Permission>): Permission[] {
+export function mergedPermissions(permissions: Iterable<ScopedRule>): ScopedRule[] {
   const byNamespace = new Map<string, PolicyRule[]>();
   for (const { namespace, rule } of withoutCovered(permissions)) append(byNamespace, namespace, rule);
   const joined = [...byNamespace].flatMap(([namespace, rules]) =>
@@ -53,7 +53,7 @@ export function mergedPermissions(permissions: Iterable<Permission>): Permission
 }
 
 /** Single grants, none of which another makes. */
-function withoutCovered(permissions: Iterable<Permission>): Permission[] {
+function withoutCovered(permissions: Iterable<ScopedRule>): ScopedRule[] {
   const all = [...permissions].flatMap(({ namespace, rule }) =>
     Array.from(piecesOf(rule), (piece) => ({ namespace: piece.nonResourceURLs ? "" : namespace, rule: piece })),
   );
@@ -76,7 +76,7 @@ function inWrittenOrder(rule: PolicyRule): PolicyRule {
   return Object.fromEntries(WRITTEN_ORDER.flatMap((list) => (rule[list] ? [[list, rule[list].toSorted()]] : [])));
 }
 
-function keyOf({ namespace, rule }: Permission): string {
+function keyOf({ namespace, rule }: ScopedRule): string {
   const { nonResourceURLs, apiGroups, resources, resourceNames, verbs } = rule;
   return `${namespace} ${JSON.stringify([apiGroups, resources, resourceNames ?? 0, nonResourceURLs, verbs])}`;
 }

@@ -1,8 +1,8 @@
 // Roles and bindings that allow what is wanted, and nothing else.
 import type { Action } from "../model/attributes.ts";
 import { type PolicyRule, RBAC_GROUP, type Role, type RoleBinding, type Subject } from "../model/types/rbac.ts";
-import { append } from "./reach/collections.ts";
-import { mergedPermissions, type Permission, permissionFor } from "./smallest-roles-rules.ts";
+import { append } from "./collections.ts";
+import { mergedPermissions, permissionFor, type ScopedRule } from "./smallest-roles-rules.ts";
 import { type Holder, userOf } from "./subjects.ts";
 
 export interface SmallestRoles {
@@ -14,7 +14,7 @@ export interface SmallestRoles {
 
 /** Actions are as the authorizer saw them. Every object is named `PREFIX:USER`. */
 export function smallestRoles(
-  wanted: Iterable<Action | Permission>,
+  wanted: Iterable<Action | ScopedRule>,
   holder: Holder,
   prefix = "least-privilege",
 ): SmallestRoles {

@@ -1,6 +1,6 @@
 // The answer of `reach` for a terminal: the way to cluster-admin in full, and the rest grouped.
 import type { AccessModel } from "../analysis/access-model.ts";
-import { grouped } from "../analysis/reach/collections.ts";
+import { grouped } from "../analysis/collections.ts";
 import type { Need, Reach, Step } from "../analysis/reach/steps.ts";
 import { Targets } from "../analysis/reach/targets.ts";
 import { DEEDS, gainText, needText } from "../analysis/reach/text.ts";

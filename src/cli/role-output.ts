@@ -1,7 +1,7 @@
 // Generated roles, for people and for kubectl.
 import type { UnusedGrant } from "../analysis/least-privilege.ts";
 import { objectText, ruleText } from "../analysis/rule-text.ts";
-import type { Permission } from "../analysis/smallest-roles-rules.ts";
+import type { ScopedRule } from "../analysis/smallest-roles-rules.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
 import { toYaml } from "../wire/yaml-text.ts";
@@ -35,7 +35,7 @@ export function unusedRuleLines({ rules, wildcards }: UnusedGrant, used: string)
 }
 
 /** The permissions must be in the order of their namespaces. */
-export function permissionLines(permissions: readonly Permission[]): Line[] {
+export function permissionLines(permissions: readonly ScopedRule[]): Line[] {
   return permissions.flatMap(({ namespace, rule }, index): Line[] => {
     const scope: Line = { text: namespace ? `  in namespace ${namespace}` : "  cluster-wide", style: "faint" };
     return [...(permissions[index - 1]?.namespace === namespace ? [] : [scope]), `    ${shortRuleText(rule)}`];

@@ -3,7 +3,7 @@ import { AccessModel } from "../analysis/access-model.ts";
 import { placedActionText } from "../analysis/question.ts";
 import { objectText } from "../analysis/rule-text.ts";
 import { smallestRoles } from "../analysis/smallest-roles.ts";
-import type { Permission } from "../analysis/smallest-roles-rules.ts";
+import type { ScopedRule } from "../analysis/smallest-roles-rules.ts";
 import { holderOf } from "../analysis/subjects.ts";
 import { coverageCost } from "../authz/rbac/coverage.ts";
 import { MOST_COVERAGE_COST } from "../authz/rbac/granting.ts";
@@ -56,7 +56,7 @@ export function learnedRoles(usage: Usage, { user, namespaces, anyName, reviewed
 
 /** For a caller who cannot be warned of a gap, so these have `escalate` or `bind` where nothing else would do. */
 export function sufficientRoles(usage: Usage, model: AccessModel, username: string): readonly KubeObject[] {
-  const forWrites = usage.granted.flatMap((granted): (Action | Permission)[] =>
+  const forWrites = usage.granted.flatMap((granted): (Action | ScopedRule)[] =>
     granted.waived && obstacleTo(granted) ? [granted.waiver] : rulesToHold(granted),
   );
   const wanted = [...beyondAnybody(model, usage.actions), ...forWrites];
@@ -74,7 +74,7 @@ function withoutName(action: Action): Action {
   return keepsName ? action : { ...action, name: "" };
 }
 
-function rulesToHold({ rules = [], waiver }: Granted): Permission[] {
+function rulesToHold({ rules = [], waiver }: Granted): ScopedRule[] {
   return rules.map((rule) => ({ namespace: waiver.namespace, rule }));
 }
 

@@ -1,8 +1,8 @@
 // The evidence for one box.
 import type { VNode } from "preact";
+import { grouped } from "../../src/analysis/collections.ts";
 import { faceText } from "../../src/analysis/graph/faces.ts";
 import type { Box, Ground } from "../../src/analysis/graph/graph.ts";
-import { grouped } from "../../src/analysis/reach/collections.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
 import { DEEDS, gainText, needText } from "../../src/analysis/reach/text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";

@@ -1,5 +1,5 @@
 // Boxes that stand for many.
-import { grouped } from "../reach/collections.ts";
+import { grouped } from "../collections.ts";
 import { groupFace } from "./faces.ts";
 import type { Box, Face } from "./graph.ts";
 

@@ -3,7 +3,7 @@ import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
 import { SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
 import { type AccessModel, nameOf } from "../access-model.ts";
-import { grouped } from "../reach/collections.ts";
+import { grouped } from "../collections.ts";
 import { objectText } from "../rule-text.ts";
 
 /** Look-ups by name, so that no check searches the whole inventory for each binding. */

@@ -1,5 +1,5 @@
 // What has been gained so far, and by which step.
-import { memoized } from "./collections.ts";
+import { memoized } from "../collections.ts";
 import type { Gain, IdentityGain } from "./steps.ts";
 
 export class Loot {

@@ -1,8 +1,8 @@
 // What the kinds of step have in common.
 import type { ObjectName } from "../../authz/evidence.ts";
 import { nodeNameOf } from "../../model/users.ts";
+import { firstOf, memoized } from "../collections.ts";
 import { type Holder, userOf } from "../subjects.ts";
-import { firstOf, memoized } from "./collections.ts";
 import type { Loot } from "./loot.ts";
 import type { Actor, Ask, Powers } from "./powers.ts";
 import type { Gain, IdentityGain, Need, StepKind } from "./steps.ts";

@@ -5,8 +5,8 @@ import { type ResourceAttributes, resourceAction } from "../../model/attributes.
 import { CERTIFICATES_GROUP } from "../../model/types/certificates.ts";
 import type { PolicyRule, RoleBinding } from "../../model/types/rbac.ts";
 import { nodeNameOf } from "../../model/users.ts";
+import { append, firstOf, memoized } from "../collections.ts";
 import { holderOf, holderText } from "../subjects.ts";
-import { append, firstOf, memoized } from "./collections.ts";
 import type { IdentityGain, Need } from "./steps.ts";
 import type { Targets } from "./targets.ts";
 

@@ -6,8 +6,8 @@ import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type RoleBinding } from "../../mo
 import { PERSISTENT_VOLUMES } from "../../model/types/storage.ts";
 import { accountNameOf } from "../../tokens/legacy-secret.ts";
 import type { AccessModel } from "../access-model.ts";
+import { append, grouped } from "../collections.ts";
 import { type Holder, holderOf, holderText } from "../subjects.ts";
-import { append, grouped } from "./collections.ts";
 import { podsOf, type TargetPod } from "./pods.ts";
 
 export class Targets {

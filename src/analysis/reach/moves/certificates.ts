@@ -6,8 +6,8 @@ import {
   SIGNING_REQUESTS,
 } from "../../../model/types/certificates.ts";
 import { MASTERS, NODES_GROUP } from "../../../model/users.ts";
+import { firstOf } from "../../collections.ts";
 import type { Holder } from "../../subjects.ts";
-import { firstOf } from "../collections.ts";
 import { ask, CHANGE, identity, isNoNode, type Move, mayCreate, type Position, READ } from "../move.ts";
 import type { Actor, Ask, Powers } from "../powers.ts";
 import type { Need } from "../steps.ts";

@@ -1,7 +1,7 @@
 // One request names one user and any number of groups, and its sender must be allowed them all.
 import { MASTERS, NODES_GROUP, nodeNameOf, nodeUsername, withImpliedGroups } from "../../../model/users.ts";
+import { firstOf } from "../../collections.ts";
 import { type Holder, holderOf, userOf } from "../../subjects.ts";
-import { firstOf } from "../collections.ts";
 import { ask, type Move, type Position } from "../move.ts";
 import { type Actor, type Ask, rightsTest } from "../powers.ts";
 

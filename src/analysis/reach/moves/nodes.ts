@@ -6,7 +6,7 @@ import { podReferences } from "../../../model/pod-references.ts";
 import { SECRETS } from "../../../model/types/core.ts";
 import { PERSISTENT_VOLUME_CLAIMS } from "../../../model/types/storage.ts";
 import { nodeNameOf } from "../../../model/users.ts";
-import { firstOf, memoized } from "../collections.ts";
+import { firstOf, memoized } from "../../collections.ts";
 import { account, ask, type Move, type Position, tokensOf } from "../move.ts";
 import type { TargetPod } from "../pods.ts";
 import type { Actor } from "../powers.ts";

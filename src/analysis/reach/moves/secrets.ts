@@ -3,7 +3,7 @@ import { own } from "../../../model/json.ts";
 import { SECRETS, type Secret } from "../../../model/types/core.ts";
 import { accountNameOf, belongsTo, INVALID_SINCE, TOKEN_SECRET_TYPE } from "../../../tokens/legacy-secret.ts";
 import { nameOf } from "../../access-model.ts";
-import { firstOf } from "../collections.ts";
+import { firstOf } from "../../collections.ts";
 import {
   account,
   ask,
