@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { NodePods } from "../../src/agent/node-pods.ts";
 import { readVolume, writeVolume } from "../../src/agent/volume-folder.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { folderWith } from "../support/folder.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { mockServer } from "../support/mock-collections.ts";
 import { textOf } from "./support.ts";
 

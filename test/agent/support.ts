@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { runAgent } from "../../src/agent/agent.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { kubeconfigText } from "../../src/outbound/kubeconfig-text.ts";
 import { binding, pod, role, secret } from "../parity/lib/objects.mjs";
 import { collectionOf } from "../support/engine.ts";
 import { folderWith } from "../support/folder.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { runningServer } from "../support/running.ts";
 
 export const PODS = "/api/v1/namespaces/default/pods";

@@ -6,9 +6,9 @@ import { LogFile } from "../../src/audit/log-file.ts";
 import { AuditWriter, MOST_WAITING_CHARACTERS } from "../../src/audit/writer.ts";
 import { MINUTE } from "../../src/model/clock.ts";
 import { silentLog } from "../../src/model/log.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { Metrics } from "../../src/model/metrics.ts";
 import { folderWith } from "../support/folder.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 async function written(lines, retention, files = {}) {
   const folder = folderWith(files);

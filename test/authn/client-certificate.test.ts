@@ -3,8 +3,8 @@ import * as x509 from "@peculiar/x509";
 import { expect, test } from "vitest";
 import { clientCertificateAuthenticator } from "../../src/authn/client-certificate.ts";
 import { DAY, HOUR, MINUTE } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 const NOW = Date.UTC(2030, 0, 1);
 const UID = "1.3.6.1.4.1.57683.2";

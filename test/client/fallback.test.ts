@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { base64, refusal } from "../outbound/support.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { discovery, fakeCluster, jwt } from "./support.ts";
 
 const tokenOf = (name, uid) =>

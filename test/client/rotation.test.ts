@@ -2,8 +2,8 @@ import { inspect } from "node:util";
 import { expect, test, vi } from "vitest";
 import { RotatingToken } from "../../src/client/rotating-token.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { refusal } from "../outbound/support.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { fakeCluster } from "./support.ts";
 
 test.each([0, 3 * HOUR, -3 * HOUR])(

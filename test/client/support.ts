@@ -1,7 +1,7 @@
 import { buildClient } from "../../src/client/service-account-client.ts";
 import { timestamp } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { isolate, kubeconfigOf, mockServer, refusal, saved } from "../outbound/support.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 export const jwt = (claims) => `eyJhbGciOiJub25lIn0.${Buffer.from(JSON.stringify(claims)).toString("base64url")}.c2ln`;
 export const discovery = (...names) => [200, { resources: names.map((name) => ({ name })) }];

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Election } from "../../src/controllers/election.ts";
 import { SECOND } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 const turn = () => new Promise((resolve) => setImmediate(resolve));
 const away = () => Promise.reject(new Error("etcd is away"));

@@ -3,7 +3,6 @@ import { renameSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/model/clock.ts";
 import { DEFAULT_FEATURE_GATES } from "../../src/model/feature-gates.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { DEFAULT_OPTIONS } from "../../src/server/options.ts";
 import { loadTokenKeys } from "../../src/server/token-keys.ts";
@@ -12,6 +11,7 @@ import { claims, namespace, pod, serviceAccount, TOKEN_REVIEW, tokenReview } fro
 import { pathOf } from "../support/engine.ts";
 import { folderWith } from "../support/folder.ts";
 import { INVALID_SINCE, LAST_USED, mounting, TRACKING, tokenIn, tokenSecret } from "../support/legacy.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { cluster } from "./support.ts";
 
 const START = Date.parse("2030-01-01T12:00:00Z");

@@ -2,7 +2,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { HOUR, SECOND } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { DEFAULT_OPTIONS } from "../../src/server/options.ts";
 import { startServer } from "../../src/server/start.ts";
 import { applyManifests } from "../../src/sources/apply-manifests.ts";
@@ -11,6 +10,7 @@ import { object } from "../parity/lib/objects.mjs";
 import { clientOf, collectionOf, pathOf } from "../support/engine.ts";
 import { startEtcd, startProxy } from "../support/etcd.ts";
 import { folderWith } from "../support/folder.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { describeWith } from "../support/programs.ts";
 import { REQUESTS, signingRequest } from "../support/signing-requests.ts";
 import { WIDGETS, widget } from "./support.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { NOT_NOW, WorkQueue } from "../../src/controllers/work-queue.ts";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { conflict } from "../../src/model/status.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 function queueOf(work = async (_key) => {}) {
   const clock = new ManualClock();

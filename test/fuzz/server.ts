@@ -1,11 +1,11 @@
 // The server for fuzzing, and what must hold for its answers.
 import assert from "node:assert/strict";
 import { builtInTypeOfKind } from "../../src/model/kinds.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { parseApiVersion } from "../../src/model/objects.ts";
 import { schemaOf } from "../../src/model/schema.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { testEngine } from "../support/engine.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { jsonEdit } from "./mutate.ts";
 import { DEFECT } from "./oracles.ts";
 

@@ -3,9 +3,9 @@ import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { requestJson } from "../../src/outbound/request.ts";
 import { createAuthority, issueClientCertificate, issueServingCertificate } from "../../src/pki/issue.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 const ca = await createAuthority(Date.now());
 const GET = { method: "GET", path: "/x" };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { TtlCache } from "../../src/outbound/ttl-cache.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 function cacheWith(options = {}) {
   const [clock, asked] = [new ManualClock(), []];

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { MINUTE, SECOND } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { follow } from "../../src/outbound/watch.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { mockServer } from "../support/mock-collections.ts";
 
 const named = (name, resourceVersion = "1") => ({ metadata: { name, resourceVersion } });

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { connect, createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { DAY, HOUR } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { UsageError } from "../../src/model/usage-error.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { createAuthority, generateKey, issueClientCertificate } from "../../src/pki/issue.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { scratchDirectory } from "./scratch.ts";
 
 const HOSTS = ["localhost", "127.0.0.1", "::1"];

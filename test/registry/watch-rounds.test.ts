@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { SECOND } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { Rounds } from "../../src/registry/watch/rounds.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 function roundsOf(count, catchUp = () => {}) {
   const clock = new ManualClock();

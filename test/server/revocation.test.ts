@@ -1,12 +1,12 @@
 import { X509Certificate } from "node:crypto";
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE, timestamp } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
 import { parseJwt } from "../../src/tokens/jwt.ts";
 import { idOf, twinOf } from "../authn/certificate-forms.ts";
 import { clientOf, testEngine } from "../support/engine.ts";
 import { folderWith } from "../support/folder.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { brief, watching } from "../support/watch.ts";
 
 const ALL = "/apis/kubevouch.io/v1/revocations";

@@ -1,12 +1,12 @@
 // A replica whose peer already writes with a key that it lacks.
 import { expect, onTestFinished, test } from "vitest";
 import { silentLog } from "../../src/model/log.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
 import { encodeJson } from "../../src/store/encoding.ts";
 import { MemoryJournal } from "../../src/store/journal.ts";
 import { Store } from "../../src/store/store.ts";
 import { aesgcm, cipherOf } from "../support/encryption.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 const KEY = "secrets/default/db";
 const SECRET = { apiVersion: "v1", kind: "Secret", metadata: { namespace: "default", name: "db" } };

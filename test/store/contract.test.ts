@@ -4,7 +4,6 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { MINUTE } from "../../src/model/clock.ts";
 import { silentLog } from "../../src/model/log.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
 import { EtcdBackend } from "../../src/store/etcd/backend.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
@@ -16,6 +15,7 @@ import { openLmdbJournal } from "../../src/store/lmdb-journal.ts";
 import { Store } from "../../src/store/store.ts";
 import { startEtcd } from "../support/etcd.ts";
 import { folderWith } from "../support/folder.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { describeWith } from "../support/programs.ts";
 
 /** Each makes a new, empty place, and returns the function that opens it. */

@@ -4,7 +4,6 @@ import { once } from "node:events";
 import { cpSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { EtcdBackend } from "../../src/store/etcd/backend.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
 import { Compactor } from "../../src/store/etcd/compactor.ts";
@@ -14,6 +13,7 @@ import { declareFormat, layoutOf, moveHead } from "../../src/store/etcd/layout.t
 import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
 import { Store } from "../../src/store/store.ts";
 import { startEtcd, startProxy } from "../support/etcd.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { describeWith } from "../support/programs.ts";
 
 const UNAVAILABLE = { code: 503 };

@@ -1,7 +1,6 @@
 // A whole server in this process, without a socket and on a clock that the test advances.
 
 import { onTestFinished } from "vitest";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { Metrics } from "../../src/model/metrics.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { startEngine } from "../../src/server/engine.ts";
@@ -12,6 +11,7 @@ import { MemoryJournal } from "../../src/store/journal.ts";
 import { Store } from "../../src/store/store.ts";
 import { Context } from "../parity/lib/context.mjs";
 import { folderWith } from "./folder.ts";
+import { ManualClock } from "./manual-clock.ts";
 
 const TOKENS = `admin,admin,1,system:masters
 alice,alice,2,dev

@@ -3,11 +3,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { DAY } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { DEFAULT_OPTIONS } from "../../src/server/options.ts";
 import { startServer } from "../../src/server/start.ts";
 import { clientOf } from "./engine.ts";
 import { folderWith } from "./folder.ts";
+import { ManualClock } from "./manual-clock.ts";
 
 /** TLS goes by the real time, so the clock starts early enough for renewed certificates to be valid. */
 export const earlyClock = () => new ManualClock(Math.floor(Date.now() / 1000) * 1000 - 400 * DAY);

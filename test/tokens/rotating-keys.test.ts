@@ -2,11 +2,11 @@ import { readdirSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { SECOND } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { parseJwt } from "../../src/tokens/jwt.ts";
 import { RotatingKeys } from "../../src/tokens/rotating-keys.ts";
 import { folderWith } from "../support/folder.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 /** Its writes take a while, and `fault` makes the next fail before or after it has landed. */
 function slowStorage() {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { SECOND } from "../../src/model/clock.ts";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { parseJwt } from "../../src/tokens/jwt.ts";
 import { RotatingKeys } from "../../src/tokens/rotating-keys.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 /** A replica's view of the texts in `history`. It lags until it writes or catches up. */
 function viewOf(history) {

@@ -1,10 +1,10 @@
 import { generateKeyPairSync } from "node:crypto";
-import { ManualClock } from "../../src/model/manual-clock.ts";
 import { MemoryCluster } from "../../src/model/memory-cluster.ts";
 import { TokenIssuer } from "../../src/tokens/issuer.ts";
 import { KeyRing } from "../../src/tokens/key-ring.ts";
 import { LiveObjects } from "../../src/tokens/live-objects.ts";
 import { TokenVerifier } from "../../src/tokens/verifier.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 
 export const ISSUER = "https://issuer.test";
 export const NOW = 1_800_000_000;

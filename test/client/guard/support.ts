@@ -1,6 +1,6 @@
 import { buildGuard } from "../../../src/client/guard/guard.ts";
-import { ManualClock } from "../../../src/model/manual-clock.ts";
 import { isolate, kubeconfigOf, mockServer, saved } from "../../outbound/support.ts";
+import { ManualClock } from "../../support/manual-clock.ts";
 
 export const USER = { username: "web", uid: "1", groups: ["shop"], extra: { scopes: ["read"] } };
 export const ACCEPTED = { authenticated: true, user: USER, audiences: ["reports"] };

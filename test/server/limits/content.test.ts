@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { MINUTE } from "../../../src/model/clock.ts";
-import { ManualClock } from "../../../src/model/manual-clock.ts";
 import { sparingLog } from "../../../src/server/limits/sparing-log.ts";
 import { configFile, RBAC, reply, webhookEntry } from "../../authz/webhook-support.ts";
 import { mockServer } from "../../outbound/support.ts";
 import { clientOf, testEngine } from "../../support/engine.ts";
+import { ManualClock } from "../../support/manual-clock.ts";
 import { engineFor, KIB, MAPS } from "./support.ts";
 
 const joined = (count, part) => Array.from({ length: count }, (_, at) => part(at)).join(",");

@@ -6,12 +6,12 @@ import { connect as connectTls } from "node:tls";
 import { onTestFinished, vi } from "vitest";
 import { SECOND } from "../../../src/model/clock.ts";
 import { silentLog } from "../../../src/model/log.ts";
-import { ManualClock } from "../../../src/model/manual-clock.ts";
 import { issueServingCertificate } from "../../../src/pki/issue.ts";
 import { TOTALS } from "../../../src/server/limits/bounds.ts";
 import { Listener } from "../../../src/server/listener.ts";
 import { authority } from "../../outbound/support.ts";
 import { testEngine } from "../../support/engine.ts";
+import { ManualClock } from "../../support/manual-clock.ts";
 
 export const MAPS = "/api/v1/namespaces/default/configmaps";
 export const KIB = 1024;
