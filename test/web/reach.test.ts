@@ -31,4 +31,37 @@ describeInChromium("the graph of reach", () => {
     expect(await page.getByRole("complementary", { name: "Evidence" }).innerText()).toContain("shop/app-");
     expect(await page.getByRole("button", { name: "ServiceAccount app-" }).count()).toBe(7);
   });
+
+  test("zooming keeps the place, dragging chooses no box, and Fit undoes both", async () => {
+    const page = await openPage(OBJECTS, { hash, viewport: { width: 1000, height: 800 } });
+    const [picture, box] = [page.getByLabel("Graph of reach"), page.getByRole("button", { name: "Role minter" })];
+    const press = async (name, times = 1) => {
+      for (let i = 0; i < times; i++) await page.getByRole("button", { name }).click();
+    };
+    const middle = async () => {
+      const { x, y, width, height } = await box.boundingBox();
+      return [x + width / 2, y + height / 2];
+    };
+    const width = async () => (await picture.boundingBox()).width;
+    await press("Fit");
+    const fitted = await width();
+    await press("Zoom in", 3);
+    await box.hover();
+    const [[x, y], zoomed] = [await middle(), await width()];
+    await page.keyboard.down("Control");
+    await page.mouse.wheel(0, -100);
+    await page.keyboard.up("Control");
+    await expect.poll(width).toBeGreaterThan(zoomed);
+    expect((await middle())[0]).toBeCloseTo(x, -1);
+    await page.mouse.down();
+    await page.mouse.move(x - 60, y, { steps: 4 });
+    await page.mouse.up();
+    expect((await middle())[0]).toBeCloseTo(x - 60, -1);
+    expect(page.url()).not.toContain("box=");
+    await press("Zoom out", 8);
+    await press("Fit");
+    expect(await width()).toBe(fitted);
+    await box.click();
+    expect(page.url()).toContain("box=");
+  });
 });
