@@ -1,7 +1,9 @@
 // What the rows of a matrix are about, and which of them are sensitive.
 import { type Action, resourceAction } from "../model/attributes.ts";
 import type { ResourceType } from "../model/kinds.ts";
+import { ADMISSION_GROUP } from "../model/types/admission.ts";
 import { type PolicyRule, RBAC_GROUP } from "../model/types/rbac.ts";
+import { WORKLOADS } from "./reach/pods.ts";
 
 /** As a rule writes it, stars included. `resource` is such as `pods/exec`. */
 export type RowTarget =
@@ -16,12 +18,18 @@ export interface Sensitivity {
 }
 
 const CONNECT = "create get";
+const WRITE = "create update patch";
 
 export const SENSITIVE: readonly Sensitivity[] = [
   ...sensitive("credentials", "", "secrets", "get list watch create update patch deletecollection"),
   ...sensitive("tokens", "", "serviceaccounts/token", "create"),
   ...sensitive("exec", "", "pods/exec pods/attach nodes/proxy", CONNECT),
   ...sensitive("exec", "", "pods/ephemeralcontainers", "update patch"),
+  ...["pods", ...WORKLOADS].flatMap((id) => {
+    const [resource = "", group = ""] = id.split(".");
+    return sensitive("workloads", group, resource, WRITE);
+  }),
+  ...sensitive("admission", ADMISSION_GROUP, "mutatingwebhookconfigurations validatingwebhookconfigurations", WRITE),
   ...sensitive("escalation", RBAC_GROUP, "roles clusterroles", "bind escalate"),
   ...sensitive("impersonation", "", "users groups serviceaccounts", "impersonate"),
   ...sensitive("certificates", "certificates.k8s.io", "signers", "approve sign"),

@@ -14,6 +14,7 @@ import {
   targetsOfRule,
   targetsOfType,
 } from "./matrix-targets.ts";
+import { newCluster } from "./new-cluster.ts";
 import { type Access, accessOf, type Path } from "./paths.ts";
 import { isAskedInNamespace, REQUEST_VERBS } from "./question.ts";
 import { isNamespaced } from "./resource-names.ts";
@@ -38,7 +39,7 @@ export interface Row {
   readonly cells: readonly Cell[];
   readonly wildcard: boolean;
   readonly sensitive?: string;
-  /** Every authenticated user has it, or every account or node. Never set for what is sensitive or a wildcard over resources. */
+  /** Every authenticated user has it, or every account or node, and so they do in a new cluster. */
   readonly common: boolean;
 }
 
@@ -107,9 +108,8 @@ function rowOf(frame: Frame, target: RowTarget, namespace: string): Row {
     cellOf(frame, target, verb, namespace, sensitivity?.verbs.includes(verb) ? sensitivity.label : undefined),
   );
   const [wildcard, sensitive] = [isWildcard(target), cells.find((cell) => cell.sensitive)?.sensitive];
-  const isHarmless = !sensitive && (!wildcard || target.url !== undefined);
   const isOwn = frame.holder.kind === "Group" && EVERYBODY.includes(frame.holder.name);
-  const common = isHarmless && !isOwn && cells.every(({ paths }) => paths.every(isEverybodys));
+  const common = !sensitive && !isOwn && cells.every((cell) => isCommon(frame.holder, cell));
   return { namespace, target, cells, wildcard, sensitive, common };
 }
 
@@ -125,7 +125,10 @@ function cellOf({ model, holdings }: Frame, target: RowTarget, verb: string, nam
   if (paths.length === 0) return { action, paths, extent: "none", starred: false, inherited: false };
   const inherited = namespace !== "" && names?.length === everywhere.names?.length;
   const extent = names ? "names" : "all";
-  return { action, names, paths, extent, starred: paths.every(isStarred), inherited, sensitive: label };
+  // NodeRestriction lets a node create only mirror pods, which can name no account and no Secret.
+  const isMirror = target.resource === "pods" && paths.every(({ by }) => by === "node-rule");
+  const sensitive = isMirror ? undefined : label;
+  return { action, names, paths, extent, starred: paths.every(isStarred), inherited, sensitive };
 }
 
 function isStarred(path: Path): boolean {
@@ -133,8 +136,14 @@ function isStarred(path: Path): boolean {
   return Boolean(path.rule.verbs?.includes("*")) || targetsOfRule(path.rule).every(isWildcard);
 }
 
+/** What somebody has granted to everybody is a finding, and must not be folded away with the defaults. */
+function isCommon(holder: Holder, { action, paths }: Cell): boolean {
+  const bound = paths.filter(({ by }) => by !== "node-rule");
+  if (bound.length === 0) return true;
+  return bound.every(isEverybodys) && newCluster().decide({ user: userOf(holder), action }).decision === "allow";
+}
+
 function isEverybodys(path: Path): boolean {
-  if (path.by === "node-rule") return true;
   return path.by === "rbac" && path.subject.kind === "Group" && EVERYBODY.includes(path.subject.name ?? "");
 }
 

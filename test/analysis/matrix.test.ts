@@ -125,10 +125,34 @@ test("a namespace has only the rows in which it gives more", () => {
   expect(rows.at(-1).cells.slice(0, 2)).toMatchObject([{ inherited: true }, { inherited: false }]);
 });
 
-test("what everybody has is common, unless it is sensitive", () => {
-  const everybody = granted("", "r", group("system:authenticated"), rule("get", "pods"), rule("get", "secrets"));
-  expect(texts(rowsOf(JANE, everybody))).toEqual([": secrets"]);
-  expect(texts(rowsOf(group("system:authenticated"), everybody))).toContain(": pods");
+test("only what everybody has in a new cluster too is common", () => {
+  const everybody = granted("", "r", group("system:authenticated"), rule("delete", "nodes"), rule("get", "secrets"));
+  expect(texts(rowsOf(JANE, everybody))).toEqual([": secrets", ": nodes"]);
+  expect(texts(rowsOf(WEB))).toEqual([]);
+  expect(rowsOf(WEB)).not.toEqual([]);
+  expect(texts(rowsOf(group("system:authenticated")))).toContain(": selfsubjectreviews");
+});
+
+test.each([
+  ["create", "pods", "", "workloads"],
+  ["patch", "deployments", "apps", "workloads"],
+  ["update", "cronjobs", "batch", "workloads"],
+  ["patch", "mutatingwebhookconfigurations", "admissionregistration.k8s.io", "admission"],
+  ["create", "validatingwebhookconfigurations", "admissionregistration.k8s.io", "admission"],
+  ["get", "mutatingwebhookconfigurations", "admissionregistration.k8s.io", undefined],
+  ["delete", "pods", "", undefined],
+  ["patch", "deployments/scale", "apps", undefined],
+  ["patch", "deployments", "example.com", undefined],
+])("%s on %s in the group '%s' has the label %s", (verb, resource, apiGroup, label) => {
+  const rows = rowsOf(JANE, granted("", "r", JANE, rule(verb, resource, { apiGroups: [apiGroup] })));
+  expect(rows.filter(({ common }) => !common).map(({ sensitive }) => sensitive)).toEqual([label]);
+});
+
+test("a node's right to create mirror pods is not sensitive, unless a binding gives it too", () => {
+  const podsOf = (...objects) =>
+    rowsOf({ kind: "Node", name: "a" }, ...objects).find(({ target }) => target.resource === "pods");
+  expect(podsOf().sensitive).toBeUndefined();
+  expect(podsOf(granted("", "r", group("system:nodes"), rule("create", "pods"))).sensitive).toBe("workloads");
 });
 
 test("a rule for the empty name is not one for all names", () => {

@@ -23,6 +23,12 @@ describeInChromium("the matrix", () => {
     expect(await rows.count()).toBe(2);
   });
 
+  test("a namespace in the filter keeps what holds there through a cluster-wide binding", async () => {
+    const objects = [...OBJECTS, binding("viewers", "view", user("jane"))];
+    const page = await openPage(objects, { hash: "#/User/jane/permissions?filter=kube-system%20configmaps" });
+    expect(await page.locator(".matrix th[scope=row]").allInnerTexts()).toEqual(["configmaps"]);
+  });
+
   test("shows a node's chain, and folds what everybody has", async () => {
     const page = await openPage(OBJECTS, {
       hash: "#/Node/node-a/permissions?verb=get&resource=secrets&namespace=shop",

@@ -22,7 +22,8 @@ export function PermissionsView({ holder }: { holder: Holder }): VNode {
   const whole = useMemo(() => matrix(model, holder, expanded), [model, holderText(holder), expanded]);
   const selection = selectionOf(whole, query);
   const showsCommon = isFiltered || query.common !== undefined;
-  const rows = filtered(whole.rows, query.filter ?? "").filter(
+  const namespaces = useMemo(() => new Set(model.namespaces()), [model]);
+  const rows = filtered(whole.rows, query.filter ?? "", namespaces).filter(
     (row) => showsCommon || !row.common || row === selection?.row,
   );
   const shown = rows.slice(0, Math.max(limit, selection ? rows.indexOf(selection.row) + 1 : 0));
@@ -91,6 +92,6 @@ function Toggle({ name, label, on, forced, change }: ToggleProps): VNode {
 }
 
 function emptyText(isFiltered: boolean, common: number, everybody: string): string {
-  if (isFiltered) return "No permission matches the filter.";
+  if (isFiltered) return "No row matches the filter. For a namespace that the sources lack, see the cluster-wide rows.";
   return common > 0 ? `Nothing besides what every ${everybody} has.` : "No permissions at all.";
 }

@@ -35,12 +35,12 @@ export function selectionOf(
  * Each word is in the row's namespace, resource, group or mark. What holds cluster-wide holds in every namespace, and
  * a wildcard may cover a type that is not known here, so neither is hidden for the word that it lacks.
  */
-export function filtered(rows: readonly Row[], filter: string): Row[] {
-  const namespaces = new Set(rows.map(({ namespace }) => namespace));
+export function filtered(rows: readonly Row[], filter: string, namespaces: ReadonlySet<string>): Row[] {
   const words = filter.toLowerCase().split(/\s+/);
   return rows.filter(({ namespace, target, sensitive, wildcard }) => {
     const text = [namespace, target.url ?? `${target.resource}.${target.group}`, sensitive && `sensitive ${sensitive}`];
     const has = (word: string): boolean => text.some((part) => part?.toLowerCase().includes(word));
-    return words.every((word) => has(word) || (namespaces.has(word) ? namespace === "" : wildcard && !target.url));
+    const mayCover = (word: string): boolean => !target.url && (namespaces.has(word) ? namespace === "" : wildcard);
+    return words.every((word) => has(word) || mayCover(word));
   });
 }

@@ -1,17 +1,16 @@
 // Telling what every Kubernetes has from what the sources add. A name or a label proves nothing, since anybody can
 // write one: the subject is compared with itself in a new cluster.
-import { DEFAULT_POLICY } from "../../model/default-policy.ts";
 import { equalJson } from "../../model/json.ts";
 import type { RoleBinding } from "../../model/types/rbac.ts";
-import { AccessModel, nameOf } from "../access-model.ts";
+import { nameOf } from "../access-model.ts";
+import { newCluster } from "../new-cluster.ts";
 import { roleOf } from "../reach/powers.ts";
 import { Targets } from "../reach/targets.ts";
 import { type Holder, holderText } from "../subjects.ts";
 import { type Hop, waysToAdmin } from "./ways.ts";
 
 export function builtInTest(targets: Targets): (holder: Holder, way: readonly Hop[]) => boolean {
-  const items = DEFAULT_POLICY.map((each) => ({ ...each, origin: { from: "defaults" } as const }));
-  const fresh = new Targets(new AccessModel({ items, extraTypes: [], problems: [] }), targets.audiences);
+  const fresh = new Targets(newCluster(), targets.audiences);
   const usualWays = new Map(waysToAdmin(fresh).map(({ holder, way }) => [holderText(holder), way]));
   const hasUsualRules = (binding: RoleBinding): boolean =>
     equalJson(rulesOf(targets, binding), rulesOf(fresh, binding));
