@@ -57,7 +57,9 @@ export function routeOf(path: string): Route {
   const holder = holderNamed({ kind, namespace, name });
   if (!holder) return objectRoute(kind, rest);
   const tab = TABS.find((each) => each === wanted);
-  return tab && name && surplus === undefined ? { view: "subject", holder, tab } : { view: "unknown" };
+  return tab && !rest.includes("") && name && surplus === undefined
+    ? { view: "subject", holder, tab }
+    : { view: "unknown" };
 }
 
 function objectRoute(kind: string, rest: readonly string[]): Route {
