@@ -2,6 +2,7 @@
 import "./frame.css";
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { figure } from "../../src/analysis/figures.ts";
 import { useExplorer } from "../context.ts";
 import { canHref, OVERVIEW_HREF, type Route, routeOf, usePath } from "../routes.ts";
 import { SearchBox } from "../search/search-box.tsx";
@@ -94,7 +95,7 @@ function Footer(): VNode {
   const { model, sources, readAt } = useExplorer();
   return (
     <footer class="bottom">
-      {model.inventory.items.length.toLocaleString("en")} objects, read from <bdi>{sources.join(", ")}</bdi> on{" "}
+      {figure(model.inventory.items.length)} objects, read from <bdi>{sources.join(", ")}</bdi> on{" "}
       <time dateTime={readAt}>{readAt.slice(0, 16).replace("T", " at ")} UTC</time>. The answers are those of the Node
       and RBAC authorizers. This page holds no Secret values.
     </footer>

@@ -1,5 +1,6 @@
 // Who is cluster-admin, and who can become so.
 import type { VNode } from "preact";
+import { counted } from "../../src/analysis/figures.ts";
 import type { Admin, Climber, Listed } from "../../src/analysis/overview/overview.ts";
 import type { Path } from "../../src/analysis/paths.ts";
 import { type Holder, holderOf, holderText } from "../../src/analysis/subjects.ts";
@@ -7,7 +8,6 @@ import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
 import { BoundedTable, type Listing, Section } from "./section.tsx";
 import { GraphCell, Way } from "./way.tsx";
-import { counted } from "./words.ts";
 
 export function Admins(): VNode {
   const { admins } = useExplorer().overview;

@@ -1,8 +1,8 @@
 // The headline figures. Each leads to its list.
 import type { VNode } from "preact";
+import { counted, figure } from "../../src/analysis/figures.ts";
 import type { Listed } from "../../src/analysis/overview/overview.ts";
 import { useExplorer } from "../context.ts";
-import { counted, figure } from "./words.ts";
 
 interface FigureProps {
   readonly section: string;

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
+import { counted, figure } from "../../src/analysis/figures.ts";
 import type { Haul, NodeReach } from "../../src/analysis/overview/nodes.ts";
 import { useExplorer } from "../context.ts";
 import { SubjectLink } from "../parts/index.ts";
 import { BoundedTable, Section } from "./section.tsx";
 import { GraphCell, Way } from "./way.tsx";
-import { counted, figure } from "./words.ts";
 
 const COLUMNS = [
   ["Node", "name"],

@@ -1,7 +1,7 @@
 // The frame that all the overview's lists share.
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
-import { figure } from "./words.ts";
+import { figure } from "../../src/analysis/figures.ts";
 
 const FIRST_ROWS = 10;
 

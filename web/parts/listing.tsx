@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { figure } from "../../src/analysis/figures.ts";
 
 interface ListingProps<T> {
   readonly title: string;
@@ -21,7 +22,7 @@ export function Listing<T>({ title, columns, rows, cells, empty, note }: Listing
   return (
     <section class="card listing" aria-label={title}>
       <h2>
-        {title} <span class="badge">{rows.length.toLocaleString("en")}</span>
+        {title} <span class="badge">{figure(rows.length)}</span>
       </h2>
       {rows.length === 0 ? <p class="muted">{empty}</p> : note && <p class="muted">{note}</p>}
       {rows.length > 0 && (
@@ -48,9 +49,7 @@ export function Listing<T>({ title, columns, rows, cells, empty, note }: Listing
       )}
       {hidden > 0 && (
         <button type="button" class="button" onClick={() => setShown(shown + FURTHER_ROWS)}>
-          {hidden > FURTHER_ROWS
-            ? `Show ${FURTHER_ROWS} of the other ${hidden.toLocaleString("en")}`
-            : `Show the other ${hidden}`}
+          {hidden > FURTHER_ROWS ? `Show ${FURTHER_ROWS} of the other ${figure(hidden)}` : `Show the other ${hidden}`}
         </button>
       )}
     </section>

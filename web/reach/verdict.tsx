@@ -1,6 +1,7 @@
 // The answer in words, with the way to cluster-admin as numbered steps.
 import type { VNode } from "preact";
-import { whyClusterAdmin } from "../../src/analysis/graph/bindings.ts";
+import { adminPaths } from "../../src/analysis/admin-paths.ts";
+import { counted } from "../../src/analysis/figures.ts";
 import { pathSteps } from "../../src/analysis/graph/reach-graph.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
 import { DEEDS, gainText } from "../../src/analysis/reach/text.ts";
@@ -13,7 +14,7 @@ export function Verdict({ answer }: { answer: Reach }): VNode {
   const { model } = useExplorer();
   const { subject, clusterAdmin, steps } = answer;
   const path = pathSteps(answer);
-  const already = clusterAdmin && path.length === 0 && whyClusterAdmin(model, userOf(subject));
+  const already = clusterAdmin && path.length === 0 && adminPaths(model, userOf(subject))[0];
   return (
     <section class={`card reach-verdict${clusterAdmin ? " marked" : ""}`}>
       <h2>{headline(answer)}</h2>
@@ -38,9 +39,7 @@ export function Verdict({ answer }: { answer: Reach }): VNode {
 
 function headline({ clusterAdmin, path: { length } }: Reach): string {
   if (!clusterAdmin) return "Does not reach cluster-admin";
-  return length === 0
-    ? "Is cluster-admin already"
-    : `Becomes cluster-admin in ${length} step${length === 1 ? "" : "s"}`;
+  return length === 0 ? "Is cluster-admin already" : `Becomes cluster-admin in ${counted(length, "step")}`;
 }
 
 function StepInWords({ step: { kind, needs, through, gain }, isLast }: { step: Step; isLast: boolean }): VNode {

@@ -3,6 +3,7 @@ import "./search.css";
 import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type SearchResult, search } from "../../src/analysis/explorer/search.ts";
+import { figure } from "../../src/analysis/figures.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { useExplorer } from "../context.ts";
 import { searchIndexOf } from "../indexes.ts";
@@ -103,7 +104,7 @@ function Option({ object, index, isActive, onChoose }: OptionProps): VNode {
 function summaryOf({ found, total }: SearchResult): string {
   if (total === 0) return "No match. For a subject that nothing names, type user/NAME or group/NAME.";
   if (total > found.length)
-    return `The best ${found.length} of ${total.toLocaleString("en")}. Add a word, such as a kind or a namespace.`;
+    return `The best ${found.length} of ${figure(total)}. Add a word, such as a kind or a namespace.`;
   return total === 1 ? "1 match" : `${total} matches`;
 }
 

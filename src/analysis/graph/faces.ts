@@ -1,5 +1,7 @@
 // What the boxes say.
+
 import type { ObjectName } from "../../authz/evidence.ts";
+import { figure } from "../figures.ts";
 import type { Gain } from "../reach/steps.ts";
 import type { Holder } from "../subjects.ts";
 import type { Face, Family } from "./graph.ts";
@@ -53,9 +55,9 @@ export function groupFace(members: readonly Face[]): Face {
   const [{ family, kind, namespace, place }] = members as [Face];
   const namespaces = new Set(members.map((member) => member.namespace)).size;
   const noun = kind === RIGHTS ? "sets of rights" : `${kind}s`;
-  const name = kind === ALL_SECRETS ? "every Secret" : `${members.length.toLocaleString("en")} ${noun}`;
+  const name = kind === ALL_SECRETS ? "every Secret" : `${figure(members.length)} ${noun}`;
   if (namespaces === 1) return { family, kind: "", name, namespace, place };
-  return { family, kind: "", name, namespace: "", place: `in ${namespaces.toLocaleString("en")} namespaces` };
+  return { family, kind: "", name, namespace: "", place: `in ${figure(namespaces)} namespaces` };
 }
 
 /** Such as `ServiceAccount web in shop`. */

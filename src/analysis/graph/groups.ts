@@ -1,5 +1,7 @@
 // Boxes that stand for many.
+
 import { grouped } from "../collections.ts";
+import { figure } from "../figures.ts";
 import { groupFace } from "./faces.ts";
 import type { Box, Face } from "./graph.ts";
 
@@ -31,7 +33,7 @@ export function partsOf(members: readonly Box[]): Box[] {
 
 /** All that lies beyond the depth that is shown, of whatever kinds. */
 export function remainderOf(members: readonly Box[]): Box {
-  const name = `${members.length.toLocaleString("en")} more`;
+  const name = `${figure(members.length)} more`;
   return boxFor("r", members, { family: "object", kind: "", name, namespace: "", place: "further on" });
 }
 

@@ -1,9 +1,10 @@
 // The steps of `reach` as a graph: from whoever acts, over the role or the pod that allows it, to the gain.
 import type { ObjectName } from "../../authz/evidence.ts";
 import type { AccessModel } from "../access-model.ts";
+import { adminPaths } from "../admin-paths.ts";
 import type { Need, Reach, Step, StepKind } from "../reach/steps.ts";
 import { DEEDS } from "../reach/text.ts";
-import { drawBindings, whyClusterAdmin } from "./bindings.ts";
+import { drawBindings } from "./bindings.ts";
 import { Drawing, type DrawnBox } from "./drawing.ts";
 import { CLUSTER_ADMIN, gainFace, holderFace, objectFace } from "./faces.ts";
 import type { Box, WholeGraph } from "./graph.ts";
@@ -61,7 +62,7 @@ class StepDrawer {
 
   /** An identity is cluster-admin through a role or a group. Rights that are gained are that themselves. */
   #drawEnd(model: AccessModel, { id, gain }: Step): void {
-    const evidence = gain.kind === "identity" && whyClusterAdmin(model, gain.user);
+    const evidence = gain.kind === "identity" && adminPaths(model, gain.user)[0];
     if (!evidence) return;
     this.#drawing.next(this.#gainOf(id), "is", CLUSTER_ADMIN).grounds.push({ evidence });
   }

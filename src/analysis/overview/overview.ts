@@ -1,11 +1,11 @@
 // What matters most in a cluster, as plain data. Every subject is searched: nothing is sampled or cut off.
 import type { SourceProblem } from "../../model/inventory.ts";
 import type { AccessModel } from "../access-model.ts";
+import { adminPaths } from "../admin-paths.ts";
 import { type Finding, lint } from "../lint/lint.ts";
 import type { Path } from "../paths.ts";
 import { Targets } from "../reach/targets.ts";
-import type { Holder } from "../subjects.ts";
-import { adminPaths } from "./admin-paths.ts";
+import { type Holder, userOf } from "../subjects.ts";
 import { builtInTest } from "./built-in.ts";
 import { type NodeReach, nodesByReach } from "./nodes.ts";
 import { type Hop, waysToAdmin } from "./ways.ts";
@@ -48,7 +48,7 @@ export function overview(model: AccessModel, apiAudiences: readonly string[]): O
     subjects: targets.holders.size,
     admins: listed
       .filter(({ way }) => way.length === 0)
-      .map(({ holder, builtIn }) => ({ holder, builtIn, paths: adminPaths(model, holder) })),
+      .map(({ holder, builtIn }) => ({ holder, builtIn, paths: adminPaths(model, userOf(holder)) })),
     climbers: listed.filter(({ way }) => way.length > 0).sort((a, b) => a.way.length - b.way.length),
     nodes: nodesByReach(targets, ways),
     findings: lint(model).sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error")),

@@ -1,3 +1,5 @@
+// Counts as the pictures and the page write them.
+
 export function figure(count: number): string {
   return count.toLocaleString("en");
 }
