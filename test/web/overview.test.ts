@@ -23,6 +23,8 @@ describeInChromium("the overview", () => {
     expect(await region("Lint findings").innerText()).toMatch(/shop\/typo\s+test\.yaml:5/);
     await region("Can become cluster-admin").getByRole("link", { name: "Reach graph of" }).click();
     expect(page.url()).toContain("#/ServiceAccount/shop/default/reach");
+    await page.goBack();
+    await expect.poll(() => admins.innerText()).toMatch(/ops-9.*system:masters/s);
   });
 
   test("says that there are no nodes, and what was left out", async () => {

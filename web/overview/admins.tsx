@@ -6,14 +6,15 @@ import type { Path } from "../../src/analysis/paths.ts";
 import { type Holder, holderOf, holderText } from "../../src/analysis/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
-import { BoundedTable, type Listing, Section } from "./section.tsx";
+import { useQuery } from "../routes.ts";
+import { BoundedTable, Section, type TableProps, WholeTable } from "./section.tsx";
 import { GraphCell, Way } from "./way.tsx";
 
 export function Admins(): VNode {
   const { admins } = useExplorer().overview;
   return (
     <Section id="admins" title="Cluster-admins" hint="Every verb on every resource, in the whole cluster">
-      <OwnFirst items={admins} columns={[["Subject", "lead"], ["Through"]]} cells={adminCells} />
+      <OwnFirst id="admins" items={admins} columns={[["Subject", "lead"], ["Through"]]} cells={adminCells} />
     </Section>
   );
 }
@@ -24,6 +25,7 @@ export function Climbers(): VNode {
   return (
     <Section id="climbers" title="Can become cluster-admin" hint={hint}>
       <OwnFirst
+        id="climbers"
         items={climbers}
         columns={[["Subject", "lead"], ["Shortest way"], ["Reach", "link"]]}
         cells={climberCells}
@@ -32,15 +34,21 @@ export function Climbers(): VNode {
   );
 }
 
-function OwnFirst<T extends Listed>({ items, ...listing }: Listing<T>): VNode {
+function OwnFirst<T extends Listed>({ items, ...listing }: TableProps<T>): VNode {
+  const [query, change] = useQuery();
+  const id = `built-in-${listing.id}`;
+  const isOpen = query[id] !== undefined;
   const [own, builtIn] = [items.filter((each) => !each.builtIn), items.filter((each) => each.builtIn)];
   return (
     <>
       {own.length > 0 ? <BoundedTable {...listing} items={own} /> : <p>Nobody besides those that every cluster has.</p>}
       {builtIn.length > 0 && (
-        <details>
+        <details
+          open={isOpen}
+          onToggle={({ currentTarget }) => change({ [id]: currentTarget.open ? "all" : undefined })}
+        >
           <summary>{counted(builtIn.length, "subject")} built into Kubernetes</summary>
-          <BoundedTable {...listing} items={builtIn} />
+          <WholeTable {...listing} items={builtIn} />
         </details>
       )}
     </>

@@ -15,6 +15,7 @@ export function Findings(): VNode {
     <Section id="findings" title="Lint findings" hint="Rules and bindings that do not mean what they seem to">
       {findings.length > 0 ? (
         <BoundedTable
+          id="findings"
           items={findings}
           columns={[["Object", "lead"], ["Finding"], ["Check", "check"]]}
           cells={findingCells}
@@ -36,6 +37,7 @@ export function Problems(): VNode | null {
       hint="What a server would refuse or drop counts in no answer here"
     >
       <BoundedTable
+        id="problems"
         items={problems}
         columns={[["Object", "lead"], ["Problem"], ["Effect", "check"]]}
         cells={problemCells}

@@ -24,7 +24,7 @@ export function Nodes(): VNode {
       hint="What a node's credential gets, through its pods and onward"
     >
       {nodes.length > 0 ? (
-        <BoundedTable items={nodes} columns={COLUMNS} cells={nodeCells} />
+        <BoundedTable id="nodes" items={nodes} columns={COLUMNS} cells={nodeCells} />
       ) : (
         <p>
           The sources have no nodes, and no pod that is placed on one. Explore a cluster or a dump of one to see this.
