@@ -23,6 +23,11 @@ describeInChromium("the graph of reach", () => {
     await panel.waitFor({ state: "detached" });
   });
 
+  test("a verdict of no says what was not searched", async () => {
+    const page = await openPage(OBJECTS, { hash: "#/ServiceAccount/shop/app-0/reach" });
+    expect(await page.locator(".reach-verdict").innerText()).toMatch(/Does not reach.*not follow.*admission webhooks/s);
+  });
+
   test("a group opens by keyboard, hands on the focus, and stays open in the URL", async () => {
     const page = await openPage(OBJECTS, { hash });
     await page.getByRole("button", { name: "8 ServiceAccounts in shop" }).press("Enter");

@@ -29,8 +29,10 @@ export function Verdict({ answer }: { answer: Reach }): VNode {
       {!clusterAdmin && (
         <span class="muted">
           {steps.length === 0
-            ? "Whoever steals it gets no Secret, identity or further right. These are its bindings and roles."
-            : "Whoever steals it gets what is shown here, each by a shortest way."}
+            ? "Whoever steals it gets no Secret, identity or further right that the search knows of. These are its bindings and roles."
+            : "Whoever steals it gets what is shown here, each by a shortest way."}{" "}
+          The search does not follow escapes from a container, admission webhooks, operators, or what a Secret opens
+          besides an account.
         </span>
       )}
     </section>
