@@ -6,10 +6,14 @@ import { expect, onTestFinished, test } from "vitest";
 import { productCommand } from "../parity/lib/servers.mjs";
 import { folderWith } from "../support/folder.ts";
 
-async function ask(group, stdout) {
+function ask(group, stdout) {
+  return run(["can-i", "get", "pods", "--as=jane", `--as-group=${group}`, "-f", "shop.yaml"], stdout);
+}
+
+async function run(words, stdout) {
   const cwd = folderWith({ "shop.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}" });
-  const [program, ...args] = [...productCommand(), "can-i", "get", "pods", "--as=jane", `--as-group=${group}`];
-  const child = spawn(program, [...args, "-f", "shop.yaml"], { cwd, env: {}, stdio: ["ignore", stdout, "pipe"] });
+  const [program, ...args] = [...productCommand(), ...words];
+  const child = spawn(program, args, { cwd, env: {}, stdio: ["ignore", stdout, "pipe"] });
   child.stdout?.destroy();
   const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "close")]);
   return { code, stderr };
@@ -20,6 +24,10 @@ test.each([
   ["guests", 1],
 ])("a reader that leaves early does not change the answer for %s", async (group, code) => {
   expect(await ask(group, "pipe")).toEqual({ code, stderr: "" });
+});
+
+test.each(["completion bash", "explore -f shop.yaml --out -"])("nor does it make %s fail", async (command) => {
+  expect(await run(command.split(" "), "pipe")).toEqual({ code: 0, stderr: "" });
 });
 
 test.runIf(existsSync("/dev/full"))("an answer that cannot be written is neither a yes nor a no", async () => {
