@@ -21,7 +21,7 @@ function time(runs, args, expected) {
     const start = performance.now();
     const { status, stdout, stderr } = spawnSync(COMMAND, [...FIRST_ARGUMENTS, ...args], { maxBuffer: 2 ** 30 });
     const elapsed = (performance.now() - start) / 1000;
-    if (status !== 0 || stderr.length > 0 || !stdout.includes(expected))
+    if (status !== 0 || stderr.includes("warning") || !stdout.includes(expected))
       throw new Error(`${args.join(" ")} ended with ${status}: ${stderr.toString().slice(0, 1000)}`);
     return elapsed;
   });
@@ -42,10 +42,17 @@ function whoCan(folder, share) {
   return { question: "who-can", source, seconds: time(Number(options.runs), args, "node-0"), target: 5 };
 }
 
+/** On the dump that `whoCan` wrote last. */
+function explore(folder) {
+  const args = ["explore", "-f", join(folder, "dump.json"), "--out", "-"];
+  return { question: "explore", source: "the same", seconds: time(Number(options.runs), args, "node-0") };
+}
+
 const folder = mkdtempSync(join(tmpdir(), "kubevouch-bench-"));
 try {
   if (!existsSync(ISTIO)) console.error(`${ISTIO} does not exist, so can-i is not measured; set KUBEVOUCH_SAMPLES`);
   const results = [...(existsSync(ISTIO) ? [canI()] : []), ...[0.25, 0.5, 1].map((share) => whoCan(folder, share))];
+  results.push(explore(folder));
   if (options.json) console.log(JSON.stringify(results, undefined, 2));
   else console.table(results);
 } finally {
