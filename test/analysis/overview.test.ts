@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { AccessModel } from "../../src/analysis/access-model.ts";
+import { nodesByReach } from "../../src/analysis/overview/nodes.ts";
 import { overview } from "../../src/analysis/overview/overview.ts";
+import { waysToAdmin } from "../../src/analysis/overview/ways.ts";
 import { reach } from "../../src/analysis/reach/reach.ts";
 import { Targets } from "../../src/analysis/reach/targets.ts";
 import { gainText } from "../../src/analysis/reach/text.ts";
@@ -40,6 +42,34 @@ test("every subject and node stands in the overview as `reach` alone finds it", 
   });
   fc.assert(property, { seed: 11, numRuns: 14 });
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
+});
+
+test("past its patience the search marks the nodes that it cuts short, and still finds a pod that leads on", () => {
+  const targets = new Targets(
+    modelOf([
+      role("reader", [rule("get", "secrets")]),
+      binding("reader", "reader", account("shop/agent")),
+      binding("ci/boss", "edit", account("ci/runner")),
+      binding("boss", "cluster-admin", account("ci/deployer")),
+      ...["a", "b"].map((node) => podOn(node, `shop/agent-${node}`, "agent", "own")),
+      podOn("c", "ci/runner", "runner", "own"),
+    ]),
+    [],
+  );
+  const found = (longSearches) =>
+    nodesByReach(targets, waysToAdmin(targets), { longSearches, stepsOfALongOne: 1 }).map(
+      ({ name, way, haul, cutShort }) => [name, way ? "admin" : haul.namespaces, Boolean(cutShort)],
+    );
+  expect(found(3)).toEqual([
+    ["c", "admin", false],
+    ["a", "all", false],
+    ["b", "all", false],
+  ]);
+  expect(found(1)).toEqual([
+    ["c", "admin", false],
+    ["a", "all", false],
+    ["b", 0, true],
+  ]);
 });
 
 test("a cluster-admin comes with its binding, and one of a namespace or of some names is none", () => {

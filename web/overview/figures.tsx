@@ -16,9 +16,10 @@ interface FigureProps {
 export function Figures(): VNode {
   const { admins, climbers, nodes, findings } = useExplorer().overview;
   const errors = findings.filter(({ severity }) => severity === "error").length;
+  const open = nodes.filter(({ cutShort }) => cutShort).length;
   const ofNodes = nodes.length > 0 && {
     count: nodes.filter(({ way }) => way).length,
-    note: `of ${counted(nodes.length, "node")}`,
+    note: `of ${counted(nodes.length, "node")}${open > 0 ? `; ${figure(open)} not searched to the end` : ""}`,
   };
   return (
     <div class="overview-figures">

@@ -34,7 +34,8 @@ export function Nodes(): VNode {
   );
 }
 
-function nodeCells({ name, pods, way, haul }: NodeReach): VNode {
+function nodeCells({ name, pods, way, haul, cutShort }: NodeReach): VNode {
+  const least = cutShort ? "≥ " : "";
   const holder = { kind: "Node", name } as const;
   return (
     <>
@@ -42,13 +43,15 @@ function nodeCells({ name, pods, way, haul }: NodeReach): VNode {
         <SubjectLink holder={holder} />
       </td>
       <td class="figure">{figure(pods)}</td>
-      <td class="figure">{haul ? figure(haul.accounts) : "all"}</td>
-      <td class="secrets">{haul ? secretsText(haul) : "all"}</td>
+      <td class="figure">{haul ? least + figure(haul.accounts) : "all"}</td>
+      <td class="secrets">{haul ? least + secretsText(haul) : "all"}</td>
       <td>
         {way ? (
           <div class="overview-verdict">
             <span class="badge danger">Yes</span> {way.length > 0 ? <Way hops={way} /> : "by its own rights"}
           </div>
+        ) : cutShort ? (
+          <span class="badge warn">Not searched to the end: open its graph</span>
         ) : (
           <span class="muted">No</span>
         )}

@@ -20,17 +20,34 @@ export interface NodeReach {
   /** To cluster-admin, or to somebody who can become so. Empty if the node is cluster-admin already. */
   readonly way?: readonly Hop[];
   readonly haul?: Haul;
+  /** Only its first steps were followed. The haul is the least that it gets, and it may yet end at cluster-admin. */
+  readonly cutShort?: true;
 }
 
+/** With a DaemonSet that reaches most of a large cluster, searching every node to the end would take many minutes. */
+export interface Patience {
+  readonly longSearches: number;
+  readonly stepsOfALongOne: number;
+}
+
+const PATIENCE: Patience = { longSearches: 20, stepsOfALongOne: 2000 };
+
 /** A DaemonSet's account is on every node, so a search stops at whoever is known to get there. */
-export function nodesByReach(targets: Targets, known: readonly WayToAdmin[]): NodeReach[] {
+export function nodesByReach(
+  targets: Targets,
+  known: readonly WayToAdmin[],
+  patience: Patience = PATIENCE,
+): NodeReach[] {
   const climbers = new Set(known.map(({ holder }) => holderText(holder)));
   const leadsOn = (gain: Gain): boolean =>
     gain.kind === "identity" && !gain.impersonated && climbers.has(holderText(gain.holder));
+  let longSearches = 0;
   const nodes = targets.nodes.map((name): NodeReach => {
-    const answer = reachAmong(targets, { kind: "Node", name }, leadsOn);
+    const cutShort = longSearches >= patience.longSearches || undefined;
+    const answer = reachAmong(targets, { kind: "Node", name }, { leadsOn, mostDepth: cutShort && 1 });
+    if (answer.steps.length >= patience.stepsOfALongOne) longSearches++;
     const [way, pods] = [wayOf(answer), targets.podsByNode.get(name)?.length ?? 0];
-    return way ? { name, pods, way } : { name, pods, haul: haulOf(answer.steps) };
+    return way ? { name, pods, way } : { name, pods, haul: haulOf(answer.steps), cutShort };
   });
   return nodes.sort(byReach);
 }

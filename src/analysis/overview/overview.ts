@@ -1,4 +1,4 @@
-// What matters most in a cluster, as plain data. Every subject is searched: nothing is sampled or cut off.
+// What matters most in a cluster, as plain data. Every subject is searched, and a search that is cut short says so.
 import type { SourceProblem } from "../../model/inventory.ts";
 import type { AccessModel } from "../access-model.ts";
 import { adminPaths } from "../admin-paths.ts";

@@ -17,8 +17,14 @@ export function reach(model: AccessModel, subject: Holder, apiAudiences: readonl
   return reachAmong(new Targets(model, apiAudiences), subject);
 }
 
-/** For many searches in one cluster. One also ends at a gain of which `leadsOn` knows that it gives cluster-admin. */
-export function reachAmong(targets: Targets, subject: Holder, leadsOn?: (gain: Gain) => boolean): Reach {
+interface Shortcuts {
+  /** Knows of a gain that it gives cluster-admin. The search ends there. */
+  readonly leadsOn?: (gain: Gain) => boolean;
+  readonly mostDepth?: number;
+}
+
+/** For many searches in one cluster. */
+export function reachAmong(targets: Targets, subject: Holder, { leadsOn, mostDepth }: Shortcuts = {}): Reach {
   const { model } = targets;
   const position = { targets, powers: new Powers(targets), loot: new Loot() };
   const start = identity(subject);
@@ -39,7 +45,8 @@ export function reachAmong(targets: Targets, subject: Holder, leadsOn?: (gain: G
     const fresh = steps.slice(known);
     const admins = fresh.filter(({ gain }) => isClusterAdmin(model, gain));
     const ends = admins.length > 0 ? admins : fresh.filter(({ gain }) => leadsOn?.(gain));
-    if (ends.length > 0 || steps.length === known) return answerOf(subject, steps, auxiliary, ends);
+    if (ends.length > 0 || steps.length === known || depth === mostDepth)
+      return answerOf(subject, steps, auxiliary, ends);
   }
 }
 
