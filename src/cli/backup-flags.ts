@@ -9,6 +9,7 @@ import { type Layout, layoutOf } from "../store/etcd/layout.ts";
 import type { EtcdOptions } from "../store/etcd/options.ts";
 import { parseText } from "./flag-values.ts";
 import { checkEtcdFlags, ETCD_CONNECTION_FLAGS } from "./flags/etcd.ts";
+import { optionOf } from "./flags/flag.ts";
 import { counted } from "./words.ts";
 
 export interface StorageFlags extends EtcdOptions {
@@ -19,8 +20,7 @@ export interface StorageFlags extends EtcdOptions {
 export function addStorageOptions(command: Command, encryption: string): Command {
   const directory = new Option("--data-dir <folder>", "the server's data directory").argParser(parseText);
   command.addOption(directory.default(DEFAULT_DATA_DIR).conflicts("etcdServers"));
-  for (const [flags, description, parse = parseText] of ETCD_CONNECTION_FLAGS)
-    command.addOption(new Option(flags, description).argParser<never>(parse as (text: string) => never));
+  for (const flag of ETCD_CONNECTION_FLAGS) command.addOption(optionOf(flag));
   return command
     .option("--encryption-provider-config <file>", encryption, parseText)
     .hook("preAction", () => checkEtcdFlags(command.opts()));

@@ -3,13 +3,12 @@ import { HOUR } from "../model/clock.ts";
 import { isJsonObject } from "../model/json.ts";
 import { UsageError } from "../model/usage-error.ts";
 import { DEFAULT_OPTIONS, type ServerOptions } from "../server/options.ts";
-import { parseText } from "./flag-values.ts";
 import { ADMISSION_FLAGS } from "./flags/admission.ts";
 import { AUTHENTICATION_FLAGS } from "./flags/authentication.ts";
 import { AUTHORIZATION_FLAGS } from "./flags/authorization.ts";
 import { CREDENTIAL_FLAGS } from "./flags/credentials.ts";
 import { checkEtcdFlags, ETCD_FLAGS } from "./flags/etcd.ts";
-import type { Flag, FlagGroups } from "./flags/flag.ts";
+import { type FlagGroups, optionOf } from "./flags/flag.ts";
 import { LIMIT_FLAGS } from "./flags/limits.ts";
 import { OBSERVABILITY_FLAGS } from "./flags/observability.ts";
 import { SERVER_FLAGS } from "./flags/server.ts";
@@ -35,17 +34,16 @@ const FLAGS: FlagGroups = {
 
 export function serveFlags(): Option[] {
   const documented = Object.entries(FLAGS).flatMap(([group, flags]) =>
-    flags.map((flag) => optionOf(flag).helpGroup(`${group}:`)),
+    flags.map((flag) => withDefaultShown(optionOf(flag)).helpGroup(`${group}:`)),
   );
   return [...documented, new Option("--insecure-allow-any-token [value]").hideHelp()];
 }
 
 /** Defaults are only shown here: a list that is given replaces its default and must not add to it. */
-function optionOf([flags, description, parse = parseText]: Flag): Option {
-  const option = new Option(flags).argParser<never>(parse as (text: string, earlier: never) => never);
+function withDefaultShown(option: Option): Option {
   const value = DEFAULT_OPTIONS[option.attributeName() as keyof ServerOptions];
-  const fallback = flags.endsWith("<duration>") && value ? `${Number(value) / HOUR}h` : defaultText(value);
-  option.description = fallback ? `${description} (default: ${fallback})` : description;
+  const fallback = option.flags.endsWith("<duration>") && value ? `${Number(value) / HOUR}h` : defaultText(value);
+  if (fallback) option.description += ` (default: ${fallback})`;
   return option;
 }
 
