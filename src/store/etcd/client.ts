@@ -33,7 +33,7 @@ const PAGE_KEYS = 1000;
 
 /** Talks to one member at a time, and goes on to the next when that one fails. Reads are linearizable. */
 export class EtcdClient {
-  readonly servers: readonly string[];
+  readonly #servers: readonly string[];
   readonly #tls: EtcdTls | undefined;
   readonly #watches = new Set<() => void>();
   #turn = 0;
@@ -41,7 +41,7 @@ export class EtcdClient {
   #closed = false;
 
   constructor(servers: readonly string[], tls?: EtcdTls) {
-    this.servers = servers;
+    this.#servers = servers;
     this.#tls = tls;
     this.#member = this.#connect();
   }
@@ -133,7 +133,7 @@ export class EtcdClient {
   }
 
   #connect(): Etcd3 {
-    return connectToMember(this.servers[this.#turn++ % this.servers.length] as string, this.#tls);
+    return connectToMember(this.#servers[this.#turn++ % this.#servers.length] as string, this.#tls);
   }
 
   async #onMember<T>(call: (member: Etcd3) => Promise<T>): Promise<T> {
@@ -148,7 +148,7 @@ export class EtcdClient {
 
   /** For calls that may be repeated. The member that failed first gets a second turn, as after an election. */
   async #onAnyMember<T>(call: (member: Etcd3) => Promise<T>): Promise<T> {
-    for (let left = this.servers.length; ; left--) {
+    for (let left = this.#servers.length; ; left--) {
       try {
         return await this.#onMember(call);
       } catch (thrown) {
