@@ -4,19 +4,13 @@ import { createServer } from "node:https";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { issueServingCertificate } from "../../src/pki/issue.ts";
 import { authority, kubeconfigOf, mockServer, saved } from "../outbound/support.ts";
+import { adminBinding } from "../support/admin-binding.ts";
 import { pathOf, testEngine } from "../support/engine.ts";
 import { configFile, configText, RBAC, reply, webhookEntry } from "./webhook-support.ts";
 
 const MAPS = "/api/v1/namespaces/default/configmaps";
 const REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews";
 const UNCACHED = { cacheAuthorizedRequests: false, cacheUnauthorizedRequests: false };
-const adminBinding = (name) => ({
-  apiVersion: "rbac.authorization.k8s.io/v1",
-  kind: "ClusterRoleBinding",
-  metadata: { name },
-  roleRef: { kind: "ClusterRole", name: "cluster-admin" },
-  subjects: [{ kind: "User", name }],
-});
 
 async function serverWith(answer, more = {}, order = (hook) => [RBAC, hook]) {
   const mock = typeof answer === "function" ? await mockServer(answer) : answer;

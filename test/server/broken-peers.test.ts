@@ -1,4 +1,5 @@
 // Each server that kubevouch asks, broken in each way. Where a broken answer says anything, it says yes.
+
 import { once } from "node:events";
 import { createServer } from "node:https";
 import { json } from "node:stream/consumers";
@@ -9,6 +10,7 @@ import { configuration, MAPS, map } from "../admission/webhooks/support.ts";
 import { engineWithConfig, mockIssuer } from "../authn/support.ts";
 import { configFile, RBAC, webhookEntry } from "../authz/webhook-support.ts";
 import { authority, kubeconfigOf, saved } from "../outbound/support.ts";
+import { adminBinding } from "../support/admin-binding.ts";
 import { testEngine } from "../support/engine.ts";
 
 const SECRETS = "/api/v1/namespaces/default/secrets";
@@ -44,14 +46,6 @@ async function peer(behave, yesTo) {
   onTestFinished(() => server.close().closeAllConnections());
   return Object.assign(hold, { server: `https://127.0.0.1:${server.address().port}`, ca: authority.cert });
 }
-
-const adminBinding = (name) => ({
-  apiVersion: "rbac.authorization.k8s.io/v1",
-  kind: "ClusterRoleBinding",
-  metadata: { name },
-  roleRef: { kind: "ClusterRole", name: "cluster-admin" },
-  subjects: [{ kind: "User", name }],
-});
 
 async function tokenWebhook(behave) {
   const mock = await peer(behave, () => ({ status: { authenticated: true, user: { username: "dana" } } }));

@@ -1,19 +1,7 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
-import {
-  adminBinding,
-  answerTo,
-  bearer,
-  head,
-  KIB,
-  listening,
-  MAPS,
-  MIB,
-  mapOfSize,
-  post,
-  start,
-  until,
-} from "./support.ts";
+import { adminBinding } from "../../support/admin-binding.ts";
+import { answerTo, bearer, head, KIB, listening, MAPS, MIB, mapOfSize, post, start, until } from "./support.ts";
 
 describe("a body", () => {
   test("can have 3 MiB, and 256 KiB from the anonymous user", async () => {

@@ -10,6 +10,7 @@ import { issueServingCertificate } from "../../../src/pki/issue.ts";
 import { TOTALS } from "../../../src/server/limits/bounds.ts";
 import { Listener } from "../../../src/server/listener.ts";
 import { authority } from "../../outbound/support.ts";
+import { adminBinding } from "../../support/admin-binding.ts";
 import { testEngine } from "../../support/engine.ts";
 import { ManualClock } from "../../support/manual-clock.ts";
 
@@ -21,14 +22,6 @@ const serving = await issueServingCertificate(authority, ["127.0.0.1"], Date.now
 
 export const until = (check) => vi.waitFor(check, { interval: 5, timeout: 10_000 });
 export const bearer = (token) => (token ? { authorization: `Bearer ${token}` } : {});
-
-export const adminBinding = (...names) => ({
-  apiVersion: "rbac.authorization.k8s.io/v1",
-  kind: "ClusterRoleBinding",
-  metadata: { name: names[0] },
-  roleRef: { kind: "ClusterRole", name: "cluster-admin" },
-  subjects: names.map((name) => ({ kind: "User", name })),
-});
 
 /** Alice and Bob may do anything, and are not in system:masters. */
 export async function engineFor(options = {}) {
