@@ -56,7 +56,9 @@ export class EmbeddedBackend implements Backend {
     if (this.#follower) this.#flushing ??= this.#flushAll(this.#follower);
   }
 
-  catchUp(): void {}
+  catchUp(): void {
+    this.#journal.requireSound();
+  }
 
   async close(): Promise<void> {
     this.#follower = undefined;

@@ -15,6 +15,8 @@ export interface Journal {
   read(revision: number): Uint8Array | undefined;
   /** Adds and drops, all or nothing. Resolves once that is durable. */
   write(commits: readonly Commit[], dropped: readonly number[]): Promise<void>;
+  /** Throws a 503 once a failed write has left it unreadable, or different from what was acknowledged. */
+  requireSound(): void;
   close(): Promise<void>;
 }
 
@@ -35,6 +37,8 @@ export class MemoryJournal implements Journal {
     for (const revision of dropped) this.#commits.delete(revision);
     this.lastRevision = commits.at(-1)?.revision ?? this.lastRevision;
   }
+
+  requireSound(): void {}
 
   async close(): Promise<void> {}
 }

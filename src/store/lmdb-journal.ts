@@ -1,6 +1,6 @@
 // The journal on disk. docs/architecture.md describes the format.
 import { type Database, open, type RootDatabase } from "lmdb";
-import { internalError, type StatusError } from "../model/status.ts";
+import { internalError, type StatusError, unavailable } from "../model/status.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { type Commit, STORE_FILE } from "./backend.ts";
 import { unknownFormat } from "./encoding.ts";
@@ -12,15 +12,17 @@ export const FORMAT = 1;
 export const RESTORING = 0;
 const KEY_START = 4;
 
+interface StoreFile {
+  readonly root: RootDatabase;
+  readonly meta: Database<number, "format" | "revision">;
+  readonly commits: Database<Buffer, number>;
+}
+
 export async function openLmdbJournal(directory: string): Promise<Journal> {
   const unlock = await lockDirectory(directory);
-  let root: RootDatabase | undefined;
   try {
-    root = openStoreFile(directory);
-    checkFormat(root, directory);
-    return new LmdbJournal(root, unlock);
+    return new LmdbJournal(directory, await openChecked(directory), unlock);
   } catch (thrown) {
-    await root?.close();
     await unlock();
     if (thrown instanceof UsageError) throw thrown;
     throw new UsageError(`cannot open the store in ${directory}: ${messageOf(thrown)}`);
@@ -41,11 +43,18 @@ export function metaOf(root: RootDatabase): Database<number, "format" | "revisio
   return root.openDB("meta", { encoding: "json" });
 }
 
-function checkFormat(root: RootDatabase, directory: string): void {
-  const meta = metaOf(root);
-  const format = meta.get("format");
-  if (format === undefined) meta.putSync("format", FORMAT);
-  else requireFormat(format, directory);
+async function openChecked(directory: string): Promise<StoreFile> {
+  const root = openStoreFile(directory);
+  try {
+    const meta = metaOf(root);
+    const format = meta.get("format");
+    if (format === undefined) meta.putSync("format", FORMAT);
+    else requireFormat(format, directory);
+    return { root, meta, commits: commitsOf(root) };
+  } catch (thrown) {
+    await root.close();
+    throw thrown;
+  }
 }
 
 export function requireFormat(format: number | undefined, directory: string): void {
@@ -55,61 +64,107 @@ export function requireFormat(format: number | undefined, directory: string): vo
 }
 
 class LmdbJournal implements Journal {
-  readonly #root: RootDatabase;
-  readonly #meta: Database<number, "format" | "revision">;
-  readonly #commits: Database<Buffer, number>;
+  readonly #directory: string;
   readonly #unlock: () => Promise<void>;
+  #file: StoreFile;
+  #lastRevision: number;
+  /** Why the file can no longer be used. */
+  #lost: string | undefined;
 
-  constructor(root: RootDatabase, unlock: () => Promise<void>) {
-    this.#root = root;
-    this.#meta = metaOf(root);
-    this.#commits = commitsOf(root);
+  constructor(directory: string, file: StoreFile, unlock: () => Promise<void>) {
+    this.#directory = directory;
+    this.#file = file;
+    this.#lastRevision = revisionIn(file);
     this.#unlock = unlock;
   }
 
   get lastRevision(): number {
-    return this.#meta.get("revision") ?? 0;
+    return this.#lastRevision;
   }
 
   *entries(): Iterable<JournalEntry> {
+    const { commits } = this.#file;
     // A range of values would allocate a copy of each.
-    for (const revision of this.#commits.getKeys()) {
-      const record = this.#commits.getBinaryFast(revision) as Buffer;
+    for (const revision of commits.getKeys()) {
+      const record = commits.getBinaryFast(revision) as Buffer;
       const end = keyEnd(record);
       yield { revision, key: record.toString("utf8", KEY_START, end), deleted: end === record.length };
     }
   }
 
   read(revision: number): Uint8Array | undefined {
-    const record = this.#commits.getBinaryFast(revision);
+    const record = this.#file.commits.getBinaryFast(revision);
     return record?.subarray(keyEnd(record), record.length);
   }
 
-  async write(commits: readonly Commit[], dropped: readonly number[]): Promise<void> {
-    const last = commits.at(-1);
+  async write(added: readonly Commit[], dropped: readonly number[]): Promise<void> {
+    this.requireSound();
+    const { root, meta, commits } = this.#file;
+    const last = added.at(-1);
     try {
-      await this.#root.batch(() => {
-        for (const commit of commits) this.#commits.put(commit.revision, recordOf(commit));
-        for (const revision of dropped) this.#commits.remove(revision);
-        if (last) this.#meta.put("revision", last.revision);
+      await root.batch(() => {
+        for (const commit of added) commits.put(commit.revision, recordOf(commit));
+        for (const revision of dropped) commits.remove(revision);
+        if (last) meta.put("revision", last.revision);
       });
     } catch (thrown) {
       // lmdb gives the cause in a second promise, which would end the process if nobody awaited it.
       const { commitError } = thrown as { commitError?: Promise<never> };
-      throw commitError ? await commitError.catch(notStored) : thrown;
+      const refusal = commitError ? await commitError.catch(notStored) : thrown;
+      if (!isReadable(this.#file)) await this.#reopen();
+      this.requireSound();
+      throw refusal;
     }
+    if (last) this.#lastRevision = last.revision;
+  }
+
+  requireSound(): void {
+    if (this.#lost)
+      throw unavailable(`the server lost its store in a failed write, and needs a restart: ${this.#lost}`);
   }
 
   async close(): Promise<void> {
-    await this.#root.close();
+    await this.#file.root.close();
     await this.#unlock();
+  }
+
+  /** Once a commit has failed at its meta page, LMDB refuses every read, and lmdb never answers another write. */
+  async #reopen(): Promise<void> {
+    try {
+      await this.#file.root.close();
+      this.#file = await openChecked(this.#directory);
+      if (revisionIn(this.#file) !== this.#lastRevision) this.#lost = "the file is not as it was before that write";
+    } catch (thrown) {
+      this.#lost = `the file cannot be opened again (${reasonOf(thrown)})`;
+    }
+  }
+}
+
+function revisionIn({ meta }: StoreFile): number {
+  return meta.get("revision") ?? 0;
+}
+
+function isReadable(file: StoreFile): boolean {
+  try {
+    // A read transaction from before the failure would still answer.
+    file.root.resetReadTxn();
+    revisionIn(file);
+    return true;
+  } catch {
+    return false;
   }
 }
 
 /** The transaction was rolled back. LMDB reports a write that a full disk cut short as an input/output error. */
 function notStored(cause: unknown): StatusError {
-  const [reason] = messageOf(cause).split(":");
-  return internalError(`nothing was stored: the server cannot write to its disk, which may be full (${reason})`);
+  return internalError(
+    `nothing was stored: the server cannot write to its disk, which may be full (${reasonOf(cause)})`,
+  );
+}
+
+/** Without LMDB's details, which are not for a client. */
+function reasonOf(cause: unknown): string {
+  return messageOf(cause).replace(/:.*/s, "");
 }
 
 function keyEnd(record: Buffer): number {
