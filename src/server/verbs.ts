@@ -19,6 +19,7 @@ import {
 import { patchObject, patchTypesOf } from "../registry/patch.ts";
 import { replaceObject, type Updated } from "../registry/update.ts";
 import { getObject } from "../registry/write.ts";
+import { checkDepth } from "../wire/patch/bounds.ts";
 import { patchTypeOf } from "../wire/patch/patch.ts";
 import { type HttpRequest, type HttpResponse, header, jsonTextResponse } from "./http.ts";
 import { decodeReceived, receiveBytes, receivePatch } from "./limits/receive.ts";
@@ -147,7 +148,7 @@ async function readObject(exchange: Exchange, optionsKind: string): Promise<{ ca
   if (exchange.call.kind.rules.isCustom && /^\s*application\/vnd\.kubernetes\.protobuf/i.test(contentType ?? ""))
     throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
   const { caller } = exchange.call;
-  const { value, duplicateFields } = await decodeReceived(
+  const { value, duplicateFields, isCut } = await decodeReceived(
     await receiveBytes(exchange.request, caller),
     exchange.request,
     caller,
@@ -155,6 +156,7 @@ async function readObject(exchange: Exchange, optionsKind: string): Promise<{ ca
   );
   const call = writeCall(exchange, dryRun, optionsKind);
   const sent = decodeObject(call, { value, duplicateFields, fieldValidation });
+  if (isCut) checkDepth(sent);
   exchange.request.onDecoded?.(sent);
   return { call, sent };
 }

@@ -1,12 +1,12 @@
 import { unsupportedMediaType } from "../model/status.ts";
 import { type Decoded, mediaTypeOf, utf8Text } from "./decoded.ts";
-import { parseJson } from "./json.ts";
+import { parseJsonBody } from "./json.ts";
 import { parseProtobuf } from "./protobuf.ts";
 import { MOST_BODY_TOKENS, parseYaml } from "./yaml.ts";
 
 const JSON_TYPE = "application/json";
 const READERS = new Map<string, (bytes: Uint8Array, mostYamlTokens: number) => Decoded>([
-  [JSON_TYPE, (bytes) => parseJson(utf8Text(bytes))],
+  [JSON_TYPE, (bytes) => parseJsonBody(utf8Text(bytes))],
   ["application/yaml", (bytes, mostTokens) => parseYaml(utf8Text(bytes), mostTokens)],
   ["application/vnd.kubernetes.protobuf", (bytes) => ({ value: parseProtobuf(bytes), duplicateFields: [] })],
 ]);

@@ -4,6 +4,8 @@ export interface Decoded {
   value: unknown;
   /** The paths of keys that were given more than once. The last value counts. */
   duplicateFields: string[];
+  /** What lay below level `MAX_DEPTH + 1` is gone. Whoever keeps a part of the value must `checkDepth` it. */
+  isCut?: boolean;
 }
 
 /** Whatever is decoded can be walked by plain recursion. */

@@ -1,8 +1,11 @@
 // JSON, at nearly the cost of JSON.parse: a text with no duplicate key has as many members as its value.
+import { setOwn } from "../model/json.ts";
 import type { JsonObject } from "../model/objects.ts";
 import { badRequest } from "../model/status.ts";
 import { messageOf } from "../model/usage-error.ts";
 import { type Decoded, MAX_DEPTH, noteField, type Path } from "./decoded.ts";
+
+const MAX_BODY_DEPTH = 10_000;
 
 const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = [0x5b, 0x5d, 0x7b, 0x7d];
@@ -10,18 +13,39 @@ const SURROGATE_ESCAPE = /\\u[dD]/;
 const LONE_SURROGATE_ESCAPE = /\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(\\ud[89a-f][\da-f]{2})/gi;
 
 export function parseJson(source: string): Decoded {
-  return parseScannedJson(source, membersWritten(source));
+  return parseScannedJson(source, scan(source, MAX_DEPTH).members);
+}
+
+/** Reads as deep as upstream does, for the sake of fields that the body's schema drops. See `Decoded.isCut`. */
+export function parseJsonBody(source: string): Decoded {
+  const { members, deepest } = scan(source, MAX_BODY_DEPTH);
+  if (deepest <= MAX_DEPTH) return parseScannedJson(source, members);
+  const text = withoutLoneSurrogates(source);
+  return { ...withDuplicates(cut(parsed(text), 1), text, members), isCut: true };
 }
 
 /** For a caller that has bounded the text's depth, and has counted the colons outside its strings. */
 export function parseScannedJson(source: string, written: number): Decoded {
-  const text = SURROGATE_ESCAPE.test(source) ? withoutLoneSurrogates(source) : source;
-  const value = parsed(text);
+  const text = withoutLoneSurrogates(source);
+  return withDuplicates(parsed(text), text, written);
+}
+
+function withDuplicates(value: unknown, text: string, written: number): Decoded {
   return { value, duplicateFields: membersKept(value) === written ? [] : duplicatesIn(text) };
+}
+
+/** Empties the first level that is too deep, in place. */
+function cut(value: unknown, depth: number): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (depth > MAX_DEPTH) return Array.isArray(value) ? [] : {};
+  if (Array.isArray(value)) for (const [index, item] of value.entries()) value[index] = cut(item, depth + 1);
+  else for (const key in value) setOwn(value as JsonObject, key, cut((value as JsonObject)[key], depth + 1));
+  return value;
 }
 
 /** As in Go. Otherwise two names could differ here and be the same once stored as UTF-8. */
 function withoutLoneSurrogates(text: string): string {
+  if (!SURROGATE_ESCAPE.test(text)) return text;
   return text.replace(LONE_SURROGATE_ESCAPE, (match, lone) => (lone ? "\\ufffd" : match));
 }
 
@@ -39,19 +63,20 @@ function problemOf(message: string): string {
   return /^Unexpected token '.'/su.exec(message)?.[0] ?? "Unexpected text";
 }
 
-/** Also bounds the depth, before anything is built. */
-function membersWritten(text: string): number {
+/** Bounds the depth before anything is built. */
+function scan(text: string, mostDepth: number): { members: number; deepest: number } {
   let members = 0;
   let depth = 0;
+  let deepest = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === COLON) members++;
     else if (code === CLOSE_MAP || code === CLOSE_LIST) depth--;
-    else if ((code === OPEN_MAP || code === OPEN_LIST) && ++depth > MAX_DEPTH)
-      throw badRequest(`the JSON is nested more than ${MAX_DEPTH} deep at position ${at}`);
+    else if ((code === OPEN_MAP || code === OPEN_LIST) && ++depth > deepest && ++deepest > mostDepth)
+      throw badRequest(`the JSON is nested more than ${mostDepth} deep at position ${at}`);
   }
-  return members;
+  return { members, deepest };
 }
 
 export function closingQuote(text: string, opening: number): number {

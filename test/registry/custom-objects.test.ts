@@ -52,7 +52,7 @@ test("__proto__ and constructor are ordinary fields", async () => {
   expect({}).not.toHaveProperty("a");
 });
 
-test("free-form data may nest as deep as a body may", async () => {
+test("a map of anything may nest 990 levels", async () => {
   const { post } = await withSchema({ type: "object", additionalProperties: true });
   expect((await post({ a: JSON.parse("[".repeat(990) + "]".repeat(990)) })).code).toBe(201);
 });

@@ -38,6 +38,7 @@ test.each([
   expect(await Promise.all(callers.map((client) => code(client)))).toEqual([200, 403, 401, 403]);
   for (const change of [{ kind: "Pod" }, { apiVersion: "v1" }, { spec: null }, { spec: { token: 1, user: 1 } }])
     expect(await code(as("alice"), { ...review, ...change })).toBe(400);
+  expect(await code(as("alice"), { ...review, extra: JSON.parse("[".repeat(1000) + "]".repeat(1000)) })).toBe(413);
 });
 
 describe("the token webhook", () => {

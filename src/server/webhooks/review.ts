@@ -3,6 +3,7 @@ import { isJsonObject } from "../../model/json.ts";
 import type { Awaitable, JsonObject } from "../../model/objects.ts";
 import { badRequest } from "../../model/status.ts";
 import type { Caller } from "../../registry/call.ts";
+import { checkDepth } from "../../wire/patch/bounds.ts";
 import { jsonResponse } from "../http.ts";
 import { decodeReceived, receiveBytes } from "../limits/receive.ts";
 import type { PostHandler } from "../paths.ts";
@@ -16,7 +17,8 @@ export function reviewWebhook(
   decide: (spec: JsonObject, version: string, caller: Caller) => Awaitable<object>,
 ): PostHandler {
   return async (request, caller) => {
-    const { value } = await decodeReceived(await receiveBytes(request, caller), request, caller);
+    const { value, isCut } = await decodeReceived(await receiveBytes(request, caller), request, caller);
+    if (isCut) checkDepth(value);
     const review = isJsonObject(value) ? value : {};
     request.onDecoded?.(review);
     const version = VERSIONS.find((each) => review.apiVersion === `${group}/${each}`);

@@ -17,9 +17,14 @@ export function checkGrowth(result: unknown, before: unknown): void {
     throw tooLarge(`the object would be larger than ${MOST_OBJECT_BYTES} bytes`);
 }
 
-/** The bytes of a value as JSON. Throws if it is too deep to be walked by recursion. */
-export function sizeOf(value: unknown): number {
+/** Throws if a value is too deep to be walked by recursion. */
+export function checkDepth(value: unknown): void {
   sizeAtMost(value, 1);
+}
+
+/** The bytes of a value as JSON. Throws as `checkDepth` does. */
+export function sizeOf(value: unknown): number {
+  checkDepth(value);
   return Buffer.byteLength(JSON.stringify(value ?? null));
 }
 
