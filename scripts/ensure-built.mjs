@@ -19,6 +19,7 @@ const STAMP = join("dist", ".fingerprint");
 const BUNDLER = join("scripts", "bundle-command.mjs");
 const PAGE_BUNDLER = join("scripts", "bundle-page.mjs");
 const BUNDLING = [BUNDLER, PAGE_BUNDLER, join("scripts", "keep-bytecode.mjs"), join("scripts", "licences.mjs")];
+const isGlobal = process.env.npm_config_global === "true";
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 function run(doing, [command, ...args]) {
@@ -45,13 +46,26 @@ function isInstalled() {
  */
 function followsOwnInstall() {
   const { npm_lifecycle_event: event, npm_command: command, npm_config_local_prefix: prefix = "." } = process.env;
-  return event === "prepare" && ["ci", "install"].includes(command) && realpathSync(prefix) === process.cwd();
+  const isOwn = !isGlobal && realpathSync(prefix) === process.cwd();
+  return event === "prepare" && ["ci", "install"].includes(command) && isOwn;
+}
+
+/**
+ * npm prepares its clone of a git URL with a second `npm install`, which inherits `--global`. That one links the clone
+ * into the place of the package, and the clone is then deleted. `--install-links` makes it a copy.
+ */
+function refuseLinkToClone() {
+  const { _PACOTE_NO_PREPARE_: isClone, npm_config_install_links: copies } = process.env;
+  if (!isGlobal || !isClone || copies === "true") return;
+  console.error("To install a git URL with --global, add --install-links.");
+  process.exit(1);
 }
 
 function install() {
   const launcher = process.env.npm_execpath ?? "";
   const npm = basename(launcher) === "npm-cli.js" ? [process.execPath, launcher] : ["npm"];
-  run("Installing dependencies", [...npm, "ci", "--include=dev", "--include=optional", "--no-audit", "--no-fund"]);
+  const flags = ["--include=dev", "--include=optional", "--global=false", "--no-audit", "--no-fund"];
+  run("Installing dependencies", [...npm, "ci", ...flags]);
 }
 
 function filesIn(folder) {
@@ -83,6 +97,7 @@ function build() {
 }
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+refuseLinkToClone();
 if (followsOwnInstall()) process.exit(0);
 if (!isInstalled()) install();
 if (process.argv.includes("--force") || !isBuilt()) build();

@@ -98,3 +98,16 @@ test.each([
   const { status, stderr } = ensure(fromNpm);
   expect([status, stderr.includes("npm ci"), existsSync(path("dist/main.js"))]).toEqual([0, works, works]);
 });
+
+test.each([
+  ["a checkout", {}, true],
+  ["a git URL with --install-links", { _PACOTE_NO_PREPARE_: "url", npm_config_install_links: "true" }, true],
+  ["a git URL without it", { _PACOTE_NO_PREPARE_: "url" }, false],
+])("a global install of %s", (_source, env, works) => {
+  const { path, ensure } = project();
+  rmSync(path("node_modules/.package-lock.json"));
+  const prepare = { npm_lifecycle_event: "prepare", npm_command: "install", npm_config_local_prefix: path(".") };
+  const { status, stderr } = ensure({ ...prepare, npm_config_global: "true", ...env });
+  expect([status, existsSync(path("dist/main.js"))]).toEqual([works ? 0 : 1, works]);
+  expect(stderr).toContain(works ? "--global=false" : "add --install-links");
+});
