@@ -1,10 +1,10 @@
 // Packs the project, installs it in empty folders as a user would, and tries it there. It needs the npm registry.
 // usage: node scripts/check-package.mjs [--git] [OTHER NODE.JS…]
-// --git also installs the last commit from a git URL. Each other Node.js tries the installed tarball too.
+// --git also installs it from a git URL. Each other Node.js tries the installed tarball too.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { devNull, homedir, tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
@@ -31,6 +31,17 @@ function step(name, work) {
 function pack() {
   run(ROOT, ["npm", "pack", "--loglevel=error", `--pack-destination=${scratch}`]);
   return join(scratch, readdirSync(scratch)[0]);
+}
+
+/** A repository of its own, since the checkout may have none, or one that git distrusts for its owner. */
+function commitSources() {
+  const repository = join(scratch, "kubevouch.git");
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_DIR: repository };
+  const git = (...args) => run(ROOT, ["git", "-c", "user.name=test", "-c", "user.email=", ...args], env);
+  git("init", "--quiet", "--bare", "--initial-branch=main");
+  git("--work-tree=.", "add", "--all");
+  git("--work-tree=.", "commit", "--quiet", "--message=sources");
+  return `git+${pathToFileURL(repository)}`;
 }
 
 function install(name, ...args) {
@@ -89,7 +100,7 @@ for (const node of [process.execPath, ...positionals.map((path) => resolve(path)
   step(`its commands and libraries on Node.js ${version}`, () => tryOut(fromTarball, node));
 }
 if (values.git) {
-  const fromGit = step("install from a git URL", () => install("git", `git+${pathToFileURL(ROOT)}`));
+  const fromGit = step("install from a git URL", () => install("git", commitSources()));
   step("its files", () => checkFiles(fromGit));
   step("its commands and libraries", () => tryOut(fromGit, process.execPath));
 }
