@@ -1,20 +1,21 @@
 // Who is cluster-admin, and who can become so.
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { counted } from "../../src/analysis/figures.ts";
 import type { Admin, Climber, Listed } from "../../src/analysis/overview/overview.ts";
 import type { Path } from "../../src/analysis/paths.ts";
 import { type Holder, holderOf, holderText } from "../../src/analysis/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
+import { Table, type TableProps } from "../parts/table.tsx";
 import { useQuery } from "../routes.ts";
-import { BoundedTable, Section, type TableProps, WholeTable } from "./section.tsx";
-import { GraphCell, Way } from "./way.tsx";
+import { BoundedTable, Section } from "./section.tsx";
+import { GraphLink, Way } from "./way.tsx";
 
 export function Admins(): VNode {
   const { admins } = useExplorer().overview;
   return (
     <Section id="admins" title="Cluster-admins" hint="Every verb on every resource, in the whole cluster">
-      <OwnFirst id="admins" items={admins} columns={[["Subject", "lead"], ["Through"]]} cells={adminCells} />
+      <OwnFirst id="admins" rows={admins} columns={[["Subject", "lead"], "Through"]} cells={adminCells} />
     </Section>
   );
 }
@@ -26,48 +27,37 @@ export function Climbers(): VNode {
     <Section id="climbers" title="Can become cluster-admin" hint={hint}>
       <OwnFirst
         id="climbers"
-        items={climbers}
-        columns={[["Subject", "lead"], ["Shortest way"], ["Reach", "link"]]}
+        rows={climbers}
+        columns={[["Subject", "lead"], "Shortest way", ["Reach", "link"]]}
         cells={climberCells}
       />
     </Section>
   );
 }
 
-function OwnFirst<T extends Listed>({ items, ...listing }: TableProps<T>): VNode {
+function OwnFirst<T extends Listed>({ rows, ...listing }: TableProps<T> & { id: string }): VNode {
   const [query, change] = useQuery();
   const id = `built-in-${listing.id}`;
   const isOpen = query[id] !== undefined;
-  const [own, builtIn] = [items.filter((each) => !each.builtIn), items.filter((each) => each.builtIn)];
+  const [own, builtIn] = [rows.filter((each) => !each.builtIn), rows.filter((each) => each.builtIn)];
   return (
     <>
-      {own.length > 0 ? <BoundedTable {...listing} items={own} /> : <p>Nobody besides those that every cluster has.</p>}
+      {own.length > 0 ? <BoundedTable {...listing} rows={own} /> : <p>Nobody besides those that every cluster has.</p>}
       {builtIn.length > 0 && (
         <details
           open={isOpen}
           onToggle={({ currentTarget }) => change({ [id]: currentTarget.open ? "all" : undefined })}
         >
           <summary>{counted(builtIn.length, "subject")} built into Kubernetes</summary>
-          <WholeTable {...listing} items={builtIn} />
+          <Table {...listing} rows={builtIn} />
         </details>
       )}
     </>
   );
 }
 
-function adminCells({ holder, paths }: Admin): VNode {
-  return (
-    <>
-      <td>
-        <SubjectLink holder={holder} />
-      </td>
-      <td>
-        {paths.map((path) => (
-          <Through key={path} holder={holder} path={path} />
-        ))}
-      </td>
-    </>
-  );
+function adminCells({ holder, paths }: Admin): ComponentChildren[] {
+  return [<SubjectLink holder={holder} />, paths.map((path) => <Through key={path} holder={holder} path={path} />)];
 }
 
 function Through({ holder, path }: { holder: Holder; path: Path }): VNode {
@@ -86,16 +76,6 @@ function Through({ holder, path }: { holder: Holder; path: Path }): VNode {
   );
 }
 
-function climberCells({ holder, way }: Climber): VNode {
-  return (
-    <>
-      <td>
-        <SubjectLink holder={holder} />
-      </td>
-      <td>
-        <Way hops={way} />
-      </td>
-      <GraphCell holder={holder} />
-    </>
-  );
+function climberCells({ holder, way }: Climber): VNode[] {
+  return [<SubjectLink holder={holder} />, <Way hops={way} />, <GraphLink holder={holder} />];
 }

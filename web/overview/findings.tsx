@@ -1,5 +1,5 @@
 // What does not mean what it seems to: lint's findings, and what reading the sources noticed.
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import type { Finding } from "../../src/analysis/lint/lint.ts";
 import type { SourceProblem } from "../../src/model/inventory.ts";
 import { useExplorer } from "../context.ts";
@@ -16,8 +16,8 @@ export function Findings(): VNode {
       {findings.length > 0 ? (
         <BoundedTable
           id="findings"
-          items={findings}
-          columns={[["Object", "lead"], ["Finding"], ["Check", "check"]]}
+          rows={findings}
+          columns={[["Object", "lead"], "Finding", ["Check", "check"]]}
           cells={findingCells}
         />
       ) : (
@@ -38,50 +38,44 @@ export function Problems(): VNode | null {
     >
       <BoundedTable
         id="problems"
-        items={problems}
-        columns={[["Object", "lead"], ["Problem"], ["Effect", "check"]]}
+        rows={problems}
+        columns={[["Object", "lead"], "Problem", ["Effect", "check"]]}
         cells={problemCells}
       />
     </Section>
   );
 }
 
-function findingCells({ object, file, line = 0, severity, id, message, fix }: Finding): VNode {
+function findingCells({ object, file, line = 0, severity, id, message, fix }: Finding): VNode[] {
   const [kind = "", ...name] = object.split(" ");
-  return (
+  return [
+    <Place kind={kind} name={name.join(" ")} file={file} line={line} />,
     <>
-      <Place kind={kind} name={name.join(" ")} file={file} line={line} />
-      <td>
-        <div>{visible(message)}</div>
-        <div class="muted">Fix: {visible(fix)}</div>
-      </td>
-      <td class="check">
-        <span class={`badge ${severity === "error" ? "danger" : "warn"}`}>{severity}</span>
-        <div class="origin">{id}</div>
-      </td>
-    </>
-  );
+      <div>{visible(message)}</div>
+      <div class="muted">Fix: {visible(fix)}</div>
+    </>,
+    <>
+      <span class={`badge ${severity === "error" ? "danger" : "warn"}`}>{severity}</span>
+      <div class="origin">{id}</div>
+    </>,
+  ];
 }
 
-function problemCells({ problem, message, ...place }: SourceProblem): VNode {
-  return (
-    <>
-      <Place {...place} />
-      <td>{visible(message)}</td>
-      <td class="check">
-        <span class={`badge ${problem === "refused" ? "danger" : "warn"}`}>{PROBLEMS[problem]}</span>
-      </td>
-    </>
-  );
+function problemCells({ problem, message, ...place }: SourceProblem): ComponentChildren[] {
+  return [
+    <Place {...place} />,
+    visible(message),
+    <span class={`badge ${problem === "refused" ? "danger" : "warn"}`}>{PROBLEMS[problem]}</span>,
+  ];
 }
 
 function Place({ kind, name, file, line }: { kind: string; name: string; file?: string; line: number }): VNode {
   return (
-    <td>
+    <>
       <div>
         <Name of={{ kind, name }} />
       </div>
       <Origin origin={file === undefined ? { from: "cluster" } : { from: "file", file, line }} />
-    </td>
+    </>
   );
 }

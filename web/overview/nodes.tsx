@@ -4,14 +4,14 @@ import type { Haul, NodeReach } from "../../src/analysis/overview/nodes.ts";
 import { useExplorer } from "../context.ts";
 import { SubjectLink } from "../parts/index.ts";
 import { BoundedTable, Section } from "./section.tsx";
-import { GraphCell, Way } from "./way.tsx";
+import { GraphLink, Way } from "./way.tsx";
 
 const COLUMNS = [
   ["Node", "name"],
   ["Pods", "figure"],
   ["Accounts", "figure"],
   ["Secrets", "secrets"],
-  ["Ends at cluster-admin, starting with"],
+  "Ends at cluster-admin, starting with",
   ["Reach", "link"],
 ] as const;
 
@@ -24,7 +24,7 @@ export function Nodes(): VNode {
       hint="What a node's credential gets, through its pods and onward"
     >
       {nodes.length > 0 ? (
-        <BoundedTable id="nodes" items={nodes} columns={COLUMNS} cells={nodeCells} />
+        <BoundedTable id="nodes" rows={nodes} columns={COLUMNS} cells={nodeCells} />
       ) : (
         <p>
           The sources have no nodes, and no pod that is placed on one. Explore a cluster or a dump of one to see this.
@@ -34,31 +34,25 @@ export function Nodes(): VNode {
   );
 }
 
-function nodeCells({ name, pods, way, haul, cutShort }: NodeReach): VNode {
+function nodeCells({ name, pods, way, haul, cutShort }: NodeReach): (VNode | string)[] {
   const least = cutShort ? "≥ " : "";
   const holder = { kind: "Node", name } as const;
-  return (
-    <>
-      <td>
-        <SubjectLink holder={holder} />
-      </td>
-      <td class="figure">{figure(pods)}</td>
-      <td class="figure">{haul ? least + figure(haul.accounts) : "all"}</td>
-      <td class="secrets">{haul ? least + secretsText(haul) : "all"}</td>
-      <td>
-        {way ? (
-          <div class="overview-verdict">
-            <span class="badge danger">Yes</span> {way.length > 0 ? <Way hops={way} /> : "by its own rights"}
-          </div>
-        ) : cutShort ? (
-          <span class="badge warn">Not searched to the end: open its graph</span>
-        ) : (
-          <span class="muted">No</span>
-        )}
-      </td>
-      <GraphCell holder={holder} />
-    </>
-  );
+  return [
+    <SubjectLink holder={holder} />,
+    figure(pods),
+    haul ? least + figure(haul.accounts) : "all",
+    haul ? least + secretsText(haul) : "all",
+    way ? (
+      <div class="overview-verdict">
+        <span class="badge danger">Yes</span> {way.length > 0 ? <Way hops={way} /> : "by its own rights"}
+      </div>
+    ) : cutShort ? (
+      <span class="badge warn">Not searched to the end: open its graph</span>
+    ) : (
+      <span class="muted">No</span>
+    ),
+    <GraphLink holder={holder} />,
+  ];
 }
 
 function secretsText({ secrets, namespaces }: Haul): string {

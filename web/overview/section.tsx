@@ -1,6 +1,7 @@
 // The frame that all the overview's lists share.
 import type { ComponentChildren, VNode } from "preact";
 import { figure } from "../../src/analysis/figures.ts";
+import { Table, type TableProps } from "../parts/table.tsx";
 import { useQuery } from "../routes.ts";
 
 const FIRST_ROWS = 10;
@@ -29,52 +30,23 @@ export function Section({
   );
 }
 
-export interface TableProps<T> {
-  /** Its key in the URL, which keeps it whole for whoever comes back from a row. */
-  readonly id: string;
-  readonly items: readonly T[];
-  /** The headings, each with the class of its column. */
-  readonly columns: readonly (readonly [heading: string, style?: string])[];
-  readonly cells: (item: T) => VNode;
-}
-
-export function BoundedTable<T>({ id, items, columns, cells }: TableProps<T>): VNode {
+/** `id` is its key in the URL, which keeps it whole for whoever comes back from a row. */
+export function BoundedTable<T>({ id, rows, columns, cells }: TableProps<T> & { id: string }): VNode {
   const [query, change] = useQuery();
   const all = query[id] === "all";
   return (
     <>
-      <WholeTable items={all ? items : items.slice(0, FIRST_ROWS)} columns={columns} cells={cells} />
-      {items.length > FIRST_ROWS && (
+      <Table rows={all ? rows : rows.slice(0, FIRST_ROWS)} columns={columns} cells={cells} />
+      {rows.length > FIRST_ROWS && (
         <button
           type="button"
           class="button"
           aria-expanded={all}
           onClick={() => change({ [id]: all ? undefined : "all" })}
         >
-          {all ? `Show the first ${FIRST_ROWS}` : `Show all ${figure(items.length)}`}
+          {all ? `Show the first ${FIRST_ROWS}` : `Show all ${figure(rows.length)}`}
         </button>
       )}
     </>
-  );
-}
-
-export function WholeTable<T>({ items, columns, cells }: Omit<TableProps<T>, "id">): VNode {
-  return (
-    <table class="data">
-      <thead>
-        <tr>
-          {columns.map(([heading, style]) => (
-            <th key={heading} scope="col" class={style}>
-              {heading}
-            </th>
-          ))}
-        </tr>
-      </thead>
-      <tbody>
-        {items.map((item) => (
-          <tr key={item}>{cells(item)}</tr>
-        ))}
-      </tbody>
-    </table>
   );
 }

@@ -17,12 +17,10 @@ export function Way({ hops }: { hops: readonly Hop[] }): VNode {
   );
 }
 
-export function GraphCell({ holder }: { holder: Holder }): VNode {
+export function GraphLink({ holder }: { holder: Holder }): VNode {
   return (
-    <td class="link">
-      <a href={subjectHref(holder, "reach")} aria-label={`Reach graph of ${holderText(holder)}`}>
-        View graph
-      </a>
-    </td>
+    <a href={subjectHref(holder, "reach")} aria-label={`Reach graph of ${holderText(holder)}`}>
+      View graph
+    </a>
   );
 }

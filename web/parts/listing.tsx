@@ -1,13 +1,10 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { figure } from "../../src/analysis/figures.ts";
+import { Table, type TableProps } from "./table.tsx";
 
-interface ListingProps<T> {
+interface ListingProps<T> extends TableProps<T> {
   readonly title: string;
-  readonly columns: readonly string[];
-  readonly rows: readonly T[];
-  /** One cell for each column. */
-  readonly cells: (row: T) => readonly ComponentChildren[];
   readonly empty: string;
   readonly note?: string;
 }
@@ -25,28 +22,7 @@ export function Listing<T>({ title, columns, rows, cells, empty, note }: Listing
         {title} <span class="badge">{figure(rows.length)}</span>
       </h2>
       {rows.length === 0 ? <p class="muted">{empty}</p> : note && <p class="muted">{note}</p>}
-      {rows.length > 0 && (
-        <table class="data">
-          <thead hidden={columns.length === 1}>
-            <tr>
-              {columns.map((column) => (
-                <th key={column} scope="col">
-                  {column}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {rows.slice(0, shown).map((row) => (
-              <tr key={row}>
-                {cells(row).map((cell, index) => (
-                  <td key={columns[index]}>{cell}</td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      )}
+      {rows.length > 0 && <Table columns={columns} rows={rows.slice(0, shown)} cells={cells} />}
       {hidden > 0 && (
         <button type="button" class="button" onClick={() => setShown(shown + FURTHER_ROWS)}>
           {hidden > FURTHER_ROWS ? `Show ${FURTHER_ROWS} of the other ${figure(hidden)}` : `Show the other ${hidden}`}
