@@ -8,7 +8,7 @@ import { type Clock, every, SECOND } from "../model/clock.ts";
 import type { Log } from "../model/log.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { type App, failureResponse, type Stream } from "./http.ts";
-import { MOST_HEADER_BYTES, MOST_OPEN_REQUESTS, type Totals } from "./limits/bounds.ts";
+import { MOST_HEADER_BYTES, MOST_HEADERS, MOST_OPEN_REQUESTS, type Totals } from "./limits/bounds.ts";
 import { Connections } from "./limits/connections.ts";
 import { type Commons, OpenRequest } from "./limits/open-request.ts";
 import { Shares } from "./limits/shares.ts";
@@ -38,7 +38,7 @@ const SECURE_OPTIONS = constants.SSL_OP_NO_TICKET | constants.SSL_OP_NO_RENEGOTI
 // A Go client puts all its watches on one connection, and a proxy may impersonate hundreds of groups.
 const CONNECTION_LIMITS = {
   maxSessionMemory: 512,
-  maxHeaderListPairs: 2000,
+  maxHeaderListPairs: MOST_HEADERS,
   settings: { maxConcurrentStreams: MOST_OPEN_REQUESTS, maxHeaderListSize: MOST_HEADER_BYTES },
 };
 
@@ -74,8 +74,8 @@ export class Listener {
       noDelay: true,
       ...CONNECTION_LIMITS,
     });
-    // The HTTP/1.1 side reads this from the server, and createSecureServer takes no option for it.
-    Object.assign(this.#server, { maxHeaderSize: MOST_HEADER_BYTES });
+    // The HTTP/1.1 side reads these from the server, and createSecureServer takes no option for them.
+    Object.assign(this.#server, { maxHeaderSize: MOST_HEADER_BYTES, maxHeadersCount: MOST_HEADERS + 1 });
     this.#server.on("request", (request, response) => this.#open(request, response));
     this.#server.on("connection", (socket: Socket) => this.#connections.accept(socket));
     this.#server.prependListener("secureConnection", (socket: Socket) => this.#connections.secured(socket));
@@ -146,7 +146,7 @@ export class Listener {
   async #serve(open: OpenRequest): Promise<void> {
     let stream: Stream | undefined;
     try {
-      const refusal = open.strangersRefusal();
+      const refusal = open.headersRefusal() ?? open.strangersRefusal();
       const answer = refusal ? failureResponse(refusal) : await this.#app(requestOf(open));
       open.answered();
       if (typeof answer.body !== "string" && "cancel" in answer.body) stream = answer.body;

@@ -3,7 +3,9 @@
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-export const MOST_HEADER_BYTES = MIB;
+export const MOST_HEADER_BYTES = MIB + 4 * KIB;
+/** On HTTP/2 a header can be sent in one byte and takes 70 to hold, on each of thousands of strangers' connections. */
+export const MOST_HEADERS = 2000;
 export const MOST_OPEN_REQUESTS = 1000;
 export const MOST_BODY_BYTES = 3 * MIB;
 export const MOST_ANONYMOUS_BODY_BYTES = 256 * KIB;

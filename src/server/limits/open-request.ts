@@ -1,4 +1,4 @@
-import { badRequest, type StatusError } from "../../model/status.ts";
+import { badRequest, StatusError } from "../../model/status.ts";
 import { ANONYMOUS } from "../../model/users.ts";
 import type { Line } from "../http.ts";
 import type { NodeRequest, NodeResponse } from "../node-http.ts";
@@ -7,6 +7,7 @@ import {
   MOST_ANONYMOUS_BODY_BYTES,
   MOST_BODY_BYTES,
   MOST_DISCARDED_BYTES,
+  MOST_HEADERS,
   OVERHEAD_BYTES,
   WINDOW_BYTES,
 } from "./bounds.ts";
@@ -46,6 +47,12 @@ export class OpenRequest implements Line {
     this.connection = connection;
     this.#commons = commons;
     connection.requests.add(this);
+  }
+
+  /** On HTTP/1.1 Node.js drops the headers past its bound without a word, and one of them could be `Impersonate-User`. */
+  headersRefusal(): StatusError | undefined {
+    if (this.message.rawHeaders.length <= 2 * MOST_HEADERS) return undefined;
+    return new StatusError(431, undefined, `a request can have ${MOST_HEADERS} headers at most`);
   }
 
   /** Anybody can make up a token, and the request then waits for as long as a webhook or an issuer takes. */

@@ -130,11 +130,23 @@ describe("numbers", () => {
 });
 
 describe("bytes", () => {
-  test("headers can have 1 MiB", async () => {
+  test("no header is dropped: the last of 2,000 counts, and one more is refused", async () => {
+    const { http1 } = await listening();
+    const codeWith = async (count) => {
+      const filler = Object.fromEntries(Array.from({ length: count - 3 }, (_, at) => [`h${at}`, "v"]));
+      const socket = await http1();
+      socket.write(head("GET", MAPS, { authorization: "Bearer admin", ...filler, "impersonate-user": "carol" }));
+      await until(() => expect(socket.received).toContain("\r\n"));
+      return Number(socket.received.split(" ")[1]);
+    };
+    expect([await codeWith(2000), await codeWith(2001), await codeWith(5000)]).toEqual([403, 431, 431]);
+  });
+
+  test("headers can have 1 MiB and 4 KiB", async () => {
     const { http1 } = await listening();
     const [within, beyond] = [await http1(), await http1()];
-    within.write(head("GET", "/livez", { a: "x".repeat(MIB - KIB) }));
-    beyond.write(head("GET", "/livez", { a: "x".repeat(MIB) }));
+    within.write(head("GET", "/livez", { a: "x".repeat(MIB + 3 * KIB) }));
+    beyond.write(head("GET", "/livez", { a: "x".repeat(MIB + 4 * KIB) }));
     await until(() => expect(within.received).toMatch(/^HTTP\/1.1 200/));
     await closed(beyond);
     expect(beyond.received).not.toMatch(/^HTTP\/1.1 200/);
