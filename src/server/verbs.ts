@@ -46,9 +46,6 @@ export const VERBS: ReadonlyMap<string, (exchange: Exchange) => Promise<HttpResp
   ["deletecollection", deleteCollection],
 ]);
 
-/** Every user may send some reviews, and YAML is slow to read. */
-const MOST_REVIEW_TOKENS = 10_000;
-
 function isStored({ kind }: Call): boolean {
   return kind.type.verbs.includes("get");
 }
@@ -152,7 +149,6 @@ async function readObject(exchange: Exchange, optionsKind: string): Promise<{ ca
     await receiveBytes(exchange.request, caller),
     exchange.request,
     caller,
-    isStored(exchange.call) ? undefined : MOST_REVIEW_TOKENS,
   );
   const call = writeCall(exchange, dryRun, optionsKind);
   const sent = decodeObject(call, { value, duplicateFields, fieldValidation });

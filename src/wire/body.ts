@@ -2,24 +2,20 @@ import { unsupportedMediaType } from "../model/status.ts";
 import { type Decoded, mediaTypeOf, utf8Text } from "./decoded.ts";
 import { parseJsonBody } from "./json.ts";
 import { parseProtobuf } from "./protobuf.ts";
-import { MOST_BODY_TOKENS, parseYaml } from "./yaml.ts";
+import { parseYaml } from "./yaml.ts";
 
 const JSON_TYPE = "application/json";
-const READERS = new Map<string, (bytes: Uint8Array, mostYamlTokens: number) => Decoded>([
+const READERS = new Map<string, (bytes: Uint8Array) => Decoded>([
   [JSON_TYPE, (bytes) => parseJsonBody(utf8Text(bytes))],
-  ["application/yaml", (bytes, mostTokens) => parseYaml(utf8Text(bytes), mostTokens)],
+  ["application/yaml", (bytes) => parseYaml(utf8Text(bytes))],
   ["application/vnd.kubernetes.protobuf", (bytes) => ({ value: parseProtobuf(bytes), duplicateFields: [] })],
 ]);
 
 /** A body with no content type is JSON. The value is of any shape until it is conformed. Throws a 400 or a 415. */
-export function decodeBody(
-  bytes: Uint8Array,
-  contentType: string | undefined,
-  mostYamlTokens: number = MOST_BODY_TOKENS,
-): Decoded {
+export function decodeBody(bytes: Uint8Array, contentType: string | undefined): Decoded {
   const type = contentType || JSON_TYPE;
   const read = READERS.get(type) ?? READERS.get(mediaTypeOf(type));
-  if (read) return read(bytes, mostYamlTokens);
+  if (read) return read(bytes);
   const accepted = [...READERS.keys()].join(", ");
   throw unsupportedMediaType(
     `cannot read a body of type ${JSON.stringify(type.slice(0, 100))}: send one of ${accepted}`,

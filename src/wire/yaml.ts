@@ -9,9 +9,9 @@ import { yamlValue } from "./yaml-value.ts";
 export { toYaml } from "./yaml-text.ts";
 
 /** Lower than for JSON, because the library takes several stack frames for each level. */
-const MAX_WRITTEN_DEPTH = 400;
+export const MAX_WRITTEN_DEPTH = 400;
 
-/** About 1 MiB of a manifest. */
+/** About 1 MiB of a manifest, and as much as this reader should be given: a token takes it up to 750 bytes. */
 export const MOST_BODY_TOKENS = 250_000;
 
 let library: typeof import("yaml") | undefined;
@@ -53,7 +53,7 @@ function* tokens(text: string, lines: LineCounter, most: number): Iterable<CST.T
   const parser = new Parser(lines.addNewLine);
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
-    if (++count > most) throw tooLarge(`the YAML has over ${most} tokens: send it as JSON`);
+    if (++count > most) throw tooLarge(`the YAML has over ${most} tokens`);
     // A stray bracket ends the document too. Its error comes second, and without it the rest would be lost unseen.
     const found = [...parser.next(lexeme)];
     yield* found;

@@ -1,6 +1,5 @@
 // What a response says, as data for an event.
 
-import { hasReason } from "../../model/status.ts";
 import type { Decoded } from "../../wire/decoded.ts";
 import { MOST_BODY_TOKENS, parseYaml } from "../../wire/yaml.ts";
 import { type HttpResponse, isStream, type Stream } from "../http.ts";
@@ -33,9 +32,7 @@ async function yamlOf(bytes: Buffer, username: string): Promise<Decoded> {
   const inline = (): Decoded => parseYaml(bytes.toString(), MOST_BODY_TOKENS);
   if (bytes.length <= MOST_INLINE_YAML_BYTES) return inline();
   const { parseOnThread } = await import("../limits/yaml-thread.ts");
-  return parseOnThread({ bytes, mostTokens: MOST_BODY_TOKENS }, username).catch((thrown) =>
-    hasReason(thrown, "RequestEntityTooLarge") ? Promise.reject(thrown) : inline(),
-  );
+  return parseOnThread(bytes, username).catch(inline);
 }
 
 /** The whole text, or past the bound a stream that gives the same. */

@@ -5,7 +5,7 @@ import type { Schema } from "../../model/schema.ts";
 import { badRequest, unsupportedMediaType } from "../../model/status.ts";
 import { type Decoded, mediaTypeOf, utf8Text } from "../decoded.ts";
 import { parseJson } from "../json.ts";
-import { MOST_BODY_TOKENS, parseYaml } from "../yaml.ts";
+import { parseYaml } from "../yaml.ts";
 import { checkGrowth } from "./bounds.ts";
 import { applyJsonPatch, jsonPatchOperations } from "./json-patch.ts";
 import { applyMergePatch } from "./merge-patch.ts";
@@ -39,7 +39,7 @@ export function patchTypeOf(contentType: string | undefined, accepted: readonly 
 }
 
 export function parsePatch(type: PatchType, bytes: Uint8Array): Patch {
-  return patchOf(type, type === "apply" ? parseYaml(utf8Text(bytes), MOST_BODY_TOKENS) : parseJson(utf8Text(bytes)));
+  return patchOf(type, type === "apply" ? parseYaml(utf8Text(bytes)) : parseJson(utf8Text(bytes)));
 }
 
 export function patchOf(type: PatchType, { value, duplicateFields }: Decoded): Patch {

@@ -7,16 +7,15 @@ import { configMap } from "../../parity/lib/objects.mjs";
 import { collectionOf, pathOf, testEngine } from "../../support/engine.ts";
 import { startServer } from "../../support/server.ts";
 
-const yamlList = (items) => `a: [${"1,".repeat(items)}1]`;
-
-test("YAML is refused by its number of tokens, sooner for a review", async () => {
+test("YAML of 3 MiB is read as a manifest, an apply and a review", { timeout: 120_000 }, async () => {
   const { admin } = await testEngine();
-  const post = async (url, items) =>
-    (await admin.send("POST", url, yamlList(items), { "content-type": "application/yaml" })).code;
-  const review = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
-  expect([await post(review, 100), await post(review, 10_000)]).toEqual([201, 413]);
+  const yaml = `metadata: {name: &n a}\nunknown:\n${"- name: a-long-name\n".repeat(157_000)}data: {a: *n}`;
+  const post = (url, text) => admin.send("POST", url, text, { "content-type": "application/yaml" });
   const maps = collectionOf(configMap("default"));
-  expect([await post(maps, 10_000), await post(maps, 1_000_000)]).toEqual([422, 413]);
+  expect(await post(maps, yaml)).toMatchObject({ code: 201, body: { data: { a: "a" } } });
+  expect((await post("/apis/authentication.k8s.io/v1/selfsubjectreviews", yaml)).code).toBe(201);
+  const applied = `apiVersion: v1\nkind: ConfigMap\n${"#\n".repeat(1_500_000)}data: {b: c}`;
+  expect((await admin.patch(`${maps}/a?fieldManager=m`, applied, "apply")).body.data).toEqual({ a: "a", b: "c" });
 });
 
 test("an object that its managed fields would make too large to write back is refused", async () => {
