@@ -2,7 +2,8 @@
 import { own } from "../model/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { parseFieldSelector, parseLabelSelector } from "../model/selector-syntax.ts";
-import { holds, matchesLabels, pinnedValue, type Requirement } from "../model/selectors.ts";
+import { labelsTest, valueTests } from "../model/selector-tests.ts";
+import { pinnedValue, type Requirement } from "../model/selectors.ts";
 import { badRequest } from "../model/status.ts";
 import type { Call } from "./call.ts";
 import type { ServedKind } from "./catalog.ts";
@@ -28,15 +29,14 @@ export function selectionOf(call: Call, query: URLSearchParams): Selection {
   const labels = parseLabelSelector(query.get("labelSelector") ?? "");
   const fields = parseFieldSelector(query.get("fieldSelector") ?? "");
   if (call.name) fields.push({ key: "metadata.name", operator: "In", values: [call.name] });
-  const readers = fields.map((requirement) => ({ requirement, read: fieldReader(call.kind, requirement.key) }));
+  const labelsPass = labelsTest(labels);
+  const readers = Array.from(valueTests(fields), ([key, test]) => ({ test, read: fieldReader(call.kind, key) }));
   return {
     namespace: call.kind.type.namespaced ? call.namespace || undefined : "",
     name: pinnedValue(fields, "metadata.name"),
     fields,
     selectsAll: labels.length + fields.length === 0,
-    matches: (object) =>
-      matchesLabels(labels, object.metadata.labels) &&
-      readers.every(({ requirement, read }) => holds(requirement, read(object))),
+    matches: (object) => labelsPass(object.metadata.labels) && readers.every(({ test, read }) => test(read(object))),
   };
 }
 

@@ -1,13 +1,14 @@
 import { NO_AUDIT } from "../model/annotate.ts";
 import type { Action } from "../model/attributes.ts";
+import type { StatusError } from "../model/status.ts";
 import { ANONYMOUS, UNAUTHENTICATED } from "../model/users.ts";
 import type { Caller } from "../registry/call.ts";
 import type { Auditor, RequestAudit } from "./audit/request-audit.ts";
-import { enter, type Gate, type Passage } from "./gate.ts";
+import { enter, type Gate, type Passage, senderOf } from "./gate.ts";
 import { endOf, type HttpRequest, type HttpResponse } from "./http.ts";
 import { type InFlight, roomFor } from "./limits/in-flight.ts";
 import type { Places } from "./limits/places.ts";
-import { checkSelectors } from "./limits/selectors.ts";
+import { anonymousSelectorRefusal, hasLargeSelector } from "./limits/selectors.ts";
 import type { RequestMetrics } from "./metrics/requests.ts";
 import type { PathRoutes } from "./paths.ts";
 import { type Resources, serveResource } from "./resources.ts";
@@ -37,9 +38,32 @@ export interface Progress {
 }
 
 /** Fills in `progress` as it goes, so that the caller can finish a request that throws. */
-export async function answer(parts: Stages, arrived: HttpRequest, progress: Progress): Promise<HttpResponse> {
-  checkSelectors(arrived.url);
-  const target = targetOf(arrived.method, arrived.url);
+export function answer(parts: Stages, arrived: HttpRequest, progress: Progress): Promise<HttpResponse> {
+  return hasLargeSelector(arrived.url) ? answerLarge(parts, arrived, progress) : answerTo(parts, arrived, progress);
+}
+
+/** A large selector is parsed only for a known user, and counts against that user for as long as it is held. */
+async function answerLarge(parts: Stages, arrived: HttpRequest, progress: Progress): Promise<HttpResponse> {
+  const { method, url, line } = arrived;
+  const user = (await senderOf(parts.gate, arrived, targetOf(method, url, false).path))?.username ?? ANONYMOUS;
+  if (user === ANONYMOUS) return answerTo(parts, arrived, progress, anonymousSelectorRefusal());
+  const release = parts.inFlight.holdSelectors(user, url.length);
+  try {
+    return await answerTo(parts, arrived, progress);
+  } finally {
+    if (line) line.whenClosed(release);
+    else release();
+  }
+}
+
+/** With a `refusal` the selectors are left unread, and it is the answer to whoever passes the gate. */
+async function answerTo(
+  parts: Stages,
+  arrived: HttpRequest,
+  progress: Progress,
+  refusal?: StatusError,
+): Promise<HttpResponse> {
+  const target = targetOf(arrived.method, arrived.url, !refusal);
   const { action } = target;
   progress.action = action;
   progress.audit = parts.auditor?.(arrived, action, progress.id);
@@ -51,6 +75,7 @@ export async function answer(parts: Stages, arrived: HttpRequest, progress: Prog
     return publicHandler(request, target.query);
   }
   const caller = await passGate(parts, request, target, progress);
+  if (refusal) throw refusal;
   progress.authorized = target;
   const places = parts.inFlight.placesFor(request, action, caller.user);
   const waits = places && !places.take(progress.holder);

@@ -3,7 +3,7 @@
 import type { Authenticator, Credentials } from "../authn/authenticator.ts";
 import { type Impersonation, impersonationOf } from "../authn/impersonation.ts";
 import type { Authorizer, Remarks, Verdict } from "../authz/authorizer.ts";
-import type { Annotate } from "../model/annotate.ts";
+import { type Annotate, NO_AUDIT } from "../model/annotate.ts";
 import type { AccessRequest, Action } from "../model/attributes.ts";
 import { equalJson } from "../model/json.ts";
 import { Recall } from "../model/recall.ts";
@@ -62,20 +62,11 @@ export async function enter(
   annotate: Annotate,
   passage: Passage = {},
 ): Promise<Caller> {
-  const { headers, certificates } = request;
-  const recall = new Recall();
-  const credentials = {
-    header: (name: string) => headers.get(name) ?? NO_VALUES,
-    headerNames: () => headers.keys(),
-    certificates,
-    path,
-    recall,
-    warn,
-    annotate,
-  };
+  const credentials = credentialsOf(request, path, warn, annotate);
+  const { recall } = credentials;
   const authenticated = await authenticate(gate, credentials);
   passage.user = authenticated;
-  const impersonation = impersonationOf(headers);
+  const impersonation = impersonationOf(request.headers);
   const entry = { gate, credentials, authenticated, impersonation, passage };
   await authorize(entry, action, refusalOrFailure);
   if (recall.waits > 0) await recheck(entry, action, refusalOrFailure);
@@ -95,6 +86,31 @@ export async function enter(
     annotate,
     confirm: () => confirm(action, refusalOrFailure),
     confirmCreate: () => confirm({ ...action, verb: "create" }, plainRefusal),
+  };
+}
+
+/** Who the credential names, if it is good. This lets nobody in. */
+export function senderOf(gate: Gate, request: HttpRequest, path: string): Promise<UserInfo | undefined> {
+  return authenticate(
+    gate,
+    credentialsOf(request, path, () => {}, NO_AUDIT),
+  ).catch(() => undefined);
+}
+
+function credentialsOf(
+  { headers, certificates }: HttpRequest,
+  path: string,
+  warn: (text: string) => void,
+  annotate: Annotate,
+): Entry["credentials"] {
+  return {
+    header: (name) => headers.get(name) ?? NO_VALUES,
+    headerNames: () => headers.keys(),
+    certificates,
+    path,
+    recall: new Recall(),
+    warn,
+    annotate,
   };
 }
 

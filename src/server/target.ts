@@ -29,7 +29,8 @@ const VERBS: ReadonlyMap<string, string> = new Map([
 ]);
 const NAMESPACE_SUBRESOURCES = ["status", "finalize"];
 
-export function targetOf(method: string, url: string): Target {
+/** Without `readsSelectors`, they narrow nothing. */
+export function targetOf(method: string, url: string, readsSelectors = true): Target {
   const mark = url.indexOf("?");
   const path = decodedPath(mark < 0 ? url : url.slice(0, mark));
   const query = new URLSearchParams(mark < 0 ? undefined : url.slice(mark + 1));
@@ -45,7 +46,7 @@ export function targetOf(method: string, url: string): Target {
       wellFormed: true,
     };
   }
-  return resourceTarget(method, path, segments, start, query);
+  return resourceTarget(method, path, segments, start, query, readsSelectors);
 }
 
 function resourceTarget(
@@ -54,6 +55,7 @@ function resourceTarget(
   segments: readonly string[],
   start: number,
   query: URLSearchParams,
+  readsSelectors: boolean,
 ): Target {
   const rest = segments.slice(start);
   const spelledVerb = rest[0] === "watch" || rest[0] === "proxy" ? rest.shift() : undefined;
@@ -72,7 +74,11 @@ function resourceTarget(
   };
   const wellFormed = surplus === undefined && !segments.includes("");
   const selects =
-    !name && !spelledVerb && query.size > 0 && ["list", "watch", "deletecollection"].includes(action.verb);
+    readsSelectors &&
+    !name &&
+    !spelledVerb &&
+    query.size > 0 &&
+    ["list", "watch", "deletecollection"].includes(action.verb);
   return { action: selects ? withSelectors(action, query) : action, path, query, inNamespace, name, wellFormed };
 }
 

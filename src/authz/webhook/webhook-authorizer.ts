@@ -4,6 +4,7 @@ import { type Clock, MINUTE, SECOND } from "../../model/clock.ts";
 import type { Log } from "../../model/log.ts";
 import type { Metrics } from "../../model/metrics.ts";
 import type { Awaitable } from "../../model/objects.ts";
+import type { Requirement } from "../../model/selectors.ts";
 import type { AccessReviewSpec } from "../../model/types/authorization.ts";
 import { messageOf } from "../../model/usage-error.ts";
 import { ANONYMOUS } from "../../model/users.ts";
@@ -38,6 +39,8 @@ const MOST_CACHED = 8192;
 const MOST_CACHED_ANONYMOUS = 256;
 const LONGEST_CACHED_ATTRIBUTES = 10_000;
 
+const digests = new WeakMap<readonly Requirement[], string>();
+
 /** Asks another server. It never throws: a failure is a verdict with an error, and never an allow. */
 export class WebhookAuthorizer implements Authorizer {
   readonly #webhook: Webhook;
@@ -66,9 +69,11 @@ export class WebhookAuthorizer implements Authorizer {
   }
 
   authorize(request: AccessRequest): Awaitable<Verdict> {
-    const spec = specOf(request);
-    const question = JSON.stringify(spec);
-    const decide = (): Awaitable<Verdict> => this.#unmatched(spec) ?? this.#consult(question, spec, request.action);
+    const question = questionOf(request);
+    const decide = (): Awaitable<Verdict> => {
+      const spec = specOf(request);
+      return this.#unmatched(spec) ?? this.#consult(question, spec, request.action);
+    };
     return request.recall ? request.recall.once(this, question, this.#clock, decide) : decide();
   }
 
@@ -131,6 +136,20 @@ export class WebhookAuthorizer implements Authorizer {
       ? { decision: "deny", because: { by: "webhook", name }, error }
       : { decision: "no-opinion", error };
   }
+}
+
+/** A watch asks again before each event, which must not cost as much as its selectors are long. */
+function questionOf({ user, action }: AccessRequest): string {
+  if (action.path !== undefined) return JSON.stringify(specOf({ user, action }));
+  const { fieldSelector, labelSelector, ...rest } = action;
+  return JSON.stringify([specOf({ user, action: rest }), digestOf(fieldSelector), digestOf(labelSelector)]);
+}
+
+function digestOf(selector: readonly Requirement[] | undefined): string {
+  if (!selector?.length) return "";
+  const digest = digests.get(selector) ?? createHash("sha256").update(JSON.stringify(selector)).digest("base64");
+  digests.set(selector, digest);
+  return digest;
 }
 
 /** The parts of a question that any caller can choose, and could fill the cache with. */

@@ -6,15 +6,19 @@ import type { HttpRequest } from "../http.ts";
 import { boundOf, type LimitOptions } from "./options.ts";
 import { Places } from "./places.ts";
 import { tooBusy } from "./refusal.ts";
+import { Shares } from "./shares.ts";
 
 const PROBE = /^\/(healthz|livez|readyz)(\/|$)/;
 const HEAD_BYTES_PER_ROOM = 64 * 1024;
+/** Parsed, a selector takes up to 80 times its size. */
+const MOST_SELECTOR_BYTES = 8 * 2 ** 20;
 
 export class InFlight {
   readonly #options: LimitOptions;
   readonly #reads: Places;
   readonly #writes: Places;
   readonly #watchesOf = new Map<string, number>();
+  readonly #selectorBytes = new Shares(MOST_SELECTOR_BYTES);
   #watches = 0;
 
   constructor(options: LimitOptions, clock: Clock) {
@@ -35,6 +39,12 @@ export class InFlight {
     if (!user.groups.includes(MASTERS)) this.#checkWatches(holder);
     this.#countWatch(holder, 1);
     return () => this.#countWatch(holder, -1);
+  }
+
+  /** Counts the URL of a large selector until the returned function is called, or throws a 429. */
+  holdSelectors(holder: string, bytes: number): () => void {
+    if (!this.#selectorBytes.take(holder, bytes)) throw tooBusy("too many large selectors are in use");
+    return () => this.#selectorBytes.giveBack(holder, bytes);
   }
 
   #checkWatches(holder: string): void {

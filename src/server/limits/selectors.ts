@@ -1,24 +1,25 @@
-// A query's selectors are parsed before its caller is known, and then tried on every object.
-import { badRequest } from "../../model/status.ts";
+// Authorizers see a query's selectors, so a small one is parsed before its caller is known. A large one must wait.
+import { badRequest, type StatusError } from "../../model/status.ts";
 
 const LONGEST = 256 * 1024;
 const MOST_TERMS = 1000;
 const MOST_VALUES = 10_000;
 
-export function checkSelectors(url: string): void {
-  if (url.length < MOST_TERMS) return;
+export function hasLargeSelector(url: string): boolean {
+  if (url.length < MOST_TERMS) return false;
   const query = new URLSearchParams(url.slice(url.indexOf("?") + 1));
-  check("label", query.get("labelSelector") ?? "", /\([^()]*\)/g);
-  check("field", query.get("fieldSelector") ?? "", /\\./gs);
+  return isLarge(query.get("labelSelector") ?? "", /\([^()]*\)/g) || isLarge(query.get("fieldSelector") ?? "", /\\./gs);
+}
+
+export function anonymousSelectorRefusal(): StatusError {
+  const most = `${LONGEST} characters, ${MOST_TERMS} terms and ${MOST_VALUES} values`;
+  return badRequest(`without credentials, a selector can have ${most} at most`);
 }
 
 /** `withinTerm` finds the parts in which a comma does not end a term. */
-function check(sort: string, text: string, withinTerm: RegExp): void {
-  if (text.length > LONGEST) throw badRequest(`a ${sort} selector can have ${LONGEST} characters at most`);
-  if (hasMorePartsThan(MOST_VALUES, text))
-    throw badRequest(`a ${sort} selector can have ${MOST_VALUES} values at most`);
-  if (hasMorePartsThan(MOST_TERMS, text.replace(withinTerm, "")))
-    throw badRequest(`a ${sort} selector can have ${MOST_TERMS} terms at most`);
+function isLarge(text: string, withinTerm: RegExp): boolean {
+  if (text.length > LONGEST || hasMorePartsThan(MOST_VALUES, text)) return true;
+  return hasMorePartsThan(MOST_TERMS, text.replace(withinTerm, ""));
 }
 
 function hasMorePartsThan(most: number, text: string): boolean {

@@ -8,23 +8,6 @@ import { clientOf, testEngine } from "../../support/engine.ts";
 import { ManualClock } from "../../support/manual-clock.ts";
 import { engineFor, KIB, MAPS } from "./support.ts";
 
-const joined = (count, part) => Array.from({ length: count }, (_, at) => part(at)).join(",");
-
-test.each([
-  ["terms of a label selector", 1000, (count) => `labelSelector=${joined(count, (at) => `k${at}+in+(a,b)`)}`],
-  ["values of a label selector", 10_000, (count) => `labelSelector=k+in+(${joined(count, (at) => `v${at}`)})`],
-  ["characters of a label selector", 256 * KIB, (count) => `labelSelector=${"k".padEnd(count, "+")}`],
-  ["terms of a field selector", 1000, (count) => `fieldSelector=${joined(count, () => "metadata.name!=a\\,b")}`],
-  ["characters of a field selector", 256 * KIB, (count) => `fieldSelector=${"metadata.name=".padEnd(count, "a")}`],
-])("the %s end at %d", async (_, most, query) => {
-  const { admin } = await testEngine();
-  expect((await admin.get(`${MAPS}?${query(most)}`)).code).toBe(200);
-  expect(await admin.get(`${MAPS}?${query(most + 1)}`)).toMatchObject({
-    code: 400,
-    body: { message: expect.stringContaining(String(most)) },
-  });
-});
-
 test("a JSON patch can have 10,000 operations", async () => {
   const { admin } = await testEngine();
   await admin.post(MAPS, { metadata: { name: "a" } });
