@@ -1,4 +1,5 @@
 // The journal on disk. docs/architecture.md describes the format.
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, open, type RootDatabase } from "lmdb";
 import { internalError, type StatusError, unavailable } from "../model/status.ts";
 import { messageOf, UsageError } from "../model/usage-error.ts";
@@ -11,6 +12,7 @@ export const FORMAT = 1;
 /** In place of the format while a restore is under way. No release opens such a directory. */
 export const RESTORING = 0;
 const KEY_START = 4;
+const LONGEST_WAIT_FOR_CAUSE_MS = 200;
 
 interface StoreFile {
   readonly root: RootDatabase;
@@ -108,9 +110,8 @@ class LmdbJournal implements Journal {
         if (last) meta.put("revision", last.revision);
       });
     } catch (thrown) {
-      // lmdb gives the cause in a second promise, which would end the process if nobody awaited it.
       const { commitError } = thrown as { commitError?: Promise<never> };
-      const refusal = commitError ? await commitError.catch(notStored) : thrown;
+      const refusal = commitError ? notStored(await causeIn(commitError)) : thrown;
       if (!isReadable(this.#file)) await this.#reopen();
       this.requireSound();
       throw refusal;
@@ -155,10 +156,21 @@ function isReadable(file: StoreFile): boolean {
   }
 }
 
-/** The transaction was rolled back. LMDB reports a write that a full disk cut short as an input/output error. */
+/**
+ * lmdb gives the cause of a failed commit in a second promise, which would end the process if nobody awaited it. It
+ * never settles that one for EPERM or ENOENT, whose numbers it takes for reports of progress.
+ */
+function causeIn(commitError: Promise<never>): Promise<unknown> {
+  return Promise.race([commitError.catch((cause) => cause), sleep(LONGEST_WAIT_FOR_CAUSE_MS, "see its log")]);
+}
+
+/**
+ * The transaction was rolled back, though its request may have made others before. LMDB reports a write that a full
+ * disk cut short as an input/output error.
+ */
 function notStored(cause: unknown): StatusError {
   return internalError(
-    `nothing was stored: the server cannot write to its disk, which may be full (${reasonOf(cause)})`,
+    `a write was not stored: the server cannot write to its disk, which may be full (${reasonOf(cause)})`,
   );
 }
 

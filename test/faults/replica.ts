@@ -12,6 +12,8 @@ export type Answer = Pick<Reply, "code" | "body">;
 export type Flags = Readonly<Record<string, string | null>>;
 
 export class Replica {
+  /** The requests that it neither answered nor hung up on, until the client gave up. */
+  readonly hung: string[] = [];
   readonly #space: Workspace;
   readonly #flags: Flags;
   #server: { admin: Client; pids: number[]; stop(): Promise<unknown> } | undefined;
@@ -41,14 +43,15 @@ export class Replica {
 
   /** As the administrator. It never rejects. */
   send(method: string, path: string, body?: object): Promise<Answer> {
-    return this.admin
-      .send(method, path, body)
-      .catch(({ code, message }) => ({ code: code === "ECONNREFUSED" ? NOT_SENT : NO_ANSWER, body: { message } }));
+    return this.admin.send(method, path, body).catch(({ code, message }) => {
+      if (message.startsWith("no answer to")) this.hung.push(message);
+      return { code: code === "ECONNREFUSED" ? NOT_SENT : NO_ANSWER, body: { message } };
+    });
   }
 }
 
 /** What the embedded store says of a write that did not fit. */
-export const NOT_STORED = /nothing was stored/;
+export const NOT_STORED = /a write was not stored/;
 
 export function outcomeOf({ code, body }: Answer): Outcome {
   if (code >= 200 && code < 300) return "ok";

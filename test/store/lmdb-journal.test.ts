@@ -1,7 +1,7 @@
-// A commit ends by writing LMDB's meta page. A disk that copies on write can be too full even for that.
 import { closeSync, constants, mkdirSync, openSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { open as openEnvironment } from "lmdb";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { silentLog } from "../../src/model/log.ts";
 import { STORE_FILE } from "../../src/store/backend.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
@@ -9,6 +9,8 @@ import { openLmdbJournal } from "../../src/store/lmdb-journal.ts";
 import { Store } from "../../src/store/store.ts";
 import { folderWith } from "../support/folder.ts";
 import { ManualClock } from "../support/manual-clock.ts";
+
+vi.mock("lmdb", { spy: true });
 
 async function open(folder) {
   const backend = new EmbeddedBackend(await openLmdbJournal(folder));
@@ -42,6 +44,7 @@ function failMetaWrites(folder) {
   for (const lower of opened) closeSync(lower);
 }
 
+// A commit ends by writing LMDB's meta page. A disk that copies on write can be too full even for that.
 describe.runIf(process.platform === "linux")("a write that fails at its meta page", () => {
   test("is refused, and reads and later writes go on", async () => {
     const folder = folderWith();
@@ -49,7 +52,7 @@ describe.runIf(process.platform === "linux")("a write that fails at its meta pag
     for (const name of ["a", "b"]) {
       await create(name);
       failMetaWrites(folder);
-      await expect(create("refused")).rejects.toThrow(/^nothing was stored.*No space left/);
+      await expect(create("refused")).rejects.toThrow(/^a write was not stored.*No space left/);
       await store.catchUp();
       expect(names().at(-1)).toBe(name);
     }
@@ -72,4 +75,15 @@ describe.runIf(process.platform === "linux")("a write that fails at its meta pag
     await expect(create("c")).rejects.toThrow(message);
     expect(() => store.catchUp()).toThrow(message);
   });
+});
+
+test("a failed commit whose cause lmdb never gives is refused, and later writes go on", async () => {
+  const { create, names } = await open(folderWith());
+  const root = vi.mocked(openEnvironment).mock.results.at(-1).value;
+  // This is how lmdb ends a commit that meets EPERM, as on a file that was made immutable.
+  const failure = Object.assign(new Error("Commit failed"), { commitError: new Promise(() => {}) });
+  vi.spyOn(root, "batch").mockRejectedValueOnce(failure);
+  await expect(create("refused")).rejects.toThrow(/^a write was not stored/);
+  await create("a");
+  expect(names()).toEqual(["a"]);
 });
