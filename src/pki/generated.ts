@@ -75,7 +75,7 @@ export class GeneratedKeys {
       return authority;
     }
     if (!this.#folder.has(CA_CERT_FILE) && !this.#folder.has(CA_KEY_FILE))
-      return this.#folder.keepPair(AUTHORITY, await createAuthority(this.clock.now()));
+      return this.#folder.keepFirstPair(AUTHORITY, await createAuthority(this.clock.now()));
     return irreplaceable(() => this.#folder.readPair(AUTHORITY));
   }
 

@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync } from "node:fs";
+import { lstatSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { readKeyPair, readText } from "./files.ts";
@@ -39,6 +39,16 @@ export class KeyFolder {
 
   keepPair(name: string, pair: KeyPair): KeyPair {
     return { key: this.keep(`${name}.key`, pair.key), cert: this.keep(`${name}.crt`, pair.cert) };
+  }
+
+  /** For a pair that has no files yet. A failure leaves none, since half a pair would pass for a damaged one. */
+  keepFirstPair(name: string, pair: KeyPair): KeyPair {
+    try {
+      return this.keepPair(name, pair);
+    } catch (thrown) {
+      for (const file of [`${name}.crt`, `${name}.key`]) if (this.has(file)) rmSync(this.path(file));
+      throw thrown;
+    }
   }
 
   /** The server holds the directory alone, so no other text can come first. */

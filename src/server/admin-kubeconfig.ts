@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { ADMIN_KUBECONFIG, kubeconfigText } from "../outbound/kubeconfig-text.ts";
@@ -29,10 +29,20 @@ export function writeAdminKubeconfig(
   try {
     // A temporary file need not survive a crash, so it is not flushed.
     if (dataDir === undefined) writeFileSync(path, text, { mode: 0o600 });
-    else writePrivateFile(path, text);
+    else if (!holdsPrivately(path, text)) writePrivateFile(path, text);
   } catch (thrown) {
     release();
     throw thrown;
   }
   return { path, release };
+}
+
+/** Leaving such a file alone lets a server start again on a full disk. */
+function holdsPrivately(path: string, text: string): boolean {
+  try {
+    const found = lstatSync(path);
+    return found.isFile() && (found.mode & 0o777) === 0o600 && readFileSync(path, "utf8") === text;
+  } catch {
+    return false;
+  }
 }

@@ -3,13 +3,16 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect, createServer } from "node:tls";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY, HOUR } from "../../src/model/clock.ts";
 import { UsageError } from "../../src/model/usage-error.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { createAuthority, generateKey, issueClientCertificate } from "../../src/pki/issue.ts";
+import { writePrivateFile } from "../../src/pki/private-file.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { scratchDirectory } from "./scratch.ts";
+
+vi.mock("../../src/pki/private-file.ts", { spy: true });
 
 const HOSTS = ["localhost", "127.0.0.1", "::1"];
 const everything = (keys) => Promise.all([keys.authority(), keys.serving(HOSTS)]);
@@ -28,6 +31,18 @@ test("makes each key on first use, for its owner alone, and reuses it on later s
   const names = readdirSync(directory).sort();
   expect(names).toEqual(["ca.crt", "ca.key", "service-account-keys.json", "serving.crt", "serving.key"]);
   expect(names.map((name) => statSync(join(directory, name)).mode & 0o777)).toEqual(names.map(() => 0o600));
+});
+
+test("a first start that has room for only half of the CA does not keep the next from starting", async () => {
+  const { directory, start } = setUp();
+  vi.mocked(writePrivateFile)
+    .mockImplementationOnce(writeFileSync)
+    .mockImplementationOnce(() => {
+      throw new UsageError("no space left");
+    });
+  await expect(start().authority()).rejects.toThrow("no space left");
+  expect(readdirSync(directory)).toEqual([]);
+  expect(await start().authority()).toEqual(await start().authority());
 });
 
 test("without a directory, keys last as long as the instance", async () => {
