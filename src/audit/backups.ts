@@ -1,6 +1,6 @@
 // Full log files, named as upstream names them: `audit.log` becomes `audit-2025-01-31T12-00-00.000.log`.
-import { createReadStream, createWriteStream } from "node:fs";
-import { readdir, rename, rm } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, type ParsedPath, parse, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
@@ -80,8 +80,17 @@ export class Backups {
   }
 }
 
-/** The original goes last, so an interrupted compression is simply done again. */
+/** The original goes last, once its copy is on the disk, so an interrupted compression is simply done again. */
 async function gzip(path: string): Promise<void> {
-  await pipeline(createReadStream(path), createGzip(), createWriteStream(`${path}.gz`, { mode: 0o600 }));
+  const copy = await open(`${path}.gz`, "w", 0o600);
+  try {
+    await pipeline(createReadStream(path), createGzip(), (chunks) => writeFile(copy, chunks));
+    await copy.sync();
+  } catch (thrown) {
+    await rm(`${path}.gz`);
+    throw thrown;
+  } finally {
+    await copy.close();
+  }
   await rm(path);
 }

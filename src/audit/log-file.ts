@@ -4,6 +4,8 @@ import { dirname } from "node:path";
 import type { Backups } from "./backups.ts";
 import type { Sink } from "./writer.ts";
 
+const LINE_BREAK = 0x0a;
+
 export class LogFile implements Sink {
   readonly #path: string;
   readonly #mostBytes: number;
@@ -12,6 +14,8 @@ export class LogFile implements Sink {
   #size = 0;
   /** A pipe or a device is never renamed or cut. */
   #isRegular = true;
+  /** The file ends in part of a line that could not be cut off, as when it is append-only. */
+  #isTorn = false;
 
   constructor(path: string, mostBytes: number, backups: Backups) {
     this.#path = path;
@@ -35,14 +39,14 @@ export class LogFile implements Sink {
     for (const line of lines) {
       const length = Buffer.byteLength(line);
       if (this.#isRegular && this.#size + bytes > 0 && this.#size + bytes + length > this.#mostBytes) {
-        await this.#write(Buffer.from(fitting));
+        await this.#write(fitting);
         await this.#rotate();
         [fitting, bytes] = ["", 0];
       }
       fitting += line;
       bytes += length;
     }
-    await this.#write(Buffer.from(fitting));
+    await this.#write(fitting);
   }
 
   async close(): Promise<void> {
@@ -50,16 +54,27 @@ export class LogFile implements Sink {
     await this.#backups.idle();
   }
 
-  async #write(bytes: Buffer): Promise<void> {
+  async #write(text: string): Promise<void> {
     const handle = this.#handle ?? (await this.open());
+    const bytes = Buffer.from(this.#isTorn ? `\n${text}` : text);
     let done = 0;
     try {
       while (done < bytes.length) done += (await handle.write(bytes, done)).bytesWritten;
       this.#size += done;
+      this.#isTorn = false;
     } catch (thrown) {
-      // Half a line would spoil the next one too.
-      if (done > 0 && this.#isRegular) await handle.truncate((await handle.stat()).size - done);
+      if (done > 0 && this.#isRegular) await this.#takeBack(handle, done, bytes[done - 1] === LINE_BREAK);
       throw thrown;
+    }
+  }
+
+  /** Half a line would spoil the next one too. */
+  async #takeBack(handle: FileHandle, bytes: number, endsLine: boolean): Promise<void> {
+    try {
+      await handle.truncate((await handle.stat()).size - bytes);
+    } catch {
+      this.#size += bytes;
+      this.#isTorn = !endsLine;
     }
   }
 

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { Backups } from "../../src/audit/backups.ts";
@@ -47,6 +47,35 @@ test("old backups go, and other files stay", async () => {
   const files = Object.fromEntries([...kept, "audit-2030-01-01T00-00-00.000.log"].map((name) => [name, ""]));
   const { contents } = await written(["first 1\n", "second\n"], { mostDays: 2 }, files);
   expect(Object.keys(contents).sort()).toEqual([...kept, "audit-2030-01-10T12-00-00.000.log", "audit.log"].sort());
+});
+
+test.runIf(existsSync("/dev/full"))("a compression that meets a full disk leaves only the original", async () => {
+  const name = "audit-2030-01-09T00-00-00.000.log";
+  const folder = folderWith({ [name]: "event\n" });
+  symlinkSync("/dev/full", `${folder}/${name}.gz`);
+  const backups = new Backups(`${folder}/audit.log`, { compress: true }, { clock: new ManualClock(), log: silentLog });
+  backups.tidy();
+  await backups.idle();
+  expect(readdirSync(folder)).toEqual([name]);
+});
+
+test.each([
+  ["can be cut", false, "first\nthird\nfourth\n"],
+  ["is append-only", true, "first\nsec\nthird\nfourth\n"],
+])("a write that is cut short spoils no later line of a file that %s", async (_, appendOnly, text) => {
+  const path = `${folderWith()}/audit.log`;
+  const file = new LogFile(path, 1000, new Backups(path, {}, { clock: new ManualClock(), log: silentLog }));
+  const handle = await file.open();
+  await file.append(["first\n"]);
+  const write = handle.write.bind(handle);
+  vi.spyOn(handle, "write")
+    .mockImplementationOnce((bytes) => write(bytes.subarray(0, 3)))
+    .mockRejectedValueOnce(new Error("no space left"));
+  if (appendOnly) vi.spyOn(handle, "truncate").mockRejectedValue(new Error("not permitted"));
+  await expect(file.append(["second\n"])).rejects.toThrow("no space left");
+  for (const line of ["third\n", "fourth\n"]) await file.append([line]);
+  await file.close();
+  expect(readFileSync(path, "utf8")).toBe(text);
 });
 
 test("a file that hangs holds a bounded queue, one complaint, and does not keep the writer from closing", async () => {
