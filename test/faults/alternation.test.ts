@@ -1,16 +1,17 @@
 import { expect, onTestFinished, test } from "vitest";
-import { startEtcd } from "../support/etcd.ts";
 import { describeWith } from "../support/programs.ts";
 import { saysYes, WAYS } from "./clients/access.ts";
 import { layGroundwork } from "./clients/load.ts";
+import { etcdOf } from "./faults/etcd.ts";
 import { Site } from "./site.ts";
 
 const CHANGES = 1000;
 
 describeWith(["openssl", "etcd"], "two replicas", () => {
   test("1,000 alternating grants and revocations on one give no stale answer on the other", async () => {
-    const [site, etcd] = [new Site(), await startEtcd()];
-    onTestFinished(() => site.close().finally(etcd.stop));
+    const site = new Site();
+    onTestFinished(() => site.close());
+    const etcd = await etcdOf(site);
     const [writer, judge] = await site.addReplicas(etcd.urls, etcd.urls);
     await layGroundwork(writer);
     const succeeded = async (replica, method, path, object) => {
@@ -28,5 +29,5 @@ describeWith(["openssl", "etcd"], "two replicas", () => {
       if (saysYes(await succeeded(judge, "POST", ...question))) stale.push(`${change}: allowed a revoked ${name}`);
     }
     expect(stale).toEqual([]);
-  }, 180_000);
+  }, 600_000);
 });

@@ -22,18 +22,26 @@ const createB = write(40, "create", "b", B1);
 const unanswered = (attempt, outcome = "unknown") => ({ ...attempt, outcome, version: undefined });
 
 describe("writes and reads", () => {
+  const UNTRUE = "list untrue to its version";
+
   test.each([
     ["a list that has the update", [create, update], [list(30, 3, A2)]],
     ["the old value during the update", [create, update], [get(22, "a", A1)]],
     ["the new value during the update", [create, update], [get(18, "a", A2)]],
     ["an unknown write that is applied late", [create, unanswered(update)], [get(30, "a", A1), get(40, "a", A2)]],
     ["an unknown delete that was applied", [create, update, unanswered(remove)], [list(40, 4)]],
+    ["a list that is older than a write under way", [create, update], [list(22, 2, A1)]],
+    [
+      "a read that overlaps the one that saw a delete",
+      [create, update, unanswered(remove)],
+      [get(40, "a"), get(42, "a", A2)],
+    ],
     ["a get of another key", [create], [get(30, "b")]],
     ["a lost race", [create, update, write(20, "update", "a", { value: "x", base: 2, outcome: "unknown" })], []],
   ])("accepts %s", (_, writes, reads) => expect(fired({ writes, reads })).toEqual([]));
 
   test.each([
-    ["write lost", "a create is missing from a list", [create], [list(20, 2)]],
+    ["write lost", "a create is missing from a list", [create], [list(20, 2)], UNTRUE],
     ["write lost", "a create is missing from a get", [create], [get(20, "a")]],
     ["write lost", "an update is undone", [create, update], [get(30, "a", A1)]],
     ["write lost", "a deleted object is back", [create, update, remove], [get(40, "a", A2)]],
@@ -46,6 +54,16 @@ describe("writes and reads", () => {
       [create, update, { ...unanswered(remove), base: 2 }],
       [get(40, "a")],
     ],
+    [
+      "write lost",
+      "what was read as deleted is back",
+      [create, update, unanswered(remove)],
+      [get(40, "a"), get(50, "a", A2)],
+    ],
+    [UNTRUE, "it lacks a write that was under way", [create, update], [list(22, 3, A1)]],
+    [UNTRUE, "it lacks a create that was under way", [create], [list(12, 2)]],
+    [UNTRUE, "it has a later write", [create, update], [list(22, 2, A2)]],
+    [UNTRUE, "a later write gets its version", [create], [list(0, 2)]],
     ["write overwritten", "two updates won", [create, update, { ...update, value: "x", version: 4 }], []],
     ["write overwritten", "an update and a delete won", [create, update, { ...remove, base: 2 }], []],
     ["refused write applied", "it is read", [create, unanswered(update, "refused")], [get(30, "a", A2)]],
@@ -53,8 +71,10 @@ describe("writes and reads", () => {
     ["version reused", "two keys share one", [create, { ...createB, ...span(10), version: 2 }], []],
     ["version reused", "one write has two", [create], [get(20, "a", { ...A1, version: 9 })]],
     ["version fell", "a write gets a lower one", [create, { ...createB, version: 1 }], []],
-    ["version fell", "a list is at a lower one", [create], [list(20, 1, A1)]],
-  ])("finds %s where %s", (check, _, writes, reads) => expect(fired({ writes, reads })).toEqual([check]));
+    ["version fell", "a list is at a lower one", [create, update, remove], [list(40, 1)]],
+  ])("finds %s where %s", (check, _, writes, reads, ...also) =>
+    expect(fired({ writes, reads })).toEqual([check, ...also]),
+  );
 });
 
 describe("watches", () => {
@@ -111,6 +131,8 @@ test.each([
 test("a run that saw too little for its rounds fails", () => {
   const nothing = countsOf(emptyHistory());
   expect(shortfallsIn(nothing, 1)).toContainEqual({ check: "saw too little", detail: "0 watch events, not 30" });
+  const creates = countsOf({ ...emptyHistory(), writes: Array(50).fill(create) });
+  expect(shortfallsIn(creates, 1).map(({ detail }) => detail)).toContain("0 updates acknowledged, not 5");
   const some = Object.fromEntries(Object.keys(nothing).map((name) => [name, 50]));
   expect(shortfallsIn(some, 1)).toEqual([]);
   expect(shortfallsIn(some, 2)).not.toEqual([]);
@@ -119,7 +141,7 @@ test("a run that saw too little for its rounds fails", () => {
 test.each([
   [201, "", "ok"],
   [409, "", "refused"],
-  [500, "nothing was stored: the disk is full", "refused"],
+  [500, "a write was not stored: the disk is full", "refused"],
   [500, "see the log", "unknown"],
   [503, "", "unknown"],
   [0, "socket hang up", "unknown"],

@@ -33,7 +33,9 @@ export async function runFault(fault: Fault, plan: Plan): Promise<Result> {
     const { done, problems } = await play(strike, load, plan).finally(() => load.stop());
     const { history, failures } = load.session;
     const counts = { rounds: done, "requests failed": failures, ...countsOf(history) };
-    return { counts, history, violations: [...problems, ...violationsIn(history), ...shortfallsIn(counts, done)] };
+    const hangs = site.replicas.flatMap(({ hung }) => hung).map((detail) => ({ check: "request hung", detail }));
+    const violations = [...problems, ...hangs, ...violationsIn(history), ...shortfallsIn(counts, done)];
+    return { counts, history, violations };
   } finally {
     await site.close();
   }

@@ -5,7 +5,8 @@ import { FAULTS } from "./faults/index.ts";
 import { runFault } from "./run.ts";
 
 const SEED = 9;
-const TIMEOUT_MS = 180_000;
+/** A run notices a hang by itself, much sooner. */
+const TIMEOUT_MS = 600_000;
 
 async function survives(name, rounds) {
   const { counts, violations } = await runFault(FAULTS[name].fault, { seed: SEED, rounds });

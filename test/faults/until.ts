@@ -8,3 +8,8 @@ export async function until(what: string, isSo: () => unknown): Promise<void> {
     if (Date.now() > deadline) throw new Error(`waited in vain until ${what}`);
   }
 }
+
+/** Waits for as long as the count keeps rising, so a slow machine is not taken for a hang. */
+export async function untilCounted(what: string, count: () => number, wanted: number): Promise<void> {
+  for (let last = count(); last < wanted; last = count()) await until(what, () => count() > last);
+}

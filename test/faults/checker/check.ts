@@ -4,12 +4,13 @@ import { staleAllows, staleRefusals } from "./access.ts";
 import { sightingsOf } from "./sightings.ts";
 import { fallenVersions, reusedVersions } from "./versions.ts";
 import { disorderedEvents, lostEvents } from "./watches.ts";
-import { appliedRefusals, lostWrites, overwrittenWrites } from "./writes.ts";
+import { appliedRefusals, lostWrites, overwrittenWrites, untrueLists } from "./writes.ts";
 
 const CHECKS = {
   "write lost": lostWrites,
   "write overwritten": overwrittenWrites,
   "refused write applied": appliedRefusals,
+  "list untrue to its version": untrueLists,
   "version reused": reusedVersions,
   "version fell": fallenVersions,
   "event lost": lostEvents,

@@ -7,6 +7,7 @@ export type Counts = Readonly<Record<string, number>>;
 /** Below this, a history that breaks no promise shows only that little happened. */
 const LEAST_IN_A_ROUND: Counts = {
   "writes acknowledged": 30,
+  "updates acknowledged": 5,
   "deletes acknowledged": 1,
   reads: 20,
   "watch events": 30,
@@ -19,6 +20,7 @@ export function countsOf({ writes, reads, streams, grants }: History): Counts {
   const ended = (wanted: Outcome) => writes.filter(({ outcome }) => outcome === wanted);
   return {
     "writes acknowledged": ended("ok").length,
+    "updates acknowledged": ended("ok").filter(({ verb }) => verb === "update").length,
     "deletes acknowledged": ended("ok").filter(({ verb }) => verb === "delete").length,
     "writes refused": ended("refused").length,
     "writes unknown": ended("unknown").length,

@@ -43,7 +43,8 @@ export class Granters {
   }
 
   async #give(replica: Replica): Promise<Given | undefined> {
-    const [way, give] = this.#session.random.one(Object.entries(WAYS));
+    // The least used comes next, so a way that never works stops the run and cannot go untested.
+    const [[way, give]] = Object.entries(WAYS).sort(([a], [b]) => this.#uses(a) - this.#uses(b));
     const name = this.#session.unique(way);
     const access = await give(async (path, body) => {
       const answer = await this.#session.send(replica, "POST", path, body);
@@ -55,6 +56,10 @@ export class Granters {
     this.#given.push(given);
     this.#standing.push(given);
     return given;
+  }
+
+  #uses(way: string): number {
+    return this.#given.filter(({ grant }) => grant.name.startsWith(way)).length;
   }
 
   async #revoke(replica: Replica): Promise<Given> {

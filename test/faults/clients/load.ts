@@ -1,7 +1,7 @@
 // All clients at once, from before the first fault until after the last.
 import type { Write } from "../history.ts";
 import type { Replica } from "../replica.ts";
-import { until } from "../until.ts";
+import { until, untilCounted } from "../until.ts";
 import { GROUNDWORK } from "./access.ts";
 import { Granters } from "./granters.ts";
 import { Informer } from "./informer.ts";
@@ -45,8 +45,8 @@ export class Load {
   async advance(): Promise<void> {
     const writes = this.#writers.acknowledged + 40 + this.session.random.next() * 80;
     const revoked = this.#granters.revoked + 4;
-    await until("writes are acknowledged", () => this.#writers.acknowledged >= writes);
-    await until("revocations are acknowledged", () => this.#granters.revoked >= revoked);
+    await untilCounted("writes are acknowledged", () => this.#writers.acknowledged, writes);
+    await untilCounted("revocations are acknowledged", () => this.#granters.revoked, revoked);
   }
 
   /** Records what the replica holds and decides. */

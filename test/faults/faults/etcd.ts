@@ -71,8 +71,9 @@ export async function fillEtcd(site: Site): Promise<Strike> {
   };
 }
 
-async function etcdOf(site: Site, options?: Parameters<typeof startEtcd>[0]): ReturnType<typeof startEtcd> {
-  const etcd = await startEtcd(options);
+/** No fault takes the kernel's cache away, so flushing would only make a run as slow as the disk. */
+export async function etcdOf(site: Site, { members = 1, flags = [] } = {}): ReturnType<typeof startEtcd> {
+  const etcd = await startEtcd({ members, flags: [...flags, "--unsafe-no-fsync"] });
   site.onClose(() => etcd.stop());
   return etcd;
 }
