@@ -4,7 +4,7 @@ import { freePort, productCommand } from "../parity/lib/servers.mjs";
 import { tool } from "../parity/lib/tools.mjs";
 import { folderWith } from "../support/folder.ts";
 import { describeWith } from "../support/programs.ts";
-import { startServer } from "../support/server.ts";
+import { failedStart, startServer } from "../support/server.ts";
 
 async function restartable() {
   const [flags, folder] = [[`--secure-port=${await freePort()}`], folderWith()];
@@ -18,11 +18,29 @@ async function restartable() {
   return { start, kubeconfig: first.kubeconfig };
 }
 
-describeWith(["prlimit"], "a server that can write to no file", () => {
+/** For the servers that this test starts from now on. */
+function limitFiles(bytes) {
+  vi.stubEnv("KUBEVOUCH", [tool("prlimit"), `--fsize=${bytes}`, ...productCommand()].join(" "));
+  onTestFinished(vi.unstubAllEnvs);
+}
+
+describeWith(["prlimit"], "a server on a full disk", () => {
+  test("fails its first start, and leaves nothing that stops the next", async () => {
+    // With the lock file there, the limit first meets LMDB's two meta pages, and cuts them short.
+    const folder = folderWith({ ".kubevouch/owner.mdb-lock": "\0".repeat(16_384) });
+    limitFiles(4096);
+    expect(await failedStart([], { folder })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("cannot lock"),
+    });
+    vi.unstubAllEnvs();
+    const server = await startServer([], { folder });
+    expect((await server.stop()).code).toBe(0);
+  });
+
   test("starts again on its data, serves reads and refuses writes", async () => {
     const { start } = await restartable();
-    vi.stubEnv("KUBEVOUCH", [tool("prlimit"), "--fsize=0", ...productCommand()].join(" "));
-    onTestFinished(vi.unstubAllEnvs);
+    limitFiles(0);
     const admin = (await start()).admin();
     expect((await admin.get("/api/v1/namespaces/default")).code).toBe(200);
     const refused = await admin.post("/api/v1/namespaces", { metadata: { name: "new" } });
