@@ -69,7 +69,9 @@ async function confirmExpiry(endpoint: Endpoint, { text, audiences }: Required<T
 }
 
 function explained(thrown: unknown): never {
-  if (thrown instanceof ExchangeError) throw new UsageError(`the revocation is not confirmed: ${thrown.message}`);
+  // A server that fails, or a proxy before it, may do so after the write.
+  if (thrown instanceof ExchangeError || (thrown instanceof StatusError && thrown.code >= 500))
+    throw new UsageError(`the revocation is not confirmed: ${thrown.message}`);
   if (!(thrown instanceof StatusError)) throw thrown;
   const cause =
     thrown.code === 404

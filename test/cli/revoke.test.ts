@@ -5,6 +5,7 @@ import { parse, parseAllDocuments } from "yaml";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
 import { encodeSegment } from "../../src/tokens/jwt.ts";
 import { bitString, der, idOf, resigned, twinOf } from "../authn/certificate-forms.ts";
+import { kubeconfigOf, mockServer, refusal, saved } from "../outbound/support.ts";
 import { Client } from "../parity/lib/client.mjs";
 import { productCommand, startReference } from "../parity/lib/servers.mjs";
 import { Workspace } from "../parity/lib/workspace.mjs";
@@ -37,6 +38,15 @@ test("revokes a kubeconfig, a token and an id, each once", { timeout: 60_000 }, 
   const { items } = (await server.admin().get(ALL)).body;
   expect(items.map(({ status }) => status?.confirmed.length ?? 0).sort()).toEqual([0, 0, 1, 2]);
   expect(JSON.stringify(items)).not.toMatch(/eyJhb|PRIVATE/);
+});
+
+test.each([
+  [403, /nothing was revoked: refused/],
+  [500, /the revocation is not confirmed: refused/],
+  [504, /the revocation is not confirmed: refused/],
+])("after a %d it claims no more than it knows", async (code, message) => {
+  const kubeconfig = saved(kubeconfigOf(await mockServer(() => refusal(code)), { token: "t" }));
+  expectOneLine(await kubevouch(folderWith(), "revoke", "--kubeconfig", kubeconfig, "JTI=a"), message);
 });
 
 test("an id that no service account token has draws a warning", { timeout: 60_000 }, async () => {
