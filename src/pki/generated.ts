@@ -76,6 +76,7 @@ export class GeneratedKeys {
     }
     if (!this.#folder.has(CA_CERT_FILE) && !this.#folder.has(CA_KEY_FILE))
       return this.#folder.keepFirstPair(AUTHORITY, await createAuthority(this.clock.now()));
+    this.#folder.finishFirstPair(AUTHORITY);
     return irreplaceable(() => this.#folder.readPair(AUTHORITY));
   }
 

@@ -1,9 +1,9 @@
-import { lstatSync, mkdirSync, rmSync } from "node:fs";
+import { lstatSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UsageError } from "../model/usage-error.ts";
 import { readKeyPair, readText } from "./files.ts";
 import type { KeyPair } from "./issue.ts";
-import { removeDrafts, writePrivateFile } from "./private-file.ts";
+import { flushDirectory, removeDrafts, writePrivateFile } from "./private-file.ts";
 import type { SecretText } from "./secret-text.ts";
 
 /** The key files of one server. Without a directory it has none, and a text lasts as long as its `SecretText`. */
@@ -41,14 +41,23 @@ export class KeyFolder {
     return { key: this.keep(`${name}.key`, pair.key), cert: this.keep(`${name}.crt`, pair.cert) };
   }
 
-  /** For a pair that has no files yet. A failure leaves none, since half a pair would pass for a damaged one. */
+  /** For a pair that has no files yet. Its certificate takes its name last, so a crash cannot pass for a lost file. */
   keepFirstPair(name: string, pair: KeyPair): KeyPair {
-    try {
-      return this.keepPair(name, pair);
-    } catch (thrown) {
-      for (const file of [`${name}.crt`, `${name}.key`]) if (this.has(file)) rmSync(this.path(file));
-      throw thrown;
-    }
+    this.keep(`${name}.crt.pending`, pair.cert);
+    this.keep(`${name}.key`, pair.key);
+    this.finishFirstPair(name);
+    return pair;
+  }
+
+  /** Does nothing unless `keepFirstPair` has come as far as its last step. */
+  finishFirstPair(name: string): void {
+    const [cert, pending] = [`${name}.crt`, `${name}.crt.pending`];
+    if (this.has(cert) || !this.has(pending) || !this.has(`${name}.key`)) return;
+    const path = this.path(cert);
+    inDirectory(path, () => {
+      renameSync(this.path(pending), path);
+      flushDirectory(dirname(path));
+    });
   }
 
   /** The server holds the directory alone, so no other text can come first. */

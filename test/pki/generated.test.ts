@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect, createServer } from "node:tls";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -41,8 +41,27 @@ test("a first start that has room for only half of the CA does not keep the next
       throw new UsageError("no space left");
     });
   await expect(start().authority()).rejects.toThrow("no space left");
-  expect(readdirSync(directory)).toEqual([]);
   expect(await start().authority()).toEqual(await start().authority());
+  expect(readdirSync(directory).sort()).toEqual(["ca.crt", "ca.key"]);
+});
+
+test("a first start that is killed after any of its writes does not keep the next from starting", async () => {
+  const { directory, clock, start } = setUp();
+  const leftBehind = [];
+  await vi.mocked(writePrivateFile).withImplementation(
+    (path, text) => {
+      writeFileSync(path, text);
+      leftBehind.push(scratchDirectory());
+      cpSync(directory, leftBehind.at(-1), { recursive: true });
+    },
+    () => everything(start()),
+  );
+  expect(leftBehind).toHaveLength(4);
+  for (const copy of leftBehind) {
+    const next = await everything(new GeneratedKeys(copy, clock));
+    expect(await everything(new GeneratedKeys(copy, clock))).toEqual(next);
+    expect(readdirSync(copy).sort()).toEqual(["ca.crt", "ca.key", "serving.crt", "serving.key"]);
+  }
 });
 
 test("without a directory, keys last as long as the instance", async () => {
