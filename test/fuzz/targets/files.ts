@@ -11,6 +11,7 @@ import { readAuthenticationConfig } from "../../../src/server/authentication/con
 import { readWebhookCredentials } from "../../../src/server/config/admission.ts";
 import { readAuthorizationConfig } from "../../../src/server/config/authorization-config.ts";
 import { readConfigText } from "../../../src/server/config/config-file.ts";
+import { loadCipher } from "../../../src/server/config/encryption.ts";
 import { toYaml } from "../../../src/wire/yaml.ts";
 import { folderWith } from "../../support/folder.ts";
 import { jsonEdit, mutants, textEdit } from "../mutate.ts";
@@ -82,6 +83,12 @@ const ADMISSION = {
   kind: "AdmissionConfiguration",
   plugins: [{ name: "ValidatingAdmissionWebhook", configuration }],
 };
+const keys = [16, 32].map((bytes) => ({ name: `a${bytes}`, secret: Buffer.alloc(bytes, "a").toString("base64") }));
+const ENCRYPTION = {
+  apiVersion,
+  kind: "EncryptionConfiguration",
+  resources: [{ resources: ["secrets", "*.apps"], providers: [{ aesgcm: { keys } }, { identity: {} }] }],
+};
 
 const yamlOf = (...seeds) =>
   fc.oneof(mutants(seeds, jsonEdit, 3).map(toYaml), mutants(seeds.map(toYaml), textEdit(YAML_MARKS), 3));
@@ -118,6 +125,7 @@ export const FILE_TARGETS = {
   "authentication-config": fileTarget(yamlOf(AUTHENTICATION), (path) => readAuthenticationConfig(path, [])),
   "authorization-config": fileTarget(yamlOf(AUTHORIZATION), readAuthorizationConfig),
   "admission-config": fileTarget(yamlOf(ADMISSION), (path) => readWebhookCredentials(path, log)),
+  "encryption-config": fileTarget(yamlOf(ENCRYPTION), loadCipher),
   "token-file": fileTarget(mutants(['a1,a,1,"b,c"\nb2,b,2\n'], textEdit([...',;"\n\r#\ufeff'])), readRows),
   kubeconfig: fileTarget(yamlOf(KUBECONFIG), readKubeconfig),
   "webhook-kubeconfig": fileTarget(yamlOf(KUBECONFIG), readAsWebhookCredentials),
