@@ -41,6 +41,7 @@ test("a first start that has room for only half of the CA does not keep the next
       throw new UsageError("no space left");
     });
   await expect(start().authority()).rejects.toThrow("no space left");
+  expect(readdirSync(directory)).toEqual(["ca.crt.pending"]);
   expect(await start().authority()).toEqual(await start().authority());
   expect(readdirSync(directory).sort()).toEqual(["ca.crt", "ca.key"]);
 });
