@@ -7,20 +7,23 @@ import { readImports } from "./read-imports.mjs";
 
 /** A folder imports only from rows above its own. */
 const ROWS = [
+  ["src/base"],
   ["src/model"],
   ["src/wire", "src/store", "src/cel", "src/pki", "src/outbound"],
   ["src/tokens", "src/authz", "src/backup"],
   ["src/authn", "src/admission"],
   ["src/registry"],
+  ["src/crd"],
+  ["src/kinds"],
   ["src/controllers", "src/audit"],
-  ["src/server"],
-  ["src/sources", "src/analysis"],
-  ["src/client", "src/engine", "src/testing", "src/agent"],
+  ["src/sources"],
+  ["src/server", "src/analysis"],
+  ["src/client", "src/library", "src/testing", "src/agent"],
   ["src/cli", "web"],
 ];
 /** A service that uses the client library loads nothing of the server. */
-const ONLY = new Map([["src/client", ["src/model", "src/outbound"]]]);
-const BROWSER_FOLDERS = ["src/model", "src/analysis", "src/authz/rbac", "src/authz/node", "web"];
+const ONLY = new Map([["src/client", ["src/base", "src/model", "src/outbound"]]]);
+const BROWSER_FOLDERS = ["src/base", "src/model", "src/analysis", "src/authz/rbac", "src/authz/node", "web"];
 /** Packages are not searched for `node:` modules: those named here are known to have a browser build. */
 const BROWSER_PACKAGES = ["@bufbuild/protobuf", "@dagrejs/dagre", "preact", "sorted-btree", "yaml"];
 
@@ -59,7 +62,7 @@ function directionProblem(from, { specifier, target }) {
   const to = folderOf(target);
   if (to === undefined) return `${target} is in none of the known folders`;
   if (to === from) return undefined;
-  if (ONLY.get(from)?.includes(to) === false) return `${from} imports only ${ONLY.get(from).join(" and ")}, not ${to}`;
+  if (ONLY.get(from)?.includes(to) === false) return `${from} imports only ${ONLY.get(from).join(", ")}, not ${to}`;
   return rowOf(to) < rowOf(from) ? undefined : `${from} may not import ${to}, which is not in a row above it`;
 }
 

@@ -1,6 +1,6 @@
 // The text of docs/flags.md, from the commands' own definitions.
 import { type Argument, Command, type Option } from "commander";
-import { registerCommands } from "../src/cli/commands.ts";
+import { registerCommands } from "../src/cli/commands/index.ts";
 
 const OPENING = `# Commands and flags
 

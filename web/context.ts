@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { AccessModel } from "../src/analysis/access-model.ts";
 import type { PageData } from "../src/analysis/explorer/page-data.ts";
+import type { AccessModel } from "../src/analysis/shared/access-model.ts";
 
 export interface Explorer extends Omit<PageData, "inventory"> {
   readonly model: AccessModel;

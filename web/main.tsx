@@ -1,7 +1,7 @@
 import "./theme.css";
 import { render } from "preact";
-import { AccessModel } from "../src/analysis/access-model.ts";
 import { DATA_ELEMENT, type PageData } from "../src/analysis/explorer/page-data.ts";
+import { AccessModel } from "../src/analysis/shared/access-model.ts";
 import { ExplorerContext } from "./context.ts";
 import { Failure } from "./frame/failure.tsx";
 import { Frame } from "./frame/frame.tsx";

@@ -1,6 +1,6 @@
 // Every view has a URL, in the hash so that it also works from a file: #/KIND/NAMESPACE/NAME/TAB?QUERY.
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import type { Holder } from "../src/analysis/subjects.ts";
+import type { Subject } from "../src/analysis/shared/subjects.ts";
 import type { ObjectName } from "../src/authz/evidence.ts";
 
 export const TABS = ["permissions", "reach", "bindings"] as const;
@@ -9,12 +9,12 @@ export type Query = Readonly<Record<string, string | undefined>>;
 
 export type Route =
   | { readonly view: "overview" | "can" | "unknown" }
-  | { readonly view: "subject"; readonly holder: Holder; readonly tab: Tab }
+  | { readonly view: "subject"; readonly holder: Subject; readonly tab: Tab }
   | { readonly view: "object"; readonly name: ObjectName };
 
 export const OVERVIEW_HREF = "#/";
 
-export function subjectHref(holder: Holder, tab: Tab = "permissions", query: Query = {}): string {
+export function subjectHref(holder: Subject, tab: Tab = "permissions", query: Query = {}): string {
   const namespace = holder.kind === "ServiceAccount" ? [holder.namespace] : [];
   return pathOf([holder.kind, ...namespace, holder.name, tab]) + queryText(query);
 }
@@ -31,7 +31,7 @@ export function canHref(query: Query = {}): string {
   return `#/can${queryText(query)}`;
 }
 
-export function holderNamed({ kind, namespace, name }: ObjectName): Holder | undefined {
+export function holderNamed({ kind, namespace, name }: ObjectName): Subject | undefined {
   if (kind === "ServiceAccount") return { kind, namespace, name };
   return kind === "User" || kind === "Group" || kind === "Node" ? { kind, name } : undefined;
 }

@@ -1,5 +1,7 @@
 // The roles and bindings that kube-apiserver writes at start.
-import type { JsonObject, KubeObject } from "../../src/model/objects.ts";
+
+import type { JsonObject } from "../../src/base/json.ts";
+import type { KubeObject } from "../../src/model/objects.ts";
 import type { Get } from "./discovery.ts";
 
 const RBAC = "rbac.authorization.k8s.io";

@@ -1,14 +1,15 @@
 // The three plug-ins that guard CertificateSigningRequests.
+
+import type { Awaitable } from "../base/async.ts";
+import { equivalent } from "../base/json.ts";
+import { messageOf } from "../base/usage-error.ts";
 import { resourceAction } from "../model/attributes.ts";
-import { equivalent } from "../model/json.ts";
-import type { Awaitable } from "../model/objects.ts";
 import {
   CERTIFICATES_GROUP,
   CLIENT_SIGNER,
   SIGNING_REQUESTS,
   type SigningRequest,
 } from "../model/types/certificates.ts";
-import { messageOf } from "../model/usage-error.ts";
 import { MASTERS } from "../model/users.ts";
 import { parseSigningRequest, type Requested } from "../pki/signing-request.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "./plugin.ts";

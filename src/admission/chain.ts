@@ -1,4 +1,4 @@
-import type { Awaitable } from "../model/objects.ts";
+import type { Awaitable } from "../base/async.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "./plugin.ts";
 
 /** Runs each phase through the plug-ins in order and stops at the first refusal. It waits only if a plug-in does. */

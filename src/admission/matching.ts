@@ -1,10 +1,11 @@
 // Which writes a webhook or a policy is about: its rules and selectors. Match conditions are in conditions.ts.
-import type { ObjectReader } from "../model/cluster.ts";
+
 import type { KubeObject, StringMap } from "../model/objects.ts";
 import { type LabelSelector, matchesLabels, requirementsOf } from "../model/selectors.ts";
 import { notFound } from "../model/status.ts";
 import type { AdmissionRule, MatchResources, MatchSelectors, Webhook } from "../model/types/admission.ts";
 import { NAMESPACES } from "../model/types/core.ts";
+import type { ObjectReader } from "../store/cluster.ts";
 import type { AdmissionRequest, RequestForm, ResourceAddress } from "./plugin.ts";
 
 export interface MatchSources {

@@ -1,6 +1,6 @@
-import type { SharedReader } from "../model/cluster.ts";
 import { notFound, type StatusError } from "../model/status.ts";
 import { NAMESPACES } from "../model/types/core.ts";
+import type { SharedReader } from "../store/cluster.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "./plugin.ts";
 import { refusal } from "./refusal.ts";
 

@@ -1,6 +1,7 @@
+import type { Awaitable } from "../base/async.ts";
 import type { Annotate } from "../model/annotate.ts";
-import type { Action } from "../model/attributes.ts";
-import type { Awaitable, GroupVersionKind, KubeObject, ResourceId } from "../model/objects.ts";
+import type { Attributes } from "../model/attributes.ts";
+import type { GroupVersionKind, KubeObject, ResourceId } from "../model/objects.ts";
 import type { StatusError } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
 
@@ -48,7 +49,7 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   /** Makes of any JSON what a body would become. What does not fit the schema is thrown as `misfit` returns it. */
   decode(value: unknown, misfit: (error: StatusError) => StatusError): T;
   /** Whether the user may do something else. A controller is answered from its built-in rules. */
-  may(action: Action): Promise<boolean>;
+  may(action: Attributes): Promise<boolean>;
   warn(text: string): void;
   readonly annotate: Annotate;
 }

@@ -1,5 +1,7 @@
 // A write as webhooks and expressions see it.
-import type { GroupVersionKind, JsonObject, KubeObject } from "../model/objects.ts";
+
+import type { JsonObject } from "../base/json.ts";
+import type { GroupVersionKind, KubeObject } from "../model/objects.ts";
 import { NAMESPACES } from "../model/types/core.ts";
 import type { AdmissionRequest, RequestForm, ResourceAddress } from "./plugin.ts";
 

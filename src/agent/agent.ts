@@ -2,9 +2,9 @@
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { Agent } from "node:https";
 import { join, resolve } from "node:path";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { labelValue } from "../model/names.ts";
 import { hasReason } from "../model/status.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
 import type { RequestExtras } from "../outbound/endpoint.ts";
 import { Identity } from "./identity.ts";
 import { NodePods } from "./node-pods.ts";

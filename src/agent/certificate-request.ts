@@ -1,6 +1,6 @@
 // Asks for a node's client certificate, and waits until it is signed.
 import { createHash, createPrivateKey, createPublicKey, X509Certificate } from "node:crypto";
-import { MINUTE } from "../model/clock.ts";
+import { MINUTE } from "../base/clock.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { hasReason } from "../model/status.ts";
 import type { Condition } from "../model/types/core.ts";

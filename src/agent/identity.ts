@@ -1,9 +1,9 @@
 // The node's key and certificate: got with the bootstrap credential, kept in a kubeconfig, and renewed with themselves.
 import { X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
-import { MINUTE, timestamp } from "../model/clock.ts";
+import { MINUTE, timestamp } from "../base/clock.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { StatusError } from "../model/status.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { readKubeconfig } from "../outbound/kubeconfig-file.ts";
 import { kubeconfigText } from "../outbound/kubeconfig-text.ts";

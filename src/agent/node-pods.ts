@@ -1,6 +1,6 @@
 // Follows the pods of one node, and keeps a folder for each of them and for no other.
-import { every, SECOND } from "../model/clock.ts";
-import type { Log } from "../model/log.ts";
+import { every, SECOND } from "../base/clock.ts";
+import type { Log } from "../base/log.ts";
 import type { Pod } from "../model/types/pod.ts";
 import { follow } from "../outbound/watch.ts";
 import { ownedFolders, podFolder, removePodFolder } from "./pod-folders.ts";

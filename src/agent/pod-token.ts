@@ -1,6 +1,6 @@
 // One projected token, bound to its pod and renewed ahead of its expiry.
-import { DAY, SECOND } from "../model/clock.ts";
-import { valueAt } from "../model/json.ts";
+import { DAY, SECOND } from "../base/clock.ts";
+import { valueAt } from "../base/json.ts";
 import { dnsSubdomain } from "../model/names.ts";
 import type { Pod, VolumeProjection } from "../model/types/pod.ts";
 import { parseJwt } from "../tokens/jwt.ts";

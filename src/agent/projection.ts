@@ -1,5 +1,5 @@
 // What a volume's sources put in it.
-import { own } from "../model/json.ts";
+import { own } from "../base/json.ts";
 import { dataKey } from "../model/names.ts";
 import type { ObjectMeta, StringMap } from "../model/objects.ts";
 import type { ConfigMap, Secret } from "../model/types/core.ts";

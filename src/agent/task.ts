@@ -1,7 +1,7 @@
 // What every part of the agent works with, and how it waits.
-import { type Clock, MINUTE } from "../model/clock.ts";
-import type { Log, LogFields } from "../model/log.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { type Clock, MINUTE } from "../base/clock.ts";
+import type { Log, LogFields } from "../base/log.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { backOff, pause } from "../outbound/back-off.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { requestJson } from "../outbound/request.ts";

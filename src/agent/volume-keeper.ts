@@ -1,8 +1,8 @@
 // Keeps one volume's folder in step with its sources. Writes are synchronous, so none can follow the pod's removal.
-import { SECOND } from "../model/clock.ts";
+import { SECOND } from "../base/clock.ts";
+import { messageOf } from "../base/usage-error.ts";
 import type { ObjectMeta } from "../model/objects.ts";
 import type { KeyProjection, Pod, VolumeProjection } from "../model/types/pod.ts";
-import { messageOf } from "../model/usage-error.ts";
 import { PodToken } from "./pod-token.ts";
 import { configMapValues, type Entry, fieldEntries, keyEntries, type Projection, secretValues } from "./projection.ts";
 import type { ServerTask } from "./task.ts";

@@ -4,9 +4,9 @@ import { open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, type ParsedPath, parse, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
-import { type Clock, DAY } from "../model/clock.ts";
-import type { Log } from "../model/log.ts";
-import { messageOf } from "../model/usage-error.ts";
+import { type Clock, DAY } from "../base/clock.ts";
+import type { Log } from "../base/log.ts";
+import { messageOf } from "../base/usage-error.ts";
 
 /** 0 sets no limit. */
 export interface Retention {

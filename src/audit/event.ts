@@ -1,7 +1,7 @@
 // The parts of an audit.k8s.io/v1 Event. What a caller can make long is cut, so that it cannot crowd out other events.
 import { isIP } from "node:net";
-import type { Action } from "../model/attributes.ts";
-import { isJsonObject } from "../model/json.ts";
+import { isJsonObject } from "../base/json.ts";
+import type { Attributes } from "../model/attributes.ts";
 import type { ObjectMeta } from "../model/objects.ts";
 import type { Status } from "../model/status.ts";
 import { REDACTED } from "./redact.ts";
@@ -43,7 +43,7 @@ function isPlainAddress(text: string): boolean {
 }
 
 /** `sent` is the metadata of the request's object. It gives what the URL leaves out. */
-export function objectReference(action: Action, sent?: ObjectMeta): object | undefined {
+export function objectReference(action: Attributes, sent?: ObjectMeta): object | undefined {
   if (action.path !== undefined) return undefined;
   return {
     resource: shortName(action.resource),

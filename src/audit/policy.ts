@@ -1,5 +1,5 @@
 // Which requests are recorded, and how much of them.
-import type { Action, ResourceAttributes } from "../model/attributes.ts";
+import type { Attributes, ResourceAttributes } from "../model/attributes.ts";
 import type { UserInfo } from "../model/users.ts";
 
 export const LEVELS = ["None", "Metadata", "Request", "RequestResponse"] as const;
@@ -30,7 +30,7 @@ export interface AuditRule {
 export function ruleFor(
   rules: readonly AuditRule[],
   user: UserInfo | undefined,
-  action: Action,
+  action: Attributes,
 ): AuditRule | undefined {
   return rules.find(
     (rule) => matchesUser(rule, user) && admits(rule.verbs, action.verb) && matchesTarget(rule, action),
@@ -46,7 +46,7 @@ function matchesUser({ users, userGroups }: AuditRule, user: UserInfo | undefine
   return userGroups.length === 0 || userGroups.some((group) => user?.groups.includes(group));
 }
 
-function matchesTarget({ namespaces, resources, nonResourceURLs }: AuditRule, action: Action): boolean {
+function matchesTarget({ namespaces, resources, nonResourceURLs }: AuditRule, action: Attributes): boolean {
   if (namespaces.length === 0 && resources.length === 0)
     return nonResourceURLs.length === 0 || nonResourceURLs.some((pattern) => matchesPath(pattern, action.path));
   if (action.path !== undefined || !admits(namespaces, action.namespace)) return false;

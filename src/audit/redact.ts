@@ -1,8 +1,8 @@
 // Keeps tokens out of the log, whatever the policy asks for.
 
-import type { Action } from "../model/attributes.ts";
-import { isJsonObject } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject } from "../base/json.ts";
+import type { Attributes } from "../model/attributes.ts";
 import { LAST_APPLIED } from "../registry/apply-last-applied.ts";
 
 export const REDACTED = "[redacted]";
@@ -16,7 +16,7 @@ const JWT_IN_BASE64 = "ZXlK";
 const SHORTEST_TOKEN = 6;
 
 /** Every Secret counts, because a patch does not show the type. What is posted to a path is a review. */
-export function carriesTokens(action: Action): boolean {
+export function carriesTokens(action: Attributes): boolean {
   if (action.path !== undefined) return action.verb === "post";
   if (action.group === "authentication.k8s.io") return action.resource === "tokenreviews";
   return action.group === "" && (action.resource === "secrets" || action.subresource === "token");

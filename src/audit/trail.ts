@@ -1,9 +1,9 @@
 // The events of one request.
 import { userJson } from "../authn/user-json.ts";
+import type { Clock } from "../base/clock.ts";
+import { cloneJson } from "../base/json.ts";
 import type { Annotate } from "../model/annotate.ts";
-import type { Action } from "../model/attributes.ts";
-import type { Clock } from "../model/clock.ts";
-import { cloneJson } from "../model/json.ts";
+import type { Attributes } from "../model/attributes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { Status } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
@@ -21,7 +21,7 @@ export interface Auditing {
 export interface Arrival {
   readonly id: string;
   readonly url: string;
-  readonly action: Action;
+  readonly action: Attributes;
   readonly sourceIPs: readonly string[];
   readonly userAgent: string | undefined;
 }

@@ -1,8 +1,8 @@
 // The queue between events and their file. It has a bound: what does not fit is counted and lost.
-import { type Clock, SECOND } from "../model/clock.ts";
-import type { Log } from "../model/log.ts";
-import type { Count, Family, Metrics } from "../model/metrics.ts";
-import { messageOf } from "../model/usage-error.ts";
+import { type Clock, SECOND } from "../base/clock.ts";
+import type { Log } from "../base/log.ts";
+import type { Count, Family, Metrics } from "../base/metrics.ts";
+import { messageOf } from "../base/usage-error.ts";
 
 export interface Sink {
   /** Each line ends in a line break. One call at a time. */

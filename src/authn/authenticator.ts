@@ -1,7 +1,7 @@
 import type { X509Certificate } from "node:crypto";
+import type { Awaitable } from "../base/async.ts";
+import type { RequestWebhookCache } from "../base/request-webhook-cache.ts";
 import type { Annotate } from "../model/annotate.ts";
-import type { Awaitable } from "../model/objects.ts";
-import type { Recall } from "../model/recall.ts";
 import type { UserInfo } from "../model/users.ts";
 
 /** What a request presents. */
@@ -13,7 +13,7 @@ export interface Credentials {
   readonly certificates: readonly X509Certificate[];
   /** The decoded path of the request. */
   readonly path: string;
-  readonly recall?: Recall;
+  readonly recall?: RequestWebhookCache;
   warn(text: string): void;
   readonly annotate: Annotate;
 }
@@ -38,7 +38,7 @@ export interface TokenAuthenticator {
     token: string,
     audiences: readonly string[],
     warn: (text: string) => void,
-    recall?: Recall,
+    recall?: RequestWebhookCache,
     annotate?: Annotate,
   ): Awaitable<Authentication>;
 }

@@ -1,7 +1,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import type { Clock } from "../model/clock.ts";
-import type { ObjectReader } from "../model/cluster.ts";
+import type { Clock } from "../base/clock.ts";
 import { SECRETS } from "../model/types/core.ts";
+import type { ObjectReader } from "../store/cluster.ts";
 import { BOOTSTRAP_NAMESPACE, BOOTSTRAP_PREFIX, usableToken } from "../tokens/bootstrap-secret.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
 

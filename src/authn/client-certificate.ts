@@ -1,5 +1,5 @@
 import type { X509Certificate } from "node:crypto";
-import type { Clock } from "../model/clock.ts";
+import type { Clock } from "../base/clock.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
 import { type Certificate, certificateId, isValidAt, parseCertificate, type Validity } from "../pki/certificate.ts";
 import { checkClientChain } from "../pki/chain.ts";

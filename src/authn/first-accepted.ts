@@ -1,4 +1,4 @@
-import type { Awaitable } from "../model/objects.ts";
+import type { Awaitable } from "../base/async.ts";
 import { ANONYMOUS, AUTHENTICATED, UNAUTHENTICATED, type UserInfo } from "../model/users.ts";
 import type { Authentication } from "./authenticator.ts";
 

@@ -1,4 +1,4 @@
-import type { Awaitable } from "../model/objects.ts";
+import type { Awaitable } from "../base/async.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
 import { type Certificate, certificateId } from "../pki/certificate.ts";
 import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";

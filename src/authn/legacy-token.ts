@@ -1,4 +1,4 @@
-import type { Clock } from "../model/clock.ts";
+import type { Clock } from "../base/clock.ts";
 import { serviceAccountGroups, serviceAccountUsername } from "../model/users.ts";
 import { LEGACY_ISSUER, type LegacyClaims, parseLegacyClaims } from "../tokens/claims.ts";
 import type { LegacyLookup } from "../tokens/legacy-lookup.ts";

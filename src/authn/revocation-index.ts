@@ -1,5 +1,5 @@
-import type { Change, Feed } from "../model/cluster.ts";
 import { REVOCATIONS, type Revocation } from "../model/types/kubevouch.ts";
+import type { Change, Feed } from "../store/cluster.ts";
 
 interface Entry {
   /** Of the Revocations that list the id. */

@@ -1,8 +1,8 @@
 // Turns the acceptance of a revoked credential into a failure, whichever authenticator gave it.
 import type { X509Certificate } from "node:crypto";
-import { SECOND } from "../model/clock.ts";
-import { own } from "../model/json.ts";
-import type { Awaitable } from "../model/objects.ts";
+import type { Awaitable } from "../base/async.ts";
+import { SECOND } from "../base/clock.ts";
+import { own } from "../base/json.ts";
 import { REVOKED } from "../model/types/kubevouch.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
 import { certificateId, validityOf } from "../pki/certificate.ts";

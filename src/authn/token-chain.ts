@@ -1,4 +1,4 @@
-import type { Awaitable } from "../model/objects.ts";
+import type { Awaitable } from "../base/async.ts";
 import type { Authentication, TokenAuthenticator } from "./authenticator.ts";
 import { firstAccepted } from "./first-accepted.ts";
 

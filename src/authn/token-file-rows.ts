@@ -1,6 +1,6 @@
 // The token file as people type it. No message quotes the file, any part of which may be a token.
 import { CsvError, parse } from "csv-parse/sync";
-import { UsageError } from "../model/usage-error.ts";
+import { UsageError } from "../base/usage-error.ts";
 import { readText } from "../pki/files.ts";
 
 export interface Row {

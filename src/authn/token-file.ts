@@ -1,4 +1,4 @@
-import type { Log } from "../model/log.ts";
+import type { Log } from "../base/log.ts";
 import type { UserInfo } from "../model/users.ts";
 import { digestOf } from "../tokens/signed-tokens.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";

@@ -1,8 +1,9 @@
 // Audit annotations and metrics that show who still depends on a token that should have been replaced.
+
+import { type Clock, SECOND } from "../base/clock.ts";
+import type { Count, Metrics } from "../base/metrics.ts";
+import type { RequestWebhookCache } from "../base/request-webhook-cache.ts";
 import type { Annotate } from "../model/annotate.ts";
-import { type Clock, SECOND } from "../model/clock.ts";
-import type { Count, Metrics } from "../model/metrics.ts";
-import type { Recall } from "../model/recall.ts";
 import { serviceAccountUsername } from "../model/users.ts";
 import type { Claims, LegacyClaims } from "../tokens/claims.ts";
 
@@ -15,7 +16,7 @@ export class TokenUse {
   readonly #clock: Clock;
   readonly #counts: Readonly<Record<"valid" | "stale" | "legacy" | NonNullable<SecretState>, Count>>;
   /** A request's token is checked again after each wait, and counts once. */
-  readonly #seen = new WeakSet<Recall>();
+  readonly #seen = new WeakSet<RequestWebhookCache>();
 
   constructor(metrics: Metrics, clock: Clock) {
     const count = (name: string, help: string): Count =>
@@ -31,7 +32,7 @@ export class TokenUse {
     };
   }
 
-  bound({ warnAfter, namespace, account }: Claims, recall?: Recall, annotate?: Annotate): void {
+  bound({ warnAfter, namespace, account }: Claims, recall?: RequestWebhookCache, annotate?: Annotate): void {
     if (!warnAfter || this.#isRepeat(recall)) return;
     const overdue = this.#clock.now() - warnAfter;
     this.#counts[overdue > 0 ? "stale" : "valid"].add();
@@ -47,7 +48,7 @@ export class TokenUse {
   legacy(
     { namespace, account, secretName }: LegacyClaims,
     secret: SecretState,
-    recall?: Recall,
+    recall?: RequestWebhookCache,
     annotate?: Annotate,
   ): void {
     if (this.#isRepeat(recall)) return;
@@ -59,7 +60,7 @@ export class TokenUse {
     if (secret === "invalidated") annotate?.(`${PREFIX}/legacy-token-invalidated`, `${secretName}/${namespace}`);
   }
 
-  #isRepeat(recall: Recall | undefined): boolean {
+  #isRepeat(recall: RequestWebhookCache | undefined): boolean {
     if (!recall) return false;
     const seen = this.#seen.has(recall);
     this.#seen.add(recall);

@@ -1,5 +1,5 @@
+import type { Awaitable } from "../base/async.ts";
 import type { AccessRequest } from "../model/attributes.ts";
-import type { Awaitable } from "../model/objects.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Evidence } from "./evidence.ts";

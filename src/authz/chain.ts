@@ -1,5 +1,5 @@
+import type { Awaitable } from "../base/async.ts";
 import type { AccessRequest } from "../model/attributes.ts";
-import type { Awaitable } from "../model/objects.ts";
 import { MASTERS, type UserInfo } from "../model/users.ts";
 import { type Authorizer, type HeldRules, NO_OPINION, type Remarks, type Verdict } from "./authorizer.ts";
 

@@ -1,5 +1,5 @@
 // Why a decision was made, as data. `explain.ts` turns it into text.
-import type { PolicyRule, Subject } from "../model/types/rbac.ts";
+import type { BindingSubject, PolicyRule } from "../model/types/rbac.ts";
 
 export interface ObjectName {
   readonly kind: string;
@@ -12,7 +12,7 @@ export interface RbacEvidence {
   readonly by: "rbac";
   readonly binding: ObjectName;
   /** A service account's namespace is filled in where the binding leaves it out. */
-  readonly subject: Subject;
+  readonly subject: BindingSubject;
   readonly role: ObjectName;
   readonly rule: PolicyRule;
   /** The ClusterRole in which the rule is written, where `role` has it through aggregation. */

@@ -2,7 +2,7 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { UsageError } from "../model/usage-error.ts";
+import { UsageError } from "../base/usage-error.ts";
 import { flushDirectory } from "../pki/private-file.ts";
 import { type Commit, STORE_FILE } from "../store/backend.ts";
 import type { Cipher } from "../store/cipher.ts";

@@ -1,5 +1,5 @@
 // A prefix in etcd as the source or the target of a backup. Entries have the names that they have under `data/`.
-import { UsageError } from "../model/usage-error.ts";
+import { UsageError } from "../base/usage-error.ts";
 import type { Cipher } from "../store/cipher.ts";
 import { isSealed } from "../store/encoding.ts";
 import type { EtcdClient } from "../store/etcd/client.ts";

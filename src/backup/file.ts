@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { constants } from "node:fs";
 import { type FileHandle, lstat, open, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { flushDirectory } from "../pki/private-file.ts";
 import { SIGNATURE } from "./format.ts";
 

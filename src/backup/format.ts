@@ -1,7 +1,7 @@
 // The bytes of a backup file. docs/backup.md describes them.
 import { createHash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
-import { UsageError } from "../model/usage-error.ts";
+import { UsageError } from "../base/usage-error.ts";
 import { unknownFormat } from "../store/encoding.ts";
 import type { Entries, Entry } from "./contents.ts";
 

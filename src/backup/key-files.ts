@@ -1,7 +1,7 @@
 // The generated keys of a data directory that credentials depend on. A server makes the others again.
 import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "../model/usage-error.ts";
+import { UsageError } from "../base/usage-error.ts";
 import { readKeyPair, readText } from "../pki/files.ts";
 import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS, TOKEN_KEYS_FILE } from "../pki/key-names.ts";
 import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";

@@ -1,6 +1,6 @@
 import type { FileHandle } from "node:fs/promises";
-import { isJsonObject, tryParseJson } from "../model/json.ts";
-import { UsageError } from "../model/usage-error.ts";
+import { isJsonObject, tryParseJson } from "../base/json.ts";
+import { UsageError } from "../base/usage-error.ts";
 import type { Cipher } from "../store/cipher.ts";
 import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
 import { DESCRIPTION, type Entry, type Summary, type Target } from "./contents.ts";

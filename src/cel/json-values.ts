@@ -1,6 +1,7 @@
 // Between JSON and values. An object is converted only as far as an expression reads it, and only by its own keys.
-import { own, setOwn } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+
+import type { JsonObject } from "../base/json.ts";
+import { own, setOwn } from "../base/json.ts";
 import type { Budget } from "./budget.ts";
 import { fail } from "./errors.ts";
 import { parseDuration, parseTimestamp } from "./time-text.ts";

@@ -1,4 +1,4 @@
-import { own } from "../model/json.ts";
+import { own } from "../base/json.ts";
 import { Budget } from "./budget.ts";
 import { compileExpression } from "./compiler/expression.ts";
 import type { Compiled } from "./compiler/scope.ts";

@@ -1,12 +1,12 @@
 import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
+import { UsageError } from "../base/usage-error.ts";
 import { StatusError } from "../model/status.ts";
-import { UsageError } from "../model/usage-error.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
 import { withoutJwts } from "../tokens/jwt.ts";
-import { registerCommands } from "./commands.ts";
-import { printable } from "./terminal.ts";
+import { registerCommands } from "./commands/index.ts";
+import { printable } from "./shared/terminal.ts";
 
 const BAD_USAGE = 2;
 

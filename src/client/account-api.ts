@@ -1,7 +1,7 @@
 // The calls that the builder makes, with its own credential, about one service account.
-import type { Clock } from "../model/clock.ts";
-import { isJsonObject } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+import type { Clock } from "../base/clock.ts";
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject } from "../base/json.ts";
 import { hasReason, StatusError } from "../model/status.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";

@@ -1,6 +1,6 @@
 // Where an account's next token comes from.
-import { SECOND } from "../model/clock.ts";
-import type { JsonObject } from "../model/objects.ts";
+import { SECOND } from "../base/clock.ts";
+import type { JsonObject } from "../base/json.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
 import type { AccountApi } from "./account-api.ts";
 import { unverifiedClaims } from "./claims.ts";

@@ -1,5 +1,5 @@
-import { isJsonObject, tryParseJson } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject, tryParseJson } from "../base/json.ts";
 
 /** What a JWT says of itself, with no check of its signature. Empty for any other text. */
 export function unverifiedClaims(token: string): JsonObject {

@@ -1,7 +1,7 @@
 // The library's own way to the API server.
 import { readFileSync } from "node:fs";
 import type { KubeConfig } from "@kubernetes/client-node";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { extrasOf, pluginFailureOf } from "../outbound/client-node.ts";
 import type { Endpoint, RequestExtras } from "../outbound/endpoint.ts";
 import { inClusterEndpoint, POD_FOLDER, readPodFile } from "../outbound/in-cluster.ts";

@@ -1,5 +1,5 @@
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { StatusError } from "../model/status.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
 
 /** A code keeps its meaning. Later versions may add others. */
 export type KubevouchErrorCode =

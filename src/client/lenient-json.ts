@@ -1,6 +1,7 @@
 // Reading a server's answer, in which any part may be missing or of another type.
-import { isJsonObject } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject } from "../base/json.ts";
 
 export function objectAt(value: unknown): JsonObject {
   return isJsonObject(value) ? value : {};

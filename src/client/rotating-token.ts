@@ -1,5 +1,5 @@
 // Keeps one token in memory and renews it on use, so an idle client sends nothing and there is nothing to close.
-import { type Clock, MINUTE, SECOND } from "../model/clock.ts";
+import { type Clock, MINUTE, SECOND } from "../base/clock.ts";
 import { backOff } from "../outbound/back-off.ts";
 import { within } from "./within.ts";
 

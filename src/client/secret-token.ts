@@ -1,6 +1,6 @@
 // The token that a cluster without TokenRequest keeps in a Secret for each account.
-import { type Clock, SECOND } from "../model/clock.ts";
-import type { JsonObject } from "../model/objects.ts";
+import { type Clock, SECOND } from "../base/clock.ts";
+import type { JsonObject } from "../base/json.ts";
 import { serviceAccountUsername } from "../model/users.ts";
 import type { AccountApi } from "./account-api.ts";
 import { unverifiedClaims } from "./claims.ts";

@@ -1,5 +1,5 @@
 import type { KubeConfig } from "@kubernetes/client-node";
-import { type Clock, systemClock } from "../model/clock.ts";
+import { type Clock, systemClock } from "../base/clock.ts";
 import { serviceAccountUsername } from "../model/users.ts";
 import { clusterOf } from "../outbound/client-node.ts";
 import { AccountApi } from "./account-api.ts";

@@ -1,4 +1,4 @@
-import type { Clock } from "../model/clock.ts";
+import type { Clock } from "../base/clock.ts";
 
 /** The promise's outcome, or nothing if that takes longer. */
 export function within<T>(clock: Clock, milliseconds: number, promise: Promise<T>): Promise<T | undefined> {

@@ -1,4 +1,4 @@
-import { equalJson } from "../model/json.ts";
+import { equalJson } from "../base/json.ts";
 import type { StringMap } from "../model/objects.ts";
 import { CONFIG_MAPS, NAMESPACES } from "../model/types/core.ts";
 import type { ControllerContext } from "./controllers.ts";

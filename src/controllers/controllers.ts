@@ -1,13 +1,13 @@
 import { RbacAuthorizer } from "../authz/rbac/rbac-authorizer.ts";
-import type { Clock } from "../model/clock.ts";
-import type { Log } from "../model/log.ts";
+import type { Clock } from "../base/clock.ts";
+import type { Log } from "../base/log.ts";
 import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername, type UserInfo } from "../model/users.ts";
-import type { Registry } from "../registry/call.ts";
 import type { Catalog } from "../registry/catalog.ts";
 import { LocalClient } from "../registry/local-client.ts";
+import type { Registry } from "../registry/request-context.ts";
 import type { Store } from "../store/store.ts";
-import { defaultPolicyIndex } from "./default-policy-index.ts";
-import { NOT_NOW, WorkQueue, type WorkQueueOptions } from "./work-queue.ts";
+import { NOT_NOW, WorkQueue, type WorkQueueOptions } from "./queue/work-queue.ts";
+import { defaultPolicyIndex } from "./rbac/default-policy-index.ts";
 
 type Reconcile = WorkQueueOptions["reconcile"];
 

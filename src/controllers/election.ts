@@ -1,7 +1,7 @@
 // Which replica runs the controllers.
-import type { Clock } from "../model/clock.ts";
-import type { Log } from "../model/log.ts";
-import { messageOf } from "../model/usage-error.ts";
+import type { Clock } from "../base/clock.ts";
+import type { Log } from "../base/log.ts";
+import { messageOf } from "../base/usage-error.ts";
 import type { Lease } from "../store/etcd/lease.ts";
 import type { Leadership } from "./controllers.ts";
 

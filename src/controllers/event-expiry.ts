@@ -1,15 +1,15 @@
 // Events last for a fixed time after their last write.
 
-import { type Clock, MINUTE } from "../model/clock.ts";
+import { type Clock, MINUTE } from "../base/clock.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { EVENTS } from "../model/types/core.ts";
-import type { KindRules, Storage } from "../registry/kind-rules.ts";
+import type { Storage, Strategy } from "../registry/strategy.ts";
 import { keyOf, parseKey } from "../store/encoding.ts";
 import type { ControllerContext } from "./controllers.ts";
-import { Deadlines } from "./deadlines.ts";
+import { Deadlines } from "./queue/deadlines.ts";
 
-type RulesOf = (type: ResourceType) => KindRules;
+type RulesOf = (type: ResourceType) => Strategy;
 
 interface StoredEvent extends KubeObject {
   /** Milliseconds since the Unix epoch. Only the store has it: an Event's own times are its author's word. */

@@ -1,6 +1,6 @@
 // Stores the expiries that the server has seen, and removes a Revocation once none of its credentials can be used.
 import type { RevocationIndex } from "../authn/revocation-index.ts";
-import { HOUR } from "../model/clock.ts";
+import { HOUR } from "../base/clock.ts";
 import { expiryTimestamp, REVOCATIONS, type Revocation, removalTime } from "../model/types/kubevouch.ts";
 import type { ControllerContext } from "./controllers.ts";
 

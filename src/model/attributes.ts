@@ -1,5 +1,5 @@
 // A request as authorizers see it. An absent part is "".
-import type { Recall } from "./recall.ts";
+import type { RequestWebhookCache } from "../base/request-webhook-cache.ts";
 import type { Requirement } from "./selectors.ts";
 import type { UserInfo } from "./users.ts";
 
@@ -24,13 +24,13 @@ interface NonResourceAttributes {
 }
 
 /** What is asked for. `path === undefined` tells the two apart. */
-export type Action = ResourceAttributes | NonResourceAttributes;
+export type Attributes = ResourceAttributes | NonResourceAttributes;
 
 export interface AccessRequest {
   readonly user: UserInfo;
-  readonly action: Action;
+  readonly action: Attributes;
   /** Present where the same question may be asked again for one request. */
-  readonly recall?: Recall;
+  readonly webhookCache?: RequestWebhookCache;
 }
 
 export function resourceAction(

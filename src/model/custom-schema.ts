@@ -1,7 +1,7 @@
 // A definition's OpenAPI schema as the `Schema` that decoding and server-side apply work from.
-import { own } from "./json.ts";
+import { own } from "../base/json.ts";
 import { type Field, type ListSchema, objectMetaSchema, type Schema, type StructSchema } from "./schema.ts";
-import type { OpenApiSchema } from "./types/definitions.ts";
+import type { OpenApiSchema } from "./types/crd.ts";
 
 const ANY: Schema = { type: "json" };
 const STRING: Schema = { type: "string" };

@@ -1,5 +1,5 @@
+import { cloneJson } from "../base/json.ts";
 import policy from "./generated/default-policy.json" with { type: "json" };
-import { cloneJson } from "./json.ts";
 import type { ResourceId } from "./objects.ts";
 import type { Role, RoleBinding } from "./types/rbac.ts";
 

@@ -1,7 +1,6 @@
 // What every Kubernetes object has in common.
+import type { JsonObject } from "../base/json.ts";
 
-export type Awaitable<T> = T | Promise<T>;
-export type JsonObject = Record<string, unknown>;
 /** Keys come from users: read these maps with `own`, never with a bare index. */
 export type StringMap = Record<string, string>;
 

@@ -1,10 +1,11 @@
 // The shape of each kind: what decoding, strategic merge and server-side apply need to know of its fields.
+
+import { own } from "../base/json.ts";
 import kinds from "./generated/kinds.json" with { type: "json" };
 import structs from "./generated/structs.json" with { type: "json" };
-import { own } from "./json.ts";
 import { apiVersionOf, type GroupVersionKind } from "./objects.ts";
 import { OWN_STRUCTS, ownStructName } from "./own-kinds.ts";
-import type { OpenApiSchema } from "./types/definitions.ts";
+import type { OpenApiSchema } from "./types/crd.ts";
 
 /** Schemas can contain themselves, so a walk follows a value and never a schema alone. */
 export type Schema = StructSchema | MapSchema | ListSchema | ChoiceSchema | ScalarSchema;

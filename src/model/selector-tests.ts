@@ -1,5 +1,5 @@
 // Selectors made ready to be tried on many objects, at a cost that follows the object and not the selector.
-import { own } from "./json.ts";
+import { own } from "../base/json.ts";
 import type { StringMap } from "./objects.ts";
 import { holds, isInteger, matchesLabels, type Requirement } from "./selectors.ts";
 

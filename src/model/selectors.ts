@@ -1,5 +1,5 @@
 // Label and field selectors as lists of requirements, all of which must hold.
-import { own } from "./json.ts";
+import { own } from "../base/json.ts";
 import type { StringMap } from "./objects.ts";
 
 export interface Requirement {

@@ -1,5 +1,5 @@
 // Waiting between the attempts of work that never gives up.
-import { type Clock, SECOND } from "../model/clock.ts";
+import { type Clock, SECOND } from "../base/clock.ts";
 import { StatusError } from "../model/status.ts";
 
 const FIRST_PAUSE = SECOND / 4;

@@ -1,7 +1,7 @@
 // The bridge to @kubernetes/client-node, which is slow to import: only its types are imported here.
 import type { RequestOptions } from "node:https";
 import type { Cluster, KubeConfig } from "@kubernetes/client-node";
-import { messageOf } from "../model/usage-error.ts";
+import { messageOf } from "../base/usage-error.ts";
 import type { Endpoint, RequestExtras } from "./endpoint.ts";
 
 /** How to reach and verify the endpoint's server, and none of its credentials. */

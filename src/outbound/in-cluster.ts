@@ -1,7 +1,7 @@
 // How a pod reaches its own cluster's API server.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "../model/usage-error.ts";
+import { UsageError } from "../base/usage-error.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 export const POD_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";

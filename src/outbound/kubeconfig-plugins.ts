@@ -1,8 +1,8 @@
 // The parts of a kubeconfig that are left to @kubernetes/client-node: exec plug-ins, auth providers and proxies.
 import { basename } from "node:path";
 import type { KubeConfig, User } from "@kubernetes/client-node";
-import { isJsonObject } from "../model/json.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { isJsonObject } from "../base/json.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { clusterOf, extrasOf, pluginFailureOf } from "./client-node.ts";
 import type { Endpoint, RequestExtras } from "./endpoint.ts";
 import type { KubeconfigSection } from "./kubeconfig-section.ts";

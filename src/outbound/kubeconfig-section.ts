@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parseDocument } from "yaml";
-import { isJsonObject, own } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
-import { lenientText } from "../model/text-encoding.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject, own } from "../base/json.ts";
+import { lenientText } from "../base/text.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 
 export type EntryKind = "cluster" | "user" | "context";
 

@@ -1,4 +1,4 @@
-import { unicodeEscape } from "../model/unicode-escape.ts";
+import { unicodeEscape } from "../base/text.ts";
 
 export interface KubeconfigParts {
   readonly server: string;

@@ -1,6 +1,7 @@
-import { MINUTE } from "../model/clock.ts";
-import { isJsonObject } from "../model/json.ts";
-import type { JsonObject, KubeObject } from "../model/objects.ts";
+import { MINUTE } from "../base/clock.ts";
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject } from "../base/json.ts";
+import type { KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ExchangeError } from "./exchange-error.ts";

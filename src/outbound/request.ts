@@ -1,10 +1,10 @@
 // One JSON exchange over HTTPS. Redirects are never followed: they would carry the credential to another server.
 import { type IncomingMessage, request as plainRequest } from "node:http";
 import { type RequestOptions, request } from "node:https";
-import { type Clock, SECOND, systemClock } from "../model/clock.ts";
-import { isJsonObject, tryParseJson } from "../model/json.ts";
+import { type Clock, SECOND, systemClock } from "../base/clock.ts";
+import { isJsonObject, tryParseJson } from "../base/json.ts";
+import { messageOf } from "../base/usage-error.ts";
 import { type StatusDetails, StatusError } from "../model/status.ts";
-import { messageOf } from "../model/usage-error.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ExchangeError } from "./exchange-error.ts";
 

@@ -1,5 +1,5 @@
 // The back-off with which kube-apiserver calls its authentication and authorization webhooks.
-import type { Clock } from "../model/clock.ts";
+import type { Clock } from "../base/clock.ts";
 import { StatusError } from "../model/status.ts";
 import { ExchangeError } from "./exchange-error.ts";
 

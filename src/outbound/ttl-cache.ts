@@ -1,4 +1,4 @@
-import type { Clock } from "../model/clock.ts";
+import type { Clock } from "../base/clock.ts";
 
 export interface TtlCacheOptions<V> {
   readonly clock: Clock;

@@ -1,8 +1,8 @@
 // A kubeconfig as kubectl reads it. Unlike one that the server reads, it may run plug-ins and waive verification.
 import { existsSync } from "node:fs";
 import { delimiter } from "node:path";
-import { isJsonObject } from "../model/json.ts";
-import { UsageError } from "../model/usage-error.ts";
+import { isJsonObject } from "../base/json.ts";
+import { UsageError } from "../base/usage-error.ts";
 import type { Endpoint, RequestExtras } from "./endpoint.ts";
 import { keyPairOf, tokenSourceOf } from "./kubeconfig-file.ts";
 import { pluginExtras } from "./kubeconfig-plugins.ts";

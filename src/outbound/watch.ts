@@ -1,7 +1,8 @@
 // Follows a collection on another server: one list, then watches that each go on where the last one ended.
-import { type Clock, SECOND } from "../model/clock.ts";
-import { isJsonObject, tryParseJson, valueAt } from "../model/json.ts";
-import type { JsonObject, KubeObject } from "../model/objects.ts";
+import { type Clock, SECOND } from "../base/clock.ts";
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject, tryParseJson, valueAt } from "../base/json.ts";
+import type { KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import { backOff, pause } from "./back-off.ts";
 import type { Endpoint } from "./endpoint.ts";

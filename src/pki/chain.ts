@@ -1,5 +1,5 @@
 import type { X509Certificate } from "node:crypto";
-import { messageOf } from "../model/usage-error.ts";
+import { messageOf } from "../base/usage-error.ts";
 import { type Certificate, parseCertificate, type Validity, validityOf } from "./certificate.ts";
 import { hasStrongSignature, objectionToIssuer, objectionToUse } from "./constraints.ts";
 

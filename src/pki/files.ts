@@ -1,8 +1,8 @@
 // Reading credentials from files. Every failure is a UsageError that names the file and never quotes it.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { lenientText } from "../model/text-encoding.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { lenientText } from "../base/text.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { parseCertificate } from "./certificate.ts";
 import type { KeyPair } from "./issue.ts";
 import { type PemBlock, pemBlocks } from "./pem.ts";

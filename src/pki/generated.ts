@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
-import { type Clock, DAY } from "../model/clock.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { type Clock, DAY } from "../base/clock.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { MASTERS } from "../model/users.ts";
 import { isValidAt, validityOf } from "./certificate.ts";
 import { createAuthority, issueClientCertificate, issueServingCertificate, type KeyPair } from "./issue.ts";

@@ -2,7 +2,7 @@
 import { generateKeyPairSync, randomBytes, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import type * as X509 from "@peculiar/x509";
-import { DAY, MINUTE, timestamp } from "../model/clock.ts";
+import { DAY, MINUTE, timestamp } from "../base/clock.ts";
 import type { UserInfo } from "../model/users.ts";
 import { parseCertificate, type Validity } from "./certificate.ts";
 import { ALTERNATIVE_NAMES } from "./constraints.ts";

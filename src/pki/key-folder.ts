@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { readKeyPair, readText } from "./files.ts";
 import type { KeyPair } from "./issue.ts";
 import { flushDirectory, removeDrafts, writePrivateFile } from "./private-file.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { closeSync, existsSync, fsyncSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 
 /** Writes a file that only its owner can read. After a crash it holds the old text or the new, never a part. */
 export function writePrivateFile(path: string, text: string): void {

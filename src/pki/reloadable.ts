@@ -1,8 +1,8 @@
 // Values that follow files. Looking at intervals works through swapped links and on mounts that send no events.
 import { statSync } from "node:fs";
-import { type Clock, every, SECOND } from "../model/clock.ts";
-import type { Log } from "../model/log.ts";
-import { messageOf } from "../model/usage-error.ts";
+import { type Clock, every, SECOND } from "../base/clock.ts";
+import type { Log } from "../base/log.ts";
+import { messageOf } from "../base/usage-error.ts";
 
 /** What `read` last made of the files without throwing. The first reading is the constructor's, and may throw. */
 export class Reloadable<T> {

@@ -1,4 +1,4 @@
-import type { Awaitable } from "../model/objects.ts";
+import type { Awaitable } from "../base/async.ts";
 
 /** A text that holds private keys, wherever it is kept. */
 export interface SecretText {

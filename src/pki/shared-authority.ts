@@ -1,7 +1,7 @@
 // The generated CA of several replicas: one text, the JSON of its certificate and key.
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import type { Clock } from "../model/clock.ts";
-import { UsageError } from "../model/usage-error.ts";
+import type { Clock } from "../base/clock.ts";
+import { UsageError } from "../base/usage-error.ts";
 import { createAuthority, type KeyPair } from "./issue.ts";
 import { type SecretText, useText } from "./secret-text.ts";
 

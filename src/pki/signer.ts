@@ -1,6 +1,6 @@
 // A private key in the form in which the X.509 library signs with it.
 import { createPrivateKey, type KeyObject, type webcrypto } from "node:crypto";
-import { UsageError } from "../model/usage-error.ts";
+import { UsageError } from "../base/usage-error.ts";
 
 export interface X509Signer {
   readonly signingKey: webcrypto.CryptoKey;

@@ -1,5 +1,5 @@
 // What a PKCS#10 request asks for.
-import { messageOf } from "../model/usage-error.ts";
+import { messageOf } from "../base/usage-error.ts";
 import { parseExtensions } from "./certificate.ts";
 import { ALTERNATIVE_NAMES } from "./constraints.ts";
 import { contentOf, type Element, encode, membersOf, oidOf, soleElement, TAG } from "./der.ts";

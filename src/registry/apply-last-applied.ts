@@ -1,9 +1,9 @@
 // kubectl's move from client-side to server-side apply, and back. Both rest on the annotation that it keeps.
 
-import { isJsonObject, own } from "../model/json.ts";
+import { isJsonObject, own } from "../base/json.ts";
+import { unicodeEscape } from "../base/text.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
-import { unicodeEscape } from "../model/unicode-escape.ts";
 import { changedFields, namedFields } from "../wire/fields/compare.ts";
 import { difference, type FieldSet } from "../wire/fields/field-set.ts";
 import type { Layout } from "../wire/fields/layout.ts";

@@ -1,7 +1,8 @@
 // Server-side apply: a manager says which fields it wants, and gives up those that it no longer names.
-import { timestamp } from "../model/clock.ts";
-import { equalJson } from "../model/json.ts";
-import type { JsonObject, KubeObject } from "../model/objects.ts";
+import { timestamp } from "../base/clock.ts";
+import type { JsonObject } from "../base/json.ts";
+import { equalJson } from "../base/json.ts";
+import type { KubeObject } from "../model/objects.ts";
 import { badRequest, conflict } from "../model/status.ts";
 import { namedFields } from "../wire/fields/compare.ts";
 import { difference, type FieldSet, LEAF, union } from "../wire/fields/field-set.ts";
@@ -10,9 +11,9 @@ import { checkItemKeys, merged, pruned } from "../wire/fields/merge.ts";
 import { checkGrowth } from "../wire/patch/bounds.ts";
 import { refuseConflicts } from "./apply-conflicts.ts";
 import { clientSideFields, KUBECTL, refreshLastApplied } from "./apply-last-applied.ts";
-import type { Call, Registry } from "./call.ts";
 import { type Body, checkName, decodeObject } from "./decode.ts";
 import { blankObject, changesOf, effective, layoutFor, managerOf, ownable } from "./managed-fields.ts";
+import type { Registry, RequestContext } from "./request-context.ts";
 import { type Updated, updateObject } from "./update.ts";
 
 export interface ApplyBody extends Body {
@@ -23,7 +24,7 @@ export interface ApplyBody extends Body {
 }
 
 interface Application extends Pick<ApplyBody, "manager" | "force"> {
-  readonly call: Call;
+  readonly call: RequestContext;
   /** As it was sent: a default or a zero value that decoding adds is not the manager's wish. */
   readonly config: KubeObject;
   readonly now: string;
@@ -32,7 +33,7 @@ interface Application extends Pick<ApplyBody, "manager" | "force"> {
 /** Holds the server's own fields, so it stays when its last label goes. */
 const METADATA: FieldSet = { "f:metadata": LEAF };
 
-export function applyObject(registry: Registry, call: Call, body: ApplyBody): Promise<Updated> {
+export function applyObject(registry: Registry, call: RequestContext, body: ApplyBody): Promise<Updated> {
   const { manager, force } = body;
   const config = checkedConfig(call, body);
   return updateObject(registry, { ...call, fieldManager: undefined }, (old) => {
@@ -42,7 +43,7 @@ export function applyObject(registry: Registry, call: Call, body: ApplyBody): Pr
   });
 }
 
-function checkedConfig(call: Call, body: ApplyBody): KubeObject {
+function checkedConfig(call: RequestContext, body: ApplyBody): KubeObject {
   const { value } = body;
   if (!value.kind || !value.apiVersion) throw badRequest("an apply must give its apiVersion and kind");
   const object = decodeObject({ ...call, subresource: "" }, { ...body, refusesUnknownFields: true });

@@ -1,24 +1,16 @@
-import type { Feed } from "../model/cluster.ts";
+import type { JsonObject } from "../base/json.ts";
 import { BUILT_IN_TYPES, builtInType, isBuiltIn, type ResourceType } from "../model/kinds.ts";
-import {
-  apiVersionOf,
-  type GroupVersionKind,
-  type JsonObject,
-  type KubeObject,
-  type ResourceId,
-  resourceId,
-} from "../model/objects.ts";
+import { apiVersionOf, type GroupVersionKind, type KubeObject, type ResourceId, resourceId } from "../model/objects.ts";
 import { type Schema, schemaOf } from "../model/schema.ts";
 import { noSuchPath } from "../model/status.ts";
-import type { PrinterColumn, ScalePaths } from "../model/types/definitions.ts";
-import { DefinitionIndex } from "./custom/definition-index.ts";
-import { byPriority } from "./custom/version-order.ts";
-import type { KindRules, Storage } from "./kind-rules.ts";
+import type { PrinterColumn, ScalePaths } from "../model/types/crd.ts";
+import type { Storage, Strategy } from "./strategy.ts";
+import { byPriority } from "./version-order.ts";
 
 /** One version of a resource, with all that is needed to serve it. */
 export interface ServedKind {
   readonly type: ResourceType;
-  readonly rules: KindRules;
+  readonly strategy: Strategy;
   readonly storage: Storage;
   readonly schema: Schema;
   readonly custom?: {
@@ -34,31 +26,52 @@ export interface ServedKind {
   shown?(object: KubeObject): KubeObject;
 }
 
+/** The versions of one custom resource. */
+export interface CustomKinds {
+  /** By version, the preferred one first. */
+  readonly served: ReadonlyMap<string, ServedKind>;
+  readonly stored: ServedKind | undefined;
+  /** Served or not. */
+  readonly declared: readonly ServedKind[];
+}
+
+/** The custom resources that the stored CRDs define. */
+export interface CustomResources {
+  /** Grows whenever what is served changes. */
+  readonly generation: number;
+  readonly groups: readonly string[];
+  /** Undefined until the CRD is established. */
+  kindsOf(id: ResourceId): CustomKinds | undefined;
+  kindsInGroup(group: string): CustomKinds[];
+}
+
 /** The kinds that this server serves. A kind stays the same object for as long as its definition's spec and names do. */
 export class Catalog {
-  readonly definitions: DefinitionIndex;
+  readonly custom: CustomResources;
   readonly #builtIn = new Map<string, ServedKind>();
-  #types: readonly ResourceType[] | undefined;
+  #listed: { readonly generation: number; readonly types: readonly ResourceType[] } | undefined;
 
-  constructor(rulesOf: (type: ResourceType) => KindRules, feed: Feed) {
+  constructor(rulesOf: (type: ResourceType) => Strategy, custom: CustomResources) {
     for (const type of BUILT_IN_TYPES) {
       this.#builtIn.set(`${type.group}/${type.version}/${type.plural}`, builtInKind(type, rulesOf(type)));
     }
-    this.definitions = new DefinitionIndex(feed, () => {
-      this.#types = undefined;
-    });
+    this.custom = custom;
   }
 
   /** In the order of discovery. It is a new array whenever what is served has changed. */
   get types(): readonly ResourceType[] {
-    this.#types ??= [...BUILT_IN_TYPES, ...this.definitions.groups.sort().flatMap((group) => this.#customTypes(group))];
-    return this.#types;
+    const { generation } = this.custom;
+    if (this.#listed?.generation !== generation) {
+      const customTypes = this.custom.groups.toSorted().flatMap((group) => this.#customTypes(group));
+      this.#listed = { generation, types: [...BUILT_IN_TYPES, ...customTypes] };
+    }
+    return this.#listed.types;
   }
 
   find(group: string, version: string, plural: string): ServedKind | undefined {
     const builtIn = this.#builtIn.get(`${group}/${version}/${plural}`);
     if (builtIn) return builtIn;
-    const custom = this.definitions.get(resourceId(group, plural))?.kinds?.served.get(version);
+    const custom = this.custom.kindsOf(resourceId(group, plural))?.served.get(version);
     // `a.b` in the group `c.d` has the id of `a` in `b.c.d`, but is authorized as another resource.
     return custom?.type.group === group ? custom : undefined;
   }
@@ -76,28 +89,28 @@ export class Catalog {
 
   /** The preferred version of a resource. Throws a 404 if none is served. */
   preferred(id: ResourceId): ServedKind {
-    const [kind] = isBuiltIn(id) ? [this.stored(id)] : (this.definitions.get(id)?.kinds?.served.values() ?? []);
+    const [kind] = isBuiltIn(id) ? [this.stored(id)] : (this.custom.kindsOf(id)?.served.values() ?? []);
     if (!kind) throw noSuchPath();
     return kind;
   }
 
   /** A version through which to work on a resource's objects, even if none is served. */
   stored(id: ResourceId): ServedKind | undefined {
-    if (!isBuiltIn(id)) return this.definitions.get(id)?.kinds?.stored;
+    if (!isBuiltIn(id)) return this.custom.kindsOf(id)?.stored;
     const { group, version, plural } = builtInType(id);
     return this.find(group, version, plural);
   }
 
   #customTypes(group: string): ResourceType[] {
-    return this.definitions
-      .inGroup(group)
-      .flatMap(({ kinds }) => Array.from(kinds?.served.values() ?? [], ({ type }) => type))
+    return this.custom
+      .kindsInGroup(group)
+      .flatMap(({ served }) => Array.from(served.values(), ({ type }) => type))
       .sort((a, b) => byPriority(a.version, b.version) || (a.plural < b.plural ? -1 : 1));
   }
 }
 
 /** Whether clients get just what the store holds, with no conversion or default on the way. */
-export function isShownAsStored({ rules, custom, parent, shown }: ServedKind): boolean {
+export function isShownAsStored({ strategy: rules, custom, parent, shown }: ServedKind): boolean {
   return !rules.storage && !custom && !parent && !shown;
 }
 
@@ -107,11 +120,11 @@ export function builtInSchema(kind: GroupVersionKind): Schema {
   return schema;
 }
 
-export function builtInKind(type: ResourceType, rules: KindRules): ServedKind {
+export function builtInKind(type: ResourceType, rules: Strategy): ServedKind {
   let schema: Schema | undefined;
   return {
     type,
-    rules,
+    strategy: rules,
     storage: rules.storage ?? { resource: type.id, read: (stored) => stored, write: (object) => object },
     get schema(): Schema {
       schema ??= builtInSchema(type);

@@ -1,12 +1,13 @@
 // From a parsed body to an object of the kind that the URL names.
+
+import { equalJson, isJsonObject } from "../base/json.ts";
 import { invalidValue } from "../model/causes.ts";
-import { equalJson, isJsonObject } from "../model/json.ts";
 import { apiVersionOf, type GroupVersionKind, type KubeObject, resourceId } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
 import { badRequest, hasReason, invalid, type StatusError } from "../model/status.ts";
-import { conform } from "../wire/conform.ts";
-import type { Call } from "./call.ts";
+import { coerceToSchema } from "../wire/coerce.ts";
 import { builtInSchema } from "./catalog.ts";
+import type { RequestContext } from "./request-context.ts";
 
 export type FieldValidation = "Ignore" | "Warn" | "Strict";
 
@@ -21,15 +22,15 @@ export interface Body {
 /** Kinds that a subresource accepts besides the one that discovery names. */
 const OLDER_VERSIONS: ReadonlyMap<string, string> = new Map([["Eviction", "policy/v1beta1"]]);
 
-export function bodyKindOf({ kind: { type }, subresource }: Call): GroupVersionKind {
+export function bodyKindOf({ kind: { type }, subresource }: RequestContext): GroupVersionKind {
   return (subresource && type.subresources.find(({ name }) => name === subresource)?.kind) || type;
 }
 
-export function bodySchemaOf(call: Call): Schema {
+export function bodySchemaOf(call: RequestContext): Schema {
   return isOwnKind(call) ? call.kind.schema : builtInSchema(bodyKindOf(call));
 }
 
-function isOwnKind(call: Call): boolean {
+function isOwnKind(call: RequestContext): boolean {
   const { group, kind } = bodyKindOf(call);
   return kind === call.kind.type.kind && group === call.kind.type.group;
 }
@@ -38,9 +39,13 @@ function isOwnKind(call: Call): boolean {
  * The object has its kind, its defaults and the URL's namespace, and only fields that its schema knows.
  * `misfit` replaces the 400 for a body that does not fit the schema.
  */
-export function decodeObject(call: Call, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
+export function decodeObject(
+  call: RequestContext,
+  body: Body,
+  misfit?: (error: StatusError) => StatusError,
+): KubeObject {
   const expected = bodyKindOf(call);
-  if (call.kind.rules.isCustom && isOwnKind(call)) checkCustomKind(body.value, expected);
+  if (call.kind.strategy.isCustom && isOwnKind(call)) checkCustomKind(body.value, expected);
   checkKind(body.value, expected);
   const object = conformed(call, body, misfit);
   object.apiVersion = apiVersionOf(expected);
@@ -48,7 +53,7 @@ export function decodeObject(call: Call, body: Body, misfit?: (error: StatusErro
   // The one empty list that is not the same as none: it clears the entries.
   if (equalJson((body.value as Partial<KubeObject>).metadata?.managedFields, [])) object.metadata.managedFields = [];
   placeInNamespace(object, call.namespace);
-  if (isOwnKind(call)) call.kind.rules.defaults?.(object);
+  if (isOwnKind(call)) call.kind.strategy.defaults?.(object);
   return object;
 }
 
@@ -78,9 +83,9 @@ function checkKind(value: unknown, expected: GroupVersionKind): void {
   }
 }
 
-function conformed(call: Call, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
+function conformed(call: RequestContext, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
   try {
-    const { value, unknownFields } = conform(body.value, bodySchemaOf(call));
+    const { value, unknownFields } = coerceToSchema(body.value, bodySchemaOf(call));
     reportFields(call, body, unknownFields);
     return value as KubeObject;
   } catch (thrown) {
@@ -88,7 +93,7 @@ function conformed(call: Call, body: Body, misfit?: (error: StatusError) => Stat
   }
 }
 
-function reportFields(call: Call, body: Body, unknownFields: readonly string[]): void {
+function reportFields(call: RequestContext, body: Body, unknownFields: readonly string[]): void {
   const { duplicateFields } = body;
   const fieldValidation = body.refusesUnknownFields && unknownFields.length > 0 ? "Strict" : body.fieldValidation;
   if (fieldValidation === "Ignore" || duplicateFields.length + unknownFields.length === 0) return;

@@ -1,18 +1,18 @@
-import { SECOND, timestamp } from "../model/clock.ts";
-import { cloneJson, equalJson } from "../model/json.ts";
+import { SECOND, timestamp } from "../base/clock.ts";
+import { cloneJson, equalJson } from "../base/json.ts";
 import type { KubeObject, ObjectMeta, ResourceId } from "../model/objects.ts";
 import { EVENTS } from "../model/types/core.ts";
-import type { Call, Registry } from "./call.ts";
 import { FOREGROUND, ORPHAN } from "./metadata.ts";
 import type { DeleteOptions } from "./options.ts";
+import type { Registry, RequestContext } from "./request-context.ts";
 import {
   type Attempt,
   admissionRequest,
+  CONFLICT,
   checkPreconditions,
   commit,
   findObject,
   getObject,
-  OVERTAKEN,
   untilCommitted,
 } from "./write.ts";
 
@@ -27,14 +27,14 @@ const LONGEST_GRACE_SECONDS = 2 ** 32;
 const ITEMS_AT_ONCE = 64;
 const ORPHAN_BY_DEFAULT = new Set<ResourceId>(["replicationcontrollers", "jobs.batch"]);
 
-export function deleteObject(registry: Registry, call: Call, options: DeleteOptions): Promise<Deleted> {
+export function deleteObject(registry: Registry, call: RequestContext, options: DeleteOptions): Promise<Deleted> {
   return untilCommitted(call, () => admitAndDelete(registry, call, getObject(registry, call), options));
 }
 
 /** Deletes the listed objects that still exist and still match. The first refusal ends it. */
 export async function deleteEach(
   registry: Registry,
-  call: Call,
+  call: RequestContext,
   options: DeleteOptions,
   { items, matches }: { items: readonly KubeObject[]; matches(object: KubeObject): boolean },
 ): Promise<void> {
@@ -51,7 +51,7 @@ export async function deleteEach(
 
 async function admitAndDelete(
   registry: Registry,
-  call: Call,
+  call: RequestContext,
   stored: KubeObject,
   options: DeleteOptions,
 ): Attempt<Deleted> {
@@ -65,7 +65,7 @@ async function admitAndDelete(
 /** Marks or removes `stored`. `marked` is a copy of it, with whatever else the mark is to carry. */
 export async function deleteAdmitted(
   registry: Registry,
-  call: Call,
+  call: RequestContext,
   stored: KubeObject,
   marked: KubeObject,
   options: DeleteOptions,
@@ -73,31 +73,31 @@ export async function deleteAdmitted(
   mark(registry, call, marked, options);
   const gone = isReadyToGo(call, marked);
   // Those who watch a kind with grace periods expect to see the mark before the object goes.
-  const showsMark = (!gone || call.kind.rules.gracePeriod !== undefined) && !equalJson(marked, stored);
-  if (showsMark && !(await commit(registry, call, stored, marked))) return OVERTAKEN;
+  const showsMark = (!gone || call.kind.strategy.gracePeriod !== undefined) && !equalJson(marked, stored);
+  if (showsMark && !(await commit(registry, call, stored, marked))) return CONFLICT;
   const object = showsMark ? marked : stored;
   if (gone && !(await commit(registry, call, object, undefined))) {
     // Whoever saw the mark may have removed the object first. This delete has succeeded all the same.
     const now = findObject(registry, { ...call, name: stored.metadata.name ?? "" });
-    if (!showsMark || now?.metadata.uid === stored.metadata.uid) return OVERTAKEN;
+    if (!showsMark || now?.metadata.uid === stored.metadata.uid) return CONFLICT;
   }
   if (!gone && !showsMark) await call.caller.confirm();
   return { object, gone };
 }
 
-export function isReadyToGo({ kind }: Call, object: KubeObject): boolean {
+export function isReadyToGo({ kind }: RequestContext, object: KubeObject): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = object.metadata;
   return (
     Boolean(deletionTimestamp) &&
     !deletionGracePeriodSeconds &&
     !finalizers?.length &&
-    !kind.rules.holdsDeletion?.(object)
+    !kind.strategy.holdsDeletion?.(object)
   );
 }
 
 function mark(
   { clock }: Registry,
-  { kind: { rules, storage } }: Call,
+  { kind: { strategy: rules, storage } }: RequestContext,
   object: KubeObject,
   options: DeleteOptions,
 ): void {

@@ -2,7 +2,7 @@
 import type { AdmissionRequest, RequestForm, ResourceAddress } from "../admission/plugin.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import type { KubeObject } from "../model/objects.ts";
-import { conform } from "../wire/conform.ts";
+import { coerceToSchema } from "../wire/coerce.ts";
 import type { Catalog, ServedKind } from "./catalog.ts";
 
 export function addressOf({ group, version, plural, namespaced }: ResourceType): ResourceAddress {
@@ -20,7 +20,7 @@ export function equivalentForms(catalog: Catalog, request: AdmissionRequest): Re
 
 /** Those that are no longer served count too, or retiring a version would switch off the rules that name it. */
 function versionsOf(catalog: Catalog, { type: { id, plural }, custom }: ServedKind): readonly ServedKind[] {
-  if (custom) return catalog.definitions.get(id)?.kinds?.declared ?? [];
+  if (custom) return catalog.custom.kindsOf(id)?.declared ?? [];
   return catalog.types
     .filter((type) => type.plural === plural)
     .flatMap((type) => catalog.find(type.group, type.version, plural) ?? []);
@@ -38,8 +38,8 @@ function formOf({ subresource }: AdmissionRequest, sent: ServedKind, other: Serv
     kind,
     convert: (object) => converted(object, sent, other),
     convertBack(value) {
-      const object = conform(value, other.schema).value as KubeObject;
-      other.rules.defaults?.(object);
+      const object = coerceToSchema(value, other.schema).value as KubeObject;
+      other.strategy.defaults?.(object);
       return converted(object, other, sent);
     },
   };
@@ -47,5 +47,5 @@ function formOf({ subresource }: AdmissionRequest, sent: ServedKind, other: Serv
 
 /** A custom kind reads every version of its objects. */
 function converted(object: KubeObject, from: ServedKind, to: ServedKind): KubeObject {
-  return to.storage.read(from.rules.isCustom ? object : from.storage.write(object));
+  return to.storage.read(from.strategy.isCustom ? object : from.storage.write(object));
 }

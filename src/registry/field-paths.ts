@@ -1,5 +1,5 @@
 // The paths of plain fields that definitions give, such as `.spec.replicas`.
-import { valueAt } from "../model/json.ts";
+import { valueAt } from "../base/json.ts";
 
 export function stepsOf(path: string): string[] {
   return path.split(".").slice(1);

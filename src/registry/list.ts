@@ -5,9 +5,9 @@ import { badRequest, StatusError } from "../model/status.ts";
 import { parseKey } from "../store/encoding.ts";
 import type { Range } from "../store/key-map.ts";
 import type { JsonEntry } from "../store/stored-json.ts";
-import type { Call, Registry } from "./call.ts";
 import { isShownAsStored } from "./catalog.ts";
 import { integerParameter, invalidOptions } from "./options.ts";
+import type { Registry, RequestContext } from "./request-context.ts";
 import { type Selection, selectionOf } from "./selection.ts";
 
 export interface ListMeta {
@@ -34,20 +34,24 @@ interface Plan {
 
 type Position = Pick<Range, "revision" | "after">;
 
-export function listObjects(registry: Registry, call: Call, query: URLSearchParams): Listing {
+export function listObjects(registry: Registry, call: RequestContext, query: URLSearchParams): Listing {
   const plan = planOf(registry, call, query);
   const selected = selectedIn(registry, call, plan.range, plan.selection);
   return { ...pageOf(registry, plan, selected, ({ metadata }) => metadata), matches: plan.selection.matches };
 }
 
 /** The same list with its items still as JSON. Undefined where they must be parsed, to be selected or converted. */
-export function listAsJson(registry: Registry, call: Call, query: URLSearchParams): Page<JsonEntry> | undefined {
+export function listAsJson(
+  registry: Registry,
+  call: RequestContext,
+  query: URLSearchParams,
+): Page<JsonEntry> | undefined {
   const plan = planOf(registry, call, query);
   if (!plan.selection.selectsAll || !isShownAsStored(call.kind)) return undefined;
   return pageOf(registry, plan, registry.store.rangeAsJson(plan.range), ({ key }) => parseKey(key));
 }
 
-function planOf(registry: Registry, call: Call, query: URLSearchParams): Plan {
+function planOf(registry: Registry, call: RequestContext, query: URLSearchParams): Plan {
   const selection = selectionOf(call, query);
   integerParameter(query, "timeoutSeconds");
   const limit = integerParameter(query, "limit") ?? 0;
@@ -73,7 +77,7 @@ function pageOf<T>(
 
 export function selectedIn(
   { store }: Registry,
-  { kind }: Call,
+  { kind }: RequestContext,
   range: Range,
   selection: Selection,
 ): Iterable<KubeObject> {

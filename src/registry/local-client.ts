@@ -1,18 +1,19 @@
 import { type Authorizer, allows } from "../authz/authorizer.ts";
+import type { JsonObject } from "../base/json.ts";
+import type { Log } from "../base/log.ts";
 import { NO_AUDIT } from "../model/annotate.ts";
-import { type Action, resourceAction } from "../model/attributes.ts";
-import type { Log } from "../model/log.ts";
-import { type JsonObject, type KubeObject, parseApiVersion, type ResourceId } from "../model/objects.ts";
-import { refusal } from "../model/refusal.ts";
+import { type Attributes, resourceAction } from "../model/attributes.ts";
+import { notAuthorized } from "../model/forbidden.ts";
+import { type KubeObject, parseApiVersion, type ResourceId } from "../model/objects.ts";
 import { noSuchPath } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
 import { applyObject } from "./apply.ts";
-import type { Call, Registry } from "./call.ts";
 import type { ServedKind } from "./catalog.ts";
 import { createObject } from "./create.ts";
 import { decodeObject } from "./decode.ts";
 import { deleteObject } from "./delete.ts";
 import type { DeleteOptions } from "./options.ts";
+import type { Registry, RequestContext } from "./request-context.ts";
 import { replaceObject } from "./update.ts";
 
 export interface LocalIdentity {
@@ -85,17 +86,23 @@ export class LocalClient {
     return kind;
   }
 
-  async #authorized(verb: string, resource: ResourceId, namespace = "", name = "", subresource = ""): Promise<Call> {
+  async #authorized(
+    verb: string,
+    resource: ResourceId,
+    namespace = "",
+    name = "",
+    subresource = "",
+  ): Promise<RequestContext> {
     const { user, authorizer, fieldManager, log, guard: confirm = (): void => {} } = this.#identity;
     confirm();
     const { catalog } = this.#registry;
     // Objects must be removable even when none of their versions is served.
     const kind = (verb === "delete" && catalog.stored(resource)) || catalog.preferred(resource);
     const { group, version, plural } = kind.type;
-    const may = (action: Action): Promise<boolean> => allows(authorizer, { user, action });
+    const may = (action: Attributes): Promise<boolean> => allows(authorizer, { user, action });
     const check = async (asked: string): Promise<void> => {
       const request = { user, action: resourceAction(asked, plural, { group, version, subresource, namespace, name }) };
-      if (!(await may(request.action))) throw refusal(request);
+      if (!(await may(request.action))) throw notAuthorized(request);
     };
     await check(verb);
     const warn = (warning: string): void => log.warn("a write drew a warning", { resource, namespace, name, warning });
@@ -104,6 +111,6 @@ export class LocalClient {
   }
 }
 
-function decoded(call: Call, value: KubeObject): KubeObject {
+function decoded(call: RequestContext, value: KubeObject): KubeObject {
   return decodeObject(call, { value, duplicateFields: [], fieldValidation: "Warn" });
 }

@@ -1,14 +1,15 @@
 // Who owns which field after a create, an update or a patch. What admission adds later belongs to nobody.
-import { timestamp } from "../model/clock.ts";
-import { cloneJson, equalJson, setOwn } from "../model/json.ts";
-import { apiVersionOf, type JsonObject, type KubeObject } from "../model/objects.ts";
+import { timestamp } from "../base/clock.ts";
+import type { JsonObject } from "../base/json.ts";
+import { cloneJson, equalJson, setOwn } from "../base/json.ts";
+import { apiVersionOf, type KubeObject } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
-import { conform } from "../wire/conform.ts";
+import { coerceToSchema } from "../wire/coerce.ts";
 import { changedFields } from "../wire/fields/compare.ts";
 import { type FieldSet, union } from "../wire/fields/field-set.ts";
 import { type Layout, layoutOf } from "../wire/fields/layout.ts";
 import { capped, idOf, type Manager, readManagers, withoutFields, writeManagers } from "../wire/fields/managers.ts";
-import type { Call, Registry } from "./call.ts";
+import type { Registry, RequestContext } from "./request-context.ts";
 import { takenBySubresource } from "./subresource-write.ts";
 import { hasStatusSubresource } from "./write.ts";
 
@@ -16,7 +17,12 @@ const NOT_CONTENT = new Set(["apiVersion", "kind", "metadata", "status"]);
 const blanks = new WeakMap<Schema, KubeObject>();
 
 /** Gives the call's manager the fields that `sent` changes, in `sent`'s own `managedFields`. */
-export function recordUpdate(registry: Registry, call: Call, sent: KubeObject, old: KubeObject | undefined): void {
+export function recordUpdate(
+  registry: Registry,
+  call: RequestContext,
+  sent: KubeObject,
+  old: KubeObject | undefined,
+): void {
   if (call.fieldManager === undefined) return;
   const managers = managersBefore(call, sent, old);
   // An object whose entries were cleared stays without, until somebody applies to it.
@@ -33,7 +39,7 @@ export function recordUpdate(registry: Registry, call: Call, sent: KubeObject, o
 }
 
 /** A client may rewrite the entries, or clear them with `[]` or `[{}]`, but not through a subresource. */
-function managersBefore(call: Call, sent: KubeObject, old: KubeObject | undefined): Manager[] {
+function managersBefore(call: RequestContext, sent: KubeObject, old: KubeObject | undefined): Manager[] {
   const given = call.subresource ? undefined : sent.metadata.managedFields;
   if (given?.length === 0 || equalJson(given, [{}])) return [];
   return readManagers(given) ?? readManagers(old?.metadata.managedFields) ?? [];
@@ -46,32 +52,36 @@ function withFields(managers: readonly Manager[], author: Manager, time: string,
   return [...managers.filter((each) => each !== earlier), now];
 }
 
-export function managerOf({ kind, subresource }: Call, manager: string, operation: Manager["operation"]): Manager {
+export function managerOf(
+  { kind, subresource }: RequestContext,
+  manager: string,
+  operation: Manager["operation"],
+): Manager {
   return { manager, operation, apiVersion: apiVersionOf(kind.type), subresource };
 }
 
-export function layoutFor({ kind }: Call): Layout {
-  return layoutOf(kind.schema, kind.rules.isCustom ?? false);
+export function layoutFor({ kind }: RequestContext): Layout {
+  return layoutOf(kind.schema, kind.strategy.isCustom ?? false);
 }
 
 /** What a new object is compared with. It is shared, and must not be changed. */
-export function blankObject({ kind: { schema } }: Call): KubeObject {
-  const blank = blanks.get(schema) ?? (conform({ metadata: {} }, schema).value as KubeObject);
+export function blankObject({ kind: { schema } }: RequestContext): KubeObject {
+  const blank = blanks.get(schema) ?? (coerceToSchema({ metadata: {} }, schema).value as KubeObject);
   blanks.set(schema, blank);
   return blank;
 }
 
 /** `sent` without the changes that the call's subresource does not take. */
-export function effective(call: Call, sent: KubeObject, old: KubeObject | undefined): KubeObject {
+export function effective(call: RequestContext, sent: KubeObject, old: KubeObject | undefined): KubeObject {
   return old && call.subresource ? takenBySubresource(call, cloneJson(sent), old) : sent;
 }
 
-export function changesOf(call: Call, before: KubeObject, after: KubeObject): FieldSet | undefined {
+export function changesOf(call: RequestContext, before: KubeObject, after: KubeObject): FieldSet | undefined {
   return changedFields(ownable(call, before), ownable(call, after), layoutFor(call));
 }
 
 /** The part of an object that this call can come to own. */
-export function ownable(call: Call, object: KubeObject): JsonObject {
+export function ownable(call: RequestContext, object: KubeObject): JsonObject {
   const { generateName, labels, annotations, ownerReferences, finalizers } = object.metadata;
   const metadata = { generateName, labels, annotations, ownerReferences, finalizers };
   if (call.subresource === "status") return { metadata, status: object.status };

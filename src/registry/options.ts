@@ -1,9 +1,11 @@
 // The options of writes, from the query and from a DeleteOptions body.
+
+import { isJsonObject } from "../base/json.ts";
 import { forbiddenField, invalidValue, notSupported, required, tooLong } from "../model/causes.ts";
-import { isJsonObject } from "../model/json.ts";
+import { booleanParameter } from "../model/request-info.ts";
 import { isInteger } from "../model/selectors.ts";
 import { badRequest, invalid, type StatusCause, type StatusError } from "../model/status.ts";
-import { conform } from "../wire/conform.ts";
+import { coerceToSchema } from "../wire/coerce.ts";
 import { LONGEST_MANAGER_NAME, UNPRINTABLE } from "../wire/fields/managers.ts";
 import type { PatchType } from "../wire/patch/patch.ts";
 import { builtInSchema } from "./catalog.ts";
@@ -92,7 +94,8 @@ function deleteOptionsOfBody(body: unknown): DeleteOptions {
   if (!isJsonObject(body) || (body.kind && body.kind !== "DeleteOptions")) {
     throw badRequest("the body of a delete must be an object of kind DeleteOptions");
   }
-  return conform(body, builtInSchema({ group: "", version: "v1", kind: "DeleteOptions" })).value as DeleteOptions;
+  return coerceToSchema(body, builtInSchema({ group: "", version: "v1", kind: "DeleteOptions" }))
+    .value as DeleteOptions;
 }
 
 function deleteOptionsOfQuery(query: URLSearchParams): DeleteOptions {
@@ -109,10 +112,4 @@ export function integerParameter(query: URLSearchParams, name: string): number |
   if (text === null) return undefined;
   if (!isInteger(text)) throw badRequest(`the parameter ${name} must be a whole number, not ${JSON.stringify(text)}`);
   return Number(text);
-}
-
-/** Anything but `0` and `false` is true, the empty value too. */
-export function booleanParameter(query: URLSearchParams, name: string): boolean | undefined {
-  const text = query.get(name);
-  return text === null ? undefined : text !== "0" && text.toLowerCase() !== "false";
 }

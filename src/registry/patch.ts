@@ -3,19 +3,19 @@ import { invalidValue } from "../model/causes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { badRequest, hasReason, StatusError } from "../model/status.ts";
 import { applyEdit, type Edit, movesValues, type PatchType } from "../wire/patch/patch.ts";
-import type { Call, Registry } from "./call.ts";
 import { type Body, bodySchemaOf, checkName, decodeObject } from "./decode.ts";
+import type { Registry, RequestContext } from "./request-context.ts";
 import { type Updated, updateObject } from "./update.ts";
 
 export type EditBody = Edit & Omit<Body, "value">;
 
 const WITHHELD = "the details are withheld, because the patch copies or moves stored values";
 
-export function patchTypesOf({ kind }: Call): PatchType[] {
-  return kind.rules.isCustom ? ["json", "merge", "apply"] : ["json", "merge", "strategic", "apply"];
+export function patchTypesOf({ kind }: RequestContext): PatchType[] {
+  return kind.strategy.isCustom ? ["json", "merge", "apply"] : ["json", "merge", "strategic", "apply"];
 }
 
-export async function patchObject(registry: Registry, call: Call, patch: EditBody): Promise<Updated> {
+export async function patchObject(registry: Registry, call: RequestContext, patch: EditBody): Promise<Updated> {
   try {
     return await updateObject(registry, call, (old) => old && patched(call, old, patch));
   } catch (thrown) {
@@ -24,12 +24,12 @@ export async function patchObject(registry: Registry, call: Call, patch: EditBod
 }
 
 /** `current` is of the kind that the URL takes, such as a Scale, and is not changed. The result is decoded. */
-function patched(call: Call, current: KubeObject, patch: EditBody): KubeObject {
+function patched(call: RequestContext, current: KubeObject, patch: EditBody): KubeObject {
   const body = { ...patch, value: applyEdit(current, patch, bodySchemaOf(call)) };
   return movesValues(patch) ? decodedDiscreetly(call, body) : decodedResult(call, body);
 }
 
-function decodedResult(call: Call, body: Body): KubeObject {
+function decodedResult(call: RequestContext, body: Body): KubeObject {
   return decodeObject(call, body, ({ message }) => {
     const cause = invalidValue("patch", undefined, message);
     return new StatusError(422, "Invalid", `the patched object is invalid: ${message}`, { causes: [cause] });
@@ -37,7 +37,7 @@ function decodedResult(call: Call, body: Body): KubeObject {
 }
 
 /** Admission has not yet had its say, so the caller may be one who is never shown this object. */
-function decodedDiscreetly(call: Call, body: Body): KubeObject {
+function decodedDiscreetly(call: RequestContext, body: Body): KubeObject {
   const warn = (): void => call.caller.warn(`unknown or duplicate field: ${WITHHELD}`);
   try {
     const object = decodedResult({ ...call, caller: { ...call.caller, warn } }, body);

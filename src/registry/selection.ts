@@ -1,12 +1,12 @@
 // Which objects a list, a watch or a delete of a collection is about.
-import { own } from "../model/json.ts";
+import { own } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { parseFieldSelector, parseLabelSelector } from "../model/selector-syntax.ts";
 import { labelsTest, valueTests } from "../model/selector-tests.ts";
 import { pinnedValue, type Requirement } from "../model/selectors.ts";
 import { badRequest } from "../model/status.ts";
-import type { Call } from "./call.ts";
 import type { ServedKind } from "./catalog.ts";
+import type { RequestContext } from "./request-context.ts";
 
 export interface Selection {
   /** Undefined for all namespaces. */
@@ -25,7 +25,7 @@ const COMMON_FIELDS: Readonly<Record<string, FieldReader>> = {
   "metadata.namespace": ({ metadata }) => metadata.namespace ?? "",
 };
 
-export function selectionOf(call: Call, query: URLSearchParams): Selection {
+export function selectionOf(call: RequestContext, query: URLSearchParams): Selection {
   const labels = parseLabelSelector(query.get("labelSelector") ?? "");
   const fields = parseFieldSelector(query.get("fieldSelector") ?? "");
   if (call.name) fields.push({ key: "metadata.name", operator: "In", values: [call.name] });
@@ -40,7 +40,7 @@ export function selectionOf(call: Call, query: URLSearchParams): Selection {
   };
 }
 
-function fieldReader({ type, rules }: ServedKind, field: string): FieldReader {
+function fieldReader({ type, strategy: rules }: ServedKind, field: string): FieldReader {
   const reader = own(COMMON_FIELDS, field) ?? own(rules.fields, field);
   if (reader) return reader;
   const known = Object.keys({ ...COMMON_FIELDS, ...rules.fields }).join(", ");

@@ -5,34 +5,34 @@ import { type KubeObject, resourceId } from "../model/objects.ts";
 import { conflict, invalid, notFound, type StatusCause } from "../model/status.ts";
 import { objectJson, storedJson } from "../store/stored-json.ts";
 import { checkGrowth } from "../wire/patch/bounds.ts";
-import type { Call, Registry } from "./call.ts";
 import { isShownAsStored } from "./catalog.ts";
 import { bodyKindOf, decodeObject } from "./decode.ts";
 import { addressOf } from "./equivalents.ts";
 import { finalizerDomainCauses, metadataCauses, metadataUpdateCauses } from "./metadata.ts";
+import type { Registry, RequestContext } from "./request-context.ts";
 
 /** Returned by an attempt whose commit met another write. */
-export const OVERTAKEN = Symbol("overtaken");
-export type Attempt<T> = Promise<T | typeof OVERTAKEN>;
+export const CONFLICT = Symbol("overtaken");
+export type Attempt<T> = Promise<T | typeof CONFLICT>;
 
 const MOST_ATTEMPTS = 1000;
 const MOST_CAUSES = 100;
 
 /** Each attempt starts from the stored object and passes admission anew. */
-export async function untilCommitted<T>(call: Call, attempt: () => Attempt<T>): Promise<T> {
+export async function untilCommitted<T>(call: RequestContext, attempt: () => Attempt<T>): Promise<T> {
   for (let attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
     const result = await attempt();
-    if (result !== OVERTAKEN) return result;
+    if (result !== CONFLICT) return result;
   }
   throw conflict(call.kind.type.id, call.name, "too many other writes keep changing it; try again");
 }
 
-export function findObject({ store }: Registry, { kind, namespace, name }: Call): KubeObject | undefined {
+export function findObject({ store }: Registry, { kind, namespace, name }: RequestContext): KubeObject | undefined {
   const stored = store.get(kind.storage.resource, namespace, name);
   return stored && kind.storage.read(stored);
 }
 
-export function getObject(registry: Registry, call: Call): KubeObject {
+export function getObject(registry: Registry, call: RequestContext): KubeObject {
   const object = findObject(registry, call);
   if (!object) throw notFound(call.kind.type.id, call.name);
   return object;
@@ -44,7 +44,7 @@ export function getObject(registry: Registry, call: Call): KubeObject {
  */
 export async function commit(
   { store }: Registry,
-  call: Call,
+  call: RequestContext,
   old: KubeObject | undefined,
   object: KubeObject | undefined,
 ): Promise<boolean> {
@@ -65,7 +65,7 @@ export async function commit(
 }
 
 export function admissionRequest(
-  call: Call,
+  call: RequestContext,
   operation: AdmissionRequest["operation"],
   { object, oldObject, parent }: Partial<Pick<AdmissionRequest, "object" | "oldObject" | "parent">>,
 ): AdmissionRequest {
@@ -100,7 +100,7 @@ export async function mutated<T extends KubeObject>({ admission }: Registry, req
 /** Both phases of admission, for a create of something that is acted on and not stored. `check` comes between. */
 export async function admitted<T extends KubeObject>(
   registry: Registry,
-  call: Call,
+  call: RequestContext,
   sent: T,
   { parent, check }: { parent?: KubeObject; check?(object: T): void } = {},
 ): Promise<T> {
@@ -116,23 +116,32 @@ export async function admitted<T extends KubeObject>(
 }
 
 /** The last checks of a write. Its author may have lost a right that the guard relied on while admission waited. */
-export async function finalChecks(registry: Registry, call: Call, object: KubeObject, old?: KubeObject): Promise<void> {
+export async function finalChecks(
+  registry: Registry,
+  call: RequestContext,
+  object: KubeObject,
+  old?: KubeObject,
+): Promise<void> {
   await validate(call, object, old);
   // With its managed fields an object can exceed what a body may, and could then never be written back.
   checkGrowth(object, old);
   await registry.admission.validate(admissionRequest(call, old ? "UPDATE" : "CREATE", { object, oldObject: old }));
-  await call.kind.rules.guard?.(object, old, call);
+  await call.kind.strategy.authorizeWrite?.(object, old, call);
 }
 
-async function validate(call: Call, object: KubeObject, old: KubeObject | undefined): Promise<void> {
+async function validate(call: RequestContext, object: KubeObject, old: KubeObject | undefined): Promise<void> {
   refuseIfInvalid(call, object.metadata.name ?? "", [
     ...commonCauses(call, object, old),
-    ...((await call.kind.rules.validate?.(object, old, call.subresource, (text) => call.caller.warn(text))) ?? []),
+    ...((await call.kind.strategy.validate?.(object, old, call.subresource, (text) => call.caller.warn(text))) ?? []),
   ]);
 }
 
 /** What is checked of every kind, before its own rules. */
-export function commonCauses({ kind: { rules } }: Call, { metadata }: KubeObject, old?: KubeObject): StatusCause[] {
+export function commonCauses(
+  { kind: { strategy: rules } }: RequestContext,
+  { metadata }: KubeObject,
+  old?: KubeObject,
+): StatusCause[] {
   return [
     ...metadataCauses(metadata, rules.name ?? dnsSubdomain),
     ...(rules.finalizersNeedDomain ? finalizerDomainCauses(metadata.finalizers, "metadata.finalizers") : []),
@@ -140,18 +149,18 @@ export function commonCauses({ kind: { rules } }: Call, { metadata }: KubeObject
   ];
 }
 
-export function refuseIfInvalid(call: Call, name: string, causes: readonly StatusCause[]): void {
+export function refuseIfInvalid(call: RequestContext, name: string, causes: readonly StatusCause[]): void {
   if (causes.length === 0) return;
   const { group, kind } = bodyKindOf(call);
   throw invalid(resourceId(group, kind), name, causes.slice(0, MOST_CAUSES));
 }
 
-export function hasStatusSubresource({ kind }: Call): boolean {
+export function hasStatusSubresource({ kind }: RequestContext): boolean {
   return kind.type.subresources.some(({ name }) => name === "status");
 }
 
 export function checkPreconditions(
-  call: Call,
+  call: RequestContext,
   { metadata }: KubeObject,
   wanted: { uid?: string; resourceVersion?: string } = {},
 ): void {

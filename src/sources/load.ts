@@ -1,12 +1,12 @@
-import type { Inventory, InventoryItem } from "../model/inventory.ts";
 import type { ResourceId } from "../model/objects.ts";
-import { problemAt } from "./document.ts";
-import { inventoryOf } from "./inventory-builder.ts";
-import { isKeptKind } from "./kept-kinds.ts";
-import type { ClusterState, LiveCluster } from "./live-cluster.ts";
-import { readManifests } from "./manifests.ts";
-import type { Manifest } from "./objects.ts";
-import { isSnapshot, readSnapshot, SNAPSHOT } from "./snapshot.ts";
+import type { ClusterState, LiveCluster } from "./cluster/live-cluster.ts";
+import { inventoryOf } from "./inventory/builder.ts";
+import type { Inventory, InventoryItem } from "./inventory/inventory.ts";
+import { isKeptKind } from "./inventory/kept-kinds.ts";
+import { isSnapshot, readSnapshot, SNAPSHOT } from "./inventory/snapshot.ts";
+import { problemAt } from "./manifests/document.ts";
+import { readManifests } from "./manifests/manifests.ts";
+import type { Manifest } from "./manifests/objects.ts";
 
 export interface Sources {
   /** Files, folders, or "-" for standard input. */
@@ -45,7 +45,7 @@ async function baseOf(
     const other = cluster ? "a live cluster" : loaded;
     throw problemAt(surplus.file, surplus.line, `a snapshot is a whole cluster, and cannot be joined with ${other}`);
   }
-  if (cluster) return (await import("./live-cluster.ts")).readCluster(cluster);
+  if (cluster) return (await import("./cluster/live-cluster.ts")).readCluster(cluster);
   if (given) return { items: given, unread: [] };
   return first && readSnapshot(first);
 }

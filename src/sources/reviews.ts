@@ -1,17 +1,17 @@
 // SubjectAccessReviews as JSON lines, answered by the server's own handler.
 import type { Authorizer } from "../authz/authorizer.ts";
+import type { JsonObject } from "../base/json.ts";
+import { decoderFor } from "../base/text.ts";
 import { builtInType } from "../model/kinds.ts";
-import type { JsonObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
-import { decoderFor } from "../model/text-encoding.ts";
 import type { AccessReview, AccessReviewStatus } from "../model/types/authorization.ts";
 import { builtInKind } from "../registry/catalog.ts";
 import { decodeObject } from "../registry/decode.ts";
 import { subjectReviewStatus } from "../registry/reviews/access-review.ts";
 import { parseJson } from "../wire/json.ts";
-import { offlineCall } from "./as-stored.ts";
-import { problemAt } from "./document.ts";
-import { STANDARD_INPUT } from "./files.ts";
+import { offlineCall } from "./inventory/as-stored.ts";
+import { problemAt } from "./manifests/document.ts";
+import { STANDARD_INPUT } from "./manifests/files.ts";
 
 export type AnsweredReview = JsonObject & { readonly status: AccessReviewStatus };
 

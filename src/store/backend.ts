@@ -1,5 +1,5 @@
 // What a store needs of its storage. Values are addressed by the revision that wrote them.
-import type { Awaitable } from "../model/objects.ts";
+import type { Awaitable } from "../base/async.ts";
 
 /** The embedded store's file in a data directory. */
 export const STORE_FILE = "store.mdb";

@@ -1,8 +1,8 @@
 // Encryption at rest. docs/architecture.md describes the form of an encrypted value.
 import { type CipherGCMTypes, createCipheriv, createDecipheriv, type KeyObject, randomBytes } from "node:crypto";
+import { UsageError } from "../base/usage-error.ts";
 import type { ResourceId } from "../model/objects.ts";
 import { SECRETS } from "../model/types/core.ts";
-import { UsageError } from "../model/usage-error.ts";
 import { isSealed, keyNameOf, missingCipher, SEALED, sealedHeaderLength } from "./encoding.ts";
 
 export interface AesKey {

@@ -1,6 +1,7 @@
 // How objects become keys and values. A value's first byte says how the rest is encoded.
+
+import { UsageError } from "../base/usage-error.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
-import { UsageError } from "../model/usage-error.ts";
 import { parseStored } from "./stored-json.ts";
 
 export interface ObjectKey {

@@ -1,4 +1,4 @@
-import { MINUTE } from "../model/clock.ts";
+import { MINUTE } from "../base/clock.ts";
 import { expired } from "../model/status.ts";
 
 /** One commit, without its values. */

@@ -1,8 +1,8 @@
 // The journal on disk. docs/architecture.md describes the format.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, open, type RootDatabase } from "lmdb";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 import { internalError, type StatusError, unavailable } from "../model/status.ts";
-import { messageOf, UsageError } from "../model/usage-error.ts";
 import { type Commit, STORE_FILE } from "./backend.ts";
 import { unknownFormat } from "./encoding.ts";
 import type { Journal, JournalEntry } from "./journal.ts";

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { open, type RootDatabase } from "lmdb";
-import { messageOf, UsageError } from "../model/usage-error.ts";
+import { messageOf, UsageError } from "../base/usage-error.ts";
 
 /** A page of the lock file and two meta pages, at the largest size that pages have. */
 const NEW_ENVIRONMENT_BYTES = 3 * 64 * 1024;

@@ -1,4 +1,4 @@
-import { freezeJson } from "../model/json.ts";
+import { freezeJson } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { decodeObject } from "./encoding.ts";
 

@@ -1,12 +1,13 @@
-import { type Clock, every, MINUTE } from "../model/clock.ts";
-import type { Change, Cluster } from "../model/cluster.ts";
-import type { Log } from "../model/log.ts";
-import type { Awaitable, KubeObject, ResourceId } from "../model/objects.ts";
+import type { Awaitable } from "../base/async.ts";
+import { type Clock, every, MINUTE } from "../base/clock.ts";
+import type { Log } from "../base/log.ts";
+import { messageOf } from "../base/usage-error.ts";
+import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { unavailable } from "../model/status.ts";
-import { messageOf } from "../model/usage-error.ts";
 import { AtRest } from "./at-rest.ts";
 import type { Backend, Commit } from "./backend.ts";
 import type { Cipher } from "./cipher.ts";
+import type { Change, Cluster } from "./cluster.ts";
 import { decodeJson, decodeObject, encodeJson, keyOf, type ObjectKey } from "./encoding.ts";
 import type { FieldIndex } from "./field-index.ts";
 import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";

@@ -1,5 +1,5 @@
-import type { Change } from "../model/cluster.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
+import type { Change } from "./cluster.ts";
 import { parseKey } from "./encoding.ts";
 import type { Step } from "./history.ts";
 

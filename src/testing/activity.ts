@@ -3,9 +3,9 @@ import type { AdmissionRequest } from "../admission/plugin.ts";
 import type { ObjectName } from "../authz/evidence.ts";
 import { type Granting, grantingOfBinding, grantingOfRole } from "../authz/rbac/granting.ts";
 import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
-import type { Action } from "../model/attributes.ts";
+import type { Attributes } from "../model/attributes.ts";
 import { RBAC_GROUP, type Role, type RoleBinding } from "../model/types/rbac.ts";
-import type { Decision } from "../server/gate.ts";
+import type { Decision } from "../server/api/gate.ts";
 
 /** A role or binding that a user wrote, and that the escalation check looked at. */
 export interface Granted extends Granting {
@@ -17,12 +17,12 @@ export interface Granted extends Granting {
 
 export interface Usage {
   /** What was allowed for a user's requests, without `escalate` and `bind`. */
-  readonly actions: readonly Action[];
+  readonly actions: readonly Attributes[];
   readonly granted: readonly Granted[];
 }
 
 interface Trail {
-  readonly actions: Map<string, Action>;
+  readonly actions: Map<string, Attributes>;
   readonly granted: Map<string, Granted>;
   /** Whether each was allowed. The check is skipped for a write that changes no grant, and then it asks for none. */
   readonly waivers: Map<string, boolean>;
@@ -73,16 +73,16 @@ function grantingsOf({ kind, namespace, name, object, oldObject }: AdmissionRequ
 }
 
 /** A client that gets its first state from a watch lists instead where a server cannot do that. Both show the same. */
-function withFallback(action: Action): Action[] {
+function withFallback(action: Attributes): Attributes[] {
   return action.path === undefined && action.verb === "watch" ? [action, { ...action, verb: "list" }] : [action];
 }
 
-function isWaiver(action: Action): boolean {
+function isWaiver(action: Attributes): boolean {
   return action.path === undefined && ["escalate", "bind"].includes(action.verb);
 }
 
 /** No rule can tell versions or selectors apart. */
-export function keyOf(action: Action): string {
+export function keyOf(action: Attributes): string {
   if (action.path !== undefined) return JSON.stringify([action.verb, action.path]);
   const { verb, group, resource, subresource, namespace, name } = action;
   return JSON.stringify([verb, group, resource, subresource, namespace, name]);

@@ -1,5 +1,5 @@
-import { isJsonObject } from "../model/json.ts";
-import { UsageError } from "../model/usage-error.ts";
+import { isJsonObject } from "../base/json.ts";
+import { UsageError } from "../base/usage-error.ts";
 import {
   NODES_GROUP,
   nodeUsername,

@@ -1,4 +1,4 @@
-import { type Clock, DAY, systemClock } from "../model/clock.ts";
+import { type Clock, DAY, systemClock } from "../base/clock.ts";
 import { MASTERS, type UserInfo } from "../model/users.ts";
 import { GeneratedKeys } from "../pki/generated.ts";
 import { issueClientCertificate, issueServingCertificate, type KeyPair } from "../pki/issue.ts";

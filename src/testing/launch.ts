@@ -2,14 +2,14 @@
 import { dirname } from "node:path";
 import { admissionChain } from "../admission/chain.ts";
 import type { AdmissionPlugin } from "../admission/plugin.ts";
-import type { AccessModel } from "../analysis/access-model.ts";
-import { type Log, silentLog } from "../model/log.ts";
-import { UsageError } from "../model/usage-error.ts";
-import type { Engine } from "../server/engine.ts";
-import { DEFAULT_OPTIONS } from "../server/options.ts";
-import type { Probes } from "../server/probes.ts";
-import { type RunningServer, startServer } from "../server/start.ts";
-import { applyManifests } from "../sources/apply-manifests.ts";
+import type { AccessModel } from "../analysis/shared/access-model.ts";
+import { type Log, silentLog } from "../base/log.ts";
+import { UsageError } from "../base/usage-error.ts";
+import type { TestHooks } from "../server/api/test-hooks.ts";
+import { DEFAULT_OPTIONS } from "../server/config/options.ts";
+import { applyManifests } from "../server/setup/apply-manifests.ts";
+import type { Engine } from "../server/setup/engine.ts";
+import { type RunningServer, startServer } from "../server/setup/start.ts";
 import { Activity, type Usage } from "./activity.ts";
 import { credentialsFor } from "./credentials.ts";
 import { userNamedBy } from "./identity.ts";
@@ -30,7 +30,7 @@ export interface Launched {
   usageOf(username: string): Usage;
 }
 
-interface Hooks extends Pick<Probes, "wrapAuthorizer"> {
+interface Hooks extends Pick<TestHooks, "wrapAuthorizer"> {
   /** Called when the manifests are applied. Until then there is nothing on disk that a stop would have to remove. */
   readonly beforeFiles?: () => void;
 }
@@ -68,7 +68,7 @@ export async function launch(
       if (engine) activity.noteWrite(write, engine.rbac);
     },
   };
-  const probes: Probes = {
+  const probes: TestHooks = {
     wrapAuthorizer,
     wrapAdmission: (chain) => refusals.watching(admissionChain([observer, chain])),
     routeWebhook: webhookRouter(webhooks, (await keys.authority()).cert),
@@ -82,7 +82,7 @@ export async function launch(
     beforeFiles?.();
   };
   try {
-    const running = await startServer(SERVER_OPTIONS, { clock, log: LOG, seed, probes, generated: keys });
+    const running = await startServer(SERVER_OPTIONS, { clock, log: LOG, seed, testHooks: probes, generated: keys });
     const server = testServer({ running, engine, clock, keys, refusals, activity });
     return { server, engine, model, usageOf: (username) => activity.usageOf(username) };
   } catch (thrown) {

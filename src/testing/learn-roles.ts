@@ -1,18 +1,18 @@
 // From what a run did to the roles that it needs.
-import { AccessModel } from "../analysis/access-model.ts";
-import { placedActionText } from "../analysis/question.ts";
-import { objectText } from "../analysis/rule-text.ts";
-import { smallestRoles } from "../analysis/smallest-roles.ts";
-import type { ScopedRule } from "../analysis/smallest-roles-rules.ts";
-import { holderOf } from "../analysis/subjects.ts";
+import { AccessModel } from "../analysis/shared/access-model.ts";
+import { placedActionText } from "../analysis/shared/question.ts";
+import { objectText } from "../analysis/shared/rule-text.ts";
+import { smallestRoles } from "../analysis/shared/smallest-roles.ts";
+import type { ScopedRule } from "../analysis/shared/smallest-roles-rules.ts";
+import { subjectOf } from "../analysis/shared/subjects.ts";
 import { coverageCost } from "../authz/rbac/coverage.ts";
 import { MOST_COVERAGE_COST } from "../authz/rbac/granting.ts";
 import { ruleAllows } from "../authz/rbac/rule-matching.ts";
-import { type Action, resourceAction } from "../model/attributes.ts";
+import { type Attributes, resourceAction } from "../model/attributes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { type PolicyRule, RBAC_GROUP } from "../model/types/rbac.ts";
 import { AUTHENTICATED, type UserInfo } from "../model/users.ts";
-import { inventoryOf } from "../sources/inventory-builder.ts";
+import { inventoryOf } from "../sources/inventory/builder.ts";
 import type { Granted, Usage } from "./activity.ts";
 
 export interface LearnedRoles {
@@ -27,7 +27,7 @@ export interface Setting {
   readonly namespaces: ReadonlySet<string>;
   readonly anyName: boolean;
   /** What access reviews were told that the user may do. */
-  readonly reviewed: readonly Action[];
+  readonly reviewed: readonly Attributes[];
 }
 
 const ANYBODY = { username: "", groups: [AUTHENTICATED] };
@@ -37,7 +37,7 @@ export function learnedRoles(usage: Usage, { user, namespaces, anyName, reviewed
   const actions = beyondAnybody(new AccessModel(inventoryOf([])), usage.actions);
   const held = usage.granted.filter((granted) => !obstacleTo(granted)).flatMap(rulesToHold);
   const wanted = [...(anyName ? actions.map(withoutName) : actions), ...held];
-  const { objects, inexpressible } = smallestRoles(wanted, holderOf({ kind: "User", name: user.username }), "learned");
+  const { objects, inexpressible } = smallestRoles(wanted, subjectOf({ kind: "User", name: user.username }), "learned");
   const absent = [...new Set(objects.flatMap(({ metadata }) => metadata.namespace ?? []))].filter(
     (name) => !namespaces.has(name),
   );
@@ -56,19 +56,19 @@ export function learnedRoles(usage: Usage, { user, namespaces, anyName, reviewed
 
 /** For a caller who cannot be warned of a gap, so these have `escalate` or `bind` where nothing else would do. */
 export function sufficientRoles(usage: Usage, model: AccessModel, username: string): readonly KubeObject[] {
-  const forWrites = usage.granted.flatMap((granted): (Action | ScopedRule)[] =>
+  const forWrites = usage.granted.flatMap((granted): (Attributes | ScopedRule)[] =>
     granted.waived && obstacleTo(granted) ? [granted.waiver] : rulesToHold(granted),
   );
   const wanted = [...beyondAnybody(model, usage.actions), ...forWrites];
-  return structuredClone(smallestRoles(wanted, holderOf({ kind: "User", name: username })).objects);
+  return structuredClone(smallestRoles(wanted, subjectOf({ kind: "User", name: username })).objects);
 }
 
-function beyondAnybody(model: AccessModel, actions: readonly Action[]): Action[] {
+function beyondAnybody(model: AccessModel, actions: readonly Attributes[]): Attributes[] {
   return actions.filter((action) => model.decide({ user: ANYBODY, action }).decision !== "allow");
 }
 
 /** A name that says whom to act as, for which signer or which namespace is the point of its rule. */
-function withoutName(action: Action): Action {
+function withoutName(action: Attributes): Attributes {
   const keepsName =
     action.path !== undefined || action.verb === "impersonate" || ["signers", "namespaces"].includes(action.resource);
   return keepsName ? action : { ...action, name: "" };
@@ -98,7 +98,7 @@ function grantsWaiver(rule: PolicyRule): boolean {
   );
 }
 
-function refusedReviews(reviewed: readonly Action[], user: UserInfo, roles: readonly KubeObject[]): Action[] {
+function refusedReviews(reviewed: readonly Attributes[], user: UserInfo, roles: readonly KubeObject[]): Attributes[] {
   if (reviewed.length === 0) return [];
   const model = new AccessModel(inventoryOf(roles.map((object) => ({ object, file: "", line: 0 }))));
   return reviewed.filter((action) => model.decide({ user, action }).decision !== "allow");

@@ -1,8 +1,9 @@
 // What an identity was granted and a run did not need.
-import type { AccessModel } from "../analysis/access-model.ts";
-import { type UnusedGrant, unusedGrants } from "../analysis/least-privilege.ts";
+
+import { type UnusedGrant, unusedGrants } from "../analysis/least-privilege/least-privilege.ts";
+import type { AccessModel } from "../analysis/shared/access-model.ts";
 import { piecesOf, uncovered } from "../authz/rbac/coverage.ts";
-import { type Action, resourceAction } from "../model/attributes.ts";
+import { type Attributes, resourceAction } from "../model/attributes.ts";
 import { defaultPolicy } from "../model/default-policy.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
@@ -32,7 +33,7 @@ function isDefaultOfGroup({ binding, subject }: UnusedGrant): boolean {
   return subject.kind === "Group" && defaultPolicy().some(({ object }) => isIt(object));
 }
 
-function actionsOf(rule: PolicyRule, namespace: string): Action[] {
+function actionsOf(rule: PolicyRule, namespace: string): Attributes[] {
   return Array.from(piecesOf(rule), ({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }) => {
     const verb = verbs?.[0] ?? "";
     if (nonResourceURLs?.[0]) return { verb, path: nonResourceURLs[0] };

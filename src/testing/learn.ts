@@ -1,20 +1,20 @@
 // Allows one identity everything, so that a run shows all that it needs.
 import type { Authorizer, Verdict } from "../authz/authorizer.ts";
-import type { Action } from "../model/attributes.ts";
+import type { Attributes } from "../model/attributes.ts";
 import { keyOf } from "./activity.ts";
 
 const ALLOWED: Verdict = { decision: "allow", because: { by: "always-allow" } };
 
 export class Relaxation {
   readonly #username: string;
-  readonly #reviewed = new Map<string, Action>();
+  readonly #reviewed = new Map<string, Attributes>();
 
   constructor(username: string) {
     this.#username = username;
   }
 
   /** What access reviews asked about the identity. These are not requests that it made. */
-  get reviewed(): Action[] {
+  get reviewed(): Attributes[] {
     return [...this.#reviewed.values()];
   }
 
@@ -24,7 +24,7 @@ export class Relaxation {
       rulesFor: (user, namespace) => authorizer.rulesFor(user, namespace),
       authorize: (request) => {
         if (request.user.username !== this.#username) return authorizer.authorize(request);
-        if (!request.recall) this.#reviewed.set(keyOf(request.action), request.action);
+        if (!request.webhookCache) this.#reviewed.set(keyOf(request.action), request.action);
         return ALLOWED;
       },
     };

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { type Manifest, objectsInValue } from "../sources/objects.ts";
+import { type Manifest, objectsInValue } from "../sources/manifests/objects.ts";
 import type { TestServerOptions } from "./types.ts";
 
 /** An error names an object by its place in the list, as `manifests:1` for the first. */
@@ -7,7 +7,8 @@ export async function manifestsOf(given: TestServerOptions["manifests"] = []): P
   const found: Manifest[][] = [];
   for (const [index, entry] of [given].flat().entries()) {
     const path = entry instanceof URL ? fileURLToPath(entry) : entry;
-    if (typeof path === "string") found.push(await (await import("../sources/manifests.ts")).readManifests([path]));
+    if (typeof path === "string")
+      found.push(await (await import("../sources/manifests/manifests.ts")).readManifests([path]));
     else found.push(objectsInValue(entry, "manifests", index + 1));
   }
   return found.flat();

@@ -1,8 +1,8 @@
-import { AccessModel } from "../analysis/access-model.ts";
-import type { InventoryItem } from "../model/inventory.ts";
+import { AccessModel } from "../analysis/shared/access-model.ts";
 import { isBuiltIn } from "../model/kinds.ts";
-import type { Registry } from "../registry/call.ts";
-import { KEPT_KINDS, keptPart } from "../sources/kept-kinds.ts";
+import type { Registry } from "../registry/request-context.ts";
+import type { InventoryItem } from "../sources/inventory/inventory.ts";
+import { KEPT_KINDS, keptPart } from "../sources/inventory/kept-kinds.ts";
 
 const LATEST = new WeakMap<Registry, { readonly revision: number; readonly model: AccessModel }>();
 

@@ -1,13 +1,13 @@
 // The requests that were refused, each with what refused it.
 import type { AdmissionPlugin, AdmissionRequest } from "../admission/plugin.ts";
-import type { AccessModel } from "../analysis/access-model.ts";
-import { type NearMiss, nearMisses } from "../analysis/near-misses.ts";
-import { objectText, ruleText } from "../analysis/rule-text.ts";
-import { permissionFor } from "../analysis/smallest-roles-rules.ts";
-import type { AccessRequest, Action } from "../model/attributes.ts";
-import type { Awaitable } from "../model/objects.ts";
+import { type NearMiss, nearMisses } from "../analysis/can-i/near-misses.ts";
+import type { AccessModel } from "../analysis/shared/access-model.ts";
+import { objectText, ruleText } from "../analysis/shared/rule-text.ts";
+import { permissionFor } from "../analysis/shared/smallest-roles-rules.ts";
+import type { Awaitable } from "../base/async.ts";
+import type { AccessRequest, Attributes } from "../model/attributes.ts";
 import { RBAC_GROUP } from "../model/types/rbac.ts";
-import type { Failure } from "../server/probes.ts";
+import type { Failure } from "../server/api/test-hooks.ts";
 import type { RefusedRequest } from "./types.ts";
 
 const MOST_MISSES = 4;
@@ -64,7 +64,7 @@ export class Refusals {
   }
 }
 
-function requestOf(action: Action): RefusedRequest["request"] {
+function requestOf(action: Attributes): RefusedRequest["request"] {
   const none = { group: "", resource: "", subresource: "", namespace: "", name: "" };
   const { group, resource, subresource, namespace, name } = action.path === undefined ? action : none;
   return { verb: action.verb, group, resource, subresource, namespace, name, path: action.path ?? "" };

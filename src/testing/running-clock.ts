@@ -1,5 +1,5 @@
-import { type Clock, DAY, systemClock } from "../model/clock.ts";
-import { UsageError } from "../model/usage-error.ts";
+import { type Clock, DAY, systemClock } from "../base/clock.ts";
+import { UsageError } from "../base/usage-error.ts";
 
 /** The server's CA lasts ten years, and every certificate ends with it. */
 export const LONGEST_ADVANCE = 9 * 366 * DAY;

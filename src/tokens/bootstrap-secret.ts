@@ -1,5 +1,5 @@
 // The Secrets in kube-system that hold bootstrap tokens.
-import { own } from "../model/json.ts";
+import { own } from "../base/json.ts";
 import type { Secret } from "../model/types/core.ts";
 import { SCALARS } from "../wire/scalars.ts";
 

@@ -1,7 +1,7 @@
 // The claims of a service account token, with their types checked. A null claim is an absent one.
-import { SECOND } from "../model/clock.ts";
-import { isJsonObject } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+import { SECOND } from "../base/clock.ts";
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject } from "../base/json.ts";
 import { serviceAccountUsername } from "../model/users.ts";
 
 /** An absent field is "", which no object has. */

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type Clock, SECOND } from "../model/clock.ts";
+import { type Clock, SECOND } from "../base/clock.ts";
 import { serviceAccountUsername } from "../model/users.ts";
 import { LEGACY_ISSUER, legacyClaim, tokenId } from "./claims.ts";
 import type { Signer } from "./key-ring.ts";

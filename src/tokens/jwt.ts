@@ -1,6 +1,7 @@
 // The compact form of a JSON Web Token.
-import { isJsonObject, tryParseJson } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject, tryParseJson } from "../base/json.ts";
 
 /** Nothing in it is verified. */
 export interface Jwt {

@@ -1,7 +1,7 @@
 // What is kept of the generated signing keys. It is one text, so that a rotation is one write.
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
-import { isJsonObject } from "../model/json.ts";
-import { UsageError } from "../model/usage-error.ts";
+import { isJsonObject } from "../base/json.ts";
+import { UsageError } from "../base/usage-error.ts";
 
 /** Times are in milliseconds since the Unix epoch. */
 export interface KeyRecord {

@@ -1,7 +1,7 @@
 import { constants, createHash, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
-import { UsageError } from "../model/usage-error.ts";
+import { UsageError } from "../base/usage-error.ts";
 import { readPrivateKey, readPublicKeys } from "../pki/files.ts";
 import { encodeSegment, type Jwt } from "./jwt.ts";
 

@@ -1,5 +1,5 @@
-import type { Change, Cluster } from "../model/cluster.ts";
 import { SECRETS, type Secret } from "../model/types/core.ts";
+import type { Change, Cluster } from "../store/cluster.ts";
 import { legacyClaim } from "./claims.ts";
 import { type Jwt, parseJwt } from "./jwt.ts";
 import type { KeyRing } from "./key-ring.ts";

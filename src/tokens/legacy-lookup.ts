@@ -1,6 +1,6 @@
-import type { Change, Feed } from "../model/cluster.ts";
-import { own } from "../model/json.ts";
+import { own } from "../base/json.ts";
 import { SECRETS, SERVICE_ACCOUNTS, type Secret, type ServiceAccount } from "../model/types/core.ts";
+import type { Change, Feed } from "../store/cluster.ts";
 import type { LegacyClaims } from "./claims.ts";
 import { INVALID_SINCE } from "./legacy-secret.ts";
 import type { LiveObjects } from "./live-objects.ts";

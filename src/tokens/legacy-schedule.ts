@@ -1,6 +1,6 @@
 // What the clean-up does to a legacy token, and when. The controller acts on it, and `tokens legacy` prints it.
-import { DAY } from "../model/clock.ts";
-import { own } from "../model/json.ts";
+import { DAY } from "../base/clock.ts";
+import { own } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { podReferences } from "../model/pod-references.ts";
 import { SECRETS, type ServiceAccount } from "../model/types/core.ts";

@@ -1,5 +1,5 @@
 // The names and marks of a Secret that holds a legacy token.
-import { own } from "../model/json.ts";
+import { own } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { ServiceAccount } from "../model/types/core.ts";
 

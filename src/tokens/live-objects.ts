@@ -1,6 +1,6 @@
-import type { Change, Feed } from "../model/cluster.ts";
 import { NODES, SECRETS, SERVICE_ACCOUNTS } from "../model/types/core.ts";
 import { PODS } from "../model/types/pod.ts";
+import type { Change, Feed } from "../store/cluster.ts";
 
 export type BoundKind = "ServiceAccount" | "Pod" | "Secret" | "Node";
 

@@ -1,4 +1,4 @@
-import { timestamp } from "../model/clock.ts";
+import { timestamp } from "../base/clock.ts";
 import { INVALID_SINCE } from "./legacy-secret.ts";
 import type { BoundKind } from "./live-objects.ts";
 

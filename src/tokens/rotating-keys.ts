@@ -1,5 +1,5 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
-import { type Clock, HOUR, MINUTE, SECOND } from "../model/clock.ts";
+import { type Clock, HOUR, MINUTE, SECOND } from "../base/clock.ts";
 import { generateKey } from "../pki/issue.ts";
 import { type SecretText, useText } from "../pki/secret-text.ts";
 import { decodeKeyRecords, encodeKeyRecords, type KeyRecord, type KeyRecords } from "./key-records.ts";

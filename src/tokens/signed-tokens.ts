@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { JsonObject } from "../model/objects.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { Malformed } from "./claims.ts";
 import { parseJwt } from "./jwt.ts";
 import type { KeyRing } from "./key-ring.ts";

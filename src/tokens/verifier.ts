@@ -1,4 +1,4 @@
-import { type Clock, MINUTE } from "../model/clock.ts";
+import { type Clock, MINUTE } from "../base/clock.ts";
 import { type Claims, type Limits, parseClaims, type Reference } from "./claims.ts";
 import type { BoundKind, LiveObjects } from "./live-objects.ts";
 import type { Refusal } from "./refusal.ts";

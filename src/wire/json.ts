@@ -1,8 +1,9 @@
 // JSON, at nearly the cost of JSON.parse: a text with no duplicate key has as many members as its value.
-import { setOwn } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+
+import type { JsonObject } from "../base/json.ts";
+import { setOwn } from "../base/json.ts";
+import { messageOf } from "../base/usage-error.ts";
 import { badRequest } from "../model/status.ts";
-import { messageOf } from "../model/usage-error.ts";
 import { type Decoded, MAX_DEPTH, noteField, type Path } from "./decoded.ts";
 
 const MAX_BODY_DEPTH = 10_000;

@@ -1,5 +1,5 @@
 // The JSON form of each scalar type's protobuf form.
-import { SECOND } from "../model/clock.ts";
+import { SECOND } from "../base/clock.ts";
 import type { ScalarSchema } from "../model/schema.ts";
 import { utf8Text } from "./decoded.ts";
 import { parseJson } from "./json.ts";

@@ -1,10 +1,12 @@
 // Reads Kubernetes' protobuf bodies by the field numbers in the kinds table.
-import { setOwn } from "../model/json.ts";
-import { type JsonObject, parseApiVersion } from "../model/objects.ts";
+
+import type { JsonObject } from "../base/json.ts";
+import { setOwn } from "../base/json.ts";
+import { messageOf } from "../base/usage-error.ts";
+import { parseApiVersion } from "../model/objects.ts";
 import { type ChoiceSchema, type Field, type Schema, schemaOf } from "../model/schema.ts";
 import { badRequest } from "../model/status.ts";
-import { messageOf } from "../model/usage-error.ts";
-import { conform } from "./conform.ts";
+import { coerceToSchema } from "./coerce.ts";
 import { MAX_TYPED_DEPTH, type Path, placeOf, utf8Text } from "./decoded.ts";
 import { bytesOf, eachField, firstFields, packedVarints, type WireValue } from "./protobuf-fields.ts";
 import { PROTOBUF_SCALARS, textOf } from "./protobuf-scalars.ts";
@@ -24,7 +26,7 @@ export function parseProtobuf(bytes: Uint8Array): unknown {
     const { apiVersion, kind, content } = openEnvelope(bytes);
     const schema = schemaOf({ ...parseApiVersion(apiVersion), kind });
     if (schema?.type !== "struct") throw new Error(`${quoted(kind)} of ${quoted(apiVersion)} is no built-in kind`);
-    return conform(readInto({ apiVersion, kind }, content, layoutOf(schema.fields), path), schema).value;
+    return coerceToSchema(readInto({ apiVersion, kind }, content, layoutOf(schema.fields), path), schema).value;
   } catch (error) {
     throw badRequest(`not valid protobuf in ${placeOf(path)}: ${messageOf(error)}`);
   }

@@ -1,9 +1,10 @@
 // Drops from a custom object what its schema does not name. A value of the wrong type is left for validation to report.
+
+import type { JsonObject } from "../base/json.ts";
+import { cloneJson, isJsonObject, setOwn } from "../base/json.ts";
 import { memberSchema } from "../model/custom-schema.ts";
-import { cloneJson, isJsonObject, setOwn } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
 import { objectMetaSchema, type Schema } from "../model/schema.ts";
-import type { OpenApiSchema } from "../model/types/definitions.ts";
+import type { OpenApiSchema } from "../model/types/crd.ts";
 import { noteField, type Path } from "./decoded.ts";
 
 export interface Pruning {

@@ -1,6 +1,6 @@
 // The scalar types of Kubernetes' JSON, each with the one spelling that is stored.
-import { MINUTE, timestamp } from "../model/clock.ts";
-import { cloneJson } from "../model/json.ts";
+import { MINUTE, timestamp } from "../base/clock.ts";
+import { cloneJson } from "../base/json.ts";
 import { canonicalQuantity } from "../model/quantity.ts";
 import type { ScalarSchema } from "../model/schema.ts";
 

@@ -1,6 +1,6 @@
 // Writes YAML that readers of 1.1 and 1.2 agree on. The `yaml` package would leave U+0085 and U+2028 unescaped,
 // which 1.1 reads as line breaks.
-import { unicodeEscape } from "../model/unicode-escape.ts";
+import { unicodeEscape } from "../base/text.ts";
 import { plainScalar } from "./yaml-scalars.ts";
 
 const PLAIN = /^[A-Za-z/][\w./@=+-]*(?:[: ][\w./@=+-]+)*$/;

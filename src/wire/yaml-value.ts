@@ -1,7 +1,7 @@
 // Turns a YAML document's nodes into JSON, with bounds on what aliases can make of a small text.
 import type { Alias, ParsedNode, Scalar, YAMLMap, YAMLSeq } from "yaml";
-import { isJsonObject, setOwn } from "../model/json.ts";
-import type { JsonObject } from "../model/objects.ts";
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject, setOwn } from "../base/json.ts";
 import { badRequest, type StatusError } from "../model/status.ts";
 import { type Decoded, MAX_DEPTH, noteField, type Path, placeOf } from "./decoded.ts";
 import { plainScalar } from "./yaml-scalars.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { matchResources } from "../../src/admission/matching.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { pod, write } from "./support.ts";
 
 const objects = new MemoryCluster();

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { namespaceLifecycle } from "../../src/admission/namespace-lifecycle.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { outcome, write } from "./support.ts";
 
 const objects = new MemoryCluster();

@@ -3,8 +3,8 @@ import { Pkcs10CertificateRequestGenerator } from "@peculiar/x509";
 import { describe, expect, it } from "vitest";
 import { nodeRestriction } from "../../src/admission/node-restriction/index.ts";
 import { NO_OPINION } from "../../src/authz/authorizer.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
 import { CSI_NODES, LEASES, RESOURCE_SLICES } from "../../src/model/types/storage.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { MIRROR, NODE_A, outcome, pod, projected, volume, write } from "./support.ts";
 
 const objects = new MemoryCluster();

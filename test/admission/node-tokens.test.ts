@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from "vitest";
 import { nodeRestriction } from "../../src/admission/node-restriction/index.ts";
 import { resourceAction } from "../../src/model/attributes.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
 import { CSI_DRIVERS } from "../../src/model/types/storage.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { NODE_A, outcome, pod, projected, volume, write } from "./support.ts";
 
 function cluster(podSpec) {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { serviceAccountAdmission } from "../../src/admission/service-account/index.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { MIRROR, outcome, pod, projected, volume, write } from "./support.ts";
 
 const mountPath = "/var/run/secrets/kubernetes.io/serviceaccount";

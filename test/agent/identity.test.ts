@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { HOUR } from "../../src/model/clock.ts";
+import { HOUR } from "../../src/base/clock.ts";
 import { REQUESTS } from "../support/signing-requests.ts";
 import { bootstrapFile, cluster, MAY_ASK, podWith, TOKEN_SOURCE, textOf } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/model/clock.ts";
+import { MINUTE } from "../../src/base/clock.ts";
 import { claims, configMap, pod, secret } from "../parity/lib/objects.mjs";
 import { cluster, PODS, podWith, TOKEN_SOURCE } from "./support.ts";
 

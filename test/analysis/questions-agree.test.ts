@@ -1,12 +1,12 @@
 // who-can, where-can and can-i --list against can-i, in both directions, over random clusters.
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { canI } from "../../src/analysis/can-i.ts";
-import { listPermissions } from "../../src/analysis/permissions.ts";
-import { readQuestion } from "../../src/analysis/question.ts";
-import { userOf } from "../../src/analysis/subjects.ts";
-import { whereCan } from "../../src/analysis/where-can.ts";
-import { whoCan } from "../../src/analysis/who-can.ts";
+import { canI } from "../../src/analysis/can-i/can-i.ts";
+import { listPermissions } from "../../src/analysis/can-i/permissions.ts";
+import { readQuestion } from "../../src/analysis/shared/question.ts";
+import { userOf } from "../../src/analysis/shared/subjects.ts";
+import { whereCan } from "../../src/analysis/where-can/where-can.ts";
+import { whoCan } from "../../src/analysis/who-can/who-can.ts";
 import { ruleAllows } from "../../src/authz/rbac/rule-matching.ts";
 import { nodeNameOf } from "../../src/model/users.ts";
 import { modelOf } from "../support/access-model.ts";

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { sourceAddresses } from "../../src/audit/event.ts";
-import { HOUR } from "../../src/model/clock.ts";
-import { exposition } from "../../src/server/metrics/exposition.ts";
+import { HOUR } from "../../src/base/clock.ts";
+import { exposition } from "../../src/server/api/metrics/exposition.ts";
 import { binding, configMap, pod, role, secret, tokenRequest } from "../parity/lib/objects.mjs";
 import { testEngine } from "../support/engine.ts";
 import { auditedEngine } from "./support.ts";

@@ -4,9 +4,9 @@ import { expect, test, vi } from "vitest";
 import { Backups } from "../../src/audit/backups.ts";
 import { LogFile } from "../../src/audit/log-file.ts";
 import { AuditWriter, MOST_WAITING_CHARACTERS } from "../../src/audit/writer.ts";
-import { MINUTE } from "../../src/model/clock.ts";
-import { silentLog } from "../../src/model/log.ts";
-import { Metrics } from "../../src/model/metrics.ts";
+import { MINUTE } from "../../src/base/clock.ts";
+import { silentLog } from "../../src/base/log.ts";
+import { Metrics } from "../../src/base/metrics.ts";
 import { folderWith } from "../support/folder.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 

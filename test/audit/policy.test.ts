@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { ruleFor } from "../../src/audit/policy.ts";
 import { resourceAction } from "../../src/model/attributes.ts";
-import { readAuditPolicy } from "../../src/server/audit/policy-file.ts";
+import { readAuditPolicy } from "../../src/server/config/audit/policy-file.ts";
 import { folderWith } from "../support/folder.ts";
 import { policyText } from "./support.ts";
 

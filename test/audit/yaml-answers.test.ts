@@ -1,11 +1,11 @@
 import { expect, test, vi } from "vitest";
-import { tooBusy } from "../../src/server/limits/refusal.ts";
-import { parseOnThread } from "../../src/server/limits/yaml-thread.ts";
+import { parseOnThread } from "../../src/server/api/body/yaml-thread.ts";
+import { tooBusy } from "../../src/server/transport/too-busy.ts";
 import { parseYaml } from "../../src/wire/yaml.ts";
 import { configMap } from "../parity/lib/objects.mjs";
 import { auditedEngine } from "./support.ts";
 
-vi.mock("../../src/server/limits/yaml-thread.ts", { spy: true });
+vi.mock("../../src/server/api/body/yaml-thread.ts", { spy: true });
 vi.mock("../../src/wire/yaml.ts", { spy: true });
 
 const data = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`key-${index}`, `é ${index}`]));

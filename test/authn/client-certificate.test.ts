@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import * as x509 from "@peculiar/x509";
 import { expect, test } from "vitest";
 import { clientCertificateAuthenticator } from "../../src/authn/client-certificate.ts";
-import { DAY, HOUR, MINUTE } from "../../src/model/clock.ts";
+import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readAuthenticationConfig } from "../../src/server/authentication/config-file.ts";
+import { readAuthenticationConfig } from "../../src/server/config/authentication/config-file.ts";
 import { clientOf, testEngine } from "../support/engine.ts";
 import { configText, engineWithConfig, fileWith } from "./support.ts";
 

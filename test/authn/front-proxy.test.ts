@@ -1,8 +1,8 @@
 import { X509Certificate } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { HOUR } from "../../src/model/clock.ts";
-import { silentLog } from "../../src/model/log.ts";
+import { HOUR } from "../../src/base/clock.ts";
+import { silentLog } from "../../src/base/log.ts";
 import { certificateId } from "../../src/pki/certificate.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
 import { clientOf, testEngine } from "../support/engine.ts";

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { HOUR, MINUTE, SECOND, timestamp } from "../../src/model/clock.ts";
+import { HOUR, MINUTE, SECOND, timestamp } from "../../src/base/clock.ts";
 import { testEngine } from "../support/engine.ts";
 import { configText, engineWithConfig, fileWith, mockIssuer, nameOf, newKey, reviewed, revoke } from "./support.ts";
 

@@ -2,7 +2,7 @@ import { constants, generateKeyPairSync, sign, X509Certificate } from "node:cryp
 import * as x509 from "@peculiar/x509";
 import { expect, test } from "vitest";
 import { idsOfAllForms } from "../../src/authn/revocation-forms.ts";
-import { HOUR } from "../../src/model/clock.ts";
+import { HOUR } from "../../src/base/clock.ts";
 import { certificateId } from "../../src/pki/certificate.ts";
 import { membersOf, soleElement } from "../../src/pki/der.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { tokenFileAuthenticator } from "../../src/authn/token-file.ts";
-import { silentLog } from "../../src/model/log.ts";
+import { silentLog } from "../../src/base/log.ts";
 import { scratchFile } from "../pki/scratch.ts";
 
 function load(content) {

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
+import { HOUR, MINUTE, SECOND } from "../../src/base/clock.ts";
 import { parseJwt } from "../../src/tokens/jwt.ts";
 import { kubeconfigOf, mockServer, refusal, saved } from "../outbound/support.ts";
 import { testEngine } from "../support/engine.ts";

@@ -2,11 +2,11 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { NodeAuthorizer } from "../../src/authz/node/node-authorizer.ts";
-import { NodeTies } from "../../src/authz/node/node-ties.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
+import { NodeGraph } from "../../src/authz/node/node-graph.ts";
 import { NODES } from "../../src/model/types/core.ts";
 import { MIRROR_ANNOTATION, PODS } from "../../src/model/types/pod.ts";
 import { PERSISTENT_VOLUMES, RESOURCE_SLICES, VOLUME_ATTACHMENTS } from "../../src/model/types/storage.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { actionOf, applyWrite, few, maybe, nodeUser, oneOf, writeOf } from "./support.ts";
 
 const link = (kind, { namespace = "", name }) => `${kind} ${namespace}/${name}`;
@@ -106,7 +106,7 @@ it("agrees with the model after every write, with true evidence, and keeps nothi
   let volumeSecretAllows = 0;
   const property = fc.property(fc.array(write, { minLength: 20, maxLength: 40 }), (writes) => {
     const cluster = new MemoryCluster();
-    const ties = new NodeTies(cluster, { configSources: true });
+    const ties = new NodeGraph(cluster, { configSources: true });
     for (const one of writes) {
       applyWrite(cluster, one);
       const chains = NODE_NAMES.flatMap((node) => compare(cluster, new NodeAuthorizer(ties), node));

@@ -1,18 +1,18 @@
 import { beforeEach, describe, expect, it } from "vitest";
 import { explain } from "../../src/authz/explain.ts";
 import { NodeAuthorizer } from "../../src/authz/node/node-authorizer.ts";
-import { NodeTies } from "../../src/authz/node/node-ties.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
+import { NodeGraph } from "../../src/authz/node/node-graph.ts";
 import { NODES } from "../../src/model/types/core.ts";
 import { MIRROR_ANNOTATION, PODS, SOURCES_WITH_SECRET_REF } from "../../src/model/types/pod.ts";
 import { PERSISTENT_VOLUMES, RESOURCE_SLICES, VOLUME_ATTACHMENTS } from "../../src/model/types/storage.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { actionOf, nodeUser, objectOf, userOf } from "./support.ts";
 
 let cluster: MemoryCluster;
 let authorizer: NodeAuthorizer;
 beforeEach(() => {
   cluster = new MemoryCluster();
-  authorizer = new NodeAuthorizer(new NodeTies(cluster, { configSources: true }));
+  authorizer = new NodeAuthorizer(new NodeGraph(cluster, { configSources: true }));
 });
 
 const verdict = (asked, user = nodeUser("a"), rest = {}) =>

@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { RbacAuthorizer } from "../../src/authz/rbac/rbac-authorizer.ts";
 import { RbacIndex } from "../../src/authz/rbac/rbac-index.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
 import { matchesLabels, requirementsOf } from "../../src/model/selectors.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../src/model/types/rbac.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { actionOf, applyWrite, few, maybe, oneOf, userOf, writeOf } from "./support.ts";
 
 /** Pairs of a rule and the name of the role in which it is written. */

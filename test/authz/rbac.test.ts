@@ -2,8 +2,8 @@ import { beforeEach, describe, expect, it } from "vitest";
 import { explain } from "../../src/authz/explain.ts";
 import { RbacAuthorizer } from "../../src/authz/rbac/rbac-authorizer.ts";
 import { RbacIndex } from "../../src/authz/rbac/rbac-index.ts";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../src/model/types/rbac.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { actionOf, objectOf, userOf } from "./support.ts";
 
 let cluster: MemoryCluster;

@@ -6,7 +6,7 @@ import { backUp } from "../../src/backup/backup.ts";
 import { directoryTarget } from "../../src/backup/directory.ts";
 import { plainKey } from "../../src/backup/private-keys.ts";
 import { restore } from "../../src/backup/restore.ts";
-import { UsageError } from "../../src/model/usage-error.ts";
+import { UsageError } from "../../src/base/usage-error.ts";
 import { createAuthority, generateKey } from "../../src/pki/issue.ts";
 import { expectOneLine, kubevouch } from "../cli/support.ts";
 import { folderWith } from "../support/folder.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DAY, HOUR } from "../../src/model/clock.ts";
+import { DAY, HOUR } from "../../src/base/clock.ts";
 import { base64, refusal } from "../outbound/support.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { discovery, fakeCluster, jwt } from "./support.ts";

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { expect, test, vi } from "vitest";
+import { DAY, HOUR, MINUTE, SECOND } from "../../src/base/clock.ts";
 import { RotatingToken } from "../../src/client/rotating-token.ts";
-import { DAY, HOUR, MINUTE, SECOND } from "../../src/model/clock.ts";
 import { refusal } from "../outbound/support.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { fakeCluster } from "./support.ts";

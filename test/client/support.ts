@@ -1,5 +1,5 @@
+import { timestamp } from "../../src/base/clock.ts";
 import { buildClient } from "../../src/client/service-account-client.ts";
-import { timestamp } from "../../src/model/clock.ts";
 import { isolate, kubeconfigOf, mockServer, refusal, saved } from "../outbound/support.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { SECOND } from "../../src/base/clock.ts";
 import { Election } from "../../src/controllers/election.ts";
-import { SECOND } from "../../src/model/clock.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 
 const turn = () => new Promise((resolve) => setImmediate(resolve));

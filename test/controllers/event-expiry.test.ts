@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/model/clock.ts";
+import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { object } from "../parity/lib/objects.mjs";
 import { cluster, KEEP } from "./support.ts";
 

@@ -1,10 +1,10 @@
 // Real replicas on a real etcd. Each has a clock that stands still, so only a test ends a term or a delay.
 import { randomBytes, randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { HOUR, SECOND } from "../../src/model/clock.ts";
-import { DEFAULT_OPTIONS } from "../../src/server/options.ts";
-import { startServer } from "../../src/server/start.ts";
-import { applyManifests } from "../../src/sources/apply-manifests.ts";
+import { HOUR, SECOND } from "../../src/base/clock.ts";
+import { DEFAULT_OPTIONS } from "../../src/server/config/options.ts";
+import { applyManifests } from "../../src/server/setup/apply-manifests.ts";
+import { startServer } from "../../src/server/setup/start.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
 import { object } from "../parity/lib/objects.mjs";
 import { clientOf, collectionOf, pathOf } from "../support/engine.ts";

@@ -1,7 +1,7 @@
 // An index most likely throws at a field that it takes for granted, and random edits seldom hit just that one.
 // So each seed is also created once without each of its members, and once with each struct that it lacks left empty.
 import { expect, onTestFinished, test } from "vitest";
-import { cloneJson } from "../../src/model/json.ts";
+import { cloneJson } from "../../src/base/json.ts";
 import { containersIn } from "./mutate.ts";
 import { OBJECTS } from "./seeds.ts";
 import { collectionOf, fuzzedEngine, schemaOfObject, verdictOf } from "./server.ts";

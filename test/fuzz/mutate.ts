@@ -1,6 +1,6 @@
 // Valid inputs with a few edits each. An edit is a number that seeds its choices, so shrinking drops whole edits.
 import fc from "fast-check";
-import { cloneJson, isJsonObject, setOwn } from "../../src/model/json.ts";
+import { cloneJson, isJsonObject, setOwn } from "../../src/base/json.ts";
 
 export const KEYS = ["__proto__", "constructor", "prototype", "toString", "length", "then", "a", "b", "", "$patch"];
 const WORDS = [

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { millisecondsOf } from "../../src/model/duration.ts";
 import { soleElement } from "../../src/pki/der.ts";
 import { createAuthority } from "../../src/pki/issue.ts";
-import { compilePath } from "../../src/server/views/json-path.ts";
+import { compilePath } from "../../src/server/api/printers/json-path.ts";
 import { parseJson } from "../../src/wire/json.ts";
 import { parseYaml } from "../../src/wire/yaml.ts";
 import { testEngine } from "../support/engine.ts";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { HOUR } from "../../src/model/clock.ts";
+import { HOUR } from "../../src/base/clock.ts";
 import { requestJson } from "../../src/outbound/request.ts";
 import { createAuthority, issueClientCertificate, issueServingCertificate } from "../../src/pki/issue.ts";
 import { ManualClock } from "../support/manual-clock.ts";

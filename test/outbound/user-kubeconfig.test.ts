@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { HOUR } from "../../src/model/clock.ts";
+import { HOUR } from "../../src/base/clock.ts";
 import { requestJson } from "../../src/outbound/request.ts";
 import { readUserKubeconfig } from "../../src/outbound/user-kubeconfig.ts";
 import { issueClientCertificate } from "../../src/pki/issue.ts";

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { MINUTE, SECOND } from "../../src/model/clock.ts";
+import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { follow } from "../../src/outbound/watch.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { mockServer } from "../support/mock-collections.ts";

@@ -4,8 +4,8 @@ import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } fr
 import { join } from "node:path";
 import { connect, createServer } from "node:tls";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { DAY, HOUR } from "../../src/model/clock.ts";
-import { UsageError } from "../../src/model/usage-error.ts";
+import { DAY, HOUR } from "../../src/base/clock.ts";
+import { UsageError } from "../../src/base/usage-error.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { createAuthority, generateKey, issueClientCertificate } from "../../src/pki/issue.ts";
 import { writePrivateFile } from "../../src/pki/private-file.ts";

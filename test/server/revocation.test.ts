@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { expect, test } from "vitest";
-import { DAY, HOUR, MINUTE, timestamp } from "../../src/model/clock.ts";
+import { DAY, HOUR, MINUTE, timestamp } from "../../src/base/clock.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
 import { parseJwt } from "../../src/tokens/jwt.ts";
 import { idOf, twinOf } from "../authn/certificate-forms.ts";

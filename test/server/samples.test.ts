@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { readManifests } from "../../src/sources/manifests.ts";
+import { readManifests } from "../../src/sources/manifests/manifests.ts";
 import { namespace } from "../parity/lib/objects.mjs";
 import { folderWith } from "../support/folder.ts";
 import { describeWith } from "../support/programs.ts";

@@ -1,6 +1,6 @@
 // A replica whose peer already writes with a key that it lacks.
 import { expect, onTestFinished, test } from "vitest";
-import { silentLog } from "../../src/model/log.ts";
+import { silentLog } from "../../src/base/log.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
 import { encodeJson } from "../../src/store/encoding.ts";
 import { MemoryJournal } from "../../src/store/journal.ts";

@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { MINUTE } from "../../src/model/clock.ts";
-import { silentLog } from "../../src/model/log.ts";
+import { MINUTE } from "../../src/base/clock.ts";
+import { silentLog } from "../../src/base/log.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
 import { EtcdBackend } from "../../src/store/etcd/backend.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";

@@ -8,9 +8,9 @@ import { EtcdBackend } from "../../src/store/etcd/backend.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
 import { Compactor } from "../../src/store/etcd/compactor.ts";
 import { Copy } from "../../src/store/etcd/copy.ts";
-import { Currency } from "../../src/store/etcd/currency.ts";
 import { declareFormat, layoutOf, moveHead } from "../../src/store/etcd/layout.ts";
 import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
+import { ReadBarrier } from "../../src/store/etcd/read-barrier.ts";
 import { Store } from "../../src/store/store.ts";
 import { startEtcd, startProxy } from "../support/etcd.ts";
 import { ManualClock } from "../support/manual-clock.ts";
@@ -53,7 +53,7 @@ async function replica(urls, layout) {
 
 test("a caller never gets a confirmation that began before it asked, and those who wait share one", async () => {
   const confirmations = [];
-  const currency = new Currency(() => new Promise((resolve) => confirmations.push(resolve)), recordingLog().log);
+  const currency = new ReadBarrier(() => new Promise((resolve) => confirmations.push(resolve)), recordingLog().log);
   const done = [];
   const ask = (name) => currency.catchUp().then(() => done.push(name));
   const first = ask("first");

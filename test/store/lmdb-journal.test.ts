@@ -2,7 +2,7 @@ import { closeSync, constants, mkdirSync, openSync, readdirSync, readFileSync, r
 import { join } from "node:path";
 import { open as openEnvironment } from "lmdb";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { silentLog } from "../../src/model/log.ts";
+import { silentLog } from "../../src/base/log.ts";
 import { STORE_FILE } from "../../src/store/backend.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
 import { openLmdbJournal } from "../../src/store/lmdb-journal.ts";

@@ -1,6 +1,6 @@
-import { AccessModel } from "../../src/analysis/access-model.ts";
+import { AccessModel } from "../../src/analysis/shared/access-model.ts";
 import type { KubeObject } from "../../src/model/objects.ts";
-import { inventoryOf } from "../../src/sources/inventory-builder.ts";
+import { inventoryOf } from "../../src/sources/inventory/builder.ts";
 
 /**
  * The objects as if they were read from `test.yaml`, the first on line 1 and so on, over the default roles. Each needs

@@ -1,11 +1,11 @@
 // A whole server in this process, without a socket and on a clock that the test advances.
 
 import { onTestFinished } from "vitest";
-import { Metrics } from "../../src/model/metrics.ts";
+import { Metrics } from "../../src/base/metrics.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
-import { startEngine } from "../../src/server/engine.ts";
-import { DEFAULT_OPTIONS } from "../../src/server/options.ts";
-import { loadKeys } from "../../src/server/server-keys.ts";
+import { DEFAULT_OPTIONS } from "../../src/server/config/options.ts";
+import { startEngine } from "../../src/server/setup/engine.ts";
+import { loadKeys } from "../../src/server/setup/keys/server-keys.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
 import { MemoryJournal } from "../../src/store/journal.ts";
 import { Store } from "../../src/store/store.ts";

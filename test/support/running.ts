@@ -2,9 +2,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { DAY } from "../../src/model/clock.ts";
-import { DEFAULT_OPTIONS } from "../../src/server/options.ts";
-import { startServer } from "../../src/server/start.ts";
+import { DAY } from "../../src/base/clock.ts";
+import { DEFAULT_OPTIONS } from "../../src/server/config/options.ts";
+import { startServer } from "../../src/server/setup/start.ts";
 import { clientOf } from "./engine.ts";
 import { folderWith } from "./folder.ts";
 import { ManualClock } from "./manual-clock.ts";

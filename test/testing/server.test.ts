@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/model/clock.ts";
+import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { readKubeconfig } from "../../src/outbound/kubeconfig-file.ts";
 import { startTestServer } from "../../src/testing/index.ts";
 import { folderWith } from "../support/folder.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DAY } from "../../src/model/clock.ts";
+import { DAY } from "../../src/base/clock.ts";
 import { scheduleOf } from "../../src/tokens/legacy-schedule.ts";
 import { dayOf } from "../../src/tokens/legacy-secret.ts";
 import { INVALID_SINCE, LAST_USED } from "../support/legacy.ts";

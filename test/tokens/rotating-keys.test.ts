@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SECOND } from "../../src/model/clock.ts";
+import { SECOND } from "../../src/base/clock.ts";
 import { GeneratedKeys } from "../../src/pki/generated.ts";
 import { parseJwt } from "../../src/tokens/jwt.ts";
 import { RotatingKeys } from "../../src/tokens/rotating-keys.ts";

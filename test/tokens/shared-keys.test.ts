@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SECOND } from "../../src/model/clock.ts";
+import { SECOND } from "../../src/base/clock.ts";
 import { parseJwt } from "../../src/tokens/jwt.ts";
 import { RotatingKeys } from "../../src/tokens/rotating-keys.ts";
 import { ManualClock } from "../support/manual-clock.ts";

@@ -2,7 +2,7 @@ import { createPublicKey, generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { decodeProtectedHeader, SignJWT, UnsecuredJWT } from "jose";
 import { expect, test, vi } from "vitest";
-import { SECOND, timestamp } from "../../src/model/clock.ts";
+import { SECOND, timestamp } from "../../src/base/clock.ts";
 import { RecentMap } from "../../src/tokens/recent-map.ts";
 import { ecKey, ISSUER, NOW, OBJECTS, tokenWorld } from "./world.ts";
 

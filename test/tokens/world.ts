@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from "node:crypto";
-import { MemoryCluster } from "../../src/model/memory-cluster.ts";
+import { MemoryCluster } from "../../src/store/memory-cluster.ts";
 import { TokenIssuer } from "../../src/tokens/issuer.ts";
 import { KeyRing } from "../../src/tokens/key-ring.ts";
 import { LiveObjects } from "../../src/tokens/live-objects.ts";

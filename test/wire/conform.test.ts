@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { BUILT_IN_TYPES, builtInType } from "../../src/model/kinds.ts";
 import { schemaOf } from "../../src/model/schema.ts";
-import { conform } from "../../src/wire/conform.ts";
+import { coerceToSchema } from "../../src/wire/coerce.ts";
 import { refusal } from "./refusal.ts";
 
-const as = (id, value) => conform(value, schemaOf(builtInType(id)));
+const as = (id, value) => coerceToSchema(value, schemaOf(builtInType(id)));
 const [ROLES, LEASES] = ["roles.rbac.authorization.k8s.io", "leases.coordination.k8s.io"];
 const DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io";
 const definition = (openAPIV3Schema) => ({ spec: { versions: [{ schema: { openAPIV3Schema } }] } });
@@ -90,7 +90,7 @@ function filled(schema, depth) {
 
 test.each([1, 3, 5, 7])("conforming twice changes nothing, for every kind filled %i deep", (depth) => {
   for (const schema of BUILT_IN_TYPES.map(schemaOf)) {
-    const once = conform(filled(schema, depth), schema);
-    expect(conform(once.value, schema)).toEqual({ value: once.value, unknownFields: [] });
+    const once = coerceToSchema(filled(schema, depth), schema);
+    expect(coerceToSchema(once.value, schema)).toEqual({ value: once.value, unknownFields: [] });
   }
 });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { equalJson } from "../../src/model/json.ts";
+import { equalJson } from "../../src/base/json.ts";
 import { changedFields, namedFields } from "../../src/wire/fields/compare.ts";
 import { difference, intersection, parseFieldSet, pathsOf, union } from "../../src/wire/fields/field-set.ts";
 import { layoutOf } from "../../src/wire/fields/layout.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { cloneJson } from "../../src/model/json.ts";
+import { cloneJson } from "../../src/base/json.ts";
 import { schemaOf } from "../../src/model/schema.ts";
 import { applyEdit, parsePatch } from "../../src/wire/patch/patch.ts";
 

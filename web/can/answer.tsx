@@ -1,20 +1,20 @@
 import type { VNode } from "preact";
-import type { AccessModel } from "../../src/analysis/access-model.ts";
-import { type CanIAnswer, canI } from "../../src/analysis/can-i.ts";
+import { type CanIAnswer, canI } from "../../src/analysis/can-i/can-i.ts";
+import type { NearMiss } from "../../src/analysis/can-i/near-misses.ts";
 import { isNamed, userInGroups } from "../../src/analysis/explorer/subject-facts.ts";
-import type { NearMiss } from "../../src/analysis/near-misses.ts";
-import { actionText } from "../../src/analysis/question.ts";
 import { parseSubject } from "../../src/analysis/reach/subject.ts";
-import { type Holder, holderText } from "../../src/analysis/subjects.ts";
+import type { AccessModel } from "../../src/analysis/shared/access-model.ts";
+import { actionText } from "../../src/analysis/shared/question.ts";
+import { type Subject, subjectText } from "../../src/analysis/shared/subjects.ts";
+import { UsageError } from "../../src/base/usage-error.ts";
 import type { PolicyRule } from "../../src/model/types/rbac.ts";
-import { UsageError } from "../../src/model/usage-error.ts";
 import { useExplorer } from "../context.ts";
 import { targetsOf } from "../indexes.ts";
 import { ObjectLink, Origin, PathEvidence, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
 import type { Query } from "../routes.ts";
 
-type Asked = CanIAnswer & { readonly holder: Holder };
+type Asked = CanIAnswer & { readonly holder: Subject };
 
 export function Answer({ query }: { query: Query }): VNode {
   const answer = ask(useExplorer().model, query);
@@ -66,7 +66,7 @@ function ask(model: AccessModel, query: Query): Asked | string {
 
 function Verdict({ answer }: { answer: Asked }): VNode {
   const { allowed, holder, action, notes } = answer;
-  const stranger = `nothing in the sources names ${holderText(holder)}, so it has only what its groups have`;
+  const stranger = `nothing in the sources names ${subjectText(holder)}, so it has only what its groups have`;
   const warnings = isNamed(targetsOf(useExplorer()), holder) ? answer.warnings : [stranger, ...answer.warnings];
   const where = namespaceOf(answer) ? ` in namespace ${namespaceOf(answer)}` : " cluster-wide";
   return (

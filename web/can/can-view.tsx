@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { search } from "../../src/analysis/explorer/search.ts";
 import { subjectArgument } from "../../src/analysis/explorer/subject-facts.ts";
-import { REQUEST_VERBS } from "../../src/analysis/question.ts";
+import { REQUEST_VERBS } from "../../src/analysis/shared/question.ts";
 import { type Explorer, useExplorer } from "../context.ts";
 import { searchIndexOf } from "../indexes.ts";
 import { holderNamed, useQuery } from "../routes.ts";

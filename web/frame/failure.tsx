@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { messageOf } from "../../src/model/usage-error.ts";
+import { messageOf } from "../../src/base/usage-error.ts";
 import { OVERVIEW_HREF } from "../routes.ts";
 
 export function Failure({ title, cause }: { title: string; cause: unknown }): VNode {

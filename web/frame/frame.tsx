@@ -2,7 +2,7 @@
 import "./frame.css";
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { figure } from "../../src/analysis/figures.ts";
+import { figure } from "../../src/analysis/shared/figures.ts";
 import { useExplorer } from "../context.ts";
 import { canHref, OVERVIEW_HREF, type Route, routeOf, usePath } from "../routes.ts";
 import { SearchBox } from "../search/search-box.tsx";

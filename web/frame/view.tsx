@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { objectText } from "../../src/analysis/rule-text.ts";
-import { holderText } from "../../src/analysis/subjects.ts";
+import { objectText } from "../../src/analysis/shared/rule-text.ts";
+import { subjectText } from "../../src/analysis/shared/subjects.ts";
 import { CanView } from "../can/can-view.tsx";
 import { ObjectView } from "../objects/object-view.tsx";
 import { OverviewView } from "../overview/overview-view.tsx";
@@ -27,7 +27,7 @@ export function View({ route }: { route: Route }): VNode {
 
 /** The same for all the tabs of a page. */
 export function pageOf(route: Route): string {
-  if (route.view === "subject") return holderText(route.holder);
+  if (route.view === "subject") return subjectText(route.holder);
   return route.view === "object" ? objectText(route.name) : TITLES[route.view];
 }
 

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { holderOf } from "../../src/analysis/subjects.ts";
+import { subjectOf } from "../../src/analysis/shared/subjects.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
-import type { RoleBinding, Subject } from "../../src/model/types/rbac.ts";
+import type { BindingSubject, RoleBinding } from "../../src/model/types/rbac.ts";
 import { Heading } from "../parts/heading.tsx";
 import { ObjectLink, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
@@ -15,8 +15,8 @@ export function BindingView({ name, binding }: { name: ObjectName; binding: Role
     const { kind = "", name = "" } = binding.roleRef ?? {};
     return { kind, namespace: kind === "Role" ? namespace : "", name };
   }, [binding, namespace]);
-  const cells = (subject: Subject): VNode[] => [
-    <SubjectLink holder={holderOf({ ...subject, namespace: subject.namespace || namespace })} />,
+  const cells = (subject: BindingSubject): VNode[] => [
+    <SubjectLink holder={subjectOf({ ...subject, namespace: subject.namespace || namespace })} />,
   ];
   return (
     <>

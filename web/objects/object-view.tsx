@@ -1,6 +1,6 @@
 import "./objects.css";
 import type { VNode } from "preact";
-import { objectText } from "../../src/analysis/rule-text.ts";
+import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { useExplorer } from "../context.ts";
 import { NotFound } from "../frame/failure.tsx";

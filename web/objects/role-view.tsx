@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { roleFacts } from "../../src/analysis/explorer/role-facts.ts";
-import { holderOf } from "../../src/analysis/subjects.ts";
+import { subjectOf } from "../../src/analysis/shared/subjects.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import type { Grant } from "../../src/authz/rbac/grants.ts";
 import { useExplorer } from "../context.ts";
@@ -15,7 +15,7 @@ export function RoleView({ name }: { name: ObjectName }): VNode {
   const { model } = useExplorer();
   const { parts, partOf, grants } = useMemo(() => roleFacts(model, name), [model, name]);
   const cells = ({ subject, binding, role }: Grant): VNode[] => [
-    <SubjectLink holder={holderOf(subject)} />,
+    <SubjectLink holder={subjectOf(subject)} />,
     <Scope binding={binding} />,
     <>
       <ObjectLink name={binding} />

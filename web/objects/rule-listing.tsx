@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { type PlacedRule, placedRules } from "../../src/analysis/explorer/role-facts.ts";
-import { objectText } from "../../src/analysis/rule-text.ts";
+import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin } from "../parts/index.ts";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { podsUsing, type Reader, secretReaders } from "../../src/analysis/explorer/secret-facts.ts";
-import type { Path } from "../../src/analysis/paths.ts";
-import { objectText } from "../../src/analysis/rule-text.ts";
+import type { Path } from "../../src/analysis/shared/paths.ts";
+import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import type { Secret } from "../../src/model/types/core.ts";
 import { useExplorer } from "../context.ts";

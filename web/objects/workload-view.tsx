@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { objectText } from "../../src/analysis/rule-text.ts";
+import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { podReferences } from "../../src/model/pod-references.ts";
 import { SECRETS } from "../../src/model/types/core.ts";

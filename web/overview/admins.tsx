@@ -1,9 +1,9 @@
 // Who is cluster-admin, and who can become so.
 import type { ComponentChildren, VNode } from "preact";
-import { counted } from "../../src/analysis/figures.ts";
 import type { Admin, Climber, Listed } from "../../src/analysis/overview/overview.ts";
-import type { Path } from "../../src/analysis/paths.ts";
-import { type Holder, holderOf, holderText } from "../../src/analysis/subjects.ts";
+import { counted } from "../../src/analysis/shared/figures.ts";
+import type { Path } from "../../src/analysis/shared/paths.ts";
+import { type Subject, subjectOf, subjectText } from "../../src/analysis/shared/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
 import { Table, type TableProps } from "../parts/table.tsx";
@@ -60,13 +60,13 @@ function adminCells({ holder, paths }: Admin): ComponentChildren[] {
   return [<SubjectLink holder={holder} />, paths.map((path) => <Through key={path} holder={holder} path={path} />)];
 }
 
-function Through({ holder, path }: { holder: Holder; path: Path }): VNode {
+function Through({ holder, path }: { holder: Subject; path: Path }): VNode {
   if (path.by !== "rbac") return <div>The API server lets this group do everything, without a binding.</div>;
-  const bound = holderOf(path.subject);
+  const bound = subjectOf(path.subject);
   return (
     <div>
       <ObjectLink name={path.binding} /> <span class="muted">→</span> <ObjectLink name={path.role} />{" "}
-      {holderText(bound) !== holderText(holder) && (
+      {subjectText(bound) !== subjectText(holder) && (
         <>
           <span class="muted">as one of</span> <SubjectLink holder={bound} />{" "}
         </>

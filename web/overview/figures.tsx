@@ -1,7 +1,7 @@
 // The headline figures. Each leads to its list.
 import type { VNode } from "preact";
-import { counted, figure } from "../../src/analysis/figures.ts";
 import type { Listed } from "../../src/analysis/overview/overview.ts";
+import { counted, figure } from "../../src/analysis/shared/figures.ts";
 import { useExplorer } from "../context.ts";
 
 interface FigureProps {

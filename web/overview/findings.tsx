@@ -1,7 +1,7 @@
 // What does not mean what it seems to: lint's findings, and what reading the sources noticed.
 import type { ComponentChildren, VNode } from "preact";
 import type { Finding } from "../../src/analysis/lint/lint.ts";
-import type { SourceProblem } from "../../src/model/inventory.ts";
+import type { SourceProblem } from "../../src/sources/inventory/inventory.ts";
 import { useExplorer } from "../context.ts";
 import { Name, Origin } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";

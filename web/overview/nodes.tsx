@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { counted, figure } from "../../src/analysis/figures.ts";
 import type { Haul, NodeReach } from "../../src/analysis/overview/nodes.ts";
+import { counted, figure } from "../../src/analysis/shared/figures.ts";
 import { useExplorer } from "../context.ts";
 import { SubjectLink } from "../parts/index.ts";
 import { BoundedTable, Section } from "./section.tsx";

@@ -1,6 +1,6 @@
 // The frame that all the overview's lists share.
 import type { ComponentChildren, VNode } from "preact";
-import { figure } from "../../src/analysis/figures.ts";
+import { figure } from "../../src/analysis/shared/figures.ts";
 import { Table, type TableProps } from "../parts/table.tsx";
 import { useQuery } from "../routes.ts";
 

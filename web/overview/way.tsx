@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Hop } from "../../src/analysis/overview/ways.ts";
 import { DEEDS } from "../../src/analysis/reach/text.ts";
-import { type Holder, holderText } from "../../src/analysis/subjects.ts";
+import { type Subject, subjectText } from "../../src/analysis/shared/subjects.ts";
 import { visible } from "../parts/links.tsx";
 import { subjectHref } from "../routes.ts";
 
@@ -17,9 +17,9 @@ export function Way({ hops }: { hops: readonly Hop[] }): VNode {
   );
 }
 
-export function GraphLink({ holder }: { holder: Holder }): VNode {
+export function GraphLink({ holder }: { holder: Subject }): VNode {
   return (
-    <a href={subjectHref(holder, "reach")} aria-label={`Reach graph of ${holderText(holder)}`}>
+    <a href={subjectHref(holder, "reach")} aria-label={`Reach graph of ${subjectText(holder)}`}>
       View graph
     </a>
   );

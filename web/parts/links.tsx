@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { Holder } from "../../src/analysis/subjects.ts";
+import type { Subject } from "../../src/analysis/shared/subjects.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
-import { unicodeEscape } from "../../src/model/unicode-escape.ts";
+import { unicodeEscape } from "../../src/base/text.ts";
 import { useExplorer } from "../context.ts";
 import { holderNamed, objectHref, subjectHref, type Tab } from "../routes.ts";
 
@@ -14,7 +14,7 @@ interface Named {
   readonly name: string;
 }
 
-export function SubjectLink({ holder, tab }: { holder: Holder; tab?: Tab }): VNode {
+export function SubjectLink({ holder, tab }: { holder: Subject; tab?: Tab }): VNode {
   return (
     <a class="named" href={subjectHref(holder, tab)}>
       <Name of={holder} />

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { figure } from "../../src/analysis/figures.ts";
+import { figure } from "../../src/analysis/shared/figures.ts";
 import { Table, type TableProps } from "./table.tsx";
 
 interface ListingProps<T> extends TableProps<T> {

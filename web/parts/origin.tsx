@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Origin as Place } from "../../src/model/inventory.ts";
+import type { Origin as Place } from "../../src/sources/inventory/inventory.ts";
 
 export function Origin({ origin }: { origin: Place | undefined }): VNode | null {
   if (!origin) return null;

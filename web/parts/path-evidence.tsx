@@ -1,12 +1,12 @@
 // Why something is allowed: one step a line, each with the place where it is written.
 import type { ComponentChildren, VNode } from "preact";
-import type { Path } from "../../src/analysis/paths.ts";
-import { quotedList } from "../../src/analysis/rule-text.ts";
-import { holderOf } from "../../src/analysis/subjects.ts";
+import type { Path } from "../../src/analysis/shared/paths.ts";
+import { quotedList } from "../../src/analysis/shared/rule-text.ts";
+import { subjectOf } from "../../src/analysis/shared/subjects.ts";
 import type { ObjectName, RbacEvidence } from "../../src/authz/evidence.ts";
 import { explain } from "../../src/authz/explain.ts";
-import type { Origin as Place } from "../../src/model/inventory.ts";
 import { MASTERS } from "../../src/model/users.ts";
+import type { Origin as Place } from "../../src/sources/inventory/inventory.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, SubjectLink } from "./links.tsx";
 import { Origin } from "./origin.tsx";
@@ -54,7 +54,7 @@ function GrantSteps({ evidence }: { evidence: RbacEvidence }): VNode {
   return (
     <>
       <Step origin={model.find(binding)?.origin}>
-        <ObjectLink name={binding} /> <span class="muted">binds</span> <SubjectLink holder={holderOf(subject)} />
+        <ObjectLink name={binding} /> <span class="muted">binds</span> <SubjectLink holder={subjectOf(subject)} />
       </Step>
       <ObjectStep name={role} />
       {aggregatedFrom !== undefined && <ObjectStep lead="aggregated from " name={{ ...role, name: aggregatedFrom }} />}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { ruleText } from "../../src/analysis/rule-text.ts";
+import { ruleText } from "../../src/analysis/shared/rule-text.ts";
 import type { PolicyRule } from "../../src/model/types/rbac.ts";
 
 export function Rule({ rule }: { rule: PolicyRule }): VNode {

@@ -1,16 +1,16 @@
 // Beside the matrix: all that gives the open cell.
 import type { VNode } from "preact";
-import type { Cell } from "../../src/analysis/matrix.ts";
-import { nodeRestrictionNote } from "../../src/analysis/node-paths.ts";
-import { actionText } from "../../src/analysis/question.ts";
-import { quotedList } from "../../src/analysis/rule-text.ts";
-import type { Holder } from "../../src/analysis/subjects.ts";
+import type { Cell } from "../../src/analysis/matrix/matrix.ts";
+import { nodeRestrictionNote } from "../../src/analysis/shared/node-paths.ts";
+import { actionText } from "../../src/analysis/shared/question.ts";
+import { quotedList } from "../../src/analysis/shared/rule-text.ts";
+import type { Subject } from "../../src/analysis/shared/subjects.ts";
 import { PathEvidence } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";
 import { Legend } from "./mark.tsx";
 import type { Selection } from "./selection.ts";
 
-export function Detail({ holder, selection }: { holder: Holder; selection?: Selection }): VNode {
+export function Detail({ holder, selection }: { holder: Subject; selection?: Selection }): VNode {
   return (
     <aside class="card permissions-detail" aria-label="What gives it" aria-live="polite">
       {selection ? (
@@ -28,7 +28,7 @@ export function Detail({ holder, selection }: { holder: Holder; selection?: Sele
   );
 }
 
-function Reasons({ holder, cell }: { holder: Holder; cell: Cell }): VNode {
+function Reasons({ holder, cell }: { holder: Subject; cell: Cell }): VNode {
   const { action, paths, sensitive } = cell;
   const note = holder.kind === "Node" && paths.length > 0 && nodeRestrictionNote(action);
   return (

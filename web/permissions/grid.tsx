@@ -1,10 +1,10 @@
 // The matrix as one table. It is a single stop for Tab, and the arrow keys move within it.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { grouped } from "../../src/analysis/collections.ts";
-import type { Cell, Row } from "../../src/analysis/matrix.ts";
-import { targetKey } from "../../src/analysis/matrix-targets.ts";
-import { actionText } from "../../src/analysis/question.ts";
+import type { Cell, Row } from "../../src/analysis/matrix/matrix.ts";
+import { targetKey } from "../../src/analysis/matrix/targets.ts";
+import { actionText } from "../../src/analysis/shared/question.ts";
+import { grouped } from "../../src/base/collections.ts";
 import { visible } from "../parts/links.tsx";
 import { extentText, Mark } from "./mark.tsx";
 import type { Selection } from "./selection.ts";

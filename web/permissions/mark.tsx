@@ -1,6 +1,6 @@
 // How a cell looks. Its shape tells the extent, so that colour is never needed.
 import type { VNode } from "preact";
-import type { Cell } from "../../src/analysis/matrix.ts";
+import type { Cell } from "../../src/analysis/matrix/matrix.ts";
 
 type Look = Pick<Cell, "extent"> & Partial<Cell>;
 

@@ -1,8 +1,8 @@
 import "./permissions.css";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { matrix } from "../../src/analysis/matrix.ts";
-import { type Holder, holderText } from "../../src/analysis/subjects.ts";
+import { matrix } from "../../src/analysis/matrix/matrix.ts";
+import { type Subject, subjectText } from "../../src/analysis/shared/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { type Query, useQuery } from "../routes.ts";
 import { Detail } from "./detail.tsx";
@@ -12,14 +12,14 @@ import { filtered, NO_SELECTION, queryOf, selectionOf } from "./selection.ts";
 const ROWS_AT_A_TIME = 300;
 const PEERS = { ServiceAccount: "account", Node: "node", User: "authenticated user", Group: "authenticated user" };
 
-export function PermissionsView({ holder }: { holder: Holder }): VNode {
+export function PermissionsView({ holder }: { holder: Subject }): VNode {
   const { model } = useExplorer();
   const [query, change] = useQuery();
   const [limit, setLimit] = useState(ROWS_AT_A_TIME);
   // Whoever looks for a type must find it under a wildcard, and among what everybody has.
   const isFiltered = Boolean(query.filter?.trim());
   const expanded = isFiltered || query.expand !== undefined;
-  const whole = useMemo(() => matrix(model, holder, expanded), [model, holderText(holder), expanded]);
+  const whole = useMemo(() => matrix(model, holder, expanded), [model, subjectText(holder), expanded]);
   const selection = selectionOf(whole, query);
   const showsCommon = isFiltered || query.common !== undefined;
   const namespaces = useMemo(() => new Set(model.namespaces()), [model]);

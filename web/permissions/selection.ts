@@ -1,6 +1,6 @@
 // The rows that are shown and the cell that is open, as the URL has them.
-import type { Cell, Matrix, Row } from "../../src/analysis/matrix.ts";
-import { targetKey } from "../../src/analysis/matrix-targets.ts";
+import type { Cell, Matrix, Row } from "../../src/analysis/matrix/matrix.ts";
+import { targetKey } from "../../src/analysis/matrix/targets.ts";
 import type { Query } from "../routes.ts";
 
 export interface Selection {

@@ -1,11 +1,11 @@
 // The evidence for one box.
 import type { VNode } from "preact";
-import { grouped } from "../../src/analysis/collections.ts";
 import { faceText } from "../../src/analysis/graph/faces.ts";
 import type { Box, Ground } from "../../src/analysis/graph/graph.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
 import { DEEDS, gainText, needText } from "../../src/analysis/reach/text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
+import { grouped } from "../../src/base/collections.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin, PathEvidence, Rule, SubjectLink } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";

@@ -5,7 +5,7 @@ import { condense, REACH_ROOM } from "../../src/analysis/graph/condense.ts";
 import type { Box } from "../../src/analysis/graph/graph.ts";
 import { reachGraph } from "../../src/analysis/graph/reach-graph.ts";
 import { reach } from "../../src/analysis/reach/reach.ts";
-import { type Holder, holderText } from "../../src/analysis/subjects.ts";
+import { type Subject, subjectText } from "../../src/analysis/shared/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { useQuery } from "../routes.ts";
 import { Panel } from "./panel.tsx";
@@ -13,10 +13,10 @@ import { Picture } from "./picture.tsx";
 import { Verdict } from "./verdict.tsx";
 import "./reach.css";
 
-export function ReachView({ holder }: { holder: Holder }): VNode {
+export function ReachView({ holder }: { holder: Subject }): VNode {
   const { model, apiAudiences } = useExplorer();
   const [{ open, box: selectedId }, change] = useQuery();
-  const answer = useMemo(() => reach(model, holder, apiAudiences), [model, holderText(holder)]);
+  const answer = useMemo(() => reach(model, holder, apiAudiences), [model, subjectText(holder)]);
   const whole = useMemo(() => reachGraph(model, answer), [answer]);
   const graph = useMemo(() => condense(whole, REACH_ROOM, new Set(open?.split("."))), [whole, open]);
   const selected = graph.boxes.find(({ id, members }) => id === selectedId && !members);

@@ -1,11 +1,11 @@
 // The answer in words, with the way to cluster-admin as numbered steps.
 import type { VNode } from "preact";
-import { adminPaths } from "../../src/analysis/admin-paths.ts";
-import { counted } from "../../src/analysis/figures.ts";
 import { pathSteps } from "../../src/analysis/graph/reach-graph.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
 import { DEEDS, gainText } from "../../src/analysis/reach/text.ts";
-import { holderText, userOf } from "../../src/analysis/subjects.ts";
+import { adminPaths } from "../../src/analysis/shared/admin-paths.ts";
+import { counted } from "../../src/analysis/shared/figures.ts";
+import { subjectText, userOf } from "../../src/analysis/shared/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, PathEvidence, SubjectLink } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";
@@ -45,7 +45,7 @@ function headline({ clusterAdmin, path: { length } }: Reach): string {
 }
 
 function StepInWords({ step: { kind, needs, through, gain }, isLast }: { step: Step; isLast: boolean }): VNode {
-  const actors = [...new Set(needs.map((need) => visible(holderText(need.as))))];
+  const actors = [...new Set(needs.map((need) => visible(subjectText(need.as))))];
   return (
     <li>
       <span class="muted">{actors.length > 0 ? `As ${actors.join(" and ")},` : "Then"}</span>{" "}

@@ -3,7 +3,7 @@ import "./search.css";
 import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type SearchResult, search } from "../../src/analysis/explorer/search.ts";
-import { figure } from "../../src/analysis/figures.ts";
+import { figure } from "../../src/analysis/shared/figures.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { useExplorer } from "../context.ts";
 import { searchIndexOf } from "../indexes.ts";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { podsOfHolder } from "../../src/analysis/explorer/subject-facts.ts";
-import { grantsOfUser } from "../../src/analysis/paths.ts";
-import { type Holder, holderOf, holderText, userOf } from "../../src/analysis/subjects.ts";
+import { grantsOfUser } from "../../src/analysis/shared/paths.ts";
+import { type Subject, subjectOf, subjectText, userOf } from "../../src/analysis/shared/subjects.ts";
 import type { Grant } from "../../src/authz/rbac/grants.ts";
 import { useExplorer } from "../context.ts";
 import { targetsOf } from "../indexes.ts";
@@ -11,11 +11,11 @@ import { Listing } from "../parts/listing.tsx";
 import { PodListing } from "../parts/pod-listing.tsx";
 import { Scope } from "../parts/scope.tsx";
 
-export function BindingsTab({ holder }: { holder: Holder }): VNode {
+export function BindingsTab({ holder }: { holder: Subject }): VNode {
   const explorer = useExplorer();
   const { model } = explorer;
   const grants = useMemo(() => grantsOfUser(model, userOf(holder)), [model, holder]);
-  const isOwn = ({ subject }: Grant): boolean => holderText(holderOf(subject)) === holderText(holder);
+  const isOwn = ({ subject }: Grant): boolean => subjectText(subjectOf(subject)) === subjectText(holder);
   const cells = (grant: Grant): VNode[] => [
     <>
       <ObjectLink name={grant.role} /> {!model.find(grant.role) && <span class="badge warn">missing</span>}
@@ -25,7 +25,7 @@ export function BindingsTab({ holder }: { holder: Holder }): VNode {
       <ObjectLink name={grant.binding} />
       {!isOwn(grant) && (
         <div class="muted">
-          as <SubjectLink holder={holderOf(grant.subject)} tab="bindings" />
+          as <SubjectLink holder={subjectOf(grant.subject)} tab="bindings" />
         </div>
       )}
     </>,
@@ -45,6 +45,6 @@ export function BindingsTab({ holder }: { holder: Holder }): VNode {
   );
 }
 
-export function hasPods({ kind }: Holder): boolean {
+export function hasPods({ kind }: Subject): boolean {
   return kind === "Node" || kind === "ServiceAccount";
 }

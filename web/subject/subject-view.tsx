@@ -1,7 +1,7 @@
 import "./subject.css";
 import type { VNode } from "preact";
 import { isNamed, subjectArgument } from "../../src/analysis/explorer/subject-facts.ts";
-import { type Holder, userOf } from "../../src/analysis/subjects.ts";
+import { type Subject, userOf } from "../../src/analysis/shared/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { targetsOf } from "../indexes.ts";
 import { Heading } from "../parts/heading.tsx";
@@ -12,7 +12,7 @@ import { BindingsTab, hasPods } from "./bindings-tab.tsx";
 
 const LABELS: Record<Tab, string> = { permissions: "Permissions", reach: "Reach", bindings: "Bindings" };
 
-export function SubjectView({ holder, tab }: { holder: Holder; tab: Tab }): VNode {
+export function SubjectView({ holder, tab }: { holder: Subject; tab: Tab }): VNode {
   return (
     <>
       <Heading name={{ namespace: "", ...holder }}>
@@ -41,7 +41,7 @@ export function SubjectView({ holder, tab }: { holder: Holder; tab: Tab }): VNod
   );
 }
 
-function Facts({ holder }: { holder: Holder }): VNode {
+function Facts({ holder }: { holder: Subject }): VNode {
   const explorer = useExplorer();
   const isKnown = explorer.model.find({ namespace: "", ...holder }) || isNamed(targetsOf(explorer), holder);
   const groups = userOf(holder).groups.filter((name) => holder.kind !== "Group" || name !== holder.name);

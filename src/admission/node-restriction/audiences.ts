@@ -1,5 +1,5 @@
 // The token audiences that a pod's volumes ask for, themselves or through their CSI drivers.
-import type { ObjectReader } from "../../model/cluster.ts";
+
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { claimNameOf } from "../../model/pod-references.ts";
 import type { Pod, Volume } from "../../model/types/pod.ts";
@@ -9,6 +9,7 @@ import {
   PERSISTENT_VOLUMES,
   type PersistentVolumeSpec,
 } from "../../model/types/storage.ts";
+import type { ObjectReader } from "../../store/cluster.ts";
 
 /** In-tree volume sources that a kubelet hands to a CSI driver. */
 const MIGRATED_SOURCES = [

@@ -1,5 +1,5 @@
-import { equivalent } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { equivalent } from "../../base/json.ts";
 import type { PersistentVolumeClaim } from "../../model/types/storage.ts";
 import { refusal } from "../refusal.ts";
 import { type NodeWrite, sentObject, storedObject } from "./write.ts";

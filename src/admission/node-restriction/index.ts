@@ -1,11 +1,11 @@
 import type { Authorizer } from "../../authz/authorizer.ts";
-import type { ObjectReader } from "../../model/cluster.ts";
-import type { Awaitable } from "../../model/objects.ts";
+import type { Awaitable } from "../../base/async.ts";
 import { SIGNING_REQUESTS } from "../../model/types/certificates.ts";
 import { NODES, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { CSI_NODES, LEASES, PERSISTENT_VOLUME_CLAIMS, RESOURCE_SLICES } from "../../model/types/storage.ts";
 import { nodeNameOf } from "../../model/users.ts";
+import type { ObjectReader } from "../../store/cluster.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { refusal } from "../refusal.ts";
 import { admitClaim } from "./claims.ts";

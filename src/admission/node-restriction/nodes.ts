@@ -1,5 +1,5 @@
 // What a node may say about itself: nothing that would draw pods to it or tie a ConfigMap to it.
-import { equalJson, equivalent, own } from "../../model/json.ts";
+import { equalJson, equivalent, own } from "../../base/json.ts";
 import type { StringMap } from "../../model/objects.ts";
 import type { Node } from "../../model/types/core.ts";
 import { refusal } from "../refusal.ts";

@@ -1,4 +1,4 @@
-import { equivalent } from "../../model/json.ts";
+import { equivalent } from "../../base/json.ts";
 import type { Pod } from "../../model/types/pod.ts";
 import { refusal } from "../refusal.ts";
 import { admitMirrorPod } from "./mirror-pods.ts";

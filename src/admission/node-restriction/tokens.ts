@@ -1,6 +1,7 @@
 // A node gets tokens only for the pods that it runs, and only for the audiences that those pods ask for.
+
+import type { Awaitable } from "../../base/async.ts";
 import { resourceAction } from "../../model/attributes.ts";
-import type { Awaitable } from "../../model/objects.ts";
 import { notFound } from "../../model/status.ts";
 import type { TokenRequest } from "../../model/types/authentication.ts";
 import { PODS, type Pod } from "../../model/types/pod.ts";

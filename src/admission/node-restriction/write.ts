@@ -1,7 +1,7 @@
 import type { Authorizer } from "../../authz/authorizer.ts";
-import type { ObjectReader } from "../../model/cluster.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { internalError, notFound } from "../../model/status.ts";
+import type { ObjectReader } from "../../store/cluster.ts";
 import type { AdmissionRequest } from "../plugin.ts";
 
 /** A write whose caller is the node named `node`, with what the rules may consult. */

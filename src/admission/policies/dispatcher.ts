@@ -1,12 +1,12 @@
 // Which policies, bindings and parameters a write is checked against.
 import type { Authorizer } from "../../authz/authorizer.ts";
+import type { Count, Family, Metrics } from "../../base/metrics.ts";
 import type { Bindings } from "../../cel/index.ts";
-import type { Cluster } from "../../model/cluster.ts";
-import type { Count, Family, Metrics } from "../../model/metrics.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { hasReason } from "../../model/status.ts";
 import type { ParamKind, Policy, PolicyBinding } from "../../model/types/admission-policy.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
+import type { Cluster } from "../../store/cluster.ts";
 import { writeBindings } from "../expressions.ts";
 import { type MatchSources, matchResources } from "../matching.ts";
 import type { AdmissionRequest, RequestForm } from "../plugin.ts";

@@ -1,7 +1,7 @@
 // The plug-in ValidatingAdmissionPolicy. CEL is loaded by the first write under a bound policy, which waits for it.
 
 import type { Verdict } from "../../authz/authorizer.ts";
-import type { Awaitable } from "../../model/objects.ts";
+import type { Awaitable } from "../../base/async.ts";
 import { unavailable } from "../../model/status.ts";
 import { POLICIES, POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";

@@ -1,5 +1,5 @@
 // Turns what the policies found in one write into warnings, audit annotations and a refusal.
-import type { Count, Family } from "../../model/metrics.ts";
+import type { Count, Family } from "../../base/metrics.ts";
 import { StatusError } from "../../model/status.ts";
 import { type Policy, type PolicyBinding, REFUSAL_CODES } from "../../model/types/admission-policy.ts";
 import type { AdmissionRequest } from "../plugin.ts";

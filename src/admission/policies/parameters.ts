@@ -1,9 +1,10 @@
 // Finds the objects that a binding's `paramRef` names.
-import type { Cluster } from "../../model/cluster.ts";
+
 import type { ResourceType } from "../../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import type { ParamRef } from "../../model/types/admission-policy.ts";
+import type { Cluster } from "../../store/cluster.ts";
 
 /** A served version of a kind. It stays the same object for as long as it reads stored objects in the same way. */
 export interface ParameterKind {

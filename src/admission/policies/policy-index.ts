@@ -1,5 +1,5 @@
-import type { Feed } from "../../model/cluster.ts";
 import { POLICIES, POLICY_BINDINGS, type Policy, type PolicyBinding } from "../../model/types/admission-policy.ts";
+import type { Feed } from "../../store/cluster.ts";
 
 export interface BoundPolicy {
   readonly policy: Policy;

@@ -1,8 +1,8 @@
-import type { SharedReader } from "../../model/cluster.ts";
-import { cloneJson } from "../../model/json.ts";
+import { cloneJson } from "../../base/json.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS, SERVICE_ACCOUNTS, type ServiceAccount } from "../../model/types/core.ts";
 import { isMirrorPod, PODS, type Pod, type PodSpec } from "../../model/types/pod.ts";
+import type { SharedReader } from "../../store/cluster.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { refusal } from "../refusal.ts";
 import { checkMountableSecrets } from "./mountable-secrets.ts";

@@ -1,4 +1,4 @@
-import { own } from "../../model/json.ts";
+import { own } from "../../base/json.ts";
 import type { LocalReference, ServiceAccount } from "../../model/types/core.ts";
 import type { Container, PodSpec } from "../../model/types/pod.ts";
 import type { AdmissionRequest } from "../plugin.ts";

@@ -1,4 +1,4 @@
-import { randomSuffix } from "../../model/random-suffix.ts";
+import { randomSuffix } from "../../base/random-suffix.ts";
 import { ROOT_CA_CONFIG_MAP } from "../../model/types/core.ts";
 import type { PodSpec, Volume } from "../../model/types/pod.ts";
 

@@ -1,11 +1,11 @@
 // One call of one webhook. It is never retried, since a webhook may have side effects.
 import { randomUUID } from "node:crypto";
 import { Agent } from "node:https";
-import { type Clock, SECOND } from "../../model/clock.ts";
-import type { Distribution, Family, Metrics } from "../../model/metrics.ts";
+import { type Clock, SECOND } from "../../base/clock.ts";
+import type { Distribution, Family, Metrics } from "../../base/metrics.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import { StatusError, unavailable } from "../../model/status.ts";
 import { DEFAULT_TIMEOUT_SECONDS, REVIEW_VERSIONS } from "../../model/types/admission.ts";
-import { messageOf } from "../../model/usage-error.ts";
 import { requestJson } from "../../outbound/request.ts";
 import { MOST_OBJECT_BYTES } from "../../wire/patch/bounds.ts";
 import type { ReviewedWrite } from "../review-request.ts";

@@ -1,7 +1,7 @@
 // Which webhooks a write is sent to, in which order, and what their replies do to it.
 import type { Authorizer } from "../../authz/authorizer.ts";
-import { cloneJson, equivalent } from "../../model/json.ts";
-import type { Log } from "../../model/log.ts";
+import { cloneJson, equivalent } from "../../base/json.ts";
+import type { Log } from "../../base/log.ts";
 import { internalError } from "../../model/status.ts";
 import { type MatchSources, matchWebhook } from "../matching.ts";
 import type { AdmissionPlugin, AdmissionRequest, RequestForm } from "../plugin.ts";

@@ -1,6 +1,6 @@
-import type { Feed } from "../../model/cluster.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import type { Webhook, WebhookConfiguration } from "../../model/types/admission.ts";
+import type { Feed } from "../../store/cluster.ts";
 
 export interface Hook extends Webhook {
   /** The name of the object that lists it. */

@@ -1,10 +1,10 @@
 // The two webhook plug-ins. What calls a webhook is loaded by the first write that matches one, which waits for it.
 
-import type { Feed } from "../../model/cluster.ts";
+import type { Awaitable } from "../../base/async.ts";
 import { isBuiltIn } from "../../model/kinds.ts";
-import type { Awaitable } from "../../model/objects.ts";
 import { unavailable } from "../../model/status.ts";
 import { ADMISSION_GROUP, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from "../../model/types/admission.ts";
+import type { Feed } from "../../store/cluster.ts";
 import { matchWebhook } from "../matching.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
 import { isNeededToStart } from "../start-up.ts";

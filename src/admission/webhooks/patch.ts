@@ -1,5 +1,6 @@
-import { cloneJson, equalJson } from "../../model/json.ts";
-import type { JsonObject, KubeObject } from "../../model/objects.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { cloneJson, equalJson } from "../../base/json.ts";
+import type { KubeObject } from "../../model/objects.ts";
 import { internalError, StatusError } from "../../model/status.ts";
 import { readManagers } from "../../wire/fields/managers.ts";
 import { checkGrowth } from "../../wire/patch/bounds.ts";

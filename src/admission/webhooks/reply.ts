@@ -1,9 +1,10 @@
 // Reads a webhook's AdmissionReview. Nothing in it is trusted to have the right type.
-import { isJsonObject, own } from "../../model/json.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject, own } from "../../base/json.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import { qualifiedName } from "../../model/names.ts";
-import type { JsonObject } from "../../model/objects.ts";
 import { type StatusDetails, StatusError } from "../../model/status.ts";
-import { messageOf } from "../../model/usage-error.ts";
 import { parseJson } from "../../wire/json.ts";
 import { jsonPatchOperations } from "../../wire/patch/json-patch.ts";
 

@@ -1,8 +1,8 @@
 // What RBAC allows on one side and not on the other.
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { MASTERS, type UserInfo } from "../../model/users.ts";
-import type { AccessModel } from "../access-model.ts";
-import { type Holder, holderText, userOf } from "../subjects.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import { type Subject, subjectText, userOf } from "../shared/subjects.ts";
 import type { AccessChange, BindingCause, ScopedRule } from "./change.ts";
 import { Fingerprints, type Holding, type Holdings, holdingsIn, rulesInForce } from "./holdings.ts";
 import { merged, overlap, subtract } from "./rule-algebra.ts";
@@ -21,7 +21,7 @@ export function* bindingChanges(side: AccessModel, other: AccessModel): Iterable
 type RulesByNamespace = Map<string, PolicyRule[]>;
 
 function* changesOf(
-  subject: Holder,
+  subject: Subject,
   changed: readonly Holding[],
   side: AccessModel,
   theirs: RulesByNamespace,
@@ -41,16 +41,16 @@ function* changesOf(
 }
 
 /** Somebody who has only the groups that the holder implies. What they have is told for those groups. */
-function fellowMember(holder: Holder): UserInfo {
+function fellowMember(holder: Subject): UserInfo {
   const groups = userOf(holder).groups.filter((group) => holder.kind !== "Group" || group !== holder.name);
   return { username: "", groups };
 }
 
 /** All that the holder has, through its groups too. */
-function rulesByNamespace(all: ReadonlyMap<string, Holdings>, holder: Holder): RulesByNamespace {
-  const groups = fellowMember(holder).groups.map((name): Holder => ({ kind: "Group", name }));
+function rulesByNamespace(all: ReadonlyMap<string, Holdings>, holder: Subject): RulesByNamespace {
+  const groups = fellowMember(holder).groups.map((name): Subject => ({ kind: "Group", name }));
   const rules: RulesByNamespace = new Map();
-  for (const holding of [holder, ...groups].flatMap((each) => all.get(holderText(each))?.held ?? [])) {
+  for (const holding of [holder, ...groups].flatMap((each) => all.get(subjectText(each))?.held ?? [])) {
     append(rules, holding.binding.namespace, rulesInForce(holding));
   }
   return rules;

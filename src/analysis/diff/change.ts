@@ -1,7 +1,7 @@
 import type { ObjectName } from "../../authz/evidence.ts";
-import type { Origin } from "../../model/inventory.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import type { Holder } from "../subjects.ts";
+import type { Origin } from "../../sources/inventory/inventory.ts";
+import type { Subject } from "../shared/subjects.ts";
 
 export interface ScopedRule {
   /** "" is cluster-wide. */
@@ -27,7 +27,7 @@ export interface TieCause {
 
 /** Requests that one side allows the subject and the other does not. */
 export interface AccessChange extends ScopedRule {
-  readonly subject: Holder;
+  readonly subject: Subject;
   /** The parts of `rule` that both sides allow. A wildcard minus a word cannot be written as a rule. */
   readonly except: readonly ScopedRule[];
   /** What grants it, on the side that allows it. */

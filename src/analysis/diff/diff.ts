@@ -1,4 +1,4 @@
-import type { AccessModel } from "../access-model.ts";
+import type { AccessModel } from "../shared/access-model.ts";
 import { bindingChanges } from "./binding-changes.ts";
 import type { AccessChange } from "./change.ts";
 import { tieChanges } from "./tie-changes.ts";

@@ -1,14 +1,14 @@
 import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
 import { CLUSTER_ROLE_BINDINGS, type PolicyRule, ROLE_BINDINGS } from "../../model/types/rbac.ts";
-import { type AccessModel, nameOf } from "../access-model.ts";
-import { type Holder, holderOf, holderText } from "../subjects.ts";
+import { type AccessModel, nameOf } from "../shared/access-model.ts";
+import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
 
 export interface Holding extends Grant {
   readonly rules: readonly PolicyRule[];
 }
 
 export interface Holdings {
-  readonly holder: Holder;
+  readonly holder: Subject;
   /** The bindings that name the holder itself, the cluster-wide ones first. */
   readonly held: Holding[];
 }
@@ -18,10 +18,10 @@ export function holdingsIn(model: AccessModel): Map<string, Holdings> {
   const all = new Map<string, Holdings>();
   for (const binding of [...model.all(CLUSTER_ROLE_BINDINGS), ...model.all(ROLE_BINDINGS)]) {
     for (const grant of grantsOf(nameOf(binding), binding)) {
-      const holder = holderOf(grant.subject);
-      const entry = all.get(holderText(holder)) ?? { holder, held: [] };
+      const holder = subjectOf(grant.subject);
+      const entry = all.get(subjectText(holder)) ?? { holder, held: [] };
       entry.held.push({ ...grant, rules: model.rbac.effectiveRules(grant.role)?.rules ?? [] });
-      all.set(holderText(holder), entry);
+      all.set(subjectText(holder), entry);
     }
   }
   return all;

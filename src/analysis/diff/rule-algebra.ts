@@ -2,7 +2,7 @@
 
 import { coverageCost, uncovered } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { joinedAlong } from "../rule-joining.ts";
+import { joinedAlong } from "../shared/rule-joining.ts";
 
 type Field = keyof PolicyRule;
 

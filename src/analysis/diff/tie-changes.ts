@@ -14,8 +14,8 @@ import {
   RESOURCE_SLICES,
   VOLUME_ATTACHMENTS,
 } from "../../model/types/storage.ts";
-import type { AccessModel } from "../access-model.ts";
-import { userOf } from "../subjects.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import { userOf } from "../shared/subjects.ts";
 import type { AccessChange } from "./change.ts";
 
 export function* tieChanges(side: AccessModel, other: AccessModel): Iterable<AccessChange> {

@@ -1,4 +1,4 @@
-import type { Inventory } from "../../model/inventory.ts";
+import type { Inventory } from "../../sources/inventory/inventory.ts";
 import type { Overview } from "../overview/overview.ts";
 
 /** The id of the element in which the page finds its data. */

@@ -2,11 +2,11 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import type { Aggregate } from "../../authz/rbac/aggregation.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
-import type { Origin } from "../../model/inventory.ts";
 import { matchesLabels } from "../../model/selectors.ts";
 import { CLUSTER_ROLES, type PolicyRule } from "../../model/types/rbac.ts";
-import { type AccessModel, nameOf } from "../access-model.ts";
-import { objectText } from "../rule-text.ts";
+import type { Origin } from "../../sources/inventory/inventory.ts";
+import { type AccessModel, nameOf } from "../shared/access-model.ts";
+import { objectText } from "../shared/rule-text.ts";
 
 export interface PlacedRule {
   readonly rule: PolicyRule;

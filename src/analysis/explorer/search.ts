@@ -1,13 +1,13 @@
 // Finds subjects, roles, bindings and Secrets by a few words.
 import type { ObjectName } from "../../authz/evidence.ts";
+import { UsageError } from "../../base/usage-error.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS } from "../../model/types/core.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
-import { UsageError } from "../../model/usage-error.ts";
-import { nameOf } from "../access-model.ts";
 import { parseSubject } from "../reach/subject.ts";
 import type { Targets } from "../reach/targets.ts";
-import { objectText } from "../rule-text.ts";
+import { nameOf } from "../shared/access-model.ts";
+import { objectText } from "../shared/rule-text.ts";
 
 export interface SearchEntry {
   readonly object: ObjectName;

@@ -2,15 +2,15 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS } from "../../model/types/core.ts";
-import type { AccessModel } from "../access-model.ts";
-import { type Path, sortedGroups } from "../paths.ts";
 import type { TargetPod } from "../reach/pods.ts";
 import type { Targets } from "../reach/targets.ts";
-import { type Holder, holderText } from "../subjects.ts";
-import { whoCan } from "../who-can.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import { type Path, sortedGroups } from "../shared/paths.ts";
+import { type Subject, subjectText } from "../shared/subjects.ts";
+import { whoCan } from "../who-can/who-can.ts";
 
 export interface Reader {
-  readonly subject: Holder;
+  readonly subject: Subject;
   readonly verbs: readonly string[];
   readonly paths: readonly Path[];
 }
@@ -23,7 +23,7 @@ export function secretReaders(model: AccessModel, { namespace, name }: ObjectNam
   const held = READING.flatMap((verb) =>
     whoCan(model, { verb, target: `secrets/${name}`, namespace }).subjects.map((access) => ({ verb, ...access })),
   );
-  const readers = sortedGroups(held, ({ subject }) => holderText(subject)).map(([, group]) => ({
+  const readers = sortedGroups(held, ({ subject }) => subjectText(subject)).map(([, group]) => ({
     subject: group[0].subject,
     verbs: group.map(({ verb }) => verb),
     paths: [...new Map(group.flatMap(({ paths }) => paths).map((path) => [JSON.stringify(path), path])).values()],

@@ -1,6 +1,7 @@
 // What is left out of an inventory before it goes into a page that others will read.
-import type { Inventory, SourceProblem } from "../../model/inventory.ts";
+
 import type { Container } from "../../model/types/pod.ts";
+import type { Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
 
 /** A pod, a workload, or a part of one on the way to its containers. */
 interface Part {

@@ -1,14 +1,14 @@
 // The picture of a subject that takes no step: its bindings and roles.
 import type { Grant } from "../../authz/rbac/grants.ts";
 import { MASTERS } from "../../model/users.ts";
-import type { AccessModel } from "../access-model.ts";
-import { adminPaths } from "../admin-paths.ts";
-import { grantsOfUser } from "../paths.ts";
-import { type Holder, holderOf, holderText, userOf } from "../subjects.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import { adminPaths } from "../shared/admin-paths.ts";
+import { grantsOfUser } from "../shared/paths.ts";
+import { type Subject, subjectOf, subjectText, userOf } from "../shared/subjects.ts";
 import type { Drawing, DrawnBox } from "./drawing.ts";
 import { CLUSTER_ADMIN, holderFace, objectFace } from "./faces.ts";
 
-export function drawBindings(drawing: Drawing, model: AccessModel, subject: Holder): void {
+export function drawBindings(drawing: Drawing, model: AccessModel, subject: Subject): void {
   const user = userOf(subject);
   const [evidence] = adminPaths(model, user);
   if (evidence) {
@@ -22,13 +22,13 @@ export function drawBindings(drawing: Drawing, model: AccessModel, subject: Hold
   for (const grant of grantsOfUser(model, user)) drawGrant(drawing, subject, grant);
 }
 
-function drawGrant(drawing: Drawing, subject: Holder, grant: Grant): DrawnBox {
-  const named = drawNamed(drawing, subject, holderOf(grant.subject));
+function drawGrant(drawing: Drawing, subject: Subject, grant: Grant): DrawnBox {
+  const named = drawNamed(drawing, subject, subjectOf(grant.subject));
   return drawing.next(drawing.next(named, "is named in", objectFace(grant.binding)), "binds", objectFace(grant.role));
 }
 
 /** Whom a binding names: the subject itself, or one of its groups. */
-function drawNamed(drawing: Drawing, subject: Holder, named: Holder): DrawnBox {
-  const isGroup = named.kind === "Group" && holderText(named) !== holderText(subject);
+function drawNamed(drawing: Drawing, subject: Subject, named: Subject): DrawnBox {
+  const isGroup = named.kind === "Group" && subjectText(named) !== subjectText(subject);
   return isGroup ? drawing.next(drawing.root, "is in", holderFace(named)) : drawing.root;
 }

@@ -1,5 +1,5 @@
 // From a graph of any size to one that can be read. The way to cluster-admin is never grouped.
-import { grouped } from "../collections.ts";
+import { grouped } from "../../base/collections.ts";
 import type { Arrow, Box, Graph, WholeGraph } from "./graph.ts";
 import { asFew, partsOf, remainderOf } from "./groups.ts";
 

@@ -1,5 +1,5 @@
 // A graph while it is made.
-import { append } from "../collections.ts";
+import { append } from "../../base/collections.ts";
 import type { Step } from "../reach/steps.ts";
 import type { Arrow, Box, Face, Ground, WholeGraph } from "./graph.ts";
 

@@ -1,9 +1,9 @@
 // What the boxes say.
 
 import type { ObjectName } from "../../authz/evidence.ts";
-import { figure } from "../figures.ts";
 import type { Gain } from "../reach/steps.ts";
-import type { Holder } from "../subjects.ts";
+import { figure } from "../shared/figures.ts";
+import type { Subject } from "../shared/subjects.ts";
 import type { Face, Family } from "./graph.ts";
 
 const WORKLOADS = ["Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "CronJob"];
@@ -32,7 +32,7 @@ export function objectFace(object: ObjectName): Face {
   return { ...plainFace(object), object };
 }
 
-export function holderFace(holder: Holder): Face {
+export function holderFace(holder: Subject): Face {
   return { ...plainFace({ namespace: "", ...holder }), holder };
 }
 

@@ -1,7 +1,7 @@
 // A picture of access as plain data, for the page, Mermaid and DOT alike.
 import type { ObjectName } from "../../authz/evidence.ts";
 import type { Need, Step } from "../reach/steps.ts";
-import type { Holder } from "../subjects.ts";
+import type { Subject } from "../shared/subjects.ts";
 
 export type Family = "node" | "workload" | "account" | "user" | "group" | "role" | "secret" | "object" | "goal";
 
@@ -15,7 +15,7 @@ export interface Face {
   readonly namespace: string;
   /** Such as `in shop`, or "". */
   readonly place: string;
-  readonly holder?: Holder;
+  readonly holder?: Subject;
   readonly object?: ObjectName;
 }
 

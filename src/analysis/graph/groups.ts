@@ -1,7 +1,7 @@
 // Boxes that stand for many.
 
-import { grouped } from "../collections.ts";
-import { figure } from "../figures.ts";
+import { grouped } from "../../base/collections.ts";
+import { figure } from "../shared/figures.ts";
 import { groupFace } from "./faces.ts";
 import type { Box, Face } from "./graph.ts";
 

@@ -1,9 +1,9 @@
 // The steps of `reach` as a graph: from whoever acts, over the role or the pod that allows it, to the gain.
 import type { ObjectName } from "../../authz/evidence.ts";
-import type { AccessModel } from "../access-model.ts";
-import { adminPaths } from "../admin-paths.ts";
 import type { Need, Reach, Step, StepKind } from "../reach/steps.ts";
 import { DEEDS } from "../reach/text.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import { adminPaths } from "../shared/admin-paths.ts";
 import { drawBindings } from "./bindings.ts";
 import { Drawing, type DrawnBox } from "./drawing.ts";
 import { CLUSTER_ADMIN, gainFace, holderFace, objectFace } from "./faces.ts";

@@ -1,11 +1,11 @@
 // The paths of `whoCan` as a graph: from each subject, over its role or its pod, to the request.
 import type { ObjectName, RbacEvidence } from "../../authz/evidence.ts";
-import { EVERY_NODE } from "../node-paths.ts";
-import { accessOf, type Path, sortedGroups } from "../paths.ts";
-import { actionText } from "../question.ts";
-import { objectText, quotedList } from "../rule-text.ts";
-import { type Holder, holderText } from "../subjects.ts";
-import type { WhoCanAnswer } from "../who-can.ts";
+import { EVERY_NODE } from "../shared/node-paths.ts";
+import { accessOf, type Path, sortedGroups } from "../shared/paths.ts";
+import { actionText } from "../shared/question.ts";
+import { objectText, quotedList } from "../shared/rule-text.ts";
+import { type Subject, subjectText } from "../shared/subjects.ts";
+import type { WhoCanAnswer } from "../who-can/who-can.ts";
 import { Drawing } from "./drawing.ts";
 import { holderFace, objectFace } from "./faces.ts";
 import type { Box, Face, WholeGraph } from "./graph.ts";
@@ -18,7 +18,7 @@ export function whoCanGraph({ action, subjects }: WhoCanAnswer): WholeGraph {
   const drawing = new Drawing({ family: "goal", kind: "Request", name: actionText(action), namespace, place }, false);
   for (const { subject, paths } of subjects) {
     const join = (to: Box, label: string): void =>
-      drawing.arrow(drawing.box(holderText(subject), subjectFace(subject), to), to, label);
+      drawing.arrow(drawing.box(subjectText(subject), subjectFace(subject), to), to, label);
     const bound = paths.filter((path) => path.by === "rbac");
     for (const [binding, rules] of sortedGroups(bound, (path) => objectText(path.binding)))
       join(drawRole(drawing, rules), binding);
@@ -54,7 +54,7 @@ function limitText(names: readonly string[]): string {
   return `only ${quotedList(names.slice(0, MOST_NAMES))}${more}`;
 }
 
-function subjectFace(subject: Holder): Face {
+function subjectFace(subject: Subject): Face {
   const face = holderFace(subject);
   return subject.kind === "Node" && subject.name === EVERY_NODE ? { ...face, name: "every node" } : face;
 }

@@ -1,9 +1,9 @@
+import { equalJson } from "../../base/json.ts";
 import { defaultPolicy } from "../../model/default-policy.ts";
-import type { Origin } from "../../model/inventory.ts";
-import { equalJson } from "../../model/json.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES, type Role } from "../../model/types/rbac.ts";
-import { type AccessModel, nameOf } from "../access-model.ts";
-import { objectText } from "../rule-text.ts";
+import type { Origin } from "../../sources/inventory/inventory.ts";
+import { type AccessModel, nameOf } from "../shared/access-model.ts";
+import { objectText } from "../shared/rule-text.ts";
 import type { Flaw } from "./checks.ts";
 import { problemFlaw } from "./problems.ts";
 import { References } from "./references.ts";

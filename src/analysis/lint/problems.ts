@@ -1,6 +1,6 @@
 // What reading the files has already noticed.
-import type { SourceProblem } from "../../model/inventory.ts";
-import { closestWord } from "../spelling.ts";
+import type { SourceProblem } from "../../sources/inventory/inventory.ts";
+import { closestWord } from "../shared/spelling.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 
 const ACCESS_KIND = /^(?:(?:Cluster)?Role(?:Binding)?|ServiceAccount)$/;

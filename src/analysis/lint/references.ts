@@ -1,10 +1,10 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
+import { grouped } from "../../base/collections.ts";
 import { SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
-import { type AccessModel, nameOf } from "../access-model.ts";
-import { grouped } from "../collections.ts";
-import { objectText } from "../rule-text.ts";
+import { type AccessModel, nameOf } from "../shared/access-model.ts";
+import { objectText } from "../shared/rule-text.ts";
 
 /** Look-ups by name, so that no check searches the whole inventory for each binding. */
 export class References {

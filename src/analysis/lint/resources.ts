@@ -2,9 +2,9 @@
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
 import { resourceAction } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { AUDIENCE_VERB } from "../question.ts";
-import { quotedList } from "../rule-text.ts";
-import { closestWord } from "../spelling.ts";
+import { AUDIENCE_VERB } from "../shared/question.ts";
+import { quotedList } from "../shared/rule-text.ts";
+import { closestWord } from "../shared/spelling.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 import { isBuiltInGroup, isClosedGroup, type KnownResource, splitEntry, type Vocabulary } from "./vocabulary.ts";
 import { isPattern } from "./wildcards.ts";

@@ -2,8 +2,8 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { uncovered } from "../../authz/rbac/coverage.ts";
 import type { Role, RoleBinding } from "../../model/types/rbac.ts";
-import { type AccessModel, nameOf } from "../access-model.ts";
-import { objectText } from "../rule-text.ts";
+import { type AccessModel, nameOf } from "../shared/access-model.ts";
+import { objectText } from "../shared/rule-text.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 import type { References } from "./references.ts";
 

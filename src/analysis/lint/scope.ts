@@ -3,8 +3,8 @@ import type { ObjectName } from "../../authz/evidence.ts";
 import { uncovered } from "../../authz/rbac/coverage.ts";
 import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
 import type { PolicyRule, Role, RoleBinding } from "../../model/types/rbac.ts";
-import { type AccessModel, nameOf } from "../access-model.ts";
-import { holderOf, userOf } from "../subjects.ts";
+import { type AccessModel, nameOf } from "../shared/access-model.ts";
+import { subjectOf, userOf } from "../shared/subjects.ts";
 import { type Flaw, warning } from "./checks.ts";
 import type { References } from "./references.ts";
 import { roleOf } from "./roles.ts";
@@ -63,7 +63,7 @@ function worksInNamespace(verb: string, plural: string | undefined): boolean {
 /** The targets of the rules, less those that each subject holds cluster-wide anyway. */
 function notHeld(rules: readonly PolicyRule[], grants: readonly Grant[], { rbac }: AccessModel): string[] {
   const lacks = ({ subject }: Grant, rule: PolicyRule): boolean => {
-    const [piece] = uncovered(rbac.rulesFor(userOf(holderOf(subject)), "").rules, [rule]);
+    const [piece] = uncovered(rbac.rulesFor(userOf(subjectOf(subject)), "").rules, [rule]);
     return piece !== undefined;
   };
   const dead = rules.filter((rule) => grants.length === 0 || grants.some((grant) => lacks(grant, rule)));

@@ -1,6 +1,6 @@
 // Subjects that are not who they seem to be.
 import { grantsOf } from "../../authz/rbac/grants.ts";
-import type { RoleBinding, Subject } from "../../model/types/rbac.ts";
+import type { BindingSubject, RoleBinding } from "../../model/types/rbac.ts";
 import {
   ANONYMOUS,
   AUTHENTICATED,
@@ -9,9 +9,9 @@ import {
   parseServiceAccountUsername,
   UNAUTHENTICATED,
 } from "../../model/users.ts";
-import { nameOf } from "../access-model.ts";
-import { closestWord } from "../spelling.ts";
-import { type Holder, holderOf, holderText } from "../subjects.ts";
+import { nameOf } from "../shared/access-model.ts";
+import { closestWord } from "../shared/spelling.ts";
+import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 import type { References } from "./references.ts";
 
@@ -20,9 +20,9 @@ const GROUPS = [AUTHENTICATED, UNAUTHENTICATED, MASTERS, NODES_GROUP, ACCOUNTS, 
 
 export function* subjectFlaws(binding: RoleBinding, references: References): Iterable<Flaw> {
   const subjects = grantsOf(nameOf(binding), binding).map(({ subject }) => subject);
-  const bound = new Set(subjects.map((subject) => holderText(holderOf(subject))));
+  const bound = new Set(subjects.map((subject) => subjectText(subjectOf(subject))));
   for (const subject of subjects) {
-    const holder = holderOf(subject);
+    const holder = subjectOf(subject);
     const flaw =
       holder.kind === "ServiceAccount"
         ? accountFlaw(holder, bound, references)
@@ -33,7 +33,7 @@ export function* subjectFlaws(binding: RoleBinding, references: References): Ite
 
 /** Accounts need not be declared, so only a declared namesake that the binding leaves out is a sign of a mistake. */
 function accountFlaw(
-  account: Extract<Holder, { namespace: string }>,
+  account: Extract<Subject, { namespace: string }>,
   bound: ReadonlySet<string>,
   references: References,
 ): Flaw | undefined {
@@ -41,22 +41,22 @@ function accountFlaw(
   if (account.name === "default" || references.model.find(account)) return undefined;
   const namesakes = references.accountsNamed(account.name);
   const [other] = namesakes;
-  if (!other || namesakes.some((each) => bound.has(holderText({ ...each, kind: "ServiceAccount" })))) return undefined;
-  const message = `${holderText(account)} is not in the sources, but there is one of that name in ${other.namespace}`;
+  if (!other || namesakes.some((each) => bound.has(subjectText({ ...each, kind: "ServiceAccount" })))) return undefined;
+  const message = `${subjectText(account)} is not in the sources, but there is one of that name in ${other.namespace}`;
   const fix = `write namespace: ${other.namespace} in the subject`;
   const placing = `pass --default-namespace ${account.namespace} if the files are installed there, or else `;
   return warning("account-namespace", message, other.namespace === "default" ? placing + fix : fix);
 }
 
-function nameFlaw(holder: Holder): Flaw | undefined {
+function nameFlaw(holder: Subject): Flaw | undefined {
   if (holder.name.includes("*")) return wildcard(holder);
   const meant = meantBy(holder.name);
-  if (!meant || holderText(meant) === holderText(holder)) return undefined;
+  if (!meant || subjectText(meant) === subjectText(holder)) return undefined;
   return error("subject-name", `Kubernetes gives nobody the ${quoted(holder)}`, `write ${asSubject(meant)}`);
 }
 
 /** Who Kubernetes knows under this name or one very like it, whatever kind it was given. */
-function meantBy(name: string): Holder | undefined {
+function meantBy(name: string): Subject | undefined {
   const [system = "", second = "", ...rest] = name.split(/[:/]/);
   if (system.toLowerCase() !== "system") return undefined;
   if (closestWord(second, ["serviceaccounts", "serviceaccount"])) {
@@ -71,29 +71,29 @@ function meantBy(name: string): Holder | undefined {
   return closest === undefined ? undefined : { kind: meant === ANONYMOUS ? "User" : "Group", name: meant };
 }
 
-function nodeUser(parts: readonly string[]): Holder {
+function nodeUser(parts: readonly string[]): Subject {
   return { kind: "User", name: ["system:node", ...parts].join(":") };
 }
 
 /** A User may well share a name with an account. One that also gives the account's namespace was meant as it. */
-function namesakeFlaw({ kind, name = "", namespace }: Subject, references: References): Flaw | undefined {
+function namesakeFlaw({ kind, name = "", namespace }: BindingSubject, references: References): Flaw | undefined {
   const [, written = namespace, short = name] = /^([^:/]+)[:/]([^:/]+)$/.exec(name) ?? [];
   const account = { kind: "ServiceAccount", namespace: written ?? "", name: short } as const;
   if (kind !== "User" || !references.model.find(account)) return undefined;
-  const message = `the User ${JSON.stringify(name)} is not ${holderText(account)}`;
+  const message = `the User ${JSON.stringify(name)} is not ${subjectText(account)}`;
   return warning("subject-name", message, `write ${asSubject(account)}`);
 }
 
-function wildcard(holder: Holder): Flaw {
+function wildcard(holder: Subject): Flaw {
   const message = `subjects have no patterns, so the ${quoted(holder)} matches only that very text`;
   return error("pattern", message, `list each subject, or bind a Group such as ${ACCOUNTS}:NAMESPACE`);
 }
 
-function quoted(holder: Holder): string {
-  return `${holder.kind} ${JSON.stringify(holderText(holder).slice(holder.kind.length + 1))}`;
+function quoted(holder: Subject): string {
+  return `${holder.kind} ${JSON.stringify(subjectText(holder).slice(holder.kind.length + 1))}`;
 }
 
-function asSubject(holder: Holder): string {
+function asSubject(holder: Subject): string {
   const namespace = holder.kind === "ServiceAccount" ? `, namespace: ${holder.namespace}` : "";
   return `{kind: ${holder.kind}${namespace}, name: ${JSON.stringify(holder.name)}}`;
 }

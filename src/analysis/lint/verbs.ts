@@ -1,7 +1,7 @@
 import { uncovered } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { REQUEST_VERBS, RESOURCE_VERBS } from "../question.ts";
-import { closestWord } from "../spelling.ts";
+import { REQUEST_VERBS, RESOURCE_VERBS } from "../shared/question.ts";
+import { closestWord } from "../shared/spelling.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 import { isClosedGroup, type Vocabulary } from "./vocabulary.ts";
 import { isPattern } from "./wildcards.ts";

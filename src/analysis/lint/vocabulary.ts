@@ -1,6 +1,6 @@
 import { BUILT_IN_TYPES, type ResourceType } from "../../model/kinds.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { subresourcesOf, UNSERVED } from "../resource-names.ts";
+import { subresourcesOf, UNSERVED } from "../shared/resource-names.ts";
 
 export interface KnownResource {
   readonly group: string;

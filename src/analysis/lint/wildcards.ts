@@ -1,6 +1,6 @@
 // Stars and patterns in places where RBAC compares plain text.
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { quotedList } from "../rule-text.ts";
+import { quotedList } from "../shared/rule-text.ts";
 import { error, type Flaw } from "./checks.ts";
 import { splitEntry, type Vocabulary } from "./vocabulary.ts";
 

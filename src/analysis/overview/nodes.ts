@@ -2,7 +2,7 @@
 import { reachAmong } from "../reach/reach.ts";
 import type { Gain, Step } from "../reach/steps.ts";
 import type { Targets } from "../reach/targets.ts";
-import { holderText } from "../subjects.ts";
+import { subjectText } from "../shared/subjects.ts";
 import { type Hop, type WayToAdmin, wayOf } from "./ways.ts";
 
 export interface Haul {
@@ -38,9 +38,9 @@ export function nodesByReach(
   known: readonly WayToAdmin[],
   patience: Patience = PATIENCE,
 ): NodeReach[] {
-  const climbers = new Set(known.map(({ holder }) => holderText(holder)));
+  const climbers = new Set(known.map(({ holder }) => subjectText(holder)));
   const leadsOn = (gain: Gain): boolean =>
-    gain.kind === "identity" && !gain.impersonated && climbers.has(holderText(gain.holder));
+    gain.kind === "identity" && !gain.impersonated && climbers.has(subjectText(gain.holder));
   let longSearches = 0;
   const nodes = targets.nodes.map((name): NodeReach => {
     const cutShort = longSearches >= patience.longSearches || undefined;
@@ -55,7 +55,7 @@ export function nodesByReach(
 function haulOf(steps: readonly Step[]): Haul {
   const gains = steps.map(({ gain }) => gain);
   const holders = gains.flatMap((gain) => (gain.kind === "identity" ? gain.holder : []));
-  const accounts = new Set(holders.filter(({ kind }) => kind === "ServiceAccount").map(holderText)).size;
+  const accounts = new Set(holders.filter(({ kind }) => kind === "ServiceAccount").map(subjectText)).size;
   const secrets = gains.filter((gain) => gain.kind === "secrets");
   const whole = new Set(secrets.filter(({ name }) => name === undefined).map(({ namespace }) => namespace));
   if (whole.has("")) return { accounts, secrets: 0, namespaces: "all" };

@@ -1,17 +1,17 @@
 // What matters most in a cluster, as plain data. Every subject is searched, and a search that is cut short says so.
-import type { SourceProblem } from "../../model/inventory.ts";
-import type { AccessModel } from "../access-model.ts";
-import { adminPaths } from "../admin-paths.ts";
+import type { SourceProblem } from "../../sources/inventory/inventory.ts";
 import { type Finding, lint } from "../lint/lint.ts";
-import type { Path } from "../paths.ts";
 import { Targets } from "../reach/targets.ts";
-import { type Holder, userOf } from "../subjects.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import { adminPaths } from "../shared/admin-paths.ts";
+import type { Path } from "../shared/paths.ts";
+import { type Subject, userOf } from "../shared/subjects.ts";
 import { builtInTest } from "./built-in.ts";
 import { type NodeReach, nodesByReach } from "./nodes.ts";
 import { type Hop, waysToAdmin } from "./ways.ts";
 
 export interface Listed {
-  readonly holder: Holder;
+  readonly holder: Subject;
   /** It is one of Kubernetes' own, and is listed for the rights that it has in every cluster. */
   readonly builtIn: boolean;
 }

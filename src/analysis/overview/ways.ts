@@ -1,12 +1,12 @@
 // Who is cluster-admin or can become so, by `reach`'s own search.
 import { MASTERS } from "../../model/users.ts";
-import { sortedGroups } from "../paths.ts";
-import { roleOf } from "../reach/powers.ts";
+import { roleOf } from "../reach/held-permissions.ts";
 import { reachAmong } from "../reach/reach.ts";
 import type { Reach, StepKind } from "../reach/steps.ts";
 import type { Targets } from "../reach/targets.ts";
 import { gainText } from "../reach/text.ts";
-import { type Holder, holderText, userOf } from "../subjects.ts";
+import { sortedGroups } from "../shared/paths.ts";
+import { type Subject, subjectText, userOf } from "../shared/subjects.ts";
 
 /** A step in a few words. */
 export interface Hop {
@@ -15,7 +15,7 @@ export interface Hop {
 }
 
 export interface WayToAdmin {
-  readonly holder: Holder;
+  readonly holder: Subject;
   /** Empty for one who is cluster-admin already. */
   readonly way: readonly Hop[];
 }
@@ -24,13 +24,13 @@ const KINDS = ["Group", "User", "ServiceAccount"];
 
 /** Of all accounts, users and groups, by kind and name. */
 export function waysToAdmin(targets: Targets): WayToAdmin[] {
-  const masters: Holder = { kind: "Group", name: MASTERS };
-  const holders = new Map(targets.holders).set(holderText(masters), masters);
+  const masters: Subject = { kind: "Group", name: MASTERS };
+  const holders = new Map(targets.holders).set(subjectText(masters), masters);
   const found = sortedGroups(holders.values(), (holder) => rightsKey(targets, holder)).flatMap(([, alike]) => {
     const way = wayOf(reachAmong(targets, alike[0]));
     return way ? alike.map((holder) => ({ holder, way })) : [];
   });
-  const order = ({ holder }: WayToAdmin): string => `${KINDS.indexOf(holder.kind)} ${holderText(holder)}`;
+  const order = ({ holder }: WayToAdmin): string => `${KINDS.indexOf(holder.kind)} ${subjectText(holder)}`;
   return sortedGroups(found, order).map(([, [only]]) => only);
 }
 
@@ -40,7 +40,7 @@ export function wayOf({ clusterAdmin, path, steps }: Reach): Hop[] | undefined {
 }
 
 /** Those with the same groups, and the same roles in the same places, have the same ways. One search serves them all. */
-function rightsKey({ bindings }: Targets, holder: Holder): string {
-  const own = bindings.get(holderText(holder)) ?? [];
+function rightsKey({ bindings }: Targets, holder: Subject): string {
+  const own = bindings.get(subjectText(holder)) ?? [];
   return JSON.stringify([userOf(holder).groups, own.map((binding) => [binding.metadata.namespace, roleOf(binding)])]);
 }

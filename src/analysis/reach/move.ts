@@ -1,17 +1,17 @@
 // What the kinds of step have in common.
 import type { ObjectName } from "../../authz/evidence.ts";
+import { firstOf, memoized } from "../../base/collections.ts";
 import { nodeNameOf } from "../../model/users.ts";
-import { firstOf, memoized } from "../collections.ts";
-import { type Holder, userOf } from "../subjects.ts";
-import type { Loot } from "./loot.ts";
-import type { Actor, Ask, Powers } from "./powers.ts";
+import { type Subject, userOf } from "../shared/subjects.ts";
+import type { Gains } from "./gains.ts";
+import type { Actor, Ask, HeldPermissions } from "./held-permissions.ts";
 import type { Gain, IdentityGain, Need, StepKind } from "./steps.ts";
 import type { Targets } from "./targets.ts";
 
 export interface Position {
   readonly targets: Targets;
-  readonly powers: Powers;
-  readonly loot: Loot;
+  readonly powers: HeldPermissions;
+  readonly loot: Gains;
 }
 
 /** A step that can be taken from a position. It may gain nothing new. */
@@ -40,7 +40,7 @@ export function isNoNode({ user }: Actor): boolean {
   return nodeNameOf(user) === undefined;
 }
 
-export function identity(holder: Holder): IdentityGain {
+export function identity(holder: Subject): IdentityGain {
   return { kind: "identity", holder, user: userOf(holder), impersonated: false };
 }
 
@@ -65,7 +65,10 @@ interface Creation {
 }
 
 /** A POST has no name. A right to create that is limited to names counts in an apply, and for RBAC's kinds in a PUT. */
-export function mayCreate(powers: Powers, { resource, namespace, name, also, by }: Creation): Need[] | undefined {
+export function mayCreate(
+  powers: HeldPermissions,
+  { resource, namespace, name, also, by }: Creation,
+): Need[] | undefined {
   const create = (named: string): Ask[] => [ask(["create"], resource, namespace, named), ...(also?.(named) ?? [])];
   const verbs = resource.endsWith(".rbac.authorization.k8s.io") ? CHANGE : ["patch"];
   const byName = (named: string | undefined): Need[] | undefined =>

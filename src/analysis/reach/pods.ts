@@ -1,13 +1,13 @@
 // The pods of a cluster, and the credentials that are inside them.
 import { mountToken } from "../../admission/service-account/token-volume.ts";
 import type { ObjectName } from "../../authz/evidence.ts";
-import type { InventoryItem } from "../../model/inventory.ts";
-import { cloneJson } from "../../model/json.ts";
+import { cloneJson } from "../../base/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS, type ServiceAccount } from "../../model/types/core.ts";
 import { type Container, isMirrorPod, PODS, type Pod, type PodSpec, type Volume } from "../../model/types/pod.ts";
-import { type AccessModel, nameOf } from "../access-model.ts";
+import type { InventoryItem } from "../../sources/inventory/inventory.ts";
+import { type AccessModel, nameOf } from "../shared/access-model.ts";
 
 export const WORKLOADS = [
   "deployments.apps",

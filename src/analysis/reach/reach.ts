@@ -1,19 +1,19 @@
 // What a stolen identity gets: a breadth-first search in which the thief keeps all that it has gained.
 import { EVERYTHING } from "../../model/types/rbac.ts";
 import { MASTERS } from "../../model/users.ts";
-import type { AccessModel } from "../access-model.ts";
-import type { Holder } from "../subjects.ts";
-import { Loot } from "./loot.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import type { Subject } from "../shared/subjects.ts";
+import { Gains } from "./gains.ts";
+import { HeldPermissions } from "./held-permissions.ts";
 import { identity, type Move, type Position } from "./move.ts";
 import { coversEverything } from "./moves/bind.ts";
-import { Powers } from "./powers.ts";
 import type { Gain, Reach, Step } from "./steps.ts";
 import { movesFrom } from "./tactics.ts";
 import { Targets } from "./targets.ts";
 import { answerOf } from "./trail.ts";
 
 /** `apiAudiences` are those that the API server accepts. A token that asks for no audience always gets them. */
-export function reach(model: AccessModel, subject: Holder, apiAudiences: readonly string[] = []): Reach {
+export function reach(model: AccessModel, subject: Subject, apiAudiences: readonly string[] = []): Reach {
   return reachAmong(new Targets(model, apiAudiences), subject);
 }
 
@@ -24,9 +24,9 @@ interface Shortcuts {
 }
 
 /** For many searches in one cluster. */
-export function reachAmong(targets: Targets, subject: Holder, { leadsOn, mostDepth }: Shortcuts = {}): Reach {
+export function reachAmong(targets: Targets, subject: Subject, { leadsOn, mostDepth }: Shortcuts = {}): Reach {
   const { model } = targets;
-  const position = { targets, powers: new Powers(targets), loot: new Loot() };
+  const position = { targets, powers: new HeldPermissions(targets), loot: new Gains() };
   const start = identity(subject);
   if (isClusterAdmin(model, start)) return { subject, clusterAdmin: true, path: [], steps: [] };
   position.loot.add(start, 0);

@@ -2,7 +2,7 @@
 import type { Evidence, ObjectName } from "../../authz/evidence.ts";
 import type { ResourceAttributes } from "../../model/attributes.ts";
 import type { UserInfo } from "../../model/users.ts";
-import type { Holder } from "../subjects.ts";
+import type { Subject } from "../shared/subjects.ts";
 
 export type StepKind =
   | "read-secret"
@@ -25,7 +25,7 @@ export type StepKind =
 
 export interface IdentityGain {
   readonly kind: "identity";
-  readonly holder: Holder;
+  readonly holder: Subject;
   readonly user: UserInfo;
   /** There is no credential for it, so it cannot impersonate in turn. */
   readonly impersonated: boolean;
@@ -49,7 +49,7 @@ export type Gain = IdentityGain | SecretGain | RightsGain;
 
 /** One permission that a step uses. */
 export interface Need {
-  readonly as: Holder;
+  readonly as: Subject;
   /** The step that gained that identity. Absent for the subject itself. */
   readonly since?: number;
   readonly action: ResourceAttributes;
@@ -72,7 +72,7 @@ export interface Step {
 }
 
 export interface Reach {
-  readonly subject: Holder;
+  readonly subject: Subject;
   readonly clusterAdmin: boolean;
   /** The steps of a shortest way to cluster-admin. Empty if there is none, or if the subject is that already. */
   readonly path: readonly number[];

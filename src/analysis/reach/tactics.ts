@@ -1,6 +1,7 @@
 // The kinds of move, and where each is worth trying. Most subjects hold rights in few namespaces, and for few moves.
 import { SECRETS } from "../../model/types/core.ts";
 import { CLUSTER_ROLES, ROLES } from "../../model/types/rbac.ts";
+import { type Right, rightsTest } from "./held-permissions.ts";
 import { CHANGE, type Move, type Position, READ } from "./move.ts";
 import { bindRoles } from "./moves/bind.ts";
 import { obtainCertificates } from "./moves/certificates.ts";
@@ -11,7 +12,6 @@ import { useNodes } from "./moves/nodes.ts";
 import { ENTRANCES, enterPods } from "./moves/running-pods.ts";
 import { readSecrets, requestTokens, useTokenSecrets, writeTokenSecrets } from "./moves/secrets.ts";
 import { WORKLOADS } from "./pods.ts";
-import { type Right, rightsTest } from "./powers.ts";
 
 /** Some namespaces. Where "" is among them, all. */
 type Places = (position: Position) => ReadonlySet<string>;

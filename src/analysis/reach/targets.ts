@@ -1,13 +1,13 @@
 // What there is to take in a cluster, arranged for the search. It does not depend on who searches.
 import { type BoundVolume, boundVolume } from "../../authz/node/bound-volumes.ts";
+import { append, grouped } from "../../base/collections.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS, type ServiceAccount } from "../../model/types/core.ts";
 import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type RoleBinding } from "../../model/types/rbac.ts";
 import { PERSISTENT_VOLUMES } from "../../model/types/storage.ts";
 import { accountNameOf } from "../../tokens/legacy-secret.ts";
-import type { AccessModel } from "../access-model.ts";
-import { append, grouped } from "../collections.ts";
-import { type Holder, holderOf, holderText } from "../subjects.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
 import { podsOf, type TargetPod } from "./pods.ts";
 
 export class Targets {
@@ -18,7 +18,7 @@ export class Targets {
   readonly namespaces: readonly string[];
   readonly nodes: readonly string[];
   /** Everybody whom a binding names, and every account. By `holderText`. */
-  readonly holders = new Map<string, Holder>();
+  readonly holders = new Map<string, Subject>();
   /** By `holderText`. */
   readonly bindings = new Map<string, RoleBinding[]>();
   readonly podsByNamespace: Map<string, TargetPod[]>;
@@ -76,9 +76,9 @@ export class Targets {
 
   #addBinding(binding: RoleBinding): void {
     for (const subject of binding.subjects ?? []) {
-      const holder = holderOf({ ...subject, namespace: subject.namespace || binding.metadata.namespace });
+      const holder = subjectOf({ ...subject, namespace: subject.namespace || binding.metadata.namespace });
       this.#addHolder(holder);
-      append(this.bindings, holderText(holder), binding);
+      append(this.bindings, subjectText(holder), binding);
     }
   }
 
@@ -86,9 +86,9 @@ export class Targets {
     if (namespace && name) this.#addHolder({ kind: "ServiceAccount", namespace, name });
   }
 
-  #addHolder(holder: Holder): void {
-    if (this.holders.has(holderText(holder))) return;
-    this.holders.set(holderText(holder), holder);
+  #addHolder(holder: Subject): void {
+    if (this.holders.has(subjectText(holder))) return;
+    this.holders.set(subjectText(holder), holder);
     if (holder.kind === "ServiceAccount") append(this.#accounts, holder.namespace, holder.name);
   }
 }

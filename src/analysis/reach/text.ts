@@ -1,6 +1,6 @@
 // Steps in words.
-import { objectText } from "../rule-text.ts";
-import { holderText } from "../subjects.ts";
+import { objectText } from "../shared/rule-text.ts";
+import { subjectText } from "../shared/subjects.ts";
 import type { Gain, Need, StepKind } from "./steps.ts";
 
 export const DEEDS: Readonly<Record<StepKind, string>> = {
@@ -24,7 +24,7 @@ export const DEEDS: Readonly<Record<StepKind, string>> = {
 };
 
 export function gainText(gain: Gain): string {
-  if (gain.kind === "identity") return holderText(gain.holder);
+  if (gain.kind === "identity") return subjectText(gain.holder);
   const place = gain.namespace ? `in namespace ${gain.namespace}` : "in every namespace";
   if (gain.kind === "rights")
     return `${gain.role ? `the rights of ${objectText(gain.role)}` : "every right"} ${gain.namespace ? place : "in the cluster"}`;

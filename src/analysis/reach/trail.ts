@@ -1,10 +1,10 @@
 // From all the steps that the search took to those that the answer shows.
-import type { Holder } from "../subjects.ts";
+import type { Subject } from "../shared/subjects.ts";
 import type { Reach, Step } from "./steps.ts";
 
 /** `ends` are the steps that give cluster-admin. */
 export function answerOf(
-  subject: Holder,
+  subject: Subject,
   all: readonly Step[],
   auxiliary: ReadonlySet<Step>,
   ends: readonly Step[],

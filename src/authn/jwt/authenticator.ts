@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
-import { type Clock, SECOND } from "../../model/clock.ts";
-import type { Log } from "../../model/log.ts";
-import type { Distribution, Family, Metrics } from "../../model/metrics.ts";
-import type { Awaitable } from "../../model/objects.ts";
-import type { Recall } from "../../model/recall.ts";
+import type { Awaitable } from "../../base/async.ts";
+import { type Clock, SECOND } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
+import type { Distribution, Family, Metrics } from "../../base/metrics.ts";
+import type { RequestWebhookCache } from "../../base/request-webhook-cache.ts";
 import { parseJwt } from "../../tokens/jwt.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "../authenticator.ts";
 import type { JwtIssuer } from "./issuer.ts";
@@ -67,7 +67,7 @@ export class JwtAuthenticator implements TokenAuthenticator {
     token: string,
     wanted: readonly string[],
     warn: (text: string) => void,
-    recall?: Recall,
+    recall?: RequestWebhookCache,
   ): Awaitable<Authentication> {
     const issuers = this.#issuers;
     const jwt = issuers.size > 0 ? parseJwt(token) : undefined;

@@ -1,8 +1,8 @@
 // The two requests by which an issuer's keys are found. Both go over https only, and carry no credentials.
 import { createPublicKey, type JsonWebKey } from "node:crypto";
-import type { Clock } from "../../model/clock.ts";
-import { isJsonObject } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+import type { Clock } from "../../base/clock.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject } from "../../base/json.ts";
 import { requestJson } from "../../outbound/request.ts";
 import { algorithmOf, type VerifyingKey } from "../../tokens/key-ring.ts";
 import type { IssuerLocation } from "./issuer.ts";

@@ -1,6 +1,6 @@
-import { type Clock, MINUTE, SECOND } from "../../model/clock.ts";
-import type { Log } from "../../model/log.ts";
-import { messageOf } from "../../model/usage-error.ts";
+import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import type { Jwt } from "../../tokens/jwt.ts";
 import { hasSigned, type VerifyingKey } from "../../tokens/key-ring.ts";
 import { fetchKeys, fetchKeysUrl } from "./discovery.ts";

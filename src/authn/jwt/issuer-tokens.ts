@@ -1,7 +1,8 @@
-import { type Clock, MINUTE, SECOND } from "../../model/clock.ts";
-import type { Awaitable, JsonObject } from "../../model/objects.ts";
-import type { Recall } from "../../model/recall.ts";
-import { messageOf } from "../../model/usage-error.ts";
+import type { Awaitable } from "../../base/async.ts";
+import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
+import type { JsonObject } from "../../base/json.ts";
+import type { RequestWebhookCache } from "../../base/request-webhook-cache.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import type { Jwt } from "../../tokens/jwt.ts";
 import type { VerifyingKey } from "../../tokens/key-ring.ts";
 import { RecentMap } from "../../tokens/recent-map.ts";
@@ -29,7 +30,7 @@ export class IssuerTokens {
   }
 
   /** Waits only if no known key made the signature. */
-  check(token: string, jwt: Jwt, recall?: Recall): Awaitable<Authentication> {
+  check(token: string, jwt: Jwt, recall?: RequestWebhookCache): Awaitable<Authentication> {
     const answer = this.#withKnownKeys(token, jwt);
     if (answer) return answer;
     const demand = (): Promise<void> | undefined => this.#keys.demand();

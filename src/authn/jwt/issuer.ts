@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../model/objects.ts";
+import type { JsonObject } from "../../base/json.ts";
 
 export const SIGNING_ALGORITHMS = ["RS", "PS", "ES"].flatMap((family) => [256, 384, 512].map((bits) => family + bits));
 

@@ -1,6 +1,7 @@
 // From verified claims to a user. No message quotes a claim's value.
-import { isJsonObject, own } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject, own } from "../../base/json.ts";
 import { CREDENTIAL_ID, type UserInfo } from "../../model/users.ts";
 import { tokenId } from "../../tokens/claims.ts";
 import type { ClaimRule, Expression, ExpressionRule, JwtIssuer, Mapping } from "./issuer.ts";

@@ -1,10 +1,10 @@
-import type { Clock } from "../../model/clock.ts";
-import type { Log } from "../../model/log.ts";
-import type { Count, Family, Metrics } from "../../model/metrics.ts";
-import type { Awaitable } from "../../model/objects.ts";
-import type { Recall } from "../../model/recall.ts";
+import type { Awaitable } from "../../base/async.ts";
+import type { Clock } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
+import type { Count, Family, Metrics } from "../../base/metrics.ts";
+import type { RequestWebhookCache } from "../../base/request-webhook-cache.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import { StatusError } from "../../model/status.ts";
-import { messageOf } from "../../model/usage-error.ts";
 import { TtlCache } from "../../outbound/ttl-cache.ts";
 import { RecentMap } from "../../tokens/recent-map.ts";
 import { digestOf } from "../../tokens/signed-tokens.ts";
@@ -48,7 +48,7 @@ export class WebhookAuthenticator implements TokenAuthenticator {
     token: string,
     wanted: readonly string[],
     _warn: unknown,
-    recall?: Recall,
+    recall?: RequestWebhookCache,
   ): Awaitable<Authentication> {
     const key = digestOf(JSON.stringify([token, wanted]));
     const find = (): Awaitable<Authentication> => {

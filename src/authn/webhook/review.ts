@@ -1,7 +1,7 @@
 // One TokenReview sent to another server, whose answer is untrusted.
-import { type Clock, SECOND } from "../../model/clock.ts";
-import { isJsonObject } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+import { type Clock, SECOND } from "../../base/clock.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject } from "../../base/json.ts";
 import type { UserInfo } from "../../model/users.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
 import { requestJson } from "../../outbound/request.ts";

@@ -1,6 +1,6 @@
 // A webhook that checks only a signature, or that remembers an answer, would let a withdrawn token back in.
 
-import type { Awaitable } from "../../model/objects.ts";
+import type { Awaitable } from "../../base/async.ts";
 import { tokenId } from "../../tokens/claims.ts";
 import { type Jwt, parseJwt } from "../../tokens/jwt.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "../authenticator.ts";

@@ -1,4 +1,4 @@
-import type { AccessRequest, Action } from "../../model/attributes.ts";
+import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { type HeldRules, type LocalAuthorizer, NO_OPINION, NO_RULES, type Verdict } from "../authorizer.ts";
@@ -26,7 +26,7 @@ export class AbacAuthorizer implements LocalAuthorizer {
 
   authorize({ user, action }: AccessRequest): Verdict {
     // A line about a resource covers all of its subresources.
-    const asked: Action = action.path === undefined ? { ...action, subresource: "" } : action;
+    const asked: Attributes = action.path === undefined ? { ...action, subresource: "" } : action;
     for (const entry of this.#entriesOf(user)) {
       if (asked.path === undefined && !reaches(entry, asked.namespace)) continue;
       if (entry.rules.some((rule) => ruleAllows(rule, asked)))

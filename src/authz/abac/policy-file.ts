@@ -1,6 +1,6 @@
-import { isJsonObject } from "../../model/json.ts";
-import type { Log } from "../../model/log.ts";
-import { messageOf, UsageError } from "../../model/usage-error.ts";
+import { isJsonObject } from "../../base/json.ts";
+import type { Log } from "../../base/log.ts";
+import { messageOf, UsageError } from "../../base/usage-error.ts";
 import type { Decoded } from "../../wire/decoded.ts";
 import { parseJson } from "../../wire/json.ts";
 import { meaningOf, type Policy, writtenPolicyOf } from "./policy-line.ts";

@@ -1,6 +1,7 @@
 // One line of an ABAC policy file, in either of its two formats.
-import { isJsonObject, own } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject, own } from "../../base/json.ts";
 import { AUTHENTICATED } from "../../model/users.ts";
 
 /** An absent property is "", which matches only a request that lacks it too. */

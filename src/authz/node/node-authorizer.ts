@@ -3,14 +3,14 @@ import { resourceId } from "../../model/objects.ts";
 import { nodeNameOf, type UserInfo } from "../../model/users.ts";
 import { type HeldRules, type LocalAuthorizer, NO_OPINION, NO_RULES, type Verdict } from "../authorizer.ts";
 import type { Evidence } from "../evidence.ts";
+import type { NodeGraph } from "./node-graph.ts";
 import { nodeRuleFor } from "./node-rules.ts";
-import type { NodeTies } from "./node-ties.ts";
 
 /** Allows a node what it needs to run its own pods. It never denies, so RBAC can add to it. */
 export class NodeAuthorizer implements LocalAuthorizer {
-  readonly #ties: NodeTies;
+  readonly #ties: NodeGraph;
 
-  constructor(ties: NodeTies) {
+  constructor(ties: NodeGraph) {
     this.#ties = ties;
   }
 

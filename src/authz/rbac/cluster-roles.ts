@@ -1,4 +1,4 @@
-import { equalJson } from "../../model/json.ts";
+import { equalJson } from "../../base/json.ts";
 import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import type { Role } from "../../model/types/rbac.ts";
 import { TripleMap } from "../triple-map.ts";

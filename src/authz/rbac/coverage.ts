@@ -1,5 +1,5 @@
 // Whether some rules grant all that others do. A star in a wanted rule is an ordinary word, so only a star covers it.
-import { type Action, resourceAction } from "../../model/attributes.ts";
+import { type Attributes, resourceAction } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { ruleAllows } from "./rule-matching.ts";
 
@@ -60,7 +60,7 @@ export function* piecesOf({
   for (const url of nonResourceURLs) for (const verb of verbs) yield { verbs: [verb], nonResourceURLs: [url] };
 }
 
-function actionOf({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: PolicyRule): Action {
+function actionOf({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: PolicyRule): Attributes {
   const [verb = "", path, target = ""] = [verbs?.[0], nonResourceURLs?.[0], resources?.[0]];
   if (path !== undefined) return { verb, path };
   const [, resource = target, subresource = ""] = /^([^/]*)\/(.+)$/s.exec(target) ?? [];

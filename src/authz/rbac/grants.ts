@@ -1,14 +1,15 @@
 // Bindings, taken apart into one grant for each subject and found by who holds it and where.
-import type { Change } from "../../model/cluster.ts";
-import type { RoleBinding, Subject } from "../../model/types/rbac.ts";
+
+import type { BindingSubject, RoleBinding } from "../../model/types/rbac.ts";
 import { serviceAccountUsername, type UserInfo } from "../../model/users.ts";
+import type { Change } from "../../store/cluster.ts";
 import type { ObjectName } from "../evidence.ts";
 import { TripleMap } from "../triple-map.ts";
 
 export interface Grant {
   /** The same object in all the grants of one binding. */
   readonly binding: ObjectName;
-  readonly subject: Subject;
+  readonly subject: BindingSubject;
   readonly role: ObjectName;
 }
 
@@ -48,7 +49,7 @@ export class Grants {
     }
   }
 
-  #indexFor({ kind }: Subject): TripleMap<Grant> {
+  #indexFor({ kind }: BindingSubject): TripleMap<Grant> {
     return kind === "Group" ? this.#ofGroups : this.#ofUsers;
   }
 }
@@ -62,15 +63,15 @@ export function grantsOf(binding: ObjectName, object: RoleBinding | undefined): 
     .map((subject) => ({ binding, subject, role }));
 }
 
-function withNamespace(subject: Subject, namespace: string): Subject {
+function withNamespace(subject: BindingSubject, namespace: string): BindingSubject {
   return subject.kind === "ServiceAccount" && !subject.namespace ? { ...subject, namespace } : subject;
 }
 
-function namesSomebody({ kind, namespace, name }: Subject): boolean {
+function namesSomebody({ kind, namespace, name }: BindingSubject): boolean {
   return Boolean(name) && (kind === "User" || kind === "Group" || (kind === "ServiceAccount" && Boolean(namespace)));
 }
 
-function holderOf({ kind, namespace = "", name = "" }: Subject): string {
+function holderOf({ kind, namespace = "", name = "" }: BindingSubject): string {
   return kind === "ServiceAccount" ? serviceAccountUsername(namespace, name) : name;
 }
 

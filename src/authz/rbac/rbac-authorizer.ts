@@ -1,4 +1,4 @@
-import type { AccessRequest, Action } from "../../model/attributes.ts";
+import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { type HeldRules, type LocalAuthorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
 import type { RbacEvidence } from "../evidence.ts";
@@ -29,7 +29,7 @@ export class RbacAuthorizer implements LocalAuthorizer {
     return { rules, incomplete: false, problems };
   }
 
-  #evidenceIn({ binding, subject, role }: Grant, action: Action): RbacEvidence | undefined {
+  #evidenceIn({ binding, subject, role }: Grant, action: Attributes): RbacEvidence | undefined {
     const effective = this.#index.effectiveRules(role);
     const rule = effective?.rules.find((candidate) => ruleAllows(candidate, action));
     return rule && { by: "rbac", binding, subject, role, rule, aggregatedFrom: effective?.origins?.get(rule) };

@@ -1,4 +1,3 @@
-import type { Change, Feed } from "../../model/cluster.ts";
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
@@ -8,6 +7,7 @@ import {
   type Role,
 } from "../../model/types/rbac.ts";
 import type { UserInfo } from "../../model/users.ts";
+import type { Change, Feed } from "../../store/cluster.ts";
 import type { ObjectName } from "../evidence.ts";
 import { TripleMap } from "../triple-map.ts";
 import type { EffectiveRules } from "./aggregation.ts";

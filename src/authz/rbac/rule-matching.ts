@@ -1,8 +1,8 @@
 // The one place that decides whether a rule matches a request. A `*` in the request is an ordinary word.
-import type { Action, ResourceAttributes } from "../../model/attributes.ts";
+import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 
-export function ruleAllows(rule: PolicyRule, action: Action): boolean {
+export function ruleAllows(rule: PolicyRule, action: Attributes): boolean {
   if (!listsOrWildcard(rule.verbs, action.verb)) return false;
   if (action.path !== undefined) return matchesPath(rule, action.path);
   return listsOrWildcard(rule.apiGroups, action.group) && matchesResource(rule, action) && matchesName(rule, action);

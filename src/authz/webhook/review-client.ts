@@ -1,6 +1,6 @@
 // Sends a SubjectAccessReview, and accepts only a well-formed answer.
-import type { Clock } from "../../model/clock.ts";
-import { isJsonObject } from "../../model/json.ts";
+import type { Clock } from "../../base/clock.ts";
+import { isJsonObject } from "../../base/json.ts";
 import { StatusError } from "../../model/status.ts";
 import type { AccessReviewSpec } from "../../model/types/authorization.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";

@@ -1,6 +1,7 @@
 // A request as the spec of a SubjectAccessReview.
+
+import type { JsonObject } from "../../base/json.ts";
 import type { AccessRequest, ResourceAttributes } from "../../model/attributes.ts";
-import type { JsonObject } from "../../model/objects.ts";
 import type { Requirement } from "../../model/selectors.ts";
 import type { AccessReviewSpec } from "../../model/types/authorization.ts";
 

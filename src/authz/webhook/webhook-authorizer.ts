@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import type { AccessRequest, Action } from "../../model/attributes.ts";
-import { type Clock, MINUTE, SECOND } from "../../model/clock.ts";
-import type { Log } from "../../model/log.ts";
-import type { Metrics } from "../../model/metrics.ts";
-import type { Awaitable } from "../../model/objects.ts";
+import type { Awaitable } from "../../base/async.ts";
+import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
+import type { Metrics } from "../../base/metrics.ts";
+import { messageOf } from "../../base/usage-error.ts";
+import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { Requirement } from "../../model/selectors.ts";
 import type { AccessReviewSpec } from "../../model/types/authorization.ts";
-import { messageOf } from "../../model/usage-error.ts";
 import { ANONYMOUS } from "../../model/users.ts";
 import { TtlCache } from "../../outbound/ttl-cache.ts";
 import { type Authorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
@@ -29,7 +29,7 @@ export interface Webhook extends ReviewConnection {
   readonly matches?: ((spec: AccessReviewSpec) => boolean) | undefined;
 }
 
-export interface Surroundings {
+export interface Environment {
   readonly clock: Clock;
   readonly log: Log;
   readonly metrics: Metrics;
@@ -52,7 +52,7 @@ export class WebhookAuthorizer implements Authorizer {
   readonly #anonymousCache: TtlCache<Answer & { readonly ttl: number }>;
   #quietUntil = 0;
 
-  constructor(webhook: Webhook, { clock, log, metrics }: Surroundings) {
+  constructor(webhook: Webhook, { clock, log, metrics }: Environment) {
     this.#webhook = webhook;
     this.#clock = clock;
     this.#log = log;
@@ -74,7 +74,7 @@ export class WebhookAuthorizer implements Authorizer {
       const spec = specOf(request);
       return this.#unmatched(spec) ?? this.#consult(question, spec, request.action);
     };
-    return request.recall ? request.recall.once(this, question, this.#clock, decide) : decide();
+    return request.webhookCache ? request.webhookCache.once(this, question, this.#clock, decide) : decide();
   }
 
   #unmatched(spec: AccessReviewSpec): Verdict | undefined {
@@ -89,7 +89,7 @@ export class WebhookAuthorizer implements Authorizer {
     }
   }
 
-  #consult(question: string, spec: AccessReviewSpec, action: Action): Awaitable<Verdict> {
+  #consult(question: string, spec: AccessReviewSpec, action: Attributes): Awaitable<Verdict> {
     const cache = spec.user === ANONYMOUS ? this.#anonymousCache : this.#cache;
     const answer = cache.get(createHash("sha256").update(question).digest("base64"), async () => {
       const fresh = await this.#send(spec);
@@ -153,6 +153,6 @@ function digestOf(selector: readonly Requirement[] | undefined): string {
 }
 
 /** The parts of a question that any caller can choose, and could fill the cache with. */
-function sizeOf(action: Action): number {
+function sizeOf(action: Attributes): number {
   return Object.values(action).reduce((sum, part) => sum + (typeof part === "string" ? Buffer.byteLength(part) : 0), 0);
 }

@@ -1,4 +1,4 @@
-import type { Count, Distribution, Family, Metrics } from "../../model/metrics.ts";
+import type { Count, Distribution, Family, Metrics } from "../../base/metrics.ts";
 
 export interface WebhookMetrics {
   readonly calls: Family<Count>;

@@ -1,6 +1,6 @@
 // Names, fields and indexes.
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { own } from "../../model/json.ts";
+import { own } from "../../base/json.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { type CelType, isDynamic, namedType, parameterOf, types, typeText } from "../types.ts";

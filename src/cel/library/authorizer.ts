@@ -1,9 +1,10 @@
 // `authorizer`: builds an access question step by step, and asks it.
-import { type Action, type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
+
+import { messageOf } from "../../base/usage-error.ts";
+import { type Attributes, type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
 import { dnsLabel, dnsSubdomain } from "../../model/names.ts";
 import { parseFieldSelector, parseLabelSelector } from "../../model/selector-syntax.ts";
 import type { Requirement } from "../../model/selectors.ts";
-import { messageOf } from "../../model/usage-error.ts";
 import { serviceAccountGroups, serviceAccountUsername, type UserInfo } from "../../model/users.ts";
 import type { Budget } from "../budget.ts";
 import { fail, Suspension } from "../errors.ts";
@@ -18,13 +19,13 @@ export interface AuthorizerAnswer {
   readonly error?: string | undefined;
 }
 
-type Authorize = (user: UserInfo, action: Action) => AuthorizerAnswer | Promise<AuthorizerAnswer>;
+type Authorize = (user: UserInfo, action: Attributes) => AuthorizerAnswer | Promise<AuthorizerAnswer>;
 
 interface Question {
   readonly authorize: Authorize;
   readonly answers: Map<string, AuthorizerAnswer>;
   readonly user: UserInfo;
-  readonly action: Action;
+  readonly action: Attributes;
 }
 
 /** As upstream, which leaves room for two checks in an expression. */

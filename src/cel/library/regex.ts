@@ -2,8 +2,8 @@
 
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
-import { classesCost, LONGEST_PATTERN, repeatsIn } from "../../model/pattern-cost.ts";
-import { messageOf } from "../../model/usage-error.ts";
+import { classesCost, LONGEST_PATTERN, repeatsIn } from "../../base/pattern-cost.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { type CelType, types } from "../types.ts";

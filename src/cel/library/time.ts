@@ -1,6 +1,6 @@
 // The parts of timestamps and durations.
 
-import { DAY } from "../../model/clock.ts";
+import { DAY } from "../../base/clock.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { dateOf } from "../time-text.ts";

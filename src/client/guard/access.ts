@@ -1,5 +1,5 @@
 // What a service says that a request needs.
-import type { JsonObject } from "../../model/objects.ts";
+import type { JsonObject } from "../../base/json.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { checkKeys, refuse } from "../option-checks.ts";
 

@@ -1,8 +1,8 @@
 // The guard's core: from an Authorization header and what the request needs, to a user or a Refusal.
 import { createHash } from "node:crypto";
-import { SECOND } from "../../model/clock.ts";
-import type { JsonObject } from "../../model/objects.ts";
-import { messageOf } from "../../model/usage-error.ts";
+import { SECOND } from "../../base/clock.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { TtlCache } from "../../outbound/ttl-cache.ts";
 import { unverifiedClaims } from "../claims.ts";

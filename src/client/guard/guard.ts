@@ -1,4 +1,4 @@
-import { type Clock, systemClock } from "../../model/clock.ts";
+import { type Clock, systemClock } from "../../base/clock.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { openConnection } from "../connection.ts";
 import type { Access } from "./access.ts";

@@ -1,6 +1,6 @@
 // Checks service account tokens against the issuer's keys. Importing this file loads jose.
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
-import { MINUTE, SECOND } from "../../model/clock.ts";
+import { MINUTE, SECOND } from "../../base/clock.ts";
 import {
   AUTHENTICATED,
   CREDENTIAL_ID,

@@ -1,4 +1,4 @@
-import { SECOND } from "../../model/clock.ts";
+import { SECOND } from "../../base/clock.ts";
 import type { ConnectionOptions } from "../connection.ts";
 import type { KubevouchError } from "../error.ts";
 import { checkKeys, isListOfNames, refuse } from "../option-checks.ts";

@@ -1,5 +1,5 @@
 // One API that the guard depends on, with its time-out, retries and back-off.
-import { type Clock, SECOND } from "../../model/clock.ts";
+import { type Clock, SECOND } from "../../base/clock.ts";
 import { StatusError } from "../../model/status.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
 import { ExchangeError } from "../../outbound/exchange-error.ts";

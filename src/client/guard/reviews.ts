@@ -1,6 +1,7 @@
 // The two questions that the guard puts to the API server.
-import { isJsonObject } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject } from "../../base/json.ts";
 import { ANONYMOUS, UNAUTHENTICATED, type UserInfo } from "../../model/users.ts";
 import { ExchangeError } from "../../outbound/exchange-error.ts";
 import { KubevouchError } from "../error.ts";

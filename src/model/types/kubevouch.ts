@@ -1,5 +1,5 @@
 // The objects of kubevouch's own API group.
-import { MINUTE, SECOND, timestamp } from "../clock.ts";
+import { MINUTE, SECOND, timestamp } from "../../base/clock.ts";
 import type { KubeObject, ResourceId } from "../objects.ts";
 
 export const OWN_GROUP = "kubevouch.io";

@@ -1,6 +1,8 @@
 // The fields of a Pod that kubevouch acts on. The kinds table knows the rest.
-import { own } from "../json.ts";
-import type { JsonObject, KubeObject, ResourceId, StringMap } from "../objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { own } from "../../base/json.ts";
+import type { KubeObject, ResourceId, StringMap } from "../objects.ts";
 import type { Condition, LocalReference } from "./core.ts";
 
 export interface Resources {

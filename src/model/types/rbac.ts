@@ -22,7 +22,7 @@ export interface Role extends KubeObject {
   aggregationRule?: { clusterRoleSelectors?: LabelSelector[] };
 }
 
-export interface Subject {
+export interface BindingSubject {
   kind?: string;
   apiGroup?: string;
   name?: string;
@@ -31,7 +31,7 @@ export interface Subject {
 
 /** A RoleBinding or a ClusterRoleBinding. */
 export interface RoleBinding extends KubeObject {
-  subjects?: Subject[];
+  subjects?: BindingSubject[];
   roleRef?: { apiGroup?: string; kind?: string; name?: string };
 }
 

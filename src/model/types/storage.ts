@@ -1,5 +1,7 @@
 // The fields that kubevouch acts on in the kinds through which a node gets storage and devices.
-import type { JsonObject, KubeObject, ResourceId, StringMap } from "../objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import type { KubeObject, ResourceId, StringMap } from "../objects.ts";
 import type { Condition, ObjectReference } from "./core.ts";
 import type { SourceWithSecretRef } from "./pod.ts";
 

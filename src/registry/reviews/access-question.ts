@@ -1,11 +1,12 @@
 // What an access review asks, and whether it asks properly.
-import type { Action } from "../../model/attributes.ts";
+
+import { messageOf } from "../../base/usage-error.ts";
+import type { Attributes } from "../../model/attributes.ts";
 import { type Causes, forbiddenField, invalidValue, required } from "../../model/causes.ts";
 import { labelRequirementCauses } from "../../model/selector-causes.ts";
 import { parseFieldSelector, parseLabelSelector } from "../../model/selector-syntax.ts";
 import type { Requirement } from "../../model/selectors.ts";
 import type { AccessReviewSpec, SelectorAttributes } from "../../model/types/authorization.ts";
-import { messageOf } from "../../model/usage-error.ts";
 
 interface SelectorKind {
   readonly field: "fieldSelector" | "labelSelector";
@@ -58,7 +59,10 @@ function* selectorCauses(kind: SelectorKind, { rawSelector, requirements = [] }:
 }
 
 /** A part of a selector that cannot be used is left out, which only widens the question, and noted in `problems`. */
-export function actionOf({ resourceAttributes, nonResourceAttributes }: AccessReviewSpec, problems: string[]): Action {
+export function actionOf(
+  { resourceAttributes, nonResourceAttributes }: AccessReviewSpec,
+  problems: string[],
+): Attributes {
   if (!resourceAttributes) return { verb: nonResourceAttributes?.verb ?? "", path: nonResourceAttributes?.path ?? "" };
   const {
     verb = "",

@@ -3,8 +3,8 @@ import { reasonOf } from "../../authz/explain.ts";
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { AccessReview, AccessReviewSpec, AccessReviewStatus } from "../../model/types/authorization.ts";
 import type { UserInfo } from "../../model/users.ts";
-import type { Call, Registry } from "../call.ts";
 import type { CreateHandler } from "../create-handler.ts";
+import type { Registry, RequestContext } from "../request-context.ts";
 import { admitted, refuseIfInvalid } from "../write.ts";
 import { actionOf, questionCauses } from "./access-question.ts";
 
@@ -20,7 +20,7 @@ export function subjectAccessReviews(registry: Registry, authorizer: Authorizer)
 
 /** Throws a 422 if the review does not ask properly. */
 export function subjectReviewStatus(
-  call: Call,
+  call: RequestContext,
   authorizer: Authorizer,
   review: AccessReview,
 ): Promise<AccessReviewStatus> {
@@ -28,13 +28,13 @@ export function subjectReviewStatus(
   return decideForSubject(call, authorizer, review);
 }
 
-function checkSubjectReview(call: Call, review: AccessReview): void {
+function checkSubjectReview(call: RequestContext, review: AccessReview): void {
   const spec = review.spec ?? {};
   refuseIfInvalid(call, "", [...reviewCauses(review), ...subjectCauses(spec), ...localCauses(call, spec)]);
 }
 
 function decideForSubject(
-  call: Call,
+  call: RequestContext,
   authorizer: Authorizer,
   { spec = {} }: AccessReview,
 ): Promise<AccessReviewStatus> {
@@ -53,7 +53,7 @@ export function selfAccessReviews(registry: Registry, authorizer: Authorizer): C
 }
 
 async function decide(
-  call: Call,
+  call: RequestContext,
   authorizer: Authorizer,
   user: UserInfo,
   spec: AccessReviewSpec,
@@ -84,7 +84,10 @@ function* subjectCauses({ user, groups }: AccessReviewSpec): Causes {
 }
 
 /** The right to ask inside one namespace must not reveal anything outside it. */
-function* localCauses({ namespace }: Call, { resourceAttributes, nonResourceAttributes }: AccessReviewSpec): Causes {
+function* localCauses(
+  { namespace }: RequestContext,
+  { resourceAttributes, nonResourceAttributes }: AccessReviewSpec,
+): Causes {
   if (!namespace) return;
   if (nonResourceAttributes)
     yield invalidValue("spec.nonResourceAttributes", undefined, "a local review cannot ask about URLs");

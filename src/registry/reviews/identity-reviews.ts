@@ -2,11 +2,11 @@
 
 import type { TokenAuthenticator } from "../../authn/authenticator.ts";
 import { userJson } from "../../authn/user-json.ts";
-import { timestamp } from "../../model/clock.ts";
+import { timestamp } from "../../base/clock.ts";
 import { badRequest } from "../../model/status.ts";
 import type { SelfSubjectReview, TokenReview } from "../../model/types/authentication.ts";
-import type { Registry } from "../call.ts";
 import type { CreateHandler } from "../create-handler.ts";
+import type { Registry } from "../request-context.ts";
 import { admitted } from "../write.ts";
 
 export function tokenReviews(

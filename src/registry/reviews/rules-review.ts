@@ -1,8 +1,8 @@
 import type { Authorizer } from "../../authz/authorizer.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { badRequest } from "../../model/status.ts";
-import type { Registry } from "../call.ts";
 import type { CreateHandler } from "../create-handler.ts";
+import type { Registry } from "../request-context.ts";
 import { admitted } from "../write.ts";
 
 interface RulesReview extends KubeObject {

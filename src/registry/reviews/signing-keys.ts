@@ -1,12 +1,12 @@
 // Which keys sign and verify tokens, and the request to change them.
-import { timestamp } from "../../model/clock.ts";
-import type { Log } from "../../model/log.ts";
+import { timestamp } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
 import { badRequest } from "../../model/status.ts";
 import type { KeyReview, KeyRotation, KeyStatus } from "../../model/types/signing-keys.ts";
 import { type KeyRing, keyIdOf, type VerifyingKey } from "../../tokens/key-ring.ts";
 import { type RotatingKeys, verifiesUntil } from "../../tokens/rotating-keys.ts";
-import type { Registry } from "../call.ts";
 import type { CreateHandler } from "../create-handler.ts";
+import type { Registry } from "../request-context.ts";
 import { admitted } from "../write.ts";
 
 interface Keys {

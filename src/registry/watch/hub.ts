@@ -1,12 +1,12 @@
 // Takes each change to the watches that it may concern, and has all of them check their access.
-import type { Clock } from "../../model/clock.ts";
+import type { Clock } from "../../base/clock.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { pinnedValue } from "../../model/selectors.ts";
 import { expired, type StatusError } from "../../model/status.ts";
 import type { Store } from "../../store/store.ts";
 import type { StoredChange } from "../../store/stored-change.ts";
 import type { Selection } from "../selection.ts";
-import { type Reviewed, Rounds } from "./rounds.ts";
+import { type Reviewed, WatchReauthorizer } from "./reauthorizer.ts";
 
 export interface Subscriber extends Reviewed {
   /** Called in the feed step. It does not throw. */
@@ -17,12 +17,12 @@ export interface Subscriber extends Reviewed {
 
 export class WatchHub {
   readonly #store: Store;
-  readonly #rounds: Rounds<Subscriber>;
+  readonly #rounds: WatchReauthorizer<Subscriber>;
   readonly #topics = new Map<ResourceId, Map<string, Set<Subscriber>>>();
 
   constructor(store: Store, clock: Clock) {
     this.#store = store;
-    this.#rounds = new Rounds(store, clock);
+    this.#rounds = new WatchReauthorizer(store, clock);
     store.followAll((change) => this.#dispatch(change));
     store.onGap(() => {
       for (const subscriber of this.#rounds.watches)

@@ -1,8 +1,9 @@
+import { MINUTE, SECOND } from "../../base/clock.ts";
 import { forbiddenField, notSupported } from "../../model/causes.ts";
-import { MINUTE, SECOND } from "../../model/clock.ts";
-import type { Registry } from "../call.ts";
+import { booleanParameter } from "../../model/request-info.ts";
 import { requestedVersion } from "../list.ts";
-import { booleanParameter, integerParameter, invalidOptions } from "../options.ts";
+import { integerParameter, invalidOptions } from "../options.ts";
+import type { Registry } from "../request-context.ts";
 
 export interface WatchOptions {
   /** The watch has every change after this revision. */

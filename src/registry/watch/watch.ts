@@ -1,8 +1,8 @@
-import { every, MINUTE } from "../../model/clock.ts";
+import { every, MINUTE } from "../../base/clock.ts";
 import { internalError, StatusError } from "../../model/status.ts";
 import type { StoredChange } from "../../store/stored-change.ts";
-import type { Call, Registry } from "../call.ts";
 import { selectedIn } from "../list.ts";
+import type { Registry, RequestContext } from "../request-context.ts";
 import { type Selection, selectionOf } from "../selection.ts";
 import { bookmark, eventOf, type WatchEvent } from "./events.ts";
 import type { Subscriber, WatchHub } from "./hub.ts";
@@ -19,7 +19,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   readonly ended: Promise<void>;
   readonly #registry: Registry;
   readonly #hub: WatchHub;
-  readonly #call: Call;
+  readonly #call: RequestContext;
   readonly #encode: (event: WatchEvent) => string;
   readonly #selection: Selection;
   readonly #options: WatchOptions;
@@ -34,7 +34,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   constructor(
     registry: Registry,
     hub: WatchHub,
-    call: Call,
+    call: RequestContext,
     query: URLSearchParams,
     encode: (event: WatchEvent) => string,
   ) {

@@ -2,8 +2,8 @@
 import { dirname, isAbsolute, resolve } from "node:path";
 import type { CredentialsFor } from "../../admission/webhooks/endpoint.ts";
 import type { WebhookType } from "../../admission/webhooks/reply.ts";
-import { isJsonObject } from "../../model/json.ts";
-import type { Log } from "../../model/log.ts";
+import { isJsonObject } from "../../base/json.ts";
+import type { Log } from "../../base/log.ts";
 import { credentialsOf } from "../../outbound/kubeconfig-file.ts";
 import { KubeconfigSection } from "../../outbound/kubeconfig-section.ts";
 import { readConfigFile } from "./config-file.ts";

@@ -1,8 +1,8 @@
 // The YAML or JSON files in which operators configure kube-apiserver.
 import { readFileSync } from "node:fs";
-import { isJsonObject } from "../../model/json.ts";
-import { decoderFor } from "../../model/text-encoding.ts";
-import { messageOf, UsageError } from "../../model/usage-error.ts";
+import { isJsonObject } from "../../base/json.ts";
+import { decoderFor } from "../../base/text.ts";
+import { messageOf, UsageError } from "../../base/usage-error.ts";
 import type { Decoded } from "../../wire/decoded.ts";
 import { parseYaml } from "../../wire/yaml.ts";
 import { ConfigSection } from "./config-section.ts";

@@ -1,8 +1,9 @@
 // Strict, typed access to a mapping in a configuration file. A null is an absent value, as Kubernetes reads it.
+
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject, own } from "../../base/json.ts";
+import { UsageError } from "../../base/usage-error.ts";
 import { millisecondsOf } from "../../model/duration.ts";
-import { isJsonObject, own } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
-import { UsageError } from "../../model/usage-error.ts";
 
 /** Every problem is a UsageError of the form `FILE: jwt[0].issuer.url: CAUSE`, and quotes no value. */
 export class ConfigSection {

@@ -1,5 +1,5 @@
 import type { Etcd3, IWatchResponse } from "etcd3";
-import { SECOND } from "../../model/clock.ts";
+import { SECOND } from "../../base/clock.ts";
 import { isAnswer, isUnknownLease } from "./errors.ts";
 import { connectToMember } from "./member.ts";
 import {

@@ -1,7 +1,7 @@
 // etcd keeps every revision until somebody compacts it.
-import { type Clock, every } from "../../model/clock.ts";
-import type { Log } from "../../model/log.ts";
-import { messageOf } from "../../model/usage-error.ts";
+import { type Clock, every } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import type { EtcdClient } from "./client.ts";
 import { isCompacted } from "./errors.ts";
 import type { Layout } from "./layout.ts";

@@ -1,5 +1,5 @@
+import { messageOf } from "../../base/usage-error.ts";
 import { internalError, StatusError, tooLarge } from "../../model/status.ts";
-import { messageOf } from "../../model/usage-error.ts";
 
 export function isCompacted(thrown: unknown): boolean {
   return messageOf(thrown).includes("required revision has been compacted");

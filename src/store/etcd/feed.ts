@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SECOND } from "../../model/clock.ts";
-import type { Log } from "../../model/log.ts";
-import { messageOf } from "../../model/usage-error.ts";
+import { SECOND } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import type { EtcdClient } from "./client.ts";
 import { Copy, DivergedError } from "./copy.ts";
 import { isCompacted, isFutureRevision } from "./errors.ts";

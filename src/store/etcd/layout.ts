@@ -1,7 +1,7 @@
 // Which keys kubevouch has in etcd. docs/architecture.md describes them.
 import { randomUUID } from "node:crypto";
-import { isJsonObject, tryParseJson } from "../../model/json.ts";
-import { UsageError } from "../../model/usage-error.ts";
+import { isJsonObject, tryParseJson } from "../../base/json.ts";
+import { UsageError } from "../../base/usage-error.ts";
 import { unknownFormat } from "../encoding.ts";
 import type { EtcdClient } from "./client.ts";
 import { folderRange, type KeyRange, type Operation } from "./messages.ts";

@@ -1,4 +1,4 @@
-import { SECOND } from "../../model/clock.ts";
+import { SECOND } from "../../base/clock.ts";
 import type { EtcdClient } from "./client.ts";
 import type { Layout } from "./layout.ts";
 

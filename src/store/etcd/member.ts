@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { checkServerIdentity } from "node:tls";
 import { Channel, type ChannelCredentials, type ClientOptions, credentials } from "@grpc/grpc-js";
 import { Etcd3, type IOptions } from "etcd3";
-import { SECOND } from "../../model/clock.ts";
+import { SECOND } from "../../base/clock.ts";
 import type { EtcdTls } from "./options.ts";
 import { closingSockets } from "./sockets.ts";
 

@@ -1,13 +1,13 @@
-import type { Log } from "../../model/log.ts";
-import { messageOf } from "../../model/usage-error.ts";
+import type { Log } from "../../base/log.ts";
+import { messageOf } from "../../base/usage-error.ts";
 import type { Commit, Progress, Write } from "../backend.ts";
 import type { EtcdClient } from "./client.ts";
 import type { Entry } from "./copy.ts";
-import { Currency } from "./currency.ts";
 import { writeFailure } from "./errors.ts";
 import { Feed } from "./feed.ts";
 import { ensureFormat, type Layout, moveHead } from "./layout.ts";
 import type { Operation } from "./messages.ts";
+import { ReadBarrier } from "./read-barrier.ts";
 
 /** This replica's copy of `data/` in etcd. Keys are relative to that folder, and revisions are the store's. */
 export class EtcdMirror {
@@ -15,7 +15,7 @@ export class EtcdMirror {
   readonly layout: Layout;
   readonly #offset: number;
   readonly #feed: Feed;
-  readonly #currency: Currency;
+  readonly #currency: ReadBarrier;
   readonly #log: Log;
   readonly #requirements: (() => void)[] = [];
 
@@ -32,7 +32,7 @@ export class EtcdMirror {
     this.layout = layout;
     this.#offset = offset;
     this.#feed = feed;
-    this.#currency = new Currency(() => feed.confirm(), log);
+    this.#currency = new ReadBarrier(() => feed.confirm(), log);
     this.#log = log;
   }
 

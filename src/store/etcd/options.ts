@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from "../../model/clock.ts";
+import { MINUTE, SECOND } from "../../base/clock.ts";
 
 /** Each is the flag of the same name. */
 export interface EtcdOptions {

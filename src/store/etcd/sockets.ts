@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import type { ChannelCredentials } from "@grpc/grpc-js";
-import { SECOND } from "../../model/clock.ts";
+import { SECOND } from "../../base/clock.ts";
 
 /** Longer than a write may take, so that one that is under way still gets its answer. */
 const GRACE = 10 * SECOND;

@@ -1,6 +1,7 @@
 // The fields that a write changes, and those that an apply names.
-import { equalJson, isJsonObject, own } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { equalJson, isJsonObject, own } from "../../base/json.ts";
 import { type FieldSet, fieldSet, LEAF, type Steps } from "./field-set.ts";
 import type { Layout } from "./layout.ts";
 

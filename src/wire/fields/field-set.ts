@@ -1,5 +1,5 @@
 // Sets of field paths, held as the `fieldsV1` trees in which they are stored. Undefined is the empty set.
-import { isJsonObject } from "../../model/json.ts";
+import { isJsonObject } from "../../base/json.ts";
 import { sortedJson } from "./sorted-json.ts";
 
 /**

@@ -1,6 +1,7 @@
 // Which parts of a value can have owners of their own.
-import { isJsonObject, own } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject, own } from "../../base/json.ts";
 import type { ListSchema, Schema } from "../../model/schema.ts";
 import { sortedJson } from "./sorted-json.ts";
 

@@ -1,6 +1,7 @@
 // What an apply does to an object. Arguments are never changed, and results share parts with them.
-import { own, setOwn } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { own, setOwn } from "../../base/json.ts";
 import { badRequest } from "../../model/status.ts";
 import { type Path, placeOf } from "../decoded.ts";
 import { type FieldSet, isMember } from "./field-set.ts";

@@ -1,4 +1,4 @@
-import { isJsonObject } from "../../model/json.ts";
+import { isJsonObject } from "../../base/json.ts";
 
 /** JSON in which equal values have the same text. */
 export function sortedJson(value: unknown): string {

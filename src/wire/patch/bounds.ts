@@ -1,5 +1,5 @@
 // A small patch must not buy a large object or a long computation.
-import type { JsonObject } from "../../model/objects.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { tooLarge } from "../../model/status.ts";
 import { MAX_DEPTH } from "../decoded.ts";
 

@@ -1,6 +1,7 @@
 // JSON patch, RFC 6902, with upstream's leniencies: an index may count from the end, and a missing key reads as null.
-import { cloneJson, equalJson, isJsonObject, own, setOwn } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { cloneJson, equalJson, isJsonObject, own, setOwn } from "../../base/json.ts";
 import { badRequest, StatusError, tooLarge } from "../../model/status.ts";
 import { Effort, MOST_OBJECT_BYTES, sizeOf } from "./bounds.ts";
 

@@ -1,5 +1,5 @@
 // JSON merge patch, RFC 7386.
-import { cloneJson, isJsonObject, own, setOwn } from "../../model/json.ts";
+import { cloneJson, isJsonObject, own, setOwn } from "../../base/json.ts";
 
 /** Changes `target`. The result shares nothing with `patch`. */
 export function applyMergePatch(target: unknown, patch: unknown): unknown {

@@ -1,6 +1,7 @@
 // The body of a PATCH.
-import { cloneJson, isJsonObject } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { cloneJson, isJsonObject } from "../../base/json.ts";
 import type { Schema } from "../../model/schema.ts";
 import { badRequest, unsupportedMediaType } from "../../model/status.ts";
 import { type Decoded, mediaTypeOf, utf8Text } from "../decoded.ts";

@@ -1,6 +1,7 @@
 // Strategic merge patch: a merge patch in which the schema says which lists merge, and `$` keys give directions.
-import { cloneJson, isJsonObject, own, setOwn } from "../../model/json.ts";
-import type { JsonObject } from "../../model/objects.ts";
+
+import type { JsonObject } from "../../base/json.ts";
+import { cloneJson, isJsonObject, own, setOwn } from "../../base/json.ts";
 import type { Field, Schema } from "../../model/schema.ts";
 import { badRequest, type StatusError } from "../../model/status.ts";
 import { type Path, placeOf } from "../decoded.ts";

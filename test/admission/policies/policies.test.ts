@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { CONFIG_MAPS } from "../../../src/model/types/core.ts";
 import { createObject } from "../../../src/registry/create.ts";
-import { offlineCall } from "../../../src/sources/as-stored.ts";
+import { offlineCall } from "../../../src/sources/inventory/as-stored.ts";
 import { definition, WIDGET_DEFINITION, WIDGETS, widget } from "../../support/definitions.ts";
 import { pathOf, testEngine } from "../../support/engine.ts";
 import { folderWith } from "../../support/folder.ts";

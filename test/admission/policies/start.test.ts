@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MINUTE } from "../../../src/model/clock.ts";
+import { MINUTE } from "../../../src/base/clock.ts";
 import { kubeconfigOf, mockServer, saved } from "../../outbound/support.ts";
 import { pathOf, testEngine } from "../../support/engine.ts";
 import { map, on } from "../webhooks/support.ts";

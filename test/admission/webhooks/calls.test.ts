@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SECOND } from "../../../src/model/clock.ts";
+import { SECOND } from "../../../src/base/clock.ts";
 import { mockServer } from "../../outbound/support.ts";
 import { pathOf, testEngine } from "../../support/engine.ts";
 import { configuration, heldWebhook, MAPS, map, on, webhookServer } from "./support.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MINUTE } from "../../../src/model/clock.ts";
+import { MINUTE } from "../../../src/base/clock.ts";
 import { pathOf, testEngine } from "../../support/engine.ts";
 import { folderWith } from "../../support/folder.ts";
 import { startServer } from "../../support/server.ts";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Loot } from "../../../src/analysis/reach/loot.ts";
+import { Gains } from "../../../src/analysis/reach/gains.ts";
+import { HeldPermissions } from "../../../src/analysis/reach/held-permissions.ts";
 import { identity } from "../../../src/analysis/reach/move.ts";
 import { impersonate } from "../../../src/analysis/reach/moves/impersonation.ts";
-import { Powers } from "../../../src/analysis/reach/powers.ts";
 import { IN_NAMESPACE, movesFrom } from "../../../src/analysis/reach/tactics.ts";
 import { Targets } from "../../../src/analysis/reach/targets.ts";
 import { randomModel } from "./random-clusters.ts";
@@ -13,7 +13,7 @@ test("no move is missed by trying each kind only where it is worth it", { timeou
   const property = fc.property(randomModel, (model) => {
     const targets = new Targets(model, []);
     for (const holder of [...targets.holders.values()].filter(({ name }) => name.length === 1)) {
-      const position = { targets, powers: new Powers(targets), loot: new Loot() };
+      const position = { targets, powers: new HeldPermissions(targets), loot: new Gains() };
       position.powers.addActor(identity(holder));
       position.loot.add({ kind: "secrets", namespace: "a" }, 1);
       const everywhere = IN_NAMESPACE.flatMap(({ moves }) => {

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { BinaryWriter } from "@bufbuild/protobuf/wire";
 import fc from "fast-check";
 import { stringify } from "yaml";
-import { cloneJson } from "../../../src/model/json.ts";
-import { conform } from "../../../src/wire/conform.ts";
+import { cloneJson } from "../../../src/base/json.ts";
+import { coerceToSchema } from "../../../src/wire/coerce.ts";
 import { pathsOf } from "../../../src/wire/fields/field-set.ts";
 import { readManagers, writeManagers } from "../../../src/wire/fields/managers.ts";
 import { parseJson } from "../../../src/wire/json.ts";
@@ -75,7 +75,7 @@ function patchTarget(type, patches) {
       const patched = attempt(() => applyEdit(target, parsePatch(type, Buffer.from(text)), schema));
       assert.deepEqual(target, cloneJson(POD));
       assertOrdinary(patched?.value);
-      assertOrdinary(patched && attempt(() => conform(patched.value, schema))?.value);
+      assertOrdinary(patched && attempt(() => coerceToSchema(patched.value, schema))?.value);
       return patched;
     },
   };
@@ -132,7 +132,7 @@ export const BODY_TARGETS = {
     check(bytes) {
       const parsed = attempt(() => parseProtobuf(bytes));
       assertOrdinary(parsed?.value);
-      if (parsed) assertSameJson(conform(parsed.value, schemaOfObject(parsed.value)).value, parsed.value);
+      if (parsed) assertSameJson(coerceToSchema(parsed.value, schemaOfObject(parsed.value)).value, parsed.value);
       return parsed;
     },
   },
@@ -168,5 +168,5 @@ export const BODY_TARGETS = {
 };
 
 function conformedPod(managedFields) {
-  return conform({ metadata: { managedFields: parseJson(managedFields).value } }, schemaOfObject(POD)).value;
+  return coerceToSchema({ metadata: { managedFields: parseJson(managedFields).value } }, schemaOfObject(POD)).value;
 }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { X509Certificate } from "node:crypto";
 import fc from "fast-check";
-import { DAY } from "../../../src/model/clock.ts";
+import { DAY } from "../../../src/base/clock.ts";
 import { parseCertificate } from "../../../src/pki/certificate.ts";
 import { checkClientChain } from "../../../src/pki/chain.ts";
 import { encode, membersOf, soleElement } from "../../../src/pki/der.ts";

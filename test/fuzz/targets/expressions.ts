@@ -1,7 +1,7 @@
 // CEL and JSONPath.
 import { readFileSync } from "node:fs";
 import { CelCompileError, CelError, compile, types } from "../../../src/cel/index.ts";
-import { compilePath } from "../../../src/server/views/json-path.ts";
+import { compilePath } from "../../../src/server/api/printers/json-path.ts";
 import { mutants, textEdit } from "../mutate.ts";
 import { assertOrdinary, attempt, instanceOf } from "../oracles.ts";
 import { POD } from "../seeds.ts";

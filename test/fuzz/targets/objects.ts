@@ -2,7 +2,7 @@
 // and the next start fail. An input is a series of writes to a new server, which is then restarted.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { DAY } from "../../../src/model/clock.ts";
+import { DAY } from "../../../src/base/clock.ts";
 import { BUILT_IN_TYPES, builtInTypeOfKind } from "../../../src/model/kinds.ts";
 import { apiVersionOf } from "../../../src/model/objects.ts";
 import { mutants, oneOf } from "../mutate.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
-import { serverOptions } from "../../../src/cli/serve-flags.ts";
+import { serverOptions } from "../../../src/cli/commands/serve/options.ts";
 import { inClusterEndpoint } from "../../../src/outbound/in-cluster.ts";
-import { readAuthorizationConfig } from "../../../src/server/config/authorization-config.ts";
+import { readAuthorizationConfig } from "../../../src/server/config/authorization/config-file.ts";
 import { configFile, RBAC, webhookEntry } from "../../authz/webhook-support.ts";
 import { isolate } from "../../outbound/support.ts";
 import { clientOf, testEngine } from "../../support/engine.ts";

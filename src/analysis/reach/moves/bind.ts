@@ -9,9 +9,9 @@ import {
   ROLE_BINDINGS,
   ROLES,
 } from "../../../model/types/rbac.ts";
-import { nameOf } from "../../access-model.ts";
+import { nameOf } from "../../shared/access-model.ts";
+import { type Ask, roleOf } from "../held-permissions.ts";
 import { ask, CHANGE, type Move, mayCreate, type Position, type Way } from "../move.ts";
-import { type Ask, roleOf } from "../powers.ts";
 import type { Need } from "../steps.ts";
 
 export function* bindRoles(position: Position, namespace: string): Iterable<Move> {

@@ -1,9 +1,9 @@
 // Writing every right into a role. That gains them wherever the role is bound to an identity held, or can be.
 import type { ObjectName } from "../../../authz/evidence.ts";
+import { firstOf } from "../../../base/collections.ts";
 import type { Role } from "../../../model/types/rbac.ts";
-import { firstOf } from "../../collections.ts";
+import type { Ask } from "../held-permissions.ts";
 import { ask, CHANGE, type Move, mayCreate, type Position, type Way } from "../move.ts";
-import type { Ask } from "../powers.ts";
 import type { Need } from "../steps.ts";
 import { bindingsIn, mayBind, resourceOf } from "./bind.ts";
 

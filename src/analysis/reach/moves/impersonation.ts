@@ -1,14 +1,15 @@
 // One request names one user and any number of groups, and its sender must be allowed them all.
+
+import { firstOf } from "../../../base/collections.ts";
 import { MASTERS, NODES_GROUP, nodeNameOf, nodeUsername, withImpliedGroups } from "../../../model/users.ts";
-import { firstOf } from "../../collections.ts";
-import { type Holder, holderOf, userOf } from "../../subjects.ts";
+import { type Subject, subjectOf, userOf } from "../../shared/subjects.ts";
+import { type Actor, type Ask, rightsTest } from "../held-permissions.ts";
 import { ask, type Move, type Position } from "../move.ts";
-import { type Actor, type Ask, rightsTest } from "../powers.ts";
 
 const VERBS = ["impersonate"];
 const impersonatesAccounts = rightsTest([{ verbs: VERBS, resource: "serviceaccounts" }]);
 /** The user to go with a group, where any will do. */
-const SOMEBODY: Holder = { kind: "User", name: "somebody" };
+const SOMEBODY: Subject = { kind: "User", name: "somebody" };
 
 export function* impersonate(position: Position): Iterable<Move> {
   const users = candidateUsers(position).filter((user) => moveTo(position, user, user, []));
@@ -29,7 +30,7 @@ export function* impersonate(position: Position): Iterable<Move> {
 }
 
 /** A later request may need one right of the user and another of a group. */
-function* withAllGroups(position: Position, user: Holder, groups: readonly string[]): Iterable<Move> {
+function* withAllGroups(position: Position, user: Subject, groups: readonly string[]): Iterable<Move> {
   for (const sender of position.powers.candidates(userAsk(user)).filter(hasCredential)) {
     const allowed = groups.filter((name) => position.powers.mayAs(sender, [groupAsk(name)]));
     const move = allowed.length > 0 && moveTo(position, user, user, allowed);
@@ -37,21 +38,23 @@ function* withAllGroups(position: Position, user: Holder, groups: readonly strin
   }
 }
 
-function moveTo({ powers }: Position, holder: Holder, as: Holder, groups: readonly string[]): Move | undefined {
+function moveTo({ powers }: Position, holder: Subject, as: Subject, groups: readonly string[]): Move | undefined {
   const needs = powers.may([userAsk(as), ...groups.map(groupAsk)], hasCredential);
   if (!needs) return undefined;
   const user = withImpliedGroups(userOf(as).username, groups);
   return { kind: "impersonate", needs, gain: { kind: "identity", holder, user, impersonated: true } };
 }
 
-function candidateUsers({ targets, powers }: Position): Holder[] {
+function candidateUsers({ targets, powers }: Position): Subject[] {
   const names = powers.names(ask(VERBS, "users", ""));
   const unbound = names.includes(undefined) ? targets.nodes.map(nodeUsername) : [];
-  const named = [...names, ...unbound].flatMap((name) => (name ? holderOf({ kind: "User", name }) : []));
+  const named = [...names, ...unbound].flatMap((name) => (name ? subjectOf({ kind: "User", name }) : []));
   const accounts = ["", ...targets.namespaces].flatMap((namespace) =>
     powers
       .names(ask(VERBS, "serviceaccounts", namespace))
-      .flatMap((name): Holder[] => (name ? [{ kind: "ServiceAccount", namespace: namespace || "default", name }] : [])),
+      .flatMap((name): Subject[] =>
+        name ? [{ kind: "ServiceAccount", namespace: namespace || "default", name }] : [],
+      ),
   );
   // The role `edit` impersonates in one namespace, which must not cost a question about everybody in the cluster.
   const places = powers.namespacesWhere(impersonatesAccounts);
@@ -68,7 +71,7 @@ function candidateGroups({ powers }: Position): string[] {
   return powers.names(ask(VERBS, "groups", "")).flatMap((name) => (name ?? MASTERS) || []);
 }
 
-function userAsk(user: Holder): Ask {
+function userAsk(user: Subject): Ask {
   return user.kind === "ServiceAccount"
     ? ask(VERBS, "serviceaccounts", user.namespace, user.name)
     : ask(VERBS, "users", "", user.name);

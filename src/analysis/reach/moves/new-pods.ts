@@ -1,7 +1,8 @@
 // Whoever writes a pod's spec picks its account and its Secrets. A projected volume passes every account's list.
+
+import { firstOf } from "../../../base/collections.ts";
 import { PODS } from "../../../model/types/pod.ts";
-import { nameOf } from "../../access-model.ts";
-import { firstOf } from "../../collections.ts";
+import { nameOf } from "../../shared/access-model.ts";
 import { ask, CHANGE, isNoNode, type Move, mayCreate, type Position, tokensOf, type Way } from "../move.ts";
 import { WORKLOADS } from "../pods.ts";
 

@@ -2,14 +2,14 @@
 import { audiencesOf } from "../../../admission/node-restriction/audiences.ts";
 import { AUDIENCE_VERB } from "../../../admission/node-restriction/tokens.ts";
 import type { Target } from "../../../authz/node/edges.ts";
+import { firstOf, memoized } from "../../../base/collections.ts";
 import { podReferences } from "../../../model/pod-references.ts";
 import { SECRETS } from "../../../model/types/core.ts";
 import { PERSISTENT_VOLUME_CLAIMS } from "../../../model/types/storage.ts";
 import { nodeNameOf } from "../../../model/users.ts";
-import { firstOf, memoized } from "../../collections.ts";
+import type { Actor } from "../held-permissions.ts";
 import { account, ask, type Move, type Position, tokensOf } from "../move.ts";
 import type { TargetPod } from "../pods.ts";
-import type { Actor } from "../powers.ts";
 import type { Need } from "../steps.ts";
 
 const referencesOf = memoized((pod: TargetPod["pod"]) => [...podReferences(pod)]);

@@ -1,10 +1,10 @@
 // Getting into a pod that runs gives what is inside it, and no more.
 import { enforcesMountableSecrets } from "../../../admission/service-account/mountable-secrets.ts";
+import { memoized } from "../../../base/collections.ts";
 import type { Container, Pod } from "../../../model/types/pod.ts";
-import { memoized } from "../../collections.ts";
+import type { Actor } from "../held-permissions.ts";
 import { ask, CHANGE, isNoNode, type Move, type Position, tokensOf, type Way } from "../move.ts";
 import { holdsApiToken, lastingContainers, secretsInside, type TargetPod, volumesMountedBy } from "../pods.ts";
-import type { Actor } from "../powers.ts";
 import type { StepKind } from "../steps.ts";
 import type { Targets } from "../targets.ts";
 

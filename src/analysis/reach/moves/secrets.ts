@@ -1,9 +1,10 @@
 // Reading Secrets, and the tokens that come from Secrets and from requests.
-import { own } from "../../../model/json.ts";
+
+import { firstOf } from "../../../base/collections.ts";
+import { own } from "../../../base/json.ts";
 import { SECRETS, type Secret } from "../../../model/types/core.ts";
 import { accountNameOf, belongsTo, INVALID_SINCE, TOKEN_SECRET_TYPE } from "../../../tokens/legacy-secret.ts";
-import { nameOf } from "../../access-model.ts";
-import { firstOf } from "../../collections.ts";
+import { nameOf } from "../../shared/access-model.ts";
 import {
   account,
   ask,

@@ -1,0 +1,98 @@
+// The roles that an identity's requests needed, and the grants that they did not.
+import type { ObjectName } from "../../authz/evidence.ts";
+import { piecesOf } from "../../authz/rbac/coverage.ts";
+import type { Grant } from "../../authz/rbac/grants.ts";
+import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
+import { grouped } from "../../base/collections.ts";
+import type { Attributes } from "../../model/attributes.ts";
+import type { BindingSubject, PolicyRule } from "../../model/types/rbac.ts";
+import { ANONYMOUS, AUTHENTICATED, MASTERS, UNAUTHENTICATED, type UserInfo } from "../../model/users.ts";
+import type { AccessModel } from "../shared/access-model.ts";
+import { type SmallestRoles, smallestRoles } from "../shared/smallest-roles.ts";
+import { mergedPermissions } from "../shared/smallest-roles-rules.ts";
+import { subjectOf } from "../shared/subjects.ts";
+
+export interface UnusedGrant {
+  readonly binding: ObjectName;
+  /** A group here means that others may need the grant. */
+  readonly subject: BindingSubject;
+  readonly role: ObjectName;
+  /** What no request used. */
+  readonly rules: PolicyRule[];
+  /** Wildcards of which the requests used a part. */
+  readonly wildcards: PolicyRule[];
+}
+
+export interface LeastPrivilege extends SmallestRoles {
+  readonly warnings: string[];
+}
+
+const WRITES = ["create", "update", "patch"];
+
+/** Leaves out what the model gives to everybody. */
+export function leastPrivilege(model: AccessModel, user: UserInfo, actions: readonly Attributes[]): LeastPrivilege {
+  const anybody = { username: "", groups: [groupOfEverybody(user)] };
+  const own = actions.filter((action) => model.decide({ user: anybody, action }).decision !== "allow");
+  const roles = smallestRoles(own, subjectOf({ kind: "User", name: user.username }));
+  return { ...roles, warnings: [...warningsAbout(user, own)] };
+}
+
+function groupOfEverybody({ username }: UserInfo): string {
+  return username === ANONYMOUS ? UNAUTHENTICATED : AUTHENTICATED;
+}
+
+/** The server makes some checks while it serves a request, and logs none of them. */
+function* warningsAbout(user: UserInfo, actions: readonly Attributes[]): Iterable<string> {
+  const wrote = (pattern: RegExp): boolean =>
+    actions.some(
+      (each) =>
+        each.path === undefined && WRITES.includes(each.verb) && pattern.test(`${each.resource}/${each.subresource}`),
+    );
+  if (wrote(/^(?:cluster)?role(?:binding)?s\/$/))
+    yield 'it wrote roles or bindings, and a log does not show the right to grant them: add what "kubevouch preflight" gives';
+  if (wrote(/^certificatesigningrequests\/./))
+    yield "it approved or signed certificates, and a log does not show the check on the signer: add approve or sign on signers";
+  if (wrote(/^namespaces\/$/)) yield "it wrote namespaces: a Role can be applied only while its namespace exists";
+  if (user.groups.includes(MASTERS)) yield `it is in ${MASTERS}, which no role limits`;
+}
+
+/** For each of the user's bindings, what none of the actions needed. Grants to everybody are passed over. */
+export function unusedGrants(model: AccessModel, user: UserInfo, actions: readonly Attributes[]): UnusedGrant[] {
+  const own = { ...user, groups: user.groups.filter((group) => group !== groupOfEverybody(user)) };
+  const grants = new Map<ObjectName, Grant>();
+  for (const namespace of ["", ...model.namespaces()]) {
+    model.rbac.findGrant(own, namespace, (grant) => void grants.set(grant.binding, grants.get(grant.binding) ?? grant));
+  }
+  const byNamespace = grouped(actions, (action) => (action.path === undefined ? action.namespace : ""));
+  return [...grants.values()]
+    .map((grant) => {
+      const { namespace } = grant.binding;
+      const rules = model.rbac.effectiveRules(grant.role)?.rules ?? [];
+      return { ...grant, ...unusedOf(rules, namespace ? (byNamespace.get(namespace) ?? []) : actions) };
+    })
+    .filter(({ rules, wildcards }) => rules.length + wildcards.length > 0);
+}
+
+function unusedOf(
+  rules: readonly PolicyRule[],
+  actions: readonly Attributes[],
+): Pick<UnusedGrant, "rules" | "wildcards"> {
+  const [unused, wildcards]: [PolicyRule[], PolicyRule[]] = [[], []];
+  for (const rule of rules) {
+    const allowed = actions.filter((action) => ruleAllows(rule, action));
+    for (const piece of piecesOf(rule)) {
+      if (!allowed.some((action) => ruleAllows(piece, action))) unused.push(piece);
+      else if (hasWildcard(piece)) wildcards.push(piece);
+    }
+  }
+  return { rules: merged(unused), wildcards: merged(wildcards) };
+}
+
+function hasWildcard({ verbs, apiGroups, resources, nonResourceURLs }: PolicyRule): boolean {
+  const words = [verbs?.[0], apiGroups?.[0], resources?.[0]?.split("/")[0]];
+  return words.includes("*") || Boolean(nonResourceURLs?.[0]?.endsWith("*"));
+}
+
+function merged(rules: readonly PolicyRule[]): PolicyRule[] {
+  return mergedPermissions(rules.map((rule) => ({ namespace: "", rule }))).map(({ rule }) => rule);
+}

@@ -1,0 +1,122 @@
+// From the words of `kubectl auth can-i` to the request that they stand for.
+
+import { UsageError } from "../../base/usage-error.ts";
+import { type Attributes, type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
+import type { ResourceType } from "../../model/kinds.ts";
+import { resourceId } from "../../model/objects.ts";
+import { NAMESPACES } from "../../model/types/core.ts";
+import { CLUSTER_ROLES } from "../../model/types/rbac.ts";
+import { resolveResource, subresourcesOf } from "./resource-names.ts";
+import { closestWord } from "./spelling.ts";
+
+export interface Question {
+  readonly verb: string;
+  /** `TYPE`, `TYPE/NAME`, or a URL's path. */
+  readonly target: string;
+  readonly subresource?: string;
+  /** "" asks about all namespaces at once. */
+  readonly namespace: string;
+}
+
+export interface Reading {
+  readonly action: Attributes;
+  /** Whether such a request is made in a namespace that the caller chooses. */
+  readonly namespaced: boolean;
+  readonly warnings: readonly string[];
+}
+
+export const REQUEST_VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+/** Its rules hold audiences where others hold resources. */
+export const AUDIENCE_VERB = "request-serviceaccounts-token-audience";
+/** With those that no HTTP method stands for, which the server checks while it serves a request. */
+export const RESOURCE_VERBS = [
+  ...REQUEST_VERBS,
+  ...["bind", "escalate", "impersonate", "use", "approve", "sign", "attest", "proxy"],
+  AUDIENCE_VERB,
+  "unsafe-delete-ignore-read-errors",
+];
+const ASKED_VERBS = [...RESOURCE_VERBS, "*"];
+const URL_VERBS = ["get", "put", "post", "head", "options", "delete", "patch", "*"];
+const COLLECTION_VERBS = ["list", "watch", "create", "deletecollection"];
+/** What kubectl's commands, which are easily taken for verbs, ask for. */
+const MEANT = new Map([
+  ["apply", "patch and create"],
+  ["edit", "patch"],
+  ["describe", "get"],
+  ["read", "get"],
+  ["post", "create"],
+  ["put", "update"],
+  ["exec", "create pods --subresource exec"],
+  ["logs", "get pods --subresource log"],
+]);
+
+export function readQuestion(types: readonly ResourceType[], question: Question): Reading {
+  const { verb, target, subresource = "" } = question;
+  if (verb === "" || target === "") throw new UsageError("give a verb and a type or URL, such as: get pods");
+  if (!target.startsWith("/")) return readResource(types, question);
+  if (subresource !== "") throw new UsageError("a URL has no --subresource");
+  return { action: { verb, path: target }, namespaced: false, warnings: verbWarnings(verb, URL_VERBS) };
+}
+
+/** The same request for one object. A request for a Namespace itself is made in that namespace. */
+export function withName(action: ResourceAttributes, name: string): ResourceAttributes {
+  const isOnObject = action.subresource !== "" || !COLLECTION_VERBS.includes(action.verb);
+  const isInItself = isOnObject && resourceId(action.group, action.resource) === NAMESPACES;
+  return { ...action, name, namespace: isInItself ? name : action.namespace };
+}
+
+/** The right to bind a ClusterRole is checked in the namespace of the binding, and `use` in that of the pod. */
+export function isAskedInNamespace(action: ResourceAttributes, namespaced: boolean | undefined): boolean {
+  const { verb, group, resource } = action;
+  return namespaced !== false || verb === "use" || (verb === "bind" && resourceId(group, resource) === CLUSTER_ROLES);
+}
+
+/** Such as `get deployments.apps/scale named "web"`, without the namespace. */
+export function actionText(action: Attributes): string {
+  if (action.path !== undefined) return `${action.verb} ${action.path}`;
+  const { verb, group, resource, subresource, name } = action;
+  return `${verb} ${resourceId(group, resource)}${subresource && `/${subresource}`}${name && ` named ${JSON.stringify(name)}`}`;
+}
+
+/** The same with its namespace, if it has one. */
+export function placedActionText(action: Attributes): string {
+  const namespace = action.path === undefined && action.namespace;
+  return actionText(action) + (namespace ? ` in namespace ${namespace}` : "");
+}
+
+function readResource(types: readonly ResourceType[], question: Question): Reading {
+  const { verb, target, subresource = "", namespace } = question;
+  const [typeText = "", ...rest] = target.split("/");
+  const name = rest.join("/");
+  const { group, resource, type, warning, ...resolved } = resolveResource(types, typeText);
+  const bare = resourceAction(verb, resource, { group, subresource });
+  const namespaced = isAskedInNamespace(bare, resolved.namespaced);
+  const warnings = [...verbWarnings(verb, ASKED_VERBS), warning, type && subresourceWarning(type, name, subresource)];
+  return {
+    action: withName({ ...bare, namespace: namespaced ? namespace : "" }, name),
+    namespaced,
+    warnings: warnings.filter((each) => each !== undefined),
+  };
+}
+
+function verbWarnings(verb: string, known: readonly string[]): string[] {
+  if (known.includes(verb)) return [];
+  const forUrl = known === URL_VERBS;
+  const meant = closestWord(verb, known) ?? (forUrl ? undefined : MEANT.get(verb));
+  const hint = meant ? `did you mean ${meant}?` : `it has ${(forUrl ? URL_VERBS : REQUEST_VERBS).join(", ")}`;
+  return [`Kubernetes does not ask for the verb ${JSON.stringify(verb)}${forUrl ? " on a URL" : ""}; ${hint}`];
+}
+
+function subresourceWarning(type: ResourceType, name: string, subresource: string): string | undefined {
+  const { id } = type;
+  const known = subresourcesOf(type);
+  if (subresource === "") {
+    const meant = known.find((each) => each === name || `${each}s` === name);
+    return (
+      meant && `${id}/${name} asks about the object named "${name}"; for the subresource, give --subresource ${meant}`
+    );
+  }
+  if ([...known, "finalizers", "*"].includes(subresource)) return undefined;
+  const meant = closestWord(subresource, known);
+  return `${id} has no subresource ${JSON.stringify(subresource)}${meant ? `; did you mean ${meant}?` : ""}`;
+}

@@ -1,0 +1,63 @@
+// Roles and bindings that allow what is wanted, and nothing else.
+
+import { append } from "../../base/collections.ts";
+import type { Attributes } from "../../model/attributes.ts";
+import {
+  type BindingSubject,
+  type PolicyRule,
+  RBAC_GROUP,
+  type Role,
+  type RoleBinding,
+} from "../../model/types/rbac.ts";
+import { mergedPermissions, permissionFor, type ScopedRule } from "./smallest-roles-rules.ts";
+import { type Subject, userOf } from "./subjects.ts";
+
+export interface SmallestRoles {
+  /** A ClusterRole and a Role for each namespace, as needed, each followed by its binding. */
+  readonly objects: (Role | RoleBinding)[];
+  /** Requests that the roles do not allow, because no rule allows them alone. */
+  readonly inexpressible: Attributes[];
+}
+
+/** Actions are as the authorizer saw them. Every object is named `PREFIX:USER`. */
+export function smallestRoles(
+  wanted: Iterable<Attributes | ScopedRule>,
+  holder: Subject,
+  prefix = "least-privilege",
+): SmallestRoles {
+  const inexpressible: Attributes[] = [];
+  const permissions = [...wanted].flatMap((each) => {
+    if ("rule" in each) return each;
+    const permission = permissionFor(each);
+    if (!permission) inexpressible.push(each);
+    return permission ?? [];
+  });
+  const rulesByNamespace = new Map<string, PolicyRule[]>();
+  for (const { namespace, rule } of mergedPermissions(permissions)) append(rulesByNamespace, namespace, rule);
+  const name = `${prefix}:${nameFor(holder)}`;
+  const objects = [...rulesByNamespace].flatMap(([namespace, rules]) =>
+    boundRole(namespace ? { name, namespace } : { name }, rules, subjectOf(holder)),
+  );
+  return { objects, inexpressible };
+}
+
+function boundRole(metadata: Role["metadata"], rules: PolicyRule[], subject: BindingSubject): [Role, RoleBinding] {
+  const [apiVersion, kind] = [`${RBAC_GROUP}/v1`, metadata.namespace ? "Role" : "ClusterRole"];
+  const roleRef = { apiGroup: RBAC_GROUP, kind, name: metadata.name };
+  return [
+    { apiVersion, kind, metadata, rules },
+    { apiVersion, kind: `${kind}Binding`, metadata: { ...metadata }, roleRef, subjects: [subject] },
+  ];
+}
+
+function subjectOf(holder: Subject): BindingSubject {
+  if (holder.kind === "ServiceAccount") return { kind: holder.kind, name: holder.name, namespace: holder.namespace };
+  if (holder.kind === "Group") return { apiGroup: RBAC_GROUP, kind: "Group", name: holder.name };
+  return { apiGroup: RBAC_GROUP, kind: "User", name: userOf(holder).username };
+}
+
+/** A role's name cannot hold `/` or `%`. No two holders get the same one, or one's roles would replace the other's. */
+function nameFor(holder: Subject): string {
+  const escaped = (text: string): string => text.replace(/[/%~]/g, (sign) => `~${sign.charCodeAt(0).toString(16)}`);
+  return holder.kind === "Group" ? `~group:${escaped(holder.name)}` : escaped(userOf(holder).username);
+}

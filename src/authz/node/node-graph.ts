@@ -1,0 +1,87 @@
+import type { KubeObject, ResourceId } from "../../model/objects.ts";
+import { CONFIG_MAPS, NODES, type Node, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
+import { PODS } from "../../model/types/pod.ts";
+import {
+  PERSISTENT_VOLUME_CLAIMS,
+  PERSISTENT_VOLUMES,
+  RESOURCE_CLAIMS,
+  RESOURCE_SLICES,
+  VOLUME_ATTACHMENTS,
+} from "../../model/types/storage.ts";
+import type { Change, Feed } from "../../store/cluster.ts";
+import type { ObjectName } from "../evidence.ts";
+import { TripleMap } from "../triple-map.ts";
+import type { Target, Tie } from "./edges.ts";
+import { WorkloadGraph } from "./workload-graph.ts";
+
+interface Assignable extends KubeObject {
+  spec?: { nodeName?: string };
+}
+
+const KINDS = new Map<ResourceId, string>([
+  [PODS, "Pod"],
+  [SECRETS, "Secret"],
+  [CONFIG_MAPS, "ConfigMap"],
+  [SERVICE_ACCOUNTS, "ServiceAccount"],
+  [PERSISTENT_VOLUME_CLAIMS, "PersistentVolumeClaim"],
+  [PERSISTENT_VOLUMES, "PersistentVolume"],
+  [RESOURCE_CLAIMS, "ResourceClaim"],
+  [RESOURCE_SLICES, "ResourceSlice"],
+  [VOLUME_ATTACHMENTS, "VolumeAttachment"],
+]);
+
+/** Which objects each node is tied to, as of the last write. Ties go by name: neither end has to exist. */
+export class NodeGraph {
+  /** The `spec.nodeName` of pods, attachments and slices, by resource, namespace and name. */
+  readonly #assignments = new TripleMap<string>();
+  /** The ConfigMap in each Node's `spec.configSource`. */
+  readonly #configSources = new Map<string, { namespace: string; name: string }>();
+  readonly #workloads = new WorkloadGraph();
+
+  /** Without `configSources`, one that was stored while its feature gate was on ties nothing. */
+  constructor(feed: Feed, { configSources = false } = {}) {
+    for (const resource of [PODS, VOLUME_ATTACHMENTS, RESOURCE_SLICES]) {
+      feed.follow<Assignable>(resource, (change) => this.#updateAssignment(change));
+    }
+    if (configSources) feed.follow(NODES, (change) => this.#updateConfigSource(change));
+    feed.follow(PODS, (change) => this.#workloads.updatePod(change));
+    feed.follow(PERSISTENT_VOLUMES, (change) => this.#workloads.updateVolume(change));
+  }
+
+  /** How much is held. It is zero when no cause of a tie is left. */
+  get size(): number {
+    return this.#assignments.size + this.#configSources.size + this.#workloads.size;
+  }
+
+  /** One chain of objects from the node to the target, which comes last, or undefined if they are not tied. */
+  chainTo(node: string, target: Target): ObjectName[] | undefined {
+    const path = this.#isTiedDirectly(node, target) ? [target] : this.#workloads.pathTo(node, target);
+    return path?.map(({ resource, namespace, name }) => ({ kind: KINDS.get(resource) ?? resource, namespace, name }));
+  }
+
+  /** Every tie to an object of this resource. One with several causes can come more than once. */
+  *allTo(resource: ResourceId): Iterable<Tie> {
+    for (const [namespace, name, node] of this.#assignments.entries(resource))
+      yield { resource, namespace, name, node };
+    for (const [node, source] of resource === CONFIG_MAPS ? this.#configSources : [])
+      yield { resource, ...source, node };
+    yield* this.#workloads.allTo(resource);
+  }
+
+  #isTiedDirectly(node: string, { resource, namespace, name }: Target): boolean {
+    if (resource !== CONFIG_MAPS) return this.#assignments.get(resource, namespace, name) === node;
+    const source = this.#configSources.get(node);
+    return source?.namespace === namespace && source.name === name;
+  }
+
+  #updateAssignment({ resource, namespace, name, after }: Change<Assignable>): void {
+    if (after?.spec?.nodeName) this.#assignments.set(resource, namespace, name, after.spec.nodeName);
+    else this.#assignments.delete(resource, namespace, name);
+  }
+
+  #updateConfigSource({ name: node, after }: Change<Node>): void {
+    const { namespace, name } = after?.spec?.configSource?.configMap ?? {};
+    if (namespace && name) this.#configSources.set(node, { namespace, name });
+    else this.#configSources.delete(node);
+  }
+}

@@ -1,0 +1,67 @@
+import { type CommandNode, everyCommand, type FlagNode, quoted, type Value } from "./tree.ts";
+
+/** The script works both when it is sourced and as the file `_kubevouch` on `$fpath`. */
+export function zshScript(root: CommandNode): string {
+  return `#compdef kubevouch kubectl-vouch
+# Completes kubevouch in zsh. "kubevouch completion --help" says how to install it.
+
+${everyCommand(root).map(functionOf).join("\n\n")}
+
+if [[ $funcstack[1] == _kubevouch ]]; then _kubevouch "$@"; else compdef _kubevouch kubevouch kubectl-vouch; fi
+`;
+}
+
+const functionName = ({ path }: CommandNode): string => `_${path.join("_")}`;
+
+function functionOf(node: CommandNode): string {
+  const flags = node.flags.flatMap(flagSpecs);
+  const body =
+    node.commands.length > 0
+      ? dispatch(node, flags)
+      : argumentsCall("-S", [...flags, ...node.arguments.map(argumentSpec)]);
+  return `${functionName(node)}() {\n${body}\n}`;
+}
+
+function argumentsCall(options: string, specs: readonly string[]): string {
+  return [`  _arguments ${options}`, ...specs.map(quoted)].join(" \\\n    ");
+}
+
+function dispatch({ commands }: CommandNode, flags: readonly string[]): string {
+  return `  local curcontext=$curcontext state state_descr line
+  local -A opt_args
+  local -a subcommands=(
+${commands.map(({ path, description }) => `    ${quoted(`${path.at(-1)}:${description}`)}`).join("\n")}
+  )
+${argumentsCall("-C", [...flags, ": :->command", "*:: :->rest"])} && return
+  case $state:$line[1] in
+    command:*) _describe -t commands command subcommands ;;
+${commands.map((each) => `    rest:${each.path.at(-1)}) ${functionName(each)} ;;`).join("\n")}
+    *) return 1 ;;
+  esac`;
+}
+
+/** Each is marked as repeatable, since the definitions do not tell which flags are. */
+function flagSpecs({ names, description, value, needsValue }: FlagNode): string[] {
+  const explanation = `[${description.replace(/[\\[\]]/g, "\\$&")}]`;
+  return names.map((name) => {
+    if (!value) return `*${name}${explanation}`;
+    const joint = name.startsWith("--") ? "=" : "+";
+    return `*${name}${joint}${needsValue ? "" : "-"}${explanation}${needsValue ? "" : ":"}${valueSpec(value)}`;
+  });
+}
+
+function argumentSpec(value: Value): string {
+  return value.kind === "program" ? `(-)*::${valueSpec(value)}` : valueSpec(value);
+}
+
+function valueSpec({ kind, name, choices }: Value): string {
+  const actions: Record<Value["kind"], string> = {
+    word: `(${choices.join(" ")})`,
+    list: `_sequence compadd - ${choices.join(" ")}`,
+    file: "_files",
+    folder: "_files -/",
+    program: "_normal",
+    text: " ",
+  };
+  return `:${name.replaceAll(":", "\\:")}:${actions[kind]}`;
+}

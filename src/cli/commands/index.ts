@@ -1,0 +1,34 @@
+import type { Command } from "commander";
+
+type Register = (program: Command) => void;
+
+/** In the order of the help. */
+const COMMANDS: readonly (readonly [names: readonly string[], load: () => Promise<Register>])[] = [
+  [["serve"], async () => (await import("./serve/command.ts")).registerServe],
+  [["agent"], async () => (await import("./agent/command.ts")).registerAgent],
+  [["kubeconfig"], async () => (await import("./kubeconfig/command.ts")).registerKubeconfig],
+  [["keys"], async () => (await import("./keys/command.ts")).registerKeys],
+  [["revoke"], async () => (await import("./revoke/command.ts")).registerRevoke],
+  [["backup"], async () => (await import("./backup/command.ts")).registerBackup],
+  [["restore"], async () => (await import("./restore/command.ts")).registerRestore],
+  [["webhook-config"], async () => (await import("./webhook-config/command.ts")).registerWebhookConfig],
+  [["tokens"], async () => (await import("./tokens/command.ts")).registerTokens],
+  [["can-i", "who-can", "where-can"], async () => (await import("../shared/question-flags.ts")).registerQuestions],
+  [["diff"], async () => (await import("./diff/command.ts")).registerDiff],
+  [["lint"], async () => (await import("./lint/command.ts")).registerLint],
+  [["preflight", "least-privilege"], async () => (await import("../shared/role-flags.ts")).registerRoleCommands],
+  [["review"], async () => (await import("./review/command.ts")).registerReview],
+  [["snapshot"], async () => (await import("./snapshot/command.ts")).registerSnapshot],
+  [["reach"], async () => (await import("./reach/command.ts")).registerReach],
+  [["explore"], async () => (await import("./explore/command.ts")).registerExplore],
+  [["run"], async () => (await import("./run/command.ts")).registerRun],
+  // It describes every command, so it has no name here under which it would be loaded alone.
+  [[], async () => (await import("./completion/command.ts")).registerCompletion],
+];
+
+/** Loads only the command that is named. Help and suggestions need all of them. */
+export async function registerCommands(program: Command, firstArgument = ""): Promise<void> {
+  const named = COMMANDS.filter(([names]) => names.includes(firstArgument));
+  const loading = (named.length > 0 ? named : COMMANDS).map(([, load]) => load());
+  for (const register of await Promise.all(loading)) register(program);
+}

@@ -1,0 +1,100 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { HOUR, SECOND, systemClock, timestamp } from "../../../base/clock.ts";
+import { UsageError } from "../../../base/usage-error.ts";
+import { dnsLabel, dnsSubdomain, type NameRule } from "../../../model/names.ts";
+import { MASTERS, NODES_GROUP, nodeUsername } from "../../../model/users.ts";
+import { DEFAULT_OPTIONS } from "../../../server/config/options.ts";
+import { parseDuration, parseText } from "../../shared/flag-values.ts";
+import { printNote } from "../../shared/report.ts";
+import { printText } from "../../shared/standard-output.ts";
+import { printable } from "../../shared/terminal.ts";
+import type { AccountName, Credential } from "./credentials.ts";
+
+interface KubeconfigFlags {
+  readonly node?: string;
+  readonly user?: string;
+  readonly group?: readonly string[];
+  readonly serviceAccount?: AccountName;
+  readonly duration: number;
+  readonly dataDir: string;
+  readonly kubeconfig?: string;
+}
+
+const EXAMPLES = `
+Examples:
+  (umask 077; kubevouch kubeconfig --node node-a > node-a.kubeconfig)
+  kubevouch kubeconfig --user ann --group developers --duration 8h
+  kubevouch kubeconfig --service-account default/web`;
+
+export function registerKubeconfig(program: Command): void {
+  const command = program.command("kubeconfig").description("print a kubeconfig with a short-lived credential");
+  for (const option of options()) command.addOption(option);
+  command.addHelpText("after", EXAMPLES).action(printKubeconfig);
+}
+
+function options(): Option[] {
+  return [
+    new Option("--node <name>", "a client certificate for this node")
+      .argParser((text) => checked(text, dnsSubdomain, "A node's name"))
+      .conflicts(["user", "group", "serviceAccount"]),
+    new Option("--user <name>", "a client certificate for this user").argParser(parseSubject),
+    new Option("--group <name>", "a group of that user (repeatable)").argParser<string[]>((text, earlier = []) => [
+      ...new Set([...earlier, parseSubject(text)]),
+    ]),
+    new Option("--service-account <namespace/name>", "a token for this account, from the running server")
+      .argParser(parseAccount)
+      .conflicts(["user", "group"]),
+    new Option("--duration <duration>", "how long the credential lasts").argParser(parseLifetime).default(HOUR, "1h"),
+    new Option("--data-dir <folder>", "the server's data directory")
+      .argParser(parseText)
+      .default(DEFAULT_OPTIONS.dataDir),
+    new Option("--kubeconfig <file>", "ask for the token with this kubeconfig, not the data directory's")
+      .argParser(parseText)
+      .conflicts(["node", "user", "dataDir"]),
+  ];
+}
+
+async function printKubeconfig(flags: KubeconfigFlags): Promise<void> {
+  const { kubeconfig, username, id = "none", expires } = await credentialFor(flags);
+  printText(kubeconfig);
+  printNote(`issued to ${username}: credential id ${id}, expires ${timestamp(expires)}`);
+  if (flags.group?.includes(MASTERS))
+    printNote(
+      `warning: ${MASTERS} may do anything, whatever the roles say, until the certificate expires or is revoked`,
+    );
+}
+
+async function credentialFor(flags: KubeconfigFlags): Promise<Credential> {
+  const { node, user, group = [], serviceAccount, duration, dataDir, kubeconfig } = flags;
+  const { adminKubeconfigIn, certificateFor, tokenFor } = await import("./credentials.ts");
+  if (serviceAccount) return tokenFor(serviceAccount, duration, kubeconfig ?? adminKubeconfigIn(dataDir));
+  if (node)
+    return certificateFor({ username: nodeUsername(node), groups: [NODES_GROUP] }, duration, dataDir, systemClock);
+  if (user) return certificateFor({ username: user, groups: group }, duration, dataDir, systemClock);
+  throw new UsageError("say whose kubeconfig to print: --node NAME, --user NAME or --service-account NAMESPACE/NAME");
+}
+
+function checked(text: string, rule: NameRule, what: string): string {
+  const problem = rule(text);
+  if (problem) throw new InvalidArgumentError(`${what} ${problem}.`);
+  return text;
+}
+
+function parseSubject(text: string): string {
+  if (printable(text) !== text || text.trim() !== text)
+    throw new InvalidArgumentError("Give a name without control characters, and without spaces at its ends.");
+  return parseText(text);
+}
+
+function parseAccount(text: string): AccountName {
+  const [namespace = "", name, ...rest] = text.split("/");
+  if (name === undefined || rest.length > 0) throw new InvalidArgumentError("Give NAMESPACE/NAME, as in default/web.");
+  return { namespace: checked(namespace, dnsLabel, "The namespace"), name: checked(name, dnsSubdomain, "The name") };
+}
+
+function parseLifetime(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds < SECOND || milliseconds > 2 ** 32 * SECOND)
+    throw new InvalidArgumentError("Give at least 1s and at most 2^32 seconds.");
+  return milliseconds;
+}

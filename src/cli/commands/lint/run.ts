@@ -1,0 +1,42 @@
+import { type Finding, lint } from "../../../analysis/lint/lint.ts";
+import { exitWith, type Line, printJson, printLines } from "../../shared/report.ts";
+import { loadAccessModel, type SourceFlags } from "../../shared/source-flags.ts";
+import { counted } from "../../shared/words.ts";
+import { sarifOf } from "./sarif.ts";
+
+interface LintFlags extends SourceFlags {
+  readonly ignore?: readonly string[];
+  readonly output: "text" | "json" | "sarif";
+}
+
+export async function runLint(flags: LintFlags, version: string): Promise<void> {
+  const all = lint(await loadAccessModel(flags, { printsProblems: false }));
+  const findings = all.filter(({ id }) => !flags.ignore?.includes(id));
+  if (flags.output === "json") printJson({ findings });
+  else if (flags.output === "sarif") printJson(sarifOf(findings, version));
+  else printLines([...findings.flatMap(findingLines), summary(findings, all.length - findings.length)]);
+  exitWith(findings.length === 0);
+}
+
+function findingLines({ id, severity, object, file, line, message, fix }: Finding): Line[] {
+  return [
+    [
+      file === undefined ? "" : `${file}:${line}: `,
+      { text: severity, style: severity === "error" ? "bad" : "caution" },
+      ": ",
+      { text: object, style: "strong" },
+      { text: ` [${id}]`, style: "faint" },
+    ],
+    `  ${message}`,
+    ["  ", { text: "fix:", style: "good" }, ` ${fix}`],
+    "",
+  ];
+}
+
+function summary(findings: readonly Finding[], ignored: number): string {
+  const counts = ["error", "warning"].map((word) => {
+    const count = findings.filter(({ severity }) => severity === word).length;
+    return counted(count, word);
+  });
+  return `${findings.length > 0 ? counts.join(", ") : "No findings"}${ignored > 0 ? ` (${ignored} ignored)` : ""}.`;
+}

@@ -1,0 +1,104 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { InstallMethod, PlacedObject } from "../../../analysis/preflight/objects.ts";
+import { type Gap, type Preflight, preflight } from "../../../analysis/preflight/preflight.ts";
+import { mergedPermissions } from "../../../analysis/shared/smallest-roles-rules.ts";
+import { RBAC_GROUP } from "../../../model/types/rbac.ts";
+import { inventoryOf } from "../../../sources/inventory/builder.ts";
+import { problemAt } from "../../../sources/manifests/document.ts";
+import { readManifests } from "../../../sources/manifests/manifests.ts";
+import type { Manifest } from "../../../sources/manifests/objects.ts";
+import { exitWith, type Line, printJson, printLines, printNote } from "../../shared/report.ts";
+import { loadNamedSources, namesSources } from "../../shared/role-flags.ts";
+import { permissionLines, printManifests } from "../../shared/role-output.ts";
+import type { SourceFlags } from "../../shared/source-flags.ts";
+import { askedUser, type SubjectFlags } from "../../shared/subject-flags.ts";
+import { counted } from "../../shared/words.ts";
+
+interface Flags extends SourceFlags, SubjectFlags {
+  readonly install: readonly string[];
+  readonly method: InstallMethod;
+  readonly defaultNamespace: string;
+  readonly output: string;
+}
+
+const TOOLS = { apply: "kubectl apply", "server-side": "kubectl apply --server-side", helm: "helm" };
+
+const SECTIONS: readonly { reason: Gap["reason"]; title: string; danger?: string }[] = [
+  { reason: "write", title: "To write the objects" },
+  { reason: "release", title: "To record the release", danger: "Helm's records need every Secret of that namespace." },
+  {
+    reason: "hold",
+    title: "To grant the roles, it must hold their rules",
+    danger: "It can then use these rules itself. The alternative, escalate, would let it grant any rule at all.",
+  },
+  {
+    reason: "bind",
+    title: "To bind roles, by name",
+    danger: "With bind it can give these roles to anybody, itself included, whatever they come to hold.",
+  },
+  {
+    reason: "escalate",
+    title: "To write aggregating roles",
+    danger:
+      "With escalate it can put any rule into a ClusterRole. Treat it as cluster-admin, and remove it afterwards. Only --method server-side can limit it to names.",
+  },
+];
+
+export async function runPreflight(flags: Flags): Promise<void> {
+  const user = askedUser(flags);
+  const { method, defaultNamespace } = flags;
+  const model = await loadNamedSources(flags, flags.install);
+  const manifests = (await readManifests(flags.install)).map((manifest) => decoded(manifest, defaultNamespace));
+  for (const path of flags.install.filter((each) => existsSync(join(each, "kustomization.yaml"))))
+    printNote(`warning: the kustomization in ${path} is not applied; pipe \`kubectl kustomize\` to --install -`);
+  const result = preflight(model, user, { manifests, method, defaultNamespace });
+  const verdict = `${user.username} ${result.allowed ? "can" : "cannot"} install ${counted(manifests.length, "object")} with ${TOOLS[method]}`;
+  if (!namesSources(flags) && !result.allowed)
+    printNote("note: only the default roles are counted; give -f, --kubeconfig or --context for what it already has");
+  for (const warning of result.warnings) printNote(`warning: ${warning}`);
+  if (flags.output === "json") printJson(result);
+  else if (flags.output === "yaml") printManifests(comments(verdict, result), result.roles);
+  else printLines(textLines(verdict, result));
+  exitWith(result.allowed);
+}
+
+/** Roles and bindings are judged as the server decodes them. No permission gets a refused one installed. */
+function decoded(manifest: Manifest, defaultNamespace: string): PlacedObject {
+  const { object, file, line } = manifest;
+  if (!object.apiVersion?.startsWith(`${RBAC_GROUP}/`)) return manifest;
+  const { items, problems } = inventoryOf([manifest], defaultNamespace, []);
+  for (const { problem, line, message } of problems) {
+    if (problem === "refused") throw problemAt(file, line, `the server would refuse this ${object.kind}: ${message}`);
+    printNote(`warning: ${file}:${line}: ${message}`);
+  }
+  return { file, line, object: { ...(items[0]?.object ?? object), metadata: object.metadata } };
+}
+
+function sectionsOf({ missing }: Preflight): { title: string; gaps: Gap[]; cautions: string[] }[] {
+  return SECTIONS.flatMap(({ reason, title, danger }) => {
+    const gaps = missing.filter((gap) => gap.reason === reason);
+    const cautions = new Set([...gaps.map(({ caution }) => caution), danger].flatMap((text) => text ?? []));
+    return gaps.length > 0 ? { title, gaps, cautions: [...cautions] } : [];
+  });
+}
+
+function* textLines(verdict: string, result: Preflight): Iterable<Line> {
+  yield [result.allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" }, `: ${verdict}`];
+  for (const { title, gaps, cautions } of sectionsOf(result)) {
+    yield* ["", { text: title, style: "strong" }];
+    yield* permissionLines(mergedPermissions(gaps.flatMap(({ permissions }) => permissions)));
+    yield* cautions.map((text): Line => ({ text: `  ! ${text}`, style: "caution" }));
+  }
+  if (!result.allowed)
+    yield* ["", "-o yaml gives roles with all of this, and -o json the object that needs each part."];
+}
+
+function comments(verdict: string, result: Preflight): string[] {
+  if (result.allowed) return [`${verdict}, so no role is needed.`];
+  const explained = sectionsOf(result).filter(({ cautions }) => cautions.length > 0);
+  return [
+    `Without these roles, ${verdict}.`,
+    ...explained.flatMap(({ title, cautions }) => ["", `${title}:`, ...cautions.map((text) => `  ${text}`)]),
+  ];
+}

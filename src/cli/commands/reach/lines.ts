@@ -1,0 +1,94 @@
+// The answer of `reach` for a terminal: the way to cluster-admin in full, and the rest grouped.
+
+import type { Need, Reach, Step } from "../../../analysis/reach/steps.ts";
+import { Targets } from "../../../analysis/reach/targets.ts";
+import { DEEDS, gainText, needText } from "../../../analysis/reach/text.ts";
+import type { AccessModel } from "../../../analysis/shared/access-model.ts";
+import { objectText } from "../../../analysis/shared/rule-text.ts";
+import { type Subject, subjectText } from "../../../analysis/shared/subjects.ts";
+import { grouped } from "../../../base/collections.ts";
+import { evidenceLines, indented } from "../../shared/evidence-lines.ts";
+import type { Line, Span } from "../../shared/report.ts";
+import { counted } from "../../shared/words.ts";
+
+const MOST_GAINS = 5;
+const MOST_GROUPS = 15;
+
+export function reachLines(model: AccessModel, answer: Reach, all: boolean): Line[] {
+  const onPath = new Set(answer.path);
+  const path = answer.steps.filter(({ id }) => onPath.has(id));
+  const rest = answer.steps.filter(({ id }) => !onPath.has(id));
+  // With --all the steps keep their ids, since any may be referred to.
+  const numberOf = (id: number): number => (all ? id : answer.path.indexOf(id) + 1);
+  const inFull = (step: Step): Line[] => stepLines(model, step, numberOf);
+  const heading: Line[] =
+    path.length > 0 && rest.length > 0 ? ["", { text: "On the way it also gets", style: "strong" }] : [];
+  return [verdict(answer), ...path.flatMap(inFull), ...heading, ...(all ? rest.flatMap(inFull) : summary(rest))];
+}
+
+/** A misspelt name would otherwise look harmless. */
+export function subjectWarning(model: AccessModel, subject: Subject): string | undefined {
+  const text = subjectText(subject);
+  const known =
+    subject.kind === "Node" ? model.nodes().includes(subject.name) : new Targets(model, []).holders.has(text);
+  return known ? undefined : `nothing in the sources names ${text}, so it has only what its groups have`;
+}
+
+function verdict({ subject, clusterAdmin, path, steps }: Reach): Line {
+  const who = subjectText(subject);
+  if (clusterAdmin) {
+    const how =
+      path.length === 0 ? "is cluster-admin already" : `becomes cluster-admin in ${counted(path.length, "step")}`;
+    return { text: `${who} ${how}`, style: "bad" };
+  }
+  const gets = steps.length === 0 ? "It gets no Secret, identity or further right." : "It gets:";
+  return [{ text: `${who} does not reach cluster-admin.`, style: "good" }, ` ${gets}`];
+}
+
+function stepLines(model: AccessModel, step: Step, numberOf: (id: number) => number): Line[] {
+  const after = step.after.length > 0 ? [faint(`  (after ${step.after.map(numberOf).join(", ")})`)] : [];
+  const title: Line = [
+    `${numberOf(step.id)}. ${DEEDS[step.kind]} → `,
+    { text: gainText(step.gain), style: "strong" },
+    ...after,
+  ];
+  const through = step.through ? [`through ${objectText(step.through)}`] : [];
+  const needs = step.needs.flatMap((need) => [
+    `as ${subjectText(need.as)}: ${needText(need)}`,
+    ...indented(reasonLines(model, need, numberOf)),
+  ]);
+  return ["", title, ...indented([...through, ...needs], 3)];
+}
+
+function reasonLines(model: AccessModel, { evidence }: Need, numberOf: (id: number) => number): Line[] {
+  return evidence.by === "step"
+    ? [`a right gained in step ${numberOf(evidence.step)}`]
+    : evidenceLines(model, evidence);
+}
+
+function summary(steps: readonly Step[]): Line[] {
+  const groups = [...grouped(steps, (step) => `${step.depth} ${titleOf(step)}`).values()];
+  const lines = groups.slice(0, MOST_GROUPS).flatMap(groupLines);
+  const hidden = groups.slice(MOST_GROUPS).flat().length;
+  const more = hidden > 0 ? `${counted(hidden, "further step")} not shown. ` : "";
+  return steps.length === 0 ? [] : [...lines, "", faint(`${more}--all shows every step with its evidence.`)];
+}
+
+function titleOf({ kind, needs }: Step): string {
+  const actors = [...new Set(needs.map((need) => subjectText(need.as)))];
+  return `${DEEDS[kind]}${actors.length > 0 ? `, as ${actors.join(" and ")}` : ""}`;
+}
+
+function groupLines(group: readonly Step[]): Line[] {
+  const [first] = group as [Step];
+  const gains = group
+    .slice(0, MOST_GAINS)
+    .map(({ gain, through }): Line => [`→ ${gainText(gain)}`, faint(through ? `  (${objectText(through)})` : "")]);
+  const more = group.length > MOST_GAINS ? [faint(`and ${group.length - MOST_GAINS} more`)] : [];
+  const when = first.depth === 1 ? "At once" : `After ${counted(first.depth - 1, "step")}`;
+  return ["", `${when}: ${titleOf(first)}`, ...indented([...gains, ...more], 3)];
+}
+
+function faint(text: string): Span {
+  return { text, style: "faint" };
+}

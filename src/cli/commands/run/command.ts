@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+import { parseText, repeated } from "../../shared/flag-values.ts";
+
+const HELP = `
+The exit code is the command's. What was refused, and what was granted but never used, goes to standard error.
+
+Examples:
+  kubevouch run -f deploy/ --as system:serviceaccount:shop:operator -- go test ./...
+  kubevouch run --as installer --learn roles.yaml -- helm install web ./chart`;
+
+export function registerRun(program: Command): void {
+  program
+    .command("run")
+    .description("run a command as one identity against a throwaway server; --learn writes the roles that it needs")
+    .usage("[options] -- <command...>")
+    .argument("<command...>", "the program and its arguments, after --")
+    .option("-f, --filename <path>", "manifests to apply first: a file, a folder, or - (repeatable)", repeated)
+    .requiredOption("--as <user>", "the user, or system:serviceaccount:NAMESPACE:NAME, or system:node:NAME", parseText)
+    .option("--learn <file>", "allow that identity everything, and write the roles that the run needed", parseText)
+    .option("--any-name", "with --learn, do not limit rules to the names of the objects that were used")
+    .option("--no-webhooks", "switch admission webhooks off (otherwise only those with a loopback URL can be called)")
+    .addHelpText("after", HELP)
+    .action(async (command, flags) => (await import("./session.ts")).runSession(command, flags));
+}

@@ -1,0 +1,90 @@
+// `kubevouch run`: a server that lasts as long as one command.
+import { dirname, join } from "node:path";
+import { userOf } from "../../../analysis/shared/subjects.ts";
+import { UsageError } from "../../../base/usage-error.ts";
+import { NAMESPACES } from "../../../model/types/core.ts";
+import { nodeUsername, parseServiceAccountUsername, type UserInfo, withImpliedGroups } from "../../../model/users.ts";
+import { type Launched, launch } from "../../../testing/launch.ts";
+import { Relaxation } from "../../../testing/learn.ts";
+import { learnedRoles } from "../../../testing/learn-roles.ts";
+import { unusedInRun } from "../../../testing/learn-unused.ts";
+import type { Identity } from "../../../testing/types.ts";
+import { type Ending, endAs, Supervisor } from "./child.ts";
+import { printRunReport, requireWritable, writeLearned } from "./report.ts";
+
+interface Flags {
+  readonly filename?: readonly string[];
+  readonly as: string;
+  readonly learn?: string;
+  readonly anyName?: boolean;
+  readonly webhooks: boolean;
+}
+
+interface Session extends Launched {
+  readonly relaxation: Relaxation;
+  readonly supervisor: Supervisor;
+  readonly identity: Identity;
+}
+
+export async function runSession(command: readonly string[], flags: Flags): Promise<void> {
+  checkUsage(command, flags);
+  const identity = identityOf(flags.as);
+  const relaxation = new Relaxation(flags.as);
+  const options = { manifests: flags.filename, webhooks: flags.webhooks ? undefined : (false as const) };
+  const supervisor = new Supervisor();
+  const launched = await launch(options, {
+    wrapAuthorizer: flags.learn === undefined ? undefined : (inner) => relaxation.wrap(inner),
+    // No sooner, or Ctrl-C could not end a wait for manifests on standard input.
+    beforeFiles: () => supervisor.holdSignals(),
+  });
+  try {
+    endAs(await runIn({ ...launched, relaxation, supervisor, identity }, command, flags));
+  } finally {
+    await launched.server.stop();
+    supervisor.release();
+  }
+}
+
+async function runIn(session: Session, command: readonly string[], flags: Flags): Promise<Ending> {
+  const { server, relaxation, supervisor, identity } = session;
+  const { kubeconfig } = await server.credentials(identity);
+  const before = session.model();
+  // Otherwise kubectl and Helm leave a cache for each port in the home folder.
+  const cache = join(dirname(kubeconfig), "cache");
+  const ending = await supervisor.run(command, { KUBECONFIG: kubeconfig, KUBECACHEDIR: cache });
+  if (!supervisor.started) return ending;
+  const usage = session.usageOf(flags.as);
+  const user = arrivingAs(identity, flags.as);
+  const unused = unusedInRun(before, user, usage);
+  printRunReport({ username: flags.as, refusals: server.refusals(), unused, wasHeard: usage.actions.length > 0 });
+  if (flags.learn === undefined) return ending;
+  const namespaces = new Set(before.all(NAMESPACES).map(({ metadata }) => metadata.name ?? ""));
+  const setting = { user, namespaces, anyName: flags.anyName ?? false, reviewed: relaxation.reviewed };
+  writeLearned(flags.learn, learnedRoles(usage, setting), ending);
+  return ending;
+}
+
+function checkUsage(command: readonly string[], { learn, anyName }: Flags): void {
+  // Without the dashes, the command's own -f or --as would be taken for ours.
+  const dashes = process.argv.indexOf("--");
+  if (dashes < 0 || process.argv.length - dashes - 1 !== command.length || command[0] === "")
+    throw new UsageError("give the whole command after --, such as: run --as jane -- kubectl get pods");
+  if (anyName && learn === undefined) throw new UsageError("--any-name is for --learn");
+  if (learn !== undefined) requireWritable(learn);
+}
+
+function identityOf(username: string): Identity {
+  const account = parseServiceAccountUsername(username);
+  if (account) return { serviceAccount: `${account.namespace}/${account.name}` };
+  if (username.startsWith("system:serviceaccount:"))
+    throw new UsageError(
+      `${JSON.stringify(username)} is not a service account: write system:serviceaccount:NAMESPACE:NAME`,
+    );
+  const prefix = nodeUsername("");
+  if (username === prefix) throw new UsageError(`give the node's name after ${prefix}`);
+  return username.startsWith(prefix) ? { node: username.slice(prefix.length) } : { user: username };
+}
+
+function arrivingAs(identity: Identity, username: string): UserInfo {
+  return "node" in identity ? userOf({ kind: "Node", name: identity.node }) : withImpliedGroups(username, []);
+}

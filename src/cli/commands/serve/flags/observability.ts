@@ -1,0 +1,27 @@
+import { InvalidArgumentError } from "commander";
+import { AUDIT_MODES } from "../../../../server/config/audit/options.ts";
+import { oneOf, parseBoolean, parseDuration } from "../../../shared/flag-values.ts";
+import type { FlagGroups } from "./flag.ts";
+
+export const OBSERVABILITY_FLAGS: FlagGroups = {
+  "Audit and operations": [
+    ["--audit-policy-file <file>", "an audit.k8s.io/v1 Policy: which requests to record, and how much of them"],
+    ["--audit-log-path <file>", "where audit events go; - is standard output"],
+    ["--audit-log-maxsize <MiB>", "the size at which the log is set aside (default: 100)", parseCount],
+    ["--audit-log-maxbackup <count>", "how many old logs to keep (default: all)", parseCount],
+    ["--audit-log-maxage <days>", "how long to keep old logs (default: for ever)", parseCount],
+    ["--audit-log-compress [boolean]", "gzip old logs", parseBoolean],
+    ["--audit-log-format <format>", "json, the only one", oneOf(["json"])],
+    ["--audit-log-mode <mode>", `${AUDIT_MODES.join(", ")} (default: blocking)`, oneOf(AUDIT_MODES)],
+    [
+      "--shutdown-delay-duration <duration>",
+      "how long to go on serving after a signal, while /readyz fails",
+      parseDuration,
+    ],
+  ],
+};
+
+function parseCount(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number, 0 or more.");
+  return Number(text);
+}

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { parseText } from "../../shared/flag-values.ts";
+import { writePrivately } from "../../shared/private-file.ts";
+import { printNote } from "../../shared/report.ts";
+import { addSourceOptions, loadSources, type SourceFlags } from "../../shared/source-flags.ts";
+import { printText } from "../../shared/standard-output.ts";
+
+interface SnapshotFlags extends SourceFlags {
+  readonly out: string;
+}
+
+const HELP = `
+It holds roles, bindings, and the names that tie pods to accounts, nodes and Secrets. It never holds a Secret's data,
+an environment value, a command line or the last-applied annotation.
+
+Example:
+  kubevouch snapshot --context production --out production.json
+  kubevouch who-can get secrets -n shop -f production.json`;
+
+export function registerSnapshot(program: Command): void {
+  addSourceOptions(program.command("snapshot"))
+    .description("save what the questions need of a cluster, for -f to read")
+    .requiredOption("--out <file>", "the file to write with mode 0600, or - for standard output", parseText)
+    .addHelpText("after", HELP)
+    .action(snapshot);
+}
+
+async function snapshot(flags: SnapshotFlags): Promise<void> {
+  const { inventory, unread } = await loadSources(flags);
+  const { snapshotText } = await import("../../../sources/inventory/snapshot.ts");
+  const text = snapshotText({ items: inventory.items, unread });
+  if (flags.out === "-") return printText(text);
+  await writePrivately(flags.out, text);
+  printNote(`Saved ${inventory.items.length} objects to ${flags.out}.`);
+}

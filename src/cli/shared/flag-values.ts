@@ -1,0 +1,81 @@
+// Flag values as Kubernetes' own programs read them.
+import { InvalidArgumentError } from "commander";
+import { HOUR } from "../../base/clock.ts";
+import { millisecondsOf } from "../../model/duration.ts";
+
+const LONGEST_PERIOD = 2_500_000 * HOUR;
+
+/** What a parser tells shell completion of the values that it takes. */
+export interface Offer {
+  readonly choices: readonly string[];
+  readonly isList?: boolean;
+}
+
+/** In milliseconds. */
+export function parseDuration(text: string): number {
+  const milliseconds = millisecondsOf(text);
+  if (milliseconds === undefined)
+    throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m; the largest unit is h.");
+  return milliseconds;
+}
+
+/** A duration that cannot be 0. */
+export function parsePeriod(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds === 0 || milliseconds > LONGEST_PERIOD)
+    throw new InvalidArgumentError("Give more than 0 and at most 2500000h.");
+  return milliseconds;
+}
+
+export function parseBoolean(text: string): boolean {
+  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
+  if (/^(0|f|F|false|False|FALSE)$/.test(text)) return false;
+  throw new InvalidArgumentError("Give true or false.");
+}
+parseBoolean.choices = ["true", "false"];
+
+export function oneOf(choices: readonly string[]): ((text: string) => string) & Offer {
+  const parse = (text: string): string => {
+    if (!choices.includes(text)) throw new InvalidArgumentError(`Give ${choices.join(" or ")}.`);
+    return text;
+  };
+  return Object.assign(parse, { choices });
+}
+
+export function parsePort(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a port from 0 to 65535.");
+  return Number(text);
+}
+
+/** An empty value usually comes from an unset variable, and must not fall back to a default in silence. */
+export function parseText(text: string): string {
+  if (text === "") throw new InvalidArgumentError("Give a value, or leave the flag out.");
+  return text;
+}
+
+/** For a flag that can be given several times. */
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, parseText(text)];
+}
+
+/** For a flag that takes a comma-separated list, and can be given several times. */
+export function commaList(text: string, earlier: readonly string[] = []): string[] {
+  return [
+    ...earlier,
+    ...text
+      .split(",")
+      .map((item) => item.trim())
+      .filter(Boolean),
+  ];
+}
+
+export function commaListOf(known: readonly string[]): typeof commaList & Offer {
+  const parse: typeof commaList = (text, earlier) => {
+    const list = commaList(text, earlier);
+    const unknown = list.find((item) => !known.includes(item));
+    if (unknown)
+      throw new InvalidArgumentError(`kubevouch has no ${JSON.stringify(unknown)}; it has ${known.join(", ")}.`);
+    return list;
+  };
+  return Object.assign(parse, { choices: known, isList: true });
+}

@@ -1,0 +1,94 @@
+// A graph as Mermaid or DOT. Ids are generated, and a user's text appears only inside quoted labels.
+import type { Arrow, Box, Family, Graph } from "../../analysis/graph/graph.ts";
+import { printLines } from "./report.ts";
+import { printable } from "./terminal.ts";
+
+/** A fill and a border. */
+const COLOURS: Readonly<Record<Family, readonly [string, string]>> = {
+  node: ["#e8edf4", "#64748b"],
+  workload: ["#e8edf4", "#64748b"],
+  account: ["#e3edff", "#3b6fd4"],
+  user: ["#e3edff", "#3b6fd4"],
+  group: ["#e3edff", "#3b6fd4"],
+  role: ["#ffffff", "#64748b"],
+  secret: ["#fdf3d7", "#a87908"],
+  object: ["#ffffff", "#64748b"],
+  goal: ["#ffffff", "#1c2430"],
+};
+const [INK, LINE, DANGER, DANGER_FILL] = ["#1c2430", "#64748b", "#c62828", "#fde7e7"];
+/** No object's name is longer, but a user's can be, and Graphviz refuses very long strings. */
+const MOST_CHARACTERS = 253;
+
+export function printGraph(graph: Graph, format: string): void {
+  printLines(format === "dot" ? dotLines(graph) : mermaidLines(graph));
+}
+
+function dotLines({ boxes, arrows }: Graph): string[] {
+  return [
+    "digraph access {",
+    "  graph [rankdir=LR, nodesep=0.2, ranksep=0.3, pad=0.2]",
+    `  node [shape=box, style="rounded,filled", margin="0.15,0.08", fontname=Helvetica, fontsize=11, fontcolor="${INK}"]`,
+    `  edge [arrowsize=0.7, color="${LINE}", fontname=Helvetica, fontsize=10, fontcolor="${INK}"]`,
+    ...boxes.map(dotBox),
+    ...arrows.map((arrow) => {
+      const mark = arrow.marked ? `, color="${DANGER}", penwidth=2.5, weight=10` : "";
+      return `  ${arrow.from} -> ${arrow.to} [label=${dotLabel([arrowText(arrow)])}${mark}]`;
+    }),
+    "}",
+  ];
+}
+
+function mermaidLines({ boxes, arrows }: Graph): string[] {
+  const marked = arrows.flatMap((arrow, index) => (arrow.marked ? index : []));
+  return [
+    "flowchart LR",
+    ...boxes.map(
+      (box) => `  ${box.id}${box.members ? `[[${mermaidLabel(linesOf(box))}]]` : `(${mermaidLabel(linesOf(box))})`}`,
+    ),
+    ...arrows.map(
+      (each) => `  ${each.from} ${each.marked ? "==>" : "-->"}|${mermaidLabel([arrowText(each)])}| ${each.to}`,
+    ),
+    ...boxes.map((box) => {
+      const [fill, border] = coloursOf(box);
+      return `  style ${box.id} fill:${fill},stroke:${border},color:${INK}${box.marked ? ",stroke-width:2px" : ""}`;
+    }),
+    ...(marked.length > 0 ? [`  linkStyle ${marked.join(",")} stroke:${DANGER},stroke-width:3px`] : []),
+  ];
+}
+
+function dotBox(box: Box): string {
+  const [fill, border] = coloursOf(box);
+  const outline = `${box.marked ? ", penwidth=2" : ""}${box.members ? ", peripheries=2" : ""}`;
+  return `  ${box.id} [label=${dotLabel(linesOf(box))}, fillcolor="${fill}", color="${border}"${outline}]`;
+}
+
+/** Graphviz reads entities, and escapes such as `\N`, even in a plain string. */
+function dotLabel(lines: readonly string[]): string {
+  return `"${lines.map((line) => shown(line).replace(/["\\]/g, "\\$&").replaceAll("&", "&amp;")).join("\\n")}"`;
+}
+
+/**
+ * Quotes do not keep Mermaid from finding HTML, Markdown, formulas, icons, comments, links or a `direction`
+ * statement in a label, so all but the plainest characters are written as numbers.
+ */
+function mermaidLabel(lines: readonly string[]): string {
+  const coded = (character: string): string => `#${character.codePointAt(0)};`;
+  return `"${lines.map((line) => shown(line).replace(/[^a-zA-Z0-9 ,./'-]|(?<=direction) |(?<=[wW]{3})\./gu, coded)).join("<br>")}"`;
+}
+
+function shown(text: string): string {
+  return printable(text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text);
+}
+
+function linesOf({ kind, name, place }: Box): string[] {
+  return [kind, name, place].filter(Boolean);
+}
+
+function arrowText({ label, number }: Arrow): string {
+  return number ? `step ${number}, ${label}` : label;
+}
+
+function coloursOf({ family, marked }: Box): readonly [string, string] {
+  if (!marked) return COLOURS[family];
+  return [family === "goal" ? DANGER_FILL : COLOURS[family][0], DANGER];
+}

@@ -1,0 +1,73 @@
+// What can-i, who-can and where-can read and print alike.
+import type { AccessModel } from "../../analysis/shared/access-model.ts";
+import type { Access, Path } from "../../analysis/shared/paths.ts";
+import { actionText } from "../../analysis/shared/question.ts";
+import { objectText, quotedList } from "../../analysis/shared/rule-text.ts";
+import type { Attributes } from "../../model/attributes.ts";
+import { evidenceLines, indented, placed } from "./evidence-lines.ts";
+import { type Line, printJson, printLines, printNote } from "./report.ts";
+import { readsCluster, type SourceFlags } from "./source-flags.ts";
+import { firstFew } from "./words.ts";
+
+export interface QuestionFlags extends SourceFlags {
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+  readonly subresource?: string;
+  readonly output: string;
+}
+
+const MOST_WORDS = 8;
+
+/** As in kubectl, -A wins over -n. */
+export async function askedNamespace(flags: QuestionFlags): Promise<string> {
+  if (flags.allNamespaces) return "";
+  if (flags.namespace !== undefined) return flags.namespace;
+  const context = readsCluster(flags) ? (await import("./source-cluster.ts")).chosenContext(flags) : undefined;
+  return context?.namespace || flags.defaultNamespace || "default";
+}
+
+export function printAnswer(
+  answer: { readonly warnings: readonly string[]; readonly notes?: readonly string[] },
+  { output }: QuestionFlags,
+  lines: () => Line[],
+): void {
+  printWarnings(answer.warnings);
+  const notes = (answer.notes ?? []).map((note): Line => [{ text: "Note: ", style: "caution" }, `${note}.`]);
+  if (output === "json") printJson(answer);
+  else printLines([...lines(), ...(notes.length > 0 ? ["", ...notes] : [])]);
+}
+
+export function printWarnings(warnings: readonly string[]): void {
+  for (const warning of warnings) printNote(`warning: ${warning}`);
+}
+
+export function requestText(action: Attributes): string {
+  if (action.path !== undefined) return actionText(action);
+  return `${actionText(action)} ${action.namespace === "" ? "cluster-wide" : `in namespace ${action.namespace}`}`;
+}
+
+/** A heading with its limit to names, and under it one line for each path. */
+export function accessLines(model: AccessModel, heading: string, { names, paths }: Access): Line[] {
+  const limit = names ? `  only ${abridged(names.map((name) => JSON.stringify(name)))}` : "";
+  return [
+    [
+      { text: heading, style: "strong" },
+      { text: limit, style: "caution" },
+    ],
+    ...indented(paths.flatMap((path) => pathLines(model, path, paths.length > 1))),
+  ];
+}
+
+export function abridged(words: readonly string[]): string {
+  return firstFew(words, MOST_WORDS);
+}
+
+function pathLines(model: AccessModel, path: Path, withNames: boolean): Line[] {
+  if (path.by === "node-tie") return [path.chain.map(objectText).join(" → ")];
+  if (path.by !== "rbac") return evidenceLines(model, path);
+  const source = path.aggregatedFrom === undefined ? "" : ` → ClusterRole ${path.aggregatedFrom}`;
+  const limit = withNames && path.names ? `, only ${quotedList(path.names)}` : "";
+  // A default role is no news: the place to look is then the binding.
+  const origin = path.origins?.rule?.from === "file" ? path.origins.rule : path.origins?.binding;
+  return [placed(`${objectText(path.binding)} → ${objectText(path.role)}${source}${limit}`, origin)];
+}

@@ -1,0 +1,50 @@
+// Generated roles, for people and for kubectl.
+import type { UnusedGrant } from "../../analysis/least-privilege/least-privilege.ts";
+import { objectText, ruleText } from "../../analysis/shared/rule-text.ts";
+import type { ScopedRule } from "../../analysis/shared/smallest-roles-rules.ts";
+import type { KubeObject } from "../../model/objects.ts";
+import type { PolicyRule } from "../../model/types/rbac.ts";
+import { toYaml } from "../../wire/yaml-text.ts";
+import type { Line } from "./report.ts";
+import { printText } from "./standard-output.ts";
+import { printable } from "./terminal.ts";
+
+const MOST_NAMES_SHOWN = 4;
+
+/** Without objects it prints only the comments. */
+export function printManifests(comments: readonly string[], objects: readonly KubeObject[]): void {
+  printText(manifestsText(comments, objects));
+}
+
+export function manifestsText(comments: readonly string[], objects: readonly KubeObject[]): string {
+  const head = comments.map((comment) => `${`# ${printable(comment)}`.trimEnd()}\n`).join("");
+  return head + objects.map((object) => `---\n${toYaml(object)}`).join("");
+}
+
+export function grantText({ binding, subject, role }: UnusedGrant): string {
+  const shared = subject.kind === "Group" ? `, shared with the group ${subject.name}` : "";
+  return `${objectText(role)} through ${objectText(binding)}${shared}`;
+}
+
+/** `used` names the part of a wildcard that was needed. */
+export function unusedRuleLines({ rules, wildcards }: UnusedGrant, used: string): string[] {
+  return [
+    ...rules.map((rule) => `    ${shortRuleText(rule)}`),
+    ...wildcards.map((rule) => `    ${shortRuleText(rule)}, apart from ${used}`),
+  ];
+}
+
+/** The permissions must be in the order of their namespaces. */
+export function permissionLines(permissions: readonly ScopedRule[]): Line[] {
+  return permissions.flatMap(({ namespace, rule }, index): Line[] => {
+    const scope: Line = { text: namespace ? `  in namespace ${namespace}` : "  cluster-wide", style: "faint" };
+    return [...(permissions[index - 1]?.namespace === namespace ? [] : [scope]), `    ${shortRuleText(rule)}`];
+  });
+}
+
+function shortRuleText(rule: PolicyRule): string {
+  if (rule.nonResourceURLs) return `${rule.verbs?.join(", ")} on URL ${rule.nonResourceURLs.join(", ")}`;
+  const more = (rule.resourceNames?.length ?? 0) - MOST_NAMES_SHOWN;
+  if (more < 2) return ruleText(rule);
+  return `${ruleText({ ...rule, resourceNames: rule.resourceNames?.slice(0, MOST_NAMES_SHOWN) })} and ${more} more`;
+}

@@ -1,0 +1,41 @@
+// The live cluster that a question's flags name.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { UsageError } from "../../base/usage-error.ts";
+import {
+  type KubeconfigContext,
+  kubeconfigsOfEnvironment,
+  readUserKubeconfig,
+} from "../../outbound/user-kubeconfig.ts";
+import { type Loaded, loadInventory, type Sources } from "../../sources/load.ts";
+import { printNote } from "./report.ts";
+import type { SourceFlags } from "./source-flags.ts";
+
+const CLEAR_LINE = "\r\u001b[K";
+
+/** Says which cluster it was, since the kubeconfig may have chosen. */
+export async function loadOverCluster(files: Sources, flags: SourceFlags): Promise<Loaded> {
+  const { endpoint } = chosenContext(flags);
+  const onProgress = (resource: string, count: number): void => showProgress(`Reading ${resource}: ${count}`);
+  const loaded = await loadInventory({ ...files, cluster: { endpoint, without: flags.without, onProgress } }).finally(
+    showProgress,
+  );
+  printNote(`Read the cluster at ${endpoint.server}${files.paths.length > 0 ? ", and laid the files over it" : ""}.`);
+  return loaded;
+}
+
+export function chosenContext({ kubeconfig, context }: SourceFlags): KubeconfigContext {
+  const paths = kubeconfig === undefined ? (kubeconfigsOfEnvironment() ?? homeKubeconfig()) : [kubeconfig];
+  return readUserKubeconfig(paths, context);
+}
+
+function homeKubeconfig(): string[] {
+  const path = join(homedir(), ".kube", "config");
+  if (existsSync(path)) return [path];
+  throw new UsageError(`give manifests with -f PATH, or a cluster with --kubeconfig FILE; there is no ${path}`);
+}
+
+function showProgress(text = ""): void {
+  if (process.stderr.isTTY && process.env.TERM !== "dumb") process.stderr.write(CLEAR_LINE + text);
+}

@@ -1,0 +1,58 @@
+// The flags by which `backup` and `restore` name a storage, which are those of `serve`.
+import { type Command, Option } from "commander";
+import type { Summary } from "../../backup/contents.ts";
+import { messageOf, UsageError } from "../../base/usage-error.ts";
+import { DEFAULT_DATA_DIR } from "../../server/config/options.ts";
+import type { Cipher } from "../../store/cipher.ts";
+import type { EtcdClient } from "../../store/etcd/client.ts";
+import { type Layout, layoutOf } from "../../store/etcd/layout.ts";
+import type { EtcdOptions } from "../../store/etcd/options.ts";
+import { checkEtcdFlags, ETCD_CONNECTION_FLAGS } from "../commands/serve/flags/etcd.ts";
+import { optionOf } from "../commands/serve/flags/flag.ts";
+import { parseText } from "./flag-values.ts";
+import { counted } from "./words.ts";
+
+export interface StorageFlags extends EtcdOptions {
+  readonly dataDir: string;
+  readonly encryptionProviderConfig?: string;
+}
+
+export function addStorageOptions(command: Command, encryption: string): Command {
+  const directory = new Option("--data-dir <folder>", "the server's data directory").argParser(parseText);
+  command.addOption(directory.default(DEFAULT_DATA_DIR).conflicts("etcdServers"));
+  for (const flag of ETCD_CONNECTION_FLAGS) command.addOption(optionOf(flag));
+  return command
+    .option("--encryption-provider-config <file>", encryption, parseText)
+    .hook("preAction", () => checkEtcdFlags(command.opts()));
+}
+
+export async function withEtcd<T>(
+  flags: StorageFlags,
+  use: (client: EtcdClient, layout: Layout) => Promise<T>,
+): Promise<T> {
+  const client = await (await import("../../server/setup/storage/etcd-connection.ts")).connectToEtcd(flags);
+  try {
+    return await use(client, layoutOf(flags.etcdPrefix));
+  } finally {
+    client.close();
+  }
+}
+
+export async function cipherOf({ encryptionProviderConfig: path }: StorageFlags): Promise<Cipher | undefined> {
+  return path === undefined ? undefined : (await import("../../server/config/encryption.ts")).loadCipher(path);
+}
+
+export function placeOf(flags: StorageFlags): string {
+  return flags.etcdServers ? `${layoutOf(flags.etcdPrefix).prefix} in etcd` : flags.dataDir;
+}
+
+/** A full disk or a lost connection is the user's to mend, so it gets one line. */
+export function failingAs(failure: string): (thrown: unknown) => never {
+  return (thrown) => {
+    throw thrown instanceof UsageError ? thrown : new UsageError(`${failure}: ${messageOf(thrown)}`);
+  };
+}
+
+export function contentsText({ objects, keys }: Summary): string {
+  return `${objects} objects and ${counted(keys.length, "generated key")}`;
+}

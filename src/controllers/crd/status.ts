@@ -1,0 +1,43 @@
+// Stores in each definition's status what the catalog has already derived from it.
+import { timestamp } from "../../base/clock.ts";
+import { equalJson } from "../../base/json.ts";
+import { approvalCondition } from "../../crd/approval.ts";
+import { type CrdIndex, type Defined, groupOf } from "../../crd/crd-index.ts";
+import type { Naming } from "../../crd/naming.ts";
+import { withCondition } from "../../model/conditions.ts";
+import type { Condition } from "../../model/types/core.ts";
+import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
+import type { ControllerContext } from "../controllers.ts";
+
+export function definitionStatus({ store, clock, client, queue }: ControllerContext, crds: CrdIndex): void {
+  // One write at a time in a group, so that two definitions never store a claim to the same name.
+  const groups = queue(async (group) => {
+    for (const { definition } of crds.inGroup(group)) {
+      const defined = crds.get(definition.metadata.name ?? "");
+      if (!defined) continue;
+      const status = wantedStatus(defined, timestamp(clock.now()));
+      if (equalJson(status, defined.definition.status)) continue;
+      await client.update(CRDS, { ...defined.definition, status }, "status");
+    }
+  });
+  store.follow(CRDS, ({ name }) => groups.add(groupOf(name)));
+}
+
+function wantedStatus({ definition, naming }: Defined, now: string): CustomResourceDefinition["status"] {
+  let { conditions } = definition.status;
+  for (const condition of [namesAccepted(naming), established(naming), approvalCondition(definition)]) {
+    if (condition) conditions = withCondition(conditions, condition, now);
+  }
+  return { ...definition.status, conditions, acceptedNames: naming.accepted };
+}
+
+function namesAccepted({ conflict }: Naming): Condition {
+  const outcome = conflict ?? { reason: "NoConflicts", message: "no conflicts found" };
+  return { type: "NamesAccepted", status: conflict ? "False" : "True", ...outcome };
+}
+
+function established(naming: Naming): Condition {
+  return naming.established
+    ? { type: "Established", status: "True", reason: "InitialNamesAccepted", message: "the kind has its names" }
+    : { type: "Established", status: "False", reason: "NotAccepted", message: "some of the names are in use" };
+}

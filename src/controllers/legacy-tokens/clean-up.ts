@@ -1,0 +1,56 @@
+// At the start and once a day, invalidates automatic tokens that went unused, and deletes those that stayed so.
+import { DAY } from "../../base/clock.ts";
+import { own } from "../../base/json.ts";
+import { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, type Secret } from "../../model/types/core.ts";
+import { PODS } from "../../model/types/pod.ts";
+import { type CleanUp, podsBySecret, type Schedule, scheduleOf } from "../../tokens/legacy-schedule.ts";
+import { accountNameOf, dayOf, INVALID_SINCE, TRACKING } from "../../tokens/legacy-secret.ts";
+import type { ControllerContext } from "../controllers.ts";
+import type { TokenSecretIndex } from "./secret-index.ts";
+
+export function tokenCleanUp(context: ControllerContext, index: TokenSecretIndex, period: number): void {
+  const { store, clock, queue } = context;
+  const namespaces = queue(async (namespace) => {
+    const trackedSince = own(store.get(CONFIG_MAPS, TRACKING.namespace, TRACKING.name)?.data, "since");
+    await sweep(context, namespace, index.namesIn(namespace), { trackedSince, period, now: clock.now() });
+  });
+  const rounds = queue(async (key) => {
+    for (const namespace of index.namespaces()) namespaces.add(namespace);
+    rounds.addAfter(DAY, key);
+  });
+  rounds.add("daily");
+}
+
+async function sweep(context: ControllerContext, namespace: string, names: string[], cleanUp: CleanUp): Promise<void> {
+  const { store } = context;
+  let mounted: ReadonlyMap<string, unknown> | undefined;
+  const writes = names.map(async (name) => {
+    const secret = store.get(SECRETS, namespace, name);
+    if (!secret) return;
+    const account = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(secret));
+    const isMounted = (): boolean => {
+      mounted ??= podsBySecret(store.list(PODS, namespace));
+      return mounted.has(name);
+    };
+    await carryOut(context, secret, scheduleOf({ secret, account, isMounted }, cleanUp), cleanUp.now);
+  });
+  await Promise.all(writes);
+}
+
+/** Each write is against the version that was judged, so a use that was recorded meanwhile saves the token. */
+async function carryOut(
+  { client, log }: ControllerContext,
+  secret: Secret,
+  schedule: Schedule,
+  now: number,
+): Promise<void> {
+  const { namespace, name, uid, resourceVersion } = secret.metadata;
+  if (schedule.next === "invalidate" && schedule.invalidateAt <= now) {
+    const metadata = { namespace, name, uid, resourceVersion, labels: { [INVALID_SINCE]: dayOf(now) } };
+    await client.apply(SECRETS, { apiVersion: "v1", kind: "Secret", metadata });
+    log.info("invalidated an unused legacy token", { namespace, name });
+  } else if (schedule.next === "delete" && schedule.deleteAt <= now) {
+    await client.delete(SECRETS, secret, { preconditions: { resourceVersion } });
+    log.info("deleted an unused legacy token", { namespace, name });
+  }
+}

@@ -1,0 +1,80 @@
+// The two objects that every active namespace has.
+
+import { equalJson, own } from "../../base/json.ts";
+import type { ResourceId } from "../../model/objects.ts";
+import { CONFIG_MAPS, NAMESPACES, ROOT_CA_CONFIG_MAP, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
+import type { LocalClient } from "../../registry/local-client.ts";
+import type { ObjectReader } from "../../store/cluster.ts";
+import type { ControllerContext } from "../controllers.ts";
+import type { WorkQueue } from "../queue/work-queue.ts";
+
+export interface RootCaSource {
+  readonly rootCa: string;
+  onChange(listener: () => void): void;
+}
+
+const DESCRIPTION = "kubernetes.io/description";
+
+/** Resolves once a namespace has its default account, or an attempt to make it has failed. */
+export type EnsureAccount = (namespace: string) => Promise<void>;
+
+/** A standby makes the account of a namespace that it has just made, since the lease may have no living holder. */
+export function defaultServiceAccounts(context: ControllerContext, leads: () => boolean): EnsureAccount {
+  const { store, client, anyReplica } = context;
+  const ensure = async (writer: LocalClient, namespace: string): Promise<void> => {
+    if (store.has(SERVICE_ACCOUNTS, namespace, "default")) return;
+    await writer.create(SERVICE_ACCOUNTS, { metadata: { namespace, name: "default" } });
+  };
+  const all = inEachNamespace(context, SERVICE_ACCOUNTS, "default", (namespace) => ensure(client, namespace));
+  const madeHere = anyReplica.queue(async (namespace) => {
+    if (isActive(store, namespace)) await ensure(anyReplica.client, namespace);
+  });
+  return async (namespace) => {
+    if (leads()) await all.finished(namespace);
+    if (leads() || store.has(SERVICE_ACCOUNTS, namespace, "default")) return;
+    madeHere.add(namespace);
+    await madeHere.finished(namespace);
+  };
+}
+
+export function rootCaPublisher(context: ControllerContext, source: RootCaSource): void {
+  let data = { "ca.crt": source.rootCa };
+  source.onChange(() => {
+    data = { "ca.crt": source.rootCa };
+    for (const { metadata } of context.store.list(NAMESPACES)) namespaces.add(metadata.name ?? "");
+  });
+  const namespaces = inEachNamespace(context, CONFIG_MAPS, ROOT_CA_CONFIG_MAP, async (namespace) => {
+    const stored = context.store.get(CONFIG_MAPS, namespace, ROOT_CA_CONFIG_MAP);
+    if (stored && equalJson(stored.data, data) && own(stored.metadata.annotations, DESCRIPTION)) return;
+    const annotations = {
+      ...stored?.metadata.annotations,
+      [DESCRIPTION]: "The certificates with which to verify this cluster's API server.",
+    };
+    const wanted = {
+      ...stored,
+      metadata: { ...stored?.metadata, namespace, name: ROOT_CA_CONFIG_MAP, annotations },
+      data,
+    };
+    await (stored ? context.client.update(CONFIG_MAPS, wanted) : context.client.create(CONFIG_MAPS, wanted));
+  });
+}
+
+function inEachNamespace(
+  { store, queue }: ControllerContext,
+  resource: ResourceId,
+  name: string,
+  ensure: (namespace: string) => Promise<void>,
+): WorkQueue {
+  const namespaces = queue(async (namespace) => {
+    if (isActive(store, namespace)) await ensure(namespace);
+  });
+  store.follow(NAMESPACES, (change) => namespaces.add(change.name));
+  store.follow(resource, (change) => {
+    if (change.name === name) namespaces.add(change.namespace);
+  });
+  return namespaces;
+}
+
+function isActive(objects: ObjectReader, namespace: string): boolean {
+  return objects.get(NAMESPACES, "", namespace)?.status?.phase === "Active";
+}

@@ -1,0 +1,170 @@
+import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
+import { messageOf } from "../../base/usage-error.ts";
+import { lostARace } from "./races.ts";
+
+export interface WorkQueueOptions {
+  readonly controller: string;
+  readonly clock: Clock;
+  readonly log: Log;
+  /** Brings one key to its wanted state, reading the present state anew. If it throws, it is tried again later. */
+  reconcile(key: string): Promise<void>;
+}
+
+/** Thrown by work that this replica must not do now. Its key is parked, which is no failure. */
+export const NOT_NOW = new Error("this replica does not hold the lease, or its view is not current");
+
+const WORKERS = 32;
+const FIRST_RETRY_MILLISECONDS = 20;
+
+/** Keys that need a look. One key is never worked on twice at once, and is worked on again if added meanwhile. */
+export class WorkQueue {
+  readonly #options: WorkQueueOptions;
+  readonly #waiting = new Set<string>();
+  /** A new iterator would step over the place of every key taken so far, which makes a long queue quadratic. */
+  readonly #next = this.#waiting.values();
+  readonly #working = new Set<string>();
+  readonly #addedMeanwhile = new Set<string>();
+  readonly #failures = new Map<string, number>();
+  readonly #timers = new Map<string, () => void>();
+  readonly #parked = new Set<string>();
+  readonly #whenFinished = new Map<string, (() => void)[]>();
+  #cancelNextLook: (() => void) | undefined;
+  #whenIdle: (() => void)[] = [];
+  #whenDone: (() => void)[] = [];
+  #running = false;
+  #dispatchIsDue = false;
+
+  constructor(options: WorkQueueOptions) {
+    this.#options = options;
+  }
+
+  add(key: string): void {
+    this.#parked.delete(key);
+    (this.#working.has(key) ? this.#addedMeanwhile : this.#waiting).add(key);
+    if (!this.#running || this.#dispatchIsDue) return;
+    this.#dispatchIsDue = true;
+    // The feed calls this, and no write may start in the middle of a feed step.
+    queueMicrotask(() => {
+      this.#dispatchIsDue = false;
+      this.#dispatch();
+    });
+  }
+
+  /** Takes the place of any delay that the key already has. */
+  addAfter(milliseconds: number, key: string): void {
+    this.#timers.get(key)?.();
+    const due = (): void => {
+      this.#timers.delete(key);
+      this.add(key);
+    };
+    this.#timers.set(key, this.#options.clock.after(milliseconds, due));
+  }
+
+  /** Drops the delay of a key whose object is gone. */
+  forget(key: string): void {
+    this.#timers.get(key)?.();
+    this.#timers.delete(key);
+  }
+
+  /** Looks at the parked keys again. */
+  resume(): void {
+    this.#cancelNextLook?.();
+    this.#cancelNextLook = undefined;
+    for (const key of this.#parked) this.add(key);
+  }
+
+  start(): void {
+    this.#running = true;
+    this.#dispatch();
+  }
+
+  async stop(): Promise<void> {
+    this.#running = false;
+    await this.idle();
+    for (const cancel of this.#timers.values()) cancel();
+    this.#timers.clear();
+    for (const key of this.#whenFinished.keys()) this.#finish(key);
+    this.#cancelNextLook?.();
+  }
+
+  get isRunning(): boolean {
+    return this.#running;
+  }
+
+  get isIdle(): boolean {
+    return this.#working.size === 0 && (this.#waiting.size === 0 || !this.#running);
+  }
+
+  get isDone(): boolean {
+    return this.isIdle && this.#parked.size === 0;
+  }
+
+  /** Resolves when nothing is left but keys that are parked or wait for their time. */
+  async idle(): Promise<void> {
+    if (!this.isIdle) await new Promise<void>((resolve) => this.#whenIdle.push(resolve));
+  }
+
+  /** As `idle`, and no key is parked. */
+  async done(): Promise<void> {
+    if (!this.isDone) await new Promise<void>((resolve) => this.#whenDone.push(resolve));
+  }
+
+  /** As `idle`, for one key. */
+  async finished(key: string): Promise<void> {
+    if (!this.#running || !(this.#waiting.has(key) || this.#working.has(key))) return;
+    await new Promise<void>((resolve) =>
+      this.#whenFinished.set(key, [...(this.#whenFinished.get(key) ?? []), resolve]),
+    );
+  }
+
+  #finish(key: string): void {
+    for (const resolve of this.#whenFinished.get(key) ?? []) resolve();
+    this.#whenFinished.delete(key);
+  }
+
+  #dispatch(): void {
+    while (this.#running && this.#waiting.size > 0 && this.#working.size < WORKERS) {
+      void this.#work(this.#next.next().value as string);
+    }
+    if (this.isIdle) for (const resolve of this.#whenIdle.splice(0)) resolve();
+    if (this.isDone) for (const resolve of this.#whenDone.splice(0)) resolve();
+  }
+
+  async #work(key: string): Promise<void> {
+    this.#waiting.delete(key);
+    this.#parked.delete(key);
+    this.#working.add(key);
+    try {
+      await this.#options.reconcile(key);
+      this.#failures.delete(key);
+    } catch (thrown) {
+      if (thrown === NOT_NOW) this.#park(key);
+      else this.#retry(key, thrown);
+    }
+    this.#working.delete(key);
+    if (this.#addedMeanwhile.delete(key)) this.#waiting.add(key);
+    else this.#finish(key);
+    this.#dispatch();
+  }
+
+  /** A look now and then drops the keys whose work another replica has done. The more there are, the rarer it is. */
+  #park(key: string): void {
+    const { clock } = this.#options;
+    this.#parked.add(key);
+    this.#cancelNextLook ??= clock.after(SECOND, () => {
+      this.#cancelNextLook = clock.after(Math.min(this.#parked.size, MINUTE), () => this.resume());
+    });
+  }
+
+  #retry(key: string, thrown: unknown): void {
+    const { controller, log } = this.#options;
+    const failures = this.#failures.get(key) ?? 0;
+    this.#failures.set(key, failures + 1);
+    if (lostARace(thrown) && failures < 3) this.add(key);
+    else {
+      log.warn("a controller's work failed and will be tried again", { controller, key, error: messageOf(thrown) });
+      this.addAfter(Math.min(FIRST_RETRY_MILLISECONDS * 2 ** failures, 5 * MINUTE), key);
+    }
+  }
+}

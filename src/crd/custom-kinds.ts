@@ -1,0 +1,98 @@
+// The kinds that one definition gives rise to. Nothing is derived from a schema until it is first used.
+import { createHash } from "node:crypto";
+import { customSchema } from "../model/custom-schema.ts";
+import { isBuiltInVersion, type ResourceType, type Subresource } from "../model/kinds.ts";
+import { type GroupVersionKind, resourceId } from "../model/objects.ts";
+import type { Schema } from "../model/schema.ts";
+import type {
+  CustomResourceDefinition,
+  DefinitionNames,
+  DefinitionSpec,
+  DefinitionVersion,
+} from "../model/types/crd.ts";
+import type { CustomKinds, ServedKind } from "../registry/catalog.ts";
+import { byPriority } from "../registry/version-order.ts";
+import { customResourceStrategy } from "./custom-resource-strategy.ts";
+import { type CustomVersion, customStorage } from "./storage.ts";
+
+const VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
+const SUBRESOURCE_VERBS = ["get", "patch", "update"];
+const SCALE: GroupVersionKind = { group: "autoscaling", version: "v1", kind: "Scale" };
+
+/** `current` gives the definition that has this name now. */
+export function customKinds(
+  { metadata: { uid }, spec }: CustomResourceDefinition,
+  names: DefinitionNames,
+  current: () => CustomResourceDefinition | undefined,
+): CustomKinds {
+  const declared = (spec.versions ?? []).toSorted((a, b) => byPriority(a.name, b.name));
+  const versions = declared.map((version): CustomVersion => {
+    const openApi = version.schema?.openAPIV3Schema ?? {};
+    return { version, type: typeOf(spec, names, version), openApi };
+  });
+  const live = (): CustomResourceDefinition | undefined => (current()?.metadata.uid === uid ? current() : undefined);
+  const served = new Map<string, ServedKind>();
+  const kinds: ServedKind[] = [];
+  let stored: ServedKind | undefined;
+  for (const each of versions) {
+    const kind = kindOf(each, versions, live);
+    kinds.push(kind);
+    if (each.version.served && !isBuiltInVersion(each.type)) served.set(each.version.name, kind);
+    if (each.version.storage) stored = kind;
+  }
+  return { served, stored, declared: kinds };
+}
+
+function kindOf(
+  own: CustomVersion,
+  all: readonly CustomVersion[],
+  live: () => CustomResourceDefinition | undefined,
+): ServedKind {
+  const { type, version, openApi } = own;
+  let schema: Schema | undefined;
+  return {
+    type,
+    strategy: customResourceStrategy(own, live),
+    storage: customStorage(own, all, live),
+    get schema(): Schema {
+      schema ??= customSchema(openApi);
+      return schema;
+    },
+    custom: {
+      printerColumns: version.additionalPrinterColumns ?? [],
+      scale: version.subresources?.scale,
+      openApiSchema: openApi,
+    },
+    warning: version.deprecated ? (version.deprecationWarning ?? deprecationWarning(type, all)) : undefined,
+  };
+}
+
+function typeOf(spec: DefinitionSpec, names: DefinitionNames, { name, subresources }: DefinitionVersion): ResourceType {
+  const kind = { group: spec.group, version: name, kind: names.kind };
+  const status: Subresource[] = subresources?.status ? [{ name: "status", kind, verbs: SUBRESOURCE_VERBS }] : [];
+  const scale: Subresource[] = subresources?.scale ? [{ name: "scale", kind: SCALE, verbs: SUBRESOURCE_VERBS }] : [];
+  return {
+    ...kind,
+    id: resourceId(spec.group, spec.names.plural),
+    plural: spec.names.plural,
+    singular: names.singular ?? "",
+    listKind: names.listKind ?? `${names.kind}List`,
+    namespaced: spec.scope === "Namespaced",
+    verbs: VERBS,
+    shortNames: names.shortNames ?? [],
+    categories: names.categories ?? [],
+    storageVersionHash: storageVersionHash(spec, names.kind),
+    subresources: [...status, ...scale],
+  };
+}
+
+function storageVersionHash({ group, versions }: DefinitionSpec, kind: string): string {
+  const version = versions?.find(({ storage }) => storage)?.name;
+  return createHash("sha256").update(`${group}/${version}/${kind}`).digest().toString("base64", 0, 8);
+}
+
+function deprecationWarning({ group, version, kind }: ResourceType, all: readonly CustomVersion[]): string {
+  const best = all.find((each) => each.version.served && !each.version.deprecated)?.version.name;
+  const advice = best && byPriority(best, version) < 0 ? `; use ${group}/${best} ${kind}` : "";
+  return `${group}/${version} ${kind} is deprecated${advice}`;
+}

@@ -1,0 +1,87 @@
+// The rules for the objects of one version of a definition.
+
+import { cloneJson, equalJson, own } from "../base/json.ts";
+import { type Causes, invalidValue } from "../model/causes.ts";
+import type { KubeObject } from "../model/objects.ts";
+import { tooLarge } from "../model/status.ts";
+import type { CustomResourceDefinition, OpenApiSchema, ScalePaths } from "../model/types/crd.ts";
+import { valueAtPath } from "../registry/field-paths.ts";
+import type { Strategy } from "../registry/strategy.ts";
+import { hasRules, withRuleCauses } from "./rules/index.ts";
+import { withinBudget } from "./schema/budget.ts";
+import { applyDefaults, MOST_DEFAULTED_CHARACTERS } from "./schema/defaults.ts";
+import { valueCauses } from "./schema/value-validation.ts";
+import { type CustomVersion, requireDefinition } from "./storage.ts";
+
+export function customResourceStrategy(
+  { type, version, openApi }: CustomVersion,
+  live: () => CustomResourceDefinition | undefined,
+): Strategy {
+  const paths = (version.selectableFields ?? []).map(({ jsonPath }) => jsonPath);
+  let isRuled: boolean | undefined;
+  return {
+    isCustom: true,
+    tracksGeneration: true,
+    updateNeedsVersion: true,
+    fields: Object.fromEntries(paths.map((path) => [path.slice(1), (object) => fieldText(valueAtPath(object, path))])),
+    defaults(object) {
+      if (applyDefaults(object, openApi)) return;
+      throw tooLarge(
+        `the schema's defaults would add more than ${MOST_DEFAULTED_CHARACTERS} characters to this object`,
+      );
+    },
+    authorizeWrite: (_, old) => requireDefinition(type, live(), !old),
+    prepare(object, old, { subresource }) {
+      if (!old) return;
+      if (subresource === "status") keepAllMetadata(object, old);
+      else if (changesContent(object, old)) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
+    },
+    validate(object, old, subresource, warn) {
+      const causes = [...keywordCauses(openApi, object, old, subresource)];
+      if (version.subresources?.scale) causes.push(...replicaCauses(object, version.subresources.scale));
+      isRuled ??= hasRules(openApi);
+      return isRuled ? withRuleCauses(causes, openApi, { object, old }, warn) : causes;
+    },
+  };
+}
+
+function keywordCauses(
+  root: OpenApiSchema,
+  object: KubeObject,
+  old: KubeObject | undefined,
+  subresource: string,
+): Causes {
+  return withinBudget(subresource || "spec", (budget) => {
+    if (subresource !== "status") return valueCauses(object, old, root, [], budget);
+    const schema = own(root.properties, "status");
+    return schema && object.status !== undefined
+      ? valueCauses(object.status, old?.status, schema, ["status"], budget)
+      : [];
+  });
+}
+
+function* replicaCauses(object: KubeObject, paths: ScalePaths): Causes {
+  for (const path of [paths.specReplicasPath, paths.statusReplicasPath]) {
+    const count = valueAtPath(object, path);
+    if (count === undefined || (typeof count === "number" && count >= 0 && (count | 0) === count)) continue;
+    yield invalidValue(path, count, "must be a whole number from 0 to 2147483647");
+  }
+  const selector = paths.labelSelectorPath && valueAtPath(object, paths.labelSelectorPath);
+  if (selector !== undefined && typeof selector !== "string") {
+    yield invalidValue(paths.labelSelectorPath ?? "", selector, "must be a label selector, as a string");
+  }
+}
+
+/** A write to the status of a definition or of its objects takes no labels, finalizers or owners. */
+export function keepAllMetadata(object: KubeObject, old: KubeObject): void {
+  object.metadata = { ...cloneJson(old.metadata), managedFields: object.metadata.managedFields };
+}
+
+/** Unlike in a built-in kind, an empty value differs from an absent one. */
+function changesContent(object: KubeObject, old: KubeObject): boolean {
+  return !equalJson({ ...object, metadata: undefined }, { ...old, metadata: undefined });
+}
+
+function fieldText(value: unknown): string {
+  return value === undefined || typeof value === "object" ? "" : String(value);
+}

@@ -1,0 +1,39 @@
+// A schema's `pattern` is an RE2 expression, as upstream, and so takes time linear in the text.
+
+import { createRequire } from "node:module";
+import type { RE2JS } from "re2js";
+import { classesCost, LONGEST_PATTERN, repeatsIn } from "../../base/pattern-cost.ts";
+import { messageOf } from "../../base/usage-error.ts";
+import type { OpenApiSchema } from "../../model/types/crd.ts";
+import type { Budget } from "./budget.ts";
+
+const STEPS_PER_LONG_REPEAT = 10_000;
+/** Compiling an instruction takes about as long as this many steps, and a compiled pattern stays in memory. */
+const STEPS_PER_INSTRUCTION = 20;
+
+const compiled = new WeakMap<OpenApiSchema, RE2JS>();
+
+function compile(pattern: string): RE2JS {
+  const library: typeof import("re2js") = createRequire(import.meta.url)("re2js");
+  return library.RE2JS.compile(pattern);
+}
+
+export function patternProblem(pattern: string, budget: Budget): string | undefined {
+  if (pattern.length > LONGEST_PATTERN) return `must have at most ${LONGEST_PATTERN} characters`;
+  budget.spend(classesCost(pattern) + repeatsIn(pattern, 3) * STEPS_PER_LONG_REPEAT);
+  let size: number;
+  try {
+    size = compile(pattern).programSize();
+  } catch (thrown) {
+    return `must be a regular expression in RE2 syntax: ${messageOf(thrown)}`;
+  }
+  budget.spend(size * STEPS_PER_INSTRUCTION);
+  return undefined;
+}
+
+export function matchesPattern(text: string, schema: OpenApiSchema, budget: Budget): boolean {
+  const expression = compiled.get(schema) ?? compile(schema.pattern ?? "");
+  compiled.set(schema, expression);
+  budget.spend((text.length * expression.programSize()) / 16);
+  return expression.matcher(text).find();
+}

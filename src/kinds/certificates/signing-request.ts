@@ -1,0 +1,92 @@
+import { type Clock, timestamp } from "../../base/clock.ts";
+import { cloneJson } from "../../base/json.ts";
+import { messageOf } from "../../base/usage-error.ts";
+import { type Causes, duplicate, invalidValue, notSupported, required } from "../../model/causes.ts";
+import { dnsLabel, dnsSubdomain, pathSegment } from "../../model/names.ts";
+import type { SigningRequest, SigningRequestSpec } from "../../model/types/certificates.ts";
+import type { UserInfo } from "../../model/users.ts";
+import { parseSigningRequest } from "../../pki/signing-request.ts";
+import type { Strategy } from "../../registry/strategy.ts";
+import { fillConditionTimes, keepDecisions, statusCauses } from "./signing-request-status.ts";
+
+const USAGES = [
+  ...["signing", "digital signature", "content commitment", "key encipherment", "key agreement", "data encipherment"],
+  ...["cert sign", "crl sign", "encipher only", "decipher only", "any", "server auth", "client auth", "code signing"],
+  ...["email protection", "s/mime", "ipsec end system", "ipsec tunnel", "ipsec user", "timestamping", "ocsp signing"],
+  ...["microsoft sgc", "netscape sgc"],
+];
+const SHORTEST_SECONDS = 600;
+const LONGEST_SIGNER_NAME = 571;
+
+export function signingRequestStrategy(clock: Clock): Strategy<SigningRequest> {
+  return {
+    name: pathSegment,
+    finalizersNeedDomain: true,
+    fields: { "spec.signerName": ({ spec }) => spec?.signerName ?? "" },
+    subresources: {
+      approval: {
+        take(result, sent) {
+          result.status = { ...result.status, conditions: sent.status?.conditions };
+        },
+      },
+    },
+    prepare(object, old, { caller, subresource }) {
+      object.spec = old ? cloneJson(old.spec) : withRequester(object.spec, caller.user);
+      if (old && subresource === "status") keepDecisions(object, old);
+      if (old && subresource) fillConditionTimes(object, old, timestamp(clock.now()));
+    },
+    validate: (object, old, subresource) =>
+      old ? statusCauses(object, old, subresource) : specCauses(object.spec ?? {}),
+  };
+}
+
+/** Approvers decide by these fields, so none of them comes from the body. */
+function withRequester(spec: SigningRequestSpec | undefined, user: UserInfo): SigningRequestSpec {
+  const { username, uid, groups, extra, ...asked } = spec ?? {};
+  return {
+    ...asked,
+    ...(user.username && { username: user.username }),
+    ...(user.uid && { uid: user.uid }),
+    ...(user.groups.length > 0 && { groups: [...user.groups] }),
+    ...(Object.keys(user.extra ?? {}).length > 0 && { extra: cloneJson(user.extra) }),
+  };
+}
+
+function* specCauses({ request, signerName, usages = [], expirationSeconds }: SigningRequestSpec): Causes {
+  const unreadable = requestProblem(request);
+  if (unreadable) yield invalidValue("spec.request", undefined, unreadable);
+  yield* usageCauses(usages);
+  const misshapen = signerName && signerNameProblem(signerName);
+  if (!signerName) yield required("spec.signerName");
+  if (misshapen) yield invalidValue("spec.signerName", signerName, misshapen);
+  if (expirationSeconds !== undefined && expirationSeconds < SHORTEST_SECONDS)
+    yield invalidValue("spec.expirationSeconds", expirationSeconds, `must be at least ${SHORTEST_SECONDS}`);
+}
+
+function requestProblem(request: SigningRequestSpec["request"]): string | undefined {
+  try {
+    if (parseSigningRequest(request).hasGoodSignature()) return undefined;
+    return "its signature is wrong, or its key is not RSA of at least 1024 bits, ECDSA on a NIST curve or Ed25519";
+  } catch (thrown) {
+    return messageOf(thrown);
+  }
+}
+
+function* usageCauses(usages: readonly string[]): Causes {
+  if (usages.length === 0) yield required("spec.usages");
+  const seen = new Set<string>();
+  for (const [i, usage] of usages.entries()) {
+    if (!USAGES.includes(usage)) yield notSupported(`spec.usages[${i}]`, usage, USAGES);
+    if (seen.has(usage)) yield duplicate(`spec.usages[${i}]`, usage);
+    seen.add(usage);
+  }
+}
+
+function signerNameProblem(name: string): string | undefined {
+  if (name === "kubernetes.io/legacy-unknown") return "this signer takes no new requests";
+  if (name.length > LONGEST_SIGNER_NAME) return `must have at most ${LONGEST_SIGNER_NAME} characters`;
+  const [domain = "", path = "", ...rest] = name.split("/");
+  const isDomain = domain.includes(".") && !dnsSubdomain(domain) && !domain.split(".").some(dnsLabel);
+  if (isDomain && rest.length === 0 && !path.split(".").some(dnsSubdomain)) return undefined;
+  return "must be a lower-case domain with a dot, a slash and a name, such as example.com/signer";
+}

@@ -1,0 +1,79 @@
+// The only way for a stored pod to get a node, and so for that node to reach what the pod refers to.
+
+import { timestamp } from "../../../base/clock.ts";
+import { cloneJson } from "../../../base/json.ts";
+import { type Causes, notSupported } from "../../../model/causes.ts";
+import { withCondition } from "../../../model/conditions.ts";
+import { dnsSubdomain } from "../../../model/names.ts";
+import type { KubeObject } from "../../../model/objects.ts";
+import { badRequest, conflict, notFound, success } from "../../../model/status.ts";
+import type { ObjectReference } from "../../../model/types/core.ts";
+import { PODS, type Pod } from "../../../model/types/pod.ts";
+import type { CreateHandler } from "../../../registry/create-handler.ts";
+import { metadataCauses } from "../../../registry/metadata.ts";
+import type { Registry } from "../../../registry/request-context.ts";
+import {
+  admitted,
+  CONFLICT,
+  checkPreconditions,
+  commit,
+  refuseIfInvalid,
+  untilCommitted,
+} from "../../../registry/write.ts";
+import { requiredName } from "../../checks.ts";
+import { fixedAnnotationCauses } from "./update.ts";
+
+interface Binding extends KubeObject {
+  target?: ObjectReference;
+}
+
+/** Serves `pods/binding`, and `bindings`, where the body alone names the pod. */
+export function bindings(registry: Registry): CreateHandler<Binding> {
+  return {
+    create(call, sent) {
+      const name = call.name || (sent.metadata.name ?? "");
+      const onPod = { ...call, kind: registry.catalog.preferred(PODS), name };
+      return untilCommitted(onPod, async () => {
+        const old = registry.store.get(PODS, call.namespace, name);
+        const binding = await admitted(registry, call, cloneJson(sent), { parent: old });
+        if (binding.metadata.name !== name) throw badRequest("the Binding must have the name of its pod");
+        refuseIfInvalid(call, name, [...targetCauses(binding.target ?? {})]);
+        if (!old) throw notFound(PODS, name);
+        checkPreconditions(onPod, old, binding.metadata);
+        checkUnbound(old, name);
+        const pod = bound(old, binding, timestamp(registry.clock.now()));
+        refuseIfInvalid(call, name, [
+          ...metadataCauses(pod.metadata, dnsSubdomain),
+          ...fixedAnnotationCauses(pod, old),
+        ]);
+        return (await commit(registry, onPod, old, pod)) ? success(undefined, 201) : CONFLICT;
+      });
+    },
+  };
+}
+
+function* targetCauses({ kind, name }: ObjectReference): Causes {
+  if (kind && kind !== "Node") yield notSupported("target.kind", kind, ["Node"]);
+  yield* requiredName("target.name", name, dnsSubdomain);
+}
+
+function checkUnbound({ metadata, spec }: Pod, name: string): void {
+  if (metadata.deletionTimestamp) throw conflict(PODS, name, "the pod is being deleted");
+  if (spec?.nodeName)
+    throw conflict(PODS, name, `the pod is already assigned to node ${JSON.stringify(spec.nodeName)}`);
+  if (spec?.schedulingGates?.length) throw conflict(PODS, name, "the pod still has scheduling gates");
+}
+
+function bound(
+  { metadata, spec, status, ...rest }: Pod,
+  { metadata: { annotations }, target }: Binding,
+  now: string,
+): Pod {
+  const scheduled = { type: "PodScheduled", status: "True", lastProbeTime: null };
+  return {
+    ...rest,
+    metadata: { ...metadata, ...(annotations && { annotations: { ...metadata.annotations, ...annotations } }) },
+    spec: { ...spec, nodeName: target?.name },
+    status: { ...status, conditions: withCondition(status?.conditions, scheduled, now) },
+  };
+}

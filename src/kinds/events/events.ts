@@ -1,0 +1,61 @@
+// The Events of events.k8s.io are core Events under other field names.
+
+import type { JsonObject } from "../../base/json.ts";
+import { type Causes, invalidValue, notSupported, required } from "../../model/causes.ts";
+import { dnsSubdomain } from "../../model/names.ts";
+import type { KubeObject } from "../../model/objects.ts";
+import type { ObjectReference } from "../../model/types/core.ts";
+import { builtInSchema } from "../../registry/catalog.ts";
+import { nameCause } from "../../registry/metadata.ts";
+import type { Strategy } from "../../registry/strategy.ts";
+import { coerceToSchema } from "../../wire/coerce.ts";
+import { fixedCauses } from "../checks.ts";
+
+interface CoreEvent extends KubeObject {
+  involvedObject?: ObjectReference;
+  eventTime?: string | null;
+}
+
+const CORE_NAMES = new Map([
+  ["regarding", "involvedObject"],
+  ["note", "message"],
+  ["reportingController", "reportingComponent"],
+  ["deprecatedSource", "source"],
+  ["deprecatedFirstTimestamp", "firstTimestamp"],
+  ["deprecatedLastTimestamp", "lastTimestamp"],
+  ["deprecatedCount", "count"],
+]);
+const NEWER_NAMES = new Map([...CORE_NAMES].map(([newer, core]) => [core, newer]));
+const REQUIRED = ["eventTime", "reportingController", "reportingInstance", "action", "reason"];
+const TYPES = ["Normal", "Warning"];
+
+export const coreEventStrategy: Strategy<CoreEvent> = {
+  /** An older Event lies with its object, or in `default` if that has no namespace. */
+  *validate({ metadata, involvedObject, eventTime }): Causes {
+    const about = involvedObject?.namespace;
+    const places = eventTime ? (about ? [metadata.namespace] : ["default", "kube-system"]) : [about ?? "default"];
+    if (!places.includes(metadata.namespace))
+      yield invalidValue("involvedObject.namespace", about ?? "", "does not match the namespace of the Event");
+  },
+};
+
+export const eventStrategy: Strategy<KubeObject & JsonObject> = {
+  storage: {
+    resource: "events",
+    read: (stored) => converted(stored, NEWER_NAMES, "events.k8s.io"),
+    write: (event) => converted(event, CORE_NAMES, ""),
+  },
+
+  *validate(event, old): Causes {
+    if (old) return yield* fixedCauses(event, old, ...new Set([...REQUIRED, ...CORE_NAMES.keys(), "related", "type"]));
+    yield* nameCause("metadata.name", event.metadata.name ?? "", dnsSubdomain);
+    for (const field of REQUIRED) if (!event[field]) yield required(field);
+    if (!TYPES.includes(String(event.type))) yield notSupported("type", event.type, TYPES);
+  },
+};
+
+function converted(event: KubeObject, names: ReadonlyMap<string, string>, group: string): KubeObject {
+  const renamed = Object.fromEntries(Object.entries(event).map(([key, value]) => [names.get(key) ?? key, value]));
+  const schema = builtInSchema({ group, version: "v1", kind: "Event" });
+  return coerceToSchema({ ...renamed, apiVersion: group ? `${group}/v1` : "v1" }, schema).value as KubeObject;
+}

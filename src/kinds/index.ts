@@ -1,0 +1,140 @@
+import type { RevocationIndex } from "../authn/revocation-index.ts";
+import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
+import type { Clock } from "../base/clock.ts";
+import { crdStrategy } from "../crd/crd-strategy.ts";
+import type { FeatureGates } from "../model/feature-gates.ts";
+import type { ResourceType } from "../model/kinds.ts";
+import type { ResourceId } from "../model/objects.ts";
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from "../model/types/admission.ts";
+import { POLICIES, POLICY_BINDINGS } from "../model/types/admission-policy.ts";
+import { SIGNING_REQUESTS } from "../model/types/certificates.ts";
+import { CONFIG_MAPS, NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../model/types/core.ts";
+import { CRDS } from "../model/types/crd.ts";
+import { REVOCATIONS } from "../model/types/kubevouch.ts";
+import { PODS } from "../model/types/pod.ts";
+import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../model/types/rbac.ts";
+import {
+  CSI_DRIVERS,
+  CSI_NODES,
+  LEASES,
+  PERSISTENT_VOLUME_CLAIMS,
+  PERSISTENT_VOLUMES,
+  RESOURCE_CLAIMS,
+  RESOURCE_SLICES,
+  VOLUME_ATTACHMENTS,
+} from "../model/types/storage.ts";
+import type { Strategy } from "../registry/strategy.ts";
+import type { Store } from "../store/store.ts";
+import { policyStrategy } from "./admissionregistration/policy.ts";
+import { policyBindingStrategy } from "./admissionregistration/policy-binding.ts";
+import type { ParameterSources } from "./admissionregistration/policy-parameters.ts";
+import { mutatingWebhookStrategy, validatingWebhookStrategy } from "./admissionregistration/webhook-configuration.ts";
+import {
+  daemonSetStrategy,
+  deploymentStrategy,
+  replicaSetStrategy,
+  replicationControllerStrategy,
+  statefulSetStrategy,
+} from "./apps/workloads.ts";
+import { autoscalerStrategy, autoscalerV1Strategy } from "./autoscaling/autoscaler.ts";
+import { cronJobStrategy, jobStrategy } from "./batch/jobs.ts";
+import { signingRequestStrategy } from "./certificates/signing-request.ts";
+import { fixed } from "./checks.ts";
+import { leaseStrategy } from "./coordination/lease.ts";
+import { configMapStrategy } from "./core/config-map.ts";
+import { limitRangeStrategy } from "./core/limit-range.ts";
+import { namespaceStrategy } from "./core/namespace.ts";
+import { nodeStrategy } from "./core/node.ts";
+import { pvcStrategy, pvStrategy } from "./core/persistent-volumes.ts";
+import { podStrategy } from "./core/pod/pod.ts";
+import { podTemplateStrategy } from "./core/pod/template.ts";
+import { secretStrategy } from "./core/secret.ts";
+import { serviceAccountStrategy } from "./core/service-account.ts";
+import { filler } from "./defaults.ts";
+import { coreEventStrategy, eventStrategy } from "./events/events.ts";
+import { factsOf } from "./facts.ts";
+import { revocationStrategy } from "./kubevouch/revocation.ts";
+import {
+  endpointSliceStrategy,
+  endpointsStrategy,
+  ingressClassStrategy,
+  networkPolicyStrategy,
+  serviceStrategy,
+} from "./networking/network.ts";
+import { bindingStrategy, roleStrategy } from "./rbac/rbac.ts";
+import { claimTemplateStrategy, resourceClaimStrategy, sliceStrategy } from "./resource/devices.ts";
+import { attachmentStrategy, csiDriverStrategy, csiNodeStrategy, storageClassStrategy } from "./storage/storage.ts";
+
+interface Sources extends ParameterSources {
+  readonly store: Store;
+  readonly rbac: RbacIndex;
+  readonly revocations: RevocationIndex;
+  readonly gates: FeatureGates;
+  readonly clock: Clock;
+}
+
+/** The rules of each built-in kind: its plain facts, and the behaviour that it has of its own. */
+export function builtInStrategies({
+  store,
+  rbac,
+  revocations,
+  gates,
+  clock,
+  typeOf,
+}: Sources): (type: ResourceType) => Strategy {
+  const byResource = new Map<ResourceId, unknown>([
+    [CRDS, crdStrategy(store)],
+    [NAMESPACES, namespaceStrategy],
+    [NODES, nodeStrategy(gates)],
+    [PODS, podStrategy],
+    [SECRETS, secretStrategy],
+    [CONFIG_MAPS, configMapStrategy],
+    [SERVICE_ACCOUNTS, serviceAccountStrategy],
+    [LEASES, leaseStrategy],
+    [PERSISTENT_VOLUMES, pvStrategy],
+    [PERSISTENT_VOLUME_CLAIMS, pvcStrategy],
+    [VOLUME_ATTACHMENTS, attachmentStrategy],
+    [CSI_DRIVERS, csiDriverStrategy],
+    [CSI_NODES, csiNodeStrategy],
+    [RESOURCE_SLICES, sliceStrategy],
+    [RESOURCE_CLAIMS, resourceClaimStrategy(store)],
+    ["resourceclaimtemplates.resource.k8s.io", claimTemplateStrategy(store)],
+    ["storageclasses.storage.k8s.io", storageClassStrategy],
+    ["podtemplates", podTemplateStrategy],
+    ["replicationcontrollers", replicationControllerStrategy],
+    ["replicasets.apps", replicaSetStrategy],
+    ["deployments.apps", deploymentStrategy],
+    ["daemonsets.apps", daemonSetStrategy],
+    ["statefulsets.apps", statefulSetStrategy],
+    ["jobs.batch", jobStrategy],
+    ["cronjobs.batch", cronJobStrategy],
+    ["horizontalpodautoscalers.autoscaling", autoscalerStrategy],
+    ["services", serviceStrategy],
+    ["endpoints", endpointsStrategy],
+    ["endpointslices.discovery.k8s.io", endpointSliceStrategy],
+    ["networkpolicies.networking.k8s.io", networkPolicyStrategy],
+    ["ingressclasses.networking.k8s.io", ingressClassStrategy],
+    ["events", coreEventStrategy],
+    ["events.events.k8s.io", eventStrategy],
+    ["limitranges", limitRangeStrategy],
+    [
+      "priorityclasses.scheduling.k8s.io",
+      { defaults: filler({ preemptionPolicy: "PreemptLowerPriority" }), validate: fixed("value", "preemptionPolicy") },
+    ],
+    ["runtimeclasses.node.k8s.io", { validate: fixed("handler") }],
+    [SIGNING_REQUESTS, signingRequestStrategy(clock)],
+    [REVOCATIONS, revocationStrategy(revocations)],
+    [POLICIES, policyStrategy({ store, typeOf })],
+    [POLICY_BINDINGS, policyBindingStrategy({ store, typeOf })],
+    [MUTATING_WEBHOOKS, mutatingWebhookStrategy],
+    [VALIDATING_WEBHOOKS, validatingWebhookStrategy],
+    [ROLES, roleStrategy(rbac)],
+    [CLUSTER_ROLES, roleStrategy(rbac)],
+    [ROLE_BINDINGS, bindingStrategy(rbac)],
+    [CLUSTER_ROLE_BINDINGS, bindingStrategy(rbac)],
+  ]) as Map<ResourceId, Strategy>;
+  return ({ id, group, version }) => ({
+    ...factsOf(id),
+    ...(group === "autoscaling" && version === "v1" ? (autoscalerV1Strategy as Strategy) : byResource.get(id)),
+  });
+}

@@ -1,0 +1,102 @@
+import { X509Certificate } from "node:crypto";
+import { idsOfAllForms } from "../../authn/revocation-forms.ts";
+import type { RevocationIndex } from "../../authn/revocation-index.ts";
+import { type Causes, duplicate, forbiddenField, invalidValue, required, tooLong } from "../../model/causes.ts";
+import { expiryTimestamp, type Revocation } from "../../model/types/kubevouch.ts";
+import { validityOf } from "../../pki/certificate.ts";
+import { pemBlocks } from "../../pki/pem.ts";
+import type { Strategy } from "../../registry/strategy.ts";
+import { holdsJwt } from "../../tokens/jwt.ts";
+
+interface Proof {
+  readonly ids: readonly string[];
+  readonly expires: number;
+}
+
+const IDS = "spec.credentialIDs";
+const MOST_IDS = 100;
+const LONGEST_TEXT = 1024;
+const LONGEST_CERTIFICATE = 64 * 1024;
+
+export function revocationStrategy(revocations: RevocationIndex): Strategy<Revocation> {
+  return {
+    /** The status decides when the object is removed, so nothing of it comes from a client. */
+    prepare(object, old, { caller }): void {
+      const { spec } = object;
+      const proof = proofOf(spec.certificate);
+      const unlisted = proof?.ids.filter((id) => !spec.credentialIDs?.includes(id)) ?? [];
+      if (unlisted.length > 0) spec.credentialIDs = [...(spec.credentialIDs ?? []), ...unlisted];
+      const ids = spec.credentialIDs?.slice(0, MOST_IDS) ?? [];
+      const confirmed = ids.flatMap((credentialID) => {
+        const expires = knownExpiry(credentialID, old, proof, revocations);
+        return expires === undefined ? [] : { credentialID, expirationTimestamp: expiryTimestamp(expires) };
+      });
+      if (confirmed.length > 0) object.status = { confirmed };
+      else delete object.status;
+      if (!old && ids.some((id) => id.startsWith("X509SHA256=") && !proof?.ids.includes(id)))
+        caller.warn("without spec.certificate, the webhook cannot deny the second id of an ECDSA-signed certificate");
+    },
+
+    *validate({ metadata, spec }, old): Causes {
+      const { credentialIDs = [], certificate, reason = "" } = spec;
+      yield* idCauses(credentialIDs);
+      const listed = new Set(credentialIDs);
+      if (old?.spec.credentialIDs?.some((id) => !listed.has(id)))
+        yield forbiddenField(IDS, "ids can only be added: delete the Revocation to restore its credentials");
+      if (certificate && !proofOf(certificate))
+        yield invalidValue("spec.certificate", undefined, "must be one certificate in PEM form, without its key");
+      if (Buffer.byteLength(reason) > LONGEST_TEXT) yield tooLong("spec.reason", LONGEST_TEXT);
+      if (metadata.ownerReferences?.length)
+        yield forbiddenField("metadata.ownerReferences", "the end of an owner would restore the credentials");
+    },
+  };
+}
+
+function knownExpiry(
+  id: string,
+  old: Revocation | undefined,
+  proof: Proof | undefined,
+  revocations: RevocationIndex,
+): number | undefined {
+  const stored = old?.status?.confirmed?.find(({ credentialID }) => credentialID === id)?.expirationTimestamp;
+  const times = [
+    stored === undefined ? undefined : Date.parse(stored),
+    proof?.ids.includes(id) ? proof.expires : undefined,
+    revocations.witnessedExpiry(id),
+  ].filter((time) => time !== undefined);
+  return times.length > 0 ? Math.max(...times) : undefined;
+}
+
+/** The id is a hash over the dates, so a certificate needs no trusted issuer to prove the expiry of its own ids. */
+function proofOf(pem = ""): Proof | undefined {
+  if (pem.length > LONGEST_CERTIFICATE || pem.split("-----BEGIN ").length !== 2) return undefined;
+  try {
+    const certificate = new X509Certificate(pemBlocks(pem)[0]?.text ?? "");
+    const expires = validityOf(certificate).notAfter;
+    return Number.isNaN(expires) ? undefined : { ids: idsOfAllForms(certificate), expires };
+  } catch {
+    return undefined;
+  }
+}
+
+function* idCauses(ids: readonly string[]): Causes {
+  if (ids.length === 0) yield required(IDS, "give at least one id, or spec.certificate");
+  if (ids.length > MOST_IDS) yield invalidValue(IDS, ids.length, `must have at most ${MOST_IDS} ids`);
+  for (const [index, id] of ids.slice(0, MOST_IDS).entries()) {
+    const problem = idProblem(id);
+    // What is not an id may be the credential itself, so it is not quoted.
+    if (problem) yield invalidValue(`${IDS}[${index}]`, undefined, problem);
+    else if (ids.indexOf(id) < index) yield duplicate(`${IDS}[${index}]`, id);
+  }
+}
+
+/** Ids are compared exactly, so one that is nearly right would revoke nothing. */
+function idProblem(id: string): string | undefined {
+  if (id.length > LONGEST_TEXT) return `must have at most ${LONGEST_TEXT} characters`;
+  const [, scheme, value] = /^([\w./-]+)=([^\p{Cc}]+)$/u.exec(id) ?? [];
+  if (!scheme || !value || value.trim() !== value) return "must be a credential id, such as JTI=… or X509SHA256=…";
+  if (/^(jti|x509sha256)$/i.test(scheme) && scheme !== scheme.toUpperCase())
+    return `must start with ${scheme.toUpperCase()}=`;
+  if (scheme === "X509SHA256" && !/^[0-9a-f]{64}$/.test(value)) return "must end in 64 lower-case hexadecimal digits";
+  return holdsJwt(value) ? "must hold the token's jti claim, not the token" : undefined;
+}

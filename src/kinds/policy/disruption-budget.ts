@@ -1,0 +1,71 @@
+// What PodDisruptionBudgets have to say to an eviction. Their status is computed elsewhere.
+import { timestamp } from "../../base/clock.ts";
+import { isTrue } from "../../model/conditions.ts";
+import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
+import { forbidden, internalError, StatusError } from "../../model/status.ts";
+import type { Pod } from "../../model/types/pod.ts";
+import { DISRUPTION_BUDGETS, type DisruptionBudget } from "../../model/types/policy.ts";
+import type { Registry, RequestContext } from "../../registry/request-context.ts";
+import { CONFLICT, commit, untilCommitted } from "../../registry/write.ts";
+
+const UNPROTECTED_PHASES = ["Pending", "Succeeded", "Failed"];
+const MOST_DISRUPTED_PODS = 2000;
+
+/** Takes one disruption from the pod's budget, or refuses. Resolves to false if the eviction costs none. */
+export async function spendBudget(registry: Registry, call: RequestContext, pod: Pod): Promise<boolean> {
+  if (pod.metadata.deletionTimestamp || UNPROTECTED_PHASES.includes(pod.status?.phase ?? "")) return false;
+  const onBudget = { ...call, kind: registry.catalog.preferred(DISRUPTION_BUDGETS) };
+  return untilCommitted(call, async () => {
+    const budget = budgetOf(registry, pod);
+    if (!budget || evictsFreely(budget, pod)) return false;
+    return (await commit(registry, onBudget, budget, spent(budget, call.name, registry.clock.now()))) || CONFLICT;
+  });
+}
+
+function budgetOf({ store }: Registry, { metadata }: Pod): DisruptionBudget | undefined {
+  const [budget, second] = [...store.list(DISRUPTION_BUDGETS, metadata.namespace)].filter(
+    ({ spec }) => spec?.selector && matchesLabels(requirementsOf(spec.selector), metadata.labels),
+  );
+  if (second)
+    throw internalError("this pod has more than one PodDisruptionBudget, and an eviction can honour only one");
+  return budget;
+}
+
+function evictsFreely(
+  { spec, status: { currentHealthy = 0, desiredHealthy = 0 } = {} }: DisruptionBudget,
+  pod: Pod,
+): boolean {
+  if (isTrue(pod.status?.conditions, "Ready")) return false;
+  return spec?.unhealthyPodEvictionPolicy === "AlwaysAllow" || (desiredHealthy > 0 && currentHealthy >= desiredHealthy);
+}
+
+function spent(budget: DisruptionBudget, pod: string, now: number): DisruptionBudget {
+  const { name = "", generation = 0 } = budget.metadata;
+  const { observedGeneration = 0, disruptionsAllowed = 0, disruptedPods = {} } = budget.status ?? {};
+  if (observedGeneration < generation)
+    throw overBudget(`the status of the disruption budget ${name} is not up to date`, 10);
+  if (disruptionsAllowed < 0 || Object.keys(disruptedPods).length > MOST_DISRUPTED_PODS) {
+    throw forbidden(
+      DISRUPTION_BUDGETS,
+      name,
+      "its status is negative, or lists too many evictions that nobody has confirmed",
+    );
+  }
+  if (disruptionsAllowed === 0) throw overBudget(`the disruption budget ${name} allows no further disruption now`);
+  const status = {
+    ...budget.status,
+    disruptionsAllowed: disruptionsAllowed - 1,
+    disruptedPods: { ...disruptedPods, [pod]: timestamp(now) },
+  };
+  return { ...budget, metadata: { ...budget.metadata }, status };
+}
+
+function overBudget(why: string, retryAfterSeconds?: number): StatusError {
+  const details = { causes: [{ reason: "DisruptionBudget", message: why }], retryAfterSeconds };
+  return new StatusError(
+    429,
+    "TooManyRequests",
+    `Cannot evict pod as it would violate the pod's disruption budget: ${why}`,
+    details,
+  );
+}

@@ -1,0 +1,74 @@
+// Nobody grants what they do not hold, unless they may `escalate` the role or `bind` it.
+import { coverageCost, pieceText, uncovered } from "../../authz/rbac/coverage.ts";
+import { type Granting, grantingOfBinding, grantingOfRole, MOST_COVERAGE_COST } from "../../authz/rbac/granting.ts";
+import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
+import { equivalent } from "../../base/json.ts";
+import type { KubeObject } from "../../model/objects.ts";
+import { badRequest, forbidden, notFound } from "../../model/status.ts";
+import { RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
+import { MASTERS } from "../../model/users.ts";
+import type { RequestContext } from "../../registry/request-context.ts";
+
+const MOST_NAMED = 20;
+
+export async function guardRole(
+  index: RbacIndex,
+  role: Role,
+  old: Role | undefined,
+  call: RequestContext,
+): Promise<void> {
+  const { caller, kind, namespace, name } = call;
+  if (isExempt(call, role, old)) return;
+  const granting = grantingOfRole(role, old, { resource: kind.type.plural, namespace, name });
+  if (!(await caller.may(granting.waiver))) requireHeld(index, call, role, granting);
+}
+
+export async function guardBinding(
+  index: RbacIndex,
+  binding: RoleBinding,
+  old: RoleBinding | undefined,
+  call: RequestContext,
+): Promise<void> {
+  const { caller, namespace } = call;
+  if (isExempt(call, binding, old)) return;
+  const granting = grantingOfBinding(index, binding, namespace);
+  if (!granting)
+    throw forbidden(call.kind.type.id, binding.metadata.name ?? "", "roleRef.kind must be Role or ClusterRole");
+  if (await caller.may(granting.waiver)) return;
+  if (binding.roleRef?.kind === "Role" && namespace === "")
+    throw badRequest("a ClusterRoleBinding cannot refer to a Role");
+  requireHeld(index, call, binding, granting);
+}
+
+/** The garbage collector has to change owners and finalizers of roles that it could not have written. */
+function isExempt({ caller }: RequestContext, object: KubeObject, old: KubeObject | undefined): boolean {
+  const rest = (each: KubeObject): KubeObject => ({
+    ...each,
+    metadata: { ...each.metadata, ownerReferences: undefined, finalizers: undefined, managedFields: undefined },
+  });
+  return caller.user.groups.includes(MASTERS) || (old !== undefined && equivalent(rest(object), rest(old)));
+}
+
+function requireHeld(
+  index: RbacIndex,
+  call: RequestContext,
+  { metadata }: KubeObject,
+  { waiver: { verb, resource, name }, rules: wanted }: Granting,
+): void {
+  if (!wanted) throw notFound(`${resource}.${RBAC_GROUP}`, name);
+  const { user } = call.caller;
+  const refuse = (why: string): never => {
+    throw forbidden(call.kind.type.id, metadata.name ?? "", `${why}; the verb "${verb}" on the role would allow it`);
+  };
+  const held = index.rulesFor(user, call.namespace).rules;
+  if (coverageCost(held, wanted) > MOST_COVERAGE_COST)
+    refuse("the role and its author's own make single grants too many to compare");
+  const missing: string[] = [];
+  for (const piece of uncovered(held, wanted)) {
+    if (missing.push(missing.length < MOST_NAMED ? pieceText(piece) : "and more") > MOST_NAMED) break;
+  }
+  if (missing.length === 0) return;
+  refuse(
+    `user ${JSON.stringify(user.username)} is attempting to grant RBAC permissions not currently held: ${missing.join(", ")}`,
+  );
+}

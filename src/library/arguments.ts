@@ -1,0 +1,78 @@
+// Callers need not use TypeScript. A misspelt field that was passed over would answer another question than theirs.
+import type { Question as Words } from "../analysis/shared/question.ts";
+import { dnsLabel } from "../model/names.ts";
+import { type UserInfo, withImpliedGroups } from "../model/users.ts";
+import type { Action, LoadOptions, Question } from "./types.ts";
+
+const SHAPES = {
+  "a string that is not empty": (value: unknown): boolean => typeof value === "string" && value !== "",
+  "a string": (value: unknown): boolean => value === undefined || typeof value === "string",
+  "an array": (value: unknown): boolean => value === undefined || Array.isArray(value),
+  "an array of strings": (value: unknown): boolean =>
+    value === undefined || (Array.isArray(value) && value.every((each) => typeof each === "string")),
+};
+type Shape = keyof typeof SHAPES;
+/** Made once, since a check runs for each decision. */
+type Fields = ReadonlyMap<string, Shape>;
+
+interface ActionFields {
+  readonly ofUrl: Fields;
+  readonly ofResource: Fields;
+}
+
+const REQUIRED = "a string that is not empty";
+const OPTIONS = fieldsOf({ paths: "an array of strings", objects: "an array", defaultNamespace: "a string" });
+const ACTION = actionFields({});
+const QUESTION = actionFields({ user: REQUIRED, groups: "an array of strings" });
+
+export function checkOptions(options: LoadOptions): void {
+  check(options, OPTIONS);
+  const problem = dnsLabel(options.defaultNamespace ?? "default");
+  if (problem) throw new TypeError(`defaultNamespace ${problem}`);
+}
+
+export function readAsked(question: Question): { user: UserInfo; words: Words } {
+  const words = wordsOf(question, QUESTION);
+  return { words, user: withImpliedGroups(question.user, question.groups ?? []) };
+}
+
+export function readAction(action: Action): Words {
+  return wordsOf(action, ACTION);
+}
+
+function wordsOf(action: Action, { ofUrl, ofResource }: ActionFields): Words {
+  check(action, "path" in Object(action) ? ofUrl : ofResource);
+  if ("path" in action) {
+    if (!action.path.startsWith("/")) throw new TypeError("path must start with /");
+    return { verb: action.verb, target: action.path, namespace: "" };
+  }
+  const { verb, resource, subresource, name, namespace = "" } = action;
+  if (resource.includes("/")) throw new TypeError("resource cannot have a /: give subresource, name or path");
+  return { verb, target: name ? `${resource}/${name}` : resource, subresource, namespace };
+}
+
+function check(given: unknown, fields: Fields): void {
+  if (typeof given !== "object" || given === null || Array.isArray(given))
+    throw new TypeError(`give an object, whose fields are ${namesOf(fields)}`);
+  for (const key of Object.keys(given))
+    if (!fields.has(key))
+      throw new TypeError(`unknown field ${JSON.stringify(key)}; the fields are ${namesOf(fields)}`);
+  for (const [name, shape] of fields)
+    if (!SHAPES[shape]((given as Record<string, unknown>)[name])) throw new TypeError(`${name} must be ${shape}`);
+}
+
+function actionFields(asker: Record<string, Shape>): ActionFields {
+  const optional = { subresource: "a string", name: "a string", namespace: "a string" } as const;
+  return {
+    ofUrl: fieldsOf({ ...asker, verb: REQUIRED, path: REQUIRED }),
+    ofResource: fieldsOf({ ...asker, verb: REQUIRED, resource: REQUIRED, ...optional }),
+  };
+}
+
+function fieldsOf(shapes: Record<string, Shape>): Fields {
+  return new Map(Object.entries(shapes));
+}
+
+function namesOf(fields: Fields): string {
+  return [...fields.keys()].join(", ");
+}

@@ -1,0 +1,107 @@
+// Tells a request's trail what happens, and holds the request back for as long as the mode asks.
+
+import { sourceAddresses } from "../../../audit/event.ts";
+import type { Stage } from "../../../audit/policy.ts";
+import { type Auditing, Trail } from "../../../audit/trail.ts";
+import type { Verdict } from "../../../authz/authorizer.ts";
+import { explain } from "../../../authz/explain.ts";
+import type { Count } from "../../../base/metrics.ts";
+import type { Annotate } from "../../../model/annotate.ts";
+import type { Attributes } from "../../../model/attributes.ts";
+import { internalError, type StatusError } from "../../../model/status.ts";
+import { ANONYMOUS } from "../../../model/users.ts";
+import type { AuditMode } from "../../config/audit/options.ts";
+import { endOf, type HttpRequest, type HttpResponse, header } from "../../transport/http.ts";
+import type { AuthOutcome } from "../gate.ts";
+import { readResponse } from "./response-body.ts";
+
+export type Auditor = (request: HttpRequest, action: Attributes, id: string) => RequestAudit;
+
+interface Setup extends Auditing {
+  readonly mode: AuditMode;
+  readonly rejected: Count;
+}
+
+export class RequestAudit {
+  readonly annotate: Annotate;
+  /** To be served in place of the request that came. */
+  readonly request: HttpRequest;
+  /** Whether the request waited for the log after it was authorized. */
+  hasWaited = false;
+  readonly #setup: Setup;
+  readonly #trail: Trail;
+  readonly #isWatch: boolean;
+  /** Undefined until somebody has authenticated. */
+  #username: string | undefined;
+  #hasReadBody = false;
+
+  constructor(setup: Setup, request: HttpRequest, action: Attributes, id: string) {
+    const claimed = [header(request, "x-forwarded-for"), header(request, "x-real-ip")] as const;
+    const sourceIPs = sourceAddresses(...claimed, request.peerAddress);
+    const trail = new Trail(setup, {
+      id,
+      url: request.url,
+      action,
+      sourceIPs,
+      userAgent: header(request, "user-agent"),
+    });
+    this.#setup = setup;
+    this.#trail = trail;
+    this.#isWatch = action.verb === "watch";
+    this.annotate = trail.annotate;
+    const body = (): Promise<Uint8Array> => {
+      this.#hasReadBody = true;
+      return request.body();
+    };
+    this.request = { ...request, body, onDecoded: (value) => trail.sent(value) };
+  }
+
+  /** After the gate, whatever it said, and before anything is done. Throws if the request must not go on unrecorded. */
+  async passed({ user, impersonatedUser, verdict }: AuthOutcome): Promise<void> {
+    this.#trail.identify(user);
+    if (!user) return;
+    this.#username = user.username;
+    const recorded = this.#record("RequestReceived");
+    this.hasWaited = recorded !== true;
+    const written = await recorded;
+    this.#trail.impersonate(impersonatedUser);
+    // After a refused impersonation the verdict is not about this request.
+    if (verdict && (impersonatedUser || !header(this.request, "impersonate-user"))) this.#annotateWith(verdict);
+    if (written || this.#setup.mode !== "blocking-strict") return;
+    this.#setup.rejected.add();
+    throw internalError("the request was not carried out, because the audit log cannot be written");
+  }
+
+  /** A list is recorded before it is sent, so a client that hangs up cannot read it without an event. */
+  async answered(given: HttpResponse): Promise<HttpResponse> {
+    const end = endOf(given);
+    const reads = !end && this.#trail.wantsResponse;
+    const { response, value } = reads
+      ? await readResponse(given, this.#username ?? ANONYMOUS)
+      : { response: given, value: undefined };
+    if (reads && value === undefined) this.annotate("audit.k8s.io/truncated", "true");
+    this.#trail.answered(response.code, value);
+    await this.#record(end ? "ResponseStarted" : "ResponseComplete");
+    void end?.then(() => this.#record("ResponseComplete"));
+    return response;
+  }
+
+  async failed(error: StatusError): Promise<void> {
+    this.#trail.failed(error.toStatus(), this.#hasReadBody);
+    const isAuthenticated = this.#username !== undefined;
+    if (this.#isWatch || !isAuthenticated) await this.#record("ResponseStarted");
+    if (isAuthenticated) await this.#record("ResponseComplete");
+  }
+
+  #annotateWith(verdict: Verdict): void {
+    const evidence = verdict.decision === "no-opinion" ? undefined : explain(verdict.because);
+    const remarks = verdict.decision === "allow" ? [] : [verdict.reason, verdict.error];
+    this.annotate("authorization.k8s.io/decision", verdict.decision === "allow" ? "allow" : "forbid");
+    this.annotate("authorization.k8s.io/reason", [evidence, ...remarks].filter(Boolean).join("; "));
+  }
+
+  #record(stage: Stage): Promise<boolean> | true {
+    const written = this.#trail.record(stage);
+    return this.#setup.mode === "batch" || written;
+  }
+}

@@ -1,0 +1,71 @@
+import {
+  certificateApproval,
+  certificateSigning,
+  certificateSubjectRestriction,
+} from "../../admission/certificates.ts";
+import { admissionChain } from "../../admission/chain.ts";
+import type { MatchSources } from "../../admission/matching.ts";
+import { namespaceLifecycle } from "../../admission/namespace-lifecycle.ts";
+import { nodeRestriction } from "../../admission/node-restriction/index.ts";
+import type { AdmissionPlugin } from "../../admission/plugin.ts";
+import { Policies } from "../../admission/policies/index.ts";
+import { serviceAccountAdmission } from "../../admission/service-account/index.ts";
+import { taintNodesByCondition } from "../../admission/taint-nodes-by-condition.ts";
+import type { WebhookSources } from "../../admission/webhooks/dispatcher.ts";
+import { Webhooks } from "../../admission/webhooks/index.ts";
+import type { Authorizer } from "../../authz/authorizer.ts";
+import type { Catalog } from "../../registry/catalog.ts";
+import { equivalentForms } from "../../registry/equivalents.ts";
+import type { SharedReader } from "../../store/cluster.ts";
+import { ADMISSION_PLUGINS, type AdmissionPluginName } from "../config/options.ts";
+import type { ServerDeps } from "./server-deps.ts";
+
+export interface Admission {
+  readonly chain: Required<AdmissionPlugin>;
+  readonly webhooks: Webhooks;
+  readonly policies: Policies;
+}
+
+export async function admission(foundation: ServerDeps, authorizer: Authorizer, catalog: Catalog): Promise<Admission> {
+  const { options, store: objects, clock, log, metrics } = foundation;
+  const matching: MatchSources = { objects, equivalents: (request) => equivalentForms(catalog, request) };
+  const webhooks = new Webhooks(objects, {
+    ...matching,
+    authorizer,
+    clock,
+    log,
+    metrics,
+    serviceAddresses: options.webhookServiceAddress,
+    route: foundation.testHooks?.routeWebhook,
+    credentials: await webhookCredentials(foundation),
+  });
+  const policies = new Policies({
+    ...matching,
+    objects,
+    authorizer,
+    metrics,
+    kindOf: (apiVersion, kind) => catalog.findVersion(apiVersion, kind),
+  });
+  const shared: SharedReader = { get: (resource, namespace, name) => objects.getShared(resource, namespace, name) };
+  const enabled: AdmissionPlugin[] = [];
+  const plugins: Record<AdmissionPluginName, () => AdmissionPlugin> = {
+    NamespaceLifecycle: () => namespaceLifecycle({ objects: shared }),
+    ServiceAccount: () => serviceAccountAdmission({ objects: shared }),
+    NodeRestriction: () => nodeRestriction({ objects, authorizer }),
+    TaintNodesByCondition: taintNodesByCondition,
+    CertificateApproval: certificateApproval,
+    CertificateSigning: certificateSigning,
+    CertificateSubjectRestriction: certificateSubjectRestriction,
+    MutatingAdmissionWebhook: () => webhooks.mutating(admissionChain([...enabled])),
+    ValidatingAdmissionPolicy: () => policies,
+    ValidatingAdmissionWebhook: () => webhooks.validating(),
+  };
+  for (const name of ADMISSION_PLUGINS)
+    if (!options.disableAdmissionPlugins.includes(name)) enabled.push(plugins[name]());
+  return { chain: admissionChain(enabled), webhooks, policies };
+}
+
+async function webhookCredentials({ options, log }: ServerDeps): Promise<WebhookSources["credentials"]> {
+  const path = options.admissionControlConfigFile;
+  return path === undefined ? {} : (await import("../config/admission.ts")).readWebhookCredentials(path, log);
+}

@@ -1,0 +1,63 @@
+import { alwaysAllow, alwaysDeny } from "../../../authz/always.ts";
+import type { Authorizer } from "../../../authz/authorizer.ts";
+import { AuthorizerChain } from "../../../authz/chain.ts";
+import { NodeAuthorizer } from "../../../authz/node/node-authorizer.ts";
+import { NodeGraph } from "../../../authz/node/node-graph.ts";
+import { RbacAuthorizer } from "../../../authz/rbac/rbac-authorizer.ts";
+import type { RbacIndex } from "../../../authz/rbac/rbac-index.ts";
+import type { Awaitable } from "../../../base/async.ts";
+import { UsageError } from "../../../base/usage-error.ts";
+import type { AuthorizationMode, AuthorizationOptions } from "../../config/authorization/options.ts";
+import type { ServerDeps } from "../server-deps.ts";
+
+export interface Authorization {
+  readonly authorizer: Required<Authorizer>;
+  /** Those in use, whether flags or a file named them. */
+  readonly modes: readonly AuthorizationMode[];
+}
+
+export async function authorization(foundation: ServerDeps, rbac: RbacIndex): Promise<Authorization> {
+  const { options, store } = foundation;
+  const makers: Record<AuthorizationMode, () => Awaitable<Authorizer>> = {
+    Node: () => new NodeAuthorizer(new NodeGraph(store, { configSources: options.featureGates.DynamicKubeletConfig })),
+    RBAC: () => new RbacAuthorizer(rbac),
+    ABAC: () => abac(foundation),
+    Webhook: async () => (await import("./webhook.ts")).webhookOfFlags(foundation),
+    AlwaysAllow: () => alwaysAllow,
+    AlwaysDeny: () => alwaysDeny,
+  };
+  const make = async (mode: AuthorizationMode): Promise<Authorizer> => makers[mode]();
+  const stage = options.authorizationConfig
+    ? await (await import("./from-file.ts")).authorizationOfFile(foundation, options.authorizationConfig, make)
+    : {
+        authorizer: new AuthorizerChain(await Promise.all(options.authorizationMode.map(make))),
+        modes: options.authorizationMode,
+      };
+  refuseUnusedFlags(options, stage.modes);
+  return stage;
+}
+
+async function abac({ options: { authorizationPolicyFile: file }, log }: ServerDeps): Promise<Authorizer> {
+  if (!file) throw new UsageError("the ABAC authorizer needs --authorization-policy-file");
+  const { readConfigText } = await import("../../config/config-file.ts");
+  const { parsePolicyFile } = await import("../../../authz/abac/policy-file.ts");
+  const { AbacAuthorizer } = await import("../../../authz/abac/abac-authorizer.ts");
+  return new AbacAuthorizer(parsePolicyFile(file, readConfigText(file), log));
+}
+
+/** Whoever gives one of these believes that it is in force. */
+function refuseUnusedFlags(options: AuthorizationOptions, modes: readonly AuthorizationMode[]): void {
+  if (options.authorizationPolicyFile && !modes.includes("ABAC"))
+    throw new UsageError("--authorization-policy-file needs ABAC among the authorizers");
+  const webhookFlags = [
+    options.authorizationWebhookConfigFile,
+    options.authorizationWebhookVersion,
+    options.authorizationWebhookCacheAuthorizedTtl,
+    options.authorizationWebhookCacheUnauthorizedTtl,
+  ];
+  if (webhookFlags.every((value) => value === undefined)) return;
+  if (options.authorizationConfig)
+    throw new UsageError("give --authorization-config or the --authorization-webhook-* flags, not both");
+  if (!modes.includes("Webhook"))
+    throw new UsageError("the --authorization-webhook-* flags need Webhook in --authorization-mode");
+}

@@ -1,0 +1,58 @@
+// Which controllers run, and as whom.
+import type { Authorizer } from "../../authz/authorizer.ts";
+import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
+import { authenticationInfoPublisher } from "../../controllers/authentication-info.ts";
+import { requestApprover } from "../../controllers/certificates/approver.ts";
+import { bootstrapTokenCleaner, clusterInfoSigner } from "../../controllers/certificates/bootstrap-tokens.ts";
+import { requestCleaner } from "../../controllers/certificates/cleaner.ts";
+import { requestSigner } from "../../controllers/certificates/signer.ts";
+import type { Controllers } from "../../controllers/controllers.ts";
+import { definitionCleanup } from "../../controllers/crd/finalizer.ts";
+import { definitionStatus } from "../../controllers/crd/status.ts";
+import { eventExpiry } from "../../controllers/event-expiry.ts";
+import { garbageCollector } from "../../controllers/gc/garbage-collector.ts";
+import { defaultServiceAccounts, type EnsureAccount, rootCaPublisher } from "../../controllers/namespace/defaults.ts";
+import { namespaceRestoration } from "../../controllers/namespace/system-namespaces.ts";
+import { namespaceTermination } from "../../controllers/namespace/termination.ts";
+import { roleAggregation } from "../../controllers/rbac/aggregation.ts";
+import type { CrdIndex } from "../../crd/crd-index.ts";
+import type { LocalClient } from "../../registry/local-client.ts";
+import { publishedInfo } from "./authentication/published-info.ts";
+import type { ServerDeps } from "./server-deps.ts";
+
+interface Parts {
+  readonly controllers: Controllers;
+  readonly self: LocalClient;
+  readonly rbac: RbacIndex;
+  readonly crds: CrdIndex;
+}
+
+export function addControllers(foundation: ServerDeps, { controllers, self, rbac, crds }: Parts): EnsureAccount {
+  const { options, keys } = foundation;
+  authenticationInfoPublisher(controllers.contextWith(self, "authentication-info"), publishedInfo(foundation));
+  rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys);
+  roleAggregation(controllers.contextFor("clusterrole-aggregation-controller"), rbac);
+  const collector = controllers.contextFor("generic-garbage-collector");
+  garbageCollector(collector);
+  if (options.eventTtl > 0) eventExpiry(collector, options.eventTtl);
+  namespaceTermination(controllers.contextFor("namespace-controller"));
+  namespaceRestoration(controllers.contextWith(self, "namespace-restoration"));
+  definitionStatus(controllers.contextWith(self, "definition-status"), crds);
+  definitionCleanup(controllers.contextWith(self, "definition-cleanup"), crds);
+  return defaultServiceAccounts(controllers.contextFor("service-account-controller"), () => controllers.leads);
+}
+
+/** What takes a machine from a bootstrap token to a certificate. */
+export function addJoiningControllers(
+  { options, keys }: ServerDeps,
+  controllers: Controllers,
+  chain: Authorizer,
+): void {
+  const certificates = controllers.contextFor("certificate-controller");
+  requestApprover(certificates, chain);
+  requestSigner(certificates, keys.signingAuthorities, options.clusterSigningDuration);
+  requestCleaner(certificates);
+  if (!options.enableBootstrapTokenAuth) return;
+  bootstrapTokenCleaner(controllers.contextFor("token-cleaner"));
+  clusterInfoSigner(controllers.contextFor("bootstrap-signer"));
+}

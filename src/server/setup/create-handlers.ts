@@ -1,0 +1,52 @@
+import type { TokenAuthenticator } from "../../authn/authenticator.ts";
+import type { Authorizer } from "../../authz/authorizer.ts";
+import { SECOND } from "../../base/clock.ts";
+import { bindings } from "../../kinds/core/pod/binding.ts";
+import { evictions } from "../../kinds/core/pod/eviction.ts";
+import { tokenRequests } from "../../kinds/core/token-request.ts";
+import { LOCAL_ACCESS_REVIEWS, SELF_ACCESS_REVIEWS, SUBJECT_ACCESS_REVIEWS } from "../../model/types/authorization.ts";
+import { KEY_REVIEWS, KEY_ROTATIONS } from "../../model/types/signing-keys.ts";
+import type { CreateHandler } from "../../registry/create-handler.ts";
+import type { Registry } from "../../registry/request-context.ts";
+import { selfAccessReviews, subjectAccessReviews } from "../../registry/reviews/access-review.ts";
+import { selfSubjectReviews, tokenReviews } from "../../registry/reviews/identity-reviews.ts";
+import { selfRulesReviews } from "../../registry/reviews/rules-review.ts";
+import { keyReviews, keyRotations } from "../../registry/reviews/signing-keys.ts";
+import { TokenIssuer } from "../../tokens/issuer.ts";
+import { apiAudiencesOf } from "../config/options.ts";
+import type { ServerDeps } from "./server-deps.ts";
+
+interface Deciders {
+  readonly authorizer: Required<Authorizer>;
+  readonly tokens: TokenAuthenticator;
+}
+
+/** The POSTs that store nothing, by resource and subresource. */
+export function createHandlers(
+  { options, keys, clock, log }: ServerDeps,
+  registry: Registry,
+  { authorizer, tokens }: Deciders,
+): ReadonlyMap<string, CreateHandler> {
+  const apiAudiences = apiAudiencesOf(options);
+  const issuer = new TokenIssuer({ keys: keys.tokenSigner, issuer: options.serviceAccountIssuer[0], clock });
+  const longest = options.serviceAccountMaxTokenExpiration;
+  const tokenPolicy = {
+    apiAudiences,
+    longestLifetimeSeconds: longest ? Math.floor(longest / SECOND) : undefined,
+    extendsPodTokens: options.serviceAccountExtendTokenExpiration,
+  };
+  return new Map<string, CreateHandler>([
+    [SUBJECT_ACCESS_REVIEWS, subjectAccessReviews(registry, authorizer)],
+    [LOCAL_ACCESS_REVIEWS, subjectAccessReviews(registry, authorizer)],
+    [SELF_ACCESS_REVIEWS, selfAccessReviews(registry, authorizer)],
+    ["selfsubjectrulesreviews.authorization.k8s.io", selfRulesReviews(registry, authorizer)],
+    ["tokenreviews.authentication.k8s.io", tokenReviews(registry, tokens, apiAudiences)],
+    ["selfsubjectreviews.authentication.k8s.io", selfSubjectReviews(registry)],
+    ["serviceaccounts/token", tokenRequests(registry, issuer, tokenPolicy)],
+    [KEY_REVIEWS, keyReviews(registry, keys)],
+    [KEY_ROTATIONS, keyRotations(registry, keys, log)],
+    ["pods/binding", bindings(registry)],
+    ["bindings", bindings(registry)],
+    ["pods/eviction", evictions(registry)],
+  ]);
+}

@@ -1,0 +1,104 @@
+// Puts the stages together: a whole server but for its socket.
+
+import { RevocationIndex } from "../../authn/revocation-index.ts";
+import { alwaysAllow } from "../../authz/always.ts";
+import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
+import { SECOND, systemClock } from "../../base/clock.ts";
+import { Controllers } from "../../controllers/controllers.ts";
+import type { EnsureAccount } from "../../controllers/namespace/defaults.ts";
+import { NamespaceLeftovers } from "../../controllers/namespace/leftovers.ts";
+import { ensureSystemNamespaces } from "../../controllers/namespace/system-namespaces.ts";
+import { restoreDefaultPolicy } from "../../controllers/rbac/default-policy.ts";
+import { storeFirstPolicy } from "../../controllers/rbac/first-policy.ts";
+import { revocationExpiry } from "../../controllers/revocation-expiry.ts";
+import { SYSTEM_NAMESPACES } from "../../model/types/core.ts";
+import { AUTHENTICATED, MASTERS, SERVER_USERNAME } from "../../model/users.ts";
+import { LocalClient } from "../../registry/local-client.ts";
+import type { Registry } from "../../registry/request-context.ts";
+import { WatchHub } from "../../registry/watch/hub.ts";
+import { asksForAudit } from "../config/audit/options.ts";
+import { atMost } from "./at-most.ts";
+import { authentication } from "./authentication/chain.ts";
+import { authorization } from "./authorization/chain.ts";
+import { addControllers, addJoiningControllers } from "./controllers.ts";
+import type { ServerKeys } from "./keys/server-keys.ts";
+import { legacyTokens } from "./legacy-tokens.ts";
+import { registryStage } from "./registry.ts";
+import type { ServerDeps } from "./server-deps.ts";
+import { type Serving, serving } from "./serving.ts";
+
+export interface Engine extends Serving {
+  readonly registry: Registry;
+  readonly controllers: Controllers;
+  readonly rbac: RbacIndex;
+  readonly keys: ServerKeys;
+  /** Writes as the server itself, which may do anything. */
+  readonly self: LocalClient;
+  readonly ensureAccount: EnsureAccount;
+}
+
+const SERVER_MANAGER = "kube-apiserver";
+const SERVER_USER = { username: SERVER_USERNAME, groups: [MASTERS, AUTHENTICATED] };
+
+/** Starts the store and the controllers. Resolves when the engine is ready. `prepare` is the last step of the start. */
+export async function startEngine(given: ServerDeps, prepare?: (engine: Engine) => Promise<void>): Promise<Engine> {
+  const rbac = new RbacIndex(given.store);
+  const { authorizer: configured, modes } = await authorization(given, rbac);
+  const authorizer = given.testHooks?.wrapAuthorizer?.(configured) ?? configured;
+  const foundation = { ...given, options: { ...given.options, authorizationMode: modes } };
+  const { options, keys, store, clock, log } = foundation;
+  const auditor = asksForAudit(options) ? await (await import("./audit.ts")).startAudit(foundation) : undefined;
+  const revocations = new RevocationIndex(store);
+  const { registry, crds, webhooks, policies, admitLast } = await registryStage(foundation, {
+    authorizer,
+    rbac,
+    revocations,
+  });
+  const self = new LocalClient(registry, {
+    user: SERVER_USER,
+    authorizer: alwaysAllow,
+    fieldManager: SERVER_MANAGER,
+    log,
+  });
+  const watches = new WatchHub(store, clock);
+
+  const election = foundation.etcd && (await import("./election.ts")).electionOn(foundation.etcd, foundation);
+  const controllers = new Controllers(registry, log, election);
+  foundation.onStop(() => controllers.stop());
+  foundation.onStop(() => webhooks.stop());
+  const ensureAccount = addControllers(foundation, { controllers, self, rbac, crds });
+  addJoiningControllers(foundation, controllers, authorizer);
+  const legacy = legacyTokens(foundation, { controllers, self });
+  const { tokens, authenticator } = await authentication(foundation, legacy, revocations);
+  revocationExpiry(controllers.contextWith(self, "revocation-expiry"), revocations);
+  if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle"))
+    admitLast(new NamespaceLeftovers(controllers.contextFor("namespace-controller")));
+
+  await startStore(foundation, self);
+  if (election) await election.start();
+  await startControllers(controllers, ensureAccount);
+
+  const parts = { registry, watches, authenticator, tokens, authorizer, revocations, auditor, ensureAccount };
+  const engine = { ...serving(foundation, parts), registry, controllers, rbac, keys, self, ensureAccount };
+  await prepare?.(engine);
+  webhooks.start();
+  policies.start();
+  return engine;
+}
+
+/** With the system namespaces and the default roles. */
+async function startStore({ options, store, etcd, clock, log }: ServerDeps, self: LocalClient): Promise<void> {
+  await store.start();
+  // Beside other replicas, no store is known to stay empty.
+  const isNew = store.isEmpty && !etcd;
+  await ensureSystemNamespaces(store, self);
+  if (options.authorizationMode.includes("RBAC"))
+    await (isNew ? storeFirstPolicy(store, clock, SERVER_MANAGER) : restoreDefaultPolicy(store, self, log));
+}
+
+async function startControllers(controllers: Controllers, ensureAccount: EnsureAccount): Promise<void> {
+  controllers.start();
+  // Beside other replicas the work may never end, and a holder with other flags does other work.
+  await (controllers.isReplicated ? atMost(2 * SECOND, systemClock, controllers.done()) : controllers.idle());
+  await Promise.all(SYSTEM_NAMESPACES.map(ensureAccount));
+}

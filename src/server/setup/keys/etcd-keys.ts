@@ -1,0 +1,116 @@
+// The generated keys that replicas share through etcd, protected as Secrets are.
+import type { Log } from "../../../base/log.ts";
+import { messageOf, UsageError } from "../../../base/usage-error.ts";
+import { unavailable } from "../../../model/status.ts";
+import { SECRETS } from "../../../model/types/core.ts";
+import { AUTHORITY, TOKEN_KEYS } from "../../../pki/key-names.ts";
+import type { SecretText, SharedTexts } from "../../../pki/secret-text.ts";
+import { type Cipher, isPrivateCurrent, openPrivate, sealPrivate } from "../../../store/cipher.ts";
+import { PRIVATE_KEYS } from "../../../store/etcd/layout.ts";
+import type { EtcdMirror } from "../../../store/etcd/mirror.ts";
+
+export interface EtcdKeyOptions {
+  readonly unsafeStoreKeysUnencrypted?: boolean;
+}
+
+interface Parts {
+  readonly etcd: EtcdMirror;
+  readonly cipher: Cipher | undefined;
+  readonly log: Log;
+}
+
+const WAYS_OUT =
+  "replicas share generated private keys through etcd, and nothing would encrypt them there: encrypt secrets with --encryption-provider-config, or give every key as a file (--tls-cert-file, --tls-private-key-file, --client-ca-file and --service-account-signing-key-file), or pass --unsafe-store-keys-unencrypted";
+
+/** Nothing is created until a text is asked for. What is already there is sealed again if its sealing is out of date. */
+export async function openEtcdKeys(parts: Parts, options: EtcdKeyOptions): Promise<SharedTexts> {
+  const encrypts = parts.cipher?.encrypts(SECRETS) === true;
+  const mayStore = encrypts || options.unsafeStoreKeysUnencrypted === true;
+  const authority = new EtcdText(parts, AUTHORITY);
+  const tokenKeys = new EtcdText(parts, TOKEN_KEYS);
+  for (const text of [authority, tokenKeys]) {
+    if (mayStore) await text.reseal();
+    parts.etcd.require(() => text.check());
+  }
+  const use = (text: EtcdText): SecretText => {
+    if (!mayStore) throw new UsageError(WAYS_OUT);
+    if (!encrypts) parts.log.warn("whoever can read etcd can read these private keys", { keys: text.place });
+    return text;
+  };
+  return { authority: () => use(authority), tokenKeys: () => use(tokenKeys) };
+}
+
+class EtcdText implements SecretText {
+  readonly shared = true;
+  readonly place: string;
+  readonly #parts: Parts;
+  readonly #name: string;
+  readonly #key: string;
+  #unusable = false;
+
+  constructor(parts: Parts, name: string) {
+    this.#parts = parts;
+    this.#name = name;
+    this.#key = PRIVATE_KEYS + name;
+    this.place = `${this.#key} in etcd`;
+  }
+
+  read(): string | undefined {
+    const stored = this.#parts.etcd.get(this.#key);
+    return stored && openPrivate(this.#parts.cipher, this.#name, stored.value);
+  }
+
+  async replace(expected: string | undefined, text: string): Promise<boolean> {
+    this.check();
+    return this.read() === expected && this.#write(text);
+  }
+
+  follow(follower: (text: string) => void): void {
+    this.#parts.etcd.follow(PRIVATE_KEYS, ({ key }) => {
+      if (key === this.#name) this.#deliver(follower);
+    });
+  }
+
+  check(): void {
+    if (this.#unusable) throw unavailable("this replica cannot use the shared keys: see its log");
+  }
+
+  async reseal(): Promise<void> {
+    for (let text = this.#outdated(); text !== undefined; text = this.#outdated()) {
+      if (await this.#write(text))
+        this.#parts.log.info("private keys are stored again, as secrets now are", { keys: this.place });
+    }
+  }
+
+  #outdated(): string | undefined {
+    const { etcd, cipher } = this.#parts;
+    const stored = etcd.get(this.#key);
+    if (!stored || isPrivateCurrent(cipher, this.#name, stored.value)) return undefined;
+    try {
+      return this.read();
+    } catch {
+      // It stops only a replica that needs it, and that one reads it again.
+      return undefined;
+    }
+  }
+
+  async #write(text: string): Promise<boolean> {
+    const { etcd, cipher } = this.#parts;
+    const expected = etcd.get(this.#key)?.revision ?? 0;
+    return (await etcd.write({ key: this.#key, expected, value: sealPrivate(cipher, this.#name, text) })) !== undefined;
+  }
+
+  /** The text that cannot be used may be the one that drops a leaked key. */
+  #deliver(follower: (text: string) => void): void {
+    try {
+      const text = this.read();
+      if (text === undefined) throw new Error("they have been removed: restore them, or restart to make new ones");
+      follower(text);
+      this.#unusable = false;
+    } catch (thrown) {
+      this.#unusable = true;
+      const fields = { keys: this.place, error: messageOf(thrown) };
+      this.#parts.log.error("the shared keys cannot be used, so requests are refused", fields);
+    }
+  }
+}

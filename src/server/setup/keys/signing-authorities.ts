@@ -1,0 +1,60 @@
+// Which certificate authority signs for each built-in signer.
+import { X509Certificate } from "node:crypto";
+import { UsageError } from "../../../base/usage-error.ts";
+import type { SigningAuthorities } from "../../../controllers/certificates/signer.ts";
+import type { BuiltInSigner } from "../../../controllers/certificates/signer-rules.ts";
+import { CLIENT_SIGNER, KUBELET_CLIENT_SIGNER, KUBELET_SERVING_SIGNER } from "../../../model/types/certificates.ts";
+import { parseCertificate } from "../../../pki/certificate.ts";
+import { readKeyPair } from "../../../pki/files.ts";
+import type { GeneratedKeys } from "../../../pki/generated.ts";
+import type { KeyPair } from "../../../pki/issue.ts";
+import { Reloadable } from "../../../pki/reloadable.ts";
+import { canSignCertificates } from "../../../pki/signer.ts";
+import { flagOf } from "../../config/flag-name.ts";
+import type { ServerOptions } from "../../config/options.ts";
+
+const OWN_FLAGS = [
+  [CLIENT_SIGNER, "clusterSigningKubeApiserverClient"],
+  [KUBELET_CLIENT_SIGNER, "clusterSigningKubeletClient"],
+  [KUBELET_SERVING_SIGNER, "clusterSigningKubeletServing"],
+] as const;
+
+/** Under --client-ca-file the generated CA signs nothing: the server would refuse its certificates. */
+export async function loadSigningAuthorities(
+  options: ServerOptions,
+  generated: GeneratedKeys,
+): Promise<{ authorities: SigningAuthorities; files: Reloadable<KeyPair>[] }> {
+  const common = givenAuthority(options, "clusterSigning");
+  const fallback = common ?? (options.clientCaFile ? undefined : { current: await generated.authority() });
+  const authorities = new Map<BuiltInSigner, { readonly current: KeyPair }>();
+  const files = common ? [common] : [];
+  for (const [signer, prefix] of OWN_FLAGS) {
+    const own = givenAuthority(options, prefix);
+    if (own && common)
+      throw new UsageError(`pass either --cluster-signing-cert-file or ${flagOf(prefix)}-cert-file, not both`);
+    if (own) files.push(own);
+    const authority = own ?? fallback;
+    if (authority) authorities.set(signer, authority);
+  }
+  return { authorities, files };
+}
+
+function givenAuthority(
+  options: ServerOptions,
+  prefix: "clusterSigning" | (typeof OWN_FLAGS)[number][1],
+): Reloadable<KeyPair> | undefined {
+  const [certFile, keyFile] = [options[`${prefix}CertFile`], options[`${prefix}KeyFile`]];
+  if (certFile && keyFile) return new Reloadable([certFile, keyFile], () => readAuthority(certFile, keyFile));
+  if (!certFile && !keyFile) return undefined;
+  throw new UsageError(`${flagOf(prefix)}-cert-file and ${flagOf(prefix)}-key-file go together: pass both or neither`);
+}
+
+function readAuthority(certFile: string, keyFile: string): KeyPair {
+  const pair = readKeyPair(certFile, keyFile);
+  const certificate = new X509Certificate(pair.cert);
+  if (!certificate.ca && parseCertificate(certificate).isVersion3)
+    throw new UsageError(`the first certificate in ${certFile} is not that of a certificate authority`);
+  if (!canSignCertificates(pair.key))
+    throw new UsageError(`the key in ${keyFile} must be RSA, Ed25519, P-256, P-384 or P-521`);
+  return pair;
+}

@@ -1,0 +1,24 @@
+import type { Awaitable } from "../../base/async.ts";
+import type { Clock } from "../../base/clock.ts";
+import type { Log } from "../../base/log.ts";
+import type { Metrics } from "../../base/metrics.ts";
+import type { EtcdMirror } from "../../store/etcd/mirror.ts";
+import type { Store } from "../../store/store.ts";
+import type { TestHooks } from "../api/test-hooks.ts";
+import type { ServerOptions } from "../config/options.ts";
+import type { ServerKeys } from "./keys/server-keys.ts";
+
+/** What the stages are built from. The store has not started yet, so that their indexes see all of it. */
+export interface ServerDeps {
+  readonly options: ServerOptions;
+  readonly keys: ServerKeys;
+  readonly store: Store;
+  /** Present on a replica. */
+  readonly etcd?: EtcdMirror;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly metrics: Metrics;
+  readonly testHooks?: TestHooks;
+  /** Steps that end what a stage has started. The last one added runs first. */
+  onStop(step: () => Awaitable<void>): void;
+}

@@ -1,0 +1,75 @@
+import type { Authenticator, TokenAuthenticator } from "../../authn/authenticator.ts";
+import type { RevocationIndex } from "../../authn/revocation-index.ts";
+import type { Authorizer } from "../../authz/authorizer.ts";
+import { SECOND } from "../../base/clock.ts";
+import type { EnsureAccount } from "../../controllers/namespace/defaults.ts";
+import { NAMESPACES } from "../../model/types/core.ts";
+import type { Registry, RequestContext } from "../../registry/request-context.ts";
+import type { WatchHub } from "../../registry/watch/hub.ts";
+import { createApp } from "../api/app.ts";
+import type { Auditor } from "../api/audit/request-audit.ts";
+import { InFlight } from "../api/flow-control/in-flight.ts";
+import { RequestMetrics } from "../api/metrics/requests.ts";
+import { metricsRoute } from "../api/metrics/route.ts";
+import { PathRoutes } from "../api/paths.ts";
+import { addWebhooks } from "../api/webhooks/routes.ts";
+import type { App } from "../transport/http.ts";
+import { sparingLog } from "../transport/sparing-log.ts";
+import { atMost } from "./at-most.ts";
+import { createHandlers } from "./create-handlers.ts";
+import type { ServerDeps } from "./server-deps.ts";
+
+interface Parts {
+  readonly registry: Registry;
+  readonly watches: WatchHub;
+  readonly authenticator: Authenticator;
+  readonly tokens: TokenAuthenticator;
+  readonly authorizer: Required<Authorizer>;
+  readonly revocations: RevocationIndex;
+  readonly auditor: Auditor | undefined;
+  readonly ensureAccount: EnsureAccount;
+}
+
+export interface Serving {
+  readonly app: App;
+  readonly paths: PathRoutes;
+  /** From now on `/readyz` fails. Requests are still served. */
+  announceShutdown(): void;
+}
+
+export function serving(foundation: ServerDeps, parts: Parts): Serving {
+  const { options, store, clock, log, metrics, testHooks: probes } = foundation;
+  const { registry, watches, authenticator, authorizer, revocations, auditor, ensureAccount } = parts;
+  const shutdown = new AbortController();
+  const paths = pathsOf(foundation, registry, shutdown.signal);
+  const handlers = createHandlers(foundation, registry, parts);
+  addWebhooks(paths, { options, catalog: registry.catalog, handlers, revocations });
+  const created = (call: RequestContext, name: string): Promise<void> | undefined =>
+    isNewNamespace(call) ? atMost(SECOND, clock, ensureAccount(name)) : undefined;
+  const app = createApp({
+    gate: { store, authenticator, authorizer, onDecision: probes?.onDecision },
+    inFlight: new InFlight(options, clock),
+    resources: { registry, watches, createHandlers: handlers, created },
+    paths,
+    metrics: new RequestMetrics(metrics, registry.catalog, paths),
+    auditor,
+    onFailure: probes?.onFailure,
+    log: sparingLog(log, clock),
+  });
+  return { app, paths, announceShutdown: () => shutdown.abort() };
+}
+
+function pathsOf({ store, metrics }: ServerDeps, registry: Registry, shutdown: AbortSignal): PathRoutes {
+  const checks = new Map([
+    ["ping", (): void => {}],
+    ["store", () => store.catchUp()],
+  ]);
+  const paths = new PathRoutes(registry.catalog, checks, new Map([["shutdown", () => shutdown.throwIfAborted()]]));
+  paths.add("/metrics", metricsRoute(metrics, registry));
+  return paths;
+}
+
+/** The request after a namespace's is often a pod's, which is refused until the default account exists. */
+function isNewNamespace({ kind, dryRun }: RequestContext): boolean {
+  return kind.type.id === NAMESPACES && !dryRun;
+}

@@ -1,0 +1,50 @@
+// Where a server's objects are kept: in its data directory, in memory, or in etcd.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Clock } from "../../../base/clock.ts";
+import type { Log } from "../../../base/log.ts";
+import { messageOf, UsageError } from "../../../base/usage-error.ts";
+import { notForReplica } from "../../../pki/key-folder.ts";
+import { type Backend, STORE_FILE } from "../../../store/backend.ts";
+import type { EtcdMirror } from "../../../store/etcd/mirror.ts";
+import { DEFAULT_COMPACTION_INTERVAL } from "../../../store/etcd/options.ts";
+import type { ServerOptions } from "../../config/options.ts";
+import { openBackend, prepareDirectory } from "./data-directory.ts";
+
+export interface Storage {
+  readonly backend: Backend;
+  readonly etcd?: EtcdMirror;
+  /** Ends the upkeep. Closing the backend is left to the store. */
+  stop?(): void;
+}
+
+export async function openStorage(options: ServerOptions, clock: Clock, log: Log): Promise<Storage> {
+  const { dataDir, etcdServers, etcdCompactionInterval = DEFAULT_COMPACTION_INTERVAL } = options;
+  if (!etcdServers) return { backend: await openBackend(dataDir) };
+  if (dataDir !== undefined) prepareReplicaDirectory(dataDir);
+  const etcd = await openMirror(options, log);
+  const { EtcdBackend } = await import("../../../store/etcd/backend.ts");
+  const { Compactor } = await import("../../../store/etcd/compactor.ts");
+  const compactor = etcdCompactionInterval > 0 ? new Compactor(etcd.client, etcd.layout) : undefined;
+  return { backend: new EtcdBackend(etcd), etcd, stop: compactor?.start(etcdCompactionInterval, clock, log) };
+}
+
+/** The objects of an embedded store would seem to have vanished. The refusal comes before anything is put in etcd. */
+function prepareReplicaDirectory(dataDir: string): void {
+  const store = join(dataDir, STORE_FILE);
+  if (existsSync(store)) throw notForReplica(store);
+  prepareDirectory(dataDir);
+}
+
+async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror> {
+  const { connectToEtcd } = await import("./etcd-connection.ts");
+  const { layoutOf } = await import("../../../store/etcd/layout.ts");
+  const { EtcdMirror } = await import("../../../store/etcd/mirror.ts");
+  const client = await connectToEtcd(options);
+  try {
+    return await EtcdMirror.open(client, layoutOf(options.etcdPrefix), log);
+  } catch (thrown) {
+    client.close();
+    throw thrown instanceof UsageError ? thrown : new UsageError(`cannot open the store in etcd: ${messageOf(thrown)}`);
+  }
+}

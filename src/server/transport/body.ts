@@ -1,0 +1,134 @@
+// Reading a request's body within its limits, and getting rid of one that is not wanted.
+import type { ServerResponse } from "node:http";
+import type { Http2Stream } from "node:http2";
+import type { Readable } from "node:stream";
+import { StatusError, tooLarge } from "../../model/status.ts";
+import { SECONDS, WINDOW_BYTES } from "./bounds.ts";
+import type { Connection } from "./connection.ts";
+import type { NodeRequest, NodeResponse } from "./node-http.ts";
+import { tooBusy } from "./too-busy.ts";
+import type { UserQuota } from "./user-quota.ts";
+
+const JOINED_BYTES = 4096;
+
+const NO_BYTES = new Uint8Array();
+
+/** The size of a body that is small and all here, or else -1. */
+export function bufferedSize(message: NodeRequest): number {
+  const size = sourceOf(message).readableLength;
+  const isAllHere = "stream" in message ? hasEnded(message.stream) : message.complete;
+  return isAllHere && size <= WINDOW_BYTES ? size : -1;
+}
+
+/** Undefined if a reset has discarded it since. A delete must not lose its `dryRun` that way. */
+export function bufferedBody(message: NodeRequest, size: number): Uint8Array | undefined {
+  const source = sourceOf(message);
+  // Without a length, Node.js 26 gives only the first chunk.
+  const body: Uint8Array = source.read(source.readableLength) ?? NO_BYTES;
+  return body.length === size ? body : undefined;
+}
+
+function sourceOf(message: NodeRequest): Readable {
+  return "stream" in message ? message.stream : message;
+}
+
+function hasEnded(stream: Http2Stream): boolean {
+  return !stream.closed && stream.state.remoteClose === 1;
+}
+
+export class BodyReader {
+  readonly whole: Promise<Uint8Array>;
+  readonly #mostBytes: number;
+  readonly #shares: UserQuota;
+  readonly #user: string;
+  #resolve!: (body: Uint8Array) => void;
+  #reject!: (error: StatusError) => void;
+  /** Undefined once the body is whole or refused. */
+  #chunks: Buffer[] | undefined = [];
+  #size = 0;
+  #taken = 0;
+  #secondsLeft = SECONDS.body;
+
+  constructor(message: NodeRequest, mostBytes: number, shares: UserQuota, user: string) {
+    this.#mostBytes = mostBytes;
+    this.#shares = shares;
+    this.#user = user;
+    this.whole = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    message.on("data", (chunk: Buffer) => this.#add(chunk));
+    message.on("end", () => message.aborted || this.#finish());
+  }
+
+  get isReading(): boolean {
+    return this.#chunks !== undefined;
+  }
+
+  sweep(): void {
+    if (this.isReading && --this.#secondsLeft < 0)
+      this.refuse(new StatusError(408, "Timeout", "the body did not arrive within a minute"));
+  }
+
+  refuse(error: StatusError): void {
+    this.#release();
+    this.#reject(error);
+  }
+
+  #add(chunk: Buffer): void {
+    if (!this.#chunks) return;
+    this.#size += chunk.length;
+    if (this.#size > this.#mostBytes) this.refuse(tooLarge(`the body can have ${this.#mostBytes} bytes at most`));
+    else if (!this.#makeRoom(chunk.length)) this.refuse(tooBusy("too many large bodies are on their way"));
+    else this.#keep(this.#chunks, chunk);
+  }
+
+  /** Small chunks are joined, or a body that is sent byte by byte would cost a hundred times its size. */
+  #keep(chunks: Buffer[], chunk: Buffer): void {
+    const last = chunks.at(-1);
+    if (last && last.length + chunk.length <= JOINED_BYTES) chunks[chunks.length - 1] = Buffer.concat([last, chunk]);
+    else chunks.push(chunk);
+  }
+
+  /** A small body is never refused for what others send. */
+  #makeRoom(bytes: number): boolean {
+    if (this.#size <= WINDOW_BYTES) return true;
+    if (!this.#shares.take(this.#user, bytes)) return false;
+    this.#taken += bytes;
+    return true;
+  }
+
+  #finish(): void {
+    const chunks = this.#chunks;
+    this.#release();
+    if (chunks) this.#resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+  }
+
+  #release(): void {
+    if (this.#taken > 0) this.#shares.giveBack(this.#user, this.#taken);
+    this.#taken = 0;
+    this.#chunks = undefined;
+  }
+}
+
+/** Left alone, Node.js would read the rest of a body for as long as the client sends it. */
+export function discardBody(
+  message: NodeRequest,
+  response: NodeResponse,
+  connection: Connection,
+  mostBytes: number,
+): void {
+  if (!("stream" in message) && Number(message.headers["content-length"]) > mostBytes) {
+    (response as ServerResponse).shouldKeepAlive = false;
+    // Node.js would close at once, and the reset for the unread bytes could overtake the answer.
+    message.socket.destroySoon = () => void message.socket.end();
+  }
+  let left = mostBytes;
+  message.on("data", (chunk: Buffer) => {
+    left -= chunk.length;
+    if (left >= 0) return;
+    message.pause();
+    if ("stream" in message) message.stream.close();
+    else connection.closeSoon();
+  });
+}

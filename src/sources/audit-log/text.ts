@@ -1,0 +1,55 @@
+// The text of a log of any size, piece by piece.
+import { createReadStream } from "node:fs";
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { decoderFor } from "../../base/text.ts";
+import { messageOf, UsageError } from "../../base/usage-error.ts";
+
+const CHUNK = 2 ** 18;
+const GZIP_MARK = Buffer.of(0x1f, 0x8b);
+const CAUSES = new Map([
+  ["ENOENT", "there is no such file"],
+  ["EISDIR", "it is a folder; name the logs in it"],
+  ["Z_BUF_ERROR", "the gzip data is cut off; copy the file again, or unpack what is there with `gunzip < FILE`"],
+  ["Z_DATA_ERROR", "the gzip data is damaged; copy the file again"],
+  ["ERR_ENCODING_INVALID_ENCODED_DATA", "it is not UTF-8, UTF-16 or gzip; unpack it, or save it as UTF-8"],
+]);
+
+/** Gzipped or not, in UTF-8 or in UTF-16 with a byte order mark. The path "-" is standard input. */
+export async function* textOf(path: string, file: string): AsyncIterable<string> {
+  try {
+    const raw = await withMark(path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK }));
+    const { mark, bytes } = raw.mark.equals(GZIP_MARK) ? await withMark(gunzipped(raw.bytes)) : raw;
+    const decoder = decoderFor(mark);
+    for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
+    yield decoder.decode();
+  } catch (thrown) {
+    const cause = CAUSES.get((thrown as NodeJS.ErrnoException).code ?? "") ?? messageOf(thrown);
+    throw new UsageError(`cannot read ${file}: ${cause}`);
+  }
+}
+
+/** An error reaches whoever reads the result. */
+function gunzipped(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  return pipeline(Readable.from(bytes, { highWaterMark: 1 }), createGunzip({ chunkSize: CHUNK }), () => {});
+}
+
+/** The first two bytes, and all the bytes. */
+async function withMark(source: AsyncIterable<Buffer>): Promise<{ mark: Buffer; bytes: AsyncIterable<Buffer> }> {
+  const rest = source[Symbol.asyncIterator]();
+  let head = Buffer.alloc(0);
+  while (head.length < 2) {
+    const { done, value } = await rest.next();
+    if (done) break;
+    head = Buffer.concat([head, value]);
+  }
+  async function* bytes(): AsyncIterable<Buffer> {
+    try {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => rest };
+    } finally {
+      await rest.return?.();
+    }
+  }
+  return { mark: head.subarray(0, 2), bytes: bytes() };
+}

@@ -1,0 +1,89 @@
+// The fields that the questions need. Whatever is not named here never reaches an inventory, and so no snapshot.
+
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject, own } from "../../base/json.ts";
+import { MIRROR_ANNOTATION, SOURCES_WITH_SECRET_REF } from "../../model/types/pod.ts";
+import { ACCOUNT_NAME, ACCOUNT_UID } from "../../tokens/legacy-secret.ts";
+
+/** `true` keeps a value whole. The fields of a list are those of each of its entries. */
+export interface AllowList {
+  readonly [field: string]: AllowList | true;
+}
+
+export function allowed(value: unknown, list: AllowList): unknown {
+  if (Array.isArray(value)) return value.map((entry) => allowed(entry, list));
+  if (!isJsonObject(value)) return value;
+  const kept: JsonObject = {};
+  for (const field in value) {
+    const inner = own(list, field);
+    if (inner && value[field] !== undefined) kept[field] = inner === true ? value[field] : allowed(value[field], inner);
+  }
+  return kept;
+}
+
+export function whole(...fields: string[]): AllowList {
+  return Object.fromEntries(fields.map((field) => [field, true]));
+}
+
+const NAME = whole("name");
+const REFERENCE = whole("namespace", "name");
+const SECRET_REFS = Object.fromEntries(SOURCES_WITH_SECRET_REF.map((source) => [source, { secretRef: REFERENCE }]));
+
+export const METADATA: AllowList = {
+  ...whole("name", "namespace", "uid", "labels", "deletionTimestamp"),
+  ownerReferences: whole("apiVersion", "kind", "name", "uid", "controller"),
+  annotations: whole(MIRROR_ANNOTATION, ACCOUNT_NAME, ACCOUNT_UID, "kubernetes.io/enforce-mountable-secrets"),
+};
+
+const CONTAINER: AllowList = {
+  ...whole("name", "stdin", "restartPolicy"),
+  env: { name: true, valueFrom: { secretKeyRef: NAME, configMapKeyRef: NAME } },
+  envFrom: { secretRef: NAME, configMapRef: NAME },
+  volumeMounts: whole("name", "mountPath"),
+  securityContext: whole("privileged"),
+};
+
+const VOLUME: AllowList = {
+  ...SECRET_REFS,
+  name: true,
+  secret: whole("secretName"),
+  configMap: NAME,
+  projected: { sources: { secret: NAME, configMap: NAME, serviceAccountToken: whole("audience") } },
+  azureFile: whole("secretName"),
+  csi: { driver: true, nodePublishSecretRef: NAME },
+  persistentVolumeClaim: whole("claimName"),
+  ephemeral: {},
+  hostPath: whole("path"),
+};
+
+export const POD_SPEC: AllowList = {
+  ...whole("nodeName", "nodeSelector", "serviceAccountName", "automountServiceAccountToken", "hostNetwork", "hostPID"),
+  containers: CONTAINER,
+  initContainers: CONTAINER,
+  ephemeralContainers: CONTAINER,
+  volumes: VOLUME,
+  imagePullSecrets: NAME,
+  resourceClaims: whole("name", "resourceClaimName", "resourceClaimTemplateName"),
+};
+
+export const POD_STATUS: AllowList = { phase: true, resourceClaimStatuses: whole("name", "resourceClaimName") };
+
+export const WORKLOAD_SPEC: AllowList = {
+  replicas: true,
+  template: { metadata: whole("labels"), spec: POD_SPEC },
+  volumeClaimTemplates: { metadata: NAME },
+};
+
+export const VOLUME_SPEC: AllowList = {
+  ...SECRET_REFS,
+  claimRef: REFERENCE,
+  azureFile: whole("secretName", "secretNamespace"),
+  csi: {
+    driver: true,
+    nodePublishSecretRef: REFERENCE,
+    nodeStageSecretRef: REFERENCE,
+    nodeExpandSecretRef: REFERENCE,
+    controllerPublishSecretRef: REFERENCE,
+    controllerExpandSecretRef: REFERENCE,
+  },
+};

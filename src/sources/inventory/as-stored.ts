@@ -1,0 +1,60 @@
+// One object taken through the server's own decoding, defaults, admission and validation, with no server.
+
+import { serviceAccountAdmission } from "../../admission/service-account/index.ts";
+import { NO_AUDIT } from "../../model/annotate.ts";
+import type { KubeObject } from "../../model/objects.ts";
+import type { Pod } from "../../model/types/pod.ts";
+import type { ServedKind } from "../../registry/catalog.ts";
+import { decodeObject } from "../../registry/decode.ts";
+import type { RequestContext } from "../../registry/request-context.ts";
+import { admissionRequest, commonCauses, refuseIfInvalid } from "../../registry/write.ts";
+import type { ObjectReader } from "../../store/cluster.ts";
+
+const STAND_IN_UID = "00000000-0000-0000-0000-000000000000";
+
+/** A request that nobody sent. Its caller has no rights, and is asked for none. */
+export function offlineCall(
+  kind: ServedKind,
+  namespace: string,
+  warn: (text: string) => void = () => {},
+): RequestContext {
+  const user = { username: "", groups: [] };
+  const caller = { user, warn, annotate: NO_AUDIT, confirm() {}, confirmCreate() {}, may: async () => false };
+  return { caller, kind, subresource: "", namespace, name: "", dryRun: true };
+}
+
+/** The caller is warned of each field that is dropped. Throws a StatusError. */
+export function decoded(call: RequestContext, value: unknown): KubeObject {
+  return decodeObject(call, { value, duplicateFields: [], fieldValidation: "Warn" });
+}
+
+/** An object that a server gave out has passed admission, and may hold what only an update can add. */
+export function isExported({ metadata }: KubeObject): boolean {
+  return Boolean(metadata.uid && metadata.creationTimestamp);
+}
+
+/** Makes a decoded object what a create would store, or throws the StatusError that refuses it. */
+export function create(call: RequestContext, object: KubeObject, accounts: ObjectReader): void {
+  const request = admissionRequest(call, "CREATE", { object });
+  serviceAccountAdmission({ objects: accounts }).mutate?.(request);
+  // A Job's selector is made from its uid. None is kept, so that the same files give the same inventory.
+  Object.assign(object.metadata, { uid: STAND_IN_UID, deletionTimestamp: undefined });
+  call.kind.strategy.prepare?.(object, undefined, call);
+  validate(call, object, undefined);
+  object.metadata.uid = undefined;
+}
+
+/** As a new object, but for what only an update can add, and for a Job's selector, which older servers made differently. */
+export function validateExported(call: RequestContext, object: KubeObject): void {
+  const { spec } = object as Pod;
+  const asCreated = spec?.ephemeralContainers
+    ? { ...object, spec: { ...spec, ephemeralContainers: undefined } }
+    : object;
+  validate(call, asCreated, object.kind === "Job" ? object : undefined);
+}
+
+function validate(call: RequestContext, object: KubeObject, old: KubeObject | undefined): void {
+  const causes = call.kind.strategy.validate?.(object, old, "", call.caller.warn) ?? [];
+  if (causes instanceof Promise) throw new Error(`a ${object.kind} cannot be validated without waiting`);
+  refuseIfInvalid(call, object.metadata.name ?? "", [...commonCauses(call, object), ...causes]);
+}

@@ -1,0 +1,145 @@
+// Lays manifests over a base: the default roles, a live cluster or a snapshot.
+
+import { customKinds } from "../../crd/custom-kinds.ts";
+import { defaultPolicy } from "../../model/default-policy.ts";
+import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
+import type { KubeObject, ResourceId } from "../../model/objects.ts";
+import { StatusError } from "../../model/status.ts";
+import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
+import type { Role } from "../../model/types/rbac.ts";
+import { LONGEST_PREFIX } from "../../registry/create.ts";
+import type { ObjectReader } from "../../store/cluster.ts";
+import type { Manifest } from "../manifests/objects.ts";
+import { allowed, POD_STATUS } from "./allow-list.ts";
+import { create, decoded, isExported, offlineCall, validateExported } from "./as-stored.ts";
+import type { Inventory, InventoryItem, SourceProblem } from "./inventory.ts";
+import { type KeptKind, keptKindOf, keptPart } from "./kept-kinds.ts";
+import { whyUnserved } from "./unserved.ts";
+
+function defaultItems(): InventoryItem[] {
+  return defaultPolicy().map(({ resource, object }) => {
+    return { resource, object: keptPart(keptKindOf(object) as KeptKind, object), origin: { from: "defaults" } };
+  });
+}
+
+/** A later object replaces an earlier one of the same name, unless it is refused. */
+export function inventoryOf(
+  manifests: readonly Manifest[],
+  defaultNamespace = "default",
+  base: readonly InventoryItem[] = defaultItems(),
+): Inventory {
+  const builder = new InventoryBuilder(base, defaultNamespace);
+  // Pods come last, because admission reads their accounts.
+  for (const manifest of manifests) if (manifest.object.kind !== "Pod") builder.add(manifest);
+  for (const manifest of manifests) if (manifest.object.kind === "Pod") builder.add(manifest);
+  const items = [...builder.items.values()];
+  return { items, extraTypes: items.flatMap(typesDefinedBy), problems: builder.problems };
+}
+
+class InventoryBuilder {
+  readonly items = new Map<string, InventoryItem>();
+  readonly problems: SourceProblem[] = [];
+  readonly #defaultNamespace: string;
+  readonly #fromFiles = new Map<string, Manifest>();
+  #generatedNames = 0;
+  /** An account that is not declared is taken to exist, with nothing of its own. */
+  readonly #accounts: ObjectReader = {
+    get: <T>(resource: ResourceId, namespace: string, name: string) =>
+      (this.items.get(keyOf(resource, { namespace, name }))?.object ?? { metadata: { namespace, name } }) as T,
+    list: () => [],
+  };
+
+  constructor(base: readonly InventoryItem[], defaultNamespace: string) {
+    this.#defaultNamespace = defaultNamespace;
+    for (const item of base) this.items.set(keyOf(item.resource, item.object.metadata), item);
+  }
+
+  add(manifest: Manifest): void {
+    const kind = keptKindOf(manifest.object);
+    const unserved = kind ? undefined : whyUnserved(manifest.object);
+    if (unserved) this.#note(manifest, "refused", unserved);
+    try {
+      if (kind) this.#put(kind, this.#stored(kind, manifest), manifest);
+    } catch (thrown) {
+      if (!(thrown instanceof StatusError)) throw thrown;
+      this.#note(manifest, "refused", thrown.message.replace(/^\S+ ".*?" is invalid: /, ""));
+    }
+  }
+
+  #stored(kind: KeptKind, manifest: Manifest): KubeObject {
+    const given = partToDecode(kind, manifest.object);
+    const namespace = this.#namespaceOf(given, kind);
+    const call = offlineCall(kind, namespace, (warning) => this.#noteDropped(manifest, warning));
+    for (const field of manifest.duplicateFields ?? [])
+      this.#note(manifest, "duplicate", `${field} is written twice, and only the last counts`, field);
+    const object = decoded(call, given);
+    this.#giveName(object);
+    if (isExported(object)) validateExported(call, object);
+    else create(call, object, this.#accounts);
+    return keptPart(kind, object);
+  }
+
+  #namespaceOf({ metadata }: KubeObject, kind: KeptKind | undefined): string {
+    return kind?.type.namespaced ? String(metadata.namespace || this.#defaultNamespace) : "";
+  }
+
+  #giveName({ metadata }: KubeObject): void {
+    if (metadata.name || !metadata.generateName) return;
+    metadata.name = metadata.generateName.slice(0, LONGEST_PREFIX) + String(++this.#generatedNames).padStart(5, "x");
+  }
+
+  #put({ type }: KeptKind, object: KubeObject, manifest: Manifest): void {
+    const key = keyOf(type.id, object.metadata);
+    const earlier = this.#fromFiles.get(key);
+    if (earlier) this.#note(manifest, "duplicate", `this replaces the one at ${earlier.file}:${earlier.line}`);
+    const { file, line, ruleLines } = manifest;
+    const lines = ruleLines && ruleLines.length === (object as Role).rules?.length ? { ruleLines } : {};
+    this.#fromFiles.set(key, manifest);
+    this.items.set(key, { resource: type.id, object, origin: { from: "file", file, line, ...lines } });
+  }
+
+  #noteDropped(manifest: Manifest, warning: string): void {
+    const quoted = /^unknown field (".*")$/s.exec(warning)?.[1];
+    const field: string | undefined = quoted && JSON.parse(quoted);
+    if (field)
+      this.#note(manifest, "dropped-field", `a ${manifest.object.kind} has no field ${field}, so it is dropped`, field);
+  }
+
+  #note(
+    { object, file, line, ruleLines }: Manifest,
+    problem: SourceProblem["problem"],
+    message: string,
+    field?: string,
+  ): void {
+    const { name, generateName } = object.metadata;
+    const ruleLine = ruleLines?.[Number(/^rules\[(\d+)\]/.exec(field ?? message)?.[1])];
+    const namespace = this.#namespaceOf(object, keptKindOf(object));
+    const named = {
+      kind: object.kind ?? "",
+      name: [name, generateName].find((text) => typeof text === "string") ?? "",
+      ...(namespace && { namespace }),
+    };
+    this.problems.push({ problem, file, line: ruleLine ?? line, ...named, ...(field && { field }), message });
+  }
+}
+
+/** Without a definition's schemas, and without what a server has noted on an object and would not take back. */
+function partToDecode(kind: KeptKind, object: KubeObject): KubeObject {
+  if (kind.type.id === CRDS) return keptPart(kind, object);
+  if (!isExported(object)) return object;
+  const metadata = { ...object.metadata, managedFields: undefined };
+  return { ...object, metadata, status: allowed(object.status, POD_STATUS) };
+}
+
+function keyOf(resource: ResourceId, { namespace = "", name }: KubeObject["metadata"]): string {
+  return `${resource}/${namespace}/${name}`;
+}
+
+function typesDefinedBy({ resource, object }: InventoryItem): ResourceType[] {
+  if (resource !== CRDS) return [];
+  const definition = object as CustomResourceDefinition;
+  const { served } = customKinds(definition, definition.spec.names, () => undefined);
+  return Array.from(served.values(), ({ type }) => type).filter(
+    ({ id }) => id === object.metadata.name && !isBuiltIn(id),
+  );
+}

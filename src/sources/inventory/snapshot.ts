@@ -1,0 +1,67 @@
+// A file that stands for a whole cluster. Its objects are under `objects`, not `items`, so that nothing applies them.
+
+import type { JsonObject } from "../../base/json.ts";
+import { isJsonObject } from "../../base/json.ts";
+import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
+import { badRequest, StatusError } from "../../model/status.ts";
+import { RBAC_GROUP } from "../../model/types/rbac.ts";
+import type { ClusterState } from "../cluster/live-cluster.ts";
+import { problemAt } from "../manifests/document.ts";
+import type { Manifest } from "../manifests/objects.ts";
+import { offlineCall, validateExported } from "./as-stored.ts";
+import type { InventoryItem, Origin } from "./inventory.ts";
+import { keptKindOf, keptOfStored } from "./kept-kinds.ts";
+
+export const SNAPSHOT = "Snapshot";
+const GROUP = "snapshot.kubevouch.io";
+const API_VERSION = `${GROUP}/v1`;
+
+/** JSON with one object on each line, sorted, so that two snapshots can be compared as text. */
+export function snapshotText({ items, unread }: ClusterState): string {
+  const keyed = items.map(({ resource, object, origin }) => ({
+    key: `${resource}/${object.metadata.namespace ?? ""}/${object.metadata.name}`,
+    line: JSON.stringify({ object, origin }),
+  }));
+  const lines = keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ line }) => line);
+  const heading = `"apiVersion":"${API_VERSION}","kind":"${SNAPSHOT}","unread":${JSON.stringify(unread)}`;
+  return `{${heading},"objects":[\n${lines.join(",\n")}\n]}\n`;
+}
+
+export function isSnapshot({ object }: Manifest): boolean {
+  return parseApiVersion(object.apiVersion ?? "").group === GROUP;
+}
+
+export function readSnapshot({ object, file, line }: Manifest): ClusterState {
+  const { apiVersion, objects, unread } = object as unknown as JsonObject;
+  if (apiVersion !== API_VERSION)
+    throw problemAt(file, line, `this kubevouch reads snapshots of ${API_VERSION} only; upgrade it, or take a new one`);
+  const damaged = (why: string): Error => problemAt(file, line, `this snapshot is damaged, so take a new one: ${why}`);
+  if (!Array.isArray(objects) || !Array.isArray(unread)) throw damaged("it lacks `objects` or `unread`");
+  const items = objects.map((entry, index) => {
+    try {
+      return itemOf(entry);
+    } catch (thrown) {
+      throw thrown instanceof StatusError ? damaged(`objects[${index}]: ${thrown.message}`) : thrown;
+    }
+  });
+  return { items, unread: unread.map(String) };
+}
+
+function itemOf(entry: unknown): InventoryItem {
+  const { object: given, origin } = isJsonObject(entry) ? entry : ({} as JsonObject);
+  const kind = isJsonObject(given) && isJsonObject(given.metadata) && keptKindOf(given as unknown as KubeObject);
+  if (!kind) throw badRequest("this is no object that a snapshot holds");
+  const object = keptOfStored(kind, given as unknown as KubeObject);
+  const { name, namespace = "" } = object.metadata;
+  if (!name || kind.type.namespaced !== Boolean(namespace)) throw badRequest("it lacks its name or namespace");
+  // Only roles and bindings are kept whole enough to be validated again.
+  if (kind.type.group === RBAC_GROUP) validateExported(offlineCall(kind, namespace), object);
+  return { resource: kind.type.id, object, origin: originOf(origin) };
+}
+
+function originOf(origin: unknown): Origin {
+  const { from, file, line, ruleLines } = isJsonObject(origin) ? origin : ({} as JsonObject);
+  if (from === "cluster" || from === "defaults") return { from };
+  if (from !== "file" || typeof file !== "string" || typeof line !== "number") throw badRequest("it lacks its origin");
+  return { from, file, line, ...(Array.isArray(ruleLines) && { ruleLines: ruleLines.map(Number) }) };
+}

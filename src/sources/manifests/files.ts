@@ -1,0 +1,82 @@
+// Finding manifest files and reading their text.
+import { isUtf8 } from "node:buffer";
+import { createReadStream, readFileSync } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { decoderFor } from "../../base/text.ts";
+import { messageOf, UsageError } from "../../base/usage-error.ts";
+
+export const STANDARD_INPUT = "(standard input)";
+
+const MOST_MEBIBYTES = 400;
+const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
+
+/** Standard input can be read only once. */
+export function refuseSecondDash(paths: readonly string[]): void {
+  if (paths.filter((path) => path === "-").length > 1) throw new UsageError("give '-' (standard input) only once");
+}
+
+export async function isFolder(path: string): Promise<boolean> {
+  return (await stat(path).catch(cannotRead(path))).isDirectory();
+}
+
+/** In sorted order at each level. Links are followed, and what several lead to is visited once. */
+export async function* manifestFilesIn(folder: string, seen = new Set<string>()): AsyncIterable<string> {
+  if (!(await isFirstVisit(folder, seen))) return;
+  for (const name of (await readdir(folder).catch(cannotRead(folder))).sort()) {
+    const path = join(folder, name);
+    const found = await stat(path).catch(MANIFEST_NAME.test(name) ? cannotRead(path) : ignoreDeadLink(path));
+    if (found?.isDirectory() && name !== ".git") yield* manifestFilesIn(path, seen);
+    else if (found?.isFile() && MANIFEST_NAME.test(name) && (await isFirstVisit(path, seen))) yield path;
+  }
+}
+
+async function isFirstVisit(path: string, seen: Set<string>): Promise<boolean> {
+  const real = await realpath(path).catch(cannotRead(path));
+  return !seen.has(real) && Boolean(seen.add(real));
+}
+
+/** UTF-8, or UTF-16 with a byte order mark. The path "-" is standard input. */
+export async function readText(path: string): Promise<string> {
+  const file = path === "-" ? STANDARD_INPUT : path;
+  const bytes = await bytesOf(path).catch(cannotRead(file));
+  try {
+    // A decoder takes twice the time and the memory, which counts in a dump.
+    return isUtf8(bytes) ? bytes.toString().replace(/^\ufeff/, "") : decoderFor(bytes).decode(bytes);
+  } catch {
+    throw new UsageError(`${file}: this is not text in UTF-8 or UTF-16; save it as UTF-8`);
+  }
+}
+
+async function bytesOf(path: string): Promise<Buffer> {
+  if (path === "-") return boundedBytes(process.stdin);
+  const found = await stat(path);
+  checkSize(found.size);
+  return found.isFile() ? readFileSync(path) : boundedBytes(createReadStream(path));
+}
+
+function checkSize(size: number): void {
+  if (size > MOST_MEBIBYTES * 2 ** 20) throw new Error(`it is larger than ${MOST_MEBIBYTES} MiB; split it`);
+}
+
+async function boundedBytes(stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    checkSize(size);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function cannotRead(path: string): (thrown: NodeJS.ErrnoException) => never {
+  return (thrown) => {
+    const why = thrown.code === "ENOENT" ? "there is no such file or folder" : messageOf(thrown);
+    throw new UsageError(`cannot read ${path}: ${why}`);
+  };
+}
+
+function ignoreDeadLink(path: string): (thrown: NodeJS.ErrnoException) => undefined {
+  return (thrown) => (thrown.code === "ENOENT" ? undefined : cannotRead(path)(thrown));
+}

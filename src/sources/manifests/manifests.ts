@@ -1,0 +1,64 @@
+// Manifests as people have them: files, folders and standard input, in JSON or YAML.
+import { basename } from "node:path";
+import { UsageError } from "../../base/usage-error.ts";
+import { problemAt, type SourceDocument } from "./document.ts";
+import { isFolder, manifestFilesIn, readText, refuseSecondDash, STANDARD_INPUT } from "./files.ts";
+import { jsonDocuments } from "./json-documents.ts";
+import { isKustomization, type Manifest, objectsIn, resemblesObject } from "./objects.ts";
+import type { NeedsKind } from "./yaml-bulk.ts";
+import { yamlDocuments } from "./yaml-documents.ts";
+
+const TOOL_FILE = /^(?:kustomization|values|Chart)\.ya?ml$/;
+
+/** A path that was read in full, and holds nothing of Kubernetes. */
+export class NoObjectsError extends UsageError {}
+
+/**
+ * Reads each path in order: a file, a folder with all below it, or "-" for standard input. A path that cannot be
+ * read in full, or holds nothing of Kubernetes, is a UsageError. In a folder, other tools' files are passed over.
+ * With `needs`, objects of other kinds may come with their metadata alone, and definitions without their schemas.
+ */
+export async function readManifests(paths: readonly string[], needs?: NeedsKind): Promise<Manifest[]> {
+  refuseSecondDash(paths);
+  const found: Manifest[][] = [];
+  for (const path of paths)
+    found.push(await (path !== "-" && (await isFolder(path)) ? readFolder : readNamed)(path, needs));
+  return found.flat();
+}
+
+async function readNamed(path: string, needs?: NeedsKind): Promise<Manifest[]> {
+  const file = path === "-" ? STANDARD_INPUT : path;
+  const documents = documentsOf(await readText(path), file, needs);
+  const kustomization = documents.find(({ value }) => isKustomization(value));
+  if (kustomization)
+    throw problemAt(file, kustomization.line, "this is a kustomization; pipe `kubectl kustomize FOLDER` to `-f -`");
+  if (documents.length === 0)
+    throw new NoObjectsError(`${file}:1: there is no Kubernetes object here; give a file that has one`);
+  return documents.flatMap((document) => objectsIn(document, file));
+}
+
+async function readFolder(folder: string, needs?: NeedsKind): Promise<Manifest[]> {
+  const found: Manifest[][] = [];
+  for await (const file of manifestFilesIn(folder)) {
+    const documents = await documentsInFolder(file, needs);
+    if (documents.some(({ value }) => resemblesObject(value)))
+      found.push(documents.flatMap((document) => objectsIn(document, file)));
+  }
+  if (found.length > 0) return found.flat();
+  throw new NoObjectsError(`${folder}: no .yaml, .yml or .json file in this folder holds a Kubernetes object`);
+}
+
+/** A tool's file need not parse. If it does, its content decides, so that no object can hide behind such a name. */
+async function documentsInFolder(file: string, needs?: NeedsKind): Promise<SourceDocument[]> {
+  const text = await readText(file);
+  try {
+    return documentsOf(text, file, needs);
+  } catch (thrown) {
+    if (thrown instanceof UsageError && TOOL_FILE.test(basename(file)) && !/^kind:/m.test(text)) return [];
+    throw thrown;
+  }
+}
+
+function documentsOf(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
+  return jsonDocuments(text) ?? yamlDocuments(text, file, needs);
+}

@@ -1,0 +1,168 @@
+// Gives a decoded body the form that it has after upstream has read it into its Go types, stored it and written it out.
+
+import type { JsonObject } from "../base/json.ts";
+import { isJsonObject, own, setOwn } from "../base/json.ts";
+import type {
+  ChoiceSchema,
+  Field,
+  ListSchema,
+  MapSchema,
+  ScalarSchema,
+  Schema,
+  StructSchema,
+} from "../model/schema.ts";
+import { badRequest, type StatusError } from "../model/status.ts";
+import { MAX_TYPED_DEPTH, noteField, type Path, placeOf } from "./decoded.ts";
+import { prunedResource } from "./prune.ts";
+import { SCALARS } from "./scalars.ts";
+
+export interface Coerced {
+  /** Shares nothing with the input. */
+  value: unknown;
+  /** The paths of the first hundred fields that were dropped. */
+  unknownFields: string[];
+}
+
+interface Walk {
+  readonly path: Path;
+  readonly unknownFields: string[];
+}
+
+type Fields = StructSchema["fields"];
+
+interface FieldOrder {
+  readonly inOrder: readonly Field[];
+  readonly positions: ReadonlyMap<string, number>;
+}
+
+const orders = new WeakMap<Fields, FieldOrder>();
+const CONTAINER_SHAPES = { struct: "an object", map: "an object", list: "a list" };
+
+/** Throws a 400 that names the first value of the wrong type. It applies no defaults, and is idempotent. */
+export function coerceToSchema(value: unknown, schema: Schema): Coerced {
+  const walk: Walk = { path: [], unknownFields: [] };
+  return { value: conformed(value, schema, walk), unknownFields: walk.unknownFields };
+}
+
+/** Null and undefined give the zero value. */
+function conformed(value: unknown, schema: Schema, walk: Walk): unknown {
+  switch (schema.type) {
+    case "struct":
+      return struct(value ?? {}, schema, walk);
+    case "map":
+      return map(value ?? {}, schema, walk);
+    case "list":
+      return list(value ?? [], schema, walk);
+    case "choice":
+      return choice(value ?? null, schema, walk);
+    default:
+      return scalar(value ?? null, schema, walk);
+  }
+}
+
+function child(value: unknown, step: string | number, schema: Schema, walk: Walk): unknown {
+  if (walk.path.push(step) > MAX_TYPED_DEPTH)
+    throw badRequest(`${placeOf(walk.path)} is nested more than ${MAX_TYPED_DEPTH} deep`);
+  const result = conformed(value, schema, walk);
+  walk.path.pop();
+  return result;
+}
+
+function struct(value: unknown, { fields, prunedBy }: StructSchema, walk: Walk): JsonObject {
+  if (!isJsonObject(value)) throw mismatch(value, "an object", walk);
+  if (prunedBy) return prunedResource(value, prunedBy, { ...walk, typed: (part, as) => conformed(part, as, walk) });
+  const { inOrder, positions } = orderOf(fields);
+  // A struct has many more fields than are given, and asking an object for a key that it lacks is slow.
+  const given: unknown[] = new Array(inOrder.length);
+  let hasUnknown = false;
+  for (const key in value) {
+    const position = positions.get(key);
+    if (position === undefined) hasUnknown = true;
+    else given[position] = value[key];
+  }
+  const result = members(given, inOrder, walk);
+  if (hasUnknown) noteUnknown(value, fields, walk);
+  return result;
+}
+
+function orderOf(fields: Fields): FieldOrder {
+  const known = orders.get(fields);
+  if (known) return known;
+  const inOrder = [...fields.values()];
+  const order = { inOrder, positions: new Map(inOrder.map(({ name }, position) => [name, position])) };
+  orders.set(fields, order);
+  return order;
+}
+
+function members(given: readonly unknown[], fields: readonly Field[], walk: Walk): JsonObject {
+  const result: JsonObject = {};
+  for (let position = 0; position < fields.length; position++) {
+    const field = fields[position] as Field;
+    const kept = member(given[position] ?? null, field, walk);
+    if (kept !== null || !field.omitEmpty) setOwn(result, field.name, kept);
+  }
+  return result;
+}
+
+function noteUnknown(value: JsonObject, fields: Fields, walk: Walk): void {
+  for (const key of Object.keys(value)) {
+    if (!fields.has(key) && value[key] !== undefined) noteField(walk.unknownFields, walk.path, key);
+  }
+}
+
+/** Null if the field is left out, or written as null. */
+function member(given: unknown, { name, schema, pointer, omitEmpty }: Field, walk: Walk): unknown {
+  if (given === null && (omitEmpty || pointer || schema.type === "bytes")) return null;
+  const value = child(given, name, schema, walk);
+  if (pointer) return value;
+  // Storage does not tell an empty list or map from none.
+  if (schema.type === "list") return (value as unknown[]).length === 0 ? null : value;
+  if (schema.type === "map") return Object.keys(value as JsonObject).length === 0 ? null : value;
+  return omitEmpty && !value ? null : value;
+}
+
+function map(value: unknown, { values }: MapSchema, walk: Walk): JsonObject {
+  if (!isJsonObject(value)) throw mismatch(value, "an object", walk);
+  const result: JsonObject = {};
+  for (const key of Object.keys(value)) {
+    if (value[key] !== undefined) setOwn(result, key, child(value[key], key, values, walk));
+  }
+  return result;
+}
+
+function list(value: unknown, { items }: ListSchema, walk: Walk): unknown[] {
+  if (!Array.isArray(value)) throw mismatch(value, "a list", walk);
+  return value.map((item, index) => child(item, index, items, walk));
+}
+
+function choice(value: unknown, { fields }: ChoiceSchema, walk: Walk): unknown {
+  if (value === null) return null;
+  const schemas = [...fields.values()].map(({ schema }) => schema);
+  const chosen = schemas.find((schema) => shapeFor(schema) === shapeOf(value));
+  if (!chosen) throw mismatch(value, schemas.map(shapeFor).join(" or "), walk);
+  return conformed(value, chosen, walk);
+}
+
+function scalar(value: unknown, { type }: ScalarSchema, walk: Walk): unknown {
+  if (type === "string" && typeof value === "string") return value;
+  const { zero, canonical, expected } = SCALARS[type];
+  const result = value === null ? zero : canonical(value);
+  if (result === undefined) throw mismatch(value, expected, walk);
+  return result;
+}
+
+function shapeFor({ type }: Schema): string {
+  return own(CONTAINER_SHAPES, type) ?? `a ${type}`;
+}
+
+function shapeOf(value: unknown): string {
+  if (Array.isArray(value)) return "a list";
+  return isJsonObject(value) ? "an object" : `a ${typeof value}`;
+}
+
+/** A string or a number is never quoted: it may be a Secret's data. */
+function mismatch(value: unknown, expected: string, { path }: Walk): StatusError {
+  const found =
+    typeof value === "object" ? shapeOf(value) : typeof value === "boolean" ? value : `this ${typeof value}`;
+  return badRequest(`${placeOf(path)} must be ${expected}, not ${found}`);
+}

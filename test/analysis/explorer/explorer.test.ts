@@ -1,0 +1,130 @@
+import { describe, expect, test } from "vitest";
+import { placedRules, roleFacts } from "../../../src/analysis/explorer/role-facts.ts";
+import { search, searchIndex } from "../../../src/analysis/explorer/search.ts";
+import { podsUsing, secretReaders } from "../../../src/analysis/explorer/secret-facts.ts";
+import { shareable } from "../../../src/analysis/explorer/shareable.ts";
+import { isNamed, podsOfHolder, subjectArgument, userInGroups } from "../../../src/analysis/explorer/subject-facts.ts";
+import { parseSubject } from "../../../src/analysis/reach/subject.ts";
+import { Targets } from "../../../src/analysis/reach/targets.ts";
+import { objectText } from "../../../src/analysis/shared/rule-text.ts";
+import { subjectText } from "../../../src/analysis/shared/subjects.ts";
+import { modelOf } from "../../support/access-model.ts";
+import { rbac, SHOP } from "../../web/shop.ts";
+
+const model = modelOf(SHOP);
+const targets = new Targets(model, []);
+const clusterRole = (name) => ({ kind: "ClusterRole", namespace: "", name });
+const secret = (name, namespace = "shop") => ({ kind: "Secret", namespace, name });
+const WEB = { kind: "ServiceAccount", namespace: "shop", name: "web" };
+
+describe("search", () => {
+  const index = searchIndex(targets);
+  const found = (text, most = 3) => search(index, text, most).found.map(objectText);
+
+  test("ranks a whole name over its start, a later word, and its middle", () => {
+    const names = ["xaz", "x-az", "azx", "az"];
+    const own = searchIndex(new Targets(modelOf(names.map((name) => rbac("Role", name, {}))), []));
+    expect(search(own, "AZ", 9).found.map(({ name }) => name)).toEqual(names.toReversed());
+  });
+
+  test.each([
+    ["web", ["ServiceAccount shop/web", "RoleBinding shop/web-reads"]],
+    ["binding web", ["RoleBinding shop/web-reads"]],
+    ["shop/db", ["Secret shop/db-password"]],
+    ["pull", ["Secret shop/pull"]],
+    ["node/node-a", ["Node node-a"]],
+    ["system:serviceaccount:shop:web", ["ServiceAccount shop/web"]],
+    ["user/Nobody", ["User Nobody"]],
+    ["sa/shop", []],
+    ["web nothing", []],
+    ["  ", []],
+  ])("%j finds %j", (text, expected) => expect(found(text)).toEqual(expected));
+
+  test("puts the user's own before Kubernetes', and counts what it leaves out", () => {
+    expect(found("er", 2)).toEqual(["ClusterRole lister", "Role shop/reader"]);
+    expect(search(index, "er", 2).total).toBeGreaterThan(50);
+  });
+});
+
+describe("a role", () => {
+  test("is held through the roles that aggregate it, at any depth", () => {
+    const { partOf, parts, grants } = roleFacts(model, clusterRole("lister"));
+    expect(partOf.map(({ name }) => name).sort()).toEqual(["admin", "edit", "view"]);
+    expect(parts).toEqual([]);
+    expect(grants.map(({ binding }) => binding.name)).toEqual(["auditors-view"]);
+    expect(roleFacts(model, clusterRole("edit")).grants).toEqual([]);
+  });
+
+  test("counts as a part even where another part has the same rules", () => {
+    const twin = { ...SHOP[5], metadata: { ...SHOP[5].metadata, name: "twin" } };
+    const { parts } = roleFacts(modelOf([...SHOP, twin]), clusterRole("view"));
+    expect(parts.map(({ name }) => name)).toEqual(expect.arrayContaining(["lister", "twin"]));
+  });
+
+  test("has each rule's place, and no rules if it is missing", () => {
+    expect(placedRules(model, clusterRole("view"))).toContainEqual({
+      rule: SHOP[5].rules[0],
+      aggregatedFrom: "lister",
+      origin: { from: "file", file: "test.yaml", line: 6 },
+    });
+    expect(placedRules(model, clusterRole("reader"))).toBeUndefined();
+    expect(roleFacts(model, clusterRole("reader")).grants).toEqual([]);
+  });
+});
+
+describe("a Secret", () => {
+  const readers = (name) => secretReaders(model, name).map(({ subject, verbs }) => `${subjectText(subject)}: ${verbs}`);
+
+  test("is read by name, by a list and by its pod's node, and Kubernetes' own readers come last", () => {
+    expect(readers(secret("db-password")).slice(0, 4)).toEqual([
+      "Group auditors: list",
+      "Node node-a: get,list,watch",
+      "ServiceAccount shop/web: get",
+      "Group system:masters: get,list,watch",
+    ]);
+    expect(readers(secret("other")).join()).not.toMatch(/node-a|shop\/web/);
+    expect(readers(secret("db-password", "elsewhere")).join()).not.toMatch(/node-a|shop\/web|auditors/);
+  });
+
+  test("is used by the pods of its namespace that name it", () => {
+    const users = (name) => podsUsing(targets, name).map(({ object }) => object.name);
+    expect([secret("pull"), secret("web"), secret("pull", "elsewhere")].map(users)).toEqual([["web-1"], [], []]);
+  });
+});
+
+describe("a subject", () => {
+  test.each([WEB, { kind: "Node", name: "a" }, { kind: "User", name: "sa/x/y" }, { kind: "Group", name: "a/b" }])(
+    "$kind is written as the form reads it",
+    (holder) => expect(parseSubject(subjectArgument(holder))).toEqual(holder),
+  );
+
+  test("keeps its own groups beside further ones", () => {
+    expect(userInGroups(WEB, ["ops"]).groups).toEqual(expect.arrayContaining(["ops", "system:serviceaccounts:shop"]));
+  });
+
+  test("is known and has pods by its kind, not by its name alone", () => {
+    const holders = [WEB, { kind: "Node", name: "node-a" }, { kind: "User", name: "web" }, { ...WEB, name: "db" }];
+    expect(holders.map((holder) => podsOfHolder(targets, holder).length)).toEqual([1, 1, 0, 0]);
+    expect(holders.map((holder) => isNamed(targets, holder))).toEqual([true, true, false, false]);
+  });
+});
+
+test("what is shared keeps a workload's references, and a role's problems in full", () => {
+  const valueFrom = { secretKeyRef: { name: "db", key: "a" } };
+  const containers = [{ name: "a", image: "a", env: [{ name: "hunter2" }, { name: "A", valueFrom }] }];
+  const jobTemplate = { spec: { template: { spec: { restartPolicy: "Never", containers } } } };
+  const job = {
+    apiVersion: "batch/v1",
+    kind: "CronJob",
+    metadata: { name: "a" },
+    spec: { schedule: "@daily", jobTemplate },
+  };
+  const { inventory } = modelOf([job, rbac("Role", "odd", { rulez: [] })]);
+  const { items, problems } = shareable(inventory);
+  const { spec } = items.find(({ object }) => object.kind === "CronJob").object;
+  expect(spec.jobTemplate.spec.template.spec.containers[0].env).toEqual([
+    { valueFrom: { secretKeyRef: { name: "db" } } },
+  ]);
+  expect(problems).toEqual([expect.objectContaining({ field: "rulez" })]);
+  expect(JSON.stringify(inventory)).toContain("hunter2");
+});

@@ -1,0 +1,134 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { nodesByReach } from "../../../src/analysis/overview/nodes.ts";
+import { overview } from "../../../src/analysis/overview/overview.ts";
+import { waysToAdmin } from "../../../src/analysis/overview/ways.ts";
+import { reach } from "../../../src/analysis/reach/reach.ts";
+import { Targets } from "../../../src/analysis/reach/targets.ts";
+import { gainText } from "../../../src/analysis/reach/text.ts";
+import { AccessModel } from "../../../src/analysis/shared/access-model.ts";
+import { subjectText } from "../../../src/analysis/shared/subjects.ts";
+import { modelOf } from "../../support/access-model.ts";
+import { account, binding, group, pod, role, rule, user } from "../policy-objects.ts";
+import { randomModel } from "../reach/random-clusters.ts";
+
+const overviewOf = (...objects) => overview(modelOf(objects), []);
+const own = (list) => list.filter(({ builtIn }) => !builtIn).map(({ holder }) => subjectText(holder));
+const podOn = (node, path, serviceAccountName, secretName) => {
+  const made = pod(path, node, { secret: { secretName } });
+  return { ...made, spec: { ...made.spec, serviceAccountName } };
+};
+
+test("every subject and node stands in the overview as `reach` alone finds it", { timeout: 60_000 }, () => {
+  const seen = { climbers: 0, adminNodes: 0, otherNodes: 0 };
+  const property = fc.property(randomModel, (model) => {
+    expect(model.inventory.problems).toEqual([]);
+    const { admins, climbers, nodes } = overview(model, []);
+    const ways = new Map([...admins, ...climbers].map(({ holder, way = [] }) => [subjectText(holder), way]));
+    for (const [text, holder] of new Targets(model, []).holders) {
+      const { clusterAdmin, path, steps } = reach(model, holder);
+      const way = path.map((id) => steps[id - 1]).map(({ kind, gain }) => ({ kind, gain: gainText(gain) }));
+      expect(ways.get(text), text).toEqual(clusterAdmin ? way : undefined);
+    }
+    expect(admins.filter(({ paths }) => paths.length === 0)).toEqual([]);
+    expect(nodes.map(({ name }) => name).sort()).toEqual(model.nodes());
+    for (const { name, way, haul } of nodes) {
+      const { clusterAdmin, steps } = reach(model, { kind: "Node", name });
+      const accounts = new Set(steps.map(({ gain }) => gainText(gain)).filter((text) => /^ServiceAccount/.test(text)));
+      expect([Boolean(way), haul?.accounts]).toEqual([clusterAdmin, clusterAdmin ? undefined : accounts.size]);
+      seen[way ? "adminNodes" : "otherNodes"]++;
+    }
+    seen.climbers += own(climbers).length;
+  });
+  fc.assert(property, { seed: 11, numRuns: 14 });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
+});
+
+test("past its patience the search marks the nodes that it cuts short, and still finds a pod that leads on", () => {
+  const targets = new Targets(
+    modelOf([
+      role("reader", [rule("get", "secrets")]),
+      binding("reader", "reader", account("shop/agent")),
+      binding("ci/boss", "edit", account("ci/runner")),
+      binding("boss", "cluster-admin", account("ci/deployer")),
+      ...["a", "b"].map((node) => podOn(node, `shop/agent-${node}`, "agent", "own")),
+      podOn("c", "ci/runner", "runner", "own"),
+    ]),
+    [],
+  );
+  const found = (longSearches) =>
+    nodesByReach(targets, waysToAdmin(targets), { longSearches, stepsOfALongOne: 1 }).map(
+      ({ name, way, haul, cutShort }) => [name, way ? "admin" : haul.namespaces, Boolean(cutShort)],
+    );
+  expect(found(3)).toEqual([
+    ["c", "admin", false],
+    ["a", "all", false],
+    ["b", "all", false],
+  ]);
+  expect(found(1)).toEqual([
+    ["c", "admin", false],
+    ["a", "all", false],
+    ["b", 0, true],
+  ]);
+});
+
+test("a cluster-admin comes with its binding, and one of a namespace or of some names is none", () => {
+  const { admins } = overviewOf(
+    binding("boss", "cluster-admin", user("ann"), group("ops")),
+    binding("shop/boss", "cluster-admin", user("bob")),
+    role("named", [rule("*", "*", { apiGroups: ["*"], resourceNames: ["x"] })]),
+    binding("named", "named", user("ann"), user("cy")),
+  );
+  expect(own(admins)).toEqual(["Group ops", "User ann"]);
+  expect(admins.at(-1).paths).toMatchObject([{ binding: { name: "boss" }, origins: { binding: { line: 1 } } }]);
+});
+
+test("what a new cluster has is built in, also when it is read from a cluster", () => {
+  const { items, ...rest } = modelOf([]).inventory;
+  const live = new AccessModel({ ...rest, items: items.map((item) => ({ ...item, origin: { from: "cluster" } })) });
+  const { admins, climbers, nodes } = overview(live, []);
+  expect(admins.map(({ holder }) => holder.name)).toContain("system:masters");
+  expect(climbers.length).toBeGreaterThan(5);
+  expect([own(admins), own(climbers), nodes]).toEqual([[], [], []]);
+});
+
+test("a built-in name hides nothing that the sources add", () => {
+  const { admins, climbers } = overviewOf(
+    binding("system:controller:fake", "cluster-admin", account("kube-system/fake-controller")),
+    binding("more", "view", account("kube-system/job-controller")),
+    role("system:controller:ttl-controller", [rule("create", "pods")]),
+  );
+  expect(own(admins)).toEqual(["ServiceAccount kube-system/fake-controller"]);
+  expect(own(climbers)).toEqual([
+    "ServiceAccount kube-system/job-controller",
+    "ServiceAccount kube-system/ttl-controller",
+  ]);
+});
+
+test("a controller that finds a way with its usual rights stays built in", () => {
+  const { climbers } = overviewOf(
+    binding("boss", "cluster-admin", account("shop/ci")),
+    podOn("n", "shop/p", "ci", "s"),
+  );
+  expect(climbers.map(({ holder }) => holder.name)).toContain("namespace-controller");
+  expect(own(climbers)).toEqual([]);
+});
+
+test("nodes are ranked: cluster-admin, then whole namespaces, then figures", () => {
+  const { nodes } = overviewOf(
+    { apiVersion: "v1", kind: "Node", metadata: { name: "a-idle" } },
+    podOn("b-busy", "shop/one", "one", "s1"),
+    podOn("b-busy", "shop/two", "two", "s2"),
+    podOn("c-reader", "shop/three", "reader", "s3"),
+    podOn("d-ci", "shop/four", "ci", "s4"),
+    role("shop/reader", [rule("list", "secrets")]),
+    binding("shop/reader", "shop/reader", account("shop/reader")),
+    binding("kube-system/ci", "edit", account("shop/ci")),
+  );
+  expect(nodes).toEqual([
+    { name: "d-ci", pods: 1, way: [{ kind: "node-token", gain: "ServiceAccount shop/ci" }] },
+    { name: "c-reader", pods: 1, haul: { accounts: 1, secrets: 0, namespaces: 1 } },
+    { name: "b-busy", pods: 2, haul: { accounts: 2, secrets: 2, namespaces: 0 } },
+    { name: "a-idle", pods: 0, haul: { accounts: 0, secrets: 0, namespaces: 0 } },
+  ]);
+});

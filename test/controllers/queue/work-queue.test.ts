@@ -1,0 +1,141 @@
+import { expect, test } from "vitest";
+import { MINUTE, SECOND } from "../../../src/base/clock.ts";
+import { NOT_NOW, WorkQueue } from "../../../src/controllers/queue/work-queue.ts";
+import { conflict } from "../../../src/model/status.ts";
+import { ManualClock } from "../../support/manual-clock.ts";
+
+function queueOf(work = async (_key) => {}) {
+  const clock = new ManualClock();
+  const [seen, warnings] = [[], []];
+  const reconcile = (key) => {
+    seen.push(key);
+    return work(key);
+  };
+  const log = { warn: (_message, fields) => warnings.push(fields) };
+  const queue = new WorkQueue({ controller: "test", clock, log, reconcile });
+  const after = (milliseconds) => {
+    clock.advance(milliseconds);
+    return queue.idle();
+  };
+  return { queue, seen, warnings, after };
+}
+
+function gate() {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
+}
+
+test("keys wait for the start, in order and once each", async () => {
+  const { queue, seen } = queueOf();
+  for (const key of ["a", "b", "a"]) queue.add(key);
+  await queue.idle();
+  expect(seen).toEqual([]);
+  queue.start();
+  await queue.idle();
+  queue.add("a");
+  expect(seen).toEqual(["a", "b"]);
+  await queue.idle();
+  expect(seen).toEqual(["a", "b", "a"]);
+});
+
+test("a key that is added during its work is worked on once more, afterwards", async () => {
+  const { open, opened } = gate();
+  const { queue, seen } = queueOf(() => opened);
+  queue.add("a");
+  queue.start();
+  for (const key of ["a", "a", "b"]) queue.add(key);
+  await new Promise(setImmediate);
+  expect(seen).toEqual(["a", "b"]);
+  open();
+  await queue.idle();
+  expect(seen).toEqual(["a", "b", "a"]);
+});
+
+test("only so many keys are worked on at once, and none is lost", async () => {
+  const { open, opened } = gate();
+  const { queue, seen } = queueOf(() => opened);
+  const keys = Array.from({ length: 1000 }, (_, n) => String(n));
+  for (const key of keys) queue.add(key);
+  queue.start();
+  expect(seen).toHaveLength(32);
+  open();
+  await queue.idle();
+  expect(seen).toEqual(keys);
+});
+
+test("a failure is logged and tried again after ever longer waits, up to five minutes", async () => {
+  const { queue, seen, warnings, after } = queueOf(() => Promise.reject(new Error("no")));
+  queue.add("a");
+  queue.start();
+  await queue.idle();
+  const tries = [];
+  for (const wait of [19, 1, 39, 1]) tries.push(await after(wait).then(() => seen.length));
+  expect(tries).toEqual([1, 2, 2, 3]);
+  for (let round = 0; round < 20; round++) await after(5 * MINUTE);
+  expect(seen).toHaveLength(23);
+  expect(warnings[0]).toEqual({ controller: "test", key: "a", error: "no" });
+});
+
+test("a lost race is tried again at once, but not for ever", async () => {
+  const { queue, seen, warnings } = queueOf(() => Promise.reject(conflict("pods", "a", "changed")));
+  queue.add("a");
+  queue.start();
+  await queue.idle();
+  expect([seen.length, warnings.length]).toEqual([4, 1]);
+});
+
+test("a new delay replaces the old one, and a stop ends all work", async () => {
+  const { queue, seen, after } = queueOf();
+  queue.start();
+  queue.addAfter(10, "a");
+  queue.addAfter(20, "a");
+  queue.addAfter(30, "b");
+  await after(10);
+  expect(seen).toEqual([]);
+  await after(10);
+  await queue.stop();
+  queue.add("c");
+  await after(10);
+  expect(seen).toEqual(["a"]);
+});
+
+test("a parked key is no failure, waits for a resume, and is dropped once its work is needless", async () => {
+  const needed = new Set(["a", "b"]);
+  const { queue, seen, warnings, after } = queueOf(async (key) => {
+    if (needed.has(key)) throw NOT_NOW;
+  });
+  queue.start();
+  for (const key of needed) queue.add(key);
+  await queue.idle();
+  expect([seen.splice(0), queue.isDone]).toEqual([["a", "b"], false]);
+  needed.delete("a");
+  await after(SECOND);
+  await after(SECOND);
+  expect(seen.splice(0)).toEqual(["a", "b"]);
+  needed.delete("b");
+  queue.resume();
+  await queue.done();
+  expect([seen, warnings]).toEqual([["b"], []]);
+});
+
+test("the wait for one key does not wait for the others", async () => {
+  const slow = gate();
+  const { queue, seen } = queueOf(async (key) => (key === "slow" ? slow.opened : undefined));
+  queue.start();
+  for (const key of ["slow", "quick"]) queue.add(key);
+  await queue.finished("quick");
+  expect([seen, queue.isIdle]).toEqual([["slow", "quick"], false]);
+  slow.open();
+});
+
+test("a forgotten delay does not come due", async () => {
+  const { queue, seen, after } = queueOf();
+  queue.start();
+  for (const key of ["kept", "gone"]) queue.addAfter(MINUTE, key);
+  queue.forget("gone");
+  await after(MINUTE);
+  expect(seen).toEqual(["kept"]);
+});

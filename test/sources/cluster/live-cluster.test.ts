@@ -1,0 +1,70 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:https";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { readCluster } from "../../../src/sources/cluster/live-cluster.ts";
+import { Workspace } from "../../parity/lib/workspace.mjs";
+import { describeWith } from "../../support/programs.ts";
+
+let space: Workspace;
+
+/** Every list is empty, unless `answer` gives a code and a body. */
+async function clusterWith(answer) {
+  const requests = [];
+  const tls = { cert: readFileSync(space.serving.certFile), key: readFileSync(space.serving.keyFile) };
+  const server = createServer(tls, (request, response) => {
+    requests.push({ method: request.method, url: request.url, accept: request.headers.accept });
+    const [code, body] = answer(request.url) ?? [200, { kind: "List", items: [] }];
+    response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
+  }).listen(0, "127.0.0.1");
+  onTestFinished(() => server.close());
+  await once(server, "listening");
+  return { endpoint: { server: `https://127.0.0.1:${server.address().port}`, ca: space.ca }, requests };
+}
+
+const failure = (code) => [code, { kind: "Status", status: "Failure", code, message: "no" }];
+const nodes = (name, next) => [
+  200,
+  { apiVersion: "v1", kind: "NodeList", metadata: { continue: next }, items: [{ metadata: { name } }] },
+];
+
+describeWith(["openssl"], "reading a cluster", () => {
+  beforeAll(() => {
+    space = new Workspace();
+    return () => space.remove();
+  });
+
+  test("only lists, page by page, and asks for no Secret's data", async () => {
+    const { endpoint, requests } = await clusterWith((url) => {
+      if (url.includes("/nodes")) return url.includes("continue") ? nodes("b") : nodes("a", "next");
+    });
+    const progress = [];
+    const { items } = await readCluster({
+      endpoint,
+      onProgress: (id, count) => id === "nodes" && progress.push(count),
+    });
+    expect([items.map(({ object }) => object.metadata.name), progress]).toEqual([
+      ["a", "b"],
+      [1, 2],
+    ]);
+    expect(new Set(requests.map(({ method }) => method))).toEqual(new Set(["GET"]));
+    const accepted = requests.filter(({ url }) => url.includes("/secrets")).map(({ accept }) => accept);
+    expect(new Set(accepted)).toEqual(new Set(["application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"]));
+  });
+
+  test.each([410, 500])("a list that is cut short by a %i is an error", async (code) => {
+    const cluster = await clusterWith((url) => {
+      if (url.includes("/nodes")) return url.includes("continue") ? failure(code) : nodes("a", "next");
+    });
+    await expect(readCluster(cluster)).rejects.toThrow(/cannot list nodes at/);
+  });
+
+  test("an older cluster may lack a resource, but not its roles", async () => {
+    const lacking = (part) => clusterWith((url) => (url.includes(part) ? failure(404) : undefined));
+    expect((await readCluster(await lacking("resourceslices"))).unread).toEqual(["resourceslices.resource.k8s.io"]);
+    await expect(readCluster(await lacking("/roles"))).rejects.toThrow(/cannot list roles/);
+    await expect(readCluster({ ...(await lacking("/roles")), without: ["roles"] })).rejects.toThrow(
+      /does not take "roles"/,
+    );
+  });
+});
