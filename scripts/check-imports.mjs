@@ -25,7 +25,15 @@ const ROWS = [
 const ONLY = new Map([["src/client", ["src/base", "src/model", "src/outbound"]]]);
 const BROWSER_FOLDERS = ["src/base", "src/model", "src/analysis", "src/authz/rbac", "src/authz/node", "web"];
 /** Packages are not searched for `node:` modules: those named here are known to have a browser build. */
-const BROWSER_PACKAGES = ["@bufbuild/protobuf", "@dagrejs/dagre", "preact", "sorted-btree", "yaml"];
+const BROWSER_PACKAGES = [
+  "@bufbuild/protobuf",
+  "@dagrejs/dagre",
+  "@exodus/bytes",
+  "lru-cache",
+  "preact",
+  "sorted-btree",
+  "yaml",
+];
 
 const root = process.argv[2] ?? ".";
 const within = (path, folder) => `${path}/`.startsWith(`${folder}/`);
