@@ -1,4 +1,4 @@
-// Full log files, named as upstream names them: `audit.log` becomes `audit-2025-01-31T12-00-00.000.log`.
+// Rotated log files, named as upstream names them: `audit.log` becomes `audit-2025-01-31T12-00-00.000.log`.
 import { createReadStream } from "node:fs";
 import { open, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { join, type ParsedPath, parse, resolve } from "node:path";
@@ -32,8 +32,8 @@ export class Backups {
     this.#log = log;
   }
 
-  /** A file that somebody else has moved away is no failure. */
-  async setAside(): Promise<void> {
+  /** Renames the log file. It is no error if something else, such as logrotate, has already moved it. */
+  async rotate(): Promise<void> {
     this.#lastTime = Math.max(this.#clock.now(), this.#lastTime + 1);
     try {
       await rename(join(this.#file.dir, this.#file.base), this.#pathAt(this.#lastTime));

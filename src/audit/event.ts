@@ -1,4 +1,6 @@
-// The parts of an audit.k8s.io/v1 Event. What a caller can make long is cut, so that it cannot crowd out other events.
+// The parts of an audit.k8s.io/v1 Event. Text that a client controls is truncated, so that it cannot crowd out other
+// events.
+// Upstream: k8s.io/apiserver/pkg/audit/request.go.
 import { isIP } from "node:net";
 import { isJsonObject } from "../base/json.ts";
 import type { Attributes } from "../model/attributes.ts";
@@ -6,20 +8,20 @@ import type { ObjectMeta } from "../model/objects.ts";
 import type { Status } from "../model/status.ts";
 import { REDACTED } from "./redact.ts";
 
-const MOST_NAME = 1024;
-const MOST_TEXT = 16 * 1024;
-const MOST_FORWARDERS = 32;
+const MAX_NAME_LENGTH = 1024;
+const MAX_TEXT_LENGTH = 16 * 1024;
+const MAX_FORWARDED_ADDRESSES = 32;
 
-export function shortName(text: string | undefined): string | undefined {
-  return cut(text ?? "", MOST_NAME) || undefined;
+export function truncateName(text: string | undefined): string | undefined {
+  return truncate(text ?? "", MAX_NAME_LENGTH) || undefined;
 }
 
-export function shortText(text: string): string {
-  return cut(text, MOST_TEXT);
+export function truncateText(text: string): string {
+  return truncate(text, MAX_TEXT_LENGTH);
 }
 
-function cut(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most)}...TRUNCATED` : text;
+function truncate(text: string, maxLength: number): string {
+  return text.length > maxLength ? `${text.slice(0, maxLength)}...TRUNCATED` : text;
 }
 
 export function microTime(milliseconds: number): string {
@@ -29,7 +31,7 @@ export function microTime(milliseconds: number): string {
 /** The last address is the connection's. The others are what the client claims. */
 export function sourceAddresses(forwardedFor = "", realIp = "", peer = ""): string[] {
   const addresses = forwardedFor
-    .split(",", MOST_FORWARDERS)
+    .split(",", MAX_FORWARDED_ADDRESSES)
     .map((address) => address.trim())
     .filter(isPlainAddress);
   if (isPlainAddress(realIp) && !addresses.includes(realIp)) addresses.push(realIp);
@@ -43,36 +45,36 @@ function isPlainAddress(text: string): boolean {
 }
 
 /** `sent` is the metadata of the request's object. It gives what the URL leaves out. */
-export function objectReference(action: Attributes, sent?: ObjectMeta): object | undefined {
-  if (action.path !== undefined) return undefined;
+export function objectReference(attributes: Attributes, sent?: ObjectMeta): object | undefined {
+  if (attributes.path !== undefined) return undefined;
   return {
-    resource: shortName(action.resource),
-    namespace: shortName(action.namespace || sent?.namespace),
-    name: shortName(action.name || sent?.name),
-    uid: shortName(sent?.uid),
-    apiGroup: shortName(action.group),
-    apiVersion: shortName(action.version),
-    resourceVersion: shortName(sent?.resourceVersion),
-    subresource: shortName(action.subresource),
+    resource: truncateName(attributes.resource),
+    namespace: truncateName(attributes.namespace || sent?.namespace),
+    name: truncateName(attributes.name || sent?.name),
+    uid: truncateName(sent?.uid),
+    apiGroup: truncateName(attributes.group),
+    apiVersion: truncateName(attributes.version),
+    resourceVersion: truncateName(sent?.resourceVersion),
+    subresource: truncateName(attributes.subresource),
   };
 }
 
-/** `discreet` leaves out the texts, which can quote what was sent. */
-export function failureOf(status: Status, discreet: boolean): Status {
-  const text = (message = ""): string => (discreet ? REDACTED : shortText(message));
+/** `redactMessages` leaves out the messages, which can quote the request. */
+export function buildFailureStatus(status: Status, redactMessages: boolean): Status {
+  const text = (message = ""): string => (redactMessages ? REDACTED : truncateText(message));
   const details = status.details && {
     ...status.details,
-    name: shortName(status.details.name),
-    group: shortName(status.details.group),
-    kind: shortName(status.details.kind),
+    name: truncateName(status.details.name),
+    group: truncateName(status.details.group),
+    kind: truncateName(status.details.kind),
     causes: status.details.causes?.map(({ reason, field, message }) =>
-      discreet ? { reason } : { reason, field: shortName(field), message: shortName(message) },
+      redactMessages ? { reason } : { reason, field: truncateName(field), message: truncateName(message) },
     ),
   };
   return { ...status, message: text(status.message), details };
 }
 
-/** Changes an object, a list or a table. */
+/** Changes an object, a list or a Table in place. */
 export function dropManagedFields(body: unknown): void {
   if (!isJsonObject(body)) return;
   const rows = Array.isArray(body.rows) ? body.rows.map((row) => row?.object) : [];

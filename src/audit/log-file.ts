@@ -1,4 +1,5 @@
-// The audit log as a file that is set aside when it is full.
+// The audit log file, which is rotated when it is full.
+// Upstream: k8s.io/apiserver/plugin/pkg/audit/log/backend.go.
 import { type FileHandle, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Backups } from "./backups.ts";
@@ -8,18 +9,18 @@ const LINE_BREAK = 0x0a;
 
 export class LogFile implements Sink {
   readonly #path: string;
-  readonly #mostBytes: number;
+  readonly #maxBytes: number;
   readonly #backups: Backups;
   #handle: FileHandle | undefined;
   #size = 0;
-  /** A pipe or a device is never renamed or cut. */
+  /** A pipe or a device is never renamed or truncated. */
   #isRegular = true;
   /** The file ends in part of a line that could not be cut off, as when it is append-only. */
-  #isTorn = false;
+  #endsMidLine = false;
 
-  constructor(path: string, mostBytes: number, backups: Backups) {
+  constructor(path: string, maxBytes: number, backups: Backups) {
     this.#path = path;
-    this.#mostBytes = mostBytes;
+    this.#maxBytes = maxBytes;
     this.#backups = backups;
   }
 
@@ -38,7 +39,7 @@ export class LogFile implements Sink {
     let bytes = 0;
     for (const line of lines) {
       const length = Buffer.byteLength(line);
-      if (this.#isRegular && this.#size + bytes > 0 && this.#size + bytes + length > this.#mostBytes) {
+      if (this.#isRegular && this.#size + bytes > 0 && this.#size + bytes + length > this.#maxBytes) {
         await this.#write(fitting);
         await this.#rotate();
         [fitting, bytes] = ["", 0];
@@ -56,31 +57,31 @@ export class LogFile implements Sink {
 
   async #write(text: string): Promise<void> {
     const handle = this.#handle ?? (await this.open());
-    const bytes = Buffer.from(this.#isTorn ? `\n${text}` : text);
+    const bytes = Buffer.from(this.#endsMidLine ? `\n${text}` : text);
     let done = 0;
     try {
       while (done < bytes.length) done += (await handle.write(bytes, done)).bytesWritten;
       this.#size += done;
-      this.#isTorn = false;
+      this.#endsMidLine = false;
     } catch (thrown) {
-      if (done > 0 && this.#isRegular) await this.#takeBack(handle, done, bytes[done - 1] === LINE_BREAK);
+      if (done > 0 && this.#isRegular) await this.#undoPartialWrite(handle, done, bytes[done - 1] === LINE_BREAK);
       throw thrown;
     }
   }
 
   /** Half a line would spoil the next one too. */
-  async #takeBack(handle: FileHandle, bytes: number, endsLine: boolean): Promise<void> {
+  async #undoPartialWrite(handle: FileHandle, bytes: number, endsLine: boolean): Promise<void> {
     try {
       await handle.truncate((await handle.stat()).size - bytes);
     } catch {
       this.#size += bytes;
-      this.#isTorn = !endsLine;
+      this.#endsMidLine = !endsLine;
     }
   }
 
   async #rotate(): Promise<void> {
     await this.#release();
-    await this.#backups.setAside();
+    await this.#backups.rotate();
     await this.open();
   }
 

@@ -1,4 +1,5 @@
 // Which requests are recorded, and how much of them.
+// Upstream: k8s.io/apiserver/pkg/audit/policy/checker.go.
 import type { Attributes, ResourceAttributes } from "../model/attributes.ts";
 import type { UserInfo } from "../model/users.ts";
 
@@ -30,36 +31,39 @@ export interface AuditRule {
 export function ruleFor(
   rules: readonly AuditRule[],
   user: UserInfo | undefined,
-  action: Attributes,
+  attributes: Attributes,
 ): AuditRule | undefined {
   return rules.find(
-    (rule) => matchesUser(rule, user) && admits(rule.verbs, action.verb) && matchesTarget(rule, action),
+    (rule) =>
+      matchesUser(rule, user) &&
+      emptyOrIncludes(rule.verbs, attributes.verb) &&
+      matchesResourceOrPath(rule, attributes),
   );
 }
 
-function admits(list: readonly string[], value: string | undefined): boolean {
+function emptyOrIncludes(list: readonly string[], value: string | undefined): boolean {
   return list.length === 0 || (value !== undefined && list.includes(value));
 }
 
 function matchesUser({ users, userGroups }: AuditRule, user: UserInfo | undefined): boolean {
-  if (!admits(users, user?.username)) return false;
+  if (!emptyOrIncludes(users, user?.username)) return false;
   return userGroups.length === 0 || userGroups.some((group) => user?.groups.includes(group));
 }
 
-function matchesTarget({ namespaces, resources, nonResourceURLs }: AuditRule, action: Attributes): boolean {
+function matchesResourceOrPath({ namespaces, resources, nonResourceURLs }: AuditRule, attributes: Attributes): boolean {
   if (namespaces.length === 0 && resources.length === 0)
-    return nonResourceURLs.length === 0 || nonResourceURLs.some((pattern) => matchesPath(pattern, action.path));
-  if (action.path !== undefined || !admits(namespaces, action.namespace)) return false;
-  return resources.length === 0 || resources.some((each) => matchesResource(each, action));
+    return nonResourceURLs.length === 0 || nonResourceURLs.some((pattern) => matchesPath(pattern, attributes.path));
+  if (attributes.path !== undefined || !emptyOrIncludes(namespaces, attributes.namespace)) return false;
+  return resources.length === 0 || resources.some((each) => matchesResource(each, attributes));
 }
 
 function matchesPath(pattern: string, path: string | undefined): boolean {
   return path !== undefined && (pattern.endsWith("*") ? path.startsWith(pattern.slice(0, -1)) : path === pattern);
 }
 
-function matchesResource({ group, resources, resourceNames }: GroupResources, action: ResourceAttributes): boolean {
-  if (group !== action.group || !admits(resourceNames, action.name)) return false;
-  const { resource, subresource } = action;
+function matchesResource({ group, resources, resourceNames }: GroupResources, attributes: ResourceAttributes): boolean {
+  if (group !== attributes.group || !emptyOrIncludes(resourceNames, attributes.name)) return false;
+  const { resource, subresource } = attributes;
   const spellings = subresource ? [`${resource}/${subresource}`, `*/${subresource}`] : [resource];
   return resources.length === 0 || [...spellings, `${resource}/*`, "*"].some((each) => resources.includes(each));
 }

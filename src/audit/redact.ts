@@ -10,34 +10,34 @@ export const REDACTED = "[redacted]";
 const TOKEN_FIELD = /^token(-secret)?$/i;
 /** kubectl and other tools keep a copy of the applied object in an annotation. */
 const COPY_WITH_TOKEN = /"token(-secret)?"\s*:/i;
-/** It starts at a dot, so that no text makes it slow. */
+/** It starts at a literal dot, so that no input makes it backtrack for long. */
 const JWT_SIGNATURE = /(\.eyJ[\w-]{10,}\.)[\w-]{40,}/g;
 const JWT_IN_BASE64 = "ZXlK";
-const SHORTEST_TOKEN = 6;
+const MIN_TOKEN_LENGTH = 6;
 
-/** Every Secret counts, because a patch does not show the type. What is posted to a path is a review. */
-export function carriesTokens(action: Attributes): boolean {
-  if (action.path !== undefined) return action.verb === "post";
-  if (action.group === "authentication.k8s.io") return action.resource === "tokenreviews";
-  return action.group === "" && (action.resource === "secrets" || action.subresource === "token");
+/** Every Secret counts, because a patch does not show the type. A POST to a non-resource path is a review. */
+export function carriesTokens(attributes: Attributes): boolean {
+  if (attributes.path !== undefined) return attributes.verb === "post";
+  if (attributes.group === "authentication.k8s.io") return attributes.resource === "tokenreviews";
+  return attributes.group === "" && (attributes.resource === "secrets" || attributes.subresource === "token");
 }
 
-/** Changes a body in any of its forms, and returns the texts that it took out. `sent` are those of the request. */
+/** Redacts an object, list or patch in place, and returns the removed values. `sent` are those of the request. */
 export function redactTokens(body: unknown, sent: readonly string[]): string[] {
   const taken: string[] = [];
-  const redact = (holder: JsonObject, key: string): void => {
-    const value = holder[key];
-    if (typeof value === "string" && value.length >= SHORTEST_TOKEN) taken.push(value);
-    if (value !== null && value !== undefined && value !== "") holder[key] = REDACTED;
+  const redact = (parent: JsonObject, key: string): void => {
+    const value = parent[key];
+    if (typeof value === "string" && value.length >= MIN_TOKEN_LENGTH) taken.push(value);
+    if (value !== null && value !== undefined && value !== "") parent[key] = REDACTED;
   };
   // A JSON patch can put a value anywhere, and then move it to where a token belongs.
   if (Array.isArray(body)) for (const operation of body.filter(isJsonObject)) redact(operation, "value");
-  eachField(body, (holder, key, value) => {
+  eachField(body, (parent, key, value) => {
     const text = typeof value === "string" ? value : "";
     const isCopy = key === LAST_APPLIED || COPY_WITH_TOKEN.test(text) || text.startsWith(JWT_IN_BASE64);
     // A review's error can be a webhook's own words.
     if (isCopy || TOKEN_FIELD.test(key) || (key === "error" && quotesToken(text, sent.slice(0, 1))))
-      redact(holder, key);
+      redact(parent, key);
   });
   return taken;
 }
@@ -48,7 +48,7 @@ export function quotesToken(text: string, tokens: readonly string[]): boolean {
   return COPY_WITH_TOKEN.test(text) || tokens.flatMap(forms).some((form) => form !== "" && text.includes(form));
 }
 
-/** For a token in a place where none belongs. Only the signature goes, so that a name cannot hide by looking like one. */
+/** Redacts JWTs anywhere in a line. Only the signature goes, so that a name cannot hide by looking like a JWT. */
 export function withoutSignatures(line: string): string {
   return line.replace(JWT_SIGNATURE, `$1${REDACTED}`);
 }
@@ -57,13 +57,13 @@ function base64(text: string): string {
   return Buffer.from(text).toString("base64");
 }
 
-function eachField(root: unknown, visit: (holder: JsonObject, key: string, value: unknown) => void): void {
+function eachField(root: unknown, visit: (parent: JsonObject, key: string, value: unknown) => void): void {
   const pending = [root];
   while (pending.length > 0) {
-    const holder = pending.pop();
-    if (typeof holder !== "object" || holder === null) continue;
-    for (const [key, value] of Object.entries(holder)) {
-      visit(holder as JsonObject, key, value);
+    const parent = pending.pop();
+    if (typeof parent !== "object" || parent === null) continue;
+    for (const [key, value] of Object.entries(parent)) {
+      visit(parent as JsonObject, key, value);
       pending.push(value);
     }
   }

@@ -1,4 +1,5 @@
-// The events of one request.
+// Collects what is known of one request, and writes its audit events.
+// Upstream: k8s.io/apiserver/pkg/audit/context.go.
 import { userJson } from "../authn/user-json.ts";
 import type { Clock } from "../base/clock.ts";
 import { cloneJson } from "../base/json.ts";
@@ -7,7 +8,14 @@ import type { Attributes } from "../model/attributes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { Status } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
-import { dropManagedFields, failureOf, microTime, objectReference, shortName, shortText } from "./event.ts";
+import {
+  buildFailureStatus,
+  dropManagedFields,
+  microTime,
+  objectReference,
+  truncateName,
+  truncateText,
+} from "./event.ts";
 import { type AuditRule, ruleFor, type Stage } from "./policy.ts";
 import { carriesTokens, quotesToken, REDACTED, redactTokens, withoutSignatures } from "./redact.ts";
 import type { AuditWriter } from "./writer.ts";
@@ -26,7 +34,7 @@ export interface Arrival {
   readonly userAgent: string | undefined;
 }
 
-const MOST_ANNOTATIONS = 256;
+const MAX_ANNOTATIONS = 256;
 
 export class Trail {
   readonly #auditing: Auditing;
@@ -51,7 +59,7 @@ export class Trail {
   }
 
   readonly annotate: Annotate = (key, value) => {
-    if (!this.#annotations.has(key) && this.#annotations.size < MOST_ANNOTATIONS) this.#annotations.set(key, value);
+    if (!this.#annotations.has(key) && this.#annotations.size < MAX_ANNOTATIONS) this.#annotations.set(key, value);
   };
 
   /** Bodies outside the resources, such as a webhook's, are never recorded. */
@@ -81,7 +89,7 @@ export class Trail {
     if (this.#rule.level !== "Metadata" && action.path === undefined) this.#requestObject = copy;
   }
 
-  /** `body` becomes the trail's own. */
+  /** Takes ownership of `body`, and may change it. */
   answered(code: number, body?: unknown): void {
     this.#responseStatus = { metadata: {}, code };
     if (body !== undefined) this.#clean(body);
@@ -89,7 +97,7 @@ export class Trail {
   }
 
   failed(status: Status, afterReadingBody: boolean): void {
-    const failure = failureOf(status, afterReadingBody && carriesTokens(this.#arrival.action));
+    const failure = buildFailureStatus(status, afterReadingBody && carriesTokens(this.#arrival.action));
     this.#responseStatus = { ...failure, kind: undefined, apiVersion: undefined };
     if (this.wantsResponse) this.#responseObject = failure;
   }
@@ -114,12 +122,12 @@ export class Trail {
       level,
       auditID: id,
       stage,
-      requestURI: shortText(url),
-      verb: shortName(action.verb) ?? "",
+      requestURI: truncateText(url),
+      verb: truncateName(action.verb) ?? "",
       user: this.#user ? userJson(this.#user) : {},
       impersonatedUser: this.#impersonated && userJson(this.#impersonated),
       sourceIPs,
-      userAgent: shortName(userAgent),
+      userAgent: truncateName(userAgent),
       objectRef: this.#objectRef,
       responseStatus: this.#responseStatus,
       requestObject: this.#requestObject,
@@ -130,12 +138,12 @@ export class Trail {
     };
   }
 
-  /** A caller who could make the server's own annotations look like its token would erase the evidence. */
+  /** The server's own annotations are never redacted, or a client could erase them by sending their text as a token. */
   *#shownAnnotations(): Iterable<[string, string]> {
     for (const [key, value] of this.#annotations) {
       const isOwn = /^(authorization|authentication)\.(k8s|kubernetes)\.io\//.test(key);
       const hidden = !isOwn && carriesTokens(this.#arrival.action) && quotesToken(value, this.#tokens);
-      yield [key, hidden ? REDACTED : shortText(value)];
+      yield [key, hidden ? REDACTED : truncateText(value)];
     }
   }
 }

@@ -1,4 +1,5 @@
-// The queue between events and their file. It has a bound: what does not fit is counted and lost.
+// The bounded queue between audit events and their file. An event that does not fit is counted and lost.
+// Upstream: k8s.io/apiserver/plugin/pkg/audit/buffered/buffered.go.
 import { type Clock, SECOND } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
 import type { Count, Family, Metrics } from "../base/metrics.ts";
@@ -16,9 +17,10 @@ interface Batch {
   settle(written: boolean): void;
 }
 
-export const MOST_WAITING_CHARACTERS = 32 * 2 ** 20;
-const COMPLAINT_INTERVAL = 10 * SECOND;
-const CLOSING_TIME = 10 * SECOND;
+/** In characters. */
+export const MAX_QUEUE_LENGTH = 32 * 2 ** 20;
+const ERROR_LOG_INTERVAL = 10 * SECOND;
+const CLOSE_TIMEOUT = 10 * SECOND;
 
 export class AuditWriter {
   readonly #sink: Sink;
@@ -29,7 +31,7 @@ export class AuditWriter {
   readonly #lost: Count;
   #next: Batch | undefined;
   #flushing: Promise<void> | undefined;
-  #waiting = 0;
+  #queuedLength = 0;
   #quietUntil = 0;
 
   constructor(sink: Sink, { clock, log, metrics }: { clock: Clock; log: Log; metrics: Metrics }) {
@@ -47,11 +49,11 @@ export class AuditWriter {
   write(line: string, level: string): Promise<boolean> {
     this.#events.add();
     this.#levels.with(level).add();
-    if (this.#waiting + line.length >= MOST_WAITING_CHARACTERS) {
-      this.#lose(1, "the log takes events more slowly than they come");
+    if (this.#queuedLength + line.length >= MAX_QUEUE_LENGTH) {
+      this.#countLost(1, "the log takes events more slowly than they come");
       return Promise.resolve(false);
     }
-    this.#waiting += line.length + 1;
+    this.#queuedLength += line.length + 1;
     const batch = this.#next ?? newBatch();
     batch.lines.push(`${line}\n`);
     this.#next = batch;
@@ -62,7 +64,7 @@ export class AuditWriter {
   /** Writes what is waiting, unless the file hangs. */
   close(): Promise<void> {
     return new Promise((resolve) => {
-      const cancel = this.#clock.after(CLOSING_TIME, () => {
+      const cancel = this.#clock.after(CLOSE_TIMEOUT, () => {
         this.#log.error("the audit log did not take its last events in time");
         resolve();
       });
@@ -87,17 +89,17 @@ export class AuditWriter {
       await this.#sink.append(lines);
       return true;
     } catch (thrown) {
-      this.#lose(lines.length, messageOf(thrown));
+      this.#countLost(lines.length, messageOf(thrown));
       return false;
     } finally {
-      for (const line of lines) this.#waiting -= line.length;
+      for (const line of lines) this.#queuedLength -= line.length;
     }
   }
 
-  #lose(events: number, error: string): void {
+  #countLost(events: number, error: string): void {
     this.#lost.add(events);
     if (this.#clock.now() < this.#quietUntil) return;
-    this.#quietUntil = this.#clock.now() + COMPLAINT_INTERVAL;
+    this.#quietUntil = this.#clock.now() + ERROR_LOG_INTERVAL;
     this.#log.error("audit events are being lost", { error, lostSinceStart: this.#lost.value });
   }
 }

@@ -1,3 +1,5 @@
+// What an authenticator is given, and what it answers.
+// Upstream: k8s.io/apiserver/pkg/authentication/authenticator/interfaces.go.
 import type { X509Certificate } from "node:crypto";
 import type { Awaitable } from "../base/async.ts";
 import type { RequestWebhookCache } from "../base/request-webhook-cache.ts";
@@ -19,26 +21,27 @@ export interface Credentials {
 }
 
 export type Authentication =
-  /** `audiences`, for a token: those of the wanted ones for which it is good. */
+  /** `audiences`, for a token: those of the requested ones for which it is valid. */
   | { readonly outcome: "accepted"; readonly user: UserInfo; readonly audiences?: readonly string[] }
   /** `reason` reaches whoever reviews the token, and never quotes the credential. */
   | { readonly outcome: "failed"; readonly reason: string }
+  /** The credential is not of this authenticator's kind, so the next one is asked. */
   | { readonly outcome: "passed" };
 
 export const PASSED: Authentication = { outcome: "passed" };
 
-/** Asked again after every wait, and for as long as a watch is open: it must be cheap, and cache nothing that can go stale. */
+/** Asked again after every wait and while a watch is open, so it must be cheap and cache nothing that can go stale. */
 export interface Authenticator {
   authenticate(credentials: Credentials): Awaitable<Authentication>;
 }
 
 export interface TokenAuthenticator {
-  /** `audiences` are the wanted ones, never empty. */
+  /** `audiences` are the requested ones, never empty. */
   authenticateToken(
     token: string,
     audiences: readonly string[],
     warn: (text: string) => void,
-    recall?: RequestWebhookCache,
+    webhookCache?: RequestWebhookCache,
     annotate?: Annotate,
   ): Awaitable<Authentication>;
 }

@@ -25,11 +25,11 @@ export function bearerAuthenticator(tokens: TokenAuthenticator, apiAudiences: re
         credentials.recall,
         credentials.annotate,
       );
-      return answer instanceof Promise ? answer.then(decided) : decided(answer);
+      return answer instanceof Promise ? answer.then(failIfPassed) : failIfPassed(answer);
     },
   };
 }
 
-function decided(answer: Authentication): Authentication {
+function failIfPassed(answer: Authentication): Authentication {
   return answer.outcome === "passed" ? UNKNOWN_TOKEN : answer;
 }

@@ -1,3 +1,5 @@
+// Authenticates bootstrap tokens against their Secrets in kube-system.
+// Upstream: k8s.io/kubernetes/plugin/pkg/auth/authenticator/token/bootstrap/bootstrap.go.
 import { hash, timingSafeEqual } from "node:crypto";
 import type { Clock } from "../base/clock.ts";
 import { SECRETS } from "../model/types/core.ts";
@@ -25,7 +27,7 @@ export function bootstrapTokenAuthenticator(
       const stored = id && objects.get(SECRETS, BOOTSTRAP_NAMESPACE, BOOTSTRAP_PREFIX + id);
       const token = stored && usableToken(stored, "authentication", clock.now());
       const audiences = wanted.filter((audience) => apiAudiences.includes(audience));
-      if (!token || !isSame(token.secret, secret) || audiences.length === 0) return PASSED;
+      if (!token || !constantTimeEqual(token.secret, secret) || audiences.length === 0) return PASSED;
       const extra = token.extraGroups === "" ? [] : token.extraGroups.split(",");
       if (!extra.every((group) => EXTRA_GROUP.test(group))) return BAD_GROUP;
       const groups = [...new Set([BOOTSTRAPPERS, ...extra])].sort();
@@ -34,6 +36,6 @@ export function bootstrapTokenAuthenticator(
   };
 }
 
-function isSame(a: string, b: string): boolean {
+function constantTimeEqual(a: string, b: string): boolean {
   return timingSafeEqual(hash("sha256", a, "buffer"), hash("sha256", b, "buffer"));
 }

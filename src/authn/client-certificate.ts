@@ -1,3 +1,5 @@
+// Authenticates X.509 client certificates.
+// Upstream: k8s.io/apiserver/pkg/authentication/request/x509/x509.go.
 import type { X509Certificate } from "node:crypto";
 import type { Clock } from "../base/clock.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
@@ -5,8 +7,8 @@ import { type Certificate, certificateId, isValidAt, parseCertificate, type Vali
 import { checkClientChain } from "../pki/chain.ts";
 import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";
 
-/** What a connection's chain amounts to. With `periods`, it does so only within one of them. */
-interface Checked {
+/** The result for a connection's chain. With `periods`, it holds only during one of them. */
+interface VerifiedChain {
   readonly result: Authentication;
   readonly periods?: readonly Validity[];
 }
@@ -14,7 +16,7 @@ interface Checked {
 interface Trust {
   readonly authorities: readonly X509Certificate[];
   readonly roots: readonly Certificate[];
-  readonly connections: WeakMap<readonly X509Certificate[], Checked>;
+  readonly connections: WeakMap<readonly X509Certificate[], VerifiedChain>;
 }
 
 const OUT_OF_DATE = refused("it or one of its issuers has expired or is not valid yet");
@@ -26,40 +28,40 @@ const OUT_OF_DATE = refused("it or one of its issuers has expired or is not vali
 export function clientCertificateAuthenticator(
   authorities: () => readonly X509Certificate[],
   clock: Clock,
-  identify: (leaf: Certificate) => Authentication = namedBySubject,
+  identify: (leaf: Certificate) => Authentication = userFromSubject,
 ): Authenticator {
-  let trust = trustIn(authorities());
+  let trust = buildTrust(authorities());
   return {
     authenticate({ certificates }: Credentials): Authentication {
       if (certificates.length === 0) return PASSED;
-      if (trust.authorities !== authorities()) trust = trustIn(authorities());
+      if (trust.authorities !== authorities()) trust = buildTrust(authorities());
       const { roots, connections } = trust;
-      let checked = connections.get(certificates);
-      if (!checked) {
-        checked = check(certificates, roots, identify);
-        connections.set(certificates, checked);
+      let verified = connections.get(certificates);
+      if (!verified) {
+        verified = verifyChain(certificates, roots, identify);
+        connections.set(certificates, verified);
       }
       const now = clock.now();
-      const inDate = checked.periods?.some((period) => isValidAt(period, now)) ?? true;
-      return inDate ? checked.result : OUT_OF_DATE;
+      const inDate = verified.periods?.some((period) => isValidAt(period, now)) ?? true;
+      return inDate ? verified.result : OUT_OF_DATE;
     },
   };
 }
 
-function trustIn(authorities: readonly X509Certificate[]): Trust {
+function buildTrust(authorities: readonly X509Certificate[]): Trust {
   return { authorities, roots: authorities.map(parseCertificate), connections: new WeakMap() };
 }
 
-function check(
+function verifyChain(
   certificates: readonly X509Certificate[],
   roots: readonly Certificate[],
   identify: (leaf: Certificate) => Authentication,
-): Checked {
+): VerifiedChain {
   const chain = checkClientChain(certificates, roots);
   return chain.trusted ? { result: identify(chain.leaf), periods: chain.periods } : { result: refused(chain.reason) };
 }
 
-function namedBySubject({ subject: { commonName, organizations, uids }, x509 }: Certificate): Authentication {
+function userFromSubject({ subject: { commonName, organizations, uids }, x509 }: Certificate): Authentication {
   if (commonName === "") return PASSED;
   const [uid] = uids;
   if (uids.length > 1 || uid === "") return refused("its subject has an empty uid or more than one");

@@ -1,7 +1,8 @@
-// A user's extra fields, where they come as headers.
-
-/** The key is what follows a prefix, percent-decoded if it can be. Header names and prefixes are in lower case. */
-export function extraInHeaders(
+/**
+ * A user's extra fields from headers. The key is what follows a prefix, percent-decoded if it can be.
+ * Header names and prefixes are in lower case.
+ */
+export function readExtraHeaders(
   prefixes: readonly string[],
   names: () => Iterable<string>,
   valuesOf: (name: string) => readonly string[],
@@ -10,14 +11,14 @@ export function extraInHeaders(
   for (const prefix of prefixes) {
     for (const name of names()) {
       if (!name.startsWith(prefix)) continue;
-      const key = decodedIfPossible(name.slice(prefix.length));
+      const key = tryPercentDecode(name.slice(prefix.length));
       extra.set(key, [...(extra.get(key) ?? []), ...valuesOf(name)]);
     }
   }
   return extra;
 }
 
-function decodedIfPossible(text: string): string {
+function tryPercentDecode(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {

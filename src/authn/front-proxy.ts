@@ -1,8 +1,10 @@
+// Authenticates the user whom a trusted front proxy names in request headers.
+// Upstream: k8s.io/apiserver/pkg/authentication/request/headerrequest/requestheader.go.
 import type { Awaitable } from "../base/async.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
 import { type Certificate, certificateId } from "../pki/certificate.ts";
 import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";
-import { extraInHeaders } from "./extra-headers.ts";
+import { readExtraHeaders } from "./extra-headers.ts";
 
 /** The headers in which a proxy names the user, in any case. */
 export interface ProxyHeaders {
@@ -14,7 +16,7 @@ export interface ProxyHeaders {
 
 const NOT_ALLOWED: Authentication = { outcome: "failed", reason: "the certificate's name is not a front proxy's" };
 
-/** Who the holder of a certificate from the proxies' CA is. With no allowed names, any name will do, or none. */
+/** Identifies a proxy by its certificate. With no allowed names, any common name is accepted, even an empty one. */
 export function proxyIdentity(allowedNames: readonly string[]): (leaf: Certificate) => Authentication {
   return ({ subject: { commonName }, x509 }) => {
     if (allowedNames.length > 0 && !allowedNames.includes(commonName)) return NOT_ALLOWED;
@@ -28,14 +30,14 @@ export function frontProxyAuthenticator(proxies: Authenticator, headers: ProxyHe
   return {
     authenticate(credentials: Credentials): Awaitable<Authentication> {
       const named = (sender: Authentication): Authentication =>
-        sender.outcome === "accepted" ? userIn(credentials, headers) : sender;
+        sender.outcome === "accepted" ? readUser(credentials, headers) : sender;
       const sender = proxies.authenticate(credentials);
       return sender instanceof Promise ? sender.then(named) : named(sender);
     },
   };
 }
 
-function userIn(credentials: Credentials, headers: ProxyHeaders): Authentication {
+function readUser(credentials: Credentials, headers: ProxyHeaders): Authentication {
   const valuesOf = (name: string): readonly string[] => credentials.header(name.toLowerCase());
   const firstOf = (names: readonly string[]): string | undefined =>
     names.map((name) => valuesOf(name)[0]).find(Boolean);
@@ -44,7 +46,7 @@ function userIn(credentials: Credentials, headers: ProxyHeaders): Authentication
   const uid = firstOf(headers.uid);
   const groups = headers.groups.flatMap(valuesOf).filter(Boolean);
   const prefixes = headers.extraPrefixes.map((prefix) => prefix.toLowerCase());
-  const extra = extraInHeaders(prefixes, () => credentials.headerNames(), valuesOf);
+  const extra = readExtraHeaders(prefixes, () => credentials.headerNames(), valuesOf);
   const user = { username, ...(uid && { uid }), groups, ...(extra.size > 0 && { extra: Object.fromEntries(extra) }) };
   return { outcome: "accepted", user };
 }

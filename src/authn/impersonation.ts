@@ -1,8 +1,9 @@
-// Acting as somebody else. Nothing of the caller survives it.
+// Parses the Impersonate-* headers. The impersonated user keeps nothing of the caller's identity.
+// Upstream: k8s.io/apiserver/pkg/endpoints/filters/impersonation.go.
 import { type ResourceAttributes, resourceAction } from "../model/attributes.ts";
 import { StatusError } from "../model/status.ts";
 import { parseServiceAccountUsername, type UserInfo, withImpliedGroups } from "../model/users.ts";
-import { extraInHeaders } from "./extra-headers.ts";
+import { readExtraHeaders } from "./extra-headers.ts";
 
 export interface Impersonation {
   readonly user: UserInfo;
@@ -18,7 +19,7 @@ export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>)
   const username = headers.get("impersonate-user")?.[0];
   const groups = headers.get("impersonate-group") ?? [];
   const uid = headers.get("impersonate-uid")?.[0] || undefined;
-  const extra = extraInHeaders(
+  const extra = readExtraHeaders(
     EXTRA_PREFIXES,
     () => headers.keys(),
     (name) => headers.get(name) ?? [],
@@ -31,12 +32,12 @@ export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>)
       "groups, a uid or extra fields can be impersonated only together with a user: add Impersonate-User",
     );
   }
-  const account = parseServiceAccountUsername(username);
+  const serviceAccount = parseServiceAccountUsername(username);
   return {
     user: { ...withImpliedGroups(username, groups), uid, extra: Object.fromEntries(extra) },
     needs: [
-      account
-        ? resourceAction("impersonate", "serviceaccounts", account)
+      serviceAccount
+        ? resourceAction("impersonate", "serviceaccounts", serviceAccount)
         : resourceAction("impersonate", "users", { name: username }),
       ...groups.map((name) => resourceAction("impersonate", "groups", { name })),
       ...[...extra].flatMap(([subresource, values]) =>

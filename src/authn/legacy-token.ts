@@ -1,3 +1,5 @@
+// Authenticates legacy ServiceAccount tokens, which are kept in Secrets.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/legacy.go.
 import type { Clock } from "../base/clock.ts";
 import { serviceAccountGroups, serviceAccountUsername } from "../model/users.ts";
 import { LEGACY_ISSUER, type LegacyClaims, parseLegacyClaims } from "../tokens/claims.ts";
@@ -12,7 +14,7 @@ interface Options {
   readonly keys: VerifyingKeys;
   readonly apiAudiences: readonly string[];
   readonly clock: Clock;
-  /** Without it a signature is enough, and nothing short of dropping the key withdraws a token. */
+  /** Without it a signature is enough, and only removing the key revokes a token. */
   readonly lookup: LegacyLookup | "unsafe-no-lookup";
   readonly use: TokenUse;
   /** Called at each use, so it must be cheap and not wait. */
@@ -22,7 +24,7 @@ interface Options {
 const AUTOMATIC =
   "this token comes from an automatically generated Secret, and is retired once it goes unused: get tokens from TokenRequest, or from a Secret that you make";
 
-/** The tokens of Secrets, which never expire. They have no credential id: deleting the Secret withdraws one. */
+/** These tokens never expire. They have no credential id: deleting the Secret revokes one. */
 export function legacyTokenAuthenticator({
   keys,
   apiAudiences,
@@ -39,7 +41,7 @@ export function legacyTokenAuthenticator({
     return { secret: lookup.isAutomatic(claims) ? "automatic" : "manual" };
   };
   return {
-    authenticateToken(token, wanted, warn, recall, annotate): Authentication {
+    authenticateToken(token, wanted, warn, webhookCache, annotate): Authentication {
       const signed = tokens.open(token);
       if ("code" in signed) return signed.code === "foreign" ? PASSED : failed(signed);
       const result = withinLimits(signed.claims, wanted, apiAudiences, clock.now());
@@ -48,7 +50,7 @@ export function legacyTokenAuthenticator({
       // An attempt with an invalidated token shows that somebody still needs it, and puts off its deletion.
       if (secret) noteUse(signed.claims.namespace, signed.claims.secretName);
       if (secret === "automatic") warn(AUTOMATIC);
-      if (secret || !refusal) use.legacy(signed.claims, secret, recall, annotate);
+      if (secret || !refusal) use.legacy(signed.claims, secret, webhookCache, annotate);
       return refusal ? failed(refusal) : accepted(signed.claims, result.audiences);
     },
   };

@@ -1,16 +1,17 @@
+// The index of revoked credential ids.
 import { REVOCATIONS, type Revocation } from "../model/types/kubevouch.ts";
 import type { Change, Feed } from "../store/cluster.ts";
 
-interface Entry {
-  /** Of the Revocations that list the id. */
+interface RevokedId {
+  /** The names of the Revocations that list the id. */
   readonly names: Set<string>;
   /** The latest expiry of the genuine credentials that have been presented under the id. */
   expires?: number;
 }
 
-/** The revoked credential ids. It knows no time: an id is revoked for as long as any object lists it. */
+/** An id is revoked for as long as any Revocation lists it, whatever the time. */
 export class RevocationIndex {
-  readonly #byId = new Map<string, Entry>();
+  readonly #byId = new Map<string, RevokedId>();
   readonly #listeners: ((name: string) => void)[] = [];
 
   constructor(feed: Feed) {
@@ -25,7 +26,7 @@ export class RevocationIndex {
     return this.#byId.has(id);
   }
 
-  /** Only for an expiry that was read in a credential whose signature is good. */
+  /** Records when a revoked credential expires. Call it only for a credential whose signature was verified. */
   witness(id: string, expires: number): void {
     const entry = this.#byId.get(id);
     if (!entry || (entry.expires !== undefined && entry.expires >= expires)) return;
@@ -37,7 +38,7 @@ export class RevocationIndex {
     return this.#byId.get(id)?.expires;
   }
 
-  /** The listener gets the name of each Revocation about which something was learned. */
+  /** The listener gets the name of each Revocation for one of whose ids a later expiry was recorded. */
   onWitness(listener: (name: string) => void): void {
     this.#listeners.push(listener);
   }

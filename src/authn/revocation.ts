@@ -14,15 +14,15 @@ import type { RevocationIndex } from "./revocation-index.ts";
 
 export const REVOKED_CREDENTIAL: Authentication = { outcome: "failed", reason: REVOKED };
 
-/** Only a token of `ownIssuers` shows when an id expires: another issuer could end a revocation by copying the id. */
+/** Expiries are taken only from tokens of `ownIssuers`: another issuer could end a revocation by copying the id. */
 export function refusingRevokedTokens(
   tokens: TokenAuthenticator,
   revocations: RevocationIndex,
   ownIssuers: readonly unknown[],
 ): TokenAuthenticator {
   return {
-    authenticateToken: (token, audiences, warn, recall, annotate) =>
-      unlessRevoked(tokens.authenticateToken(token, audiences, warn, recall, annotate), revocations, (id) => {
+    authenticateToken: (token, audiences, warn, webhookCache, annotate) =>
+      unlessRevoked(tokens.authenticateToken(token, audiences, warn, webhookCache, annotate), revocations, (id) => {
         if (!revocations.has(id)) return false;
         const { iss, jti, exp } = parseJwt(token.trim())?.payload ?? {};
         if (ownIssuers.includes(iss) && typeof jti === "string" && tokenId(jti) === id)
@@ -32,7 +32,7 @@ export function refusingRevokedTokens(
   };
 }
 
-/** For each member of a chain and not for the chain, so that another credential of the request still gets its turn. */
+/** Wraps each member of a chain, not the chain, so that the request's other credential is still tried. */
 export function refusingRevoked(
   member: Authenticator,
   revocations: RevocationIndex,

@@ -1,3 +1,5 @@
+// Authenticates bound ServiceAccount tokens.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/jwt.go.
 import { CREDENTIAL_ID, serviceAccountGroups, serviceAccountUsername, type UserInfo } from "../model/users.ts";
 import type { Claims } from "../tokens/claims.ts";
 import { explainRefusal } from "../tokens/refusal.ts";
@@ -7,23 +9,23 @@ import type { TokenUse } from "./token-use.ts";
 
 export function serviceAccountAuthenticator(verifier: TokenVerifier, use: TokenUse): TokenAuthenticator {
   return {
-    authenticateToken(token, audiences, _warn, recall, annotate): Authentication {
+    authenticateToken(token, audiences, _warn, webhookCache, annotate): Authentication {
       const result = verifier.verify(token, audiences);
-      if (result.valid) use.bound(result.claims, recall, annotate);
-      if (result.valid) return { outcome: "accepted", user: userOf(result.claims), audiences: result.audiences };
+      if (result.valid) use.bound(result.claims, webhookCache, annotate);
+      if (result.valid) return { outcome: "accepted", user: buildUser(result.claims), audiences: result.audiences };
       return result.refusal.code === "foreign" ? PASSED : { outcome: "failed", reason: explainRefusal(result.refusal) };
     },
   };
 }
 
-function userOf(claims: Claims): UserInfo {
+function buildUser(claims: Claims): UserInfo {
   const { namespace, account } = claims;
   const username = serviceAccountUsername(namespace, account.name);
-  const extra = claims.id || claims.pod || claims.node ? extraOf(claims) : undefined;
+  const extra = claims.id || claims.pod || claims.node ? buildExtra(claims) : undefined;
   return { username, uid: account.uid, groups: serviceAccountGroups(namespace), extra };
 }
 
-function extraOf({ id, node, pod }: Claims): Record<string, string[]> {
+function buildExtra({ id, node, pod }: Claims): Record<string, string[]> {
   const extra: Record<string, string[]> = {};
   if (id) extra[CREDENTIAL_ID] = [id];
   if (node?.name) extra["authentication.kubernetes.io/node-name"] = [node.name];

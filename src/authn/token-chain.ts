@@ -8,12 +8,12 @@ const NO_TOKEN: Authentication = { outcome: "failed", reason: "the token is empt
 /** Accepts or fails, and never passes. As in a header, trailing white space and any second word are dropped. */
 export function tokenChain(authenticators: readonly TokenAuthenticator[]): TokenAuthenticator {
   return {
-    authenticateToken(text, audiences, warn, recall, annotate): Awaitable<Authentication> {
+    authenticateToken(text, audiences, warn, webhookCache, annotate): Awaitable<Authentication> {
       const [token] = text.trimEnd().split(" ", 1);
       if (!token) return NO_TOKEN;
       return firstAccepted(
         authenticators,
-        (member) => member.authenticateToken(token, audiences, warn, recall, annotate),
+        (member) => member.authenticateToken(token, audiences, warn, webhookCache, annotate),
         UNKNOWN_TOKEN,
       );
     },

@@ -1,4 +1,4 @@
-// The token file as people type it. No message quotes the file, any part of which may be a token.
+// Parses the CSV of --token-auth-file. No message quotes the file, since any part of it may be a token.
 import { CsvError, parse } from "csv-parse/sync";
 import { UsageError } from "../base/usage-error.ts";
 import { readText } from "../pki/files.ts";
@@ -9,7 +9,7 @@ export interface Row {
   readonly username: string;
   readonly uid: string;
   readonly groups: readonly string[];
-  readonly hasSurplus: boolean;
+  readonly hasExtraColumns: boolean;
 }
 
 const SEMICOLONS = "the columns are separated by semicolons, and must be by commas";
@@ -24,10 +24,10 @@ export function readRows(path: string): Row[] {
   const collect = (columns: string[], { lines }: { lines: number }): null => {
     const line = lines - (columns.join().split("\n").length - 1);
     linesRead = lines;
-    const fault = faultOf(columns);
+    const fault = validateColumns(columns);
     if (fault) throw refusal(line, fault);
     const [token = "", username = "", uid = "", groups] = columns;
-    rows.push({ line, token, username, uid, groups: groups?.split(",") ?? [], hasSurplus: columns.length > 4 });
+    rows.push({ line, token, username, uid, groups: groups?.split(",") ?? [], hasExtraColumns: columns.length > 4 });
     return null;
   };
   try {
@@ -42,7 +42,7 @@ export function readRows(path: string): Row[] {
   }
 }
 
-function faultOf(columns: readonly string[]): string | undefined {
+function validateColumns(columns: readonly string[]): string | undefined {
   const [first = ""] = columns;
   const semicolons = first.split(";").length - 1;
   // Commas among the groups can give such a row three columns.
@@ -65,8 +65,8 @@ export function isHeading({ token, username, uid }: Row): boolean {
   return !/\d/.test(token) && (isTitle || signs.filter(Boolean).length >= 2);
 }
 
-/** Where the row is read as Kubernetes reads it, which is not how its author can have meant it. */
-export function likelyMistakes({ token, username, uid, groups, hasSurplus }: Row): string[] {
+/** Warnings for a row that Kubernetes reads in a way that its author is unlikely to have meant. */
+export function likelyMistakes({ token, username, uid, groups, hasExtraColumns }: Row): string[] {
   const padded = [username, uid, ...groups].some((value) => value !== value.trim());
   return [
     token.startsWith("#") && 'a "#" starts no comment: this row is in force, with the "#" as part of its token',
@@ -74,6 +74,6 @@ export function likelyMistakes({ token, username, uid, groups, hasSurplus }: Row
     username === "" && "the user's name is empty",
     padded && "white space around a name, uid or group is kept as part of it",
     groups.includes("") && "a group's name is empty",
-    hasSurplus && "columns after the fourth are dropped: put several groups within one pair of quotes",
+    hasExtraColumns && "columns after the fourth are dropped: put several groups within one pair of quotes",
   ].filter((mistake) => mistake !== false);
 }

@@ -1,3 +1,5 @@
+// Authenticates the static tokens of --token-auth-file.
+// Upstream: k8s.io/apiserver/pkg/authentication/token/tokenfile/tokenfile.go.
 import type { Log } from "../base/log.ts";
 import type { UserInfo } from "../model/users.ts";
 import { digestOf } from "../tokens/signed-tokens.ts";

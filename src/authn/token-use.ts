@@ -1,4 +1,5 @@
 // Audit annotations and metrics that show who still depends on a token that should have been replaced.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/metrics.go.
 
 import { type Clock, SECOND } from "../base/clock.ts";
 import type { Count, Metrics } from "../base/metrics.ts";
@@ -32,8 +33,8 @@ export class TokenUse {
     };
   }
 
-  bound({ warnAfter, namespace, account }: Claims, recall?: RequestWebhookCache, annotate?: Annotate): void {
-    if (!warnAfter || this.#isRepeat(recall)) return;
+  bound({ warnAfter, namespace, account }: Claims, webhookCache?: RequestWebhookCache, annotate?: Annotate): void {
+    if (!warnAfter || this.#isRepeat(webhookCache)) return;
     const overdue = this.#clock.now() - warnAfter;
     this.#counts[overdue > 0 ? "stale" : "valid"].add();
     if (overdue <= 0) return;
@@ -48,10 +49,10 @@ export class TokenUse {
   legacy(
     { namespace, account, secretName }: LegacyClaims,
     secret: SecretState,
-    recall?: RequestWebhookCache,
+    webhookCache?: RequestWebhookCache,
     annotate?: Annotate,
   ): void {
-    if (this.#isRepeat(recall)) return;
+    if (this.#isRepeat(webhookCache)) return;
     this.#counts.legacy.add();
     annotate?.(`${PREFIX}/legacy-token`, serviceAccountUsername(namespace, account.name));
     if (secret) this.#counts[secret].add();
@@ -60,10 +61,10 @@ export class TokenUse {
     if (secret === "invalidated") annotate?.(`${PREFIX}/legacy-token-invalidated`, `${secretName}/${namespace}`);
   }
 
-  #isRepeat(recall: RequestWebhookCache | undefined): boolean {
-    if (!recall) return false;
-    const seen = this.#seen.has(recall);
-    this.#seen.add(recall);
+  #isRepeat(webhookCache: RequestWebhookCache | undefined): boolean {
+    if (!webhookCache) return false;
+    const seen = this.#seen.has(webhookCache);
+    this.#seen.add(webhookCache);
     return seen;
   }
 }

@@ -1,3 +1,5 @@
+// What an authorizer is asked, and what it answers.
+// Upstream: k8s.io/apiserver/pkg/authorization/authorizer/interfaces.go.
 import type { Awaitable } from "../base/async.ts";
 import type { AccessRequest } from "../model/attributes.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
@@ -6,7 +8,7 @@ import type { Evidence } from "./evidence.ts";
 
 /** What webhooks add to a verdict. */
 export interface Remarks {
-  /** A webhook's own words, which are meant for the caller. */
+  /** The reason that a webhook gave, which is meant for the caller. */
   readonly reason?: string | undefined;
   /** An authorizer failed, so the refusal may not be what the policy says. An allow never has one. */
   readonly error?: string | undefined;

@@ -11,7 +11,7 @@ export interface ObjectName {
 export interface RbacEvidence {
   readonly by: "rbac";
   readonly binding: ObjectName;
-  /** A service account's namespace is filled in where the binding leaves it out. */
+  /** A ServiceAccount's namespace is filled in where the binding leaves it out. */
   readonly subject: BindingSubject;
   readonly role: ObjectName;
   readonly rule: PolicyRule;
@@ -29,5 +29,5 @@ export type Evidence =
   | { readonly by: "webhook"; readonly name: string }
   /** The objects that lead from the node to the one asked for, which comes last. */
   | { readonly by: "node-tie"; readonly node: string; readonly chain: readonly ObjectName[] }
-  /** `own`: the request names the node or selects by it. `any`: every node may ask, and admission judges writes. */
+  /** `own`: the request names the node or selects by it. `any`: any node may ask; NodeRestriction checks writes. */
   | { readonly by: "node-rule"; readonly node: string; readonly scope: "own" | "any" };

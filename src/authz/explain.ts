@@ -1,9 +1,9 @@
-// Evidence as one line of text.
+// Turns the evidence for a decision into one line of text.
 import { MASTERS } from "../model/users.ts";
 import type { Verdict } from "./authorizer.ts";
 import type { Evidence, ObjectName, RbacEvidence } from "./evidence.ts";
 
-/** A webhook's own words where it gave any, and otherwise the evidence. */
+/** The reason that a webhook gave, or else the evidence as text. */
 export function reasonOf(verdict: Verdict): string | undefined {
   return verdict.reason ?? (verdict.decision === "no-opinion" ? undefined : explain(verdict.because));
 }
@@ -21,7 +21,7 @@ export function explain(evidence: Evidence): string {
     case "webhook":
       return `Webhook: decided by ${quote(evidence.name)}`;
     case "node-tie":
-      return `Node: allowed by the tie ${[`Node ${quote(evidence.node)}`, ...evidence.chain.map(link)].join(" -> ")}`;
+      return `Node: allowed by the tie ${[`Node ${quote(evidence.node)}`, ...evidence.chain.map(formatObject)].join(" -> ")}`;
     case "node-rule":
       return evidence.scope === "own"
         ? `Node: allowed because the request is limited to what belongs to Node ${quote(evidence.node)}`
@@ -29,19 +29,19 @@ export function explain(evidence: Evidence): string {
   }
 }
 
-/** In Kubernetes' own form, name before namespace, because tools that read audit logs take it apart. */
+/** In Kubernetes' own form, name before namespace, because tools that read audit logs parse it. */
 function explainGrant({ binding, role, subject, aggregatedFrom }: RbacEvidence): string {
-  const bound = nameThenNamespace(binding.name, binding.namespace);
-  const holder = nameThenNamespace(subject.name ?? "", subject.kind === "ServiceAccount" ? subject.namespace : "");
+  const bindingName = nameThenNamespace(binding.name, binding.namespace);
+  const subjectName = nameThenNamespace(subject.name ?? "", subject.kind === "ServiceAccount" ? subject.namespace : "");
   const origin = aggregatedFrom === undefined ? "" : `, by a rule aggregated from ClusterRole ${quote(aggregatedFrom)}`;
-  return `RBAC: allowed by ${binding.kind} ${bound} of ${role.kind} ${quote(role.name)} to ${subject.kind} ${holder}${origin}`;
+  return `RBAC: allowed by ${binding.kind} ${bindingName} of ${role.kind} ${quote(role.name)} to ${subject.kind} ${subjectName}${origin}`;
 }
 
 function nameThenNamespace(name: string, namespace: string | undefined): string {
   return quote(namespace ? `${name}/${namespace}` : name);
 }
 
-function link({ kind, namespace, name }: ObjectName): string {
+function formatObject({ kind, namespace, name }: ObjectName): string {
   return `${kind} ${quote(namespace ? `${namespace}/${name}` : name)}`;
 }
 

@@ -1,3 +1,4 @@
+// The map under the RBAC index and the node graph.
 /**
  * A map whose key has three parts. They are never joined: no choice of names can make two keys collide, a look-up
  * allocates nothing, and a part that many keys share is held once.
@@ -5,7 +6,7 @@
 export class TripleMap<V> {
   readonly #entries = new Map<string, Map<string, Map<string, V>>>();
 
-  /** The entries and the maps that hold them, so that zero means that nothing at all is kept. */
+  /** Counts the entries and the inner maps, so that a test can see that nothing leaks. */
   get size(): number {
     let size = this.#entries.size;
     for (const middle of this.#entries.values()) for (const inner of middle.values()) size += 1 + inner.size;

@@ -1,3 +1,4 @@
+// Time: an injectable clock, durations in milliseconds, and Kubernetes' timestamps.
 /** The only source of time for anything that expires or recurs, so that a test can advance it. */
 export interface Clock {
   /** Milliseconds since the Unix epoch. */
@@ -11,15 +12,16 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-const LONGEST_TIMEOUT = 2 ** 31 - 1;
+/** `setTimeout` fires at once for a longer delay. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
   after(milliseconds: number, task: () => void): () => void {
     let timer: ReturnType<typeof setTimeout>;
     const wait = (left: number): void => {
-      const next = left > LONGEST_TIMEOUT ? () => wait(left - LONGEST_TIMEOUT) : task;
-      timer = setTimeout(next, Math.min(left, LONGEST_TIMEOUT));
+      const next = left > MAX_TIMER_MS ? () => wait(left - MAX_TIMER_MS) : task;
+      timer = setTimeout(next, Math.min(left, MAX_TIMER_MS));
       timer.unref?.();
     };
     wait(milliseconds);
@@ -37,12 +39,7 @@ export function every(clock: Clock, milliseconds: number, task: () => void): () 
   return () => cancel();
 }
 
-let lastSpelled = { second: Number.NaN, text: "" };
-
 /** Kubernetes' `Time`: RFC 3339 in UTC, in whole seconds. */
 export function timestamp(milliseconds: number): string {
-  const second = Math.floor(milliseconds / SECOND);
-  if (second !== lastSpelled.second)
-    lastSpelled = { second, text: `${new Date(milliseconds).toISOString().slice(0, -5)}Z` };
-  return lastSpelled.text;
+  return `${new Date(milliseconds).toISOString().slice(0, -5)}Z`;
 }

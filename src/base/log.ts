@@ -1,3 +1,4 @@
+// The structured log that every part writes to.
 export type LogFields = Readonly<Record<string, string | number | boolean | undefined>>;
 
 /** Messages are constant text; whatever varies goes in the fields. Neither may hold a token, a key or a Secret's data. */

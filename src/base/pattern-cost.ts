@@ -1,14 +1,14 @@
-// What bounds the work of compiling a user's RE2 pattern, in a schema and in CEL alike.
+// Estimates the cost of compiling a user's RE2 pattern, so that CRD schemas and CEL can refuse an expensive one.
 
 export const LONGEST_PATTERN = 4096;
 
-/** Paid in advance, for what is slow to compile but short to write: Unicode classes and wide ranges. */
+/** Charged before compiling. Unicode classes and case-folded wide ranges are short to write but slow to compile. */
 export function classesCost(pattern: string): number {
   const foldedRanges = /\(\?[a-zA-Z]*i/.test(pattern) ? count(pattern, /-(\\x\{|[^\0-\xff])/g) : 0;
   return count(pattern, /\\p/gi) * 5000 + foldedRanges * 200_000;
 }
 
-/** How many bounds of repeats have at least this many digits. */
+/** Counts the bounds of `{n,m}` repeats that have at least this many digits. */
 export function repeatsIn(pattern: string, digits: number): number {
   return count(pattern, new RegExp(`\\d{${digits}}[,}]`, "g"));
 }

@@ -1,3 +1,5 @@
+// The random part of a name made from `metadata.generateName`.
+// Upstream: k8s.io/apiserver/pkg/storage/names/generate.go.
 /** Without vowels and look-alike digits, so that no word arises. */
 const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
 

@@ -1,7 +1,8 @@
+// Applies encryption at rest to a store's values, and tracks those that need rewriting.
+// Upstream: k8s.io/apiserver/pkg/storage/value/transformer.go.
 import type { Cipher } from "./cipher.ts";
 import { isSealed, keyNameOf, missingCipher } from "./encoding.ts";
 
-/** How a store's values are encrypted, and which of them are not yet as they would be written now. */
 export class AtRest {
   readonly #cipher: Cipher | undefined;
   readonly #stale = new Map<string, string>();
@@ -10,7 +11,7 @@ export class AtRest {
     this.#cipher = cipher;
   }
 
-  /** From the store key of each such value to the name of the key that it needs, or "" if it is not encrypted. */
+  /** The values that the first provider did not write: store key to encryption key name, or "" if unencrypted. */
   get stale(): ReadonlyMap<string, string> {
     return this.#stale;
   }
@@ -25,8 +26,8 @@ export class AtRest {
     return stored;
   }
 
-  /** Takes note of a key's latest value. Throws if it cannot be opened. */
-  see(key: string, stored: Uint8Array | undefined): void {
+  /** Records whether a key's latest value is stale. Throws if it cannot be decrypted. */
+  track(key: string, stored: Uint8Array | undefined): void {
     if (!stored || this.#cipher?.isCurrent(key, stored)) {
       this.#stale.delete(key);
       return;

@@ -18,9 +18,9 @@ export interface Write {
   readonly value: Uint8Array | undefined;
 }
 
-/** Hears of revisions as a whole, where other servers write too. */
+/** Is told how far the revisions have got, where other servers write too. */
 export interface Progress {
-  /** Every commit up to this revision has been given. */
+  /** Every commit up to this revision has been applied. */
   advance(revision: number): void;
   /** The commits up to this revision are lost. Their net effect follows at once, deletions first. */
   skip(revision: number): void;
@@ -47,9 +47,9 @@ export interface Backend {
    * follower has applied the commit that came between. Revisions rise and are never used twice.
    */
   commit(write: Write): Promise<number | undefined>;
-  /** The value that a revision wrote, until it is released. The bytes are good until the next call. */
+  /** The value that a revision wrote, until it is released. The bytes are valid until the next call. */
   read(revision: number): Uint8Array;
-  /** Gives up replaced values and deletions, oldest first. */
+  /** Compacts these replaced values and deletions, oldest first. */
   release(revisions: readonly number[]): void;
   /** Waits until the follower has every commit that was acknowledged before the call. */
   catchUp(): Awaitable<void>;

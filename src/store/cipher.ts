@@ -1,4 +1,6 @@
-// Encryption at rest. docs/architecture.md describes the form of an encrypted value.
+// Encryption at rest, with AES-GCM. An encrypted value is the byte "g", the length of the key's name in one byte, that
+// name, the nonce, the ciphertext and the tag.
+// Upstream: k8s.io/apiserver/pkg/storage/value/encrypt/aes/aes.go.
 import { type CipherGCMTypes, createCipheriv, createDecipheriv, type KeyObject, randomBytes } from "node:crypto";
 import { UsageError } from "../base/usage-error.ts";
 import type { ResourceId } from "../model/objects.ts";
@@ -30,35 +32,35 @@ export class Cipher {
 
   /** Whether new values are encrypted, which they are not where `identity` comes first. */
   encrypts(resource: ResourceId): boolean {
-    return this.#providersOf(resource)[0] !== IDENTITY;
+    return this.#providersForResource(resource)[0] !== IDENTITY;
   }
 
   seal(key: string, plain: Uint8Array): Uint8Array {
-    const [writer = IDENTITY] = this.#providersAt(key);
-    return writer === IDENTITY ? plain : encrypted(writer, key, plain);
+    const [writer = IDENTITY] = this.#providersForKey(key);
+    return writer === IDENTITY ? plain : encrypt(writer, key, plain);
   }
 
   /** Throws a UsageError that says what the configuration lacks. */
   open(key: string, stored: Uint8Array): Uint8Array {
-    const providers = this.#providersAt(key);
+    const providers = this.#providersForKey(key);
     for (const provider of providers) {
-      const plain = openedBy(provider, key, stored);
+      const plain = tryOpen(provider, key, stored);
       if (plain) return plain;
     }
-    throw new UsageError(`the stored value of ${key} ${obstacle(providers, stored)}`);
+    throw new UsageError(`the stored value of ${key} ${explainOpenFailure(providers, stored)}`);
   }
 
   /** Whether the value is stored as it would be written now. */
   isCurrent(key: string, stored: Uint8Array): boolean {
-    const [writer = IDENTITY] = this.#providersAt(key);
-    return openedBy(writer, key, stored) !== undefined;
+    const [writer = IDENTITY] = this.#providersForKey(key);
+    return tryOpen(writer, key, stored) !== undefined;
   }
 
-  #providersAt(key: string): readonly Provider[] {
-    return this.#providersOf(key.slice(0, key.indexOf("/")));
+  #providersForKey(key: string): readonly Provider[] {
+    return this.#providersForResource(key.slice(0, key.indexOf("/")));
   }
 
-  #providersOf(resource: ResourceId): readonly Provider[] {
+  #providersForResource(resource: ResourceId): readonly Provider[] {
     const dot = resource.indexOf(".");
     const group = dot < 0 ? "" : resource.slice(dot + 1);
     return this.#rules.get(resource) ?? this.#rules.get(`*.${group}`) ?? this.#rules.get("*.*") ?? UNENCRYPTED;
@@ -68,12 +70,12 @@ export class Cipher {
 /** A private key's text, protected as Secrets are: in the clear unless `cipher?.encrypts(SECRETS)`. */
 export function sealPrivate(cipher: Cipher | undefined, name: string, text: string): Uint8Array {
   const plain = Buffer.from(PLAIN_TEXT + text);
-  return cipher ? cipher.seal(privateKeyOf(name), plain) : plain;
+  return cipher ? cipher.seal(privateStoreKey(name), plain) : plain;
 }
 
 /** Throws a UsageError that says what the configuration lacks. */
 export function openPrivate(cipher: Cipher | undefined, name: string, stored: Uint8Array): string {
-  const key = privateKeyOf(name);
+  const key = privateStoreKey(name);
   if (!cipher && isSealed(stored)) throw missingCipher(key, stored);
   const text = Buffer.from(cipher ? cipher.open(key, stored) : stored).toString();
   if (text[0] !== PLAIN_TEXT) throw new UsageError(`the stored value of ${key} has an unknown encoding`);
@@ -82,15 +84,15 @@ export function openPrivate(cipher: Cipher | undefined, name: string, stored: Ui
 
 /** False once the Secrets' first provider has changed: the value is then to be sealed and written again. */
 export function isPrivateCurrent(cipher: Cipher | undefined, name: string, stored: Uint8Array): boolean {
-  return cipher ? cipher.isCurrent(privateKeyOf(name), stored) : !isSealed(stored);
+  return cipher ? cipher.isCurrent(privateStoreKey(name), stored) : !isSealed(stored);
 }
 
 /** No namespace can have this name, so a private key cannot be passed off as a Secret, nor a Secret as one. */
-function privateKeyOf(name: string): string {
+function privateStoreKey(name: string): string {
   return `${SECRETS}/(private keys)/${name}`;
 }
 
-function encrypted({ name, secret }: AesKey, key: string, plain: Uint8Array): Uint8Array {
+function encrypt({ name, secret }: AesKey, key: string, plain: Uint8Array): Uint8Array {
   const header = Buffer.concat([Buffer.of(SEALED, Buffer.byteLength(name)), Buffer.from(name)]);
   const nonce = randomBytes(NONCE_BYTES);
   const aes = createCipheriv(algorithmOf(secret), secret, nonce, { authTagLength: TAG_BYTES });
@@ -98,12 +100,12 @@ function encrypted({ name, secret }: AesKey, key: string, plain: Uint8Array): Ui
   return Buffer.concat([header, nonce, aes.update(plain), aes.final(), aes.getAuthTag()]);
 }
 
-function openedBy(provider: Provider, key: string, stored: Uint8Array): Uint8Array | undefined {
+function tryOpen(provider: Provider, key: string, stored: Uint8Array): Uint8Array | undefined {
   if (provider === IDENTITY) return isSealed(stored) ? undefined : stored;
-  return isSealed(stored) && keyNameOf(stored) === provider.name ? decrypted(provider, key, stored) : undefined;
+  return isSealed(stored) && keyNameOf(stored) === provider.name ? decrypt(provider, key, stored) : undefined;
 }
 
-function decrypted({ secret }: AesKey, key: string, stored: Uint8Array): Uint8Array | undefined {
+function decrypt({ secret }: AesKey, key: string, stored: Uint8Array): Uint8Array | undefined {
   const nonceAt = sealedHeaderLength(stored);
   const [textAt, tagAt] = [nonceAt + NONCE_BYTES, stored.length - TAG_BYTES];
   if (tagAt < textAt) return undefined;
@@ -124,7 +126,7 @@ function algorithmOf({ symmetricKeySize = 0 }: KeyObject): CipherGCMTypes {
   return `aes-${symmetricKeySize * 8}-gcm` as CipherGCMTypes;
 }
 
-function obstacle(providers: readonly Provider[], stored: Uint8Array): string {
+function explainOpenFailure(providers: readonly Provider[], stored: Uint8Array): string {
   const file = "--encryption-provider-config";
   if (!isSealed(stored))
     return `is not encrypted, and ${file} has no identity provider for it: add "- identity: {}" as the last provider until it is rewritten`;

@@ -1,3 +1,4 @@
+// The backend of a single server: compare-and-swap over a journal.
 import type { Backend, Commit, Follower, Snapshot, Write } from "./backend.ts";
 import type { Journal } from "./journal.ts";
 
@@ -7,7 +8,7 @@ interface Pending {
   reject(cause: unknown): void;
 }
 
-/** The backend of a single server. Writes that arrive during one flush share the next. */
+/** Writes that arrive during one flush share the next. */
 export class EmbeddedBackend implements Backend {
   readonly #journal: Journal;
   #follower: Follower | undefined;

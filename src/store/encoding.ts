@@ -11,7 +11,7 @@ export interface ObjectKey {
 }
 
 const PLAIN_JSON = "j";
-/** "g": AES-GCM around a value of another encoding. The length of the key's name and that name follow. */
+/** "g": AES-GCM around a value of another encoding. The length of the key's name, and that name, follow. */
 export const SEALED = 0x67;
 const utf8 = new TextDecoder();
 

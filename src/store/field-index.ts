@@ -1,7 +1,7 @@
+// An index of one resource by one field, such as pods by `spec.nodeName`.
 import type { KubeObject } from "../model/objects.ts";
 import type { StoredChange } from "./stored-change.ts";
 
-/** The keys of one resource's objects, by the value of one field. */
 export class FieldIndex {
   readonly field: string;
   readonly #read: (object: KubeObject) => string;
@@ -22,10 +22,11 @@ export class FieldIndex {
   }
 
   apply(change: StoredChange): void {
-    const [was, is] = this.valuesIn(change);
-    if (was === is) return;
-    if (was !== undefined && this.#keys.get(was)?.delete(change.key) && this.#keys.get(was)?.size === 0)
-      this.#keys.delete(was);
-    if (is !== undefined) this.#keys.set(is, (this.#keys.get(is) ?? new Set<string>()).add(change.key));
+    const [oldValue, newValue] = this.valuesIn(change);
+    if (oldValue === newValue) return;
+    if (oldValue !== undefined && this.#keys.get(oldValue)?.delete(change.key) && this.#keys.get(oldValue)?.size === 0)
+      this.#keys.delete(oldValue);
+    if (newValue !== undefined)
+      this.#keys.set(newValue, (this.#keys.get(newValue) ?? new Set<string>()).add(change.key));
   }
 }

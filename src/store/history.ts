@@ -1,3 +1,5 @@
+// The latest commits, from which pages, exact resource versions and resumed watches are served.
+// Upstream: k8s.io/apiserver/pkg/storage/cacher/watch_cache.go.
 import { MINUTE } from "../base/clock.ts";
 import { expired } from "../model/status.ts";
 
@@ -9,7 +11,7 @@ export interface Step {
   readonly previous: number;
   readonly deleted: boolean;
   readonly time: number;
-  /** Of the replaced value, which is kept for as long as this step is. */
+  /** The size of the replaced value, which is kept for as long as this step is. */
   readonly bytes: number;
 }
 
@@ -21,23 +23,23 @@ export interface HistoryLimits {
 
 export const DEFAULT_HISTORY: HistoryLimits = { steps: 50_000, bytes: 256 * 2 ** 20, milliseconds: 5 * MINUTE };
 
-/** The latest commits, from which pages, exact versions and resumed watches are served. */
 export class History {
   readonly #limits: HistoryLimits;
   #steps: Step[] = [];
   #first = 0;
   #bytes = 0;
   /** The oldest revision that can be asked for. */
-  #floor: number;
+  #oldestRevision: number;
 
   constructor(revision: number, limits: HistoryLimits) {
-    this.#floor = revision;
+    this.#oldestRevision = revision;
     this.#limits = limits;
   }
 
   /** Throws a 410 unless the state at this revision, and every step after it, is still known. */
   require(revision: number): void {
-    if (revision < this.#floor) throw expired(`too old resource version: ${revision} (${this.#floor})`);
+    if (revision < this.#oldestRevision)
+      throw expired(`too old resource version: ${revision} (${this.#oldestRevision})`);
   }
 
   add(step: Step): void {
@@ -45,19 +47,23 @@ export class History {
     this.#bytes += step.bytes;
   }
 
-  /** Gives up all before a revision, including the steps up to it that are yet to be added. */
+  /** Compacts everything before a revision, including the steps up to it that are added later. */
   skipTo(revision: number): void {
-    this.#floor = revision;
+    this.#oldestRevision = revision;
   }
 
   /** Forgets the steps beyond the limits, and returns the revisions that nothing can ask for any more. */
   trim(now: number): number[] {
     const unneeded: number[] = [];
-    for (let step = this.#steps[this.#first]; step && this.#mustGo(step, now); step = this.#steps[++this.#first]) {
+    for (
+      let step = this.#steps[this.#first];
+      step && this.#exceedsLimits(step, now);
+      step = this.#steps[++this.#first]
+    ) {
       if (step.previous) unneeded.push(step.previous);
       if (step.deleted) unneeded.push(step.revision);
       this.#bytes -= step.bytes;
-      this.#floor = Math.max(this.#floor, step.revision);
+      this.#oldestRevision = Math.max(this.#oldestRevision, step.revision);
     }
     if (this.#first * 4 > this.#steps.length) {
       this.#steps = this.#steps.slice(this.#first);
@@ -66,19 +72,19 @@ export class History {
     return unneeded;
   }
 
-  after(revision: number, most: number = Number.POSITIVE_INFINITY): Step[] {
+  after(revision: number, limit: number = Number.POSITIVE_INFINITY): Step[] {
     let [low, high] = [this.#first, this.#steps.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
       if ((this.#steps[middle] as Step).revision <= revision) low = middle + 1;
       else high = middle;
     }
-    return this.#steps.slice(low, low + most);
+    return this.#steps.slice(low, low + limit);
   }
 
-  #mustGo(oldest: Step, now: number): boolean {
+  #exceedsLimits(oldest: Step, now: number): boolean {
     const { steps, bytes, milliseconds } = this.#limits;
-    if (oldest.revision <= this.#floor) return true;
+    if (oldest.revision <= this.#oldestRevision) return true;
     return this.#steps.length - this.#first > steps || this.#bytes > bytes || now - oldest.time > milliseconds;
   }
 }

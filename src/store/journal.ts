@@ -1,3 +1,4 @@
+// The log of commits under the embedded backend, and its in-memory form.
 import type { Commit } from "./backend.ts";
 
 export interface JournalEntry {

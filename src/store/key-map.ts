@@ -1,3 +1,4 @@
+// The store's ordered keys, and ranges of them as of a past revision.
 import { createRequire } from "node:module";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { pinnedValue, type Requirement } from "../model/selectors.ts";
@@ -14,9 +15,9 @@ export interface Range {
   readonly resource: ResourceId;
   readonly namespace?: string;
   readonly name?: string;
-  /** Lets an index narrow the range, which may still hold objects that do not meet these. */
+  /** Lets an index narrow the range, which may still hold objects that do not match these. */
   readonly fields?: readonly Requirement[];
-  /** Starts behind this object. */
+  /** Starts after this object. */
   readonly after?: { readonly namespace: string; readonly name: string };
   readonly revision: number;
 }
@@ -64,9 +65,9 @@ export class KeyMap {
       else keys.delete(key);
     }
     // `after` comes from a client's continue token, so it must not lead out of the range.
-    const behind = after && `${keyOf(resource, after.namespace, after.name)}\0`;
+    const start = after && `${keyOf(resource, after.namespace, after.name)}\0`;
     return entriesBelow(
-      keys.entries(behind !== undefined && behind > from ? behind : from),
+      keys.entries(start !== undefined && start > from ? start : from),
       to,
       name === undefined ? "" : `/${name}`,
     );

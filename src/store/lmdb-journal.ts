@@ -1,4 +1,4 @@
-// The journal on disk. docs/architecture.md describes the format.
+// The journal on disk, in LMDB. A record is the key's length in four bytes, the key, and the value if there is one.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, open, type RootDatabase } from "lmdb";
 import { messageOf, UsageError } from "../base/usage-error.ts";
@@ -12,7 +12,7 @@ export const FORMAT = 1;
 /** In place of the format while a restore is under way. No release opens such a directory. */
 export const RESTORING = 0;
 const KEY_START = 4;
-const LONGEST_WAIT_FOR_CAUSE_MS = 200;
+const COMMIT_ERROR_TIMEOUT_MS = 200;
 
 interface StoreFile {
   readonly root: RootDatabase;
@@ -37,22 +37,22 @@ export function openStoreFile(directory: string): RootDatabase {
   return open({ ...privateEnvironment(directory, STORE_FILE), overlappingSync: false, eventTurnBatching: false });
 }
 
-export function commitsOf(root: RootDatabase): Database<Buffer, number> {
+export function openCommits(root: RootDatabase): Database<Buffer, number> {
   return root.openDB("commits", { encoding: "binary" });
 }
 
-export function metaOf(root: RootDatabase): Database<number, "format" | "revision"> {
+export function openMeta(root: RootDatabase): Database<number, "format" | "revision"> {
   return root.openDB("meta", { encoding: "json" });
 }
 
 async function openChecked(directory: string): Promise<StoreFile> {
   const root = openStoreFile(directory);
   try {
-    const meta = metaOf(root);
+    const meta = openMeta(root);
     const format = meta.get("format");
     if (format === undefined) meta.putSync("format", FORMAT);
     else requireFormat(format, directory);
-    return { root, meta, commits: commitsOf(root) };
+    return { root, meta, commits: openCommits(root) };
   } catch (thrown) {
     await root.close();
     throw thrown;
@@ -71,12 +71,12 @@ class LmdbJournal implements Journal {
   #file: StoreFile;
   #lastRevision: number;
   /** Why the file can no longer be used. */
-  #lost: string | undefined;
+  #failure: string | undefined;
 
   constructor(directory: string, file: StoreFile, unlock: () => Promise<void>) {
     this.#directory = directory;
     this.#file = file;
-    this.#lastRevision = revisionIn(file);
+    this.#lastRevision = readRevision(file);
     this.#unlock = unlock;
   }
 
@@ -105,13 +105,13 @@ class LmdbJournal implements Journal {
     const last = added.at(-1);
     try {
       await root.batch(() => {
-        for (const commit of added) commits.put(commit.revision, recordOf(commit));
+        for (const commit of added) commits.put(commit.revision, encodeRecord(commit));
         for (const revision of dropped) commits.remove(revision);
         if (last) meta.put("revision", last.revision);
       });
     } catch (thrown) {
       const { commitError } = thrown as { commitError?: Promise<never> };
-      const refusal = commitError ? notStored(await causeIn(commitError)) : thrown;
+      const refusal = commitError ? notStored(await awaitCommitError(commitError)) : thrown;
       if (!isReadable(this.#file)) await this.#reopen();
       this.requireSound();
       throw refusal;
@@ -120,8 +120,8 @@ class LmdbJournal implements Journal {
   }
 
   requireSound(): void {
-    if (this.#lost)
-      throw unavailable(`the server lost its store in a failed write, and needs a restart: ${this.#lost}`);
+    if (this.#failure)
+      throw unavailable(`the server lost its store in a failed write, and needs a restart: ${this.#failure}`);
   }
 
   async close(): Promise<void> {
@@ -134,14 +134,15 @@ class LmdbJournal implements Journal {
     try {
       await this.#file.root.close();
       this.#file = await openChecked(this.#directory);
-      if (revisionIn(this.#file) !== this.#lastRevision) this.#lost = "the file is not as it was before that write";
+      if (readRevision(this.#file) !== this.#lastRevision)
+        this.#failure = "the file is not as it was before that write";
     } catch (thrown) {
-      this.#lost = `the file cannot be opened again (${reasonOf(thrown)})`;
+      this.#failure = `the file cannot be opened again (${shortMessage(thrown)})`;
     }
   }
 }
 
-function revisionIn({ meta }: StoreFile): number {
+function readRevision({ meta }: StoreFile): number {
   return meta.get("revision") ?? 0;
 }
 
@@ -149,7 +150,7 @@ function isReadable(file: StoreFile): boolean {
   try {
     // A read transaction from before the failure would still answer.
     file.root.resetReadTxn();
-    revisionIn(file);
+    readRevision(file);
     return true;
   } catch {
     return false;
@@ -160,8 +161,8 @@ function isReadable(file: StoreFile): boolean {
  * lmdb gives the cause of a failed commit in a second promise, which would end the process if nobody awaited it. It
  * never settles that one for EPERM or ENOENT, whose numbers it takes for reports of progress.
  */
-function causeIn(commitError: Promise<never>): Promise<unknown> {
-  return Promise.race([commitError.catch((cause) => cause), sleep(LONGEST_WAIT_FOR_CAUSE_MS, "see its log")]);
+function awaitCommitError(commitError: Promise<never>): Promise<unknown> {
+  return Promise.race([commitError.catch((cause) => cause), sleep(COMMIT_ERROR_TIMEOUT_MS, "see its log")]);
 }
 
 /**
@@ -170,12 +171,12 @@ function causeIn(commitError: Promise<never>): Promise<unknown> {
  */
 function notStored(cause: unknown): StatusError {
   return internalError(
-    `a write was not stored: the server cannot write to its disk, which may be full (${reasonOf(cause)})`,
+    `a write was not stored: the server cannot write to its disk, which may be full (${shortMessage(cause)})`,
   );
 }
 
 /** Without LMDB's details, which are not for a client. */
-function reasonOf(cause: unknown): string {
+function shortMessage(cause: unknown): string {
   return messageOf(cause).replace(/:.*/s, "");
 }
 
@@ -183,13 +184,13 @@ function keyEnd(record: Buffer): number {
   return KEY_START + record.readUInt32BE(0);
 }
 
-export function commitOf({ key: revision, value: record }: { key: number; value: Buffer }): Commit {
+export function decodeRecord({ key: revision, value: record }: { key: number; value: Buffer }): Commit {
   const end = keyEnd(record);
   const value = end === record.length ? undefined : record.subarray(end);
   return { revision, key: record.toString("utf8", KEY_START, end), value };
 }
 
-export function recordOf({ key, value = new Uint8Array() }: Commit): Buffer {
+export function encodeRecord({ key, value = new Uint8Array() }: Commit): Buffer {
   const keyLength = Buffer.byteLength(key);
   const record = Buffer.allocUnsafe(KEY_START + keyLength + value.length);
   record.writeUInt32BE(keyLength);

@@ -1,4 +1,5 @@
-// One server to a data directory. LMDB's table of readers rests on file locks, so a killed holder leaves nothing stale.
+// Keeps a second server out of a data directory. LMDB's reader table rests on file locks, so a killed process leaves
+// no stale lock.
 import { randomUUID } from "node:crypto";
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,12 +11,12 @@ const NEW_ENVIRONMENT_BYTES = 3 * 64 * 1024;
 
 export function privateEnvironment(directory: string, file: string): { path: string; permissionsMode: number } {
   const path = join(directory, file);
-  if (!statSync(path, { throwIfNoEntry: false })?.size) requireRoom(path);
+  if (!statSync(path, { throwIfNoEntry: false })?.size) requireDiskSpace(path);
   return { path, permissionsMode: 0o600 };
 }
 
-/** Making an environment on a full disk, LMDB dies of SIGBUS, or leaves half a file that it never opens again. */
-function requireRoom(path: string): void {
+/** Creating its files on a full disk, LMDB dies of SIGBUS, or leaves a partial file that it never opens again. */
+function requireDiskSpace(path: string): void {
   const probe = `${path}.${randomUUID()}.tmp`;
   try {
     writeFileSync(probe, Buffer.alloc(NEW_ENVIRONMENT_BYTES), { flag: "wx", mode: 0o600 });
@@ -27,19 +28,19 @@ function requireRoom(path: string): void {
 /** Resolves to the function that unlocks. */
 export async function lockDirectory(directory: string): Promise<() => Promise<void>> {
   const environment = openLock(directory);
-  const claim = environment.useReadTransaction();
+  const readTransaction = environment.useReadTransaction();
   const unlock = async (): Promise<void> => {
-    claim.done();
+    readTransaction.done();
     await environment.close();
   };
-  // Claiming before looking means that of two racing starts, at least one sees the other.
+  // Registering as a reader before listing the readers means that of two racing starts, at least one sees the other.
   environment.readerCheck();
-  const holders = [...environment.readerList().matchAll(/^\s*(\d+)\s/gm)].map(([, pid]) => Number(pid));
-  if (holders.length <= 1) return unlock;
+  const pids = [...environment.readerList().matchAll(/^\s*(\d+)\s/gm)].map(([, pid]) => Number(pid));
+  if (pids.length <= 1) return unlock;
   await unlock();
-  const holder = holders.find((pid) => pid !== process.pid) ?? process.pid;
+  const owner = pids.find((pid) => pid !== process.pid) ?? process.pid;
   throw new UsageError(
-    `the data directory ${directory} is in use by process ${holder}: stop it, or pass another --data-dir`,
+    `the data directory ${directory} is in use by process ${owner}: stop it, or pass another --data-dir`,
   );
 }
 

@@ -1,14 +1,14 @@
-// Reading and filling a whole journal, for a process that is not its server.
+// Reads or fills a whole journal from outside its server, for backup and restore.
 import { open, type RootDatabase } from "lmdb";
 import { type Commit, STORE_FILE } from "./backend.ts";
 import {
-  commitOf,
-  commitsOf,
+  decodeRecord,
+  encodeRecord,
   FORMAT,
-  metaOf,
+  openCommits,
+  openMeta,
   openStoreFile,
   RESTORING,
-  recordOf,
   requireFormat,
 } from "./lmdb-journal.ts";
 import { privateEnvironment } from "./lmdb-lock.ts";
@@ -24,24 +24,24 @@ export interface JournalView {
 export async function viewJournal(directory: string): Promise<JournalView> {
   const root = open({ ...privateEnvironment(directory, STORE_FILE), readOnly: true, overlappingSync: false });
   try {
-    requireFormat(metaOf(root).get("format"), directory);
-    return viewOf(root);
+    requireFormat(openMeta(root).get("format"), directory);
+    return buildView(root);
   } catch (thrown) {
     await root.close();
     throw thrown;
   }
 }
 
-function viewOf(root: RootDatabase): JournalView {
-  const [meta, commits] = [metaOf(root), commitsOf(root)];
+function buildView(root: RootDatabase): JournalView {
+  const [meta, commits] = [openMeta(root), openCommits(root)];
   const transaction = root.useReadTransaction();
   return {
     revision: meta.get("revision", { transaction }) ?? 0,
     *values() {
       const latest = new Map<string, number>();
-      for (const record of commits.getRange({ transaction })) latest.set(commitOf(record).key, record.key);
+      for (const record of commits.getRange({ transaction })) latest.set(decodeRecord(record).key, record.key);
       for (const record of commits.getRange({ transaction })) {
-        const { key, value, revision } = commitOf(record);
+        const { key, value, revision } = decodeRecord(record);
         if (value && latest.get(key) === revision) yield { key, value };
       }
     },
@@ -61,26 +61,26 @@ export class JournalFiller {
   }
 
   get state(): "empty" | "unfinished" | "used" {
-    const meta = metaOf(this.#root);
+    const meta = openMeta(this.#root);
     const format = meta.get("format") ?? FORMAT;
     if (format === RESTORING) return "unfinished";
     return format === FORMAT && meta.get("revision") === undefined ? "empty" : "used";
   }
 
   begin(): void {
-    metaOf(this.#root).putSync("format", RESTORING);
-    commitsOf(this.#root).clearSync();
+    openMeta(this.#root).putSync("format", RESTORING);
+    openCommits(this.#root).clearSync();
   }
 
   add(batch: readonly Commit[]): void {
-    const commits = commitsOf(this.#root);
+    const commits = openCommits(this.#root);
     this.#root.transactionSync(() => {
-      for (const commit of batch) commits.putSync(commit.revision, recordOf(commit));
+      for (const commit of batch) commits.putSync(commit.revision, encodeRecord(commit));
     });
   }
 
   finish(revision: number): void {
-    const meta = metaOf(this.#root);
+    const meta = openMeta(this.#root);
     this.#root.transactionSync(() => {
       meta.putSync("revision", revision);
       meta.putSync("format", FORMAT);

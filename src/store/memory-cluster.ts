@@ -1,8 +1,8 @@
+// A cluster without a server: objects are put in as they are, with no defaults, validation or resource versions.
 import { cloneJson } from "../base/json.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import type { Change, Cluster } from "./cluster.ts";
 
-/** A cluster without a server: objects are put in as they are, with no defaults, validation or versions. */
 export class MemoryCluster implements Cluster {
   readonly #objects = new Map<string, Map<string, KubeObject>>();
   readonly #listeners = new Map<string, ((change: Change) => void)[]>();

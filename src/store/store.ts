@@ -1,3 +1,5 @@
+// Objects with revisions, and one ordered feed of their changes.
+// Upstream: k8s.io/apiserver/pkg/storage/interfaces.go.
 import type { Awaitable } from "../base/async.ts";
 import { type Clock, every, MINUTE } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
@@ -26,7 +28,7 @@ export interface StoreOptions {
 
 type Listener = (change: StoredChange) => void;
 
-/** Revisioned objects and their one ordered feed. The heap holds only keys; values stay in the backend as bytes. */
+/** The heap holds only keys; values stay in the backend as bytes. */
 export class Store implements Cluster {
   readonly atRest: AtRest;
   readonly #options: StoreOptions;
@@ -62,12 +64,12 @@ export class Store implements Cluster {
     this.#listenersToAll.push(listener);
   }
 
-  /** Hears when commits were missed. The feed then gives their net effect, which is all that an index needs. */
+  /** Calls the listener when commits were missed. The feed then gives their net effect, which is enough for an index. */
   onGap(listener: () => void): void {
     this.#gapListeners.push(listener);
   }
 
-  /** Makes ranges and watches that pin this field cost only what has that value. One field for each resource. */
+  /** Lists and watches that select one value of this field then read only those objects. One field per resource. */
   indexBy<T extends KubeObject>(resource: ResourceId<T>, field: string, read: (object: T) => string): void {
     this.#keys.indexBy(resource, field, read as (object: KubeObject) => string);
   }
@@ -93,13 +95,13 @@ export class Store implements Cluster {
     });
     this.#revision = revision;
     this.#history = new History(revision, history);
-    if (cipher) for (const [key, written] of keys) this.atRest.see(key, backend.read(written));
+    if (cipher) for (const [key, written] of keys) this.atRest.track(key, backend.read(written));
     for (const [key, written] of keys) this.#keys.set(key, written);
-    for (const [key, written] of keys) this.#announce({ key, revision: written, previous: 0, deleted: false });
+    for (const [key, written] of keys) this.#notifyListeners({ key, revision: written, previous: 0, deleted: false });
     this.#stopTrimming = every(clock, MINUTE, () => this.#trim());
   }
 
-  /** Waits until reads and indexes reflect every acknowledged write. Throws a 503 where that cannot be had. */
+  /** Waits until reads and indexes reflect every acknowledged write. Throws a 503 if they cannot. */
   catchUp(): Awaitable<void> {
     this.#requireSound();
     // What arrives during the wait may be the very change that the indexes cannot take.
@@ -147,14 +149,14 @@ export class Store implements Cluster {
     return count;
   }
 
-  /** Throws a 410 if some of them are gone. */
-  changesAfter(revision: number, most: number): StoredChange[] {
+  /** The changes after a revision. Throws a 410 if some of them have left the history. */
+  changesAfter(revision: number, limit: number): StoredChange[] {
     this.#history.require(revision);
     const load = (key: string, value: number): KubeObject => {
       this.#history.require(revision);
       return this.#load(key, value);
     };
-    return this.#history.after(revision, most).map((step) => new StoredChange(step, load));
+    return this.#history.after(revision, limit).map((step) => new StoredChange(step, load));
   }
 
   /**
@@ -206,9 +208,9 @@ export class Store implements Cluster {
     const step = { revision, key, previous, deleted: !value, time: this.#options.clock.now(), bytes };
     this.#history.add(step);
     try {
-      this.atRest.see(key, value);
+      this.atRest.track(key, value);
       // Reading the new value back would map its pages into memory.
-      this.#announce(step, (_, wanted) =>
+      this.#notifyListeners(step, (_, wanted) =>
         value && wanted === revision ? decodeObject(this.atRest.open(key, value), revision) : this.#load(key, wanted),
       );
     } catch (thrown) {
@@ -219,7 +221,7 @@ export class Store implements Cluster {
     this.#trim();
   }
 
-  #announce(step: ConstructorParameters<typeof StoredChange>[0], load = this.#load): void {
+  #notifyListeners(step: ConstructorParameters<typeof StoredChange>[0], load = this.#load): void {
     const change = new StoredChange(step, load);
     this.#keys.indexOf(change.resource)?.apply(change);
     for (const listener of this.#listeners.get(change.resource) ?? []) listener(change);

@@ -1,9 +1,10 @@
+// One change in the store's feed, as indexes and watches get it.
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import type { Change } from "./cluster.ts";
 import { parseKey } from "./encoding.ts";
 import type { Step } from "./history.ts";
 
-/** A change whose objects are decoded when first asked for, which throws a 410 once its step has left the history. */
+/** Its objects are decoded on first use. That throws a 410 once the change has left the history. */
 export class StoredChange implements Change {
   readonly resource: ResourceId;
   readonly namespace: string;

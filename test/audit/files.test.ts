@@ -3,7 +3,7 @@ import { gunzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { Backups } from "../../src/audit/backups.ts";
 import { LogFile } from "../../src/audit/log-file.ts";
-import { AuditWriter, MOST_WAITING_CHARACTERS } from "../../src/audit/writer.ts";
+import { AuditWriter, MAX_QUEUE_LENGTH } from "../../src/audit/writer.ts";
 import { MINUTE } from "../../src/base/clock.ts";
 import { silentLog } from "../../src/base/log.ts";
 import { Metrics } from "../../src/base/metrics.ts";
@@ -84,7 +84,7 @@ test("a file that hangs holds a bounded queue, one complaint, and does not keep 
     { append: () => new Promise(() => {}) },
     { clock, log: { error }, metrics: new Metrics() },
   );
-  const line = "x".repeat(MOST_WAITING_CHARACTERS / 4 - 1);
+  const line = "x".repeat(MAX_QUEUE_LENGTH / 4 - 1);
   const outcomes = Array.from({ length: 6 }, () => Promise.race([writer.write(line, "Request"), "waiting"]));
   expect(await Promise.all(outcomes)).toEqual(["waiting", "waiting", "waiting", "waiting", false, false]);
   expect(error).toHaveBeenCalledOnce();

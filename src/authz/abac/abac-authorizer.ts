@@ -1,3 +1,5 @@
+// The ABAC authorizer.
+// Upstream: k8s.io/kubernetes/pkg/auth/authorizer/abac/abac.go.
 import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import type { UserInfo } from "../../model/users.ts";
@@ -6,29 +8,29 @@ import { ruleAllows } from "../rbac/rule-matching.ts";
 import type { NumberedPolicy } from "./policy-file.ts";
 import type { Policy } from "./policy-line.ts";
 
-interface Entry extends NumberedPolicy {
+interface IndexedPolicy extends NumberedPolicy {
   readonly rules: readonly PolicyRule[];
 }
 
-/** Any matching line allows. Lines are indexed by subject, so the cost follows the caller's own. */
+/** Any matching line allows. Lines are indexed by subject, so a check reads only the caller's lines. */
 export class AbacAuthorizer implements LocalAuthorizer {
-  readonly #byUser = new Map<string, Entry[]>();
-  readonly #byGroup = new Map<string, Entry[]>();
+  readonly #byUser = new Map<string, IndexedPolicy[]>();
+  readonly #byGroup = new Map<string, IndexedPolicy[]>();
 
   constructor(policies: readonly NumberedPolicy[]) {
     for (const policy of policies.filter(({ user, group }) => user || group)) {
       const [index, name] = policy.user ? [this.#byUser, policy.user] : [this.#byGroup, policy.group];
       const entries = index.get(name) ?? [];
-      entries.push({ ...policy, rules: rulesOf(policy) });
+      entries.push({ ...policy, rules: buildRules(policy) });
       index.set(name, entries);
     }
   }
 
-  authorize({ user, action }: AccessRequest): Verdict {
+  authorize({ user, action: attributes }: AccessRequest): Verdict {
     // A line about a resource covers all of its subresources.
-    const asked: Attributes = action.path === undefined ? { ...action, subresource: "" } : action;
-    for (const entry of this.#entriesOf(user)) {
-      if (asked.path === undefined && !reaches(entry, asked.namespace)) continue;
+    const asked: Attributes = attributes.path === undefined ? { ...attributes, subresource: "" } : attributes;
+    for (const entry of this.#policiesFor(user)) {
+      if (asked.path === undefined && !coversNamespace(entry, asked.namespace)) continue;
       if (entry.rules.some((rule) => ruleAllows(rule, asked)))
         return { decision: "allow", because: { by: "abac", line: entry.line } };
     }
@@ -36,21 +38,21 @@ export class AbacAuthorizer implements LocalAuthorizer {
   }
 
   rulesFor(user: UserInfo, namespace: string): HeldRules {
-    const entries = [...this.#entriesOf(user)].filter((entry) => reaches(entry, namespace));
+    const entries = [...this.#policiesFor(user)].filter((entry) => coversNamespace(entry, namespace));
     return { ...NO_RULES, rules: entries.sort((a, b) => a.line - b.line).flatMap(({ rules }) => rules) };
   }
 
-  *#entriesOf({ username, groups }: UserInfo): Iterable<Entry> {
+  *#policiesFor({ username, groups }: UserInfo): Iterable<IndexedPolicy> {
     for (const entry of this.#byUser.get(username) ?? []) if (!entry.group || groups.includes(entry.group)) yield entry;
     for (const group of new Set(groups)) yield* this.#byGroup.get(group) ?? [];
   }
 }
 
-function reaches(policy: Policy, namespace: string): boolean {
+function coversNamespace(policy: Policy, namespace: string): boolean {
   return policy.namespace === "*" || policy.namespace === namespace;
 }
 
-function rulesOf({ readonly, apiGroup, resource, nonResourcePath }: Policy): PolicyRule[] {
+function buildRules({ readonly, apiGroup, resource, nonResourcePath }: Policy): PolicyRule[] {
   const verbs = readonly ? ["get", "list", "watch"] : ["*"];
   return [
     ...(resource ? [{ verbs, apiGroups: [apiGroup], resources: [resource] }] : []),

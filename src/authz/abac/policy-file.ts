@@ -1,18 +1,24 @@
+// Parses the file of --authorization-policy-file, and warns of lines that may not mean what they seem to.
 import { isJsonObject } from "../../base/json.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 import type { Decoded } from "../../wire/decoded.ts";
 import { parseJson } from "../../wire/json.ts";
-import { meaningOf, type Policy, writtenPolicyOf } from "./policy-line.ts";
-import { surprisesIn } from "./surprises.ts";
+import {
+  CURRENT_VERSION,
+  normalizePolicy,
+  type Policy,
+  parseWrittenPolicy,
+  type WrittenPolicy,
+} from "./policy-line.ts";
 
 export interface NumberedPolicy extends Policy {
   readonly line: number;
 }
 
-const ONE_A_LINE = "write one whole JSON object on each line";
+const ONE_OBJECT_PER_LINE = "write one whole JSON object on each line";
 
-/** A line that cannot be read is a UsageError, and one that may be misread draws a warning. Both name the place. */
+/** A line that cannot be read is a UsageError, and one that may be misread draws a warning. Both name the line. */
 export function parsePolicyFile(file: string, text: string, log: Log): NumberedPolicy[] {
   const policies = text.split("\n").flatMap((written, index) => {
     const [content, line] = [written.trim(), index + 1];
@@ -29,19 +35,54 @@ export function parsePolicyFile(file: string, text: string, log: Log): NumberedP
 }
 
 function parseLine(content: string, warn: (problem: string) => void): Policy {
-  const { value, duplicateFields } = decoded(content);
-  if (!isJsonObject(value)) throw new Error(`not a JSON object: ${ONE_A_LINE}`);
-  const written = writtenPolicyOf(value);
+  const { value, duplicateFields } = decodeLine(content);
+  if (!isJsonObject(value)) throw new Error(`not a JSON object: ${ONE_OBJECT_PER_LINE}`);
+  const written = parseWrittenPolicy(value);
   for (const field of duplicateFields) warn(`the field ${JSON.stringify(field)} is repeated, and the last one counts`);
-  for (const surprise of surprisesIn(written)) warn(surprise);
-  return meaningOf(written);
+  for (const warning of findWarnings(written)) warn(warning);
+  return normalizePolicy(written);
 }
 
-function decoded(content: string): Decoded {
+function decodeLine(content: string): Decoded {
   try {
     return parseJson(content);
   } catch (thrown) {
     const semicolons = content.replace(/"(?:[^"\\]|\\.)*"/g, "").includes(";");
-    throw new Error(`${semicolons ? "it is separated by semicolons" : messageOf(thrown)}: ${ONE_A_LINE}`);
+    throw new Error(`${semicolons ? "it is separated by semicolons" : messageOf(thrown)}: ${ONE_OBJECT_PER_LINE}`);
   }
+}
+
+const SINGLE_VALUE_FIELDS = ["apiGroup", "namespace", "resource"] as const;
+const STRING_FIELDS = ["user", "group", ...SINGLE_VALUE_FIELDS, "nonResourcePath"] as const;
+
+/** Where Kubernetes reads a line in a way that its author is unlikely to have meant. */
+function* findWarnings(policy: WrittenPolicy): Iterable<string> {
+  for (const field of policy.ignored) {
+    const advice = policy.old ? ` in a line without the apiVersion ${CURRENT_VERSION}` : "";
+    yield `the field ${JSON.stringify(field)} is ignored${advice}, so it restricts nothing`;
+  }
+  yield* subjectWarnings(policy);
+  yield* valueWarnings(policy);
+  if (!policy.resource && !policy.nonResourcePath && !policy.old)
+    yield 'it has neither a resource nor a nonResourcePath, so it allows nothing: write "*" for all';
+}
+
+function* subjectWarnings({ user, group, old }: WrittenPolicy): Iterable<string> {
+  if (!user && !group)
+    yield `it names no user and no group, so it applies to ${old ? "every authenticated user" : "nobody"}`;
+  if (user && group && (user === "*") !== (group === "*"))
+    yield `the "*" makes it apply to every authenticated user, and its ${user === "*" ? "group" : "user"} is ignored`;
+}
+
+function* valueWarnings(policy: WrittenPolicy): Iterable<string> {
+  for (const field of STRING_FIELDS) {
+    const value = policy[field];
+    if (value !== value.trim()) yield `the spaces around its ${field} are part of the value`;
+    if (field !== "nonResourcePath" && value !== "*" && value.includes("*"))
+      yield `a "*" is a wildcard only when it is the whole ${field}`;
+  }
+  for (const field of SINGLE_VALUE_FIELDS) {
+    if (/[,;]/.test(policy[field])) yield `its ${field} is one value and not a list: write a line for each`;
+  }
+  if (policy.resource.includes("/")) yield "ABAC does not see subresources, so its resource matches no request";
 }

@@ -1,4 +1,5 @@
 // One line of an ABAC policy file, in either of its two formats.
+// Upstream: k8s.io/kubernetes/pkg/apis/abac.
 
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject, own } from "../../base/json.ts";
@@ -29,20 +30,29 @@ const OLD_FIELDS = ["user", "group", "readonly", "namespace", "resource"];
 const SPEC_FIELDS = [...OLD_FIELDS, "apiGroup", "nonResourcePath"];
 
 /** Throws an Error whose message is the cause. */
-export function writtenPolicyOf(line: JsonObject): WrittenPolicy {
-  const [apiVersion, kind] = [textOf(line, "apiVersion") || OLD_VERSION, textOf(line, "kind")];
+export function parseWrittenPolicy(line: JsonObject): WrittenPolicy {
+  const [apiVersion, kind] = [readString(line, "apiVersion") || OLD_VERSION, readString(line, "kind")];
   const old = apiVersion === OLD_VERSION;
   if (!old && apiVersion !== CURRENT_VERSION) throw new Error(`apiVersion must be ${CURRENT_VERSION}`);
   if (kind !== "Policy" && !(old && kind === "")) throw new Error("kind must be Policy");
-  if (old) return { ...policyIn(line, OLD_FIELDS), old, ignored: otherThan([...TYPE_FIELDS, ...OLD_FIELDS], line) };
+  if (old)
+    return {
+      ...readPolicyFields(line, OLD_FIELDS),
+      old,
+      ignored: unknownFields([...TYPE_FIELDS, ...OLD_FIELDS], line),
+    };
   const spec = own(line, "spec") ?? {};
   if (!isJsonObject(spec)) throw new Error("spec must be an object");
-  const inSpec = otherThan(SPEC_FIELDS, spec).map((field) => `spec.${field}`);
-  return { ...policyIn(spec, SPEC_FIELDS), old, ignored: [...otherThan([...TYPE_FIELDS, "spec"], line), ...inSpec] };
+  const inSpec = unknownFields(SPEC_FIELDS, spec).map((field) => `spec.${field}`);
+  return {
+    ...readPolicyFields(spec, SPEC_FIELDS),
+    old,
+    ignored: [...unknownFields([...TYPE_FIELDS, "spec"], line), ...inSpec],
+  };
 }
 
 /** What the line means. In the old format an absent property stands for everything. */
-export function meaningOf(written: WrittenPolicy): Policy {
+export function normalizePolicy(written: WrittenPolicy): Policy {
   const { user, group, namespace, resource, old } = written;
   const everybody = user === "*" || group === "*" || (old && !user && !group);
   const policy = everybody ? { ...written, user: "", group: AUTHENTICATED } : written;
@@ -51,8 +61,8 @@ export function meaningOf(written: WrittenPolicy): Policy {
   return { ...policy, apiGroup: "*", namespace: namespace || "*", resource: resource || "*", nonResourcePath };
 }
 
-function policyIn(fields: JsonObject, known: readonly string[]): Policy {
-  const text = (field: string): string => (known.includes(field) ? textOf(fields, field) : "");
+function readPolicyFields(fields: JsonObject, known: readonly string[]): Policy {
+  const text = (field: string): string => (known.includes(field) ? readString(fields, field) : "");
   const readonly = own(fields, "readonly") ?? false;
   if (typeof readonly !== "boolean") throw new Error("readonly must be true or false, without quotes");
   return {
@@ -66,12 +76,12 @@ function policyIn(fields: JsonObject, known: readonly string[]): Policy {
   };
 }
 
-function textOf(fields: JsonObject, field: string): string {
+function readString(fields: JsonObject, field: string): string {
   const value = own(fields, field) ?? "";
   if (typeof value !== "string") throw new Error(`${field} must be one string`);
   return value;
 }
 
-function otherThan(known: readonly string[], fields: JsonObject): string[] {
+function unknownFields(known: readonly string[], fields: JsonObject): string[] {
   return Object.keys(fields).filter((field) => !known.includes(field));
 }

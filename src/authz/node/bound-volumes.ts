@@ -1,4 +1,5 @@
-// PersistentVolumes that name a claim, and the Secrets that a node needs to mount them.
+// PersistentVolumes that name a PVC, and the Secrets that a node needs to mount them.
+// Upstream: k8s.io/kubernetes/pkg/api/persistentvolume/util.go.
 import { SECRETS } from "../../model/types/core.ts";
 import { SOURCES_WITH_SECRET_REF, type SourceWithSecretRef } from "../../model/types/pod.ts";
 import {
@@ -15,37 +16,39 @@ export interface BoundVolume {
   readonly secrets: readonly Target[];
 }
 
-/** Their Secret is never looked for beside the claim. Nor is that of a CSI volume. */
-const SOURCES_THAT_GIVE_A_NAMESPACE: readonly SourceWithSecretRef[] = ["cinder", "storageos"];
+/** Their Secret's namespace never defaults to the PVC's. Nor does that of a CSI volume. */
+const SOURCES_WITH_EXPLICIT_NAMESPACE: readonly SourceWithSecretRef[] = ["cinder", "storageos"];
 
-/** Only the volume's `claimRef` binds: a claim's `volumeName` is written by whoever made the claim. */
+/** Only the volume's `claimRef` binds: a PVC's `volumeName` is written by whoever made the PVC. */
 export function boundVolume(name: string, volume: PersistentVolume | undefined): BoundVolume | undefined {
   const spec = volume?.spec;
   if (!spec?.claimRef?.namespace || !spec.claimRef.name) return undefined;
   const claim = { resource: PERSISTENT_VOLUME_CLAIMS, namespace: spec.claimRef.namespace, name: spec.claimRef.name };
-  return { name, claim, secrets: nodeSecrets(spec, claim.namespace).flatMap(secretTarget) };
+  return { name, claim, secrets: nodeSecrets(spec, claim.namespace).flatMap(secretVertex) };
 }
 
 /** The Secrets of a CSI driver's controller are not among them. */
-function nodeSecrets(spec: PersistentVolumeSpec, claimNamespace: string): (SecretReference | undefined)[] {
+function nodeSecrets(spec: PersistentVolumeSpec, pvcNamespace: string): (SecretReference | undefined)[] {
   const { csi, azureFile } = spec;
-  const orBesideClaim = ({ namespace, name }: SecretReference): SecretReference => ({
-    namespace: namespace || claimNamespace,
+  const defaultToPvcNamespace = ({ namespace, name }: SecretReference): SecretReference => ({
+    namespace: namespace || pvcNamespace,
     name,
   });
   return [
     csi?.nodePublishSecretRef,
     csi?.nodeStageSecretRef,
     csi?.nodeExpandSecretRef,
-    orBesideClaim({ namespace: azureFile?.secretNamespace, name: azureFile?.secretName }),
+    defaultToPvcNamespace({ namespace: azureFile?.secretNamespace, name: azureFile?.secretName }),
     ...SOURCES_WITH_SECRET_REF.map((source) => {
       const reference = spec[source]?.secretRef;
-      return SOURCES_THAT_GIVE_A_NAMESPACE.includes(source) ? reference : reference && orBesideClaim(reference);
+      return SOURCES_WITH_EXPLICIT_NAMESPACE.includes(source)
+        ? reference
+        : reference && defaultToPvcNamespace(reference);
     }),
   ];
 }
 
-function secretTarget(reference: SecretReference | undefined): Target[] {
+function secretVertex(reference: SecretReference | undefined): Target[] {
   const { namespace, name } = reference ?? {};
   return namespace && name ? [{ resource: SECRETS, namespace, name }] : [];
 }

@@ -1,3 +1,5 @@
+// The Node authorizer.
+// Upstream: k8s.io/kubernetes/plugin/pkg/auth/authorizer/node/node_authorizer.go.
 import type { AccessRequest, ResourceAttributes } from "../../model/attributes.ts";
 import { resourceId } from "../../model/objects.ts";
 import { nodeNameOf, type UserInfo } from "../../model/users.ts";
@@ -8,15 +10,15 @@ import { nodeRuleFor } from "./node-rules.ts";
 
 /** Allows a node what it needs to run its own pods. It never denies, so RBAC can add to it. */
 export class NodeAuthorizer implements LocalAuthorizer {
-  readonly #ties: NodeGraph;
+  readonly #graph: NodeGraph;
 
-  constructor(ties: NodeGraph) {
-    this.#ties = ties;
+  constructor(graph: NodeGraph) {
+    this.#graph = graph;
   }
 
-  authorize({ user, action }: AccessRequest): Verdict {
+  authorize({ user, action: attributes }: AccessRequest): Verdict {
     const node = nodeNameOf(user);
-    const because = node && action.path === undefined ? this.#evidenceFor(node, action) : undefined;
+    const because = node && attributes.path === undefined ? this.#evidenceFor(node, attributes) : undefined;
     return because ? { decision: "allow", because } : NO_OPINION;
   }
 
@@ -25,20 +27,20 @@ export class NodeAuthorizer implements LocalAuthorizer {
     return { rules: [], incomplete: true, problems: ["what a node may do through its pods cannot be listed as rules"] };
   }
 
-  #evidenceFor(node: string, action: ResourceAttributes): Evidence | undefined {
-    const { any, named, selected, tied } = nodeRuleFor(action) ?? {};
-    const { verb } = action;
+  #evidenceFor(node: string, attributes: ResourceAttributes): Evidence | undefined {
+    const { any, named, selected, tied } = nodeRuleFor(attributes) ?? {};
+    const { verb } = attributes;
     if (any?.includes(verb)) return { by: "node-rule", node, scope: "any" };
-    if (named?.includes(verb) && action.name === node) return { by: "node-rule", node, scope: "own" };
-    if (selected?.includes(verb) && selectsNode(action, node)) return { by: "node-rule", node, scope: "own" };
-    return tied?.includes(verb) ? this.#tieTo(node, action) : undefined;
+    if (named?.includes(verb) && attributes.name === node) return { by: "node-rule", node, scope: "own" };
+    if (selected?.includes(verb) && selectsNode(attributes, node)) return { by: "node-rule", node, scope: "own" };
+    return tied?.includes(verb) ? this.#findPath(node, attributes) : undefined;
   }
 
-  #tieTo(node: string, { group, resource, namespace, name }: ResourceAttributes): Evidence | undefined {
+  #findPath(node: string, { group, resource, namespace, name }: ResourceAttributes): Evidence | undefined {
     // A request without a name is for the whole collection.
     if (name === "") return undefined;
     const [plural = ""] = resource.split("/", 1);
-    const chain = this.#ties.chainTo(node, { resource: resourceId(group, plural), namespace, name });
+    const chain = this.#graph.chainTo(node, { resource: resourceId(group, plural), namespace, name });
     return chain && { by: "node-tie", node, chain };
   }
 }

@@ -1,3 +1,5 @@
+// The node graph: which objects each node is related to, as of the last write.
+// Upstream: k8s.io/kubernetes/plugin/pkg/auth/authorizer/node/graph.go.
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { CONFIG_MAPS, NODES, type Node, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
@@ -30,15 +32,15 @@ const KINDS = new Map<ResourceId, string>([
   [VOLUME_ATTACHMENTS, "VolumeAttachment"],
 ]);
 
-/** Which objects each node is tied to, as of the last write. Ties go by name: neither end has to exist. */
+/** Edges go by name: neither end has to exist. */
 export class NodeGraph {
-  /** The `spec.nodeName` of pods, attachments and slices, by resource, namespace and name. */
+  /** The `spec.nodeName` of pods, VolumeAttachments and ResourceSlices, by resource, namespace and name. */
   readonly #assignments = new TripleMap<string>();
   /** The ConfigMap in each Node's `spec.configSource`. */
   readonly #configSources = new Map<string, { namespace: string; name: string }>();
   readonly #workloads = new WorkloadGraph();
 
-  /** Without `configSources`, one that was stored while its feature gate was on ties nothing. */
+  /** Without `configSources`, a `spec.configSource` stored while its feature gate was on makes no edge. */
   constructor(feed: Feed, { configSources = false } = {}) {
     for (const resource of [PODS, VOLUME_ATTACHMENTS, RESOURCE_SLICES]) {
       feed.follow<Assignable>(resource, (change) => this.#updateAssignment(change));
@@ -48,18 +50,18 @@ export class NodeGraph {
     feed.follow(PERSISTENT_VOLUMES, (change) => this.#workloads.updateVolume(change));
   }
 
-  /** How much is held. It is zero when no cause of a tie is left. */
+  /** The number of entries held. It is zero once no edge is left. */
   get size(): number {
     return this.#assignments.size + this.#configSources.size + this.#workloads.size;
   }
 
-  /** One chain of objects from the node to the target, which comes last, or undefined if they are not tied. */
+  /** One chain of objects from the node to the target, which comes last, or undefined if there is none. */
   chainTo(node: string, target: Target): ObjectName[] | undefined {
-    const path = this.#isTiedDirectly(node, target) ? [target] : this.#workloads.pathTo(node, target);
+    const path = this.#hasDirectEdge(node, target) ? [target] : this.#workloads.pathTo(node, target);
     return path?.map(({ resource, namespace, name }) => ({ kind: KINDS.get(resource) ?? resource, namespace, name }));
   }
 
-  /** Every tie to an object of this resource. One with several causes can come more than once. */
+  /** Every edge to an object of this resource. One with several causes can come more than once. */
   *allTo(resource: ResourceId): Iterable<Tie> {
     for (const [namespace, name, node] of this.#assignments.entries(resource))
       yield { resource, namespace, name, node };
@@ -68,7 +70,7 @@ export class NodeGraph {
     yield* this.#workloads.allTo(resource);
   }
 
-  #isTiedDirectly(node: string, { resource, namespace, name }: Target): boolean {
+  #hasDirectEdge(node: string, { resource, namespace, name }: Target): boolean {
     if (resource !== CONFIG_MAPS) return this.#assignments.get(resource, namespace, name) === node;
     const source = this.#configSources.get(node);
     return source?.namespace === namespace && source.name === name;

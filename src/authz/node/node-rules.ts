@@ -1,12 +1,13 @@
 // Everything that a node may ask for. What is not listed here is left to the other authorizers.
+// Upstream: k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac/bootstrappolicy/policy.go.
 import type { ResourceAttributes } from "../../model/attributes.ts";
 import { NODE_LEASE_NAMESPACE } from "../../model/types/storage.ts";
 
 /**
- * - `any`: no condition. For a write, the NodeRestriction admission plug-in judges the object.
+ * - `any`: no condition. For a write, the NodeRestriction admission plug-in checks the object.
  * - `named`: the object has the node's name.
  * - `selected`: the field selector pins `spec.nodeName` to the node.
- * - `tied`: the object is tied to the node.
+ * - `tied`: the node graph has a path from the node to the object.
  */
 type Condition = "any" | "named" | "selected" | "tied";
 
@@ -56,6 +57,6 @@ export function nodeRuleFor({ group, resource, subresource, namespace }: Resourc
   if (group === "coordination.k8s.io" && resource === "leases") {
     return namespace === NODE_LEASE_NAMESPACE ? OWN_OBJECT : undefined;
   }
-  // A review can spell both parts in `resource`. Kubernetes then skips the tie, which is still required here.
+  // A review can spell both parts in `resource`. Kubernetes then skips the graph, which is still checked here.
   return RULES.get(group)?.get(subresource === "" ? resource : `${resource}/${subresource}`);
 }

@@ -1,3 +1,4 @@
+// The part of the node graph that pods and PersistentVolumes make.
 import { equalJson } from "../../base/json.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { podReferences } from "../../model/pod-references.ts";
@@ -8,13 +9,13 @@ import { TripleMap } from "../triple-map.ts";
 import { type BoundVolume, boundVolume } from "./bound-volumes.ts";
 import { Edges, type Target, type Tie } from "./edges.ts";
 
-interface PodTies {
+interface PodEdges {
   readonly node: string;
   readonly targets: readonly Target[];
 }
 
 /**
- * What nodes reach through their pods: pod → object, and pod → claim → volume → Secret. The edges to volumes' Secrets
+ * What nodes reach through their pods: pod → object, and pod → PVC → volume → Secret. The edges to volumes' Secrets
  * are made when a pod or a volume is written, so that no check has to search.
  */
 export class WorkloadGraph {
@@ -23,11 +24,11 @@ export class WorkloadGraph {
   /** Each cause is the name of a volume. */
   readonly #byVolumes = new Edges();
   readonly #volumes = new Map<string, BoundVolume>();
-  /** By the claim's namespace, the claim's name and the volume's name. */
-  readonly #volumesByClaim = new TripleMap<BoundVolume>();
+  /** By the PVC's namespace, the PVC's name and the volume's name. */
+  readonly #volumesByPvc = new TripleMap<BoundVolume>();
 
   get size(): number {
-    return this.#byPods.size + this.#byVolumes.size + this.#volumes.size + this.#volumesByClaim.size;
+    return this.#byPods.size + this.#byVolumes.size + this.#volumes.size + this.#volumesByPvc.size;
   }
 
   /** The objects from a pod of the node to the target, both included. */
@@ -52,7 +53,7 @@ export class WorkloadGraph {
   }
 
   updatePod({ namespace, name, before, after }: Change<Pod>): void {
-    const [old, now] = [tiesOf(namespace, before), tiesOf(namespace, after)];
+    const [old, now] = [buildPodEdges(namespace, before), buildPodEdges(namespace, after)];
     if (equalJson(old, now)) return;
     if (old) this.#removePod(name, old);
     if (now) this.#addPod(name, now);
@@ -66,51 +67,51 @@ export class WorkloadGraph {
   }
 
   #pathToVolume(node: string, name: string): Target[] | undefined {
-    const claim = this.#volumes.get(name)?.claim;
-    return claim && this.pathTo(node, claim)?.concat({ resource: PERSISTENT_VOLUMES, namespace: "", name });
+    const pvc = this.#volumes.get(name)?.claim;
+    return pvc && this.pathTo(node, pvc)?.concat({ resource: PERSISTENT_VOLUMES, namespace: "", name });
   }
 
-  #addPod(name: string, { node, targets }: PodTies): void {
+  #addPod(name: string, { node, targets }: PodEdges): void {
     for (const target of targets) {
       if (!this.#byPods.add(node, target, name)) continue;
-      for (const volume of this.#volumesBoundTo(target)) this.#tieSecrets(node, volume);
+      for (const volume of this.#volumesBoundTo(target)) this.#addSecretEdges(node, volume);
     }
   }
 
-  #removePod(name: string, { node, targets }: PodTies): void {
+  #removePod(name: string, { node, targets }: PodEdges): void {
     for (const target of targets) {
       if (!this.#byPods.remove(node, target, name)) continue;
-      for (const volume of this.#volumesBoundTo(target)) this.#untieSecrets(node, volume);
+      for (const volume of this.#volumesBoundTo(target)) this.#removeSecretEdges(node, volume);
     }
   }
 
   #addVolume(volume: BoundVolume): void {
     this.#volumes.set(volume.name, volume);
-    this.#volumesByClaim.set(volume.claim.namespace, volume.claim.name, volume.name, volume);
-    for (const node of this.#byPods.nodesOf(volume.claim)) this.#tieSecrets(node, volume);
+    this.#volumesByPvc.set(volume.claim.namespace, volume.claim.name, volume.name, volume);
+    for (const node of this.#byPods.nodesOf(volume.claim)) this.#addSecretEdges(node, volume);
   }
 
   #removeVolume(volume: BoundVolume): void {
     this.#volumes.delete(volume.name);
-    this.#volumesByClaim.delete(volume.claim.namespace, volume.claim.name, volume.name);
-    for (const node of this.#byPods.nodesOf(volume.claim)) this.#untieSecrets(node, volume);
+    this.#volumesByPvc.delete(volume.claim.namespace, volume.claim.name, volume.name);
+    for (const node of this.#byPods.nodesOf(volume.claim)) this.#removeSecretEdges(node, volume);
   }
 
   #volumesBoundTo({ resource, namespace, name }: Target): Iterable<BoundVolume> {
-    return resource === PERSISTENT_VOLUME_CLAIMS ? this.#volumesByClaim.values(namespace, name) : [];
+    return resource === PERSISTENT_VOLUME_CLAIMS ? this.#volumesByPvc.values(namespace, name) : [];
   }
 
-  #tieSecrets(node: string, { name, secrets }: BoundVolume): void {
+  #addSecretEdges(node: string, { name, secrets }: BoundVolume): void {
     for (const secret of secrets) this.#byVolumes.add(node, secret, name);
   }
 
-  #untieSecrets(node: string, { name, secrets }: BoundVolume): void {
+  #removeSecretEdges(node: string, { name, secrets }: BoundVolume): void {
     for (const secret of secrets) this.#byVolumes.remove(node, secret, name);
   }
 }
 
 /** A node writes its own mirror pods, so what they name must give it nothing. */
-function tiesOf(namespace: string, pod: Pod | undefined): PodTies | undefined {
+function buildPodEdges(namespace: string, pod: Pod | undefined): PodEdges | undefined {
   if (!pod?.spec?.nodeName || namespace === "" || isMirrorPod(pod)) return undefined;
   const targets = Array.from(podReferences(pod), ({ resource, name }) => ({ resource, namespace, name }));
   return { node: pod.spec.nodeName, targets };

@@ -1,4 +1,5 @@
 // What an aggregating ClusterRole grants, worked out from the rules that are written in other roles.
+// Upstream: k8s.io/kubernetes/pkg/controller/clusterroleaggregation.
 import type { StringMap } from "../../model/objects.ts";
 import type { Requirement } from "../../model/selectors.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
@@ -34,7 +35,7 @@ export function aggregate(root: ClusterRoleEntry, select: Select): Aggregate {
   const seen = new Set<string>();
   for (const { name, rules } of roles) {
     for (const rule of rules) {
-      const identity = identityOf(rule);
+      const identity = ruleKey(rule);
       if (!seen.has(identity)) origins.set(rule, name);
       seen.add(identity);
     }
@@ -54,6 +55,6 @@ function reachableFrom(root: ClusterRoleEntry, select: Select): Set<ClusterRoleE
   return reached;
 }
 
-function identityOf({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: PolicyRule): string {
+function ruleKey({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: PolicyRule): string {
   return JSON.stringify([verbs, apiGroups, resources, resourceNames, nonResourceURLs].map((words) => words ?? []));
 }

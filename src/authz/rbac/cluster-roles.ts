@@ -1,10 +1,11 @@
+// The ClusterRoles' effective rules, with aggregation applied.
 import { equalJson } from "../../base/json.ts";
 import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import type { Role } from "../../model/types/rbac.ts";
 import { TripleMap } from "../triple-map.ts";
 import { type Aggregate, aggregate, type ClusterRoleEntry, type EffectiveRules, type Selector } from "./aggregation.ts";
 
-/** The ClusterRoles' effective rules. A write drops the aggregates that it bears on, and the next read redoes them. */
+/** A write drops the cached aggregates that it affects, and the next read computes them again. */
 export class ClusterRoles {
   readonly #roles = new Map<string, ClusterRoleEntry>();
   /** By label key, label value and name. */
@@ -25,7 +26,7 @@ export class ClusterRoles {
 
   update(name: string, role: Role | undefined): void {
     const before = this.#roles.get(name);
-    const after = role && entryOf(name, role);
+    const after = role && buildEntry(name, role);
     if (equalJson(before, after)) return;
     if (before) this.#remove(before);
     if (after) this.#add(after);
@@ -64,7 +65,7 @@ export class ClusterRoles {
   }
 }
 
-function entryOf(name: string, { metadata: { labels }, rules, aggregationRule }: Role): ClusterRoleEntry {
+function buildEntry(name: string, { metadata: { labels }, rules, aggregationRule }: Role): ClusterRoleEntry {
   if (!aggregationRule) return { name, labels, rules: rules ?? [] };
   return { name, labels, rules: [], selectors: aggregationRule.clusterRoleSelectors?.map(requirementsOf) ?? [] };
 }

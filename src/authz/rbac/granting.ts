@@ -1,4 +1,5 @@
-// What the write of a role or a binding asks of its author, besides the right to write it.
+// Privilege escalation prevention: what the author of a role or a binding needs, besides the right to write it.
+// Upstream: k8s.io/kubernetes/pkg/registry/rbac/escalation_check.go.
 import { type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
 import { EVERYTHING, type PolicyRule, RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
 import type { RbacIndex } from "./rbac-index.ts";
@@ -6,10 +7,10 @@ import type { RbacIndex } from "./rbac-index.ts";
 /** A rule's lists multiply, so a small role could otherwise take hours to compare. In units of `coverageCost`. */
 export const MOST_COVERAGE_COST = 40_000_000;
 
-/** The author must be allowed the waiver, or hold all the rules in the waiver's namespace. */
+/** The author must have the `escalate` or `bind` permission, or else hold all the rules in its namespace. */
 export interface Granting {
   readonly waiver: ResourceAttributes;
-  /** Undefined for a binding whose role does not exist, which only the waiver allows. */
+  /** Undefined for a binding whose role does not exist, which only `bind` allows. */
   readonly rules: readonly PolicyRule[] | undefined;
 }
 

@@ -1,4 +1,4 @@
-// Bindings, taken apart into one grant for each subject and found by who holds it and where.
+// Bindings, broken into one grant for each subject and indexed by namespace and subject.
 
 import type { BindingSubject, RoleBinding } from "../../model/types/rbac.ts";
 import { serviceAccountUsername, type UserInfo } from "../../model/users.ts";
@@ -16,7 +16,7 @@ export interface Grant {
 /** The grants of one kind of binding. */
 export class Grants {
   readonly #kind: string;
-  /** Both by namespace, holder and binding. A service account is held as the user that it logs in as. */
+  /** Both by namespace, subject and binding. A ServiceAccount is indexed by its username. */
   readonly #ofUsers = new TripleMap<Grant>();
   readonly #ofGroups = new TripleMap<Grant>();
 
@@ -42,10 +42,10 @@ export class Grants {
   update({ namespace, name, before, after }: Change<RoleBinding>): void {
     const binding = { kind: this.#kind, namespace, name };
     for (const { subject } of grantsOf(binding, before)) {
-      this.#indexFor(subject).delete(namespace, holderOf(subject), name);
+      this.#indexFor(subject).delete(namespace, subjectKey(subject), name);
     }
     for (const grant of grantsOf(binding, after)) {
-      this.#indexFor(grant.subject).set(namespace, holderOf(grant.subject), name, grant);
+      this.#indexFor(grant.subject).set(namespace, subjectKey(grant.subject), name, grant);
     }
   }
 
@@ -59,7 +59,7 @@ export function grantsOf(binding: ObjectName, object: RoleBinding | undefined): 
   const role = { kind, namespace: kind === "Role" ? binding.namespace : "", name };
   return (object?.subjects ?? [])
     .map((subject) => withNamespace(subject, binding.namespace))
-    .filter(namesSomebody)
+    .filter(isValidSubject)
     .map((subject) => ({ binding, subject, role }));
 }
 
@@ -67,11 +67,11 @@ function withNamespace(subject: BindingSubject, namespace: string): BindingSubje
   return subject.kind === "ServiceAccount" && !subject.namespace ? { ...subject, namespace } : subject;
 }
 
-function namesSomebody({ kind, namespace, name }: BindingSubject): boolean {
+function isValidSubject({ kind, namespace, name }: BindingSubject): boolean {
   return Boolean(name) && (kind === "User" || kind === "Group" || (kind === "ServiceAccount" && Boolean(namespace)));
 }
 
-function holderOf({ kind, namespace = "", name = "" }: BindingSubject): string {
+function subjectKey({ kind, namespace = "", name = "" }: BindingSubject): string {
   return kind === "ServiceAccount" ? serviceAccountUsername(namespace, name) : name;
 }
 

@@ -1,3 +1,5 @@
+// The RBAC authorizer.
+// Upstream: k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac/rbac.go.
 import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { type HeldRules, type LocalAuthorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
@@ -14,10 +16,10 @@ export class RbacAuthorizer implements LocalAuthorizer {
     this.#index = index;
   }
 
-  authorize({ user, action }: AccessRequest): Verdict {
+  authorize({ user, action: attributes }: AccessRequest): Verdict {
     // A URL is in no namespace, so only a ClusterRoleBinding can grant it.
-    const namespace = action.path === undefined ? action.namespace : "";
-    const because = this.#index.findGrant(user, namespace, (grant) => this.#evidenceIn(grant, action));
+    const namespace = attributes.path === undefined ? attributes.namespace : "";
+    const because = this.#index.findGrant(user, namespace, (grant) => this.#findRule(grant, attributes));
     return because ? { decision: "allow", because } : NO_OPINION;
   }
 
@@ -29,9 +31,9 @@ export class RbacAuthorizer implements LocalAuthorizer {
     return { rules, incomplete: false, problems };
   }
 
-  #evidenceIn({ binding, subject, role }: Grant, action: Attributes): RbacEvidence | undefined {
+  #findRule({ binding, subject, role }: Grant, attributes: Attributes): RbacEvidence | undefined {
     const effective = this.#index.effectiveRules(role);
-    const rule = effective?.rules.find((candidate) => ruleAllows(candidate, action));
+    const rule = effective?.rules.find((candidate) => ruleAllows(candidate, attributes));
     return rule && { by: "rbac", binding, subject, role, rule, aggregatedFrom: effective?.origins?.get(rule) };
   }
 }

@@ -1,3 +1,5 @@
+// The index of roles and bindings from which RBAC decides.
+// Upstream: k8s.io/kubernetes/pkg/registry/rbac/validation/rule.go.
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
@@ -15,7 +17,7 @@ import { ClusterRoles } from "./cluster-roles.ts";
 import { type Grant, Grants } from "./grants.ts";
 
 /**
- * Roles and bindings as of the last write. A question costs what the caller has been granted, however many bindings
+ * Roles and bindings as of the last write. A check reads only the caller's own bindings, however many
  * others have. The rules that it gives out are shared, and must not be changed.
  */
 export class RbacIndex {
@@ -32,7 +34,7 @@ export class RbacIndex {
     feed.follow(CLUSTER_ROLE_BINDINGS, (change) => this.#clusterGrants.update(change));
   }
 
-  /** How much is held. It is zero when no role or binding is left. */
+  /** The number of entries held. It is zero when no role or binding is left. */
   get size(): number {
     return this.#roles.size + this.#clusterRoles.size + this.#grants.size + this.#clusterGrants.size;
   }
@@ -59,7 +61,7 @@ export class RbacIndex {
     return namespace === "" ? found : (found ?? this.#grants.find(user, namespace, visit));
   }
 
-  /** Everybody's grants, the cluster-wide ones first. It costs what all bindings do, so no decision uses it. */
+  /** Everybody's grants, the cluster-wide ones first. It reads every binding, so no decision uses it. */
   allGrants(): Grant[] {
     return [...this.#clusterGrants.all(), ...this.#grants.all()];
   }

@@ -1,11 +1,16 @@
 // The one place that decides whether a rule matches a request. A `*` in the request is an ordinary word.
+// Upstream: k8s.io/kubernetes/pkg/apis/rbac/v1/evaluation_helpers.go.
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 
-export function ruleAllows(rule: PolicyRule, action: Attributes): boolean {
-  if (!listsOrWildcard(rule.verbs, action.verb)) return false;
-  if (action.path !== undefined) return matchesPath(rule, action.path);
-  return listsOrWildcard(rule.apiGroups, action.group) && matchesResource(rule, action) && matchesName(rule, action);
+export function ruleAllows(rule: PolicyRule, attributes: Attributes): boolean {
+  if (!listsOrWildcard(rule.verbs, attributes.verb)) return false;
+  if (attributes.path !== undefined) return matchesPath(rule, attributes.path);
+  return (
+    listsOrWildcard(rule.apiGroups, attributes.group) &&
+    matchesResource(rule, attributes) &&
+    matchesName(rule, attributes)
+  );
 }
 
 function listsOrWildcard(entries: readonly string[] | null | undefined, word: string): boolean {
@@ -25,11 +30,12 @@ function matchesName({ resourceNames }: PolicyRule, { name }: ResourceAttributes
 
 function matchesPath({ nonResourceURLs }: PolicyRule, path: string): boolean {
   return (
-    nonResourceURLs?.some((url) => (url.endsWith("*") ? path.startsWith(beforeStars(url)) : url === path)) ?? false
+    nonResourceURLs?.some((url) => (url.endsWith("*") ? path.startsWith(trimTrailingStars(url)) : url === path)) ??
+    false
   );
 }
 
-function beforeStars(url: string): string {
+function trimTrailingStars(url: string): string {
   let end = url.length;
   while (url[end - 1] === "*") end--;
   return url.slice(0, end);

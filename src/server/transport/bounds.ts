@@ -1,37 +1,37 @@
-// What connections may hold, and for how long.
+// Limits on connections and requests: sizes, timeouts and per-user quotas.
 
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-export const MOST_HEADER_BYTES = MIB + 4 * KIB;
-/** On HTTP/2 a header can be sent in one byte and takes 70 to hold, on each of thousands of strangers' connections. */
-export const MOST_HEADERS = 2000;
-export const MOST_OPEN_REQUESTS = 1000;
-export const MOST_BODY_BYTES = 3 * MIB;
-export const MOST_ANONYMOUS_BODY_BYTES = 256 * KIB;
-/** Many clients read the answer only once they have sent everything, so a refused body is read on for a while. */
-export const MOST_DISCARDED_BYTES = 16 * MIB;
+export const MAX_HEADER_BYTES = MIB + 4 * KIB;
+/** An HTTP/2 header can be sent in one byte and takes 70 in memory, on each of thousands of connections. */
+export const MAX_HEADERS = 2000;
+export const MAX_OPEN_REQUESTS = 1000;
+export const MAX_BODY_BYTES = 3 * MIB;
+export const MAX_ANONYMOUS_BODY_BYTES = 256 * KIB;
+/** Many clients read the response only after sending everything, so this much of a refused body is still read. */
+export const MAX_DISCARDED_BYTES = 16 * MIB;
 
 /** Counted in sweeps, one a second, so that a clock that jumps closes nothing. */
-export const SECONDS = { handshake: 32, idle: 120, body: 60, unread: 60, unreadWatch: 300, closing: 2 };
+export const TIMEOUT_SECONDS = { handshake: 32, idle: 120, body: 60, unread: 60, unreadWatch: 300, closing: 2 };
 
-/** A stranger is a connection on which nobody has authenticated yet, other than as the anonymous user. */
+/** Limits for the whole listener. A connection is unauthenticated until a user other than anonymous has used it. */
 export interface Totals {
   readonly connections: number;
-  readonly strangers: number;
+  readonly unauthenticatedConnections: number;
   readonly bodyBytes: number;
   readonly unreadBytes: number;
-  readonly strangerBytes: number;
-  /** Of the requests of strangers that wait to be authenticated. */
-  readonly unidentifiedBytes: number;
+  readonly unauthenticatedBytes: number;
+  /** Held by requests on unauthenticated connections while their tokens are checked. */
+  readonly pendingAuthenticationBytes: number;
 }
 
 export const TOTALS: Omit<Totals, "connections"> = {
-  strangers: 5000,
+  unauthenticatedConnections: 5000,
   bodyBytes: 512 * MIB,
   unreadBytes: 512 * MIB,
-  strangerBytes: 64 * MIB,
-  unidentifiedBytes: 128 * MIB,
+  unauthenticatedBytes: 64 * MIB,
+  pendingAuthenticationBytes: 128 * MIB,
 };
 
 /** Roughly what an open request or a handshake holds, whatever its size. */

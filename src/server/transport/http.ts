@@ -1,4 +1,4 @@
-// Requests and responses as the app sees them, without a socket.
+// Requests and responses as the handlers see them, without a socket.
 import type { X509Certificate } from "node:crypto";
 import type { StatusError } from "../../model/status.ts";
 
@@ -16,17 +16,17 @@ export interface HttpRequest {
   readonly isWhole?: boolean;
   /** The address at the other end of the connection. */
   readonly peerAddress?: string;
-  /** Is shown the decoded body, before anything changes it. */
+  /** Called with the decoded body, before anything changes it. */
   onDecoded?(body: unknown): void;
   /** Absent without a socket. */
   readonly line?: Line;
 }
 
-/** A request's part of its connection. */
+/** What a request can tell and ask its connection. */
 export interface Line {
-  /** Tells who has authenticated, which decides how much the connection may hold. */
+  /** Records the authenticated user, which decides the connection's limits. */
   identify(username: string): void;
-  /** Runs the step once the answer is out or the client is gone. */
+  /** Runs the callback once the response is sent or the client is gone. */
   whenClosed(step: () => void): void;
 }
 
@@ -54,7 +54,7 @@ export function isStream(body: HttpResponse["body"]): body is Stream {
   return typeof body !== "string" && !(body instanceof Uint8Array);
 }
 
-/** When a watch ends. Undefined for any other response. */
+/** Resolves when a watch ends. Undefined for any other response. */
 export function endOf({ body }: HttpResponse): Promise<void> | undefined {
   return isStream(body) ? body.ended : undefined;
 }

@@ -1,4 +1,5 @@
-// The only code that accepts connections.
+// The TLS listener: the only code that accepts connections.
+// Upstream: k8s.io/apiserver/pkg/server/secure_serving.go.
 import { constants, type X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { createSecureServer, type Http2SecureServer } from "node:http2";
@@ -7,17 +8,18 @@ import type { SecureContextOptions } from "node:tls";
 import { type Clock, every, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
-import { MOST_HEADER_BYTES, MOST_HEADERS, MOST_OPEN_REQUESTS, type Totals } from "./bounds.ts";
+import type { NodeRequest, NodeResponse } from "./body.ts";
+import { MAX_HEADER_BYTES, MAX_HEADERS, MAX_OPEN_REQUESTS, type Totals } from "./bounds.ts";
 import { Connections } from "./connections.ts";
 import { type App, failureResponse, type Stream } from "./http.ts";
-import { type NodeRequest, type NodeResponse, peerOf, requestOf, send } from "./node-http.ts";
-import { type Commons, OpenRequest } from "./open-request.ts";
+import { buildRequest, readPeer, send } from "./node-http.ts";
+import { type ListenerState, OpenRequest } from "./open-request.ts";
 import { sparingLog } from "./sparing-log.ts";
 import { UserQuota } from "./user-quota.ts";
 
 export interface Certificates {
   readonly serving: { readonly cert: string; readonly key: string };
-  /** Named to clients, so that they can choose a certificate. The authenticators verify it, not the handshake. */
+  /** Advertised to clients, so that they can choose a certificate. Authenticators verify it, not the handshake. */
   readonly clientAuthorities: readonly X509Certificate[];
   readonly proxyAuthorities: readonly X509Certificate[];
 }
@@ -31,15 +33,15 @@ export interface ListenerOptions {
   readonly log: Log;
 }
 
-const DRAIN_MILLISECONDS = 10 * SECOND;
+const DRAIN_TIMEOUT = 10 * SECOND;
 // A resumed session has no certificate chain, and a renegotiated one could change it under a connection.
 const SECURE_OPTIONS = constants.SSL_OP_NO_TICKET | constants.SSL_OP_NO_RENEGOTIATION;
 
 // A Go client puts all its watches on one connection, and a proxy may impersonate hundreds of groups.
 const CONNECTION_LIMITS = {
   maxSessionMemory: 512,
-  maxHeaderListPairs: MOST_HEADERS,
-  settings: { maxConcurrentStreams: MOST_OPEN_REQUESTS, maxHeaderListSize: MOST_HEADER_BYTES },
+  maxHeaderListPairs: MAX_HEADERS,
+  settings: { maxConcurrentStreams: MAX_OPEN_REQUESTS, maxHeaderListSize: MAX_HEADER_BYTES },
 };
 
 export class Listener {
@@ -48,7 +50,7 @@ export class Listener {
   readonly #options: ListenerOptions;
   readonly #log: Log;
   readonly #connections: Connections;
-  readonly #commons: Commons;
+  readonly #shared: ListenerState;
   readonly #streams = new Set<Stream>();
   readonly #arrived: OpenRequest[] = [];
   #inFlight = 0;
@@ -60,14 +62,14 @@ export class Listener {
     this.#options = options;
     this.#log = sparingLog(options.log, options.clock);
     this.#connections = new Connections(options.totals);
-    this.#commons = {
+    this.#shared = {
       connections: this.#connections,
       bodyBytes: new UserQuota(options.totals.bodyBytes),
-      unidentifiedBytesLeft: options.totals.unidentifiedBytes,
+      pendingAuthenticationBytesLeft: options.totals.pendingAuthenticationBytes,
       onClosed: () => --this.#inFlight === 0 && this.#drained?.(),
     };
     this.#server = createSecureServer({
-      ...secureContextOf(options.certificates),
+      ...buildSecureContext(options.certificates),
       requestCert: true,
       rejectUnauthorized: false,
       allowHTTP1: true,
@@ -75,7 +77,7 @@ export class Listener {
       ...CONNECTION_LIMITS,
     });
     // The HTTP/1.1 side reads these from the server, and createSecureServer takes no option for them.
-    Object.assign(this.#server, { maxHeaderSize: MOST_HEADER_BYTES, maxHeadersCount: MOST_HEADERS + 1 });
+    Object.assign(this.#server, { maxHeaderSize: MAX_HEADER_BYTES, maxHeadersCount: MAX_HEADERS + 1 });
     this.#server.on("request", (request, response) => this.#open(request, response));
     this.#server.on("connection", (socket: Socket) => this.#connections.accept(socket));
     this.#server.prependListener("secureConnection", (socket: Socket) => this.#connections.secured(socket));
@@ -99,9 +101,9 @@ export class Listener {
     return (this.#server.address() as AddressInfo).port;
   }
 
-  /** For connections from now on. Open ones stay. */
+  /** Uses these certificates for new connections. Open ones keep theirs. */
   present(certificates: Certificates): void {
-    this.#server.setSecureContext(secureContextOf(certificates));
+    this.#server.setSecureContext(buildSecureContext(certificates));
   }
 
   /** Takes no new connection, ends watches, lets other requests finish for a while, and then closes what is left. */
@@ -113,7 +115,7 @@ export class Listener {
       this.#drained = resolve;
       for (const stream of this.#streams) stream.cancel?.();
       if (this.#inFlight === 0) resolve();
-      else deadline = setTimeout(resolve, DRAIN_MILLISECONDS).unref();
+      else deadline = setTimeout(resolve, DRAIN_TIMEOUT).unref();
     });
     clearTimeout(deadline);
     await new Promise(setImmediate);
@@ -126,18 +128,18 @@ export class Listener {
     const connection = this.#connections.of(("stream" in request && request.stream.session) || request.socket);
     if (!connection) return void response.destroy();
     // HTTP/2 has a setting for this. An HTTP/1.1 client could send any number without waiting for the answers.
-    if (!connection.session && connection.requests.size >= MOST_OPEN_REQUESTS) return void connection.destroy();
+    if (!connection.session && connection.requests.size >= MAX_OPEN_REQUESTS) return void connection.destroy();
     // A stream that is reset before its turn no longer shows its connection's certificates.
-    connection.peer ??= peerOf(request);
-    const open = new OpenRequest(request, response, connection, this.#commons);
+    connection.peer ??= readPeer(request);
+    const open = new OpenRequest(request, response, connection, this.#shared);
     this.#inFlight++;
     response.on("close", () => open.close());
     if (this.#arrived.push(open) === 1) setImmediate(() => this.#serveArrived());
   }
 
   /**
-   * Requests of one turn of the event loop pass each stage together, while its code is in the processor's cache.
-   * By now a small body has arrived too.
+   * Serves together all requests that arrived in one turn of the event loop, by when their small bodies are here too.
+   * Under load, an access review takes 70% more CPU time if each request has a `setImmediate` of its own.
    */
   #serveArrived(): void {
     for (const open of this.#arrived.splice(0)) void this.#serve(open);
@@ -146,8 +148,8 @@ export class Listener {
   async #serve(open: OpenRequest): Promise<void> {
     let stream: Stream | undefined;
     try {
-      const refusal = open.headersRefusal() ?? open.strangersRefusal();
-      const answer = refusal ? failureResponse(refusal) : await this.#app(requestOf(open));
+      const refusal = open.checkHeaderCount() ?? open.reservePendingAuthentication();
+      const answer = refusal ? failureResponse(refusal) : await this.#app(buildRequest(open));
       open.answered();
       if (typeof answer.body !== "string" && "cancel" in answer.body) stream = answer.body;
       if (stream) this.#streams.add(stream);
@@ -162,7 +164,7 @@ export class Listener {
   }
 }
 
-function secureContextOf({ serving, clientAuthorities, proxyAuthorities }: Certificates): SecureContextOptions {
+function buildSecureContext({ serving, clientAuthorities, proxyAuthorities }: Certificates): SecureContextOptions {
   const ca = [...clientAuthorities, ...proxyAuthorities].map(String);
   return { ...serving, ca, minVersion: "TLSv1.2", secureOptions: SECURE_OPTIONS };
 }

@@ -1,23 +1,20 @@
-// Between Node.js's two HTTP servers and the app's requests and responses.
+// Converts between Node.js' HTTP/1.1 and HTTP/2 messages and `HttpRequest` and `HttpResponse`.
 import { X509Certificate } from "node:crypto";
-import type { IncomingMessage, ServerResponse } from "node:http";
-import type { Http2ServerRequest, Http2ServerResponse } from "node:http2";
+import type { ServerResponse } from "node:http";
 import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
-import { SECONDS } from "./bounds.ts";
-import type { Peer } from "./connection.ts";
+import type { NodeRequest } from "./body.ts";
+import { TIMEOUT_SECONDS } from "./bounds.ts";
+import type { Peer } from "./connections.ts";
 import { type HttpRequest, type HttpResponse, isStream, type Stream } from "./http.ts";
 import type { OpenRequest } from "./open-request.ts";
 
-export type NodeRequest = IncomingMessage | Http2ServerRequest;
-export type NodeResponse = ServerResponse | Http2ServerResponse;
-
-export function requestOf(open: OpenRequest): HttpRequest {
+export function buildRequest(open: OpenRequest): HttpRequest {
   const { message, connection } = open;
   const { certificates, peerAddress } = connection.peer as Peer;
   return {
     method: message.method ?? "",
     url: message.url ?? "",
-    headers: headersOf(message.rawHeaders),
+    headers: parseHeaders(message.rawHeaders),
     certificates,
     peerAddress,
     body: () => open.readBody(),
@@ -26,7 +23,7 @@ export function requestOf(open: OpenRequest): HttpRequest {
   };
 }
 
-function headersOf(raw: readonly string[]): Map<string, string[]> {
+function parseHeaders(raw: readonly string[]): Map<string, string[]> {
   const headers = new Map<string, string[]>();
   for (let at = 0; at < raw.length; at += 2) {
     const name = (raw[at] as string).toLowerCase();
@@ -43,11 +40,14 @@ function asUtf8(value: string): string {
   return /[\x80-\xff]/.test(value) ? Buffer.from(value, "latin1").toString() : value;
 }
 
-export function peerOf({ socket }: NodeRequest): Peer {
-  return { certificates: chainOf((socket as TLSSocket).getPeerCertificate?.(true)), peerAddress: socket.remoteAddress };
+export function readPeer({ socket }: NodeRequest): Peer {
+  return {
+    certificates: parseChain((socket as TLSSocket).getPeerCertificate?.(true)),
+    peerAddress: socket.remoteAddress,
+  };
 }
 
-function chainOf(leaf: Partial<DetailedPeerCertificate> | null | undefined): X509Certificate[] {
+function parseChain(leaf: Partial<DetailedPeerCertificate> | null | undefined): X509Certificate[] {
   const seen = new Set<Buffer>();
   for (let each = leaf; each?.raw && !seen.has(each.raw); each = each.issuerCertificate) seen.add(each.raw);
   return Array.from(seen, (der) => new X509Certificate(der));
@@ -59,7 +59,7 @@ export function send(open: OpenRequest, { code, headers, body }: HttpResponse): 
   if (code !== 304) headers["content-length"] = String(Buffer.byteLength(body));
   // With a text body Node.js would encode the headers' bytes a second time.
   response.writeHead(code, headers).end(headers.warning ? Buffer.from(body) : body);
-  open.awaitReader(body.length, SECONDS.unread);
+  open.awaitReader(body.length, TIMEOUT_SECONDS.unread);
   return undefined;
 }
 
@@ -79,12 +79,12 @@ async function sendStream(open: OpenRequest, response: ServerResponse, stream: S
   for await (const chunk of stream) {
     if (isClosed(open)) return;
     if (response.write(chunk) || isEnding) continue;
-    open.awaitReader(chunk.length, stream.ended ? SECONDS.unreadWatch : SECONDS.unread);
+    open.awaitReader(chunk.length, stream.ended ? TIMEOUT_SECONDS.unreadWatch : TIMEOUT_SECONDS.unread);
     await new Promise<void>((resolve) => (resume = resolve));
     if (isEnding) return void response.destroy();
     open.readerCaughtUp();
   }
-  open.awaitReader(response.writableLength, SECONDS.unread);
+  open.awaitReader(response.writableLength, TIMEOUT_SECONDS.unread);
   response.end();
 }
 

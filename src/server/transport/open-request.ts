@@ -1,26 +1,25 @@
+// One request's use of its connection: reading its body, timeouts, and the memory that it holds.
 import { badRequest, StatusError } from "../../model/status.ts";
 import { ANONYMOUS } from "../../model/users.ts";
-import { BodyReader, bufferedBody, bufferedSize, discardBody } from "./body.ts";
+import { BodyReader, bufferedBody, bufferedSize, discardBody, type NodeRequest, type NodeResponse } from "./body.ts";
 import {
-  MOST_ANONYMOUS_BODY_BYTES,
-  MOST_BODY_BYTES,
-  MOST_DISCARDED_BYTES,
-  MOST_HEADERS,
+  MAX_ANONYMOUS_BODY_BYTES,
+  MAX_BODY_BYTES,
+  MAX_DISCARDED_BYTES,
+  MAX_HEADERS,
   OVERHEAD_BYTES,
   WINDOW_BYTES,
 } from "./bounds.ts";
-import type { Connection } from "./connection.ts";
-import type { Connections } from "./connections.ts";
+import type { Connection, Connections } from "./connections.ts";
 import type { Line } from "./http.ts";
-import type { NodeRequest, NodeResponse } from "./node-http.ts";
 import { tooBusy } from "./too-busy.ts";
 import type { UserQuota } from "./user-quota.ts";
 
-/** What the requests of one listener have in common. */
-export interface Commons {
+/** The state that all requests of one listener share. */
+export interface ListenerState {
   readonly connections: Connections;
   readonly bodyBytes: UserQuota;
-  unidentifiedBytesLeft: number;
+  pendingAuthenticationBytesLeft: number;
   onClosed(): void;
 }
 
@@ -30,46 +29,50 @@ export class OpenRequest implements Line {
   readonly response: NodeResponse;
   readonly connection: Connection;
   isClosed = false;
-  readonly #commons: Commons;
+  readonly #shared: ListenerState;
   #user = ANONYMOUS;
   #bufferedSize: number | undefined;
   #body: BodyReader | undefined;
   #whenClosed: (() => void) | undefined;
-  #unidentifiedBytes = 0;
+  #pendingAuthenticationBytes = 0;
   #unreadBytes = 0;
   #unreadSeconds = 0;
   /** 0 while the server is not waiting for the client to read. */
-  #patience = 0;
+  #readTimeoutSeconds = 0;
 
-  constructor(message: NodeRequest, response: NodeResponse, connection: Connection, commons: Commons) {
+  constructor(message: NodeRequest, response: NodeResponse, connection: Connection, shared: ListenerState) {
     this.message = message;
     this.response = response;
     this.connection = connection;
-    this.#commons = commons;
+    this.#shared = shared;
     connection.requests.add(this);
   }
 
-  /** On HTTP/1.1 Node.js drops the headers past its bound without a word, and one of them could be `Impersonate-User`. */
-  headersRefusal(): StatusError | undefined {
-    if (this.message.rawHeaders.length <= 2 * MOST_HEADERS) return undefined;
-    return new StatusError(431, undefined, `a request can have ${MOST_HEADERS} headers at most`);
+  /** On HTTP/1.1 Node.js drops the headers past its limit silently, and one could be `Impersonate-User`. */
+  checkHeaderCount(): StatusError | undefined {
+    if (this.message.rawHeaders.length <= 2 * MAX_HEADERS) return undefined;
+    return new StatusError(431, undefined, `a request can have ${MAX_HEADERS} headers at most`);
   }
 
-  /** Anybody can make up a token, and the request then waits for as long as a webhook or an issuer takes. */
-  strangersRefusal(): StatusError | undefined {
+  /**
+   * Returns a 429 if unauthenticated connections already hold too much memory. Anybody can make up a token, and the
+   * request then waits for as long as a webhook or an issuer takes.
+   */
+  reservePendingAuthentication(): StatusError | undefined {
     if (this.connection.user !== undefined || this.message.headers.authorization === undefined) return undefined;
-    const bytes = this.#ownBytes();
-    if (bytes > this.#commons.unidentifiedBytesLeft) return tooBusy("too many requests wait to be authenticated");
-    this.#commons.unidentifiedBytesLeft -= bytes;
-    this.#unidentifiedBytes = bytes;
+    const bytes = this.#estimateBytes();
+    if (bytes > this.#shared.pendingAuthenticationBytesLeft)
+      return tooBusy("too many requests wait to be authenticated");
+    this.#shared.pendingAuthenticationBytesLeft -= bytes;
+    this.#pendingAuthenticationBytes = bytes;
     return undefined;
   }
 
   identify(user: string): void {
     this.#user = user;
-    this.#stopWaiting();
+    this.#releasePendingAuthentication();
     if (this.connection.user === undefined && user !== ANONYMOUS)
-      this.#commons.connections.identify(this.connection, user);
+      this.#shared.connections.identify(this.connection, user);
   }
 
   /** Whether the body was small and all here when this was first asked. */
@@ -84,34 +87,34 @@ export class OpenRequest implements Line {
       const body = bufferedBody(this.message, this.#bufferedSize as number);
       return body ? Promise.resolve(body) : Promise.reject(incomplete());
     }
-    const mostBytes = this.#user === ANONYMOUS ? MOST_ANONYMOUS_BODY_BYTES : MOST_BODY_BYTES;
-    this.#body = new BodyReader(this.message, mostBytes, this.#commons.bodyBytes, this.#user);
+    const maxBytes = this.#user === ANONYMOUS ? MAX_ANONYMOUS_BODY_BYTES : MAX_BODY_BYTES;
+    this.#body = new BodyReader(this.message, maxBytes, this.#shared.bodyBytes, this.#user);
     return this.#body.whole;
   }
 
-  /** Before the answer is sent. On HTTP/2, Node.js itself ends a stream whose body was never read. */
+  /** Call before the response is sent. On HTTP/2, Node.js itself ends a stream whose body was never read. */
   answered(): void {
-    this.#stopWaiting();
+    this.#releasePendingAuthentication();
     const { message } = this;
     if (message.complete || (!this.#body && "stream" in message)) return;
-    const mostBytes = this.#user === ANONYMOUS ? MOST_ANONYMOUS_BODY_BYTES : MOST_DISCARDED_BYTES;
-    discardBody(message, this.response, this.connection, mostBytes);
+    const maxBytes = this.#user === ANONYMOUS ? MAX_ANONYMOUS_BODY_BYTES : MAX_DISCARDED_BYTES;
+    discardBody(message, this.response, this.connection, maxBytes);
   }
 
   /** The client has `seconds` to read what was written, or is cut off. */
   awaitReader(bytes: number, seconds: number): void {
     this.#unreadBytes = bytes;
     this.#unreadSeconds = 0;
-    this.#patience = seconds;
+    this.#readTimeoutSeconds = seconds;
   }
 
   readerCaughtUp(): void {
-    this.#patience = 0;
+    this.#readTimeoutSeconds = 0;
   }
 
-  /** A broken stream or connection tells the client that the answer is not whole. */
+  /** Breaks the stream or the connection, which tells the client that the response is incomplete. */
   cut(): void {
-    this.#stopWaiting();
+    this.#releasePendingAuthentication();
     if ("stream" in this.response) this.response.destroy(new Error("cut short"));
     else this.connection.destroy();
   }
@@ -130,26 +133,26 @@ export class OpenRequest implements Line {
     if (this.isClosed) return;
     this.isClosed = true;
     this.connection.requests.delete(this);
-    this.connection.used();
+    this.connection.markActive();
     if (this.#body?.isReading) this.#body.refuse(incomplete());
     this.#whenClosed?.();
-    this.#commons.onClosed();
+    this.#shared.onClosed();
   }
 
-  /** Lets a second pass. Returns the bytes held for an answer that has been unread for a whole one. */
+  /** Called once a second. Returns the bytes held for a response that has been unread for over a second. */
   sweep(): number {
     this.#body?.sweep();
-    if (this.#patience === 0) return 0;
-    if (++this.#unreadSeconds > this.#patience) this.cut();
-    return this.#unreadSeconds > 1 ? this.#unreadBytes + this.#ownBytes() : 0;
+    if (this.#readTimeoutSeconds === 0) return 0;
+    if (++this.#unreadSeconds > this.#readTimeoutSeconds) this.cut();
+    return this.#unreadSeconds > 1 ? this.#unreadBytes + this.#estimateBytes() : 0;
   }
 
-  #stopWaiting(): void {
-    this.#commons.unidentifiedBytesLeft += this.#unidentifiedBytes;
-    this.#unidentifiedBytes = 0;
+  #releasePendingAuthentication(): void {
+    this.#shared.pendingAuthenticationBytesLeft += this.#pendingAuthenticationBytes;
+    this.#pendingAuthenticationBytes = 0;
   }
 
-  #ownBytes(): number {
+  #estimateBytes(): number {
     const { rawHeaders, url = "", method } = this.message;
     const fixed = OVERHEAD_BYTES + url.length + (method === "GET" ? 0 : WINDOW_BYTES);
     return rawHeaders.reduce((sum, text) => sum + text.length, fixed);

@@ -1,9 +1,9 @@
 import { type Clock, MINUTE } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 
-const MOST_LINES_A_MINUTE = 60;
+const MAX_LINES_PER_MINUTE = 60;
 
-/** For lines that a caller can cause at will. The next line that is written counts those that were left out. */
+/** For lines that a client can cause at will. The next line that is written counts those that were dropped. */
 export function sparingLog(log: Log, clock: Clock): Log {
   let since = Number.NEGATIVE_INFINITY;
   let lines = 0;
@@ -12,11 +12,11 @@ export function sparingLog(log: Log, clock: Clock): Log {
     (message, fields) => {
       let linesLeftOut = 0;
       if (Math.abs(clock.now() - since) >= MINUTE) {
-        linesLeftOut = lines - MOST_LINES_A_MINUTE;
+        linesLeftOut = lines - MAX_LINES_PER_MINUTE;
         since = clock.now();
         lines = 0;
       }
-      if (++lines <= MOST_LINES_A_MINUTE) log[level](message, linesLeftOut > 0 ? { ...fields, linesLeftOut } : fields);
+      if (++lines <= MAX_LINES_PER_MINUTE) log[level](message, linesLeftOut > 0 ? { ...fields, linesLeftOut } : fields);
     };
   return { info: writer("info"), warn: writer("warn"), error: writer("error") };
 }

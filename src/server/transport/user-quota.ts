@@ -1,4 +1,4 @@
-/** An amount that users draw on. A user gets more only while it holds less than is left, so none gets over half. */
+/** A total that users share. A user gets more only while it holds less than is left, so none gets over half. */
 export class UserQuota {
   readonly #held = new Map<string, number>();
   #left: number;

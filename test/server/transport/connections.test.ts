@@ -63,8 +63,8 @@ describe("time", () => {
 });
 
 describe("numbers", () => {
-  test("the oldest stranger makes room, and never a connection that has authenticated", async () => {
-    const { http2 } = await listening({ totals: { strangers: 2 } });
+  test("the oldest unauthenticated connection is closed, and never one that has authenticated", async () => {
+    const { http2 } = await listening({ totals: { unauthenticatedConnections: 2 } });
     const known = await http2();
     await ask(known, MAPS, "alice");
     const [oldest, next] = [await http2(), await http2()];
@@ -152,8 +152,8 @@ describe("bytes", () => {
     expect(beyond.received).not.toMatch(/^HTTP\/1.1 200/);
   });
 
-  test("strangers with the most unfinished headers are closed once they hold too much together", async () => {
-    const { http1, pass } = await listening({ totals: { strangerBytes: 100 * KIB } });
+  test("unauthenticated connections with the most unfinished headers are closed once they hold too much together", async () => {
+    const { http1, pass } = await listening({ totals: { unauthenticatedBytes: 100 * KIB } });
     const [small, large] = [await http1(), await http1()];
     small.write(`GET /livez HTTP/1.1\r\nhost: a\r\na: ${"x".repeat(40 * KIB)}`);
     large.write(`GET /livez HTTP/1.1\r\nhost: a\r\na: ${"x".repeat(60 * KIB)}`);
@@ -172,15 +172,15 @@ describe("bytes", () => {
     const webhook = await mockServer(() => held.then(() => [200, { status: { authenticated: false } }]));
     const { http2 } = await listening({
       options: { authenticationTokenWebhookConfigFile: saved(kubeconfigOf(webhook)) },
-      totals: { unidentifiedBytes: 40 * KIB },
+      totals: { pendingAuthenticationBytes: 40 * KIB },
     });
-    const [known, stranger] = [await http2(), await http2()];
+    const [known, unauthenticated] = [await http2(), await http2()];
     await ask(known, MAPS, "alice");
-    const waiting = [ask(stranger, MAPS, "made-up"), ask(stranger, MAPS, "made-up")];
-    expect(await ask(stranger, MAPS, "made-up")).toMatchObject({ code: 429, headers: { "retry-after": "1" } });
-    expect([(await ask(known, MAPS, "bob")).code, (await ask(stranger, "/livez")).code]).toEqual([200, 200]);
+    const waiting = [ask(unauthenticated, MAPS, "made-up"), ask(unauthenticated, MAPS, "made-up")];
+    expect(await ask(unauthenticated, MAPS, "made-up")).toMatchObject({ code: 429, headers: { "retry-after": "1" } });
+    expect([(await ask(known, MAPS, "bob")).code, (await ask(unauthenticated, "/livez")).code]).toEqual([200, 200]);
     release();
     expect((await Promise.all(waiting)).map(({ code }) => code)).toEqual([401, 401]);
-    expect((await ask(stranger, MAPS, "alice")).code).toBe(200);
+    expect((await ask(unauthenticated, MAPS, "alice")).code).toBe(200);
   });
 });

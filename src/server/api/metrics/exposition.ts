@@ -1,4 +1,4 @@
-// Prometheus' text format.
+// Renders metrics in Prometheus' text format.
 import { Count, type Distribution, type Metric, type Metrics } from "../../../base/metrics.ts";
 
 export function exposition(metrics: Metrics): string {

@@ -1,4 +1,5 @@
 // Counts requests. Label values come from the server's own tables, so a caller cannot multiply the series.
+// Upstream: k8s.io/apiserver/pkg/endpoints/metrics/metrics.go.
 import type { Count, Distribution, Family, Metrics } from "../../../base/metrics.ts";
 import type { RequestInfo } from "../../../model/request-info.ts";
 import type { Catalog } from "../../../registry/catalog.ts";
@@ -6,7 +7,7 @@ import { endOf, type HttpRequest, type HttpResponse, header, isStream } from "..
 import type { AuthOutcome } from "../gate.ts";
 import type { PathRoutes } from "../paths.ts";
 
-type Place = readonly [
+type ResourceLabels = readonly [
   group: string,
   version: string,
   resource: string,
@@ -15,10 +16,12 @@ type Place = readonly [
   component: string,
 ];
 
-const PLACE = ["group", "version", "resource", "subresource", "scope", "component"];
-const NOWHERE: Place = ["", "", "", "", "", ""];
+const RESOURCE_LABELS = ["group", "version", "resource", "subresource", "scope", "component"];
+const NO_RESOURCE: ResourceLabels = ["", "", "", "", "", ""];
 const METHODS = new Set(["GET", "POST", "PUT", "PATCH", "DELETE"]);
-const SECONDS = [0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60];
+const DURATION_BUCKETS = [
+  0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60,
+];
 const DECISIONS = { allow: "allowed", deny: "denied", "no-opinion": "no-opinion" };
 
 export class RequestMetrics {
@@ -26,14 +29,14 @@ export class RequestMetrics {
   readonly #paths: PathRoutes;
   readonly #totals: Family<Count>;
   readonly #durations: Family<Distribution>;
-  readonly #open: Family<Count>;
+  readonly #longRunning: Family<Count>;
   readonly #authentications: Family<Count>;
   readonly #authorizations: Family<Count>;
 
   constructor(metrics: Metrics, catalog: Catalog, paths: PathRoutes) {
     this.#catalog = catalog;
     this.#paths = paths;
-    const labels = ["verb", "dry_run", ...PLACE];
+    const labels = ["verb", "dry_run", ...RESOURCE_LABELS];
     const byResult = (name: string, help: string): Family<Count> => metrics.counter({ name, help, labels: ["result"] });
     this.#totals = metrics.counter({
       name: "apiserver_request_total",
@@ -42,12 +45,12 @@ export class RequestMetrics {
     });
     this.#durations = metrics.histogram(
       { name: "apiserver_request_duration_seconds", help: "Seconds from a request to the end of its answer.", labels },
-      SECONDS,
+      DURATION_BUCKETS,
     );
-    this.#open = metrics.gauge({
+    this.#longRunning = metrics.gauge({
       name: "apiserver_longrunning_requests",
       help: "Open watches.",
-      labels: ["verb", ...PLACE],
+      labels: ["verb", ...RESOURCE_LABELS],
     });
     this.#authentications = byResult("authentication_attempts", "Requests by how their authentication ended.");
     this.#authorizations = byResult("authorization_attempts_total", "Requests by the authorizers' decision.");
@@ -59,17 +62,25 @@ export class RequestMetrics {
     if (verdict) this.#authorizations.with(DECISIONS[verdict.decision]).add();
   }
 
-  /** `target` only for an authorized request. Returns the response to send, which times a list to its end. */
-  count(request: HttpRequest, target: RequestInfo | undefined, response: HttpResponse, started: number): HttpResponse {
-    const verb = verbOf(request, target);
-    const dryRun = target?.query.get("dryRun") === "All" ? "All" : "";
-    const place = target ? this.#placeOf(target) : NOWHERE;
-    this.#totals.with(verb, dryRun, ...place, String(response.code)).add();
-    const durations = this.#durations.with(verb, dryRun, ...place);
+  /**
+   * Pass `requestInfo` only for an authorized request.
+   * Send the returned response: it times a streamed body to its end.
+   */
+  count(
+    request: HttpRequest,
+    requestInfo: RequestInfo | undefined,
+    response: HttpResponse,
+    started: number,
+  ): HttpResponse {
+    const verb = resolveVerb(request, requestInfo);
+    const dryRun = requestInfo?.query.get("dryRun") === "All" ? "All" : "";
+    const resourceLabels = requestInfo ? this.#resolveLabels(requestInfo) : NO_RESOURCE;
+    this.#totals.with(verb, dryRun, ...resourceLabels, String(response.code)).add();
+    const durations = this.#durations.with(verb, dryRun, ...resourceLabels);
     const finish = (): void => durations.observe((performance.now() - started) / 1000);
     const { body } = response;
     const end = endOf(response);
-    if (end) void this.#whileOpen(this.#open.with(verb, ...place), end).then(finish);
+    if (end) void this.#whileOpen(this.#longRunning.with(verb, ...resourceLabels), end).then(finish);
     else if (!isStream(body)) finish();
     else return { ...response, body: followedBy(body, finish) };
     return response;
@@ -81,20 +92,21 @@ export class RequestMetrics {
     open.add(-1);
   }
 
-  #placeOf({ attributes: action, name }: RequestInfo): Place {
-    if (action.path !== undefined)
-      return this.#paths.isFixed(action.path) ? ["", "", "", action.path, "", ""] : NOWHERE;
-    const type = this.#catalog.find(action.group, action.version, action.resource)?.type;
-    const subresource = action.subresource && type?.subresources.find((each) => each.name === action.subresource)?.name;
-    if (!type || subresource === undefined) return NOWHERE;
-    const scope = name || action.verb === "create" ? "resource" : action.namespace ? "namespace" : "cluster";
+  #resolveLabels({ attributes, name }: RequestInfo): ResourceLabels {
+    if (attributes.path !== undefined)
+      return this.#paths.isFixed(attributes.path) ? ["", "", "", attributes.path, "", ""] : NO_RESOURCE;
+    const type = this.#catalog.find(attributes.group, attributes.version, attributes.resource)?.type;
+    const subresource =
+      attributes.subresource && type?.subresources.find((each) => each.name === attributes.subresource)?.name;
+    if (!type || subresource === undefined) return NO_RESOURCE;
+    const scope = name || attributes.verb === "create" ? "resource" : attributes.namespace ? "namespace" : "cluster";
     return [type.group, type.version, type.plural, subresource, scope, "apiserver"];
   }
 }
 
-function verbOf(request: HttpRequest, target: RequestInfo | undefined): string {
-  if (target?.attributes.verb === "list") return "LIST";
-  if (target?.attributes.verb === "watch") return "WATCH";
+function resolveVerb(request: HttpRequest, requestInfo: RequestInfo | undefined): string {
+  if (requestInfo?.attributes.verb === "list") return "LIST";
+  if (requestInfo?.attributes.verb === "watch") return "WATCH";
   if (request.method === "PATCH" && header(request, "content-type")?.startsWith("application/apply-patch"))
     return "APPLY";
   return METHODS.has(request.method) ? request.method : "other";

@@ -1,4 +1,5 @@
-// `/metrics`, with the numbers that are only worked out when it is read.
+// `/metrics`, and the metrics that are computed at each scrape.
+// Upstream: k8s.io/apiserver/pkg/server/routes/metrics.go.
 import type { Metrics, Sample } from "../../../base/metrics.ts";
 import type { Registry } from "../../../registry/request-context.ts";
 import type { PathHandler } from "../paths.ts";
