@@ -1,10 +1,12 @@
 // What every part of the agent works with, and how it waits.
+
+import { sleep } from "../base/async.ts";
 import { type Clock, MINUTE } from "../base/clock.ts";
 import type { Log, LogFields } from "../base/log.ts";
 import { messageOf, UsageError } from "../base/usage-error.ts";
-import { backOff, pause } from "../outbound/back-off.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { requestJson } from "../outbound/request.ts";
+import { retryDelay } from "../outbound/retry.ts";
 import { withoutJwts } from "../tokens/jwt.ts";
 
 export interface Task {
@@ -37,7 +39,7 @@ export async function persist<T>(task: Task, failure: string, attempt: () => Pro
       if (signal.aborted) break;
       if (thrown instanceof UsageError) throw thrown;
       warn(log, failure, thrown);
-      await pause(clock, backOff(failures, thrown), signal);
+      await sleep(clock, retryDelay(failures, thrown), signal);
     }
   }
   return undefined;
@@ -45,7 +47,7 @@ export async function persist<T>(task: Task, failure: string, attempt: () => Pro
 
 /** It looks at the time each minute, because timers stand still while a machine sleeps. */
 export async function waitUntil({ clock, signal }: Task, time: number): Promise<void> {
-  while (!signal.aborted && clock.now() < time) await pause(clock, Math.min(time - clock.now(), MINUTE), signal);
+  while (!signal.aborted && clock.now() < time) await sleep(clock, Math.min(time - clock.now(), MINUTE), signal);
 }
 
 export function withFields(log: Log, common: LogFields): Log {

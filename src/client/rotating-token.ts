@@ -1,7 +1,8 @@
 // Keeps one token in memory and renews it on use, so an idle client sends nothing and there is nothing to close.
+
+import { withTimeout } from "../base/async.ts";
 import { type Clock, MINUTE, SECOND } from "../base/clock.ts";
-import { backOff } from "../outbound/back-off.ts";
-import { within } from "./within.ts";
+import { retryDelay } from "../outbound/retry.ts";
 
 export interface Grant {
   readonly token: string;
@@ -30,8 +31,7 @@ const EXPIRY_MARGIN = 2 * SECOND;
 const PATIENCE = SECOND;
 /** Requests have their own time-outs. This one is for a credential plug-in that hangs. */
 const LONGEST_ATTEMPT = 2 * MINUTE;
-/** The pause after a first failure is a second, where other work starts at a quarter. */
-const SKIPPED_PAUSES = 2;
+const FIRST_RETRY_MS = SECOND;
 
 export class RotatingToken {
   readonly #obtain: () => Promise<Grant>;
@@ -81,13 +81,13 @@ export class RotatingToken {
     const ended = this.#renew().finally(() => {
       this.#attempt = undefined;
     });
-    return { ended, endedOrSlow: within(this.#clock, PATIENCE, ended) };
+    return { ended, endedOrSlow: withTimeout(this.#clock, PATIENCE, ended) };
   }
 
   async #renew(): Promise<void> {
     const asked = this.#clock.now();
     try {
-      const grant = await within(this.#clock, LONGEST_ATTEMPT, this.#obtain());
+      const grant = await withTimeout(this.#clock, LONGEST_ATTEMPT, this.#obtain());
       if (!grant) throw new Error(`none came in ${LONGEST_ATTEMPT / SECOND} s`);
       const expires = asked + grant.lifetime - EXPIRY_MARGIN;
       if (expires <= this.#clock.now()) throw new Error("the server's token had expired when it came");
@@ -96,7 +96,7 @@ export class RotatingToken {
       this.#failure = undefined;
     } catch (thrown) {
       const count = (this.#failure?.count ?? 0) + 1;
-      this.#failure = { thrown, count, at: this.#clock.now(), pause: backOff(count - 1 + SKIPPED_PAUSES, thrown) };
+      this.#failure = { thrown, count, at: this.#clock.now(), pause: retryDelay(count - 1, thrown, FIRST_RETRY_MS) };
     }
   }
 }

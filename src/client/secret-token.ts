@@ -1,4 +1,5 @@
 // The token that a cluster without TokenRequest keeps in a Secret for each account.
+import { sleep } from "../base/async.ts";
 import { type Clock, SECOND } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { serviceAccountUsername } from "../model/users.ts";
@@ -55,6 +56,6 @@ function tokenIn(secret: JsonObject, account: { namespace: string; name: string;
 /** The clock's timers let the process end, which it must not do while a caller waits. */
 async function pause(clock: Clock, milliseconds: number): Promise<void> {
   const keepAlive = setInterval(() => {}, milliseconds);
-  await new Promise<void>((resolve) => clock.after(milliseconds, resolve));
+  await sleep(clock, milliseconds);
   clearInterval(keepAlive);
 }

@@ -1,14 +1,16 @@
 // Follows a collection on another server: one list, then watches that each go on where the last one ended.
+
+import { sleep } from "../base/async.ts";
 import { type Clock, SECOND } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject, tryParseJson, valueAt } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
-import { backOff, pause } from "./back-off.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ExchangeError } from "./exchange-error.ts";
 import { listAll } from "./list.ts";
 import { failureOf, optionsOf, readBounded, send } from "./request.ts";
+import { retryDelay } from "./retry.ts";
 
 export interface Following<T> {
   readonly path: string;
@@ -46,7 +48,7 @@ export async function follow<T extends KubeObject>(endpoint: Endpoint, following
       if (!signal.aborted && !(thrown instanceof StatusError && thrown.code === 410)) following.onFailure(thrown);
     }
     if (clock.now() - started > OVERDUE) shortRounds = 0;
-    await pause(clock, backOff(shortRounds++, failure), signal);
+    await sleep(clock, retryDelay(shortRounds++, failure), signal);
   }
 }
 

@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
+import { Cache } from "../base/cache.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { Malformed } from "./claims.ts";
 import { parseJwt } from "./jwt.ts";
 import type { KeyRing } from "./key-ring.ts";
-import { RecentMap } from "./recent-map.ts";
 import type { Refusal } from "./refusal.ts";
 
 export type VerifyingKeys = Pick<KeyRing, "holds" | "signerOf">;
@@ -33,7 +33,7 @@ export function digestOf(token: string | Buffer): string {
 /** Checks a token's issuer and signature, and remembers a good one for as long as its key is held. */
 export class SignedTokens<C extends object> {
   readonly #options: Options<C>;
-  readonly #checked = new RecentMap<Signed<C>>(() => CACHED_TOKENS + 2 * (this.#options.inUse?.() ?? 0));
+  readonly #checked = new Cache<Signed<C>>(() => CACHED_TOKENS + 2 * (this.#options.inUse?.() ?? 0));
 
   constructor(options: Options<C>) {
     this.#options = options;

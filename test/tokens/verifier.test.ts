@@ -3,7 +3,6 @@ import fc from "fast-check";
 import { decodeProtectedHeader, SignJWT, UnsecuredJWT } from "jose";
 import { expect, test, vi } from "vitest";
 import { SECOND, timestamp } from "../../src/base/clock.ts";
-import { RecentMap } from "../../src/tokens/recent-map.ts";
 import { ecKey, ISSUER, NOW, OBJECTS, tokenWorld } from "./world.ts";
 
 const rsa = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey;
@@ -107,26 +106,4 @@ test("no edit of a good token is accepted", async () => {
   const refused = ([at, text]) =>
     text === token[at] || check(token.slice(0, at) + text + token.slice(at + 1)) !== "valid";
   fc.assert(fc.property(edits, refused), { seed: 1, numRuns: 500 });
-});
-
-test("the cache keeps more once its capacity has grown", () => {
-  let capacity = 2;
-  const cache = new RecentMap(() => capacity);
-  const kept = () => {
-    for (const key of "abcdef") cache.set(key, true);
-    return cache.get("a");
-  };
-  expect(kept()).toBeUndefined();
-  capacity = 12;
-  expect(kept()).toBe(true);
-});
-
-test("the cache forgets what is not used", () => {
-  const cache = new RecentMap(4);
-  cache.set("busy", -1);
-  for (let i = 0; i < 10; i++) {
-    cache.set(`${i}`, i);
-    cache.get("busy");
-  }
-  expect(["busy", "9", "5"].map((key) => cache.get(key))).toEqual([-1, 9, undefined]);
 });

@@ -1,11 +1,11 @@
 import type { Awaitable } from "../../base/async.ts";
+import { Cache } from "../../base/cache.ts";
 import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { RequestWebhookCache } from "../../base/request-webhook-cache.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { Jwt } from "../../tokens/jwt.ts";
 import type { VerifyingKey } from "../../tokens/key-ring.ts";
-import { RecentMap } from "../../tokens/recent-map.ts";
 import { digestOf } from "../../tokens/signed-tokens.ts";
 import type { Authentication } from "../authenticator.ts";
 import type { JwtIssuer } from "./issuer.ts";
@@ -21,7 +21,7 @@ export class IssuerTokens {
   readonly #issuer: JwtIssuer;
   readonly #keys: IssuerKeys;
   readonly #clock: Clock;
-  readonly #accepted = new RecentMap<{ readonly key: VerifyingKey; readonly answer: Authentication }>(CACHED_TOKENS);
+  readonly #accepted = new Cache<{ readonly key: VerifyingKey; readonly answer: Authentication }>(CACHED_TOKENS);
 
   constructor(issuer: JwtIssuer, keys: IssuerKeys, clock: Clock) {
     this.#issuer = issuer;

@@ -1,12 +1,11 @@
 import type { Awaitable } from "../../base/async.ts";
+import { Cache, LoadingCache } from "../../base/cache.ts";
 import type { Clock } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import type { Count, Family, Metrics } from "../../base/metrics.ts";
 import type { RequestWebhookCache } from "../../base/request-webhook-cache.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import { StatusError } from "../../model/status.ts";
-import { TtlCache } from "../../outbound/ttl-cache.ts";
-import { RecentMap } from "../../tokens/recent-map.ts";
 import { digestOf } from "../../tokens/signed-tokens.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "../authenticator.ts";
 import { type ReviewStatus, review, type TokenWebhook } from "./review.ts";
@@ -27,16 +26,17 @@ const LONGEST_ERROR = 500;
 /** Asks another server. Acceptances are cached apart from refusals, so that made-up tokens cannot push them out. */
 export class WebhookAuthenticator implements TokenAuthenticator {
   readonly #options: Options;
-  readonly #accepted = new RecentMap<{ readonly until: number; readonly answer: Authentication }>(MOST_ACCEPTED);
-  readonly #others: TtlCache<Authentication>;
+  readonly #accepted: Cache<Authentication>;
+  readonly #others: LoadingCache<Authentication>;
   readonly #lookups: Family<Count>;
   #complaint: string | undefined;
 
   constructor(options: Options) {
     const { clock, cacheTtl, metrics } = options;
     this.#options = options;
+    this.#accepted = new Cache(MOST_ACCEPTED, clock);
     const ttlOf = ({ outcome }: Authentication): number => (outcome === "passed" ? cacheTtl : 0);
-    this.#others = new TtlCache({ clock, maxEntries: MOST_REFUSED_OR_OPEN, ttlOf });
+    this.#others = new LoadingCache({ clock, maxEntries: MOST_REFUSED_OR_OPEN, ttlOf });
     this.#lookups = metrics.counter({
       name: "authentication_token_cache_request_total",
       help: "Look-ups in the cache of the token webhook's answers.",
@@ -52,23 +52,17 @@ export class WebhookAuthenticator implements TokenAuthenticator {
   ): Awaitable<Authentication> {
     const key = digestOf(JSON.stringify([token, wanted]));
     const find = (): Awaitable<Authentication> => {
-      const answer = this.#keptAcceptance(key) ?? this.#others.get(key, () => this.#ask(key, token, wanted));
+      const answer = this.#accepted.get(key) ?? this.#others.get(key, () => this.#ask(key, token, wanted));
       this.#lookups.with(answer instanceof Promise ? "miss" : "hit").add();
       return answer instanceof Promise ? answer.catch((thrown) => this.#failed(thrown)) : answer;
     };
     return recall ? recall.once(this, key, this.#options.clock, find) : find();
   }
 
-  #keptAcceptance(key: string): Authentication | undefined {
-    const kept = this.#accepted.get(key);
-    return kept && kept.until > this.#options.clock.now() ? kept.answer : undefined;
-  }
-
   async #ask(key: string, token: string, audiences: readonly string[]): Promise<Authentication> {
     const { clock, cacheTtl } = this.#options;
     const answer = this.#judge(await review(this.#options, { token, audiences }, clock), token, audiences);
-    if (answer.outcome === "accepted" && cacheTtl > 0)
-      this.#accepted.set(key, { until: clock.now() + cacheTtl, answer });
+    if (answer.outcome === "accepted") this.#accepted.set(key, answer, cacheTtl);
     this.#complaint = undefined;
     return answer;
   }

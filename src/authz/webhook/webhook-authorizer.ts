@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Awaitable } from "../../base/async.ts";
+import { LoadingCache } from "../../base/cache.ts";
 import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import type { Metrics } from "../../base/metrics.ts";
@@ -8,7 +9,6 @@ import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { Requirement } from "../../model/selectors.ts";
 import type { AccessReviewSpec } from "../../model/types/authorization.ts";
 import { ANONYMOUS } from "../../model/users.ts";
-import { TtlCache } from "../../outbound/ttl-cache.ts";
 import { type Authorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
 import { type Answer, type ReviewConnection, sendReview } from "./review-client.ts";
 import { specOf } from "./review-spec.ts";
@@ -47,9 +47,9 @@ export class WebhookAuthorizer implements Authorizer {
   readonly #clock: Clock;
   readonly #log: Log;
   readonly #metrics: WebhookMetrics;
-  readonly #cache: TtlCache<Answer & { readonly ttl: number }>;
+  readonly #cache: LoadingCache<Answer & { readonly ttl: number }>;
   /** Apart, so that callers without credentials cannot push out the answers or use up the calls of others. */
-  readonly #anonymousCache: TtlCache<Answer & { readonly ttl: number }>;
+  readonly #anonymousCache: LoadingCache<Answer & { readonly ttl: number }>;
   #quietUntil = 0;
 
   constructor(webhook: Webhook, { clock, log, metrics }: Environment) {
@@ -59,8 +59,8 @@ export class WebhookAuthorizer implements Authorizer {
     this.#metrics = webhookMetrics(metrics);
     // Whoever keeps no allows wants none that was given before the request came.
     const unshared = webhook.authorizedTtl === 0;
-    this.#cache = new TtlCache({ clock, maxEntries: MOST_CACHED, ttlOf: ({ ttl }) => ttl, unshared });
-    this.#anonymousCache = new TtlCache({
+    this.#cache = new LoadingCache({ clock, maxEntries: MOST_CACHED, ttlOf: ({ ttl }) => ttl, unshared });
+    this.#anonymousCache = new LoadingCache({
       clock,
       maxEntries: MOST_CACHED_ANONYMOUS,
       ttlOf: ({ ttl }) => ttl,

@@ -1,10 +1,10 @@
 // The guard's core: from an Authorization header and what the request needs, to a user or a Refusal.
 import { createHash } from "node:crypto";
+import { LoadingCache } from "../../base/cache.ts";
 import { SECOND } from "../../base/clock.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { UserInfo } from "../../model/users.ts";
-import { TtlCache } from "../../outbound/ttl-cache.ts";
 import { unverifiedClaims } from "../claims.ts";
 import { failure, KubevouchError } from "../error.ts";
 import { type AccessOf, attributesOf } from "./access.ts";
@@ -25,8 +25,8 @@ export class Checker {
   readonly #context: GuardContext;
   readonly #authenticate: Authenticate;
   readonly #authorize: Authorize;
-  readonly #users: TtlCache<Kept<UserInfo | undefined>>;
-  readonly #decisions: TtlCache<Kept<boolean>>;
+  readonly #users: LoadingCache<Kept<UserInfo | undefined>>;
+  readonly #decisions: LoadingCache<Kept<boolean>>;
 
   constructor(context: GuardContext, authenticate: Authenticate, authorize: Authorize) {
     const { clock } = context;
@@ -34,8 +34,8 @@ export class Checker {
     this.#context = context;
     this.#authenticate = authenticate;
     this.#authorize = authorize;
-    this.#users = new TtlCache<Kept<UserInfo | undefined>>(caching);
-    this.#decisions = new TtlCache<Kept<boolean>>(caching);
+    this.#users = new LoadingCache<Kept<UserInfo | undefined>>(caching);
+    this.#decisions = new LoadingCache<Kept<boolean>>(caching);
   }
 
   /** It rejects with nothing but a Refusal. */
@@ -67,7 +67,12 @@ export class Checker {
   }
 
   /** A lifetime counts from the question, so a slow answer does not prolong it. */
-  async #remembered<T>(cache: TtlCache<Kept<T>>, question: string, token: string, ask: () => Promise<T>): Promise<T> {
+  async #remembered<T>(
+    cache: LoadingCache<Kept<T>>,
+    question: string,
+    token: string,
+    ask: () => Promise<T>,
+  ): Promise<T> {
     const { clock, acceptanceTtl, refusalTtl, report } = this.#context;
     const askAndDate = async (): Promise<Kept<T>> => {
       const asked = clock.now();

@@ -1,5 +1,6 @@
 // Checks service account tokens against the issuer's keys. Importing this file loads jose.
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { LoadingCache } from "../../base/cache.ts";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import {
   AUTHENTICATED,
@@ -8,7 +9,6 @@ import {
   serviceAccountGroups,
   type UserInfo,
 } from "../../model/users.ts";
-import { TtlCache } from "../../outbound/ttl-cache.ts";
 import { objectAt } from "../lenient-json.ts";
 import type { LocalVerification } from "./options.ts";
 import { Refusal } from "./refusal.ts";
@@ -43,7 +43,7 @@ function issuerKeys(context: GuardContext, { jwksUri, ca }: LocalVerification): 
   const endpoint = jwksUri === undefined ? context.endpoint : { server: jwksUri, ca };
   const path = jwksUri === undefined ? "/openid/v1/jwks" : undefined;
   const remote = new Remote({ ...context, endpoint }, "reading the issuer's keys", `get on ${path ?? "jwksUri"}`);
-  const recent = new TtlCache<JWTVerifyGetKey>({ clock, maxEntries: 1, ttlOf: () => REREAD_INTERVAL });
+  const recent = new LoadingCache<JWTVerifyGetKey>({ clock, maxEntries: 1, ttlOf: () => REREAD_INTERVAL });
   let held: { keys: JWTVerifyGetKey; until: number } | undefined;
   const read = (): Promise<JWTVerifyGetKey> =>
     remote.ask({ method: "GET", path, accept: "application/jwk-set+json, application/json" }, (answer) => {

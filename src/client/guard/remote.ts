@@ -1,12 +1,13 @@
 // One API that the guard depends on, with its time-out, retries and back-off.
+
+import { type Backoff, backoffDelay, withTimeout } from "../../base/async.ts";
 import { type Clock, SECOND } from "../../base/clock.ts";
 import { StatusError } from "../../model/status.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
 import { ExchangeError } from "../../outbound/exchange-error.ts";
 import { type JsonRequest, requestJson } from "../../outbound/request.ts";
-import { withRetries } from "../../outbound/retry.ts";
+import { retryAfterSeconds, withRetries } from "../../outbound/retry.ts";
 import { failure } from "../error.ts";
-import { within } from "../within.ts";
 import type { GuardSettings } from "./options.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -15,8 +16,7 @@ export interface GuardContext extends GuardSettings {
   readonly clock: Clock;
 }
 
-const FIRST_PAUSE = SECOND / 4;
-const LONGEST_PAUSE = 5 * SECOND;
+const BACKOFF: Backoff = { initialMs: SECOND / 4, maxMs: 5 * SECOND, jitter: -0.25 };
 const LONGEST_ASKED_PAUSE = 60 * SECOND;
 /** These are about one question. One caller's odd request must not shut the others out. */
 const QUESTION_CODES = [400, 413, 422];
@@ -59,15 +59,15 @@ export class Remote {
       return { answer: await requestJson(endpoint, { ...call, clock, timeoutMs }).catch((e) => this.#heed(e)) };
     };
     // The outer bound also covers pauses, and a credential plug-in that hangs.
-    const outcome = await within(clock, timeout, withRetries(clock, attempt));
+    const outcome = await withTimeout(clock, timeout, withRetries(clock, attempt));
     if (!outcome) throw overdue();
     return outcome.answer;
   }
 
   /** `Retry-After` ends the retries, and holds for all callers. */
   #heed(thrown: unknown): never {
-    const seconds = thrown instanceof StatusError ? Number(thrown.details?.retryAfterSeconds) : 0;
-    if (!(seconds > 0)) throw thrown;
+    const seconds = retryAfterSeconds(thrown);
+    if (seconds <= 0) throw thrown;
     this.#pauseFor(Math.min(seconds * SECOND, LONGEST_ASKED_PAUSE));
     throw new ExchangeError(`the server asks for a pause of ${seconds} s`);
   }
@@ -75,7 +75,7 @@ export class Remote {
   /** Calls that fail together count as one failure. */
   #backOff(): void {
     if (this.#pauseLeft() > 0) return;
-    this.#pauseFor(Math.min(FIRST_PAUSE * 2 ** this.#failures++, LONGEST_PAUSE) * (1 - Math.random() / 4));
+    this.#pauseFor(backoffDelay(BACKOFF, this.#failures++));
   }
 
   #pauseFor(milliseconds: number): void {

@@ -1,3 +1,4 @@
+import { type Backoff, backoffDelay } from "../../base/async.ts";
 import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
@@ -15,7 +16,7 @@ export interface WorkQueueOptions {
 export const NOT_NOW = new Error("this replica does not hold the lease, or its view is not current");
 
 const WORKERS = 32;
-const FIRST_RETRY_MILLISECONDS = 20;
+const RETRY_BACKOFF: Backoff = { initialMs: 20, maxMs: 5 * MINUTE };
 
 /** Keys that need a look. One key is never worked on twice at once, and is worked on again if added meanwhile. */
 export class WorkQueue {
@@ -164,7 +165,7 @@ export class WorkQueue {
     if (lostARace(thrown) && failures < 3) this.add(key);
     else {
       log.warn("a controller's work failed and will be tried again", { controller, key, error: messageOf(thrown) });
-      this.addAfter(Math.min(FIRST_RETRY_MILLISECONDS * 2 ** failures, 5 * MINUTE), key);
+      this.addAfter(backoffDelay(RETRY_BACKOFF, failures), key);
     }
   }
 }

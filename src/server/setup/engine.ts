@@ -3,6 +3,7 @@
 import { RevocationIndex } from "../../authn/revocation-index.ts";
 import { alwaysAllow } from "../../authz/always.ts";
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
+import { withTimeout } from "../../base/async.ts";
 import { SECOND, systemClock } from "../../base/clock.ts";
 import { Controllers } from "../../controllers/controllers.ts";
 import type { EnsureAccount } from "../../controllers/namespace/defaults.ts";
@@ -17,7 +18,6 @@ import { LocalClient } from "../../registry/local-client.ts";
 import type { Registry } from "../../registry/request-context.ts";
 import { WatchHub } from "../../registry/watch/hub.ts";
 import { asksForAudit } from "../config/audit/options.ts";
-import { atMost } from "./at-most.ts";
 import { authentication } from "./authentication/chain.ts";
 import { authorization } from "./authorization/chain.ts";
 import { addControllers, addJoiningControllers } from "./controllers.ts";
@@ -99,6 +99,6 @@ async function startStore({ options, store, etcd, clock, log }: ServerDeps, self
 async function startControllers(controllers: Controllers, ensureAccount: EnsureAccount): Promise<void> {
   controllers.start();
   // Beside other replicas the work may never end, and a holder with other flags does other work.
-  await (controllers.isReplicated ? atMost(2 * SECOND, systemClock, controllers.done()) : controllers.idle());
+  await (controllers.isReplicated ? withTimeout(systemClock, 2 * SECOND, controllers.done()) : controllers.idle());
   await Promise.all(SYSTEM_NAMESPACES.map(ensureAccount));
 }

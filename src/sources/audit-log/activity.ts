@@ -1,5 +1,6 @@
 // What one user did, according to audit logs of any size.
 
+import { Cache } from "../../base/cache.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { Attributes } from "../../model/attributes.ts";
 import { problemAt } from "../manifests/document.ts";
@@ -28,7 +29,7 @@ export interface Activity {
 const MOST_ACTIONS = 200_000;
 const MOST_NAMES = 10_000;
 /** The stages of a request are matched up over this many of the user's requests. */
-const MOST_REMEMBERED = 100_000;
+const MOST_REMEMBERED = 200_000;
 
 export async function readActivity(paths: readonly string[], options: ActivityOptions): Promise<Activity> {
   refuseSecondDash(paths);
@@ -60,32 +61,14 @@ function mentionTest(username: string): (text: string) => boolean {
   return (text) => text.includes(plainPart) || /\\u00(?:2[de]|3[\da]|[4-7])/i.test(text);
 }
 
-/** Holds the latest MOST_REMEMBERED keys, and at most as many older ones. */
-class RecentKeys {
-  #young = new Set<string>();
-  #old = new Set<string>();
-
-  has(key: string): boolean {
-    return this.#young.has(key) || this.#old.has(key);
-  }
-
-  add(key: string): void {
-    if (this.#young.add(key).size >= MOST_REMEMBERED) [this.#old, this.#young] = [this.#young, new Set()];
-  }
-
-  delete(key: string): boolean {
-    return this.#young.delete(key) || this.#old.delete(key);
-  }
-}
-
 class Tally {
   readonly #options: ActivityOptions;
   readonly #actions = new Map<string, Attributes>();
   readonly #groups = new Set<string>();
   readonly #otherUsers = new Set<string>();
   readonly #requests = { allowed: 0, refused: 0, unknown: 0 };
-  readonly #begun = new RecentKeys();
-  readonly #counted = new RecentKeys();
+  readonly #begun = new Cache<true>(MOST_REMEMBERED);
+  readonly #counted = new Cache<true>(MOST_REMEMBERED);
 
   constructor(options: ActivityOptions) {
     this.#options = options;
@@ -109,15 +92,15 @@ class Tally {
       event.verb,
       event.requestURI.slice(0, 300),
     ]);
-    if (this.#counted.has(key) || (event.stage === "RequestReceived" && this.#begun.has(key))) return;
+    if (this.#counted.get(key) || (event.stage === "RequestReceived" && this.#begun.get(key))) return;
     if (event.stage === "RequestReceived") {
       // This stage has neither the decision nor the impersonated user.
-      this.#begun.add(key);
+      this.#begun.set(key, true);
       this.#requests.unknown++;
       return;
     }
     if (this.#begun.delete(key)) this.#requests.unknown--;
-    this.#counted.add(key);
+    this.#counted.set(key, true);
     this.#count(event);
   }
 

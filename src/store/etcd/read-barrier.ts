@@ -1,4 +1,5 @@
-import { SECOND } from "../../base/clock.ts";
+import { withTimeout } from "../../base/async.ts";
+import { SECOND, systemClock } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import { type StatusError, unavailable } from "../../model/status.ts";
@@ -35,9 +36,14 @@ export class ReadBarrier {
   #begin(): Promise<void> {
     this.#next = undefined;
     if (this.#lost) throw notCurrent();
-    const confirmation = inTime(this.#confirm()).catch((thrown) => this.#lose(thrown));
+    const confirmation = this.#confirmInTime().catch((thrown) => this.#lose(thrown));
     this.#running = confirmation.catch(() => {});
     return confirmation;
+  }
+
+  async #confirmInTime(): Promise<void> {
+    const confirmed = this.#confirm().then(() => true);
+    if (!(await withTimeout(systemClock, PATIENCE, confirmed))) throw new Error("etcd does not answer");
   }
 
   #lose(cause: unknown): never {
@@ -58,13 +64,6 @@ export class ReadBarrier {
     this.#lost = this.#stopped;
     if (!this.#lost) this.#log.info("this replica is current again");
   }
-}
-
-function inTime(work: Promise<void>): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error("etcd does not answer")), PATIENCE);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }
 
 function notCurrent(): StatusError {
