@@ -62,7 +62,7 @@ function resourceTarget(
   const namespace = rest[0] === "namespaces" ? (rest[1] ?? "") : "";
   const inNamespace = rest[0] === "namespaces" && rest.length > 2 && !NAMESPACE_SUBRESOURCES.includes(rest[2] ?? "");
   const [resource = "", name = "", subresource = "", surplus] = inNamespace ? rest.slice(2) : rest;
-  const action: ResourceAttributes = {
+  const attributes: ResourceAttributes = {
     verb: spelledVerb ?? verbOf(method, name, query),
     group: start === 3 ? (segments[1] ?? "") : "",
     version: segments[start - 1] ?? "",
@@ -77,8 +77,15 @@ function resourceTarget(
     !name &&
     !spelledVerb &&
     query.size > 0 &&
-    ["list", "watch", "deletecollection"].includes(action.verb);
-  return { attributes: selects ? withSelectors(action, query) : action, path, query, inNamespace, name, wellFormed };
+    ["list", "watch", "deletecollection"].includes(attributes.verb);
+  return {
+    attributes: selects ? withSelectors(attributes, query) : attributes,
+    path,
+    query,
+    inNamespace,
+    name,
+    wellFormed,
+  };
 }
 
 function verbOf(method: string, name: string, query: URLSearchParams): string {
@@ -88,13 +95,14 @@ function verbOf(method: string, name: string, query: URLSearchParams): string {
   return verb === "delete" ? "deletecollection" : verb;
 }
 
-function withSelectors(action: ResourceAttributes, query: URLSearchParams): ResourceAttributes {
+function withSelectors(attributes: ResourceAttributes, query: URLSearchParams): ResourceAttributes {
   const fields = parsed(parseFieldSelector, query.get("fieldSelector"));
   const labels = parsed(parseLabelSelector, query.get("labelSelector"));
   const optionsParse = labels && ["limit", "timeoutSeconds"].every((name) => isInteger(query.get(name) ?? "0"));
-  const pinned = optionsParse && action.verb !== "deletecollection" ? pinnedValue(fields, "metadata.name") : undefined;
+  const pinned =
+    optionsParse && attributes.verb !== "deletecollection" ? pinnedValue(fields, "metadata.name") : undefined;
   const labelSelector = labels?.filter(({ operator }) => operator !== "Gt" && operator !== "Lt");
-  return { ...action, name: pinned && !pathSegment(pinned) ? pinned : "", fieldSelector: fields, labelSelector };
+  return { ...attributes, name: pinned && !pathSegment(pinned) ? pinned : "", fieldSelector: fields, labelSelector };
 }
 
 /** A selector that does not parse narrows nothing here, and the verb refuses it later. */

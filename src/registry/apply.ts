@@ -24,7 +24,7 @@ export interface ApplyBody extends Body {
 }
 
 interface Application extends Pick<ApplyBody, "manager" | "force"> {
-  readonly call: RequestContext;
+  readonly ctx: RequestContext;
   /** As it was sent: a default or a zero value that decoding adds is not the manager's wish. */
   readonly config: KubeObject;
   readonly now: string;
@@ -33,31 +33,31 @@ interface Application extends Pick<ApplyBody, "manager" | "force"> {
 /** Holds the server's own fields, so it stays when its last label goes. */
 const METADATA: FieldSet = { "f:metadata": LEAF };
 
-export function applyObject(registry: Registry, call: RequestContext, body: ApplyBody): Promise<Updated> {
+export function applyObject(registry: Registry, ctx: RequestContext, body: ApplyBody): Promise<Updated> {
   const { manager, force } = body;
-  const config = checkedConfig(call, body);
-  return updateObject(registry, { ...call, fieldManager: undefined }, (old) => {
+  const config = checkedConfig(ctx, body);
+  return updateObject(registry, { ...ctx, fieldManager: undefined }, (old) => {
     if (!old && config.metadata.uid)
-      throw conflict(call.kind.type.id, call.name, "the apply names a uid, but the object does not exist");
-    return applied({ call, config, manager, force, now: timestamp(registry.clock.now()) }, old);
+      throw conflict(ctx.kind.type.id, ctx.name, "the apply names a uid, but the object does not exist");
+    return applied({ ctx, config, manager, force, now: timestamp(registry.clock.now()) }, old);
   });
 }
 
-function checkedConfig(call: RequestContext, body: ApplyBody): KubeObject {
+function checkedConfig(ctx: RequestContext, body: ApplyBody): KubeObject {
   const { value } = body;
   if (!value.kind || !value.apiVersion) throw badRequest("an apply must give its apiVersion and kind");
-  const object = decodeObject({ ...call, subresource: "" }, { ...body, refusesUnknownFields: true });
-  if (object.metadata.name) checkName(object, call.name);
+  const object = decodeObject({ ...ctx, subresource: "" }, { ...body, refusesUnknownFields: true });
+  if (object.metadata.name) checkName(object, ctx.name);
   if (object.metadata.managedFields) throw badRequest("an apply must not have metadata.managedFields");
-  checkItemKeys(value, layoutFor(call));
+  checkItemKeys(value, layoutFor(ctx));
   return { ...value, metadata: value.metadata ?? {} };
 }
 
 function applied(application: Application, old: KubeObject | undefined): KubeObject {
-  const { call, config, manager, now } = application;
-  const live = old ?? blankObject(call);
-  const layout = layoutFor(call);
-  const author = managerOf(call, manager, "Apply");
+  const { ctx, config, manager, now } = application;
+  const live = old ?? blankObject(ctx);
+  const layout = layoutFor(ctx);
+  const author = managerOf(ctx, manager, "Apply");
   const managers = old ? (readManagers(old.metadata.managedFields) ?? [firstOwner(application, old)]) : [];
   const earlier = managers.find((each) => idOf(each) === idOf(author));
   const others = managers.filter((each) => each !== earlier);
@@ -66,7 +66,7 @@ function applied(application: Application, old: KubeObject | undefined): KubeObj
   const fields = wantedFields(application, whole, old);
   const owned = union([METADATA, fields, ...others.map((each) => each.fields)]);
   const result = pruned(whole, earlier?.fields, owned, layout) as KubeObject;
-  const remaining = afterTakeover(application, others, live, effective(call, result, old));
+  const remaining = afterTakeover(application, others, live, effective(ctx, result, old));
   const time = equalJson(result, live) ? earlier?.time : now;
   const object = finished(application, result, [...remaining, { ...author, time, fields }]);
   checkGrowth(object, live);
@@ -74,35 +74,35 @@ function applied(application: Application, old: KubeObject | undefined): KubeObj
 }
 
 /** The fields of an object that has no entries are somebody's all the same. */
-function firstOwner({ call, now }: Application, old: KubeObject): Manager {
-  const fields = changesOf(call, blankObject(call), old);
-  return { ...managerOf(call, "before-first-apply", "Update"), time: now, fields };
+function firstOwner({ ctx, now }: Application, old: KubeObject): Manager {
+  const fields = changesOf(ctx, blankObject(ctx), old);
+  return { ...managerOf(ctx, "before-first-apply", "Update"), time: now, fields };
 }
 
 /** Those that the configuration names and that this write can change. */
-function wantedFields({ call, config }: Application, whole: KubeObject, old?: KubeObject): FieldSet | undefined {
-  const named = difference(namedFields(ownable(call, config), layoutFor(call)), METADATA);
-  return difference(named, changesOf(call, effective(call, whole, old), whole));
+function wantedFields({ ctx, config }: Application, whole: KubeObject, old?: KubeObject): FieldSet | undefined {
+  const named = difference(namedFields(ownable(ctx, config), layoutFor(ctx)), METADATA);
+  return difference(named, changesOf(ctx, effective(ctx, whole, old), whole));
 }
 
 /** The other managers, without what the apply changes or removes. Throws a 409 unless it may take those fields. */
 function afterTakeover(
-  { call, manager, force }: Application,
+  { ctx, manager, force }: Application,
   others: readonly Manager[],
   live: KubeObject,
   result: KubeObject,
 ): Manager[] {
-  const changed = changesOf(call, live, result);
+  const changed = changesOf(ctx, live, result);
   if (!force)
     refuseConflicts(
       others,
-      manager === KUBECTL ? difference(changed, clientSideFields(live, layoutFor(call))) : changed,
+      manager === KUBECTL ? difference(changed, clientSideFields(live, layoutFor(ctx))) : changed,
     );
-  return withoutFields(others, union([changed, changesOf(call, result, live)]));
+  return withoutFields(others, union([changed, changesOf(ctx, result, live)]));
 }
 
-function finished({ call, config, manager }: Application, value: KubeObject, managers: readonly Manager[]): KubeObject {
-  const object = decodeObject({ ...call, subresource: "" }, { value, duplicateFields: [], fieldValidation: "Ignore" });
+function finished({ ctx, config, manager }: Application, value: KubeObject, managers: readonly Manager[]): KubeObject {
+  const object = decodeObject({ ...ctx, subresource: "" }, { value, duplicateFields: [], fieldValidation: "Ignore" });
   object.metadata.managedFields = writeManagers(managers);
   if (manager === KUBECTL) refreshLastApplied(object, config);
   return object;

@@ -51,9 +51,9 @@ export class Catalog {
   readonly #builtIn = new Map<string, ServedKind>();
   #listed: { readonly generation: number; readonly types: readonly ResourceType[] } | undefined;
 
-  constructor(rulesOf: (type: ResourceType) => Strategy, custom: CustomResources) {
+  constructor(strategyOf: (type: ResourceType) => Strategy, custom: CustomResources) {
     for (const type of BUILT_IN_TYPES) {
-      this.#builtIn.set(`${type.group}/${type.version}/${type.plural}`, builtInKind(type, rulesOf(type)));
+      this.#builtIn.set(`${type.group}/${type.version}/${type.plural}`, builtInKind(type, strategyOf(type)));
     }
     this.custom = custom;
   }
@@ -110,8 +110,8 @@ export class Catalog {
 }
 
 /** Whether clients get just what the store holds, with no conversion or default on the way. */
-export function isShownAsStored({ strategy: rules, custom, parent, shown }: ServedKind): boolean {
-  return !rules.storage && !custom && !parent && !shown;
+export function isShownAsStored({ strategy, custom, parent, shown }: ServedKind): boolean {
+  return !strategy.storage && !custom && !parent && !shown;
 }
 
 export function builtInSchema(kind: GroupVersionKind): Schema {
@@ -120,12 +120,12 @@ export function builtInSchema(kind: GroupVersionKind): Schema {
   return schema;
 }
 
-export function builtInKind(type: ResourceType, rules: Strategy): ServedKind {
+export function builtInKind(type: ResourceType, strategy: Strategy): ServedKind {
   let schema: Schema | undefined;
   return {
     type,
-    strategy: rules,
-    storage: rules.storage ?? { resource: type.id, read: (stored) => stored, write: (object) => object },
+    strategy,
+    storage: strategy.storage ?? { resource: type.id, read: (stored) => stored, write: (object) => object },
     get schema(): Schema {
       schema ??= builtInSchema(type);
       return schema;

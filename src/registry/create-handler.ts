@@ -4,5 +4,5 @@ import type { RequestContext } from "./request-context.ts";
 
 /** Answers a POST whose body is acted on and not stored: a review, a token request, an eviction, a binding. */
 export interface CreateHandler<T extends KubeObject = KubeObject> {
-  create(call: RequestContext, sent: T): Promise<KubeObject | Status>;
+  create(ctx: RequestContext, sent: T): Promise<KubeObject | Status>;
 }

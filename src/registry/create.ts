@@ -4,18 +4,11 @@ import { randomSuffix } from "../base/random-suffix.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { alreadyExists, badRequest } from "../model/status.ts";
 import { coerceToSchema } from "../wire/coerce.ts";
+import { admissionRequest, runMutatingAdmission } from "./admission.ts";
 import { checkName, placeInNamespace } from "./decode.ts";
 import { recordUpdate } from "./managed-fields.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
-import {
-  type Attempt,
-  admissionRequest,
-  CONFLICT,
-  commit,
-  finalChecks,
-  hasStatusSubresource,
-  mutated,
-} from "./write.ts";
+import { type Attempt, CONFLICT, commit, finalChecks, hasStatusSubresource } from "./write.ts";
 
 const SERVER_METADATA = [
   "uid",
@@ -28,37 +21,36 @@ const SERVER_METADATA = [
 const GENERATED_NAME_TRIES = 8;
 export const LONGEST_PREFIX = 58;
 
-export async function createObject(registry: Registry, call: RequestContext, sent: KubeObject): Promise<KubeObject> {
+export async function createObject(registry: Registry, ctx: RequestContext, sent: KubeObject): Promise<KubeObject> {
   if (sent.metadata.resourceVersion)
     throw badRequest("metadata.resourceVersion must not be set on an object that is to be created");
-  const object = await admitNew(registry, call, sent);
+  const object = await admitNew(registry, ctx, sent);
   const generated = !object.metadata.name;
   for (let tries = 1; ; tries++) {
     if (generated && object.metadata.generateName) {
       object.metadata.name = object.metadata.generateName.slice(0, LONGEST_PREFIX) + randomSuffix();
     }
-    if ((await storeNew(registry, call, object)) !== CONFLICT) return object;
-    if (!generated || tries === GENERATED_NAME_TRIES)
-      throw alreadyExists(call.kind.type.id, object.metadata.name ?? "");
+    if ((await storeNew(registry, ctx, object)) !== CONFLICT) return object;
+    if (!generated || tries === GENERATED_NAME_TRIES) throw alreadyExists(ctx.kind.type.id, object.metadata.name ?? "");
   }
 }
 
 /** The create that an update of a missing object turns into. */
-export async function createNamed(registry: Registry, call: RequestContext, sent: KubeObject): Attempt<KubeObject> {
-  await call.caller.confirmCreate();
-  const object = await admitNew(registry, call, sent);
-  checkName(object, call.name);
-  return storeNew(registry, call, object);
+export async function createNamed(registry: Registry, ctx: RequestContext, sent: KubeObject): Attempt<KubeObject> {
+  await ctx.caller.authorizeCreate();
+  const object = await admitNew(registry, ctx, sent);
+  checkName(object, ctx.name);
+  return storeNew(registry, ctx, object);
 }
 
-async function admitNew(registry: Registry, call: RequestContext, sent: KubeObject): Promise<KubeObject> {
+async function admitNew(registry: Registry, ctx: RequestContext, sent: KubeObject): Promise<KubeObject> {
   dropServerMetadata(sent);
-  recordUpdate(registry, call, sent, undefined);
-  const object = await mutated(registry, admissionRequest(call, "CREATE", { object: sent }));
-  placeInNamespace(object, call.namespace);
-  await call.kind.strategy.authorizeWrite?.(object, undefined, call);
+  recordUpdate(registry, ctx, sent, undefined);
+  const object = await runMutatingAdmission(registry, ctx, admissionRequest(ctx, "CREATE", { object: sent }));
+  placeInNamespace(object, ctx.namespace);
+  await ctx.kind.strategy.authorizeWrite?.(object, undefined, ctx);
   dropServerMetadata(object);
-  prepare(registry, call, object);
+  prepare(registry, ctx, object);
   return object;
 }
 
@@ -69,20 +61,20 @@ function dropServerMetadata(object: KubeObject): void {
   object.metadata = Object.fromEntries(kept);
 }
 
-function prepare({ clock }: Registry, call: RequestContext, object: KubeObject): void {
-  const { strategy: rules } = call.kind;
+function prepare({ clock }: Registry, ctx: RequestContext, object: KubeObject): void {
+  const { strategy } = ctx.kind;
   object.metadata.uid = randomUUID();
   object.metadata.creationTimestamp = timestamp(clock.now());
-  if (rules.tracksGeneration) object.metadata.generation = 1;
-  if (hasStatusSubresource(call) && !rules.keepsStatusOnCreate) object.status = emptyStatus(call);
+  if (strategy.tracksGeneration) object.metadata.generation = 1;
+  if (hasStatusSubresource(ctx) && !strategy.keepsStatusOnCreate) object.status = emptyStatus(ctx);
 }
 
 function emptyStatus({ kind }: RequestContext): unknown {
   return (coerceToSchema({}, kind.schema).value as KubeObject).status;
 }
 
-async function storeNew(registry: Registry, call: RequestContext, object: KubeObject): Attempt<KubeObject> {
-  call.kind.strategy.prepare?.(object, undefined, call);
-  await finalChecks(registry, call, object);
-  return (await commit(registry, call, undefined, object)) ? object : CONFLICT;
+async function storeNew(registry: Registry, ctx: RequestContext, object: KubeObject): Attempt<KubeObject> {
+  ctx.kind.strategy.prepare?.(object, undefined, ctx);
+  await finalChecks(registry, ctx, object);
+  return (await commit(registry, ctx, undefined, object)) ? object : CONFLICT;
 }

@@ -4,7 +4,7 @@ import { equalJson, isJsonObject } from "../base/json.ts";
 import { invalidValue } from "../model/causes.ts";
 import { apiVersionOf, type GroupVersionKind, type KubeObject, resourceId } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
-import { badRequest, hasReason, invalid, type StatusError } from "../model/status.ts";
+import { badRequest, hasReason, invalid, type StatusCause, type StatusError } from "../model/status.ts";
 import { coerceToSchema } from "../wire/coerce.ts";
 import { builtInSchema } from "./catalog.ts";
 import type { RequestContext } from "./request-context.ts";
@@ -15,9 +15,13 @@ export interface Body {
   readonly value: unknown;
   readonly duplicateFields: readonly string[];
   readonly fieldValidation: FieldValidation;
-  /** Whatever `fieldValidation` says. */
+  /** Makes an unknown field an error, whatever `fieldValidation` says. */
   readonly refusesUnknownFields?: boolean;
+  /** Gets the warnings about fields in place of the caller. */
+  readonly warn?: (text: string) => void;
 }
+
+const MAX_CAUSES = 100;
 
 /** Kinds that a subresource accepts besides the one that discovery names. */
 const OLDER_VERSIONS: ReadonlyMap<string, string> = new Map([["Eviction", "policy/v1beta1"]]);
@@ -26,13 +30,13 @@ export function bodyKindOf({ kind: { type }, subresource }: RequestContext): Gro
   return (subresource && type.subresources.find(({ name }) => name === subresource)?.kind) || type;
 }
 
-export function bodySchemaOf(call: RequestContext): Schema {
-  return isOwnKind(call) ? call.kind.schema : builtInSchema(bodyKindOf(call));
+export function bodySchemaOf(ctx: RequestContext): Schema {
+  return isOwnKind(ctx) ? ctx.kind.schema : builtInSchema(bodyKindOf(ctx));
 }
 
-function isOwnKind(call: RequestContext): boolean {
-  const { group, kind } = bodyKindOf(call);
-  return kind === call.kind.type.kind && group === call.kind.type.group;
+function isOwnKind(ctx: RequestContext): boolean {
+  const { group, kind } = bodyKindOf(ctx);
+  return kind === ctx.kind.type.kind && group === ctx.kind.type.group;
 }
 
 /**
@@ -40,20 +44,20 @@ function isOwnKind(call: RequestContext): boolean {
  * `misfit` replaces the 400 for a body that does not fit the schema.
  */
 export function decodeObject(
-  call: RequestContext,
+  ctx: RequestContext,
   body: Body,
   misfit?: (error: StatusError) => StatusError,
 ): KubeObject {
-  const expected = bodyKindOf(call);
-  if (call.kind.strategy.isCustom && isOwnKind(call)) checkCustomKind(body.value, expected);
+  const expected = bodyKindOf(ctx);
+  if (ctx.kind.strategy.isCustom && isOwnKind(ctx)) checkCustomKind(body.value, expected);
   checkKind(body.value, expected);
-  const object = conformed(call, body, misfit);
+  const object = conformed(ctx, body, misfit);
   object.apiVersion = apiVersionOf(expected);
   object.kind = expected.kind;
   // The one empty list that is not the same as none: it clears the entries.
   if (equalJson((body.value as Partial<KubeObject>).metadata?.managedFields, [])) object.metadata.managedFields = [];
-  placeInNamespace(object, call.namespace);
-  if (isOwnKind(call)) call.kind.strategy.defaults?.(object);
+  placeInNamespace(object, ctx.namespace);
+  if (isOwnKind(ctx)) ctx.kind.strategy.defaults?.(object);
   return object;
 }
 
@@ -83,17 +87,17 @@ function checkKind(value: unknown, expected: GroupVersionKind): void {
   }
 }
 
-function conformed(call: RequestContext, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
+function conformed(ctx: RequestContext, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
   try {
-    const { value, unknownFields } = coerceToSchema(body.value, bodySchemaOf(call));
-    reportFields(call, body, unknownFields);
+    const { value, unknownFields } = coerceToSchema(body.value, bodySchemaOf(ctx));
+    reportFields(ctx, body, unknownFields);
     return value as KubeObject;
   } catch (thrown) {
     throw misfit && hasReason(thrown, "BadRequest") ? misfit(thrown) : thrown;
   }
 }
 
-function reportFields(call: RequestContext, body: Body, unknownFields: readonly string[]): void {
+function reportFields(ctx: RequestContext, body: Body, unknownFields: readonly string[]): void {
   const { duplicateFields } = body;
   const fieldValidation = body.refusesUnknownFields && unknownFields.length > 0 ? "Strict" : body.fieldValidation;
   if (fieldValidation === "Ignore" || duplicateFields.length + unknownFields.length === 0) return;
@@ -102,7 +106,7 @@ function reportFields(call: RequestContext, body: Body, unknownFields: readonly 
     ...unknownFields.map((path) => `unknown field ${JSON.stringify(path)}`),
   ].slice(0, 100);
   if (fieldValidation === "Strict") throw badRequest(`strict decoding error: ${problems.join(", ")}`);
-  for (const problem of problems) call.caller.warn(problem);
+  for (const problem of problems) (body.warn ?? ctx.caller.warn)(problem);
 }
 
 /** Authorization looked at the URL, so an object must not land anywhere else. */
@@ -120,4 +124,11 @@ export function checkName({ metadata }: KubeObject, name: string): void {
   throw badRequest(
     `the object's name ${JSON.stringify(metadata.name ?? "")} does not match the name ${JSON.stringify(name)} of the URL`,
   );
+}
+
+/** Throws the 422 that lists the causes, if there are any. */
+export function refuseIfInvalid(ctx: RequestContext, name: string, causes: readonly StatusCause[]): void {
+  if (causes.length === 0) return;
+  const { group, kind } = bodyKindOf(ctx);
+  throw invalid(resourceId(group, kind), name, causes.slice(0, MAX_CAUSES));
 }

@@ -2,19 +2,11 @@ import { SECOND, timestamp } from "../base/clock.ts";
 import { cloneJson, equalJson } from "../base/json.ts";
 import type { KubeObject, ObjectMeta, ResourceId } from "../model/objects.ts";
 import { EVENTS } from "../model/types/core.ts";
+import { admissionRequest, runAdmission } from "./admission.ts";
 import { FOREGROUND, ORPHAN } from "./metadata.ts";
 import type { DeleteOptions } from "./options.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
-import {
-  type Attempt,
-  admissionRequest,
-  CONFLICT,
-  checkPreconditions,
-  commit,
-  findObject,
-  getObject,
-  untilCommitted,
-} from "./write.ts";
+import { type Attempt, CONFLICT, checkPreconditions, commit, findObject, getObject, untilCommitted } from "./write.ts";
 
 export interface Deleted {
   readonly object: KubeObject;
@@ -27,21 +19,21 @@ const LONGEST_GRACE_SECONDS = 2 ** 32;
 const ITEMS_AT_ONCE = 64;
 const ORPHAN_BY_DEFAULT = new Set<ResourceId>(["replicationcontrollers", "jobs.batch"]);
 
-export function deleteObject(registry: Registry, call: RequestContext, options: DeleteOptions): Promise<Deleted> {
-  return untilCommitted(call, () => admitAndDelete(registry, call, getObject(registry, call), options));
+export function deleteObject(registry: Registry, ctx: RequestContext, options: DeleteOptions): Promise<Deleted> {
+  return untilCommitted(ctx, () => admitAndDelete(registry, ctx, getObject(registry, ctx), options));
 }
 
 /** Deletes the listed objects that still exist and still match. The first refusal ends it. */
 export async function deleteEach(
   registry: Registry,
-  call: RequestContext,
+  ctx: RequestContext,
   options: DeleteOptions,
   { items, matches }: { items: readonly KubeObject[]; matches(object: KubeObject): boolean },
 ): Promise<void> {
   const deleteItem = ({ metadata: { name = "" } }: KubeObject): Promise<unknown> =>
-    untilCommitted(call, async () => {
-      const stored = findObject(registry, { ...call, name });
-      return stored && matches(stored) ? admitAndDelete(registry, call, stored, options) : undefined;
+    untilCommitted(ctx, async () => {
+      const stored = findObject(registry, { ...ctx, name });
+      return stored && matches(stored) ? admitAndDelete(registry, ctx, stored, options) : undefined;
     });
   for (let start = 0; start < items.length; start += ITEMS_AT_ONCE) {
     const outcomes = await Promise.allSettled(items.slice(start, start + ITEMS_AT_ONCE).map(deleteItem));
@@ -51,37 +43,36 @@ export async function deleteEach(
 
 async function admitAndDelete(
   registry: Registry,
-  call: RequestContext,
+  ctx: RequestContext,
   stored: KubeObject,
   options: DeleteOptions,
 ): Attempt<Deleted> {
-  const request = admissionRequest({ ...call, options }, "DELETE", { oldObject: stored });
-  await registry.admission.mutate(request);
-  checkPreconditions(call, stored, options.preconditions);
-  await registry.admission.validate(request);
-  return deleteAdmitted(registry, call, stored, cloneJson(stored), options);
+  const request = admissionRequest({ ...ctx, options }, "DELETE", { oldObject: stored });
+  await runAdmission(registry, ctx, "mutate", request);
+  checkPreconditions(ctx, stored, options.preconditions);
+  await runAdmission(registry, ctx, "validate", request);
+  return deleteAdmitted(registry, ctx, stored, cloneJson(stored), options);
 }
 
 /** Marks or removes `stored`. `marked` is a copy of it, with whatever else the mark is to carry. */
 export async function deleteAdmitted(
   registry: Registry,
-  call: RequestContext,
+  ctx: RequestContext,
   stored: KubeObject,
   marked: KubeObject,
   options: DeleteOptions,
 ): Attempt<Deleted> {
-  mark(registry, call, marked, options);
-  const gone = isReadyToGo(call, marked);
+  mark(registry, ctx, marked, options);
+  const gone = isReadyToGo(ctx, marked);
   // Those who watch a kind with grace periods expect to see the mark before the object goes.
-  const showsMark = (!gone || call.kind.strategy.gracePeriod !== undefined) && !equalJson(marked, stored);
-  if (showsMark && !(await commit(registry, call, stored, marked))) return CONFLICT;
+  const showsMark = (!gone || ctx.kind.strategy.gracePeriod !== undefined) && !equalJson(marked, stored);
+  if (showsMark && !(await commit(registry, ctx, stored, marked))) return CONFLICT;
   const object = showsMark ? marked : stored;
-  if (gone && !(await commit(registry, call, object, undefined))) {
+  if (gone && !(await commit(registry, ctx, object, undefined))) {
     // Whoever saw the mark may have removed the object first. This delete has succeeded all the same.
-    const now = findObject(registry, { ...call, name: stored.metadata.name ?? "" });
+    const now = findObject(registry, { ...ctx, name: stored.metadata.name ?? "" });
     if (!showsMark || now?.metadata.uid === stored.metadata.uid) return CONFLICT;
   }
-  if (!gone && !showsMark) await call.caller.confirm();
   return { object, gone };
 }
 
@@ -97,7 +88,7 @@ export function isReadyToGo({ kind }: RequestContext, object: KubeObject): boole
 
 function mark(
   { clock }: Registry,
-  { kind: { strategy: rules, storage } }: RequestContext,
+  { kind: { strategy, storage } }: RequestContext,
   object: KubeObject,
   options: DeleteOptions,
 ): void {
@@ -106,11 +97,11 @@ function mark(
   const requested = asked !== undefined && asked < 0 ? 1 : asked;
   if (metadata.deletionTimestamp) shortenGrace(metadata, requested, clock.now());
   else {
-    const grace = Math.min(rules.gracePeriod?.(object, requested) ?? 0, LONGEST_GRACE_SECONDS);
+    const grace = Math.min(strategy.gracePeriod?.(object, requested) ?? 0, LONGEST_GRACE_SECONDS);
     metadata.deletionTimestamp = timestamp(clock.now() + grace * SECOND);
-    if (!rules.beginDeletion) metadata.deletionGracePeriodSeconds = grace;
+    if (!strategy.beginDeletion) metadata.deletionGracePeriodSeconds = grace;
     if (metadata.generation) metadata.generation++;
-    rules.beginDeletion?.(object);
+    strategy.beginDeletion?.(object);
   }
   setPropagation(storage.resource, metadata, options);
 }

@@ -1,13 +1,9 @@
 // The other versions and groups under which a resource's objects can be shown, for `matchPolicy: Equivalent`.
-import type { AdmissionRequest, RequestForm, ResourceAddress } from "../admission/plugin.ts";
-import type { ResourceType } from "../model/kinds.ts";
+import type { AdmissionRequest, RequestForm } from "../admission/plugin.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { coerceToSchema } from "../wire/coerce.ts";
+import { addressOf } from "./admission.ts";
 import type { Catalog, ServedKind } from "./catalog.ts";
-
-export function addressOf({ group, version, plural, namespaced }: ResourceType): ResourceAddress {
-  return { group, version, resource: plural, namespaced };
-}
 
 export function equivalentForms(catalog: Catalog, request: AdmissionRequest): RequestForm[] {
   const { group, version, resource } = request.address;

@@ -34,28 +34,28 @@ interface Plan {
 
 type Position = Pick<Range, "revision" | "after">;
 
-export function listObjects(registry: Registry, call: RequestContext, query: URLSearchParams): Listing {
-  const plan = planOf(registry, call, query);
-  const selected = selectedIn(registry, call, plan.range, plan.selection);
+export function listObjects(registry: Registry, ctx: RequestContext, query: URLSearchParams): Listing {
+  const plan = planOf(registry, ctx, query);
+  const selected = selectedIn(registry, ctx, plan.range, plan.selection);
   return { ...pageOf(registry, plan, selected, ({ metadata }) => metadata), matches: plan.selection.matches };
 }
 
 /** The same list with its items still as JSON. Undefined where they must be parsed, to be selected or converted. */
 export function listAsJson(
   registry: Registry,
-  call: RequestContext,
+  ctx: RequestContext,
   query: URLSearchParams,
 ): Page<JsonEntry> | undefined {
-  const plan = planOf(registry, call, query);
-  if (!plan.selection.selectsAll || !isShownAsStored(call.kind)) return undefined;
+  const plan = planOf(registry, ctx, query);
+  if (!plan.selection.selectsAll || !isShownAsStored(ctx.kind)) return undefined;
   return pageOf(registry, plan, registry.store.rangeAsJson(plan.range), ({ key }) => parseKey(key));
 }
 
-function planOf(registry: Registry, call: RequestContext, query: URLSearchParams): Plan {
-  const selection = selectionOf(call, query);
+function planOf(registry: Registry, ctx: RequestContext, query: URLSearchParams): Plan {
+  const selection = selectionOf(ctx, query);
   integerParameter(query, "timeoutSeconds");
   const limit = integerParameter(query, "limit") ?? 0;
-  const range = { resource: call.kind.storage.resource, namespace: selection.namespace, ...startOf(registry, query) };
+  const range = { resource: ctx.kind.storage.resource, namespace: selection.namespace, ...startOf(registry, query) };
   return { selection, limit, range };
 }
 

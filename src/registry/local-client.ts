@@ -13,7 +13,7 @@ import { createObject } from "./create.ts";
 import { decodeObject } from "./decode.ts";
 import { deleteObject } from "./delete.ts";
 import type { DeleteOptions } from "./options.ts";
-import type { Registry, RequestContext } from "./request-context.ts";
+import type { Caller, Registry, RequestContext } from "./request-context.ts";
 import { replaceObject } from "./update.ts";
 
 export interface LocalIdentity {
@@ -42,20 +42,20 @@ export class LocalClient {
   }
 
   async create<T extends KubeObject>(resource: ResourceId<T>, object: T): Promise<T> {
-    const call = await this.#authorized("create", resource, object.metadata.namespace, "");
-    return (await createObject(this.#registry, call, decoded(call, object))) as T;
+    const ctx = await this.#authorized("create", resource, object.metadata.namespace, "");
+    return (await createObject(this.#registry, ctx, decoded(ctx, object))) as T;
   }
 
   /** An object that has a version is written only over that version. */
   async update<T extends KubeObject>(resource: ResourceId<T>, object: T, subresource = ""): Promise<T> {
-    const call = await this.#authorized(
+    const ctx = await this.#authorized(
       "update",
       resource,
       object.metadata.namespace,
       object.metadata.name,
       subresource,
     );
-    return (await replaceObject(this.#registry, call, decoded(call, object))).object as T;
+    return (await replaceObject(this.#registry, ctx, decoded(ctx, object))).object as T;
   }
 
   /** A forced server-side apply, in the version that the object names. It creates an object that is missing. */
@@ -65,16 +65,16 @@ export class LocalClient {
     manager = this.#identity.fieldManager,
   ): Promise<T> {
     const { namespace, name } = object.metadata;
-    const call = await this.#authorized("patch", resource, namespace, name);
-    const kind = this.#inVersion(call.kind, object.apiVersion ?? "");
+    const ctx = await this.#authorized("patch", resource, namespace, name);
+    const kind = this.#inVersion(ctx.kind, object.apiVersion ?? "");
     const body = { value: { ...object } as JsonObject, duplicateFields: [], fieldValidation: "Strict" } as const;
-    return (await applyObject(this.#registry, { ...call, kind }, { ...body, manager, force: true })).object as T;
+    return (await applyObject(this.#registry, { ...ctx, kind }, { ...body, manager, force: true })).object as T;
   }
 
   /** Deletes this very object, and never a later one of the same name. */
   async delete(resource: ResourceId, { metadata }: KubeObject, options: DeleteOptions = {}): Promise<void> {
-    const call = await this.#authorized("delete", resource, metadata.namespace, metadata.name);
-    await deleteObject(this.#registry, call, {
+    const ctx = await this.#authorized("delete", resource, metadata.namespace, metadata.name);
+    await deleteObject(this.#registry, ctx, {
       ...options,
       preconditions: { uid: metadata.uid, ...options.preconditions },
     });
@@ -93,8 +93,8 @@ export class LocalClient {
     name = "",
     subresource = "",
   ): Promise<RequestContext> {
-    const { user, authorizer, fieldManager, log, guard: confirm = (): void => {} } = this.#identity;
-    confirm();
+    const { user, authorizer, fieldManager, log, guard = (): void => {} } = this.#identity;
+    guard();
     const { catalog } = this.#registry;
     // Objects must be removable even when none of their versions is served.
     const kind = (verb === "delete" && catalog.stored(resource)) || catalog.preferred(resource);
@@ -106,11 +106,23 @@ export class LocalClient {
     };
     await check(verb);
     const warn = (warning: string): void => log.warn("a write drew a warning", { resource, namespace, name, warning });
-    const caller = { user, warn, annotate: NO_AUDIT, may, confirm, confirmCreate: () => check("create") };
+    const caller: Caller = {
+      user,
+      warn,
+      annotate: NO_AUDIT,
+      may,
+      reauthorize: guard,
+      reauthorizeIfStale() {},
+      authorizeCreate: () => check("create"),
+      commit(write) {
+        guard();
+        return write();
+      },
+    };
     return { caller, kind, subresource, namespace, name, dryRun: false, fieldManager };
   }
 }
 
-function decoded(call: RequestContext, value: KubeObject): KubeObject {
-  return decodeObject(call, { value, duplicateFields: [], fieldValidation: "Warn" });
+function decoded(ctx: RequestContext, value: KubeObject): KubeObject {
+  return decodeObject(ctx, { value, duplicateFields: [], fieldValidation: "Warn" });
 }

@@ -19,28 +19,28 @@ const blanks = new WeakMap<Schema, KubeObject>();
 /** Gives the call's manager the fields that `sent` changes, in `sent`'s own `managedFields`. */
 export function recordUpdate(
   registry: Registry,
-  call: RequestContext,
+  ctx: RequestContext,
   sent: KubeObject,
   old: KubeObject | undefined,
 ): void {
-  if (call.fieldManager === undefined) return;
-  const managers = managersBefore(call, sent, old);
+  if (ctx.fieldManager === undefined) return;
+  const managers = managersBefore(ctx, sent, old);
   // An object whose entries were cleared stays without, until somebody applies to it.
   if (old && managers.length === 0) {
     delete sent.metadata.managedFields;
     return;
   }
-  const [before, after] = [old ?? blankObject(call), effective(call, sent, old)];
-  const changed = changesOf(call, before, after);
-  const others = managers.length > 0 ? withoutFields(managers, union([changed, changesOf(call, after, before)])) : [];
-  const author = managerOf(call, call.fieldManager, "Update");
+  const [before, after] = [old ?? blankObject(ctx), effective(ctx, sent, old)];
+  const changed = changesOf(ctx, before, after);
+  const others = managers.length > 0 ? withoutFields(managers, union([changed, changesOf(ctx, after, before)])) : [];
+  const author = managerOf(ctx, ctx.fieldManager, "Update");
   const time = timestamp(registry.clock.now());
   sent.metadata.managedFields = writeManagers(changed ? capped(withFields(others, author, time, changed)) : others);
 }
 
 /** A client may rewrite the entries, or clear them with `[]` or `[{}]`, but not through a subresource. */
-function managersBefore(call: RequestContext, sent: KubeObject, old: KubeObject | undefined): Manager[] {
-  const given = call.subresource ? undefined : sent.metadata.managedFields;
+function managersBefore(ctx: RequestContext, sent: KubeObject, old: KubeObject | undefined): Manager[] {
+  const given = ctx.subresource ? undefined : sent.metadata.managedFields;
   if (given?.length === 0 || equalJson(given, [{}])) return [];
   return readManagers(given) ?? readManagers(old?.metadata.managedFields) ?? [];
 }
@@ -72,22 +72,22 @@ export function blankObject({ kind: { schema } }: RequestContext): KubeObject {
 }
 
 /** `sent` without the changes that the call's subresource does not take. */
-export function effective(call: RequestContext, sent: KubeObject, old: KubeObject | undefined): KubeObject {
-  return old && call.subresource ? takenBySubresource(call, cloneJson(sent), old) : sent;
+export function effective(ctx: RequestContext, sent: KubeObject, old: KubeObject | undefined): KubeObject {
+  return old && ctx.subresource ? takenBySubresource(ctx, cloneJson(sent), old) : sent;
 }
 
-export function changesOf(call: RequestContext, before: KubeObject, after: KubeObject): FieldSet | undefined {
-  return changedFields(ownable(call, before), ownable(call, after), layoutFor(call));
+export function changesOf(ctx: RequestContext, before: KubeObject, after: KubeObject): FieldSet | undefined {
+  return changedFields(ownable(ctx, before), ownable(ctx, after), layoutFor(ctx));
 }
 
 /** The part of an object that this call can come to own. */
-export function ownable(call: RequestContext, object: KubeObject): JsonObject {
+export function ownable(ctx: RequestContext, object: KubeObject): JsonObject {
   const { generateName, labels, annotations, ownerReferences, finalizers } = object.metadata;
   const metadata = { generateName, labels, annotations, ownerReferences, finalizers };
-  if (call.subresource === "status") return { metadata, status: object.status };
+  if (ctx.subresource === "status") return { metadata, status: object.status };
   const part: JsonObject = { metadata };
   for (const key in object) if (!NOT_CONTENT.has(key)) setOwn<unknown>(part, key, object[key as keyof KubeObject]);
-  if (call.subresource || !hasStatusSubresource(call)) part.status = object.status;
+  if (ctx.subresource || !hasStatusSubresource(ctx)) part.status = object.status;
   return part;
 }
 

@@ -15,33 +15,33 @@ export function patchTypesOf({ kind }: RequestContext): PatchType[] {
   return kind.strategy.isCustom ? ["json", "merge", "apply"] : ["json", "merge", "strategic", "apply"];
 }
 
-export async function patchObject(registry: Registry, call: RequestContext, patch: EditBody): Promise<Updated> {
+export async function patchObject(registry: Registry, ctx: RequestContext, patch: EditBody): Promise<Updated> {
   try {
-    return await updateObject(registry, call, (old) => old && patched(call, old, patch));
+    return await updateObject(registry, ctx, (old) => old && patched(ctx, old, patch));
   } catch (thrown) {
     throw movesValues(patch) && hasReason(thrown, "Invalid") ? withoutValues(thrown) : thrown;
   }
 }
 
 /** `current` is of the kind that the URL takes, such as a Scale, and is not changed. The result is decoded. */
-function patched(call: RequestContext, current: KubeObject, patch: EditBody): KubeObject {
-  const body = { ...patch, value: applyEdit(current, patch, bodySchemaOf(call)) };
-  return movesValues(patch) ? decodedDiscreetly(call, body) : decodedResult(call, body);
+function patched(ctx: RequestContext, current: KubeObject, patch: EditBody): KubeObject {
+  const body = { ...patch, value: applyEdit(current, patch, bodySchemaOf(ctx)) };
+  return movesValues(patch) ? decodedDiscreetly(ctx, body) : decodedResult(ctx, body);
 }
 
-function decodedResult(call: RequestContext, body: Body): KubeObject {
-  return decodeObject(call, body, ({ message }) => {
+function decodedResult(ctx: RequestContext, body: Body): KubeObject {
+  return decodeObject(ctx, body, ({ message }) => {
     const cause = invalidValue("patch", undefined, message);
     return new StatusError(422, "Invalid", `the patched object is invalid: ${message}`, { causes: [cause] });
   });
 }
 
 /** Admission has not yet had its say, so the caller may be one who is never shown this object. */
-function decodedDiscreetly(call: RequestContext, body: Body): KubeObject {
-  const warn = (): void => call.caller.warn(`unknown or duplicate field: ${WITHHELD}`);
+function decodedDiscreetly(ctx: RequestContext, body: Body): KubeObject {
+  const warn = (): void => ctx.caller.warn(`unknown or duplicate field: ${WITHHELD}`);
   try {
-    const object = decodedResult({ ...call, caller: { ...call.caller, warn } }, body);
-    checkName(object, call.name);
+    const object = decodedResult(ctx, { ...body, warn });
+    checkName(object, ctx.name);
     return object;
   } catch (thrown) {
     if (hasReason(thrown, "Invalid")) throw withoutValues(thrown);

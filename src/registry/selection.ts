@@ -25,14 +25,14 @@ const COMMON_FIELDS: Readonly<Record<string, FieldReader>> = {
   "metadata.namespace": ({ metadata }) => metadata.namespace ?? "",
 };
 
-export function selectionOf(call: RequestContext, query: URLSearchParams): Selection {
+export function selectionOf(ctx: RequestContext, query: URLSearchParams): Selection {
   const labels = parseLabelSelector(query.get("labelSelector") ?? "");
   const fields = parseFieldSelector(query.get("fieldSelector") ?? "");
-  if (call.name) fields.push({ key: "metadata.name", operator: "In", values: [call.name] });
+  if (ctx.name) fields.push({ key: "metadata.name", operator: "In", values: [ctx.name] });
   const labelsPass = labelsTest(labels);
-  const readers = Array.from(valueTests(fields), ([key, test]) => ({ test, read: fieldReader(call.kind, key) }));
+  const readers = Array.from(valueTests(fields), ([key, test]) => ({ test, read: fieldReader(ctx.kind, key) }));
   return {
-    namespace: call.kind.type.namespaced ? call.namespace || undefined : "",
+    namespace: ctx.kind.type.namespaced ? ctx.namespace || undefined : "",
     name: pinnedValue(fields, "metadata.name"),
     fields,
     selectsAll: labels.length + fields.length === 0,
@@ -40,9 +40,9 @@ export function selectionOf(call: RequestContext, query: URLSearchParams): Selec
   };
 }
 
-function fieldReader({ type, strategy: rules }: ServedKind, field: string): FieldReader {
-  const reader = own(COMMON_FIELDS, field) ?? own(rules.fields, field);
+function fieldReader({ type, strategy }: ServedKind, field: string): FieldReader {
+  const reader = own(COMMON_FIELDS, field) ?? own(strategy.fields, field);
   if (reader) return reader;
-  const known = Object.keys({ ...COMMON_FIELDS, ...rules.fields }).join(", ");
+  const known = Object.keys({ ...COMMON_FIELDS, ...strategy.fields }).join(", ");
   throw badRequest(`field label not supported: ${JSON.stringify(field)}; ${type.id} can be selected by ${known}`);
 }

@@ -35,11 +35,11 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   /** Fills in a decoded object, before admission. Idempotent. */
   defaults?(object: T): void;
   /** Refuses a write for who its author is. It runs after mutating admission, and again before the commit. */
-  authorizeWrite?(object: T, old: T | undefined, call: RequestContext): Awaitable<void>;
+  authorizeWrite?(object: T, old: T | undefined, ctx: RequestContext): Awaitable<void>;
   /** Copies into `result` what a write to this subresource takes besides metadata. `status` needs no entry. */
   readonly subresources?: Readonly<Record<string, { take(result: T, sent: T, old: T): void }>>;
   /** Sets or resets what the server owns. */
-  prepare?(object: T, old: T | undefined, call: RequestContext): void;
+  prepare?(object: T, old: T | undefined, ctx: RequestContext): void;
   validate?(object: T, old: T | undefined, subresource: string, warn: (text: string) => void): Awaitable<Causes>;
 
   /** Seconds for which a deleted object stays. Without this, it has no grace. */

@@ -3,23 +3,21 @@ import { invalidValue } from "../model/causes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { conflict, notFound } from "../model/status.ts";
 import { keyOf } from "../store/encoding.ts";
+import { admissionRequest, runMutatingAdmission } from "./admission.ts";
 import { createNamed } from "./create.ts";
-import { checkName, placeInNamespace } from "./decode.ts";
+import { checkName, placeInNamespace, refuseIfInvalid } from "./decode.ts";
 import { isReadyToGo } from "./delete.ts";
 import { isUnchanged, recordUpdate } from "./managed-fields.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
 import { takenBySubresource } from "./subresource-write.ts";
 import {
   type Attempt,
-  admissionRequest,
   CONFLICT,
   checkPreconditions,
   commit,
   finalChecks,
   findObject,
   hasStatusSubresource,
-  mutated,
-  refuseIfInvalid,
   untilCommitted,
 } from "./write.ts";
 
@@ -32,74 +30,77 @@ export interface Updated {
 export type Revise = (old: KubeObject | undefined) => KubeObject | undefined;
 
 /** PUT. */
-export function replaceObject(registry: Registry, call: RequestContext, sent: KubeObject): Promise<Updated> {
-  checkName(sent, call.name);
-  return updateObject(registry, call, (old) => {
-    if (old) checkPreconditions(call, old, { uid: sent.metadata.uid });
-    else if (!call.kind.strategy.createsOnUpdate) return undefined;
+export function replaceObject(registry: Registry, ctx: RequestContext, sent: KubeObject): Promise<Updated> {
+  checkName(sent, ctx.name);
+  return updateObject(registry, ctx, (old) => {
+    if (old) checkPreconditions(ctx, old, { uid: sent.metadata.uid });
+    else if (!ctx.kind.strategy.createsOnUpdate) return undefined;
     // A client that read a binding before it was deleted must not bring it back by writing it again.
-    else if (sent.metadata.uid) throw conflict(call.kind.type.id, call.name, "the object with this uid was deleted");
+    else if (sent.metadata.uid) throw conflict(ctx.kind.type.id, ctx.name, "the object with this uid was deleted");
     return cloneJson(sent);
   });
 }
 
-export function updateObject(registry: Registry, call: RequestContext, revise: Revise): Promise<Updated> {
-  return untilCommitted(call, async (): Attempt<Updated> => {
-    const old = findObject(registry, call);
-    const sent = old || !call.subresource ? revise(old) : undefined;
-    if (!sent) throw notFound(call.kind.type.id, call.name);
-    checkName(sent, call.name);
-    const object = await (old ? replaceStored(registry, call, sent, old) : createNamed(registry, call, sent));
+export function updateObject(registry: Registry, ctx: RequestContext, revise: Revise): Promise<Updated> {
+  return untilCommitted(ctx, async (): Attempt<Updated> => {
+    const old = findObject(registry, ctx);
+    const sent = old || !ctx.subresource ? revise(old) : undefined;
+    if (!sent) throw notFound(ctx.kind.type.id, ctx.name);
+    checkName(sent, ctx.name);
+    const object = await (old ? replaceStored(registry, ctx, sent, old) : createNamed(registry, ctx, sent));
     return object === CONFLICT ? object : { object, created: !old };
   });
 }
 
 async function replaceStored(
   registry: Registry,
-  call: RequestContext,
+  ctx: RequestContext,
   sent: KubeObject,
   old: KubeObject,
 ): Attempt<KubeObject> {
-  recordUpdate(registry, call, sent, old);
-  const admitted = await mutated(registry, admissionRequest(call, "UPDATE", { object: sent, oldObject: old }));
-  placeInNamespace(admitted, call.namespace);
-  await call.kind.strategy.authorizeWrite?.(admitted, old, call);
-  checkVersion(call, admitted, old);
-  const object = prepared(call, admitted, old);
-  await finalChecks(registry, call, object, old);
-  if (isReadyToGo(call, object)) return (await commit(registry, call, old, undefined)) ? object : CONFLICT;
-  if (!isUnchanged(object, old) || isStale(registry, call, old))
-    return (await commit(registry, call, old, object)) ? object : CONFLICT;
-  await call.caller.confirm();
+  recordUpdate(registry, ctx, sent, old);
+  const admitted = await runMutatingAdmission(
+    registry,
+    ctx,
+    admissionRequest(ctx, "UPDATE", { object: sent, oldObject: old }),
+  );
+  placeInNamespace(admitted, ctx.namespace);
+  await ctx.kind.strategy.authorizeWrite?.(admitted, old, ctx);
+  checkVersion(ctx, admitted, old);
+  const object = prepared(ctx, admitted, old);
+  await finalChecks(registry, ctx, object, old);
+  if (isReadyToGo(ctx, object)) return (await commit(registry, ctx, old, undefined)) ? object : CONFLICT;
+  if (!isUnchanged(object, old) || isStale(registry, ctx, old))
+    return (await commit(registry, ctx, old, object)) ? object : CONFLICT;
   return old;
 }
 
 /** An update that changes nothing is how an object is moved to a new encryption key. */
 function isStale(
   { store }: Registry,
-  call: RequestContext,
+  ctx: RequestContext,
   { metadata: { namespace = "", name = "" } }: KubeObject,
 ): boolean {
-  return store.atRest.stale.has(keyOf(call.kind.storage.resource, namespace, name));
+  return store.atRest.stale.has(keyOf(ctx.kind.storage.resource, namespace, name));
 }
 
-function checkVersion(call: RequestContext, { metadata: { resourceVersion } }: KubeObject, old: KubeObject): void {
+function checkVersion(ctx: RequestContext, { metadata: { resourceVersion } }: KubeObject, old: KubeObject): void {
   if (!resourceVersion || resourceVersion === "0") {
-    if (!call.kind.strategy.updateNeedsVersion) return;
-    refuseIfInvalid(call, call.name, [invalidValue("metadata.resourceVersion", 0, "must be given for an update")]);
+    if (!ctx.kind.strategy.updateNeedsVersion) return;
+    refuseIfInvalid(ctx, ctx.name, [invalidValue("metadata.resourceVersion", 0, "must be given for an update")]);
   }
   if (resourceVersion === old.metadata.resourceVersion) return;
-  throw conflict(call.kind.type.id, call.name, "the object has been modified; read it again and repeat your change");
+  throw conflict(ctx.kind.type.id, ctx.name, "the object has been modified; read it again and repeat your change");
 }
 
 /** What this write may change, on top of what it may not. */
-function prepared(call: RequestContext, sent: KubeObject, old: KubeObject): KubeObject {
-  const { strategy: rules } = call.kind;
-  const object = call.subresource ? takenBySubresource(call, sent, old) : sent;
-  if (!call.subresource && hasStatusSubresource(call)) object.status = cloneJson(old.status);
+function prepared(ctx: RequestContext, sent: KubeObject, old: KubeObject): KubeObject {
+  const { strategy } = ctx.kind;
+  const object = ctx.subresource ? takenBySubresource(ctx, sent, old) : sent;
+  if (!ctx.subresource && hasStatusSubresource(ctx)) object.status = cloneJson(old.status);
   keepServerMetadata(object, old);
-  rules.prepare?.(object, old, call);
-  if (rules.tracksGeneration && !equivalent(desiredState(call, object), desiredState(call, old))) {
+  strategy.prepare?.(object, old, ctx);
+  if (strategy.tracksGeneration && !equivalent(desiredState(ctx, object), desiredState(ctx, old))) {
     object.metadata.generation = (old.metadata.generation ?? 0) + 1;
   }
   return object;
@@ -118,6 +119,6 @@ function keepServerMetadata(object: KubeObject, { metadata: old }: KubeObject): 
   };
 }
 
-function desiredState(call: RequestContext, { metadata, status, ...rest }: KubeObject): unknown {
-  return hasStatusSubresource(call) ? rest : { ...rest, status };
+function desiredState(ctx: RequestContext, { metadata, status, ...rest }: KubeObject): unknown {
+  return hasStatusSubresource(ctx) ? rest : { ...rest, status };
 }

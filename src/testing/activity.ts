@@ -5,7 +5,7 @@ import { type Granting, grantingOfBinding, grantingOfRole } from "../authz/rbac/
 import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import type { Attributes } from "../model/attributes.ts";
 import { RBAC_GROUP, type Role, type RoleBinding } from "../model/types/rbac.ts";
-import type { Decision } from "../server/api/gate.ts";
+import type { Decision } from "../server/api/test-hooks.ts";
 
 /** A role or binding that a user wrote, and that the escalation check looked at. */
 export interface Granted extends Granting {

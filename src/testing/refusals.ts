@@ -44,10 +44,10 @@ export class Refusals {
   note(failure: Failure): void {
     const by = this.#stageOf(failure);
     if (!by) return;
-    const { refused, impersonatedUser, user } = failure.passage;
+    const { refused, user } = failure;
     const { code, message } = failure.error;
-    const username = (refused?.user ?? impersonatedUser ?? user)?.username;
-    const request = requestOf(refused?.action ?? failure.action);
+    const username = (refused?.user ?? user)?.username;
+    const request = requestOf(refused?.action ?? failure.attributes);
     const key = JSON.stringify([username, request, message]);
     const earlier = this.#byKey.get(key);
     const explanation =
@@ -55,12 +55,12 @@ export class Refusals {
     this.#byKey.set(key, { by, username, request, code, explanation, count: (earlier?.count ?? 0) + 1 });
   }
 
-  #stageOf({ action, passage, error }: Failure): RefusedRequest["by"] | undefined {
-    if (passage.refused) return "authorization";
+  #stageOf({ attributes, refused, error }: Failure): RefusedRequest["by"] | undefined {
+    if (refused) return "authorization";
     if (this.#fromAdmission.has(error)) return "admission";
     if (error.code === 401) return "authentication";
     if (error.code !== 403) return undefined;
-    return action.path === undefined && action.group === RBAC_GROUP ? "escalation" : "admission";
+    return attributes.path === undefined && attributes.group === RBAC_GROUP ? "escalation" : "admission";
   }
 }
 

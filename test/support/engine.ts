@@ -41,6 +41,7 @@ export async function testEngine({
   history = undefined,
   onFinished = onTestFinished,
   cipher = undefined,
+  testHooks = undefined,
 } = {}) {
   const logged = [];
   const log = Object.fromEntries(
@@ -63,6 +64,7 @@ export async function testEngine({
     clock,
     log,
     metrics,
+    testHooks,
     onStop: (step) => undo.push(step),
   });
   const as = (token, headers = {}) => clientOf(engine.app, { authorization: `Bearer ${token}`, ...headers });

@@ -7,8 +7,8 @@ import type { ResourceType } from "../../model/kinds.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import { type ParamKind, POLICIES, type Policy, type PolicyBinding } from "../../model/types/admission-policy.ts";
 import { MASTERS } from "../../model/users.ts";
+import { refuseIfInvalid } from "../../registry/decode.ts";
 import type { RequestContext } from "../../registry/request-context.ts";
-import { refuseIfInvalid } from "../../registry/write.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 
 export interface ParameterSources {

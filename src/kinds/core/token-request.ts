@@ -2,9 +2,11 @@ import { AUTOMOUNT_SECONDS } from "../../admission/service-account/token-volume.
 import { SECOND, timestamp } from "../../base/clock.ts";
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { TokenRequest } from "../../model/types/authentication.ts";
+import { admitUnstored } from "../../registry/admission.ts";
 import type { CreateHandler } from "../../registry/create-handler.ts";
+import { refuseIfInvalid } from "../../registry/decode.ts";
 import type { Registry, RequestContext } from "../../registry/request-context.ts";
-import { admitted, checkPreconditions, findObject, getObject, refuseIfInvalid } from "../../registry/write.ts";
+import { checkPreconditions, findObject, getObject } from "../../registry/write.ts";
 import type { TokenIssuer } from "../../tokens/issuer.ts";
 import { tokenLifetimeCauses } from "../checks.ts";
 import { boundObjects } from "./token-binding.ts";
@@ -25,21 +27,22 @@ export function tokenRequests(
   policy: TokenPolicy,
 ): CreateHandler<TokenRequest> {
   return {
-    async create(call, sent) {
+    async create(ctx, sent) {
       sent.spec = { ...sent.spec, expirationSeconds: sent.spec?.expirationSeconds ?? DEFAULT_SECONDS };
-      const request = await admitted(registry, call, sent, { parent: findObject(registry, call) });
-      await call.caller.confirm();
-      const { namespace, name } = call;
-      const account = getObject(registry, call);
+      const request = await admitUnstored(registry, ctx, sent, { parent: findObject(registry, ctx) });
+      const { namespace, name } = ctx;
+      const account = getObject(registry, ctx);
       const { uid = "" } = account.metadata;
-      refuseIfInvalid(call, name, [...nameCauses(request, name)]);
-      checkPreconditions(call, account, { uid: request.metadata.uid });
+      refuseIfInvalid(ctx, name, [...nameCauses(request, name)]);
+      checkPreconditions(ctx, account, { uid: request.metadata.uid });
       const asked = request.spec?.expirationSeconds ?? DEFAULT_SECONDS;
-      refuseIfInvalid(call, name, [...tokenLifetimeCauses("spec.expirationSeconds", asked)]);
-      const bound = boundObjects(registry.store, call, request.spec?.boundObjectRef);
+      refuseIfInvalid(ctx, name, [...tokenLifetimeCauses("spec.expirationSeconds", asked)]);
+      const bound = boundObjects(registry.store, ctx, request.spec?.boundObjectRef);
       const audiences = request.spec?.audiences?.length ? request.spec.audiences : [...policy.apiAudiences];
-      const expirationSeconds = capped(call, asked, policy);
+      const expirationSeconds = capped(ctx, asked, policy);
       const extended = bound.pod !== undefined && isExtended(expirationSeconds, audiences, policy);
+      // Nothing is signed for a caller who has lost access. The answer is checked again after the wait for the signer.
+      await ctx.caller.reauthorizeIfStale();
       const now = registry.clock.now();
       const { token, id } = await issuer.issue({
         account: { namespace, name, uid },
@@ -48,7 +51,7 @@ export function tokenRequests(
         warnAfterSeconds: extended ? AUTOMOUNT_SECONDS : undefined,
         ...bound,
       });
-      call.caller.annotate("authentication.kubernetes.io/issued-credential-id", id);
+      ctx.caller.annotate("authentication.kubernetes.io/issued-credential-id", id);
       return {
         ...request,
         metadata: { ...request.metadata, name, uid, creationTimestamp: timestamp(now) },
@@ -64,9 +67,9 @@ function* nameCauses({ metadata }: TokenRequest, account: string): Causes {
     yield invalidValue("metadata.name", metadata.name, "must be the account's name");
 }
 
-function capped(call: RequestContext, seconds: number, { longestLifetimeSeconds: longest }: TokenPolicy): number {
+function capped(ctx: RequestContext, seconds: number, { longestLifetimeSeconds: longest }: TokenPolicy): number {
   if (longest === undefined || seconds <= longest) return seconds;
-  call.caller.warn(`the token lasts ${longest} seconds, the most that this server gives, and not ${seconds}`);
+  ctx.caller.warn(`the token lasts ${longest} seconds, the most that this server gives, and not ${seconds}`);
   return longest;
 }
 

@@ -3,66 +3,55 @@ import { reasonOf } from "../../authz/explain.ts";
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { AccessReview, AccessReviewSpec, AccessReviewStatus } from "../../model/types/authorization.ts";
 import type { UserInfo } from "../../model/users.ts";
+import { admitUnstored } from "../admission.ts";
 import type { CreateHandler } from "../create-handler.ts";
+import { refuseIfInvalid } from "../decode.ts";
 import type { Registry, RequestContext } from "../request-context.ts";
-import { admitted, refuseIfInvalid } from "../write.ts";
 import { actionOf, questionCauses } from "./access-question.ts";
 
 /** A SubjectAccessReview, or under a namespace its local form. */
 export function subjectAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {
   return {
-    async create(call, sent) {
-      const review = await admitted(registry, call, sent, { check: (each) => checkSubjectReview(call, each) });
-      return { ...review, status: await decideForSubject(call, authorizer, review) };
+    async create(ctx, sent) {
+      const review = await admitUnstored(registry, ctx, sent, { check: (each) => checkSubjectReview(ctx, each) });
+      return { ...review, status: await decideForSubject(authorizer, review) };
     },
   };
 }
 
 /** Throws a 422 if the review does not ask properly. */
 export function subjectReviewStatus(
-  call: RequestContext,
+  ctx: RequestContext,
   authorizer: Authorizer,
   review: AccessReview,
 ): Promise<AccessReviewStatus> {
-  checkSubjectReview(call, review);
-  return decideForSubject(call, authorizer, review);
+  checkSubjectReview(ctx, review);
+  return decideForSubject(authorizer, review);
 }
 
-function checkSubjectReview(call: RequestContext, review: AccessReview): void {
+function checkSubjectReview(ctx: RequestContext, review: AccessReview): void {
   const spec = review.spec ?? {};
-  refuseIfInvalid(call, "", [...reviewCauses(review), ...subjectCauses(spec), ...localCauses(call, spec)]);
+  refuseIfInvalid(ctx, "", [...reviewCauses(review), ...subjectCauses(spec), ...localCauses(ctx, spec)]);
 }
 
-function decideForSubject(
-  call: RequestContext,
-  authorizer: Authorizer,
-  { spec = {} }: AccessReview,
-): Promise<AccessReviewStatus> {
+function decideForSubject(authorizer: Authorizer, { spec = {} }: AccessReview): Promise<AccessReviewStatus> {
   const user = { username: spec.user ?? "", uid: spec.uid, groups: spec.groups ?? [], extra: spec.extra };
-  return decide(call, authorizer, user, spec);
+  return decide(authorizer, user, spec);
 }
 
 export function selfAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {
   return {
-    async create(call, sent) {
-      const check = (each: AccessReview): void => refuseIfInvalid(call, "", [...reviewCauses(each)]);
-      const review = await admitted(registry, call, sent, { check });
-      return { ...review, status: await decide(call, authorizer, call.caller.user, review.spec ?? {}) };
+    async create(ctx, sent) {
+      const check = (each: AccessReview): void => refuseIfInvalid(ctx, "", [...reviewCauses(each)]);
+      const review = await admitUnstored(registry, ctx, sent, { check });
+      return { ...review, status: await decide(authorizer, ctx.caller.user, review.spec ?? {}) };
     },
   };
 }
 
-async function decide(
-  call: RequestContext,
-  authorizer: Authorizer,
-  user: UserInfo,
-  spec: AccessReviewSpec,
-): Promise<AccessReviewStatus> {
+async function decide(authorizer: Authorizer, user: UserInfo, spec: AccessReviewSpec): Promise<AccessReviewStatus> {
   const problems: string[] = [];
-  const answer = authorizer.authorize({ user, action: actionOf(spec, problems) });
-  const verdict = await answer;
-  // Whoever asks may have lost the right to while a webhook took its time.
-  if (answer instanceof Promise) await call.caller.confirm();
+  const verdict = await authorizer.authorize({ user, action: actionOf(spec, problems) });
   if (verdict.error) problems.push(verdict.error);
   return {
     allowed: verdict.decision === "allow",

@@ -5,9 +5,9 @@ import { userJson } from "../../authn/user-json.ts";
 import { timestamp } from "../../base/clock.ts";
 import { badRequest } from "../../model/status.ts";
 import type { SelfSubjectReview, TokenReview } from "../../model/types/authentication.ts";
+import { admitUnstored } from "../admission.ts";
 import type { CreateHandler } from "../create-handler.ts";
 import type { Registry } from "../request-context.ts";
-import { admitted } from "../write.ts";
 
 export function tokenReviews(
   registry: Registry,
@@ -15,20 +15,17 @@ export function tokenReviews(
   apiAudiences: readonly string[],
 ): CreateHandler<TokenReview> {
   return {
-    async create(call, sent) {
-      const review = await admitted(registry, call, sent);
+    async create(ctx, sent) {
+      const review = await admitUnstored(registry, ctx, sent);
       const { token, audiences } = review.spec ?? {};
       if (!token) throw badRequest("spec.token is required");
-      const answer = tokens.authenticateToken(
+      const result = await tokens.authenticateToken(
         token,
         audiences?.length ? audiences : apiAudiences,
-        call.caller.warn,
+        ctx.caller.warn,
         undefined,
-        call.caller.annotate,
+        ctx.caller.annotate,
       );
-      const result = await answer;
-      // Whoever asks may have lost the right to while a webhook or an issuer took its time.
-      if (answer instanceof Promise) await call.caller.confirm();
       const status =
         result.outcome === "accepted"
           ? { authenticated: true, user: userJson(result.user), audiences: result.audiences }
@@ -40,10 +37,10 @@ export function tokenReviews(
 
 export function selfSubjectReviews(registry: Registry): CreateHandler<SelfSubjectReview> {
   return {
-    async create(call, sent) {
-      const { apiVersion, kind } = await admitted(registry, call, sent);
+    async create(ctx, sent) {
+      const { apiVersion, kind } = await admitUnstored(registry, ctx, sent);
       const metadata = { creationTimestamp: timestamp(registry.clock.now()) };
-      return { apiVersion, kind, metadata, status: { userInfo: userJson(call.caller.user) } };
+      return { apiVersion, kind, metadata, status: { userInfo: userJson(ctx.caller.user) } };
     },
   };
 }

@@ -5,9 +5,9 @@ import { badRequest } from "../../model/status.ts";
 import type { KeyReview, KeyRotation, KeyStatus } from "../../model/types/signing-keys.ts";
 import { type KeyRing, keyIdOf, type VerifyingKey } from "../../tokens/key-ring.ts";
 import { type RotatingKeys, verifiesUntil } from "../../tokens/rotating-keys.ts";
+import { admitUnstored } from "../admission.ts";
 import type { CreateHandler } from "../create-handler.ts";
 import type { Registry } from "../request-context.ts";
-import { admitted } from "../write.ts";
 
 interface Keys {
   readonly tokenKeys: Pick<KeyRing, "signingKey" | "verifying">;
@@ -19,21 +19,24 @@ const NOT_GENERATED =
 
 export function keyReviews(registry: Registry, keys: Keys): CreateHandler<KeyReview> {
   return {
-    create: async (call, sent) => ({ ...(await admitted(registry, call, sent)), status: statusOf(keys) }),
+    create: async (ctx, sent) => ({ ...(await admitUnstored(registry, ctx, sent)), status: statusOf(keys) }),
   };
 }
 
 export function keyRotations(registry: Registry, keys: Keys, log: Log): CreateHandler<KeyRotation> {
   return {
-    async create(call, sent) {
-      const rotation = await admitted(registry, call, sent);
-      await call.caller.confirm();
-      if (!keys.rotatingKeys) throw badRequest(NOT_GENERATED);
-      if (!call.dryRun) {
+    async create(ctx, sent) {
+      const rotation = await admitUnstored(registry, ctx, sent);
+      const { rotatingKeys } = keys;
+      if (!rotatingKeys) throw badRequest(NOT_GENERATED);
+      if (!ctx.dryRun) {
         const dropOld = rotation.spec?.dropOld === true;
-        await keys.rotatingKeys.rotate({ dropOld });
+        await ctx.caller.commit(async () => {
+          await rotatingKeys.rotate({ dropOld });
+          return true;
+        });
         const { id } = keys.tokenKeys.signingKey;
-        log.info("the signing key is rotated", { id, dropOld, user: call.caller.user.username });
+        log.info("the signing key is rotated", { id, dropOld, user: ctx.caller.user.username });
       }
       return { ...rotation, status: statusOf(keys) };
     },

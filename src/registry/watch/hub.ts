@@ -17,22 +17,22 @@ export interface Subscriber extends Reviewed {
 
 export class WatchHub {
   readonly #store: Store;
-  readonly #rounds: WatchReauthorizer<Subscriber>;
+  readonly #reauthorizer: WatchReauthorizer<Subscriber>;
   readonly #topics = new Map<ResourceId, Map<string, Set<Subscriber>>>();
 
   constructor(store: Store, clock: Clock) {
     this.#store = store;
-    this.#rounds = new WatchReauthorizer(store, clock);
+    this.#reauthorizer = new WatchReauthorizer(store, clock);
     store.followAll((change) => this.#dispatch(change));
     store.onGap(() => {
-      for (const subscriber of this.#rounds.watches)
+      for (const subscriber of this.#reauthorizer.watches)
         subscriber.fail(expired("this replica has missed changes: list again"));
     });
   }
 
   /** Has the watch reviewed after writes, and now and then for credentials that expire. Returns the undoing. */
   oversee(subscriber: Subscriber): () => void {
-    return this.#rounds.add(subscriber);
+    return this.#reauthorizer.add(subscriber);
   }
 
   /** Files the watch under the narrowest topic that its selection allows. Returns the undoing. */
@@ -57,7 +57,7 @@ export class WatchHub {
   }
 
   #dispatch(change: StoredChange): void {
-    this.#rounds.reviewAll();
+    this.#reauthorizer.reviewAll();
     const topics = this.#topics.get(change.resource);
     if (!topics) return;
     const { namespace, name } = change;

@@ -19,7 +19,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   readonly ended: Promise<void>;
   readonly #registry: Registry;
   readonly #hub: WatchHub;
-  readonly #call: RequestContext;
+  readonly #ctx: RequestContext;
   readonly #encode: (event: WatchEvent) => string;
   readonly #selection: Selection;
   readonly #options: WatchOptions;
@@ -34,15 +34,15 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   constructor(
     registry: Registry,
     hub: WatchHub,
-    call: RequestContext,
+    ctx: RequestContext,
     query: URLSearchParams,
     encode: (event: WatchEvent) => string,
   ) {
     this.#registry = registry;
     this.#hub = hub;
-    this.#call = call;
+    this.#ctx = ctx;
     this.#encode = encode;
-    this.#selection = selectionOf(call, query);
+    this.#selection = selectionOf(ctx, query);
     this.#options = watchOptions(registry, query);
     this.ended = new Promise((resolve) => this.#undo.push(resolve));
     this.#undo.push(
@@ -55,7 +55,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
     try {
       for await (const chunk of this.#chunks()) {
         // The events were committed before this check, so none of them came after the end of the caller's access.
-        await this.#call.caller.confirm();
+        await this.#ctx.caller.reauthorize();
         yield chunk;
       }
     } catch (thrown) {
@@ -74,7 +74,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
 
   offer(change: StoredChange): void {
     try {
-      this.#add(eventOf(change, this.#call.kind, this.#selection));
+      this.#add(eventOf(change, this.#ctx.kind, this.#selection));
     } catch (thrown) {
       this.fail(thrown);
     }
@@ -87,11 +87,11 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   }
 
   async review(): Promise<void> {
-    const { caller, kind } = this.#call;
+    const { caller, kind } = this.#ctx;
     const { group, version, plural } = kind.type;
     try {
       if (this.#registry.catalog.find(group, version, plural) !== kind) this.cancel();
-      else await caller.confirm();
+      else await caller.reauthorize();
     } catch (thrown) {
       this.fail(thrown);
     }
@@ -99,7 +99,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
 
   async *#chunks(): AsyncIterable<string> {
     const { store, clock } = this.#registry;
-    const { kind } = this.#call;
+    const { kind } = this.#ctx;
     let { revision } = this.#options;
     if (this.#options.initialEvents) yield* this.#initialChunks(revision);
     while (this.#open && revision < store.revision) {
@@ -124,9 +124,9 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   }
 
   async *#initialChunks(revision: number): AsyncIterable<string> {
-    const { kind } = this.#call;
+    const { kind } = this.#ctx;
     const range = { resource: kind.storage.resource, namespace: this.#selection.namespace, revision };
-    yield* this.#inChunks(selectedIn(this.#registry, this.#call, range, this.#selection), (object) => ({
+    yield* this.#inChunks(selectedIn(this.#registry, this.#ctx, range, this.#selection), (object) => ({
       type: "ADDED",
       object,
     }));
@@ -149,7 +149,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   }
 
   #addBookmark(): void {
-    if (this.#live && this.#options.bookmarks) this.#add(bookmark(this.#call.kind, this.#registry.store.revision));
+    if (this.#live && this.#options.bookmarks) this.#add(bookmark(this.#ctx.kind, this.#registry.store.revision));
   }
 
   #add(event: WatchEvent | undefined): void {

@@ -6,63 +6,88 @@ import type { RequestInfo } from "../../model/request-info.ts";
 import { methodNotAllowed, noSuchPath } from "../../model/status.ts";
 import type { ServedKind } from "../../registry/catalog.ts";
 import type { CreateHandler } from "../../registry/create-handler.ts";
-import type { Caller, Registry, RequestContext } from "../../registry/request-context.ts";
-import type { WatchHub } from "../../registry/watch/hub.ts";
+import type { Caller, RequestContext } from "../../registry/request-context.ts";
 import { type HttpRequest, type HttpResponse, header } from "../transport/http.ts";
-import { negotiate } from "./output.ts";
-import { VERBS } from "./verbs.ts";
+import { receiveObject } from "./body/receive.ts";
+import type { AuthHandler } from "./filters/handler.ts";
+import { negotiate, objectResponse } from "./output.ts";
+import type { PathRoutes } from "./paths.ts";
+import { type Exchange, type Resources, VERBS } from "./verbs.ts";
 
-export interface Resources {
-  readonly registry: Registry;
-  readonly watches: WatchHub;
-  /** By resource id, followed by `/` and the subresource if there is one. */
-  readonly createHandlers: ReadonlyMap<string, CreateHandler>;
-  /** Awaited between the creation of an object and the answer. */
-  created(call: RequestContext, name: string): Promise<void> | undefined;
+export interface Routes {
+  readonly resources: Resources;
+  readonly paths: PathRoutes;
 }
 
-type ResourceTarget = RequestInfo & { readonly attributes: ResourceAttributes };
+type ResourceRequestInfo = RequestInfo & { readonly attributes: ResourceAttributes };
 
 const NEEDS_NAME = ["get", "update", "patch", "delete"];
 const ACROSS_NAMESPACES = ["list", "watch"];
 /** What needs a running container or a network path to one. */
 const NOT_SERVED = ["attach", "exec", "log", "portforward", "proxy"];
 
-export function serveResource(
+/** The end of the handler chain. */
+export function dispatch({ resources, paths }: Routes): AuthHandler<Caller> {
+  return ({ http, requestInfo }, caller) =>
+    isResourceRequest(requestInfo)
+      ? serveResource(resources, http, requestInfo, caller)
+      : paths.serve(http, requestInfo.path, requestInfo.query, caller);
+}
+
+function isResourceRequest(requestInfo: RequestInfo): requestInfo is ResourceRequestInfo {
+  return requestInfo.attributes.path === undefined;
+}
+
+function serveResource(
   resources: Resources,
   request: HttpRequest,
-  target: ResourceTarget,
+  requestInfo: ResourceRequestInfo,
   caller: Caller,
 ): Promise<HttpResponse> {
-  const { attributes: action, name, query } = target;
-  const kind = resources.registry.catalog.find(action.group, action.version, action.resource);
-  if (!kind || !exists(kind, target)) throw noSuchPath();
-  if (NOT_SERVED.includes(action.subresource))
-    throw methodNotAllowed(`kubevouch runs no containers, so it has no ${action.subresource}`);
-  const verb = VERBS.get(action.verb);
-  if (!verb || !allows(kind, target) || (action.verb === "watch" && request.method !== "GET")) {
+  const { attributes, name, query } = requestInfo;
+  const kind = resources.registry.catalog.find(attributes.group, attributes.version, attributes.resource);
+  if (!kind || !exists(kind, requestInfo)) throw noSuchPath();
+  if (NOT_SERVED.includes(attributes.subresource))
+    throw methodNotAllowed(`kubevouch runs no containers, so it has no ${attributes.subresource}`);
+  const verb = VERBS.get(attributes.verb);
+  if (!verb || !allows(kind, requestInfo) || (attributes.verb === "watch" && request.method !== "GET")) {
     throw methodNotAllowed(`the server does not allow ${request.method} on the requested resource`);
   }
   if (kind.warning) caller.warn(kind.warning);
-  const namespace = target.inNamespace ? action.namespace : "";
-  const served = action.subresource === "scale" ? scaleKind(resources.registry.store, kind) : kind;
-  const call = { caller, kind: served, subresource: action.subresource, namespace, name, dryRun: false };
-  const isList = action.verb === "list" || action.verb === "deletecollection";
-  const subject = { kind, subresource: action.subresource, isList, query, clock: resources.registry.clock };
-  return verb({ resources, request, query, call, output: negotiate(header(request, "accept"), subject) });
+  const namespace = requestInfo.inNamespace ? attributes.namespace : "";
+  const served = attributes.subresource === "scale" ? scaleKind(resources.registry.store, kind) : kind;
+  const ctx = { caller, kind: served, subresource: attributes.subresource, namespace, name, dryRun: false };
+  const isList = attributes.verb === "list" || attributes.verb === "deletecollection";
+  const subject = { kind, subresource: attributes.subresource, isList, query, clock: resources.registry.clock };
+  const exchange = { resources, request, query, ctx, output: negotiate(header(request, "accept"), subject) };
+  const handler = attributes.verb === "create" ? findCreateHandler(resources, ctx) : undefined;
+  return handler ? serveUnstored(handler, exchange) : verb(exchange);
 }
 
-function exists({ type }: ServedKind, { attributes: action, name, inNamespace, wellFormed }: ResourceTarget): boolean {
-  if (!wellFormed || action.verb === "proxy") return false;
+function findCreateHandler(
+  { createHandlers }: Resources,
+  { kind, subresource }: RequestContext,
+): CreateHandler | undefined {
+  return createHandlers.get(subresource ? `${kind.type.id}/${subresource}` : kind.type.id);
+}
+
+/** A review, or another POST whose body is not stored, goes straight to its handler and passes no generic verb. */
+async function serveUnstored(handler: CreateHandler, exchange: Exchange): Promise<HttpResponse> {
+  const { ctx, sent } = await receiveObject(exchange, "CreateOptions");
+  return objectResponse(exchange.output, 201, await handler.create(ctx, sent));
+}
+
+function exists({ type }: ServedKind, { attributes, name, inNamespace, wellFormed }: ResourceRequestInfo): boolean {
+  if (!wellFormed || attributes.verb === "proxy") return false;
   if (inNamespace !== type.namespaced && (inNamespace || name || !type.verbs.includes("list"))) return false;
-  if (action.subresource)
-    return action.verb !== "watch" && type.subresources.some((each) => each.name === action.subresource);
+  if (attributes.subresource)
+    return attributes.verb !== "watch" && type.subresources.some((each) => each.name === attributes.subresource);
   return !name || type.verbs.includes("get");
 }
 
 function allows(
   { type }: ServedKind,
-  { attributes: { verb, subresource }, name, inNamespace }: ResourceTarget,
+  { attributes: { verb, subresource }, name, inNamespace }: ResourceRequestInfo,
 ): boolean {
   if (subresource) return type.subresources.some((each) => each.name === subresource && each.verbs.includes(verb));
   if (type.namespaced && !inNamespace && !ACROSS_NAMESPACES.includes(verb)) return false;

@@ -1,15 +1,23 @@
-// Where a test server looks into the engine, or bends it. No flag of `serve` sets any of these.
+// The hooks by which a test server observes requests and changes decisions. No flag of `serve` sets any of these.
 import type { AdmissionPlugin } from "../../admission/plugin.ts";
 import type { RouteHook } from "../../admission/webhooks/hook-index.ts";
-import type { Authorizer } from "../../authz/authorizer.ts";
-import type { Attributes } from "../../model/attributes.ts";
+import type { Authorizer, Verdict } from "../../authz/authorizer.ts";
+import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { StatusError } from "../../model/status.ts";
-import type { AuthOutcome, Decision } from "./gate.ts";
+import type { UserInfo } from "../../model/users.ts";
+
+/** A check of a caller's own access. One request may repeat it. What a review asks about somebody is not one. */
+export interface Decision extends Pick<AccessRequest, "user" | "action"> {
+  readonly verdict: Verdict;
+}
 
 /** A request that was answered with an error. */
 export interface Failure {
-  readonly action: Attributes;
-  readonly passage: AuthOutcome;
+  readonly attributes: Attributes;
+  /** Whom the request ran as. Undefined if it was not authenticated. */
+  readonly user: UserInfo | undefined;
+  /** What the authorizer did not allow, if that is what ended the request. */
+  readonly refused: AccessRequest | undefined;
   readonly error: StatusError;
 }
 

@@ -7,19 +7,14 @@ import type { Exchange } from "./verbs.ts";
 /** Watchers of one change share its object, so it is written out once for all of them. */
 const texts = new WeakMap<object, string>();
 
-export async function watch({
-  resources: { registry, watches },
-  query,
-  call,
-  output,
-}: Exchange): Promise<HttpResponse> {
+export async function watch({ resources: { registry, watches }, query, ctx, output }: Exchange): Promise<HttpResponse> {
   const view = eventObjects(output);
   const encode = ({ type, object }: WatchEvent): string =>
     `{"type":"${type}","object":${textOf(type === "ERROR" ? object : (view(object, type === "BOOKMARK") as object))}}\n`;
   return {
     code: 200,
     headers: { "content-type": "application/json" },
-    body: new Watch(registry, watches, call, query, encode),
+    body: new Watch(registry, watches, ctx, query, encode),
   };
 }
 

@@ -6,9 +6,9 @@ import type { EnsureAccount } from "../../controllers/namespace/defaults.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
 import type { Registry, RequestContext } from "../../registry/request-context.ts";
 import type { WatchHub } from "../../registry/watch/hub.ts";
-import { createApp } from "../api/app.ts";
 import type { Auditor } from "../api/audit/request-audit.ts";
 import { InFlight } from "../api/flow-control/in-flight.ts";
+import { buildHandlerChain } from "../api/handler-chain.ts";
 import { RequestMetrics } from "../api/metrics/requests.ts";
 import { metricsRoute } from "../api/metrics/route.ts";
 import { PathRoutes } from "../api/paths.ts";
@@ -37,23 +37,27 @@ export interface Serving {
   announceShutdown(): void;
 }
 
-export function serving(foundation: ServerDeps, parts: Parts): Serving {
-  const { options, store, clock, log, metrics, testHooks: probes } = foundation;
+export function serving(deps: ServerDeps, parts: Parts): Serving {
+  const { options, store, clock, log, metrics, testHooks } = deps;
   const { registry, watches, authenticator, authorizer, revocations, auditor, ensureAccount } = parts;
   const shutdown = new AbortController();
-  const paths = pathsOf(foundation, registry, shutdown.signal);
-  const handlers = createHandlers(foundation, registry, parts);
+  const paths = pathsOf(deps, registry, shutdown.signal);
+  const handlers = createHandlers(deps, registry, parts);
   addWebhooks(paths, { options, catalog: registry.catalog, handlers, revocations });
-  const created = (call: RequestContext, name: string): Promise<void> | undefined =>
-    isNewNamespace(call) ? atMost(SECOND, clock, ensureAccount(name)) : undefined;
-  const app = createApp({
-    gate: { store, authenticator, authorizer, onDecision: probes?.onDecision },
+  const created = (ctx: RequestContext, name: string): Promise<void> | undefined =>
+    isNewNamespace(ctx) ? atMost(SECOND, clock, ensureAccount(name)) : undefined;
+  const app = buildHandlerChain({
+    store,
+    clock,
+    authenticator,
+    authorizer,
     inFlight: new InFlight(options, clock),
     resources: { registry, watches, createHandlers: handlers, created },
     paths,
     metrics: new RequestMetrics(metrics, registry.catalog, paths),
     auditor,
-    onFailure: probes?.onFailure,
+    onDecision: testHooks?.onDecision,
+    onFailure: testHooks?.onFailure,
     log: sparingLog(log, clock),
   });
   return { app, paths, announceShutdown: () => shutdown.abort() };

@@ -4,10 +4,11 @@ import { serviceAccountAdmission } from "../../admission/service-account/index.t
 import { NO_AUDIT } from "../../model/annotate.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { Pod } from "../../model/types/pod.ts";
+import { admissionRequest } from "../../registry/admission.ts";
 import type { ServedKind } from "../../registry/catalog.ts";
-import { decodeObject } from "../../registry/decode.ts";
-import type { RequestContext } from "../../registry/request-context.ts";
-import { admissionRequest, commonCauses, refuseIfInvalid } from "../../registry/write.ts";
+import { decodeObject, refuseIfInvalid } from "../../registry/decode.ts";
+import type { Caller, RequestContext } from "../../registry/request-context.ts";
+import { commonCauses } from "../../registry/write.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 
 const STAND_IN_UID = "00000000-0000-0000-0000-000000000000";
@@ -19,13 +20,22 @@ export function offlineCall(
   warn: (text: string) => void = () => {},
 ): RequestContext {
   const user = { username: "", groups: [] };
-  const caller = { user, warn, annotate: NO_AUDIT, confirm() {}, confirmCreate() {}, may: async () => false };
+  const caller: Caller = {
+    user,
+    warn,
+    annotate: NO_AUDIT,
+    may: async () => false,
+    reauthorize() {},
+    reauthorizeIfStale() {},
+    authorizeCreate() {},
+    commit: () => Promise.reject(new Error("an offline request stores nothing")),
+  };
   return { caller, kind, subresource: "", namespace, name: "", dryRun: true };
 }
 
 /** The caller is warned of each field that is dropped. Throws a StatusError. */
-export function decoded(call: RequestContext, value: unknown): KubeObject {
-  return decodeObject(call, { value, duplicateFields: [], fieldValidation: "Warn" });
+export function decoded(ctx: RequestContext, value: unknown): KubeObject {
+  return decodeObject(ctx, { value, duplicateFields: [], fieldValidation: "Warn" });
 }
 
 /** An object that a server gave out has passed admission, and may hold what only an update can add. */
@@ -34,27 +44,27 @@ export function isExported({ metadata }: KubeObject): boolean {
 }
 
 /** Makes a decoded object what a create would store, or throws the StatusError that refuses it. */
-export function create(call: RequestContext, object: KubeObject, accounts: ObjectReader): void {
-  const request = admissionRequest(call, "CREATE", { object });
+export function create(ctx: RequestContext, object: KubeObject, accounts: ObjectReader): void {
+  const request = admissionRequest(ctx, "CREATE", { object });
   serviceAccountAdmission({ objects: accounts }).mutate?.(request);
   // A Job's selector is made from its uid. None is kept, so that the same files give the same inventory.
   Object.assign(object.metadata, { uid: STAND_IN_UID, deletionTimestamp: undefined });
-  call.kind.strategy.prepare?.(object, undefined, call);
-  validate(call, object, undefined);
+  ctx.kind.strategy.prepare?.(object, undefined, ctx);
+  validate(ctx, object, undefined);
   object.metadata.uid = undefined;
 }
 
 /** As a new object, but for what only an update can add, and for a Job's selector, which older servers made differently. */
-export function validateExported(call: RequestContext, object: KubeObject): void {
+export function validateExported(ctx: RequestContext, object: KubeObject): void {
   const { spec } = object as Pod;
   const asCreated = spec?.ephemeralContainers
     ? { ...object, spec: { ...spec, ephemeralContainers: undefined } }
     : object;
-  validate(call, asCreated, object.kind === "Job" ? object : undefined);
+  validate(ctx, asCreated, object.kind === "Job" ? object : undefined);
 }
 
-function validate(call: RequestContext, object: KubeObject, old: KubeObject | undefined): void {
-  const causes = call.kind.strategy.validate?.(object, old, "", call.caller.warn) ?? [];
+function validate(ctx: RequestContext, object: KubeObject, old: KubeObject | undefined): void {
+  const causes = ctx.kind.strategy.validate?.(object, old, "", ctx.caller.warn) ?? [];
   if (causes instanceof Promise) throw new Error(`a ${object.kind} cannot be validated without waiting`);
-  refuseIfInvalid(call, object.metadata.name ?? "", [...commonCauses(call, object), ...causes]);
+  refuseIfInvalid(ctx, object.metadata.name ?? "", [...commonCauses(ctx, object), ...causes]);
 }

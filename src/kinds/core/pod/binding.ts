@@ -9,17 +9,12 @@ import type { KubeObject } from "../../../model/objects.ts";
 import { badRequest, conflict, notFound, success } from "../../../model/status.ts";
 import type { ObjectReference } from "../../../model/types/core.ts";
 import { PODS, type Pod } from "../../../model/types/pod.ts";
+import { admitUnstored } from "../../../registry/admission.ts";
 import type { CreateHandler } from "../../../registry/create-handler.ts";
+import { refuseIfInvalid } from "../../../registry/decode.ts";
 import { metadataCauses } from "../../../registry/metadata.ts";
 import type { Registry } from "../../../registry/request-context.ts";
-import {
-  admitted,
-  CONFLICT,
-  checkPreconditions,
-  commit,
-  refuseIfInvalid,
-  untilCommitted,
-} from "../../../registry/write.ts";
+import { CONFLICT, checkPreconditions, commit, untilCommitted } from "../../../registry/write.ts";
 import { requiredName } from "../../checks.ts";
 import { fixedAnnotationCauses } from "./update.ts";
 
@@ -30,22 +25,19 @@ interface Binding extends KubeObject {
 /** Serves `pods/binding`, and `bindings`, where the body alone names the pod. */
 export function bindings(registry: Registry): CreateHandler<Binding> {
   return {
-    create(call, sent) {
-      const name = call.name || (sent.metadata.name ?? "");
-      const onPod = { ...call, kind: registry.catalog.preferred(PODS), name };
+    create(ctx, sent) {
+      const name = ctx.name || (sent.metadata.name ?? "");
+      const onPod = { ...ctx, kind: registry.catalog.preferred(PODS), name };
       return untilCommitted(onPod, async () => {
-        const old = registry.store.get(PODS, call.namespace, name);
-        const binding = await admitted(registry, call, cloneJson(sent), { parent: old });
+        const old = registry.store.get(PODS, ctx.namespace, name);
+        const binding = await admitUnstored(registry, ctx, cloneJson(sent), { parent: old });
         if (binding.metadata.name !== name) throw badRequest("the Binding must have the name of its pod");
-        refuseIfInvalid(call, name, [...targetCauses(binding.target ?? {})]);
+        refuseIfInvalid(ctx, name, [...targetCauses(binding.target ?? {})]);
         if (!old) throw notFound(PODS, name);
         checkPreconditions(onPod, old, binding.metadata);
         checkUnbound(old, name);
         const pod = bound(old, binding, timestamp(registry.clock.now()));
-        refuseIfInvalid(call, name, [
-          ...metadataCauses(pod.metadata, dnsSubdomain),
-          ...fixedAnnotationCauses(pod, old),
-        ]);
+        refuseIfInvalid(ctx, name, [...metadataCauses(pod.metadata, dnsSubdomain), ...fixedAnnotationCauses(pod, old)]);
         return (await commit(registry, onPod, old, pod)) ? success(undefined, 201) : CONFLICT;
       });
     },

@@ -4,11 +4,12 @@ import { withCondition } from "../../../model/conditions.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { badRequest, notFound, success } from "../../../model/status.ts";
 import { PODS, type Pod } from "../../../model/types/pod.ts";
+import { admitUnstored } from "../../../registry/admission.ts";
 import type { CreateHandler } from "../../../registry/create-handler.ts";
 import { deleteAdmitted } from "../../../registry/delete.ts";
 import { checkDeleteOptions, type DeleteOptions, isDryRun } from "../../../registry/options.ts";
 import type { Registry } from "../../../registry/request-context.ts";
-import { admitted, CONFLICT, checkPreconditions, untilCommitted } from "../../../registry/write.ts";
+import { CONFLICT, checkPreconditions, untilCommitted } from "../../../registry/write.ts";
 import { spendBudget } from "../../policy/disruption-budget.ts";
 
 interface Eviction extends KubeObject {
@@ -18,17 +19,17 @@ interface Eviction extends KubeObject {
 export function evictions(registry: Registry): CreateHandler<Eviction> {
   return {
     create(asked, sent) {
-      const call = { ...asked, dryRun: isDryRun(sent.deleteOptions?.dryRun, "DeleteOptions") || asked.dryRun };
+      const ctx = { ...asked, dryRun: isDryRun(sent.deleteOptions?.dryRun, "DeleteOptions") || asked.dryRun };
       let paidFor: string | undefined;
-      return untilCommitted(call, async () => {
-        const pod = registry.store.get(PODS, call.namespace, call.name);
-        const { metadata, deleteOptions = {} } = await admitted(registry, call, cloneJson(sent), { parent: pod });
-        if (metadata.name !== call.name) throw badRequest("the Eviction must have the name of the pod in the URL");
-        if (!pod) throw notFound(PODS, call.name);
+      return untilCommitted(ctx, async () => {
+        const pod = registry.store.get(PODS, ctx.namespace, ctx.name);
+        const { metadata, deleteOptions = {} } = await admitUnstored(registry, ctx, cloneJson(sent), { parent: pod });
+        if (metadata.name !== ctx.name) throw badRequest("the Eviction must have the name of the pod in the URL");
+        if (!pod) throw notFound(PODS, ctx.name);
         checkDeleteOptions(deleteOptions);
-        checkPreconditions(call, pod, deleteOptions.preconditions);
-        if (paidFor !== pod.metadata.uid && (await spendBudget(registry, call, pod))) paidFor = pod.metadata.uid;
-        const deleted = await deleteAdmitted(registry, call, pod, disrupted(pod, registry.clock.now()), deleteOptions);
+        checkPreconditions(ctx, pod, deleteOptions.preconditions);
+        if (paidFor !== pod.metadata.uid && (await spendBudget(registry, ctx, pod))) paidFor = pod.metadata.uid;
+        const deleted = await deleteAdmitted(registry, ctx, pod, disrupted(pod, registry.clock.now()), deleteOptions);
         return deleted === CONFLICT ? deleted : success(undefined, 201);
       });
     },

@@ -12,10 +12,10 @@ import { internalError, type StatusError } from "../../../model/status.ts";
 import { ANONYMOUS } from "../../../model/users.ts";
 import type { AuditMode } from "../../config/audit/options.ts";
 import { endOf, type HttpRequest, type HttpResponse, header } from "../../transport/http.ts";
-import type { AuthOutcome } from "../gate.ts";
+import type { AuthOutcome } from "../caller.ts";
 import { readResponse } from "./response-body.ts";
 
-export type Auditor = (request: HttpRequest, action: Attributes, id: string) => RequestAudit;
+export type Auditor = (request: HttpRequest, attributes: Attributes, id: string) => RequestAudit;
 
 interface Setup extends Auditing {
   readonly mode: AuditMode;
@@ -24,10 +24,8 @@ interface Setup extends Auditing {
 
 export class RequestAudit {
   readonly annotate: Annotate;
-  /** To be served in place of the request that came. */
+  /** The request to serve in place of the original. It shows its body to the audit. */
   readonly request: HttpRequest;
-  /** Whether the request waited for the log after it was authorized. */
-  hasWaited = false;
   readonly #setup: Setup;
   readonly #trail: Trail;
   readonly #isWatch: boolean;
@@ -35,19 +33,19 @@ export class RequestAudit {
   #username: string | undefined;
   #hasReadBody = false;
 
-  constructor(setup: Setup, request: HttpRequest, action: Attributes, id: string) {
+  constructor(setup: Setup, request: HttpRequest, attributes: Attributes, id: string) {
     const claimed = [header(request, "x-forwarded-for"), header(request, "x-real-ip")] as const;
     const sourceIPs = sourceAddresses(...claimed, request.peerAddress);
     const trail = new Trail(setup, {
       id,
       url: request.url,
-      action,
+      action: attributes,
       sourceIPs,
       userAgent: header(request, "user-agent"),
     });
     this.#setup = setup;
     this.#trail = trail;
-    this.#isWatch = action.verb === "watch";
+    this.#isWatch = attributes.verb === "watch";
     this.annotate = trail.annotate;
     const body = (): Promise<Uint8Array> => {
       this.#hasReadBody = true;
@@ -56,14 +54,12 @@ export class RequestAudit {
     this.request = { ...request, body, onDecoded: (value) => trail.sent(value) };
   }
 
-  /** After the gate, whatever it said, and before anything is done. Throws if the request must not go on unrecorded. */
-  async passed({ user, impersonatedUser, verdict }: AuthOutcome): Promise<void> {
+  /** For an allowed request and a refused one alike. In blocking-strict mode it throws if the event cannot be written. */
+  async recordRequestReceived({ user, impersonatedUser, verdict }: AuthOutcome): Promise<void> {
     this.#trail.identify(user);
     if (!user) return;
     this.#username = user.username;
-    const recorded = this.#record("RequestReceived");
-    this.hasWaited = recorded !== true;
-    const written = await recorded;
+    const written = await this.#record("RequestReceived");
     this.#trail.impersonate(impersonatedUser);
     // After a refused impersonation the verdict is not about this request.
     if (verdict && (impersonatedUser || !header(this.request, "impersonate-user"))) this.#annotateWith(verdict);
@@ -73,7 +69,7 @@ export class RequestAudit {
   }
 
   /** A list is recorded before it is sent, so a client that hangs up cannot read it without an event. */
-  async answered(given: HttpResponse): Promise<HttpResponse> {
+  async recordResponse(given: HttpResponse): Promise<HttpResponse> {
     const end = endOf(given);
     const reads = !end && this.#trail.wantsResponse;
     const { response, value } = reads
@@ -86,7 +82,7 @@ export class RequestAudit {
     return response;
   }
 
-  async failed(error: StatusError): Promise<void> {
+  async recordFailure(error: StatusError): Promise<void> {
     this.#trail.failed(error.toStatus(), this.#hasReadBody);
     const isAuthenticated = this.#username !== undefined;
     if (this.#isWatch || !isAuthenticated) await this.#record("ResponseStarted");

@@ -1,39 +1,114 @@
 // From a request to its decoded body. Large YAML takes seconds to read, so another thread does that.
-import type { Caller } from "../../../registry/request-context.ts";
+
+import type { Awaitable } from "../../../base/async.ts";
+import type { KubeObject } from "../../../model/objects.ts";
+import { unsupportedMediaType } from "../../../model/status.ts";
+import { decodeObject } from "../../../registry/decode.ts";
+import {
+  type DeleteOptions,
+  deleteOptions,
+  fieldManagerOf,
+  isDryRun,
+  writeOptions,
+} from "../../../registry/options.ts";
+import type { Caller, RequestContext } from "../../../registry/request-context.ts";
 import { decodeBody } from "../../../wire/body.ts";
 import { type Decoded, utf8Text } from "../../../wire/decoded.ts";
+import { checkDepth } from "../../../wire/patch/bounds.ts";
 import { type Patch, type PatchType, parsePatch, patchOf } from "../../../wire/patch/patch.ts";
 import { asJson } from "../../../wire/yaml.ts";
 import { type HttpRequest, header } from "../../transport/http.ts";
 
 export const MOST_INLINE_YAML_BYTES = 4096;
+const PROTOBUF_TYPE = /^\s*application\/vnd\.kubernetes\.protobuf/i;
 const YAML_TYPE = /^\s*application\/yaml\s*(;|$)/i;
 
-/** A client decides how long its body takes, and may have lost its access by the end. */
-export async function receiveBytes(request: HttpRequest, caller: Caller): Promise<Uint8Array> {
-  const bytes = await request.body();
-  if (!request.isWhole) await caller.confirm();
-  return bytes;
+interface RoutedRequest {
+  readonly request: HttpRequest;
+  readonly query: URLSearchParams;
+  readonly ctx: RequestContext;
 }
 
-export function decodeReceived(bytes: Uint8Array, request: HttpRequest, caller: Caller): Decoded | Promise<Decoded> {
+/** The object of a POST or PUT, and the context with the query's options. */
+export async function receiveObject(
+  routed: RoutedRequest,
+  optionsKind: string,
+): Promise<{ ctx: RequestContext; sent: KubeObject }> {
+  const { request, query } = routed;
+  const { dryRun, fieldValidation } = writeOptions(query, optionsKind);
+  if (routed.ctx.kind.strategy.isCustom && PROTOBUF_TYPE.test(header(request, "content-type") ?? ""))
+    throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
+  const { value, duplicateFields, isCut } = await receiveValue(request, routed.ctx.caller);
+  const ctx = buildWriteContext(routed, dryRun, optionsKind);
+  const sent = decodeObject(ctx, { value, duplicateFields, fieldValidation });
+  if (isCut) checkDepth(sent);
+  request.onDecoded?.(sent);
+  return { ctx, sent };
+}
+
+export async function receiveDeleteOptions({
+  request,
+  query,
+  ctx,
+}: RoutedRequest): Promise<{ ctx: RequestContext; options: DeleteOptions }> {
+  const decoded = await receive(request, ctx.caller, (bytes) =>
+    bytes.length > 0 ? decode(bytes, request, ctx.caller) : undefined,
+  );
+  const options = deleteOptions(query, decoded?.value);
+  if (decoded?.value) request.onDecoded?.({ kind: "DeleteOptions", apiVersion: "meta.k8s.io/v1", ...options });
+  return { ctx: { ...ctx, dryRun: isDryRun(options.dryRun, "DeleteOptions") }, options };
+}
+
+export function receivePatch(type: PatchType, request: HttpRequest, caller: Caller): Promise<Patch> {
+  return receive(request, caller, async (bytes) =>
+    type === "apply" && bytes.length > MOST_INLINE_YAML_BYTES
+      ? patchOf(type, await parseLargeYaml(bytes, caller))
+      : parsePatch(type, bytes),
+  );
+}
+
+/** The body as JSON data, whichever of the media types it came in. */
+export function receiveValue(request: HttpRequest, caller: Caller): Promise<Decoded> {
+  return receive(request, caller, (bytes) => decode(bytes, request, caller));
+}
+
+export function buildWriteContext(
+  { ctx, query, request }: RoutedRequest,
+  dryRun: boolean,
+  optionsKind: string,
+): RequestContext & { fieldManager: string } {
+  const options = {
+    dryRun: query.getAll("dryRun"),
+    fieldManager: query.get("fieldManager"),
+    fieldValidation: query.get("fieldValidation"),
+  };
+  const fieldManager = fieldManagerOf(query, header(request, "user-agent"), optionsKind);
+  // On Node.js 20 a spread that adds members gives each result a shape of its own, which slows all that reads it.
+  const { caller, kind, subresource, namespace, name } = ctx;
+  return { caller, kind, subresource, namespace, name, dryRun, options, fieldManager, receipt: {} };
+}
+
+/** A client decides how long its body takes. If it has lost access by the end, the body is neither used nor audited. */
+async function receive<T>(
+  request: HttpRequest,
+  caller: Caller,
+  parse: (bytes: Uint8Array) => Awaitable<T>,
+): Promise<T> {
+  const parsed = await parse(await request.body());
+  await caller.reauthorizeIfStale();
+  return parsed;
+}
+
+function decode(bytes: Uint8Array, request: HttpRequest, caller: Caller): Awaitable<Decoded> {
   const contentType = header(request, "content-type");
   return bytes.length > MOST_INLINE_YAML_BYTES && YAML_TYPE.test(contentType ?? "")
-    ? largeYaml(bytes, caller)
+    ? parseLargeYaml(bytes, caller)
     : decodeBody(bytes, contentType);
 }
 
-export async function receivePatch(type: PatchType, request: HttpRequest, caller: Caller): Promise<Patch> {
-  const bytes = await receiveBytes(request, caller);
-  if (type !== "apply" || bytes.length <= MOST_INLINE_YAML_BYTES) return parsePatch(type, bytes);
-  return patchOf(type, await largeYaml(bytes, caller));
-}
-
-async function largeYaml(bytes: Uint8Array, caller: Caller): Promise<Decoded> {
+async function parseLargeYaml(bytes: Uint8Array, caller: Caller): Promise<Decoded> {
   const json = asJson(utf8Text(bytes));
   if (json) return json;
   const { parseOnThread } = await import("./yaml-thread.ts");
-  const decoded = await parseOnThread(bytes, caller.user.username);
-  await caller.confirm();
-  return decoded;
+  return parseOnThread(bytes, caller.user.username);
 }

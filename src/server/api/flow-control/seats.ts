@@ -2,54 +2,54 @@ import { type Clock, SECOND } from "../../../base/clock.ts";
 import { tooBusy } from "../../transport/too-busy.ts";
 import { UserQuota } from "../../transport/user-quota.ts";
 
-const LONGEST_WAIT = 30 * SECOND;
-const MOST_WAITING = 10_000;
+const QUEUE_TIMEOUT = 30 * SECOND;
+const QUEUE_CAPACITY = 10_000;
 
-/** A number of places, and a queue for each user that finds none. The queues take turns. */
+/** A fixed number of seats, and a queue for each user that finds none free. The queues are served round-robin. */
 export class Seats {
   readonly #what: string;
   readonly #clock: Clock;
-  readonly #places: UserQuota;
-  readonly #room = new UserQuota(MOST_WAITING);
+  readonly #seats: UserQuota;
+  readonly #queueSlots = new UserQuota(QUEUE_CAPACITY);
   readonly #queues = new Map<string, Set<() => void>>();
 
-  /** `what` names the things that take a place, for the refusal. */
+  /** `what` names the requests that take these seats, for the text of the 429. */
   constructor(what: string, count: number, clock: Clock) {
     this.#what = what;
     this.#clock = clock;
-    this.#places = new UserQuota(count);
+    this.#seats = new UserQuota(count);
   }
 
-  /** Passes nobody: whoever could have this place was given it when it became free. */
+  /** Takes a seat without waiting. It cannot jump the queue, because freed seats go to waiters first. */
   take(user: string): boolean {
-    return this.#places.take(user, 1);
+    return this.#seats.take(user, 1);
   }
 
-  /** After `take` has failed. Resolves with a place taken, or rejects with a 429. `size` is the room that it needs. */
-  async wait(user: string, size = 1): Promise<void> {
-    if (!this.#room.take(user, size)) throw tooBusy(`too many ${this.#what} are waiting`);
+  /** For after `tryAcquire` has failed. Resolves with a seat taken, or rejects with a 429. It uses `slots` of the queue. */
+  async wait(user: string, slots = 1): Promise<void> {
+    if (!this.#queueSlots.take(user, slots)) throw tooBusy(`too many ${this.#what} are waiting`);
     try {
-      await this.#turnOf(user);
+      await this.#enqueue(user);
     } finally {
-      this.#room.giveBack(user, size);
+      this.#queueSlots.giveBack(user, slots);
     }
   }
 
   giveBack(user: string): void {
-    this.#places.giveBack(user, 1);
+    this.#seats.giveBack(user, 1);
     if (this.#queues.size === 0) return;
     for (const [next, queue] of this.#queues) {
       const [admit] = queue;
       if (!admit || !this.take(next)) continue;
       queue.delete(admit);
-      // At the back, where this loop comes to it again.
+      // The user's queue moves to the back, where this loop reaches it again.
       this.#queues.delete(next);
       if (queue.size > 0) this.#queues.set(next, queue);
       admit();
     }
   }
 
-  #turnOf(user: string): Promise<void> {
+  #enqueue(user: string): Promise<void> {
     const queue = this.#queues.get(user) ?? new Set();
     return new Promise((resolve, reject) => {
       const admit = (): void => {
@@ -57,7 +57,7 @@ export class Seats {
         // In a later turn of the event loop, or a long queue of quick requests would run without a break.
         setImmediate(resolve);
       };
-      const cancel = this.#clock.after(LONGEST_WAIT, () => {
+      const cancel = this.#clock.after(QUEUE_TIMEOUT, () => {
         queue.delete(admit);
         if (queue.size === 0) this.#queues.delete(user);
         reject(tooBusy(`too many ${this.#what} are in flight`));

@@ -4,7 +4,7 @@ import type { Count, Distribution, Family, Metrics } from "../../../base/metrics
 import type { RequestInfo } from "../../../model/request-info.ts";
 import type { Catalog } from "../../../registry/catalog.ts";
 import { endOf, type HttpRequest, type HttpResponse, header, isStream } from "../../transport/http.ts";
-import type { AuthOutcome } from "../gate.ts";
+import type { AuthOutcome } from "../caller.ts";
 import type { PathRoutes } from "../paths.ts";
 
 type ResourceLabels = readonly [

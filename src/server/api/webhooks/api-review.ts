@@ -26,7 +26,7 @@ export class ApiReview<Review extends KubeObject> {
   }
 
   async answer(caller: Caller, review: Review): Promise<Review> {
-    const call = { caller, kind: this.#kind, subresource: "", namespace: "", name: "", dryRun: false };
-    return (await this.#handler.create(call, review)) as Review;
+    const ctx = { caller, kind: this.#kind, subresource: "", namespace: "", name: "", dryRun: false };
+    return (await this.#handler.create(ctx, review)) as Review;
   }
 }

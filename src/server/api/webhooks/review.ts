@@ -7,7 +7,7 @@ import { badRequest } from "../../../model/status.ts";
 import type { Caller } from "../../../registry/request-context.ts";
 import { checkDepth } from "../../../wire/patch/bounds.ts";
 import { jsonResponse } from "../../transport/http.ts";
-import { decodeReceived, receiveBytes } from "../body/receive.ts";
+import { receiveValue } from "../body/receive.ts";
 import type { PostHandler } from "../paths.ts";
 
 const VERSIONS = ["v1", "v1beta1"];
@@ -19,7 +19,7 @@ export function reviewWebhook(
   decide: (spec: JsonObject, version: string, caller: Caller) => Awaitable<object>,
 ): PostHandler {
   return async (request, caller) => {
-    const { value, isCut } = await decodeReceived(await receiveBytes(request, caller), request, caller);
+    const { value, isCut } = await receiveValue(request, caller);
     if (isCut) checkDepth(value);
     const review = isJsonObject(value) ? value : {};
     request.onDecoded?.(review);

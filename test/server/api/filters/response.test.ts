@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { warningHeaders } from "../../../src/server/api/warnings.ts";
+import { warningHeaders } from "../../../../src/server/api/filters/response.ts";
 
 test("a user's text stays inside its header", () => {
   expect(warningHeaders(new Set(['a"\\\r\nset-cookie: \u001b[2J']))).toEqual(['299 - "a\\"\\\\  set-cookie:  [2J"']);
