@@ -1,4 +1,5 @@
 // A request as authorizers see it. An absent part is "".
+// Upstream: k8s.io/apiserver/pkg/authorization/authorizer/interfaces.go.
 import type { RequestWebhookCache } from "../base/request-webhook-cache.ts";
 import type { Requirement } from "./selectors.ts";
 import type { UserInfo } from "./users.ts";
@@ -29,7 +30,7 @@ export type Attributes = ResourceAttributes | NonResourceAttributes;
 export interface AccessRequest {
   readonly user: UserInfo;
   readonly action: Attributes;
-  /** Present where the same question may be asked again for one request. */
+  /** Present when a request's own access is checked, which may be repeated. A review's question has none. */
   readonly webhookCache?: RequestWebhookCache;
 }
 

@@ -1,4 +1,5 @@
-// From a method and a URL to what is asked. Authorization and routing both use this one reading, so they cannot disagree.
+// Parses a method and a URL into attributes. Authorization and routing share the result, so they cannot disagree.
+// Upstream: k8s.io/apiserver/pkg/endpoints/request/requestinfo.go.
 import type { Attributes, ResourceAttributes } from "./attributes.ts";
 import { pathSegment } from "./names.ts";
 import { parseFieldSelector, parseLabelSelector } from "./selector-syntax.ts";
@@ -12,7 +13,7 @@ export interface RequestInfo {
   readonly query: URLSearchParams;
   /** Of a resource request: whether it lies under `namespaces/NAME/`. A Namespace itself does not. */
   readonly inNamespace: boolean;
-  /** The name in the path. The action's name may come from a field selector instead. */
+  /** The name in the path. The attributes' name may come from a field selector instead. */
   readonly name: string;
   /** False for a path that is authorized but never served: one with an empty or a surplus segment. */
   readonly wellFormed: boolean;
@@ -28,10 +29,10 @@ const VERBS: ReadonlyMap<string, string> = new Map([
 ]);
 const NAMESPACE_SUBRESOURCES = ["status", "finalize"];
 
-/** Without `readsSelectors`, they narrow nothing. */
+/** Without `readsSelectors`, the query's selectors are left out of the attributes. */
 export function parseRequestInfo(method: string, url: string, readsSelectors = true): RequestInfo {
   const mark = url.indexOf("?");
-  const path = decodedPath(mark < 0 ? url : url.slice(0, mark));
+  const path = decodePath(mark < 0 ? url : url.slice(0, mark));
   const query = new URLSearchParams(mark < 0 ? undefined : url.slice(mark + 1));
   const segments = withoutEmptyEnds(path.split("/"));
   const start = segments[0] === "api" ? 2 : segments[0] === "apis" ? 3 : Number.POSITIVE_INFINITY;
@@ -45,10 +46,10 @@ export function parseRequestInfo(method: string, url: string, readsSelectors = t
       wellFormed: true,
     };
   }
-  return resourceTarget(method, path, segments, start, query, readsSelectors);
+  return parseResourceRequest(method, path, segments, start, query, readsSelectors);
 }
 
-function resourceTarget(
+function parseResourceRequest(
   method: string,
   path: string,
   segments: readonly string[],
@@ -63,7 +64,7 @@ function resourceTarget(
   const inNamespace = rest[0] === "namespaces" && rest.length > 2 && !NAMESPACE_SUBRESOURCES.includes(rest[2] ?? "");
   const [resource = "", name = "", subresource = "", surplus] = inNamespace ? rest.slice(2) : rest;
   const attributes: ResourceAttributes = {
-    verb: spelledVerb ?? verbOf(method, name, query),
+    verb: spelledVerb ?? parseVerb(method, name, query),
     group: start === 3 ? (segments[1] ?? "") : "",
     version: segments[start - 1] ?? "",
     resource,
@@ -88,7 +89,7 @@ function resourceTarget(
   };
 }
 
-function verbOf(method: string, name: string, query: URLSearchParams): string {
+function parseVerb(method: string, name: string, query: URLSearchParams): string {
   const verb = VERBS.get(method) ?? "";
   if (name) return verb;
   if (verb === "get") return booleanParameter(query, "watch") ? "watch" : "list";
@@ -96,8 +97,8 @@ function verbOf(method: string, name: string, query: URLSearchParams): string {
 }
 
 function withSelectors(attributes: ResourceAttributes, query: URLSearchParams): ResourceAttributes {
-  const fields = parsed(parseFieldSelector, query.get("fieldSelector"));
-  const labels = parsed(parseLabelSelector, query.get("labelSelector"));
+  const fields = tryParseSelector(parseFieldSelector, query.get("fieldSelector"));
+  const labels = tryParseSelector(parseLabelSelector, query.get("labelSelector"));
   const optionsParse = labels && ["limit", "timeoutSeconds"].every((name) => isInteger(query.get(name) ?? "0"));
   const pinned =
     optionsParse && attributes.verb !== "deletecollection" ? pinnedValue(fields, "metadata.name") : undefined;
@@ -106,7 +107,7 @@ function withSelectors(attributes: ResourceAttributes, query: URLSearchParams): 
 }
 
 /** A selector that does not parse narrows nothing here, and the verb refuses it later. */
-function parsed(parse: (text: string) => Requirement[], text: string | null): Requirement[] | undefined {
+function tryParseSelector(parse: (text: string) => Requirement[], text: string | null): Requirement[] | undefined {
   try {
     return parse(text ?? "");
   } catch {
@@ -114,7 +115,7 @@ function parsed(parse: (text: string) => Requirement[], text: string | null): Re
   }
 }
 
-function decodedPath(path: string): string {
+function decodePath(path: string): string {
   try {
     return path.includes("%") ? decodeURIComponent(path) : path;
   } catch {

@@ -34,7 +34,7 @@ export async function admitUnstored<T extends KubeObject>(
   sent: T,
   { parent, check }: { parent?: KubeObject; check?(object: T): void } = {},
 ): Promise<T> {
-  const request = admissionRequest(ctx, "CREATE", { object: sent, parent });
+  const request = buildAdmissionRequest(ctx, "CREATE", { object: sent, parent });
   await runAdmission(registry, ctx, "mutate", request);
   check?.(request.object as T);
   await runAdmission(registry, ctx, "validate", request);
@@ -43,7 +43,7 @@ export async function admitUnstored<T extends KubeObject>(
   return request.object as T;
 }
 
-export function admissionRequest(
+export function buildAdmissionRequest(
   ctx: RequestContext,
   operation: AdmissionRequest["operation"],
   { object, oldObject, parent }: Partial<Pick<AdmissionRequest, "object" | "oldObject" | "parent">>,

@@ -1,4 +1,5 @@
 // kubectl's move from client-side to server-side apply, and back. Both rest on the annotation that it keeps.
+// Upstream: k8s.io/apimachinery/pkg/util/managedfields/internal/lastappliedmanager.go.
 
 import { isJsonObject, own } from "../base/json.ts";
 import { unicodeEscape } from "../base/text.ts";
@@ -9,7 +10,7 @@ import { difference, type FieldSet } from "../wire/fields/field-set.ts";
 import type { Layout } from "../wire/fields/layout.ts";
 import { sortedJson } from "../wire/fields/sorted-json.ts";
 import { parseJson } from "../wire/json.ts";
-import { MOST_ANNOTATION_BYTES } from "./metadata.ts";
+import { MAX_ANNOTATION_BYTES } from "./metadata.ts";
 
 export const KUBECTL = "kubectl";
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -37,7 +38,7 @@ export function refreshLastApplied({ metadata: { annotations } }: KubeObject, co
   const given = config.metadata.annotations;
   const metadata = { ...config.metadata, annotations: given && { ...given, [LAST_APPLIED]: undefined } };
   annotations[LAST_APPLIED] = `${escapedAsInGo(sortedJson({ ...config, metadata }))}\n`;
-  if (Buffer.byteLength(Object.entries(annotations).flat().join("")) > MOST_ANNOTATION_BYTES)
+  if (Buffer.byteLength(Object.entries(annotations).flat().join("")) > MAX_ANNOTATION_BYTES)
     delete annotations[LAST_APPLIED];
 }
 

@@ -1,4 +1,5 @@
 // Server-side apply: a manager says which fields it wants, and gives up those that it no longer names.
+// Upstream: k8s.io/apimachinery/pkg/util/managedfields/internal/structuredmerge.go.
 import { timestamp } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { equalJson } from "../base/json.ts";
@@ -12,7 +13,7 @@ import { checkGrowth } from "../wire/patch/bounds.ts";
 import { refuseConflicts } from "./apply-conflicts.ts";
 import { clientSideFields, KUBECTL, refreshLastApplied } from "./apply-last-applied.ts";
 import { type Body, checkName, decodeObject } from "./decode.ts";
-import { blankObject, changesOf, effective, layoutFor, managerOf, ownable } from "./managed-fields.ts";
+import { blankObject, buildManager, diffFields, effectiveObject, layoutFor, ownablePart } from "./managed-fields.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
 import { type Updated, updateObject } from "./update.ts";
 
@@ -35,15 +36,15 @@ const METADATA: FieldSet = { "f:metadata": LEAF };
 
 export function applyObject(registry: Registry, ctx: RequestContext, body: ApplyBody): Promise<Updated> {
   const { manager, force } = body;
-  const config = checkedConfig(ctx, body);
+  const config = validateConfig(ctx, body);
   return updateObject(registry, { ...ctx, fieldManager: undefined }, (old) => {
     if (!old && config.metadata.uid)
       throw conflict(ctx.kind.type.id, ctx.name, "the apply names a uid, but the object does not exist");
-    return applied({ ctx, config, manager, force, now: timestamp(registry.clock.now()) }, old);
+    return mergeConfig({ ctx, config, manager, force, now: timestamp(registry.clock.now()) }, old);
   });
 }
 
-function checkedConfig(ctx: RequestContext, body: ApplyBody): KubeObject {
+function validateConfig(ctx: RequestContext, body: ApplyBody): KubeObject {
   const { value } = body;
   if (!value.kind || !value.apiVersion) throw badRequest("an apply must give its apiVersion and kind");
   const object = decodeObject({ ...ctx, subresource: "" }, { ...body, refusesUnknownFields: true });
@@ -53,11 +54,11 @@ function checkedConfig(ctx: RequestContext, body: ApplyBody): KubeObject {
   return { ...value, metadata: value.metadata ?? {} };
 }
 
-function applied(application: Application, old: KubeObject | undefined): KubeObject {
+function mergeConfig(application: Application, old: KubeObject | undefined): KubeObject {
   const { ctx, config, manager, now } = application;
   const live = old ?? blankObject(ctx);
   const layout = layoutFor(ctx);
-  const author = managerOf(ctx, manager, "Apply");
+  const author = buildManager(ctx, manager, "Apply");
   const managers = old ? (readManagers(old.metadata.managedFields) ?? [firstOwner(application, old)]) : [];
   const earlier = managers.find((each) => idOf(each) === idOf(author));
   const others = managers.filter((each) => each !== earlier);
@@ -66,42 +67,46 @@ function applied(application: Application, old: KubeObject | undefined): KubeObj
   const fields = wantedFields(application, whole, old);
   const owned = union([METADATA, fields, ...others.map((each) => each.fields)]);
   const result = pruned(whole, earlier?.fields, owned, layout) as KubeObject;
-  const remaining = afterTakeover(application, others, live, effective(ctx, result, old));
+  const remaining = takeOverFields(application, others, live, effectiveObject(ctx, result, old));
   const time = equalJson(result, live) ? earlier?.time : now;
-  const object = finished(application, result, [...remaining, { ...author, time, fields }]);
+  const object = finishObject(application, result, [...remaining, { ...author, time, fields }]);
   checkGrowth(object, live);
   return object;
 }
 
 /** The fields of an object that has no entries are somebody's all the same. */
 function firstOwner({ ctx, now }: Application, old: KubeObject): Manager {
-  const fields = changesOf(ctx, blankObject(ctx), old);
-  return { ...managerOf(ctx, "before-first-apply", "Update"), time: now, fields };
+  const fields = diffFields(ctx, blankObject(ctx), old);
+  return { ...buildManager(ctx, "before-first-apply", "Update"), time: now, fields };
 }
 
 /** Those that the configuration names and that this write can change. */
 function wantedFields({ ctx, config }: Application, whole: KubeObject, old?: KubeObject): FieldSet | undefined {
-  const named = difference(namedFields(ownable(ctx, config), layoutFor(ctx)), METADATA);
-  return difference(named, changesOf(ctx, effective(ctx, whole, old), whole));
+  const named = difference(namedFields(ownablePart(ctx, config), layoutFor(ctx)), METADATA);
+  return difference(named, diffFields(ctx, effectiveObject(ctx, whole, old), whole));
 }
 
 /** The other managers, without what the apply changes or removes. Throws a 409 unless it may take those fields. */
-function afterTakeover(
+function takeOverFields(
   { ctx, manager, force }: Application,
   others: readonly Manager[],
   live: KubeObject,
   result: KubeObject,
 ): Manager[] {
-  const changed = changesOf(ctx, live, result);
+  const changed = diffFields(ctx, live, result);
   if (!force)
     refuseConflicts(
       others,
       manager === KUBECTL ? difference(changed, clientSideFields(live, layoutFor(ctx))) : changed,
     );
-  return withoutFields(others, union([changed, changesOf(ctx, result, live)]));
+  return withoutFields(others, union([changed, diffFields(ctx, result, live)]));
 }
 
-function finished({ ctx, config, manager }: Application, value: KubeObject, managers: readonly Manager[]): KubeObject {
+function finishObject(
+  { ctx, config, manager }: Application,
+  value: KubeObject,
+  managers: readonly Manager[],
+): KubeObject {
   const object = decodeObject({ ...ctx, subresource: "" }, { value, duplicateFields: [], fieldValidation: "Ignore" });
   object.metadata.managedFields = writeManagers(managers);
   if (manager === KUBECTL) refreshLastApplied(object, config);

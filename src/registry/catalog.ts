@@ -1,3 +1,4 @@
+// The kinds that are served, built-in and custom, by group, version and resource.
 import type { JsonObject } from "../base/json.ts";
 import { BUILT_IN_TYPES, builtInType, isBuiltIn, type ResourceType } from "../model/kinds.ts";
 import { apiVersionOf, type GroupVersionKind, type KubeObject, type ResourceId, resourceId } from "../model/objects.ts";
@@ -20,7 +21,7 @@ export interface ServedKind {
   };
   /** For `scale`, the kind that the URL names. */
   readonly parent?: ServedKind;
-  /** Goes to everybody who uses this version. */
+  /** A warning for every request to this version. */
   readonly warning?: string;
   /** What a client gets of an object, where that is not all of it. */
   shown?(object: KubeObject): KubeObject;
@@ -45,7 +46,7 @@ export interface CustomResources {
   kindsInGroup(group: string): CustomKinds[];
 }
 
-/** The kinds that this server serves. A kind stays the same object for as long as its definition's spec and names do. */
+/** The kinds that this server serves. A kind stays the same object for as long as its CRD's spec and names do. */
 export class Catalog {
   readonly custom: CustomResources;
   readonly #builtIn = new Map<string, ServedKind>();

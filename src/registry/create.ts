@@ -1,14 +1,16 @@
+// The create verb.
+// Upstream: k8s.io/apiserver/pkg/registry/rest/create.go.
 import { randomUUID } from "node:crypto";
 import { timestamp } from "../base/clock.ts";
 import { randomSuffix } from "../base/random-suffix.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { alreadyExists, badRequest } from "../model/status.ts";
 import { coerceToSchema } from "../wire/coerce.ts";
-import { admissionRequest, runMutatingAdmission } from "./admission.ts";
+import { buildAdmissionRequest, runMutatingAdmission } from "./admission.ts";
 import { checkName, placeInNamespace } from "./decode.ts";
 import { recordUpdate } from "./managed-fields.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
-import { type Attempt, CONFLICT, commit, finalChecks, hasStatusSubresource } from "./write.ts";
+import { type Attempt, CONFLICT, commit, hasStatusSubresource, validateWrite } from "./write.ts";
 
 const SERVER_METADATA = [
   "uid",
@@ -46,11 +48,11 @@ export async function createNamed(registry: Registry, ctx: RequestContext, sent:
 async function admitNew(registry: Registry, ctx: RequestContext, sent: KubeObject): Promise<KubeObject> {
   dropServerMetadata(sent);
   recordUpdate(registry, ctx, sent, undefined);
-  const object = await runMutatingAdmission(registry, ctx, admissionRequest(ctx, "CREATE", { object: sent }));
+  const object = await runMutatingAdmission(registry, ctx, buildAdmissionRequest(ctx, "CREATE", { object: sent }));
   placeInNamespace(object, ctx.namespace);
   await ctx.kind.strategy.authorizeWrite?.(object, undefined, ctx);
   dropServerMetadata(object);
-  prepare(registry, ctx, object);
+  prepareForCreate(registry, ctx, object);
   return object;
 }
 
@@ -61,7 +63,7 @@ function dropServerMetadata(object: KubeObject): void {
   object.metadata = Object.fromEntries(kept);
 }
 
-function prepare({ clock }: Registry, ctx: RequestContext, object: KubeObject): void {
+function prepareForCreate({ clock }: Registry, ctx: RequestContext, object: KubeObject): void {
   const { strategy } = ctx.kind;
   object.metadata.uid = randomUUID();
   object.metadata.creationTimestamp = timestamp(clock.now());
@@ -75,6 +77,6 @@ function emptyStatus({ kind }: RequestContext): unknown {
 
 async function storeNew(registry: Registry, ctx: RequestContext, object: KubeObject): Attempt<KubeObject> {
   ctx.kind.strategy.prepare?.(object, undefined, ctx);
-  await finalChecks(registry, ctx, object);
+  await validateWrite(registry, ctx, object);
   return (await commit(registry, ctx, undefined, object)) ? object : CONFLICT;
 }

@@ -1,4 +1,4 @@
-// From a parsed body to an object of the kind that the URL names.
+// Turns a parsed body into an object of the kind that the URL names, or refuses it.
 
 import { equalJson, isJsonObject } from "../base/json.ts";
 import { invalidValue } from "../model/causes.ts";
@@ -51,7 +51,7 @@ export function decodeObject(
   const expected = bodyKindOf(ctx);
   if (ctx.kind.strategy.isCustom && isOwnKind(ctx)) checkCustomKind(body.value, expected);
   checkKind(body.value, expected);
-  const object = conformed(ctx, body, misfit);
+  const object = coerceBody(ctx, body, misfit);
   object.apiVersion = apiVersionOf(expected);
   object.kind = expected.kind;
   // The one empty list that is not the same as none: it clears the entries.
@@ -87,7 +87,7 @@ function checkKind(value: unknown, expected: GroupVersionKind): void {
   }
 }
 
-function conformed(ctx: RequestContext, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
+function coerceBody(ctx: RequestContext, body: Body, misfit?: (error: StatusError) => StatusError): KubeObject {
   try {
     const { value, unknownFields } = coerceToSchema(body.value, bodySchemaOf(ctx));
     reportFields(ctx, body, unknownFields);

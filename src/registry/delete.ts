@@ -1,8 +1,10 @@
+// The delete and deletecollection verbs, with grace periods and finalizers.
+// Upstream: k8s.io/apiserver/pkg/registry/rest/delete.go.
 import { SECOND, timestamp } from "../base/clock.ts";
 import { cloneJson, equalJson } from "../base/json.ts";
 import type { KubeObject, ObjectMeta, ResourceId } from "../model/objects.ts";
 import { EVENTS } from "../model/types/core.ts";
-import { admissionRequest, runAdmission } from "./admission.ts";
+import { buildAdmissionRequest, runAdmission } from "./admission.ts";
 import { FOREGROUND, ORPHAN } from "./metadata.ts";
 import type { DeleteOptions } from "./options.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
@@ -15,7 +17,7 @@ export interface Deleted {
 }
 
 /** Keeps the end of a grace period a time that can be written down. */
-const LONGEST_GRACE_SECONDS = 2 ** 32;
+const MAX_GRACE_SECONDS = 2 ** 32;
 const ITEMS_AT_ONCE = 64;
 const ORPHAN_BY_DEFAULT = new Set<ResourceId>(["replicationcontrollers", "jobs.batch"]);
 
@@ -47,7 +49,7 @@ async function admitAndDelete(
   stored: KubeObject,
   options: DeleteOptions,
 ): Attempt<Deleted> {
-  const request = admissionRequest({ ...ctx, options }, "DELETE", { oldObject: stored });
+  const request = buildAdmissionRequest({ ...ctx, options }, "DELETE", { oldObject: stored });
   await runAdmission(registry, ctx, "mutate", request);
   checkPreconditions(ctx, stored, options.preconditions);
   await runAdmission(registry, ctx, "validate", request);
@@ -63,7 +65,7 @@ export async function deleteAdmitted(
   options: DeleteOptions,
 ): Attempt<Deleted> {
   mark(registry, ctx, marked, options);
-  const gone = isReadyToGo(ctx, marked);
+  const gone = isReadyForRemoval(ctx, marked);
   // Those who watch a kind with grace periods expect to see the mark before the object goes.
   const showsMark = (!gone || ctx.kind.strategy.gracePeriod !== undefined) && !equalJson(marked, stored);
   if (showsMark && !(await commit(registry, ctx, stored, marked))) return CONFLICT;
@@ -76,7 +78,7 @@ export async function deleteAdmitted(
   return { object, gone };
 }
 
-export function isReadyToGo({ kind }: RequestContext, object: KubeObject): boolean {
+export function isReadyForRemoval({ kind }: RequestContext, object: KubeObject): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = object.metadata;
   return (
     Boolean(deletionTimestamp) &&
@@ -97,7 +99,7 @@ function mark(
   const requested = asked !== undefined && asked < 0 ? 1 : asked;
   if (metadata.deletionTimestamp) shortenGrace(metadata, requested, clock.now());
   else {
-    const grace = Math.min(strategy.gracePeriod?.(object, requested) ?? 0, LONGEST_GRACE_SECONDS);
+    const grace = Math.min(strategy.gracePeriod?.(object, requested) ?? 0, MAX_GRACE_SECONDS);
     metadata.deletionTimestamp = timestamp(clock.now() + grace * SECOND);
     if (!strategy.beginDeletion) metadata.deletionGracePeriodSeconds = grace;
     if (metadata.generation) metadata.generation++;

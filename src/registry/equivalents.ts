@@ -1,4 +1,5 @@
 // The other versions and groups under which a resource's objects can be shown, for `matchPolicy: Equivalent`.
+// Upstream: k8s.io/apimachinery/pkg/runtime/mapper.go.
 import type { AdmissionRequest, RequestForm } from "../admission/plugin.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { coerceToSchema } from "../wire/coerce.ts";
@@ -11,7 +12,7 @@ export function equivalentForms(catalog: Catalog, request: AdmissionRequest): Re
   if (!sent) return [];
   return versionsOf(catalog, sent)
     .filter((other) => other !== sent && other.storage.resource === sent.storage.resource)
-    .flatMap((other) => formOf(request, sent, other) ?? []);
+    .flatMap((other) => buildForm(request, sent, other) ?? []);
 }
 
 /** Those that are no longer served count too, or retiring a version would switch off the rules that name it. */
@@ -22,7 +23,7 @@ function versionsOf(catalog: Catalog, { type: { id, plural }, custom }: ServedKi
     .flatMap((type) => catalog.find(type.group, type.version, plural) ?? []);
 }
 
-function formOf({ subresource }: AdmissionRequest, sent: ServedKind, other: ServedKind): RequestForm | undefined {
+function buildForm({ subresource }: AdmissionRequest, sent: ServedKind, other: ServedKind): RequestForm | undefined {
   const address = addressOf(other.type);
   const kind = subresource ? other.type.subresources.find(({ name }) => name === subresource)?.kind : other.type;
   if (!kind) return undefined;
@@ -32,16 +33,16 @@ function formOf({ subresource }: AdmissionRequest, sent: ServedKind, other: Serv
   return {
     address,
     kind,
-    convert: (object) => converted(object, sent, other),
+    convert: (object) => convertObject(object, sent, other),
     convertBack(value) {
       const object = coerceToSchema(value, other.schema).value as KubeObject;
       other.strategy.defaults?.(object);
-      return converted(object, other, sent);
+      return convertObject(object, other, sent);
     },
   };
 }
 
 /** A custom kind reads every version of its objects. */
-function converted(object: KubeObject, from: ServedKind, to: ServedKind): KubeObject {
+function convertObject(object: KubeObject, from: ServedKind, to: ServedKind): KubeObject {
   return to.storage.read(from.strategy.isCustom ? object : from.storage.write(object));
 }

@@ -1,4 +1,4 @@
-// The paths of plain fields that definitions give, such as `.spec.replicas`.
+// The paths of plain fields that CRDs give, such as `.spec.replicas`.
 import { valueAt } from "../base/json.ts";
 
 export function stepsOf(path: string): string[] {

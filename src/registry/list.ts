@@ -1,4 +1,5 @@
-// Lists and their pages. Every page shows the moment of the first.
+// The list verb and its pages. Every page shows the revision of the first.
+// Upstream: k8s.io/apiserver/pkg/storage/continue.go.
 import { forbiddenField, notSupported } from "../model/causes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { badRequest, StatusError } from "../model/status.ts";
@@ -8,7 +9,7 @@ import type { JsonEntry } from "../store/stored-json.ts";
 import { isShownAsStored } from "./catalog.ts";
 import { integerParameter, invalidOptions } from "./options.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
-import { type Selection, selectionOf } from "./selection.ts";
+import { parseSelection, type Selection } from "./selection.ts";
 
 export interface ListMeta {
   readonly resourceVersion: string;
@@ -26,7 +27,7 @@ export interface Listing extends Page<KubeObject> {
   matches(object: KubeObject): boolean;
 }
 
-interface Plan {
+interface ListPlan {
   readonly selection: Selection;
   readonly limit: number;
   readonly range: Range;
@@ -35,9 +36,9 @@ interface Plan {
 type Position = Pick<Range, "revision" | "after">;
 
 export function listObjects(registry: Registry, ctx: RequestContext, query: URLSearchParams): Listing {
-  const plan = planOf(registry, ctx, query);
-  const selected = selectedIn(registry, ctx, plan.range, plan.selection);
-  return { ...pageOf(registry, plan, selected, ({ metadata }) => metadata), matches: plan.selection.matches };
+  const plan = planList(registry, ctx, query);
+  const selected = selectObjects(registry, ctx, plan.range, plan.selection);
+  return { ...buildPage(registry, plan, selected, ({ metadata }) => metadata), matches: plan.selection.matches };
 }
 
 /** The same list with its items still as JSON. Undefined where they must be parsed, to be selected or converted. */
@@ -46,36 +47,36 @@ export function listAsJson(
   ctx: RequestContext,
   query: URLSearchParams,
 ): Page<JsonEntry> | undefined {
-  const plan = planOf(registry, ctx, query);
+  const plan = planList(registry, ctx, query);
   if (!plan.selection.selectsAll || !isShownAsStored(ctx.kind)) return undefined;
-  return pageOf(registry, plan, registry.store.rangeAsJson(plan.range), ({ key }) => parseKey(key));
+  return buildPage(registry, plan, registry.store.rangeAsJson(plan.range), ({ key }) => parseKey(key));
 }
 
-function planOf(registry: Registry, ctx: RequestContext, query: URLSearchParams): Plan {
-  const selection = selectionOf(ctx, query);
+function planList(registry: Registry, ctx: RequestContext, query: URLSearchParams): ListPlan {
+  const selection = parseSelection(ctx, query);
   integerParameter(query, "timeoutSeconds");
   const limit = integerParameter(query, "limit") ?? 0;
-  const range = { resource: ctx.kind.storage.resource, namespace: selection.namespace, ...startOf(registry, query) };
+  const range = { resource: ctx.kind.storage.resource, namespace: selection.namespace, ...parseStart(registry, query) };
   return { selection, limit, range };
 }
 
-function pageOf<T>(
+function buildPage<T>(
   { store }: Registry,
-  { selection, limit, range }: Plan,
+  { selection, limit, range }: ListPlan,
   selected: Iterable<T>,
-  placeOf: (item: T) => { namespace?: string; name?: string },
+  nameOf: (item: T) => { namespace?: string; name?: string },
 ): Page<T> {
   const resourceVersion = String(range.revision);
   if (limit <= 0) return { metadata: { resourceVersion }, items: selected };
-  const { items, more } = firstOf(selected, limit);
+  const { items, more } = takeFirst(selected, limit);
   if (!more) return { metadata: { resourceVersion }, items };
-  const { namespace = "", name = "" } = placeOf(items.at(-1) as T);
+  const { namespace = "", name = "" } = nameOf(items.at(-1) as T);
   const rest = { ...range, after: { namespace, name } };
   const remainingItemCount = selection.selectsAll ? store.count(rest) : undefined;
   return { metadata: { resourceVersion, continue: continueToken(rest), remainingItemCount }, items };
 }
 
-export function selectedIn(
+export function selectObjects(
   { store }: Registry,
   { kind }: RequestContext,
   range: Range,
@@ -91,7 +92,7 @@ export function selectedIn(
 }
 
 /** The version that a read asks for, or 0 for any. One from the future is refused. */
-export function requestedVersion({ store }: Registry, query: URLSearchParams): number {
+export function parseResourceVersion({ store }: Registry, query: URLSearchParams): number {
   const text = query.get("resourceVersion") || "0";
   if (!/^\d{1,20}$/.test(text))
     throw badRequest(`resourceVersion must be a version that this server gave out, not ${JSON.stringify(text)}`);
@@ -100,7 +101,7 @@ export function requestedVersion({ store }: Registry, query: URLSearchParams): n
   throw new StatusError(504, "Timeout", `Too large resource version: ${text}, current: ${store.revision}`, { causes });
 }
 
-function firstOf<T>(objects: Iterable<T>, limit: number): { items: T[]; more: boolean } {
+function takeFirst<T>(objects: Iterable<T>, limit: number): { items: T[]; more: boolean } {
   const items: T[] = [];
   for (const object of objects) {
     if (items.length === limit) return { items, more: true };
@@ -109,11 +110,11 @@ function firstOf<T>(objects: Iterable<T>, limit: number): { items: T[]; more: bo
   return { items, more: false };
 }
 
-function startOf(registry: Registry, query: URLSearchParams): Position {
+function parseStart(registry: Registry, query: URLSearchParams): Position {
   checkListOptions(query);
   const token = query.get("continue");
   if (token) return parseContinueToken(token, registry.store.revision);
-  const version = requestedVersion(registry, query);
+  const version = parseResourceVersion(registry, query);
   const match = query.get("resourceVersionMatch");
   // A version beside a limit meant "exactly" before there was a parameter to say so.
   const exact = match === "Exact" || (!match && version > 0 && (integerParameter(query, "limit") ?? 0) > 0);

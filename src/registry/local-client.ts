@@ -1,3 +1,5 @@
+// The client of the controllers and of the server itself.
+// Upstream: k8s.io/apiserver/pkg/server/config_selfclient.go.
 import { type Authorizer, allows } from "../authz/authorizer.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { Log } from "../base/log.ts";
@@ -8,12 +10,13 @@ import { type KubeObject, parseApiVersion, type ResourceId } from "../model/obje
 import { noSuchPath } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
 import { applyObject } from "./apply.ts";
+import type { Caller } from "./caller.ts";
 import type { ServedKind } from "./catalog.ts";
 import { createObject } from "./create.ts";
 import { decodeObject } from "./decode.ts";
 import { deleteObject } from "./delete.ts";
 import type { DeleteOptions } from "./options.ts";
-import type { Caller, Registry, RequestContext } from "./request-context.ts";
+import type { Registry, RequestContext } from "./request-context.ts";
 import { replaceObject } from "./update.ts";
 
 export interface LocalIdentity {
@@ -42,20 +45,14 @@ export class LocalClient {
   }
 
   async create<T extends KubeObject>(resource: ResourceId<T>, object: T): Promise<T> {
-    const ctx = await this.#authorized("create", resource, object.metadata.namespace, "");
-    return (await createObject(this.#registry, ctx, decoded(ctx, object))) as T;
+    const ctx = await this.#authorize("create", resource, object.metadata.namespace, "");
+    return (await createObject(this.#registry, ctx, decodeOwn(ctx, object))) as T;
   }
 
   /** An object that has a version is written only over that version. */
   async update<T extends KubeObject>(resource: ResourceId<T>, object: T, subresource = ""): Promise<T> {
-    const ctx = await this.#authorized(
-      "update",
-      resource,
-      object.metadata.namespace,
-      object.metadata.name,
-      subresource,
-    );
-    return (await replaceObject(this.#registry, ctx, decoded(ctx, object))).object as T;
+    const ctx = await this.#authorize("update", resource, object.metadata.namespace, object.metadata.name, subresource);
+    return (await replaceObject(this.#registry, ctx, decodeOwn(ctx, object))).object as T;
   }
 
   /** A forced server-side apply, in the version that the object names. It creates an object that is missing. */
@@ -65,7 +62,7 @@ export class LocalClient {
     manager = this.#identity.fieldManager,
   ): Promise<T> {
     const { namespace, name } = object.metadata;
-    const ctx = await this.#authorized("patch", resource, namespace, name);
+    const ctx = await this.#authorize("patch", resource, namespace, name);
     const kind = this.#inVersion(ctx.kind, object.apiVersion ?? "");
     const body = { value: { ...object } as JsonObject, duplicateFields: [], fieldValidation: "Strict" } as const;
     return (await applyObject(this.#registry, { ...ctx, kind }, { ...body, manager, force: true })).object as T;
@@ -73,7 +70,7 @@ export class LocalClient {
 
   /** Deletes this very object, and never a later one of the same name. */
   async delete(resource: ResourceId, { metadata }: KubeObject, options: DeleteOptions = {}): Promise<void> {
-    const ctx = await this.#authorized("delete", resource, metadata.namespace, metadata.name);
+    const ctx = await this.#authorize("delete", resource, metadata.namespace, metadata.name);
     await deleteObject(this.#registry, ctx, {
       ...options,
       preconditions: { uid: metadata.uid, ...options.preconditions },
@@ -86,7 +83,7 @@ export class LocalClient {
     return kind;
   }
 
-  async #authorized(
+  async #authorize(
     verb: string,
     resource: ResourceId,
     namespace = "",
@@ -123,6 +120,6 @@ export class LocalClient {
   }
 }
 
-function decoded(ctx: RequestContext, value: KubeObject): KubeObject {
+function decodeOwn(ctx: RequestContext, value: KubeObject): KubeObject {
   return decodeObject(ctx, { value, duplicateFields: [], fieldValidation: "Warn" });
 }

@@ -1,4 +1,5 @@
 // Who owns which field after a create, an update or a patch. What admission adds later belongs to nobody.
+// Upstream: k8s.io/apimachinery/pkg/util/managedfields/internal/fieldmanager.go.
 import { timestamp } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { cloneJson, equalJson, setOwn } from "../base/json.ts";
@@ -10,13 +11,12 @@ import { type FieldSet, union } from "../wire/fields/field-set.ts";
 import { type Layout, layoutOf } from "../wire/fields/layout.ts";
 import { capped, idOf, type Manager, readManagers, withoutFields, writeManagers } from "../wire/fields/managers.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
-import { takenBySubresource } from "./subresource-write.ts";
-import { hasStatusSubresource } from "./write.ts";
+import { hasStatusSubresource, mergeSubresourceWrite } from "./write.ts";
 
 const NOT_CONTENT = new Set(["apiVersion", "kind", "metadata", "status"]);
 const blanks = new WeakMap<Schema, KubeObject>();
 
-/** Gives the call's manager the fields that `sent` changes, in `sent`'s own `managedFields`. */
+/** Gives the request's manager the fields that `sent` changes, in `sent`'s own `managedFields`. */
 export function recordUpdate(
   registry: Registry,
   ctx: RequestContext,
@@ -30,10 +30,10 @@ export function recordUpdate(
     delete sent.metadata.managedFields;
     return;
   }
-  const [before, after] = [old ?? blankObject(ctx), effective(ctx, sent, old)];
-  const changed = changesOf(ctx, before, after);
-  const others = managers.length > 0 ? withoutFields(managers, union([changed, changesOf(ctx, after, before)])) : [];
-  const author = managerOf(ctx, ctx.fieldManager, "Update");
+  const [before, after] = [old ?? blankObject(ctx), effectiveObject(ctx, sent, old)];
+  const changed = diffFields(ctx, before, after);
+  const others = managers.length > 0 ? withoutFields(managers, union([changed, diffFields(ctx, after, before)])) : [];
+  const author = buildManager(ctx, ctx.fieldManager, "Update");
   const time = timestamp(registry.clock.now());
   sent.metadata.managedFields = writeManagers(changed ? capped(withFields(others, author, time, changed)) : others);
 }
@@ -52,7 +52,7 @@ function withFields(managers: readonly Manager[], author: Manager, time: string,
   return [...managers.filter((each) => each !== earlier), now];
 }
 
-export function managerOf(
+export function buildManager(
   { kind, subresource }: RequestContext,
   manager: string,
   operation: Manager["operation"],
@@ -71,17 +71,17 @@ export function blankObject({ kind: { schema } }: RequestContext): KubeObject {
   return blank;
 }
 
-/** `sent` without the changes that the call's subresource does not take. */
-export function effective(ctx: RequestContext, sent: KubeObject, old: KubeObject | undefined): KubeObject {
-  return old && ctx.subresource ? takenBySubresource(ctx, cloneJson(sent), old) : sent;
+/** `sent` without the changes that the request's subresource does not take. */
+export function effectiveObject(ctx: RequestContext, sent: KubeObject, old: KubeObject | undefined): KubeObject {
+  return old && ctx.subresource ? mergeSubresourceWrite(ctx, cloneJson(sent), old) : sent;
 }
 
-export function changesOf(ctx: RequestContext, before: KubeObject, after: KubeObject): FieldSet | undefined {
-  return changedFields(ownable(ctx, before), ownable(ctx, after), layoutFor(ctx));
+export function diffFields(ctx: RequestContext, before: KubeObject, after: KubeObject): FieldSet | undefined {
+  return changedFields(ownablePart(ctx, before), ownablePart(ctx, after), layoutFor(ctx));
 }
 
-/** The part of an object that this call can come to own. */
-export function ownable(ctx: RequestContext, object: KubeObject): JsonObject {
+/** The part of an object that this request can come to own. */
+export function ownablePart(ctx: RequestContext, object: KubeObject): JsonObject {
   const { generateName, labels, annotations, ownerReferences, finalizers } = object.metadata;
   const metadata = { generateName, labels, annotations, ownerReferences, finalizers };
   if (ctx.subresource === "status") return { metadata, status: object.status };
@@ -93,10 +93,10 @@ export function ownable(ctx: RequestContext, object: KubeObject): JsonObject {
 
 /** A write that would change only the times of its entries changes nothing. */
 export function isUnchanged(object: KubeObject, old: KubeObject): boolean {
-  return equalJson(timeless(object), timeless(old));
+  return equalJson(withoutTimes(object), withoutTimes(old));
 }
 
-function timeless(object: KubeObject): unknown {
+function withoutTimes(object: KubeObject): unknown {
   const entries = (object.metadata.managedFields ?? []).map((entry) => [idOf(entry), { ...entry, time: undefined }]);
   return { ...object, metadata: { ...object.metadata, managedFields: Object.fromEntries(entries) } };
 }

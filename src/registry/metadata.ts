@@ -1,4 +1,5 @@
-// The rules for the metadata of every kind.
+// Validates the metadata of every kind.
+// Upstream: k8s.io/apimachinery/pkg/api/validation/objectmeta.go.
 import { type Causes, forbiddenField, immutable, invalidValue, NO_CAUSES, required, tooLong } from "../model/causes.ts";
 import { labelValue, type NameRule, pathSegment, qualifiedName } from "../model/names.ts";
 import { type ObjectMeta, type OwnerReference, parseApiVersion, type StringMap } from "../model/objects.ts";
@@ -7,7 +8,7 @@ export const ORPHAN = "orphan";
 export const FOREGROUND = "foregroundDeletion";
 
 const STANDARD_FINALIZERS = ["kubernetes", ORPHAN, FOREGROUND];
-export const MOST_ANNOTATION_BYTES = 256 * 1024;
+export const MAX_ANNOTATION_BYTES = 256 * 1024;
 const FIXED_FIELDS = ["name", "namespace", "uid", "deletionTimestamp", "deletionGracePeriodSeconds"] as const;
 
 export function* metadataCauses(metadata: ObjectMeta, nameRule: NameRule): Causes {
@@ -56,7 +57,7 @@ function* annotationCauses(annotations: StringMap | undefined): Causes {
     yield* nameCause("metadata.annotations", key, (text) => qualifiedName(text.toLowerCase()));
     bytes += Buffer.byteLength(key) + Buffer.byteLength(value);
   }
-  if (bytes > MOST_ANNOTATION_BYTES) yield tooLong("metadata.annotations", MOST_ANNOTATION_BYTES);
+  if (bytes > MAX_ANNOTATION_BYTES) yield tooLong("metadata.annotations", MAX_ANNOTATION_BYTES);
 }
 
 function* ownerCauses(owners: readonly OwnerReference[]): Causes {

@@ -1,4 +1,5 @@
-// The options of writes, from the query and from a DeleteOptions body.
+// Parses the options of writes, from the query and from a DeleteOptions body.
+// Upstream: k8s.io/apimachinery/pkg/apis/meta/v1/validation/validation.go.
 
 import { isJsonObject } from "../base/json.ts";
 import { forbiddenField, invalidValue, notSupported, required, tooLong } from "../model/causes.ts";
@@ -31,26 +32,26 @@ export function invalidOptions(kind: string, cause: StatusCause): StatusError {
   return invalid(`${kind}.meta.k8s.io`, "", [cause]);
 }
 
-export function writeOptions(query: URLSearchParams, kind: string): WriteOptions {
+export function parseWriteOptions(query: URLSearchParams, kind: string): WriteOptions {
   const given = query.get("fieldValidation") || "Warn";
   const fieldValidation = FIELD_VALIDATIONS.find((known) => known === given);
   if (!fieldValidation) throw invalidOptions(kind, notSupported("fieldValidation", given, FIELD_VALIDATIONS));
   return { dryRun: isDryRun(query.getAll("dryRun"), kind), fieldValidation };
 }
 
-export function patchOptions(query: URLSearchParams, type: PatchType): WriteOptions & { readonly force: boolean } {
+export function parsePatchOptions(query: URLSearchParams, type: PatchType): WriteOptions & { readonly force: boolean } {
   const force = booleanParameter(query, "force");
   if (type !== "apply" && force !== undefined)
     throw invalidOptions("PatchOptions", forbiddenField("force", "only an apply can be forced"));
   if (type === "apply" && !query.get("fieldManager"))
     throw invalidOptions("PatchOptions", required("fieldManager", "an apply must say who applies"));
-  return { ...writeOptions(query, "PatchOptions"), force: force ?? false };
+  return { ...parseWriteOptions(query, "PatchOptions"), force: force ?? false };
 }
 
 /** The `fieldManager` parameter, or else the program that the User-Agent names. */
-export function fieldManagerOf(query: URLSearchParams, userAgent: string | undefined, kind: string): string {
+export function parseFieldManager(query: URLSearchParams, userAgent: string | undefined, kind: string): string {
   const given = query.get("fieldManager");
-  if (!given) return programOf(userAgent ?? "") || "unknown";
+  if (!given) return parseProgramName(userAgent ?? "") || "unknown";
   if (Buffer.byteLength(given) > LONGEST_MANAGER_NAME)
     throw invalidOptions(kind, tooLong("fieldManager", LONGEST_MANAGER_NAME));
   if (given.search(UNPRINTABLE) >= 0)
@@ -58,7 +59,7 @@ export function fieldManagerOf(query: URLSearchParams, userAgent: string | undef
   return given;
 }
 
-function programOf(userAgent: string): string {
+function parseProgramName(userAgent: string): string {
   let name = userAgent.replace(/\/.*/s, "").replace(UNPRINTABLE, "").slice(0, LONGEST_MANAGER_NAME);
   while (Buffer.byteLength(name) > LONGEST_MANAGER_NAME) name = name.slice(0, -1);
   return name;
@@ -70,8 +71,8 @@ export function isDryRun(values: readonly string[] | undefined, kind: string): b
 }
 
 /** A body, where there is one, stands in place of the query, except that a dry run asked for in either is one. */
-export function deleteOptions(query: URLSearchParams, body: unknown): DeleteOptions {
-  const options = body === undefined ? deleteOptionsOfQuery(query) : deleteOptionsOfBody(body);
+export function parseDeleteOptions(query: URLSearchParams, body: unknown): DeleteOptions {
+  const options = body === undefined ? parseDeleteQuery(query) : parseDeleteBody(body);
   options.dryRun = [...(options.dryRun ?? []), ...query.getAll("dryRun")];
   checkDeleteOptions(options);
   return options;
@@ -90,7 +91,7 @@ export function checkDeleteOptions({ propagationPolicy: policy, orphanDependents
   }
 }
 
-function deleteOptionsOfBody(body: unknown): DeleteOptions {
+function parseDeleteBody(body: unknown): DeleteOptions {
   if (!isJsonObject(body) || (body.kind && body.kind !== "DeleteOptions")) {
     throw badRequest("the body of a delete must be an object of kind DeleteOptions");
   }
@@ -98,7 +99,7 @@ function deleteOptionsOfBody(body: unknown): DeleteOptions {
     .value as DeleteOptions;
 }
 
-function deleteOptionsOfQuery(query: URLSearchParams): DeleteOptions {
+function parseDeleteQuery(query: URLSearchParams): DeleteOptions {
   return {
     gracePeriodSeconds: integerParameter(query, "gracePeriodSeconds"),
     preconditions: { uid: query.get("uid") ?? undefined, resourceVersion: query.get("resourceVersion") ?? undefined },

@@ -1,4 +1,5 @@
-// PATCH with a JSON, merge or strategic merge patch.
+// The patch verb, with a JSON, merge or strategic merge patch.
+// Upstream: k8s.io/apiserver/pkg/endpoints/handlers/patch.go.
 import { invalidValue } from "../model/causes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { badRequest, hasReason, StatusError } from "../model/status.ts";
@@ -17,30 +18,30 @@ export function patchTypesOf({ kind }: RequestContext): PatchType[] {
 
 export async function patchObject(registry: Registry, ctx: RequestContext, patch: EditBody): Promise<Updated> {
   try {
-    return await updateObject(registry, ctx, (old) => old && patched(ctx, old, patch));
+    return await updateObject(registry, ctx, (old) => old && applyPatch(ctx, old, patch));
   } catch (thrown) {
     throw movesValues(patch) && hasReason(thrown, "Invalid") ? withoutValues(thrown) : thrown;
   }
 }
 
 /** `current` is of the kind that the URL takes, such as a Scale, and is not changed. The result is decoded. */
-function patched(ctx: RequestContext, current: KubeObject, patch: EditBody): KubeObject {
+function applyPatch(ctx: RequestContext, current: KubeObject, patch: EditBody): KubeObject {
   const body = { ...patch, value: applyEdit(current, patch, bodySchemaOf(ctx)) };
-  return movesValues(patch) ? decodedDiscreetly(ctx, body) : decodedResult(ctx, body);
+  return movesValues(patch) ? decodeWithoutDetails(ctx, body) : decodePatched(ctx, body);
 }
 
-function decodedResult(ctx: RequestContext, body: Body): KubeObject {
+function decodePatched(ctx: RequestContext, body: Body): KubeObject {
   return decodeObject(ctx, body, ({ message }) => {
     const cause = invalidValue("patch", undefined, message);
     return new StatusError(422, "Invalid", `the patched object is invalid: ${message}`, { causes: [cause] });
   });
 }
 
-/** Admission has not yet had its say, so the caller may be one who is never shown this object. */
-function decodedDiscreetly(ctx: RequestContext, body: Body): KubeObject {
+/** Admission has not run yet and may refuse the caller, so no error or warning may quote the stored object's values. */
+function decodeWithoutDetails(ctx: RequestContext, body: Body): KubeObject {
   const warn = (): void => ctx.caller.warn(`unknown or duplicate field: ${WITHHELD}`);
   try {
-    const object = decodedResult(ctx, { ...body, warn });
+    const object = decodePatched(ctx, { ...body, warn });
     checkName(object, ctx.name);
     return object;
   } catch (thrown) {

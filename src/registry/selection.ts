@@ -1,4 +1,5 @@
-// Which objects a list, a watch or a delete of a collection is about.
+// Which objects a list, a watch or a deletecollection is about.
+// Upstream: k8s.io/apiserver/pkg/storage/selection_predicate.go.
 import { own } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { parseFieldSelector, parseLabelSelector } from "../model/selector-syntax.ts";
@@ -25,7 +26,7 @@ const COMMON_FIELDS: Readonly<Record<string, FieldReader>> = {
   "metadata.namespace": ({ metadata }) => metadata.namespace ?? "",
 };
 
-export function selectionOf(ctx: RequestContext, query: URLSearchParams): Selection {
+export function parseSelection(ctx: RequestContext, query: URLSearchParams): Selection {
   const labels = parseLabelSelector(query.get("labelSelector") ?? "");
   const fields = parseFieldSelector(query.get("fieldSelector") ?? "");
   if (ctx.name) fields.push({ key: "metadata.name", operator: "In", values: [ctx.name] });

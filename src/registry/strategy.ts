@@ -1,8 +1,23 @@
+// What is particular to one kind in the generic verbs.
+// Upstream: k8s.io/apiserver/pkg/registry/rest/create.go and k8s.io/apiserver/pkg/registry/rest/update.go.
+
 import type { Awaitable } from "../base/async.ts";
 import type { Causes } from "../model/causes.ts";
+import type { ResourceType } from "../model/kinds.ts";
 import type { NameRule } from "../model/names.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
+import type { Caller } from "./caller.ts";
 import type { RequestContext } from "./request-context.ts";
+
+/** What a strategy sees of a request. `subresource`, `namespace` and `name` are the URL's, and "" where it has none. */
+export interface StrategyContext {
+  readonly caller: Caller;
+  readonly kind: { readonly type: ResourceType };
+  readonly subresource: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly dryRun: boolean;
+}
 
 /** Where and in which form a kind's objects are stored. Neither function may change its argument. */
 export interface Storage {
@@ -34,7 +49,7 @@ export interface Strategy<T extends KubeObject = KubeObject> {
 
   /** Fills in a decoded object, before admission. Idempotent. */
   defaults?(object: T): void;
-  /** Refuses a write for who its author is. It runs after mutating admission, and again before the commit. */
+  /** Refuses a write that its author may not make, such as an escalation. It runs after each phase of admission. */
   authorizeWrite?(object: T, old: T | undefined, ctx: RequestContext): Awaitable<void>;
   /** Copies into `result` what a write to this subresource takes besides metadata. `status` needs no entry. */
   readonly subresources?: Readonly<Record<string, { take(result: T, sent: T, old: T): void }>>;

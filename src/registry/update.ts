@@ -1,24 +1,26 @@
+// The update verb, through which patch and apply also write.
+// Upstream: k8s.io/apiserver/pkg/registry/rest/update.go.
 import { cloneJson, equivalent } from "../base/json.ts";
 import { invalidValue } from "../model/causes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { conflict, notFound } from "../model/status.ts";
 import { keyOf } from "../store/encoding.ts";
-import { admissionRequest, runMutatingAdmission } from "./admission.ts";
+import { buildAdmissionRequest, runMutatingAdmission } from "./admission.ts";
 import { createNamed } from "./create.ts";
 import { checkName, placeInNamespace, refuseIfInvalid } from "./decode.ts";
-import { isReadyToGo } from "./delete.ts";
+import { isReadyForRemoval } from "./delete.ts";
 import { isUnchanged, recordUpdate } from "./managed-fields.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
-import { takenBySubresource } from "./subresource-write.ts";
 import {
   type Attempt,
   CONFLICT,
   checkPreconditions,
   commit,
-  finalChecks,
   findObject,
   hasStatusSubresource,
+  mergeSubresourceWrite,
   untilCommitted,
+  validateWrite,
 } from "./write.ts";
 
 export interface Updated {
@@ -26,7 +28,7 @@ export interface Updated {
   readonly created: boolean;
 }
 
-/** Makes the wanted object from the stored one, which it must not change. Undefined declines to create a missing one. */
+/** Makes the new object from the stored one, which it must not change. Undefined declines to create a missing one. */
 export type Revise = (old: KubeObject | undefined) => KubeObject | undefined;
 
 /** PUT. */
@@ -62,14 +64,14 @@ async function replaceStored(
   const admitted = await runMutatingAdmission(
     registry,
     ctx,
-    admissionRequest(ctx, "UPDATE", { object: sent, oldObject: old }),
+    buildAdmissionRequest(ctx, "UPDATE", { object: sent, oldObject: old }),
   );
   placeInNamespace(admitted, ctx.namespace);
   await ctx.kind.strategy.authorizeWrite?.(admitted, old, ctx);
   checkVersion(ctx, admitted, old);
-  const object = prepared(ctx, admitted, old);
-  await finalChecks(registry, ctx, object, old);
-  if (isReadyToGo(ctx, object)) return (await commit(registry, ctx, old, undefined)) ? object : CONFLICT;
+  const object = prepareForUpdate(ctx, admitted, old);
+  await validateWrite(registry, ctx, object, old);
+  if (isReadyForRemoval(ctx, object)) return (await commit(registry, ctx, old, undefined)) ? object : CONFLICT;
   if (!isUnchanged(object, old) || isStale(registry, ctx, old))
     return (await commit(registry, ctx, old, object)) ? object : CONFLICT;
   return old;
@@ -93,10 +95,10 @@ function checkVersion(ctx: RequestContext, { metadata: { resourceVersion } }: Ku
   throw conflict(ctx.kind.type.id, ctx.name, "the object has been modified; read it again and repeat your change");
 }
 
-/** What this write may change, on top of what it may not. */
-function prepared(ctx: RequestContext, sent: KubeObject, old: KubeObject): KubeObject {
+/** The object to store: the fields that this write may change come from `sent`, and the others from `old`. */
+function prepareForUpdate(ctx: RequestContext, sent: KubeObject, old: KubeObject): KubeObject {
   const { strategy } = ctx.kind;
-  const object = ctx.subresource ? takenBySubresource(ctx, sent, old) : sent;
+  const object = ctx.subresource ? mergeSubresourceWrite(ctx, sent, old) : sent;
   if (!ctx.subresource && hasStatusSubresource(ctx)) object.status = cloneJson(old.status);
   keepServerMetadata(object, old);
   strategy.prepare?.(object, old, ctx);

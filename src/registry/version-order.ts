@@ -1,3 +1,6 @@
+// The order of API versions.
+// Upstream: k8s.io/apimachinery/pkg/version/helpers.go.
+
 const KUBERNETES_VERSION = /^v(\d+)(?:(alpha|beta)(\d+))?$/;
 const STAGES = ["alpha", "beta", "stable"];
 

@@ -1,10 +1,12 @@
 // The steps that create, update and delete have in common.
+// Upstream: k8s.io/apiserver/pkg/registry/generic/registry/store.go.
+import { cloneJson, own } from "../base/json.ts";
 import { dnsSubdomain } from "../model/names.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { conflict, notFound, type StatusCause } from "../model/status.ts";
 import { objectJson, storedJson } from "../store/stored-json.ts";
 import { checkGrowth } from "../wire/patch/bounds.ts";
-import { admissionRequest, runAdmission } from "./admission.ts";
+import { buildAdmissionRequest, runAdmission } from "./admission.ts";
 import { isShownAsStored } from "./catalog.ts";
 import { refuseIfInvalid } from "./decode.ts";
 import { finalizerDomainCauses, metadataCauses, metadataUpdateCauses } from "./metadata.ts";
@@ -14,11 +16,11 @@ import type { Registry, RequestContext } from "./request-context.ts";
 export const CONFLICT = Symbol("conflict");
 export type Attempt<T> = Promise<T | typeof CONFLICT>;
 
-const MOST_ATTEMPTS = 1000;
+const MAX_ATTEMPTS = 1000;
 
 /** Each attempt starts from the stored object and passes admission anew. */
 export async function untilCommitted<T>(ctx: RequestContext, attempt: () => Attempt<T>): Promise<T> {
-  for (let attempts = 0; attempts < MOST_ATTEMPTS; attempts++) {
+  for (let attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
     const result = await attempt();
     if (result !== CONFLICT) return result;
   }
@@ -67,8 +69,8 @@ export async function commit(
   });
 }
 
-/** The last checks of a write. Its author may have lost a right that the guard relied on while admission waited. */
-export async function finalChecks(
+/** The last checks of a write. `authorizeWrite` runs again, as its author may have lost a right during admission. */
+export async function validateWrite(
   registry: Registry,
   ctx: RequestContext,
   object: KubeObject,
@@ -77,7 +79,7 @@ export async function finalChecks(
   await validate(ctx, object, old);
   // With its managed fields an object can exceed what a body may, and could then never be written back.
   checkGrowth(object, old);
-  const request = admissionRequest(ctx, old ? "UPDATE" : "CREATE", { object, oldObject: old });
+  const request = buildAdmissionRequest(ctx, old ? "UPDATE" : "CREATE", { object, oldObject: old });
   await runAdmission(registry, ctx, "validate", request);
   await ctx.kind.strategy.authorizeWrite?.(object, old, ctx);
 }
@@ -89,7 +91,7 @@ async function validate(ctx: RequestContext, object: KubeObject, old: KubeObject
   ]);
 }
 
-/** What is checked of every kind, before its own rules. */
+/** What is checked of every kind, before its strategy validates it. */
 export function commonCauses(
   { kind: { strategy } }: RequestContext,
   { metadata }: KubeObject,
@@ -116,4 +118,19 @@ export function checkPreconditions(
     const why = `the request is for the ${field} ${JSON.stringify(wanted[field])}, but the object has ${JSON.stringify(metadata[field])}`;
     throw conflict(ctx.kind.type.id, metadata.name ?? "", why);
   }
+}
+
+/** The stored object with those parts of `sent` that a write to the subresource takes. It may change `sent`. */
+export function mergeSubresourceWrite(
+  { kind, subresource }: RequestContext,
+  sent: KubeObject,
+  old: KubeObject,
+): KubeObject {
+  const { managedFields } = sent.metadata;
+  const { metadata, ...content } = old;
+  const result: KubeObject = { ...old, ...cloneJson(content), metadata: sent.metadata };
+  if (subresource === "status") result.status = sent.status;
+  own(kind.strategy.subresources, subresource)?.take(result, sent, old);
+  result.metadata = { ...result.metadata, managedFields };
+  return result;
 }

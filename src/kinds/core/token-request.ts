@@ -1,11 +1,12 @@
+// A ServiceAccount's token subresource.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/serviceaccount/storage/token.go.
 import { AUTOMOUNT_SECONDS } from "../../admission/service-account/token-volume.ts";
 import { SECOND, timestamp } from "../../base/clock.ts";
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { TokenRequest } from "../../model/types/authentication.ts";
 import { admitUnstored } from "../../registry/admission.ts";
-import type { CreateHandler } from "../../registry/create-handler.ts";
 import { refuseIfInvalid } from "../../registry/decode.ts";
-import type { Registry, RequestContext } from "../../registry/request-context.ts";
+import type { CreateHandler, Registry, RequestContext } from "../../registry/request-context.ts";
 import { checkPreconditions, findObject, getObject } from "../../registry/write.ts";
 import type { TokenIssuer } from "../../tokens/issuer.ts";
 import { tokenLifetimeCauses } from "../checks.ts";
@@ -13,7 +14,7 @@ import { boundObjects } from "./token-binding.ts";
 
 export interface TokenPolicy {
   readonly apiAudiences: readonly string[];
-  readonly longestLifetimeSeconds: number | undefined;
+  readonly maxLifetimeSeconds: number | undefined;
   readonly extendsPodTokens: boolean;
 }
 
@@ -31,15 +32,15 @@ export function tokenRequests(
       sent.spec = { ...sent.spec, expirationSeconds: sent.spec?.expirationSeconds ?? DEFAULT_SECONDS };
       const request = await admitUnstored(registry, ctx, sent, { parent: findObject(registry, ctx) });
       const { namespace, name } = ctx;
-      const account = getObject(registry, ctx);
-      const { uid = "" } = account.metadata;
+      const serviceAccount = getObject(registry, ctx);
+      const { uid = "" } = serviceAccount.metadata;
       refuseIfInvalid(ctx, name, [...nameCauses(request, name)]);
-      checkPreconditions(ctx, account, { uid: request.metadata.uid });
+      checkPreconditions(ctx, serviceAccount, { uid: request.metadata.uid });
       const asked = request.spec?.expirationSeconds ?? DEFAULT_SECONDS;
       refuseIfInvalid(ctx, name, [...tokenLifetimeCauses("spec.expirationSeconds", asked)]);
       const bound = boundObjects(registry.store, ctx, request.spec?.boundObjectRef);
       const audiences = request.spec?.audiences?.length ? request.spec.audiences : [...policy.apiAudiences];
-      const expirationSeconds = capped(ctx, asked, policy);
+      const expirationSeconds = capLifetime(ctx, asked, policy);
       const extended = bound.pod !== undefined && isExtended(expirationSeconds, audiences, policy);
       // Nothing is signed for a caller who has lost access. The answer is checked again after the wait for the signer.
       await ctx.caller.reauthorizeIfStale();
@@ -62,15 +63,15 @@ export function tokenRequests(
   };
 }
 
-function* nameCauses({ metadata }: TokenRequest, account: string): Causes {
-  if (metadata.name && metadata.name !== account)
-    yield invalidValue("metadata.name", metadata.name, "must be the account's name");
+function* nameCauses({ metadata }: TokenRequest, serviceAccountName: string): Causes {
+  if (metadata.name && metadata.name !== serviceAccountName)
+    yield invalidValue("metadata.name", metadata.name, "must be the ServiceAccount's name");
 }
 
-function capped(ctx: RequestContext, seconds: number, { longestLifetimeSeconds: longest }: TokenPolicy): number {
-  if (longest === undefined || seconds <= longest) return seconds;
-  ctx.caller.warn(`the token lasts ${longest} seconds, the most that this server gives, and not ${seconds}`);
-  return longest;
+function capLifetime(ctx: RequestContext, seconds: number, { maxLifetimeSeconds: max }: TokenPolicy): number {
+  if (max === undefined || seconds <= max) return seconds;
+  ctx.caller.warn(`the token lasts ${max} seconds, the most that this server gives, and not ${seconds}`);
+  return max;
 }
 
 function isExtended(

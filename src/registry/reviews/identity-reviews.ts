@@ -1,4 +1,5 @@
-// Whose token is this, and who am I?
+// TokenReview and SelfSubjectReview: whose token this is, and who the caller is.
+// Upstream: k8s.io/kubernetes/pkg/registry/authentication.
 
 import type { TokenAuthenticator } from "../../authn/authenticator.ts";
 import { userJson } from "../../authn/user-json.ts";
@@ -6,8 +7,7 @@ import { timestamp } from "../../base/clock.ts";
 import { badRequest } from "../../model/status.ts";
 import type { SelfSubjectReview, TokenReview } from "../../model/types/authentication.ts";
 import { admitUnstored } from "../admission.ts";
-import type { CreateHandler } from "../create-handler.ts";
-import type { Registry } from "../request-context.ts";
+import type { CreateHandler, Registry } from "../request-context.ts";
 
 export function tokenReviews(
   registry: Registry,

@@ -6,8 +6,7 @@ import type { KeyReview, KeyRotation, KeyStatus } from "../../model/types/signin
 import { type KeyRing, keyIdOf, type VerifyingKey } from "../../tokens/key-ring.ts";
 import { type RotatingKeys, verifiesUntil } from "../../tokens/rotating-keys.ts";
 import { admitUnstored } from "../admission.ts";
-import type { CreateHandler } from "../create-handler.ts";
-import type { Registry } from "../request-context.ts";
+import type { CreateHandler, Registry } from "../request-context.ts";
 
 interface Keys {
   readonly tokenKeys: Pick<KeyRing, "signingKey" | "verifying">;
@@ -19,7 +18,7 @@ const NOT_GENERATED =
 
 export function keyReviews(registry: Registry, keys: Keys): CreateHandler<KeyReview> {
   return {
-    create: async (ctx, sent) => ({ ...(await admitUnstored(registry, ctx, sent)), status: statusOf(keys) }),
+    create: async (ctx, sent) => ({ ...(await admitUnstored(registry, ctx, sent)), status: buildStatus(keys) }),
   };
 }
 
@@ -38,12 +37,12 @@ export function keyRotations(registry: Registry, keys: Keys, log: Log): CreateHa
         const { id } = keys.tokenKeys.signingKey;
         log.info("the signing key is rotated", { id, dropOld, user: ctx.caller.user.username });
       }
-      return { ...rotation, status: statusOf(keys) };
+      return { ...rotation, status: buildStatus(keys) };
     },
   };
 }
 
-function statusOf(keys: Keys): { keys: KeyStatus[] } {
+function buildStatus(keys: Keys): { keys: KeyStatus[] } {
   const { signingKey, verifying } = keys.tokenKeys;
   const others = verifying.filter(({ id }) => id !== signingKey.id);
   return { keys: [describe(keys, signingKey, "sign"), ...others.map((key) => describe(keys, key, "verify"))] };

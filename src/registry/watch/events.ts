@@ -1,3 +1,4 @@
+// The events that a watch sends.
 import { apiVersionOf, type KubeObject } from "../../model/objects.ts";
 import type { Status } from "../../model/status.ts";
 import type { StoredChange } from "../../store/stored-change.ts";
@@ -8,8 +9,12 @@ export type WatchEvent =
   | { readonly type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; readonly object: KubeObject }
   | { readonly type: "ERROR"; readonly object: Status };
 
-/** What a change is to one who sees only the selection: entering it is ADDED, and leaving it is DELETED. */
-export function eventOf(change: StoredChange, { storage }: ServedKind, selection: Selection): WatchEvent | undefined {
+/** The event for a watcher of the selection: an object that enters it is ADDED, and one that leaves it is DELETED. */
+export function toWatchEvent(
+  change: StoredChange,
+  { storage }: ServedKind,
+  selection: Selection,
+): WatchEvent | undefined {
   if (change.resource !== storage.resource) return undefined;
   if ((selection.namespace ?? change.namespace) !== change.namespace || (selection.name ?? change.name) !== change.name)
     return undefined;

@@ -1,4 +1,5 @@
-// Takes each change to the watches that it may concern, and has all of them check their access.
+// Takes each change to the watches that it may concern, and has all of them reauthorized.
+// Upstream: k8s.io/apiserver/pkg/storage/cacher/cacher.go.
 import type { Clock } from "../../base/clock.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { pinnedValue } from "../../model/selectors.ts";
@@ -6,10 +7,10 @@ import { expired, type StatusError } from "../../model/status.ts";
 import type { Store } from "../../store/store.ts";
 import type { StoredChange } from "../../store/stored-change.ts";
 import type { Selection } from "../selection.ts";
-import { type Reviewed, WatchReauthorizer } from "./reauthorizer.ts";
+import { type Reauthorizable, WatchReauthorizer } from "./reauthorizer.ts";
 
-export interface Subscriber extends Reviewed {
-  /** Called in the feed step. It does not throw. */
+export interface Subscriber extends Reauthorizable {
+  /** Is called while the store applies the change, and must not throw. */
   offer(change: StoredChange): void;
   /** Ends the watch with this error. */
   fail(error: StatusError): void;
@@ -30,15 +31,15 @@ export class WatchHub {
     });
   }
 
-  /** Has the watch reviewed after writes, and now and then for credentials that expire. Returns the undoing. */
-  oversee(subscriber: Subscriber): () => void {
+  /** Has the watch reauthorized after writes, and regularly for expiries. Returns a function that unregisters it. */
+  keepAuthorized(subscriber: Subscriber): () => void {
     return this.#reauthorizer.add(subscriber);
   }
 
-  /** Files the watch under the narrowest topic that its selection allows. Returns the undoing. */
+  /** Files the watch under the narrowest topic that its selection allows. Returns a function that unsubscribes. */
   subscribe(subscriber: Subscriber, resource: ResourceId, selection: Selection): () => void {
     const topics = this.#topics.get(resource) ?? new Map<string, Set<Subscriber>>();
-    const topic = this.#topicOf(resource, selection);
+    const topic = this.#chooseTopic(resource, selection);
     const subscribers = topics.get(topic) ?? new Set();
     this.#topics.set(resource, topics.set(topic, subscribers.add(subscriber)));
     return () => {
@@ -48,7 +49,7 @@ export class WatchHub {
     };
   }
 
-  #topicOf(resource: ResourceId, { namespace, name, fields }: Selection): string {
+  #chooseTopic(resource: ResourceId, { namespace, name, fields }: Selection): string {
     const index = this.#store.indexOf(resource);
     const value = index && pinnedValue(fields, index.field);
     if (name !== undefined) return namespace === undefined ? `name ${name}` : `object ${namespace}/${name}`;
@@ -57,7 +58,7 @@ export class WatchHub {
   }
 
   #dispatch(change: StoredChange): void {
-    this.#reauthorizer.reviewAll();
+    this.#reauthorizer.reauthorizeAll();
     const topics = this.#topics.get(change.resource);
     if (!topics) return;
     const { namespace, name } = change;

@@ -1,7 +1,9 @@
+// Parses the query of a watch.
+// Upstream: k8s.io/apimachinery/pkg/apis/meta/internalversion/validation/validation.go.
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { forbiddenField, notSupported } from "../../model/causes.ts";
 import { booleanParameter } from "../../model/request-info.ts";
-import { requestedVersion } from "../list.ts";
+import { parseResourceVersion } from "../list.ts";
 import { integerParameter, invalidOptions } from "../options.ts";
 import type { Registry } from "../request-context.ts";
 
@@ -15,10 +17,10 @@ export interface WatchOptions {
   readonly milliseconds: number;
 }
 
-export function watchOptions(registry: Registry, query: URLSearchParams): WatchOptions {
+export function parseWatchOptions(registry: Registry, query: URLSearchParams): WatchOptions {
   const sendInitialEvents = booleanParameter(query, "sendInitialEvents");
   checkMatch(query, sendInitialEvents !== undefined);
-  const version = requestedVersion(registry, query);
+  const version = parseResourceVersion(registry, query);
   const initialEvents = sendInitialEvents ?? version === 0;
   const bookmarks = booleanParameter(query, "allowWatchBookmarks") ?? false;
   const seconds = integerParameter(query, "timeoutSeconds") ?? 0;

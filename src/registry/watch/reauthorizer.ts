@@ -1,27 +1,27 @@
-// Has open watches check their access in turn, a few at a time, so that a quiet one does not outlast it for long.
-// No event depends on this: a watch confirms its access before each that it sends.
+// Reauthorizes open watches in turn, a few at a time, so that a quiet one ends soon after its caller's access.
+// No event depends on this: a watch also reauthorizes before each chunk that it sends.
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { type Clock, every, SECOND } from "../../base/clock.ts";
 import type { Store } from "../../store/store.ts";
 
-export interface Reviewed {
+export interface Reauthorizable {
   /** Ends the watch if its caller's access or its kind is gone. It does not reject. */
-  review(): Promise<void>;
+  reauthorize(): Promise<void>;
 }
 
-/** Requests wait for no more reviews than these. */
-const AT_ONCE = 100;
-/** Reviews get a twentieth of the time, however many watches are open. */
-const PAUSE_PER_REVIEW_TIME = 20;
-/** Credentials expire with no write, so this many watches are reviewed each second regardless. */
-const EACH_SECOND = 500;
+/** Other requests wait for at most this many checks. */
+const BATCH_SIZE = 100;
+/** The checks get a twentieth of the time, however many watches are open. */
+const PAUSE_FACTOR = 20;
+/** Credentials expire with no write, so this many watches are reauthorized each second regardless. */
+const WATCHES_PER_SECOND = 500;
 
-export class WatchReauthorizer<Watch extends Reviewed> {
+export class WatchReauthorizer<Watch extends Reauthorizable> {
   readonly #store: Pick<Store, "catchUp">;
   readonly #clock: Clock;
   /** The one that has waited longest is first. */
   readonly #queue = new Set<Watch>();
-  /** How many from the front of the queue are to be reviewed. */
+  /** How many from the front of the queue are to be reauthorized. */
   #due = 0;
   #running = false;
   #stopTicking: (() => void) | undefined;
@@ -35,10 +35,10 @@ export class WatchReauthorizer<Watch extends Reviewed> {
     return this.#queue;
   }
 
-  /** Returns the undoing. */
+  /** Returns a function that unregisters the watch. */
   add(watch: Watch): () => void {
     this.#queue.add(watch);
-    this.#stopTicking ??= every(this.#clock, SECOND, () => this.#want(EACH_SECOND));
+    this.#stopTicking ??= every(this.#clock, SECOND, () => this.#schedule(WATCHES_PER_SECOND));
     return () => {
       this.#queue.delete(watch);
       if (this.#queue.size > 0) return;
@@ -47,12 +47,12 @@ export class WatchReauthorizer<Watch extends Reviewed> {
     };
   }
 
-  /** Each watch that is open now gets a review that begins later. */
-  reviewAll(): void {
-    this.#want(this.#queue.size);
+  /** Each watch that is open now gets a check that begins after this call. */
+  reauthorizeAll(): void {
+    this.#schedule(this.#queue.size);
   }
 
-  #want(count: number): void {
+  #schedule(count: number): void {
     this.#due = Math.min(Math.max(this.#due, count), this.#queue.size);
     if (this.#due > 0 && !this.#running) void this.#run();
   }
@@ -61,14 +61,14 @@ export class WatchReauthorizer<Watch extends Reviewed> {
     this.#running = true;
     await setImmediate();
     while (this.#due > 0) {
-      const cost = await this.#review(this.#takeTurns());
-      await setTimeout(Math.min(cost * PAUSE_PER_REVIEW_TIME, SECOND), undefined, { ref: false });
+      const cost = await this.#reauthorizeBatch(this.#takeBatch());
+      await setTimeout(Math.min(cost * PAUSE_FACTOR, SECOND), undefined, { ref: false });
     }
     this.#running = false;
   }
 
-  #takeTurns(): Watch[] {
-    const count = Math.min(this.#due, AT_ONCE);
+  #takeBatch(): Watch[] {
+    const count = Math.min(this.#due, BATCH_SIZE);
     const taken: Watch[] = [];
     for (const watch of this.#queue) if (taken.push(watch) === count) break;
     for (const watch of taken) this.#queue.delete(watch);
@@ -77,11 +77,11 @@ export class WatchReauthorizer<Watch extends Reviewed> {
     return taken;
   }
 
-  /** Resolves to the milliseconds of work. On etcd most of it follows a wait for the store, which the reviews share. */
-  async #review(watches: readonly Watch[]): Promise<number> {
+  /** Resolves to the milliseconds of work. On etcd most of it follows a wait for the store, which the checks share. */
+  async #reauthorizeBatch(watches: readonly Watch[]): Promise<number> {
     const caughtUp = this.#catchUp();
     const beforeTheWait = busyTime();
-    for (const watch of watches) void watch.review();
+    for (const watch of watches) void watch.reauthorize();
     const cost = await beforeTheWait;
     await caughtUp;
     return cost + (await busyTime());
@@ -91,8 +91,8 @@ export class WatchReauthorizer<Watch extends Reviewed> {
     try {
       await this.#store.catchUp();
     } catch {
-      // Each will meet the same error, and its client can go on at another replica.
-      this.reviewAll();
+      // Each watch will meet the same error, and its client can go on at another replica.
+      this.reauthorizeAll();
     }
   }
 }

@@ -1,15 +1,17 @@
+// One open watch.
+// Upstream: k8s.io/apiserver/pkg/storage/cacher/cache_watcher.go.
 import { every, MINUTE } from "../../base/clock.ts";
 import { internalError, StatusError } from "../../model/status.ts";
 import type { StoredChange } from "../../store/stored-change.ts";
-import { selectedIn } from "../list.ts";
+import { selectObjects } from "../list.ts";
 import type { Registry, RequestContext } from "../request-context.ts";
-import { type Selection, selectionOf } from "../selection.ts";
-import { bookmark, eventOf, type WatchEvent } from "./events.ts";
+import { parseSelection, type Selection } from "../selection.ts";
+import { bookmark, toWatchEvent, type WatchEvent } from "./events.ts";
 import type { Subscriber, WatchHub } from "./hub.ts";
-import { type WatchOptions, watchOptions } from "./options.ts";
+import { parseWatchOptions, type WatchOptions } from "./options.ts";
 
 /** A watcher that falls this far behind is dropped. It loses nothing: it resumes from the last version that it read. */
-const MOST_WAITING_CHARACTERS = 16 * 2 ** 20;
+const MAX_BUFFERED_CHARACTERS = 16 * 2 ** 20;
 const CHUNK_CHARACTERS = 64 * 1024;
 const HISTORY_AT_ONCE = 500;
 
@@ -23,9 +25,9 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   readonly #encode: (event: WatchEvent) => string;
   readonly #selection: Selection;
   readonly #options: WatchOptions;
-  readonly #undo: (() => void)[] = [];
-  #waiting = "";
-  #lastWord = "";
+  readonly #cleanups: (() => void)[] = [];
+  #buffered = "";
+  #errorEvent = "";
   #open = true;
   #live = false;
   #wake = (): void => {};
@@ -42,11 +44,11 @@ export class Watch implements Subscriber, AsyncIterable<string> {
     this.#hub = hub;
     this.#ctx = ctx;
     this.#encode = encode;
-    this.#selection = selectionOf(ctx, query);
-    this.#options = watchOptions(registry, query);
-    this.ended = new Promise((resolve) => this.#undo.push(resolve));
-    this.#undo.push(
-      hub.oversee(this),
+    this.#selection = parseSelection(ctx, query);
+    this.#options = parseWatchOptions(registry, query);
+    this.ended = new Promise((resolve) => this.#cleanups.push(resolve));
+    this.#cleanups.push(
+      hub.keepAuthorized(this),
       registry.clock.after(this.#options.milliseconds, () => this.cancel()),
     );
   }
@@ -63,7 +65,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
     } finally {
       this.cancel();
     }
-    if (this.#lastWord) yield this.#lastWord;
+    if (this.#errorEvent) yield this.#errorEvent;
   }
 
   /** Ends the watch after the events that it already has. */
@@ -74,7 +76,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
 
   offer(change: StoredChange): void {
     try {
-      this.#add(eventOf(change, this.#ctx.kind, this.#selection));
+      this.#add(toWatchEvent(change, this.#ctx.kind, this.#selection));
     } catch (thrown) {
       this.fail(thrown);
     }
@@ -82,11 +84,11 @@ export class Watch implements Subscriber, AsyncIterable<string> {
 
   fail(thrown: unknown): void {
     const error = thrown instanceof StatusError ? thrown : internalError("the watch failed: list again");
-    this.#lastWord ||= this.#encode({ type: "ERROR", object: error.toStatus() });
+    this.#errorEvent ||= this.#encode({ type: "ERROR", object: error.toStatus() });
     this.#drop();
   }
 
-  async review(): Promise<void> {
+  async reauthorize(): Promise<void> {
     const { caller, kind } = this.#ctx;
     const { group, version, plural } = kind.type;
     try {
@@ -105,20 +107,20 @@ export class Watch implements Subscriber, AsyncIterable<string> {
     while (this.#open && revision < store.revision) {
       const changes = store.changesAfter(revision, HISTORY_AT_ONCE);
       revision = changes.at(-1)?.revision ?? store.revision;
-      yield* this.#inChunks(changes, (change) => eventOf(change, kind, this.#selection));
+      yield* this.#inChunks(changes, (change) => toWatchEvent(change, kind, this.#selection));
       if (changes.length === HISTORY_AT_ONCE) await new Promise(setImmediate);
     }
     if (!this.#open) return;
     // Nothing was awaited since the loop's last test, so no commit lies between the history and the subscription.
-    this.#undo.push(
+    this.#cleanups.push(
       this.#hub.subscribe(this, kind.storage.resource, this.#selection),
       every(clock, MINUTE, () => this.#addBookmark()),
     );
     this.#live = true;
-    while (this.#open || this.#waiting) {
-      if (!this.#waiting) await new Promise<void>((resolve) => (this.#wake = resolve));
-      const chunk = this.#waiting;
-      this.#waiting = "";
+    while (this.#open || this.#buffered) {
+      if (!this.#buffered) await new Promise<void>((resolve) => (this.#wake = resolve));
+      const chunk = this.#buffered;
+      this.#buffered = "";
       if (chunk) yield chunk;
     }
   }
@@ -126,7 +128,7 @@ export class Watch implements Subscriber, AsyncIterable<string> {
   async *#initialChunks(revision: number): AsyncIterable<string> {
     const { kind } = this.#ctx;
     const range = { resource: kind.storage.resource, namespace: this.#selection.namespace, revision };
-    yield* this.#inChunks(selectedIn(this.#registry, this.#ctx, range, this.#selection), (object) => ({
+    yield* this.#inChunks(selectObjects(this.#registry, this.#ctx, range, this.#selection), (object) => ({
       type: "ADDED",
       object,
     }));
@@ -154,19 +156,19 @@ export class Watch implements Subscriber, AsyncIterable<string> {
 
   #add(event: WatchEvent | undefined): void {
     if (!event || !this.#open) return;
-    if (this.#waiting.length > MOST_WAITING_CHARACTERS) this.#drop();
-    else this.#waiting += this.#encode(event);
+    if (this.#buffered.length > MAX_BUFFERED_CHARACTERS) this.#drop();
+    else this.#buffered += this.#encode(event);
     this.#wake();
   }
 
   #drop(): void {
-    this.#waiting = "";
+    this.#buffered = "";
     this.#close();
   }
 
   #close(): void {
     this.#open = false;
-    for (const undo of this.#undo.splice(0)) undo();
+    for (const cleanup of this.#cleanups.splice(0)) cleanup();
     this.#wake();
   }
 }

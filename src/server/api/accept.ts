@@ -1,3 +1,6 @@
+// Parses the Accept header.
+// Upstream: k8s.io/apiserver/pkg/endpoints/handlers/negotiation/negotiate.go.
+
 export interface MediaRange {
   /** In lower case. Either half may be a star. */
   readonly type: string;

@@ -13,7 +13,7 @@ import { notAuthorized } from "../../model/forbidden.ts";
 import type { RequestInfo } from "../../model/request-info.ts";
 import { StatusError, unauthorized } from "../../model/status.ts";
 import type { UserInfo } from "../../model/users.ts";
-import type { Caller } from "../../registry/request-context.ts";
+import type { Caller } from "../../registry/caller.ts";
 import type { Store } from "../../store/store.ts";
 import type { HttpRequest } from "../transport/http.ts";
 import type { TestHooks } from "./test-hooks.ts";

@@ -1,3 +1,5 @@
+// The answers of /healthz, /livez and /readyz.
+// Upstream: k8s.io/apiserver/pkg/server/healthz/healthz.go.
 import type { Awaitable } from "../../base/async.ts";
 import { type HttpResponse, textResponse } from "../transport/http.ts";
 

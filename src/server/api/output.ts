@@ -1,4 +1,5 @@
-// Objects and lists in the form that the client accepts.
+// Writes objects and lists in the form that the client accepts.
+// Upstream: k8s.io/apiserver/pkg/endpoints/handlers/responsewriters/writers.go.
 import { isJsonObject } from "../../base/json.ts";
 import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
 import { apiVersionOf, type KubeObject } from "../../model/objects.ts";

@@ -1,10 +1,11 @@
 // Everything that is served outside the resources: health, version, discovery, OpenAPI and webhooks.
+// Upstream: k8s.io/apiserver/pkg/server/mux/pathrecorder.go.
 
 import type { Awaitable } from "../../base/async.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { methodNotAllowed, noSuchPath } from "../../model/status.ts";
+import type { Caller } from "../../registry/caller.ts";
 import type { Catalog } from "../../registry/catalog.ts";
-import type { Caller } from "../../registry/request-context.ts";
 import { type HttpRequest, type HttpResponse, jsonResponse, textResponse } from "../transport/http.ts";
 import { discoveryRoutes } from "./discovery/routes.ts";
 import { VERSION } from "./discovery/version.ts";
@@ -45,7 +46,7 @@ export class PathRoutes {
     this.#posts.set(path, handler);
   }
 
-  /** Lets anybody read these paths, spelled exactly so, without passing the gate. */
+  /** Lets anybody read these paths, spelled exactly so, without authentication or authorization. */
   makePublic(...paths: string[]): void {
     for (const path of paths) this.#public.add(path);
   }

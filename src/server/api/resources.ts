@@ -1,12 +1,13 @@
-// Which verb of which kind a resource request reaches.
+// Routes an authorized request to a path, to a verb of a kind, or to the handler of a review.
+// Upstream: k8s.io/apiserver/pkg/endpoints/installer.go.
 
 import { scaleKind } from "../../kinds/autoscaling/scale.ts";
 import type { ResourceAttributes } from "../../model/attributes.ts";
 import type { RequestInfo } from "../../model/request-info.ts";
 import { methodNotAllowed, noSuchPath } from "../../model/status.ts";
+import type { Caller } from "../../registry/caller.ts";
 import type { ServedKind } from "../../registry/catalog.ts";
-import type { CreateHandler } from "../../registry/create-handler.ts";
-import type { Caller, RequestContext } from "../../registry/request-context.ts";
+import type { CreateHandler, RequestContext } from "../../registry/request-context.ts";
 import { type HttpRequest, type HttpResponse, header } from "../transport/http.ts";
 import { receiveObject } from "./body/receive.ts";
 import type { AuthHandler } from "./filters/handler.ts";

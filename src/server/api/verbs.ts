@@ -1,22 +1,23 @@
-// Each verb's way from the query and the body to the registry, and back to a response.
+// Each generic verb's way from the query and the body to the registry, and back to a response.
+// Upstream: k8s.io/apiserver/pkg/endpoints/handlers.
 
 import { detailsOf, noSuchPath, success } from "../../model/status.ts";
 import { applyObject } from "../../registry/apply.ts";
 import { createObject } from "../../registry/create.ts";
-import type { CreateHandler } from "../../registry/create-handler.ts";
 import { deleteEach, deleteObject } from "../../registry/delete.ts";
-import { listAsJson, listObjects, requestedVersion } from "../../registry/list.ts";
-import { patchOptions } from "../../registry/options.ts";
+import { listAsJson, listObjects, parseResourceVersion } from "../../registry/list.ts";
+import { parsePatchOptions } from "../../registry/options.ts";
 import { patchObject, patchTypesOf } from "../../registry/patch.ts";
-import type { Registry, RequestContext } from "../../registry/request-context.ts";
+import type { CreateHandler, Registry, RequestContext } from "../../registry/request-context.ts";
 import { replaceObject, type Updated } from "../../registry/update.ts";
+import type { WatchEvent } from "../../registry/watch/events.ts";
 import type { WatchHub } from "../../registry/watch/hub.ts";
+import { Watch } from "../../registry/watch/watch.ts";
 import { getObject } from "../../registry/write.ts";
 import { patchTypeOf } from "../../wire/patch/patch.ts";
 import { type HttpRequest, type HttpResponse, header, jsonTextResponse } from "../transport/http.ts";
 import { buildWriteContext, receiveDeleteOptions, receiveObject, receivePatch } from "./body/receive.ts";
-import { isPlainJson, listResponse, type Output, objectResponse, storedListResponse } from "./output.ts";
-import { watch } from "./watch-verb.ts";
+import { eventObjects, isPlainJson, listResponse, type Output, objectResponse, storedListResponse } from "./output.ts";
 
 export interface Resources {
   readonly registry: Registry;
@@ -52,7 +53,7 @@ function isStored({ kind }: RequestContext): boolean {
 }
 
 async function get({ resources: { registry }, query, ctx, output }: Exchange): Promise<HttpResponse> {
-  requestedVersion(registry, query);
+  parseResourceVersion(registry, query);
   const object = getObject(registry, ctx);
   return objectResponse(output, 200, ctx.kind.shown?.(object) ?? object);
 }
@@ -67,23 +68,27 @@ async function create(exchange: Exchange): Promise<HttpResponse> {
   const { registry } = exchange.resources;
   const { ctx, sent } = await receiveObject(exchange, "CreateOptions");
   if (ctx.subresource || !isStored(ctx)) throw noSuchPath();
-  return written(exchange, ctx, { object: await createObject(registry, ctx, sent), created: true });
+  return respondWithWritten(exchange, ctx, { object: await createObject(registry, ctx, sent), created: true });
 }
 
 async function update(exchange: Exchange): Promise<HttpResponse> {
   const { ctx, sent } = await receiveObject(exchange, "UpdateOptions");
-  return written(exchange, ctx, await replaceObject(exchange.resources.registry, ctx, sent));
+  return respondWithWritten(exchange, ctx, await replaceObject(exchange.resources.registry, ctx, sent));
 }
 
 async function patch(exchange: Exchange): Promise<HttpResponse> {
   const type = patchTypeOf(header(exchange.request, "content-type"), patchTypesOf(exchange.ctx));
-  const { dryRun, fieldValidation, force } = patchOptions(exchange.query, type);
+  const { dryRun, fieldValidation, force } = parsePatchOptions(exchange.query, type);
   const ctx = buildWriteContext(exchange, dryRun, "PatchOptions");
   const body = { ...(await receivePatch(type, exchange.request, ctx.caller)), fieldValidation };
   exchange.request.onDecoded?.(body.value);
   const { registry } = exchange.resources;
-  if (body.type !== "apply") return written(exchange, ctx, await patchObject(registry, ctx, body));
-  return written(exchange, ctx, await applyObject(registry, ctx, { ...body, manager: ctx.fieldManager, force }));
+  if (body.type !== "apply") return respondWithWritten(exchange, ctx, await patchObject(registry, ctx, body));
+  return respondWithWritten(
+    exchange,
+    ctx,
+    await applyObject(registry, ctx, { ...body, manager: ctx.fieldManager, force }),
+  );
 }
 
 async function deleteOne(exchange: Exchange): Promise<HttpResponse> {
@@ -108,7 +113,7 @@ async function deleteCollection(exchange: Exchange): Promise<HttpResponse> {
   return listResponse(exchange.output, ctx.kind.type, listed);
 }
 
-async function written(
+async function respondWithWritten(
   { resources, output }: Exchange,
   ctx: RequestContext,
   { object, created }: Updated,
@@ -119,4 +124,24 @@ async function written(
   if (json && isPlainJson(output)) return jsonTextResponse(code, json);
   const stored = ctx.kind.storage.readBack?.(object) ?? object;
   return objectResponse(output, code, ctx.kind.shown?.(stored) ?? stored);
+}
+
+/** Watchers of one change share its object, so it is written out once for all of them. */
+const texts = new WeakMap<object, string>();
+
+async function watch({ resources: { registry, watches }, query, ctx, output }: Exchange): Promise<HttpResponse> {
+  const view = eventObjects(output);
+  const encode = ({ type, object }: WatchEvent): string =>
+    `{"type":"${type}","object":${stringifyOnce(type === "ERROR" ? object : (view(object, type === "BOOKMARK") as object))}}\n`;
+  return {
+    code: 200,
+    headers: { "content-type": "application/json" },
+    body: new Watch(registry, watches, ctx, query, encode),
+  };
+}
+
+function stringifyOnce(object: object): string {
+  const text = texts.get(object) ?? JSON.stringify(object);
+  texts.set(object, text);
+  return text;
 }

@@ -1,3 +1,4 @@
+// Lists the handlers of the reviews, and of the other POSTs whose body is not stored.
 import type { TokenAuthenticator } from "../../authn/authenticator.ts";
 import type { Authorizer } from "../../authz/authorizer.ts";
 import { SECOND } from "../../base/clock.ts";
@@ -6,11 +7,9 @@ import { evictions } from "../../kinds/core/pod/eviction.ts";
 import { tokenRequests } from "../../kinds/core/token-request.ts";
 import { LOCAL_ACCESS_REVIEWS, SELF_ACCESS_REVIEWS, SUBJECT_ACCESS_REVIEWS } from "../../model/types/authorization.ts";
 import { KEY_REVIEWS, KEY_ROTATIONS } from "../../model/types/signing-keys.ts";
-import type { CreateHandler } from "../../registry/create-handler.ts";
-import type { Registry } from "../../registry/request-context.ts";
-import { selfAccessReviews, subjectAccessReviews } from "../../registry/reviews/access-review.ts";
+import type { CreateHandler, Registry } from "../../registry/request-context.ts";
+import { selfAccessReviews, selfRulesReviews, subjectAccessReviews } from "../../registry/reviews/access-review.ts";
 import { selfSubjectReviews, tokenReviews } from "../../registry/reviews/identity-reviews.ts";
-import { selfRulesReviews } from "../../registry/reviews/rules-review.ts";
 import { keyReviews, keyRotations } from "../../registry/reviews/signing-keys.ts";
 import { TokenIssuer } from "../../tokens/issuer.ts";
 import { apiAudiencesOf } from "../config/options.ts";
@@ -29,10 +28,10 @@ export function createHandlers(
 ): ReadonlyMap<string, CreateHandler> {
   const apiAudiences = apiAudiencesOf(options);
   const issuer = new TokenIssuer({ keys: keys.tokenSigner, issuer: options.serviceAccountIssuer[0], clock });
-  const longest = options.serviceAccountMaxTokenExpiration;
+  const max = options.serviceAccountMaxTokenExpiration;
   const tokenPolicy = {
     apiAudiences,
-    longestLifetimeSeconds: longest ? Math.floor(longest / SECOND) : undefined,
+    maxLifetimeSeconds: max ? Math.floor(max / SECOND) : undefined,
     extendsPodTokens: options.serviceAccountExtendTokenExpiration,
   };
   return new Map<string, CreateHandler>([

@@ -1,3 +1,4 @@
+// Builds the handler chain and the routes behind it.
 import type { Authenticator, TokenAuthenticator } from "../../authn/authenticator.ts";
 import type { RevocationIndex } from "../../authn/revocation-index.ts";
 import type { Authorizer } from "../../authz/authorizer.ts";
@@ -41,7 +42,7 @@ export function serving(deps: ServerDeps, parts: Parts): Serving {
   const { options, store, clock, log, metrics, testHooks } = deps;
   const { registry, watches, authenticator, authorizer, revocations, auditor, ensureAccount } = parts;
   const shutdown = new AbortController();
-  const paths = pathsOf(deps, registry, shutdown.signal);
+  const paths = buildPathRoutes(deps, registry, shutdown.signal);
   const handlers = createHandlers(deps, registry, parts);
   addWebhooks(paths, { options, catalog: registry.catalog, handlers, revocations });
   const created = (ctx: RequestContext, name: string): Promise<void> | undefined =>
@@ -63,7 +64,7 @@ export function serving(deps: ServerDeps, parts: Parts): Serving {
   return { app, paths, announceShutdown: () => shutdown.abort() };
 }
 
-function pathsOf({ store, metrics }: ServerDeps, registry: Registry, shutdown: AbortSignal): PathRoutes {
+function buildPathRoutes({ store, metrics }: ServerDeps, registry: Registry, shutdown: AbortSignal): PathRoutes {
   const checks = new Map([
     ["ping", (): void => {}],
     ["store", () => store.catchUp()],
@@ -73,7 +74,7 @@ function pathsOf({ store, metrics }: ServerDeps, registry: Registry, shutdown: A
   return paths;
 }
 
-/** The request after a namespace's is often a pod's, which is refused until the default account exists. */
+/** A namespace's create is often followed by a pod's, which is refused until the default ServiceAccount exists. */
 function isNewNamespace({ kind, dryRun }: RequestContext): boolean {
   return kind.type.id === NAMESPACES && !dryRun;
 }

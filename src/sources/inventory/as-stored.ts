@@ -4,10 +4,11 @@ import { serviceAccountAdmission } from "../../admission/service-account/index.t
 import { NO_AUDIT } from "../../model/annotate.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { Pod } from "../../model/types/pod.ts";
-import { admissionRequest } from "../../registry/admission.ts";
+import { buildAdmissionRequest } from "../../registry/admission.ts";
+import type { Caller } from "../../registry/caller.ts";
 import type { ServedKind } from "../../registry/catalog.ts";
 import { decodeObject, refuseIfInvalid } from "../../registry/decode.ts";
-import type { Caller, RequestContext } from "../../registry/request-context.ts";
+import type { RequestContext } from "../../registry/request-context.ts";
 import { commonCauses } from "../../registry/write.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 
@@ -44,9 +45,9 @@ export function isExported({ metadata }: KubeObject): boolean {
 }
 
 /** Makes a decoded object what a create would store, or throws the StatusError that refuses it. */
-export function create(ctx: RequestContext, object: KubeObject, accounts: ObjectReader): void {
-  const request = admissionRequest(ctx, "CREATE", { object });
-  serviceAccountAdmission({ objects: accounts }).mutate?.(request);
+export function create(ctx: RequestContext, object: KubeObject, serviceAccounts: ObjectReader): void {
+  const request = buildAdmissionRequest(ctx, "CREATE", { object });
+  serviceAccountAdmission({ objects: serviceAccounts }).mutate?.(request);
   // A Job's selector is made from its uid. None is kept, so that the same files give the same inventory.
   Object.assign(object.metadata, { uid: STAND_IN_UID, deletionTimestamp: undefined });
   ctx.kind.strategy.prepare?.(object, undefined, ctx);

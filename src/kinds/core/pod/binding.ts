@@ -1,4 +1,5 @@
 // The only way for a stored pod to get a node, and so for that node to reach what the pod refers to.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/pod/storage/storage.go.
 
 import { timestamp } from "../../../base/clock.ts";
 import { cloneJson } from "../../../base/json.ts";
@@ -10,10 +11,9 @@ import { badRequest, conflict, notFound, success } from "../../../model/status.t
 import type { ObjectReference } from "../../../model/types/core.ts";
 import { PODS, type Pod } from "../../../model/types/pod.ts";
 import { admitUnstored } from "../../../registry/admission.ts";
-import type { CreateHandler } from "../../../registry/create-handler.ts";
 import { refuseIfInvalid } from "../../../registry/decode.ts";
 import { metadataCauses } from "../../../registry/metadata.ts";
-import type { Registry } from "../../../registry/request-context.ts";
+import type { CreateHandler, Registry } from "../../../registry/request-context.ts";
 import { CONFLICT, checkPreconditions, commit, untilCommitted } from "../../../registry/write.ts";
 import { requiredName } from "../../checks.ts";
 import { fixedAnnotationCauses } from "./update.ts";
@@ -36,7 +36,7 @@ export function bindings(registry: Registry): CreateHandler<Binding> {
         if (!old) throw notFound(PODS, name);
         checkPreconditions(onPod, old, binding.metadata);
         checkUnbound(old, name);
-        const pod = bound(old, binding, timestamp(registry.clock.now()));
+        const pod = bindPod(old, binding, timestamp(registry.clock.now()));
         refuseIfInvalid(ctx, name, [...metadataCauses(pod.metadata, dnsSubdomain), ...fixedAnnotationCauses(pod, old)]);
         return (await commit(registry, onPod, old, pod)) ? success(undefined, 201) : CONFLICT;
       });
@@ -56,7 +56,7 @@ function checkUnbound({ metadata, spec }: Pod, name: string): void {
   if (spec?.schedulingGates?.length) throw conflict(PODS, name, "the pod still has scheduling gates");
 }
 
-function bound(
+function bindPod(
   { metadata, spec, status, ...rest }: Pod,
   { metadata: { annotations }, target }: Binding,
   now: string,

@@ -1,3 +1,5 @@
+// A pod's eviction subresource: a delete that a PodDisruptionBudget can refuse.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/pod/storage/eviction.go.
 import { timestamp } from "../../../base/clock.ts";
 import { cloneJson } from "../../../base/json.ts";
 import { withCondition } from "../../../model/conditions.ts";
@@ -5,10 +7,9 @@ import type { KubeObject } from "../../../model/objects.ts";
 import { badRequest, notFound, success } from "../../../model/status.ts";
 import { PODS, type Pod } from "../../../model/types/pod.ts";
 import { admitUnstored } from "../../../registry/admission.ts";
-import type { CreateHandler } from "../../../registry/create-handler.ts";
 import { deleteAdmitted } from "../../../registry/delete.ts";
 import { checkDeleteOptions, type DeleteOptions, isDryRun } from "../../../registry/options.ts";
-import type { Registry } from "../../../registry/request-context.ts";
+import type { CreateHandler, Registry } from "../../../registry/request-context.ts";
 import { CONFLICT, checkPreconditions, untilCommitted } from "../../../registry/write.ts";
 import { spendBudget } from "../../policy/disruption-budget.ts";
 
@@ -20,7 +21,7 @@ export function evictions(registry: Registry): CreateHandler<Eviction> {
   return {
     create(asked, sent) {
       const ctx = { ...asked, dryRun: isDryRun(sent.deleteOptions?.dryRun, "DeleteOptions") || asked.dryRun };
-      let paidFor: string | undefined;
+      let budgetSpentOn: string | undefined;
       return untilCommitted(ctx, async () => {
         const pod = registry.store.get(PODS, ctx.namespace, ctx.name);
         const { metadata, deleteOptions = {} } = await admitUnstored(registry, ctx, cloneJson(sent), { parent: pod });
@@ -28,15 +29,22 @@ export function evictions(registry: Registry): CreateHandler<Eviction> {
         if (!pod) throw notFound(PODS, ctx.name);
         checkDeleteOptions(deleteOptions);
         checkPreconditions(ctx, pod, deleteOptions.preconditions);
-        if (paidFor !== pod.metadata.uid && (await spendBudget(registry, ctx, pod))) paidFor = pod.metadata.uid;
-        const deleted = await deleteAdmitted(registry, ctx, pod, disrupted(pod, registry.clock.now()), deleteOptions);
+        if (budgetSpentOn !== pod.metadata.uid && (await spendBudget(registry, ctx, pod)))
+          budgetSpentOn = pod.metadata.uid;
+        const deleted = await deleteAdmitted(
+          registry,
+          ctx,
+          pod,
+          markDisrupted(pod, registry.clock.now()),
+          deleteOptions,
+        );
         return deleted === CONFLICT ? deleted : success(undefined, 201);
       });
     },
   };
 }
 
-function disrupted(stored: Pod, now: number): Pod {
+function markDisrupted(stored: Pod, now: number): Pod {
   const pod = cloneJson(stored);
   const condition = {
     type: "DisruptionTarget",

@@ -1,4 +1,5 @@
-// Tells a request's trail what happens, and holds the request back for as long as the mode asks.
+// Records one request's audit events, and holds the request back for as long as the audit mode asks.
+// Upstream: k8s.io/apiserver/pkg/audit/context.go.
 
 import { sourceAddresses } from "../../../audit/event.ts";
 import type { Stage } from "../../../audit/policy.ts";
@@ -54,7 +55,7 @@ export class RequestAudit {
     this.request = { ...request, body, onDecoded: (value) => trail.sent(value) };
   }
 
-  /** For an allowed request and a refused one alike. In blocking-strict mode it throws if the event cannot be written. */
+  /** For allowed and refused requests alike. In blocking-strict mode it throws if the event cannot be written. */
   async recordRequestReceived({ user, impersonatedUser, verdict }: AuthOutcome): Promise<void> {
     this.#trail.identify(user);
     if (!user) return;

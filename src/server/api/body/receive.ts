@@ -1,17 +1,18 @@
-// From a request to its decoded body. Large YAML takes seconds to read, so another thread does that.
+// Reads and decodes a request's body and options. Large YAML takes seconds to parse, so another thread does that.
 
 import type { Awaitable } from "../../../base/async.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { unsupportedMediaType } from "../../../model/status.ts";
+import type { Caller } from "../../../registry/caller.ts";
 import { decodeObject } from "../../../registry/decode.ts";
 import {
   type DeleteOptions,
-  deleteOptions,
-  fieldManagerOf,
   isDryRun,
-  writeOptions,
+  parseDeleteOptions,
+  parseFieldManager,
+  parseWriteOptions,
 } from "../../../registry/options.ts";
-import type { Caller, RequestContext } from "../../../registry/request-context.ts";
+import type { RequestContext } from "../../../registry/request-context.ts";
 import { decodeBody } from "../../../wire/body.ts";
 import { type Decoded, utf8Text } from "../../../wire/decoded.ts";
 import { checkDepth } from "../../../wire/patch/bounds.ts";
@@ -19,7 +20,7 @@ import { type Patch, type PatchType, parsePatch, patchOf } from "../../../wire/p
 import { asJson } from "../../../wire/yaml.ts";
 import { type HttpRequest, header } from "../../transport/http.ts";
 
-export const MOST_INLINE_YAML_BYTES = 4096;
+export const MAX_INLINE_YAML_BYTES = 4096;
 const PROTOBUF_TYPE = /^\s*application\/vnd\.kubernetes\.protobuf/i;
 const YAML_TYPE = /^\s*application\/yaml\s*(;|$)/i;
 
@@ -35,7 +36,7 @@ export async function receiveObject(
   optionsKind: string,
 ): Promise<{ ctx: RequestContext; sent: KubeObject }> {
   const { request, query } = routed;
-  const { dryRun, fieldValidation } = writeOptions(query, optionsKind);
+  const { dryRun, fieldValidation } = parseWriteOptions(query, optionsKind);
   if (routed.ctx.kind.strategy.isCustom && PROTOBUF_TYPE.test(header(request, "content-type") ?? ""))
     throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
   const { value, duplicateFields, isCut } = await receiveValue(request, routed.ctx.caller);
@@ -54,14 +55,14 @@ export async function receiveDeleteOptions({
   const decoded = await receive(request, ctx.caller, (bytes) =>
     bytes.length > 0 ? decode(bytes, request, ctx.caller) : undefined,
   );
-  const options = deleteOptions(query, decoded?.value);
+  const options = parseDeleteOptions(query, decoded?.value);
   if (decoded?.value) request.onDecoded?.({ kind: "DeleteOptions", apiVersion: "meta.k8s.io/v1", ...options });
   return { ctx: { ...ctx, dryRun: isDryRun(options.dryRun, "DeleteOptions") }, options };
 }
 
 export function receivePatch(type: PatchType, request: HttpRequest, caller: Caller): Promise<Patch> {
   return receive(request, caller, async (bytes) =>
-    type === "apply" && bytes.length > MOST_INLINE_YAML_BYTES
+    type === "apply" && bytes.length > MAX_INLINE_YAML_BYTES
       ? patchOf(type, await parseLargeYaml(bytes, caller))
       : parsePatch(type, bytes),
   );
@@ -82,7 +83,7 @@ export function buildWriteContext(
     fieldManager: query.get("fieldManager"),
     fieldValidation: query.get("fieldValidation"),
   };
-  const fieldManager = fieldManagerOf(query, header(request, "user-agent"), optionsKind);
+  const fieldManager = parseFieldManager(query, header(request, "user-agent"), optionsKind);
   // On Node.js 20 a spread that adds members gives each result a shape of its own, which slows all that reads it.
   const { caller, kind, subresource, namespace, name } = ctx;
   return { caller, kind, subresource, namespace, name, dryRun, options, fieldManager, receipt: {} };
@@ -101,7 +102,7 @@ async function receive<T>(
 
 function decode(bytes: Uint8Array, request: HttpRequest, caller: Caller): Awaitable<Decoded> {
   const contentType = header(request, "content-type");
-  return bytes.length > MOST_INLINE_YAML_BYTES && YAML_TYPE.test(contentType ?? "")
+  return bytes.length > MAX_INLINE_YAML_BYTES && YAML_TYPE.test(contentType ?? "")
     ? parseLargeYaml(bytes, caller)
     : decodeBody(bytes, contentType);
 }

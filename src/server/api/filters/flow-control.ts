@@ -1,5 +1,6 @@
 // The filters that bound what requests can hold: parsed selectors, seats and open watches.
-// Upstream: k8s.io/apiserver/pkg/endpoints/filters/requestinfo.go and k8s.io/apiserver/pkg/server/filters/maxinflight.go.
+// Upstream: k8s.io/apiserver/pkg/endpoints/filters/requestinfo.go and
+// k8s.io/apiserver/pkg/server/filters/maxinflight.go.
 import { parseRequestInfo } from "../../../model/request-info.ts";
 import { badRequest, type StatusError } from "../../../model/status.ts";
 import { ANONYMOUS } from "../../../model/users.ts";

@@ -1,4 +1,4 @@
-// What the filters of the handler chain pass inward. All of it is read-only: a filter that learns more passes a new value.
+// What the filters of the handler chain pass inward. It is read-only: a filter that learns more passes a new value.
 import type { Awaitable } from "../../../base/async.ts";
 import type { RequestInfo } from "../../../model/request-info.ts";
 import type { StatusError } from "../../../model/status.ts";

@@ -1,4 +1,5 @@
-// How many authorized requests are carried out at one time, and how many watches are open.
+// Counts what requests hold: seats, open watches and large selectors.
+// Upstream: k8s.io/apiserver/pkg/server/filters/maxinflight.go.
 
 import type { Clock } from "../../../base/clock.ts";
 import type { Attributes } from "../../../model/attributes.ts";

@@ -1,3 +1,5 @@
+// Fair queuing, with one queue for each user.
+// Upstream: k8s.io/apiserver/pkg/util/flowcontrol/fairqueuing.
 import { type Clock, SECOND } from "../../../base/clock.ts";
 import { tooBusy } from "../../transport/too-busy.ts";
 import { UserQuota } from "../../transport/user-quota.ts";
@@ -25,7 +27,7 @@ export class Seats {
     return this.#seats.take(user, 1);
   }
 
-  /** For after `tryAcquire` has failed. Resolves with a seat taken, or rejects with a 429. It uses `slots` of the queue. */
+  /** Queues for a seat, using `slots` of the queue capacity. Resolves with a seat taken, or rejects with a 429. */
   async wait(user: string, slots = 1): Promise<void> {
     if (!this.#queueSlots.take(user, slots)) throw tooBusy(`too many ${this.#what} are waiting`);
     try {

@@ -3,5 +3,5 @@
 export const TOKEN_WEBHOOK_PATH = "/webhooks/token";
 export const AUTHORIZATION_WEBHOOK_PATH = "/webhooks/authorization";
 
-/** Stands before each of this server's users and groups in another cluster, where `system:` names are somebody else. */
+/** Prefixes this server's users and groups in another cluster, so that none can pass for one of its own. */
 export const NAME_PREFIX = "kubevouch:";

@@ -1,15 +1,17 @@
+// The endpoints that another kube-apiserver can use as its token, authorization and revocation webhooks.
 import type { RevocationIndex } from "../../../authn/revocation-index.ts";
-import { SUBJECT_ACCESS_REVIEWS } from "../../../model/types/authorization.ts";
-import { REVOCATION_WEBHOOK_PATH } from "../../../model/types/kubevouch.ts";
+import { isJsonObject, type JsonObject, own } from "../../../base/json.ts";
+import { badRequest } from "../../../model/status.ts";
+import type { TokenReview } from "../../../model/types/authentication.ts";
+import { type AccessReview, SUBJECT_ACCESS_REVIEWS } from "../../../model/types/authorization.ts";
+import { REVOCATION_WEBHOOK_PATH, REVOKED } from "../../../model/types/kubevouch.ts";
+import { AUTHENTICATED, CREDENTIAL_ID, type UserInfo } from "../../../model/users.ts";
 import type { Catalog } from "../../../registry/catalog.ts";
-import type { CreateHandler } from "../../../registry/create-handler.ts";
+import type { CreateHandler } from "../../../registry/request-context.ts";
 import { apiAudiencesOf, type ServerOptions } from "../../config/options.ts";
-import type { PathRoutes } from "../paths.ts";
-import { ApiReview } from "./api-review.ts";
-import { authorizationWebhook } from "./authorization.ts";
-import { AUTHORIZATION_WEBHOOK_PATH, TOKEN_WEBHOOK_PATH } from "./names.ts";
-import { revocationWebhook } from "./revocation.ts";
-import { tokenWebhook } from "./token.ts";
+import type { PathRoutes, PostHandler } from "../paths.ts";
+import { AUTHORIZATION_WEBHOOK_PATH, NAME_PREFIX, TOKEN_WEBHOOK_PATH } from "./names.ts";
+import { ApiReview, reviewWebhook } from "./review.ts";
 
 interface Parts {
   readonly options: ServerOptions;
@@ -20,7 +22,6 @@ interface Parts {
 
 const TOKEN_REVIEWS = "tokenreviews.authentication.k8s.io";
 
-/** The endpoints that a kube-apiserver can ask. */
 export function addWebhooks(paths: PathRoutes, { options, catalog, handlers, revocations }: Parts): void {
   paths.addPost(REVOCATION_WEBHOOK_PATH, revocationWebhook(revocations));
   paths.addPost(
@@ -31,4 +32,58 @@ export function addWebhooks(paths: PathRoutes, { options, catalog, handlers, rev
     AUTHORIZATION_WEBHOOK_PATH,
     authorizationWebhook(new ApiReview(catalog, handlers, SUBJECT_ACCESS_REVIEWS)),
   );
+}
+
+/** A SubjectAccessReview for another cluster. In v1beta1 the groups are called `group`. */
+function authorizationWebhook(reviews: ApiReview<AccessReview>): PostHandler {
+  return reviewWebhook("authorization.k8s.io", "SubjectAccessReview", async (spec, version, caller) => {
+    const review = reviews.read(version === "v1beta1" ? { ...spec, groups: spec.group } : spec);
+    return { ...(await reviews.answer(caller, review)).status };
+  });
+}
+
+/** Denies a revoked credential id, and has no opinion on anything else. It never allows. */
+function revocationWebhook(revocations: RevocationIndex): PostHandler {
+  return reviewWebhook("authorization.k8s.io", "SubjectAccessReview", (spec) =>
+    parseCredentialIDs(spec).some((id) => revocations.has(id))
+      ? { allowed: false, denied: true, reason: REVOKED }
+      : { allowed: false },
+  );
+}
+
+/** Ids that cannot be read are an error, since no opinion would let the next authorizer allow the request. */
+function parseCredentialIDs(spec: JsonObject): string[] {
+  const extra = spec.extra ?? {};
+  const ids = isJsonObject(extra) && (own(extra, CREDENTIAL_ID) ?? []);
+  if (Array.isArray(ids) && ids.every((id) => typeof id === "string")) return ids;
+  throw badRequest("spec.extra must be a map of lists of strings");
+}
+
+const NO_AUDIENCE =
+  "the review names no audience but kubevouch's own, whose tokens open no other server: add one to the cluster's --api-audiences";
+
+/**
+ * A TokenReview for another cluster. This server's own audiences never count: the default one is also that of most
+ * clusters, so every token that is meant for this server alone would open them.
+ */
+function tokenWebhook(reviews: ApiReview<TokenReview>, ownAudiences: readonly string[]): PostHandler {
+  return reviewWebhook("authentication.k8s.io", "TokenReview", async (spec, _, caller) => {
+    const review = reviews.read(spec);
+    const audiences = review.spec?.audiences?.filter((audience) => !ownAudiences.includes(audience)) ?? [];
+    if (audiences.length === 0) return { authenticated: false, error: NO_AUDIENCE };
+    const { status } = await reviews.answer(caller, { ...review, spec: { ...review.spec, audiences } });
+    if (!status?.authenticated) return { authenticated: false, error: status?.error };
+    return { authenticated: true, user: toPrefixedUser(status.user ?? {}), audiences: status.audiences };
+  });
+}
+
+/** The other extras name pods and nodes of this server, which the cluster would take for its own. */
+function toPrefixedUser({ username = "", uid, groups = [], extra }: Partial<UserInfo>): UserInfo {
+  const ids = extra?.[CREDENTIAL_ID];
+  return {
+    username: NAME_PREFIX + username,
+    uid,
+    groups: groups.filter((group) => group !== AUTHENTICATED).map((group) => NAME_PREFIX + group),
+    extra: ids && { [CREDENTIAL_ID]: ids },
+  };
 }
