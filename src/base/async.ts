@@ -14,15 +14,16 @@ export function withTimeout<T>(clock: Clock, milliseconds: number, work: Promise
 
 /** Resolves after the time, or as soon as the signal aborts. It does not keep the process alive. */
 export function sleep(clock: Clock, milliseconds: number, signal?: AbortSignal): Promise<void> {
-  if (signal?.aborted) return Promise.resolve();
+  if (!signal) return new Promise((resolve) => clock.after(milliseconds, resolve));
+  if (signal.aborted) return Promise.resolve();
   return new Promise((resolve) => {
     const end = (): void => {
       cancel();
-      signal?.removeEventListener("abort", end);
+      signal.removeEventListener("abort", end);
       resolve();
     };
     const cancel = clock.after(milliseconds, end);
-    signal?.addEventListener("abort", end);
+    signal.addEventListener("abort", end);
   });
 }
 
