@@ -1,8 +1,8 @@
 // A certificate's id is the hash of all its bytes, and its holder can rewrite the signature without the issuer's key.
 // These are the ids of all the forms that verify. Other differences in encoding are gone once OpenSSL has read it.
 import { createHash, generateKeyPairSync, type KeyObject, type X509Certificate } from "node:crypto";
+import { asn1, contentOf, encodeDer, encodeSequence, parseDer } from "../pki/asn1.ts";
 import { certificateId } from "../pki/certificate.ts";
-import { contentOf, encode, membersOf, oidOf, soleElement, TAG } from "../pki/der.ts";
 
 const ECDSA = "1.2.840.10045.4.";
 const RSA_PSS = "1.2.840.113549.1.1.10";
@@ -15,13 +15,12 @@ const orders = new Map<string, bigint>();
 
 /** Its own id comes first. Without its issuer among `issuers`, the size of the signature tells the issuer's curve. */
 export function idsOfAllForms(certificate: X509Certificate, issuers: readonly X509Certificate[] = []): string[] {
-  const whole = soleElement(certificate.raw);
-  const [, algorithm, bits] = membersOf(whole);
-  const value = contentOf(bits, TAG.bits);
-  const head = whole.content.subarray(0, -encode(TAG.bits, value).length);
+  const { RawSequence, schema, x509 } = asn1();
+  const [signedPart = null, algorithm = null, bits] = parseDer(certificate.raw, RawSequence);
+  const own = Buffer.from(parseDer(bits, schema.BitString).value);
   const issuer = (): KeyObject | undefined => issuers.find(({ publicKey }) => certificate.verify(publicKey))?.publicKey;
-  const ids = otherSignatures(oidOf(membersOf(algorithm)[0]), value.subarray(1), issuer).map((signature) => {
-    const form = encode(TAG.sequence, head, encode(TAG.bits, Buffer.of(0), signature));
+  const ids = otherSignatures(parseDer(algorithm, x509.AlgorithmIdentifier).algorithm, own, issuer).map((signature) => {
+    const form = encodeSequence([signedPart, algorithm, encodeDer(new schema.BitString(signature))]);
     return `X509SHA256=${createHash("sha256").update(form).digest("hex")}`;
   });
   return [...new Set([certificateId(certificate), ...ids])];
@@ -35,14 +34,17 @@ function otherSignatures(algorithm: string, signature: Buffer, issuer: () => Key
 
 /** Where (r, s) is valid, so is (r, n − s). */
 function ecdsaTwins(signature: Buffer, issuer: KeyObject | undefined): Buffer[] {
-  const [r = 0n, s = 0n] = membersOf(soleElement(signature)).map((each) => numberOf(contentOf(each, TAG.integer)));
+  const { EcdsaSignature } = asn1();
+  const parsed = parseDer(signature, EcdsaSignature);
+  const [r, s] = [toBigInt(Buffer.from(parsed.r)), toBigInt(Buffer.from(parsed.s))];
   const n = issuer ? orderOfKey(issuer) : USUAL_CURVES.map(orderOfCurve).find((order) => r < order && s < order);
-  return n && s < n ? [encode(TAG.sequence, integer(r), integer(n - s))] : [];
+  if (!n || s >= n) return [];
+  return [encodeDer(Object.assign(new EcdsaSignature(), { r: integerContent(r), s: integerContent(n - s) }))];
 }
 
 /** OpenSSL accepts a PSS signature with or without the zero bytes at its start. */
 function pssPaddings(signature: Buffer, issuer: KeyObject): Buffer[] {
-  const bare = bytesOf(numberOf(signature));
+  const bare = toBytes(toBigInt(signature));
   const zeros = Math.ceil((issuer.asymmetricKeyDetails?.modulusLength ?? 0) / 8) - bare.length;
   const length = Math.min(zeros, MOST_LEADING_ZEROS) + 1;
   return Array.from({ length }, (_, count) => Buffer.concat([Buffer.alloc(count), bare]));
@@ -65,20 +67,24 @@ function orderOfCurve(namedCurve: string): bigint {
 }
 
 function statedOrder(publicKeyInfo: Buffer): bigint {
-  const [, parameters] = membersOf(membersOf(soleElement(publicKeyInfo))[0]);
-  return numberOf(contentOf(membersOf(parameters)[4], TAG.integer));
+  const { RawSequence, x509 } = asn1();
+  const { parameters } = parseDer(publicKeyInfo, x509.SubjectPublicKeyInfo).algorithm;
+  const order = parseDer(parameters, RawSequence)[4];
+  if (!order) throw new Error("the key does not state the order of its curve");
+  return toBigInt(contentOf(order));
 }
 
-function numberOf(bytes: Buffer): bigint {
+function toBigInt(bytes: Buffer): bigint {
   return BigInt(`0x0${bytes.toString("hex")}`);
 }
 
-function bytesOf(number: bigint): Buffer {
+function toBytes(number: bigint): Buffer {
   const hex = number.toString(16);
   return Buffer.from(hex.length % 2 === 0 ? hex : `0${hex}`, "hex");
 }
 
-function integer(number: bigint): Buffer {
-  const bytes = bytesOf(number);
-  return encode(TAG.integer, Buffer.alloc(bytes.readUInt8(0) >> 7), bytes);
+/** A leading zero keeps a number whose first bit is set from being negative. */
+function integerContent(number: bigint): ArrayBuffer {
+  const bytes = toBytes(number);
+  return Uint8Array.from(bytes.readUInt8(0) < 0x80 ? bytes : [0, ...bytes]).buffer;
 }

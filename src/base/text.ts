@@ -1,22 +1,56 @@
-// Files that people save are UTF-8, or UTF-16 with a byte order mark, as Windows tools write it.
+// Bytes to text. Files that people save are UTF-8, or UTF-16 with a byte order mark, as Windows tools write it.
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 
-type Decoder = InstanceType<typeof TextDecoder>;
+const MAX_BOM_BYTES = 3;
+
+/** The bytes are not valid in the encoding that their byte order mark names, or in UTF-8 if they have none. */
+export class InvalidTextError extends Error {
+  override readonly name = "InvalidTextError";
+
+  constructor(encoding: string) {
+    super(`not valid ${encoding.toUpperCase()} text`);
+  }
+}
 
 /**
- * For the text that starts with these bytes. It drops the mark, and throws at bytes that are not of its encoding
- * unless `fatal` is turned off.
+ * Drops the byte order mark. A stray byte is an InvalidTextError. With `fatal: false` it becomes U+FFFD instead, for
+ * formats in which a comment may be in any encoding.
  */
-export function decoderFor([first, second]: Uint8Array, { fatal = true } = {}): Decoder {
-  if (first === 0xff && second === 0xfe) return new TextDecoder("utf-16le", { fatal });
-  return new TextDecoder(first === 0xfe && second === 0xff ? "utf-16be" : "utf-8", { fatal });
+export function decodeText(bytes: Uint8Array, { fatal = true } = {}): string {
+  return createDecoder(bytes, fatal)(bytes, false);
 }
 
-/** A stray byte, as in a comment in another encoding, becomes U+FFFD. */
-export function lenientText(bytes: Uint8Array): string {
-  return decoderFor(bytes, { fatal: false }).decode(bytes);
+/** Works as `decodeText` does, and holds one chunk at a time. */
+export async function* decodeTextStream(chunks: AsyncIterable<Uint8Array>): AsyncIterable<string> {
+  let decode: Decode | undefined;
+  let head: Uint8Array = new Uint8Array();
+  for await (const chunk of chunks) {
+    if (decode) yield decode(chunk, true);
+    else {
+      // A pipe can deliver the mark in pieces.
+      head = head.length === 0 ? chunk : Uint8Array.from([...head, ...chunk]);
+      if (head.length < MAX_BOM_BYTES) continue;
+      decode = createDecoder(head, true);
+      yield decode(head, true);
+    }
+  }
+  yield decode ? decode(undefined, false) : decodeText(head);
 }
 
-/** One UTF-16 code unit as JSON, YAML and JavaScript all escape it. */
+type Decode = (bytes: Uint8Array | undefined, stream: boolean) => string;
+
+function createDecoder(head: Uint8Array, fatal: boolean): Decode {
+  const decoder = new TextDecoder(getBOMEncoding(head) ?? "utf-8", { fatal });
+  return (bytes, stream) => {
+    try {
+      return decoder.decode(bytes, { stream });
+    } catch {
+      throw new InvalidTextError(decoder.encoding);
+    }
+  };
+}
+
+/** Escapes one UTF-16 code unit in the way that JSON, YAML and JavaScript share. */
 export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }

@@ -125,9 +125,12 @@ export function unsupportedMediaType(message: string): StatusError {
 
 /** `kind` is `Kind` in the core group, else `Kind.group`. */
 export function invalid(kind: string, name: string, causes: readonly StatusCause[]): StatusError {
-  const problems = causes.map(({ field, message }) => `${field}: ${message}`).join("; ");
   const details = { ...detailsOf(kind, name), causes };
-  return new StatusError(422, "Invalid", `${described(kind, name)} is invalid: ${problems}`, details);
+  return new StatusError(422, "Invalid", `${described(kind, name)} is invalid: ${formatCauses(causes)}`, details);
+}
+
+export function formatCauses(causes: readonly StatusCause[]): string {
+  return causes.map(({ field, message }) => `${field}: ${message}`).join("; ");
 }
 
 export function internalError(message: string): StatusError {

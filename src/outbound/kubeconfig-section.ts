@@ -4,7 +4,7 @@ import { dirname, resolve } from "node:path";
 import { parseDocument } from "yaml";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject, own } from "../base/json.ts";
-import { lenientText } from "../base/text.ts";
+import { decodeText } from "../base/text.ts";
 import { messageOf, UsageError } from "../base/usage-error.ts";
 
 export type EntryKind = "cluster" | "user" | "context";
@@ -98,7 +98,7 @@ export class KubeconfigSection {
 
 function readText(path: string, what: string): string {
   try {
-    return lenientText(readFileSync(path));
+    return decodeText(readFileSync(path), { fatal: false });
   } catch (thrown) {
     throw new UsageError(
       `${what} ${path} cannot be read (${(thrown as NodeJS.ErrnoException).code ?? messageOf(thrown)})`,

@@ -1,6 +1,7 @@
 // What a certificate says, read from its DER.
 import { createHash, type X509Certificate } from "node:crypto";
-import { contentOf, type Element, membersOf, oidOf, soleElement, TAG } from "./der.ts";
+import type * as X509 from "@peculiar/asn1-x509";
+import { asn1, encodeDer, parseDer } from "./asn1.ts";
 import { parseSubject, type Subject } from "./subject.ts";
 
 /** In milliseconds since the Unix epoch, both ends included. */
@@ -18,15 +19,12 @@ export interface Certificate {
   readonly x509: X509Certificate;
   /** False for versions 1 and 2, which cannot have extensions. */
   readonly isVersion3: boolean;
-  readonly signatureAlgorithm: readonly Element[];
+  readonly signatureAlgorithm: X509.AlgorithmIdentifier;
   readonly rawIssuer: Buffer;
   readonly rawSubject: Buffer;
   readonly subject: Subject;
   readonly extensions: ReadonlyMap<string, Extension>;
 }
-
-const VERSION_TAG = 0xa0;
-const EXTENSIONS_TAG = 0xa3;
 
 /** The credential id under which a client certificate appears in a user's extra. */
 export function certificateId(certificate: X509Certificate): string {
@@ -43,32 +41,25 @@ export function isValidAt({ notBefore, notAfter }: Validity, time: number): bool
 
 /** Throws if the certificate is malformed. */
 export function parseCertificate(x509: X509Certificate): Certificate {
-  const fields = membersOf(membersOf(soleElement(x509.raw))[0]);
-  const version = fields[0]?.tag === VERSION_TAG ? membersOf(fields.shift(), VERSION_TAG)[0] : undefined;
-  const [, algorithm, issuer, , subject, , ...optional] = fields;
-  const extensions = optional.find(({ tag }) => tag === EXTENSIONS_TAG);
+  const { Certificate, Version } = asn1().x509;
+  const { version, signature, issuer, subject, extensions } = parseDer(x509.raw, Certificate).tbsCertificate;
   return {
     x509,
-    isVersion3: version?.content[0] === 2,
-    signatureAlgorithm: membersOf(algorithm),
-    rawIssuer: contentOf(issuer, TAG.sequence),
-    rawSubject: contentOf(subject, TAG.sequence),
+    isVersion3: version !== Version.v1 && version !== Version.v2,
+    signatureAlgorithm: signature,
+    rawIssuer: encodeDer(issuer),
+    rawSubject: encodeDer(subject),
     subject: parseSubject(subject),
-    extensions: parseExtensions(extensions ? membersOf(soleElement(extensions.content)) : []),
+    extensions: indexExtensions(extensions ?? []),
   };
 }
 
-export function parseExtensions(list: readonly Element[]): Map<string, Extension> {
+/** By object identifier. Throws if one is repeated. */
+export function indexExtensions(list: readonly X509.Extension[]): Map<string, Extension> {
   const extensions = new Map<string, Extension>();
-  for (const extension of list) {
-    const members = membersOf(extension);
-    const oid = oidOf(members[0]);
-    if (extensions.has(oid)) throw new Error(`the extension ${oid} is repeated`);
-    extensions.set(oid, { critical: isTrue(members[1]), value: contentOf(members.at(-1), TAG.octets) });
+  for (const { extnID, critical, extnValue } of list) {
+    if (extensions.has(extnID)) throw new Error(`the extension ${extnID} is repeated`);
+    extensions.set(extnID, { critical, value: Buffer.from(extnValue.buffer) });
   }
   return extensions;
-}
-
-export function isTrue(element: Element | undefined): boolean {
-  return element?.tag === TAG.boolean && element.content.some((byte) => byte !== 0);
 }

@@ -12,10 +12,13 @@ export type ChainCheck =
 const MOST_CERTIFICATES = 10;
 const MOST_CANDIDATES = 32;
 
+const UNKNOWN_AUTHORITY = "it is not signed by a trusted authority";
+
 /** Checks a client's chain, leaf first and the rest in any order, against the trusted roots. */
 export function checkClientChain(sent: readonly X509Certificate[], roots: readonly Certificate[]): ChainCheck {
   if (sent.length > MOST_CERTIFICATES) return untrusted(`its chain has over ${MOST_CERTIFICATES} certificates`);
   try {
+    if (sent.length > 0 && !isSignedUpToRoot(sent, roots)) return untrusted(UNKNOWN_AUTHORITY);
     const [leaf, ...intermediates] = sent.map(parseCertificate);
     if (!leaf) return untrusted("its chain is empty");
     const objection = objectionToUse(leaf);
@@ -23,6 +26,28 @@ export function checkClientChain(sent: readonly X509Certificate[], roots: readon
   } catch (thrown) {
     return untrusted(`its chain is malformed: ${messageOf(thrown)}`);
   }
+}
+
+/**
+ * Checks signatures alone, so it can only refuse. It keeps an unauthenticated peer's certificates from the ASN.1
+ * library, which takes about 8 ms for each kilobyte.
+ */
+function isSignedUpToRoot(sent: readonly X509Certificate[], roots: readonly Certificate[]): boolean {
+  const anchors = roots.map(({ x509 }) => x509);
+  const reached = new Set(sent.slice(0, 1));
+  let candidatesLeft = MOST_CANDIDATES;
+  // The loop also visits what it adds.
+  for (const certificate of reached) {
+    if (anchors.some(({ raw }) => raw.equals(certificate.raw))) return true;
+    for (const issuer of [...anchors, ...sent]) {
+      if (reached.has(issuer) || issuer.subject !== certificate.issuer) continue;
+      if (candidatesLeft-- <= 0) return false;
+      if (!certificate.verify(issuer.publicKey)) continue;
+      if (anchors.includes(issuer)) return true;
+      reached.add(issuer);
+    }
+  }
+  return false;
 }
 
 function untrusted(reason: string): ChainCheck {
@@ -34,7 +59,7 @@ class PathSearch {
   readonly #issuers: readonly Certificate[];
   readonly #periods: Validity[] = [];
   #candidatesLeft = MOST_CANDIDATES;
-  #reason = "it is not signed by a trusted authority";
+  #reason = UNKNOWN_AUTHORITY;
 
   constructor(roots: readonly Certificate[], intermediates: readonly Certificate[]) {
     this.#roots = roots;

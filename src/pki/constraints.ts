@@ -1,6 +1,7 @@
 // What each certificate of a client's chain must meet. Each check returns its objection, or undefined.
-import { type Certificate, isTrue } from "./certificate.ts";
-import { contentOf, type Element, membersOf, oidOf, soleElement, TAG } from "./der.ts";
+
+import { asn1, parseDer } from "./asn1.ts";
+import type { Certificate } from "./certificate.ts";
 import { schemeOf } from "./signature.ts";
 
 const KEY_USAGE = "2.5.29.15";
@@ -21,8 +22,8 @@ const CERTIFICATE_SIGNING_BIT = 0x04;
 export function objectionToUse(certificate: Certificate): string | undefined {
   for (const [oid, { critical }] of certificate.extensions)
     if (critical && !UNDERSTOOD.includes(oid)) return `has the unsupported critical extension ${oid}`;
-  const usages = extension(certificate, EXTENDED_KEY_USAGE);
-  const allowed = !usages || membersOf(usages).some((usage) => [CLIENT_AUTH, ANY_USAGE].includes(oidOf(usage)));
+  const usages = parseExtension(certificate, EXTENDED_KEY_USAGE, asn1().x509.ExtendedKeyUsage);
+  const allowed = !usages || usages.includes(CLIENT_AUTH) || usages.includes(ANY_USAGE);
   return allowed ? undefined : "is not meant for client authentication";
 }
 
@@ -32,12 +33,12 @@ export function objectionToIssuer(issuer: Certificate, isRoot: boolean, intermed
   if (issuer.extensions.has(NAME_CONSTRAINTS) || issuer.extensions.has(POLICY_CONSTRAINTS))
     return "has name or policy constraints, which are not supported";
   if (isRoot && !issuer.isVersion3) return undefined;
-  const constraints = extension(issuer, BASIC_CONSTRAINTS);
-  const [isAuthority, pathLength] = constraints ? membersOf(constraints) : [];
-  if (!isTrue(isAuthority)) return "is not a certificate authority";
-  if (pathLength && intermediates > integerOf(pathLength)) return "allows fewer intermediate authorities";
-  const usage = extension(issuer, KEY_USAGE);
-  if (usage && !((contentOf(usage, TAG.bits)[1] ?? 0) & CERTIFICATE_SIGNING_BIT)) return "may not sign certificates";
+  const { schema, x509 } = asn1();
+  const constraints = parseExtension(issuer, BASIC_CONSTRAINTS, x509.BasicConstraints);
+  if (!constraints?.cA) return "is not a certificate authority";
+  if (intermediates > (constraints.pathLenConstraint ?? intermediates)) return "allows fewer intermediate authorities";
+  const usage = parseExtension(issuer, KEY_USAGE, schema.BitString);
+  if (usage && !((new Uint8Array(usage.value)[0] ?? 0) & CERTIFICATE_SIGNING_BIT)) return "may not sign certificates";
   return objectionToUse(issuer);
 }
 
@@ -47,12 +48,7 @@ export function hasStrongSignature({ signatureAlgorithm }: Certificate): boolean
   return scheme !== undefined && scheme.hash !== "sha1";
 }
 
-function extension(certificate: Certificate, oid: string): Element | undefined {
+function parseExtension<T>(certificate: Certificate, oid: string, type: new () => T): T | undefined {
   const found = certificate.extensions.get(oid);
-  return found && soleElement(found.value);
-}
-
-function integerOf(element: Element): number {
-  const bytes = contentOf(element, TAG.integer);
-  return bytes.readIntBE(0, bytes.length);
+  return found && parseDer(found.value, type);
 }

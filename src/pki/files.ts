@@ -1,7 +1,7 @@
 // Reading credentials from files. Every failure is a UsageError that names the file and never quotes it.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { lenientText } from "../base/text.ts";
+import { decodeText } from "../base/text.ts";
 import { messageOf, UsageError } from "../base/usage-error.ts";
 import { parseCertificate } from "./certificate.ts";
 import type { KeyPair } from "./issue.ts";
@@ -15,7 +15,7 @@ const READ_FAILURES = new Map([
 
 export function readText(path: string): string {
   try {
-    return lenientText(readFileSync(path));
+    return decodeText(readFileSync(path), { fatal: false });
   } catch (thrown) {
     const cause = READ_FAILURES.get((thrown as NodeJS.ErrnoException).code ?? "") ?? messageOf(thrown);
     throw new UsageError(`cannot read ${path}: ${cause}`);

@@ -4,9 +4,9 @@ import { isIP } from "node:net";
 import type * as X509 from "@peculiar/x509";
 import { DAY, MINUTE, timestamp } from "../base/clock.ts";
 import type { UserInfo } from "../model/users.ts";
+import { contentOf, encodeSequence } from "./asn1.ts";
 import { parseCertificate, type Validity } from "./certificate.ts";
 import { ALTERNATIVE_NAMES } from "./constraints.ts";
-import { encode, soleElement, TAG } from "./der.ts";
 import { signerOf, type X509Signer } from "./signer.ts";
 import type { Requested } from "./signing-request.ts";
 import { COMMON_NAME, ORGANIZATION } from "./subject.ts";
@@ -111,15 +111,15 @@ export async function issueRequested(
   const content = { subject: new x509.Name(subject), publicKey, validity, extensions };
   const { cert } = await certify(x509, await issuerOf(x509, ca), content);
   // The library decodes the name and encodes it again.
-  if (!encode(TAG.sequence, parseCertificate(new X509Certificate(cert)).rawSubject).equals(subject))
+  if (!parseCertificate(new X509Certificate(cert)).rawSubject.equals(subject))
     throw new Error("the certificate's subject would differ from the one that was checked");
   return cert;
 }
 
 function alternativeNamesOf(x509: Library, { subject, alternativeNames }: Requested): X509.Extension[] {
-  const names = Buffer.concat(alternativeNames.map(({ tag, content }) => encode(tag, content)));
-  const isCritical = soleElement(subject).content.length === 0;
-  return names.length > 0 ? [new x509.Extension(ALTERNATIVE_NAMES, isCritical, encode(TAG.sequence, names))] : [];
+  if (alternativeNames.length === 0) return [];
+  const isCritical = contentOf(subject).length === 0;
+  return [new x509.Extension(ALTERNATIVE_NAMES, isCritical, encodeSequence(alternativeNames.map(({ der }) => der)))];
 }
 
 /** There is always an extended usage, since a certificate without one is good for a client and a server alike. */

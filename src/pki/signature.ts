@@ -1,6 +1,7 @@
 // Signature algorithms, and the check of a signing request's signature, which node:crypto lacks.
 import { constants, createPublicKey, verify } from "node:crypto";
-import { contentOf, type Element, membersOf, oidOf, soleElement, TAG } from "./der.ts";
+import type { AlgorithmIdentifier } from "@peculiar/asn1-x509";
+import { asn1, contentOf, parseDer } from "./asn1.ts";
 
 interface Scheme {
   readonly keyType: string;
@@ -31,28 +32,30 @@ const CURVES = ["secp224r1", "prime256v1", "secp384r1", "secp521r1"];
 const FEWEST_RSA_BITS = 1024;
 
 /** False also for a key or an algorithm that is malformed, weak or unknown. */
-export function isSignedBy(spki: Buffer, data: Buffer, algorithm?: Element, signature?: Element): boolean {
+export function isSignedBy(spki: Buffer, data: Buffer, algorithm: AlgorithmIdentifier, signature: Buffer): boolean {
   try {
     const key = createPublicKey({ key: spki, format: "der", type: "spki" });
-    const scheme = schemeOf(membersOf(algorithm));
+    const scheme = schemeOf(algorithm);
     const { namedCurve = "", modulusLength = FEWEST_RSA_BITS } = key.asymmetricKeyDetails ?? {};
     if (!scheme || scheme.keyType !== key.asymmetricKeyType || modulusLength < FEWEST_RSA_BITS) return false;
     if (scheme.keyType === "ec" && !CURVES.includes(namedCurve)) return false;
-    return verify(scheme.hash, data, { key, padding: scheme.padding }, contentOf(signature, TAG.bits).subarray(1));
+    return verify(scheme.hash, data, { key, padding: scheme.padding }, signature);
   } catch {
     return false;
   }
 }
 
-/** From the members of an AlgorithmIdentifier. */
-export function schemeOf([algorithm, parameters]: readonly Element[]): Scheme | undefined {
-  if (oidOf(algorithm) !== RSA_PSS) return SCHEMES.get(oidOf(algorithm));
-  const hash = PSS_HASHES.get(pssHashOf(parameters) ?? "");
+/** Undefined for an unknown algorithm. */
+export function schemeOf({ algorithm, parameters }: AlgorithmIdentifier): Scheme | undefined {
+  if (algorithm !== RSA_PSS) return SCHEMES.get(algorithm);
+  const hash = PSS_HASHES.get(parsePssHash(parameters) ?? "");
   return hash ? { keyType: "rsa", hash, padding: constants.RSA_PKCS1_PSS_PADDING } : undefined;
 }
 
 /** Undefined where the parameters name none, which means SHA-1. */
-function pssHashOf(parameters: Element | undefined): string | undefined {
-  const [hash] = membersOf(parameters);
-  return hash?.tag === PSS_HASH_TAG ? oidOf(membersOf(soleElement(hash.content))[0]) : undefined;
+function parsePssHash(parameters: ArrayBuffer | null | undefined): string | undefined {
+  const { RawSequence, x509 } = asn1();
+  const [field] = parseDer(parameters, RawSequence);
+  if (!field || new Uint8Array(field)[0] !== PSS_HASH_TAG) return undefined;
+  return parseDer(contentOf(field), x509.AlgorithmIdentifier).algorithm;
 }

@@ -1,14 +1,22 @@
 // What a PKCS#10 request asks for.
+
+import type { Attribute } from "@peculiar/asn1-x509";
 import { messageOf } from "../base/usage-error.ts";
-import { parseExtensions } from "./certificate.ts";
+import { asn1, asn1Csr, contentOf, encodeDer, parseDer } from "./asn1.ts";
+import { indexExtensions } from "./certificate.ts";
 import { ALTERNATIVE_NAMES } from "./constraints.ts";
-import { contentOf, type Element, encode, membersOf, oidOf, soleElement, TAG } from "./der.ts";
 import { pemBlocksOfField } from "./pem.ts";
 import { isSignedBy } from "./signature.ts";
-import { parseSubject, plainSubject } from "./subject.ts";
+import { normalizeSubject, parseSubject } from "./subject.ts";
 
 /** The tags of the alternative names that a certificate can get, in the order of writing. */
 export const NAME_TAG = { dns: 0x82, email: 0x81, ip: 0x87, uri: 0x86 };
+
+/** A GeneralName of one of those types. */
+interface AlternativeName {
+  readonly tag: number;
+  readonly der: Buffer;
+}
 
 /** All that a certificate takes from a request. The rest is dropped here, before anything is checked. */
 export interface Requested {
@@ -16,14 +24,13 @@ export interface Requested {
   readonly subject: Buffer;
   readonly commonName: string;
   readonly organizations: readonly string[];
-  readonly alternativeNames: readonly Element[];
+  readonly alternativeNames: readonly AlternativeName[];
   /** A SubjectPublicKeyInfo in DER. */
   readonly publicKey: Buffer;
   /** Whether the request's author held the private key. */
   hasGoodSignature(): boolean;
 }
 
-const ATTRIBUTES_TAG = 0xa0;
 const EXTENSION_REQUEST = "1.2.840.113549.1.9.14";
 /** Anybody who may join can send one, and a real one has a few thousand. */
 const MOST_BYTES = 64 * 1024;
@@ -35,44 +42,54 @@ export function parseSigningRequest(field: string | null | undefined): Requested
   const der = Buffer.from(block.body, "base64");
   if (der.length > MOST_BYTES) throw new Error(`the certificate request has over ${MOST_BYTES} bytes`);
   try {
-    return requestedBy(der);
+    return parseRequest(der);
   } catch (thrown) {
     throw new Error(`the certificate request is malformed: ${messageOf(thrown)}`);
   }
 }
 
-function requestedBy(der: Buffer): Requested {
-  const [info, algorithm, signature] = membersOf(soleElement(der));
-  const [, name, key, attributes] = membersOf(info);
-  const subject = plainSubject(name);
-  const { commonName, organizations } = parseSubject(soleElement(subject));
-  const publicKey = encode(TAG.sequence, contentOf(key, TAG.sequence));
-  const signed = encode(TAG.sequence, contentOf(info, TAG.sequence));
+function parseRequest(der: Buffer): Requested {
+  const request = parseDer(der, asn1Csr().CertificationRequest);
+  const {
+    certificationRequestInfo: info,
+    certificationRequestInfoRaw: signed,
+    signatureAlgorithm,
+    signature,
+  } = request;
+  const name = normalizeSubject(info.subject);
+  const { commonName, organizations } = parseSubject(name);
+  const publicKey = encodeDer(info.subjectPKInfo);
   return {
-    subject,
+    subject: encodeDer(name),
     commonName,
     organizations,
-    alternativeNames: alternativeNamesOf(attributes),
+    alternativeNames: parseAlternativeNames(info.attributes),
     publicKey,
-    hasGoodSignature: () => isSignedBy(publicKey, signed, algorithm, signature),
+    hasGoodSignature: () =>
+      signed !== undefined && isSignedBy(publicKey, Buffer.from(signed), signatureAlgorithm, Buffer.from(signature)),
   };
 }
 
-function alternativeNamesOf(attributes: Element | undefined): Element[] {
-  const extensions = membersOf(attributes, ATTRIBUTES_TAG)
-    .map((attribute) => membersOf(attribute))
-    .filter(([type]) => oidOf(type) === EXTENSION_REQUEST)
-    .flatMap(([, values]) => membersOf(values, TAG.set).slice(0, 1))
-    .flatMap((list) => membersOf(list));
-  const extension = parseExtensions(extensions).get(ALTERNATIVE_NAMES);
-  const all = extension ? membersOf(soleElement(extension.value)) : [];
-  const kept = Object.values(NAME_TAG).flatMap((tag) => all.filter((name) => name.tag === tag));
+function parseAlternativeNames(attributes: readonly Attribute[]): AlternativeName[] {
+  const { RawSequence, x509 } = asn1();
+  const extensions = [...attributes]
+    .filter(({ type }) => type === EXTENSION_REQUEST)
+    .flatMap(({ values }) => values.slice(0, 1))
+    .flatMap((list) => [...parseDer(list, x509.Extensions)]);
+  const extension = indexExtensions(extensions).get(ALTERNATIVE_NAMES);
+  const all = extension
+    ? [...parseDer(extension.value, RawSequence)].flatMap((name) => (name ? [Buffer.from(name)] : []))
+    : [];
+  const kept = Object.values(NAME_TAG).flatMap((tag) =>
+    all.filter((der) => der[0] === tag).map((der) => ({ tag, der })),
+  );
   if (!kept.every(isWellFormed)) throw new Error("an alternative name is neither an IP address nor printable ASCII");
   return kept;
 }
 
 /** A reader in C would end a name at a NUL, and so see another name than the approver did. */
-function isWellFormed({ tag, content }: Element): boolean {
+function isWellFormed({ tag, der }: AlternativeName): boolean {
+  const content = contentOf(der);
   if (tag === NAME_TAG.ip) return content.length === 4 || content.length === 16;
   return content.every((byte) => byte >= 0x20 && byte < 0x7f);
 }

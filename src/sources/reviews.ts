@@ -1,13 +1,14 @@
 // SubjectAccessReviews as JSON lines, answered by the server's own handler.
 import type { Authorizer } from "../authz/authorizer.ts";
 import type { JsonObject } from "../base/json.ts";
-import { decoderFor } from "../base/text.ts";
+import { decodeTextStream, InvalidTextError } from "../base/text.ts";
 import { builtInType } from "../model/kinds.ts";
 import { StatusError } from "../model/status.ts";
 import type { AccessReview, AccessReviewStatus } from "../model/types/authorization.ts";
 import { builtInKind } from "../registry/catalog.ts";
 import { decodeObject } from "../registry/decode.ts";
 import { subjectReviewStatus } from "../registry/reviews/access-review.ts";
+import { ParseError } from "../wire/decoded.ts";
 import { parseJson } from "../wire/json.ts";
 import { offlineCall } from "./inventory/as-stored.ts";
 import { problemAt } from "./manifests/document.ts";
@@ -34,31 +35,25 @@ export async function* answerReviews(
       yield { ...(body.value as JsonObject), status: await subjectReviewStatus(call, authorizer, review) };
     } catch (thrown) {
       if (!(thrown instanceof StatusError)) throw thrown;
-      const advice = thrown.message.startsWith("not valid JSON")
-        ? "; give one whole review on each line, as `jq -c` does"
-        : "";
+      const advice = thrown instanceof ParseError ? "; give one whole review on each line, as `jq -c` does" : "";
       throw problemAt(STANDARD_INPUT, line, thrown.message + advice);
     }
   }
 }
 
 async function* linesOf(input: AsyncIterable<Buffer>): AsyncIterable<[line: number, text: string]> {
-  let decoder: ReturnType<typeof decoderFor> | undefined;
   let [line, rest] = [1, ""];
-  const textOf = (chunk?: Buffer): string => {
-    try {
-      return decoder?.decode(chunk, { stream: chunk !== undefined }) ?? "";
-    } catch {
-      throw problemAt(STANDARD_INPUT, line, "this or a later line is not text in UTF-8 or UTF-16");
+  try {
+    for await (const chunk of decodeTextStream(input)) {
+      const texts = (rest + chunk).split("\n");
+      rest = texts.pop() ?? "";
+      for (const text of texts) yield [line++, text];
+      if (rest.length > MOST_LINE_MEBIBYTES * 2 ** 20)
+        throw problemAt(STANDARD_INPUT, line, `a line may have at most ${MOST_LINE_MEBIBYTES} MiB`);
     }
-  };
-  for await (const chunk of input) {
-    decoder ??= decoderFor(chunk);
-    const texts = (rest + textOf(chunk)).split("\n");
-    rest = texts.pop() ?? "";
-    for (const text of texts) yield [line++, text];
-    if (rest.length > MOST_LINE_MEBIBYTES * 2 ** 20)
-      throw problemAt(STANDARD_INPUT, line, `a line may have at most ${MOST_LINE_MEBIBYTES} MiB`);
+  } catch (thrown) {
+    if (!(thrown instanceof InvalidTextError)) throw thrown;
+    throw problemAt(STANDARD_INPUT, line, "this or a later line is not text in UTF-8 or UTF-16");
   }
-  yield [line, rest + textOf()];
+  yield [line, rest];
 }

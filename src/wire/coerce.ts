@@ -11,7 +11,7 @@ import type {
   Schema,
   StructSchema,
 } from "../model/schema.ts";
-import { badRequest, type StatusError } from "../model/status.ts";
+import { badRequest, StatusError } from "../model/status.ts";
 import { MAX_TYPED_DEPTH, noteField, type Path, placeOf } from "./decoded.ts";
 import { prunedResource } from "./prune.ts";
 import { SCALARS } from "./scalars.ts";
@@ -21,6 +21,17 @@ export interface Coerced {
   value: unknown;
   /** The paths of the first hundred fields that were dropped. */
   unknownFields: string[];
+}
+
+/** A 400 for a value that is not of its field's type. */
+export class FieldTypeError extends StatusError {
+  /** As in `rules[0].verbs`. */
+  readonly field: string;
+
+  constructor(field: string, problem: string) {
+    super(400, "BadRequest", `${field} ${problem}`);
+    this.field = field;
+  }
 }
 
 interface Walk {
@@ -164,5 +175,5 @@ function shapeOf(value: unknown): string {
 function mismatch(value: unknown, expected: string, { path }: Walk): StatusError {
   const found =
     typeof value === "object" ? shapeOf(value) : typeof value === "boolean" ? value : `this ${typeof value}`;
-  return badRequest(`${placeOf(path)} must be ${expected}, not ${found}`);
+  return new FieldTypeError(placeOf(path), `must be ${expected}, not ${found}`);
 }

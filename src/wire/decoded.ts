@@ -1,4 +1,5 @@
 // What the readers of request bodies share.
+import { StatusError } from "../model/status.ts";
 
 export interface Decoded {
   value: unknown;
@@ -6,6 +7,21 @@ export interface Decoded {
   duplicateFields: string[];
   /** What lay below level `MAX_DEPTH + 1` is gone. Whoever keeps a part of the value must `checkDepth` it. */
   isCut?: boolean;
+}
+
+/** A 400 for a text that breaks the grammar of its format. */
+export class ParseError extends StatusError {
+  /** The message without the position. */
+  readonly problem: string;
+  /** Both numbers count from 1. */
+  readonly position: { readonly line: number; readonly column: number } | undefined;
+
+  constructor(format: "JSON" | "YAML", detail: string, position?: ParseError["position"]) {
+    const problem = `not valid ${format}: ${detail}`;
+    super(400, "BadRequest", position ? `${problem} at line ${position.line}, column ${position.column}` : problem);
+    this.problem = problem;
+    this.position = position;
+  }
 }
 
 /** Whatever is decoded can be walked by plain recursion. */

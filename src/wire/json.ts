@@ -4,7 +4,7 @@ import type { JsonObject } from "../base/json.ts";
 import { setOwn } from "../base/json.ts";
 import { messageOf } from "../base/usage-error.ts";
 import { badRequest } from "../model/status.ts";
-import { type Decoded, MAX_DEPTH, noteField, type Path } from "./decoded.ts";
+import { type Decoded, MAX_DEPTH, noteField, ParseError, type Path } from "./decoded.ts";
 
 const MAX_BODY_DEPTH = 10_000;
 
@@ -54,7 +54,7 @@ function parsed(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw badRequest(`not valid JSON: ${problemOf(messageOf(error))}`);
+    throw new ParseError("JSON", problemOf(messageOf(error)));
   }
 }
 

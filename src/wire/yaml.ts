@@ -1,8 +1,8 @@
 // YAML as Kubernetes reads it. The `yaml` package finds the structure, and is loaded on first use.
 import { createRequire } from "node:module";
 import type { CST, LineCounter } from "yaml";
-import { badRequest, StatusError, tooLarge } from "../model/status.ts";
-import type { Decoded } from "./decoded.ts";
+import { StatusError, tooLarge } from "../model/status.ts";
+import { type Decoded, ParseError } from "./decoded.ts";
 import { parseJson } from "./json.ts";
 import { yamlValue } from "./yaml-value.ts";
 
@@ -66,5 +66,5 @@ function* tokens(text: string, lines: LineCounter, most: number): Iterable<CST.T
 
 function refusal(problem: string, lines: LineCounter, offset: number): StatusError {
   const { line, col } = lines.linePos(offset);
-  return badRequest(`not valid YAML: ${problem} at line ${line}, column ${col}`);
+  return new ParseError("YAML", problem, { line, column: col });
 }

@@ -1,6 +1,6 @@
 // Rewrites a certificate's signature, as its holder can. It shares no arithmetic with the product.
 import { createHash } from "node:crypto";
-import { membersOf, soleElement } from "../../src/pki/der.ts";
+import { membersOf, soleElement } from "../support/der.ts";
 
 const ORDERS = {
   "P-256": 0xffffffff00000000ffffffffffffffffbce6faada7179e84f3b9cac2fc632551n,

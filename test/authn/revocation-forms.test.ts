@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { idsOfAllForms } from "../../src/authn/revocation-forms.ts";
 import { HOUR } from "../../src/base/clock.ts";
 import { certificateId } from "../../src/pki/certificate.ts";
-import { membersOf, soleElement } from "../../src/pki/der.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
+import { membersOf, soleElement } from "../support/der.ts";
 import { bitString, bytesOf, der, idOf, resigned, twinOf } from "./certificate-forms.ts";
 
 const ca = await createAuthority(0);

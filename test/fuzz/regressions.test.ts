@@ -1,7 +1,7 @@
 // What fuzzing has found, each at its smallest.
 import { expect, test } from "vitest";
 import { millisecondsOf } from "../../src/model/duration.ts";
-import { soleElement } from "../../src/pki/der.ts";
+import { asn1, parseDer } from "../../src/pki/asn1.ts";
 import { createAuthority } from "../../src/pki/issue.ts";
 import { compilePath } from "../../src/server/api/printers/json-path.ts";
 import { parseJson } from "../../src/wire/json.ts";
@@ -10,7 +10,7 @@ import { testEngine } from "../support/engine.ts";
 import { REQUESTS, signingRequest } from "../support/signing-requests.ts";
 
 test.each(["30", "3082", "308201"])("DER that ends within the header %s is cut short", (hex) => {
-  expect(() => soleElement(Buffer.from(hex, "hex"))).toThrow("an element is cut short");
+  expect(() => parseDer(Buffer.from(hex, "hex"), asn1().RawSequence)).toThrow("an element is not the DER of its type");
 });
 
 test("a duration is not searched again from each of its digits", () => {

@@ -1,7 +1,7 @@
 // The YAML or JSON files in which operators configure kube-apiserver.
 import { readFileSync } from "node:fs";
 import { isJsonObject } from "../../base/json.ts";
-import { decoderFor } from "../../base/text.ts";
+import { decodeText } from "../../base/text.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 import type { Decoded } from "../../wire/decoded.ts";
 import { parseYaml } from "../../wire/yaml.ts";
@@ -31,11 +31,10 @@ export function readConfigFile(path: string, format: ConfigFormat): ConfigSectio
 /** The text of a file that a person typed, without a byte order mark and with plain line ends. */
 export function readConfigText(path: string): string {
   const bytes = readBytes(path);
-  const decoder = decoderFor(bytes);
   try {
-    return decoder.decode(bytes).replace(/\r\n?/g, "\n");
-  } catch {
-    throw new UsageError(`${path} is not valid ${decoder.encoding.toUpperCase()} text: save it as UTF-8`);
+    return decodeText(bytes).replace(/\r\n?/g, "\n");
+  } catch (thrown) {
+    throw new UsageError(`${path} is ${messageOf(thrown)}: save it as UTF-8`);
   }
 }
 

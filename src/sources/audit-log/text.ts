@@ -2,7 +2,7 @@
 import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { decoderFor } from "../../base/text.ts";
+import { decodeTextStream, InvalidTextError } from "../../base/text.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 
 const CHUNK = 2 ** 18;
@@ -12,19 +12,18 @@ const CAUSES = new Map([
   ["EISDIR", "it is a folder; name the logs in it"],
   ["Z_BUF_ERROR", "the gzip data is cut off; copy the file again, or unpack what is there with `gunzip < FILE`"],
   ["Z_DATA_ERROR", "the gzip data is damaged; copy the file again"],
-  ["ERR_ENCODING_INVALID_ENCODED_DATA", "it is not UTF-8, UTF-16 or gzip; unpack it, or save it as UTF-8"],
 ]);
 
 /** Gzipped or not, in UTF-8 or in UTF-16 with a byte order mark. The path "-" is standard input. */
 export async function* textOf(path: string, file: string): AsyncIterable<string> {
   try {
     const raw = await withMark(path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK }));
-    const { mark, bytes } = raw.mark.equals(GZIP_MARK) ? await withMark(gunzipped(raw.bytes)) : raw;
-    const decoder = decoderFor(mark);
-    for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
-    yield decoder.decode();
+    yield* decodeTextStream(raw.mark.equals(GZIP_MARK) ? gunzipped(raw.bytes) : raw.bytes);
   } catch (thrown) {
-    const cause = CAUSES.get((thrown as NodeJS.ErrnoException).code ?? "") ?? messageOf(thrown);
+    const cause =
+      thrown instanceof InvalidTextError
+        ? "it is not UTF-8, UTF-16 or gzip; unpack it, or save it as UTF-8"
+        : (CAUSES.get((thrown as NodeJS.ErrnoException).code ?? "") ?? messageOf(thrown));
     throw new UsageError(`cannot read ${file}: ${cause}`);
   }
 }

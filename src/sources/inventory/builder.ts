@@ -4,11 +4,12 @@ import { customKinds } from "../../crd/custom-kinds.ts";
 import { defaultPolicy } from "../../model/default-policy.ts";
 import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
-import { StatusError } from "../../model/status.ts";
+import { formatCauses, StatusError } from "../../model/status.ts";
 import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
 import type { Role } from "../../model/types/rbac.ts";
 import { LONGEST_PREFIX } from "../../registry/create.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
+import { coerceToSchema, FieldTypeError } from "../../wire/coerce.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { allowed, POD_STATUS } from "./allow-list.ts";
 import { create, decoded, isExported, offlineCall, validateExported } from "./as-stored.ts";
@@ -62,14 +63,21 @@ class InventoryBuilder {
       if (kind) this.#put(kind, this.#stored(kind, manifest), manifest);
     } catch (thrown) {
       if (!(thrown instanceof StatusError)) throw thrown;
-      this.#note(manifest, "refused", thrown.message.replace(/^\S+ ".*?" is invalid: /, ""));
+      const causes = thrown.reason === "Invalid" ? thrown.details?.causes : undefined;
+      const field = thrown instanceof FieldTypeError ? thrown.field : causes?.[0]?.field;
+      this.#note(manifest, "refused", causes ? formatCauses(causes) : thrown.message, field);
     }
   }
 
   #stored(kind: KeptKind, manifest: Manifest): KubeObject {
     const given = partToDecode(kind, manifest.object);
     const namespace = this.#namespaceOf(given, kind);
-    const call = offlineCall(kind, namespace, (warning) => this.#noteDropped(manifest, warning));
+    // Decoding warns of each field that it drops. Few objects draw a warning, so only those are searched for them.
+    let searched = false;
+    const call = offlineCall(kind, namespace, () => {
+      if (!searched) this.#noteDropped(manifest, coerceToSchema(given, kind.schema).unknownFields);
+      searched = true;
+    });
     for (const field of manifest.duplicateFields ?? [])
       this.#note(manifest, "duplicate", `${field} is written twice, and only the last counts`, field);
     const object = decoded(call, given);
@@ -98,10 +106,8 @@ class InventoryBuilder {
     this.items.set(key, { resource: type.id, object, origin: { from: "file", file, line, ...lines } });
   }
 
-  #noteDropped(manifest: Manifest, warning: string): void {
-    const quoted = /^unknown field (".*")$/s.exec(warning)?.[1];
-    const field: string | undefined = quoted && JSON.parse(quoted);
-    if (field)
+  #noteDropped(manifest: Manifest, fields: readonly string[]): void {
+    for (const field of fields)
       this.#note(manifest, "dropped-field", `a ${manifest.object.kind} has no field ${field}, so it is dropped`, field);
   }
 
@@ -112,14 +118,21 @@ class InventoryBuilder {
     field?: string,
   ): void {
     const { name, generateName } = object.metadata;
-    const ruleLine = ruleLines?.[Number(/^rules\[(\d+)\]/.exec(field ?? message)?.[1])];
+    const ruleLine = ruleLines?.[Number(/^rules\[(\d+)\]/.exec(field ?? "")?.[1])];
     const namespace = this.#namespaceOf(object, keptKindOf(object));
     const named = {
       kind: object.kind ?? "",
       name: [name, generateName].find((text) => typeof text === "string") ?? "",
       ...(namespace && { namespace }),
     };
-    this.problems.push({ problem, file, line: ruleLine ?? line, ...named, ...(field && { field }), message });
+    this.problems.push({
+      problem,
+      file,
+      line: ruleLine ?? line,
+      ...named,
+      ...(field && problem !== "refused" && { field }),
+      message,
+    });
   }
 }
 

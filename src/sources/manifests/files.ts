@@ -1,9 +1,8 @@
 // Finding manifest files and reading their text.
-import { isUtf8 } from "node:buffer";
 import { createReadStream, readFileSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { decoderFor } from "../../base/text.ts";
+import { decodeText } from "../../base/text.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 
 export const STANDARD_INPUT = "(standard input)";
@@ -41,8 +40,7 @@ export async function readText(path: string): Promise<string> {
   const file = path === "-" ? STANDARD_INPUT : path;
   const bytes = await bytesOf(path).catch(cannotRead(file));
   try {
-    // A decoder takes twice the time and the memory, which counts in a dump.
-    return isUtf8(bytes) ? bytes.toString().replace(/^\ufeff/, "") : decoderFor(bytes).decode(bytes);
+    return decodeText(bytes);
   } catch {
     throw new UsageError(`${file}: this is not text in UTF-8 or UTF-16; save it as UTF-8`);
   }

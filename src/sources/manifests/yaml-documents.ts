@@ -1,6 +1,6 @@
 // YAML files. As kubectl does, this cuts the text at its `---` lines and reads each document by itself.
 import { StatusError } from "../../model/status.ts";
-import type { Decoded } from "../../wire/decoded.ts";
+import { type Decoded, ParseError } from "../../wire/decoded.ts";
 import { parseYaml } from "../../wire/yaml.ts";
 import { problemAt, RENDER_THE_CHART, type SourceDocument } from "./document.ts";
 import { type NeedsKind, withoutBulk } from "./yaml-bulk.ts";
@@ -92,15 +92,16 @@ function parsed(section: Section, file: string, line: number): Decoded {
   try {
     return parse(section.text);
   } catch (thrown) {
-    throw thrown instanceof StatusError ? syntaxProblem(thrown.message, section, file, line) : thrown;
+    throw thrown instanceof StatusError ? syntaxProblem(thrown, section, file, line) : thrown;
   }
 }
 
 /** The parser counts lines from the start of the section, and gives a field's path instead where it has no line. */
-function syntaxProblem(message: string, section: Section, file: string, documentLine: number): Error {
-  const place = / at line (\d+), (column \d+)$/.exec(message);
-  const problem = place ? `${message.slice(0, place.index)} at ${place[2]}` : message;
-  const line = place ? section.firstLine + Number(place[1]) - 1 : documentLine;
+function syntaxProblem(error: StatusError, section: Section, file: string, documentLine: number): Error {
+  if (!(error instanceof ParseError) || !error.position)
+    return problemAt(file, documentLine, `${error.message}; ${adviceFor(section)}`);
+  const problem = `${error.problem} at column ${error.position.column}`;
+  const line = section.firstLine + error.position.line - 1;
   return problemAt(file, line, `${problem}; ${adviceFor(section)}`);
 }
 

@@ -5,12 +5,12 @@ import fc from "fast-check";
 import { DAY } from "../../../src/base/clock.ts";
 import { parseCertificate } from "../../../src/pki/certificate.ts";
 import { checkClientChain } from "../../../src/pki/chain.ts";
-import { encode, membersOf, soleElement } from "../../../src/pki/der.ts";
 import { createAuthority, issueClientCertificate } from "../../../src/pki/issue.ts";
 import { pemBlocks, pemBlocksOfField } from "../../../src/pki/pem.ts";
 import { parseSigningRequest } from "../../../src/pki/signing-request.ts";
 import { parseClaims, parseLegacyClaims } from "../../../src/tokens/claims.ts";
 import { encodeSegment, parseJwt } from "../../../src/tokens/jwt.ts";
+import { encode, membersOf, soleElement } from "../../support/der.ts";
 import { byteEdit, jsonEdit, mutants, textEdit } from "../mutate.ts";
 import { assertOrdinary, assertSameJson, attempt } from "../oracles.ts";
 import { SIGNING_REQUEST } from "../seeds.ts";
@@ -101,6 +101,7 @@ export const CREDENTIAL_TARGETS = {
     check(der) {
       const x509 = attempt(() => new X509Certificate(der), isPlainError)?.value;
       if (!x509) return false;
+      attempt(() => parseCertificate(x509), isPlainError);
       checkClientChain([x509], roots);
       checkClientChain([client, x509], roots);
       return true;

@@ -1,4 +1,4 @@
-// Just enough DER to read, synchronously, what node:crypto gives only as ambiguous text, and to write a name.
+// Takes DER apart and puts it together, so that tests can make encodings that no library would write.
 
 export const TAG = { boolean: 0x01, integer: 0x02, bits: 0x03, octets: 0x04, oid: 0x06, sequence: 0x30, set: 0x31 };
 
@@ -46,21 +46,4 @@ export function soleElement(bytes: Buffer): Element {
   const [element, ...rest] = elementsOf(bytes);
   if (!element || rest.length > 0) throw new Error("exactly one element was expected");
   return element;
-}
-
-/** An object identifier in dotted form. */
-export function oidOf(element: Element | undefined): string {
-  const arcs: number[] = [];
-  let arc = 0;
-  for (const byte of contentOf(element, TAG.oid)) {
-    if (arc === 0 && byte === 0x80) throw new Error("an identifier is padded");
-    arc = arc * 128 + (byte & 0x7f);
-    if (byte >= 0x80) continue;
-    arcs.push(arc);
-    arc = 0;
-  }
-  const [head, ...rest] = arcs;
-  if (head === undefined || arc !== 0) throw new Error("an identifier is cut short");
-  const root = Math.min(2, Math.floor(head / 40));
-  return [root, head - 40 * root, ...rest].join(".");
 }

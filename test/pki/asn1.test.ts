@@ -1,0 +1,62 @@
+import { X509Certificate } from "node:crypto";
+import { rootCertificates } from "node:tls";
+import { expect, test } from "vitest";
+import { asn1, parseDer } from "../../src/pki/asn1.ts";
+import { parseCertificate } from "../../src/pki/certificate.ts";
+import { parseSubject } from "../../src/pki/subject.ts";
+import { encode } from "../support/der.ts";
+
+const { BasicConstraints, ExtendedKeyUsage, Extension, Name } = asn1().x509;
+const hex = (text) => Buffer.from(text.replaceAll(" ", ""), "hex");
+
+test("reads each root that Node.js trusts, and finds the common name that OpenSSL finds", { timeout: 60_000 }, () => {
+  for (const x509 of rootCertificates.map((pem) => new X509Certificate(pem))) {
+    const { subject, rawSubject } = parseCertificate(x509);
+    expect(subject.commonName).toBe([x509.toLegacyObject().subject.CN ?? ""].flat().at(-1));
+    expect(x509.raw.includes(rawSubject)).toBe(true);
+  }
+});
+
+test("reads a default that is written out", () => {
+  expect(parseDer(hex("3006 0101ff 020100"), BasicConstraints)).toMatchObject({ cA: true, pathLenConstraint: 0 });
+  expect(parseDer(hex("3003 010100"), BasicConstraints).cA).toBe(false);
+  expect(parseDer(hex("300c 0603551d13 010100 04023000"), Extension).critical).toBe(false);
+});
+
+test.each([
+  ["trailing bytes", "3003 0101ff 00", BasicConstraints],
+  ["trailing bytes after a written default", "3003 010100 0500", BasicConstraints],
+  ["an indefinite length", "3080 0101ff 0000", BasicConstraints],
+  ["a member that outgrows its parent", "3002 0101ff", BasicConstraints],
+  ["a path length of another type", "3006 0101ff 040100", BasicConstraints],
+  ["a second boolean", "3006 0101ff 010100", BasicConstraints],
+  ["TRUE after FALSE", "3006 010100 0101ff", BasicConstraints],
+  ["another tag for a sequence", "a003 0101ff", BasicConstraints],
+  ["a padded identifier", "3006 0604 55801d25", ExtendedKeyUsage],
+  ["an identifier that is cut short", "3005 0603 551da5", ExtendedKeyUsage],
+  ["text for an identifier", "3005 0c03 312e32", ExtendedKeyUsage],
+])("refuses %s", (_, text, type) => {
+  expect(() => parseDer(hex(text), type)).toThrow("not the DER of its type");
+});
+
+const commonName = (value) =>
+  parseSubject(parseDer(encode(0x30, encode(0x31, encode(0x30, hex("0603550403"), hex(value)))), Name)).commonName;
+
+test.each([
+  ["0c02 c3a9", "é"],
+  ["0c04 efbbbf61", "\ufeffa"],
+  ["1e04 feff0061", "\ufeffa"],
+  ["1401 e9", "é"],
+  ["1201 31", "1"],
+  ["1601 40", "@"],
+  ["0c00", ""],
+])("the string %s is the name %j", (value, name) => {
+  expect(commonName(value)).toBe(name);
+});
+
+test.each(["0c01 e9", "0c03 eda080", "1e02 d800", "1e01 61", "1301 e9", "1c04 00000061", "0401 61", "0500"])(
+  "%s is no name",
+  (value) => {
+    expect(() => commonName(value)).toThrow(/not text|not the DER/);
+  },
+);
