@@ -15,6 +15,7 @@ type Default = string | number | boolean | Computed | Defaults;
 type Fill = (holder: JsonObject) => void;
 
 export const EMPTY: Computed = () => ({});
+export const TCP_PORT: Defaults = { protocol: "TCP" };
 
 /** A default that holds only where another field has this value. */
 export function where(field: string, wanted: string, value: Computed): Computed {

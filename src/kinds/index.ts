@@ -29,40 +29,32 @@ import { policyStrategy } from "./admissionregistration/policy.ts";
 import { policyBindingStrategy } from "./admissionregistration/policy-binding.ts";
 import type { ParameterSources } from "./admissionregistration/policy-parameters.ts";
 import { mutatingWebhookStrategy, validatingWebhookStrategy } from "./admissionregistration/webhook-configuration.ts";
-import {
-  daemonSetStrategy,
-  deploymentStrategy,
-  replicaSetStrategy,
-  replicationControllerStrategy,
-  statefulSetStrategy,
-} from "./apps/workloads.ts";
+import { daemonSetStrategy, deploymentStrategy, replicaSetStrategy, statefulSetStrategy } from "./apps/workloads.ts";
 import { autoscalerStrategy, autoscalerV1Strategy } from "./autoscaling/autoscaler.ts";
 import { cronJobStrategy, jobStrategy } from "./batch/jobs.ts";
 import { signingRequestStrategy } from "./certificates/signing-request.ts";
-import { fixed } from "./checks.ts";
 import { leaseStrategy } from "./coordination/lease.ts";
 import { configMapStrategy } from "./core/config-map.ts";
+import { coreEventStrategy } from "./core/event.ts";
 import { limitRangeStrategy } from "./core/limit-range.ts";
 import { namespaceStrategy } from "./core/namespace.ts";
 import { nodeStrategy } from "./core/node.ts";
 import { pvcStrategy, pvStrategy } from "./core/persistent-volumes.ts";
 import { podStrategy } from "./core/pod/pod.ts";
 import { podTemplateStrategy } from "./core/pod/template.ts";
+import { replicationControllerStrategy } from "./core/replication-controller.ts";
 import { secretStrategy } from "./core/secret.ts";
+import { endpointsStrategy, serviceStrategy } from "./core/service.ts";
 import { serviceAccountStrategy } from "./core/service-account.ts";
-import { filler } from "./defaults.ts";
-import { coreEventStrategy, eventStrategy } from "./events/events.ts";
+import { endpointSliceStrategy } from "./discovery/endpoint-slice.ts";
+import { eventStrategy } from "./events/events.ts";
 import { factsOf } from "./facts.ts";
 import { revocationStrategy } from "./kubevouch/revocation.ts";
-import {
-  endpointSliceStrategy,
-  endpointsStrategy,
-  ingressClassStrategy,
-  networkPolicyStrategy,
-  serviceStrategy,
-} from "./networking/network.ts";
+import { ingressClassStrategy, networkPolicyStrategy } from "./networking/network.ts";
+import { runtimeClassStrategy } from "./node/runtime-class.ts";
 import { bindingStrategy, roleStrategy } from "./rbac/rbac.ts";
 import { claimTemplateStrategy, resourceClaimStrategy, sliceStrategy } from "./resource/devices.ts";
+import { priorityClassStrategy } from "./scheduling/priority-class.ts";
 import { attachmentStrategy, csiDriverStrategy, csiNodeStrategy, storageClassStrategy } from "./storage/storage.ts";
 
 interface Sources extends ParameterSources {
@@ -117,11 +109,8 @@ export function builtInStrategies({
     ["events", coreEventStrategy],
     ["events.events.k8s.io", eventStrategy],
     ["limitranges", limitRangeStrategy],
-    [
-      "priorityclasses.scheduling.k8s.io",
-      { defaults: filler({ preemptionPolicy: "PreemptLowerPriority" }), validate: fixed("value", "preemptionPolicy") },
-    ],
-    ["runtimeclasses.node.k8s.io", { validate: fixed("handler") }],
+    ["priorityclasses.scheduling.k8s.io", priorityClassStrategy],
+    ["runtimeclasses.node.k8s.io", runtimeClassStrategy],
     [SIGNING_REQUESTS, signingRequestStrategy(clock)],
     [REVOCATIONS, revocationStrategy(revocations)],
     [POLICIES, policyStrategy({ store, typeOf })],

@@ -1,7 +1,7 @@
 // The resources that Kubernetes serves by default, and kubevouch's own.
 import resources from "./generated/resources.json" with { type: "json" };
 import { apiVersionOf, type GroupVersionKind, type ResourceId } from "./objects.ts";
-import { OWN_TYPES } from "./own-kinds.ts";
+import { OWN_GROUP, OWN_VERSION } from "./types/kubevouch.ts";
 
 export interface Subresource {
   readonly name: string;
@@ -24,6 +24,15 @@ export interface ResourceType extends GroupVersionKind {
   readonly storageVersionHash?: string;
   readonly subresources: readonly Subresource[];
 }
+
+const STORAGE_VERBS = ["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"];
+
+/** kubevouch's own resources. A new one also needs its structs in schema.ts. */
+export const OWN_TYPES: readonly ResourceType[] = [
+  clusterScoped("KeyReview", "keyreviews", ["create"]),
+  clusterScoped("KeyRotation", "keyrotations", ["create"]),
+  clusterScoped("Revocation", "revocations", STORAGE_VERBS),
+];
 
 /** In the order of discovery: groups by priority, and in each the preferred version first. */
 export const BUILT_IN_TYPES: readonly ResourceType[] = [...resources, ...OWN_TYPES];
@@ -49,4 +58,20 @@ export function builtInType(id: ResourceId): ResourceType {
 
 export function builtInTypeOfKind(apiVersion: string, kind: string): ResourceType | undefined {
   return byKind.get(`${apiVersion} ${kind}`);
+}
+
+function clusterScoped(kind: string, plural: string, verbs: readonly string[]): ResourceType {
+  return {
+    id: `${plural}.${OWN_GROUP}`,
+    group: OWN_GROUP,
+    version: OWN_VERSION,
+    kind,
+    plural,
+    singular: kind.toLowerCase(),
+    namespaced: false,
+    verbs,
+    shortNames: [],
+    categories: [],
+    subresources: [],
+  };
 }

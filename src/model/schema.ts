@@ -3,9 +3,10 @@
 import { own } from "../base/json.ts";
 import kinds from "./generated/kinds.json" with { type: "json" };
 import structs from "./generated/structs.json" with { type: "json" };
+import { OWN_TYPES } from "./kinds.ts";
 import { apiVersionOf, type GroupVersionKind } from "./objects.ts";
-import { OWN_STRUCTS, ownStructName } from "./own-kinds.ts";
 import type { OpenApiSchema } from "./types/crd.ts";
+import { OWN_GROUP, OWN_VERSION } from "./types/kubevouch.ts";
 
 /** Schemas can contain themselves, so a walk follows a value and never a schema alone. */
 export type Schema = StructSchema | MapSchema | ListSchema | ChoiceSchema | ScalarSchema;
@@ -90,6 +91,44 @@ export interface FieldRow extends Pick<Field, "protobuf" | "patchStrategy" | "me
   readonly keys?: ListSchema["keys"];
 }
 
+/** A kind's struct is named `kubevouch/v1.KIND`. */
+export const OWN_STRUCTS: Readonly<Record<string, StructRow>> = {
+  "kubevouch/v1.KeyReview": kindWith({ status: { type: "*kubevouch/v1.KeysStatus" } }),
+  "kubevouch/v1.KeyRotation": kindWith({
+    spec: { type: "kubevouch/v1.KeyRotationSpec", always: true },
+    status: { type: "*kubevouch/v1.KeysStatus" },
+  }),
+  "kubevouch/v1.KeyRotationSpec": { fields: { dropOld: { type: "boolean" } } },
+  "kubevouch/v1.KeysStatus": { fields: { keys: { type: "[]kubevouch/v1.KeyStatus" } } },
+  "kubevouch/v1.KeyStatus": {
+    fields: {
+      id: { type: "string" },
+      algorithm: { type: "string" },
+      use: { type: "string" },
+      source: { type: "string" },
+      creationTimestamp: { type: "*time" },
+      verifiesUntil: { type: "*time" },
+      signedLegacyTokens: { type: "boolean" },
+    },
+  },
+  "kubevouch/v1.Revocation": kindWith({
+    spec: { type: "kubevouch/v1.RevocationSpec", always: true },
+    status: { type: "*kubevouch/v1.RevocationStatus" },
+  }),
+  "kubevouch/v1.RevocationSpec": {
+    fields: {
+      credentialIDs: { type: "[]string" },
+      certificate: { type: "string" },
+      expirationTimestamp: { type: "*time" },
+      reason: { type: "string" },
+    },
+  },
+  "kubevouch/v1.RevocationStatus": { fields: { confirmed: { type: "[]kubevouch/v1.ConfirmedExpiry" } } },
+  "kubevouch/v1.ConfirmedExpiry": {
+    fields: { credentialID: { type: "string" }, expirationTimestamp: { type: "*time" } },
+  },
+};
+
 const rows = structs as unknown as Readonly<Record<string, StructRow>>;
 const built = new Map<string, Schema>(SCALAR_TYPES.map((type) => [type, { type }]));
 
@@ -133,4 +172,14 @@ function shapeOf({ type, atomic, listType = "atomic", keys = [] }: FieldRow): Sc
   if (type.startsWith("{}")) return { type: "map", values: shapeOf({ type: type.slice(2) }), atomic: !!atomic };
   const schema = named(type);
   return schema.type === "struct" && atomic !== undefined ? { ...schema, atomic } : schema;
+}
+
+function ownStructName({ group, version, kind }: GroupVersionKind): string | undefined {
+  const isOwn = group === OWN_GROUP && version === OWN_VERSION && OWN_TYPES.some((type) => type.kind === kind);
+  return isOwn ? `kubevouch/${version}.${kind}` : undefined;
+}
+
+function kindWith(fields: Readonly<Record<string, FieldRow>>): StructRow {
+  const metadata = { type: "meta/v1.ObjectMeta", always: true };
+  return { fields: { kind: { type: "string" }, apiVersion: { type: "string" }, metadata, ...fields } };
 }

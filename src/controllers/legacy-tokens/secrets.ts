@@ -55,7 +55,7 @@ async function tend(context: ControllerContext, secret: Secret, contents: TokenC
   if (!account && awaitsDefaultAccount(secret)) return;
   if (!account || !belongsTo(secret, account)) {
     await client.delete(SECRETS, secret, { preconditions: { resourceVersion } });
-    log.info("deleted a token Secret whose account does not exist", { namespace, name });
+    log.info("deleted a token Secret whose ServiceAccount does not exist", { namespace, name });
     return;
   }
   if (!own(secret.data, "token")) requireLease();

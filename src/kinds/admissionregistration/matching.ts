@@ -76,7 +76,7 @@ function* resourcesCauses(resources: readonly string[], field: string): Causes {
   }
   yield* listCauses(resources, field, "*/*");
   if (earlier.has("*") && resources.findLast((entry) => entry && !entry.includes("/")) !== "*")
-    yield invalidValue(field, resources, "beside '*' there can only be subresources");
+    yield invalidValue(field, resources, "only subresources can be listed together with '*'");
 }
 
 function* resourceNameCauses(names: readonly string[], field: string): Causes {

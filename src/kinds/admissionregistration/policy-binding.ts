@@ -43,5 +43,5 @@ function* actionCauses(actions: readonly string[], field: string): Causes {
     seen.add(action);
   }
   if (seen.size === 0) yield required(field, `give at least one of ${ACTIONS.join(", ")}`);
-  if (seen.has("Deny") && seen.has("Warn")) yield invalidValue(field, actions, "Deny and Warn cannot stand together");
+  if (seen.has("Deny") && seen.has("Warn")) yield invalidValue(field, actions, "Deny and Warn cannot be used together");
 }

@@ -1,18 +1,12 @@
 // The kinds that keep a number of pods running.
 
 import { cloneJson, equalJson, equivalent, own } from "../../base/json.ts";
-import { type Causes, forbiddenField, invalidValue } from "../../model/causes.ts";
-import type { KubeObject, StringMap } from "../../model/objects.ts";
-import type { LabelSelector } from "../../model/selectors.ts";
+import { type Causes, forbiddenField } from "../../model/causes.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { fixedCauses, without } from "../checks.ts";
+import { without } from "../checks.ts";
 import { CLAIM_SPEC, POD_TEMPLATE } from "../core/pod/defaults.ts";
-import { selectorCauses, type Template, templateCauses } from "../core/pod/template.ts";
+import { REPLICATED, type Workload, workloadCauses } from "../core/pod/template.ts";
 import { type Defaults, EMPTY, filler, where } from "../defaults.ts";
-
-interface Workload<Selector = LabelSelector> extends KubeObject {
-  spec?: { replicas?: number; selector?: Selector | null; template?: Template; volumeClaimTemplates?: KubeObject[] };
-}
 
 const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
 const CHANGEABLE_IN_STATEFUL_SET = [
@@ -24,7 +18,6 @@ const CHANGEABLE_IN_STATEFUL_SET = [
   "persistentVolumeClaimRetentionPolicy",
   "minReadySeconds",
 ];
-const REPLICATED: Defaults = { replicas: 1, template: POD_TEMPLATE };
 
 function rolling(rollingUpdate: Defaults): Defaults {
   return { type: "RollingUpdate", rollingUpdate: [where("type", "RollingUpdate", EMPTY), rollingUpdate] };
@@ -114,31 +107,3 @@ export const statefulSetStrategy: Strategy<Workload> = {
       );
   },
 };
-
-const fillReplicated = filler({ spec: REPLICATED });
-
-export const replicationControllerStrategy: Strategy<Workload<StringMap>> = {
-  defaults(controller) {
-    fillReplicated(controller);
-    const { metadata, spec } = controller;
-    const labels = spec?.template?.metadata?.labels;
-    if (!labels) return;
-    spec.selector ??= { ...labels };
-    metadata.labels ??= { ...labels };
-  },
-
-  validate: (controller) =>
-    workloadCauses({
-      ...controller,
-      spec: { ...controller.spec, selector: { matchLabels: controller.spec?.selector ?? {} } },
-    }),
-};
-
-function* workloadCauses(workload: Workload, old?: Workload): Causes {
-  const { replicas = 0, selector, template, volumeClaimTemplates } = workload.spec ?? {};
-  if (replicas < 0) yield invalidValue("spec.replicas", replicas, "must not be negative");
-  yield* selectorCauses(selector, template);
-  const claims = volumeClaimTemplates?.map(({ metadata }) => metadata.name ?? "");
-  yield* templateCauses(template, "spec.template", ["Always"], claims);
-  yield* fixedCauses(workload, old, "spec.selector");
-}

@@ -67,6 +67,10 @@ function named(
   reference: BoundObjectReference,
 ): Named {
   if (reference.uid && reference.uid !== uid)
-    throw conflict(resource, name, "it has another uid than spec.boundObjectRef gives, so it was made anew");
+    throw conflict(
+      resource,
+      name,
+      "it has another uid than spec.boundObjectRef gives, so it was deleted and created again",
+    );
   return { name, uid };
 }

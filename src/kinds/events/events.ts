@@ -1,20 +1,14 @@
 // The Events of events.k8s.io are core Events under other field names.
 
 import type { JsonObject } from "../../base/json.ts";
-import { type Causes, invalidValue, notSupported, required } from "../../model/causes.ts";
+import { type Causes, notSupported, required } from "../../model/causes.ts";
 import { dnsSubdomain } from "../../model/names.ts";
 import type { KubeObject } from "../../model/objects.ts";
-import type { ObjectReference } from "../../model/types/core.ts";
 import { builtInSchema } from "../../registry/catalog.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import { coerceToSchema } from "../../wire/coerce.ts";
 import { fixedCauses } from "../checks.ts";
-
-interface CoreEvent extends KubeObject {
-  involvedObject?: ObjectReference;
-  eventTime?: string | null;
-}
 
 const CORE_NAMES = new Map([
   ["regarding", "involvedObject"],
@@ -28,16 +22,6 @@ const CORE_NAMES = new Map([
 const NEWER_NAMES = new Map([...CORE_NAMES].map(([newer, core]) => [core, newer]));
 const REQUIRED = ["eventTime", "reportingController", "reportingInstance", "action", "reason"];
 const TYPES = ["Normal", "Warning"];
-
-export const coreEventStrategy: Strategy<CoreEvent> = {
-  /** An older Event lies with its object, or in `default` if that has no namespace. */
-  *validate({ metadata, involvedObject, eventTime }): Causes {
-    const about = involvedObject?.namespace;
-    const places = eventTime ? (about ? [metadata.namespace] : ["default", "kube-system"]) : [about ?? "default"];
-    if (!places.includes(metadata.namespace))
-      yield invalidValue("involvedObject.namespace", about ?? "", "does not match the namespace of the Event");
-  },
-};
 
 export const eventStrategy: Strategy<KubeObject & JsonObject> = {
   storage: {

@@ -47,7 +47,7 @@ export function revocationStrategy(revocations: RevocationIndex): Strategy<Revoc
         yield invalidValue("spec.certificate", undefined, "must be one certificate in PEM form, without its key");
       if (Buffer.byteLength(reason) > LONGEST_TEXT) yield tooLong("spec.reason", LONGEST_TEXT);
       if (metadata.ownerReferences?.length)
-        yield forbiddenField("metadata.ownerReferences", "the end of an owner would restore the credentials");
+        yield forbiddenField("metadata.ownerReferences", "deleting an owner would restore the credentials");
     },
   };
 }

@@ -62,7 +62,7 @@ function requireHeld(
   };
   const held = index.rulesFor(user, call.namespace).rules;
   if (coverageCost(held, wanted) > MOST_COVERAGE_COST)
-    refuse("the role and its author's own make single grants too many to compare");
+    refuse("the role is too large to check for privilege escalation");
   const missing: string[] = [];
   for (const piece of uncovered(held, wanted)) {
     if (missing.push(missing.length < MOST_NAMED ? pieceText(piece) : "and more") > MOST_NAMED) break;

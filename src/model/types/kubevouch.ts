@@ -3,6 +3,7 @@ import { MINUTE, SECOND, timestamp } from "../../base/clock.ts";
 import type { KubeObject, ResourceId } from "../objects.ts";
 
 export const OWN_GROUP = "kubevouch.io";
+export const OWN_VERSION = "v1";
 
 export interface Revocation extends KubeObject {
   spec: {

@@ -1,13 +1,8 @@
 // The kinds that the questions need, each with the server's own rules and the fields that are kept of it.
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { defaultDefinition } from "../../crd/crd-strategy.ts";
-import {
-  daemonSetStrategy,
-  deploymentStrategy,
-  replicaSetStrategy,
-  replicationControllerStrategy,
-  statefulSetStrategy,
-} from "../../kinds/apps/workloads.ts";
+import { daemonSetStrategy, deploymentStrategy, replicaSetStrategy, statefulSetStrategy } from "../../kinds/apps/workloads.ts";
+import { replicationControllerStrategy } from "../../kinds/core/replication-controller.ts";
 import { cronJobStrategy, jobStrategy } from "../../kinds/batch/jobs.ts";
 import { namespaceStrategy } from "../../kinds/core/namespace.ts";
 import { nodeStrategy } from "../../kinds/core/node.ts";

@@ -78,7 +78,7 @@ function* newPodCauses(pod: Pod, spec: PodSpec): Causes {
     !spec.serviceAccountName &&
     spec.volumes?.some(({ projected }) => projected?.sources?.some((source) => source.serviceAccountToken))
   )
-    yield required("spec.serviceAccountName", "a projected token needs an account");
+    yield required("spec.serviceAccountName", "a projected token needs a ServiceAccount");
   if (spec.volumes?.some(({ ephemeral }) => ephemeral)) yield* ephemeralClaimCauses(pod, spec);
 }
 

@@ -1,10 +1,13 @@
 // A workload's pod template, and the selector that must find the pods made from it.
+
 import { type Causes, invalidValue, notSupported, required } from "../../../model/causes.ts";
 import type { KubeObject, ObjectMeta } from "../../../model/objects.ts";
 import { type LabelSelector, matchesLabels, requirementsOf } from "../../../model/selectors.ts";
 import type { PodSpec } from "../../../model/types/pod.ts";
 import { labelCauses } from "../../../registry/metadata.ts";
 import type { Strategy } from "../../../registry/strategy.ts";
+import { fixedCauses } from "../../checks.ts";
+import type { Defaults } from "../../defaults.ts";
 import { filler } from "../../defaults.ts";
 import { POD_TEMPLATE } from "./defaults.ts";
 import { noEphemeralContainers, podSpecCauses } from "./spec.ts";
@@ -39,4 +42,19 @@ export function* selectorCauses(selector: LabelSelector | null | undefined, temp
   if (requirements.length === 0) yield required("spec.selector", "it must select by at least one label");
   else if (!matchesLabels(requirements, labels))
     yield invalidValue("spec.template.metadata.labels", labels ?? {}, "`selector` does not match template `labels`");
+}
+
+export interface Workload<Selector = LabelSelector> extends KubeObject {
+  spec?: { replicas?: number; selector?: Selector | null; template?: Template; volumeClaimTemplates?: KubeObject[] };
+}
+
+export const REPLICATED: Defaults = { replicas: 1, template: POD_TEMPLATE };
+
+export function* workloadCauses(workload: Workload, old?: Workload): Causes {
+  const { replicas = 0, selector, template, volumeClaimTemplates } = workload.spec ?? {};
+  if (replicas < 0) yield invalidValue("spec.replicas", replicas, "must not be negative");
+  yield* selectorCauses(selector, template);
+  const claims = volumeClaimTemplates?.map(({ metadata }) => metadata.name ?? "");
+  yield* templateCauses(template, "spec.template", ["Always"], claims);
+  yield* fixedCauses(workload, old, "spec.selector");
 }
