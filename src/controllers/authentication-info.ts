@@ -1,3 +1,5 @@
+// Publishes the ConfigMap extension-apiserver-authentication.
+// Upstream: k8s.io/kubernetes/pkg/controlplane/controller/clusterauthenticationtrust.
 import { equalJson } from "../base/json.ts";
 import type { StringMap } from "../model/objects.ts";
 import { CONFIG_MAPS, NAMESPACES } from "../model/types/core.ts";

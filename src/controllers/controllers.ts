@@ -1,3 +1,5 @@
+// Runs the controllers' work queues, and gives each controller its client and identity.
+// Upstream: k8s.io/kubernetes/cmd/kube-controller-manager/app/controllermanager.go.
 import { RbacAuthorizer } from "../authz/rbac/rbac-authorizer.ts";
 import type { Clock } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
@@ -7,7 +9,7 @@ import { LocalClient } from "../registry/local-client.ts";
 import type { Registry } from "../registry/request-context.ts";
 import type { Store } from "../store/store.ts";
 import { NOT_NOW, WorkQueue, type WorkQueueOptions } from "./queue/work-queue.ts";
-import { defaultPolicyIndex } from "./rbac/default-policy-index.ts";
+import { defaultPolicyIndex } from "./rbac/default-policy.ts";
 
 type Reconcile = WorkQueueOptions["reconcile"];
 
@@ -31,19 +33,19 @@ export interface ControllerContext extends Writer {
   readonly catalog: Catalog;
   readonly clock: Clock;
   readonly log: Log;
-  /** Parks the key on a standby. It goes before a signature, a write past `client`, and costly work. */
+  /** On a standby, throws to park the key. Call it before signing, writing to the store directly, or costly work. */
   requireLease(): void;
-  /** Needs no lease: for what only this replica knows. */
+  /** Writes without the lease, for facts that only this replica knows. */
   readonly anyReplica: Writer;
 }
 
-/** The work that follows the feed. */
+/** All controllers of one server. They react to the store's change feed. */
 export class Controllers {
   readonly #registry: Registry;
   readonly #log: Log;
   readonly #lease: Leadership | undefined;
   readonly #queues: WorkQueue[] = [];
-  /** Not the configured chain, which may have no RBAC, and not the stored roles, which an administrator can edit. */
+  /** Authorizes controllers by the built-in roles: the configured chain may lack RBAC, and stored roles can be edited. */
   readonly #builtInRules = new RbacAuthorizer(defaultPolicyIndex());
 
   /** Without a lease, this server is the only one on its store. */
@@ -64,13 +66,13 @@ export class Controllers {
     return this.#lease?.isHeld ?? true;
   }
 
-  /** The controller writes as this account of kube-system, and may do only what the default roles give that account. */
-  contextFor(account: string): ControllerContext {
+  /** The controller writes as this ServiceAccount of kube-system, and may do only what the default roles grant it. */
+  contextFor(serviceAccount: string): ControllerContext {
     const user = {
-      username: serviceAccountUsername("kube-system", account),
+      username: serviceAccountUsername("kube-system", serviceAccount),
       groups: [...serviceAccountGroups("kube-system"), AUTHENTICATED],
     };
-    return this.contextAs(user, account);
+    return this.contextAs(user, serviceAccount);
   }
 
   /** The same for any user that the default bindings name. */
@@ -84,7 +86,7 @@ export class Controllers {
     return this.contextWith(client, controller);
   }
 
-  /** For work that upstream does inside the API server, under no account. `controller` names it in the log. */
+  /** For work that upstream does inside the API server, under no ServiceAccount. `controller` names it in the log. */
   contextWith(client: LocalClient, controller: string): ControllerContext {
     const { store, catalog, clock } = this.#registry;
     const requireLease = (): void => {
@@ -111,7 +113,7 @@ export class Controllers {
     while (!this.#queues.every((queue) => queue.isIdle)) await Promise.all(this.#queues.map((queue) => queue.idle()));
   }
 
-  /** As `idle`, and the holder of the lease has done what this replica left to it. With other flags, it never may. */
+  /** Like `idle`, but also waits for the work left to the leader. A leader with other flags may never do that work. */
   async done(): Promise<void> {
     while (!this.#queues.every((queue) => queue.isDone)) await Promise.all(this.#queues.map((queue) => queue.done()));
   }

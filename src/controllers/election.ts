@@ -1,4 +1,5 @@
-// Which replica runs the controllers.
+// Leader election: decides which replica runs the controllers.
+// Upstream: k8s.io/client-go/tools/leaderelection.
 import type { Clock } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
 import { messageOf } from "../base/usage-error.ts";
@@ -14,8 +15,8 @@ export interface ElectionOptions {
 }
 
 /** The last third is left for writes that are under way, and for clocks that run at different rates. */
-const USABLE_PART = 2 / 3;
-const ROUNDS_IN_A_DURATION = 7.5;
+const RENEW_DEADLINE_FRACTION = 2 / 3;
+const RETRIES_PER_LEASE_DURATION = 7.5;
 
 export class Election implements Leadership {
   readonly #options: ElectionOptions;
@@ -46,8 +47,8 @@ export class Election implements Leadership {
 
   /** Resolves after the first round, whatever came of it. */
   start(): Promise<void> {
-    this.#cancelWatch = this.#options.lease.watch(() => void this.#compete());
-    return this.#compete();
+    this.#cancelWatch = this.#options.lease.watch(() => void this.#scheduleRound());
+    return this.#scheduleRound();
   }
 
   /** Call it once the controllers have stopped. */
@@ -63,18 +64,18 @@ export class Election implements Leadership {
   }
 
   /** Rounds never overlap, and at most one waits. */
-  #compete(): Promise<void> {
-    if (!this.#roundIsDue) this.#rounds = this.#rounds.then(() => this.#round());
+  #scheduleRound(): Promise<void> {
+    if (!this.#roundIsDue) this.#rounds = this.#rounds.then(() => this.#tryAcquireOrRenew());
     this.#roundIsDue = true;
     return this.#rounds;
   }
 
-  async #round(): Promise<void> {
+  async #tryAcquireOrRenew(): Promise<void> {
     const { lease, clock, log } = this.#options;
     this.#roundIsDue = false;
     if (this.#stopped) return;
     this.#cancelRound();
-    this.#cancelRound = clock.after(lease.duration / ROUNDS_IN_A_DURATION, () => void this.#compete());
+    this.#cancelRound = clock.after(lease.duration / RETRIES_PER_LEASE_DURATION, () => void this.#scheduleRound());
     try {
       await this.#options.catchUp();
       await this.#claim();
@@ -90,16 +91,16 @@ export class Election implements Leadership {
   async #claim(): Promise<void> {
     const { lease, clock, log } = this.#options;
     const from = clock.now();
-    const until = from + lease.duration * USABLE_PART;
+    const until = from + lease.duration * RENEW_DEADLINE_FRACTION;
     const holder = await lease.claim();
     if (this.#stopped) return;
-    if (holder === lease.identity) return this.#hold(from, until);
-    this.#end("it is no longer in etcd");
+    if (holder === lease.identity) return this.#beginTerm(from, until);
+    this.#endTerm("it is no longer in etcd");
     if (holder !== undefined && holder !== this.#holder) log.info("another replica runs the controllers", { holder });
     this.#holder = holder;
   }
 
-  #hold(from: number, until: number): void {
+  #beginTerm(from: number, until: number): void {
     const { lease, clock, log } = this.#options;
     const now = clock.now();
     if (now < from || now >= until) return;
@@ -108,13 +109,13 @@ export class Election implements Leadership {
     this.#holder = lease.identity;
     // A timer is not fooled by a clock that is set back.
     this.#cancelEnd();
-    this.#cancelEnd = clock.after(until - now, () => this.#end("it was not renewed in time"));
+    this.#cancelEnd = clock.after(until - now, () => this.#endTerm("it was not renewed in time"));
     if (!isNew) return;
     log.info("this replica runs the controllers", { identity: lease.identity });
     for (const listener of this.#listeners) listener();
   }
 
-  #end(reason: string): void {
+  #endTerm(reason: string): void {
     if (!this.#term) return;
     this.#term = undefined;
     this.#cancelEnd();

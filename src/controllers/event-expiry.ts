@@ -1,4 +1,5 @@
-// Events last for a fixed time after their last write.
+// Deletes each Event a fixed time after its last write.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/event/storage.
 
 import { type Clock, MINUTE } from "../base/clock.ts";
 import type { ResourceType } from "../model/kinds.ts";
@@ -9,27 +10,27 @@ import { keyOf, parseKey } from "../store/encoding.ts";
 import type { ControllerContext } from "./controllers.ts";
 import { Deadlines } from "./queue/deadlines.ts";
 
-type RulesOf = (type: ResourceType) => Strategy;
+type StrategyLookup = (type: ResourceType) => Strategy;
 
 interface StoredEvent extends KubeObject {
-  /** Milliseconds since the Unix epoch. Only the store has it: an Event's own times are its author's word. */
+  /** Milliseconds since the Unix epoch. It is never served. An Event's own timestamps come from the client, so are not trusted. */
   writtenAt?: number;
 }
 
 const STORED_EVENTS: ResourceId<StoredEvent> = EVENTS;
-const REMOVALS_AT_ONCE = 256;
+const DELETE_BATCH_SIZE = 256;
 
 /** Makes each stored Event carry the time of its write, so that a restart does not prolong its life. */
-export function withEventWriteTimes(rulesOf: RulesOf, clock: Clock): RulesOf {
+export function withEventWriteTimes(strategyOf: StrategyLookup, clock: Clock): StrategyLookup {
   return (type) => {
-    const rules = rulesOf(type);
-    if ((rules.storage?.resource ?? type.id) !== EVENTS) return rules;
+    const strategy = strategyOf(type);
+    if ((strategy.storage?.resource ?? type.id) !== EVENTS) return strategy;
     const storage: Storage = {
       resource: EVENTS,
-      read: ({ writtenAt, ...stored }: StoredEvent) => rules.storage?.read(stored) ?? stored,
-      write: (object): StoredEvent => ({ ...(rules.storage?.write(object) ?? object), writtenAt: clock.now() }),
+      read: ({ writtenAt, ...stored }: StoredEvent) => strategy.storage?.read(stored) ?? stored,
+      write: (object): StoredEvent => ({ ...(strategy.storage?.write(object) ?? object), writtenAt: clock.now() }),
     };
-    return { ...rules, storage };
+    return { ...strategy, storage };
   };
 }
 
@@ -42,7 +43,7 @@ export function eventExpiry({ store, clock, queue, requireLease }: ControllerCon
     await store.commit(where, Number(event?.metadata.resourceVersion), undefined);
   };
   const sweeps = queue(async () => {
-    const due = deadlines.due(clock.now(), REMOVALS_AT_ONCE);
+    const due = deadlines.due(clock.now(), DELETE_BATCH_SIZE);
     if (due.length > 0) requireLease();
     await Promise.all(due.map(remove));
     const next = deadlines.earliest();
@@ -56,7 +57,7 @@ export function eventExpiry({ store, clock, queue, requireLease }: ControllerCon
     if (!after) return;
     const now = clock.now();
     const written = Math.min(after.writtenAt ?? now, now);
-    // Replicas' clocks differ and their writes overtake each other, which must not cost a sort each time.
+    // A recent write counts from now. Clock skew between replicas would otherwise force a sort on each write.
     const isFresh = sweeps.isRunning && now - written < MINUTE;
     const mayBeEarliest = deadlines.add(key, (isFresh ? now : written) + ttl);
     if (mayBeEarliest) sweeps.add(EVENTS);

@@ -5,11 +5,11 @@ import { expiryTimestamp, REVOCATIONS, type Revocation, removalTime } from "../m
 import type { ControllerContext } from "./controllers.ts";
 
 export function revocationExpiry(context: ControllerContext, revocations: RevocationIndex): void {
-  storeWitnessed(context, revocations);
+  storeWitnessedExpiries(context, revocations);
   const { store, client, clock, log } = context;
   const names = context.queue(async (name) => {
     const revocation = store.get(REVOCATIONS, "", name);
-    if (!revocation || revocation.metadata.deletionTimestamp || lagsBehind(revocation, revocations)) return;
+    if (!revocation || revocation.metadata.deletionTimestamp || hasStaleStatus(revocation, revocations)) return;
     const due = removalTime(revocation);
     if (due === undefined) return;
     // Timers stand still while a machine sleeps, and the clock does not.
@@ -25,12 +25,12 @@ export function revocationExpiry(context: ControllerContext, revocations: Revoca
 }
 
 /** Only the replica to which a credential was shown knows its expiry. */
-function storeWitnessed({ store, anyReplica }: ControllerContext, revocations: RevocationIndex): void {
+function storeWitnessedExpiries({ store, anyReplica }: ControllerContext, revocations: RevocationIndex): void {
   const names = anyReplica.queue(async (name) => {
     const revocation = store.get(REVOCATIONS, "", name);
     if (!revocation || revocation.metadata.deletionTimestamp) return;
     // Any write brings the status up to date.
-    if (lagsBehind(revocation, revocations)) await anyReplica.client.update(REVOCATIONS, revocation);
+    if (hasStaleStatus(revocation, revocations)) await anyReplica.client.update(REVOCATIONS, revocation);
   });
   store.follow(REVOCATIONS, ({ name, after }) => {
     if (after) names.add(name);
@@ -38,7 +38,7 @@ function storeWitnessed({ store, anyReplica }: ControllerContext, revocations: R
   revocations.onWitness((name) => names.add(name));
 }
 
-function lagsBehind({ spec, status }: Revocation, revocations: RevocationIndex): boolean {
+function hasStaleStatus({ spec, status }: Revocation, revocations: RevocationIndex): boolean {
   return (spec.credentialIDs ?? []).some((id) => {
     const seen = revocations.witnessedExpiry(id);
     const stored = status?.confirmed?.find(({ credentialID }) => credentialID === id)?.expirationTimestamp ?? "";

@@ -1,8 +1,9 @@
-// Defaults as data.
+// Turns a table of defaults into a function that fills them in.
+// Upstream: k8s.io/kubernetes/pkg/apis/core/v1/defaults.go.
 import type { JsonObject } from "../base/json.ts";
 
 /** Gives the default of a field from the object that holds it, or undefined if it has none there. */
-type Computed = (holder: JsonObject) => unknown;
+type Computed = (parent: JsonObject) => unknown;
 
 /**
  * A scalar or a function is the value of a field that is absent or "". A nested table applies to a field that is present, and
@@ -12,35 +13,35 @@ export interface Defaults {
   readonly [field: string]: Default | readonly Default[];
 }
 type Default = string | number | boolean | Computed | Defaults;
-type Fill = (holder: JsonObject) => void;
+type Fill = (parent: JsonObject) => void;
 
 export const EMPTY: Computed = () => ({});
 export const TCP_PORT: Defaults = { protocol: "TCP" };
 
 /** A default that holds only where another field has this value. */
 export function where(field: string, wanted: string, value: Computed): Computed {
-  return (holder) => (holder[field] === wanted ? value(holder) : undefined);
+  return (parent) => (parent[field] === wanted ? value(parent) : undefined);
 }
 
-export function filler(table: Defaults): (object: object) => void {
-  const fills = Object.entries(table).flatMap(([field, entry]) => [entry].flat().map((each) => fillOf(field, each)));
+export function buildDefaulter(table: Defaults): (object: object) => void {
+  const fills = Object.entries(table).flatMap(([field, entry]) => [entry].flat().map((each) => buildFill(field, each)));
   return (object) => {
     for (const fill of fills) fill(object as JsonObject);
   };
 }
 
-function fillOf(field: string, entry: Default): Fill {
-  if (typeof entry === "object") return descent(field, filler(entry));
-  return (holder) => {
-    if ((holder[field] ?? "") !== "") return;
-    const value = typeof entry === "function" ? entry(holder) : entry;
-    if (value !== undefined) holder[field] = value;
+function buildFill(field: string, entry: Default): Fill {
+  if (typeof entry === "object") return buildNestedFill(field, buildDefaulter(entry));
+  return (parent) => {
+    if ((parent[field] ?? "") !== "") return;
+    const value = typeof entry === "function" ? entry(parent) : entry;
+    if (value !== undefined) parent[field] = value;
   };
 }
 
-function descent(field: string, fill: (object: object) => void): Fill {
-  return (holder) => {
-    const value = holder[field];
+function buildNestedFill(field: string, fill: (object: object) => void): Fill {
+  return (parent) => {
+    const value = parent[field];
     if (Array.isArray(value)) for (const item of value) fill(item);
     else if (value) fill(value);
   };

@@ -1,4 +1,6 @@
-// The plain facts of the built-in kinds. Those of RBAC, definitions and signing requests are with their own rules.
+// The declarative part of each built-in strategy: name rule, field selectors and flags. RBAC, CRDs and CSRs declare
+// their own.
+// Upstream: k8s.io/kubernetes/pkg/registry.
 
 import { valueAt } from "../base/json.ts";
 import { dnsLabel, dnsLabelFromLetter, pathSegment } from "../model/names.ts";
@@ -6,68 +8,68 @@ import type { KubeObject, ResourceId } from "../model/objects.ts";
 import type { Strategy } from "../registry/strategy.ts";
 import { keepMetadata } from "./checks.ts";
 
-const upsert = { createsOnUpdate: true };
-const versioned = { updateNeedsVersion: true };
+const createsOnUpdate = { createsOnUpdate: true };
+const needsResourceVersion = { updateNeedsVersion: true };
 const generation = { tracksGeneration: true };
-const returned = { returnsDeleted: true };
+const returnsDeleted = { returnsDeleted: true };
 const anyFinalizer = { finalizersNeedDomain: false };
 const anyName = { name: pathSegment };
-const statusAlone = { subresources: { status: { take: keepMetadata } } };
+const statusKeepsMetadata = { subresources: { status: { take: keepMetadata } } };
 
 const REFERENCE = ["kind", "namespace", "name", "uid", "apiVersion", "resourceVersion", "fieldPath"];
-const eventSource = { fields: { source: reader("", "source.component", "reportingComponent") } };
+const eventSource = { fields: { source: buildFieldReader("", "source.component", "reportingComponent") } };
 
 /** Each of these fields can be selected by its path. */
 function selectable(...paths: string[]): Strategy {
-  return { fields: Object.fromEntries(paths.map((path) => [path, reader("", path)])) };
+  return { fields: Object.fromEntries(paths.map((path) => [path, buildFieldReader("", path)])) };
 }
 
 /** A field that can be selected by a name other than its path, or reads as something other than "" when absent. */
 function field(name: string, absent: string, path: string = name): Strategy {
-  return { fields: { [name]: reader(absent, path) } };
+  return { fields: { [name]: buildFieldReader(absent, path) } };
 }
 
-function reader(absent: string, ...paths: string[]): (object: KubeObject) => string {
+function buildFieldReader(absent: string, ...paths: string[]): (object: KubeObject) => string {
   const steps = paths.map((path) => path.split("."));
   return (object) =>
     String(steps.reduce<unknown>((found, path) => found || valueAt(object, path), undefined) || absent);
 }
 
-const FACTS: Readonly<Record<string, readonly Strategy[]>> = {
-  endpoints: [upsert],
+const TRAITS: Readonly<Record<string, readonly Strategy[]>> = {
+  endpoints: [createsOnUpdate],
   events: [
-    upsert,
+    createsOnUpdate,
     anyName,
     anyFinalizer,
     eventSource,
     selectable("reason", "type", "reportingComponent", ...REFERENCE.map((key) => `involvedObject.${key}`)),
   ],
-  limitranges: [upsert],
-  namespaces: [{ name: dnsLabel }, returned, selectable("status.phase")],
+  limitranges: [createsOnUpdate],
+  namespaces: [{ name: dnsLabel }, returnsDeleted, selectable("status.phase")],
   nodes: [field("spec.unschedulable", "false")],
-  persistentvolumeclaims: [returned],
-  persistentvolumes: [returned],
+  persistentvolumeclaims: [returnsDeleted],
+  persistentvolumes: [returnsDeleted],
   pods: [
     generation,
-    returned,
+    returnsDeleted,
     selectable("spec.nodeName", "spec.serviceAccountName", "spec.restartPolicy", "spec.schedulerName"),
     selectable("status.phase", "status.podIP", "status.nominatedNodeName"),
     field("spec.hostNetwork", "false"),
     field("spec.host", "", "spec.nodeName"),
   ],
-  podtemplates: [generation, returned],
+  podtemplates: [generation, returnsDeleted],
   replicationcontrollers: [generation, field("status.replicas", "0")],
-  resourcequotas: [returned],
+  resourcequotas: [returnsDeleted],
   secrets: [selectable("type")],
-  serviceaccounts: [returned],
-  services: [{ name: dnsLabelFromLetter }, upsert, returned, selectable("spec.clusterIP", "spec.type")],
-  "apiservices.apiregistration.k8s.io": [anyName, versioned, anyFinalizer, statusAlone],
+  serviceaccounts: [returnsDeleted],
+  services: [{ name: dnsLabelFromLetter }, createsOnUpdate, returnsDeleted, selectable("spec.clusterIP", "spec.type")],
+  "apiservices.apiregistration.k8s.io": [anyName, needsResourceVersion, anyFinalizer, statusKeepsMetadata],
   "daemonsets.apps": [generation],
   "deployments.apps": [generation],
   "replicasets.apps": [generation, field("status.replicas", "0")],
   "statefulsets.apps": [{ name: dnsLabel }, generation],
   "events.events.k8s.io": [
-    upsert,
+    createsOnUpdate,
     anyName,
     anyFinalizer,
     selectable("reason", "type", "reportingController", ...REFERENCE.map((key) => `regarding.${key}`)),
@@ -78,37 +80,42 @@ const FACTS: Readonly<Record<string, readonly Strategy[]>> = {
   "ingresses.networking.k8s.io": [generation],
   "ipaddresses.networking.k8s.io": [anyName],
   "networkpolicies.networking.k8s.io": [generation],
-  "servicecidrs.networking.k8s.io": [statusAlone],
-  "poddisruptionbudgets.policy": [anyName, versioned, generation, anyFinalizer],
-  "csidrivers.storage.k8s.io": [versioned, returned],
-  "csinodes.storage.k8s.io": [versioned, returned],
-  "csistoragecapacities.storage.k8s.io": [versioned],
-  "storageclasses.storage.k8s.io": [returned],
-  "volumeattachments.storage.k8s.io": [versioned, returned, statusAlone],
-  "volumeattributesclasses.storage.k8s.io": [returned],
-  "mutatingwebhookconfigurations.admissionregistration.k8s.io": [versioned, generation, anyFinalizer],
-  "validatingwebhookconfigurations.admissionregistration.k8s.io": [versioned, generation, anyFinalizer],
-  "validatingadmissionpolicies.admissionregistration.k8s.io": [versioned, generation, anyFinalizer, statusAlone],
-  "validatingadmissionpolicybindings.admissionregistration.k8s.io": [versioned, generation, anyFinalizer],
+  "servicecidrs.networking.k8s.io": [statusKeepsMetadata],
+  "poddisruptionbudgets.policy": [anyName, needsResourceVersion, generation, anyFinalizer],
+  "csidrivers.storage.k8s.io": [needsResourceVersion, returnsDeleted],
+  "csinodes.storage.k8s.io": [needsResourceVersion, returnsDeleted],
+  "csistoragecapacities.storage.k8s.io": [needsResourceVersion],
+  "storageclasses.storage.k8s.io": [returnsDeleted],
+  "volumeattachments.storage.k8s.io": [needsResourceVersion, returnsDeleted, statusKeepsMetadata],
+  "volumeattributesclasses.storage.k8s.io": [returnsDeleted],
+  "mutatingwebhookconfigurations.admissionregistration.k8s.io": [needsResourceVersion, generation, anyFinalizer],
+  "validatingwebhookconfigurations.admissionregistration.k8s.io": [needsResourceVersion, generation, anyFinalizer],
+  "validatingadmissionpolicies.admissionregistration.k8s.io": [
+    needsResourceVersion,
+    generation,
+    anyFinalizer,
+    statusKeepsMetadata,
+  ],
+  "validatingadmissionpolicybindings.admissionregistration.k8s.io": [needsResourceVersion, generation, anyFinalizer],
   "priorityclasses.scheduling.k8s.io": [generation],
-  "leases.coordination.k8s.io": [upsert, versioned, anyFinalizer],
-  "runtimeclasses.node.k8s.io": [upsert, versioned, anyFinalizer],
+  "leases.coordination.k8s.io": [createsOnUpdate, needsResourceVersion, anyFinalizer],
+  "runtimeclasses.node.k8s.io": [createsOnUpdate, needsResourceVersion, anyFinalizer],
   "endpointslices.discovery.k8s.io": [generation],
-  "deviceclasses.resource.k8s.io": [generation, returned],
-  "resourceclaims.resource.k8s.io": [returned, statusAlone],
-  "resourceclaimtemplates.resource.k8s.io": [returned],
-  "resourceslices.resource.k8s.io": [generation, returned, selectable("spec.nodeName", "spec.driver")],
-  "flowschemas.flowcontrol.apiserver.k8s.io": [generation, statusAlone],
-  "prioritylevelconfigurations.flowcontrol.apiserver.k8s.io": [generation, statusAlone],
+  "deviceclasses.resource.k8s.io": [generation, returnsDeleted],
+  "resourceclaims.resource.k8s.io": [returnsDeleted, statusKeepsMetadata],
+  "resourceclaimtemplates.resource.k8s.io": [returnsDeleted],
+  "resourceslices.resource.k8s.io": [generation, returnsDeleted, selectable("spec.nodeName", "spec.driver")],
+  "flowschemas.flowcontrol.apiserver.k8s.io": [generation, statusKeepsMetadata],
+  "prioritylevelconfigurations.flowcontrol.apiserver.k8s.io": [generation, statusKeepsMetadata],
   configmaps: [],
   "controllerrevisions.apps": [],
   "horizontalpodautoscalers.autoscaling": [],
 };
 
-/** A kind of the table wants a domain on its finalizers, unless its row says otherwise. */
+/** A kind in the table requires domain-qualified finalizers, unless its row says otherwise. */
 export function factsOf(id: ResourceId): Strategy {
-  const row = FACTS[id];
+  const row = TRAITS[id];
   if (!row) return {};
-  const fields = Object.assign({}, ...row.map((fact) => fact.fields));
+  const fields = Object.assign({}, ...row.map((trait) => trait.fields));
   return Object.assign({ finalizersNeedDomain: true }, ...row, { fields });
 }

@@ -1,3 +1,5 @@
+// The strategy of each built-in resource. A new kind's strategy goes in its API group's folder, and is listed here.
+// Upstream: k8s.io/kubernetes/pkg/controlplane/instance.go.
 import type { RevocationIndex } from "../authn/revocation-index.ts";
 import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import type { Clock } from "../base/clock.ts";
@@ -25,14 +27,14 @@ import {
 } from "../model/types/storage.ts";
 import type { Strategy } from "../registry/strategy.ts";
 import type { Store } from "../store/store.ts";
-import { policyStrategy } from "./admissionregistration/policy.ts";
+import { admissionPolicyStrategy } from "./admissionregistration/policy.ts";
 import { policyBindingStrategy } from "./admissionregistration/policy-binding.ts";
-import type { ParameterSources } from "./admissionregistration/policy-parameters.ts";
+import type { ParamDeps } from "./admissionregistration/policy-parameters.ts";
 import { mutatingWebhookStrategy, validatingWebhookStrategy } from "./admissionregistration/webhook-configuration.ts";
 import { daemonSetStrategy, deploymentStrategy, replicaSetStrategy, statefulSetStrategy } from "./apps/workloads.ts";
 import { autoscalerStrategy, autoscalerV1Strategy } from "./autoscaling/autoscaler.ts";
 import { cronJobStrategy, jobStrategy } from "./batch/jobs.ts";
-import { signingRequestStrategy } from "./certificates/signing-request.ts";
+import { csrStrategy } from "./certificates/signing-request.ts";
 import { leaseStrategy } from "./coordination/lease.ts";
 import { configMapStrategy } from "./core/config-map.ts";
 import { coreEventStrategy } from "./core/event.ts";
@@ -50,14 +52,14 @@ import { endpointSliceStrategy } from "./discovery/endpoint-slice.ts";
 import { eventStrategy } from "./events/events.ts";
 import { factsOf } from "./facts.ts";
 import { revocationStrategy } from "./kubevouch/revocation.ts";
-import { ingressClassStrategy, networkPolicyStrategy } from "./networking/network.ts";
+import { ingressClassStrategy, networkPolicyStrategy } from "./networking/networking.ts";
 import { runtimeClassStrategy } from "./node/runtime-class.ts";
 import { bindingStrategy, roleStrategy } from "./rbac/rbac.ts";
-import { claimTemplateStrategy, resourceClaimStrategy, sliceStrategy } from "./resource/devices.ts";
+import { resourceClaimStrategy, resourceClaimTemplateStrategy, sliceStrategy } from "./resource/devices.ts";
 import { priorityClassStrategy } from "./scheduling/priority-class.ts";
 import { attachmentStrategy, csiDriverStrategy, csiNodeStrategy, storageClassStrategy } from "./storage/storage.ts";
 
-interface Sources extends ParameterSources {
+interface StrategyDeps extends ParamDeps {
   readonly store: Store;
   readonly rbac: RbacIndex;
   readonly revocations: RevocationIndex;
@@ -65,7 +67,7 @@ interface Sources extends ParameterSources {
   readonly clock: Clock;
 }
 
-/** The rules of each built-in kind: its plain facts, and the behaviour that it has of its own. */
+/** Returns the look-up of a built-in kind's strategy: its row of traits, plus its own behaviour. */
 export function builtInStrategies({
   store,
   rbac,
@@ -73,7 +75,7 @@ export function builtInStrategies({
   gates,
   clock,
   typeOf,
-}: Sources): (type: ResourceType) => Strategy {
+}: StrategyDeps): (type: ResourceType) => Strategy {
   const byResource = new Map<ResourceId, unknown>([
     [CRDS, crdStrategy(store)],
     [NAMESPACES, namespaceStrategy],
@@ -90,7 +92,7 @@ export function builtInStrategies({
     [CSI_NODES, csiNodeStrategy],
     [RESOURCE_SLICES, sliceStrategy],
     [RESOURCE_CLAIMS, resourceClaimStrategy(store)],
-    ["resourceclaimtemplates.resource.k8s.io", claimTemplateStrategy(store)],
+    ["resourceclaimtemplates.resource.k8s.io", resourceClaimTemplateStrategy(store)],
     ["storageclasses.storage.k8s.io", storageClassStrategy],
     ["podtemplates", podTemplateStrategy],
     ["replicationcontrollers", replicationControllerStrategy],
@@ -111,9 +113,9 @@ export function builtInStrategies({
     ["limitranges", limitRangeStrategy],
     ["priorityclasses.scheduling.k8s.io", priorityClassStrategy],
     ["runtimeclasses.node.k8s.io", runtimeClassStrategy],
-    [SIGNING_REQUESTS, signingRequestStrategy(clock)],
+    [SIGNING_REQUESTS, csrStrategy(clock)],
     [REVOCATIONS, revocationStrategy(revocations)],
-    [POLICIES, policyStrategy({ store, typeOf })],
+    [POLICIES, admissionPolicyStrategy({ store, typeOf })],
     [POLICY_BINDINGS, policyBindingStrategy({ store, typeOf })],
     [MUTATING_WEBHOOKS, mutatingWebhookStrategy],
     [VALIDATING_WEBHOOKS, validatingWebhookStrategy],

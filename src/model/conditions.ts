@@ -1,6 +1,6 @@
 import type { Condition } from "./types/core.ts";
 
-/** The list with this condition in place of the one of its type. Its time of transition moves only if its status does. */
+/** Returns the list with this condition set. `lastTransitionTime` changes only if the status does. */
 export function withCondition(
   conditions: readonly Condition[] | null | undefined,
   condition: Condition,

@@ -1,3 +1,5 @@
+// The default RBAC roles and bindings.
+// Upstream: k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac/bootstrappolicy.
 import { cloneJson } from "../base/json.ts";
 import policy from "./generated/default-policy.json" with { type: "json" };
 import type { ResourceId } from "./objects.ts";
@@ -11,7 +13,7 @@ export interface PolicyObject {
 /** A new cluster's roles, then its bindings. Aggregated roles have no rules yet. They must not be changed. */
 export const DEFAULT_POLICY = policy as unknown[] as readonly PolicyObject[];
 
-/** Fresh copies of them. */
+/** Returns a copy of `DEFAULT_POLICY` that the caller may change. */
 export function defaultPolicy(): PolicyObject[] {
   return cloneJson([...DEFAULT_POLICY]);
 }

@@ -13,11 +13,11 @@ const NANOSECONDS: Readonly<Record<string, bigint>> = {
 };
 const PART = /(\d+|(?=\.\d))(?:\.(\d*))?(ns|[uµμm]s|[smh])/gy;
 /** Keeps the arithmetic on an untrusted text cheap. */
-const LONGEST = 200;
+const MAX_DURATION_LENGTH = 200;
 
-/** Undefined for a text that is no duration. */
+/** Returns undefined if the text is not a duration. */
 export function nanosecondsOf(text: string): bigint | undefined {
-  const unsigned = text.length > LONGEST ? "" : text.replace(/^[+-]/, "");
+  const unsigned = text.length > MAX_DURATION_LENGTH ? "" : text.replace(/^[+-]/, "");
   if (unsigned === "0") return 0n;
   let [total, read] = [0n, 0];
   for (const [part, whole = "", fraction = "", unit = ""] of unsigned.matchAll(PART)) {
@@ -28,7 +28,7 @@ export function nanosecondsOf(text: string): bigint | undefined {
   return text.startsWith("-") ? -total : total;
 }
 
-/** Undefined also for a negative duration. */
+/** Returns undefined if the text is not a duration, or is negative. */
 export function millisecondsOf(text: string): number | undefined {
   const nanoseconds = nanosecondsOf(text);
   return nanoseconds === undefined || nanoseconds < 0n ? undefined : Number(nanoseconds) / 1e6;

@@ -1,11 +1,12 @@
 // The resources that Kubernetes serves by default, and kubevouch's own.
+// Upstream: k8s.io/apimachinery/pkg/apis/meta/v1/types.go.
 import resources from "./generated/resources.json" with { type: "json" };
 import { apiVersionOf, type GroupVersionKind, type ResourceId } from "./objects.ts";
 import { OWN_GROUP, OWN_VERSION } from "./types/kubevouch.ts";
 
 export interface Subresource {
   readonly name: string;
-  /** What its requests and answers hold. */
+  /** The kind of its request and response bodies. */
   readonly kind: GroupVersionKind;
   readonly verbs: readonly string[];
 }
@@ -49,7 +50,7 @@ export function isBuiltInVersion(kind: GroupVersionKind): boolean {
   return apiVersions.has(apiVersionOf(kind));
 }
 
-/** The preferred version of a resource that the program itself names. */
+/** Returns the preferred version. It throws for an unknown id, so never pass one from a request. */
 export function builtInType(id: ResourceId): ResourceType {
   const type = preferredById.get(id);
   if (!type) throw new Error(`${id} is not a built-in resource`);

@@ -1,18 +1,19 @@
-// The shapes of names. Each rule returns what is wrong with a text, or undefined if it fits.
+// The formats of names. Each rule returns what is wrong with a text, or undefined if it is valid.
+// Upstream: k8s.io/apimachinery/pkg/util/validation/validation.go.
 
 export type NameRule = (text: string) => string | undefined;
 
 const LABEL = "[a-z0-9](?:[-a-z0-9]*[a-z0-9])?";
 const WORD = /^[A-Za-z0-9](?:[-A-Za-z0-9_.]*[A-Za-z0-9])?$/;
 
-function shaped(pattern: RegExp, longest: number, shape: string): NameRule {
+function buildNameRule(pattern: RegExp, maxLength: number, shape: string): NameRule {
   return (text) => {
-    if (text.length > longest) return `must have at most ${longest} characters`;
+    if (text.length > maxLength) return `must have at most ${maxLength} characters`;
     return pattern.test(text) ? undefined : `must be ${shape}`;
   };
 }
 
-export const dnsLabel: NameRule = shaped(
+export const dnsLabel: NameRule = buildNameRule(
   new RegExp(`^${LABEL}$`),
   63,
   "lower-case letters, digits and '-', with a letter or digit at both ends",
@@ -21,7 +22,7 @@ export const dnsLabel: NameRule = shaped(
 export const dnsLabelFromLetter: NameRule = (text) =>
   dnsLabel(text) ?? (/^[a-z]/.test(text) ? undefined : "must start with a letter");
 
-export const dnsSubdomain: NameRule = shaped(
+export const dnsSubdomain: NameRule = buildNameRule(
   new RegExp(`^${LABEL}(?:\\.${LABEL})*$`),
   253,
   "lower-case letters, digits, '-' and '.', with a letter or digit at both ends and around each '.'",
@@ -32,7 +33,7 @@ export const pathSegment: NameRule = (text) => {
   return /[/%]/.test(text) ? "must not contain '/' or '%'" : undefined;
 };
 
-const word = shaped(WORD, 63, "letters, digits, '-', '_' and '.', with a letter or digit at both ends");
+const word = buildNameRule(WORD, 63, "letters, digits, '-', '_' and '.', with a letter or digit at both ends");
 
 export const labelValue: NameRule = (text) => (text === "" ? undefined : word(text));
 
@@ -43,7 +44,7 @@ export const qualifiedName: NameRule = (text) => {
   return prefixProblem ? `the part before '/' ${prefixProblem}` : word(text.slice(slash + 1));
 };
 
-const dataKeyShape = shaped(/^[-._a-zA-Z0-9]+$/, 253, "letters, digits, '-', '_' and '.'");
+const dataKeyShape = buildNameRule(/^[-._a-zA-Z0-9]+$/, 253, "letters, digits, '-', '_' and '.'");
 
 /** A key of a Secret or ConfigMap, which becomes a file name. */
 export const dataKey: NameRule = (text) =>

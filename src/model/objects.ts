@@ -1,4 +1,5 @@
 // What every Kubernetes object has in common.
+// Upstream: k8s.io/apimachinery/pkg/apis/meta/v1/types.go.
 import type { JsonObject } from "../base/json.ts";
 
 /** Keys come from users: read these maps with `own`, never with a bare index. */

@@ -92,9 +92,9 @@ export interface FieldRow extends Pick<Field, "protobuf" | "patchStrategy" | "me
 }
 
 /** A kind's struct is named `kubevouch/v1.KIND`. */
-export const OWN_STRUCTS: Readonly<Record<string, StructRow>> = {
-  "kubevouch/v1.KeyReview": kindWith({ status: { type: "*kubevouch/v1.KeysStatus" } }),
-  "kubevouch/v1.KeyRotation": kindWith({
+const OWN_STRUCTS: Readonly<Record<string, StructRow>> = {
+  "kubevouch/v1.KeyReview": buildKindRow({ status: { type: "*kubevouch/v1.KeysStatus" } }),
+  "kubevouch/v1.KeyRotation": buildKindRow({
     spec: { type: "kubevouch/v1.KeyRotationSpec", always: true },
     status: { type: "*kubevouch/v1.KeysStatus" },
   }),
@@ -111,7 +111,7 @@ export const OWN_STRUCTS: Readonly<Record<string, StructRow>> = {
       signedLegacyTokens: { type: "boolean" },
     },
   },
-  "kubevouch/v1.Revocation": kindWith({
+  "kubevouch/v1.Revocation": buildKindRow({
     spec: { type: "kubevouch/v1.RevocationSpec", always: true },
     status: { type: "*kubevouch/v1.RevocationStatus" },
   }),
@@ -134,20 +134,20 @@ const built = new Map<string, Schema>(SCALAR_TYPES.map((type) => [type, { type }
 
 /** The schema of a served kind or of a subresource's body. DeleteOptions are the same in every group and version. */
 export function schemaOf(kind: GroupVersionKind): Schema | undefined {
-  if (kind.kind === "DeleteOptions") return named("meta/v1.DeleteOptions");
+  if (kind.kind === "DeleteOptions") return getSchema("meta/v1.DeleteOptions");
   const name = own(own<Record<string, string>>(kinds, apiVersionOf(kind)), kind.kind) ?? ownStructName(kind);
-  return name === undefined ? undefined : named(name);
+  return name === undefined ? undefined : getSchema(name);
 }
 
 export function objectMetaSchema(): Schema {
-  return named("meta/v1.ObjectMeta");
+  return getSchema("meta/v1.ObjectMeta");
 }
 
-function named(name: string): Schema {
-  return built.get(name) ?? build(name);
+function getSchema(name: string): Schema {
+  return built.get(name) ?? buildStruct(name);
 }
 
-function build(name: string): Schema {
+function buildStruct(name: string): Schema {
   const row = rows[name] ?? OWN_STRUCTS[name];
   if (!row) throw new Error(`the kinds table lacks ${name}`);
   const fields = new Map<string, Field>();
@@ -156,21 +156,22 @@ function build(name: string): Schema {
     : { type: "struct", name, fields, atomic: !!row.atomic };
   // Registered while still empty, for the fields that lead back to it.
   built.set(name, schema);
-  for (const [fieldName, field] of Object.entries(row.fields)) fields.set(fieldName, fieldOf(fieldName, field));
+  for (const [fieldName, field] of Object.entries(row.fields)) fields.set(fieldName, buildField(fieldName, field));
   return schema;
 }
 
-function fieldOf(name: string, row: FieldRow): Field {
+function buildField(name: string, row: FieldRow): Field {
   const { type, always, protobuf, patchStrategy, mergeKey } = row;
   const pointer = type.startsWith("*");
-  const schema = shapeOf({ ...row, type: pointer ? type.slice(1) : type });
+  const schema = buildFieldSchema({ ...row, type: pointer ? type.slice(1) : type });
   return { name, schema, pointer, omitEmpty: !always, protobuf, patchStrategy, mergeKey };
 }
 
-function shapeOf({ type, atomic, listType = "atomic", keys = [] }: FieldRow): Schema {
-  if (type.startsWith("[]")) return { type: "list", items: shapeOf({ type: type.slice(2) }), listType, keys };
-  if (type.startsWith("{}")) return { type: "map", values: shapeOf({ type: type.slice(2) }), atomic: !!atomic };
-  const schema = named(type);
+function buildFieldSchema({ type, atomic, listType = "atomic", keys = [] }: FieldRow): Schema {
+  if (type.startsWith("[]")) return { type: "list", items: buildFieldSchema({ type: type.slice(2) }), listType, keys };
+  if (type.startsWith("{}"))
+    return { type: "map", values: buildFieldSchema({ type: type.slice(2) }), atomic: !!atomic };
+  const schema = getSchema(type);
   return schema.type === "struct" && atomic !== undefined ? { ...schema, atomic } : schema;
 }
 
@@ -179,7 +180,7 @@ function ownStructName({ group, version, kind }: GroupVersionKind): string | und
   return isOwn ? `kubevouch/${version}.${kind}` : undefined;
 }
 
-function kindWith(fields: Readonly<Record<string, FieldRow>>): StructRow {
+function buildKindRow(fields: Readonly<Record<string, FieldRow>>): StructRow {
   const metadata = { type: "meta/v1.ObjectMeta", always: true };
   return { fields: { kind: { type: "string" }, apiVersion: { type: "string" }, metadata, ...fields } };
 }

@@ -1,15 +1,16 @@
-// The checks on label selectors that objects hold.
+// Validates the label selectors that objects hold.
+// Upstream: k8s.io/apimachinery/pkg/apis/meta/v1/validation.
 import { type Causes, forbiddenField, invalidValue, required } from "./causes.ts";
 import { labelValue, qualifiedName } from "./names.ts";
 import type { LabelSelector, Requirement } from "./selectors.ts";
 
-export function* labelSelectorCauses(
+export function* validateLabelSelector(
   { matchLabels = {}, matchExpressions = [] }: LabelSelector,
   field: string,
 ): Causes {
   for (const [key, value] of Object.entries(matchLabels)) {
-    yield* shapeCauses(`${field}.matchLabels`, key, qualifiedName(key));
-    yield* shapeCauses(`${field}.matchLabels`, value, labelValue(value));
+    yield* problemToCauses(`${field}.matchLabels`, key, qualifiedName(key));
+    yield* problemToCauses(`${field}.matchLabels`, value, labelValue(value));
   }
   for (const [i, requirement] of matchExpressions.entries())
     yield* labelRequirementCauses(requirement, `${field}.matchExpressions[${i}]`);
@@ -28,10 +29,10 @@ export function* labelRequirementCauses(
   } else if (!allowUnknownOperator) {
     yield invalidValue(`${field}.operator`, operator, "must be In, NotIn, Exists or DoesNotExist");
   }
-  yield* shapeCauses(`${field}.key`, key, qualifiedName(key));
-  for (const [i, value] of values.entries()) yield* shapeCauses(`${field}.values[${i}]`, value, labelValue(value));
+  yield* problemToCauses(`${field}.key`, key, qualifiedName(key));
+  for (const [i, value] of values.entries()) yield* problemToCauses(`${field}.values[${i}]`, value, labelValue(value));
 }
 
-function shapeCauses(field: string, value: string, problem: string | undefined): Causes {
+function problemToCauses(field: string, value: string, problem: string | undefined): Causes {
   return problem ? [invalidValue(field, value, problem)] : [];
 }

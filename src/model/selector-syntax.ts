@@ -1,4 +1,5 @@
-// Selectors as queries spell them.
+// Parses and prints label and field selectors in the syntax of a query string.
+// Upstream: k8s.io/apimachinery/pkg/labels/selector.go.
 import { labelValue, qualifiedName } from "./names.ts";
 import { isInteger, type LabelSelector, type Requirement } from "./selectors.ts";
 import { badRequest, type StatusError } from "./status.ts";
@@ -20,8 +21,8 @@ const OPERATORS = new Map([
 export function parseLabelSelector(text: string): Requirement[] {
   const tokens = new Tokens(text);
   if (tokens.next === END) return [];
-  const requirements = [labelRequirement(tokens)];
-  while (tokens.skip(",")) requirements.push(labelRequirement(tokens));
+  const requirements = [parseLabelRequirement(tokens)];
+  while (tokens.skip(",")) requirements.push(parseLabelRequirement(tokens));
   if (tokens.next !== END) throw tokens.unexpected("',' or the end");
   return requirements.sort((a, b) => compare(a.key, b.key));
 }
@@ -70,17 +71,17 @@ class Tokens {
   }
 }
 
-function labelRequirement(tokens: Tokens): Requirement {
+function parseLabelRequirement(tokens: Tokens): Requirement {
   const negated = tokens.skip("!");
   const key = tokens.word("key", qualifiedName);
   if (negated || tokens.atTermEnd()) return { key, operator: negated ? "DoesNotExist" : "Exists" };
   const operator = OPERATORS.get(tokens.next);
   if (!operator) throw tokens.unexpected(`one of ${[...OPERATORS.keys()].join(" ")}`);
-  return { key, operator, values: valuesAfter(tokens.take(), tokens) };
+  return { key, operator, values: parseValues(tokens.take(), tokens) };
 }
 
-function valuesAfter(operator: string, tokens: Tokens): string[] {
-  if (operator === "in" || operator === "notin") return valueSet(tokens);
+function parseValues(operator: string, tokens: Tokens): string[] {
+  if (operator === "in" || operator === "notin") return parseValueSet(tokens);
   if (operator === "<" || operator === ">") return [tokens.word("number", labelNumber)];
   return [tokens.atTermEnd() ? "" : tokens.word("value", labelValue)];
 }
@@ -89,8 +90,8 @@ function labelNumber(text: string): string | undefined {
   return isInteger(text) ? labelValue(text) : "must be a whole number of at most 64 bits";
 }
 
-/** An empty place, as in `()` or `(a,)`, is the value "". As upstream, no set ends in an even number of commas. */
-function valueSet(tokens: Tokens): string[] {
+/** An empty entry, as in `()` or `(a,)`, is the value "". As upstream, no set ends in an even number of commas. */
+function parseValueSet(tokens: Tokens): string[] {
   if (!tokens.skip("(")) throw tokens.unexpected("'('");
   const values = new Set<string>();
   let commas = -1;
@@ -105,14 +106,14 @@ function valueSet(tokens: Tokens): string[] {
 
 /** Requirements come in the order of their terms' text. Spaces count, and any key passes. Bad syntax is a 400. */
 export function parseFieldSelector(text: string): Requirement[] {
-  return [...fieldTerms(text)]
+  return [...splitFieldTerms(text)]
     .filter(({ term }) => term !== "")
     .sort((a, b) => compare(a.term, b.term))
-    .map(({ term, offset }) => fieldRequirement(term, offset))
+    .map(({ term, offset }) => parseFieldRequirement(term, offset))
     .filter(({ key, values }) => key !== "" || values?.[0] !== "");
 }
 
-function* fieldTerms(text: string): Iterable<{ term: string; offset: number }> {
+function* splitFieldTerms(text: string): Iterable<{ term: string; offset: number }> {
   let offset = 0;
   for (let at = 0; at < text.length; at++) {
     if (text[at] === "\\") at++;
@@ -124,7 +125,7 @@ function* fieldTerms(text: string): Iterable<{ term: string; offset: number }> {
   yield { term: text.slice(offset), offset };
 }
 
-function fieldRequirement(term: string, offset: number): Requirement {
+function parseFieldRequirement(term: string, offset: number): Requirement {
   const sign = /!=|==|=/.exec(term);
   if (!sign) throw syntaxError("field", offset, `${excerpt(term)} has none of = == !=`);
   const start = sign.index + sign[0].length;
@@ -151,7 +152,7 @@ function compare(a: string, b: string): number {
 export function selectorText({ matchLabels, matchExpressions }: LabelSelector): string {
   const terms = [
     ...Object.entries(matchLabels ?? {}).map(([key, value]) => ({ key, term: `${key}=${value}` })),
-    ...(matchExpressions ?? []).map((each) => ({ key: each.key ?? "", term: termOf(each) })),
+    ...(matchExpressions ?? []).map((each) => ({ key: each.key ?? "", term: formatTerm(each) })),
   ];
   return terms
     .sort((a, b) => compare(a.key, b.key))
@@ -159,7 +160,7 @@ export function selectorText({ matchLabels, matchExpressions }: LabelSelector): 
     .join(",");
 }
 
-function termOf({ key = "", operator = "", values = [] }: Partial<Requirement>): string {
+function formatTerm({ key = "", operator = "", values = [] }: Partial<Requirement>): string {
   if (operator === "Exists") return key;
   if (operator === "DoesNotExist") return `!${key}`;
   return `${key} ${operator.toLowerCase()} (${values.toSorted().join(",")})`;

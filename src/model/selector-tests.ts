@@ -1,45 +1,49 @@
-// Selectors made ready to be tried on many objects, at a cost that follows the object and not the selector.
+// Compiles selectors for matching many objects, so that the cost of a match depends on the object and not on the
+// selector.
 import { own } from "../base/json.ts";
 import type { StringMap } from "./objects.ts";
-import { holds, isInteger, matchesLabels, type Requirement } from "./selectors.ts";
+import { isInteger, matchesLabels, matchesRequirement, type Requirement } from "./selectors.ts";
 
-type ValueTest = (value: string | undefined) => boolean;
+type ValueMatcher = (value: string | undefined) => boolean;
 
 /** Up to this many requirements and values are quickest to try one by one. */
-const FEW = 8;
+const MAX_LINEAR_SCAN = 8;
 
-/** Says what `matchesLabels` says. */
+/** The matcher gives the same answers as `matchesLabels`. */
 export function labelsTest(requirements: readonly Requirement[]): (labels: StringMap | undefined) => boolean {
   if (areFew(requirements)) return (labels) => matchesLabels(requirements, labels);
-  const tests = valueTests(requirements);
-  const needed = [...tests.keys()].filter((key) => !tests.get(key)?.(undefined));
+  const matchers = valueTests(requirements);
+  const needed = [...matchers.keys()].filter((key) => !matchers.get(key)?.(undefined));
   return (labels = {}) =>
     needed.every((key) => own(labels, key) !== undefined) &&
-    Object.keys(labels).every((key) => tests.get(key)?.(labels[key]) ?? true);
+    Object.keys(labels).every((key) => matchers.get(key)?.(labels[key]) ?? true);
 }
 
 /** For each key, whether all of its requirements hold. */
-export function valueTests(requirements: readonly Requirement[]): Map<string, ValueTest> {
+export function valueTests(requirements: readonly Requirement[]): Map<string, ValueMatcher> {
   const byKey = new Map<string, Requirement[]>();
   for (const requirement of requirements) {
     const group = byKey.get(requirement.key);
     if (group) group.push(requirement);
     else byKey.set(requirement.key, [requirement]);
   }
-  const tests = new Map<string, ValueTest>();
-  for (const [key, group] of byKey) tests.set(key, areFew(group) ? plainTest(group) : mergedTest(group));
-  return tests;
+  const matchers = new Map<string, ValueMatcher>();
+  for (const [key, group] of byKey)
+    matchers.set(key, areFew(group) ? buildLinearMatcher(group) : buildMergedMatcher(group));
+  return matchers;
 }
 
 function areFew(requirements: readonly Requirement[]): boolean {
-  return requirements.length <= FEW && requirements.every(({ values = [] }) => values.length <= FEW);
+  return (
+    requirements.length <= MAX_LINEAR_SCAN && requirements.every(({ values = [] }) => values.length <= MAX_LINEAR_SCAN)
+  );
 }
 
-function plainTest(requirements: readonly Requirement[]): ValueTest {
-  return (value) => requirements.every((requirement) => holds(requirement, value));
+function buildLinearMatcher(requirements: readonly Requirement[]): ValueMatcher {
+  return (value) => requirements.every((requirement) => matchesRequirement(requirement, value));
 }
 
-function mergedTest(requirements: readonly Requirement[]): ValueTest {
+function buildMergedMatcher(requirements: readonly Requirement[]): ValueMatcher {
   let allowed: Set<string | undefined> | undefined;
   const denied = new Set<string | undefined>();
   const strictest = new Map<string, Requirement>();
@@ -49,11 +53,11 @@ function mergedTest(requirements: readonly Requirement[]): ValueTest {
     else if (operator === "NotIn") for (const value of values) denied.add(value);
     else if (isStricter(requirement, strictest.get(operator))) strictest.set(operator, requirement);
   }
-  const rest = plainTest([...strictest.values()]);
+  const rest = buildLinearMatcher([...strictest.values()]);
   return (value) => (allowed?.has(value) ?? true) && !denied.has(value) && rest(value);
 }
 
-/** Of two with one operator. A bound is stricter if it meets the other itself, or is no number and so allows nothing. */
+/** Compares requirements with the same operator. A bound is stricter if it satisfies the other, or is not a number. */
 function isStricter({ values = [] }: Requirement, other: Requirement | undefined): boolean {
-  return !other || !isInteger(values[0]) || holds(other, values[0]);
+  return !other || !isInteger(values[0]) || matchesRequirement(other, values[0]);
 }

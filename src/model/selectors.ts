@@ -1,4 +1,5 @@
 // Label and field selectors as lists of requirements, all of which must hold.
+// Upstream: k8s.io/apimachinery/pkg/labels/selector.go.
 import { own } from "../base/json.ts";
 import type { StringMap } from "./objects.ts";
 
@@ -23,10 +24,10 @@ export function requirementsOf({ matchLabels = {}, matchExpressions = [] }: Labe
 }
 
 export function matchesLabels(requirements: readonly Requirement[], labels: StringMap | undefined): boolean {
-  return requirements.every((requirement) => holds(requirement, own(labels, requirement.key)));
+  return requirements.every((requirement) => matchesRequirement(requirement, own(labels, requirement.key)));
 }
 
-export function holds({ operator, values = [] }: Requirement, value: string | undefined): boolean {
+export function matchesRequirement({ operator, values = [] }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case "In":
       return value !== undefined && values.includes(value);

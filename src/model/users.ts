@@ -1,4 +1,5 @@
 // Who a caller is, and the names and groups to which Kubernetes gives a meaning.
+// Upstream: k8s.io/apiserver/pkg/authentication/user/user.go.
 import { dnsLabel, dnsSubdomain } from "./names.ts";
 
 export interface UserInfo {
@@ -17,7 +18,7 @@ export const NODES_GROUP = "system:nodes";
 export const CREDENTIAL_ID = "authentication.kubernetes.io/credential-id";
 
 const NODE_PREFIX = "system:node:";
-const ACCOUNT_PREFIX = "system:serviceaccount:";
+const SERVICE_ACCOUNT_PREFIX = "system:serviceaccount:";
 
 export function nodeUsername(node: string): string {
   return NODE_PREFIX + node;
@@ -31,7 +32,7 @@ export function nodeNameOf({ username, groups }: UserInfo): string | undefined {
 }
 
 export function serviceAccountUsername(namespace: string, name: string): string {
-  return `${ACCOUNT_PREFIX}${namespace}:${name}`;
+  return `${SERVICE_ACCOUNT_PREFIX}${namespace}:${name}`;
 }
 
 export function serviceAccountGroups(namespace: string): string[] {
@@ -39,15 +40,15 @@ export function serviceAccountGroups(namespace: string): string[] {
 }
 
 export function parseServiceAccountUsername(username: string): { namespace: string; name: string } | undefined {
-  if (!username.startsWith(ACCOUNT_PREFIX)) return undefined;
-  const [namespace = "", name = "", ...rest] = username.slice(ACCOUNT_PREFIX.length).split(":");
+  if (!username.startsWith(SERVICE_ACCOUNT_PREFIX)) return undefined;
+  const [namespace = "", name = "", ...rest] = username.slice(SERVICE_ACCOUNT_PREFIX.length).split(":");
   return rest.length > 0 || dnsLabel(namespace) || dnsSubdomain(name) ? undefined : { namespace, name };
 }
 
 /** The user that `--as` and `--as-group` stand for. A service account gets its own groups only if none are given. */
 export function withImpliedGroups(username: string, given: readonly string[]): UserInfo {
-  const account = given.length === 0 ? parseServiceAccountUsername(username) : undefined;
-  const groups = account ? serviceAccountGroups(account.namespace) : given;
+  const serviceAccount = given.length === 0 ? parseServiceAccountUsername(username) : undefined;
+  const groups = serviceAccount ? serviceAccountGroups(serviceAccount.namespace) : given;
   const implied = username === ANONYMOUS ? UNAUTHENTICATED : AUTHENTICATED;
   return {
     username,

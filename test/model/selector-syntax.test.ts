@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { labelRequirementCauses, labelSelectorCauses } from "../../src/model/selector-causes.ts";
+import { labelRequirementCauses, validateLabelSelector } from "../../src/model/selector-causes.ts";
 import { parseFieldSelector, parseLabelSelector } from "../../src/model/selector-syntax.ts";
 
 const brief = (requirements) => requirements.map(({ key, operator, values = [] }) => [key, operator, ...values]);
@@ -84,7 +84,7 @@ describe("selectors in objects", () => {
       { key: "a", operator: "Exists", values: ["-"] },
       { operator: "Gt" },
     ];
-    const causes = [...labelSelectorCauses({ matchLabels: { a: "b c" }, matchExpressions }, "s")];
+    const causes = [...validateLabelSelector({ matchLabels: { a: "b c" }, matchExpressions }, "s")];
     expect(causes.map(({ field, reason }) => `${field} ${reason}`)).toEqual([
       "s.matchLabels FieldValueInvalid",
       "s.matchExpressions[1].values FieldValueRequired",

@@ -1,4 +1,5 @@
 // Approves requests for a node's client certificate. It approves nothing else, and never denies.
+// Upstream: k8s.io/kubernetes/pkg/controller/certificates/approver.
 import { type Authorizer, allows } from "../../authz/authorizer.ts";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { resourceAction } from "../../model/attributes.ts";
@@ -12,7 +13,7 @@ import {
 } from "../../model/types/certificates.ts";
 import { parseSigningRequest } from "../../pki/signing-request.ts";
 import type { ControllerContext } from "../controllers.ts";
-import { objectionOf } from "./signer-rules.ts";
+import { validateForSigner } from "./signer-rules.ts";
 
 /** `authorizer` is the configured chain, which is asked about the requester. */
 export function requestApprover(context: ControllerContext, authorizer: Authorizer): void {
@@ -22,10 +23,10 @@ export function requestApprover(context: ControllerContext, authorizer: Authoriz
     if (!request?.spec || !isPending(request)) return;
     requireLease();
     const requested = parseSigningRequest(request.spec.request);
-    if (objectionOf(KUBELET_CLIENT_SIGNER, requested, request.spec.usages ?? [])) return;
-    const right = await rightOf(request.spec, requested.commonName, authorizer);
-    if (right) await client.update(SIGNING_REQUESTS, approved(request, right), "approval");
-    else requests.addAfter(untilNextLook(request, clock.now()), name);
+    if (validateForSigner(KUBELET_CLIENT_SIGNER, requested, request.spec.usages ?? [])) return;
+    const permitted = await findPermittedSubresource(request.spec, requested.commonName, authorizer);
+    if (permitted) await client.update(SIGNING_REQUESTS, withApproval(request, permitted), "approval");
+    else requests.addAfter(recheckDelay(request, clock.now()), name);
   });
   store.follow(SIGNING_REQUESTS, ({ name, after }) => {
     if (after && isPending(after)) requests.add(name);
@@ -39,7 +40,11 @@ function isPending({ spec, status }: SigningRequest): boolean {
 }
 
 /** The subresource whose `create` entitles the requester to a certificate in this name. */
-async function rightOf(spec: SigningRequestSpec, commonName: string, chain: Authorizer): Promise<string | undefined> {
+async function findPermittedSubresource(
+  spec: SigningRequestSpec,
+  commonName: string,
+  chain: Authorizer,
+): Promise<string | undefined> {
   const { username = "", uid, groups = [], extra } = spec;
   for (const subresource of username === commonName ? ["selfnodeclient", "nodeclient"] : ["nodeclient"]) {
     const where = { group: CERTIFICATES_GROUP, version: "*", subresource };
@@ -49,14 +54,14 @@ async function rightOf(spec: SigningRequestSpec, commonName: string, chain: Auth
   return undefined;
 }
 
-function approved(request: SigningRequest, right: string): SigningRequest {
-  const message = `The requester may create certificatesigningrequests/${right}.`;
+function withApproval(request: SigningRequest, permitted: string): SigningRequest {
+  const message = `The requester may create certificatesigningrequests/${permitted}.`;
   const approval = { type: "Approved", status: "True", reason: "AutoApproved", message };
   return { ...request, status: { conditions: [...(request.status?.conditions ?? []), approval] } };
 }
 
-/** The right may yet be granted, and an authorizer outside this process gives no sign of that. */
-function untilNextLook({ metadata }: SigningRequest, now: number): number {
+/** The permission may be granted later, and a webhook authorizer sends no event for that, so the request is polled. */
+function recheckDelay({ metadata }: SigningRequest, now: number): number {
   const age = now - Date.parse(metadata.creationTimestamp ?? "");
   return Math.min(Math.max(age / 2, SECOND), 5 * MINUTE);
 }

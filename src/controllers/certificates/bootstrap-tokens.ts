@@ -1,4 +1,5 @@
 // Removes expired bootstrap tokens, and signs cluster-info with the others.
+// Upstream: k8s.io/kubernetes/pkg/controller/bootstrap.
 import { createHmac } from "node:crypto";
 import { equalJson, own } from "../../base/json.ts";
 import { CONFIG_MAPS, SECRETS } from "../../model/types/core.ts";
@@ -43,7 +44,7 @@ export function clusterInfoSigner({ store, client, clock, queue }: ControllerCon
   });
 }
 
-/** A JWS without its payload. kubeadm makes its own and compares the texts, so the header must be just this. */
+/** A JWS without its payload. kubeadm makes its own and compares the texts, so the header must match byte for byte. */
 function detachedSignature(content: string, { id, secret }: BootstrapToken): string {
   const header = Buffer.from(JSON.stringify({ alg: "HS256", kid: id })).toString("base64url");
   const signed = `${header}.${Buffer.from(content).toString("base64url")}`;

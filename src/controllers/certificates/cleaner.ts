@@ -1,4 +1,5 @@
-// Removes signing requests that have served their purpose, or never will.
+// Deletes CertificateSigningRequests that are issued, denied, failed or pending for too long.
+// Upstream: k8s.io/kubernetes/pkg/controller/certificates/cleaner.
 import { X509Certificate } from "node:crypto";
 import { DAY, HOUR } from "../../base/clock.ts";
 import { SIGNING_REQUESTS, type SigningRequest } from "../../model/types/certificates.ts";
@@ -8,10 +9,12 @@ import type { ControllerContext } from "../controllers.ts";
 import { deleteWhenDue } from "../queue/delete-when-due.ts";
 
 export function requestCleaner(context: ControllerContext): void {
-  deleteWhenDue(context, SIGNING_REQUESTS, "", (request) => Math.min(...deadlinesOf(request).filter(Number.isFinite)));
+  deleteWhenDue(context, SIGNING_REQUESTS, "", (request) =>
+    Math.min(...computeDeadlines(request).filter(Number.isFinite)),
+  );
 }
 
-function deadlinesOf({ metadata, status }: SigningRequest): number[] {
+function computeDeadlines({ metadata, status }: SigningRequest): number[] {
   const conditions = status?.conditions ?? [];
   if (conditions.length === 0) return [Date.parse(metadata.creationTimestamp ?? "") + DAY];
   const [issued] = pemBlocksOfField(status?.certificate);

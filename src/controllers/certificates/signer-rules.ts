@@ -1,9 +1,10 @@
 // What each built-in signer is willing to certify.
+// Upstream: k8s.io/kubernetes/pkg/apis/certificates/helpers.go.
 import { CLIENT_SIGNER, KUBELET_CLIENT_SIGNER, KUBELET_SERVING_SIGNER } from "../../model/types/certificates.ts";
 import { NODES_GROUP, nodeNameOf } from "../../model/users.ts";
 import { NAME_TAG, type Requested } from "../../pki/signing-request.ts";
 
-/** Returns its objection, or undefined. */
+/** Returns why the signer refuses the request, or undefined. */
 type Rule = (requested: Requested, usages: readonly string[]) => string | undefined;
 
 const OPTIONAL_USAGES = ["digital signature", "key encipherment"];
@@ -21,7 +22,7 @@ const hostNames: Rule = ({ alternativeNames }) =>
     ? undefined
     : "the request must have at least one alternative name, and only DNS names and IP addresses";
 
-function usedFor(...needed: string[]): Rule {
+function requireUsages(...needed: string[]): Rule {
   return (_, usages) => {
     const missing = needed.find((usage) => !usages.includes(usage));
     const surplus = usages.find((usage) => !needed.includes(usage) && !OPTIONAL_USAGES.includes(usage));
@@ -31,9 +32,9 @@ function usedFor(...needed: string[]): Rule {
 }
 
 const RULES = {
-  [CLIENT_SIGNER]: [usedFor("client auth")],
-  [KUBELET_CLIENT_SIGNER]: [nodeSubject, noNames, usedFor("client auth", "digital signature")],
-  [KUBELET_SERVING_SIGNER]: [nodeSubject, hostNames, usedFor("server auth", "digital signature")],
+  [CLIENT_SIGNER]: [requireUsages("client auth")],
+  [KUBELET_CLIENT_SIGNER]: [nodeSubject, noNames, requireUsages("client auth", "digital signature")],
+  [KUBELET_SERVING_SIGNER]: [nodeSubject, hostNames, requireUsages("server auth", "digital signature")],
 };
 
 export type BuiltInSigner = keyof typeof RULES;
@@ -42,7 +43,7 @@ export function isBuiltInSigner(name: string | undefined): name is BuiltInSigner
   return Object.hasOwn(RULES, name ?? "");
 }
 
-export function objectionOf(
+export function validateForSigner(
   signer: BuiltInSigner,
   requested: Requested,
   usages: readonly string[],

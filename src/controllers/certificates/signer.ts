@@ -1,4 +1,5 @@
 // Issues the certificates of approved requests to the built-in signers.
+// Upstream: k8s.io/kubernetes/pkg/controller/certificates/signer.
 import { X509Certificate } from "node:crypto";
 import { HOUR, SECOND, timestamp } from "../../base/clock.ts";
 import { isTrue } from "../../model/conditions.ts";
@@ -7,16 +8,16 @@ import { certificateId, type Validity, validityOf } from "../../pki/certificate.
 import { CLOCK_SKEW, issueRequested, type KeyPair } from "../../pki/issue.ts";
 import { parseSigningRequest } from "../../pki/signing-request.ts";
 import type { ControllerContext } from "../controllers.ts";
-import { type BuiltInSigner, isBuiltInSigner, objectionOf } from "./signer-rules.ts";
+import { type BuiltInSigner, isBuiltInSigner, validateForSigner } from "./signer-rules.ts";
 
-/** A signer without an authority leaves its requests to a program outside. */
+/** A signer without a CA leaves its requests to an external signer. */
 export type SigningAuthorities = ReadonlyMap<BuiltInSigner, { readonly current: KeyPair }>;
 
 const SHORT_LIFETIME = 8 * HOUR;
 const NO_AUTHORITY =
   "an approved request is not signed: with --client-ca-file, pass --cluster-signing-cert-file and --cluster-signing-key-file, or run a signer of your own";
 
-export function requestSigner(context: ControllerContext, authorities: SigningAuthorities, longest: number): void {
+export function requestSigner(context: ControllerContext, authorities: SigningAuthorities, maxLifetime: number): void {
   const { store, log, queue, requireLease } = context;
   const requests = queue(async (name) => {
     const request = store.get(SIGNING_REQUESTS, "", name);
@@ -24,7 +25,7 @@ export function requestSigner(context: ControllerContext, authorities: SigningAu
     if (!request || !isBuiltInSigner(signer) || !awaitsCertificate(request)) return;
     requireLease();
     const ca = authorities.get(signer)?.current;
-    if (ca) await answer(context, request, { signer, ca, longest });
+    if (ca) await signOrFail(context, request, { signer, ca, maxLifetime });
     else log.warn(NO_AUTHORITY, { request: name, signer });
   });
   store.follow(SIGNING_REQUESTS, ({ name, after }) => {
@@ -36,17 +37,17 @@ function awaitsCertificate({ status: { conditions, certificate } = {} }: Signing
   return isTrue(conditions, "Approved") && !isTrue(conditions, "Failed") && !certificate;
 }
 
-/** The write names the version that was judged, so a certificate never lands on another request of the same name. */
-async function answer(
+/** The write carries the resourceVersion that was checked, so a certificate never lands on another request of the same name. */
+async function signOrFail(
   { client, clock, log }: ControllerContext,
   request: SigningRequest,
-  { signer, ca, longest }: { signer: BuiltInSigner; ca: KeyPair; longest: number },
+  { signer, ca, maxLifetime }: { signer: BuiltInSigner; ca: KeyPair; maxLifetime: number },
 ): Promise<void> {
   const { request: pem, usages = [], expirationSeconds = Number.POSITIVE_INFINITY } = request.spec ?? {};
   const requested = parseSigningRequest(pem);
-  const objection = objectionOf(signer, requested, usages);
-  if (objection) return void (await client.update(SIGNING_REQUESTS, failed(request, objection), "status"));
-  const validity = validityUnder(ca, Math.min(expirationSeconds * SECOND, longest), clock.now());
+  const problem = validateForSigner(signer, requested, usages);
+  if (problem) return void (await client.update(SIGNING_REQUESTS, withFailure(request, problem), "status"));
+  const validity = computeValidity(ca, Math.min(expirationSeconds * SECOND, maxLifetime), clock.now());
   const issued = await issueRequested(ca, requested, usages, validity);
   const status = { ...request.status, certificate: Buffer.from(issued).toString("base64") };
   await client.update(SIGNING_REQUESTS, { ...request, status }, "status");
@@ -61,13 +62,13 @@ async function answer(
   });
 }
 
-function failed(request: SigningRequest, message: string): SigningRequest {
+function withFailure(request: SigningRequest, message: string): SigningRequest {
   const failure = { type: "Failed", status: "True", reason: "SignerValidationFailure", message };
   return { ...request, status: { conditions: [...(request.status?.conditions ?? []), failure] } };
 }
 
-/** The early start is not taken from a short lifetime, of which it would be a large part. */
-function validityUnder(ca: KeyPair, lifetime: number, now: number): Validity {
+/** `notBefore` is backdated for clock skew. That counts against the lifetime, unless the lifetime is short. */
+function computeValidity(ca: KeyPair, lifetime: number, now: number): Validity {
   const end = validityOf(new X509Certificate(ca.cert)).notAfter;
   if (end <= now) throw new Error(`the signer's certificate authority expired at ${timestamp(end)}`);
   const notBefore = now - CLOCK_SKEW;

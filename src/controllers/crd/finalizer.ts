@@ -1,4 +1,5 @@
-// Deletes the objects of a deleted definition, and lets the definition go after the last of them.
+// Deletes the custom resources of a deleted CRD, and then removes the CRD's finalizer.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/controller/finalizer.
 
 import type { CrdIndex } from "../../crd/crd-index.ts";
 import { removeLeftovers } from "../../crd/leftovers.ts";
@@ -7,27 +8,27 @@ import { hasReason } from "../../model/status.ts";
 import { CLEANUP_FINALIZER, CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
 import type { ControllerContext } from "../controllers.ts";
 
-const OBJECTS_AT_ONCE = 64;
+const DELETE_BATCH_SIZE = 64;
 
 export function definitionCleanup(context: ControllerContext, crds: CrdIndex): void {
   const { store } = context;
-  const definitions = context.queue(async (id) => {
-    const defined = crds.get(id);
-    if (defined ? !awaitsCleanup(defined.definition) : isEmpty(context, id)) return;
+  const crdQueue = context.queue(async (id) => {
+    const entry = crds.get(id);
+    if (entry ? !awaitsCleanup(entry.definition) : isEmpty(context, id)) return;
     context.requireLease();
-    if (!defined) return removeLeftovers(store, id);
-    // A definition without kinds has no objects: those under a built-in resource's name are not its own.
-    if (defined.kinds && !(await deleteObjects(context, id))) return;
-    const { metadata } = defined.definition;
+    if (!entry) return removeLeftovers(store, id);
+    // A CRD without kinds has no objects: those under a built-in resource's name are not its own.
+    if (entry.kinds && !(await deleteObjects(context, id))) return;
+    const { metadata } = entry.definition;
     const finalizers = metadata.finalizers?.filter((name) => name !== CLEANUP_FINALIZER);
-    await context.client.update(CRDS, { ...defined.definition, metadata: { ...metadata, finalizers } });
+    await context.client.update(CRDS, { ...entry.definition, metadata: { ...metadata, finalizers } });
   });
   store.follow(CRDS, ({ name, after }) => {
-    if (!after || awaitsCleanup(after)) definitions.add(name);
+    if (!after || awaitsCleanup(after)) crdQueue.add(name);
   });
   store.followAll((change) => {
-    const definition = crds.get(change.resource)?.definition;
-    if (definition && awaitsCleanup(definition)) definitions.add(change.resource);
+    const crd = crds.get(change.resource)?.definition;
+    if (crd && awaitsCleanup(crd)) crdQueue.add(change.resource);
   });
 }
 
@@ -35,7 +36,7 @@ function awaitsCleanup({ metadata }: CustomResourceDefinition): boolean {
   return Boolean(metadata.deletionTimestamp && metadata.finalizers?.includes(CLEANUP_FINALIZER));
 }
 
-/** Whether none is left. */
+/** Resolves to true if no object is left. */
 async function deleteObjects(context: ControllerContext, id: ResourceId): Promise<boolean> {
   const { store, client } = context;
   const remove = (object: KubeObject): Promise<void> =>
@@ -45,7 +46,7 @@ async function deleteObjects(context: ControllerContext, id: ResourceId): Promis
   const batch: KubeObject[] = [];
   for (const object of store.list(id)) {
     if (!object.metadata.deletionTimestamp) batch.push(object);
-    if (batch.length === OBJECTS_AT_ONCE) await Promise.all(batch.splice(0).map(remove));
+    if (batch.length === DELETE_BATCH_SIZE) await Promise.all(batch.splice(0).map(remove));
   }
   await Promise.all(batch.map(remove));
   return isEmpty(context, id);

@@ -1,4 +1,5 @@
-// Stores in each definition's status what the catalog has already derived from it.
+// Writes to each CRD's status the names and conditions that the catalog has derived.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/controller/status.
 import { timestamp } from "../../base/clock.ts";
 import { equalJson } from "../../base/json.ts";
 import { approvalCondition } from "../../crd/approval.ts";
@@ -10,25 +11,25 @@ import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
 import type { ControllerContext } from "../controllers.ts";
 
 export function definitionStatus({ store, clock, client, queue }: ControllerContext, crds: CrdIndex): void {
-  // One write at a time in a group, so that two definitions never store a claim to the same name.
+  // One write at a time in a group, so that two CRDs never both store the same accepted name.
   const groups = queue(async (group) => {
-    for (const { definition } of crds.inGroup(group)) {
-      const defined = crds.get(definition.metadata.name ?? "");
-      if (!defined) continue;
-      const status = wantedStatus(defined, timestamp(clock.now()));
-      if (equalJson(status, defined.definition.status)) continue;
-      await client.update(CRDS, { ...defined.definition, status }, "status");
+    for (const { definition: crd } of crds.inGroup(group)) {
+      const entry = crds.get(crd.metadata.name ?? "");
+      if (!entry) continue;
+      const status = buildStatus(entry, timestamp(clock.now()));
+      if (equalJson(status, entry.definition.status)) continue;
+      await client.update(CRDS, { ...entry.definition, status }, "status");
     }
   });
   store.follow(CRDS, ({ name }) => groups.add(groupOf(name)));
 }
 
-function wantedStatus({ definition, naming }: Defined, now: string): CustomResourceDefinition["status"] {
-  let { conditions } = definition.status;
-  for (const condition of [namesAccepted(naming), established(naming), approvalCondition(definition)]) {
+function buildStatus({ definition: crd, naming }: Defined, now: string): CustomResourceDefinition["status"] {
+  let { conditions } = crd.status;
+  for (const condition of [namesAccepted(naming), established(naming), approvalCondition(crd)]) {
     if (condition) conditions = withCondition(conditions, condition, now);
   }
-  return { ...definition.status, conditions, acceptedNames: naming.accepted };
+  return { ...crd.status, conditions, acceptedNames: naming.accepted };
 }
 
 function namesAccepted({ conflict }: Naming): Condition {

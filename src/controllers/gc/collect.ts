@@ -1,11 +1,12 @@
-// What the garbage collector does to one object. Each write is conditional on the version that was judged.
-import type { KubeObject, ObjectMeta, OwnerReference } from "../../model/objects.ts";
+// What the garbage collector does to one object. Each write is conditional on the resourceVersion that was read.
+// Upstream: k8s.io/kubernetes/pkg/controller/garbagecollector/garbagecollector.go.
+import { type KubeObject, type ObjectMeta, type OwnerReference, parseApiVersion } from "../../model/objects.ts";
+import type { Catalog, ServedKind } from "../../registry/catalog.ts";
 import { FOREGROUND, ORPHAN } from "../../registry/metadata.ts";
 import type { DeleteOptions } from "../../registry/options.ts";
 import { parseKey } from "../../store/encoding.ts";
 import type { ControllerContext } from "../controllers.ts";
 import { type OwnerIndex, propagationOf } from "./owner-index.ts";
-import { ownerState } from "./owner-state.ts";
 
 type Step = { readonly change: Partial<ObjectMeta> } | { readonly remove: DeleteOptions["propagationPolicy"] };
 
@@ -27,7 +28,7 @@ export async function collect(context: ControllerContext, index: OwnerIndex, key
 function nextStep(context: ControllerContext, index: OwnerIndex, metadata: ObjectMeta): Step | undefined {
   const { namespace = "", uid = "", ownerReferences: references = [] } = metadata;
   const orphans = (reference: OwnerReference): boolean => index.finalizing(reference.uid ?? "")?.propagation === ORPHAN;
-  const states = references.map((reference) => ownerState(context, index, namespace, reference));
+  const states = references.map((reference) => lookUpOwner(context, index, namespace, reference));
   const kept = references.filter((each, at) => !orphans(each) && states[at] !== "gone" && states[at] !== "waiting");
   // Dead owners go in the same write, or an orphan would be collected for them a moment later.
   if (references.some(orphans)) return { change: { ownerReferences: kept } };
@@ -68,4 +69,34 @@ function leadsTo(context: ControllerContext, index: OwnerIndex, first: OwnerRefe
 function objectAt({ store }: ControllerContext, key: string): KubeObject | undefined {
   const { resource, namespace, name } = parseKey(key);
   return store.get(resource, namespace, name);
+}
+
+/** `waiting` is being deleted in the foreground. `unknown` cannot be looked up, which never means that it is gone. */
+type OwnerState = "alive" | "waiting" | "gone" | "unknown";
+
+/** An owner is sought in its dependent's namespace or at cluster scope, by kind and name, and must have the uid. */
+export function lookUpOwner(
+  { store, catalog }: ControllerContext,
+  index: OwnerIndex,
+  namespace: string,
+  reference: OwnerReference,
+): OwnerState {
+  const { name = "", uid = "" } = reference;
+  const kind = resolveOwnerKind(catalog, reference, index.removedAs(uid));
+  if (!kind) index.setUnresolved(uid);
+  if (!kind || (kind.type.namespaced && namespace === "")) return "unknown";
+  const owner = store.get(kind.storage.resource, kind.type.namespaced ? namespace : "", name)?.metadata;
+  if (owner?.uid !== uid) return "gone";
+  return propagationOf(owner) === FOREGROUND ? "waiting" : "alive";
+}
+
+function resolveOwnerKind(
+  catalog: Catalog,
+  { apiVersion = "", kind = "" }: OwnerReference,
+  removedAs: ServedKind | undefined,
+): ServedKind | undefined {
+  const { group, version } = parseApiVersion(apiVersion);
+  const known = catalog.findKind(group, kind);
+  if (!known) return removedAs?.type.group === group && removedAs.type.kind === kind ? removedAs : undefined;
+  return catalog.find(group, version, known.type.plural);
 }

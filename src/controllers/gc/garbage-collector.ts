@@ -1,4 +1,5 @@
-// Finds, in the feed, the objects whose owners or dependents have changed.
+// Watches the change feed, and queues the objects whose owners or dependents have changed.
+// Upstream: k8s.io/kubernetes/pkg/controller/garbagecollector/graph_builder.go.
 
 import { equalJson } from "../../base/json.ts";
 import type { OwnerReference } from "../../model/objects.ts";
@@ -9,19 +10,18 @@ import type { Change } from "../../store/cluster.ts";
 import { keyOf } from "../../store/encoding.ts";
 import type { ControllerContext } from "../controllers.ts";
 import type { WorkQueue } from "../queue/work-queue.ts";
-import { collect } from "./collect.ts";
+import { collect, lookUpOwner } from "./collect.ts";
 import { OwnerIndex, propagationOf } from "./owner-index.ts";
-import { ownerState } from "./owner-state.ts";
 
 export function garbageCollector(context: ControllerContext): void {
   const collector = new GarbageCollector(context);
-  context.store.followAll((change) => collector.see(change));
+  context.store.followAll((change) => collector.onChange(change));
 }
 
 class GarbageCollector {
   readonly #context: ControllerContext;
   readonly #index = new OwnerIndex();
-  /** By the name of their definition. */
+  /** Keyed by CRD name. */
   readonly #customKinds = new Map<string, ServedKind | undefined>();
   readonly #objects: WorkQueue;
   /** References to check. The pods of one owner share an entry, so a start reads each owner once and no pod again. */
@@ -33,23 +33,23 @@ class GarbageCollector {
     this.#references = context.queue(async (key) => this.#check(key));
   }
 
-  see(change: Change): void {
+  onChange(change: Change): void {
     if (change.resource === EVENTS) return;
     const key = keyOf(change.resource, change.namespace, change.name);
-    this.#seeDependent(key, change);
-    this.#seeOwner(key, change);
-    if (change.resource === CRDS) this.#seeDefinition(change);
+    this.#onDependentChange(key, change);
+    this.#onOwnerChange(key, change);
+    if (change.resource === CRDS) this.#onCrdChange(change);
   }
 
-  /** After a gap in the feed a definition may go before its objects do, so its kind is kept to the end of that step. */
-  #seeDefinition({ name, after }: Change): void {
+  /** After a gap in the feed a CRD may be removed before its objects, so its kind is kept to the end of that step. */
+  #onCrdChange({ name, after }: Change): void {
     const { catalog, store } = this.#context;
     if (after) this.#customKinds.set(name, catalog.stored(name));
     else queueMicrotask(() => store.has(CRDS, "", name) || this.#customKinds.delete(name));
-    for (const uid of this.#index.takeUnresolved()) this.#wakeDependents(uid);
+    for (const uid of this.#index.takeUnresolved()) this.#enqueueDependents(uid);
   }
 
-  #seeDependent(key: string, { namespace, before, after }: Change): void {
+  #onDependentChange(key: string, { namespace, before, after }: Change): void {
     const had = before?.metadata.ownerReferences ?? [];
     const has = after?.metadata.ownerReferences ?? [];
     if (equalJson(had, has)) return;
@@ -64,23 +64,23 @@ class GarbageCollector {
     }
   }
 
-  #seeOwner(key: string, { resource, before, after }: Change): void {
+  #onOwnerChange(key: string, { resource, before, after }: Change): void {
     const uid = (after ?? before)?.metadata.uid ?? "";
     const propagation = after && propagationOf(after.metadata);
     const begins = propagation !== undefined && propagation !== this.#index.finalizing(uid)?.propagation;
     this.#index.setFinalizing(uid, key, propagation);
     if (propagation) this.#objects.add(key);
     if (!after) this.#index.setRemoved(uid, this.#context.catalog.stored(resource) ?? this.#customKinds.get(resource));
-    if (!after || begins) this.#wakeDependents(uid);
+    if (!after || begins) this.#enqueueDependents(uid);
   }
 
   #check(key: string): void {
     const [namespace, reference]: [string, OwnerReference] = JSON.parse(key);
-    const state = ownerState(this.#context, this.#index, namespace, reference);
-    if (state === "gone") this.#wakeDependents(reference.uid ?? "");
+    const state = lookUpOwner(this.#context, this.#index, namespace, reference);
+    if (state === "gone") this.#enqueueDependents(reference.uid ?? "");
   }
 
-  #wakeDependents(uid: string): void {
+  #enqueueDependents(uid: string): void {
     for (const key of this.#index.dependentsOf(uid)) this.#objects.add(key);
   }
 }

@@ -1,3 +1,5 @@
+// The graph of owners and dependents.
+// Upstream: k8s.io/kubernetes/pkg/controller/garbagecollector/graph.go.
 import type { ObjectMeta, OwnerReference } from "../../model/objects.ts";
 import type { ServedKind } from "../../registry/catalog.ts";
 import { FOREGROUND, ORPHAN } from "../../registry/metadata.ts";
@@ -8,7 +10,7 @@ type Propagation = typeof ORPHAN | typeof FOREGROUND;
 interface Owner {
   /** Store keys, each with whether it blocks a deletion in the foreground. */
   readonly dependents: Map<string, boolean>;
-  /** The kind that it had when it was removed, which may since have lost its definition. */
+  /** The kind that it had when it was removed, whose CRD may since have been deleted. */
   removedAs?: ServedKind;
   unresolved?: boolean;
 }

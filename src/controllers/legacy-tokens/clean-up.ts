@@ -1,4 +1,5 @@
 // At the start and once a day, invalidates automatic tokens that went unused, and deletes those that stayed so.
+// Upstream: k8s.io/kubernetes/pkg/controller/serviceaccount/legacy_serviceaccount_token_cleaner.go.
 import { DAY } from "../../base/clock.ts";
 import { own } from "../../base/json.ts";
 import { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, type Secret } from "../../model/types/core.ts";
@@ -27,18 +28,23 @@ async function sweep(context: ControllerContext, namespace: string, names: strin
   const writes = names.map(async (name) => {
     const secret = store.get(SECRETS, namespace, name);
     if (!secret) return;
-    const account = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(secret));
+    const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(secret));
     const isMounted = (): boolean => {
       mounted ??= podsBySecret(store.list(PODS, namespace));
       return mounted.has(name);
     };
-    await carryOut(context, secret, scheduleOf({ secret, account, isMounted }, cleanUp), cleanUp.now);
+    await applySchedule(
+      context,
+      secret,
+      scheduleOf({ secret, account: serviceAccount, isMounted }, cleanUp),
+      cleanUp.now,
+    );
   });
   await Promise.all(writes);
 }
 
-/** Each write is against the version that was judged, so a use that was recorded meanwhile saves the token. */
-async function carryOut(
+/** Each write is conditional on the resourceVersion that was read, so a use that was recorded meanwhile saves the token. */
+async function applySchedule(
   { client, log }: ControllerContext,
   secret: Secret,
   schedule: Schedule,

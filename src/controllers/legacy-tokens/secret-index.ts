@@ -4,7 +4,7 @@ import { accountNameOf, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts"
 
 /** Where the token Secrets are, so that no controller has to read every Secret. */
 export class TokenSecretIndex {
-  /** Namespace → Secret → the account that it names. */
+  /** Namespace → Secret → the ServiceAccount that it names. */
   readonly #namespaces = new Map<string, Map<string, string>>();
 
   constructor(feed: Feed) {
@@ -15,11 +15,11 @@ export class TokenSecretIndex {
     return this.#namespaces.keys();
   }
 
-  /** Without an account, all of the namespace. */
-  namesIn(namespace: string, account?: string): string[] {
+  /** The names of a ServiceAccount's token Secrets, or without one, of all in the namespace. */
+  namesIn(namespace: string, serviceAccount?: string): string[] {
     const names: string[] = [];
     for (const [name, owner] of this.#namespaces.get(namespace) ?? []) {
-      if (account === undefined || account === owner) names.push(name);
+      if (serviceAccount === undefined || serviceAccount === owner) names.push(name);
     }
     return names;
   }

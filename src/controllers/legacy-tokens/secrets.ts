@@ -1,4 +1,5 @@
-// Fills in token Secrets, removes those whose account is gone, and takes removed ones off their account's list.
+// Fills in token Secrets, deletes those whose ServiceAccount is gone, and takes deleted ones off its `secrets` list.
+// Upstream: k8s.io/kubernetes/pkg/controller/serviceaccount/tokens_controller.go.
 import { equalJson, own } from "../../base/json.ts";
 import { SECRETS, SERVICE_ACCOUNTS, type Secret, type ServiceAccount } from "../../model/types/core.ts";
 import type { TokenIssuer } from "../../tokens/issuer.ts";
@@ -17,7 +18,8 @@ export function tokenSecrets(context: ControllerContext, index: TokenSecretIndex
   const secrets = queue(async (key) => {
     const [namespace = "", name = ""] = key.split("/");
     const secret = store.get(SECRETS, namespace, name);
-    if (secret?.type === TOKEN_SECRET_TYPE && !secret.metadata.deletionTimestamp) await tend(context, secret, contents);
+    if (secret?.type === TOKEN_SECRET_TYPE && !secret.metadata.deletionTimestamp)
+      await syncSecret(context, secret, contents);
   });
   store.follow(SECRETS, ({ namespace, name, after }) => {
     if (after?.type === TOKEN_SECRET_TYPE) secrets.add(`${namespace}/${name}`);
@@ -34,10 +36,14 @@ export function tokenSecrets(context: ControllerContext, index: TokenSecretIndex
   unlistRemoved(context);
 }
 
-/** The Secret with all that it should hold. A token that is there stays, whatever it is. */
-export async function filled(secret: Secret, account: ServiceAccount, contents: TokenContents): Promise<Secret> {
+/** Returns the Secret with its CA, namespace and token. An existing token is kept unchecked. */
+export async function populateTokenSecret(
+  secret: Secret,
+  serviceAccount: ServiceAccount,
+  contents: TokenContents,
+): Promise<Secret> {
   const { namespace = "", name: secretName = "", annotations } = secret.metadata;
-  const { name = "", uid = "" } = account.metadata;
+  const { name = "", uid = "" } = serviceAccount.metadata;
   const order = { namespace, account: { name, uid }, secretName };
   const data = {
     ...secret.data,
@@ -48,39 +54,41 @@ export async function filled(secret: Secret, account: ServiceAccount, contents: 
   return { ...secret, metadata: { ...secret.metadata, annotations: { ...annotations, [ACCOUNT_UID]: uid } }, data };
 }
 
-async function tend(context: ControllerContext, secret: Secret, contents: TokenContents): Promise<void> {
+async function syncSecret(context: ControllerContext, secret: Secret, contents: TokenContents): Promise<void> {
   const { store, client, log, requireLease } = context;
   const { namespace = "", name, resourceVersion } = secret.metadata;
-  const account = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(secret));
-  if (!account && awaitsDefaultAccount(secret)) return;
-  if (!account || !belongsTo(secret, account)) {
+  const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(secret));
+  if (!serviceAccount && awaitsDefaultServiceAccount(secret)) return;
+  if (!serviceAccount || !belongsTo(secret, serviceAccount)) {
     await client.delete(SECRETS, secret, { preconditions: { resourceVersion } });
     log.info("deleted a token Secret whose ServiceAccount does not exist", { namespace, name });
     return;
   }
   if (!own(secret.data, "token")) requireLease();
-  const wanted = await filled(secret, account, contents);
+  const wanted = await populateTokenSecret(secret, serviceAccount, contents);
   if (secret.immutable && !equalJson(wanted.data, secret.data)) {
     log.warn("a token Secret is immutable, so it cannot be filled in", { namespace, name });
   } else if (!equalJson(wanted, secret)) await client.update(SECRETS, wanted);
 }
 
-/** A new namespace's manifests can be quicker than the controller that makes that account. */
-function awaitsDefaultAccount(secret: Secret): boolean {
+/** A new namespace's manifests can be quicker than the controller that creates its default ServiceAccount. */
+function awaitsDefaultServiceAccount(secret: Secret): boolean {
   return accountNameOf(secret) === "default" && !own(secret.metadata.annotations, ACCOUNT_UID);
 }
 
 function unlistRemoved({ store, client, queue }: ControllerContext): void {
   const removed = queue(async (key) => {
     const [namespace = "", owner = "", name] = key.split("/");
-    const account = store.get(SERVICE_ACCOUNTS, namespace, owner);
-    const secrets = account?.secrets?.filter((listed) => listed.name !== name);
-    if (account && !equalJson(secrets, account.secrets)) await client.update(SERVICE_ACCOUNTS, { ...account, secrets });
+    const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, owner);
+    const secrets = serviceAccount?.secrets?.filter((listed) => listed.name !== name);
+    if (serviceAccount && !equalJson(secrets, serviceAccount.secrets))
+      await client.update(SERVICE_ACCOUNTS, { ...serviceAccount, secrets });
   });
   store.follow(SECRETS, ({ namespace, name, before, after }) => {
     if (after || before?.type !== TOKEN_SECRET_TYPE) return;
-    const account = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(before));
-    if (account && isAutomatic(before, account)) removed.add(`${namespace}/${account.metadata.name}/${name}`);
+    const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(before));
+    if (serviceAccount && isAutomatic(before, serviceAccount))
+      removed.add(`${namespace}/${serviceAccount.metadata.name}/${name}`);
   });
 }
 

@@ -1,11 +1,12 @@
 // Records when each legacy token was last used, and since when that has been recorded.
+// Upstream: k8s.io/kubernetes/pkg/controlplane/controller/legacytokentracking.
 import { DAY } from "../../base/clock.ts";
 import { own } from "../../base/json.ts";
 import { CONFIG_MAPS, SECRETS } from "../../model/types/core.ts";
 import { dayOf, LAST_USED, parseDay, TRACKING } from "../../tokens/legacy-secret.ts";
 import type { ControllerContext } from "../controllers.ts";
 
-/** Returns what to call at each use. After the first of a day, a call is one look-up in a map. */
+/** Returns a function that records a use. After a token's first use of the day, it costs one map look-up. */
 export function lastUseTracking({
   store,
   clock,

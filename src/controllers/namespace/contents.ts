@@ -1,4 +1,6 @@
+// Tracks which objects are in a namespace, for deleting them.
 import type { KubeObject, ObjectMeta, ResourceId } from "../../model/objects.ts";
+import type { Store } from "../../store/store.ts";
 import { propagationOf } from "../gc/owner-index.ts";
 
 /** What is left in one terminating namespace, kept up to date so that no change makes it be read again. */
@@ -41,4 +43,13 @@ function count(counts: Map<string, number>, key: string, by: number): void {
   const sum = (counts.get(key) ?? 0) + by;
   if (sum === 0) counts.delete(key);
   else counts.set(key, sum);
+}
+
+/** The resources that have had an object in a namespace. The catalog would miss one that serves no version. */
+export function trackNamespacedResources(store: Store): ReadonlySet<ResourceId> {
+  const resources = new Set<ResourceId>();
+  store.followAll(({ resource, namespace }) => {
+    if (namespace !== "") resources.add(resource);
+  });
+  return resources;
 }

@@ -1,4 +1,6 @@
-// The two objects that every active namespace has.
+// Keeps the default ServiceAccount and the root CA ConfigMap in every active namespace, and the system namespaces in
+// place.
+// Upstream: k8s.io/kubernetes/pkg/controller/serviceaccount/serviceaccounts_controller.go.
 
 import { equalJson, own } from "../../base/json.ts";
 import type { ResourceId } from "../../model/objects.ts";
@@ -15,10 +17,10 @@ export interface RootCaSource {
 
 const DESCRIPTION = "kubernetes.io/description";
 
-/** Resolves once a namespace has its default account, or an attempt to make it has failed. */
+/** Resolves once a namespace has its default ServiceAccount, or an attempt to make it has failed. */
 export type EnsureAccount = (namespace: string) => Promise<void>;
 
-/** A standby makes the account of a namespace that it has just made, since the lease may have no living holder. */
+/** A standby creates the ServiceAccount of a namespace that it has just created, since the leader may be dead. */
 export function defaultServiceAccounts(context: ControllerContext, leads: () => boolean): EnsureAccount {
   const { store, client, anyReplica } = context;
   const ensure = async (writer: LocalClient, namespace: string): Promise<void> => {

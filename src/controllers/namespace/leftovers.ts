@@ -9,43 +9,43 @@ import type { Change } from "../../store/cluster.ts";
 import { keyOf, parseKey } from "../../store/encoding.ts";
 import type { ControllerContext } from "../controllers.ts";
 import type { WorkQueue } from "../queue/work-queue.ts";
-import { namespacedResources } from "./namespaced-resources.ts";
+import { trackNamespacedResources } from "./contents.ts";
 
 /**
  * Removes leftovers from the store itself, finalizers or not: nobody can update an object whose namespace is missing.
  * Every replica does so, because the one that makes the namespace again may be the only one to have seen them.
- * It must be the last step of admission, and has no place where objects are allowed to lack a namespace.
+ * It must be the last step of admission, and must not run where objects are allowed to lack a namespace.
  */
 export class NamespaceLeftovers implements AdmissionPlugin {
   readonly #context: ControllerContext;
   readonly #resources: ReadonlySet<ResourceId>;
   readonly #queue: WorkQueue;
   /** The uid under each key, so that a new namespace neither saves a leftover nor loses an object of its own. */
-  readonly #doomed = new Map<string, string | undefined>();
+  readonly #pendingRemovals = new Map<string, string | undefined>();
   readonly #reported = new Set<string>();
 
   constructor(context: ControllerContext) {
     this.#context = context;
-    this.#resources = namespacedResources(context.store);
+    this.#resources = trackNamespacedResources(context.store);
     this.#queue = context.anyReplica.queue((key) => this.#remove(key));
-    context.store.followAll((change) => this.#see(change));
+    context.store.followAll((change) => this.#onChange(change));
   }
 
   /** The create of a namespace waits until nothing is left under its name. */
   validate({ resource, operation, name, dryRun }: AdmissionRequest): Awaitable<void> {
     if (resource !== NAMESPACES || operation !== "CREATE" || dryRun || !this.#isMissing(name)) return;
-    return Promise.all(this.#doomAll(name).map((key) => this.#remove(key))).then(() => {});
+    return Promise.all(this.#markAllForRemoval(name).map((key) => this.#remove(key))).then(() => {});
   }
 
-  #see(change: Change): void {
+  #onChange(change: Change): void {
     const { resource, namespace, name } = change;
-    if (resource === NAMESPACES && !change.after) this.#doomAll(name);
+    if (resource === NAMESPACES && !change.after) this.#markAllForRemoval(name);
     if (namespace === "" || !this.#isMissing(namespace) || !change.after) return;
-    if (this.#queue.isRunning) this.#doom(keyOf(resource, namespace, name), change.after.metadata.uid);
+    if (this.#queue.isRunning) this.#markForRemoval(keyOf(resource, namespace, name), change.after.metadata.uid);
     else this.#report(namespace);
   }
 
-  /** What a start finds may have been stored on purpose, with NamespaceLifecycle disabled. */
+  /** Objects found at start-up may have been stored on purpose, with NamespaceLifecycle disabled. */
   #report(namespace: string): void {
     if (this.#reported.has(namespace)) return;
     this.#reported.add(namespace);
@@ -56,16 +56,16 @@ export class NamespaceLeftovers implements AdmissionPlugin {
     return !this.#context.store.has(NAMESPACES, "", namespace);
   }
 
-  #doomAll(namespace: string): string[] {
+  #markAllForRemoval(namespace: string): string[] {
     return [...this.#resources].flatMap((resource) =>
       Array.from(this.#context.store.list(resource, namespace), ({ metadata: { name = "", uid } }) =>
-        this.#doom(keyOf(resource, namespace, name), uid),
+        this.#markForRemoval(keyOf(resource, namespace, name), uid),
       ),
     );
   }
 
-  #doom(key: string, uid: string | undefined): string {
-    this.#doomed.set(key, uid);
+  #markForRemoval(key: string, uid: string | undefined): string {
+    this.#pendingRemovals.set(key, uid);
     this.#queue.add(key);
     return key;
   }
@@ -73,9 +73,9 @@ export class NamespaceLeftovers implements AdmissionPlugin {
   async #remove(key: string): Promise<void> {
     const { store } = this.#context;
     const where = parseKey(key);
-    while (this.#doomed.has(key)) {
+    while (this.#pendingRemovals.has(key)) {
       const metadata = store.get(where.resource, where.namespace, where.name)?.metadata;
-      if (!metadata || metadata.uid !== this.#doomed.get(key)) this.#doomed.delete(key);
+      if (!metadata || metadata.uid !== this.#pendingRemovals.get(key)) this.#pendingRemovals.delete(key);
       else await store.commit(where, Number(metadata.resourceVersion), undefined);
     }
   }

@@ -1,24 +1,24 @@
-// Empties a namespace that is being deleted, and then lets it go.
+// Deletes the contents of a terminating namespace, and then removes its finalizer.
+// Upstream: k8s.io/kubernetes/pkg/controller/namespace/deletion.
+
 import { timestamp } from "../../base/clock.ts";
 import { equalJson } from "../../base/json.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import { withCondition } from "../../model/conditions.ts";
 import type { ResourceId } from "../../model/objects.ts";
-import { NAMESPACE_FINALIZER, NAMESPACES, type Namespace } from "../../model/types/core.ts";
+import { type Condition, NAMESPACE_FINALIZER, NAMESPACES, type Namespace } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
 import type { Change } from "../../store/cluster.ts";
 import type { ControllerContext } from "../controllers.ts";
 import type { WorkQueue } from "../queue/work-queue.ts";
-import { terminationConditions } from "./conditions.ts";
-import { NamespaceContents } from "./contents.ts";
-import { namespacedResources } from "./namespaced-resources.ts";
+import { NamespaceContents, trackNamespacedResources } from "./contents.ts";
 
-const DELETES_AT_ONCE = 64;
+const DELETE_BATCH_SIZE = 64;
 
 export function namespaceTermination(context: ControllerContext): void {
   const termination = new NamespaceTermination(context);
-  context.store.follow(NAMESPACES, (change) => termination.seeNamespace(change));
-  context.store.followAll((change) => termination.seeContent(change));
+  context.store.follow(NAMESPACES, (change) => termination.onNamespaceChange(change));
+  context.store.followAll((change) => termination.onContentChange(change));
 }
 
 class NamespaceTermination {
@@ -29,16 +29,16 @@ class NamespaceTermination {
 
   constructor(context: ControllerContext) {
     this.#context = context;
-    this.#resources = namespacedResources(context.store);
+    this.#resources = trackNamespacedResources(context.store);
     this.#queue = context.queue((name) => this.#reconcile(name));
   }
 
-  seeNamespace({ name, after }: Change<Namespace>): void {
+  onNamespaceChange({ name, after }: Change<Namespace>): void {
     if (after?.metadata.deletionTimestamp) this.#queue.add(name);
     else this.#contents.delete(name);
   }
 
-  seeContent(change: Change): void {
+  onContentChange(change: Change): void {
     const contents = this.#contents.get(change.namespace);
     if (!contents) return;
     if (change.before) contents.remove(change.resource, change.before);
@@ -70,7 +70,7 @@ class NamespaceTermination {
     return contents;
   }
 
-  /** The namespace, unless it has gone since these contents were read: another of its name is none of this work. */
+  /** The namespace, unless it was removed since these contents were read. A new one of the same name is left alone. */
   #current(name: string, contents: NamespaceContents): Namespace | undefined {
     return this.#contents.get(name) === contents ? this.#context.store.get(NAMESPACES, "", name) : undefined;
   }
@@ -82,7 +82,7 @@ class NamespaceTermination {
     const failures: unknown[] = [];
     while (targets.length > 0 && this.#queue.isRunning && this.#current(namespace, contents)) {
       this.#context.requireLease();
-      const deletes = targets.splice(-DELETES_AT_ONCE).map(async ({ resource, name }) => {
+      const deletes = targets.splice(-DELETE_BATCH_SIZE).map(async ({ resource, name }) => {
         const object = store.get(resource, namespace, name);
         if (!object) return;
         await client.delete(resource, object, { propagationPolicy: "Background" }).catch((thrown) => {
@@ -99,7 +99,7 @@ class NamespaceTermination {
     if (!namespace) return;
     const now = timestamp(this.#context.clock.now());
     let conditions = namespace.status?.conditions;
-    for (const each of terminationConditions(contents, failure)) conditions = withCondition(conditions, each, now);
+    for (const each of buildTerminationConditions(contents, failure)) conditions = withCondition(conditions, each, now);
     if (equalJson(conditions, namespace.status?.conditions)) return;
     await this.#context.client.update(
       NAMESPACES,
@@ -114,4 +114,49 @@ class NamespaceTermination {
     const finalizers = namespace.spec.finalizers.filter((finalizer) => finalizer !== NAMESPACE_FINALIZER);
     await this.#context.client.update(NAMESPACES, { ...namespace, spec: { finalizers } }, "finalize");
   }
+}
+
+// The conditions by which a terminating namespace tells what it waits for.
+
+const MAX_LISTED_NAMES = 20;
+
+/** The first two cannot fail here, where no API is aggregated. Clients expect to find them. */
+function buildTerminationConditions({ resources, finalizers }: NamespaceContents, failure?: string): Condition[] {
+  return [
+    falseCondition("NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "Every resource is known"),
+    falseCondition("NamespaceDeletionGroupVersionParsingFailure", "ParsedGroupVersions", "Every version is known"),
+    failure === undefined
+      ? falseCondition("NamespaceDeletionContentFailure", "ContentDeleted", "No delete has failed")
+      : trueCondition("NamespaceDeletionContentFailure", "ContentDeletionFailed", `A delete failed: ${failure}`),
+    resources.size === 0
+      ? falseCondition("NamespaceContentRemaining", "ContentRemoved", "No object is left")
+      : trueCondition(
+          "NamespaceContentRemaining",
+          "SomeResourcesRemain",
+          `Objects are left: ${formatCounts(resources)}`,
+        ),
+    finalizers.size === 0
+      ? falseCondition("NamespaceFinalizersRemaining", "ContentHasNoFinalizers", "No finalizer holds an object")
+      : trueCondition(
+          "NamespaceFinalizersRemaining",
+          "SomeFinalizersRemain",
+          `Finalizers are left: ${formatCounts(finalizers)}`,
+        ),
+  ];
+}
+
+function falseCondition(type: string, reason: string, message: string): Condition {
+  return { type, status: "False", reason, message };
+}
+
+function trueCondition(type: string, reason: string, message: string): Condition {
+  return { type, status: "True", reason, message };
+}
+
+function formatCounts(counts: ReadonlyMap<string, number>): string {
+  const all = [...counts].map(([name, count]) => `${name} (${count})`).sort();
+  return (
+    all.slice(0, MAX_LISTED_NAMES).join(", ") +
+    (all.length > MAX_LISTED_NAMES ? ` and ${all.length - MAX_LISTED_NAMES} more` : "")
+  );
 }

@@ -1,4 +1,6 @@
-// Stores the rules of aggregating ClusterRoles for those who read them. Decisions take them from the index.
+// Stores the rules of aggregated ClusterRoles for clients to read. Authorization takes them from the RBAC index
+// instead.
+// Upstream: k8s.io/kubernetes/pkg/controller/clusterroleaggregation.
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { equivalent } from "../../base/json.ts";
 import { CLUSTER_ROLES } from "../../model/types/rbac.ts";

@@ -1,20 +1,24 @@
 // The default roles and bindings are restored at each start. What was added to them stays.
+// Upstream: k8s.io/component-helpers/auth/rbac/reconciliation.
+
 import { uncovered } from "../../authz/rbac/coverage.ts";
+import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { equalJson, equivalent, own } from "../../base/json.ts";
 import type { Log } from "../../base/log.ts";
-import { defaultPolicy } from "../../model/default-policy.ts";
+import { DEFAULT_POLICY, defaultPolicy } from "../../model/default-policy.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { StatusError } from "../../model/status.ts";
 import type { Role, RoleBinding } from "../../model/types/rbac.ts";
 import type { LocalClient } from "../../registry/local-client.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
+import { MemoryCluster } from "../../store/memory-cluster.ts";
 import { despiteRaces } from "../queue/races.ts";
 
 type Policy = Role & RoleBinding;
 
 const AUTOUPDATE = "rbac.authorization.kubernetes.io/autoupdate";
 
-/** One that was edited past repair is logged and left, since only a running server lets anybody mend it. */
+/** An object that cannot be reconciled is logged and skipped, since fixing it takes a running server. */
 export async function restoreDefaultPolicy(objects: ObjectReader, client: LocalClient, log: Log): Promise<void> {
   const restorations = defaultPolicy().map(({ resource, object }) =>
     despiteRaces(() => restore(objects, client, resource, object)).catch((thrown) => {
@@ -69,4 +73,15 @@ function withDefaults(stored: Policy, wanted: Policy): Policy {
 
 function withMissing<T>(stored: readonly T[] = [], wanted: readonly T[] = []): T[] {
   return [...stored, ...wanted.filter((item) => !stored.some((each) => equivalent(each, item)))];
+}
+
+let index: RbacIndex | undefined;
+
+/** The default roles and bindings as they are built in, whatever a store holds. Every server of a process shares it. */
+export function defaultPolicyIndex(): RbacIndex {
+  if (index) return index;
+  const cluster = new MemoryCluster();
+  index = new RbacIndex(cluster);
+  for (const { resource, object } of DEFAULT_POLICY) cluster.put(resource, object);
+  return index;
 }

@@ -1,4 +1,5 @@
 // A policy can quote its parameters in a message, so whoever chooses them must be allowed to read them.
+// Upstream: k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding/authz.go.
 
 import { equalJson } from "../../base/json.ts";
 import { type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
@@ -11,61 +12,61 @@ import { refuseIfInvalid } from "../../registry/decode.ts";
 import type { RequestContext } from "../../registry/request-context.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 
-export interface ParameterSources {
+export interface ParamDeps {
   readonly store: ObjectReader;
   typeOf(apiVersion: string, kind: string): ResourceType | undefined;
 }
 
 const ALL = "*";
 
-export async function guardParamKind(
-  sources: ParameterSources,
+export async function authorizeParamKind(
+  deps: ParamDeps,
   policy: Policy,
   old: Policy | undefined,
-  call: RequestContext,
+  ctx: RequestContext,
 ): Promise<void> {
   const { paramKind } = policy.spec;
   if (!paramKind || equalJson(paramKind, old?.spec.paramKind)) return;
-  await requireRight(call, policy, "spec.paramKind", reading(sources, paramKind, ALL, ALL));
+  await requirePermission(ctx, policy, "spec.paramKind", buildReadAttributes(deps, paramKind, ALL, ALL));
 }
 
-export async function guardParamRef(
-  sources: ParameterSources,
+export async function authorizeParamRef(
+  deps: ParamDeps,
   binding: PolicyBinding,
   old: PolicyBinding | undefined,
-  call: RequestContext,
+  ctx: RequestContext,
 ): Promise<void> {
   const { paramRef, policyName = "" } = binding.spec;
   if (!paramRef || (equalJson(paramRef, old?.spec.paramRef) && policyName === old?.spec.policyName)) return;
-  const paramKind = sources.store.get(POLICIES, "", policyName)?.spec.paramKind;
-  const action = reading(sources, paramKind, paramRef.namespace ?? "", paramRef.name ?? "");
-  await requireRight(call, binding, "spec.paramRef", paramRef.name ? action : { ...action, verb: "list" });
+  const paramKind = deps.store.get(POLICIES, "", policyName)?.spec.paramKind;
+  const attributes = buildReadAttributes(deps, paramKind, paramRef.namespace ?? "", paramRef.name ?? "");
+  await requirePermission(ctx, binding, "spec.paramRef", paramRef.name ? attributes : { ...attributes, verb: "list" });
 }
 
-/** What is not known yet could come to be anything. */
-function reading(
-  sources: ParameterSources,
+/** The permission to read the parameters. An unknown kind could later be any resource, so it needs a wildcard. */
+function buildReadAttributes(
+  deps: ParamDeps,
   paramKind: ParamKind | undefined,
   namespace: string,
   name: string,
 ): ResourceAttributes {
   if (!paramKind) return resourceAction("get", ALL, { group: ALL, version: ALL, namespace, name });
   const { apiVersion = "", kind = "" } = paramKind;
-  const resource = sources.typeOf(apiVersion, kind)?.plural ?? ALL;
+  const resource = deps.typeOf(apiVersion, kind)?.plural ?? ALL;
   return resourceAction("get", resource, { ...parseApiVersion(apiVersion), namespace, name });
 }
 
-async function requireRight(
-  call: RequestContext,
+async function requirePermission(
+  ctx: RequestContext,
   object: KubeObject,
   field: string,
-  action: ResourceAttributes,
+  attributes: ResourceAttributes,
 ): Promise<void> {
-  if (call.caller.user.groups.includes(MASTERS) || (await call.caller.may(action))) return;
-  const { verb, resource, group, namespace, name } = action;
+  if (ctx.caller.user.groups.includes(MASTERS) || (await ctx.caller.may(attributes))) return;
+  const { verb, resource, group, namespace, name } = attributes;
   const which = `${resource === ALL ? "all resources" : resource}${!name || name === ALL ? "" : ` named "${name}"`}`;
   const groups = group === ALL ? "every API group" : `the API group "${group}"`;
   const where = !namespace || namespace === ALL ? "the whole cluster" : `the namespace "${namespace}"`;
   const why = `to use these parameters, you must be allowed to ${verb} ${which} of ${groups} in ${where}`;
-  refuseIfInvalid(call, object.metadata.name ?? "", [forbiddenField(field, why)]);
+  refuseIfInvalid(ctx, object.metadata.name ?? "", [forbiddenField(field, why)]);
 }

@@ -1,3 +1,5 @@
+// The strategy of ValidatingAdmissionPolicies.
+// Upstream: k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicy.
 import { equalJson } from "../../base/json.ts";
 import { kindName } from "../../crd/schema/embedded.ts";
 import { type Causes, duplicate, invalidValue, required, tooLong } from "../../model/causes.ts";
@@ -6,14 +8,19 @@ import { parseApiVersion } from "../../model/objects.ts";
 import { type ParamKind, type Policy, type PolicySpec, REFUSAL_CODES } from "../../model/types/admission-policy.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { choiceCauses, requiredName } from "../checks.ts";
-import { filler } from "../defaults.ts";
-import { conditionCauses } from "./match-conditions.ts";
-import { FAILURE_POLICIES, ifAbsent, MATCH_RESOURCES_DEFAULTS, matchResourcesCauses } from "./matching.ts";
-import { guardParamKind, type ParameterSources } from "./policy-parameters.ts";
+import { requiredName, validateEnum } from "../checks.ts";
+import { buildDefaulter } from "../defaults.ts";
+import {
+  FAILURE_POLICIES,
+  ifAbsent,
+  MATCH_RESOURCES_DEFAULTS,
+  validateMatchConditions,
+  validateMatchResources,
+} from "./matching.ts";
+import { authorizeParamKind, type ParamDeps } from "./policy-parameters.ts";
 
-const MOST_ANNOTATIONS = 20;
-const LONGEST_VALUE_EXPRESSION = 5 * 1024;
+const MAX_AUDIT_ANNOTATIONS = 20;
+const MAX_VALUE_EXPRESSION_BYTES = 5 * 1024;
 const RESERVED =
   /^(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
 
@@ -26,42 +33,44 @@ const apiVersion: NameRule = (text) => {
   return (group ? dnsSubdomain(group) : undefined) ?? dnsLabelFromLetter(version);
 };
 
-export function policyStrategy(sources: ParameterSources): Strategy<Policy> {
+export function admissionPolicyStrategy(deps: ParamDeps): Strategy<Policy> {
   return {
-    defaults: filler({ spec: { ...ifAbsent("failurePolicy", "Fail"), matchConstraints: MATCH_RESOURCES_DEFAULTS } }),
-    authorizeWrite: (policy, old, call) => guardParamKind(sources, policy, old, call),
+    defaults: buildDefaulter({
+      spec: { ...ifAbsent("failurePolicy", "Fail"), matchConstraints: MATCH_RESOURCES_DEFAULTS },
+    }),
+    authorizeWrite: (policy, old, ctx) => authorizeParamKind(deps, policy, old, ctx),
     async validate({ metadata, spec }, old) {
       if (equalJson(spec, old?.spec)) return [];
       const { compilePolicy, conditionVariables } = await import("../../admission/policies/compilation.ts");
       return [
-        ...specCauses(spec),
-        ...annotationCauses(spec, metadata.name ?? ""),
-        ...(await conditionCauses(spec.matchConditions, "spec.matchConditions", conditionVariables(spec))),
+        ...validateSpec(spec),
+        ...validateAuditAnnotations(spec, metadata.name ?? ""),
+        ...(await validateMatchConditions(spec.matchConditions, "spec.matchConditions", conditionVariables(spec))),
         ...compilePolicy(spec).problems,
       ];
     },
   };
 }
 
-function* specCauses(spec: PolicySpec): Causes {
+function* validateSpec(spec: PolicySpec): Causes {
   const { failurePolicy, paramKind, matchConstraints, variables = [] } = spec;
-  yield* choiceCauses("spec.failurePolicy", failurePolicy, FAILURE_POLICIES);
-  if (paramKind) yield* paramKindCauses(paramKind);
+  yield* validateEnum("spec.failurePolicy", failurePolicy, FAILURE_POLICIES);
+  if (paramKind) yield* validateParamKind(paramKind);
   if (!matchConstraints) yield required("spec.matchConstraints");
   else {
-    yield* matchResourcesCauses(matchConstraints, "spec.matchConstraints");
+    yield* validateMatchResources(matchConstraints, "spec.matchConstraints");
     if (!matchConstraints.resourceRules?.length) yield required("spec.matchConstraints.resourceRules");
   }
   for (const [i, { name }] of variables.entries()) yield* requiredName(`spec.variables[${i}].name`, name, identifier);
-  yield* validationCauses(spec);
+  yield* validateValidations(spec);
 }
 
-function* paramKindCauses(paramKind: ParamKind): Causes {
+function* validateParamKind(paramKind: ParamKind): Causes {
   yield* requiredName("spec.paramKind.apiVersion", paramKind.apiVersion, apiVersion);
   yield* requiredName("spec.paramKind.kind", paramKind.kind, kindName);
 }
 
-function* validationCauses({ validations = [], auditAnnotations = [] }: PolicySpec): Causes {
+function* validateValidations({ validations = [], auditAnnotations = [] }: PolicySpec): Causes {
   for (const field of validations.length + auditAnnotations.length > 0 ? [] : ["validations", "auditAnnotations"]) {
     yield required(`spec.${field}`, "give at least one validation or audit annotation");
   }
@@ -69,13 +78,13 @@ function* validationCauses({ validations = [], auditAnnotations = [] }: PolicySp
     if (message && (!message.trim() || /[\n\r]/.test(message.trim()))) {
       yield invalidValue(`spec.validations[${i}].message`, message, "must be one line of text");
     }
-    yield* choiceCauses(`spec.validations[${i}].reason`, reason, [...REFUSAL_CODES.keys()]);
+    yield* validateEnum(`spec.validations[${i}].reason`, reason, [...REFUSAL_CODES.keys()]);
   }
 }
 
-function* annotationCauses({ auditAnnotations = [] }: PolicySpec, policyName: string): Causes {
-  if (auditAnnotations.length > MOST_ANNOTATIONS) {
-    yield invalidValue("spec.auditAnnotations", undefined, `at most ${MOST_ANNOTATIONS} are allowed`);
+function* validateAuditAnnotations({ auditAnnotations = [] }: PolicySpec, policyName: string): Causes {
+  if (auditAnnotations.length > MAX_AUDIT_ANNOTATIONS) {
+    yield invalidValue("spec.auditAnnotations", undefined, `at most ${MAX_AUDIT_ANNOTATIONS} are allowed`);
   }
   const keys = new Set<string>();
   for (const [i, { key, valueExpression }] of auditAnnotations.entries()) {
@@ -83,8 +92,8 @@ function* annotationCauses({ auditAnnotations = [] }: PolicySpec, policyName: st
     yield* nameCause(`${at}.key`, `${policyName}/${key}`, qualifiedName);
     if (keys.has(key)) yield duplicate(`${at}.key`, key);
     keys.add(key);
-    if (Buffer.byteLength(valueExpression.trim()) > LONGEST_VALUE_EXPRESSION) {
-      yield tooLong(`${at}.valueExpression`, LONGEST_VALUE_EXPRESSION);
+    if (Buffer.byteLength(valueExpression.trim()) > MAX_VALUE_EXPRESSION_BYTES) {
+      yield tooLong(`${at}.valueExpression`, MAX_VALUE_EXPRESSION_BYTES);
     }
   }
 }

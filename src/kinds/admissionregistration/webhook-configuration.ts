@@ -1,3 +1,5 @@
+// The strategies of mutating and validating webhook configurations.
+// Upstream: k8s.io/kubernetes/pkg/apis/admissionregistration/validation.
 import { type Causes, invalidValue, required } from "../../model/causes.ts";
 import { dnsLabelFromLetter, dnsSubdomain, type NameRule } from "../../model/names.ts";
 import type { StatusCause } from "../../model/status.ts";
@@ -11,19 +13,19 @@ import {
 } from "../../model/types/admission.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { choiceCauses, requiredName, uniqueName } from "../checks.ts";
-import { type Defaults, filler } from "../defaults.ts";
-import { conditionCauses } from "./match-conditions.ts";
+import { requiredName, validateEnum, validateUniqueName } from "../checks.ts";
+import { buildDefaulter, type Defaults } from "../defaults.ts";
 import {
   FAILURE_POLICIES,
   ifAbsent,
-  matchSelectorCauses,
   RULE_DEFAULTS,
-  rulesCauses,
   SELECTOR_DEFAULTS,
+  validateMatchConditions,
+  validateMatchSelectors,
+  validateRules,
 } from "./matching.ts";
 
-const LONGEST_TIMEOUT_SECONDS = 30;
+const MAX_TIMEOUT_SECONDS = 30;
 
 const WEBHOOK_DEFAULTS: Defaults = {
   ...SELECTOR_DEFAULTS,
@@ -34,12 +36,12 @@ const WEBHOOK_DEFAULTS: Defaults = {
 };
 
 export const validatingWebhookStrategy: Strategy<WebhookConfiguration> = {
-  defaults: filler({ webhooks: WEBHOOK_DEFAULTS }),
+  defaults: buildDefaulter({ webhooks: WEBHOOK_DEFAULTS }),
   validate,
 };
 
 export const mutatingWebhookStrategy: Strategy<WebhookConfiguration> = {
-  defaults: filler({ webhooks: { ...WEBHOOK_DEFAULTS, ...ifAbsent("reinvocationPolicy", "Never") } }),
+  defaults: buildDefaulter({ webhooks: { ...WEBHOOK_DEFAULTS, ...ifAbsent("reinvocationPolicy", "Never") } }),
   validate,
 };
 
@@ -53,29 +55,29 @@ async function validate({ webhooks = [] }: WebhookConfiguration): Promise<Causes
   for (const [i, hook] of webhooks.entries()) {
     const field = `webhooks[${i}]`;
     causes.push([
-      ...uniqueName(`${field}.name`, hook.name, names, webhookName),
-      ...webhookCauses(hook, field),
-      ...(await conditionCauses(hook.matchConditions, `${field}.matchConditions`)),
+      ...validateUniqueName(`${field}.name`, hook.name, names, webhookName),
+      ...validateWebhook(hook, field),
+      ...(await validateMatchConditions(hook.matchConditions, `${field}.matchConditions`)),
     ]);
   }
   return causes.flat();
 }
 
-function* webhookCauses(hook: Webhook, field: string): Causes {
+function* validateWebhook(hook: Webhook, field: string): Causes {
   const { sideEffects, timeoutSeconds: seconds = DEFAULT_TIMEOUT_SECONDS } = hook;
-  yield* rulesCauses(hook.rules, `${field}.rules`);
-  yield* matchSelectorCauses(hook, field);
-  yield* choiceCauses(`${field}.failurePolicy`, hook.failurePolicy, FAILURE_POLICIES);
-  yield* choiceCauses(`${field}.reinvocationPolicy`, hook.reinvocationPolicy, ["IfNeeded", "Never"]);
+  yield* validateRules(hook.rules, `${field}.rules`);
+  yield* validateMatchSelectors(hook, field);
+  yield* validateEnum(`${field}.failurePolicy`, hook.failurePolicy, FAILURE_POLICIES);
+  yield* validateEnum(`${field}.reinvocationPolicy`, hook.reinvocationPolicy, ["IfNeeded", "Never"]);
   if (typeof sideEffects !== "string") yield required(`${field}.sideEffects`, "give None or NoneOnDryRun");
-  else yield* choiceCauses(`${field}.sideEffects`, sideEffects, ["None", "NoneOnDryRun"]);
-  if (seconds < 1 || seconds > LONGEST_TIMEOUT_SECONDS)
-    yield invalidValue(`${field}.timeoutSeconds`, seconds, `must be between 1 and ${LONGEST_TIMEOUT_SECONDS}`);
-  yield* clientCauses(hook.clientConfig, `${field}.clientConfig`);
-  yield* reviewVersionCauses(hook.admissionReviewVersions ?? [], `${field}.admissionReviewVersions`);
+  else yield* validateEnum(`${field}.sideEffects`, sideEffects, ["None", "NoneOnDryRun"]);
+  if (seconds < 1 || seconds > MAX_TIMEOUT_SECONDS)
+    yield invalidValue(`${field}.timeoutSeconds`, seconds, `must be between 1 and ${MAX_TIMEOUT_SECONDS}`);
+  yield* validateClientConfig(hook.clientConfig, `${field}.clientConfig`);
+  yield* validateReviewVersions(hook.admissionReviewVersions ?? [], `${field}.admissionReviewVersions`);
 }
 
-function* reviewVersionCauses(versions: readonly string[], field: string): Causes {
+function* validateReviewVersions(versions: readonly string[], field: string): Causes {
   const advice = `must include ${REVIEW_VERSIONS.join(" or ")}`;
   if (versions.length === 0) return yield required(field, advice);
   const seen = new Set<string>();
@@ -87,9 +89,9 @@ function* reviewVersionCauses(versions: readonly string[], field: string): Cause
   if (!REVIEW_VERSIONS.some((version) => seen.has(version))) yield invalidValue(field, versions, advice);
 }
 
-function* clientCauses({ url, service }: WebhookClientConfig, field: string): Causes {
+function* validateClientConfig({ url, service }: WebhookClientConfig, field: string): Causes {
   if ((url === undefined) === (service === undefined)) yield required(field, "give either url or service");
-  else if (service) yield* serviceCauses(service, `${field}.service`);
+  else if (service) yield* validateService(service, `${field}.service`);
   else {
     const problem = urlProblem(url ?? "");
     // The URL is not quoted, since it may hold a password.
@@ -104,7 +106,7 @@ function urlProblem(text: string): string | undefined {
   return username || password || search || hash ? "may have no user, password, query or fragment" : undefined;
 }
 
-function* serviceCauses({ namespace, name, port = 0, path = "" }: ServiceReference, field: string): Causes {
+function* validateService({ namespace, name, port = 0, path = "" }: ServiceReference, field: string): Causes {
   yield* requiredName(`${field}.name`, name);
   yield* requiredName(`${field}.namespace`, namespace);
   if (port < 1 || port > 65535) yield invalidValue(`${field}.port`, port, "must be between 1 and 65535");

@@ -1,15 +1,16 @@
-// The kinds that keep a number of pods running.
+// The strategies of ReplicaSets, Deployments, DaemonSets and StatefulSets.
+// Upstream: k8s.io/kubernetes/pkg/registry/apps.
 
 import { cloneJson, equalJson, equivalent, own } from "../../base/json.ts";
 import { type Causes, forbiddenField } from "../../model/causes.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import { without } from "../checks.ts";
-import { CLAIM_SPEC, POD_TEMPLATE } from "../core/pod/defaults.ts";
-import { REPLICATED, type Workload, workloadCauses } from "../core/pod/template.ts";
-import { type Defaults, EMPTY, filler, where } from "../defaults.ts";
+import { POD_TEMPLATE, PVC_SPEC } from "../core/pod/defaults.ts";
+import { REPLICATED_SPEC, validateWorkload, type Workload } from "../core/pod/template.ts";
+import { buildDefaulter, type Defaults, EMPTY, where } from "../defaults.ts";
 
 const TEMPLATE_GENERATION = "deprecated.daemonset.template.generation";
-const CHANGEABLE_IN_STATEFUL_SET = [
+const MUTABLE_STATEFUL_SET_FIELDS = [
   "replicas",
   "ordinals",
   "template",
@@ -19,20 +20,20 @@ const CHANGEABLE_IN_STATEFUL_SET = [
   "minReadySeconds",
 ];
 
-function rolling(rollingUpdate: Defaults): Defaults {
+function rollingUpdateDefaults(rollingUpdate: Defaults): Defaults {
   return { type: "RollingUpdate", rollingUpdate: [where("type", "RollingUpdate", EMPTY), rollingUpdate] };
 }
 
 export const replicaSetStrategy: Strategy<Workload> = {
-  defaults: filler({ spec: REPLICATED }),
-  validate: workloadCauses,
+  defaults: buildDefaulter({ spec: REPLICATED_SPEC }),
+  validate: validateWorkload,
 };
 
 export const deploymentStrategy: Strategy<Workload> = {
-  defaults: filler({
+  defaults: buildDefaulter({
     spec: {
-      ...REPLICATED,
-      strategy: rolling({ maxUnavailable: "25%", maxSurge: "25%" }),
+      ...REPLICATED_SPEC,
+      strategy: rollingUpdateDefaults({ maxUnavailable: "25%", maxSurge: "25%" }),
       revisionHistoryLimit: 10,
       progressDeadlineSeconds: 600,
     },
@@ -46,20 +47,20 @@ export const deploymentStrategy: Strategy<Workload> = {
     },
   },
 
-  /** Its controller copies annotations to ReplicaSets, so a change of them is work to be observed. */
+  /** A change of annotations raises the generation, because the controller copies them to ReplicaSets. */
   prepare({ metadata }, old, { subresource }) {
     if (old && !subresource && !equivalent(metadata.annotations, old.metadata.annotations))
       metadata.generation = (old.metadata.generation ?? 0) + 1;
   },
 
-  validate: workloadCauses,
+  validate: validateWorkload,
 };
 
 export const daemonSetStrategy: Strategy<Workload> = {
-  defaults: filler({
+  defaults: buildDefaulter({
     spec: {
       template: POD_TEMPLATE,
-      updateStrategy: rolling({ maxUnavailable: 1, maxSurge: 0 }),
+      updateStrategy: rollingUpdateDefaults({ maxUnavailable: 1, maxSurge: 0 }),
       revisionHistoryLimit: 10,
     },
   }),
@@ -73,13 +74,13 @@ export const daemonSetStrategy: Strategy<Workload> = {
     metadata.annotations = { ...metadata.annotations, [TEMPLATE_GENERATION]: String(changed ? last + 1 : last) };
   },
 
-  validate: workloadCauses,
+  validate: validateWorkload,
 };
 
 export const statefulSetStrategy: Strategy<Workload> = {
-  defaults: filler({
+  defaults: buildDefaulter({
     spec: {
-      ...REPLICATED,
+      ...REPLICATED_SPEC,
       podManagementPolicy: "OrderedReady",
       // A strategy that names its type gets no `rollingUpdate`.
       updateStrategy: {
@@ -91,19 +92,19 @@ export const statefulSetStrategy: Strategy<Workload> = {
       volumeClaimTemplates: {
         apiVersion: "v1",
         kind: "PersistentVolumeClaim",
-        spec: CLAIM_SPEC,
+        spec: PVC_SPEC,
         status: { phase: "Pending" },
       },
     },
   }),
 
   *validate(set, old): Causes {
-    yield* workloadCauses(set, old);
-    const fixedPart = ({ spec }: Workload): object => without(spec, "selector", ...CHANGEABLE_IN_STATEFUL_SET);
-    if (old && !equalJson(fixedPart(set), fixedPart(old)))
+    yield* validateWorkload(set, old);
+    const immutablePart = ({ spec }: Workload): object => without(spec, "selector", ...MUTABLE_STATEFUL_SET_FIELDS);
+    if (old && !equalJson(immutablePart(set), immutablePart(old)))
       yield forbiddenField(
         "spec",
-        `updates to statefulset spec are limited to ${CHANGEABLE_IN_STATEFUL_SET.join(", ")}`,
+        `updates to statefulset spec are limited to ${MUTABLE_STATEFUL_SET_FIELDS.join(", ")}`,
       );
   },
 };

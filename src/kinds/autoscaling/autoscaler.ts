@@ -1,4 +1,5 @@
-// Autoscalers are stored as v2. What v1 has no field for travels in annotations, so that a round trip loses nothing.
+// HorizontalPodAutoscalers are stored as v2. Fields that v1 lacks travel in annotations, so a round trip loses nothing.
+// Upstream: k8s.io/kubernetes/pkg/registry/autoscaling/horizontalpodautoscaler.
 
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject, own, valueAt } from "../../base/json.ts";
@@ -8,8 +9,8 @@ import { builtInSchema } from "../../registry/catalog.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import { coerceToSchema } from "../../wire/coerce.ts";
 import { requiredName } from "../checks.ts";
-import { EMPTY, filler } from "../defaults.ts";
-import { flattened, nested, type Side } from "./autoscaler-metrics.ts";
+import { buildDefaulter, EMPTY } from "../defaults.ts";
+import { flattenMetric, type MetricSide, nestMetric } from "./autoscaler-metrics.ts";
 
 interface Autoscaler extends KubeObject {
   spec?: {
@@ -24,11 +25,11 @@ interface Autoscaler extends KubeObject {
 }
 
 const PREFIX = "autoscaling.alpha.kubernetes.io/";
-const CARRIERS = ["metrics", "behavior", "current-metrics", "conditions"].map((name) => PREFIX + name);
+const ROUND_TRIP_ANNOTATIONS = ["metrics", "behavior", "current-metrics", "conditions"].map((name) => PREFIX + name);
 const DEFAULT_CPU_PERCENT = 80;
 
 const policy = (type: string, value: number): JsonObject => ({ type, value, periodSeconds: 15 });
-const fillV2 = filler({
+const fillV2 = buildDefaulter({
   spec: {
     minReplicas: 1,
     metrics: () => cpuMetrics(DEFAULT_CPU_PERCENT, "target"),
@@ -49,9 +50,9 @@ const fillV2 = filler({
 export const autoscalerStrategy: Strategy<Autoscaler> = {
   defaults(autoscaler) {
     fillV2(autoscaler);
-    autoscaler.metadata = carrying(autoscaler.metadata, {});
+    autoscaler.metadata = withRoundTripAnnotations(autoscaler.metadata, {});
   },
-  validate: boundsCauses,
+  validate: validateBounds,
 };
 
 export const autoscalerV1Strategy: Strategy<Autoscaler> = {
@@ -67,15 +68,18 @@ export const autoscalerV1Strategy: Strategy<Autoscaler> = {
     if (!own(metadata.annotations, `${PREFIX}metrics`)) spec.targetCPUUtilizationPercentage ??= DEFAULT_CPU_PERCENT;
   },
 
-  /** The annotations that stand for the spec belong to a write of the object, and the others to a write of its status. */
+  /** A write of the object changes only the annotations that hold spec fields, and a status write only the others. */
   prepare(autoscaler, old, { subresource }) {
     const [ofSpec, ofStatus] = subresource ? [old, autoscaler] : [autoscaler, old];
-    const kept = CARRIERS.map((key, index) => [key, own((index < 2 ? ofSpec : ofStatus)?.metadata.annotations, key)]);
-    autoscaler.metadata = carrying(autoscaler.metadata, Object.fromEntries(kept));
+    const kept = ROUND_TRIP_ANNOTATIONS.map((key, index) => [
+      key,
+      own((index < 2 ? ofSpec : ofStatus)?.metadata.annotations, key),
+    ]);
+    autoscaler.metadata = withRoundTripAnnotations(autoscaler.metadata, Object.fromEntries(kept));
   },
 
   *validate(autoscaler): Causes {
-    yield* boundsCauses(autoscaler);
+    yield* validateBounds(autoscaler);
     try {
       toV2(autoscaler);
     } catch {
@@ -84,7 +88,7 @@ export const autoscalerV1Strategy: Strategy<Autoscaler> = {
   },
 };
 
-function* boundsCauses({ spec: { scaleTargetRef, minReplicas = 1, maxReplicas = 0 } = {} }: Autoscaler): Causes {
+function* validateBounds({ spec: { scaleTargetRef, minReplicas = 1, maxReplicas = 0 } = {} }: Autoscaler): Causes {
   yield* requiredName("spec.scaleTargetRef.kind", scaleTargetRef?.kind);
   yield* requiredName("spec.scaleTargetRef.name", scaleTargetRef?.name);
   if (minReplicas < 1) yield invalidValue("spec.minReplicas", minReplicas, "must be at least 1");
@@ -94,55 +98,54 @@ function* boundsCauses({ spec: { scaleTargetRef, minReplicas = 1, maxReplicas = 
 function toV1({ metadata, spec = {}, status = {} }: Autoscaler): KubeObject {
   const { metrics = [], behavior } = spec;
   const cpu = metrics.find((metric) => cpuPercent(metric, "target") !== undefined);
-  const others = metrics.filter((metric) => metric !== cpu).map((metric) => flattened(metric, "target"));
+  const others = metrics.filter((metric) => metric !== cpu).map((metric) => flattenMetric(metric, "target"));
   const current = status.currentMetrics ?? [];
   const carried = [
     others,
-    recased(behavior, "toUpperCase"),
-    current.map((metric) => flattened(metric, "current")),
+    recaseKeys(behavior, "toUpperCase"),
+    current.map((metric) => flattenMetric(metric, "current")),
     status.conditions,
   ];
   const texts = carried.map((value) =>
     Array.isArray(value) && value.length === 0 ? undefined : JSON.stringify(value),
   );
   const used = current.map((metric) => cpuPercent(metric, "current")).findLast((percent) => percent !== undefined);
-  return inVersion("v1", {
-    metadata: carrying(metadata, Object.fromEntries(CARRIERS.map((key, index) => [key, texts[index]]))),
+  return coerceToVersion("v1", {
+    metadata: withRoundTripAnnotations(
+      metadata,
+      Object.fromEntries(ROUND_TRIP_ANNOTATIONS.map((key, index) => [key, texts[index]])),
+    ),
     spec: { ...spec, targetCPUUtilizationPercentage: cpu && cpuPercent(cpu, "target") },
     status: { ...status, currentCPUUtilizationPercentage: used },
   });
 }
 
 function toV2({ metadata, spec = {}, status = {} }: Autoscaler): KubeObject {
-  const [others, behavior, current, conditions] = CARRIERS.map((key) =>
+  const [others, behavior, current, conditions] = ROUND_TRIP_ANNOTATIONS.map((key) =>
     JSON.parse(own(metadata.annotations, key) ?? "null"),
   );
-  const unflattened = (metrics: JsonObject[] | null, side: Side): JsonObject[] | undefined =>
-    metrics?.map((metric) => nested(metric, side));
-  const metrics = [
-    ...(unflattened(others, "target") ?? []),
-    ...cpuMetrics(spec.targetCPUUtilizationPercentage, "target"),
-  ];
-  const currentMetrics =
-    unflattened(current, "current") ?? cpuMetrics(status.currentCPUUtilizationPercentage, "current");
-  const autoscaler = inVersion("v2", {
-    metadata: carrying(metadata, {}),
-    spec: { ...spec, metrics, behavior: recased(behavior, "toLowerCase") },
+  const nestAll = (metrics: JsonObject[] | null, side: MetricSide): JsonObject[] | undefined =>
+    metrics?.map((metric) => nestMetric(metric, side));
+  const metrics = [...(nestAll(others, "target") ?? []), ...cpuMetrics(spec.targetCPUUtilizationPercentage, "target")];
+  const currentMetrics = nestAll(current, "current") ?? cpuMetrics(status.currentCPUUtilizationPercentage, "current");
+  const autoscaler = coerceToVersion("v2", {
+    metadata: withRoundTripAnnotations(metadata, {}),
+    spec: { ...spec, metrics, behavior: recaseKeys(behavior, "toLowerCase") },
     status: { ...status, currentMetrics, conditions },
   });
   fillV2(autoscaler);
   return autoscaler;
 }
 
-function inVersion(version: string, autoscaler: Autoscaler): KubeObject {
+function coerceToVersion(version: string, autoscaler: Autoscaler): KubeObject {
   const kind = "HorizontalPodAutoscaler";
   const schema = builtInSchema({ group: "autoscaling", version, kind });
   return coerceToSchema({ ...autoscaler, kind, apiVersion: `autoscaling/${version}` }, schema).value as KubeObject;
 }
 
-/** The metadata with these carrying annotations, and no others of them. */
-function carrying(metadata: ObjectMeta, carried: Record<string, string | undefined>): ObjectMeta {
-  const plain = Object.entries(metadata.annotations ?? {}).filter(([key]) => !CARRIERS.includes(key));
+/** Returns the metadata with its round-trip annotations replaced by these. */
+function withRoundTripAnnotations(metadata: ObjectMeta, carried: Record<string, string | undefined>): ObjectMeta {
+  const plain = Object.entries(metadata.annotations ?? {}).filter(([key]) => !ROUND_TRIP_ANNOTATIONS.includes(key));
   const all = [
     ...plain,
     ...Object.entries(carried).filter((entry): entry is [string, string] => entry[1] !== undefined),
@@ -150,21 +153,21 @@ function carrying(metadata: ObjectMeta, carried: Record<string, string | undefin
   return { ...metadata, annotations: all.length > 0 ? Object.fromEntries(all) : undefined };
 }
 
-function cpuPercent({ resource }: JsonObject, side: Side): unknown {
+function cpuPercent({ resource }: JsonObject, side: MetricSide): unknown {
   return valueAt(resource, ["name"]) === "cpu" ? valueAt(resource, [side, "averageUtilization"]) : undefined;
 }
 
-function cpuMetrics(averageUtilization: unknown, side: Side): JsonObject[] {
+function cpuMetrics(averageUtilization: unknown, side: MetricSide): JsonObject[] {
   if (averageUtilization === undefined) return [];
   const numbers = side === "target" ? { type: "Utilization", averageUtilization } : { averageUtilization };
   return [{ type: "Resource", resource: { name: "cpu", [side]: numbers } }];
 }
 
 /** In its annotation, the keys of `behavior` start with a capital. */
-function recased(value: unknown, change: "toUpperCase" | "toLowerCase"): unknown {
-  if (Array.isArray(value)) return value.map((item) => recased(item, change));
+function recaseKeys(value: unknown, change: "toUpperCase" | "toLowerCase"): unknown {
+  if (Array.isArray(value)) return value.map((item) => recaseKeys(item, change));
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key.charAt(0)[change]() + key.slice(1), recased(member, change)]),
+    Object.entries(value).map(([key, member]) => [key.charAt(0)[change]() + key.slice(1), recaseKeys(member, change)]),
   );
 }

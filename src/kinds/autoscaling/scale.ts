@@ -1,16 +1,17 @@
-// `scale` as a kind of its own that is stored inside its parent, so that every verb works on it as on any object.
+// The `scale` subresource, served as a kind that is stored inside its parent, so that the generic verbs work on it.
+// Upstream: k8s.io/kubernetes/pkg/registry/apps/deployment/storage/storage.go.
 
-import type { JsonObject } from "../../base/json.ts";
-import { cloneJson, isJsonObject, own, setOwn } from "../../base/json.ts";
+import { cloneJson, isJsonObject, type JsonObject, own, setOwn } from "../../base/json.ts";
 import { invalidValue } from "../../model/causes.ts";
-import type { KubeObject } from "../../model/objects.ts";
+import type { KubeObject, ManagedFieldsEntry } from "../../model/objects.ts";
 import { selectorText } from "../../model/selector-syntax.ts";
 import type { LabelSelector } from "../../model/selectors.ts";
 import { builtInSchema, type ServedKind } from "../../registry/catalog.ts";
 import { stepsOf, valueAtPath } from "../../registry/field-paths.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
-import { ownersInParent, ownersInScale } from "./scale-owners.ts";
+import { difference, type FieldSet, intersection, LEAF, union } from "../../wire/fields/field-set.ts";
+import { idOf, type Manager, readManagers, writeManagers } from "../../wire/fields/managers.ts";
 
 interface Scale extends KubeObject {
   spec?: { replicas?: number };
@@ -25,11 +26,11 @@ export function scaleKind(objects: ObjectReader, parent: ServedKind): ServedKind
   // If the parent is no longer the one that the Scale was made from, the commit fails on its revision.
   const parentOf = ({ metadata: { namespace = "", name = "" } }: KubeObject): KubeObject =>
     read(objects.get(resource, namespace, name) ?? { metadata: { namespace, name } });
-  const rules: Strategy<Scale> = {
+  const strategy: Strategy<Scale> = {
     name: parent.strategy.name,
     subresources: {
       scale: {
-        // No label or finalizer is taken, and another uid only to be refused.
+        // Labels and finalizers are ignored. The uid is copied only so that a mismatch is refused.
         take(result, { spec, metadata: { uid } }, old) {
           result.spec = spec;
           result.metadata = { ...old.metadata, uid };
@@ -40,24 +41,24 @@ export function scaleKind(objects: ObjectReader, parent: ServedKind): ServedKind
       const replicas = scale.spec?.replicas ?? 0;
       if (replicas < 0) return [invalidValue("spec.replicas", replicas, "must not be negative")];
       const old = parentOf(scale);
-      return (await parent.strategy.validate?.(scaled(parent, old, scale), old, "", warn)) ?? [];
+      return (await parent.strategy.validate?.(applyScale(parent, old, scale), old, "", warn)) ?? [];
     },
   };
   return {
     type: { ...parent.type, ...SCALE, subresources: [{ name: "scale", kind: SCALE, verbs: [] }] },
     parent,
     schema: builtInSchema(SCALE),
-    strategy: rules as Strategy,
+    strategy: strategy as Strategy,
     storage: {
       resource,
-      read: (stored) => scaleOf(parent, read(stored)),
-      write: (scale) => write(scaled(parent, parentOf(scale), scale as Scale)),
+      read: (stored) => buildScale(parent, read(stored)),
+      write: (scale) => write(applyScale(parent, parentOf(scale), scale as Scale)),
     },
     shown: ({ metadata: { managedFields, ...metadata }, ...scale }) => ({ ...scale, metadata }),
   };
 }
 
-function scaleOf(kind: ServedKind, object: KubeObject): Scale {
+function buildScale(kind: ServedKind, object: KubeObject): Scale {
   const { specReplicasPath, statusReplicasPath } = kind.custom?.scale ?? WORKLOAD_PATHS;
   const { name, namespace, uid, resourceVersion, creationTimestamp } = object.metadata;
   const count = (path: string): number => Number(valueAtPath(object, path)) || 0;
@@ -70,27 +71,27 @@ function scaleOf(kind: ServedKind, object: KubeObject): Scale {
       uid,
       resourceVersion,
       creationTimestamp,
-      managedFields: ownersInScale(object, stepsOf(specReplicasPath)),
+      managedFields: managedFieldsForScale(object, stepsOf(specReplicasPath)),
     },
     spec: { replicas: count(specReplicasPath) || undefined },
-    status: { replicas: count(statusReplicasPath), selector: selectorOf(kind, object) || undefined },
+    status: { replicas: count(statusReplicasPath), selector: formatScaleSelector(kind, object) || undefined },
   };
 }
 
-function selectorOf({ custom, type }: ServedKind, object: KubeObject): string {
+function formatScaleSelector({ custom, type }: ServedKind, object: KubeObject): string {
   if (custom)
     return String((custom.scale?.labelSelectorPath && valueAtPath(object, custom.scale.labelSelectorPath)) ?? "");
   const selector = valueAtPath(object, ".spec.selector") ?? {};
   return selectorText((type.group === "" ? { matchLabels: selector } : selector) as LabelSelector);
 }
 
-function scaled(kind: ServedKind, old: KubeObject, scale: Scale): KubeObject {
+function applyScale(kind: ServedKind, old: KubeObject, scale: Scale): KubeObject {
   const { specReplicasPath } = kind.custom?.scale ?? WORKLOAD_PATHS;
   const steps = stepsOf(specReplicasPath);
   const replicas = scale.spec?.replicas ?? 0;
   const object = cloneJson(old);
   if (valueAtPath(old, specReplicasPath) !== replicas) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
-  object.metadata.managedFields = ownersInParent(old, scale, steps);
+  object.metadata.managedFields = managedFieldsForParent(old, scale, steps);
   setAt(object as unknown as JsonObject, steps, replicas);
   return object;
 }
@@ -100,4 +101,51 @@ function setAt(object: JsonObject, [step = "", ...rest]: readonly string[], valu
   const next = rest.length === 0 ? value : isJsonObject(inner) ? inner : {};
   setOwn<unknown>(object, step, next);
   if (isJsonObject(next)) setAt(next, rest, value);
+}
+
+// The field managers of the replica count are copied from the parent's managed fields to its Scale's, and back.
+
+const SCALE_REPLICAS = fieldAt(["spec", "replicas"]);
+/** An object without managed fields is untracked. This entry keeps a Scale tracked when nobody owns its replicas. */
+const PLACEHOLDER_MANAGER: Manager = {
+  manager: "",
+  operation: "Update",
+  apiVersion: "autoscaling/v1",
+  fields: fieldAt(["kind"]),
+};
+
+function managedFieldsForScale({ metadata }: KubeObject, path: readonly string[]): ManagedFieldsEntry[] | undefined {
+  const managers = readManagers(metadata.managedFields);
+  const owners = managers?.filter(({ fields }) => intersection(fields, fieldAt(path)));
+  return (
+    owners &&
+    writeManagers([
+      PLACEHOLDER_MANAGER,
+      ...owners.map((owner) => ({ ...owner, apiVersion: PLACEHOLDER_MANAGER.apiVersion, fields: SCALE_REPLICAS })),
+    ])
+  );
+}
+
+function managedFieldsForParent(
+  parent: KubeObject,
+  scale: KubeObject,
+  path: readonly string[],
+): ManagedFieldsEntry[] | undefined {
+  const replicas = fieldAt(path);
+  const owners = (readManagers(scale.metadata.managedFields) ?? []).filter(({ fields }) =>
+    intersection(fields, SCALE_REPLICAS),
+  );
+  const managers = new Map<string, Manager>();
+  for (const manager of readManagers(parent.metadata.managedFields) ?? []) {
+    managers.set(idOf(manager), { ...manager, fields: difference(manager.fields, replicas) });
+  }
+  for (const owner of owners) {
+    const inParent = { ...owner, apiVersion: parent.apiVersion ?? "" };
+    managers.set(idOf(inParent), { ...inParent, fields: union([managers.get(idOf(inParent))?.fields, replicas]) });
+  }
+  return writeManagers([...managers.values()]);
+}
+
+function fieldAt(path: readonly string[]): FieldSet {
+  return path.reduceRight<FieldSet>((inner, step) => ({ [`f:${step}`]: inner }), LEAF);
 }

@@ -1,12 +1,14 @@
+// The strategies of Jobs and CronJobs.
+// Upstream: k8s.io/kubernetes/pkg/registry/batch.
 import { equalJson, own } from "../../base/json.ts";
 import { type Causes, immutable, invalidValue } from "../../model/causes.ts";
 import type { KubeObject, ObjectMeta, StringMap } from "../../model/objects.ts";
 import { type LabelSelector, matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { fixedCauses, requiredName, without } from "../checks.ts";
+import { requiredName, validateImmutable, without } from "../checks.ts";
 import { POD_TEMPLATE } from "../core/pod/defaults.ts";
-import { selectorCauses, type Template, templateCauses } from "../core/pod/template.ts";
-import { filler } from "../defaults.ts";
+import { type Template, validatePodTemplate, validateSelector } from "../core/pod/template.ts";
+import { buildDefaulter } from "../defaults.ts";
 
 interface JobSpec {
   selector?: LabelSelector;
@@ -27,10 +29,10 @@ interface CronJob extends KubeObject {
 const UID_LABEL = "batch.kubernetes.io/controller-uid";
 const RESTART_POLICIES = ["OnFailure", "Never"];
 /** Leaves room for the suffix of its Jobs, whose names become label values. */
-const LONGEST_CRON_JOB_NAME = 52;
+const MAX_CRON_JOB_NAME_LENGTH = 52;
 
 export const jobStrategy: Strategy<Job> = {
-  defaults: filler({
+  defaults: buildDefaulter({
     spec: {
       completions: ({ parallelism }) => (parallelism === undefined ? 1 : undefined),
       parallelism: 1,
@@ -52,16 +54,17 @@ export const jobStrategy: Strategy<Job> = {
 
   *validate(job, old): Causes {
     const { selector, template, manualSelector } = job.spec ?? {};
-    yield* selectorCauses(selector, template);
-    yield* templateCauses(template, "spec.template", RESTART_POLICIES);
-    if (!old && !manualSelector) yield* generatedSelectorCauses(job);
-    yield* fixedCauses(job, old, "spec.selector", "spec.completionMode");
-    if (old && !equalJson(fixedTemplate(job, old), fixedTemplate(old, old))) yield immutable("spec.template");
+    yield* validateSelector(selector, template);
+    yield* validatePodTemplate(template, "spec.template", RESTART_POLICIES);
+    if (!old && !manualSelector) yield* validateGeneratedSelector(job);
+    yield* validateImmutable(job, old, "spec.selector", "spec.completionMode");
+    if (old && !equalJson(immutableTemplatePart(job, old), immutableTemplatePart(old, old)))
+      yield immutable("spec.template");
   },
 };
 
 export const cronJobStrategy: Strategy<CronJob> = {
-  defaults: filler({
+  defaults: buildDefaulter({
     spec: {
       concurrencyPolicy: "Allow",
       suspend: false,
@@ -72,10 +75,10 @@ export const cronJobStrategy: Strategy<CronJob> = {
   }),
 
   *validate({ metadata: { name = "" }, spec }): Causes {
-    if (name.length > LONGEST_CRON_JOB_NAME)
-      yield invalidValue("metadata.name", name, `must have at most ${LONGEST_CRON_JOB_NAME} characters`);
+    if (name.length > MAX_CRON_JOB_NAME_LENGTH)
+      yield invalidValue("metadata.name", name, `must have at most ${MAX_CRON_JOB_NAME_LENGTH} characters`);
     yield* requiredName("spec.schedule", spec?.schedule);
-    yield* templateCauses(spec?.jobTemplate?.spec?.template, "spec.jobTemplate.spec.template", RESTART_POLICIES);
+    yield* validatePodTemplate(spec?.jobTemplate?.spec?.template, "spec.jobTemplate.spec.template", RESTART_POLICIES);
   },
 };
 
@@ -83,7 +86,7 @@ function generatedLabels({ name = "", uid = "" }: ObjectMeta): StringMap {
   return { [UID_LABEL]: uid, "batch.kubernetes.io/job-name": name, "controller-uid": uid, "job-name": name };
 }
 
-/** What the author gave stays, for validation to refuse. A generated name may be a second try, so its labels win. */
+/** Keeps the author's labels, for validation to refuse. With `generateName` they may be from an earlier try, and are replaced. */
 function generateSelector(metadata: ObjectMeta, spec: JobSpec): void {
   const [given, generated] = [spec.template?.metadata?.labels, generatedLabels(metadata)];
   const labels = metadata.generateName ? { ...given, ...generated } : { ...generated, ...given };
@@ -92,7 +95,7 @@ function generateSelector(metadata: ObjectMeta, spec: JobSpec): void {
 }
 
 /** Without `manualSelector`, a Job cannot claim the pods of another. */
-function* generatedSelectorCauses({ metadata, spec }: Job): Causes {
+function* validateGeneratedSelector({ metadata, spec }: Job): Causes {
   const generated = generatedLabels(metadata);
   for (const [key, value] of Object.entries(generated)) {
     if (own(spec?.template?.metadata?.labels, key) !== value)
@@ -103,7 +106,7 @@ function* generatedSelectorCauses({ metadata, spec }: Job): Causes {
 }
 
 /** A suspended Job that never ran can still be steered to other nodes. */
-function fixedTemplate({ spec: { template } = {} }: Job, old: Job): unknown {
+function immutableTemplatePart({ spec: { template } = {} }: Job, old: Job): unknown {
   if (!old.spec?.suspend || old.status?.startTime) return template;
   const affinity = without(template?.spec?.affinity, "nodeAffinity");
   return { ...without(template?.spec, "nodeSelector", "tolerations", "schedulingGates"), affinity };

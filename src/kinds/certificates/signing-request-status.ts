@@ -1,4 +1,5 @@
 // The status of a CertificateSigningRequest, in which a decision and a certificate are final.
+// Upstream: k8s.io/kubernetes/pkg/apis/certificates/validation.
 import { X509Certificate } from "node:crypto";
 import { equivalent } from "../../base/json.ts";
 import { type Causes, duplicate, forbiddenField, invalidValue, notSupported, required } from "../../model/causes.ts";
@@ -7,7 +8,7 @@ import type { Condition } from "../../model/types/core.ts";
 import { type PemBlock, pemBlocksOfField } from "../../pki/pem.ts";
 
 const DECISIONS = ["Approved", "Denied"];
-const FINAL = [...DECISIONS, "Failed"];
+const FINAL_CONDITIONS = [...DECISIONS, "Failed"];
 
 function conditionsOf({ status }: SigningRequest, type: string): Condition[] {
   return status?.conditions?.filter((condition) => condition.type === type) ?? [];
@@ -32,22 +33,22 @@ export function fillConditionTimes({ status }: SigningRequest, old: SigningReque
   }
 }
 
-export function* statusCauses(object: SigningRequest, old: SigningRequest, subresource: string): Causes {
-  yield* conditionCauses(object.status?.conditions ?? []);
-  for (const type of FINAL) {
+export function* validateCsrStatus(object: SigningRequest, old: SigningRequest, subresource: string): Causes {
+  yield* validateConditions(object.status?.conditions ?? []);
+  for (const type of FINAL_CONDITIONS) {
     const [now, before] = [conditionsOf(object, type), conditionsOf(old, type)];
     if (now.length < before.length) yield forbiddenField("status.conditions", `${type} cannot be removed`);
     else if (subresource !== "approval" && DECISIONS.includes(type) && !equivalent(now, before))
       yield forbiddenField("status.conditions", `${type} can be set only through the approval subresource`);
   }
-  yield* certificateCauses(object.status?.certificate ?? "", old.status?.certificate ?? "");
+  yield* validateCertificate(object.status?.certificate ?? "", old.status?.certificate ?? "");
 }
 
-function* conditionCauses(conditions: readonly Condition[]): Causes {
+function* validateConditions(conditions: readonly Condition[]): Causes {
   const seen = new Set<string>();
   for (const [i, { type = "", status }] of conditions.entries()) {
     const field = `status.conditions[${i}]`;
-    const allowed = FINAL.includes(type) ? ["True"] : ["False", "True", "Unknown"];
+    const allowed = FINAL_CONDITIONS.includes(type) ? ["True"] : ["False", "True", "Unknown"];
     if (!type) yield required(`${field}.type`);
     if (!status) yield required(`${field}.status`);
     else if (!allowed.includes(status)) yield notSupported(`${field}.status`, status, allowed);
@@ -58,7 +59,7 @@ function* conditionCauses(conditions: readonly Condition[]): Causes {
   }
 }
 
-function* certificateCauses(certificate: string, old: string): Causes {
+function* validateCertificate(certificate: string, old: string): Causes {
   if (certificate === old) return;
   if (old) yield forbiddenField("status.certificate", "cannot change once it is set");
   const blocks = pemBlocksOfField(certificate);
@@ -66,7 +67,7 @@ function* certificateCauses(certificate: string, old: string): Causes {
     yield invalidValue("status.certificate", undefined, "must be one or more PEM blocks of type CERTIFICATE");
 }
 
-/** Buffer skips what is not base64, and the readers of PEM do not. */
+/** Compares the bytes too, because Buffer skips invalid base64 that other PEM parsers would reject. */
 function isCertificate({ label, body, text }: PemBlock): boolean {
   try {
     const der = Buffer.from(body, "base64");

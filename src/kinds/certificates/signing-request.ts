@@ -1,3 +1,5 @@
+// The strategy of CertificateSigningRequests.
+// Upstream: k8s.io/kubernetes/pkg/registry/certificates/certificates/strategy.go.
 import { type Clock, timestamp } from "../../base/clock.ts";
 import { cloneJson } from "../../base/json.ts";
 import { messageOf } from "../../base/usage-error.ts";
@@ -7,7 +9,7 @@ import type { SigningRequest, SigningRequestSpec } from "../../model/types/certi
 import type { UserInfo } from "../../model/users.ts";
 import { parseSigningRequest } from "../../pki/signing-request.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { fillConditionTimes, keepDecisions, statusCauses } from "./signing-request-status.ts";
+import { fillConditionTimes, keepDecisions, validateCsrStatus } from "./signing-request-status.ts";
 
 const USAGES = [
   ...["signing", "digital signature", "content commitment", "key encipherment", "key agreement", "data encipherment"],
@@ -15,10 +17,10 @@ const USAGES = [
   ...["email protection", "s/mime", "ipsec end system", "ipsec tunnel", "ipsec user", "timestamping", "ocsp signing"],
   ...["microsoft sgc", "netscape sgc"],
 ];
-const SHORTEST_SECONDS = 600;
-const LONGEST_SIGNER_NAME = 571;
+const MIN_EXPIRATION_SECONDS = 600;
+const MAX_SIGNER_NAME_LENGTH = 571;
 
-export function signingRequestStrategy(clock: Clock): Strategy<SigningRequest> {
+export function csrStrategy(clock: Clock): Strategy<SigningRequest> {
   return {
     name: pathSegment,
     finalizersNeedDomain: true,
@@ -36,7 +38,7 @@ export function signingRequestStrategy(clock: Clock): Strategy<SigningRequest> {
       if (old && subresource) fillConditionTimes(object, old, timestamp(clock.now()));
     },
     validate: (object, old, subresource) =>
-      old ? statusCauses(object, old, subresource) : specCauses(object.spec ?? {}),
+      old ? validateCsrStatus(object, old, subresource) : validateSpec(object.spec ?? {}),
   };
 }
 
@@ -52,15 +54,15 @@ function withRequester(spec: SigningRequestSpec | undefined, user: UserInfo): Si
   };
 }
 
-function* specCauses({ request, signerName, usages = [], expirationSeconds }: SigningRequestSpec): Causes {
+function* validateSpec({ request, signerName, usages = [], expirationSeconds }: SigningRequestSpec): Causes {
   const unreadable = requestProblem(request);
   if (unreadable) yield invalidValue("spec.request", undefined, unreadable);
-  yield* usageCauses(usages);
-  const misshapen = signerName && signerNameProblem(signerName);
+  yield* validateUsages(usages);
+  const nameProblem = signerName && signerNameProblem(signerName);
   if (!signerName) yield required("spec.signerName");
-  if (misshapen) yield invalidValue("spec.signerName", signerName, misshapen);
-  if (expirationSeconds !== undefined && expirationSeconds < SHORTEST_SECONDS)
-    yield invalidValue("spec.expirationSeconds", expirationSeconds, `must be at least ${SHORTEST_SECONDS}`);
+  if (nameProblem) yield invalidValue("spec.signerName", signerName, nameProblem);
+  if (expirationSeconds !== undefined && expirationSeconds < MIN_EXPIRATION_SECONDS)
+    yield invalidValue("spec.expirationSeconds", expirationSeconds, `must be at least ${MIN_EXPIRATION_SECONDS}`);
 }
 
 function requestProblem(request: SigningRequestSpec["request"]): string | undefined {
@@ -72,7 +74,7 @@ function requestProblem(request: SigningRequestSpec["request"]): string | undefi
   }
 }
 
-function* usageCauses(usages: readonly string[]): Causes {
+function* validateUsages(usages: readonly string[]): Causes {
   if (usages.length === 0) yield required("spec.usages");
   const seen = new Set<string>();
   for (const [i, usage] of usages.entries()) {
@@ -84,7 +86,7 @@ function* usageCauses(usages: readonly string[]): Causes {
 
 function signerNameProblem(name: string): string | undefined {
   if (name === "kubernetes.io/legacy-unknown") return "this signer takes no new requests";
-  if (name.length > LONGEST_SIGNER_NAME) return `must have at most ${LONGEST_SIGNER_NAME} characters`;
+  if (name.length > MAX_SIGNER_NAME_LENGTH) return `must have at most ${MAX_SIGNER_NAME_LENGTH} characters`;
   const [domain = "", path = "", ...rest] = name.split("/");
   const isDomain = domain.includes(".") && !dnsSubdomain(domain) && !domain.split(".").some(dnsLabel);
   if (isDomain && rest.length === 0 && !path.split(".").some(dnsSubdomain)) return undefined;

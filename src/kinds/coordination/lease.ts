@@ -1,3 +1,5 @@
+// The strategy of Leases.
+// Upstream: k8s.io/kubernetes/pkg/registry/coordination/lease.
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { Strategy } from "../../registry/strategy.ts";

@@ -1,3 +1,5 @@
+// The strategy of core Events.
+// Upstream: k8s.io/kubernetes/pkg/apis/core/validation/events.go.
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { ObjectReference } from "../../model/types/core.ts";
@@ -9,11 +11,19 @@ interface CoreEvent extends KubeObject {
 }
 
 export const coreEventStrategy: Strategy<CoreEvent> = {
-  /** An older Event lies with its object, or in `default` if that has no namespace. */
+  /** An Event must be in its object's namespace. For a cluster-scoped object, `default` stands in. */
   *validate({ metadata, involvedObject, eventTime }): Causes {
-    const about = involvedObject?.namespace;
-    const places = eventTime ? (about ? [metadata.namespace] : ["default", "kube-system"]) : [about ?? "default"];
-    if (!places.includes(metadata.namespace))
-      yield invalidValue("involvedObject.namespace", about ?? "", "does not match the namespace of the Event");
+    const involvedNamespace = involvedObject?.namespace;
+    const namespaces = eventTime
+      ? involvedNamespace
+        ? [metadata.namespace]
+        : ["default", "kube-system"]
+      : [involvedNamespace ?? "default"];
+    if (!namespaces.includes(metadata.namespace))
+      yield invalidValue(
+        "involvedObject.namespace",
+        involvedNamespace ?? "",
+        "does not match the namespace of the Event",
+      );
   },
 };

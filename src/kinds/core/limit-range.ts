@@ -1,3 +1,5 @@
+// The defaults of LimitRanges.
+// Upstream: k8s.io/kubernetes/pkg/apis/core/v1/defaults.go.
 import type { KubeObject, StringMap } from "../../model/objects.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 

@@ -1,3 +1,5 @@
+// The strategy of Namespaces, with the `finalize` subresource.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/namespace.
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import { qualifiedName } from "../../model/names.ts";
 import { NAMESPACE_FINALIZER, type Namespace } from "../../model/types/core.ts";

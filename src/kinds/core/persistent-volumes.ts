@@ -1,4 +1,5 @@
-// Volumes and their claims. A node reaches a bound volume's Secrets, so its source is fixed.
+// The strategies of PersistentVolumes and PVCs. A node may read a bound volume's Secrets, so its source is immutable.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/persistentvolume.
 
 import type { JsonObject } from "../../base/json.ts";
 import { equalJson, isJsonObject } from "../../base/json.ts";
@@ -7,16 +8,22 @@ import { dnsLabel, dnsSubdomain } from "../../model/names.ts";
 import type { KubeObject, StringMap } from "../../model/objects.ts";
 import type { PersistentVolume, PersistentVolumeSpec } from "../../model/types/storage.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { amountOf } from "../amount.ts";
-import { exactlyOne, fixedCauses, requiredName, setOnceCauses, without } from "../checks.ts";
-import { filler } from "../defaults.ts";
-import { CLAIM_SPEC, VOLUME_SOURCES } from "./pod/defaults.ts";
+import {
+  approximateQuantity,
+  requiredName,
+  validateExactlyOne,
+  validateImmutable,
+  validateSetOnce,
+  without,
+} from "../checks.ts";
+import { buildDefaulter } from "../defaults.ts";
+import { PVC_SPEC, VOLUME_SOURCES } from "./pod/defaults.ts";
 
 interface Volume extends PersistentVolume {
   spec?: PersistentVolumeSpec & { accessModes?: string[]; capacity?: StringMap };
 }
 
-interface Claim extends KubeObject {
+interface Pvc extends KubeObject {
   spec?: {
     accessModes?: string[];
     resources?: { requests?: StringMap };
@@ -29,7 +36,7 @@ interface Claim extends KubeObject {
 const ACCESS_MODES = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
 /** Every other object in a volume's spec is a source. */
 const NOT_SOURCES = ["capacity", "claimRef", "nodeAffinity"];
-/** Upstream takes any `nodeStageSecretRef`. */
+/** `nodeStageSecretRef` is left out, because upstream does not validate it. */
 const CSI_SECRETS = [
   "nodePublishSecretRef",
   "nodeExpandSecretRef",
@@ -38,8 +45,8 @@ const CSI_SECRETS = [
 ] as const;
 
 export const pvStrategy: Strategy<Volume> = {
-  defaults: filler({
-    spec: { ...VOLUME_SOURCES, ...CLAIM_SPEC, persistentVolumeReclaimPolicy: "Retain" },
+  defaults: buildDefaulter({
+    spec: { ...VOLUME_SOURCES, ...PVC_SPEC, persistentVolumeReclaimPolicy: "Retain" },
     status: { phase: "Pending" },
   }),
 
@@ -51,65 +58,68 @@ export const pvStrategy: Strategy<Volume> = {
 
   *validate(volume, old): Causes {
     const { spec = {} } = volume;
-    yield* accessModeCauses(spec.accessModes);
-    yield* storageCauses("spec.capacity", spec.capacity);
-    yield* exactlyOne("spec", Object.keys(sourcesOf(spec)), "source");
-    if (spec.csi) yield* csiCauses(spec.csi);
+    yield* validateAccessModes(spec.accessModes);
+    yield* validateStorage("spec.capacity", spec.capacity);
+    yield* validateExactlyOne("spec", Object.keys(pickSources(spec)), "source");
+    if (spec.csi) yield* validateCsi(spec.csi);
     if (old && !keepsSource(spec, old.spec ?? {}))
       yield forbiddenField("spec.persistentvolumesource", "a volume's source is immutable after creation");
-    yield* fixedCauses(volume, old, "spec.volumeMode");
-    yield* setOnceCauses(volume, old, "spec.nodeAffinity");
+    yield* validateImmutable(volume, old, "spec.volumeMode");
+    yield* validateSetOnce(volume, old, "spec.nodeAffinity");
   },
 };
 
-export const pvcStrategy: Strategy<Claim> = {
-  defaults: filler({
+export const pvcStrategy: Strategy<Pvc> = {
+  defaults: buildDefaulter({
     spec: {
-      ...CLAIM_SPEC,
-      dataSourceRef: ({ dataSource }) => copyOf(dataSource),
-      dataSource: ({ dataSourceRef }) => copyOf(dataSourceRef),
+      ...PVC_SPEC,
+      dataSourceRef: ({ dataSource }) => copyDataSource(dataSource),
+      dataSource: ({ dataSourceRef }) => copyDataSource(dataSourceRef),
     },
     status: { phase: "Pending" },
   }),
 
-  prepare(claim, old) {
-    if (!old) claim.status = { phase: "Pending" };
+  prepare(pvc, old) {
+    if (!old) pvc.status = { phase: "Pending" };
   },
 
-  *validate(claim, old): Causes {
-    yield* accessModeCauses(claim.spec?.accessModes);
-    yield* storageCauses("spec.resources.requests", claim.spec?.resources?.requests);
+  *validate(pvc, old): Causes {
+    yield* validateAccessModes(pvc.spec?.accessModes);
+    yield* validateStorage("spec.resources.requests", pvc.spec?.resources?.requests);
     if (!old) return;
-    yield* setOnceCauses(claim, old, "spec.volumeName", "spec.storageClassName");
+    yield* validateSetOnce(pvc, old, "spec.volumeName", "spec.storageClassName");
     const bound = old.status?.phase === "Bound";
-    if (!equalJson(fixedPart(claim, bound), fixedPart(old, bound)))
+    if (!equalJson(immutablePart(pvc, bound), immutablePart(old, bound)))
       yield forbiddenField(
         "spec",
         "spec is immutable after creation, except a bound claim's storage request and volumeAttributesClassName",
       );
-    if (requested(claim) < requested(old) && requested(claim) <= amountOf(old.status?.capacity?.storage))
+    if (
+      requestedStorage(pvc) < requestedStorage(old) &&
+      requestedStorage(pvc) <= approximateQuantity(old.status?.capacity?.storage)
+    )
       yield forbiddenField("spec.resources.requests.storage", "can only be lowered to more than status.capacity");
   },
 };
 
-function copyOf(reference: unknown): object | undefined {
+function copyDataSource(reference: unknown): object | undefined {
   return isJsonObject(reference) ? without(reference, "namespace") : undefined;
 }
 
-function sourcesOf(spec: PersistentVolumeSpec): JsonObject {
+function pickSources(spec: PersistentVolumeSpec): JsonObject {
   return Object.fromEntries(
     Object.entries(spec).filter(([key, value]) => isJsonObject(value) && !NOT_SOURCES.includes(key)),
   );
 }
 
-/** The Secret for expansion, which no node reads, can be given late. */
+/** Only `controllerExpandSecretRef`, which no node reads, may be added by an update. */
 function keepsSource(spec: PersistentVolumeSpec, old: PersistentVolumeSpec): boolean {
   const late = spec.csi && !old.csi?.controllerExpandSecretRef;
   const compared = late ? { ...spec, csi: without(spec.csi, "controllerExpandSecretRef") } : spec;
-  return equalJson(sourcesOf(compared), sourcesOf(old));
+  return equalJson(pickSources(compared), pickSources(old));
 }
 
-function* csiCauses(csi: NonNullable<PersistentVolumeSpec["csi"]>): Causes {
+function* validateCsi(csi: NonNullable<PersistentVolumeSpec["csi"]>): Causes {
   yield* requiredName("spec.csi.driver", csi.driver);
   yield* requiredName("spec.csi.volumeHandle", csi.volumeHandle);
   for (const key of CSI_SECRETS) {
@@ -119,25 +129,28 @@ function* csiCauses(csi: NonNullable<PersistentVolumeSpec["csi"]>): Causes {
   }
 }
 
-function* accessModeCauses(modes: readonly string[] = []): Causes {
+function* validateAccessModes(modes: readonly string[] = []): Causes {
   if (modes.length === 0) yield required("spec.accessModes");
   for (const mode of modes)
     if (!ACCESS_MODES.includes(mode)) yield notSupported("spec.accessModes", mode, ACCESS_MODES);
 }
 
-function* storageCauses(field: string, { storage }: StringMap = {}): Causes {
+function* validateStorage(field: string, { storage }: StringMap = {}): Causes {
   if (storage === undefined) yield required(`${field}[storage]`);
-  else if (amountOf(storage) <= 0) yield invalidValue(`${field}[storage]`, storage, "must be positive");
+  else if (approximateQuantity(storage) <= 0) yield invalidValue(`${field}[storage]`, storage, "must be positive");
 }
 
-function requested({ spec }: Claim): number {
-  return amountOf(spec?.resources?.requests?.storage);
+function requestedStorage({ spec }: Pvc): number {
+  return approximateQuantity(spec?.resources?.requests?.storage);
 }
 
-function fixedPart(claim: Claim, bound: boolean): object {
-  const { resources } = claim.spec ?? {};
+function immutablePart(pvc: Pvc, bound: boolean): object {
+  const { resources } = pvc.spec ?? {};
   return {
-    ...without(claim.spec, "volumeName", "storageClassName", ...(bound ? ["volumeAttributesClassName"] : [])),
-    resources: { ...resources, requests: { ...resources?.requests, storage: bound ? undefined : requested(claim) } },
+    ...without(pvc.spec, "volumeName", "storageClassName", ...(bound ? ["volumeAttributesClassName"] : [])),
+    resources: {
+      ...resources,
+      requests: { ...resources?.requests, storage: bound ? undefined : requestedStorage(pvc) },
+    },
   };
 }

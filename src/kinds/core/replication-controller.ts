@@ -1,9 +1,11 @@
+// The strategy of ReplicationControllers.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/replicationcontroller.
 import type { StringMap } from "../../model/objects.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { filler } from "../defaults.ts";
-import { REPLICATED, type Workload, workloadCauses } from "./pod/template.ts";
+import { buildDefaulter } from "../defaults.ts";
+import { REPLICATED_SPEC, validateWorkload, type Workload } from "./pod/template.ts";
 
-const fillReplicated = filler({ spec: REPLICATED });
+const fillReplicated = buildDefaulter({ spec: REPLICATED_SPEC });
 
 export const replicationControllerStrategy: Strategy<Workload<StringMap>> = {
   defaults(controller) {
@@ -16,7 +18,7 @@ export const replicationControllerStrategy: Strategy<Workload<StringMap>> = {
   },
 
   validate: (controller) =>
-    workloadCauses({
+    validateWorkload({
       ...controller,
       spec: { ...controller.spec, selector: { matchLabels: controller.spec?.selector ?? {} } },
     }),

@@ -1,10 +1,12 @@
+// The strategy of Secrets.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/secret.
 import { isJsonObject, own } from "../../base/json.ts";
 import { type Causes, invalidValue, required } from "../../model/causes.ts";
 import type { Secret } from "../../model/types/core.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import { ACCOUNT_NAME, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
-import { fixedCauses } from "../checks.ts";
-import { bytesOf, frozenCauses, keyCauses, sizeCauses } from "./config-map.ts";
+import { validateImmutable } from "../checks.ts";
+import { countBytes, validateDataKeys, validateDataSize, validateImmutableData } from "./config-map.ts";
 
 export const secretStrategy: Strategy<Secret> = {
   defaults(secret) {
@@ -16,24 +18,24 @@ export const secretStrategy: Strategy<Secret> = {
   },
 
   *validate(secret, old): Causes {
-    yield* keyCauses(secret.data, "data");
-    yield* sizeCauses(bytesOf(secret.data, "base64"));
-    yield* typeCauses(secret);
-    yield* fixedCauses(secret, old, "type");
-    yield* frozenCauses(secret, old);
+    yield* validateDataKeys(secret.data, "data");
+    yield* validateDataSize(countBytes(secret.data, "base64"));
+    yield* validateType(secret);
+    yield* validateImmutable(secret, old, "type");
+    yield* validateImmutableData(secret, old);
   },
 };
 
-function* typeCauses({ type, data, metadata }: Secret): Causes {
+function* validateType({ type, data, metadata }: Secret): Causes {
   const missing = (...keys: string[]): string[] => keys.filter((key) => own(data, key) === undefined);
   switch (type) {
     case TOKEN_SECRET_TYPE:
       if (!own(metadata.annotations, ACCOUNT_NAME)) yield required(`metadata.annotations[${ACCOUNT_NAME}]`);
       return;
     case "kubernetes.io/dockercfg":
-      return yield* jsonCauses(".dockercfg", own(data, ".dockercfg"));
+      return yield* validateJson(".dockercfg", own(data, ".dockercfg"));
     case "kubernetes.io/dockerconfigjson":
-      return yield* jsonCauses(".dockerconfigjson", own(data, ".dockerconfigjson"));
+      return yield* validateJson(".dockerconfigjson", own(data, ".dockerconfigjson"));
     case "kubernetes.io/basic-auth":
       if (missing("username", "password").length === 2) yield* [required("data[username]"), required("data[password]")];
       return;
@@ -45,7 +47,7 @@ function* typeCauses({ type, data, metadata }: Secret): Causes {
   }
 }
 
-function* jsonCauses(key: string, encoded: string | undefined): Causes {
+function* validateJson(key: string, encoded: string | undefined): Causes {
   if (encoded === undefined) yield required(`data[${key}]`);
   else if (!holdsJsonObject(encoded)) yield invalidValue(`data[${key}]`, undefined, "must be a JSON object");
 }

@@ -1,18 +1,20 @@
+// The strategy of ServiceAccounts.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/serviceaccount.
 import { ENFORCE_ANNOTATION } from "../../admission/service-account/mountable-secrets.ts";
 import { own } from "../../base/json.ts";
 import type { ServiceAccount } from "../../model/types/core.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 
 export const serviceAccountStrategy: Strategy<ServiceAccount> = {
-  prepare(account, old, { caller }) {
-    if (account.secrets) account.secrets = account.secrets.map(({ name }) => ({ name }));
-    if (hasAnnotation(account) && !hasAnnotation(old))
+  prepare(serviceAccount, old, { caller }) {
+    if (serviceAccount.secrets) serviceAccount.secrets = serviceAccount.secrets.map(({ name }) => ({ name }));
+    if (hasAnnotation(serviceAccount) && !hasAnnotation(old))
       caller.warn(
         `metadata.annotations[${ENFORCE_ANNOTATION}]: deprecated since 1.32; keep Secrets apart with namespaces instead`,
       );
   },
 };
 
-function hasAnnotation(account: ServiceAccount | undefined): boolean {
-  return own(account?.metadata.annotations, ENFORCE_ANNOTATION) !== undefined;
+function hasAnnotation(serviceAccount: ServiceAccount | undefined): boolean {
+  return own(serviceAccount?.metadata.annotations, ENFORCE_ANNOTATION) !== undefined;
 }

@@ -1,7 +1,9 @@
+// The strategies of Services and Endpoints. No cluster IP and no node port is allocated.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/service.
 import type { JsonObject } from "../../base/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { EMPTY, filler, TCP_PORT, where } from "../defaults.ts";
+import { buildDefaulter, EMPTY, TCP_PORT, where } from "../defaults.ts";
 
 interface Service extends KubeObject {
   spec?: {
@@ -13,7 +15,7 @@ interface Service extends KubeObject {
   };
 }
 
-const fillService = filler({
+const fillService = buildDefaulter({
   type: "ClusterIP",
   ports: TCP_PORT,
   sessionAffinity: "None",
@@ -21,7 +23,7 @@ const fillService = filler({
     where("sessionAffinity", "ClientIP", EMPTY),
     { clientIP: [EMPTY, { timeoutSeconds: 10_800 }] },
   ],
-  externalTrafficPolicy: (spec) => (isReachedFromOutside(spec) ? "Cluster" : undefined),
+  externalTrafficPolicy: (spec) => (isExternallyAccessible(spec) ? "Cluster" : undefined),
   internalTrafficPolicy: "Cluster",
   allocateLoadBalancerNodePorts: where("type", "LoadBalancer", () => true),
   clusterIPs: ({ clusterIP }) => (clusterIP ? [clusterIP] : undefined),
@@ -37,8 +39,8 @@ export const serviceStrategy: Strategy<Service> = {
   },
 };
 
-export const endpointsStrategy: Strategy = { defaults: filler({ subsets: { ports: TCP_PORT } }) };
+export const endpointsStrategy: Strategy = { defaults: buildDefaulter({ subsets: { ports: TCP_PORT } }) };
 
-function isReachedFromOutside({ type, externalIPs }: JsonObject): boolean {
+function isExternallyAccessible({ type, externalIPs }: JsonObject): boolean {
   return type === "NodePort" || type === "LoadBalancer" || (type === "ClusterIP" && externalIPs !== undefined);
 }

@@ -1,4 +1,5 @@
-// The objects whose end is to be the end of a token.
+// Resolves a TokenRequest's `boundObjectRef`. Deleting the bound object invalidates the token.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/serviceaccount/storage/token.go.
 
 import { type KubeObject, parseApiVersion, type ResourceId } from "../../model/objects.ts";
 import { badRequest, conflict, notFound } from "../../model/status.ts";
@@ -8,48 +9,48 @@ import { PODS } from "../../model/types/pod.ts";
 import type { RequestContext } from "../../registry/request-context.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 
-interface Named {
+interface NameAndUid {
   readonly name: string;
   readonly uid: string;
 }
 
 interface BoundObjects {
-  readonly pod?: Named;
-  readonly secret?: Named;
+  readonly pod?: NameAndUid;
+  readonly secret?: NameAndUid;
   readonly node?: { readonly name: string; readonly uid?: string };
 }
 
 export function boundObjects(
   objects: ObjectReader,
-  call: RequestContext,
+  ctx: RequestContext,
   reference: BoundObjectReference | null | undefined,
 ): BoundObjects {
   if (!reference) return {};
   const { apiVersion = "", kind } = reference;
   if (parseApiVersion(apiVersion).group === "") {
-    if (kind === "Pod") return boundPod(objects, call, reference);
+    if (kind === "Pod") return resolveBoundPod(objects, ctx, reference);
     if (kind === "Secret")
-      return { secret: named(found(objects, SECRETS, call.namespace, reference), SECRETS, reference) };
-    if (kind === "Node") return { node: named(found(objects, NODES, "", reference), NODES, reference) };
+      return { secret: checkUid(getBoundObject(objects, SECRETS, ctx.namespace, reference), SECRETS, reference) };
+    if (kind === "Node") return { node: checkUid(getBoundObject(objects, NODES, "", reference), NODES, reference) };
   }
   throw badRequest(
     `a token can be bound to a v1 Pod, Secret or Node, not to ${JSON.stringify(`${apiVersion} ${kind ?? ""}`)}`,
   );
 }
 
-function boundPod(objects: ObjectReader, call: RequestContext, reference: BoundObjectReference): BoundObjects {
-  const pod = found(objects, PODS, call.namespace, reference);
+function resolveBoundPod(objects: ObjectReader, ctx: RequestContext, reference: BoundObjectReference): BoundObjects {
+  const pod = getBoundObject(objects, PODS, ctx.namespace, reference);
   const { serviceAccountName, nodeName } = pod.spec ?? {};
-  if (serviceAccountName !== call.name) {
+  if (serviceAccountName !== ctx.name) {
     throw badRequest(
-      `the pod ${JSON.stringify(reference.name)} does not run as the service account ${JSON.stringify(call.name)}`,
+      `the pod ${JSON.stringify(reference.name)} does not run as the service account ${JSON.stringify(ctx.name)}`,
     );
   }
   const node = nodeName ? { name: nodeName, uid: objects.get(NODES, "", nodeName)?.metadata.uid } : undefined;
-  return { pod: named(pod, PODS, reference), node };
+  return { pod: checkUid(pod, PODS, reference), node };
 }
 
-function found<T extends KubeObject>(
+function getBoundObject<T extends KubeObject>(
   objects: ObjectReader,
   resource: ResourceId<T>,
   namespace: string,
@@ -61,11 +62,11 @@ function found<T extends KubeObject>(
   return object;
 }
 
-function named(
+function checkUid(
   { metadata: { name = "", uid = "" } }: KubeObject,
   resource: ResourceId,
   reference: BoundObjectReference,
-): Named {
+): NameAndUid {
   if (reference.uid && reference.uid !== uid)
     throw conflict(
       resource,

@@ -1,8 +1,10 @@
+// The strategy of EndpointSlices.
+// Upstream: k8s.io/kubernetes/pkg/registry/discovery/endpointslice.
 import type { Strategy } from "../../registry/strategy.ts";
-import { fixed } from "../checks.ts";
-import { filler, TCP_PORT } from "../defaults.ts";
+import { immutableFields } from "../checks.ts";
+import { buildDefaulter, TCP_PORT } from "../defaults.ts";
 
 export const endpointSliceStrategy: Strategy = {
-  defaults: filler({ ports: { ...TCP_PORT, name: "" } }),
-  validate: fixed("addressType"),
+  defaults: buildDefaulter({ ports: { ...TCP_PORT, name: "" } }),
+  validate: immutableFields("addressType"),
 };

@@ -1,3 +1,4 @@
+// The strategy of Revocations, which Kubernetes does not have.
 import { X509Certificate } from "node:crypto";
 import { idsOfAllForms } from "../../authn/revocation-forms.ts";
 import type { RevocationIndex } from "../../authn/revocation-index.ts";
@@ -8,25 +9,25 @@ import { pemBlocks } from "../../pki/pem.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import { holdsJwt } from "../../tokens/jwt.ts";
 
-interface Proof {
+interface CertificateProof {
   readonly ids: readonly string[];
   readonly expires: number;
 }
 
 const IDS = "spec.credentialIDs";
-const MOST_IDS = 100;
-const LONGEST_TEXT = 1024;
-const LONGEST_CERTIFICATE = 64 * 1024;
+const MAX_IDS = 100;
+const MAX_TEXT_LENGTH = 1024;
+const MAX_CERTIFICATE_LENGTH = 64 * 1024;
 
 export function revocationStrategy(revocations: RevocationIndex): Strategy<Revocation> {
   return {
     /** The status decides when the object is removed, so nothing of it comes from a client. */
     prepare(object, old, { caller }): void {
       const { spec } = object;
-      const proof = proofOf(spec.certificate);
+      const proof = parseProof(spec.certificate);
       const unlisted = proof?.ids.filter((id) => !spec.credentialIDs?.includes(id)) ?? [];
       if (unlisted.length > 0) spec.credentialIDs = [...(spec.credentialIDs ?? []), ...unlisted];
-      const ids = spec.credentialIDs?.slice(0, MOST_IDS) ?? [];
+      const ids = spec.credentialIDs?.slice(0, MAX_IDS) ?? [];
       const confirmed = ids.flatMap((credentialID) => {
         const expires = knownExpiry(credentialID, old, proof, revocations);
         return expires === undefined ? [] : { credentialID, expirationTimestamp: expiryTimestamp(expires) };
@@ -39,13 +40,13 @@ export function revocationStrategy(revocations: RevocationIndex): Strategy<Revoc
 
     *validate({ metadata, spec }, old): Causes {
       const { credentialIDs = [], certificate, reason = "" } = spec;
-      yield* idCauses(credentialIDs);
+      yield* validateIds(credentialIDs);
       const listed = new Set(credentialIDs);
       if (old?.spec.credentialIDs?.some((id) => !listed.has(id)))
         yield forbiddenField(IDS, "ids can only be added: delete the Revocation to restore its credentials");
-      if (certificate && !proofOf(certificate))
+      if (certificate && !parseProof(certificate))
         yield invalidValue("spec.certificate", undefined, "must be one certificate in PEM form, without its key");
-      if (Buffer.byteLength(reason) > LONGEST_TEXT) yield tooLong("spec.reason", LONGEST_TEXT);
+      if (Buffer.byteLength(reason) > MAX_TEXT_LENGTH) yield tooLong("spec.reason", MAX_TEXT_LENGTH);
       if (metadata.ownerReferences?.length)
         yield forbiddenField("metadata.ownerReferences", "deleting an owner would restore the credentials");
     },
@@ -55,7 +56,7 @@ export function revocationStrategy(revocations: RevocationIndex): Strategy<Revoc
 function knownExpiry(
   id: string,
   old: Revocation | undefined,
-  proof: Proof | undefined,
+  proof: CertificateProof | undefined,
   revocations: RevocationIndex,
 ): number | undefined {
   const stored = old?.status?.confirmed?.find(({ credentialID }) => credentialID === id)?.expirationTimestamp;
@@ -68,8 +69,8 @@ function knownExpiry(
 }
 
 /** The id is a hash over the dates, so a certificate needs no trusted issuer to prove the expiry of its own ids. */
-function proofOf(pem = ""): Proof | undefined {
-  if (pem.length > LONGEST_CERTIFICATE || pem.split("-----BEGIN ").length !== 2) return undefined;
+function parseProof(pem = ""): CertificateProof | undefined {
+  if (pem.length > MAX_CERTIFICATE_LENGTH || pem.split("-----BEGIN ").length !== 2) return undefined;
   try {
     const certificate = new X509Certificate(pemBlocks(pem)[0]?.text ?? "");
     const expires = validityOf(certificate).notAfter;
@@ -79,10 +80,10 @@ function proofOf(pem = ""): Proof | undefined {
   }
 }
 
-function* idCauses(ids: readonly string[]): Causes {
+function* validateIds(ids: readonly string[]): Causes {
   if (ids.length === 0) yield required(IDS, "give at least one id, or spec.certificate");
-  if (ids.length > MOST_IDS) yield invalidValue(IDS, ids.length, `must have at most ${MOST_IDS} ids`);
-  for (const [index, id] of ids.slice(0, MOST_IDS).entries()) {
+  if (ids.length > MAX_IDS) yield invalidValue(IDS, ids.length, `must have at most ${MAX_IDS} ids`);
+  for (const [index, id] of ids.slice(0, MAX_IDS).entries()) {
     const problem = idProblem(id);
     // What is not an id may be the credential itself, so it is not quoted.
     if (problem) yield invalidValue(`${IDS}[${index}]`, undefined, problem);
@@ -92,7 +93,7 @@ function* idCauses(ids: readonly string[]): Causes {
 
 /** Ids are compared exactly, so one that is nearly right would revoke nothing. */
 function idProblem(id: string): string | undefined {
-  if (id.length > LONGEST_TEXT) return `must have at most ${LONGEST_TEXT} characters`;
+  if (id.length > MAX_TEXT_LENGTH) return `must have at most ${MAX_TEXT_LENGTH} characters`;
   const [, scheme, value] = /^([\w./-]+)=([^\p{Cc}]+)$/u.exec(id) ?? [];
   if (!scheme || !value || value.trim() !== value) return "must be a credential id, such as JTI=… or X509SHA256=…";
   if (/^(jti|x509sha256)$/i.test(scheme) && scheme !== scheme.toUpperCase())

@@ -1,28 +1,31 @@
-// What PodDisruptionBudgets have to say to an eviction. Their status is computed elsewhere.
+// Checks an eviction against the pod's PodDisruptionBudget. No controller here computes a budget's status.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/pod/storage/eviction.go.
 import { timestamp } from "../../base/clock.ts";
 import { isTrue } from "../../model/conditions.ts";
 import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import { forbidden, internalError, StatusError } from "../../model/status.ts";
 import type { Pod } from "../../model/types/pod.ts";
-import { DISRUPTION_BUDGETS, type DisruptionBudget } from "../../model/types/policy.ts";
+import { DISRUPTION_BUDGETS, type PodDisruptionBudget } from "../../model/types/policy.ts";
 import type { Registry, RequestContext } from "../../registry/request-context.ts";
 import { CONFLICT, commit, untilCommitted } from "../../registry/write.ts";
 
 const UNPROTECTED_PHASES = ["Pending", "Succeeded", "Failed"];
-const MOST_DISRUPTED_PODS = 2000;
+const MAX_DISRUPTED_PODS = 2000;
 
 /** Takes one disruption from the pod's budget, or refuses. Resolves to false if the eviction costs none. */
-export async function spendBudget(registry: Registry, call: RequestContext, pod: Pod): Promise<boolean> {
+export async function spendBudget(registry: Registry, ctx: RequestContext, pod: Pod): Promise<boolean> {
   if (pod.metadata.deletionTimestamp || UNPROTECTED_PHASES.includes(pod.status?.phase ?? "")) return false;
-  const onBudget = { ...call, kind: registry.catalog.preferred(DISRUPTION_BUDGETS) };
-  return untilCommitted(call, async () => {
-    const budget = budgetOf(registry, pod);
+  const budgetCtx = { ...ctx, kind: registry.catalog.preferred(DISRUPTION_BUDGETS) };
+  return untilCommitted(ctx, async () => {
+    const budget = findBudget(registry, pod);
     if (!budget || evictsFreely(budget, pod)) return false;
-    return (await commit(registry, onBudget, budget, spent(budget, call.name, registry.clock.now()))) || CONFLICT;
+    return (
+      (await commit(registry, budgetCtx, budget, decrementBudget(budget, ctx.name, registry.clock.now()))) || CONFLICT
+    );
   });
 }
 
-function budgetOf({ store }: Registry, { metadata }: Pod): DisruptionBudget | undefined {
+function findBudget({ store }: Registry, { metadata }: Pod): PodDisruptionBudget | undefined {
   const [budget, second] = [...store.list(DISRUPTION_BUDGETS, metadata.namespace)].filter(
     ({ spec }) => spec?.selector && matchesLabels(requirementsOf(spec.selector), metadata.labels),
   );
@@ -32,19 +35,19 @@ function budgetOf({ store }: Registry, { metadata }: Pod): DisruptionBudget | un
 }
 
 function evictsFreely(
-  { spec, status: { currentHealthy = 0, desiredHealthy = 0 } = {} }: DisruptionBudget,
+  { spec, status: { currentHealthy = 0, desiredHealthy = 0 } = {} }: PodDisruptionBudget,
   pod: Pod,
 ): boolean {
   if (isTrue(pod.status?.conditions, "Ready")) return false;
   return spec?.unhealthyPodEvictionPolicy === "AlwaysAllow" || (desiredHealthy > 0 && currentHealthy >= desiredHealthy);
 }
 
-function spent(budget: DisruptionBudget, pod: string, now: number): DisruptionBudget {
+function decrementBudget(budget: PodDisruptionBudget, pod: string, now: number): PodDisruptionBudget {
   const { name = "", generation = 0 } = budget.metadata;
   const { observedGeneration = 0, disruptionsAllowed = 0, disruptedPods = {} } = budget.status ?? {};
   if (observedGeneration < generation)
     throw overBudget(`the status of the disruption budget ${name} is not up to date`, 10);
-  if (disruptionsAllowed < 0 || Object.keys(disruptedPods).length > MOST_DISRUPTED_PODS) {
+  if (disruptionsAllowed < 0 || Object.keys(disruptedPods).length > MAX_DISRUPTED_PODS) {
     throw forbidden(
       DISRUPTION_BUDGETS,
       name,

@@ -1,4 +1,6 @@
-// Nobody grants what they do not hold, unless they may `escalate` the role or `bind` it.
+// Escalation prevention: a user may grant only permissions that they hold, unless they may `escalate` or `bind` the
+// role.
+// Upstream: k8s.io/kubernetes/pkg/registry/rbac/validation/rule.go.
 import { coverageCost, pieceText, uncovered } from "../../authz/rbac/coverage.ts";
 import { type Granting, grantingOfBinding, grantingOfRole, MOST_COVERAGE_COST } from "../../authz/rbac/granting.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
@@ -9,63 +11,67 @@ import { RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.
 import { MASTERS } from "../../model/users.ts";
 import type { RequestContext } from "../../registry/request-context.ts";
 
-const MOST_NAMED = 20;
+const MAX_LISTED_PERMISSIONS = 20;
 
-export async function guardRole(
+export async function authorizeRoleWrite(
   index: RbacIndex,
   role: Role,
   old: Role | undefined,
-  call: RequestContext,
+  ctx: RequestContext,
 ): Promise<void> {
-  const { caller, kind, namespace, name } = call;
-  if (isExempt(call, role, old)) return;
+  const { caller, kind, namespace, name } = ctx;
+  if (isExempt(ctx, role, old)) return;
   const granting = grantingOfRole(role, old, { resource: kind.type.plural, namespace, name });
-  if (!(await caller.may(granting.waiver))) requireHeld(index, call, role, granting);
+  if (!(await caller.may(granting.waiver))) confirmNoEscalation(index, ctx, role, granting);
 }
 
-export async function guardBinding(
+export async function authorizeBindingWrite(
   index: RbacIndex,
   binding: RoleBinding,
   old: RoleBinding | undefined,
-  call: RequestContext,
+  ctx: RequestContext,
 ): Promise<void> {
-  const { caller, namespace } = call;
-  if (isExempt(call, binding, old)) return;
+  const { caller, namespace } = ctx;
+  if (isExempt(ctx, binding, old)) return;
   const granting = grantingOfBinding(index, binding, namespace);
   if (!granting)
-    throw forbidden(call.kind.type.id, binding.metadata.name ?? "", "roleRef.kind must be Role or ClusterRole");
+    throw forbidden(ctx.kind.type.id, binding.metadata.name ?? "", "roleRef.kind must be Role or ClusterRole");
   if (await caller.may(granting.waiver)) return;
   if (binding.roleRef?.kind === "Role" && namespace === "")
     throw badRequest("a ClusterRoleBinding cannot refer to a Role");
-  requireHeld(index, call, binding, granting);
+  confirmNoEscalation(index, ctx, binding, granting);
 }
 
 /** The garbage collector has to change owners and finalizers of roles that it could not have written. */
 function isExempt({ caller }: RequestContext, object: KubeObject, old: KubeObject | undefined): boolean {
-  const rest = (each: KubeObject): KubeObject => ({
+  const withoutGcFields = (each: KubeObject): KubeObject => ({
     ...each,
     metadata: { ...each.metadata, ownerReferences: undefined, finalizers: undefined, managedFields: undefined },
   });
-  return caller.user.groups.includes(MASTERS) || (old !== undefined && equivalent(rest(object), rest(old)));
+  return (
+    caller.user.groups.includes(MASTERS) ||
+    (old !== undefined && equivalent(withoutGcFields(object), withoutGcFields(old)))
+  );
 }
 
-function requireHeld(
+function confirmNoEscalation(
   index: RbacIndex,
-  call: RequestContext,
+  ctx: RequestContext,
   { metadata }: KubeObject,
   { waiver: { verb, resource, name }, rules: wanted }: Granting,
 ): void {
   if (!wanted) throw notFound(`${resource}.${RBAC_GROUP}`, name);
-  const { user } = call.caller;
+  const { user } = ctx.caller;
   const refuse = (why: string): never => {
-    throw forbidden(call.kind.type.id, metadata.name ?? "", `${why}; the verb "${verb}" on the role would allow it`);
+    throw forbidden(ctx.kind.type.id, metadata.name ?? "", `${why}; the verb "${verb}" on the role would allow it`);
   };
-  const held = index.rulesFor(user, call.namespace).rules;
+  const held = index.rulesFor(user, ctx.namespace).rules;
   if (coverageCost(held, wanted) > MOST_COVERAGE_COST)
     refuse("the role is too large to check for privilege escalation");
   const missing: string[] = [];
   for (const piece of uncovered(held, wanted)) {
-    if (missing.push(missing.length < MOST_NAMED ? pieceText(piece) : "and more") > MOST_NAMED) break;
+    if (missing.push(missing.length < MAX_LISTED_PERMISSIONS ? pieceText(piece) : "and more") > MAX_LISTED_PERMISSIONS)
+      break;
   }
   if (missing.length === 0) return;
   refuse(

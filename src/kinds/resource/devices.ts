@@ -1,4 +1,5 @@
-// The kinds of resource.k8s.io.
+// The strategies of ResourceSlices, ResourceClaims and ResourceClaimTemplates.
+// Upstream: k8s.io/kubernetes/pkg/registry/resource.
 
 import { equalJson, own } from "../../base/json.ts";
 import { type Causes, forbiddenField } from "../../model/causes.ts";
@@ -9,26 +10,26 @@ import type { ResourceSlice } from "../../model/types/storage.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
-import { exactlyOne, fixedCauses, givenFields, requiredName, setOnceCauses } from "../checks.ts";
-import { type Defaults, filler, where } from "../defaults.ts";
+import { givenFields, requiredName, validateExactlyOne, validateImmutable, validateSetOnce } from "../checks.ts";
+import { buildDefaulter, type Defaults, where } from "../defaults.ts";
 
-interface ClaimSpec {
+interface ResourceClaimSpec {
   devices?: { requests?: { exactly?: { adminAccess?: boolean } }[] | null };
 }
 
-interface Claim extends KubeObject {
-  spec?: ClaimSpec;
+interface ResourceClaim extends KubeObject {
+  spec?: ResourceClaimSpec;
   status?: { allocation?: { devices?: { results?: { adminAccess?: boolean }[] } } };
 }
 
-interface ClaimTemplate extends KubeObject {
-  spec?: { spec?: ClaimSpec };
+interface ResourceClaimTemplate extends KubeObject {
+  spec?: { spec?: ResourceClaimSpec };
 }
 
 const ADMIN_ACCESS_LABEL = "resource.kubernetes.io/admin-access";
 const PLACEMENTS = ["nodeName", "nodeSelector", "allNodes", "perDeviceNodeSelection"];
 const REQUEST: Defaults = { allocationMode: "ExactCount", count: where("allocationMode", "ExactCount", () => 1) };
-const CLAIM_SPEC: Defaults = { devices: { requests: { exactly: REQUEST, firstAvailable: REQUEST } } };
+const RESOURCE_CLAIM_SPEC: Defaults = { devices: { requests: { exactly: REQUEST, firstAvailable: REQUEST } } };
 
 export const sliceStrategy: Strategy<ResourceSlice> = {
   *validate(slice, old): Causes {
@@ -37,45 +38,45 @@ export const sliceStrategy: Strategy<ResourceSlice> = {
     yield* requiredName("spec.pool.name", pool?.name);
     if (nodeName !== undefined) yield* nameCause("spec.nodeName", nodeName, dnsSubdomain);
     const placements = givenFields(slice.spec).filter((field) => PLACEMENTS.includes(field));
-    yield* exactlyOne("spec", placements, `of ${PLACEMENTS.join(", ")}`);
-    yield* fixedCauses(slice, old, "spec.nodeName", "spec.driver", "spec.pool.name");
+    yield* validateExactlyOne("spec", placements, `of ${PLACEMENTS.join(", ")}`);
+    yield* validateImmutable(slice, old, "spec.nodeName", "spec.driver", "spec.pool.name");
   },
 };
 
-export function resourceClaimStrategy(objects: ObjectReader): Strategy<Claim> {
+export function resourceClaimStrategy(objects: ObjectReader): Strategy<ResourceClaim> {
   return {
-    defaults: filler({ spec: CLAIM_SPEC }),
+    defaults: buildDefaulter({ spec: RESOURCE_CLAIM_SPEC }),
 
     *validate(claim, old): Causes {
-      yield* fixedCauses(claim, old, "spec");
-      if (!old && asksForAdminAccess(claim.spec)) yield* adminAccessCauses(objects, claim, "spec.devices.requests");
+      yield* validateImmutable(claim, old, "spec");
+      if (!old && asksForAdminAccess(claim.spec)) yield* validateAdminAccess(objects, claim, "spec.devices.requests");
       const { allocation } = claim.status ?? {};
       if (!allocation || equalJson(allocation, old?.status?.allocation)) return;
-      yield* setOnceCauses(claim, old, "status.allocation");
+      yield* validateSetOnce(claim, old, "status.allocation");
       if (allocation.devices?.results?.some(({ adminAccess }) => adminAccess))
-        yield* adminAccessCauses(objects, claim, "status.allocation.devices.results");
+        yield* validateAdminAccess(objects, claim, "status.allocation.devices.results");
     },
   };
 }
 
-export function claimTemplateStrategy(objects: ObjectReader): Strategy<ClaimTemplate> {
+export function resourceClaimTemplateStrategy(objects: ObjectReader): Strategy<ResourceClaimTemplate> {
   return {
-    defaults: filler({ spec: { spec: CLAIM_SPEC } }),
+    defaults: buildDefaulter({ spec: { spec: RESOURCE_CLAIM_SPEC } }),
 
     *validate(template, old): Causes {
-      yield* fixedCauses(template, old, "spec");
+      yield* validateImmutable(template, old, "spec");
       if (!old && asksForAdminAccess(template.spec?.spec))
-        yield* adminAccessCauses(objects, template, "spec.spec.devices.requests");
+        yield* validateAdminAccess(objects, template, "spec.spec.devices.requests");
     },
   };
 }
 
-function asksForAdminAccess(spec: ClaimSpec | undefined): boolean {
+function asksForAdminAccess(spec: ResourceClaimSpec | undefined): boolean {
   return spec?.devices?.requests?.some(({ exactly }) => exactly?.adminAccess) ?? false;
 }
 
 /** Admin access reaches devices that others are using, so the namespace must have been marked for it. */
-function* adminAccessCauses(objects: ObjectReader, { metadata }: KubeObject, field: string): Causes {
+function* validateAdminAccess(objects: ObjectReader, { metadata }: KubeObject, field: string): Causes {
   const labels = objects.get(NAMESPACES, "", metadata.namespace ?? "")?.metadata.labels;
   if (own(labels, ADMIN_ACCESS_LABEL) !== "true")
     yield forbiddenField(field, `adminAccess needs the label ${ADMIN_ACCESS_LABEL}=true on the namespace`);

@@ -1,8 +1,10 @@
+// The strategy of PriorityClasses.
+// Upstream: k8s.io/kubernetes/pkg/registry/scheduling/priorityclass.
 import type { Strategy } from "../../registry/strategy.ts";
-import { fixed } from "../checks.ts";
-import { filler } from "../defaults.ts";
+import { immutableFields } from "../checks.ts";
+import { buildDefaulter } from "../defaults.ts";
 
 export const priorityClassStrategy: Strategy = {
-  defaults: filler({ preemptionPolicy: "PreemptLowerPriority" }),
-  validate: fixed("value", "preemptionPolicy"),
+  defaults: buildDefaulter({ preemptionPolicy: "PreemptLowerPriority" }),
+  validate: immutableFields("value", "preemptionPolicy"),
 };

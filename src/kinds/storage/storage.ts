@@ -1,4 +1,5 @@
-// The kinds of storage.k8s.io.
+// The strategies of VolumeAttachments, CSIDrivers, CSINodes and StorageClasses.
+// Upstream: k8s.io/kubernetes/pkg/registry/storage.
 
 import { equalJson } from "../../base/json.ts";
 import { type Causes, duplicate, immutable } from "../../model/causes.ts";
@@ -7,35 +8,35 @@ import type { KubeObject } from "../../model/objects.ts";
 import type { CsiDriver, VolumeAttachment } from "../../model/types/storage.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import {
-  exactlyOne,
-  fixed,
-  fixedCauses,
   givenFields,
+  immutableFields,
   requiredName,
   tokenLifetimeCauses,
-  uniqueName,
+  validateExactlyOne,
+  validateImmutable,
+  validateUniqueName,
 } from "../checks.ts";
-import { CLAIM_SPEC, VOLUME_SOURCES } from "../core/pod/defaults.ts";
-import { filler } from "../defaults.ts";
+import { PVC_SPEC, VOLUME_SOURCES } from "../core/pod/defaults.ts";
+import { buildDefaulter } from "../defaults.ts";
 
 interface CsiNode extends KubeObject {
   spec?: { drivers?: { name?: string; nodeID?: string }[] | null };
 }
 
 export const attachmentStrategy: Strategy<VolumeAttachment> = {
-  defaults: filler({ spec: { source: { inlineVolumeSpec: { ...VOLUME_SOURCES, ...CLAIM_SPEC } } } }),
+  defaults: buildDefaulter({ spec: { source: { inlineVolumeSpec: { ...VOLUME_SOURCES, ...PVC_SPEC } } } }),
 
   *validate(attachment, old): Causes {
     const { attacher, nodeName, source } = attachment.spec ?? {};
     yield* requiredName("spec.attacher", attacher);
     yield* requiredName("spec.nodeName", nodeName, dnsSubdomain);
-    yield* exactlyOne("spec.source", givenFields(source), "source");
-    yield* fixedCauses(attachment, old, "spec");
+    yield* validateExactlyOne("spec.source", givenFields(source), "source");
+    yield* validateImmutable(attachment, old, "spec");
   },
 };
 
 export const csiDriverStrategy: Strategy<CsiDriver> = {
-  defaults: filler({
+  defaults: buildDefaulter({
     spec: {
       attachRequired: true,
       podInfoOnMount: false,
@@ -59,7 +60,7 @@ export const csiDriverStrategy: Strategy<CsiDriver> = {
       audiences.add(audience);
       yield* tokenLifetimeCauses(`spec.tokenRequests[${index}].expirationSeconds`, expirationSeconds);
     }
-    yield* fixedCauses(driver, old, "spec.attachRequired", "spec.volumeLifecycleModes");
+    yield* validateImmutable(driver, old, "spec.attachRequired", "spec.volumeLifecycleModes");
   },
 };
 
@@ -69,7 +70,7 @@ export const csiNodeStrategy: Strategy<CsiNode> = {
     const names = new Set<string>();
     for (const [index, driver] of (spec?.drivers ?? []).entries()) {
       const at = `spec.drivers[${index}]`;
-      yield* uniqueName(`${at}.name`, driver.name, names, (name) => dnsSubdomain(name.toLowerCase()));
+      yield* validateUniqueName(`${at}.name`, driver.name, names, (name) => dnsSubdomain(name.toLowerCase()));
       yield* requiredName(`${at}.nodeID`, driver.nodeID);
       if (!equalJson(driver, before.get(driver.name) ?? driver)) yield immutable(at);
     }
@@ -77,6 +78,6 @@ export const csiNodeStrategy: Strategy<CsiNode> = {
 };
 
 export const storageClassStrategy: Strategy = {
-  defaults: filler({ reclaimPolicy: "Delete", volumeBindingMode: "Immediate" }),
-  validate: fixed("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
+  defaults: buildDefaulter({ reclaimPolicy: "Delete", volumeBindingMode: "Immediate" }),
+  validate: immutableFields("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
 };

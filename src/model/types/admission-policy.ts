@@ -1,3 +1,5 @@
+// ValidatingAdmissionPolicies and their bindings.
+// Upstream: k8s.io/api/admissionregistration/v1.
 import type { KubeObject, ResourceId } from "../objects.ts";
 import type { LabelSelector } from "../selectors.ts";
 import { ADMISSION_GROUP, type MatchCondition, type MatchResources } from "./admission.ts";

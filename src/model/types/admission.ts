@@ -1,4 +1,5 @@
 // Webhook configurations, and the ways of choosing requests that they share with policies.
+// Upstream: k8s.io/api/admissionregistration/v1.
 import type { KubeObject, ResourceId } from "../objects.ts";
 import type { LabelSelector } from "../selectors.ts";
 

@@ -1,4 +1,5 @@
 // The kinds of authentication.k8s.io. Each is a question and its answer; none is stored.
+// Upstream: k8s.io/api/authentication/v1.
 import type { KubeObject } from "../objects.ts";
 import type { UserInfo } from "../users.ts";
 

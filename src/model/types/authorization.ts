@@ -1,4 +1,5 @@
 // The kinds of authorization.k8s.io. Each is a question and its answer; none is stored.
+// Upstream: k8s.io/api/authorization/v1.
 import type { KubeObject, ResourceId } from "../objects.ts";
 import type { Requirement } from "../selectors.ts";
 

@@ -1,3 +1,5 @@
+// CertificateSigningRequests, and the names of the built-in signers.
+// Upstream: k8s.io/api/certificates/v1.
 import type { KubeObject, ResourceId } from "../objects.ts";
 import type { Condition } from "./core.ts";
 

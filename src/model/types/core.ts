@@ -1,4 +1,5 @@
 // The fields of core kinds that kubevouch acts on. The kinds table knows the rest.
+// Upstream: k8s.io/api/core/v1.
 import type { KubeObject, ResourceId, StringMap } from "../objects.ts";
 
 export interface Condition {

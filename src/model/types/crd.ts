@@ -1,4 +1,5 @@
 // CustomResourceDefinitions, of apiextensions.k8s.io/v1.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1.
 
 import type { JsonObject } from "../../base/json.ts";
 import type { KubeObject, ResourceId } from "../objects.ts";

@@ -1,11 +1,12 @@
 // The fields of a Pod that kubevouch acts on. The kinds table knows the rest.
+// Upstream: k8s.io/api/core/v1.
 
 import type { JsonObject } from "../../base/json.ts";
 import { own } from "../../base/json.ts";
 import type { KubeObject, ResourceId, StringMap } from "../objects.ts";
 import type { Condition, LocalReference } from "./core.ts";
 
-export interface Resources {
+export interface ResourceRequirements {
   requests?: StringMap;
   limits?: StringMap;
 }
@@ -18,7 +19,7 @@ export interface Container {
   volumeMounts?: { name?: string; mountPath?: string; readOnly?: boolean; subPath?: string; subPathExpr?: string }[];
   volumeDevices?: { name?: string }[];
   ports?: { containerPort?: number; hostPort?: number }[];
-  resources?: Resources;
+  resources?: ResourceRequirements;
   resizePolicy?: JsonObject[];
   restartPolicy?: string;
   stdin?: boolean;
@@ -79,7 +80,7 @@ export interface PodSpec {
   };
   hostNetwork?: boolean;
   restartPolicy?: string;
-  resources?: Resources;
+  resources?: ResourceRequirements;
   nodeName?: string;
   serviceAccountName?: string;
   serviceAccount?: string;

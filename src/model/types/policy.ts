@@ -1,7 +1,9 @@
+// The fields of a PodDisruptionBudget that an eviction reads.
+// Upstream: k8s.io/api/policy/v1.
 import type { KubeObject, ResourceId, StringMap } from "../objects.ts";
 import type { LabelSelector } from "../selectors.ts";
 
-export interface DisruptionBudget extends KubeObject {
+export interface PodDisruptionBudget extends KubeObject {
   spec?: { selector?: LabelSelector; unhealthyPodEvictionPolicy?: string };
   status?: {
     observedGeneration?: number;
@@ -12,4 +14,4 @@ export interface DisruptionBudget extends KubeObject {
   };
 }
 
-export const DISRUPTION_BUDGETS: ResourceId<DisruptionBudget> = "poddisruptionbudgets.policy";
+export const DISRUPTION_BUDGETS: ResourceId<PodDisruptionBudget> = "poddisruptionbudgets.policy";

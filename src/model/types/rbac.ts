@@ -1,3 +1,5 @@
+// Roles, ClusterRoles and their bindings.
+// Upstream: k8s.io/api/rbac/v1.
 import type { KubeObject, ResourceId } from "../objects.ts";
 import type { LabelSelector } from "../selectors.ts";
 

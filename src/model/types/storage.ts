@@ -1,4 +1,5 @@
 // The fields that kubevouch acts on in the kinds through which a node gets storage and devices.
+// Upstream: k8s.io/api/storage/v1.
 
 import type { JsonObject } from "../../base/json.ts";
 import type { KubeObject, ResourceId, StringMap } from "../objects.ts";

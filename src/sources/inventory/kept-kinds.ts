@@ -1,13 +1,18 @@
 // The kinds that the questions need, each with the server's own rules and the fields that are kept of it.
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { defaultDefinition } from "../../crd/crd-strategy.ts";
-import { daemonSetStrategy, deploymentStrategy, replicaSetStrategy, statefulSetStrategy } from "../../kinds/apps/workloads.ts";
-import { replicationControllerStrategy } from "../../kinds/core/replication-controller.ts";
+import {
+  daemonSetStrategy,
+  deploymentStrategy,
+  replicaSetStrategy,
+  statefulSetStrategy,
+} from "../../kinds/apps/workloads.ts";
 import { cronJobStrategy, jobStrategy } from "../../kinds/batch/jobs.ts";
 import { namespaceStrategy } from "../../kinds/core/namespace.ts";
 import { nodeStrategy } from "../../kinds/core/node.ts";
 import { pvcStrategy, pvStrategy } from "../../kinds/core/persistent-volumes.ts";
 import { podStrategy } from "../../kinds/core/pod/pod.ts";
+import { replicationControllerStrategy } from "../../kinds/core/replication-controller.ts";
 import { secretStrategy } from "../../kinds/core/secret.ts";
 import { serviceAccountStrategy } from "../../kinds/core/service-account.ts";
 import { factsOf } from "../../kinds/facts.ts";

@@ -42,7 +42,7 @@ describe("escalation", () => {
     expect((await post(10)).code).toBe(201);
     expect((await post(5000)).body).toMatchObject({
       code: 403,
-      message: expect.stringContaining("too many to compare"),
+      message: expect.stringContaining("too large to check for privilege escalation"),
     });
   });
 });

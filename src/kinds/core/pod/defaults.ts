@@ -1,5 +1,7 @@
+// The defaults of pods and pod templates.
+// Upstream: k8s.io/kubernetes/pkg/apis/core/v1/defaults.go.
 import type { Container, Pod } from "../../../model/types/pod.ts";
-import { type Defaults, EMPTY, filler } from "../../defaults.ts";
+import { buildDefaulter, type Defaults, EMPTY } from "../../defaults.ts";
 
 export const DEFAULT_GRACE_SECONDS = 30;
 
@@ -36,7 +38,7 @@ export const VOLUME_SOURCES: Defaults = {
   scaleIO: { storageMode: "ThinProvisioned", fsType: "xfs" },
 };
 
-export const CLAIM_SPEC: Defaults = { volumeMode: "Filesystem" };
+export const PVC_SPEC: Defaults = { volumeMode: "Filesystem" };
 
 const VOLUME: Defaults = {
   ...VOLUME_SOURCES,
@@ -48,7 +50,7 @@ const VOLUME: Defaults = {
     defaultMode: FILE_MODE,
     sources: { downwardAPI: { items: FIELD_REF }, serviceAccountToken: { expirationSeconds: 3600 } },
   },
-  ephemeral: { volumeClaimTemplate: { spec: CLAIM_SPEC } },
+  ephemeral: { volumeClaimTemplate: { spec: PVC_SPEC } },
 };
 
 const POD_SPEC: Defaults = {
@@ -67,7 +69,7 @@ const POD_SPEC: Defaults = {
 
 export const POD_TEMPLATE: Defaults = { spec: POD_SPEC };
 
-const fillPodSpec = filler({ ...POD_SPEC, enableServiceLinks: true });
+const fillPodSpec = buildDefaulter({ ...POD_SPEC, enableServiceLinks: true });
 
 /** A pod gets a few more defaults than a template does. */
 export function defaultPod({ spec }: Pod): void {
@@ -76,12 +78,12 @@ export function defaultPod({ spec }: Pod): void {
   if (spec.serviceAccountName) spec.serviceAccount = spec.serviceAccountName;
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
   for (const container of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
-    requestLimits(container);
+    defaultRequestsToLimits(container);
     for (const port of spec.hostNetwork ? (container.ports ?? []) : []) port.hostPort ??= port.containerPort;
   }
 }
 
-function requestLimits({ resources }: Container): void {
+function defaultRequestsToLimits({ resources }: Container): void {
   if (resources?.limits) resources.requests = { ...resources.limits, ...resources.requests };
 }
 

@@ -1,4 +1,5 @@
 // The `ephemeralcontainers` subresource: the one write that may give a pod new references.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/pod/strategy.go.
 
 import { equalJson, equivalent } from "../../../base/json.ts";
 import { type Causes, forbiddenField, missingReferent } from "../../../model/causes.ts";
@@ -22,7 +23,7 @@ export function takeEphemeralContainers(result: Pod, sent: Pod, old: Pod): void 
   result.spec = { ...result.spec, ephemeralContainers: sent.spec?.ephemeralContainers };
 }
 
-export function* ephemeralCauses(spec: PodSpec, old: PodSpec): Causes {
+export function* validateEphemeralContainers(spec: PodSpec, old: PodSpec): Causes {
   const byName = new Map(spec.ephemeralContainers?.map((container) => [container.name, container]));
   for (const container of old.ephemeralContainers ?? []) {
     if (!equalJson(container, byName.get(container.name)))

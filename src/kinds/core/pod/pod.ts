@@ -1,3 +1,5 @@
+// The strategy of Pods.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/pod/strategy.go.
 import { isIP } from "node:net";
 import { cloneJson } from "../../../base/json.ts";
 import { type Causes, forbiddenField, invalidValue, required } from "../../../model/causes.ts";
@@ -6,13 +8,12 @@ import { claimNameOf } from "../../../model/pod-references.ts";
 import { isMirrorPod, type Pod, type PodSpec } from "../../../model/types/pod.ts";
 import { nameCause } from "../../../registry/metadata.ts";
 import type { Strategy } from "../../../registry/strategy.ts";
-import { fixedCauses, uniqueName } from "../../checks.ts";
+import { validateImmutable, validateUniqueName } from "../../checks.ts";
 import { DEFAULT_GRACE_SECONDS, defaultPod } from "./defaults.ts";
-import { ephemeralCauses, takeEphemeralContainers } from "./ephemeral-containers.ts";
-import { qosClassOf } from "./qos.ts";
-import { resizeCauses, takeResize } from "./resize.ts";
-import { noEphemeralContainers, podSpecCauses } from "./spec.ts";
-import { fixedAnnotationCauses, specUpdateCauses } from "./update.ts";
+import { takeEphemeralContainers, validateEphemeralContainers } from "./ephemeral-containers.ts";
+import { computeQosClass, takeResize, validateResize } from "./resize.ts";
+import { forbidEphemeralContainers, validatePodSpec } from "./spec.ts";
+import { fixedAnnotationCauses, validateSpecUpdate } from "./update.ts";
 
 export const podStrategy: Strategy<Pod> = {
   defaults: defaultPod,
@@ -30,19 +31,19 @@ export const podStrategy: Strategy<Pod> = {
   },
 
   prepare(pod, old) {
-    if (!old) pod.status = firstStatus(pod);
+    if (!old) pod.status = buildInitialStatus(pod);
   },
 
   *validate(pod, old, subresource): Causes {
     if (old) yield* fixedAnnotationCauses(pod, old);
-    if (subresource === "status") return yield* statusCauses(pod, old);
+    if (subresource === "status") return yield* validateStatus(pod, old);
     const { spec = {} } = pod;
-    yield* podSpecCauses(spec, "spec");
-    if (!old) return yield* newPodCauses(pod, spec);
+    yield* validatePodSpec(spec, "spec");
+    if (!old) return yield* validateNewPod(pod, spec);
     if (subresource && isMirrorPod(old)) yield forbiddenField("spec", `a mirror pod has no ${subresource}`);
-    if (subresource === "ephemeralcontainers") yield* ephemeralCauses(spec, old.spec ?? {});
-    else if (subresource === "resize") yield* resizeCauses(spec, old.spec ?? {});
-    else yield* specUpdateCauses(spec, old.spec ?? {});
+    if (subresource === "ephemeralcontainers") yield* validateEphemeralContainers(spec, old.spec ?? {});
+    else if (subresource === "resize") yield* validateResize(spec, old.spec ?? {});
+    else yield* validateSpecUpdate(spec, old.spec ?? {});
   },
 
   gracePeriod({ spec, status }, requested) {
@@ -52,8 +53,8 @@ export const podStrategy: Strategy<Pod> = {
   },
 };
 
-function firstStatus({ metadata, spec = {} }: Pod): Pod["status"] {
-  const status = { phase: "Pending", qosClass: qosClassOf(spec) };
+function buildInitialStatus({ metadata, spec = {} }: Pod): Pod["status"] {
+  const status = { phase: "Pending", qosClass: computeQosClass(spec) };
   if (!spec.schedulingGates?.length) return status;
   const gated = {
     type: "PodScheduled",
@@ -66,8 +67,8 @@ function firstStatus({ metadata, spec = {} }: Pod): Pod["status"] {
   return { ...status, conditions: [gated] };
 }
 
-function* newPodCauses(pod: Pod, spec: PodSpec): Causes {
-  yield* noEphemeralContainers(spec, "spec");
+function* validateNewPod(pod: Pod, spec: PodSpec): Causes {
+  yield* forbidEphemeralContainers(spec, "spec");
   if (spec.nodeName && spec.schedulingGates?.length)
     yield forbiddenField("spec.nodeName", "cannot be set until all scheduling gates are removed");
   if (isMirrorPod(pod)) {
@@ -79,10 +80,10 @@ function* newPodCauses(pod: Pod, spec: PodSpec): Causes {
     spec.volumes?.some(({ projected }) => projected?.sources?.some((source) => source.serviceAccountToken))
   )
     yield required("spec.serviceAccountName", "a projected token needs a ServiceAccount");
-  if (spec.volumes?.some(({ ephemeral }) => ephemeral)) yield* ephemeralClaimCauses(pod, spec);
+  if (spec.volumes?.some(({ ephemeral }) => ephemeral)) yield* validateEphemeralPvcs(pod, spec);
 }
 
-function* ephemeralClaimCauses(pod: Pod, { volumes = [] }: PodSpec): Causes {
+function* validateEphemeralPvcs(pod: Pod, { volumes = [] }: PodSpec): Causes {
   const generated = new Set(volumes.filter(({ ephemeral }) => ephemeral).map((volume) => claimNameOf(pod, volume)));
   for (const [index, volume] of volumes.entries()) {
     const [at, name = ""] = [`spec.volumes[${index}]`, claimNameOf(pod, volume)];
@@ -96,22 +97,22 @@ function* ephemeralClaimCauses(pod: Pod, { volumes = [] }: PodSpec): Causes {
   }
 }
 
-/** The names in `resourceClaimStatuses` tie claims to the pod's node. */
-function* statusCauses(pod: Pod, old: Pod | undefined): Causes {
-  yield* fixedCauses(pod, old, "status.qosClass");
+/** The names in `resourceClaimStatuses` become edges of the node graph, so they are validated. */
+function* validateStatus(pod: Pod, old: Pod | undefined): Causes {
+  yield* validateImmutable(pod, old, "status.qosClass");
   const { nominatedNodeName, resourceClaimStatuses = [] } = pod.status ?? {};
   if (nominatedNodeName) yield* nameCause("status.nominatedNodeName", nominatedNodeName, dnsSubdomain);
-  yield* addressCauses(pod);
+  yield* validateAddresses(pod);
   const [claims, seen] = [new Set(pod.spec?.resourceClaims?.map(({ name }) => name)), new Set<string>()];
   for (const [index, { name, resourceClaimName }] of resourceClaimStatuses.entries()) {
     const at = `status.resourceClaimStatuses[${index}]`;
-    yield* uniqueName(`${at}.name`, name, seen);
+    yield* validateUniqueName(`${at}.name`, name, seen);
     if (!claims.has(name)) yield invalidValue(`${at}.name`, name, "must name an entry of spec.resourceClaims");
     if (resourceClaimName !== undefined) yield* nameCause(`${at}.resourceClaimName`, resourceClaimName, dnsSubdomain);
   }
 }
 
-function* addressCauses({ status = {} }: Pod): Causes {
+function* validateAddresses({ status = {} }: Pod): Causes {
   for (const [one, all] of [
     ["podIP", "podIPs"],
     ["hostIP", "hostIPs"],

@@ -1,18 +1,17 @@
-// The `resize` subresource, which must keep a pod's class of service.
+// The `resize` subresource, and the QoS class that a resize must keep.
+// Upstream: k8s.io/kubernetes/pkg/registry/core/pod/strategy.go.
 
 import { equalJson } from "../../../base/json.ts";
 import { type Causes, forbiddenField, invalidValue } from "../../../model/causes.ts";
-import type { Container, Pod, PodSpec, Resources } from "../../../model/types/pod.ts";
-import { amountOf } from "../../amount.ts";
-import { keepMetadata, without } from "../../checks.ts";
-import { COMPUTE, hasPodLevelResources, qosClassOf } from "./qos.ts";
+import type { Container, Pod, PodSpec, ResourceRequirements } from "../../../model/types/pod.ts";
+import { approximateQuantity, keepMetadata, without } from "../../checks.ts";
 
-const LISTS = ["containers", "initContainers"] as const;
+const CONTAINER_LISTS = ["containers", "initContainers"] as const;
 
-/** A list with other containers is taken whole, so that validation refuses it. */
+/** A list whose container names differ is copied whole, so that validation refuses it. */
 export function takeResize(result: Pod, sent: Pod, old: Pod): void {
   keepMetadata(result, sent, old);
-  for (const list of LISTS) {
+  for (const list of CONTAINER_LISTS) {
     const [kept, given] = [result.spec?.[list] ?? [], sent.spec?.[list] ?? []];
     if (!equalJson(namesOf(kept), namesOf(given))) result.spec = { ...result.spec, [list]: given };
     else
@@ -25,10 +24,11 @@ function namesOf(containers: readonly Container[]): unknown[] {
   return containers.map(({ name }) => name);
 }
 
-export function* resizeCauses(spec: PodSpec, old: PodSpec): Causes {
+export function* validateResize(spec: PodSpec, old: PodSpec): Causes {
   if (hasPodLevelResources(old)) yield forbiddenField("spec", "a pod with resources of its own cannot be resized");
-  if (qosClassOf(spec) !== qosClassOf(old)) yield invalidValue("spec", undefined, "a resize must keep the QoS class");
-  for (const list of LISTS) {
+  if (computeQosClass(spec) !== computeQosClass(old))
+    yield invalidValue("spec", undefined, "a resize must keep the QoS class");
+  for (const list of CONTAINER_LISTS) {
     const [containers, before] = [spec[list] ?? [], old[list] ?? []];
     if (!equalJson(namesOf(containers), namesOf(before))) {
       yield forbiddenField(`spec.${list}`, "a resize cannot add, remove, rename or reorder containers");
@@ -36,28 +36,52 @@ export function* resizeCauses(spec: PodSpec, old: PodSpec): Causes {
     }
     for (const [index, { resources = {}, restartPolicy }] of containers.entries()) {
       const [field, was] = [`spec.${list}[${index}].resources`, before[index]?.resources ?? {}];
-      if (list === "containers" || restartPolicy === "Always") yield* resourceCauses(resources, was, field);
+      if (list === "containers" || restartPolicy === "Always") yield* validateResources(resources, was, field);
       else if (!equalJson(resources, was))
         yield forbiddenField(field, "only an init container that restarts can be resized");
     }
   }
 }
 
-function* resourceCauses(resources: Resources, old: Resources, field: string): Causes {
-  if (!equalJson(fixedPart(resources), fixedPart(old))) yield forbiddenField(field, "only cpu and memory can change");
+function* validateResources(resources: ResourceRequirements, old: ResourceRequirements, field: string): Causes {
+  if (!equalJson(immutablePart(resources), immutablePart(old)))
+    yield forbiddenField(field, "only cpu and memory can change");
   const { requests, limits } = resources;
-  for (const name of COMPUTE) {
+  for (const name of COMPUTE_RESOURCES) {
     if ((old.requests?.[name] && !requests?.[name]) || (old.limits?.[name] && !limits?.[name]))
       yield forbiddenField(field, `a request or limit of ${name} cannot be removed`);
-    if (limits?.[name] && amountOf(requests?.[name]) > amountOf(limits[name]))
+    if (limits?.[name] && approximateQuantity(requests?.[name]) > approximateQuantity(limits[name]))
       yield invalidValue(`${field}.requests`, requests?.[name], `must not exceed the limit of ${name}`);
   }
 }
 
-function fixedPart(resources: Resources): object {
+function immutablePart(resources: ResourceRequirements): object {
   return {
     ...resources,
-    requests: without(resources.requests, ...COMPUTE),
-    limits: without(resources.limits, ...COMPUTE),
+    requests: without(resources.requests, ...COMPUTE_RESOURCES),
+    limits: without(resources.limits, ...COMPUTE_RESOURCES),
   };
+}
+
+const COMPUTE_RESOURCES = ["cpu", "memory"] as const;
+
+export function computeQosClass(spec: PodSpec): string {
+  const all = hasPodLevelResources(spec)
+    ? [spec.resources]
+    : [...(spec.containers ?? []), ...(spec.initContainers ?? [])].map(({ resources }) => resources);
+  if (!all.some((each) => each?.requests || each?.limits)) return "BestEffort";
+  const pairs = all.flatMap((each) =>
+    each?.requests || each?.limits
+      ? COMPUTE_RESOURCES.map((name) => ({
+          request: approximateQuantity(each.requests?.[name]),
+          limit: approximateQuantity(each.limits?.[name]),
+        }))
+      : { request: 0, limit: 0 },
+  );
+  if (pairs.every(({ request, limit }) => request <= 0 && limit <= 0)) return "BestEffort";
+  return pairs.every(({ request, limit }) => limit > 0 && request === limit) ? "Guaranteed" : "Burstable";
+}
+
+function hasPodLevelResources({ resources }: PodSpec): boolean {
+  return COMPUTE_RESOURCES.some((name) => resources?.requests?.[name] ?? resources?.limits?.[name]);
 }

@@ -1,4 +1,6 @@
-// A node reaches what its pods refer to, so an update must not add a reference or move a pod.
+// What an update may change in a pod. A node may read what its pods refer to, so no update adds a reference or moves a
+// pod.
+// Upstream: k8s.io/kubernetes/pkg/apis/core/validation/validation.go.
 
 import type { JsonObject } from "../../../base/json.ts";
 import { equalJson, equivalent, own } from "../../../base/json.ts";
@@ -14,7 +16,7 @@ import { without } from "../../checks.ts";
 
 const APP_ARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/";
 
-/** Holds for every way of writing to a pod. */
+/** Applies to every update of a pod, through any subresource. */
 export function* fixedAnnotationCauses({ metadata: { annotations } }: Pod, old: Pod): Causes {
   for (const key of Object.keys({ ...annotations, ...old.metadata.annotations })) {
     if (key !== MIRROR_ANNOTATION && !key.startsWith(APP_ARMOR_PREFIX)) continue;
@@ -23,24 +25,24 @@ export function* fixedAnnotationCauses({ metadata: { annotations } }: Pod, old: 
   }
 }
 
-export function* specUpdateCauses(spec: PodSpec, old: PodSpec): Causes {
+export function* validateSpecUpdate(spec: PodSpec, old: PodSpec): Causes {
   const gated = Boolean(old.schedulingGates?.length);
-  if (!equalJson(fixedPart(spec, gated), fixedPart(old, gated))) {
+  if (!equalJson(immutablePart(spec, gated), immutablePart(old, gated))) {
     const changeable = "images, activeDeadlineSeconds, tolerations (by adding) and schedulingGates (by removing)";
     yield forbiddenField("spec", `pod updates may not change fields other than ${changeable}`);
   }
   if ((spec.activeDeadlineSeconds ?? Infinity) > (old.activeDeadlineSeconds ?? Infinity))
     yield invalidValue("spec.activeDeadlineSeconds", spec.activeDeadlineSeconds, "can only be lowered");
-  const tolerations = new Set(spec.tolerations?.map(tolerated));
-  if (old.tolerations?.some((toleration) => !tolerations.has(tolerated(toleration))))
+  const tolerations = new Set(spec.tolerations?.map(tolerationKey));
+  if (old.tolerations?.some((toleration) => !tolerations.has(tolerationKey(toleration))))
     yield forbiddenField("spec.tolerations", "of an existing toleration, only tolerationSeconds can change");
   const gates = new Set(old.schedulingGates?.map(({ name }) => name));
   if (spec.schedulingGates?.some(({ name }) => !gates.has(name)))
     yield forbiddenField("spec.schedulingGates", "gates can only be removed");
-  if (gated) yield* narrowingCauses(spec, old);
+  if (gated) yield* validateGatedPlacement(spec, old);
 }
 
-function fixedPart(spec: PodSpec, gated: boolean): object {
+function immutablePart(spec: PodSpec, gated: boolean): object {
   const withoutImage = (container: Container): object => without(container, "image");
   const otherAffinity = without(spec.affinity, "nodeAffinity");
   return {
@@ -51,12 +53,12 @@ function fixedPart(spec: PodSpec, gated: boolean): object {
   };
 }
 
-function tolerated({ key, operator, value, effect }: JsonObject): string {
+function tolerationKey({ key, operator, value, effect }: JsonObject): string {
   return JSON.stringify([key, operator, value, effect]);
 }
 
 /** While a pod is gated, the choice of its node can be narrowed. */
-function* narrowingCauses(spec: PodSpec, old: PodSpec): Causes {
+function* validateGatedPlacement(spec: PodSpec, old: PodSpec): Causes {
   if (Object.entries(old.nodeSelector ?? {}).some(([key, value]) => own(spec.nodeSelector, key) !== value))
     yield invalidValue("spec.nodeSelector", spec.nodeSelector, "can only be added to");
   const [terms, oldTerms] = [requiredTerms(spec), requiredTerms(old)];

@@ -1,8 +1,15 @@
-// A pod's volumes, as far as they say what a node may read and where a credential lands.
+// Validates the parts of a pod's volumes that decide what a node may read and where a credential is written.
+// Upstream: k8s.io/kubernetes/pkg/apis/core/validation/validation.go.
 import { type Causes, invalidValue, required } from "../../../model/causes.ts";
 import { dnsLabel, type NameRule } from "../../../model/names.ts";
 import type { Volume, VolumeProjection } from "../../../model/types/pod.ts";
-import { exactlyOne, givenFields, requiredName, tokenLifetimeCauses, uniqueName } from "../../checks.ts";
+import {
+  givenFields,
+  requiredName,
+  tokenLifetimeCauses,
+  validateExactlyOne,
+  validateUniqueName,
+} from "../../checks.ts";
 
 type Items = readonly { readonly path?: string }[] | undefined;
 
@@ -16,25 +23,25 @@ const filePath: NameRule = (path) =>
   descendingPath(path) ?? (path.startsWith("..") ? "must not start with '..'" : undefined);
 
 /** Adds each volume's name to `names`. */
-export function* volumeCauses(volumes: readonly Volume[], names: Set<string>, field: string): Causes {
+export function* validateVolumes(volumes: readonly Volume[], names: Set<string>, field: string): Causes {
   for (const [index, volume] of volumes.entries()) {
     const at = `${field}[${index}]`;
-    yield* uniqueName(`${at}.name`, volume.name, names, dnsLabel);
+    yield* validateUniqueName(`${at}.name`, volume.name, names, dnsLabel);
     const sources = givenFields(volume).filter((key) => key !== "name");
-    yield* exactlyOne(at, sources, "source");
-    yield* referenceCauses(volume, at);
+    yield* validateExactlyOne(at, sources, "source");
+    yield* validateReferences(volume, at);
     for (const source of ["secret", "configMap", "downwardAPI"] as const) {
-      if (volume[source]) yield* itemCauses(volume[source].items, `${at}.${source}`);
+      if (volume[source]) yield* validateItems(volume[source].items, `${at}.${source}`);
     }
-    if (volume.projected) yield* projectedCauses(volume.projected.sources ?? [], `${at}.projected.sources`);
+    if (volume.projected) yield* validateProjected(volume.projected.sources ?? [], `${at}.projected.sources`);
   }
 }
 
-function* referenceCauses(volume: Volume, at: string): Causes {
-  const { secret, configMap, persistentVolumeClaim: claim, azureFile, csi, ephemeral } = volume;
+function* validateReferences(volume: Volume, at: string): Causes {
+  const { secret, configMap, persistentVolumeClaim: pvc, azureFile, csi, ephemeral } = volume;
   if (secret) yield* requiredName(`${at}.secret.secretName`, secret.secretName);
   if (configMap) yield* requiredName(`${at}.configMap.name`, configMap.name);
-  if (claim) yield* requiredName(`${at}.persistentVolumeClaim.claimName`, claim.claimName);
+  if (pvc) yield* requiredName(`${at}.persistentVolumeClaim.claimName`, pvc.claimName);
   if (azureFile) yield* requiredName(`${at}.azureFile.secretName`, azureFile.secretName);
   if (csi) yield* requiredName(`${at}.csi.driver`, csi.driver);
   if (csi?.nodePublishSecretRef)
@@ -42,28 +49,28 @@ function* referenceCauses(volume: Volume, at: string): Causes {
   if (ephemeral && !ephemeral.volumeClaimTemplate) yield required(`${at}.ephemeral.volumeClaimTemplate`);
 }
 
-/** With `taken`, no path may be in use already. */
-function* itemCauses(items: Items, at: string, taken?: Set<string>): Causes {
+/** If `usedPaths` is given, each path must be new to it, and is added. */
+function* validateItems(items: Items, at: string, usedPaths?: Set<string>): Causes {
   for (const [index, item] of (items ?? []).entries()) {
     const field = `${at}.items[${index}]`;
     const { path = "" } = item;
     if ("key" in item && !item.key) yield required(`${field}.key`);
     yield* requiredName(`${field}.path`, path, filePath);
-    if (taken?.has(path)) yield invalidValue(`${field}.path`, path, "another item of this volume has that path");
-    taken?.add(path);
+    if (usedPaths?.has(path)) yield invalidValue(`${field}.path`, path, "another item of this volume has that path");
+    usedPaths?.add(path);
   }
 }
 
-function* projectedCauses(sources: readonly VolumeProjection[], field: string): Causes {
+function* validateProjected(sources: readonly VolumeProjection[], field: string): Causes {
   const paths = new Set<string>();
   for (const [index, source] of sources.entries()) {
     const at = `${field}[${index}]`;
     const given = givenFields(source);
-    if (given.length > 1) yield* exactlyOne(at, given, "source");
+    if (given.length > 1) yield* validateExactlyOne(at, given, "source");
     for (const kind of ["secret", "configMap", "downwardAPI"] as const) {
       if (!source[kind]) continue;
       if (kind !== "downwardAPI") yield* requiredName(`${at}.${kind}.name`, source[kind].name);
-      yield* itemCauses(source[kind].items, `${at}.${kind}`, paths);
+      yield* validateItems(source[kind].items, `${at}.${kind}`, paths);
     }
     const token = source.serviceAccountToken;
     if (!token) continue;
