@@ -10,9 +10,10 @@ test("a new store gets the very roles and bindings that the write path and the a
   const without = await testEngine({ options: { authorizationMode: ["Node"] } });
   expect(policyOf(without)).toEqual([]);
   await without.stop();
-  const written = policyOf(await testEngine({ journal: without.journal, generated: without.generated }));
+  const { journal, generated, clock } = without;
+  const written = policyOf(await testEngine({ journal, generated, clock }));
 
-  const first = policyOf(await testEngine({ generated: without.generated }));
+  const first = policyOf(await testEngine({ generated, clock }));
   expect(first).toHaveLength(defaultPolicy().length);
   expect(first.map(comparable)).toStrictEqual(written.map(comparable));
   expect(new Set(first.map(({ metadata }) => metadata.uid)).size).toBe(first.length);
