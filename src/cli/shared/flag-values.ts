@@ -1,5 +1,5 @@
 // Flag values as Kubernetes' own programs read them.
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import { HOUR } from "../../base/clock.ts";
 import { millisecondsOf } from "../../model/duration.ts";
 
@@ -78,4 +78,14 @@ export function commaListOf(known: readonly string[]): typeof commaList & Offer 
     return list;
   };
   return Object.assign(parse, { choices: known, isList: true });
+}
+
+/** Without `parse`, the value is any text that is not empty. */
+export type Flag = readonly [flags: string, description: string, parse?: (text: string, earlier: never) => unknown];
+
+/** By the heading under which `--help` lists them. */
+export type FlagGroups = Readonly<Record<string, readonly Flag[]>>;
+
+export function optionOf([flags, description, parse = parseText]: Flag): Option {
+  return new Option(flags, description).argParser<never>(parse as (text: string, earlier: never) => never);
 }

@@ -2,8 +2,7 @@
 import { styleText } from "node:util";
 import { type Command, Option } from "commander";
 import type { Origin } from "../../sources/inventory/inventory.ts";
-import { printText } from "./standard-output.ts";
-import { printable } from "./terminal.ts";
+import { printable, printText } from "./terminal.ts";
 
 const STYLES = { good: "green", bad: "red", caution: "yellow", strong: "bold", faint: "dim" } as const;
 

@@ -6,8 +6,7 @@ import type { KubeObject } from "../../model/objects.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { toYaml } from "../../wire/yaml-text.ts";
 import type { Line } from "./report.ts";
-import { printText } from "./standard-output.ts";
-import { printable } from "./terminal.ts";
+import { printable, printText } from "./terminal.ts";
 
 const MOST_NAMES_SHOWN = 4;
 

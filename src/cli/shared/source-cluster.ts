@@ -10,12 +10,17 @@ import {
 } from "../../outbound/user-kubeconfig.ts";
 import { type Loaded, loadInventory, type Sources } from "../../sources/load.ts";
 import { printNote } from "./report.ts";
-import type { SourceFlags } from "./source-flags.ts";
+
+export interface ClusterFlags {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly without?: readonly string[];
+}
 
 const CLEAR_LINE = "\r\u001b[K";
 
 /** Says which cluster it was, since the kubeconfig may have chosen. */
-export async function loadOverCluster(files: Sources, flags: SourceFlags): Promise<Loaded> {
+export async function loadOverCluster(files: Sources, flags: ClusterFlags): Promise<Loaded> {
   const { endpoint } = chosenContext(flags);
   const onProgress = (resource: string, count: number): void => showProgress(`Reading ${resource}: ${count}`);
   const loaded = await loadInventory({ ...files, cluster: { endpoint, without: flags.without, onProgress } }).finally(
@@ -25,7 +30,7 @@ export async function loadOverCluster(files: Sources, flags: SourceFlags): Promi
   return loaded;
 }
 
-export function chosenContext({ kubeconfig, context }: SourceFlags): KubeconfigContext {
+export function chosenContext({ kubeconfig, context }: ClusterFlags): KubeconfigContext {
   const paths = kubeconfig === undefined ? (kubeconfigsOfEnvironment() ?? homeKubeconfig()) : [kubeconfig];
   return readUserKubeconfig(paths, context);
 }

@@ -7,12 +7,10 @@ import type { SourceProblem } from "../../sources/inventory/inventory.ts";
 import type { Loaded } from "../../sources/load.ts";
 import { commaList, parseText, repeated } from "./flag-values.ts";
 import { printNote } from "./report.ts";
+import type { ClusterFlags } from "./source-cluster.ts";
 
-export interface SourceFlags {
+export interface SourceFlags extends ClusterFlags {
   readonly filename?: readonly string[];
-  readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly without?: readonly string[];
   readonly defaultNamespace?: string;
 }
 

@@ -7,9 +7,8 @@ import type { Cipher } from "../../store/cipher.ts";
 import type { EtcdClient } from "../../store/etcd/client.ts";
 import { type Layout, layoutOf } from "../../store/etcd/layout.ts";
 import type { EtcdOptions } from "../../store/etcd/options.ts";
-import { checkEtcdFlags, ETCD_CONNECTION_FLAGS } from "../commands/serve/flags/etcd.ts";
-import { optionOf } from "../commands/serve/flags/flag.ts";
-import { parseText } from "./flag-values.ts";
+import { checkEtcdFlags, ETCD_CONNECTION_FLAGS } from "./etcd-flags.ts";
+import { optionOf, parseText } from "./flag-values.ts";
 import { counted } from "./words.ts";
 
 export interface StorageFlags extends EtcdOptions {

@@ -2,9 +2,6 @@ import { DAY, HOUR } from "../../base/clock.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../../model/feature-gates.ts";
 import type { EtcdOptions } from "../../store/etcd/options.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../../tokens/legacy-schedule.ts";
-import type { IssuerDiscoveryOptions } from "../api/discovery/issuer-discovery.ts";
-import type { EtcdKeyOptions } from "../setup/keys/etcd-keys.ts";
-import type { EncryptionOptions } from "../setup/storage/encryption.ts";
 import type { AuditOptions } from "./audit/options.ts";
 import type { AuthenticationOptions } from "./authentication/options.ts";
 import type { AuthorizationOptions } from "./authorization/options.ts";
@@ -29,14 +26,13 @@ export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
 export interface ServerOptions
   extends AuditOptions,
     EtcdOptions,
-    EncryptionOptions,
-    EtcdKeyOptions,
-    IssuerDiscoveryOptions,
     LimitOptions,
     AuthenticationOptions,
     AuthorizationOptions {
   /** Undefined keeps everything in memory. */
   readonly dataDir: string | undefined;
+  readonly encryptionProviderConfig?: string;
+  readonly unsafeStoreKeysUnencrypted?: boolean;
   /** 0 keeps Events for ever. */
   readonly eventTtl: number;
 
@@ -73,6 +69,8 @@ export interface ServerOptions
   readonly serviceAccountKeyFile: readonly string[];
   readonly serviceAccountSigningKeyFile?: string;
   readonly serviceAccountJwksUri?: string;
+  /** Anybody may read the two documents, as kube-apiserver and other OpenID clients do without credentials. */
+  readonly publicIssuerDiscovery?: boolean;
   readonly apiAudiences?: readonly string[];
   readonly serviceAccountMaxTokenExpiration?: number;
   readonly serviceAccountExtendTokenExpiration: boolean;

@@ -1,7 +1,8 @@
 // Which controllers run, and as whom.
+
 import type { Authorizer } from "../../authz/authorizer.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
-import { authenticationInfoPublisher } from "../../controllers/authentication-info.ts";
+import { type AuthenticationInfo, authenticationInfoPublisher } from "../../controllers/authentication-info.ts";
 import { requestApprover } from "../../controllers/certificates/approver.ts";
 import { bootstrapTokenCleaner, clusterInfoSigner } from "../../controllers/certificates/bootstrap-tokens.ts";
 import { requestCleaner } from "../../controllers/certificates/cleaner.ts";
@@ -16,8 +17,9 @@ import { namespaceRestoration } from "../../controllers/namespace/system-namespa
 import { namespaceTermination } from "../../controllers/namespace/termination.ts";
 import { roleAggregation } from "../../controllers/rbac/aggregation.ts";
 import type { CrdIndex } from "../../crd/crd-index.ts";
+import type { StringMap } from "../../model/objects.ts";
 import type { LocalClient } from "../../registry/local-client.ts";
-import { publishedInfo } from "./authentication/published-info.ts";
+import type { AuthenticationOptions } from "../config/authentication/options.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
 interface Parts {
@@ -55,4 +57,31 @@ export function addJoiningControllers(
   if (!options.enableBootstrapTokenAuth) return;
   bootstrapTokenCleaner(controllers.contextFor("token-cleaner"));
   clusterInfoSigner(controllers.contextFor("bootstrap-signer"));
+}
+
+/** The CAs and the front proxy's flags, in the form in which other API servers read them. */
+export function publishedInfo({ options, keys }: ServerDeps): AuthenticationInfo {
+  return {
+    data: () => ({
+      "client-ca-file": keys.clientAuthorities.join(""),
+      ...(options.requestheaderClientCaFile && {
+        "requestheader-client-ca-file": keys.proxyAuthorities.join(""),
+        ...proxyFlags(options),
+      }),
+    }),
+    onChange: (listener) => keys.onChange(listener),
+  };
+}
+
+function proxyFlags(options: AuthenticationOptions): StringMap {
+  const list = (values: readonly string[] = []): string => JSON.stringify([...new Set(values)]);
+  return {
+    "requestheader-allowed-names": list(options.requestheaderAllowedNames),
+    "requestheader-username-headers": list(options.requestheaderUsernameHeaders),
+    "requestheader-group-headers": list(options.requestheaderGroupHeaders),
+    "requestheader-extra-headers-prefix": list(options.requestheaderExtraHeadersPrefix),
+    ...(options.requestheaderUidHeaders?.length
+      ? { "requestheader-uid-headers": list(options.requestheaderUidHeaders) }
+      : {}),
+  };
 }

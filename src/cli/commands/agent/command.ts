@@ -4,7 +4,7 @@ import { HOUR, systemClock } from "../../../base/clock.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import { dnsSubdomain } from "../../../model/names.ts";
 import { parseText } from "../../shared/flag-values.ts";
-import { jsonLog } from "../../shared/json-log.ts";
+import { jsonLog } from "../../shared/terminal.ts";
 
 interface AgentFlags {
   readonly bootstrapKubeconfig?: string;

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { printText } from "../../shared/standard-output.ts";
+import { printText } from "../../shared/terminal.ts";
 import { bashScript } from "./bash.ts";
 import { completionTree } from "./tree.ts";
 import { zshScript } from "./zsh.ts";

@@ -4,7 +4,7 @@ import type { AccessDiff } from "../../../analysis/diff/diff.ts";
 import type { Origin } from "../../../sources/inventory/inventory.ts";
 import { originText } from "../../shared/report.ts";
 import { printable } from "../../shared/terminal.ts";
-import { bySubject, exceptionTexts, permissionText, sourceOf, stepsOf, summary } from "./words.ts";
+import { bySubject, exceptionTexts, permissionText, sourceOf, stepsOf, summary } from "./changes.ts";
 
 export function* diffMarkdown(diff: AccessDiff): Iterable<string> {
   yield* ["### Permission changes", "", summary(diff)];

@@ -1,7 +1,7 @@
 import type { AccessChange } from "../../../analysis/diff/change.ts";
 import type { AccessDiff } from "../../../analysis/diff/diff.ts";
 import { type Line, originText, type Span } from "../../shared/report.ts";
-import { bySubject, exceptionTexts, permissionText, sourceOf, stepsOf, summary } from "./words.ts";
+import { bySubject, exceptionTexts, permissionText, sourceOf, stepsOf, summary } from "./changes.ts";
 
 export function* diffLines(diff: AccessDiff): Iterable<Line> {
   for (const [subject, { gained, lost }] of bySubject(diff)) {

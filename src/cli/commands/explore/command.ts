@@ -3,7 +3,7 @@ import { UsageError } from "../../../base/usage-error.ts";
 import { commaList, parsePort, parseText } from "../../shared/flag-values.ts";
 import { printNote } from "../../shared/report.ts";
 import { addSourceOptions } from "../../shared/source-flags.ts";
-import { printText } from "../../shared/standard-output.ts";
+import { printText } from "../../shared/terminal.ts";
 import type { PageFlags } from "./page.ts";
 
 interface ExploreFlags extends PageFlags {
@@ -58,5 +58,5 @@ async function serve(page: string, { port = 0, open }: ExploreFlags): Promise<vo
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, close);
   printNote("The explorer is at this URL, which admits one browser. Ctrl-C ends it.");
   printText(`${url}\n`);
-  if (open && process.stdout.isTTY) (await import("./browser.ts")).openBrowser(url);
+  if (open && process.stdout.isTTY) (await import("./page-server.ts")).openBrowser(url);
 }

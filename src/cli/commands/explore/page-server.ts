@@ -1,9 +1,11 @@
 // Serves one page on loopback, to the one browser that brings the URL's token.
+import { spawn } from "node:child_process";
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
+import { printNote } from "../../shared/report.ts";
 
 interface Reply {
   readonly status: number;
@@ -91,4 +93,21 @@ function refusal(status: number, title: string, advice: string): Reply {
   const head = `<!doctype html><html lang="en"><meta name="color-scheme" content="light dark"><title>${title}</title>`;
   const style = "font: 15px/1.5 system-ui, sans-serif; max-width: 36em; margin: 15vh auto";
   return { status, body: `${head}<body style="${style}"><h1>${title}</h1><p>${advice}</p></body></html>\n` };
+}
+
+const OPENERS = new Map([
+  ["darwin", ["open"]],
+  ["win32", ["rundll32", "url.dll,FileProtocolHandler"]],
+]);
+
+/** The browser is detached, so that Ctrl-C does not end it too. */
+export function openBrowser(url: string): void {
+  const { DISPLAY, WAYLAND_DISPLAY, BROWSER } = process.env;
+  const opener = OPENERS.get(process.platform);
+  // Without a desktop, xdg-open falls back to a text browser, which would spend the token unseen.
+  if (!opener && !DISPLAY && !WAYLAND_DISPLAY && !BROWSER) return;
+  const [command = "xdg-open", ...args] = opener ?? [];
+  spawn(command, [...args, url], { detached: true, stdio: "ignore" })
+    .on("error", () => printNote(`No browser was opened, since ${command} could not be run. Open the URL yourself.`))
+    .unref();
 }

@@ -6,8 +6,7 @@ import { OWN_GROUP } from "../../../model/types/kubevouch.ts";
 import type { KeyStatus } from "../../../model/types/signing-keys.ts";
 import { ExchangeError } from "../../../outbound/exchange-error.ts";
 import { addConnectionOptions, type ConnectionFlags, connect } from "../../shared/connection.ts";
-import { printText } from "../../shared/standard-output.ts";
-import { printable } from "../../shared/terminal.ts";
+import { printable, printText } from "../../shared/terminal.ts";
 
 const NOT_KUBEVOUCH = "this server does not manage its signing keys through the API: only kubevouch does";
 

@@ -6,8 +6,7 @@ import { MASTERS, NODES_GROUP, nodeUsername } from "../../../model/users.ts";
 import { DEFAULT_OPTIONS } from "../../../server/config/options.ts";
 import { parseDuration, parseText } from "../../shared/flag-values.ts";
 import { printNote } from "../../shared/report.ts";
-import { printText } from "../../shared/standard-output.ts";
-import { printable } from "../../shared/terminal.ts";
+import { printable, printText } from "../../shared/terminal.ts";
 import type { AccountName, Credential } from "./credentials.ts";
 
 interface KubeconfigFlags {

@@ -2,8 +2,7 @@ import type { Command } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
 import { addConnectionOptions, type ConnectionFlags, connect } from "../../shared/connection.ts";
 import { parseText } from "../../shared/flag-values.ts";
-import { printText } from "../../shared/standard-output.ts";
-import { printable } from "../../shared/terminal.ts";
+import { printable, printText } from "../../shared/terminal.ts";
 
 interface RevokeFlags extends ConnectionFlags {
   readonly file?: string;
@@ -31,7 +30,7 @@ async function revoke(id: string | undefined, flags: RevokeFlags): Promise<void>
     throw new UsageError(
       "say what to revoke: either a credential id, or --file with a token, certificate or kubeconfig",
     );
-  const { targetOfId, targetsIn } = await import("./targets.ts");
+  const { targetOfId, targetsIn } = await import("./credentials.ts");
   const { submit } = await import("./submit.ts");
   const found = flags.file === undefined ? [targetOfId(id ?? "")] : await targetsIn(flags.file, Date.now());
   for (const target of found.filter((each) => typeof each !== "string")) {

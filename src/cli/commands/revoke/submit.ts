@@ -7,7 +7,7 @@ import { expiryTimestamp, OWN_GROUP, REVOKED, type Revocation } from "../../../m
 import type { Endpoint } from "../../../outbound/endpoint.ts";
 import { ExchangeError } from "../../../outbound/exchange-error.ts";
 import { requestJson } from "../../../outbound/request.ts";
-import type { Target } from "./targets.ts";
+import type { Target } from "./credentials.ts";
 
 const COLLECTION = `/apis/${OWN_GROUP}/v1/revocations`;
 const UNCONFIRMED =

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { systemClock } from "../../../base/clock.ts";
 import type { Environment } from "../../../server/setup/start.ts";
-import { jsonLog } from "../../shared/json-log.ts";
-import { shellWord } from "../../shared/terminal.ts";
+import { jsonLog, shellWord } from "../../shared/terminal.ts";
 import { type ServeFlags, serveFlags, serverOptions } from "./options.ts";
 
 export function registerServe(program: Command): void {

@@ -3,14 +3,14 @@ import { HOUR } from "../../../base/clock.ts";
 import { isJsonObject } from "../../../base/json.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import { DEFAULT_OPTIONS, type ServerOptions } from "../../../server/config/options.ts";
+import { checkEtcdFlags } from "../../shared/etcd-flags.ts";
+import { type FlagGroups, optionOf } from "../../shared/flag-values.ts";
 import { ADMISSION_FLAGS } from "./flags/admission.ts";
 import { AUTHENTICATION_FLAGS } from "./flags/authentication.ts";
 import { AUTHORIZATION_FLAGS } from "./flags/authorization.ts";
 import { CREDENTIAL_FLAGS } from "./flags/credentials.ts";
-import { checkEtcdFlags, ETCD_FLAGS } from "./flags/etcd.ts";
-import { type FlagGroups, optionOf } from "./flags/flag.ts";
-import { LIMIT_FLAGS } from "./flags/limits.ts";
-import { OBSERVABILITY_FLAGS } from "./flags/observability.ts";
+import { ETCD_FLAGS } from "./flags/etcd.ts";
+import { LIMIT_FLAGS, OBSERVABILITY_FLAGS } from "./flags/operations.ts";
 import { SERVER_FLAGS } from "./flags/server.ts";
 
 export interface ServeFlags extends Partial<ServerOptions> {

@@ -3,7 +3,7 @@ import { parseText } from "../../shared/flag-values.ts";
 import { writePrivately } from "../../shared/private-file.ts";
 import { printNote } from "../../shared/report.ts";
 import { addSourceOptions, loadSources, type SourceFlags } from "../../shared/source-flags.ts";
-import { printText } from "../../shared/standard-output.ts";
+import { printText } from "../../shared/terminal.ts";
 
 interface SnapshotFlags extends SourceFlags {
   readonly out: string;

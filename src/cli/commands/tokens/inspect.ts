@@ -10,8 +10,8 @@ import { requestJson } from "../../../outbound/request.ts";
 import { type Jwt, parseJwt } from "../../../tokens/jwt.ts";
 import { type ConnectionFlags, connect } from "../../shared/connection.ts";
 import { exitWith, printLines, printNote, table } from "../../shared/report.ts";
+import { readToken } from "../../shared/token-input.ts";
 import { claimLines, requirements, visibleFaults } from "./claims.ts";
-import { readToken } from "./input.ts";
 
 interface InspectFlags extends ConnectionFlags {
   readonly audience?: readonly string[];

@@ -2,20 +2,9 @@ import { Argument, type Command, InvalidArgumentError, Option } from "commander"
 import { UsageError } from "../../../base/usage-error.ts";
 import { flagOf } from "../../../server/config/flag-name.ts";
 import { parseText } from "../../shared/flag-values.ts";
-import { printText } from "../../shared/standard-output.ts";
-import { authorizationWebhook } from "./authorization.ts";
+import { printText } from "../../shared/terminal.ts";
 import type { IssuerFlags } from "./issuer.ts";
-import { revocationWebhook } from "./revocation.ts";
-import { tokenWebhook } from "./token.ts";
-
-/** One of the endpoints that a kube-apiserver can ask. */
-export interface Webhook {
-  readonly path: string;
-  /** Lines for the operator, printed as comments. */
-  readonly instructions: readonly string[];
-  /** The content of kube-apiserver's configuration file, or its flags where it has no such file. */
-  configuration(kubeconfigPath: string): unknown;
-}
+import { WEBHOOKS } from "./webhooks.ts";
 
 interface Flags extends IssuerFlags {
   readonly print: keyof typeof FLAGS_OF_PART;
@@ -24,7 +13,6 @@ interface Flags extends IssuerFlags {
   readonly user?: string;
 }
 
-const WEBHOOKS = { revocation: revocationWebhook, token: tokenWebhook, authorization: authorizationWebhook };
 const CHOICES = [...Object.keys(WEBHOOKS), "issuer"];
 const FLAGS_OF_PART = { config: ["kubeconfigPath"], kubeconfig: ["credentials", "server"], role: ["user"] };
 

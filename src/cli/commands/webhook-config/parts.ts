@@ -3,7 +3,7 @@ import { UsageError } from "../../../base/usage-error.ts";
 import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
 import { kubeconfigText } from "../../../outbound/kubeconfig-text.ts";
 import { toYaml } from "../../../wire/yaml-text.ts";
-import type { Webhook } from "./command.ts";
+import type { Webhook } from "./webhooks.ts";
 
 const RBAC = "rbac.authorization.k8s.io";
 

@@ -6,11 +6,6 @@ import type { ServerOptions } from "../../config/options.ts";
 import type { HttpResponse } from "../../transport/http.ts";
 import type { PathRoutes } from "../paths.ts";
 
-export interface IssuerDiscoveryOptions {
-  /** Anybody may read the two documents, as kube-apiserver and other OpenID clients do without credentials. */
-  readonly publicIssuerDiscovery?: boolean;
-}
-
 export const DISCOVERY_PATH = "/.well-known/openid-configuration";
 const JWKS_PATH = "/openid/v1/jwks";
 const AN_HOUR = "public, max-age=3600";

@@ -1,8 +1,8 @@
 // The rules and mappings of one issuer in the file of --authentication-config.
 import type { ClaimRule, Expression, ExpressionRule, JwtIssuer, Mapping } from "../../../authn/jwt/issuer.ts";
+import { CelCompileError, compile, type Program, types } from "../../../cel/index.ts";
 import { dnsSubdomain } from "../../../model/names.ts";
 import type { ConfigSection } from "../config-section.ts";
-import { expressionOf, readsClaim, type Variable } from "./config-expressions.ts";
 
 type ClaimHandling = Omit<JwtIssuer, "location" | "audiences" | "algorithms">;
 
@@ -92,4 +92,43 @@ function extraOf(mapping: ConfigSection): [string, Expression] {
     throw mapping.problem("key", "must be a lower-case domain and a path, such as example.com/tenant");
   if (RESERVED_DOMAIN.test(domain)) throw mapping.problem("key", "must not be under k8s.io or kubernetes.io");
   return [key, expressionOf(mapping, "valueExpression", "claims", "any")];
+}
+
+// The CEL in the file of --authentication-config.
+
+const VARIABLES = {
+  claims: types.map(types.string, types.claim),
+  user: types.object("kubernetes.UserInfo", {
+    username: types.string,
+    uid: types.string,
+    groups: types.list(types.string),
+    extra: types.map(types.string, types.list(types.string)),
+  }),
+};
+
+export type Variable = keyof typeof VARIABLES;
+
+export function expressionOf(
+  section: ConfigSection,
+  field: string,
+  variable: Variable,
+  result: "bool" | "any",
+): Expression {
+  const program = programOf(section, field, variable, result);
+  return (value) => program.evaluate({ [variable]: value });
+}
+
+export function readsClaim(section: ConfigSection, field: string, claim: string): boolean {
+  return (
+    section.text(field) !== undefined && programOf(section, field, "claims", "any").references.has(`claims.${claim}`)
+  );
+}
+
+function programOf(section: ConfigSection, field: string, variable: Variable, result: "bool" | "any"): Program {
+  try {
+    const variables = { [variable]: VARIABLES[variable] };
+    return compile(section.required(field), { variables, result: result === "bool" ? types.bool : [] });
+  } catch (thrown) {
+    throw thrown instanceof CelCompileError ? section.problem(field, thrown.message) : thrown;
+  }
 }

@@ -7,13 +7,12 @@ import { keepReloading, Reloadable } from "../../../pki/reloadable.ts";
 import { type ConfiguredAuthorizer, readAuthorizationConfig } from "../../config/authorization/config-file.ts";
 import type { LocalMode } from "../../config/authorization/options.ts";
 import type { ServerDeps } from "../server-deps.ts";
-import type { Authorization } from "./chain.ts";
 
 export async function authorizationOfFile(
   foundation: ServerDeps,
   path: string,
   make: (mode: LocalMode) => Promise<Authorizer>,
-): Promise<Authorization> {
+): Promise<{ authorizer: Required<Authorizer>; modes: readonly LocalMode[] }> {
   const file = new Reloadable<ConfiguredAuthorizer[]>([path], (previous) => readAfter(previous, path));
   const modes = localModesOf(file.current);
   const locals = new Map<LocalMode, Authorizer>();

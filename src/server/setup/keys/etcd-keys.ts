@@ -1,4 +1,5 @@
 // The generated keys that replicas share through etcd, protected as Secrets are.
+
 import type { Log } from "../../../base/log.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
 import { unavailable } from "../../../model/status.ts";
@@ -8,10 +9,7 @@ import type { SecretText, SharedTexts } from "../../../pki/secret-text.ts";
 import { type Cipher, isPrivateCurrent, openPrivate, sealPrivate } from "../../../store/cipher.ts";
 import { PRIVATE_KEYS } from "../../../store/etcd/layout.ts";
 import type { EtcdMirror } from "../../../store/etcd/mirror.ts";
-
-export interface EtcdKeyOptions {
-  readonly unsafeStoreKeysUnencrypted?: boolean;
-}
+import type { ServerOptions } from "../../config/options.ts";
 
 interface Parts {
   readonly etcd: EtcdMirror;
@@ -23,7 +21,10 @@ const WAYS_OUT =
   "replicas share generated private keys through etcd, and nothing would encrypt them there: encrypt secrets with --encryption-provider-config, or give every key as a file (--tls-cert-file, --tls-private-key-file, --client-ca-file and --service-account-signing-key-file), or pass --unsafe-store-keys-unencrypted";
 
 /** Nothing is created until a text is asked for. What is already there is sealed again if its sealing is out of date. */
-export async function openEtcdKeys(parts: Parts, options: EtcdKeyOptions): Promise<SharedTexts> {
+export async function openEtcdKeys(
+  parts: Parts,
+  options: Pick<ServerOptions, "unsafeStoreKeysUnencrypted">,
+): Promise<SharedTexts> {
   const encrypts = parts.cipher?.encrypts(SECRETS) === true;
   const mayStore = encrypts || options.unsafeStoreKeysUnencrypted === true;
   const authority = new EtcdText(parts, AUTHORITY);

@@ -3,10 +3,6 @@ import type { Sample } from "../../../base/metrics.ts";
 import { parseKey } from "../../../store/encoding.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
-export interface EncryptionOptions {
-  readonly encryptionProviderConfig?: string;
-}
-
 const STALE_OBJECTS = {
   name: "kubevouch_encryption_stale_objects",
   help: "Objects that are not stored by their first provider and key. Without a key, they are not encrypted.",

@@ -1,15 +1,16 @@
 // Where a server's objects are kept: in its data directory, in memory, or in etcd.
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Clock } from "../../../base/clock.ts";
 import type { Log } from "../../../base/log.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
 import { notForReplica } from "../../../pki/key-folder.ts";
 import { type Backend, STORE_FILE } from "../../../store/backend.ts";
+import { EmbeddedBackend } from "../../../store/embedded-backend.ts";
 import type { EtcdMirror } from "../../../store/etcd/mirror.ts";
 import { DEFAULT_COMPACTION_INTERVAL } from "../../../store/etcd/options.ts";
+import { MemoryJournal } from "../../../store/journal.ts";
 import type { ServerOptions } from "../../config/options.ts";
-import { openBackend, prepareDirectory } from "./data-directory.ts";
 
 export interface Storage {
   readonly backend: Backend;
@@ -46,5 +47,24 @@ async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror>
   } catch (thrown) {
     client.close();
     throw thrown instanceof UsageError ? thrown : new UsageError(`cannot open the store in etcd: ${messageOf(thrown)}`);
+  }
+}
+
+/** Holds the directory until the backend is closed. Without a directory, nothing is kept. */
+export async function openBackend(directory: string | undefined): Promise<Backend> {
+  if (directory === undefined) return new EmbeddedBackend(new MemoryJournal());
+  const { openLmdbJournal } = await import("../../../store/lmdb-journal.ts");
+  prepareDirectory(directory);
+  return new EmbeddedBackend(await openLmdbJournal(directory));
+}
+
+export function prepareDirectory(directory: string): void {
+  try {
+    mkdirSync(directory, { recursive: true, mode: 0o700 });
+    // A directory with other things in it keeps its mode. Each file that the server puts there is private anyway.
+    const files = readdirSync(directory);
+    if (files.length === 0 || files.includes(STORE_FILE)) chmodSync(directory, 0o700);
+  } catch (thrown) {
+    throw new UsageError(`cannot use ${directory} as the data directory: ${messageOf(thrown)}`);
   }
 }

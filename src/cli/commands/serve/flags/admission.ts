@@ -1,8 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { ADMISSION_PLUGINS } from "../../../../server/config/options.ts";
+import type { FlagGroups } from "../../../shared/flag-values.ts";
 import { commaListOf } from "../../../shared/flag-values.ts";
-
-import type { FlagGroups } from "./flag.ts";
 
 export const ADMISSION_FLAGS: FlagGroups = {
   Admission: [

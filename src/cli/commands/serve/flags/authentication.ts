@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { SIGNING_ALGORITHMS } from "../../../../authn/jwt/issuer.ts";
+import type { FlagGroups } from "../../../shared/flag-values.ts";
 import { commaList, commaListOf, oneOf, parseBoolean, parseDuration } from "../../../shared/flag-values.ts";
-import type { FlagGroups } from "./flag.ts";
 
 type RequiredClaim = readonly [claim: string, value: string];
 

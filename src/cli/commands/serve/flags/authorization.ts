@@ -1,7 +1,6 @@
 import { AUTHORIZATION_MODES } from "../../../../server/config/authorization/options.ts";
+import type { FlagGroups } from "../../../shared/flag-values.ts";
 import { commaListOf, oneOf, parseDuration } from "../../../shared/flag-values.ts";
-
-import type { FlagGroups } from "./flag.ts";
 
 export const AUTHORIZATION_FLAGS: FlagGroups = {
   Authorization: [

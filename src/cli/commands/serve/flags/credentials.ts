@@ -1,8 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import { HOUR, SECOND } from "../../../../base/clock.ts";
+import type { Flag, FlagGroups } from "../../../shared/flag-values.ts";
 import { commaList, parseBoolean, parseDuration, parsePeriod, repeated } from "../../../shared/flag-values.ts";
-
-import type { Flag, FlagGroups } from "./flag.ts";
 
 export const CREDENTIAL_FLAGS: FlagGroups = {
   "Service account tokens": [

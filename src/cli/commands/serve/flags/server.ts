@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import { InvalidArgumentError } from "commander";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../../../../model/feature-gates.ts";
+import type { FlagGroups } from "../../../shared/flag-values.ts";
 import {
   commaList,
   commaListOf,
@@ -9,8 +10,6 @@ import {
   parsePort,
   repeated,
 } from "../../../shared/flag-values.ts";
-
-import type { FlagGroups } from "./flag.ts";
 
 export const SERVER_FLAGS: FlagGroups = {
   State: [

@@ -1,6 +1,6 @@
 // A token as people paste it. No message quotes any of it.
-import { UsageError } from "../../../base/usage-error.ts";
-import { parseJwt } from "../../../tokens/jwt.ts";
+import { UsageError } from "../../base/usage-error.ts";
+import { parseJwt } from "../../tokens/jwt.ts";
 
 const MOST_BYTES = 64 * 1024;
 const WRAPPINGS = [/^(["'`])(?<inner>.*)\1$/s, /^authorization:(?<inner>.*)$/is, /^bearer(?<inner>\s.*|)$/is];

@@ -10,7 +10,7 @@ import { parseCertificate, validityOf } from "../../../pki/certificate.ts";
 import { pemBlocks } from "../../../pki/pem.ts";
 import { LEGACY_ISSUER, tokenId } from "../../../tokens/claims.ts";
 import { holdsJwt, parseJwt } from "../../../tokens/jwt.ts";
-import { disguiseOf, unwrapped } from "../tokens/input.ts";
+import { disguiseOf, unwrapped } from "../../shared/token-input.ts";
 
 export interface Target {
   readonly description: string;

@@ -1,7 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { AUDIT_MODES } from "../../../../server/config/audit/options.ts";
-import { oneOf, parseBoolean, parseDuration } from "../../../shared/flag-values.ts";
-import type { FlagGroups } from "./flag.ts";
+import { type FlagGroups, oneOf, parseBoolean, parseDuration } from "../../../shared/flag-values.ts";
 
 export const OBSERVABILITY_FLAGS: FlagGroups = {
   "Audit and operations": [
@@ -23,5 +22,20 @@ export const OBSERVABILITY_FLAGS: FlagGroups = {
 
 function parseCount(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Give a whole number, 0 or more.");
+  return Number(text);
+}
+
+export const LIMIT_FLAGS: FlagGroups = {
+  "Limits (0 is none)": [
+    ["--max-requests-inflight <count>", "reads that are carried out at one time; more wait their turn", parseLimit],
+    ["--max-mutating-requests-inflight <count>", "the same for writes and reviews", parseLimit],
+    ["--max-watches <count>", "open watches in all", parseLimit],
+    ["--max-watches-per-user <count>", "open watches of one user", parseLimit],
+    ["--max-connections <count>", "connections on which somebody has authenticated", parseLimit],
+  ],
+};
+
+function parseLimit(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a whole number, or 0 for no limit.");
   return Number(text);
 }

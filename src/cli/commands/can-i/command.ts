@@ -1,0 +1,28 @@
+import { type Command, Option } from "commander";
+import { addNamespaceOptions, addQuestionOptions, TARGET_HELP, VERB_HELP } from "../../shared/question-flags.ts";
+import { addSubjectOptions } from "../../shared/subject-flags.ts";
+
+const HELP = `
+Exit codes: 0 yes, 1 no, 2 bad usage or unreadable input.
+
+Examples:
+  kubevouch can-i get secrets/db -n shop --as system:serviceaccount:shop:web -f manifests/
+  kubevouch can-i create pods --subresource exec --as jane --as-group dev --context staging
+  kubevouch can-i --list -n shop --as jane -f manifests/`;
+
+export function registerCanI(program: Command): void {
+  const command = program
+    .command("can-i")
+    .description("say whether a user may do something, and why or why not")
+    .argument("[verb]", VERB_HELP)
+    .argument("[target]", TARGET_HELP)
+    .addOption(
+      new Option("--list", "list all that the user may do in the namespace").conflicts(["subresource", "quiet"]),
+    )
+    .addOption(new Option("-q, --quiet", "answer by the exit code alone").conflicts("output"))
+    .addHelpText("after", HELP);
+  addQuestionOptions(addNamespaceOptions(addSubjectOptions(command))).action(async (verb, target, flags) => {
+    const { answerCanI } = await import("./run.ts");
+    await answerCanI(verb, target, flags);
+  });
+}
