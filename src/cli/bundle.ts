@@ -1,8 +1,8 @@
-// Loads the one file into which the build bundles program.ts, with the bytecode that the build kept of it.
+// Loads the bundle that the build makes of program.ts, with its cached V8 bytecode if there is any.
 import { createRequire } from "node:module";
 import type { Script } from "node:vm";
 
-// An `import` of a built-in module also loads all that the module would have loaded on first use.
+// These are required and not imported, because importing a built-in module also loads all of its lazy parts.
 const require = createRequire(import.meta.url);
 const { createHash }: typeof import("node:crypto") = require("node:crypto");
 const { existsSync, readFileSync }: typeof import("node:fs") = require("node:fs");

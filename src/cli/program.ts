@@ -1,3 +1,4 @@
+// Parses the command line, runs the command, and turns an expected error into one line and an exit code.
 import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
@@ -15,7 +16,7 @@ export async function runProgram(): Promise<void> {
   const program = newProgram();
   await registerCommands(program, process.argv[2]);
   try {
-    await program.parseAsync(withoutUnknownValues(program, process.argv));
+    await program.parseAsync(stripUnknownFlagValues(program, process.argv));
   } catch (thrown) {
     if (thrown instanceof UsageError || thrown instanceof ExchangeError) fail(thrown.message);
     else if (thrown instanceof StatusError) fail(`the server answered ${thrown.code}: ${thrown.message}`);
@@ -32,10 +33,10 @@ function newProgram(): Command {
     .description(description)
     .version(version)
     .exitOverride()
-    .configureOutput({ outputError: (text) => fail(inOneLine(text)) });
+    .configureOutput({ outputError: (text) => fail(toOneLine(text)) });
 }
 
-function inOneLine(commanderError: string): string {
+function toOneLine(commanderError: string): string {
   return commanderError
     .trim()
     .replace(/^error: /, "")
@@ -43,13 +44,13 @@ function inOneLine(commanderError: string): string {
 }
 
 /** What follows `--` is not flags, and stays as it is. */
-function withoutUnknownValues(program: Command, argv: readonly string[]): string[] {
+function stripUnknownFlagValues(program: Command, argv: readonly string[]): string[] {
   const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
-  return [...argv.slice(0, end).map((each) => withoutValueIfUnknown(program, each)), ...argv.slice(end)];
+  return [...argv.slice(0, end).map((each) => stripValueIfUnknown(program, each)), ...argv.slice(end)];
 }
 
 /** Commander suggests a flag only for a bare name, and would echo the value, which may be a secret. */
-function withoutValueIfUnknown(program: Command, argument: string): string {
+function stripValueIfUnknown(program: Command, argument: string): string {
   const name = /^(--[^=]+)=/.exec(argument)?.[1];
   return !name || isFlagOf(program, name) ? argument : name;
 }

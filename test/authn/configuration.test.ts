@@ -68,7 +68,10 @@ test.each([
   [{ oidcIssuerUrl: URL }, "--oidc-issuer-url needs --oidc-client-id"],
   [{ oidcGroupsClaim: "g" }, "--oidc-groups-claim needs --oidc-issuer-url"],
   [{ oidcIssuerUrl: "http://127.0.0.1:1", oidcClientId: "a" }, "--oidc-issuer-url must be an https"],
-  [{ oidcClientId: "a", authenticationConfig: "x" }, "--oidc-client-id cannot stand beside --authentication-config"],
+  [
+    { oidcClientId: "a", authenticationConfig: "x" },
+    "--oidc-client-id cannot be combined with --authentication-config",
+  ],
   [{ requestheaderAllowedNames: ["a"] }, "--requestheader-allowed-names needs --requestheader-client-ca-file"],
   [{ authenticationTokenWebhookCacheTtl: 0 }, "needs --authentication-token-webhook-config-file"],
 ])("%j stops the start", async (options, message) => {

@@ -1,3 +1,4 @@
+// The list of commands. A new command gets a folder here, with a command.ts that declares it, and a line below.
 import type { Command } from "commander";
 
 type Register = (program: Command) => void;
@@ -25,7 +26,7 @@ const COMMANDS: readonly (readonly [name: string | undefined, load: () => Promis
   ["reach", async () => (await import("./reach/command.ts")).registerReach],
   ["explore", async () => (await import("./explore/command.ts")).registerExplore],
   ["run", async () => (await import("./run/command.ts")).registerRun],
-  // It describes every command, so it has no name here under which it would be loaded alone.
+  // Completion describes every command, so it has no name here and is never loaded alone.
   [undefined, async () => (await import("./completion/command.ts")).registerCompletion],
 ];
 

@@ -28,7 +28,7 @@ export function addConnectionOptions(command: Command): Command {
   return command;
 }
 
-/** Reads the kubeconfig and sends nothing. A source that is named and missing is an error, never the next source. */
+/** Reads the kubeconfig and sends nothing. A kubeconfig that is named but missing is an error, with no fallback. */
 export async function connect(flags: ConnectionFlags): Promise<Endpoint> {
   const { kubeconfigsOfEnvironment, readUserKubeconfig } = await import("../../outbound/user-kubeconfig.ts");
   const paths = namedKubeconfig(flags) ?? kubeconfigsOfEnvironment() ?? defaultKubeconfig();
@@ -46,10 +46,11 @@ function namedKubeconfig({ kubeconfig, dataDir }: ConnectionFlags): string[] | u
 function defaultKubeconfig(): string[] {
   const candidates = [join(DEFAULT_DATA_DIR, ADMIN_KUBECONFIG), join(homedir(), ".kube", "config")];
   const found = candidates.find((path) => existsSync(path));
-  // A cloned repository could bring its own, which would choose the server and could name a program to run.
+  // A cloned repository could hold this file, and so choose the server or name an exec plug-in. The server writes it as
+  // 0600.
   if (found && found === candidates[0] && process.platform !== "win32" && statSync(found).mode & 0o077) {
     throw new UsageError(
-      `others can read ${found}, so no server wrote it here: pass --kubeconfig FILE to choose a cluster`,
+      `${found} is readable by other users, so it is not trusted: pass --kubeconfig FILE to choose a cluster`,
     );
   }
   if (found) return [found];

@@ -1,6 +1,8 @@
+// The flags with which `serve`, `backup` and `restore` connect to etcd.
+// Upstream: k8s.io/apiserver/pkg/server/options/etcd.go.
 import { InvalidArgumentError } from "commander";
 import { UsageError } from "../../base/usage-error.ts";
-import { flagOf } from "../../server/config/flag-name.ts";
+import { toFlagName } from "../../server/config/flag-name.ts";
 import { DEFAULT_ETCD_PREFIX } from "../../store/etcd/options.ts";
 import type { Flag } from "./flag-values.ts";
 import { commaList } from "./flag-values.ts";
@@ -18,12 +20,12 @@ export const ETCD_CONNECTION_FLAGS: readonly Flag[] = [
   ["--etcd-keyfile <file>", "the key of that certificate"],
 ];
 
-/** Without `--etcd-servers`, the others would do nothing. */
-export function checkEtcdFlags(flags: object): void {
+/** Rejects the other etcd flags without `--etcd-servers`, since they would do nothing. */
+export function validateEtcdFlags(flags: object): void {
   const given = Object.keys(flags).filter(
     (name) => /^(etcd|leaderElect)/.test(name) || name === "unsafeStoreKeysUnencrypted",
   );
-  if (given[0] && !given.includes("etcdServers")) throw new UsageError(`${flagOf(given[0])} needs --etcd-servers`);
+  if (given[0] && !given.includes("etcdServers")) throw new UsageError(`${toFlagName(given[0])} needs --etcd-servers`);
 }
 
 function parseServers(text: string, earlier: readonly string[] = []): string[] {

@@ -37,18 +37,18 @@ function grantLines(model: AccessModel, evidence: RbacEvidence): Line[] {
   const { binding, subject, role, rule, aggregatedFrom } = evidence;
   const source = aggregatedFrom === undefined ? [] : [{ ...role, name: aggregatedFrom }];
   return [
-    placed(`${objectText(binding)} binds ${subjectText(subjectOf(subject))}`, model.find(binding)?.origin),
+    withOrigin(`${objectText(binding)} binds ${subjectText(subjectOf(subject))}`, model.find(binding)?.origin),
     objectLine(model, "→ ", role),
     ...source.map((part) => objectLine(model, "→ aggregated from ", part)),
-    placed(`→ ${ruleText(rule)}`, model.originOfRule(evidence)),
+    withOrigin(`→ ${ruleText(rule)}`, model.originOfRule(evidence)),
   ];
 }
 
 function objectLine(model: AccessModel, lead: string, name: ObjectName): Span[] {
-  return placed(lead + objectText(name), model.find(name)?.origin);
+  return withOrigin(lead + objectText(name), model.find(name)?.origin);
 }
 
-export function placed(text: string, origin: Origin | undefined): Span[] {
+export function withOrigin(text: string, origin: Origin | undefined): Span[] {
   const place = originText(origin);
   return place ? [text, { text: `  (${place})`, style: "faint" }] : [text];
 }

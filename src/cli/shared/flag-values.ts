@@ -1,12 +1,12 @@
-// Flag values as Kubernetes' own programs read them.
+// Parses flag values as Kubernetes' own programs do, and turns a row of a flag table into a commander option.
 import { InvalidArgumentError, Option } from "commander";
 import { HOUR } from "../../base/clock.ts";
 import { millisecondsOf } from "../../model/duration.ts";
 
-const LONGEST_PERIOD = 2_500_000 * HOUR;
+const MAX_PERIOD_MS = 2_500_000 * HOUR;
 
 /** What a parser tells shell completion of the values that it takes. */
-export interface Offer {
+export interface CompletionHint {
   readonly choices: readonly string[];
   readonly isList?: boolean;
 }
@@ -22,7 +22,7 @@ export function parseDuration(text: string): number {
 /** A duration that cannot be 0. */
 export function parsePeriod(text: string): number {
   const milliseconds = parseDuration(text);
-  if (milliseconds === 0 || milliseconds > LONGEST_PERIOD)
+  if (milliseconds === 0 || milliseconds > MAX_PERIOD_MS)
     throw new InvalidArgumentError("Give more than 0 and at most 2500000h.");
   return milliseconds;
 }
@@ -34,7 +34,7 @@ export function parseBoolean(text: string): boolean {
 }
 parseBoolean.choices = ["true", "false"];
 
-export function oneOf(choices: readonly string[]): ((text: string) => string) & Offer {
+export function oneOf(choices: readonly string[]): ((text: string) => string) & CompletionHint {
   const parse = (text: string): string => {
     if (!choices.includes(text)) throw new InvalidArgumentError(`Give ${choices.join(" or ")}.`);
     return text;
@@ -69,7 +69,7 @@ export function commaList(text: string, earlier: readonly string[] = []): string
   ];
 }
 
-export function commaListOf(known: readonly string[]): typeof commaList & Offer {
+export function commaListOf(known: readonly string[]): typeof commaList & CompletionHint {
   const parse: typeof commaList = (text, earlier) => {
     const list = commaList(text, earlier);
     const unknown = list.find((item) => !known.includes(item));
@@ -86,6 +86,6 @@ export type Flag = readonly [flags: string, description: string, parse?: (text: 
 /** By the heading under which `--help` lists them. */
 export type FlagGroups = Readonly<Record<string, readonly Flag[]>>;
 
-export function optionOf([flags, description, parse = parseText]: Flag): Option {
+export function toOption([flags, description, parse = parseText]: Flag): Option {
   return new Option(flags, description).argParser<never>(parse as (text: string, earlier: never) => never);
 }

@@ -17,7 +17,7 @@ const COLOURS: Readonly<Record<Family, readonly [string, string]>> = {
 };
 const [INK, LINE, DANGER, DANGER_FILL] = ["#1c2430", "#64748b", "#c62828", "#fde7e7"];
 /** No object's name is longer, but a user's can be, and Graphviz refuses very long strings. */
-const MOST_CHARACTERS = 253;
+const MAX_LABEL_LENGTH = 253;
 
 export function printGraph(graph: Graph, format: string): void {
   printLines(format === "dot" ? dotLines(graph) : mermaidLines(graph));
@@ -64,7 +64,7 @@ function dotBox(box: Box): string {
 
 /** Graphviz reads entities, and escapes such as `\N`, even in a plain string. */
 function dotLabel(lines: readonly string[]): string {
-  return `"${lines.map((line) => shown(line).replace(/["\\]/g, "\\$&").replaceAll("&", "&amp;")).join("\\n")}"`;
+  return `"${lines.map((line) => clipLabel(line).replace(/["\\]/g, "\\$&").replaceAll("&", "&amp;")).join("\\n")}"`;
 }
 
 /**
@@ -73,11 +73,11 @@ function dotLabel(lines: readonly string[]): string {
  */
 function mermaidLabel(lines: readonly string[]): string {
   const coded = (character: string): string => `#${character.codePointAt(0)};`;
-  return `"${lines.map((line) => shown(line).replace(/[^a-zA-Z0-9 ,./'-]|(?<=direction) |(?<=[wW]{3})\./gu, coded)).join("<br>")}"`;
+  return `"${lines.map((line) => clipLabel(line).replace(/[^a-zA-Z0-9 ,./'-]|(?<=direction) |(?<=[wW]{3})\./gu, coded)).join("<br>")}"`;
 }
 
-function shown(text: string): string {
-  return printable(text.length > MOST_CHARACTERS ? `${text.slice(0, MOST_CHARACTERS)}…` : text);
+function clipLabel(text: string): string {
+  return printable(text.length > MAX_LABEL_LENGTH ? `${text.slice(0, MAX_LABEL_LENGTH)}…` : text);
 }
 
 function linesOf({ kind, name, place }: Box): string[] {

@@ -1,9 +1,10 @@
+// Writes a command's output to a file that only its owner can read.
 import { open } from "node:fs/promises";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 
 const OWNER_ONLY = 0o600;
 
-export async function writePrivately(path: string, text: string): Promise<void> {
+export async function writeOwnerOnlyFile(path: string, text: string): Promise<void> {
   await write(path, text).catch((thrown) => {
     throw new UsageError(`cannot write ${path}: ${messageOf(thrown)}`);
   });

@@ -1,10 +1,10 @@
-// What can-i, who-can and where-can read and print alike.
+// What can-i, who-can and where-can share when they run: the namespace to ask about, and the form of the answer.
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
 import type { Access, Path } from "../../analysis/shared/paths.ts";
 import { actionText } from "../../analysis/shared/question.ts";
 import { objectText, quotedList } from "../../analysis/shared/rule-text.ts";
 import type { Attributes } from "../../model/attributes.ts";
-import { evidenceLines, indented, placed } from "./evidence-lines.ts";
+import { evidenceLines, indented, withOrigin } from "./evidence-lines.ts";
 import { type Line, printJson, printLines, printNote } from "./report.ts";
 import { readsCluster, type SourceFlags } from "./source-flags.ts";
 import { firstFew } from "./words.ts";
@@ -16,7 +16,7 @@ export interface QuestionFlags extends SourceFlags {
   readonly output: string;
 }
 
-const MOST_WORDS = 8;
+const MAX_NAMES_SHOWN = 8;
 
 /** As in kubectl, -A wins over -n. */
 export async function askedNamespace(flags: QuestionFlags): Promise<string> {
@@ -41,14 +41,14 @@ export function printWarnings(warnings: readonly string[]): void {
   for (const warning of warnings) printNote(`warning: ${warning}`);
 }
 
-export function requestText(action: Attributes): string {
-  if (action.path !== undefined) return actionText(action);
-  return `${actionText(action)} ${action.namespace === "" ? "cluster-wide" : `in namespace ${action.namespace}`}`;
+export function requestText(attributes: Attributes): string {
+  if (attributes.path !== undefined) return actionText(attributes);
+  return `${actionText(attributes)} ${attributes.namespace === "" ? "cluster-wide" : `in namespace ${attributes.namespace}`}`;
 }
 
 /** A heading with its limit to names, and under it one line for each path. */
 export function accessLines(model: AccessModel, heading: string, { names, paths }: Access): Line[] {
-  const limit = names ? `  only ${abridged(names.map((name) => JSON.stringify(name)))}` : "";
+  const limit = names ? `  only ${abridge(names.map((name) => JSON.stringify(name)))}` : "";
   return [
     [
       { text: heading, style: "strong" },
@@ -58,8 +58,8 @@ export function accessLines(model: AccessModel, heading: string, { names, paths 
   ];
 }
 
-export function abridged(words: readonly string[]): string {
-  return firstFew(words, MOST_WORDS);
+export function abridge(words: readonly string[]): string {
+  return firstFew(words, MAX_NAMES_SHOWN);
 }
 
 function pathLines(model: AccessModel, path: Path, withNames: boolean): Line[] {
@@ -67,7 +67,7 @@ function pathLines(model: AccessModel, path: Path, withNames: boolean): Line[] {
   if (path.by !== "rbac") return evidenceLines(model, path);
   const source = path.aggregatedFrom === undefined ? "" : ` → ClusterRole ${path.aggregatedFrom}`;
   const limit = withNames && path.names ? `, only ${quotedList(path.names)}` : "";
-  // A default role is no news: the place to look is then the binding.
+  // Points at the rule if a file defines it. For a default role, the binding is the useful place.
   const origin = path.origins?.rule?.from === "file" ? path.origins.rule : path.origins?.binding;
-  return [placed(`${objectText(path.binding)} → ${objectText(path.role)}${source}${limit}`, origin)];
+  return [withOrigin(`${objectText(path.binding)} → ${objectText(path.role)}${source}${limit}`, origin)];
 }

@@ -1,4 +1,4 @@
-// How the questions print their answers.
+// Prints a command's answer: styled lines, tables, JSON, and notes on standard error.
 import { styleText } from "node:util";
 import { type Command, Option } from "commander";
 import type { Origin } from "../../sources/inventory/inventory.ts";
@@ -44,7 +44,7 @@ export function table(heading: readonly string[], rows: readonly (readonly Span[
   const width = (span: Span | undefined): number =>
     printable(typeof span === "string" ? span : (span?.text ?? "")).length;
   const all = [heading.map((text): Span => ({ text, style: "strong" })), ...rows];
-  const widths = heading.map((_, column) => all.reduce((most, row) => Math.max(most, width(row[column])), 0));
+  const widths = heading.map((_, column) => all.reduce((max, row) => Math.max(max, width(row[column])), 0));
   return all.map((row) => row.flatMap((cell, column) => [cell, " ".repeat((widths[column] ?? 0) - width(cell) + 2)]));
 }
 

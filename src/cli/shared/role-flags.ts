@@ -1,11 +1,11 @@
-// The commands that write roles: `preflight` and `least-privilege`.
+// The flags and sources that preflight and least-privilege share.
 import type { Command } from "commander";
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import { refuseSecondDash } from "../../sources/manifests/files.ts";
+import { addSubjectOptions } from "./question-flags.ts";
 import { addOutputOption } from "./report.ts";
 import { addSourceOptions, loadAccessModel, type SourceFlags } from "./source-flags.ts";
-import { addSubjectOptions } from "./subject-flags.ts";
 
 export function addRoleOptions(command: Command): void {
   addOutputOption(addSourceOptions(addSubjectOptions(command)), "yaml");
@@ -14,16 +14,16 @@ export function addRoleOptions(command: Command): void {
   if (kubeconfig) kubeconfig.description = "read this live cluster, under any -f";
 }
 
-export function namesSources({ filename, kubeconfig, context }: SourceFlags): boolean {
+export function hasSourceFlags({ filename, kubeconfig, context }: SourceFlags): boolean {
   return [filename, kubeconfig, context].some((flag) => flag !== undefined);
 }
 
-/** The named sources, or the default roles alone: never a cluster that no flag asks for. */
+/** Loads the sources that flags name, or else the default roles alone. It never reads a cluster that no flag names. */
 export async function loadNamedSources(flags: SourceFlags, otherInputs: readonly string[]): Promise<AccessModel> {
   refuseSecondDash([...(flags.filename ?? []), ...otherInputs]);
   if (flags.without && flags.kubeconfig === undefined && flags.context === undefined)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
-  if (namesSources(flags)) return loadAccessModel(flags);
+  if (hasSourceFlags(flags)) return loadAccessModel(flags);
   const [{ inventoryOf }, { AccessModel }] = await Promise.all([
     import("../../sources/inventory/builder.ts"),
     import("../../analysis/shared/access-model.ts"),

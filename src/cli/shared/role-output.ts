@@ -1,4 +1,4 @@
-// Generated roles, for people and for kubectl.
+// Prints generated roles and unused grants, as text for people and as YAML for kubectl.
 import type { UnusedGrant } from "../../analysis/least-privilege/least-privilege.ts";
 import { objectText, ruleText } from "../../analysis/shared/rule-text.ts";
 import type { ScopedRule } from "../../analysis/shared/smallest-roles-rules.ts";
@@ -8,7 +8,7 @@ import { toYaml } from "../../wire/yaml-text.ts";
 import type { Line } from "./report.ts";
 import { printable, printText } from "./terminal.ts";
 
-const MOST_NAMES_SHOWN = 4;
+const MAX_NAMES_SHOWN = 4;
 
 /** Without objects it prints only the comments. */
 export function printManifests(comments: readonly string[], objects: readonly KubeObject[]): void {
@@ -43,7 +43,7 @@ export function permissionLines(permissions: readonly ScopedRule[]): Line[] {
 
 function shortRuleText(rule: PolicyRule): string {
   if (rule.nonResourceURLs) return `${rule.verbs?.join(", ")} on URL ${rule.nonResourceURLs.join(", ")}`;
-  const more = (rule.resourceNames?.length ?? 0) - MOST_NAMES_SHOWN;
+  const more = (rule.resourceNames?.length ?? 0) - MAX_NAMES_SHOWN;
   if (more < 2) return ruleText(rule);
-  return `${ruleText({ ...rule, resourceNames: rule.resourceNames?.slice(0, MOST_NAMES_SHOWN) })} and ${more} more`;
+  return `${ruleText({ ...rule, resourceNames: rule.resourceNames?.slice(0, MAX_NAMES_SHOWN) })} and ${more} more`;
 }

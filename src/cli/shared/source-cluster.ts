@@ -1,4 +1,4 @@
-// The live cluster that a question's flags name.
+// Reads the live cluster that a question's flags name.
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -19,7 +19,7 @@ export interface ClusterFlags {
 
 const CLEAR_LINE = "\r\u001b[K";
 
-/** Says which cluster it was, since the kubeconfig may have chosen. */
+/** Prints which cluster was read, since the kubeconfig's current context may have chosen it. */
 export async function loadOverCluster(files: Sources, flags: ClusterFlags): Promise<Loaded> {
   const { endpoint } = chosenContext(flags);
   const onProgress = (resource: string, count: number): void => showProgress(`Reading ${resource}: ${count}`);

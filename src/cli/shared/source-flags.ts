@@ -1,4 +1,4 @@
-// Where the questions get their objects from.
+// The flags that name a question's sources (files, a snapshot or a live cluster), and the loading of those sources.
 import { type Command, InvalidArgumentError } from "commander";
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
 import { UsageError } from "../../base/usage-error.ts";
@@ -19,7 +19,7 @@ interface LoadOptions {
   readonly printsProblems?: boolean;
 }
 
-const MOST_PROBLEMS_SHOWN = 20;
+const MAX_PROBLEMS_SHOWN = 20;
 
 export function addSourceOptions(command: Command): Command {
   return command
@@ -55,12 +55,12 @@ export async function loadAccessModel(flags: SourceFlags, options?: LoadOptions)
 
 export async function loadSources(flags: SourceFlags, options?: LoadOptions): Promise<Loaded> {
   const loaded = await load(flags);
-  printGaps(loaded, options);
+  printSourceWarnings(loaded, options);
   return loaded;
 }
 
-/** Prints on standard error whatever makes the sources less than they seem. */
-export function printGaps(loaded: Loaded, { printsProblems = true }: LoadOptions = {}): void {
+/** Warns on standard error of resources that were not read, and of objects that were refused or changed. */
+export function printSourceWarnings(loaded: Loaded, { printsProblems = true }: LoadOptions = {}): void {
   if (loaded.unread.length > 0)
     printNote(
       `warning: the cluster's ${loaded.unread.join(", ")} were not read, so whatever depends on them is missing`,
@@ -80,9 +80,9 @@ async function load(flags: SourceFlags): Promise<Loaded> {
   return (await import("../../sources/load.ts")).loadInventory(files);
 }
 
-/** A refusal changes the answer, so none of those is left out. */
+/** A refused object changes the answer, so every refusal is printed. The other problems are capped. */
 function printProblems(problems: readonly SourceProblem[]): void {
-  const shown = problems.filter(({ problem }, index) => problem === "refused" || index < MOST_PROBLEMS_SHOWN);
+  const shown = problems.filter(({ problem }, index) => problem === "refused" || index < MAX_PROBLEMS_SHOWN);
   for (const { problem, file, line, kind, name, message } of shown) {
     const verdict = problem === "refused" ? " would be refused, and grants nothing" : "";
     printNote(`warning: ${file}:${line}: ${kind} ${JSON.stringify(name)}${verdict}: ${message}`);

@@ -1,4 +1,4 @@
-// The flags by which `backup` and `restore` name a storage, which are those of `serve`.
+// The flags with which `backup` and `restore` name a data directory or an etcd. They match those of `serve`.
 import { type Command, Option } from "commander";
 import type { Summary } from "../../backup/contents.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
@@ -7,8 +7,8 @@ import type { Cipher } from "../../store/cipher.ts";
 import type { EtcdClient } from "../../store/etcd/client.ts";
 import { type Layout, layoutOf } from "../../store/etcd/layout.ts";
 import type { EtcdOptions } from "../../store/etcd/options.ts";
-import { checkEtcdFlags, ETCD_CONNECTION_FLAGS } from "./etcd-flags.ts";
-import { optionOf, parseText } from "./flag-values.ts";
+import { ETCD_CONNECTION_FLAGS, validateEtcdFlags } from "./etcd-flags.ts";
+import { parseText, toOption } from "./flag-values.ts";
 import { counted } from "./words.ts";
 
 export interface StorageFlags extends EtcdOptions {
@@ -19,10 +19,10 @@ export interface StorageFlags extends EtcdOptions {
 export function addStorageOptions(command: Command, encryption: string): Command {
   const directory = new Option("--data-dir <folder>", "the server's data directory").argParser(parseText);
   command.addOption(directory.default(DEFAULT_DATA_DIR).conflicts("etcdServers"));
-  for (const flag of ETCD_CONNECTION_FLAGS) command.addOption(optionOf(flag));
+  for (const flag of ETCD_CONNECTION_FLAGS) command.addOption(toOption(flag));
   return command
     .option("--encryption-provider-config <file>", encryption, parseText)
-    .hook("preAction", () => checkEtcdFlags(command.opts()));
+    .hook("preAction", () => validateEtcdFlags(command.opts()));
 }
 
 export async function withEtcd<T>(
@@ -37,16 +37,18 @@ export async function withEtcd<T>(
   }
 }
 
-export async function cipherOf({ encryptionProviderConfig: path }: StorageFlags): Promise<Cipher | undefined> {
+export async function loadCipherIfConfigured({
+  encryptionProviderConfig: path,
+}: StorageFlags): Promise<Cipher | undefined> {
   return path === undefined ? undefined : (await import("../../server/config/encryption.ts")).loadCipher(path);
 }
 
-export function placeOf(flags: StorageFlags): string {
+export function describeStorage(flags: StorageFlags): string {
   return flags.etcdServers ? `${layoutOf(flags.etcdPrefix).prefix} in etcd` : flags.dataDir;
 }
 
-/** A full disk or a lost connection is the user's to mend, so it gets one line. */
-export function failingAs(failure: string): (thrown: unknown) => never {
+/** The user can fix a full disk or a lost connection, so such an error gets one line and no stack trace. */
+export function rethrowAsUsageError(failure: string): (thrown: unknown) => never {
   return (thrown) => {
     throw thrown instanceof UsageError ? thrown : new UsageError(`${failure}: ${messageOf(thrown)}`);
   };

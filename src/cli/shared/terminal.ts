@@ -1,3 +1,4 @@
+// Writes safely to standard output and standard error: escaping, closed pipes, and the JSON log.
 import type { Log, LogFields } from "../../base/log.ts";
 import { unicodeEscape } from "../../base/text.ts";
 
@@ -11,26 +12,24 @@ export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-function writer(level: string): Log["info"] {
+function logWriter(level: string): Log["info"] {
   return (message: string, fields?: LogFields) => {
     process.stderr.write(`${printable(JSON.stringify({ time: new Date(), level, message, ...fields }))}\n`);
   };
 }
 
 /** One JSON object a line, on standard error. */
-export const jsonLog: Log = { info: writer("info"), warn: writer("warn"), error: writer("error") };
-
-// Writing a command's answer to a reader that may go away.
+export const jsonLog: Log = { info: logWriter("info"), warn: logWriter("warn"), error: logWriter("error") };
 
 const BAD_USAGE = 2;
 
-/** Unheard, a failed write would end the process with a stack trace and exit code 1, which means "no". */
+/** Handles a failed write, which would otherwise end the process with a stack trace and exit code 1, meaning "no". */
 export function printText(text: string): void {
-  process.stdout.off("error", onFailure).on("error", onFailure).write(text);
+  process.stdout.off("error", onWriteError).on("error", onWriteError).write(text);
 }
 
 /** A reader such as `head` leaves once it has enough, and the exit code stays the answer's. */
-function onFailure({ code, message }: NodeJS.ErrnoException): void {
+function onWriteError({ code, message }: NodeJS.ErrnoException): void {
   if (code === "EPIPE") return;
   process.stderr.write(`kubevouch: cannot write to standard output: ${message}\n`);
   process.exitCode = BAD_USAGE;

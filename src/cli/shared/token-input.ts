@@ -1,10 +1,10 @@
-// A token as people paste it. No message quotes any of it.
+// Reads a token as people paste it. No message quotes any part of it.
 import { UsageError } from "../../base/usage-error.ts";
 import { parseJwt } from "../../tokens/jwt.ts";
 
-const MOST_BYTES = 64 * 1024;
+const MAX_INPUT_BYTES = 64 * 1024;
 const WRAPPINGS = [/^(["'`])(?<inner>.*)\1$/s, /^authorization:(?<inner>.*)$/is, /^bearer(?<inner>\s.*|)$/is];
-const MOST_WRAPPINGS = 6;
+const MAX_WRAPPINGS = 6;
 /** How `{"` starts in base64. */
 const JWT_START = "eyJ";
 const IN_BASE64 = "this is a token in base64, as a Secret's data holds it: pipe it through base64 -d first";
@@ -14,34 +14,34 @@ export async function readToken(input: NodeJS.ReadStream): Promise<string> {
   let bytes = Buffer.alloc(0);
   for await (const chunk of input) {
     bytes = Buffer.concat([bytes, chunk]);
-    if (bytes.length > MOST_BYTES)
-      throw new UsageError(`standard input has over ${MOST_BYTES} bytes, which is no token`);
+    if (bytes.length > MAX_INPUT_BYTES)
+      throw new UsageError(`standard input has over ${MAX_INPUT_BYTES} bytes, which is too long for a token`);
   }
-  return checked(unwrapped(bytes.toString()));
+  return validateToken(unwrapToken(bytes.toString()));
 }
 
-/** Without quotes, `Bearer` or the name of the header. */
-export function unwrapped(text: string): string {
+/** Strips quotes, `Bearer` and the name of the Authorization header. */
+export function unwrapToken(text: string): string {
   let rest = text.trim();
-  for (let layer = 0; layer < MOST_WRAPPINGS; layer++) {
+  for (let layer = 0; layer < MAX_WRAPPINGS; layer++) {
     for (const wrapping of WRAPPINGS) rest = (wrapping.exec(rest)?.groups?.inner ?? rest).trim();
   }
   return rest;
 }
 
-function checked(token: string): string {
+function validateToken(token: string): string {
   if (token === "") throw new UsageError("standard input holds no token");
-  const disguise = disguiseOf(token);
-  // base64 wraps its lines.
-  if (disguise === IN_BASE64) throw new UsageError(disguise);
+  const diagnosis = diagnoseMangledJwt(token);
+  // This comes before the check for several lines, because the base64 command wraps its output.
+  if (diagnosis === IN_BASE64) throw new UsageError(diagnosis);
   if (/\s/.test(token)) throw new UsageError("standard input has several words or lines: give one token, on one line");
   if (/[^!-~]/.test(token)) throw new UsageError("standard input has characters that no token has");
-  if (disguise) throw new UsageError(disguise);
+  if (diagnosis) throw new UsageError(diagnosis);
   return token;
 }
 
-/** What to do about a JWT that cannot be read as it is, and would pass for an opaque token. */
-export function disguiseOf(token: string): string | undefined {
+/** Explains a JWT that is base64-encoded or damaged, and would otherwise pass for an opaque token. */
+export function diagnoseMangledJwt(token: string): string | undefined {
   if (parseJwt(Buffer.from(token, "base64").toString().trim())) return IN_BASE64;
   if (token.startsWith(JWT_START) && !parseJwt(token))
     return "this starts like a JSON Web Token but is damaged: was it cut short, or copied with more text?";

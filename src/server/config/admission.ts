@@ -1,4 +1,5 @@
-// --admission-control-config-file: the credentials that admission webhooks are shown.
+// Reads --admission-control-config-file: the credentials that the server presents to admission webhooks.
+// Upstream: k8s.io/apiserver/pkg/admission/config.go.
 import { dirname, isAbsolute, resolve } from "node:path";
 import type { CredentialsFor } from "../../admission/webhooks/endpoint.ts";
 import type { WebhookType } from "../../admission/webhooks/reply.ts";
@@ -18,7 +19,7 @@ const WEBHOOK_KINDS = new Map([
   ["apiserver.config.k8s.io/v1", "WebhookAdmissionConfiguration"],
   ["apiserver.config.k8s.io/v1alpha1", "WebhookAdmission"],
 ]);
-const TYPES = new Map<string, WebhookType>([
+const WEBHOOK_TYPES = new Map<string, WebhookType>([
   ["MutatingAdmissionWebhook", "mutation"],
   ["ValidatingAdmissionWebhook", "validating"],
 ]);
@@ -27,19 +28,20 @@ export function readWebhookCredentials(path: string, log: Log): Partial<Record<W
   const credentials: Partial<Record<WebhookType, CredentialsFor>> = {};
   for (const entry of readConfigFile(path, FORMAT).sections("plugins", ["name", "path", "configuration"])) {
     const plugin = entry.required("name");
-    const type = TYPES.get(plugin);
+    const type = WEBHOOK_TYPES.get(plugin);
     if (!type) log.warn("this plug-in's configuration has no effect here", { file: path, plugin });
     else if (type in credentials) throw entry.problem("name", "this plug-in is listed twice");
     else {
-      const kubeconfig = kubeconfigOf(entry);
-      credentials[type] = kubeconfig === undefined ? undefined : credentialsIn(KubeconfigSection.read(kubeconfig));
+      const kubeconfig = parseKubeconfigPath(entry);
+      credentials[type] = kubeconfig === undefined ? undefined : parseCredentials(KubeconfigSection.read(kubeconfig));
     }
   }
   return credentials;
 }
 
-function kubeconfigOf(entry: ConfigSection): string | undefined {
-  const settings = entry.section("configuration", ["apiVersion", "kind", "kubeConfigFile"]) ?? fileOf(entry);
+function parseKubeconfigPath(entry: ConfigSection): string | undefined {
+  const settings =
+    entry.section("configuration", ["apiVersion", "kind", "kubeConfigFile"]) ?? readPluginConfigFile(entry);
   if (!settings) return undefined;
   const apiVersion = settings.oneOf("apiVersion", [...WEBHOOK_KINDS.keys()]);
   settings.oneOf("kind", [WEBHOOK_KINDS.get(apiVersion) ?? ""]);
@@ -48,7 +50,7 @@ function kubeconfigOf(entry: ConfigSection): string | undefined {
   return path;
 }
 
-function fileOf(entry: ConfigSection): ConfigSection | undefined {
+function readPluginConfigFile(entry: ConfigSection): ConfigSection | undefined {
   const path = entry.text("path");
   if (path === undefined) return undefined;
   return readConfigFile(resolve(dirname(entry.source), path), {
@@ -59,21 +61,28 @@ function fileOf(entry: ConfigSection): ConfigSection | undefined {
   });
 }
 
-/** Each user is named for the webhooks that it is shown to. That of the current context is for all others. */
-function credentialsIn(file: KubeconfigSection): CredentialsFor {
+/**
+ * A kubeconfig user's name is the webhook host that gets its credentials. The current context's user is the fallback.
+ */
+function parseCredentials(file: KubeconfigSection): CredentialsFor {
   const listed = file.value("users");
   const names = (Array.isArray(listed) ? listed : []).filter(isJsonObject).map(({ name }) => String(name));
   const users = new Map(names.map((name) => [name, credentialsOf(file.entry("user", name))]));
   const context = file.text("current-context") ?? "";
   const fallback = file.hasEntry("context", context) ? file.entry("context", context).text("user") : undefined;
   return (target) => {
-    const candidates = [...namesFor(target), ...namesFor(target.replace(/:443$/, "")), "*", fallback ?? ""];
+    const candidates = [
+      ...candidateUserNames(target),
+      ...candidateUserNames(target.replace(/:443$/, "")),
+      "*",
+      fallback ?? "",
+    ];
     return users.get(candidates.find((name) => users.has(name)) ?? "") ?? {};
   };
 }
 
 /** `a.b.c`, `*.b.c`, `*.c`. */
-function namesFor(target: string): string[] {
+function candidateUserNames(target: string): string[] {
   const parts = target.split(".");
   return parts.map((_, i) => (i === 0 ? target : ["*", ...parts.slice(i)].join(".")));
 }

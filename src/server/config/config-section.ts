@@ -25,7 +25,7 @@ export class ConfigSection {
     }
   }
 
-  /** `field` may go deeper, as `audiences[2]` does. With "" the problem is the section's own. */
+  /** `field` may be a path, such as `audiences[2]`. With "" the error names the section itself. */
   problem(field: string, cause: string): UsageError {
     return new UsageError([this.source, this.#pathOf(field), cause].filter(Boolean).join(": "));
   }

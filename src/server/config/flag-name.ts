@@ -1,4 +1,6 @@
+// The flag that sets a server option, for messages.
+
 /** `--client-ca-file` for the option `clientCaFile`. */
-export function flagOf(option: string): string {
+export function toFlagName(option: string): string {
   return `--${option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }

@@ -1,3 +1,5 @@
+// The options that limit requests in flight, watches and connections.
+// Upstream: k8s.io/apiserver/pkg/server/options/server_run_options.go.
 /** For each, 0 is no limit. */
 export interface LimitOptions {
   readonly maxRequestsInflight: number;

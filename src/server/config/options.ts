@@ -1,3 +1,5 @@
+// The server's options and their defaults. The flags that set them are in cli/commands/serve/flags.
+// Upstream: k8s.io/kubernetes/pkg/controlplane/apiserver/options/options.go.
 import { DAY, HOUR } from "../../base/clock.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../../model/feature-gates.ts";
 import type { EtcdOptions } from "../../store/etcd/options.ts";
@@ -69,7 +71,7 @@ export interface ServerOptions
   readonly serviceAccountKeyFile: readonly string[];
   readonly serviceAccountSigningKeyFile?: string;
   readonly serviceAccountJwksUri?: string;
-  /** Anybody may read the two documents, as kube-apiserver and other OpenID clients do without credentials. */
+  /** Lets anybody read OpenID discovery and the JWKS, which OpenID clients fetch without credentials. */
   readonly publicIssuerDiscovery?: boolean;
   readonly apiAudiences?: readonly string[];
   readonly serviceAccountMaxTokenExpiration?: number;

@@ -1,3 +1,4 @@
+// Writes the administrator's kubeconfig when the server starts.
 import { lstatSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -11,7 +12,7 @@ export interface AdminKubeconfig {
   release(): void;
 }
 
-/** A server without a data directory lends the file from a private temporary folder. */
+/** Without a data directory, the file goes into a private temporary folder until `release`. */
 export function writeAdminKubeconfig(
   dataDir: string | undefined,
   server: string,
@@ -29,7 +30,7 @@ export function writeAdminKubeconfig(
   try {
     // A temporary file need not survive a crash, so it is not flushed.
     if (dataDir === undefined) writeFileSync(path, text, { mode: 0o600 });
-    else if (!holdsPrivately(path, text)) writePrivateFile(path, text);
+    else if (!isUpToDate(path, text)) writePrivateFile(path, text);
   } catch (thrown) {
     release();
     throw thrown;
@@ -37,8 +38,8 @@ export function writeAdminKubeconfig(
   return { path, release };
 }
 
-/** Leaving such a file alone lets a server start again on a full disk. */
-function holdsPrivately(path: string, text: string): boolean {
+/** Whether the file has this text and mode 0600. Skipping the write then lets a server restart on a full disk. */
+function isUpToDate(path: string, text: string): boolean {
   try {
     const found = lstatSync(path);
     return found.isFile() && (found.mode & 0o777) === 0o600 && readFileSync(path, "utf8") === text;

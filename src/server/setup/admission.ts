@@ -1,3 +1,5 @@
+// Builds the admission chain. A new plug-in gets a line here, and its place in ADMISSION_PLUGINS.
+// Upstream: k8s.io/kubernetes/pkg/kubeapiserver/options/plugins.go.
 import {
   certificateApproval,
   certificateSigning,
@@ -26,8 +28,8 @@ export interface Admission {
   readonly policies: Policies;
 }
 
-export async function admission(foundation: ServerDeps, authorizer: Authorizer, catalog: Catalog): Promise<Admission> {
-  const { options, store: objects, clock, log, metrics } = foundation;
+export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, catalog: Catalog): Promise<Admission> {
+  const { options, store: objects, clock, log, metrics } = deps;
   const matching: MatchSources = { objects, equivalents: (request) => equivalentForms(catalog, request) };
   const webhooks = new Webhooks(objects, {
     ...matching,
@@ -36,8 +38,8 @@ export async function admission(foundation: ServerDeps, authorizer: Authorizer, 
     log,
     metrics,
     serviceAddresses: options.webhookServiceAddress,
-    route: foundation.testHooks?.routeWebhook,
-    credentials: await webhookCredentials(foundation),
+    route: deps.testHooks?.routeWebhook,
+    credentials: await loadWebhookCredentials(deps),
   });
   const policies = new Policies({
     ...matching,
@@ -65,7 +67,7 @@ export async function admission(foundation: ServerDeps, authorizer: Authorizer, 
   return { chain: admissionChain(enabled), webhooks, policies };
 }
 
-async function webhookCredentials({ options, log }: ServerDeps): Promise<WebhookSources["credentials"]> {
+async function loadWebhookCredentials({ options, log }: ServerDeps): Promise<WebhookSources["credentials"]> {
   const path = options.admissionControlConfigFile;
   return path === undefined ? {} : (await import("../config/admission.ts")).readWebhookCredentials(path, log);
 }

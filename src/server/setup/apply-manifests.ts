@@ -12,10 +12,10 @@ import { inApplyOrder } from "../../sources/manifests/apply-order.ts";
 import type { Manifest } from "../../sources/manifests/objects.ts";
 import type { Engine } from "./engine.ts";
 
-const MANAGER = "kubevouch";
+const FIELD_MANAGER = "kubevouch";
 
 export async function applyManifests(engine: Engine, manifests: readonly Manifest[]): Promise<void> {
-  for (const { object, file, line } of inApplyOrder(lastOfEach(manifests))) {
+  for (const { object, file, line } of inApplyOrder(keepLastDuplicate(manifests))) {
     try {
       await applyManifest(engine, object);
     } catch (thrown) {
@@ -25,7 +25,7 @@ export async function applyManifests(engine: Engine, manifests: readonly Manifes
 }
 
 /** An object that is given twice would otherwise change back and forth at each start. */
-function lastOfEach(manifests: readonly Manifest[]): Manifest[] {
+function keepLastDuplicate(manifests: readonly Manifest[]): Manifest[] {
   const identity = ({ apiVersion = "", kind, metadata: { namespace, name } }: KubeObject): string =>
     JSON.stringify([parseApiVersion(apiVersion).group, kind, namespace || "default", name]);
   return [...new Map(manifests.map((manifest) => [identity(manifest.object), manifest])).values()];
@@ -39,21 +39,25 @@ async function applyManifest(engine: Engine, object: KubeObject): Promise<void> 
     throw badRequest(`give this ${object.kind} a metadata.name${why}`);
   }
   await awaitControllers(engine);
-  const type = typeOf(registry.catalog.types, object);
+  const type = resolveType(registry.catalog.types, object);
   const namespace = type.namespaced ? String(object.metadata.namespace || "default") : undefined;
   if (namespace) {
     if (!registry.store.has(NAMESPACES, "", namespace)) await ensureNamespace(registry.store, self, namespace);
     await awaitControllers(engine);
     await engine.ensureAccount(namespace);
   }
-  const config = configOf(type, object, namespace);
+  const config = toApplyConfiguration(type, object, namespace);
   const stored = isBare(config) && registry.store.get(type.id, namespace ?? "", name);
-  // A bare manifest leaves no entry, and applying it again would only add one for `before-first-apply`.
-  if (!stored || stored.metadata.managedFields) await self.apply(type.id, config, MANAGER);
+  // A manifest with only a name leaves no managedFields entry, and a second apply would add one for
+  // `before-first-apply`.
+  if (!stored || stored.metadata.managedFields) await self.apply(type.id, config, FIELD_MANAGER);
   if (type.id === NAMESPACES) await engine.ensureAccount(name);
 }
 
-/** Beside other replicas they may never be idle, and a manifest needs no more of them than its default account. */
+/**
+ * Waits for idle controllers, except with replicas: there they may never be idle, and only the default ServiceAccount
+ * matters.
+ */
 async function awaitControllers({ controllers }: Engine): Promise<void> {
   if (!controllers.isReplicated) await controllers.idle();
 }
@@ -62,15 +66,15 @@ function isBare({ apiVersion, kind, metadata: { name, namespace, ...metadata }, 
   return Object.keys({ ...metadata, ...content }).length === 0;
 }
 
-function typeOf(types: readonly ResourceType[], { apiVersion, kind }: KubeObject): ResourceType {
+function resolveType(types: readonly ResourceType[], { apiVersion, kind }: KubeObject): ResourceType {
   const type = types.find((each) => each.kind === kind && apiVersionOf(each) === apiVersion);
   if (!type) throw badRequest(`the kind ${kind} of ${apiVersion} is not served`);
   if (!type.verbs.includes("patch")) throw badRequest(`a ${kind} is not stored, so it cannot be applied`);
   return type;
 }
 
-/** Without what ties an exported object to the server that it came from. */
-function configOf(type: ResourceType, object: KubeObject, namespace: string | undefined): KubeObject {
+/** Drops the metadata that belongs to the cluster from which an object was exported. */
+function toApplyConfiguration(type: ResourceType, object: KubeObject, namespace: string | undefined): KubeObject {
   const { uid, resourceVersion, managedFields, deletionTimestamp, deletionGracePeriodSeconds, ...metadata } =
     object.metadata;
   const config = { ...object, metadata: { ...metadata, namespace } };
@@ -89,7 +93,7 @@ function withEncodedData(secret: KubeObject & { data?: unknown; stringData?: unk
   return { ...rest, data: { ...data, ...Object.fromEntries(encoded) } };
 }
 
-/** The server fills those in, and would have to again after each start. */
+/** The aggregation controller fills in these rules, and would have to do so again after each start. */
 function withoutAggregatedRules(role: KubeObject & { aggregationRule?: unknown; rules?: unknown }): KubeObject {
   const { rules, ...rest } = role;
   return role.aggregationRule ? rest : role;

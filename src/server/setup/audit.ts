@@ -1,4 +1,5 @@
 // Reads the audit policy and opens the log.
+// Upstream: k8s.io/apiserver/pkg/server/options/audit.go.
 import { Backups } from "../../audit/backups.ts";
 import { LogFile } from "../../audit/log-file.ts";
 import { AuditWriter, type Sink, standardOutput } from "../../audit/writer.ts";
@@ -8,35 +9,35 @@ import { type Auditor, RequestAudit } from "../api/audit/request-audit.ts";
 import { readAuditPolicy } from "../config/audit/policy-file.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
-const DEFAULT_MEBIBYTES = 100;
+const DEFAULT_MAX_SIZE_MIB = 100;
 
-export async function startAudit(foundation: ServerDeps): Promise<Auditor | undefined> {
-  const { options, clock, log, metrics } = foundation;
+export async function startAudit(deps: ServerDeps): Promise<Auditor | undefined> {
+  const { options, clock, log, metrics } = deps;
   const { auditPolicyFile, auditLogPath: path, auditLogMode: mode = "blocking" } = options;
   const rules = auditPolicyFile === undefined ? undefined : readAuditPolicy(auditPolicyFile);
   if (!rules || path === undefined) {
     log.warn("nothing is audited: that takes both --audit-policy-file and --audit-log-path");
     return undefined;
   }
-  const writer = new AuditWriter(path === "-" ? standardOutput() : await openFile(foundation, path), foundation);
-  foundation.onStop(() => writer.close());
+  const writer = new AuditWriter(path === "-" ? standardOutput() : await openFile(deps, path), deps);
+  deps.onStop(() => writer.close());
   const help = "Requests refused because their audit event could not be written.";
   const rejected = metrics.counter({ name: "apiserver_audit_requests_rejected_total", help }).with();
   const setup = { rules, writer, clock, mode, rejected };
-  return (request, action, id) => new RequestAudit(setup, request, action, id);
+  return (request, attributes, id) => new RequestAudit(setup, request, attributes, id);
 }
 
-async function openFile(foundation: ServerDeps, path: string): Promise<Sink> {
-  const { auditLogMaxsize, auditLogMaxbackup = 0, auditLogMaxage = 0, auditLogCompress = false } = foundation.options;
+async function openFile(deps: ServerDeps, path: string): Promise<Sink> {
+  const { auditLogMaxsize, auditLogMaxbackup = 0, auditLogMaxage = 0, auditLogCompress = false } = deps.options;
   const retention = { mostFiles: auditLogMaxbackup, mostDays: auditLogMaxage, compress: auditLogCompress };
-  const backups = new Backups(path, retention, foundation);
-  const file = new LogFile(path, (auditLogMaxsize || DEFAULT_MEBIBYTES) * 2 ** 20, backups);
+  const backups = new Backups(path, retention, deps);
+  const file = new LogFile(path, (auditLogMaxsize || DEFAULT_MAX_SIZE_MIB) * 2 ** 20, backups);
   try {
     await file.open();
   } catch (thrown) {
     throw new UsageError(`--audit-log-path: cannot write ${path}: ${messageOf(thrown)}`);
   }
   backups.tidy();
-  foundation.onStop(every(foundation.clock, DAY, () => backups.tidy()));
+  deps.onStop(every(deps.clock, DAY, () => backups.tidy()));
   return file;
 }

@@ -1,4 +1,5 @@
-// Which controllers run, and as whom.
+// Registers the controllers, each with the identity that it runs as.
+// Upstream: k8s.io/kubernetes/cmd/kube-controller-manager/app/controllermanager.go.
 
 import type { Authorizer } from "../../authz/authorizer.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
@@ -22,16 +23,16 @@ import type { LocalClient } from "../../registry/local-client.ts";
 import type { AuthenticationOptions } from "../config/authentication/options.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
-interface Parts {
+interface ControllerParts {
   readonly controllers: Controllers;
   readonly self: LocalClient;
   readonly rbac: RbacIndex;
   readonly crds: CrdIndex;
 }
 
-export function addControllers(foundation: ServerDeps, { controllers, self, rbac, crds }: Parts): EnsureAccount {
-  const { options, keys } = foundation;
-  authenticationInfoPublisher(controllers.contextWith(self, "authentication-info"), publishedInfo(foundation));
+export function addControllers(deps: ServerDeps, { controllers, self, rbac, crds }: ControllerParts): EnsureAccount {
+  const { options, keys } = deps;
+  authenticationInfoPublisher(controllers.contextWith(self, "authentication-info"), authenticationInfo(deps));
   rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys);
   roleAggregation(controllers.contextFor("clusterrole-aggregation-controller"), rbac);
   const collector = controllers.contextFor("generic-garbage-collector");
@@ -44,7 +45,7 @@ export function addControllers(foundation: ServerDeps, { controllers, self, rbac
   return defaultServiceAccounts(controllers.contextFor("service-account-controller"), () => controllers.leads);
 }
 
-/** What takes a machine from a bootstrap token to a certificate. */
+/** Registers the controllers of TLS bootstrapping, which take a machine from a bootstrap token to a certificate. */
 export function addJoiningControllers(
   { options, keys }: ServerDeps,
   controllers: Controllers,
@@ -60,7 +61,7 @@ export function addJoiningControllers(
 }
 
 /** The CAs and the front proxy's flags, in the form in which other API servers read them. */
-export function publishedInfo({ options, keys }: ServerDeps): AuthenticationInfo {
+function authenticationInfo({ options, keys }: ServerDeps): AuthenticationInfo {
   return {
     data: () => ({
       "client-ca-file": keys.clientAuthorities.join(""),

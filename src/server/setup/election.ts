@@ -1,4 +1,5 @@
-// Lets the replicas on one etcd compete for the right to run the controllers.
+// Sets up leader election among the replicas on one etcd. The leader runs the controllers.
+// Upstream: k8s.io/client-go/tools/leaderelection.
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { Election } from "../../controllers/election.ts";
@@ -7,18 +8,18 @@ import type { EtcdMirror } from "../../store/etcd/mirror.ts";
 import { DEFAULT_LEASE_DURATION } from "../../store/etcd/options.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
-const STATUS = {
+const LEADER_STATUS_METRIC = {
   name: "leader_election_master_status",
   help: "1 on the replica that runs the controllers, and 0 on a standby.",
   labels: ["name"],
 };
 
-/** Call it before the controllers add their own stop, so that the lease is given up after their last write. */
+/** Call this before the controllers register their stop, so that the lease is released after their last write. */
 export function electionOn(etcd: EtcdMirror, { options, store, clock, log, metrics, onStop }: ServerDeps): Election {
   const { leaderElectLeaseDuration: duration = DEFAULT_LEASE_DURATION } = options;
   const lease = new Lease(etcd, `${encodeURIComponent(hostname())}_${randomUUID()}`, duration);
   const election = new Election({ lease, clock, log, catchUp: async () => store.catchUp() });
-  metrics.computed(STATUS, "gauge", () => [[["kube-controller-manager"], Number(election.isHeld)]]);
+  metrics.computed(LEADER_STATUS_METRIC, "gauge", () => [[["kube-controller-manager"], Number(election.isHeld)]]);
   onStop(() => election.stop());
   return election;
 }

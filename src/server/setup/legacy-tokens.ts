@@ -27,11 +27,11 @@ interface Parts {
 
 const CONTROLLER_MANAGER = { username: "system:kube-controller-manager", groups: [AUTHENTICATED] };
 
-/** Adds the controllers, and returns what makes the authenticator. */
-export function legacyTokens(foundation: ServerDeps, parts: Parts): (live: LiveObjects) => TokenAuthenticator {
-  const { options, store, clock, log } = foundation;
-  const { signer, keys } = legacyKeys(foundation);
-  addSecretControllers(foundation, parts, new TokenIssuer({ keys: signer, issuer: LEGACY_ISSUER, clock }));
+/** Adds the controllers, and returns a function that builds the authenticator. */
+export function legacyTokens(deps: ServerDeps, parts: Parts): (live: LiveObjects) => TokenAuthenticator {
+  const { options, store, clock, log } = deps;
+  const { signer, keys } = selectLegacyKeys(deps);
+  addSecretControllers(deps, parts, new TokenIssuer({ keys: signer, issuer: LEGACY_ISSUER, clock }));
   const tracking = parts.controllers.contextWith(parts.self, "legacy-token-tracking");
   trackingSince(tracking, options.serviceAccountLookup);
   const common = { keys, apiAudiences: apiAudiencesOf(options), clock, noteUse: lastUseTracking(tracking) };
@@ -39,7 +39,7 @@ export function legacyTokens(foundation: ServerDeps, parts: Parts): (live: LiveO
     log.warn("--service-account-lookup is off: a legacy token stays valid after its Secret or account is deleted");
   return (live) => {
     const lookup = options.serviceAccountLookup ? new LegacyLookup(store, live) : "unsafe-no-lookup";
-    return legacyTokenAuthenticator({ ...common, lookup, use: new TokenUse(foundation.metrics, clock) });
+    return legacyTokenAuthenticator({ ...common, lookup, use: new TokenUse(deps.metrics, clock) });
   };
 }
 
@@ -54,8 +54,11 @@ function addSecretControllers({ options, keys, store }: ServerDeps, { controller
   tokenCleanUp(cleaner, index, options.legacyServiceAccountTokenCleanUpPeriod);
 }
 
-/** A key of their own verifies legacy tokens only, and only while no flag lists the keys that verify. */
-function legacyKeys({ options, keys, log }: ServerDeps): { signer: Signer; keys: VerifyingKeys } {
+/**
+ * The key of --service-account-private-key-file verifies legacy tokens only, and only without
+ * --service-account-key-file.
+ */
+function selectLegacyKeys({ options, keys, log }: ServerDeps): { signer: Signer; keys: VerifyingKeys } {
   const { tokenKeys, tokenSigner, legacyKey: own } = keys;
   if (!own) return { signer: tokenSigner, keys: tokenKeys };
   if (options.serviceAccountKeyFile.length > 0) {

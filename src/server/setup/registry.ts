@@ -1,4 +1,5 @@
-// The kinds that are served with their rules, and the admission that their writes pass.
+// Builds the registry: the served kinds with their strategies, and the admission chain that their writes pass.
+// Upstream: k8s.io/kubernetes/pkg/controlplane/apiserver/apis.go.
 import { admissionChain } from "../../admission/chain.ts";
 import type { AdmissionPlugin } from "../../admission/plugin.ts";
 import type { RevocationIndex } from "../../authn/revocation-index.ts";
@@ -11,7 +12,7 @@ import type { ResourceType } from "../../model/kinds.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { Catalog } from "../../registry/catalog.ts";
 import type { Registry } from "../../registry/request-context.ts";
-import { type Admission, admission } from "./admission.ts";
+import { type Admission, buildAdmission } from "./admission.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
 interface Parts {
@@ -23,16 +24,16 @@ interface Parts {
 export interface RegistryStage extends Pick<Admission, "webhooks" | "policies"> {
   readonly registry: Registry;
   readonly crds: CrdIndex;
-  /** Puts a plug-in behind all others. */
+  /** Appends a plug-in to the end of the admission chain. */
   admitLast(plugin: AdmissionPlugin): void;
 }
 
-export async function registryStage(foundation: ServerDeps, parts: Parts): Promise<RegistryStage> {
-  const { store, clock, testHooks: probes } = foundation;
+export async function registryStage(deps: ServerDeps, parts: Parts): Promise<RegistryStage> {
+  const { store, clock, testHooks } = deps;
   const crds = new CrdIndex(store);
-  const catalog = catalogOf(foundation, parts, crds);
-  const { chain, webhooks, policies } = await admission(foundation, parts.authorizer, catalog);
-  const registry = { catalog, store, clock, admission: probes?.wrapAdmission?.(chain) ?? chain };
+  const catalog = buildCatalog(deps, parts, crds);
+  const { chain, webhooks, policies } = await buildAdmission(deps, parts.authorizer, catalog);
+  const registry = { catalog, store, clock, admission: testHooks?.wrapAdmission?.(chain) ?? chain };
   store.indexBy(PODS, "spec.nodeName", ({ spec }) => spec?.nodeName ?? "");
   const admitLast = (plugin: AdmissionPlugin): void => {
     registry.admission = admissionChain([registry.admission, plugin]);
@@ -40,10 +41,10 @@ export async function registryStage(foundation: ServerDeps, parts: Parts): Promi
   return { registry, crds, webhooks, policies, admitLast };
 }
 
-function catalogOf({ options, store, clock }: ServerDeps, { rbac, revocations }: Parts, crds: CrdIndex): Catalog {
+function buildCatalog({ options, store, clock }: ServerDeps, { rbac, revocations }: Parts, crds: CrdIndex): Catalog {
   const typeOf = (apiVersion: string, kind: string): ResourceType | undefined =>
     catalog.findVersion(apiVersion, kind)?.type;
-  const rules = builtInStrategies({ store, rbac, revocations, gates: options.featureGates, clock, typeOf });
-  const catalog: Catalog = new Catalog(withEventWriteTimes(rules, clock), crds);
+  const strategies = builtInStrategies({ store, rbac, revocations, gates: options.featureGates, clock, typeOf });
+  const catalog: Catalog = new Catalog(withEventWriteTimes(strategies, clock), crds);
   return catalog;
 }

@@ -1,3 +1,4 @@
+// The dependencies that every step of the server's setup receives.
 import type { Awaitable } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
@@ -8,7 +9,7 @@ import type { TestHooks } from "../api/test-hooks.ts";
 import type { ServerOptions } from "../config/options.ts";
 import type { ServerKeys } from "./keys/server-keys.ts";
 
-/** What the stages are built from. The store has not started yet, so that their indexes see all of it. */
+/** The store has not started yet during setup, so an index that is added then sees every object. */
 export interface ServerDeps {
   readonly options: ServerOptions;
   readonly keys: ServerKeys;
@@ -19,6 +20,6 @@ export interface ServerDeps {
   readonly log: Log;
   readonly metrics: Metrics;
   readonly testHooks?: TestHooks;
-  /** Steps that end what a stage has started. The last one added runs first. */
+  /** Registers a shutdown step. Steps run in the reverse order of their registration. */
   onStop(step: () => Awaitable<void>): void;
 }

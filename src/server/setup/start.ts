@@ -1,3 +1,5 @@
+// Starts a server: storage, keys, the engine and then the listener. Stopping undoes these in reverse.
+// Upstream: k8s.io/kubernetes/cmd/kube-apiserver/app/server.go.
 import type { Awaitable } from "../../base/async.ts";
 import type { Clock } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
@@ -24,7 +26,7 @@ export interface Environment {
   /** Writes what the server is to have before its first request. */
   readonly seed?: (engine: Engine) => Promise<void>;
   readonly testHooks?: TestHooks;
-  /** In place of those that the server would make for itself. */
+  /** Replaces the keys that the server would generate for itself. */
   readonly generated?: GeneratedKeys;
 }
 
@@ -35,21 +37,21 @@ export interface RunningServer {
   stop(): Promise<void>;
 }
 
-/** The port opens last, so a server that answers is ready. A start that fails holds on to nothing. */
-export async function startServer(options: ServerOptions, surroundings: Environment): Promise<RunningServer> {
-  const { clock, log, seed, testHooks: probes, generated } = surroundings;
-  const undo: (() => Awaitable<void>)[] = [];
-  const stop = (): Promise<void> => undoAll(undo.splice(0));
+/** The port opens last, so a server that answers is ready. A failed start releases all that it had acquired. */
+export async function startServer(options: ServerOptions, environment: Environment): Promise<RunningServer> {
+  const { clock, log, seed, testHooks, generated } = environment;
+  const stopSteps: (() => Awaitable<void>)[] = [];
+  const stop = (): Promise<void> => runStopSteps(stopSteps.splice(0));
   try {
     const { encryptionProviderConfig: file } = options;
     const cipher = file === undefined ? undefined : (await import("../config/encryption.ts")).loadCipher(file);
     const { backend, etcd, stop: stopUpkeep } = await openStorage(options, clock, log);
     const store = new Store({ backend, cipher, clock, log });
-    undo.push(() => store.close());
-    if (stopUpkeep) undo.push(stopUpkeep);
+    stopSteps.push(() => store.close());
+    if (stopUpkeep) stopSteps.push(stopUpkeep);
     const shared = etcd && (await (await import("./keys/etcd-keys.ts")).openEtcdKeys({ etcd, cipher, log }, options));
     const keys = await loadKeys(options, generated ?? new GeneratedKeys(options.dataDir, clock, shared));
-    const foundation: ServerDeps = {
+    const deps: ServerDeps = {
       options,
       keys,
       store,
@@ -57,29 +59,29 @@ export async function startServer(options: ServerOptions, surroundings: Environm
       clock,
       log,
       metrics: new Metrics(),
-      testHooks: probes,
-      onStop: (step) => void undo.push(step),
+      testHooks,
+      onStop: (step) => void stopSteps.push(step),
     };
-    const upkeep = new KeyUpkeep(foundation);
-    const engine = await startEngine(foundation, async (started) => {
-      undo.push(() => upkeep.stop());
+    const upkeep = new KeyUpkeep(deps);
+    const engine = await startEngine(deps, async (started) => {
+      stopSteps.push(() => upkeep.stop());
       await upkeep.start();
       await seed?.(started);
     });
-    if (cipher) (await import("./storage/encryption.ts")).reportStaleObjects(foundation);
+    if (cipher) (await import("./storage/encryption.ts")).reportStaleObjects(deps);
 
     const { bindAddress: host, securePort: port } = options;
     const totals = { ...TOTALS, connections: boundOf(options.maxConnections) };
     const listener = new Listener(engine.app, { host, port, certificates: keys, totals, clock, log });
-    keys.onChange(logged(log, "the new certificates could not be served", () => listener.present(keys)));
-    const url = urlOf(advertisedHost(options), await listener.listen());
-    undo.push(() => listener.drain());
+    keys.onChange(logFailure(log, "the new certificates could not be served", () => listener.present(keys)));
+    const url = formatUrl(advertisedHost(options), await listener.listen());
+    stopSteps.push(() => listener.drain());
     addIssuerDiscovery(engine.paths, options, keys.tokenKeys, url, store);
     const kubeconfig = writeAdminKubeconfig(options.dataDir, url, keys);
-    undo.push(kubeconfig.release);
+    stopSteps.push(kubeconfig.release);
     const rewrite = (): void => void writeAdminKubeconfig(options.dataDir, url, keys);
-    if (options.dataDir !== undefined) keys.onChange(logged(log, "the kubeconfig could not be updated", rewrite));
-    undo.push(() => {
+    if (options.dataDir !== undefined) keys.onChange(logFailure(log, "the kubeconfig could not be updated", rewrite));
+    stopSteps.push(() => {
       engine.announceShutdown();
       const delay = options.shutdownDelayDuration;
       return delay ? new Promise<void>((resolve) => clock.after(delay, resolve)) : undefined;
@@ -92,17 +94,17 @@ export async function startServer(options: ServerOptions, surroundings: Environm
 }
 
 /** The last step runs first. One that fails does not keep the others from running, the store's close among them. */
-async function undoAll(steps: (() => Awaitable<void>)[]): Promise<void> {
+async function runStopSteps(steps: (() => Awaitable<void>)[]): Promise<void> {
   const last = steps.pop();
   if (!last) return;
   try {
     await last();
   } finally {
-    await undoAll(steps);
+    await runStopSteps(steps);
   }
 }
 
-function logged(log: Log, failure: string, task: () => void): () => void {
+function logFailure(log: Log, failure: string, task: () => void): () => void {
   return () => {
     try {
       task();
@@ -112,6 +114,6 @@ function logged(log: Log, failure: string, task: () => void): () => void {
   };
 }
 
-function urlOf(host: string, port: number): string {
+function formatUrl(host: string, port: number): string {
   return `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
 }

@@ -39,7 +39,7 @@ test("each source wins over those after it", async () => {
 test("a data directory that came with a checkout is not trusted", async () => {
   write(join(emptyMachine(), ".kube/config"), 1);
   write(".kubevouch/admin.kubeconfig", 2, 0o644);
-  await expect(connect({})).rejects.toThrow(/no server wrote it/);
+  await expect(connect({})).rejects.toThrow(/is readable by other users, so it is not trusted/);
 });
 
 test("what is named and missing is an error, not a turn to the next source", async () => {

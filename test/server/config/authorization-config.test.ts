@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { serverOptions } from "../../../src/cli/commands/serve/options.ts";
+import { buildServerOptions } from "../../../src/cli/commands/serve/options.ts";
 import { inClusterEndpoint } from "../../../src/outbound/in-cluster.ts";
 import { readAuthorizationConfig } from "../../../src/server/config/authorization/config-file.ts";
 import { configFile, RBAC, webhookEntry } from "../../authz/webhook-support.ts";
@@ -98,7 +98,7 @@ describe("flags that do not fit together stop the start", () => {
     [() => ({ authorizationConfig: configFile([RBAC]), authorizationWebhookVersion: "v1" }), "not both"],
     [() => ({ authorizationConfig: configFile([RBAC]), authorizationMode: ["RBAC"] }), "not both"],
   ])("%#", async (flags, cause) => {
-    const start = async () => testEngine({ options: serverOptions({ ...flags(), inMemory: true }) });
+    const start = async () => testEngine({ options: buildServerOptions({ ...flags(), inMemory: true }) });
     await expect(start()).rejects.toThrow(cause);
   });
 });

@@ -1,11 +1,11 @@
 import { Command } from "commander";
 import { expect, test } from "vitest";
-import { serveFlags, serverOptions } from "../../../src/cli/commands/serve/options.ts";
+import { buildServerOptions, serveFlags } from "../../../src/cli/commands/serve/options.ts";
 
 function optionsOf(...flags) {
   const command = new Command().exitOverride().configureOutput({ writeErr() {} });
   for (const option of serveFlags()) command.addOption(option);
-  return serverOptions(command.parse(flags, { from: "user" }).opts());
+  return buildServerOptions(command.parse(flags, { from: "user" }).opts());
 }
 
 test.each([

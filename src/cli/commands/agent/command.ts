@@ -1,3 +1,4 @@
+// `kubevouch agent`: the node agent's flags and signals.
 import { hostname } from "node:os";
 import type { Command } from "commander";
 import { HOUR, systemClock } from "../../../base/clock.ts";
@@ -34,7 +35,7 @@ export function registerAgent(program: Command): void {
 
 async function agent({ bootstrapKubeconfig, hostnameOverride, rootDir }: AgentFlags): Promise<void> {
   if (process.platform === "win32") throw new UsageError("the agent needs POSIX links and modes, which Windows lacks");
-  const nodeName = nodeNameOf(hostnameOverride ?? hostname());
+  const nodeName = parseNodeName(hostnameOverride ?? hostname());
   const stopping = new AbortController();
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stopping.abort());
   const { runAgent } = await import("../../../agent/agent.ts");
@@ -44,8 +45,8 @@ async function agent({ bootstrapKubeconfig, hostnameOverride, rootDir }: AgentFl
   await runAgent({ nodeName, rootDir, bootstrapKubeconfig }, task).finally(() => clearInterval(alive));
 }
 
-/** In lower case, as a kubelet has it. */
-function nodeNameOf(host: string): string {
+/** Lower-cases the host name, as a kubelet does. */
+function parseNodeName(host: string): string {
   const name = host.trim().toLowerCase();
   const problem = dnsSubdomain(name);
   if (problem) throw new UsageError(`the node's name ${JSON.stringify(name)} ${problem}: set --hostname-override`);

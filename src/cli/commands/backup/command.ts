@@ -1,3 +1,4 @@
+// `kubevouch backup`: saves a data directory or an etcd prefix to one file.
 import type { Command } from "commander";
 import type { Source, Summary } from "../../../backup/contents.ts";
 import { isSealed } from "../../../store/encoding.ts";
@@ -5,10 +6,10 @@ import { parseText } from "../../shared/flag-values.ts";
 import { printLines, printNote } from "../../shared/report.ts";
 import {
   addStorageOptions,
-  cipherOf,
   contentsText,
-  failingAs,
-  placeOf,
+  describeStorage,
+  loadCipherIfConfigured,
+  rethrowAsUsageError,
   type StorageFlags,
   withEtcd,
 } from "../../shared/storage-flags.ts";
@@ -25,7 +26,7 @@ export function registerBackup(program: Command): void {
     .argument("<file>", "the file to write with mode 0600", parseText)
     .addHelpText("after", HELP)
     .action(async (path: string, flags: StorageFlags) => {
-      const summary = await save(path, flags).catch(failingAs(`cannot back up ${placeOf(flags)}`));
+      const summary = await save(path, flags).catch(rethrowAsUsageError(`cannot back up ${describeStorage(flags)}`));
       printLines([`Saved ${contentsText(summary)} at revision ${summary.revision} to ${path}.`]);
       if (!summary.keys.every(({ value }) => isSealed(value)))
         printNote("Its private keys are not encrypted: whoever reads the file can act as anybody.");
@@ -34,7 +35,7 @@ export function registerBackup(program: Command): void {
 
 async function save(path: string, flags: StorageFlags): Promise<Summary> {
   const { backUp } = await import("../../../backup/backup.ts");
-  const cipher = await cipherOf(flags);
+  const cipher = await loadCipherIfConfigured(flags);
   const saveFrom = (source: Source): Promise<Summary> => backUp(source, path, cipher, Date.now()).finally(source.close);
   if (!flags.etcdServers)
     return saveFrom(await (await import("../../../backup/directory.ts")).directorySource(flags.dataDir));

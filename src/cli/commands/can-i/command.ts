@@ -1,6 +1,13 @@
+// `kubevouch can-i`: its arguments, flags and help.
+// Upstream: k8s.io/kubectl/pkg/cmd/auth/cani.go.
 import { type Command, Option } from "commander";
-import { addNamespaceOptions, addQuestionOptions, TARGET_HELP, VERB_HELP } from "../../shared/question-flags.ts";
-import { addSubjectOptions } from "../../shared/subject-flags.ts";
+import {
+  addNamespaceOptions,
+  addQuestionOptions,
+  addSubjectOptions,
+  TARGET_HELP,
+  VERB_HELP,
+} from "../../shared/question-flags.ts";
 
 const HELP = `
 Exit codes: 0 yes, 1 no, 2 bad usage or unreadable input.

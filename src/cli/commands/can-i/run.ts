@@ -1,3 +1,4 @@
+// Answers `kubevouch can-i`: the evidence for a yes, and for a no the near misses and the missing rule.
 import { type CanIAnswer, canI } from "../../../analysis/can-i/can-i.ts";
 import type { NearMiss } from "../../../analysis/can-i/near-misses.ts";
 import { listPermissions, type Permission, targetText } from "../../../analysis/can-i/permissions.ts";
@@ -7,7 +8,8 @@ import { UsageError } from "../../../base/usage-error.ts";
 import type { Attributes } from "../../../model/attributes.ts";
 import type { PolicyRule } from "../../../model/types/rbac.ts";
 import { toYaml } from "../../../wire/yaml-text.ts";
-import { evidenceLines, indented, placed } from "../../shared/evidence-lines.ts";
+import { evidenceLines, indented, withOrigin } from "../../shared/evidence-lines.ts";
+import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
 import {
   askedNamespace,
   printAnswer,
@@ -17,14 +19,13 @@ import {
 } from "../../shared/question-parts.ts";
 import { exitWith, type Line, type Span, table } from "../../shared/report.ts";
 import { loadAccessModel } from "../../shared/source-flags.ts";
-import { askedUser, type SubjectFlags } from "../../shared/subject-flags.ts";
 
 interface CanIFlags extends QuestionFlags, SubjectFlags {
   readonly list?: boolean;
   readonly quiet?: boolean;
 }
 
-const MOST_MISSES = 4;
+const MAX_NEAR_MISSES_SHOWN = 4;
 
 export async function answerCanI(
   verb: string | undefined,
@@ -44,29 +45,29 @@ export async function answerCanI(
 }
 
 function answerLines(model: AccessModel, answer: CanIAnswer): Line[] {
-  const { user, action } = answer;
+  const { user, action: attributes } = answer;
   const word: Span = answer.allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" };
-  const head = [word, `${user.username} ${answer.allowed ? "may" : "may not"} ${requestText(action)}`];
+  const head = [word, `${user.username} ${answer.allowed ? "may" : "may not"} ${requestText(attributes)}`];
   if (answer.allowed) return [...head, ...indented(evidenceLines(model, answer.path))];
-  return [...head, ...missLines(model, answer.nearMisses), ...ruleLines(action, answer.smallestRule)];
+  return [...head, ...nearMissLines(model, answer.nearMisses), ...ruleLines(attributes, answer.smallestRule)];
 }
 
-function missLines(model: AccessModel, misses: readonly NearMiss[]): Line[] {
+function nearMissLines(model: AccessModel, misses: readonly NearMiss[]): Line[] {
   const shown = misses
-    .slice(0, MOST_MISSES)
+    .slice(0, MAX_NEAR_MISSES_SHOWN)
     .flatMap(({ message, path, binding }): Line[] => [
       "",
-      [{ text: "Near miss: ", style: "caution" }, ...placed(message, binding?.origin)],
+      [{ text: "Near miss: ", style: "caution" }, ...withOrigin(message, binding?.origin)],
       ...indented(path ? evidenceLines(model, path) : []),
     ]);
-  const hidden = misses.length - MOST_MISSES;
+  const hidden = misses.length - MAX_NEAR_MISSES_SHOWN;
   return hidden > 0 ? [...shown, "", { text: `-o json has ${hidden} more.`, style: "faint" }] : shown;
 }
 
-function ruleLines(action: Attributes, rule: PolicyRule): Line[] {
-  const namespace = action.path === undefined ? action.namespace : "";
-  const home = namespace === "" ? "a ClusterRole with a ClusterRoleBinding" : `a Role bound in ${namespace}`;
-  const heading: Span = { text: `The smallest rule that allows it, in ${home}:`, style: "strong" };
+function ruleLines(attributes: Attributes, rule: PolicyRule): Line[] {
+  const namespace = attributes.path === undefined ? attributes.namespace : "";
+  const roleKind = namespace === "" ? "a ClusterRole with a ClusterRoleBinding" : `a Role bound in ${namespace}`;
+  const heading: Span = { text: `The smallest rule that allows it, in ${roleKind}:`, style: "strong" };
   return ["", heading, ...indented(toYaml([rule]).trimEnd().split("\n"))];
 }
 

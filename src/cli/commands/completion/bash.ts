@@ -1,4 +1,5 @@
-import { type CommandNode, everyCommand, quoted, type Value } from "./tree.ts";
+// Generates the completion script for bash.
+import { type CommandNode, everyCommand, shellQuote, type ValueNode } from "./tree.ts";
 
 /** It needs nothing of the bash-completion package, and leaves file names to readline, which knows how to quote them. */
 const COMPLETER = `
@@ -54,7 +55,7 @@ _kubevouch() {
 complete -F _kubevouch kubevouch kubectl-vouch
 `;
 
-type Offered = Pick<Value, "kind" | "choices">;
+type Offered = Pick<ValueNode, "kind" | "choices">;
 
 export function bashScript(root: CommandNode): string {
   return `# Completes kubevouch in bash. "kubevouch completion --help" says how to install it.
@@ -62,24 +63,24 @@ export function bashScript(root: CommandNode): string {
 # Sets "kind" and "choices" for a command's flags, a flag's value, or the argument at a position.
 _kubevouch_find() {
   case $1 in
-${everyCommand(root).flatMap(casesOf).join("\n")}
+${everyCommand(root).flatMap(buildCases).join("\n")}
     *) kind=text choices=(); return 1 ;;
   esac
 }
 ${COMPLETER}`;
 }
 
-function casesOf({ path, flags, arguments: values, commands }: CommandNode): string[] {
-  const caseOf = (places: readonly string[], { kind, choices }: Offered): string => {
-    const patterns = places.map((place) => quoted([...path, place].join(" ")));
-    return `    ${patterns.join(" | ")}) kind=${kind} choices=(${choices.map(quoted).join(" ")}) ;;`;
+function buildCases({ path, flags, arguments: values, commands }: CommandNode): string[] {
+  const buildCase = (places: readonly string[], { kind, choices }: Offered): string => {
+    const patterns = places.map((place) => shellQuote([...path, place].join(" ")));
+    return `    ${patterns.join(" | ")}) kind=${kind} choices=(${choices.map(shellQuote).join(" ")}) ;;`;
   };
   const subcommands: Offered = { kind: "word", choices: commands.flatMap((each) => each.path.slice(-1)) };
   return [
-    caseOf(["flags"], { kind: "word", choices: flags.flatMap(({ names }) => names) }),
+    buildCase(["flags"], { kind: "word", choices: flags.flatMap(({ names }) => names) }),
     ...flags.flatMap(({ names, value, needsValue }) =>
-      value ? [caseOf([...(needsValue ? names : []), `${names.at(-1)}=`], value)] : [],
+      value ? [buildCase([...(needsValue ? names : []), `${names.at(-1)}=`], value)] : [],
     ),
-    ...(commands.length > 0 ? [subcommands] : values).map((value, position) => caseOf([String(position)], value)),
+    ...(commands.length > 0 ? [subcommands] : values).map((value, position) => buildCase([String(position)], value)),
   ];
 }

@@ -1,3 +1,4 @@
+// `kubevouch completion`: prints a shell's completion script.
 import { Argument, type Command } from "commander";
 import { printText } from "../../shared/terminal.ts";
 import { bashScript } from "./bash.ts";

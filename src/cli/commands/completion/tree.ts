@@ -1,8 +1,8 @@
-// What can be typed where, read from the commands' own definitions, in a form that suits any shell.
+// The tree of commands, flags and values that a shell can complete, read from commander's declarations.
 import type { Argument, Command, Option } from "commander";
-import type { Offer } from "../../shared/flag-values.ts";
+import type { CompletionHint } from "../../shared/flag-values.ts";
 
-export interface Value {
+export interface ValueNode {
   /** A `word` is one of `choices`, and a `list` is several with commas between. Nothing is offered for `text`. */
   readonly kind: "word" | "list" | "file" | "folder" | "program" | "text";
   readonly name: string;
@@ -12,22 +12,22 @@ export interface Value {
 export interface FlagNode {
   readonly names: readonly string[];
   readonly description: string;
-  readonly value?: Value;
+  readonly value?: ValueNode;
   /** A value that may be left out is offered only after `=`. */
   readonly needsValue: boolean;
 }
 
 export interface CommandNode {
-  /** From the program's name on. */
+  /** The words that name the command, starting with the program's name. */
   readonly path: readonly string[];
   readonly description: string;
   readonly flags: readonly FlagNode[];
-  readonly arguments: readonly Value[];
+  readonly arguments: readonly ValueNode[];
   readonly commands: readonly CommandNode[];
 }
 
 /** By the name in the help, as in `--out <file>` and `diff <old> <new>`. */
-const KINDS = new Map<string, Value["kind"]>([
+const KIND_BY_PLACEHOLDER = new Map<string, ValueNode["kind"]>([
   ["file", "file"],
   ["path", "file"],
   ["old", "file"],
@@ -44,7 +44,7 @@ export function completionTree(command: Command, path: readonly string[]): Comma
     path,
     description: command.description(),
     flags: help.visibleOptions(command).map(flagNode),
-    arguments: command.registeredArguments.map((argument) => valueIn(argument.name(), argument)),
+    arguments: command.registeredArguments.map((argument) => valueNode(argument.name(), argument)),
     commands: help.visibleCommands(command).map(subtree),
   };
 }
@@ -53,13 +53,13 @@ export function everyCommand(node: CommandNode): CommandNode[] {
   return [node, ...node.commands.flatMap(everyCommand)];
 }
 
-/** As one word of bash or zsh. */
-export function quoted(text: string): string {
+/** Quotes the text as one word of bash or zsh. */
+export function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 function helpNode(parent: Command, path: readonly string[]): CommandNode {
-  const topic: Value = { kind: "word", name: "command", choices: parent.commands.map((each) => each.name()) };
+  const topic: ValueNode = { kind: "word", name: "command", choices: parent.commands.map((each) => each.name()) };
   return { path: [...path, "help"], description: "show a command's help", flags: [], arguments: [topic], commands: [] };
 }
 
@@ -68,13 +68,13 @@ function flagNode(option: Option): FlagNode {
   return {
     names: [option.short, option.long].filter((name) => name !== undefined),
     description: option.description,
-    value: placeholder === undefined ? undefined : valueIn(placeholder, option),
+    value: placeholder === undefined ? undefined : valueNode(placeholder, option),
     needsValue: option.required,
   };
 }
 
-function valueIn(name: string, { argChoices, parseArg }: Option | Argument): Value {
-  const { choices = argChoices, isList }: Partial<Offer> = { ...parseArg };
+function valueNode(name: string, { argChoices, parseArg }: Option | Argument): ValueNode {
+  const { choices = argChoices, isList }: Partial<CompletionHint> = { ...parseArg };
   if (choices) return { kind: isList ? "list" : "word", name, choices };
-  return { kind: KINDS.get(name) ?? "text", name, choices: [] };
+  return { kind: KIND_BY_PLACEHOLDER.get(name) ?? "text", name, choices: [] };
 }

@@ -1,11 +1,12 @@
-import { type CommandNode, everyCommand, type FlagNode, quoted, type Value } from "./tree.ts";
+// Generates the completion script for zsh.
+import { type CommandNode, everyCommand, type FlagNode, shellQuote, type ValueNode } from "./tree.ts";
 
 /** The script works both when it is sourced and as the file `_kubevouch` on `$fpath`. */
 export function zshScript(root: CommandNode): string {
   return `#compdef kubevouch kubectl-vouch
 # Completes kubevouch in zsh. "kubevouch completion --help" says how to install it.
 
-${everyCommand(root).map(functionOf).join("\n\n")}
+${everyCommand(root).map(buildFunction).join("\n\n")}
 
 if [[ $funcstack[1] == _kubevouch ]]; then _kubevouch "$@"; else compdef _kubevouch kubevouch kubectl-vouch; fi
 `;
@@ -13,7 +14,7 @@ if [[ $funcstack[1] == _kubevouch ]]; then _kubevouch "$@"; else compdef _kubevo
 
 const functionName = ({ path }: CommandNode): string => `_${path.join("_")}`;
 
-function functionOf(node: CommandNode): string {
+function buildFunction(node: CommandNode): string {
   const flags = node.flags.flatMap(flagSpecs);
   const body =
     node.commands.length > 0
@@ -23,14 +24,14 @@ function functionOf(node: CommandNode): string {
 }
 
 function argumentsCall(options: string, specs: readonly string[]): string {
-  return [`  _arguments ${options}`, ...specs.map(quoted)].join(" \\\n    ");
+  return [`  _arguments ${options}`, ...specs.map(shellQuote)].join(" \\\n    ");
 }
 
 function dispatch({ commands }: CommandNode, flags: readonly string[]): string {
   return `  local curcontext=$curcontext state state_descr line
   local -A opt_args
   local -a subcommands=(
-${commands.map(({ path, description }) => `    ${quoted(`${path.at(-1)}:${description}`)}`).join("\n")}
+${commands.map(({ path, description }) => `    ${shellQuote(`${path.at(-1)}:${description}`)}`).join("\n")}
   )
 ${argumentsCall("-C", [...flags, ": :->command", "*:: :->rest"])} && return
   case $state:$line[1] in
@@ -40,7 +41,7 @@ ${commands.map((each) => `    rest:${each.path.at(-1)}) ${functionName(each)} ;;
   esac`;
 }
 
-/** Each is marked as repeatable, since the definitions do not tell which flags are. */
+/** Every flag is marked as repeatable, because commander does not tell which flags are. */
 function flagSpecs({ names, description, value, needsValue }: FlagNode): string[] {
   const explanation = `[${description.replace(/[\\[\]]/g, "\\$&")}]`;
   return names.map((name) => {
@@ -50,12 +51,12 @@ function flagSpecs({ names, description, value, needsValue }: FlagNode): string[
   });
 }
 
-function argumentSpec(value: Value): string {
+function argumentSpec(value: ValueNode): string {
   return value.kind === "program" ? `(-)*::${valueSpec(value)}` : valueSpec(value);
 }
 
-function valueSpec({ kind, name, choices }: Value): string {
-  const actions: Record<Value["kind"], string> = {
+function valueSpec({ kind, name, choices }: ValueNode): string {
+  const actions: Record<ValueNode["kind"], string> = {
     word: `(${choices.join(" ")})`,
     list: `_sequence compadd - ${choices.join(" ")}`,
     file: "_files",

@@ -1,19 +1,19 @@
-// What the terminal and the Markdown form of a diff have in common.
+// Groups and describes the changes of a diff, for both the terminal and Markdown.
 import type { AccessChange, ScopedRule } from "../../../analysis/diff/change.ts";
 import type { AccessDiff } from "../../../analysis/diff/diff.ts";
 import { objectText, ruleText } from "../../../analysis/shared/rule-text.ts";
 import { subjectText } from "../../../analysis/shared/subjects.ts";
 import type { Origin } from "../../../sources/inventory/inventory.ts";
 
-const MOST_EXCEPTIONS = 5;
+const MAX_EXCEPTIONS_SHOWN = 5;
 
-export interface Step {
+export interface GrantStep {
   readonly text: string;
   readonly origin?: Origin;
 }
 
 /** Sorted by the subject's text. */
-export function bySubject({ gained, lost }: AccessDiff): [subject: string, diff: AccessDiff][] {
+export function groupBySubject({ gained, lost }: AccessDiff): [subject: string, diff: AccessDiff][] {
   const subjects = new Map<string, Record<keyof AccessDiff, AccessChange[]>>();
   const entryOf = ({ subject }: AccessChange): Record<keyof AccessDiff, AccessChange[]> => {
     const entry = subjects.get(subjectText(subject)) ?? { gained: [], lost: [] };
@@ -35,8 +35,8 @@ function subjectCount(changes: readonly AccessChange[]): string {
   return `${size || "no"} subject${size > 1 ? "s" : ""}`;
 }
 
-/** From the binding to the role, or from the pod to the object that it ties. */
-export function stepsOf({ because }: AccessChange): Step[] {
+/** The path of a grant: from the binding to the role, or along the node graph from the pod to the object. */
+export function grantSteps({ because }: AccessChange): GrantStep[] {
   if (because.by === "node-tie")
     return because.chain.map((link, i) => ({ text: objectText(link), origin: i === 0 ? because.origin : undefined }));
   const { binding, bindingOrigin, role } = because;
@@ -48,7 +48,7 @@ export function sourceOf({ because }: AccessChange): { aggregatedFrom?: string; 
   return because.by === "rbac" ? because : {};
 }
 
-/** A bare star would read as everything in the cluster. */
+/** Names the core group after a `*`, which would otherwise read as every resource in the cluster. */
 export function permissionText({ rule }: ScopedRule): string {
   const coreStar = rule.resources?.includes("*") && !rule.apiGroups?.some(Boolean);
   return ruleText(rule) + (coreStar ? " in the core group" : "");
@@ -57,6 +57,9 @@ export function permissionText({ rule }: ScopedRule): string {
 export function exceptionTexts({ namespace, except }: AccessChange): string[] {
   const textOf = (each: ScopedRule): string =>
     permissionText(each) + (each.namespace === namespace ? "" : ` (namespace ${each.namespace})`);
-  const more = except.length - MOST_EXCEPTIONS;
-  return [...except.slice(0, MOST_EXCEPTIONS).map(textOf), ...(more > 0 ? [`${more} more, which -o json lists`] : [])];
+  const more = except.length - MAX_EXCEPTIONS_SHOWN;
+  return [
+    ...except.slice(0, MAX_EXCEPTIONS_SHOWN).map(textOf),
+    ...(more > 0 ? [`${more} more, which -o json lists`] : []),
+  ];
 }

@@ -1,3 +1,4 @@
+// `kubevouch diff`: its arguments, flags and help.
 import type { Command } from "commander";
 import { addOutputOption } from "../../shared/report.ts";
 import { addSourceOptions } from "../../shared/source-flags.ts";

@@ -1,14 +1,14 @@
-// A diff for a pull request. Whoever opens it writes the names, so each of them stands in a code span.
+// A diff as Markdown for a pull request. Its author controls the object names, so each name goes in a code span.
 import type { AccessChange } from "../../../analysis/diff/change.ts";
 import type { AccessDiff } from "../../../analysis/diff/diff.ts";
 import type { Origin } from "../../../sources/inventory/inventory.ts";
 import { originText } from "../../shared/report.ts";
 import { printable } from "../../shared/terminal.ts";
-import { bySubject, exceptionTexts, permissionText, sourceOf, stepsOf, summary } from "./changes.ts";
+import { exceptionTexts, grantSteps, groupBySubject, permissionText, sourceOf, summary } from "./changes.ts";
 
 export function* diffMarkdown(diff: AccessDiff): Iterable<string> {
   yield* ["### Permission changes", "", summary(diff)];
-  for (const [subject, { gained, lost }] of bySubject(diff)) {
+  for (const [subject, { gained, lost }] of groupBySubject(diff)) {
     yield* ["", `#### ${code(subject)}`, "", "| Change | Permission | Where | Through |", "| --- | --- | --- | --- |"];
     for (const change of gained) yield row("**gains**", change);
     for (const change of lost) yield row("loses", change);
@@ -18,7 +18,7 @@ export function* diffMarkdown(diff: AccessDiff): Iterable<string> {
 function row(word: string, change: AccessChange): string {
   const permission = [code(permissionText(change)), ...exceptionTexts(change).map((text) => `except ${code(text)}`)];
   const { aggregatedFrom, ruleOrigin } = sourceOf(change);
-  const steps = stepsOf(change).map(({ text, origin }) => code(text) + place(origin));
+  const steps = grantSteps(change).map(({ text, origin }) => code(text) + place(origin));
   const through = steps.join(" → ") + (aggregatedFrom ? ` from ${code(aggregatedFrom)}` : "") + place(ruleOrigin);
   const where = change.namespace === "" ? "cluster-wide" : code(change.namespace);
   return `| ${word} | ${permission.join(", ")} | ${where} | ${through} |`;

@@ -1,3 +1,4 @@
+// Runs `kubevouch diff`: loads the old and the new side over a common base, and prints what changed.
 import { existsSync } from "node:fs";
 import { devNull } from "node:os";
 import { diffAccess } from "../../../analysis/diff/diff.ts";
@@ -8,7 +9,7 @@ import { loadInventory } from "../../../sources/load.ts";
 import { refuseSecondDash } from "../../../sources/manifests/files.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
 import { exitWith, printJson, printLines, printNote } from "../../shared/report.ts";
-import { loadSources, printGaps, type SourceFlags } from "../../shared/source-flags.ts";
+import { loadSources, printSourceWarnings, type SourceFlags } from "../../shared/source-flags.ts";
 import { diffMarkdown } from "./markdown.ts";
 import { diffLines } from "./text.ts";
 
@@ -17,40 +18,40 @@ interface DiffFlags extends SourceFlags {
 }
 
 export async function runDiff(oldPath: string, newPath: string, flags: DiffFlags): Promise<void> {
-  checkPaths(oldPath, newPath, flags);
-  const base = await baseOf(flags);
-  const side = async (path: string): Promise<AccessModel> => {
-    const paths = isNothing(path) ? [] : [path];
+  validatePaths(oldPath, newPath, flags);
+  const base = await loadBase(flags);
+  const loadSide = async (path: string): Promise<AccessModel> => {
+    const paths = isNullDevice(path) ? [] : [path];
     const loaded = await loadInventory({ paths, base, defaultNamespace: flags.defaultNamespace });
-    printGaps(loaded);
+    printSourceWarnings(loaded);
     return new AccessModel(loaded.inventory);
   };
   // An empty OLD can only overstate the gains. An empty NEW, as from a render that failed, would hide them all.
-  const before = await side(oldPath).catch(ifEmpty(() => noteEmptyOld(side)));
-  const after = await side(newPath).catch(ifEmpty(refuseEmptyNew));
+  const before = await loadSide(oldPath).catch(ifEmpty(() => noteEmptyOld(loadSide)));
+  const after = await loadSide(newPath).catch(ifEmpty(refuseEmptyNew));
   const diff = diffAccess(before, after);
   if (flags.output === "json") printJson(diff);
   else printLines(flags.output === "markdown" ? diffMarkdown(diff) : diffLines(diff));
   exitWith(diff.gained.length === 0);
 }
 
-function checkPaths(oldPath: string, newPath: string, { filename = [] }: DiffFlags): void {
+function validatePaths(oldPath: string, newPath: string, { filename = [] }: DiffFlags): void {
   refuseSecondDash([oldPath, newPath, ...filename]);
-  if (oldPath !== "-" && !isNothing(oldPath) && !existsSync(oldPath))
+  if (oldPath !== "-" && !isNullDevice(oldPath) && !existsSync(oldPath))
     throw new UsageError(
       `cannot read ${oldPath}: there is no such file or folder; if all is new, give /dev/null as OLD`,
     );
 }
 
 /** Read once, so that a cluster's own changes meanwhile are on neither side. No cluster is read unless it is named. */
-async function baseOf(flags: DiffFlags): Promise<readonly InventoryItem[] | undefined> {
+async function loadBase(flags: DiffFlags): Promise<readonly InventoryItem[] | undefined> {
   const named = flags.filename ?? flags.kubeconfig ?? flags.context;
   if (named !== undefined) return (await loadSources(flags)).inventory.items;
   if (flags.without) throw new UsageError("--without is for a live cluster: add --kubeconfig or --context");
   return undefined;
 }
 
-function isNothing(path: string): boolean {
+function isNullDevice(path: string): boolean {
   return path === "/dev/null" || path === devNull;
 }
 
@@ -58,9 +59,9 @@ function ifEmpty(instead: (thrown: NoObjectsError) => Promise<AccessModel>): (th
   return (thrown) => (thrown instanceof NoObjectsError ? instead(thrown) : Promise.reject(thrown));
 }
 
-function noteEmptyOld(side: (path: string) => Promise<AccessModel>): Promise<AccessModel> {
+function noteEmptyOld(loadSide: (path: string) => Promise<AccessModel>): Promise<AccessModel> {
   printNote("note: OLD holds no Kubernetes object, so all that NEW grants counts as gained");
-  return side(devNull);
+  return loadSide(devNull);
 }
 
 function refuseEmptyNew({ message }: NoObjectsError): never {

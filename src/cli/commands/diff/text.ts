@@ -1,10 +1,11 @@
+// A diff as lines for a terminal.
 import type { AccessChange } from "../../../analysis/diff/change.ts";
 import type { AccessDiff } from "../../../analysis/diff/diff.ts";
 import { type Line, originText, type Span } from "../../shared/report.ts";
-import { bySubject, exceptionTexts, permissionText, sourceOf, stepsOf, summary } from "./changes.ts";
+import { exceptionTexts, grantSteps, groupBySubject, permissionText, sourceOf, summary } from "./changes.ts";
 
 export function* diffLines(diff: AccessDiff): Iterable<Line> {
-  for (const [subject, { gained, lost }] of bySubject(diff)) {
+  for (const [subject, { gained, lost }] of groupBySubject(diff)) {
     yield { text: subject, style: "strong" };
     yield* changeLines(gained, "gains");
     yield* changeLines(lost, "loses");
@@ -13,12 +14,12 @@ export function* diffLines(diff: AccessDiff): Iterable<Line> {
   yield summary(diff);
 }
 
-/** Rules that come the same way stand under one heading. */
+/** Consecutive rules that come through the same binding and role share one heading. */
 function* changeLines(changes: readonly AccessChange[], verb: "gains" | "loses"): Iterable<Line> {
   const [sign, style] = verb === "gains" ? (["+", "good"] as const) : (["-", "bad"] as const);
   let previous = "";
   for (const change of changes) {
-    const heading = headingOf(change, verb);
+    const heading = headingSpans(change, verb);
     if (JSON.stringify(heading) !== previous) yield heading;
     previous = JSON.stringify(heading);
     const { aggregatedFrom, ruleOrigin } = sourceOf(change);
@@ -28,9 +29,13 @@ function* changeLines(changes: readonly AccessChange[], verb: "gains" | "loses")
   }
 }
 
-function headingOf(change: AccessChange, verb: string): Span[] {
+function headingSpans(change: AccessChange, verb: string): Span[] {
   const where = change.namespace === "" ? "cluster-wide" : `in ${change.namespace}`;
-  const steps = stepsOf(change).flatMap(({ text, origin }, i) => [i > 0 ? " → " : "", text, aside(originText(origin))]);
+  const steps = grantSteps(change).flatMap(({ text, origin }, i) => [
+    i > 0 ? " → " : "",
+    text,
+    aside(originText(origin)),
+  ]);
   return [`  ${verb} ${where}, ${verb === "gains" ? "by" : "had by"} `, ...steps];
 }
 

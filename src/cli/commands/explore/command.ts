@@ -1,3 +1,4 @@
+// `kubevouch explore`: serves the explorer page on loopback, or writes it to a file.
 import type { Command } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
 import { commaList, parsePort, parseText } from "../../shared/flag-values.ts";
@@ -49,14 +50,15 @@ async function explore(flags: ExploreFlags): Promise<void> {
 
 async function write(page: string, out: string): Promise<void> {
   if (out === "-") return printText(page);
-  await (await import("../../shared/private-file.ts")).writePrivately(out, page);
+  await (await import("../../shared/private-file.ts")).writeOwnerOnlyFile(out, page);
   printNote(`Wrote ${out}. It opens in any browser, offline.`);
 }
 
 async function serve(page: string, { port = 0, open }: ExploreFlags): Promise<void> {
-  const { url, close } = await (await import("./page-server.ts")).servePage(page, port);
+  const { servePage, openBrowser } = await import("./page-server.ts");
+  const { url, close } = await servePage(page, port);
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, close);
   printNote("The explorer is at this URL, which admits one browser. Ctrl-C ends it.");
   printText(`${url}\n`);
-  if (open && process.stdout.isTTY) (await import("./page-server.ts")).openBrowser(url);
+  if (open && process.stdout.isTTY) openBrowser(url);
 }

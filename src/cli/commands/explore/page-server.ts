@@ -1,4 +1,4 @@
-// Serves one page on loopback, to the one browser that brings the URL's token.
+// Serves the explorer page on loopback to the one browser that presents the URL's token, and opens that browser.
 import { spawn } from "node:child_process";
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
@@ -23,15 +23,17 @@ const HEADERS = {
   "Content-Security-Policy": "frame-ancestors 'none'",
   "Cross-Origin-Resource-Policy": "same-origin",
 };
-/** With any port, since a tunnel may have another. A site that points its own name at 127.0.0.1 sends that name. */
+/**
+ * Stops DNS rebinding, where the Host header holds the attacker's name. Any port passes, since a tunnel may change it.
+ */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/i;
-const AGAIN =
+const OTHER_BROWSER_HINT =
   "For another browser, run <code>kubevouch explore</code> again, or write a file with <code>--out report.html</code>.";
 
 export async function servePage(page: string, port: number): Promise<{ url: string; close: () => void }> {
-  const door = new Door(Buffer.from(page));
+  const handler = new PageHandler(Buffer.from(page));
   const server = createServer((request, response) => {
-    const { status, body, headers } = door.answer(request);
+    const { status, body, headers } = handler.answer(request);
     response.writeHead(status, { ...HEADERS, ...headers, "Content-Length": Buffer.byteLength(body) }).end(body);
   });
   await once(server.listen(port, "127.0.0.1"), "listening").catch((thrown) => {
@@ -39,12 +41,12 @@ export async function servePage(page: string, port: number): Promise<{ url: stri
     throw new UsageError(`cannot listen on port ${port}: ${why}`);
   });
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${door.entrance}`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${handler.loginPath}`,
     close: () => server.close().closeAllConnections(),
   };
 }
 
-class Door {
+class PageHandler {
   readonly #page: Buffer;
   /** Browsers send a cookie to every port of a host. Its own path keeps it from the other servers on this machine. */
   readonly #path = `/${randomBytes(6).toString("hex")}/`;
@@ -57,24 +59,28 @@ class Door {
     this.#page = page;
   }
 
-  get entrance(): string {
+  get loginPath(): string {
     return `${this.#path}?token=${this.#token}`;
   }
 
   answer({ method, url = "", headers, socket }: IncomingMessage): Reply {
     if (!LOOPBACK_HOST.test(headers.host ?? ""))
-      return refusal(403, "Wrong host", "The explorer answers only as 127.0.0.1 or localhost.");
-    if (method !== "GET") return { ...refusal(405, "Wrong method", "Use GET."), headers: { Allow: "GET" } };
+      return errorPage(403, "Wrong host", "The explorer answers only as 127.0.0.1 or localhost.");
+    if (method !== "GET") return { ...errorPage(405, "Wrong method", "Use GET."), headers: { Allow: "GET" } };
     const cookie = `kubevouch-${socket.localPort}=${this.#session}`;
-    const hasCookie = headers.cookie?.split(";").some((each) => isSame(each.trim(), cookie));
+    const hasCookie = headers.cookie?.split(";").some((each) => equalsSecret(each.trim(), cookie));
     if (hasCookie && url.split("?")[0] === this.#path) return { status: 200, body: this.#page };
-    if (!isSame(url, this.entrance))
-      return refusal(403, "This URL has no valid token", `Open the whole URL that the command printed. ${AGAIN}`);
+    if (!equalsSecret(url, this.loginPath))
+      return errorPage(
+        403,
+        "This URL has no valid token",
+        `Open the whole URL that the command printed. ${OTHER_BROWSER_HINT}`,
+      );
     if (this.#isSpent)
-      return refusal(
+      return errorPage(
         403,
         "This URL has been used",
-        `It admits one browser, where the page still works. If that was not yours, somebody else on this machine has read the page. ${AGAIN}`,
+        `It admits one browser, where the page still works. If that was not yours, somebody else on this machine has read the page. ${OTHER_BROWSER_HINT}`,
       );
     this.#isSpent = true;
     // No redirect: after a link from another site, a browser would follow it without a strict cookie.
@@ -83,19 +89,19 @@ class Door {
   }
 }
 
-function isSame(given: string, secret: string): boolean {
+function equalsSecret(given: string, secret: string): boolean {
   const [a, b] = [Buffer.from(given), Buffer.from(secret)];
   return a.length === b.length && timingSafeEqual(a, b);
 }
 
 /** The texts are HTML, and hold nothing of the request. */
-function refusal(status: number, title: string, advice: string): Reply {
+function errorPage(status: number, title: string, advice: string): Reply {
   const head = `<!doctype html><html lang="en"><meta name="color-scheme" content="light dark"><title>${title}</title>`;
   const style = "font: 15px/1.5 system-ui, sans-serif; max-width: 36em; margin: 15vh auto";
   return { status, body: `${head}<body style="${style}"><h1>${title}</h1><p>${advice}</p></body></html>\n` };
 }
 
-const OPENERS = new Map([
+const OPEN_COMMANDS = new Map([
   ["darwin", ["open"]],
   ["win32", ["rundll32", "url.dll,FileProtocolHandler"]],
 ]);
@@ -103,7 +109,7 @@ const OPENERS = new Map([
 /** The browser is detached, so that Ctrl-C does not end it too. */
 export function openBrowser(url: string): void {
   const { DISPLAY, WAYLAND_DISPLAY, BROWSER } = process.env;
-  const opener = OPENERS.get(process.platform);
+  const opener = OPEN_COMMANDS.get(process.platform);
   // Without a desktop, xdg-open falls back to a text browser, which would spend the token unseen.
   if (!opener && !DISPLAY && !WAYLAND_DISPLAY && !BROWSER) return;
   const [command = "xdg-open", ...args] = opener ?? [];

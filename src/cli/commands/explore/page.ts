@@ -1,4 +1,4 @@
-// The built page with the sources' data in it.
+// Builds the explorer's HTML: the bundled page, with the inventory embedded as JSON.
 import { readFile } from "node:fs/promises";
 import { DATA_ELEMENT, type PageData } from "../../../analysis/explorer/page-data.ts";
 import { shareable } from "../../../analysis/explorer/shareable.ts";
@@ -27,7 +27,7 @@ export async function buildPage(flags: PageFlags): Promise<string> {
     inventory,
     apiAudiences,
     overview: overview(new AccessModel(inventory), apiAudiences),
-    sources: await sourcesOf(flags),
+    sources: await describeSources(flags),
     unread,
     readAt: new Date().toISOString(),
   };
@@ -38,7 +38,7 @@ export async function buildPage(flags: PageFlags): Promise<string> {
   return template.replace(`id="${DATA_ELEMENT}">`, (opening) => opening + json);
 }
 
-async function sourcesOf(flags: SourceFlags): Promise<string[]> {
+async function describeSources(flags: SourceFlags): Promise<string[]> {
   const files = (flags.filename ?? []).map((path) => (path === "-" ? STANDARD_INPUT : path));
   if (!readsCluster(flags)) return files;
   const { endpoint } = (await import("../../shared/source-cluster.ts")).chosenContext(flags);

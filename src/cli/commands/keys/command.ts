@@ -1,3 +1,4 @@
+// `kubevouch keys`: lists and rotates the ServiceAccount token signing keys of a running server.
 import type { Command } from "commander";
 import { isJsonObject } from "../../../base/json.ts";
 import { UsageError } from "../../../base/usage-error.ts";
@@ -31,26 +32,26 @@ async function send(flags: ConnectionFlags, plural: string, object: object): Pro
     if (!(thrown instanceof StatusError || thrown instanceof ExchangeError)) throw thrown;
     throw new UsageError(thrown instanceof StatusError && thrown.code === 404 ? NOT_KUBEVOUCH : thrown.message);
   });
-  printText(tableOf(keysIn(answer)));
+  printText(formatTable(parseKeys(answer)));
 }
 
-function keysIn(answer: unknown): KeyStatus[] {
+function parseKeys(answer: unknown): KeyStatus[] {
   const keys = isJsonObject(answer) && isJsonObject(answer.status) ? answer.status.keys : undefined;
   if (!Array.isArray(keys) || !keys.every(isJsonObject)) throw new UsageError("the server's answer lists no keys");
   return keys as unknown as KeyStatus[];
 }
 
-function tableOf(keys: readonly KeyStatus[]): string {
+function formatTable(keys: readonly KeyStatus[]): string {
   const rows = [
     ["ID", "ALGORITHM", "SOURCE", "CREATED", "USE"],
-    ...keys.map((key) => [key.id, key.algorithm, key.source, key.creationTimestamp ?? "-", useOf(key)]),
+    ...keys.map((key) => [key.id, key.algorithm, key.source, key.creationTimestamp ?? "-", describeUse(key)]),
   ].map((row) => row.map((cell) => printable(String(cell))));
   const width = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   const line = (row: string[]): string => row.map((cell, column) => cell.padEnd(width(column))).join("   ");
   return rows.map((row) => `${line(row).trimEnd()}\n`).join("");
 }
 
-function useOf({ use, verifiesUntil, signedLegacyTokens }: KeyStatus): string {
+function describeUse({ use, verifiesUntil, signedLegacyTokens }: KeyStatus): string {
   if (use === "sign") return "signs";
   if (!verifiesUntil) return "verifies";
   return `verifies until ${verifiesUntil}${signedLegacyTokens ? ", and while a legacy token needs it" : ""}`;

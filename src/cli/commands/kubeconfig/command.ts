@@ -1,3 +1,4 @@
+// `kubevouch kubeconfig`: prints a kubeconfig for a node, a user or a ServiceAccount.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOUR, SECOND, systemClock, timestamp } from "../../../base/clock.ts";
 import { UsageError } from "../../../base/usage-error.ts";
@@ -7,13 +8,13 @@ import { DEFAULT_OPTIONS } from "../../../server/config/options.ts";
 import { parseDuration, parseText } from "../../shared/flag-values.ts";
 import { printNote } from "../../shared/report.ts";
 import { printable, printText } from "../../shared/terminal.ts";
-import type { AccountName, Credential } from "./credentials.ts";
+import type { Credential, ServiceAccountName } from "./credentials.ts";
 
 interface KubeconfigFlags {
   readonly node?: string;
   readonly user?: string;
   readonly group?: readonly string[];
-  readonly serviceAccount?: AccountName;
+  readonly serviceAccount?: ServiceAccountName;
   readonly duration: number;
   readonly dataDir: string;
   readonly kubeconfig?: string;
@@ -34,14 +35,14 @@ export function registerKubeconfig(program: Command): void {
 function options(): Option[] {
   return [
     new Option("--node <name>", "a client certificate for this node")
-      .argParser((text) => checked(text, dnsSubdomain, "A node's name"))
+      .argParser((text) => validateName(text, dnsSubdomain, "A node's name"))
       .conflicts(["user", "group", "serviceAccount"]),
     new Option("--user <name>", "a client certificate for this user").argParser(parseSubject),
     new Option("--group <name>", "a group of that user (repeatable)").argParser<string[]>((text, earlier = []) => [
       ...new Set([...earlier, parseSubject(text)]),
     ]),
     new Option("--service-account <namespace/name>", "a token for this account, from the running server")
-      .argParser(parseAccount)
+      .argParser(parseServiceAccount)
       .conflicts(["user", "group"]),
     new Option("--duration <duration>", "how long the credential lasts").argParser(parseLifetime).default(HOUR, "1h"),
     new Option("--data-dir <folder>", "the server's data directory")
@@ -54,7 +55,7 @@ function options(): Option[] {
 }
 
 async function printKubeconfig(flags: KubeconfigFlags): Promise<void> {
-  const { kubeconfig, username, id = "none", expires } = await credentialFor(flags);
+  const { kubeconfig, username, id = "none", expires } = await issueCredential(flags);
   printText(kubeconfig);
   printNote(`issued to ${username}: credential id ${id}, expires ${timestamp(expires)}`);
   if (flags.group?.includes(MASTERS))
@@ -63,17 +64,17 @@ async function printKubeconfig(flags: KubeconfigFlags): Promise<void> {
     );
 }
 
-async function credentialFor(flags: KubeconfigFlags): Promise<Credential> {
+async function issueCredential(flags: KubeconfigFlags): Promise<Credential> {
   const { node, user, group = [], serviceAccount, duration, dataDir, kubeconfig } = flags;
-  const { adminKubeconfigIn, certificateFor, tokenFor } = await import("./credentials.ts");
-  if (serviceAccount) return tokenFor(serviceAccount, duration, kubeconfig ?? adminKubeconfigIn(dataDir));
+  const { findAdminKubeconfig, issueCertificate, issueToken } = await import("./credentials.ts");
+  if (serviceAccount) return issueToken(serviceAccount, duration, kubeconfig ?? findAdminKubeconfig(dataDir));
   if (node)
-    return certificateFor({ username: nodeUsername(node), groups: [NODES_GROUP] }, duration, dataDir, systemClock);
-  if (user) return certificateFor({ username: user, groups: group }, duration, dataDir, systemClock);
+    return issueCertificate({ username: nodeUsername(node), groups: [NODES_GROUP] }, duration, dataDir, systemClock);
+  if (user) return issueCertificate({ username: user, groups: group }, duration, dataDir, systemClock);
   throw new UsageError("say whose kubeconfig to print: --node NAME, --user NAME or --service-account NAMESPACE/NAME");
 }
 
-function checked(text: string, rule: NameRule, what: string): string {
+function validateName(text: string, rule: NameRule, what: string): string {
   const problem = rule(text);
   if (problem) throw new InvalidArgumentError(`${what} ${problem}.`);
   return text;
@@ -85,10 +86,13 @@ function parseSubject(text: string): string {
   return parseText(text);
 }
 
-function parseAccount(text: string): AccountName {
+function parseServiceAccount(text: string): ServiceAccountName {
   const [namespace = "", name, ...rest] = text.split("/");
   if (name === undefined || rest.length > 0) throw new InvalidArgumentError("Give NAMESPACE/NAME, as in default/web.");
-  return { namespace: checked(namespace, dnsLabel, "The namespace"), name: checked(name, dnsSubdomain, "The name") };
+  return {
+    namespace: validateName(namespace, dnsLabel, "The namespace"),
+    name: validateName(name, dnsSubdomain, "The name"),
+  };
 }
 
 function parseLifetime(text: string): number {

@@ -20,9 +20,9 @@ import { issueClientCertificate } from "../../../pki/issue.ts";
 import { CA_CERT_FILE, CA_KEY_FILE } from "../../../pki/key-names.ts";
 import { tokenId } from "../../../tokens/claims.ts";
 import { parseJwt } from "../../../tokens/jwt.ts";
-import { signedByServer } from "./signing.ts";
+import { requestCertificate } from "./signing.ts";
 
-export interface AccountName {
+export interface ServiceAccountName {
   readonly namespace: string;
   readonly name: string;
 }
@@ -35,9 +35,9 @@ export interface Credential {
   readonly expires: number;
 }
 
-const SHORTEST_TOKEN = 10 * MINUTE;
+const MIN_TOKEN_LIFETIME_MS = 10 * MINUTE;
 
-export function adminKubeconfigIn(dataDir: string): string {
+export function findAdminKubeconfig(dataDir: string): string {
   const path = join(dataDir, ADMIN_KUBECONFIG);
   if (existsSync(path)) return path;
   throw new UsageError(
@@ -45,55 +45,63 @@ export function adminKubeconfigIn(dataDir: string): string {
   );
 }
 
-export async function certificateFor(
+export async function issueCertificate(
   user: UserInfo,
   lifetime: number,
   dataDir: string,
   clock: Clock,
 ): Promise<Credential> {
   // The administrator's kubeconfig also shows that the server trusts the directory's CA.
-  const endpoint = readKubeconfig(adminKubeconfigIn(dataDir));
+  const endpoint = readKubeconfig(findAdminKubeconfig(dataDir));
   const [cert, key, now] = [join(dataDir, CA_CERT_FILE), join(dataDir, CA_KEY_FILE), clock.now()];
   if (!existsSync(cert))
     throw new UsageError(`${dataDir} has no CA: name the --data-dir of a "kubevouch serve" without --in-memory`);
-  const authority = authorityAt(cert, now + lifetime);
+  const ca = readCaValidUntil(cert, now + lifetime);
   const pair = existsSync(key)
     ? await issueClientCertificate(readKeyPair(cert, key), user, lifetime, now)
-    : await signedByServer(endpoint, authority, user, lifetime);
+    : await requestCertificate(endpoint, ca, user, lifetime);
   const certificate = new X509Certificate(pair.cert);
   return {
-    kubeconfig: kubeconfigFor(endpoint, { name: user.username, ...pair }),
+    kubeconfig: buildKubeconfig(endpoint, { name: user.username, ...pair }),
     username: user.username,
     id: certificateId(certificate),
     expires: validityOf(certificate).notAfter,
   };
 }
 
-function authorityAt(cert: string, neededUntil: number): X509Certificate {
-  const [authority] = readCertificates(cert);
-  const { notAfter } = validityOf(authority);
+function readCaValidUntil(cert: string, neededUntil: number): X509Certificate {
+  const [ca] = readCertificates(cert);
+  const { notAfter } = validityOf(ca);
   if (notAfter < neededUntil)
     throw new UsageError(`--duration reaches past ${timestamp(notAfter)}, when the CA in ${cert} expires`);
-  return authority;
+  return ca;
 }
 
-export async function tokenFor(account: AccountName, lifetime: number, kubeconfig: string): Promise<Credential> {
-  if (lifetime < SHORTEST_TOKEN) throw new UsageError("--duration must be at least 10m for a token");
+export async function issueToken(
+  serviceAccount: ServiceAccountName,
+  lifetime: number,
+  kubeconfig: string,
+): Promise<Credential> {
+  if (lifetime < MIN_TOKEN_LIFETIME_MS) throw new UsageError("--duration must be at least 10m for a token");
   const { endpoint } = readUserKubeconfig([kubeconfig]);
   if (!endpoint.server.startsWith("https:"))
     throw new UsageError(`${kubeconfig}: server must be an https:// URL, since clients send no token to any other`);
-  const { token, expires } = grantOf(await requestToken(endpoint, account, lifetime));
-  const username = serviceAccountUsername(account.namespace, account.name);
+  const { token, expires } = parseTokenStatus(await requestToken(endpoint, serviceAccount, lifetime));
+  const username = serviceAccountUsername(serviceAccount.namespace, serviceAccount.name);
   const jti = parseJwt(token)?.payload.jti;
   return {
-    kubeconfig: kubeconfigFor(endpoint, { name: username, token }, account.namespace),
+    kubeconfig: buildKubeconfig(endpoint, { name: username, token }, serviceAccount.namespace),
     username,
     id: typeof jti === "string" ? tokenId(jti) : undefined,
     expires,
   };
 }
 
-async function requestToken(endpoint: Endpoint, { namespace, name }: AccountName, lifetime: number): Promise<unknown> {
+async function requestToken(
+  endpoint: Endpoint,
+  { namespace, name }: ServiceAccountName,
+  lifetime: number,
+): Promise<unknown> {
   const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`;
   const spec = { expirationSeconds: Math.floor(lifetime / SECOND) };
   const body = { apiVersion: "authentication.k8s.io/v1", kind: "TokenRequest", spec };
@@ -107,7 +115,7 @@ async function requestToken(endpoint: Endpoint, { namespace, name }: AccountName
 }
 
 /** The server may grant less time than was asked for. */
-function grantOf(answer: unknown): { token: string; expires: number } {
+function parseTokenStatus(answer: unknown): { token: string; expires: number } {
   const { token, expirationTimestamp } = isJsonObject(answer) && isJsonObject(answer.status) ? answer.status : {};
   const expires = typeof expirationTimestamp === "string" ? Date.parse(expirationTimestamp) : Number.NaN;
   if (typeof token !== "string" || token === "" || Number.isNaN(expires))
@@ -115,8 +123,8 @@ function grantOf(answer: unknown): { token: string; expires: number } {
   return { token, expires };
 }
 
-/** It reaches and verifies the server as the endpoint does, and carries none of the endpoint's credentials. */
-function kubeconfigFor(
+/** The kubeconfig has the endpoint's address and TLS settings, and none of the endpoint's credentials. */
+function buildKubeconfig(
   { server, ca, serverName, proxyUrl, unsafeUnverified }: Endpoint,
   user: KubeconfigParts["user"],
   namespace?: string,

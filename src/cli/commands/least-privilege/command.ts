@@ -1,3 +1,4 @@
+// `kubevouch least-privilege`: its flags and help.
 import type { Command } from "commander";
 import { repeated } from "../../shared/flag-values.ts";
 import { addRoleOptions } from "../../shared/role-flags.ts";

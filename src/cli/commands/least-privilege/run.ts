@@ -1,3 +1,4 @@
+// Runs `kubevouch least-privilege`: reads a user's requests from audit logs, and prints the roles that they need.
 import {
   type LeastPrivilege,
   leastPrivilege,
@@ -10,32 +11,32 @@ import { closestWord } from "../../../analysis/shared/spelling.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Role } from "../../../model/types/rbac.ts";
 import { type Activity, readActivity } from "../../../sources/audit-log/activity.ts";
+import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
 import { exitWith, type Line, originText, printJson, printLines, printNote } from "../../shared/report.ts";
-import { loadNamedSources, namesSources } from "../../shared/role-flags.ts";
+import { hasSourceFlags, loadNamedSources } from "../../shared/role-flags.ts";
 import { grantText, permissionLines, printManifests, unusedRuleLines } from "../../shared/role-output.ts";
 import type { SourceFlags } from "../../shared/source-flags.ts";
-import { askedUser, type SubjectFlags } from "../../shared/subject-flags.ts";
 import { counted, firstFew } from "../../shared/words.ts";
 
-interface Flags extends SourceFlags, SubjectFlags {
+interface LeastPrivilegeFlags extends SourceFlags, SubjectFlags {
   readonly auditLog: readonly string[];
   readonly includeRefused?: boolean;
   readonly anyName?: boolean;
   readonly output: string;
 }
 
-const MOST_SHOWN = 5;
+const MAX_ITEMS_SHOWN = 5;
 
-export async function runLeastPrivilege(flags: Flags): Promise<void> {
+export async function runLeastPrivilege(flags: LeastPrivilegeFlags): Promise<void> {
   const { username, groups } = askedUser(flags);
   const model = await loadNamedSources(flags, flags.auditLog);
   const activity = await readActivity(flags.auditLog, { ...flags, username });
   const { actions, requests } = activity;
-  if (requests.allowed + requests.refused === 0) throw new UsageError(whyNoRequests(username, activity));
+  if (requests.allowed + requests.refused === 0) throw new UsageError(explainNoRequests(username, activity));
   const user = { username, groups: [...new Set([...groups, ...activity.groups])] };
   const result = leastPrivilege(model, user, actions);
-  const unused = namesSources(flags) ? unusedGrants(model, user, actions) : undefined;
-  const warnings = [...result.warnings, ...omissions(result, activity, flags)];
+  const unused = hasSourceFlags(flags) ? unusedGrants(model, user, actions) : undefined;
+  const warnings = [...result.warnings, ...omissionWarnings(result, activity, flags)];
   const summary = `${username} made ${counted(requests.allowed, "allowed request")} and ${counted(requests.refused, "refused one")}`;
   for (const warning of warnings) printNote(`warning: ${warning}`);
   if (flags.output === "json")
@@ -45,24 +46,28 @@ export async function runLeastPrivilege(flags: Flags): Promise<void> {
   exitWith(!unused?.length);
 }
 
-function whyNoRequests(username: string, { requests, otherUsers }: Activity): string {
+function explainNoRequests(username: string, { requests, otherUsers }: Activity): string {
   const start = `the log has no request by ${JSON.stringify(username)}`;
   if (requests.unknown > 0) return `${start} with an outcome; let the audit policy record the stage ResponseComplete`;
   const lastPart = username.toLowerCase().split(":").at(-1) || username;
   const alike = otherUsers.filter((name) => name.toLowerCase().includes(lastPart));
   const similar = [...new Set([closestWord(username, otherUsers) ?? [], alike].flat())];
-  if (similar.length > 0) return `${start}; did you mean ${firstFew(similar, MOST_SHOWN)}?`;
-  const others = otherUsers.length > 0 ? ` (it has ${firstFew(otherUsers, MOST_SHOWN)})` : "";
+  if (similar.length > 0) return `${start}; did you mean ${firstFew(similar, MAX_ITEMS_SHOWN)}?`;
+  const others = otherUsers.length > 0 ? ` (it has ${firstFew(otherUsers, MAX_ITEMS_SHOWN)})` : "";
   return `${start}${others}; check the name, and that the audit policy records this user at level Metadata or above`;
 }
 
-function* omissions({ inexpressible }: LeastPrivilege, { requests }: Activity, flags: Flags): Iterable<string> {
+function* omissionWarnings(
+  { inexpressible }: LeastPrivilege,
+  { requests }: Activity,
+  flags: LeastPrivilegeFlags,
+): Iterable<string> {
   if (requests.refused > 0 && !flags.includeRefused)
     yield `left out: ${counted(requests.refused, "refused request")}; --include-refused allows those too`;
   if (requests.unknown > 0)
     yield `left out: ${counted(requests.unknown, "request")} with no outcome or no readable URL`;
   if (inexpressible.length > 0)
-    yield `left out, because no rule allows just that: ${firstFew(inexpressible.map(placedActionText), MOST_SHOWN)}`;
+    yield `left out, because no rule allows just that: ${firstFew(inexpressible.map(placedActionText), MAX_ITEMS_SHOWN)}`;
 }
 
 function neededLines({ objects }: LeastPrivilege): Line[] {

@@ -1,3 +1,4 @@
+// `kubevouch lint`: its flags and help.
 import { type Command, InvalidArgumentError } from "commander";
 import { CHECKS } from "../../../analysis/lint/checks.ts";
 import { addOutputOption } from "../../shared/report.ts";

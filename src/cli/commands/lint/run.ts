@@ -1,8 +1,9 @@
+// Runs `kubevouch lint` and prints its findings.
 import { type Finding, lint } from "../../../analysis/lint/lint.ts";
 import { exitWith, type Line, printJson, printLines } from "../../shared/report.ts";
 import { loadAccessModel, type SourceFlags } from "../../shared/source-flags.ts";
 import { counted } from "../../shared/words.ts";
-import { sarifOf } from "./sarif.ts";
+import { toSarif } from "./sarif.ts";
 
 interface LintFlags extends SourceFlags {
   readonly ignore?: readonly string[];
@@ -13,7 +14,7 @@ export async function runLint(flags: LintFlags, version: string): Promise<void> 
   const all = lint(await loadAccessModel(flags, { printsProblems: false }));
   const findings = all.filter(({ id }) => !flags.ignore?.includes(id));
   if (flags.output === "json") printJson({ findings });
-  else if (flags.output === "sarif") printJson(sarifOf(findings, version));
+  else if (flags.output === "sarif") printJson(toSarif(findings, version));
   else printLines([...findings.flatMap(findingLines), summary(findings, all.length - findings.length)]);
   exitWith(findings.length === 0);
 }

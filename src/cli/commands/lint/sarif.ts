@@ -5,19 +5,19 @@ import { CHECKS } from "../../../analysis/lint/checks.ts";
 import type { Finding } from "../../../analysis/lint/lint.ts";
 import { STANDARD_INPUT } from "../../../sources/manifests/files.ts";
 
-export function sarifOf(findings: readonly Finding[], version: string): object {
+export function toSarif(findings: readonly Finding[], version: string): object {
   const rules = Object.entries(CHECKS).map(([id, text]) => ({ id, shortDescription: { text } }));
   return {
     $schema: "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
     version: "2.1.0",
-    runs: [{ tool: { driver: { name: "kubevouch", version, rules } }, results: findings.map(resultOf) }],
+    runs: [{ tool: { driver: { name: "kubevouch", version, rules } }, results: findings.map(toResult) }],
   };
 }
 
-function resultOf({ id, severity, object, file, line, message, fix }: Finding): object {
+function toResult({ id, severity, object, file, line, message, fix }: Finding): object {
   const inFile = file !== undefined && file !== STANDARD_INPUT;
   const physical = inFile && {
-    physicalLocation: { artifactLocation: { uri: uriOf(file) }, region: { startLine: line } },
+    physicalLocation: { artifactLocation: { uri: toArtifactUri(file) }, region: { startLine: line } },
   };
   return {
     ruleId: id,
@@ -28,8 +28,8 @@ function resultOf({ id, severity, object, file, line, message, fix }: Finding): 
   };
 }
 
-/** Relative below the working folder, since services match paths against their repository. */
-function uriOf(file: string): string {
+/** A file below the working folder gets a relative URI, since services match paths against their repository. */
+function toArtifactUri(file: string): string {
   const path = relative("", file);
   const parts = path.split(sep);
   return parts[0] === ".." || isAbsolute(path) ? pathToFileURL(file).href : parts.map(encodeURIComponent).join("/");

@@ -1,3 +1,4 @@
+// `kubevouch preflight`: its flags and help.
 import { type Command, Option } from "commander";
 import { repeated } from "../../shared/flag-values.ts";
 import { addRoleOptions } from "../../shared/role-flags.ts";

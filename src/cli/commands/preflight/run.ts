@@ -1,3 +1,4 @@
+// Runs `kubevouch preflight`: prints the permissions that a user lacks to install some manifests.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { InstallMethod, PlacedObject } from "../../../analysis/preflight/objects.ts";
@@ -8,14 +9,14 @@ import { inventoryOf } from "../../../sources/inventory/builder.ts";
 import { problemAt } from "../../../sources/manifests/document.ts";
 import { readManifests } from "../../../sources/manifests/manifests.ts";
 import type { Manifest } from "../../../sources/manifests/objects.ts";
+import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
 import { exitWith, type Line, printJson, printLines, printNote } from "../../shared/report.ts";
-import { loadNamedSources, namesSources } from "../../shared/role-flags.ts";
+import { hasSourceFlags, loadNamedSources } from "../../shared/role-flags.ts";
 import { permissionLines, printManifests } from "../../shared/role-output.ts";
 import type { SourceFlags } from "../../shared/source-flags.ts";
-import { askedUser, type SubjectFlags } from "../../shared/subject-flags.ts";
 import { counted } from "../../shared/words.ts";
 
-interface Flags extends SourceFlags, SubjectFlags {
+interface PreflightFlags extends SourceFlags, SubjectFlags {
   readonly install: readonly string[];
   readonly method: InstallMethod;
   readonly defaultNamespace: string;
@@ -45,26 +46,28 @@ const SECTIONS: readonly { reason: Gap["reason"]; title: string; danger?: string
   },
 ];
 
-export async function runPreflight(flags: Flags): Promise<void> {
+export async function runPreflight(flags: PreflightFlags): Promise<void> {
   const user = askedUser(flags);
   const { method, defaultNamespace } = flags;
   const model = await loadNamedSources(flags, flags.install);
-  const manifests = (await readManifests(flags.install)).map((manifest) => decoded(manifest, defaultNamespace));
+  const manifests = (await readManifests(flags.install)).map((manifest) =>
+    decodeRbacObject(manifest, defaultNamespace),
+  );
   for (const path of flags.install.filter((each) => existsSync(join(each, "kustomization.yaml"))))
     printNote(`warning: the kustomization in ${path} is not applied; pipe \`kubectl kustomize\` to --install -`);
   const result = preflight(model, user, { manifests, method, defaultNamespace });
   const verdict = `${user.username} ${result.allowed ? "can" : "cannot"} install ${counted(manifests.length, "object")} with ${TOOLS[method]}`;
-  if (!namesSources(flags) && !result.allowed)
+  if (!hasSourceFlags(flags) && !result.allowed)
     printNote("note: only the default roles are counted; give -f, --kubeconfig or --context for what it already has");
   for (const warning of result.warnings) printNote(`warning: ${warning}`);
   if (flags.output === "json") printJson(result);
-  else if (flags.output === "yaml") printManifests(comments(verdict, result), result.roles);
+  else if (flags.output === "yaml") printManifests(yamlComments(verdict, result), result.roles);
   else printLines(textLines(verdict, result));
   exitWith(result.allowed);
 }
 
-/** Roles and bindings are judged as the server decodes them. No permission gets a refused one installed. */
-function decoded(manifest: Manifest, defaultNamespace: string): PlacedObject {
+/** Decodes a role or binding as the server would. An invalid one is an error, since no permission could install it. */
+function decodeRbacObject(manifest: Manifest, defaultNamespace: string): PlacedObject {
   const { object, file, line } = manifest;
   if (!object.apiVersion?.startsWith(`${RBAC_GROUP}/`)) return manifest;
   const { items, problems } = inventoryOf([manifest], defaultNamespace, []);
@@ -75,7 +78,7 @@ function decoded(manifest: Manifest, defaultNamespace: string): PlacedObject {
   return { file, line, object: { ...(items[0]?.object ?? object), metadata: object.metadata } };
 }
 
-function sectionsOf({ missing }: Preflight): { title: string; gaps: Gap[]; cautions: string[] }[] {
+function groupIntoSections({ missing }: Preflight): { title: string; gaps: Gap[]; cautions: string[] }[] {
   return SECTIONS.flatMap(({ reason, title, danger }) => {
     const gaps = missing.filter((gap) => gap.reason === reason);
     const cautions = new Set([...gaps.map(({ caution }) => caution), danger].flatMap((text) => text ?? []));
@@ -85,7 +88,7 @@ function sectionsOf({ missing }: Preflight): { title: string; gaps: Gap[]; cauti
 
 function* textLines(verdict: string, result: Preflight): Iterable<Line> {
   yield [result.allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" }, `: ${verdict}`];
-  for (const { title, gaps, cautions } of sectionsOf(result)) {
+  for (const { title, gaps, cautions } of groupIntoSections(result)) {
     yield* ["", { text: title, style: "strong" }];
     yield* permissionLines(mergedPermissions(gaps.flatMap(({ permissions }) => permissions)));
     yield* cautions.map((text): Line => ({ text: `  ! ${text}`, style: "caution" }));
@@ -94,9 +97,9 @@ function* textLines(verdict: string, result: Preflight): Iterable<Line> {
     yield* ["", "-o yaml gives roles with all of this, and -o json the object that needs each part."];
 }
 
-function comments(verdict: string, result: Preflight): string[] {
+function yamlComments(verdict: string, result: Preflight): string[] {
   if (result.allowed) return [`${verdict}, so no role is needed.`];
-  const explained = sectionsOf(result).filter(({ cautions }) => cautions.length > 0);
+  const explained = groupIntoSections(result).filter(({ cautions }) => cautions.length > 0);
   return [
     `Without these roles, ${verdict}.`,
     ...explained.flatMap(({ title, cautions }) => ["", `${title}:`, ...cautions.map((text) => `  ${text}`)]),

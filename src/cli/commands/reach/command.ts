@@ -1,3 +1,4 @@
+// `kubevouch reach`: shows how far a compromised node, ServiceAccount or user can escalate.
 import type { Command } from "commander";
 import type { Reach } from "../../../analysis/reach/steps.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";

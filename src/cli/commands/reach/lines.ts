@@ -11,8 +11,8 @@ import { evidenceLines, indented } from "../../shared/evidence-lines.ts";
 import type { Line, Span } from "../../shared/report.ts";
 import { counted } from "../../shared/words.ts";
 
-const MOST_GAINS = 5;
-const MOST_GROUPS = 15;
+const MAX_GAINS_SHOWN = 5;
+const MAX_GROUPS_SHOWN = 15;
 
 export function reachLines(model: AccessModel, answer: Reach, all: boolean): Line[] {
   const onPath = new Set(answer.path);
@@ -26,7 +26,7 @@ export function reachLines(model: AccessModel, answer: Reach, all: boolean): Lin
   return [verdict(answer), ...path.flatMap(inFull), ...heading, ...(all ? rest.flatMap(inFull) : summary(rest))];
 }
 
-/** A misspelt name would otherwise look harmless. */
+/** Warns of a subject that the sources never name, because a misspelt name would otherwise look harmless. */
 export function subjectWarning(model: AccessModel, subject: Subject): string | undefined {
   const text = subjectText(subject);
   const known =
@@ -67,14 +67,14 @@ function reasonLines(model: AccessModel, { evidence }: Need, numberOf: (id: numb
 }
 
 function summary(steps: readonly Step[]): Line[] {
-  const groups = [...grouped(steps, (step) => `${step.depth} ${titleOf(step)}`).values()];
-  const lines = groups.slice(0, MOST_GROUPS).flatMap(groupLines);
-  const hidden = groups.slice(MOST_GROUPS).flat().length;
+  const groups = [...grouped(steps, (step) => `${step.depth} ${stepTitle(step)}`).values()];
+  const lines = groups.slice(0, MAX_GROUPS_SHOWN).flatMap(groupLines);
+  const hidden = groups.slice(MAX_GROUPS_SHOWN).flat().length;
   const more = hidden > 0 ? `${counted(hidden, "further step")} not shown. ` : "";
   return steps.length === 0 ? [] : [...lines, "", faint(`${more}--all shows every step with its evidence.`)];
 }
 
-function titleOf({ kind, needs }: Step): string {
+function stepTitle({ kind, needs }: Step): string {
   const actors = [...new Set(needs.map((need) => subjectText(need.as)))];
   return `${DEEDS[kind]}${actors.length > 0 ? `, as ${actors.join(" and ")}` : ""}`;
 }
@@ -82,11 +82,11 @@ function titleOf({ kind, needs }: Step): string {
 function groupLines(group: readonly Step[]): Line[] {
   const [first] = group as [Step];
   const gains = group
-    .slice(0, MOST_GAINS)
+    .slice(0, MAX_GAINS_SHOWN)
     .map(({ gain, through }): Line => [`→ ${gainText(gain)}`, faint(through ? `  (${objectText(through)})` : "")]);
-  const more = group.length > MOST_GAINS ? [faint(`and ${group.length - MOST_GAINS} more`)] : [];
+  const more = group.length > MAX_GAINS_SHOWN ? [faint(`and ${group.length - MAX_GAINS_SHOWN} more`)] : [];
   const when = first.depth === 1 ? "At once" : `After ${counted(first.depth - 1, "step")}`;
-  return ["", `${when}: ${titleOf(first)}`, ...indented([...gains, ...more], 3)];
+  return ["", `${when}: ${stepTitle(first)}`, ...indented([...gains, ...more], 3)];
 }
 
 function faint(text: string): Span {

@@ -1,13 +1,14 @@
+// `kubevouch restore`: fills an empty data directory or etcd prefix from a backup.
 import type { Command } from "commander";
 import type { Summary, Target } from "../../../backup/contents.ts";
 import { parseBoolean, parseText } from "../../shared/flag-values.ts";
 import { printLines } from "../../shared/report.ts";
 import {
   addStorageOptions,
-  cipherOf,
   contentsText,
-  failingAs,
-  placeOf,
+  describeStorage,
+  loadCipherIfConfigured,
+  rethrowAsUsageError,
   type StorageFlags,
   withEtcd,
 } from "../../shared/storage-flags.ts";
@@ -29,9 +30,11 @@ export function registerRestore(program: Command): void {
     .option("--unsafe-store-keys-unencrypted [bool]", "let private keys go into etcd in the clear", parseBoolean)
     .addHelpText("after", HELP)
     .action(async (path: string, flags: RestoreFlags) => {
-      const summary = await load(path, flags).catch(failingAs(`cannot restore into ${placeOf(flags)}`));
+      const summary = await load(path, flags).catch(
+        rethrowAsUsageError(`cannot restore into ${describeStorage(flags)}`),
+      );
       printLines([
-        `Restored ${contentsText(summary)} into ${placeOf(flags)}, as they were at ${summary.created}.`,
+        `Restored ${contentsText(summary)} into ${describeStorage(flags)}, as they were at ${summary.created}.`,
         "Every grant and credential that was taken away since then is back: delete those bindings, accounts and",
         "Secrets again, and repeat those revocations and key rotations, before you let clients in.",
       ]);
@@ -40,7 +43,7 @@ export function registerRestore(program: Command): void {
 
 async function load(path: string, flags: RestoreFlags): Promise<Summary> {
   const { restore } = await import("../../../backup/restore.ts");
-  const cipher = await cipherOf(flags);
+  const cipher = await loadCipherIfConfigured(flags);
   const loadInto = (target: Target): Promise<Summary> => restore(path, target, cipher, Date.now());
   if (!flags.etcdServers)
     return loadInto((await import("../../../backup/directory.ts")).directoryTarget(flags.dataDir, cipher));

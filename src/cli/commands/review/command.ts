@@ -1,3 +1,4 @@
+// `kubevouch review`: answers a stream of SubjectAccessReviews without a server.
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
@@ -33,14 +34,17 @@ async function review(flags: ReviewFlags): Promise<void> {
   if (process.stdin.isTTY) printNote("Type one SubjectAccessReview on each line, and Ctrl-D to end.");
   const authorizer = { authorize: model.decide.bind(model) };
   const answers = answerReviews(process.stdin, authorizer, (text) => printNote(`warning: ${text}`));
-  await pipeline(linesOf(answers, flags.output), process.stdout, { end: false }).catch(
+  await pipeline(formatAnswers(answers, flags.output), process.stdout, { end: false }).catch(
     (thrown: NodeJS.ErrnoException) => {
       if (thrown.code !== "EPIPE") throw thrown;
     },
   );
 }
 
-async function* linesOf(answers: AsyncIterable<AnsweredReview>, output: ReviewFlags["output"]): AsyncIterable<string> {
+async function* formatAnswers(
+  answers: AsyncIterable<AnsweredReview>,
+  output: ReviewFlags["output"],
+): AsyncIterable<string> {
   for await (const answer of answers) {
     const { allowed, reason } = answer.status;
     const text = output === "json" ? JSON.stringify(answer) : `${allowed ? "yes" : "no"}${reason ? `: ${reason}` : ""}`;

@@ -1,3 +1,4 @@
+// `kubevouch revoke`: revokes a token or a client certificate, given by its id or in a file.
 import type { Command } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
 import { addConnectionOptions, type ConnectionFlags, connect } from "../../shared/connection.ts";
@@ -30,11 +31,12 @@ async function revoke(id: string | undefined, flags: RevokeFlags): Promise<void>
     throw new UsageError(
       "say what to revoke: either a credential id, or --file with a token, certificate or kubeconfig",
     );
-  const { targetOfId, targetsIn } = await import("./credentials.ts");
-  const { submit } = await import("./submit.ts");
-  const found = flags.file === undefined ? [targetOfId(id ?? "")] : await targetsIn(flags.file, Date.now());
-  for (const target of found.filter((each) => typeof each !== "string")) {
-    const { summary, warnings } = await submit(await connect(flags), target, flags.reason);
+  const { parseCredentialId, readCredentials } = await import("./credentials.ts");
+  const { submitRevocation } = await import("./submit.ts");
+  const found =
+    flags.file === undefined ? [parseCredentialId(id ?? "")] : await readCredentials(flags.file, Date.now());
+  for (const credential of found.filter((each) => typeof each !== "string")) {
+    const { summary, warnings } = await submitRevocation(await connect(flags), credential, flags.reason);
     printText(`${printable(summary)}\n`);
     for (const warning of warnings) process.stderr.write(`warning: ${printable(warning)}\n`);
   }

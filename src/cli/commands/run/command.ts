@@ -1,3 +1,4 @@
+// `kubevouch run`: its arguments, flags and help.
 import type { Command } from "commander";
 import { parseText, repeated } from "../../shared/flag-values.ts";
 

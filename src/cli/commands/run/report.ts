@@ -1,4 +1,5 @@
-// What `kubevouch run` tells after the command has ended. Standard output is the command's alone.
+// What `kubevouch run` reports after the child has exited. It goes to standard error, since the child owns standard
+// output.
 import { accessSync, constants, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { UnusedGrant } from "../../../analysis/least-privilege/least-privilege.ts";
@@ -10,23 +11,24 @@ import type { RefusedRequest } from "../../../testing/types.ts";
 import { printNote } from "../../shared/report.ts";
 import { grantText, manifestsText, unusedRuleLines } from "../../shared/role-output.ts";
 import { counted } from "../../shared/words.ts";
-import type { Ending } from "./child.ts";
+import type { ExitStatus } from "./child.ts";
 
 interface RunReport {
   readonly username: string;
   readonly refusals: readonly RefusedRequest[];
   readonly unused: readonly UnusedGrant[];
   /** Whether the identity was allowed any request. */
-  readonly wasHeard: boolean;
+  readonly hadAllowedRequest: boolean;
 }
 
-const MOST_REFUSALS = 20;
+const MAX_REFUSALS_SHOWN = 20;
 
-export function printRunReport({ username, refusals, unused, wasHeard }: RunReport): void {
-  if (!wasHeard && refusals.length === 0) printNote("warning: the command made no request; does it read KUBECONFIG?");
+export function printRunReport({ username, refusals, unused, hadAllowedRequest }: RunReport): void {
+  if (!hadAllowedRequest && refusals.length === 0)
+    printNote("warning: the command made no request; does it read KUBECONFIG?");
   printNote(`kubevouch: ${refusals.length > 0 ? "refused:" : "nothing was refused"}`);
-  for (const refusal of refusals.slice(0, MOST_REFUSALS)) printRefusal(refusal);
-  if (refusals.length > MOST_REFUSALS) printNote(`  and ${refusals.length - MOST_REFUSALS} more`);
+  for (const refusal of refusals.slice(0, MAX_REFUSALS_SHOWN)) printRefusal(refusal);
+  if (refusals.length > MAX_REFUSALS_SHOWN) printNote(`  and ${refusals.length - MAX_REFUSALS_SHOWN} more`);
   if (refusals.some(({ by, code }) => by === "admission" && code === 500))
     printNote("  Here, --no-webhooks switches admission webhooks off.");
   if (unused.length > 0) printNote(`kubevouch: granted to ${username} and never used:`);
@@ -40,27 +42,27 @@ function printRefusal({ request: { verb, resource, path, ...rest }, by, count, e
   for (const line of explanation.split("\n")) printNote(`    ${line}`);
 }
 
-/** Before the run, so that a long one is not in vain. The file stays as it is. */
+/** Checks the --learn file before the run, so that a long run is not wasted. It does not change the file. */
 export function requireWritable(file: string): void {
   if (file === "-") throw new UsageError("--learn needs a file, since standard output is the command's");
-  writing(file, () => {
+  wrapWriteError(file, () => {
     const found = statSync(file, { throwIfNoEntry: false });
     if (found?.isDirectory() || file.endsWith("/")) throw new Error("it is a folder");
     accessSync(found ? file : dirname(file), constants.W_OK);
   });
 }
 
-export function writeLearned(file: string, learned: LearnedRoles, ending: Ending): void {
-  const failure = ending === 0 ? [] : [`the command ended with ${ending}, so the roles may be incomplete`];
+export function writeLearned(file: string, learned: LearnedRoles, exitStatus: ExitStatus): void {
+  const failure = exitStatus === 0 ? [] : [`the command ended with ${exitStatus}, so the roles may be incomplete`];
   const warnings = [...failure, ...learned.warnings].map((text) => `warning: ${text}`);
   const title = "What one run needed, learned by kubevouch run. Review it before you apply it.";
-  writing(file, () => writeFileSync(file, manifestsText([title, ...warnings], learned.objects)));
+  wrapWriteError(file, () => writeFileSync(file, manifestsText([title, ...warnings], learned.objects)));
   for (const warning of warnings) printNote(warning);
   const roles = learned.objects.filter(({ kind }) => kind?.endsWith("Role")).length;
   printNote(`kubevouch: wrote ${counted(roles, "role")} to ${file}`);
 }
 
-function writing(file: string, step: () => void): void {
+function wrapWriteError(file: string, step: () => void): void {
   try {
     step();
   } catch (thrown) {

@@ -9,10 +9,10 @@ import { Relaxation } from "../../../testing/learn.ts";
 import { learnedRoles } from "../../../testing/learn-roles.ts";
 import { unusedInRun } from "../../../testing/learn-unused.ts";
 import type { Identity } from "../../../testing/types.ts";
-import { type Ending, endAs, Supervisor } from "./child.ts";
+import { type ExitStatus, exitAs, Supervisor } from "./child.ts";
 import { printRunReport, requireWritable, writeLearned } from "./report.ts";
 
-interface Flags {
+interface RunFlags {
   readonly filename?: readonly string[];
   readonly as: string;
   readonly learn?: string;
@@ -26,45 +26,50 @@ interface Session extends Launched {
   readonly identity: Identity;
 }
 
-export async function runSession(command: readonly string[], flags: Flags): Promise<void> {
-  checkUsage(command, flags);
-  const identity = identityOf(flags.as);
+export async function runSession(command: readonly string[], flags: RunFlags): Promise<void> {
+  validateUsage(command, flags);
+  const identity = parseIdentity(flags.as);
   const relaxation = new Relaxation(flags.as);
   const options = { manifests: flags.filename, webhooks: flags.webhooks ? undefined : (false as const) };
   const supervisor = new Supervisor();
   const launched = await launch(options, {
     wrapAuthorizer: flags.learn === undefined ? undefined : (inner) => relaxation.wrap(inner),
-    // No sooner, or Ctrl-C could not end a wait for manifests on standard input.
+    // Signals are held no earlier, or Ctrl-C could not end a wait for manifests on standard input.
     beforeFiles: () => supervisor.holdSignals(),
   });
   try {
-    endAs(await runIn({ ...launched, relaxation, supervisor, identity }, command, flags));
+    exitAs(await runChild({ ...launched, relaxation, supervisor, identity }, command, flags));
   } finally {
     await launched.server.stop();
     supervisor.release();
   }
 }
 
-async function runIn(session: Session, command: readonly string[], flags: Flags): Promise<Ending> {
+async function runChild(session: Session, command: readonly string[], flags: RunFlags): Promise<ExitStatus> {
   const { server, relaxation, supervisor, identity } = session;
   const { kubeconfig } = await server.credentials(identity);
   const before = session.model();
   // Otherwise kubectl and Helm leave a cache for each port in the home folder.
   const cache = join(dirname(kubeconfig), "cache");
-  const ending = await supervisor.run(command, { KUBECONFIG: kubeconfig, KUBECACHEDIR: cache });
-  if (!supervisor.started) return ending;
+  const exitStatus = await supervisor.run(command, { KUBECONFIG: kubeconfig, KUBECACHEDIR: cache });
+  if (!supervisor.started) return exitStatus;
   const usage = session.usageOf(flags.as);
-  const user = arrivingAs(identity, flags.as);
+  const user = authenticatedUser(identity, flags.as);
   const unused = unusedInRun(before, user, usage);
-  printRunReport({ username: flags.as, refusals: server.refusals(), unused, wasHeard: usage.actions.length > 0 });
-  if (flags.learn === undefined) return ending;
+  printRunReport({
+    username: flags.as,
+    refusals: server.refusals(),
+    unused,
+    hadAllowedRequest: usage.actions.length > 0,
+  });
+  if (flags.learn === undefined) return exitStatus;
   const namespaces = new Set(before.all(NAMESPACES).map(({ metadata }) => metadata.name ?? ""));
   const setting = { user, namespaces, anyName: flags.anyName ?? false, reviewed: relaxation.reviewed };
-  writeLearned(flags.learn, learnedRoles(usage, setting), ending);
-  return ending;
+  writeLearned(flags.learn, learnedRoles(usage, setting), exitStatus);
+  return exitStatus;
 }
 
-function checkUsage(command: readonly string[], { learn, anyName }: Flags): void {
+function validateUsage(command: readonly string[], { learn, anyName }: RunFlags): void {
   // Without the dashes, the command's own -f or --as would be taken for ours.
   const dashes = process.argv.indexOf("--");
   if (dashes < 0 || process.argv.length - dashes - 1 !== command.length || command[0] === "")
@@ -73,9 +78,9 @@ function checkUsage(command: readonly string[], { learn, anyName }: Flags): void
   if (learn !== undefined) requireWritable(learn);
 }
 
-function identityOf(username: string): Identity {
-  const account = parseServiceAccountUsername(username);
-  if (account) return { serviceAccount: `${account.namespace}/${account.name}` };
+function parseIdentity(username: string): Identity {
+  const serviceAccount = parseServiceAccountUsername(username);
+  if (serviceAccount) return { serviceAccount: `${serviceAccount.namespace}/${serviceAccount.name}` };
   if (username.startsWith("system:serviceaccount:"))
     throw new UsageError(
       `${JSON.stringify(username)} is not a service account: write system:serviceaccount:NAMESPACE:NAME`,
@@ -85,6 +90,6 @@ function identityOf(username: string): Identity {
   return username.startsWith(prefix) ? { node: username.slice(prefix.length) } : { user: username };
 }
 
-function arrivingAs(identity: Identity, username: string): UserInfo {
+function authenticatedUser(identity: Identity, username: string): UserInfo {
   return "node" in identity ? userOf({ kind: "Node", name: identity.node }) : withImpliedGroups(username, []);
 }

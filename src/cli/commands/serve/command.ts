@@ -1,8 +1,10 @@
+// `kubevouch serve`: starts the server, and stops it on a signal.
+// Upstream: k8s.io/kubernetes/cmd/kube-apiserver/app/server.go.
 import type { Command } from "commander";
 import { systemClock } from "../../../base/clock.ts";
 import type { Environment } from "../../../server/setup/start.ts";
 import { jsonLog, shellWord } from "../../shared/terminal.ts";
-import { type ServeFlags, serveFlags, serverOptions } from "./options.ts";
+import { buildServerOptions, type ServeFlags, serveFlags } from "./options.ts";
 
 export function registerServe(program: Command): void {
   const command = program.command("serve").description("serve the Kubernetes API for identity and access");
@@ -11,9 +13,9 @@ export function registerServe(program: Command): void {
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
-  // A log on a full disk loses lines. Unheard, that error would end the server.
+  // A full disk only loses log lines. Without a listener, the write error would end the server.
   process.stderr.on("error", () => {});
-  const options = serverOptions(flags);
+  const options = buildServerOptions(flags);
   if (flags.inMemory && flags.dataDir)
     jsonLog.warn("--in-memory keeps nothing, so --data-dir is neither read nor written");
   if (flags.watchCache !== undefined) jsonLog.warn("--watch-cache has no effect: watches always come from the store");

@@ -1,16 +1,19 @@
+// Collects the flags of `kubevouch serve`, and validates them into ServerOptions.
+// A new flag goes into a table in flags/, and its field into server/config/options.ts.
+// Upstream: k8s.io/kubernetes/cmd/kube-apiserver/app/options.
 import { Option } from "commander";
 import { HOUR } from "../../../base/clock.ts";
 import { isJsonObject } from "../../../base/json.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import { DEFAULT_OPTIONS, type ServerOptions } from "../../../server/config/options.ts";
-import { checkEtcdFlags } from "../../shared/etcd-flags.ts";
-import { type FlagGroups, optionOf } from "../../shared/flag-values.ts";
+import { validateEtcdFlags } from "../../shared/etcd-flags.ts";
+import { type FlagGroups, toOption } from "../../shared/flag-values.ts";
 import { ADMISSION_FLAGS } from "./flags/admission.ts";
 import { AUTHENTICATION_FLAGS } from "./flags/authentication.ts";
 import { AUTHORIZATION_FLAGS } from "./flags/authorization.ts";
 import { CREDENTIAL_FLAGS } from "./flags/credentials.ts";
 import { ETCD_FLAGS } from "./flags/etcd.ts";
-import { LIMIT_FLAGS, OBSERVABILITY_FLAGS } from "./flags/operations.ts";
+import { LIMIT_FLAGS, OPERATIONS_FLAGS } from "./flags/operations.ts";
 import { SERVER_FLAGS } from "./flags/server.ts";
 
 export interface ServeFlags extends Partial<ServerOptions> {
@@ -28,18 +31,18 @@ const FLAGS: FlagGroups = {
   ...AUTHORIZATION_FLAGS,
   ...ADMISSION_FLAGS,
   ...CREDENTIAL_FLAGS,
-  ...OBSERVABILITY_FLAGS,
+  ...OPERATIONS_FLAGS,
   ...LIMIT_FLAGS,
 };
 
 export function serveFlags(): Option[] {
   const documented = Object.entries(FLAGS).flatMap(([group, flags]) =>
-    flags.map((flag) => withDefaultShown(optionOf(flag)).helpGroup(`${group}:`)),
+    flags.map((flag) => withDefaultShown(toOption(flag)).helpGroup(`${group}:`)),
   );
   return [...documented, new Option("--insecure-allow-any-token [value]").hideHelp()];
 }
 
-/** Defaults are only shown here: a list that is given replaces its default and must not add to it. */
+/** Adds the default to the help alone. As commander's default, a list would be added to by a flag and not replaced. */
 function withDefaultShown(option: Option): Option {
   const value = DEFAULT_OPTIONS[option.attributeName() as keyof ServerOptions];
   const fallback = option.flags.endsWith("<duration>") && value ? `${Number(value) / HOUR}h` : defaultText(value);
@@ -51,7 +54,7 @@ function defaultText(value: unknown): string {
   return String(isJsonObject(value) ? Object.entries(value).map((setting) => setting.join("=")) : (value ?? ""));
 }
 
-export function serverOptions({
+export function buildServerOptions({
   inMemory,
   watchCache,
   filename,
@@ -64,7 +67,7 @@ export function serverOptions({
       "--insecure-allow-any-token would let anybody in as anybody, so kubevouch does not have it: to act as another user, use impersonation (kubectl --as USER --as-group GROUP)",
     );
   }
-  checkEtcdFlags(given);
+  validateEtcdFlags(given);
   if (inMemory && given.etcdServers) throw new UsageError("give --in-memory or --etcd-servers, not both");
   const options = { ...DEFAULT_OPTIONS, ...given, ...(inMemory && { dataDir: undefined }) };
   const both = enableAdmissionPlugins.find((name) => options.disableAdmissionPlugins.includes(name));

@@ -1,6 +1,7 @@
+// `kubevouch snapshot`: saves a cluster's inventory to a file that the questions can read.
 import type { Command } from "commander";
 import { parseText } from "../../shared/flag-values.ts";
-import { writePrivately } from "../../shared/private-file.ts";
+import { writeOwnerOnlyFile } from "../../shared/private-file.ts";
 import { printNote } from "../../shared/report.ts";
 import { addSourceOptions, loadSources, type SourceFlags } from "../../shared/source-flags.ts";
 import { printText } from "../../shared/terminal.ts";
@@ -30,6 +31,6 @@ async function snapshot(flags: SnapshotFlags): Promise<void> {
   const { snapshotText } = await import("../../../sources/inventory/snapshot.ts");
   const text = snapshotText({ items: inventory.items, unread });
   if (flags.out === "-") return printText(text);
-  await writePrivately(flags.out, text);
+  await writeOwnerOnlyFile(flags.out, text);
   printNote(`Saved ${inventory.items.length} objects to ${flags.out}.`);
 }

@@ -1,4 +1,4 @@
-// What a token says of itself. None of it is verified here.
+// Shows a token's claims and what they imply. Nothing here verifies the token.
 import { DAY, HOUR, MINUTE, SECOND } from "../../../base/clock.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import { isJsonObject } from "../../../base/json.ts";
@@ -15,10 +15,10 @@ import { explainRefusal, timeText } from "../../../tokens/refusal.ts";
 import { checkTimes } from "../../../tokens/verifier.ts";
 import { counted } from "../../shared/words.ts";
 
-type Line = [name: string, value: string];
+type ClaimRow = [name: string, value: string];
 
-const TIMES = new Set(["exp", "nbf", "iat", "auth_time", "kubernetes.io.warnafter"]);
-const DEEPEST = 4;
+const TIME_CLAIMS = new Set(["exp", "nbf", "iat", "auth_time", "kubernetes.io.warnafter"]);
+const MAX_CLAIM_DEPTH = 4;
 const UNITS = [
   ["day", DAY],
   ["hour", HOUR],
@@ -26,20 +26,20 @@ const UNITS = [
 ] as const;
 
 /** The header's algorithm and key, then every claim. Nested names are joined by dots. */
-export function claimLines({ algorithm, keyId, payload }: Jwt, now: number): Line[] {
-  const header: Line[] = [["alg", algorithm]];
+export function claimRows({ algorithm, keyId, payload }: Jwt, now: number): ClaimRow[] {
+  const header: ClaimRow[] = [["alg", algorithm]];
   if (keyId) header.push(["kid", keyId]);
-  const endless: Line[] = (payload.exp ?? undefined) === undefined ? [["exp", "none: it never expires"]] : [];
-  return [...header, ...linesOf(payload, [], now), ...endless];
+  const endless: ClaimRow[] = (payload.exp ?? undefined) === undefined ? [["exp", "none: it never expires"]] : [];
+  return [...header, ...flattenClaim(payload, [], now), ...endless];
 }
 
-/** The faults that show in the claims alone. Without `wanted`, the server's own audiences were asked for. */
+/** The faults that the claims alone reveal. An empty `wanted` stands for the server's own audiences. */
 export function visibleFaults(
   { payload, algorithm, signature }: Jwt,
   wanted: readonly string[],
   now: number,
 ): string[] {
-  const claims = claimsOf(payload);
+  const claims = parsePayload(payload);
   if ("malformed" in claims) return [explainRefusal({ code: "malformed-claim", claim: claims.malformed })];
   const late = checkTimes(claims, now);
   const audiences = [...claims.audiences];
@@ -54,7 +54,7 @@ export function visibleFaults(
 
 /** What else a server requires, for a refusal that the claims do not explain. */
 export function requirements({ payload }: Jwt, wanted: readonly string[]): string[] {
-  const claims = claimsOf(payload);
+  const claims = parsePayload(payload);
   if ("malformed" in claims) return [];
   const audiences = JSON.stringify([...claims.audiences]);
   const needs = [
@@ -68,7 +68,7 @@ export function requirements({ payload }: Jwt, wanted: readonly string[]): strin
   return needs.filter((need) => need !== false);
 }
 
-function claimsOf(payload: JsonObject): ReturnType<typeof parseClaims | typeof parseLegacyClaims> {
+function parsePayload(payload: JsonObject): ReturnType<typeof parseClaims | typeof parseLegacyClaims> {
   return payload.iss === LEGACY_ISSUER ? parseLegacyClaims(payload) : parseClaims(payload);
 }
 
@@ -89,11 +89,11 @@ function neededObjects(claims: Claims | LegacyClaims): string[] {
   return needs;
 }
 
-function linesOf(value: unknown, path: readonly string[], now: number): Line[] {
+function flattenClaim(value: unknown, path: readonly string[], now: number): ClaimRow[] {
   const name = path.join(".");
-  if (isJsonObject(value) && path.length < DEEPEST)
-    return Object.entries(value).flatMap(([key, member]) => linesOf(member, [...path, key], now));
-  if (typeof value === "number" && TIMES.has(name)) return [[name, momentText(value * SECOND, now)]];
+  if (isJsonObject(value) && path.length < MAX_CLAIM_DEPTH)
+    return Object.entries(value).flatMap(([key, member]) => flattenClaim(member, [...path, key], now));
+  if (typeof value === "number" && TIME_CLAIMS.has(name)) return [[name, momentText(value * SECOND, now)]];
   return [[name, Array.isArray(value) ? `[${value.map(scalarText).join(", ")}]` : scalarText(value)]];
 }
 

@@ -1,3 +1,4 @@
+// `kubevouch tokens`: the flags and help of `inspect` and `legacy`.
 import { type Command, Option } from "commander";
 import { HOUR } from "../../../base/clock.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../../../tokens/legacy-schedule.ts";

@@ -1,4 +1,4 @@
-// `kubevouch tokens inspect`.
+// Runs `kubevouch tokens inspect`: decodes a token, sends it in a TokenReview, and explains the answer.
 import { systemClock } from "../../../base/clock.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import { isJsonObject } from "../../../base/json.ts";
@@ -11,7 +11,7 @@ import { type Jwt, parseJwt } from "../../../tokens/jwt.ts";
 import { type ConnectionFlags, connect } from "../../shared/connection.ts";
 import { exitWith, printLines, printNote, table } from "../../shared/report.ts";
 import { readToken } from "../../shared/token-input.ts";
-import { claimLines, requirements, visibleFaults } from "./claims.ts";
+import { claimRows, requirements, visibleFaults } from "./claims.ts";
 
 interface InspectFlags extends ConnectionFlags {
   readonly audience?: readonly string[];
@@ -27,26 +27,26 @@ export async function inspectToken(flags: InspectFlags, surplus: readonly string
     );
   const token = await readToken(process.stdin);
   const jwt = parseJwt(token);
-  if (jwt) printLines([...table(["CLAIM", "VALUE"], claimLines(jwt, systemClock.now())), ""]);
+  if (jwt) printLines([...table(["CLAIM", "VALUE"], claimRows(jwt, systemClock.now())), ""]);
   if (flags.offline) return printOffline(jwt);
-  if (!jwt) printLines(["This is no JSON Web Token, so only a server can say what it stands for."]);
+  if (!jwt) printLines(["This is not a JSON Web Token, so only a server can say what it stands for."]);
   const wanted = flags.audience ?? [];
-  const status = await review(await serverOf(flags), token, wanted);
-  const refusal = refusalIn(status, wanted);
+  const status = await reviewToken(await connectOrSuggestOffline(flags), token, wanted);
+  const refusal = refusalReason(status, wanted);
   if (refusal === undefined) return printAccepted(status);
   // A server, or a webhook behind it, may quote the token.
-  printLines([`Refused: ${withoutToken(refusal, token)}`, ...(jwt ? hints(jwt, wanted, refusal) : [])]);
+  printLines([`Refused: ${redactToken(refusal, token)}`, ...(jwt ? hints(jwt, wanted, refusal) : [])]);
   exitWith(false);
 }
 
 function printOffline(jwt: Jwt | undefined): void {
   if (!jwt)
-    throw new UsageError("this is no JSON Web Token, so there is nothing to decode: only a server can say more");
+    throw new UsageError("this is not a JSON Web Token, so there is nothing to decode: only a server can say more");
   const faults = visibleFaults(jwt, [], systemClock.now()).map((fault) => `The claims show that ${fault}.`);
   printLines(["Not verified: anybody can write such claims, and no server was asked.", ...faults]);
 }
 
-async function serverOf(flags: InspectFlags): Promise<Endpoint> {
+async function connectOrSuggestOffline(flags: InspectFlags): Promise<Endpoint> {
   try {
     return await connect(flags);
   } catch (thrown) {
@@ -54,7 +54,7 @@ async function serverOf(flags: InspectFlags): Promise<Endpoint> {
   }
 }
 
-async function review(endpoint: Endpoint, token: string, audiences: readonly string[]): Promise<JsonObject> {
+async function reviewToken(endpoint: Endpoint, token: string, audiences: readonly string[]): Promise<JsonObject> {
   const { origin } = new URL(endpoint.server);
   printNote(
     `Sending the token to ${origin}${endpoint.unsafeUnverified ? ", which the kubeconfig does not verify" : ""}`,
@@ -62,14 +62,14 @@ async function review(endpoint: Endpoint, token: string, audiences: readonly str
   const body = { apiVersion: "authentication.k8s.io/v1", kind: "TokenReview", spec: { token, audiences } };
   const answer = await requestJson(endpoint, { method: "POST", path: TOKEN_REVIEWS, body }).catch((thrown) => {
     if (!(thrown instanceof StatusError)) throw thrown;
-    throw new UsageError(`the token was not reviewed: ${withoutToken(thrown.message, token)}`);
+    throw new UsageError(`the token was not reviewed: ${redactToken(thrown.message, token)}`);
   });
   if (isJsonObject(answer) && isJsonObject(answer.status)) return answer.status;
-  throw new UsageError(`the answer of ${origin} is no TokenReview`);
+  throw new UsageError(`the answer of ${origin} is not a TokenReview`);
 }
 
 /** A server that ignores audiences says "authenticated" without having checked them. */
-function refusalIn({ authenticated, error, audiences }: JsonObject, wanted: readonly string[]): string | undefined {
+function refusalReason({ authenticated, error, audiences }: JsonObject, wanted: readonly string[]): string | undefined {
   if (authenticated !== true) return typeof error === "string" && error !== "" ? error : "the server gives no reason";
   const confirmed =
     wanted.length === 0 || (Array.isArray(audiences) && wanted.some((each) => audiences.includes(each)));
@@ -95,7 +95,7 @@ function hints(jwt: Jwt, wanted: readonly string[], refusal: string): string[] {
 }
 
 /** The signature alone is the secret part of a JWT. A very short "token" would only garble the text. */
-function withoutToken(text: string, token: string): string {
+function redactToken(text: string, token: string): string {
   const signature = token.slice(token.lastIndexOf(".") + 1);
   const secrets = [token, signature].filter((secret) => secret.length >= 6);
   return secrets.reduce((rest, secret) => rest.replaceAll(secret, "[the token]"), text);

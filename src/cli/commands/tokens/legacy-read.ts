@@ -1,4 +1,4 @@
-// Reads from any cluster what the clean-up would look at. Of Secrets it asks for the metadata alone.
+// Reads from any cluster what the legacy token cleaner looks at. It asks only for the metadata of Secrets.
 import { isJsonObject } from "../../../base/json.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { StatusError } from "../../../model/status.ts";
@@ -16,19 +16,23 @@ export interface FoundToken {
   readonly pods: string[];
 }
 
-/** In the server's order. Without a namespace, those of all. */
+/** Lists the token Secrets in the server's order. Without a namespace, it lists those of all namespaces. */
 export async function findTokens(endpoint: Endpoint, namespace: string | undefined): Promise<FoundToken[]> {
   const base = namespace === undefined ? "/api/v1" : `/api/v1/namespaces/${namespace}`;
   const options = { metadataOnly: true, query: { fieldSelector: `type=${TOKEN_SECRET_TYPE}` } };
-  const secrets = await byKey(listAll(endpoint, `${base}/secrets`, options));
+  const secrets = await collectByKey(listAll(endpoint, `${base}/secrets`, options));
   if (secrets.size === 0) return [];
-  const accounts = await byKey(listAll<ServiceAccount>(endpoint, `${base}/serviceaccounts`));
+  const serviceAccounts = await collectByKey(listAll<ServiceAccount>(endpoint, `${base}/serviceaccounts`));
   const tokens = new Map<string, FoundToken>();
   for (const [key, secret] of secrets) {
-    tokens.set(key, { secret, account: accounts.get(keyBeside(secret, accountNameOf(secret))), pods: [] });
+    tokens.set(key, {
+      secret,
+      account: serviceAccounts.get(keyInSameNamespace(secret, accountNameOf(secret))),
+      pods: [],
+    });
   }
   for await (const pod of listAll<Pod>(endpoint, `${base}/pods`)) {
-    for (const [name, pods] of podsBySecret([pod])) tokens.get(keyBeside(pod, name))?.pods.push(...pods);
+    for (const [name, pods] of podsBySecret([pod])) tokens.get(keyInSameNamespace(pod, name))?.pods.push(...pods);
   }
   return [...tokens.values()];
 }
@@ -46,12 +50,12 @@ export async function readTracking(endpoint: Endpoint): Promise<{ since: string 
   }
 }
 
-async function byKey<T extends KubeObject>(objects: AsyncIterable<T>): Promise<Map<string, T>> {
+async function collectByKey<T extends KubeObject>(objects: AsyncIterable<T>): Promise<Map<string, T>> {
   const found = new Map<string, T>();
-  for await (const object of objects) found.set(keyBeside(object, object.metadata.name), object);
+  for await (const object of objects) found.set(keyInSameNamespace(object, object.metadata.name), object);
   return found;
 }
 
-function keyBeside({ metadata }: KubeObject, name: string | undefined): string {
+function keyInSameNamespace({ metadata }: KubeObject, name: string | undefined): string {
   return `${metadata.namespace}/${name}`;
 }

@@ -1,4 +1,4 @@
-// `kubevouch tokens legacy`.
+// Runs `kubevouch tokens legacy`: lists the token Secrets, and what the legacy token cleaner will do with each.
 import { systemClock, timestamp } from "../../../base/clock.ts";
 import { own } from "../../../base/json.ts";
 import { UsageError } from "../../../base/usage-error.ts";
@@ -39,8 +39,8 @@ interface Row {
 }
 
 const HEADINGS = ["NAMESPACE", "SECRET", "ACCOUNT", "LAST USED", "MOUNTED BY", "WHAT WILL HAPPEN"];
-const PODS_SHOWN = 3;
-const KEPT: Readonly<Record<KeptBecause, string>> = {
+const MAX_PODS_SHOWN = 3;
+const KEPT_REASONS: Readonly<Record<KeptBecause, string>> = {
   "being-deleted": "is being deleted",
   "no-account": "will be deleted: its account is gone",
   "hand-made": "stays: made by hand",
@@ -57,7 +57,7 @@ export async function listLegacyTokens(flags: LegacyFlags): Promise<void> {
   const since = tracking === "forbidden" ? undefined : tracking.since;
   const trackedSince = tracking === "forbidden" ? dayOf(0) : since;
   const rows = tokens.map((token) =>
-    rowOf(token, { trackedSince, period: flags.cleanUpPeriod, now: systemClock.now() }),
+    buildRow(token, { trackedSince, period: flags.cleanUpPeriod, now: systemClock.now() }),
   );
   if (tracking === "forbidden")
     printNote(`you may not read the ConfigMap ${TRACKING.namespace}/${TRACKING.name}, so these dates may be too early`);
@@ -67,7 +67,7 @@ export async function listLegacyTokens(flags: LegacyFlags): Promise<void> {
   else printTable(rows, since);
 }
 
-function rowOf({ secret, account, pods }: FoundToken, cleanUp: CleanUp): Row {
+function buildRow({ secret, account, pods }: FoundToken, cleanUp: CleanUp): Row {
   const { namespace = "", name = "", labels } = secret.metadata;
   const schedule = scheduleOf({ secret, account, isMounted: () => pods.length > 0 }, cleanUp);
   return {
@@ -93,8 +93,8 @@ function printTable(rows: readonly Row[], since: string | undefined): void {
       secret,
       account,
       lastUsed ?? "not recorded",
-      firstFew(mountedBy, PODS_SHOWN, ",") || "-",
-      fateText(row),
+      firstFew(mountedBy, MAX_PODS_SHOWN, ",") || "-",
+      scheduleText(row),
     ];
   });
   printLines(table(HEADINGS, cells));
@@ -103,10 +103,10 @@ function printTable(rows: readonly Row[], since: string | undefined): void {
     printNote("dates are the earliest, if a token stays unused and the cluster's period is that of --clean-up-period");
 }
 
-function fateText({ invalidSince, because, invalidateAt, deleteAt }: Row): string {
+function scheduleText({ invalidSince, because, invalidateAt, deleteAt }: Row): string {
   const steps = [
     invalidSince && `refused since ${invalidSince}`,
-    because && KEPT[because],
+    because && KEPT_REASONS[because],
     invalidateAt && `invalidated on ${invalidateAt.slice(0, 10)}`,
     deleteAt && `deleted on ${deleteAt.slice(0, 10)}`,
   ];

@@ -1,12 +1,13 @@
+// `kubevouch webhook-config`: prints the files with which a kube-apiserver delegates to kubevouch.
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
-import { flagOf } from "../../../server/config/flag-name.ts";
+import { toFlagName } from "../../../server/config/flag-name.ts";
 import { parseText } from "../../shared/flag-values.ts";
 import { printText } from "../../shared/terminal.ts";
 import type { IssuerFlags } from "./issuer.ts";
 import { WEBHOOKS } from "./webhooks.ts";
 
-interface Flags extends IssuerFlags {
+interface WebhookConfigFlags extends IssuerFlags {
   readonly print: keyof typeof FLAGS_OF_PART;
   readonly kubeconfigPath?: string;
   readonly credentials?: string;
@@ -49,21 +50,21 @@ export function registerWebhookConfig(program: Command): void {
     .action(print);
 }
 
-async function print(name: keyof typeof WEBHOOKS | "issuer", flags: Flags): Promise<void> {
+async function print(name: keyof typeof WEBHOOKS | "issuer", flags: WebhookConfigFlags): Promise<void> {
   printText(await (name === "issuer" ? issuerText(flags) : webhookText(name, flags)));
 }
 
-async function issuerText(flags: Flags): Promise<string> {
+async function issuerText(flags: WebhookConfigFlags): Promise<string> {
   if (flags.print !== "config") throw new UsageError(`an issuer needs no ${flags.print}: its discovery is public`);
-  refuseAny(flags, ["kubeconfigPath", "credentials", "user"], "is for a webhook, not for an issuer");
+  rejectFlags(flags, ["kubeconfigPath", "credentials", "user"], "is for a webhook, not for an issuer");
   const { issuerConfigText } = await import("./issuer.ts");
   return issuerConfigText(flags);
 }
 
-async function webhookText(name: keyof typeof WEBHOOKS, flags: Flags): Promise<string> {
-  refuseAny(flags, ["issuer", "audience", "caFile"], 'is for "webhook-config issuer"');
+async function webhookText(name: keyof typeof WEBHOOKS, flags: WebhookConfigFlags): Promise<string> {
+  rejectFlags(flags, ["issuer", "audience", "caFile"], 'is for "webhook-config issuer"');
   for (const [part, names] of Object.entries(FLAGS_OF_PART))
-    if (part !== flags.print) refuseAny(flags, names, `needs --print ${part}`);
+    if (part !== flags.print) rejectFlags(flags, names, `needs --print ${part}`);
   const { configText, roleText, webhookKubeconfigText } = await import("./parts.ts");
   const webhook = WEBHOOKS[name];
   const parts = {
@@ -74,9 +75,9 @@ async function webhookText(name: keyof typeof WEBHOOKS, flags: Flags): Promise<s
   return parts[flags.print]();
 }
 
-function refuseAny(flags: Flags, names: readonly string[], why: string): void {
+function rejectFlags(flags: WebhookConfigFlags, names: readonly string[], why: string): void {
   const stray = names.find((name) => name in flags);
-  if (stray) throw new UsageError(`${flagOf(stray)} ${why}`);
+  if (stray) throw new UsageError(`${toFlagName(stray)} ${why}`);
 }
 
 function parseAbsolutePath(text: string): string {
@@ -85,15 +86,15 @@ function parseAbsolutePath(text: string): string {
 }
 
 function parseServer(text: string): string {
-  return new URL(plainHttpsUrl("--server", text)).href;
+  return new URL(validateHttpsUrl("--server", text)).href;
 }
 
-/** As it was typed, since an issuer is compared exactly. */
+/** Keeps the text as it was typed, since an issuer is compared exactly. */
 function parseIssuer(text: string): string {
-  return plainHttpsUrl("--issuer", text);
+  return validateHttpsUrl("--issuer", text);
 }
 
-function plainHttpsUrl(flag: string, text: string): string {
+function validateHttpsUrl(flag: string, text: string): string {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol === "https:" && url.href === url.origin + url.pathname) return text;
   throw new UsageError(`${flag} must be an https:// URL without a user name, password or query`);

@@ -1,4 +1,4 @@
-// kube-apiserver's configuration for checking kubevouch's tokens by itself.
+// The AuthenticationConfiguration with which a kube-apiserver verifies kubevouch's tokens as a JWT issuer's.
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
@@ -20,7 +20,7 @@ const INSTRUCTIONS = [
   `Users and groups arrive with the prefix "${NAME_PREFIX}".`,
   "The cluster never learns of a deleted pod or account, so it takes only tokens that last an hour or less.",
 ];
-const ACCOUNTS = `${NAME_PREFIX}system:serviceaccounts`;
+const SERVICE_ACCOUNTS_GROUP = `${NAME_PREFIX}system:serviceaccounts`;
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g;
 
 export function issuerConfigText(flags: IssuerFlags): string {
@@ -29,13 +29,15 @@ export function issuerConfigText(flags: IssuerFlags): string {
     kind: "AuthenticationConfiguration",
     jwt: [
       {
-        issuer: issuerOf(flags),
+        issuer: buildIssuer(flags),
         claimValidationRules: [
           { expression: "claims.exp - claims.iat <= 3600.0", message: "the token must last an hour or less" },
         ],
         claimMappings: {
           username: { claim: "sub", prefix: NAME_PREFIX },
-          groups: { expression: `['${ACCOUNTS}', '${ACCOUNTS}:' + claims['kubernetes.io']['namespace']]` },
+          groups: {
+            expression: `['${SERVICE_ACCOUNTS_GROUP}', '${SERVICE_ACCOUNTS_GROUP}:' + claims['kubernetes.io']['namespace']]`,
+          },
           uid: { expression: "claims['kubernetes.io'].serviceaccount.uid" },
         },
       },
@@ -43,7 +45,7 @@ export function issuerConfigText(flags: IssuerFlags): string {
   });
 }
 
-function issuerOf({ issuer, audience, caFile, server }: IssuerFlags): object {
+function buildIssuer({ issuer, audience, caFile, server }: IssuerFlags): object {
   if (issuer === undefined) throw new UsageError("give --issuer URL: kubevouch's first --service-account-issuer");
   if (audience === undefined) throw new UsageError("give --audience NAME: one that means this cluster alone");
   if ([issuer, ...DEFAULT_OPTIONS.serviceAccountIssuer].includes(audience))
@@ -51,13 +53,13 @@ function issuerOf({ issuer, audience, caFile, server }: IssuerFlags): object {
   return {
     url: issuer,
     ...(server && { discoveryURL: server.replace(/\/$/, "") + DISCOVERY_PATH }),
-    ...(caFile && { certificateAuthority: certificatesIn(caFile) }),
+    ...(caFile && { certificateAuthority: readCaBundle(caFile) }),
     audiences: [audience],
   };
 }
 
 /** A key in the same file is never printed. */
-function certificatesIn(path: string): string {
+function readCaBundle(path: string): string {
   try {
     const blocks = readFileSync(path, "utf8").match(CERTIFICATE);
     if (!blocks) throw new Error("it holds no PEM certificate");

@@ -15,7 +15,7 @@ export function commentedYaml(comments: readonly string[], value: unknown): stri
   return comments.map((line) => `# ${line}\n`).join("") + toYaml(value);
 }
 
-/** The credential is always named outright, so that an administrator's does not leave the machine by default. */
+/** --credentials has no default, so that the administrator's credential never leaves the machine by accident. */
 export function webhookKubeconfigText({ path }: Webhook, credentials?: string, url?: string): string {
   if (credentials === undefined)
     throw new UsageError(

@@ -1,3 +1,4 @@
+// The webhooks that kubevouch serves to a kube-apiserver, each with the configuration that calls it.
 import { REVOCATION_WEBHOOK_PATH } from "../../../model/types/kubevouch.ts";
 import { CREDENTIAL_ID } from "../../../model/users.ts";
 import { AUTHORIZATION_WEBHOOK_PATH, NAME_PREFIX, TOKEN_WEBHOOK_PATH } from "../../../server/api/webhooks/names.ts";

@@ -1,10 +1,11 @@
+// Answers `kubevouch where-can`: the namespaces in which a user is allowed a request.
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { actionText } from "../../../analysis/shared/question.ts";
 import { type WhereCanAnswer, whereCan } from "../../../analysis/where-can/where-can.ts";
+import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
 import { accessLines, printAnswer, type QuestionFlags } from "../../shared/question-parts.ts";
 import { exitWith, type Line } from "../../shared/report.ts";
 import { loadAccessModel } from "../../shared/source-flags.ts";
-import { askedUser, type SubjectFlags } from "../../shared/subject-flags.ts";
 
 export async function answerWhereCan(verb: string, target: string, flags: QuestionFlags & SubjectFlags): Promise<void> {
   const user = askedUser(flags);
@@ -19,10 +20,10 @@ function isAnywhere({ everywhere, namespaces }: WhereCanAnswer): boolean {
 }
 
 function answerLines(model: AccessModel, answer: WhereCanAnswer): Line[] {
-  const { user, action, namespaced, everywhere, namespaces } = answer;
-  if (!isAnywhere(answer)) return [`${user.username} may ${actionText(action)} nowhere`];
+  const { user, action: attributes, namespaced, everywhere, namespaces } = answer;
+  if (!isAnywhere(answer)) return [`${user.username} may ${actionText(attributes)} nowhere`];
   return [
-    `${user.username} may ${actionText(action)} in`,
+    `${user.username} may ${actionText(attributes)} in`,
     "",
     ...(everywhere ? accessLines(model, namespaced ? "All namespaces" : "The cluster", everywhere) : []),
     ...namespaces.flatMap((each) => accessLines(model, each.namespace, each)),

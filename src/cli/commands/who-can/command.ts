@@ -1,3 +1,4 @@
+// `kubevouch who-can`: its arguments, flags and help.
 import type { Command } from "commander";
 import { addNamespaceOptions, addQuestionOptions, TARGET_HELP, VERB_HELP } from "../../shared/question-flags.ts";
 import { GRAPH_FORMATS } from "../../shared/report.ts";

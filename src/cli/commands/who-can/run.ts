@@ -1,3 +1,4 @@
+// Answers `kubevouch who-can`: the subjects that are allowed a request, as text, JSON or a graph.
 import { condense, WHO_CAN_ROOM } from "../../../analysis/graph/condense.ts";
 import { whoCanGraph } from "../../../analysis/graph/who-can-graph.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
@@ -6,7 +7,7 @@ import { type Subject, subjectText } from "../../../analysis/shared/subjects.ts"
 import { type WhoCanAnswer, whoCan } from "../../../analysis/who-can/who-can.ts";
 import { printGraph } from "../../shared/graph-output.ts";
 import {
-  abridged,
+  abridge,
   accessLines,
   askedNamespace,
   printAnswer,
@@ -35,16 +36,16 @@ function drawAnswer(answer: WhoCanAnswer, format: string): void {
   printGraph(condense(whoCanGraph(answer), WHO_CAN_ROOM), format);
 }
 
-function answerLines(model: AccessModel, { action, subjects, otherNamespaces }: WhoCanAnswer): Line[] {
-  const elsewhere = `RoleBindings also grant this in ${abridged(otherNamespaces)}: ask with -n.`;
+function answerLines(model: AccessModel, { action: attributes, subjects, otherNamespaces }: WhoCanAnswer): Line[] {
+  const elsewhere = `RoleBindings also grant this in ${abridge(otherNamespaces)}: ask with -n.`;
   return [
-    `${subjects.length} ${subjects.length === 1 ? "subject" : "subjects"} may ${requestText(action)}`,
+    `${subjects.length} ${subjects.length === 1 ? "subject" : "subjects"} may ${requestText(attributes)}`,
     "",
-    ...subjects.flatMap((each) => accessLines(model, headingOf(each.subject), each)),
+    ...subjects.flatMap((each) => accessLines(model, subjectHeading(each.subject), each)),
     ...(otherNamespaces.length > 0 ? ["", elsewhere] : []),
   ];
 }
 
-function headingOf(subject: Subject): string {
+function subjectHeading(subject: Subject): string {
   return subject.kind === "Node" && subject.name === EVERY_NODE ? "Every node" : subjectText(subject);
 }

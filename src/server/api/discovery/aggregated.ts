@@ -1,8 +1,9 @@
-// Every group with its versions and resources in one document, which saves a client a request for each.
+// Aggregated discovery: every group, version and resource in one document.
+// Upstream: k8s.io/apiserver/pkg/endpoints/discovery/aggregated.
 import type { ResourceType, Subresource } from "../../../model/kinds.ts";
-import { byGroupAndVersion, ifAny } from "./groups.ts";
+import { byGroupAndVersion, omitEmpty } from "./groups.ts";
 
-/** Clients know the answer from the older form by this very text. */
+/** Clients tell aggregated discovery from the older form by this exact content type. */
 export const AGGREGATED_TYPE = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 export function aggregatedDocument(types: readonly ResourceType[]): object {
@@ -10,23 +11,23 @@ export function aggregatedDocument(types: readonly ResourceType[]): object {
     metadata: { name: group || undefined },
     versions: Array.from(versions, ([version, served]) => ({
       version,
-      resources: served.map(entryOf),
+      resources: served.map(resourceEntry),
       freshness: "Current",
     })),
   }));
   return { kind: "APIGroupDiscoveryList", apiVersion: "apidiscovery.k8s.io/v2", metadata: {}, items };
 }
 
-function entryOf(type: ResourceType): object {
+function resourceEntry(type: ResourceType): object {
   return {
     resource: type.plural,
     responseKind: responseKind(type, type),
     scope: type.namespaced ? "Namespaced" : "Cluster",
     singularResource: type.singular,
     verbs: type.verbs.toSorted(),
-    shortNames: ifAny(type.shortNames),
-    categories: ifAny(type.categories),
-    subresources: ifAny(
+    shortNames: omitEmpty(type.shortNames),
+    categories: omitEmpty(type.categories),
+    subresources: omitEmpty(
       type.subresources.map(({ name, kind, verbs }) => ({
         subresource: name,
         responseKind: responseKind(type, kind),

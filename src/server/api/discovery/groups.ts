@@ -1,4 +1,5 @@
-// What the server says that it serves, one document a path.
+// Unaggregated discovery: the APIGroupList, APIGroup and APIResourceList documents, by path.
+// Upstream: k8s.io/apiserver/pkg/endpoints/discovery.
 import type { ResourceType, Subresource } from "../../../model/kinds.ts";
 import { apiVersionOf } from "../../../model/objects.ts";
 
@@ -18,7 +19,12 @@ export function discoveryDocuments(types: readonly ResourceType[]): Map<string, 
   for (const [group, versions] of byGroupAndVersion(types)) {
     for (const [version, served] of versions) {
       const groupVersion = apiVersionOf({ group, version });
-      const list = { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources: served.flatMap(entriesOf) };
+      const list = {
+        kind: "APIResourceList",
+        apiVersion: "v1",
+        groupVersion,
+        resources: served.flatMap(resourceEntries),
+      };
       documents.set(pathOfVersion({ group, version }), list);
     }
     if (!group) continue;
@@ -39,7 +45,7 @@ function groupEntry(group: string, versionNames: readonly string[]): object {
   return { name: group, versions, preferredVersion: versions[0] };
 }
 
-function entriesOf(type: ResourceType): object[] {
+function resourceEntries(type: ResourceType): object[] {
   const { plural, singular, namespaced, kind, verbs, shortNames, categories, storageVersionHash } = type;
   const entry = {
     name: plural,
@@ -47,8 +53,8 @@ function entriesOf(type: ResourceType): object[] {
     namespaced,
     kind,
     verbs,
-    shortNames: ifAny(shortNames),
-    categories: ifAny(categories),
+    shortNames: omitEmpty(shortNames),
+    categories: omitEmpty(categories),
     storageVersionHash,
   };
   return [entry, ...type.subresources.map((subresource) => subresourceEntry(type, subresource))];
@@ -59,6 +65,6 @@ function subresourceEntry(type: ResourceType, { name, kind: { group, version, ki
   return { name: `${type.plural}/${name}`, singularName: "", namespaced: type.namespaced, ...foreign, kind, verbs };
 }
 
-export function ifAny<T>(list: readonly T[]): readonly T[] | undefined {
+export function omitEmpty<T>(list: readonly T[]): readonly T[] | undefined {
   return list.length > 0 ? list : undefined;
 }

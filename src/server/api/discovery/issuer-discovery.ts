@@ -1,4 +1,5 @@
 // OpenID discovery: what a service needs to check this server's tokens without asking it.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/openidmetadata.go.
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Store } from "../../../store/store.ts";
 import type { KeyRing, VerifyingKey } from "../../../tokens/key-ring.ts";
@@ -8,7 +9,7 @@ import type { PathRoutes } from "../paths.ts";
 
 export const DISCOVERY_PATH = "/.well-known/openid-configuration";
 const JWKS_PATH = "/openid/v1/jwks";
-const AN_HOUR = "public, max-age=3600";
+const CACHE_FOR_AN_HOUR = "public, max-age=3600";
 
 /** `serverUrl` never comes from a request, since caches share these answers. */
 export function addIssuerDiscovery(
@@ -26,7 +27,7 @@ export function addIssuerDiscovery(
     );
   }
   paths.add(DISCOVERY_PATH, () =>
-    published("application/json", {
+    documentResponse("application/json", {
       issuer,
       jwks_uri: options.serviceAccountJwksUri ?? `${serverUrl}${JWKS_PATH}`,
       response_types_supported: ["id_token"],
@@ -34,12 +35,13 @@ export function addIssuerDiscovery(
       id_token_signing_alg_values_supported: [...new Set(keys.verifying.map(({ algorithm }) => algorithm))].sort(),
     }),
   );
-  // Until the keys' age has run out, kube-apiserver does not fetch them again, not even for an unknown `kid`.
-  const keyCaching = options.publicIssuerDiscovery ? "no-cache" : AN_HOUR;
+  // kube-apiserver does not fetch the keys again until their max-age has passed, even for an unknown `kid`.
+  const keyCaching = options.publicIssuerDiscovery ? "no-cache" : CACHE_FOR_AN_HOUR;
   paths.add(JWKS_PATH, async () => {
-    // A public path does not pass the gate, and another replica may just have rotated the keys.
+    // A public path skips the auth filter and its catch-up with the store, and another replica may have rotated the
+    // keys.
     if (options.publicIssuerDiscovery) await store.catchUp();
-    return published("application/jwk-set+json", { keys: keys.verifying.map(jwkOf) }, keyCaching);
+    return documentResponse("application/jwk-set+json", { keys: keys.verifying.map(toJwk) }, keyCaching);
   });
   if (options.publicIssuerDiscovery) paths.makePublic(DISCOVERY_PATH, JWKS_PATH);
 }
@@ -51,11 +53,11 @@ function isDiscoverable(issuer: string): boolean {
   return protocol === "https:" && search === "" && hash === "";
 }
 
-function jwkOf({ id, algorithm, publicKey }: VerifyingKey): object {
+function toJwk({ id, algorithm, publicKey }: VerifyingKey): object {
   return { use: "sig", kid: id, alg: algorithm, ...publicKey.export({ format: "jwk" }) };
 }
 
-function published(type: string, document: object, caching: string = AN_HOUR): HttpResponse {
+function documentResponse(type: string, document: object, caching: string = CACHE_FOR_AN_HOUR): HttpResponse {
   const headers = { "content-type": type, "cache-control": caching };
   return { code: 200, headers, body: JSON.stringify(document) };
 }

@@ -1,4 +1,5 @@
 // The kinds table as OpenAPI schemas: types and how lists merge, without descriptions.
+// Upstream: k8s.io/kubernetes/pkg/generated/openapi.
 
 import type { JsonObject } from "../../../base/json.ts";
 import { isJsonObject } from "../../../base/json.ts";
@@ -76,7 +77,7 @@ export class Components {
   #field({ schema, patchStrategy, mergeKey }: Field): JsonObject {
     const shape = this.#shape(schema);
     return {
-      // What stands beside a reference is ignored.
+      // OpenAPI ignores the siblings of a `$ref`, so the reference is wrapped in `allOf`.
       ...(shape.$ref ? { allOf: [shape] } : shape),
       "x-kubernetes-patch-strategy": patchStrategy?.join(","),
       "x-kubernetes-patch-merge-key": mergeKey,

@@ -1,4 +1,4 @@
-// The OpenAPI document of one group and version. Of the operations it lists those that kubectl looks for.
+// The OpenAPI v3 document of one group and version. It lists only the operations that kubectl looks for.
 
 import type { JsonObject } from "../../../base/json.ts";
 import type { ResourceType } from "../../../model/kinds.ts";
@@ -16,7 +16,7 @@ const PATCH_TYPES = ["apply-patch+yaml", "json-patch+json", "merge-patch+json"];
 
 export function openApiV3(kinds: readonly ServedKind[]): object {
   const components = new Components();
-  const paths = Object.fromEntries(kinds.flatMap((kind) => pathsOf(kind, components.add(kind))));
+  const paths = Object.fromEntries(kinds.flatMap((kind) => buildPaths(kind, components.add(kind))));
   return {
     openapi: "3.0.0",
     info: OPENAPI_INFO,
@@ -25,29 +25,29 @@ export function openApiV3(kinds: readonly ServedKind[]): object {
   };
 }
 
-function pathsOf({ type, custom }: ServedKind, schema: JsonObject): [string, object][] {
+function buildPaths({ type, custom }: ServedKind, schema: JsonObject): [string, object][] {
   const collection = `${pathOfVersion(type)}${type.namespaced ? "/namespaces/{namespace}" : ""}/${type.plural}`;
   const scope = type.namespaced ? [pathParameter("namespace")] : [];
   // kubectl chooses between a strategic and a plain merge patch by this list.
   const patchTypes = custom ? PATCH_TYPES : [...PATCH_TYPES, "strategic-merge-patch+json"];
   const operation = (verb: string, more: object): object | undefined =>
-    type.verbs.includes(verb) ? { ...answering(type, verb === "create" ? 201 : 200, schema), ...more } : undefined;
-  const post = operation("create", writing(["json", "yaml"], schema));
-  const item = { get: operation("get", {}), patch: operation("patch", writing(patchTypes, {})) };
+    type.verbs.includes(verb) ? { ...responseFields(type, verb === "create" ? 201 : 200, schema), ...more } : undefined;
+  const post = operation("create", requestFields(["json", "yaml"], schema));
+  const item = { get: operation("get", {}), patch: operation("patch", requestFields(patchTypes, {})) };
   const paths: [string, object][] = [];
   if (post) paths.push([collection, { parameters: scope, post }]);
   if (item.get) paths.push([`${collection}/{name}`, { parameters: [...scope, pathParameter("name")], ...item }]);
   return paths;
 }
 
-function answering({ group, version, kind }: ResourceType, code: number, schema: JsonObject): object {
+function responseFields({ group, version, kind }: ResourceType, code: number, schema: JsonObject): object {
   return {
     responses: { [code]: { description: `The ${kind}`, content: { "application/json": { schema } } } },
     "x-kubernetes-group-version-kind": { group, version, kind },
   };
 }
 
-function writing(subtypes: readonly string[], schema: JsonObject): object {
+function requestFields(subtypes: readonly string[], schema: JsonObject): object {
   const content = Object.fromEntries(subtypes.map((subtype) => [`application/${subtype}`, { schema }]));
   return { parameters: WRITE_PARAMETERS, requestBody: { required: true, content } };
 }

@@ -1,4 +1,5 @@
-// The paths at which the server describes what it serves, each in the forms that clients ask for.
+// The routes of discovery and OpenAPI, with content negotiation and ETags.
+// Upstream: k8s.io/apiserver/pkg/server/routes/openapi.go.
 import { createHash } from "node:crypto";
 import type { Awaitable } from "../../../base/async.ts";
 import type { ResourceType } from "../../../model/kinds.ts";
@@ -38,9 +39,9 @@ export function discoveryRoutes(catalog: Catalog): Map<string, Route> {
 }
 
 function orAggregated(plain: Route, types: readonly ResourceType[]): Route {
-  const aggregated = tagged(AGGREGATED_TYPE, () => JSON.stringify(aggregatedDocument(types)));
+  const aggregated = cachedRoute(AGGREGATED_TYPE, () => JSON.stringify(aggregatedDocument(types)));
   return (request) => {
-    const wanted = accepted(request).find((range) => isAggregated(range) || !range.parameters.has("as"));
+    const wanted = acceptedRanges(request).find((range) => isAggregated(range) || !range.parameters.has("as"));
     return wanted && isAggregated(wanted) ? aggregated(request) : plain(request);
   };
 }
@@ -51,12 +52,12 @@ function isAggregated({ type, parameters }: MediaRange): boolean {
 
 /** kubectl and helm fail without this document, and leave validation to the server for kinds that it lacks. */
 function openApiV2(): Route {
-  const json = tagged(JSON_TYPE, () =>
+  const json = cachedRoute(JSON_TYPE, () =>
     JSON.stringify({ swagger: "2.0", info: OPENAPI_INFO, paths: {}, definitions: {} }),
   );
-  // No bytes are a message with no fields set.
-  const protobuf = tagged(V2_PROTOBUF, () => "");
-  return offering([JSON_TYPE, json], [V2_PROTOBUF, protobuf], [V2_PROTOBUF_AS_ASKED, protobuf]);
+  // An empty body is a valid protobuf message with no fields set.
+  const protobuf = cachedRoute(V2_PROTOBUF, () => "");
+  return negotiatedRoute([JSON_TYPE, json], [V2_PROTOBUF, protobuf], [V2_PROTOBUF_AS_ASKED, protobuf]);
 }
 
 function openApiV3Routes(catalog: Catalog): [string, Route][] {
@@ -74,23 +75,23 @@ function openApiV3Routes(catalog: Catalog): [string, Route][] {
 }
 
 function jsonOnly(make: () => Awaitable<object>): Route {
-  return offering([JSON_TYPE, tagged(JSON_TYPE, async () => JSON.stringify(await make()))]);
+  return negotiatedRoute([JSON_TYPE, cachedRoute(JSON_TYPE, async () => JSON.stringify(await make()))]);
 }
 
-function offering(...offers: (readonly [type: string, route: Route])[]): Route {
+function negotiatedRoute(...offers: (readonly [type: string, route: Route])[]): Route {
   return (request) => {
-    const [chosen] = accepted(request).flatMap((range) => offers.filter(([type]) => admits(range, type)));
+    const [chosen] = acceptedRanges(request).flatMap((range) => offers.filter(([type]) => admits(range, type)));
     if (!chosen) throw notAcceptable(`this document comes as ${offers.map(([type]) => type).join(" or ")}`);
     return chosen[1](request);
   };
 }
 
-function accepted(request: HttpRequest): MediaRange[] {
+function acceptedRanges(request: HttpRequest): MediaRange[] {
   return parseAccept(header(request, "accept"));
 }
 
-/** A body that is made once, and that a client which has it already is not sent again. */
-function tagged(contentType: string, make: () => Awaitable<string>): Route {
+/** Builds the body once, and answers 304 to a client that sends its ETag. */
+function cachedRoute(contentType: string, make: () => Awaitable<string>): Route {
   const build = async (): Promise<{ body: string; etag: string }> => {
     const body = await make();
     return { body, etag: `"${createHash("sha256").update(body).digest("hex")}"` };

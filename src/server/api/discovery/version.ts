@@ -1,3 +1,5 @@
+// The answer of /version.
+// Upstream: k8s.io/apimachinery/pkg/version/types.go.
 /** Clients choose their features by this, so it is the version of Kubernetes that kubevouch answers as. */
 export const VERSION = {
   major: "1",

@@ -1,4 +1,4 @@
-// What columns are made of. Any field of a stored object may be absent, so each reader has a value for that.
+// Helpers that declare a Table's columns and read its cells. Any field may be absent, so each reader has a fallback.
 
 import { valueAt } from "../../../base/json.ts";
 import type { KubeObject } from "../../../model/objects.ts";
@@ -26,7 +26,7 @@ export const NAME: Column = { ...column("Name", "metadata.name"), format: "name"
 export const AGE: Column = column("Age", ({ metadata }, now) => since(metadata.creationTimestamp, now));
 export const CREATED_AT: Column = { ...column("Created At", "metadata.creationTimestamp"), type: "date" };
 
-/** In place of a cell, a dotted path stands for the text there, or `absent`. */
+/** `cell` may be a dotted path, which shows the text at that path, or `absent` if there is none. */
 export function column(name: string, cell: Cell | string, absent = ""): Column {
   const read: Cell = typeof cell === "string" ? (object) => text(object, cell) || absent : cell;
   return { name, type: "string", format: "", description: "", priority: 0, cell: read };
@@ -75,16 +75,16 @@ export function texts(value: unknown, path: string, field: string): string[] {
   return list(value, path).map((item) => text(item, field));
 }
 
-export function condition(object: KubeObject, type: string): unknown {
+export function findCondition(object: KubeObject, type: string): unknown {
   return list(object, "status.conditions").find((each) => at(each, "type") === type);
 }
 
-export function holds(object: KubeObject, type: string): boolean {
-  return at(condition(object, type), "status") === "True";
+export function isConditionTrue(object: KubeObject, type: string): boolean {
+  return at(findCondition(object, type), "status") === "True";
 }
 
 /** The first three, and how many are left out. */
-export function abridged(items: readonly unknown[], total = items.length): string {
+export function abridge(items: readonly unknown[], total = items.length): string {
   return items.slice(0, 3).join(",") + (total > 3 ? ` + ${total - 3} more...` : "");
 }
 

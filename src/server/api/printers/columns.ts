@@ -1,4 +1,5 @@
 // Which columns a kind's Table has.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/registry/customresource/tableconvertor.
 import { own } from "../../../base/json.ts";
 import type { PrinterColumn } from "../../../model/types/crd.ts";
 import type { ServedKind } from "../../../registry/catalog.ts";

@@ -1,4 +1,5 @@
 // Lengths of time as kubectl shows them: two or three digits, such as `3m20s` or `41d`.
+// Upstream: k8s.io/apimachinery/pkg/util/duration/duration.go.
 import { DAY, HOUR, MINUTE, SECOND } from "../../../base/clock.ts";
 
 const YEAR = 365 * DAY;

@@ -1,16 +1,17 @@
 // Kubernetes' dialect of JSONPath, as printer columns use it. A path is data: no part of it is run as code.
+// Upstream: k8s.io/client-go/util/jsonpath.
 import { isJsonObject, own } from "../../../base/json.ts";
 
-interface Work {
+interface VisitBudget {
   left: number;
 }
-type Step = (values: readonly unknown[], work: Work) => unknown[];
-type Select = (root: unknown, work: Work) => unknown;
+type Step = (values: readonly unknown[], budget: VisitBudget) => unknown[];
+type Select = (root: unknown, budget: VisitBudget) => unknown;
 type Form = readonly [pattern: RegExp, step: (...parts: string[]) => Step | undefined];
 
-/** These keep the work for one cell small, whatever a definition asks for. A filter can visit a value many times. */
-const LONGEST = 1024;
-const MOST_VISITS = 500_000;
+/** These bound the work for one cell, whatever path a CRD gives. A filter can visit a value many times. */
+const MAX_PATH_LENGTH = 1024;
+const MAX_VISITS = 500_000;
 const COMPARISON = /^([^!<>=]+)(==|!=|<=|>=|<|>)(.+)$/s;
 
 const FORMS: readonly Form[] = [
@@ -26,18 +27,18 @@ const FORMS: readonly Form[] = [
   [/^\.((?:\\.|[^\\.[\]\s,=@${}])+)/, (name) => member(name.replaceAll("\\", ""))],
 ];
 
-/** A function that gives the first value at the path, and none if that is too much work. Undefined for no path. */
+/** Undefined for an invalid path. The function gives the first match, or undefined if it exceeds the visit budget. */
 export function compilePath(path: string): ((root: unknown) => unknown) | undefined {
-  const select = path.length > LONGEST ? undefined : selectOf(path);
+  const select = path.length > MAX_PATH_LENGTH ? undefined : parsePath(path);
   if (!select) return undefined;
   return (root) => {
-    const work = { left: MOST_VISITS };
-    const value = select(root, work);
-    return work.left < 0 ? undefined : value;
+    const budget = { left: MAX_VISITS };
+    const value = select(root, budget);
+    return budget.left < 0 ? undefined : value;
   };
 }
 
-function selectOf(path: string): Select | undefined {
+function parsePath(path: string): Select | undefined {
   const steps: Step[] = [];
   for (let rest = path.trim(); rest !== ""; ) {
     const [pattern, build] = FORMS.find(([each]) => each.test(rest)) ?? [];
@@ -47,24 +48,24 @@ function selectOf(path: string): Select | undefined {
     steps.push(step);
     rest = rest.slice(whole.length);
   }
-  return (root, work) => steps.reduce((values: unknown[], step) => step(values, work), [root])[0];
+  return (root, budget) => steps.reduce((values: unknown[], step) => step(values, budget), [root])[0];
 }
 
 /** A value that is reached twice counts once, so no step gives more values than the object has. */
-function each(select: (value: unknown, work: Work) => unknown[]): Step {
-  return (values, work) => {
-    const found = values.flatMap((value) => (work.left < 0 ? [] : visited(select(value, work), work)));
+function each(select: (value: unknown, budget: VisitBudget) => unknown[]): Step {
+  return (values, budget) => {
+    const found = values.flatMap((value) => (budget.left < 0 ? [] : chargeVisits(select(value, budget), budget)));
     return [...new Set(found)].filter((value) => value !== undefined);
   };
 }
 
-function visited(values: unknown[], work: Work): unknown[] {
-  work.left -= 1 + values.length;
-  return work.left < 0 ? [] : values;
+function chargeVisits(values: unknown[], budget: VisitBudget): unknown[] {
+  budget.left -= 1 + values.length;
+  return budget.left < 0 ? [] : values;
 }
 
-function items(select: (all: unknown[], work: Work) => unknown[]): Step {
-  return each((value, work) => (Array.isArray(value) ? select(visited(value, work), work) : []));
+function items(select: (all: unknown[], budget: VisitBudget) => unknown[]): Step {
+  return each((value, budget) => (Array.isArray(value) ? select(chargeVisits(value, budget), budget) : []));
 }
 
 function member(name: string): Step {
@@ -81,12 +82,12 @@ function children(value: unknown): unknown[] {
   return typeof value === "object" && value !== null ? Object.values(value) : [];
 }
 
-function descendants(values: readonly unknown[], work: Work): unknown[] {
+function descendants(values: readonly unknown[], budget: VisitBudget): unknown[] {
   const found = new Set<unknown>();
   const visit = (value: unknown): void => {
-    if (found.has(value) || work.left < 0) return;
+    if (found.has(value) || budget.left < 0) return;
     found.add(value);
-    visited(children(value), work).forEach(visit);
+    chargeVisits(children(value), budget).forEach(visit);
   };
   values.forEach(visit);
   return [...found];
@@ -96,15 +97,15 @@ function filter(test: string): Step | undefined {
   const [, leftText = test, operator, rightText = "true"] = COMPARISON.exec(test) ?? [];
   const [left, right] = [operand(leftText.trim()), operand(rightText.trim())];
   if (!left || !right) return undefined;
-  return items((all, work) =>
+  return items((all, budget) =>
     all.filter((item) =>
-      operator ? compares(left(item, work), operator, right(item, work)) : left(item, work) !== undefined,
+      operator ? compares(left(item, budget), operator, right(item, budget)) : left(item, budget) !== undefined,
     ),
   );
 }
 
 function operand(text: string): Select | undefined {
-  if (text.startsWith("@")) return selectOf(text.slice(1));
+  if (text.startsWith("@")) return parsePath(text.slice(1));
   if (/^(?:"[^"]*"|'[^']*')$/.test(text)) return () => text.slice(1, -1);
   if (text === "true" || text === "false") return () => text === "true";
   return /^-?\d+(?:\.\d+)?$/.test(text) ? () => Number(text) : undefined;

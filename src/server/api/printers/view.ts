@@ -1,4 +1,5 @@
 // The forms in which a client can ask to see objects: as rows of a Table, or as their metadata alone.
+// Upstream: k8s.io/apiserver/pkg/endpoints/handlers/response.go.
 import type { Clock } from "../../../base/clock.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { badRequest, notAcceptable } from "../../../model/status.ts";
@@ -7,7 +8,7 @@ import type { ListMeta } from "../../../registry/list.ts";
 import type { MediaRange } from "../accept.ts";
 import { columnsOf } from "./columns.ts";
 
-/** What a request is about. */
+/** The parts of a request that decide which views it can have. */
 export interface Subject {
   readonly kind: ServedKind;
   readonly subresource: string;
@@ -16,7 +17,7 @@ export interface Subject {
   readonly clock: Clock;
 }
 
-/** A list is its head, and under one more member its items, so that it can be sent in pieces. */
+/** A list split into its head and the items under `member`, so that it can be streamed. */
 export interface ListForm {
   readonly member: string;
   head(metadata: ListMeta): object;
@@ -30,13 +31,13 @@ export interface View extends ListForm {
 
 const VERSIONS = ["v1", "v1beta1"];
 
-/** The view that the range names, or undefined if the subject has no such view. */
-export function viewOf({ parameters }: MediaRange, subject: Subject): View | undefined {
+/** The view that the range names, or undefined if the request has no such view. */
+export function viewOf({ parameters }: MediaRange, request: Subject): View | undefined {
   const [name, group, version = ""] = ["as", "g", "v"].map((key) => parameters.get(key));
   if (group !== "meta.k8s.io" || !VERSIONS.includes(version)) return undefined;
   const apiVersion = `${group}/${version}`;
-  if (name === "Table") return hasTable(subject) ? tableView(apiVersion, subject) : undefined;
-  const fitting = subject.isList ? "PartialObjectMetadataList" : "PartialObjectMetadata";
+  if (name === "Table") return hasTable(request) ? tableView(apiVersion, request) : undefined;
+  const fitting = request.isList ? "PartialObjectMetadataList" : "PartialObjectMetadata";
   if (name === fitting) return metadataView(apiVersion);
   if (name !== "PartialObjectMetadata" && name !== "PartialObjectMetadataList") return undefined;
   throw notAcceptable(`the answer to this request cannot be a ${name}: ask for ${fitting}`);
@@ -48,7 +49,7 @@ function metadataView(apiVersion: string): View {
   return { member: "items", head, item, one: item };
 }
 
-/** What cannot be read back, such as a review or a token, has none. */
+/** A resource without `get`, such as a review or a token request, has no Table. */
 function hasTable({ kind: { type }, subresource }: Subject): boolean {
   const { verbs } = type.subresources.find(({ name }) => name === subresource) ?? type;
   return verbs.includes("get");
@@ -57,7 +58,7 @@ function hasTable({ kind: { type }, subresource }: Subject): boolean {
 function tableView(apiVersion: string, { kind, subresource, query, clock }: Subject): View {
   const columns = columnsOf(kind, subresource);
   const definitions = columns.map(({ cell, ...definition }) => definition);
-  const included = inclusion(apiVersion, query.get("includeObject") || "Metadata");
+  const included = includedObject(apiVersion, query.get("includeObject") || "Metadata");
   const head = (metadata: object): object => ({ kind: "Table", apiVersion, metadata, columnDefinitions: definitions });
   const item = (object: KubeObject): object => {
     const now = clock.now();
@@ -71,7 +72,7 @@ function tableView(apiVersion: string, { kind, subresource, query, clock }: Subj
   return { member: "rows", head, item, one };
 }
 
-function inclusion(apiVersion: string, policy: string): (object: KubeObject) => unknown {
+function includedObject(apiVersion: string, policy: string): (object: KubeObject) => unknown {
   if (policy === "Metadata") return metadataView(apiVersion).item;
   if (policy === "Object") return (object) => object;
   if (policy === "None") return () => null;

@@ -1,3 +1,4 @@
+// The --audit-* options.
 export const AUDIT_MODES = ["batch", "blocking", "blocking-strict"] as const;
 export type AuditMode = (typeof AUDIT_MODES)[number];
 

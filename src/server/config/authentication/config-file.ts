@@ -1,15 +1,16 @@
-// The file of --authentication-config.
+// Reads and validates the AuthenticationConfiguration of --authentication-config.
+// Upstream: k8s.io/apiserver/pkg/apis/apiserver/validation/validation.go.
 import { X509Certificate } from "node:crypto";
 import { type IssuerLocation, type JwtIssuer, SIGNING_ALGORITHMS, urlFault } from "../../../authn/jwt/issuer.ts";
 import type { AnonymousAccess } from "../../../authn/request-chain.ts";
 import { pemBlocks } from "../../../pki/pem.ts";
 import { readConfigFile } from "../config-file.ts";
 import type { ConfigSection } from "../config-section.ts";
-import { claimHandlingOf, refuseRepeats } from "./config-claims.ts";
+import { parseClaimHandling, rejectDuplicates } from "./config-claims.ts";
 
 export interface AuthenticationConfig {
   readonly issuers: readonly JwtIssuer[];
-  /** Undefined leaves it to the flag. */
+  /** Undefined leaves the decision to --anonymous-auth. */
   readonly anonymous: AnonymousAccess | undefined;
 }
 
@@ -27,21 +28,21 @@ const ISSUER_FIELDS = [
   "audienceMatchPolicy",
   "egressSelectorType",
 ];
-const MOST_ISSUERS = 64;
+const MAX_ISSUERS = 64;
 
 export function readAuthenticationConfig(path: string, ownIssuers: readonly string[]): AuthenticationConfig {
   const top = readConfigFile(path, FORMAT);
   const entries = top.sections("jwt", JWT_FIELDS);
-  if (entries.length > MOST_ISSUERS) throw top.problem("jwt", `can have ${MOST_ISSUERS} issuers at most`);
-  for (const field of ["url", "discoveryURL"]) refuseRepeats(entries.map(issuerSection), field);
+  if (entries.length > MAX_ISSUERS) throw top.problem("jwt", `can have ${MAX_ISSUERS} issuers at most`);
+  for (const field of ["url", "discoveryURL"]) rejectDuplicates(entries.map(issuerSection), field);
   return {
     issuers: entries.map((entry) => ({
-      location: locationOf(issuerSection(entry), ownIssuers),
-      audiences: audiencesOf(issuerSection(entry)),
+      location: parseIssuerLocation(issuerSection(entry), ownIssuers),
+      audiences: parseAudiences(issuerSection(entry)),
       algorithms: SIGNING_ALGORITHMS,
-      ...claimHandlingOf(entry),
+      ...parseClaimHandling(entry),
     })),
-    anonymous: anonymousOf(top.section("anonymous", ["enabled", "conditions"])),
+    anonymous: parseAnonymous(top.section("anonymous", ["enabled", "conditions"])),
   };
 }
 
@@ -49,7 +50,7 @@ function issuerSection(entry: ConfigSection): ConfigSection {
   return entry.section("issuer", ISSUER_FIELDS) ?? entry.missing("issuer");
 }
 
-function anonymousOf(section: ConfigSection | undefined): AnonymousAccess | undefined {
+function parseAnonymous(section: ConfigSection | undefined): AnonymousAccess | undefined {
   if (!section) return undefined;
   const enabled = section.flag("enabled") ?? false;
   const paths = section.sections("conditions", ["path"]).map((condition) => condition.required("path"));
@@ -58,25 +59,25 @@ function anonymousOf(section: ConfigSection | undefined): AnonymousAccess | unde
   return paths;
 }
 
-function locationOf(issuer: ConfigSection, ownIssuers: readonly string[]): IssuerLocation {
-  const url = urlOf(issuer, "url") ?? issuer.missing("url");
-  const discoveryUrl = urlOf(issuer, "discoveryURL");
+function parseIssuerLocation(issuer: ConfigSection, ownIssuers: readonly string[]): IssuerLocation {
+  const url = parseUrl(issuer, "url") ?? issuer.missing("url");
+  const discoveryUrl = parseUrl(issuer, "discoveryURL");
   if (ownIssuers.includes(url)) throw issuer.problem("url", "must not be a --service-account-issuer");
   if (discoveryUrl?.replace(/\/+$/, "") === url.replace(/\/+$/, ""))
     throw issuer.problem("discoveryURL", "must differ from url: it is the address of the document itself");
   if (issuer.text("egressSelectorType"))
     throw issuer.problem("egressSelectorType", "is not supported: issuers are reached directly");
-  return { url, discoveryUrl, ca: authoritiesOf(issuer) };
+  return { url, discoveryUrl, ca: parseCertificateAuthority(issuer) };
 }
 
-function urlOf(issuer: ConfigSection, field: string): string | undefined {
+function parseUrl(issuer: ConfigSection, field: string): string | undefined {
   const url = issuer.text(field);
   const fault = url && urlFault(url);
   if (fault) throw issuer.problem(field, fault);
   return url;
 }
 
-function authoritiesOf(issuer: ConfigSection): string | undefined {
+function parseCertificateAuthority(issuer: ConfigSection): string | undefined {
   const text = issuer.text("certificateAuthority");
   if (!text) return undefined;
   const blocks = pemBlocks(text).flatMap((block) => (block.label === "CERTIFICATE" ? [block.text] : []));
@@ -92,7 +93,7 @@ function isCertificate(pem: string): boolean {
   }
 }
 
-function audiencesOf(issuer: ConfigSection): string[] {
+function parseAudiences(issuer: ConfigSection): string[] {
   const audiences = issuer.texts("audiences");
   if (audiences.length === 0) issuer.missing("audiences");
   const bad = audiences.findIndex((audience, index) => audience === "" || audiences.indexOf(audience) < index);

@@ -1,8 +1,9 @@
+// The authentication options, and the combinations of them that are rejected.
 import { MINUTE } from "../../../base/clock.ts";
 import { UsageError } from "../../../base/usage-error.ts";
-import { flagOf } from "../flag-name.ts";
+import { toFlagName } from "../flag-name.ts";
 
-/** Each is the flag of `kubevouch serve` of the same name. They have no defaults here, so that a given one can be told. */
+/** Each field is the `kubevouch serve` flag of the same name. None has a default here, so undefined means not given. */
 export interface AuthenticationOptions {
   readonly anonymousAuth?: boolean;
   readonly authenticationConfig?: string;
@@ -32,23 +33,26 @@ export interface AuthenticationOptions {
 export const DEFAULT_WEBHOOK_VERSION = "v1beta1";
 export const DEFAULT_WEBHOOK_CACHE_TTL = 2 * MINUTE;
 
-/** Flags by the start of their names, and one without which they would do nothing. */
-const NEEDS: readonly (readonly [family: string, needed: keyof AuthenticationOptions])[] = [
+/** The flags with each prefix would do nothing without the flag beside it. */
+const REQUIRED_BY_PREFIX: readonly (readonly [prefix: string, needed: keyof AuthenticationOptions])[] = [
   ["requestheader", "requestheaderClientCaFile"],
   ["authenticationTokenWebhook", "authenticationTokenWebhookConfigFile"],
   ["oidc", "oidcIssuerUrl"],
   ["oidc", "oidcClientId"],
 ];
 
-export function checkAuthenticationOptions(options: AuthenticationOptions): void {
-  const givenOf = (family: string): string | undefined =>
-    Object.entries(options).find(([name, value]) => name.startsWith(family) && value !== undefined)?.[0];
-  const oidc = givenOf("oidc");
+export function validateAuthenticationOptions(options: AuthenticationOptions): void {
+  const firstGiven = (prefix: string): string | undefined =>
+    Object.entries(options).find(([name, value]) => name.startsWith(prefix) && value !== undefined)?.[0];
+  const oidc = firstGiven("oidc");
   if (oidc && options.authenticationConfig)
-    throw new UsageError(`${flagOf(oidc)} cannot stand beside --authentication-config: move the issuer into that file`);
-  for (const [family, needed] of NEEDS) {
-    const given = givenOf(family);
-    if (given && options[needed] === undefined) throw new UsageError(`${flagOf(given)} needs ${flagOf(needed)}`);
+    throw new UsageError(
+      `${toFlagName(oidc)} cannot be combined with --authentication-config: move the issuer into that file`,
+    );
+  for (const [prefix, needed] of REQUIRED_BY_PREFIX) {
+    const given = firstGiven(prefix);
+    if (given && options[needed] === undefined)
+      throw new UsageError(`${toFlagName(given)} needs ${toFlagName(needed)}`);
   }
   const uidHeaders = options.requestheaderUidHeaders ?? [];
   if (uidHeaders.length > 0 && !uidHeaders.some((name) => name.toLowerCase() === "x-remote-uid"))

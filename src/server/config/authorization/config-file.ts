@@ -1,4 +1,5 @@
-// The file of --authorization-config.
+// Reads and validates the AuthorizationConfiguration of --authorization-config.
+// Upstream: k8s.io/apiserver/pkg/apis/apiserver/validation/validation.go.
 import { isAbsolute } from "node:path";
 import { REVIEW_VERSIONS, type ReviewVersion } from "../../../authz/webhook/review-spec.ts";
 import {
@@ -15,7 +16,7 @@ import { inClusterEndpoint } from "../../../outbound/in-cluster.ts";
 import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
 import { readConfigFile } from "../config-file.ts";
 import type { ConfigSection } from "../config-section.ts";
-import { matchConditionsOf } from "./match-conditions.ts";
+import { compileMatchConditions } from "./match-conditions.ts";
 import { AUTHORIZATION_MODES, type LocalMode } from "./options.ts";
 
 export type ConfiguredAuthorizer = LocalMode | Webhook;
@@ -42,24 +43,25 @@ export function readAuthorizationConfig(path: string): ConfiguredAuthorizer[] {
   const file = readConfigFile(path, FORMAT);
   const entries = file.sections("authorizers", ["type", "name", "webhook"]);
   if (entries.length === 0) throw file.problem("authorizers", "needs at least one authorizer");
-  return entries.map((entry, index) => authorizerOf(entry, entries.slice(0, index)));
+  return entries.map((entry, index) => parseAuthorizer(entry, entries.slice(0, index)));
 }
 
-function authorizerOf(entry: ConfigSection, earlier: readonly ConfigSection[]): ConfiguredAuthorizer {
+function parseAuthorizer(entry: ConfigSection, earlier: readonly ConfigSection[]): ConfiguredAuthorizer {
   const [type, name] = [entry.oneOf("type", AUTHORIZATION_MODES), entry.required("name")];
   const fault = dnsSubdomain(name);
   if (fault) throw entry.problem("name", fault);
   for (const field of type === "Webhook" ? ["name"] : ["name", "type"]) {
-    const twin = earlier.find((other) => other.text(field) === entry.text(field));
-    if (twin) throw entry.problem(field, `is the same as that of ${twin.path}`);
+    const duplicate = earlier.find((other) => other.text(field) === entry.text(field));
+    if (duplicate) throw entry.problem(field, `is the same as that of ${duplicate.path}`);
   }
-  if (type === "Webhook") return webhookOf(name, entry.section("webhook", WEBHOOK_FIELDS) ?? entry.missing("webhook"));
+  if (type === "Webhook")
+    return parseWebhook(name, entry.section("webhook", WEBHOOK_FIELDS) ?? entry.missing("webhook"));
   if (entry.has("webhook")) throw entry.problem("webhook", "is only for the type Webhook");
   if (name !== type.toLowerCase()) throw entry.problem("name", `must be ${type.toLowerCase()} for the type ${type}`);
   return type;
 }
 
-function webhookOf(name: string, section: ConfigSection): Webhook {
+function parseWebhook(name: string, section: ConfigSection): Webhook {
   const timeout = section.duration("timeout") ?? section.missing("timeout");
   if (timeout === 0 || timeout > LONGEST_TIMEOUT) throw section.problem("timeout", "must be over 0s and at most 30s");
   const version = section.oneOf("subjectAccessReviewVersion", REVIEW_VERSIONS);
@@ -76,31 +78,31 @@ function webhookOf(name: string, section: ConfigSection): Webhook {
     failurePolicy: section.oneOf("failurePolicy", FAILURE_POLICIES),
     authorizedTtl: ttl("authorizedTTL", DEFAULT_AUTHORIZED_TTL, "cacheAuthorizedRequests"),
     unauthorizedTtl: ttl("unauthorizedTTL", DEFAULT_UNAUTHORIZED_TTL, "cacheUnauthorizedRequests"),
-    matches: matchConditionsOf(section),
-    endpoint: endpointOf(connection, version),
+    matches: compileMatchConditions(section),
+    endpoint: parseConnectionInfo(connection, version),
   };
 }
 
-function endpointOf(connection: ConfigSection, version: ReviewVersion): Endpoint {
+function parseConnectionInfo(connection: ConfigSection, version: ReviewVersion): Endpoint {
   if (connection.oneOf("type", ["KubeConfigFile", "InClusterConfig"]) === "KubeConfigFile") {
     const path = connection.required("kubeConfigFile");
     if (!isAbsolute(path)) throw connection.problem("kubeConfigFile", "must be an absolute path");
-    return blaming(connection, "kubeConfigFile", () => readKubeconfig(path));
+    return reportAtField(connection, "kubeConfigFile", () => readKubeconfig(path));
   }
   if (connection.has("kubeConfigFile"))
     throw connection.problem("kubeConfigFile", "is only for the type KubeConfigFile");
-  const cluster = blaming(connection, "type", inClusterEndpoint);
+  const cluster = reportAtField(connection, "type", inClusterEndpoint);
   if (!cluster)
     throw connection.problem(
       "type",
       "InClusterConfig works only in a pod: KUBERNETES_SERVICE_HOST or _PORT is not set",
     );
   // A missing token stops the start, not the first request.
-  blaming(connection, "type", () => cluster.token?.());
+  reportAtField(connection, "type", () => cluster.token?.());
   return { ...cluster, server: `${cluster.server}/apis/authorization.k8s.io/${version}/subjectaccessreviews` };
 }
 
-function blaming<T>(section: ConfigSection, field: string, read: () => T): T {
+function reportAtField<T>(section: ConfigSection, field: string, read: () => T): T {
   try {
     return read();
   } catch (thrown) {

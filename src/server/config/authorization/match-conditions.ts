@@ -1,10 +1,11 @@
-// A webhook's `matchConditions`.
+// Compiles and evaluates an authorization webhook's `matchConditions`.
+// Upstream: k8s.io/apiserver/pkg/authorization/cel.
 import type { Webhook } from "../../../authz/webhook/webhook-authorizer.ts";
 import { messageOf } from "../../../base/usage-error.ts";
 import { Budget, CelCompileError, compile, type Program, types } from "../../../cel/index.ts";
 import type { ConfigSection } from "../config-section.ts";
 
-const MOST_CONDITIONS = 64;
+const MAX_CONDITIONS = 64;
 /** For all of a webhook's conditions on one request. */
 const COST_LIMIT = 2_500_000;
 const VERSION_FIELD = "matchConditionSubjectAccessReviewVersion";
@@ -33,19 +34,18 @@ const REQUEST = object("kubernetes.SubjectAccessReviewSpec", {
   uid: string,
 });
 
-export function matchConditionsOf(webhook: ConfigSection): Webhook["matches"] {
+export function compileMatchConditions(webhook: ConfigSection): Webhook["matches"] {
   const conditions = webhook.sections("matchConditions", ["expression"]);
   if (conditions.length > 0 || webhook.text(VERSION_FIELD)) webhook.oneOf(VERSION_FIELD, ["v1"]);
-  if (conditions.length > MOST_CONDITIONS)
-    throw webhook.problem("matchConditions", `may be ${MOST_CONDITIONS} at most`);
-  const programs = conditions.map((condition, index) => programOf(condition, conditions.slice(0, index)));
-  return programs.length === 0 ? undefined : (request) => allHold(programs, request);
+  if (conditions.length > MAX_CONDITIONS) throw webhook.problem("matchConditions", `may be ${MAX_CONDITIONS} at most`);
+  const programs = conditions.map((condition, index) => compileCondition(condition, conditions.slice(0, index)));
+  return programs.length === 0 ? undefined : (request) => evaluateConditions(programs, request);
 }
 
-function programOf(condition: ConfigSection, earlier: readonly ConfigSection[]): Program {
+function compileCondition(condition: ConfigSection, earlier: readonly ConfigSection[]): Program {
   const expression = condition.required("expression");
-  const twin = earlier.find((other) => other.text("expression") === expression);
-  if (twin) throw condition.problem("expression", `is the same as that of ${twin.path}`);
+  const duplicate = earlier.find((other) => other.text("expression") === expression);
+  if (duplicate) throw condition.problem("expression", `is the same as that of ${duplicate.path}`);
   try {
     return compile(expression, { variables: { request: REQUEST }, result: types.bool });
   } catch (thrown) {
@@ -53,8 +53,8 @@ function programOf(condition: ConfigSection, earlier: readonly ConfigSection[]):
   }
 }
 
-/** A false condition settles the matter, even after one that failed. */
-function allHold(programs: readonly Program[], request: unknown): boolean {
+/** Any false condition skips the webhook, even if another failed to evaluate. Otherwise a failure throws. */
+function evaluateConditions(programs: readonly Program[], request: unknown): boolean {
   const budget = new Budget(COST_LIMIT);
   let failure: string | undefined;
   for (const [index, program] of programs.entries()) {

@@ -1,3 +1,4 @@
+// The --authorization-* options.
 export const AUTHORIZATION_MODES = ["Node", "RBAC", "ABAC", "Webhook", "AlwaysAllow", "AlwaysDeny"] as const;
 export type AuthorizationMode = (typeof AUTHORIZATION_MODES)[number];
 /** A mode that decides in this process. */

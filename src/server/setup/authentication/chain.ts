@@ -1,4 +1,5 @@
-// The order in which credentials are tried. A way in that no flag asks for is not loaded.
+// Builds the authenticator chain, in the order in which credentials are tried. One that no flag enables is not loaded.
+// Upstream: k8s.io/kubernetes/pkg/kubeapiserver/authenticator/config.go.
 import type { Authenticator, TokenAuthenticator } from "../../../authn/authenticator.ts";
 import { bearerAuthenticator } from "../../../authn/bearer.ts";
 import { bootstrapTokenAuthenticator } from "../../../authn/bootstrap-token.ts";
@@ -11,30 +12,41 @@ import { tokenChain } from "../../../authn/token-chain.ts";
 import { TokenUse } from "../../../authn/token-use.ts";
 import { LiveObjects } from "../../../tokens/live-objects.ts";
 import { TokenVerifier } from "../../../tokens/verifier.ts";
-import { checkAuthenticationOptions } from "../../config/authentication/options.ts";
+import { validateAuthenticationOptions } from "../../config/authentication/options.ts";
 import { apiAudiencesOf } from "../../config/options.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
-type Legacy = (live: LiveObjects) => TokenAuthenticator;
+type LegacyAuthenticatorFactory = (live: LiveObjects) => TokenAuthenticator;
 
 export async function authentication(
-  foundation: ServerDeps,
-  legacy: Legacy,
+  deps: ServerDeps,
+  legacy: LegacyAuthenticatorFactory,
   revocations: RevocationIndex,
 ): Promise<{ tokens: TokenAuthenticator; authenticator: Authenticator }> {
-  const { options } = foundation;
-  checkAuthenticationOptions(options);
+  const { options } = deps;
+  validateAuthenticationOptions(options);
   const configured =
     options.authenticationConfig || options.oidcIssuerUrl
-      ? await (await import("./configured.ts")).configuredAuthentication(foundation)
+      ? await (await import("./configured.ts")).loadAuthenticationConfig(deps)
       : undefined;
-  const members = await tokenMembers(foundation, ownTokens(foundation, legacy), configured?.jwts, revocations);
+  const members = await buildTokenAuthenticators(
+    deps,
+    buildServiceAccountAuthenticators(deps, legacy),
+    configured?.jwts,
+    revocations,
+  );
   const tokens = refusingRevokedTokens(tokenChain(members), revocations, options.serviceAccountIssuer);
-  const anonymous = anonymousAccess(foundation, configured?.anonymous);
-  return { tokens, authenticator: requestChain(await requestMembers(foundation, tokens, revocations), { anonymous }) };
+  const anonymous = anonymousAccess(deps, configured?.anonymous);
+  return {
+    tokens,
+    authenticator: requestChain(await buildRequestAuthenticators(deps, tokens, revocations), { anonymous }),
+  };
 }
 
-function ownTokens({ options, keys, store, clock, metrics }: ServerDeps, legacy: Legacy): TokenAuthenticator[] {
+function buildServiceAccountAuthenticators(
+  { options, keys, store, clock, metrics }: ServerDeps,
+  legacy: LegacyAuthenticatorFactory,
+): TokenAuthenticator[] {
   const live = new LiveObjects(store);
   const verifier = new TokenVerifier({
     keys: keys.tokenKeys,
@@ -46,13 +58,13 @@ function ownTokens({ options, keys, store, clock, metrics }: ServerDeps, legacy:
   return [serviceAccountAuthenticator(verifier, new TokenUse(metrics, clock)), legacy(live)];
 }
 
-async function tokenMembers(
-  foundation: ServerDeps,
+async function buildTokenAuthenticators(
+  deps: ServerDeps,
   own: readonly TokenAuthenticator[],
   jwts: TokenAuthenticator | undefined,
   revocations: RevocationIndex,
 ): Promise<TokenAuthenticator[]> {
-  const { options, store, clock, log } = foundation;
+  const { options, store, clock, log } = deps;
   const apiAudiences = apiAudiencesOf(options);
   const members: TokenAuthenticator[] = [];
   if (options.tokenAuthFile) {
@@ -63,31 +75,31 @@ async function tokenMembers(
   if (options.enableBootstrapTokenAuth) members.push(bootstrapTokenAuthenticator(store, apiAudiences, clock));
   if (jwts) members.push(jwts);
   if (options.authenticationTokenWebhookConfigFile) {
-    const { tokenWebhook } = await import("./token-webhook.ts");
-    members.push(tokenWebhook(foundation, options.authenticationTokenWebhookConfigFile, tokenChain(own), revocations));
+    const { buildTokenWebhook } = await import("./token-webhook.ts");
+    members.push(buildTokenWebhook(deps, options.authenticationTokenWebhookConfigFile, tokenChain(own), revocations));
   }
   return members;
 }
 
-async function requestMembers(
-  foundation: ServerDeps,
+async function buildRequestAuthenticators(
+  deps: ServerDeps,
   tokens: TokenAuthenticator,
   revocations: RevocationIndex,
 ): Promise<Authenticator[]> {
-  const { options, keys, clock } = foundation;
+  const { options, keys, clock } = deps;
   const members = [
     clientCertificateAuthenticator(() => keys.clientAuthorities, clock),
     bearerAuthenticator(tokens, apiAudiencesOf(options)),
   ];
   if (options.requestheaderClientCaFile) {
-    const { frontProxy } = await import("./front-proxy.ts");
-    members.unshift(frontProxy(foundation, revocations));
+    const { buildFrontProxyAuthenticator } = await import("./front-proxy.ts");
+    members.unshift(buildFrontProxyAuthenticator(deps, revocations));
   }
   return members.map((member) => refusingRevoked(member, revocations, () => keys.clientAuthorities));
 }
 
 function anonymousAccess({ options }: ServerDeps, configured: AnonymousAccess | undefined): AnonymousAccess {
   const access = configured ?? options.anonymousAuth ?? true;
-  // Together the two would let anybody do anything.
+  // Anonymous access with AlwaysAllow would let anybody do anything, so AlwaysAllow turns it off.
   return access === true ? !options.authorizationMode.includes("AlwaysAllow") : access;
 }

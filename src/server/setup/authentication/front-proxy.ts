@@ -1,3 +1,5 @@
+// Builds the front proxy authenticator from the --requestheader-* flags.
+// Upstream: k8s.io/apiserver/pkg/authentication/request/headerrequest.
 import type { X509Certificate } from "node:crypto";
 import type { Authenticator } from "../../../authn/authenticator.ts";
 import { clientCertificateAuthenticator } from "../../../authn/client-certificate.ts";
@@ -6,8 +8,11 @@ import { refusingRevoked } from "../../../authn/revocation.ts";
 import type { RevocationIndex } from "../../../authn/revocation-index.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
-/** A proxy whose own certificate is revoked names nobody. */
-export function frontProxy({ options, keys, clock, log }: ServerDeps, revocations: RevocationIndex): Authenticator {
+/** The headers of a proxy whose own certificate is revoked are not trusted. */
+export function buildFrontProxyAuthenticator(
+  { options, keys, clock, log }: ServerDeps,
+  revocations: RevocationIndex,
+): Authenticator {
   const { requestheaderAllowedNames: names = [], requestheaderUsernameHeaders: username = [] } = options;
   const authorities = (): readonly X509Certificate[] => keys.proxyAuthorities;
   const shared = authorities().some((ca) =>

@@ -1,3 +1,5 @@
+// Builds the token webhook authenticator from the --authentication-token-webhook-* flags.
+// Upstream: k8s.io/kubernetes/pkg/kubeapiserver/authenticator/config.go.
 import type { TokenAuthenticator } from "../../../authn/authenticator.ts";
 import type { RevocationIndex } from "../../../authn/revocation-index.ts";
 import { WebhookAuthenticator } from "../../../authn/webhook/authenticator.ts";
@@ -11,7 +13,7 @@ import { sparingLog } from "../../transport/sparing-log.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
 /** `own` authenticates the tokens that this server signs. */
-export function tokenWebhook(
+export function buildTokenWebhook(
   { options, keys, clock, log, metrics }: ServerDeps,
   kubeconfig: string,
   own: TokenAuthenticator,

@@ -1,3 +1,5 @@
+// Builds the authorizer chain from --authorization-mode or --authorization-config.
+// Upstream: k8s.io/kubernetes/pkg/kubeapiserver/authorizer/config.go.
 import { alwaysAllow, alwaysDeny } from "../../../authz/always.ts";
 import type { Authorizer } from "../../../authz/authorizer.ts";
 import { AuthorizerChain } from "../../../authz/chain.ts";
@@ -16,28 +18,31 @@ export interface Authorization {
   readonly modes: readonly AuthorizationMode[];
 }
 
-export async function authorization(foundation: ServerDeps, rbac: RbacIndex): Promise<Authorization> {
-  const { options, store } = foundation;
-  const makers: Record<AuthorizationMode, () => Awaitable<Authorizer>> = {
+export async function authorization(deps: ServerDeps, rbac: RbacIndex): Promise<Authorization> {
+  const { options, store } = deps;
+  const builders: Record<AuthorizationMode, () => Awaitable<Authorizer>> = {
     Node: () => new NodeAuthorizer(new NodeGraph(store, { configSources: options.featureGates.DynamicKubeletConfig })),
     RBAC: () => new RbacAuthorizer(rbac),
-    ABAC: () => abac(foundation),
-    Webhook: async () => (await import("./webhook.ts")).webhookOfFlags(foundation),
+    ABAC: () => buildAbacAuthorizer(deps),
+    Webhook: async () => (await import("./webhook.ts")).buildWebhookFromFlags(deps),
     AlwaysAllow: () => alwaysAllow,
     AlwaysDeny: () => alwaysDeny,
   };
-  const make = async (mode: AuthorizationMode): Promise<Authorizer> => makers[mode]();
-  const stage = options.authorizationConfig
-    ? await (await import("./from-file.ts")).authorizationOfFile(foundation, options.authorizationConfig, make)
+  const make = async (mode: AuthorizationMode): Promise<Authorizer> => builders[mode]();
+  const result = options.authorizationConfig
+    ? await (await import("./from-file.ts")).buildAuthorizationFromFile(deps, options.authorizationConfig, make)
     : {
         authorizer: new AuthorizerChain(await Promise.all(options.authorizationMode.map(make))),
         modes: options.authorizationMode,
       };
-  refuseUnusedFlags(options, stage.modes);
-  return stage;
+  rejectUnusedFlags(options, result.modes);
+  return result;
 }
 
-async function abac({ options: { authorizationPolicyFile: file }, log }: ServerDeps): Promise<Authorizer> {
+async function buildAbacAuthorizer({
+  options: { authorizationPolicyFile: file },
+  log,
+}: ServerDeps): Promise<Authorizer> {
   if (!file) throw new UsageError("the ABAC authorizer needs --authorization-policy-file");
   const { readConfigText } = await import("../../config/config-file.ts");
   const { parsePolicyFile } = await import("../../../authz/abac/policy-file.ts");
@@ -45,8 +50,10 @@ async function abac({ options: { authorizationPolicyFile: file }, log }: ServerD
   return new AbacAuthorizer(parsePolicyFile(file, readConfigText(file), log));
 }
 
-/** Whoever gives one of these believes that it is in force. */
-function refuseUnusedFlags(options: AuthorizationOptions, modes: readonly AuthorizationMode[]): void {
+/**
+ * Rejects the flags of an authorizer that is not in the chain, since the operator would believe them to be in force.
+ */
+function rejectUnusedFlags(options: AuthorizationOptions, modes: readonly AuthorizationMode[]): void {
   if (options.authorizationPolicyFile && !modes.includes("ABAC"))
     throw new UsageError("--authorization-policy-file needs ABAC among the authorizers");
   const webhookFlags = [

@@ -1,4 +1,5 @@
-// The chain that --authorization-config describes, which follows that file.
+// Builds the authorizer chain of --authorization-config, and rebuilds it when that file changes.
+// Upstream: k8s.io/kubernetes/pkg/kubeapiserver/authorizer/reload.go.
 import type { Authorizer } from "../../../authz/authorizer.ts";
 import { AuthorizerChain } from "../../../authz/chain.ts";
 import { WebhookAuthorizer } from "../../../authz/webhook/webhook-authorizer.ts";
@@ -8,23 +9,23 @@ import { type ConfiguredAuthorizer, readAuthorizationConfig } from "../../config
 import type { LocalMode } from "../../config/authorization/options.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
-export async function authorizationOfFile(
-  foundation: ServerDeps,
+export async function buildAuthorizationFromFile(
+  deps: ServerDeps,
   path: string,
   make: (mode: LocalMode) => Promise<Authorizer>,
 ): Promise<{ authorizer: Required<Authorizer>; modes: readonly LocalMode[] }> {
-  const file = new Reloadable<ConfiguredAuthorizer[]>([path], (previous) => readAfter(previous, path));
+  const file = new Reloadable<ConfiguredAuthorizer[]>([path], (previous) => readCompatibleConfig(previous, path));
   const modes = localModesOf(file.current);
   const locals = new Map<LocalMode, Authorizer>();
   for (const mode of modes) locals.set(mode, await make(mode));
-  const memberOf = (entry: ConfiguredAuthorizer): Authorizer =>
-    typeof entry === "string" ? (locals.get(entry) as Authorizer) : new WebhookAuthorizer(entry, foundation);
+  const buildAuthorizer = (entry: ConfiguredAuthorizer): Authorizer =>
+    typeof entry === "string" ? (locals.get(entry) as Authorizer) : new WebhookAuthorizer(entry, deps);
 
-  let chain = new AuthorizerChain(file.current.map(memberOf));
+  let chain = new AuthorizerChain(file.current.map(buildAuthorizer));
   file.onChange(() => {
-    chain = new AuthorizerChain(file.current.map(memberOf));
+    chain = new AuthorizerChain(file.current.map(buildAuthorizer));
   });
-  foundation.onStop(keepReloading([file], foundation.clock, foundation.log));
+  deps.onStop(keepReloading([file], deps.clock, deps.log));
   return {
     modes,
     authorizer: {
@@ -34,8 +35,8 @@ export async function authorizationOfFile(
   };
 }
 
-/** Indexes, default roles and anonymous access were all settled by the local authorizers of the start. */
-function readAfter(previous: ConfiguredAuthorizer[] | undefined, path: string): ConfiguredAuthorizer[] {
+/** A reload may not add or remove a local authorizer: indexes, default roles and anonymous access depend on them. */
+function readCompatibleConfig(previous: ConfiguredAuthorizer[] | undefined, path: string): ConfiguredAuthorizer[] {
   const entries = readAuthorizationConfig(path);
   if (previous && localModesOf(previous).sort().join() !== localModesOf(entries).sort().join())
     throw new UsageError(`${path}: authorizers: adding or removing one that is not a webhook takes a restart`);

@@ -1,3 +1,4 @@
+// Builds the Webhook authorizer from the --authorization-webhook-* flags. It is loaded only when that mode is on.
 import {
   DEFAULT_AUTHORIZED_TTL,
   DEFAULT_UNAUTHORIZED_TTL,
@@ -9,8 +10,8 @@ import { UsageError } from "../../../base/usage-error.ts";
 import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
-export function webhookOfFlags(foundation: ServerDeps): WebhookAuthorizer {
-  const { options } = foundation;
+export function buildWebhookFromFlags(deps: ServerDeps): WebhookAuthorizer {
+  const { options } = deps;
   if (!options.authorizationWebhookConfigFile)
     throw new UsageError("the Webhook authorizer needs --authorization-webhook-config-file");
   const webhook: Webhook = {
@@ -22,5 +23,5 @@ export function webhookOfFlags(foundation: ServerDeps): WebhookAuthorizer {
     authorizedTtl: options.authorizationWebhookCacheAuthorizedTtl ?? DEFAULT_AUTHORIZED_TTL,
     unauthorizedTtl: options.authorizationWebhookCacheUnauthorizedTtl ?? DEFAULT_UNAUTHORIZED_TTL,
   };
-  return new WebhookAuthorizer(webhook, foundation);
+  return new WebhookAuthorizer(webhook, deps);
 }

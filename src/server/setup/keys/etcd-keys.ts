@@ -17,31 +17,31 @@ interface Parts {
   readonly log: Log;
 }
 
-const WAYS_OUT =
+const UNENCRYPTED_KEYS_ERROR =
   "replicas share generated private keys through etcd, and nothing would encrypt them there: encrypt secrets with --encryption-provider-config, or give every key as a file (--tls-cert-file, --tls-private-key-file, --client-ca-file and --service-account-signing-key-file), or pass --unsafe-store-keys-unencrypted";
 
-/** Nothing is created until a text is asked for. What is already there is sealed again if its sealing is out of date. */
+/** Creates no key until one is asked for. Stored keys are re-encrypted if the encryption configuration has changed. */
 export async function openEtcdKeys(
   parts: Parts,
   options: Pick<ServerOptions, "unsafeStoreKeysUnencrypted">,
 ): Promise<SharedTexts> {
   const encrypts = parts.cipher?.encrypts(SECRETS) === true;
   const mayStore = encrypts || options.unsafeStoreKeysUnencrypted === true;
-  const authority = new EtcdText(parts, AUTHORITY);
-  const tokenKeys = new EtcdText(parts, TOKEN_KEYS);
+  const authority = new EtcdSecretText(parts, AUTHORITY);
+  const tokenKeys = new EtcdSecretText(parts, TOKEN_KEYS);
   for (const text of [authority, tokenKeys]) {
     if (mayStore) await text.reseal();
     parts.etcd.require(() => text.check());
   }
-  const use = (text: EtcdText): SecretText => {
-    if (!mayStore) throw new UsageError(WAYS_OUT);
+  const use = (text: EtcdSecretText): SecretText => {
+    if (!mayStore) throw new UsageError(UNENCRYPTED_KEYS_ERROR);
     if (!encrypts) parts.log.warn("whoever can read etcd can read these private keys", { keys: text.place });
     return text;
   };
   return { authority: () => use(authority), tokenKeys: () => use(tokenKeys) };
 }
 
-class EtcdText implements SecretText {
+class EtcdSecretText implements SecretText {
   readonly shared = true;
   readonly place: string;
   readonly #parts: Parts;
@@ -90,7 +90,7 @@ class EtcdText implements SecretText {
     try {
       return this.read();
     } catch {
-      // It stops only a replica that needs it, and that one reads it again.
+      // Only a replica that needs this key should fail, and it does when it reads the key again.
       return undefined;
     }
   }
@@ -101,7 +101,9 @@ class EtcdText implements SecretText {
     return (await etcd.write({ key: this.#key, expected, value: sealPrivate(cipher, this.#name, text) })) !== undefined;
   }
 
-  /** The text that cannot be used may be the one that drops a leaked key. */
+  /**
+   * An unreadable update may be the one that drops a leaked key, so requests are refused until a readable one arrives.
+   */
   #deliver(follower: (text: string) => void): void {
     try {
       const text = this.read();

@@ -9,31 +9,31 @@ import { keepReloading } from "../../../pki/reloadable.ts";
 import { LegacyKeyUse } from "../../../tokens/legacy-key-use.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
-/** Make it before the store starts, and start it after. */
+/** Construct this before the store starts, so that its index sees every Secret, and call `start` afterwards. */
 export class KeyUpkeep {
-  readonly #foundation: ServerDeps;
+  readonly #deps: ServerDeps;
   readonly #legacy: LegacyKeyUse | undefined;
   #cancels: (() => void)[] = [];
   #working: Promise<void> = Promise.resolve();
 
-  constructor(foundation: ServerDeps) {
-    const { store, keys } = foundation;
-    this.#foundation = foundation;
+  constructor(deps: ServerDeps) {
+    const { store, keys } = deps;
+    this.#deps = deps;
     this.#legacy = keys.rotatingKeys && new LegacyKeyUse(store, keys.tokenKeys);
   }
 
   /** Resolves when keys whose time ran out while the server was down are gone. */
   start(): Promise<void> {
-    const { keys, clock, log } = this.#foundation;
+    const { keys, clock, log } = this.#deps;
     const dropKeys = (): void => this.#run("retired signing keys could not be dropped", () => this.#dropKeys());
     const renew = (): void => this.#run("the generated certificates could not be renewed", () => keys.renew());
     this.#cancels = [
       keepReloading(keys.files, clock, log),
       every(clock, MINUTE, dropKeys),
       every(clock, DAY, renew),
-      every(clock, DAY, () => this.#warnOfEnds()),
+      every(clock, DAY, () => this.#warnOfExpiry()),
     ];
-    this.#warnOfEnds();
+    this.#warnOfExpiry();
     dropKeys();
     return this.#working;
   }
@@ -45,12 +45,12 @@ export class KeyUpkeep {
   }
 
   #run(failure: string, task: () => Promise<void>): void {
-    const { log } = this.#foundation;
+    const { log } = this.#deps;
     this.#working = this.#working.then(task).catch((thrown) => log.error(failure, { error: messageOf(thrown) }));
   }
 
   async #dropKeys(): Promise<void> {
-    const { options, keys, store, log } = this.#foundation;
+    const { options, keys, store, log } = this.#deps;
     // A store that is not current cannot show that no Secret needs a key.
     await store.catchUp();
     // Without look-up a legacy token outlives its Secret.
@@ -59,18 +59,18 @@ export class KeyUpkeep {
       log.info("a retired signing key is dropped: no token needs it", { id });
   }
 
-  #warnOfEnds(): void {
-    const { keys, clock, log } = this.#foundation;
+  #warnOfExpiry(): void {
+    const { keys, clock, log } = this.#deps;
     const texts = pemBlocks(
       [keys.serving.cert, keys.servingRoot, ...keys.clientAuthorities, ...keys.proxyAuthorities].join("\n"),
     );
     for (const text of new Set(texts.map((block) => block.text)))
-      warnOfEnd(new X509Certificate(text), clock.now(), log);
+      warnIfExpiring(new X509Certificate(text), clock.now(), log);
   }
 }
 
-/** In the last tenth of its life, which suits a CA of ten years as well as a certificate of a week. */
-function warnOfEnd(certificate: X509Certificate, now: number, log: Log): void {
+/** Warns in the last tenth of a certificate's lifetime, which suits a ten-year CA as well as a one-week certificate. */
+function warnIfExpiring(certificate: X509Certificate, now: number, log: Log): void {
   const { notBefore, notAfter } = validityOf(certificate);
   if (notAfter - now > (notAfter - notBefore) / 10) return;
   const fields = { subject: certificate.subject, ca: certificate.ca, ends: timestamp(notAfter) };

@@ -19,14 +19,14 @@ export interface ServerKeys extends TokenKeys {
   /** What clients verify the server with, in PEM form. */
   readonly rootCa: string;
   readonly clientAuthorities: readonly X509Certificate[];
-  /** Those of front proxies. */
+  /** The CAs of front proxies' client certificates. */
   readonly proxyAuthorities: readonly X509Certificate[];
   /** Absent where clients are trusted through a CA that is not the server's own. */
   readonly administrator: KeyPair | undefined;
   readonly signingAuthorities: SigningAuthorities;
   /** Replaces the generated certificates that are near their end. */
   renew(): Promise<void>;
-  /** The listener hears of each change of a certificate, and must not throw. */
+  /** The listener is called after each change of a certificate, and must not throw. */
   onChange(listener: () => void): void;
 }
 
@@ -54,10 +54,10 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
   const changed = (): void => {
     for (const listener of listeners) listener();
   };
-  const givenPair = givenServingPair(options);
-  const givenClients = givenFile(options.clientCaFile, readAuthorities);
-  const givenProxies = givenFile(options.requestheaderClientCaFile, readAuthorities);
-  const givenRoot = givenFile(options.rootCaFile, readBundle);
+  const givenPair = loadServingPair(options);
+  const givenClients = reloadableFile(options.clientCaFile, readAuthorities);
+  const givenProxies = reloadableFile(options.requestheaderClientCaFile, readAuthorities);
+  const givenRoot = reloadableFile(options.rootCaFile, readRootCaBundle);
   const files = [givenRoot, givenClients, givenProxies, givenPair].filter((file) => file !== undefined);
   for (const file of files) file.onChange(changed);
   const tokens = await loadTokenKeys(options, generated);
@@ -77,7 +77,7 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
   const hosts = [...new Set([...LOCAL_NAMES, advertisedHost(options)])];
   const serving = givenPair ?? (await renewed(() => generated.serving(hosts)));
   const administrator = givenClients ? undefined : await renewed(() => generated.administrator());
-  const currentRoot = (): string => rootOf(serving.current, [...own, ...(givenClients?.current ?? [])]);
+  const currentRoot = (): string => findServingRoot(serving.current, [...own, ...(givenClients?.current ?? [])]);
   let servingRoot = currentRoot();
   listeners.push(() => {
     servingRoot = currentRoot();
@@ -111,11 +111,11 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
   };
 }
 
-function givenFile<T>(path: string | undefined, read: (path: string) => T): Reloadable<T> | undefined {
+function reloadableFile<T>(path: string | undefined, read: (path: string) => T): Reloadable<T> | undefined {
   return path ? new Reloadable([path], () => read(path)) : undefined;
 }
 
-function givenServingPair({
+function loadServingPair({
   tlsCertFile: cert,
   tlsPrivateKeyFile: key,
 }: ServerOptions): Reloadable<KeyPair> | undefined {
@@ -136,8 +136,8 @@ function readServingPair(certPath: string, keyPath: string): KeyPair {
   return pair;
 }
 
-/** The whole text is published. */
-function readBundle(path: string): string {
+/** The whole file is published to every namespace, so it must hold no private key. */
+function readRootCaBundle(path: string): string {
   readCertificates(path);
   const text = readText(path);
   if (text.includes("PRIVATE KEY-----"))
@@ -148,7 +148,7 @@ function readBundle(path: string): string {
 }
 
 /** The known CA that issued the serving chain, or else the top of that chain. */
-function rootOf(serving: KeyPair, known: readonly X509Certificate[]): string {
+function findServingRoot(serving: KeyPair, known: readonly X509Certificate[]): string {
   const top = new X509Certificate(serving.cert.slice(serving.cert.lastIndexOf("-----BEGIN")));
   return (known.find((authority) => top.checkIssued(authority) && top.verify(authority.publicKey)) ?? top).toString();
 }

@@ -1,4 +1,5 @@
 // Which certificate authority signs for each built-in signer.
+// Upstream: k8s.io/kubernetes/cmd/kube-controller-manager/app/certificates.go.
 import { X509Certificate } from "node:crypto";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { SigningAuthorities } from "../../../controllers/certificates/signer.ts";
@@ -10,10 +11,10 @@ import type { GeneratedKeys } from "../../../pki/generated.ts";
 import type { KeyPair } from "../../../pki/issue.ts";
 import { Reloadable } from "../../../pki/reloadable.ts";
 import { canSignCertificates } from "../../../pki/signer.ts";
-import { flagOf } from "../../config/flag-name.ts";
+import { toFlagName } from "../../config/flag-name.ts";
 import type { ServerOptions } from "../../config/options.ts";
 
-const OWN_FLAGS = [
+const SIGNER_OPTION_PREFIXES = [
   [CLIENT_SIGNER, "clusterSigningKubeApiserverClient"],
   [KUBELET_CLIENT_SIGNER, "clusterSigningKubeletClient"],
   [KUBELET_SERVING_SIGNER, "clusterSigningKubeletServing"],
@@ -24,14 +25,14 @@ export async function loadSigningAuthorities(
   options: ServerOptions,
   generated: GeneratedKeys,
 ): Promise<{ authorities: SigningAuthorities; files: Reloadable<KeyPair>[] }> {
-  const common = givenAuthority(options, "clusterSigning");
+  const common = loadAuthorityFromFlags(options, "clusterSigning");
   const fallback = common ?? (options.clientCaFile ? undefined : { current: await generated.authority() });
   const authorities = new Map<BuiltInSigner, { readonly current: KeyPair }>();
   const files = common ? [common] : [];
-  for (const [signer, prefix] of OWN_FLAGS) {
-    const own = givenAuthority(options, prefix);
+  for (const [signer, prefix] of SIGNER_OPTION_PREFIXES) {
+    const own = loadAuthorityFromFlags(options, prefix);
     if (own && common)
-      throw new UsageError(`pass either --cluster-signing-cert-file or ${flagOf(prefix)}-cert-file, not both`);
+      throw new UsageError(`pass either --cluster-signing-cert-file or ${toFlagName(prefix)}-cert-file, not both`);
     if (own) files.push(own);
     const authority = own ?? fallback;
     if (authority) authorities.set(signer, authority);
@@ -39,14 +40,16 @@ export async function loadSigningAuthorities(
   return { authorities, files };
 }
 
-function givenAuthority(
+function loadAuthorityFromFlags(
   options: ServerOptions,
-  prefix: "clusterSigning" | (typeof OWN_FLAGS)[number][1],
+  prefix: "clusterSigning" | (typeof SIGNER_OPTION_PREFIXES)[number][1],
 ): Reloadable<KeyPair> | undefined {
   const [certFile, keyFile] = [options[`${prefix}CertFile`], options[`${prefix}KeyFile`]];
   if (certFile && keyFile) return new Reloadable([certFile, keyFile], () => readAuthority(certFile, keyFile));
   if (!certFile && !keyFile) return undefined;
-  throw new UsageError(`${flagOf(prefix)}-cert-file and ${flagOf(prefix)}-key-file go together: pass both or neither`);
+  throw new UsageError(
+    `${toFlagName(prefix)}-cert-file and ${toFlagName(prefix)}-key-file go together: pass both or neither`,
+  );
 }
 
 function readAuthority(certFile: string, keyFile: string): KeyPair {

@@ -1,4 +1,5 @@
-// The keys for tokens: the signing key of a flag or generated ones, beside the verifying keys of flags.
+// Loads the keys of ServiceAccount tokens: a signing key from a flag or generated ones, and the verifying keys from
+// flags.
 import type { KeyObject } from "node:crypto";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { GeneratedKeys } from "../../../pki/generated.ts";
@@ -35,7 +36,7 @@ export async function loadTokenKeys(options: ServerOptions, generated: Generated
       files: [...files, ...legacyFiles],
     };
   }
-  const signing = signingKeyIn(path, verifying);
+  const signing = loadSigningKey(path, verifying);
   const ring = new KeyRing({ signing: signing.current, verifying: verifying() });
   const all = [...files, signing];
   for (const file of all) file.onChange(() => ring.replace({ signing: signing.current, verifying: verifying() }));
@@ -47,18 +48,20 @@ function loadLegacyKey(
   verifying: () => KeyObject[],
 ): { legacyKey?: KeyRing; legacyFiles: TokenKeys["files"] } {
   if (!path) return { legacyFiles: [] };
-  const file = signingKeyIn(path, verifying);
+  const file = loadSigningKey(path, verifying);
   const legacyKey = new KeyRing({ signing: file.current, verifying: [] });
   file.onChange(() => legacyKey.replace({ signing: file.current, verifying: [] }));
   return { legacyKey, legacyFiles: [file] };
 }
 
-function signingKeyIn(path: string, verifying: () => KeyObject[]): Reloadable<KeyObject> {
-  return new Reloadable([path], (previous) => (previous ? readSuccessor(path, verifying()) : readSigningKey(path)));
+function loadSigningKey(path: string, verifying: () => KeyObject[]): Reloadable<KeyObject> {
+  return new Reloadable([path], (previous) =>
+    previous ? readNextSigningKey(path, verifying()) : readSigningKey(path),
+  );
 }
 
 /** Files do not change at one instant, and a running server must not begin to issue tokens that it refuses. */
-function readSuccessor(path: string, verifying: readonly KeyObject[]): KeyObject {
+function readNextSigningKey(path: string, verifying: readonly KeyObject[]): KeyObject {
   const key = readSigningKey(path);
   if (verifying.length === 0 || verifying.map(keyIdOf).includes(keyIdOf(key))) return key;
   throw new UsageError(`the key in ${path} signs only once a --service-account-key-file holds it too`);

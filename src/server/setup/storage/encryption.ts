@@ -1,4 +1,4 @@
-// Tells the operator how far a change of --encryption-provider-config has got.
+// Reports, in the log and as a metric, the objects that still need rewriting after a change of encryption keys.
 import type { Sample } from "../../../base/metrics.ts";
 import { parseKey } from "../../../store/encoding.ts";
 import type { ServerDeps } from "../server-deps.ts";
@@ -10,11 +10,11 @@ const STALE_OBJECTS = {
 };
 const ALL_CURRENT = "every object is stored by its first encryption provider and key";
 
-/** For a store that has started. */
+/** Call this after the store has started. */
 export function reportStaleObjects({ store, metrics, log }: ServerDeps): void {
   const { stale } = store.atRest;
-  metrics.computed(STALE_OBJECTS, "gauge", () => counted(stale));
-  for (const [[resource, key], objects] of counted(stale)) {
+  metrics.computed(STALE_OBJECTS, "gauge", () => countByResourceAndKey(stale));
+  for (const [[resource, key], objects] of countByResourceAndKey(stale)) {
     if (key) log.warn("objects still need a key that is not the first: rewrite them", { resource, key, objects });
     else log.warn("objects are not encrypted yet: rewrite them", { resource, objects });
   }
@@ -26,7 +26,7 @@ export function reportStaleObjects({ store, metrics, log }: ServerDeps): void {
   });
 }
 
-function counted(stale: ReadonlyMap<string, string>): Sample[] {
+function countByResourceAndKey(stale: ReadonlyMap<string, string>): Sample[] {
   const samples = new Map<string, Sample>();
   for (const [key, keyName] of stale) {
     const { resource } = parseKey(key);

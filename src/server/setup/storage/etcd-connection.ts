@@ -1,4 +1,5 @@
-// From the etcd flags to a client.
+// Connects to etcd as the --etcd-* flags say.
+// Upstream: k8s.io/apiserver/pkg/storage/storagebackend/factory/etcd3.go.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../../../base/clock.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
@@ -7,14 +8,14 @@ import { EtcdClient } from "../../../store/etcd/client.ts";
 import { layoutOf } from "../../../store/etcd/layout.ts";
 import type { EtcdOptions, EtcdTls } from "../../../store/etcd/options.ts";
 
-/** etcd is often started at the same moment. */
-const PATIENCE = 5 * SECOND;
+/** Connecting is retried for this long, because etcd is often started at the same moment as the server. */
+const CONNECT_TIMEOUT_MS = 5 * SECOND;
 
 /** Resolves to a client that etcd has answered. */
 export async function connectToEtcd(options: EtcdOptions): Promise<EtcdClient> {
   const servers = options.etcdServers ?? [];
-  const client = new EtcdClient(servers, tlsOf(servers, options));
-  for (const deadline = performance.now() + PATIENCE; ; await sleep(200)) {
+  const client = new EtcdClient(servers, loadTlsConfig(servers, options));
+  for (const deadline = performance.now() + CONNECT_TIMEOUT_MS; ; await sleep(200)) {
     try {
       await client.range({ from: layoutOf(options.etcdPrefix).format });
       return client;
@@ -27,7 +28,7 @@ export async function connectToEtcd(options: EtcdOptions): Promise<EtcdClient> {
   }
 }
 
-function tlsOf(servers: readonly string[], options: EtcdOptions): EtcdTls | undefined {
+function loadTlsConfig(servers: readonly string[], options: EtcdOptions): EtcdTls | undefined {
   const { etcdCafile: ca, etcdCertfile: cert, etcdKeyfile: key } = options;
   if (Boolean(cert) !== Boolean(key)) throw new UsageError("--etcd-certfile and --etcd-keyfile go together");
   const plain = servers.find((server) => server.startsWith("http:"));

@@ -15,7 +15,7 @@ import type { ServerOptions } from "../../config/options.ts";
 export interface Storage {
   readonly backend: Backend;
   readonly etcd?: EtcdMirror;
-  /** Ends the upkeep. Closing the backend is left to the store. */
+  /** Stops etcd compaction. The store closes the backend. */
   stop?(): void;
 }
 
@@ -30,7 +30,9 @@ export async function openStorage(options: ServerOptions, clock: Clock, log: Log
   return { backend: new EtcdBackend(etcd), etcd, stop: compactor?.start(etcdCompactionInterval, clock, log) };
 }
 
-/** The objects of an embedded store would seem to have vanished. The refusal comes before anything is put in etcd. */
+/**
+ * Rejects a directory with an embedded store, whose objects would seem to vanish. This runs before any write to etcd.
+ */
 function prepareReplicaDirectory(dataDir: string): void {
   const store = join(dataDir, STORE_FILE);
   if (existsSync(store)) throw notForReplica(store);
@@ -50,7 +52,7 @@ async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror>
   }
 }
 
-/** Holds the directory until the backend is closed. Without a directory, nothing is kept. */
+/** Locks the directory until the backend is closed. Without a directory, the objects are kept in memory. */
 export async function openBackend(directory: string | undefined): Promise<Backend> {
   if (directory === undefined) return new EmbeddedBackend(new MemoryJournal());
   const { openLmdbJournal } = await import("../../../store/lmdb-journal.ts");

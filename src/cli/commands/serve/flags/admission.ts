@@ -1,3 +1,5 @@
+// The admission flags of `kubevouch serve`.
+// Upstream: k8s.io/kubernetes/pkg/kubeapiserver/options/admission.go.
 import { InvalidArgumentError } from "commander";
 import { ADMISSION_PLUGINS } from "../../../../server/config/options.ts";
 import type { FlagGroups } from "../../../shared/flag-values.ts";
@@ -15,12 +17,12 @@ export const ADMISSION_FLAGS: FlagGroups = {
     [
       "--webhook-service-address <namespace/name=host:port>",
       "where to reach a webhook's service, in place of its cluster DNS name; repeatable",
-      serviceAddress,
+      parseServiceAddress,
     ],
   ],
 };
 
-function serviceAddress(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
+function parseServiceAddress(text: string, earlier: ReadonlyMap<string, string> = new Map()): Map<string, string> {
   const [, service, address] = /^([-a-z0-9]+\/[-a-z0-9]+)=((?:[-\w.]+|\[[\da-fA-F:.]+\]):[1-9]\d*)$/.exec(text) ?? [];
   if (!service || !address || !URL.canParse(`https://${address}`))
     throw new InvalidArgumentError("Give NAMESPACE/NAME=HOST:PORT, such as policy/webhook=127.0.0.1:8443.");

@@ -1,3 +1,5 @@
+// The authentication flags of `kubevouch serve`.
+// Upstream: k8s.io/kubernetes/pkg/kubeapiserver/options/authentication.go.
 import { InvalidArgumentError } from "commander";
 import { SIGNING_ALGORITHMS } from "../../../../authn/jwt/issuer.ts";
 import type { FlagGroups } from "../../../shared/flag-values.ts";
@@ -25,7 +27,7 @@ export const AUTHENTICATION_FLAGS: FlagGroups = {
   ],
   "Front proxy": [
     ["--requestheader-client-ca-file <file>", "the CAs of proxies that name the user in headers"],
-    ["--requestheader-allowed-names <names>", "the common names of those proxies (default: any)", parseNames],
+    ["--requestheader-allowed-names <names>", "the common names of those proxies (default: any)", parseAllowedNames],
     ["--requestheader-username-headers <headers>", "where the name is, usually X-Remote-User", commaList],
     ["--requestheader-uid-headers <headers>", "where the uid is; must include X-Remote-Uid", commaList],
     ["--requestheader-group-headers <headers>", "where the groups are, usually X-Remote-Group", commaList],
@@ -44,8 +46,8 @@ export const AUTHENTICATION_FLAGS: FlagGroups = {
   ],
 };
 
-/** An empty value allows every name, as is usual. One such as "," is a slip, and must not. */
-function parseNames(text: string, earlier: readonly string[] = []): string[] {
+/** An empty value allows every name, as upstream. A value such as "," is a mistake, and must not do the same. */
+function parseAllowedNames(text: string, earlier: readonly string[] = []): string[] {
   if (text !== "" && commaList(text).length === 0) throw new InvalidArgumentError("Give names, separated by commas.");
   return commaList(text, earlier);
 }

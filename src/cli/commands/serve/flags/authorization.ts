@@ -1,3 +1,5 @@
+// The authorization flags of `kubevouch serve`.
+// Upstream: k8s.io/kubernetes/pkg/kubeapiserver/options/authorization.go.
 import { AUTHORIZATION_MODES } from "../../../../server/config/authorization/options.ts";
 import type { FlagGroups } from "../../../shared/flag-values.ts";
 import { commaListOf, oneOf, parseDuration } from "../../../shared/flag-values.ts";

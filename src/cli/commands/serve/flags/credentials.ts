@@ -1,3 +1,4 @@
+// The flags of `kubevouch serve` for the credentials that it issues: tokens and certificates.
 import { InvalidArgumentError } from "commander";
 import { HOUR, SECOND } from "../../../../base/clock.ts";
 import type { Flag, FlagGroups } from "../../../shared/flag-values.ts";
@@ -22,7 +23,7 @@ export const CREDENTIAL_FLAGS: FlagGroups = {
     [
       "--service-account-max-token-expiration <duration>",
       "the longest lifetime that a request gets",
-      parseLongestLifetime,
+      parseMaxTokenExpiration,
     ],
     [
       "--service-account-extend-token-expiration [bool]",
@@ -60,7 +61,7 @@ function parseHttpsUrl(text: string): string {
   return text;
 }
 
-function parseLongestLifetime(text: string): number {
+function parseMaxTokenExpiration(text: string): number {
   const milliseconds = parseDuration(text);
   if (milliseconds !== 0 && (milliseconds < HOUR || milliseconds > 2 ** 32 * SECOND)) {
     throw new InvalidArgumentError("Give at least 1h and at most 2^32 seconds.");

@@ -1,3 +1,5 @@
+// The flags of `kubevouch serve` for replicas that share an etcd.
+// Upstream: k8s.io/apiserver/pkg/server/options/etcd.go.
 import { InvalidArgumentError } from "commander";
 import { HOUR, MINUTE, SECOND } from "../../../../base/clock.ts";
 import { DEFAULT_COMPACTION_INTERVAL, DEFAULT_LEASE_DURATION } from "../../../../store/etcd/options.ts";

@@ -1,8 +1,10 @@
+// The flags of `kubevouch serve` for audit, shutdown and request limits.
+// Upstream: k8s.io/apiserver/pkg/server/options/audit.go.
 import { InvalidArgumentError } from "commander";
 import { AUDIT_MODES } from "../../../../server/config/audit/options.ts";
 import { type FlagGroups, oneOf, parseBoolean, parseDuration } from "../../../shared/flag-values.ts";
 
-export const OBSERVABILITY_FLAGS: FlagGroups = {
+export const OPERATIONS_FLAGS: FlagGroups = {
   "Audit and operations": [
     ["--audit-policy-file <file>", "an audit.k8s.io/v1 Policy: which requests to record, and how much of them"],
     ["--audit-log-path <file>", "where audit events go; - is standard output"],

@@ -1,3 +1,5 @@
+// The flags of `kubevouch serve` for storage, secure serving and feature gates.
+// Upstream: k8s.io/apiserver/pkg/server/options/serving.go.
 import { isIP } from "node:net";
 import { InvalidArgumentError } from "commander";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../../../../model/feature-gates.ts";

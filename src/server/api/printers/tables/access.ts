@@ -1,4 +1,5 @@
-// Credentials, roles and admission.
+// The Table columns of credentials, roles and admission configuration.
+// Upstream: k8s.io/kubernetes/pkg/printers/internalversion/printers.go.
 
 import { SECOND, timestamp } from "../../../../base/clock.ts";
 import type { KubeObject } from "../../../../model/objects.ts";
@@ -9,8 +10,8 @@ import {
   type Cell,
   CREATED_AT,
   column,
-  condition,
   count,
+  findCondition,
   integer,
   list,
   NAME,
@@ -94,9 +95,11 @@ function requestedDuration(request: KubeObject): string {
 }
 
 function signingState(request: KubeObject): string {
-  const decision = ["Denied", "Approved"].find((type) => condition(request, type)) ?? "Pending";
+  const decision = ["Denied", "Approved"].find((type) => findCondition(request, type)) ?? "Pending";
   return (
-    decision + (condition(request, "Failed") ? ",Failed" : "") + (at(request, "status.certificate") ? ",Issued" : "")
+    decision +
+    (findCondition(request, "Failed") ? ",Failed" : "") +
+    (at(request, "status.certificate") ? ",Issued" : "")
   );
 }
 

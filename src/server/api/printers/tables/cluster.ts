@@ -1,4 +1,5 @@
-// Nodes, namespaces, configuration and events.
+// The Table columns of nodes, namespaces, configuration and events.
+// Upstream: k8s.io/kubernetes/pkg/printers/internalversion/printers.go.
 import type { KubeObject } from "../../../../model/objects.ts";
 import {
   AGE,
@@ -7,9 +8,9 @@ import {
   type Column,
   CREATED_AT,
   column,
-  condition,
   count,
-  holds,
+  findCondition,
+  isConditionTrue,
   list,
   NAME,
   NONE,
@@ -71,9 +72,10 @@ export const CLUSTER_TABLES: Tables = {
 };
 
 function nodeStatus(node: KubeObject): string {
-  const readiness = holds(node, "Ready") ? "Ready" : "NotReady";
+  const readiness = isConditionTrue(node, "Ready") ? "Ready" : "NotReady";
   return (
-    (condition(node, "Ready") ? readiness : "Unknown") + (at(node, "spec.unschedulable") ? ",SchedulingDisabled" : "")
+    (findCondition(node, "Ready") ? readiness : "Unknown") +
+    (at(node, "spec.unschedulable") ? ",SchedulingDisabled" : "")
   );
 }
 
@@ -132,7 +134,7 @@ function backend(api: KubeObject): string {
 }
 
 function availability(api: KubeObject): string {
-  const available = condition(api, "Available");
+  const available = findCondition(api, "Available");
   const [status, reason] = [text(available, "status") || "Unknown", text(available, "reason")];
   return status !== "True" && reason ? `${status} (${reason})` : status;
 }

@@ -1,8 +1,9 @@
-// Services and what leads to them.
+// The Table columns of Services, endpoints and the other networking kinds.
+// Upstream: k8s.io/kubernetes/pkg/printers/internalversion/printers.go.
 import type { KubeObject } from "../../../../model/objects.ts";
 import {
   AGE,
-  abridged,
+  abridge,
   at,
   column,
   labelsText,
@@ -33,18 +34,18 @@ export const NETWORK_TABLES: Tables = {
     column("AddressType", "addressType"),
     column(
       "Ports",
-      (slice) => abridged(list(slice, "ports").map((each) => text(each, "port") || text(each, "name") || "*")) || UNSET,
+      (slice) => abridge(list(slice, "ports").map((each) => text(each, "port") || text(each, "name") || "*")) || UNSET,
     ),
     column(
       "Endpoints",
-      (slice) => abridged(list(slice, "endpoints").flatMap((each) => list(each, "addresses"))) || UNSET,
+      (slice) => abridge(list(slice, "endpoints").flatMap((each) => list(each, "addresses"))) || UNSET,
     ),
     AGE,
   ],
   "ingresses.networking.k8s.io": [
     NAME,
     column("Class", "spec.ingressClassName", NONE),
-    column("Hosts", (ingress) => abridged(texts(ingress, "spec.rules", "host").filter(Boolean)) || "*"),
+    column("Hosts", (ingress) => abridge(texts(ingress, "spec.rules", "host").filter(Boolean)) || "*"),
     column("Address", (ingress) => balancerAddresses(ingress).join(",")),
     column("Ports", (ingress) => (list(ingress, "spec.tls").length > 0 ? "80, 443" : "80")),
     AGE,
@@ -92,7 +93,7 @@ function endpoints(object: KubeObject): string {
   const first = subsets.flatMap(({ addresses, ports }) =>
     ports.slice(0, 3).flatMap((port) => addresses.slice(0, 3).map((ip) => hostAndPort(ip, port))),
   );
-  return abridged(
+  return abridge(
     first,
     subsets.reduce((sum, { addresses, ports }) => sum + addresses.length * ports.length, 0),
   );

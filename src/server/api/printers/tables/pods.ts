@@ -1,12 +1,13 @@
 // A pod's row, which sums up the states of its containers.
+// Upstream: k8s.io/kubernetes/pkg/printers/internalversion/printers.go.
 import type { KubeObject } from "../../../../model/objects.ts";
 import {
   AGE,
   at,
   column,
-  condition,
   count,
-  holds,
+  findCondition,
+  isConditionTrue,
   list,
   NAME,
   NONE,
@@ -43,13 +44,13 @@ interface Progress {
   readonly main: readonly unknown[] | undefined;
 }
 
-function progressOf(pod: KubeObject): Progress {
+function initProgress(pod: KubeObject): Progress {
   const names = sidecarNames(pod);
   const isSidecar = (each: unknown): boolean => names.has(text(each, "name"));
   const statuses = list(pod, "status.initContainerStatuses");
   const blocker = statuses.find((each) => !succeeded(each) && !(isSidecar(each) && at(each, "started")));
   const begun = blocker ? statuses.slice(0, statuses.indexOf(blocker) + 1) : statuses;
-  const main = !blocker || holds(pod, "Initialized") ? list(pod, "status.containerStatuses") : undefined;
+  const main = !blocker || isConditionTrue(pod, "Initialized") ? list(pod, "status.containerStatuses") : undefined;
   return { blocker, begun, sidecars: begun.filter(isSidecar), main };
 }
 
@@ -59,7 +60,7 @@ function sidecarNames(pod: KubeObject): Set<string> {
 }
 
 function readiness(pod: KubeObject): string {
-  const { sidecars, main = [] } = progressOf(pod);
+  const { sidecars, main = [] } = initProgress(pod);
   const readySidecars = sidecars.filter((each) => at(each, "started") && at(each, "ready") && !succeeded(each));
   const total = list(pod, "spec.containers").length + sidecarNames(pod).size;
   return `${readySidecars.length + main.filter(isServing).length}/${total}`;
@@ -69,21 +70,22 @@ function status(pod: KubeObject): string {
   const [phase, reason] = [text(pod, "status.phase"), text(pod, "status.reason")];
   if (pod.metadata.deletionTimestamp && reason === "NodeLost") return "Unknown";
   if (pod.metadata.deletionTimestamp && phase !== "Succeeded" && phase !== "Failed") return "Terminating";
-  const { blocker, begun, main = [] } = progressOf(pod);
-  const gated = at(condition(pod, "PodScheduled"), "reason") === "SchedulingGated";
+  const { blocker, begun, main = [] } = initProgress(pod);
+  const gated = at(findCondition(pod, "PodScheduled"), "reason") === "SchedulingGated";
   const ofPod = gated ? "SchedulingGated" : reason || phase;
-  const shown = main.map(stoppage).find(Boolean) ?? (blocker ? initStatus(pod, blocker, begun.length - 1) : ofPod);
+  const shown =
+    main.map(notRunningReason).find(Boolean) ?? (blocker ? initStatus(pod, blocker, begun.length - 1) : ofPod);
   if (shown !== "Completed" || !main.some(isServing)) return shown;
-  return holds(pod, "Ready") ? "Running" : "NotReady";
+  return isConditionTrue(pod, "Ready") ? "Running" : "NotReady";
 }
 
 function initStatus(pod: KubeObject, blocker: unknown, done: number): string {
-  const reason = stoppage(blocker);
+  const reason = notRunningReason(blocker);
   return `Init:${reason && reason !== "PodInitializing" ? reason : `${done}/${list(pod, "spec.initContainers").length}`}`;
 }
 
 /** Why a container does not run, or nothing. */
-function stoppage(container: unknown): string {
+function notRunningReason(container: unknown): string {
   const ended = at(container, "state.terminated");
   if (!ended) return text(container, "state.waiting.reason");
   const signal = count(ended, "signal");
@@ -99,7 +101,7 @@ function isServing(container: unknown): boolean {
 }
 
 function restarts(pod: KubeObject, now: number): string {
-  const { begun, sidecars, main } = progressOf(pod);
+  const { begun, sidecars, main } = initProgress(pod);
   const counted = main ? [...sidecars, ...main] : begun;
   const total = counted.reduce((sum: number, each) => sum + count(each, "restartCount"), 0);
   const last = counted

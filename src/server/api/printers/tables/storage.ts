@@ -1,4 +1,5 @@
-// Volumes, devices and the claims to them.
+// The Table columns of volumes, PVCs, devices and ResourceClaims.
+// Upstream: k8s.io/kubernetes/pkg/printers/internalversion/printers.go.
 import { own } from "../../../../base/json.ts";
 import type { KubeObject } from "../../../../model/objects.ts";
 import {
@@ -42,8 +43,8 @@ export const STORAGE_TABLES: Tables = {
     NAME,
     PHASE,
     column("Volume", "spec.volumeName"),
-    column("Capacity", (claim) => text(claim, "spec.volumeName") && (text(claim, "status.capacity.storage") || "0")),
-    column("Access Modes", (claim) => text(claim, "spec.volumeName") && accessModes(claim.status)),
+    column("Capacity", (pvc) => text(pvc, "spec.volumeName") && (text(pvc, "status.capacity.storage") || "0")),
+    column("Access Modes", (pvc) => text(pvc, "spec.volumeName") && accessModes(pvc.status)),
     ...CLASSES,
     AGE,
     ...VOLUME_MODE,
@@ -93,7 +94,7 @@ export const STORAGE_TABLES: Tables = {
     AGE,
   ],
   "volumeattributesclasses.storage.k8s.io": [NAME, column("DriverName", "driverName"), AGE],
-  "resourceclaims.resource.k8s.io": [NAME, column("State", claimState), AGE],
+  "resourceclaims.resource.k8s.io": [NAME, column("State", resourceClaimState), AGE],
   "resourceslices.resource.k8s.io": [
     NAME,
     column("Node", "spec.nodeName"),
@@ -103,8 +104,8 @@ export const STORAGE_TABLES: Tables = {
   ],
 };
 
-function accessModes(holder: unknown): string {
-  const modes = list(holder, "accessModes");
+function accessModes(specOrStatus: unknown): string {
+  const modes = list(specOrStatus, "accessModes");
   return Object.entries(ACCESS_MODES)
     .flatMap(([mode, short]) => (modes.includes(mode) ? [short] : []))
     .join(",");
@@ -114,7 +115,7 @@ function className({ metadata: { name = "", annotations } }: KubeObject): string
   return `${name}${DEFAULT_CLASS.some((key) => own(annotations, key) === "true") ? " (default)" : ""}`;
 }
 
-function claimState(claim: KubeObject): string {
+function resourceClaimState(claim: KubeObject): string {
   const states = claim.metadata.deletionTimestamp ? ["deleted"] : [];
   if (at(claim, "status.allocation"))
     states.push(list(claim, "status.reservedFor").length > 0 ? "allocated,reserved" : "allocated");

@@ -1,4 +1,5 @@
 // The kinds that make pods, and those that govern how many run. Absent fields show as upstream would default them.
+// Upstream: k8s.io/kubernetes/pkg/printers/internalversion/printers.go.
 import type { KubeObject } from "../../../../model/objects.ts";
 import {
   AGE,
@@ -8,8 +9,8 @@ import {
   column,
   count,
   flag,
-  holds,
   integer,
+  isConditionTrue,
   labelsText,
   list,
   NAME,
@@ -31,7 +32,7 @@ const REPLICAS = [
   integer("Ready", numberAt("status.readyReplicas")),
 ];
 const TEMPLATE = wide(...containers("spec.template"), selector("spec.selector"));
-/** The first that holds is a job's status. */
+/** A Job's status is the first of these conditions that is true. */
 const JOB_OUTCOMES = ["Complete", "Failed"];
 const JOB_STAGES = ["Suspended", "FailureTarget", "SuccessCriteriaMet"];
 
@@ -143,7 +144,7 @@ function controller({ metadata }: KubeObject): string {
 }
 
 function jobStatus(job: KubeObject): string {
-  const first = (types: string[]): string | undefined => types.find((type) => holds(job, type));
+  const first = (types: string[]): string | undefined => types.find((type) => isConditionTrue(job, type));
   return first(JOB_OUTCOMES) ?? (job.metadata.deletionTimestamp ? "Terminating" : (first(JOB_STAGES) ?? "Running"));
 }
 
