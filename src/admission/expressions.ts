@@ -1,15 +1,17 @@
-// What admission's expressions can name. Import this lazily: it loads CEL.
+// The CEL variables of admission expressions: their types, and their values for a request. Import this lazily: it loads
+// CEL.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/cel.
 import type { Authorizer, Verdict } from "../authz/authorizer.ts";
 import {
   AUTHORIZER_VARIABLES,
-  type AuthorizerAnswer,
+  type AuthorizerDecision,
   authorizerBindings,
   type Bindings,
   type CelType,
   types,
 } from "../cel/index.ts";
 import type { AdmissionRequest } from "./plugin.ts";
-import { type ReviewedWrite, reviewedNamespace } from "./review-request.ts";
+import { type ReviewRequest, reviewNamespaceOf } from "./shared/review-request.ts";
 
 const { bool, dyn, int, list, map, object, string, timestamp } = types;
 
@@ -68,26 +70,31 @@ const NAMESPACE = object("kubernetes.Namespace", {
 
 export type Variables = Readonly<Record<string, CelType>>;
 
-/** What every expression about a write may name. */
-export const WRITE_VARIABLES: Variables = { object: dyn, oldObject: dyn, request: REQUEST, namespaceObject: NAMESPACE };
+/** The variables that every admission expression may use. */
+export const REQUEST_VARIABLES: Variables = {
+  object: dyn,
+  oldObject: dyn,
+  request: REQUEST,
+  namespaceObject: NAMESPACE,
+};
 
-export const CONDITION_VARIABLES: Variables = { ...WRITE_VARIABLES, ...AUTHORIZER_VARIABLES };
+export const CONDITION_VARIABLES: Variables = { ...REQUEST_VARIABLES, ...AUTHORIZER_VARIABLES };
 
-/** Values for CONDITION_VARIABLES. `namespaceObject` is left null, as it is for every match condition. */
-export function writeBindings(request: AdmissionRequest, write: ReviewedWrite, authorizer: Authorizer): Bindings {
+/** Builds the values of CONDITION_VARIABLES. `namespaceObject` is left null, as it is for every match condition. */
+export function buildBindings(request: AdmissionRequest, review: ReviewRequest, authorizer: Authorizer): Bindings {
   const { address, subresource, name } = request;
-  const target = { ...address, subresource, name, namespace: reviewedNamespace(request) };
+  const requestResource = { ...address, subresource, name, namespace: reviewNamespaceOf(request) };
   return {
-    ...write,
-    ...authorizerBindings(request.user, target, (user, action) => {
+    ...review,
+    ...authorizerBindings(request.user, requestResource, (user, action) => {
       const verdict = authorizer.authorize({ user, action });
-      return verdict instanceof Promise ? verdict.then(answerOf) : answerOf(verdict);
+      return verdict instanceof Promise ? verdict.then(toCelDecision) : toCelDecision(verdict);
     }),
   };
 }
 
-/** An expression can show the answer to the caller, so it holds no evidence. */
-function answerOf(verdict: Verdict): AuthorizerAnswer {
+/** An expression can show the decision to the caller, so it must not say which role or binding allowed it. */
+function toCelDecision(verdict: Verdict): AuthorizerDecision {
   return verdict.decision === "allow"
     ? { allowed: true }
     : { allowed: false, reason: verdict.reason, error: verdict.error };

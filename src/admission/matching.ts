@@ -1,10 +1,14 @@
-// Which writes a webhook or a policy is about: its rules and selectors. Match conditions are in conditions.ts.
+// Decides which requests a webhook or a policy applies to, by its rules and selectors. Match conditions are in
+// match-conditions.ts.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/webhook/predicates.
 
 import type { KubeObject, StringMap } from "../model/objects.ts";
 import { type LabelSelector, matchesLabels, requirementsOf } from "../model/selectors.ts";
 import { notFound } from "../model/status.ts";
 import type { AdmissionRule, MatchResources, MatchSelectors, Webhook } from "../model/types/admission.ts";
 import { NAMESPACES } from "../model/types/core.ts";
+import { RBAC_GROUP } from "../model/types/rbac.ts";
+import { SERVER_USERNAME, serviceAccountUsername } from "../model/users.ts";
 import type { ObjectReader } from "../store/cluster.ts";
 import type { AdmissionRequest, RequestForm, ResourceAddress } from "./plugin.ts";
 
@@ -14,63 +18,69 @@ export interface MatchSources {
   equivalents(request: AdmissionRequest): readonly RequestForm[];
 }
 
-/** The form in which the webhook is to see the request, if at all. Throws a 404 if it needs a missing namespace. */
-export function matchWebhook(sources: MatchSources, hook: Webhook, request: AdmissionRequest): RequestForm | undefined {
-  const form = matchRules(sources, hook.rules ?? [], hook, request);
-  return form && matchesSelectors(sources, hook, request) ? form : undefined;
+/**
+ * Returns the version in which the webhook must see the request, or undefined if it does not match. Throws a 404 if a
+ * selector needs a namespace that does not exist.
+ */
+export function matchWebhook(deps: MatchSources, hook: Webhook, request: AdmissionRequest): RequestForm | undefined {
+  const matched = matchRules(deps, hook.rules ?? [], hook, request);
+  return matched && matchesSelectors(deps, hook, request) ? matched : undefined;
 }
 
-/** The same for a policy or a binding. Without rules of its own it takes every write that it does not exclude. */
+/** Like `matchWebhook`, for a policy or a binding. With no `resourceRules`, all that is not excluded matches. */
 export function matchResources(
-  sources: MatchSources,
+  deps: MatchSources,
   match: MatchResources,
   request: AdmissionRequest,
 ): RequestForm | undefined {
   const { resourceRules = [], excludeResourceRules = [] } = match;
-  if (matchRules(sources, excludeResourceRules, match, request)) return undefined;
-  const form = resourceRules.length === 0 ? formAsSent(request) : matchRules(sources, resourceRules, match, request);
-  return form && matchesSelectors(sources, match, request) ? form : undefined;
+  if (matchRules(deps, excludeResourceRules, match, request)) return undefined;
+  const matched = resourceRules.length === 0 ? versionAsSent(request) : matchRules(deps, resourceRules, match, request);
+  return matched && matchesSelectors(deps, match, request) ? matched : undefined;
 }
 
-function formAsSent({ address, kind }: AdmissionRequest): RequestForm {
+function versionAsSent({ address, kind }: AdmissionRequest): RequestForm {
   return { address, kind, convert: (object) => object, convertBack: (value) => value };
 }
 
 function matchRules(
-  sources: MatchSources,
+  deps: MatchSources,
   rules: readonly AdmissionRule[],
   { matchPolicy }: MatchSelectors,
   request: AdmissionRequest,
 ): RequestForm | undefined {
-  const candidates = rules.filter((rule) => coversWrite(rule, request));
-  if (candidates.some((rule) => coversVersion(rule, request.address))) return formAsSent(request);
+  const candidates = rules.filter((rule) => matchesIgnoringVersion(rule, request));
+  if (candidates.some((rule) => matchesGroupVersion(rule, request.address))) return versionAsSent(request);
   if (candidates.length === 0 || matchPolicy === "Exact") return undefined;
-  const forms = sources.equivalents(request);
-  return candidates.flatMap((rule) => forms.filter(({ address }) => coversVersion(rule, address)))[0];
+  const equivalents = deps.equivalents(request);
+  return candidates.flatMap((rule) => equivalents.filter(({ address }) => matchesGroupVersion(rule, address)))[0];
 }
 
-/** All of a rule but its groups and versions, which are all that equivalent forms differ in. */
-function coversWrite(rule: AdmissionRule, { operation, address, subresource, name }: AdmissionRequest): boolean {
+/** Matches all of a rule except its groups and versions, in which equivalent requests differ. */
+function matchesIgnoringVersion(
+  rule: AdmissionRule,
+  { operation, address, subresource, name }: AdmissionRequest,
+): boolean {
   const { operations, resources = [], scope = "*", resourceNames = [] } = rule;
   return (
-    lists(operations, operation) &&
-    lists([scope], address.namespaced ? "Namespaced" : "Cluster") &&
-    resources.some((entry) => coversResource(entry, address.resource, subresource)) &&
+    hasOrWildcard(operations, operation) &&
+    hasOrWildcard([scope], address.namespaced ? "Namespaced" : "Cluster") &&
+    resources.some((entry) => matchesResource(entry, address.resource, subresource)) &&
     (resourceNames.length === 0 || resourceNames.includes(name))
   );
 }
 
 /** Unlike in RBAC, `pods/*` includes `pods` itself. */
-function coversResource(entry: string, resource: string, subresource: string): boolean {
+function matchesResource(entry: string, resource: string, subresource: string): boolean {
   const [first = "", ...rest] = entry.split("/");
-  return lists([first], resource) && lists([rest.join("/")], subresource);
+  return hasOrWildcard([first], resource) && hasOrWildcard([rest.join("/")], subresource);
 }
 
-function coversVersion({ apiGroups, apiVersions }: AdmissionRule, { group, version }: ResourceAddress): boolean {
-  return lists(apiGroups, group) && lists(apiVersions, version);
+function matchesGroupVersion({ apiGroups, apiVersions }: AdmissionRule, { group, version }: ResourceAddress): boolean {
+  return hasOrWildcard(apiGroups, group) && hasOrWildcard(apiVersions, version);
 }
 
-function lists(entries: readonly string[] | undefined, value: string): boolean {
+function hasOrWildcard(entries: readonly string[] | undefined, value: string): boolean {
   return entries?.some((entry) => entry === "*" || entry === value) ?? false;
 }
 
@@ -79,17 +89,19 @@ function matchesSelectors(
   { objectSelector = {}, namespaceSelector = {} }: MatchSelectors,
   request: AdmissionRequest,
 ): boolean {
-  return selectsObject(objectSelector, request) && selectsNamespace(objects, namespaceSelector, request);
+  return (
+    matchesObjectSelector(objectSelector, request) && matchesNamespaceSelector(objects, namespaceSelector, request)
+  );
 }
 
-function selectsObject(selector: LabelSelector, { object, oldObject }: AdmissionRequest): boolean {
+function matchesObjectSelector(selector: LabelSelector, { object, oldObject }: AdmissionRequest): boolean {
   const requirements = requirementsOf(selector);
   const selects = (each?: KubeObject): boolean =>
     each !== undefined && matchesLabels(requirements, each.metadata.labels);
   return selects(object) || selects(oldObject);
 }
 
-function selectsNamespace(objects: ObjectReader, selector: LabelSelector, request: AdmissionRequest): boolean {
+function matchesNamespaceSelector(objects: ObjectReader, selector: LabelSelector, request: AdmissionRequest): boolean {
   const requirements = requirementsOf(selector);
   if (requirements.length === 0 || (!request.namespace && request.resource !== NAMESPACES)) return true;
   return matchesLabels(requirements, namespaceLabels(objects, request));
@@ -101,4 +113,15 @@ function namespaceLabels(objects: ObjectReader, request: AdmissionRequest): Stri
   const stored = objects.get(NAMESPACES, "", namespace);
   if (!stored) throw notFound(NAMESPACES, namespace);
   return stored.metadata.labels;
+}
+
+/** The server writes its namespaces, default roles and `serve -f` files, whose pods need a default ServiceAccount. */
+const START_UP_WRITERS = [SERVER_USERNAME, serviceAccountUsername("kube-system", "service-account-controller")];
+
+/**
+ * Whether the server needs this write to start, in which case webhooks and policies skip it until the server runs.
+ * Start-up deletes nothing but a default binding that names the wrong role.
+ */
+export function isNeededToStart({ user, operation, address }: AdmissionRequest): boolean {
+  return START_UP_WRITERS.includes(user.username) && (operation !== "DELETE" || address.group === RBAC_GROUP);
 }

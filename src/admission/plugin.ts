@@ -1,8 +1,12 @@
+// The interface of an admission plug-in, and the request that it is given. Each built-in plug-in is a file or a folder
+// in plugins/, and src/server/setup/admission.ts lists them in the order in which they run.
+// Upstream: k8s.io/apiserver/pkg/admission.
+
 import type { Awaitable } from "../base/async.ts";
 import type { Annotate } from "../model/annotate.ts";
 import type { Attributes } from "../model/attributes.ts";
 import type { GroupVersionKind, KubeObject, ResourceId } from "../model/objects.ts";
-import type { StatusError } from "../model/status.ts";
+import { forbidden, type StatusCause, type StatusError } from "../model/status.ts";
 import type { UserInfo } from "../model/users.ts";
 
 /** A resource as a URL names it. */
@@ -14,13 +18,13 @@ export interface ResourceAddress {
   readonly namespaced: boolean;
 }
 
-/** A version in which a write can be shown: the one that it was made in, or an equivalent one. */
+/** An API version in which a request can be shown: the one that it was made in, or an equivalent one. */
 export interface RequestForm {
   readonly address: ResourceAddress;
   readonly kind: GroupVersionKind;
-  /** From the request's version to this one. It may return its argument. */
+  /** Converts an object from the request's version to this one. It may return its argument. */
   convert(object: KubeObject): KubeObject;
-  /** From any JSON in this version to what the request's `decode` takes. Throws if that does not fit the schema. */
+  /** Converts JSON in this version to what the request's `decode` takes. Throws if it does not fit the schema. */
   convertBack(value: unknown): unknown;
 }
 
@@ -28,7 +32,7 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   readonly operation: "CREATE" | "UPDATE" | "DELETE";
   /** From the URL, as are `subresource`, `namespace` and `name`. An absent part is "". */
   readonly resource: ResourceId;
-  /** For `scale` too, it is the parent's. */
+  /** For a subresource, even `scale`, this is the address of the parent resource. */
   readonly address: ResourceAddress;
   readonly subresource: string;
   readonly namespace: string;
@@ -44,20 +48,26 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   object: T | undefined;
   /** The stored object that the write replaces or deletes. The write commits only against this very revision. */
   readonly oldObject: T | undefined;
-  /** For a create on a subresource, the stored object of the URL, if there is one. The same promise holds. */
+  /** For a create on a subresource, the stored object that the URL names. The write commits only against it too. */
   readonly parent?: KubeObject;
-  /** Makes of any JSON what a body would become. What does not fit the schema is thrown as `misfit` returns it. */
-  decode(value: unknown, misfit: (error: StatusError) => StatusError): T;
-  /** Whether the user may do something else. A controller is answered from its built-in rules. */
-  may(action: Attributes): Promise<boolean>;
+  /** Decodes JSON as a request body is decoded. A schema error is passed through `wrapError`, then thrown. */
+  decode(value: unknown, wrapError: (error: StatusError) => StatusError): T;
+  /** Asks whether the requesting user has another permission. A controller is answered from its built-in rules. */
+  may(attributes: Attributes): Promise<boolean>;
   warn(text: string): void;
   readonly annotate: Annotate;
 }
 
 /** A plug-in refuses by throwing a StatusError. A write that is retried is admitted again. */
 export interface AdmissionPlugin {
-  /** Sees the object as sent or patched, with defaults, before the kind's own rules reset or validate any of it. */
+  /** Sees the object as sent or patched, with defaults, before the kind's strategy resets or validates any of it. */
   mutate?(request: AdmissionRequest): Awaitable<void>;
   /** Sees the object as it will be stored, and must not change it. */
   validate?(request: AdmissionRequest): Awaitable<void>;
+}
+
+/** Builds the 403 with which a plug-in denies a request. */
+export function newForbidden(request: AdmissionRequest, reason: string, causes?: readonly StatusCause[]): StatusError {
+  const { name, generateName } = (request.object ?? request.oldObject)?.metadata ?? {};
+  return forbidden(request.resource, request.name || name || generateName || "", reason, causes);
 }

@@ -1,19 +1,21 @@
+// Takes a backup: writes the objects and private keys of a data directory or of etcd to a backup file.
 import type { Cipher } from "../store/cipher.ts";
 import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
-import { DESCRIPTION, type Entry, type Source, type Summary } from "./contents.ts";
+import { type BackupEntry, DESCRIPTION_ENTRY, type Source, type Summary, sealKeyEntry } from "./contents.ts";
 import { writeBackupFile } from "./file.ts";
 import { encodeBackup } from "./format.ts";
-import { protectKey } from "./private-keys.ts";
 
-/** Copies the stored bytes as they are. The cipher only seals private keys that are plain. */
+/**
+ * Copies the stored bytes as they are. The cipher is used only to encrypt private keys that are stored in plain text.
+ */
 export async function backUp(source: Source, path: string, cipher: Cipher | undefined, now: number): Promise<Summary> {
   const description = { created: new Date(now).toISOString(), revision: source.revision };
-  const keys: Entry[] = [];
+  const keys: BackupEntry[] = [];
   let objects = 0;
-  async function* entries(): AsyncIterable<Entry> {
-    yield { name: DESCRIPTION, value: Buffer.from(JSON.stringify(description)) };
+  async function* entries(): AsyncIterable<BackupEntry> {
+    yield { name: DESCRIPTION_ENTRY, value: Buffer.from(JSON.stringify(description)) };
     for await (const entry of source.entries) {
-      if (entry.name.startsWith(PRIVATE_KEYS)) keys.push(protectKey(entry, cipher));
+      if (entry.name.startsWith(PRIVATE_KEYS)) keys.push(sealKeyEntry(entry, cipher));
       else {
         objects++;
         yield entry;

@@ -9,15 +9,21 @@ import type { Cipher } from "../store/cipher.ts";
 import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
 import { lockDirectory } from "../store/lmdb-lock.ts";
 import { JournalFiller, type JournalView, viewJournal } from "../store/lmdb-transfer.ts";
-import type { Entries, Entry, Source, Target } from "./contents.ts";
-import { filesOfKey, keyFilesIn, readKeyFiles, removeKeyFiles, writeKeyFiles } from "./key-files.ts";
-import { plainKey, textOfKey } from "./private-keys.ts";
+import {
+  type BackupEntries,
+  type BackupEntry,
+  openKeyEntry,
+  plainKeyEntry,
+  type Source,
+  type Target,
+} from "./contents.ts";
+import { listKeyFiles, readKeyFiles, removeKeyFiles, toKeyFiles, writeKeyFiles } from "./key-files.ts";
 
 const BATCH_BYTES = 4 * 1024 * 1024;
 
 /**
- * Keys and objects are not in one transaction. Keys read earlier could lack the one that signed a token, and keys read
- * later could lack one that has been dropped since, so the view counts only if they are the same before and after.
+ * Key files and objects cannot be read in one transaction. Keys read first could lack one that signed a stored token,
+ * and keys read last could lack one dropped since. So this retries until the keys are the same before and after.
  */
 export async function directorySource(directory: string): Promise<Source> {
   if (!existsSync(join(directory, STORE_FILE)))
@@ -26,12 +32,12 @@ export async function directorySource(directory: string): Promise<Source> {
     const keys = readKeyFiles(directory);
     const view = await viewJournal(directory);
     if (isDeepStrictEqual(keys, readKeyFiles(directory)))
-      return { revision: view.revision, entries: entriesOf(keys, view), close: view.close };
+      return { revision: view.revision, entries: readEntries(keys, view), close: view.close };
     await view.close();
   }
 }
 
-function* entriesOf(keys: readonly Entry[], view: JournalView): Iterable<Entry> {
+function* readEntries(keys: readonly BackupEntry[], view: JournalView): Iterable<BackupEntry> {
   yield* keys;
   for (const { key, value } of view.values()) yield { name: OBJECTS + key, value };
 }
@@ -39,15 +45,15 @@ function* entriesOf(keys: readonly Entry[], view: JournalView): Iterable<Entry> 
 export function directoryTarget(directory: string, cipher: Cipher | undefined): Target {
   return {
     adaptKey(key) {
-      const plain = plainKey(key.name.slice(PRIVATE_KEYS.length), textOfKey(key, cipher));
-      filesOfKey(plain);
+      const plain = plainKeyEntry(key.name.slice(PRIVATE_KEYS.length), openKeyEntry(key, cipher));
+      toKeyFiles(plain); // Throws now, before anything is written, if the key has no files.
       return plain;
     },
-    async fill(entries, base) {
+    async fill(entries, baseRevision) {
       makeDirectory(directory);
       const unlock = await lockDirectory(directory);
       try {
-        await fillLocked(directory, entries, base);
+        await fillLocked(directory, entries, baseRevision);
       } finally {
         await unlock();
       }
@@ -61,25 +67,30 @@ function makeDirectory(directory: string): void {
   flushDirectory(dirname(resolve(directory)));
 }
 
-async function fillLocked(directory: string, entries: Entries, base: number): Promise<void> {
-  const hasKeys = keyFilesIn(directory).length > 0;
-  if (hasKeys && !existsSync(join(directory, STORE_FILE))) throw occupied(directory);
+async function fillLocked(directory: string, entries: BackupEntries, baseRevision: number): Promise<void> {
+  const hasKeys = listKeyFiles(directory).length > 0;
+  if (hasKeys && !existsSync(join(directory, STORE_FILE))) throw notEmptyError(directory);
   const filler = new JournalFiller(directory);
   try {
-    if (filler.state === "used" || (filler.state === "empty" && hasKeys)) throw occupied(directory);
+    if (filler.state === "used" || (filler.state === "empty" && hasKeys)) throw notEmptyError(directory);
     filler.begin();
     removeKeyFiles(directory);
     flushDirectory(directory);
-    filler.finish(await copy(entries, directory, filler, base));
+    filler.finish(await copyEntries(entries, directory, filler, baseRevision));
   } finally {
     await filler.close();
   }
 }
 
 /** Resolves to the last revision that it has used. */
-async function copy(entries: Entries, directory: string, filler: JournalFiller, base: number): Promise<number> {
+async function copyEntries(
+  entries: BackupEntries,
+  directory: string,
+  filler: JournalFiller,
+  baseRevision: number,
+): Promise<number> {
   const batch: Commit[] = [];
-  let [revision, bytes] = [base, 0];
+  let [revision, bytes] = [baseRevision, 0];
   for await (const { name, value } of entries) {
     if (name.startsWith(PRIVATE_KEYS)) writeKeyFiles(directory, { name, value });
     else batch.push({ revision: ++revision, key: name.slice(OBJECTS.length), value });
@@ -92,6 +103,6 @@ async function copy(entries: Entries, directory: string, filler: JournalFiller, 
   return revision;
 }
 
-function occupied(directory: string): UsageError {
+function notEmptyError(directory: string): UsageError {
   return new UsageError(`${directory} already holds data or keys: move it aside, or pass another --data-dir`);
 }

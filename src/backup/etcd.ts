@@ -6,12 +6,11 @@ import type { EtcdClient } from "../store/etcd/client.ts";
 import { isCompacted } from "../store/etcd/errors.ts";
 import { declareFormat, type Layout, readFormat } from "../store/etcd/layout.ts";
 import { folderRange, type Operation } from "../store/etcd/messages.ts";
-import type { Entries, Entry, Source, Target } from "./contents.ts";
-import { protectKey } from "./private-keys.ts";
+import { type BackupEntries, type BackupEntry, type Source, sealKeyEntry, type Target } from "./contents.ts";
 
-/** With etcd's limit on a value, these bound what is in memory at once. */
-const PAGE_KEYS = 100;
-const WRITES_AT_ONCE = 32;
+/** Together with etcd's limit on the size of a value, these bound the memory in use. */
+const KEYS_PER_PAGE = 100;
+const MAX_CONCURRENT_WRITES = 32;
 
 /** Keys and objects are read at the same revision. */
 export async function etcdSource(client: EtcdClient, layout: Layout): Promise<Source> {
@@ -22,12 +21,12 @@ export async function etcdSource(client: EtcdClient, layout: Layout): Promise<So
       `etcd has no data under ${layout.prefix}, or only an unfinished restore: give the server's --etcd-prefix`,
     );
   }
-  return { revision: revision + format.offset, entries: entriesAt(client, layout, revision) };
+  return { revision: revision + format.offset, entries: readEntries(client, layout, revision) };
 }
 
-async function* entriesAt(client: EtcdClient, { data }: Layout, revision: number): AsyncIterable<Entry> {
+async function* readEntries(client: EtcdClient, { data }: Layout, revision: number): AsyncIterable<BackupEntry> {
   try {
-    for await (const page of client.pages(folderRange(data), revision, PAGE_KEYS)) {
+    for await (const page of client.pages(folderRange(data), revision, KEYS_PER_PAGE)) {
       for (const { key, value } of page) if (value) yield { name: key.slice(data.length), value };
     }
   } catch (thrown) {
@@ -43,19 +42,19 @@ export interface KeyProtection {
 export function etcdTarget(client: EtcdClient, layout: Layout, { cipher, allowPlain }: KeyProtection): Target {
   return {
     adaptKey(key) {
-      const adapted = protectKey(key, cipher);
+      const adapted = sealKeyEntry(key, cipher);
       if (allowPlain || isSealed(adapted.value)) return adapted;
       throw new UsageError(
         "the backup's private keys would go into etcd unencrypted: give an --encryption-provider-config that encrypts Secrets, or --unsafe-store-keys-unencrypted",
       );
     },
-    fill: (entries, base) => fill(client, layout, entries, base),
+    fill: (entries, baseRevision) => fill(client, layout, entries, baseRevision),
   };
 }
 
-/** Every write is conditional on the marker, so none lands once another restore has taken over or has finished. */
-async function fill(client: EtcdClient, layout: Layout, entries: Entries, base: number): Promise<void> {
-  const conditions = [{ from: layout.restore, revision: await claim(client, layout) }];
+/** Each write is conditional on this restore's marker key, so none lands after another restore has taken over. */
+async function fill(client: EtcdClient, layout: Layout, entries: BackupEntries, baseRevision: number): Promise<void> {
+  const conditions = [{ from: layout.restore, revision: await beginRestore(client, layout) }];
   const write = async (...operations: Operation[]): Promise<void> => {
     if ((await client.txn({ conditions, operations })).succeeded) return;
     throw new UsageError(`another restore has taken over ${layout.prefix}: let that one finish`);
@@ -64,14 +63,16 @@ async function fill(client: EtcdClient, layout: Layout, entries: Entries, base: 
   // The store finds a value by its revision, so each entry has a transaction of its own.
   const flush = (): Promise<unknown> => Promise.all(batch.splice(0).map((operation) => write(operation)));
   for await (const { name, value } of entries) {
-    if (batch.push({ put: layout.data + name, value }) === WRITES_AT_ONCE) await flush();
+    if (batch.push({ put: layout.data + name, value }) === MAX_CONCURRENT_WRITES) await flush();
   }
   await flush();
-  await write(...declareFormat(layout, base), { delete: { from: layout.restore } });
+  await write(...declareFormat(layout, baseRevision), { delete: { from: layout.restore } });
 }
 
-/** Marks an empty prefix, or empties that of an unfinished restore. Resolves to the marker's revision. */
-async function claim(client: EtcdClient, layout: Layout): Promise<number> {
+/**
+ * Writes the marker key under an empty prefix, or takes over an unfinished restore. Resolves to the marker's revision.
+ */
+async function beginRestore(client: EtcdClient, layout: Layout): Promise<number> {
   const [earlier] = (await client.range({ from: layout.restore })).entries;
   const unfinished = earlier && [
     { from: layout.restore, revision: earlier.revision },

@@ -1,3 +1,4 @@
+// Writes a backup file atomically, and opens one for reading.
 import { randomUUID } from "node:crypto";
 import { constants } from "node:fs";
 import { type FileHandle, lstat, open, rename, rm, writeFile } from "node:fs/promises";
@@ -6,19 +7,19 @@ import { messageOf, UsageError } from "../base/usage-error.ts";
 import { flushDirectory } from "../pki/private-file.ts";
 import { SIGNATURE } from "./format.ts";
 
-/** The file is its owner's alone from the first byte, appears whole or not at all, and is durable on return. */
+/** The file is private to its owner from the first byte, appears whole or not at all, and is durable on return. */
 export async function writeBackupFile(path: string, chunks: AsyncIterable<Buffer>): Promise<void> {
-  const draft = `${path}.${randomUUID()}.tmp`;
+  const temporaryPath = `${path}.${randomUUID()}.tmp`;
   try {
     await requireReplaceable(path);
-    await using(await open(draft, "wx", 0o600), async (file) => {
+    await closeAfter(await open(temporaryPath, "wx", 0o600), async (file) => {
       await writeFile(file, chunks);
       await file.sync();
     });
-    await rename(draft, path);
+    await rename(temporaryPath, path);
     flushDirectory(dirname(path));
   } catch (thrown) {
-    await rm(draft, { force: true }).catch(() => {});
+    await rm(temporaryPath, { force: true }).catch(() => {});
     throw thrown instanceof UsageError ? thrown : new UsageError(`cannot back up to ${path}: ${messageOf(thrown)}`);
   }
 }
@@ -28,13 +29,13 @@ export async function withBackupFile<T>(path: string, read: (file: FileHandle) =
   const opened = await open(path, constants.O_RDONLY | constants.O_NONBLOCK).catch((thrown) => {
     throw new UsageError(`cannot read ${path}: ${messageOf(thrown)}`);
   });
-  return using(opened, async (file) => {
+  return closeAfter(opened, async (file) => {
     if (!(await file.stat()).isFile()) throw new UsageError(`${path} is not a regular file: give the backup's path`);
     return read(file);
   });
 }
 
-/** A slip of the hand must not replace the store itself, or any other file. */
+/** Only an empty file or an earlier backup may be replaced, so that a mistyped path cannot destroy the store. */
 async function requireReplaceable(path: string): Promise<void> {
   const found = await lstat(path).catch(() => undefined);
   if (!found || (found.isFile() && (found.size === 0 || (await withBackupFile(path, isBackup))))) return;
@@ -45,7 +46,7 @@ async function isBackup(file: FileHandle): Promise<boolean> {
   return (await file.read(Buffer.alloc(SIGNATURE.length))).buffer.toString() === SIGNATURE;
 }
 
-async function using<T>(file: FileHandle, action: (file: FileHandle) => Promise<T>): Promise<T> {
+async function closeAfter<T>(file: FileHandle, action: (file: FileHandle) => Promise<T>): Promise<T> {
   try {
     return await action(file);
   } finally {

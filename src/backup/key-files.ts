@@ -1,4 +1,5 @@
-// The generated keys of a data directory that credentials depend on. A server makes the others again.
+// Reads and writes the private keys of a data directory that issued credentials depend on: the CA and the token keys. A
+// server regenerates all others.
 import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../base/usage-error.ts";
@@ -7,30 +8,32 @@ import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS, TOKEN_KEYS_FILE } fro
 import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";
 import { parseAuthority } from "../pki/shared-authority.ts";
 import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
-import type { Entry } from "./contents.ts";
-import { plainKey, textOfKey } from "./private-keys.ts";
+import { type BackupEntry, openKeyEntry, plainKeyEntry } from "./contents.ts";
 
 const KEY_FILES = [CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS_FILE];
 
-export function keyFilesIn(directory: string): string[] {
+export function listKeyFiles(directory: string): string[] {
   const exists = (name: string): unknown => lstatSync(join(directory, name), { throwIfNoEntry: false });
   return KEY_FILES.filter(exists);
 }
 
-export function readKeyFiles(directory: string): Entry[] {
-  const files = keyFilesIn(directory);
-  const keys: Entry[] = [];
+export function readKeyFiles(directory: string): BackupEntry[] {
+  const files = listKeyFiles(directory);
+  const keys: BackupEntry[] = [];
   if (files.includes(CA_CERT_FILE) || files.includes(CA_KEY_FILE))
     keys.push(
-      plainKey(AUTHORITY, JSON.stringify(readKeyPair(join(directory, CA_CERT_FILE), join(directory, CA_KEY_FILE)))),
+      plainKeyEntry(
+        AUTHORITY,
+        JSON.stringify(readKeyPair(join(directory, CA_CERT_FILE), join(directory, CA_KEY_FILE))),
+      ),
     );
-  if (files.includes(TOKEN_KEYS_FILE)) keys.push(plainKey(TOKEN_KEYS, readText(join(directory, TOKEN_KEYS_FILE))));
+  if (files.includes(TOKEN_KEYS_FILE)) keys.push(plainKeyEntry(TOKEN_KEYS, readText(join(directory, TOKEN_KEYS_FILE))));
   return keys;
 }
 
-/** The files that hold a plain key, by name. */
-export function filesOfKey(key: Entry): [name: string, text: string][] {
-  const text = textOfKey(key, undefined);
+/** Returns the name and content of each file for a plain key entry. Throws for an unknown or malformed key. */
+export function toKeyFiles(key: BackupEntry): [name: string, text: string][] {
+  const text = openKeyEntry(key, undefined);
   if (key.name === PRIVATE_KEYS + TOKEN_KEYS) return [[TOKEN_KEYS_FILE, text]];
   if (key.name !== PRIVATE_KEYS + AUTHORITY)
     throw new UsageError(`a data directory has no place for ${key.name}: use a newer kubevouch`);
@@ -42,8 +45,8 @@ export function filesOfKey(key: Entry): [name: string, text: string][] {
   ];
 }
 
-export function writeKeyFiles(directory: string, key: Entry): void {
-  for (const [name, text] of filesOfKey(key)) writePrivateFile(join(directory, name), text);
+export function writeKeyFiles(directory: string, key: BackupEntry): void {
+  for (const [name, text] of toKeyFiles(key)) writePrivateFile(join(directory, name), text);
 }
 
 export function removeKeyFiles(directory: string): void {

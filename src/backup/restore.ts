@@ -1,46 +1,48 @@
+// Verifies a backup file, and restores it into an empty data directory or etcd prefix.
 import type { FileHandle } from "node:fs/promises";
 import { isJsonObject, tryParseJson } from "../base/json.ts";
 import { UsageError } from "../base/usage-error.ts";
 import type { Cipher } from "../store/cipher.ts";
 import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
-import { DESCRIPTION, type Entry, type Summary, type Target } from "./contents.ts";
+import { type BackupEntry, DESCRIPTION_ENTRY, openKeyEntry, type Summary, type Target } from "./contents.ts";
 import { withBackupFile } from "./file.ts";
-import { damaged, decodeBackup } from "./format.ts";
-import { textOfKey } from "./private-keys.ts";
+import { damagedError, decodeBackup } from "./format.ts";
 
-const LEAP_WITHOUT_CLOCK = 1e9;
+/** Added to the backup's revision if the clock is behind it. */
+const FALLBACK_REVISION_BUMP = 1e9;
 
 /** Whatever can be wrong with the file, its keys or the cipher is found before the target is touched. */
 export function restore(path: string, target: Target, cipher: Cipher | undefined, now: number): Promise<Summary> {
   return withBackupFile(path, async (file) => {
-    const summary = await inspect(file, path);
-    if (cipher) await requireReadable(objectsIn(file, path), summary.keys, cipher);
+    const summary = await verifyAndSummarize(file, path);
+    if (cipher) await requireDecryptable(readObjects(file, path), summary.keys, cipher);
     const keys = summary.keys.map((key) => target.adaptKey(key));
-    async function* entries(): AsyncIterable<Entry> {
-      yield* objectsIn(file, path);
+    async function* entries(): AsyncIterable<BackupEntry> {
+      yield* readObjects(file, path);
       yield* keys;
     }
-    await target.fill(entries(), firstRevision(summary.revision, now));
+    await target.fill(entries(), chooseBaseRevision(summary.revision, now));
     return { ...summary, keys };
   });
 }
 
 /**
- * The old server may have gone on after the backup, and so may one on an earlier restore of it. Neither writes once a
- * microsecond, so the clock is ahead of both. A fixed leap would give two restores the same versions.
+ * Picks a revision above any that clients have seen. The old server, or one on an earlier restore, may have written
+ * after the backup, but less than once a microsecond, so the clock is ahead of both. A fixed bump would give two
+ * restores the same resource versions.
  */
-function firstRevision(backedUp: number, now: number): number {
+function chooseBaseRevision(backupRevision: number, now: number): number {
   const microseconds = now * 1000;
-  return microseconds > backedUp ? microseconds : backedUp + LEAP_WITHOUT_CLOCK;
+  return microseconds > backupRevision ? microseconds : backupRevision + FALLBACK_REVISION_BUMP;
 }
 
-async function inspect(file: FileHandle, path: string): Promise<Summary> {
-  const keys: Entry[] = [];
+async function verifyAndSummarize(file: FileHandle, path: string): Promise<Summary> {
+  const keys: BackupEntry[] = [];
   let [objects, description, unknown] = [0, "", ""];
   for await (const { name, value } of decodeBackup(file, path)) {
     if (name.startsWith(OBJECTS)) objects++;
     else if (name.startsWith(PRIVATE_KEYS)) keys.push({ name, value: Buffer.from(value) });
-    else if (name === DESCRIPTION) description = Buffer.from(value).toString();
+    else if (name === DESCRIPTION_ENTRY) description = Buffer.from(value).toString();
     else unknown ||= name;
   }
   if (unknown) throw new UsageError(`${path} holds ${unknown}, which this kubevouch does not know: use a newer one`);
@@ -51,15 +53,19 @@ function parseDescription(text: string, path: string): Pick<Summary, "created" |
   const description = tryParseJson(text);
   const { created, revision } = isJsonObject(description) ? description : {};
   if (typeof created === "string" && Number.isSafeInteger(revision)) return { created, revision: revision as number };
-  throw damaged(path);
+  throw damagedError(path);
 }
 
-async function* objectsIn(file: FileHandle, path: string): AsyncIterable<Entry> {
+async function* readObjects(file: FileHandle, path: string): AsyncIterable<BackupEntry> {
   for await (const entry of decodeBackup(file, path)) if (entry.name.startsWith(OBJECTS)) yield entry;
 }
 
 /** A server with this cipher would refuse to start on a value that does not open. */
-async function requireReadable(objects: AsyncIterable<Entry>, keys: readonly Entry[], cipher: Cipher): Promise<void> {
-  for (const key of keys) textOfKey(key, cipher);
+async function requireDecryptable(
+  objects: AsyncIterable<BackupEntry>,
+  keys: readonly BackupEntry[],
+  cipher: Cipher,
+): Promise<void> {
+  for (const key of keys) openKeyEntry(key, cipher);
   for await (const { name, value } of objects) cipher.open(name.slice(OBJECTS.length), value);
 }

@@ -1,15 +1,17 @@
+// The runtime cost limits of CEL expressions.
+// Upstream: k8s.io/apiserver/pkg/cel/library/cost.go.
 import { CelCostError, Suspension } from "./errors.ts";
 
-const EXPRESSION_LIMIT = 1_000_000;
+const MAX_EXPRESSION_COST = 1_000_000;
 const ITEMS_PER_UNIT = 10;
 
-/** What a group of expressions may cost together. Each of them is also held to 1,000,000 units. */
+/** The cost that a group of expressions may spend together. Each of them is also limited to 1,000,000 units. */
 export class Budget {
   readonly #total: number;
   #spent = 0;
   #spentByExpression = 0;
 
-  constructor(total: number = EXPRESSION_LIMIT) {
+  constructor(total: number = MAX_EXPRESSION_COST) {
     this.#total = total;
   }
 
@@ -19,20 +21,22 @@ export class Budget {
   }
 
   spend(units: number): void {
-    const taken = Math.min(units, EXPRESSION_LIMIT + 1 - this.#spentByExpression);
+    const taken = Math.min(units, MAX_EXPRESSION_COST + 1 - this.#spentByExpression);
     this.#spent += taken;
     this.#spentByExpression += taken;
-    if (this.#spentByExpression > EXPRESSION_LIMIT)
-      throw new CelCostError(`the expression exceeds its cost limit of ${EXPRESSION_LIMIT}`);
+    if (this.#spentByExpression > MAX_EXPRESSION_COST)
+      throw new CelCostError(`the expression exceeds its cost limit of ${MAX_EXPRESSION_COST}`);
     if (this.exhausted) throw new CelCostError(`the expressions exceed their shared cost limit of ${this.#total}`);
   }
 
-  /** For reading or copying so many characters, bytes or references. */
+  /** Charges for reading or copying this many characters, bytes or references. */
   spendOnLength(length: number): void {
     this.spend(length / ITEMS_PER_UNIT);
   }
 
-  /** Runs one expression, perhaps inside another. A suspended run is free, because its repetition is charged. */
+  /**
+   * Runs one expression, perhaps inside another. A suspended run is refunded, because it will be run and charged again.
+   */
   meter<T>(run: () => T): T {
     const outer = this.#spentByExpression;
     this.#spentByExpression = 0;

@@ -1,4 +1,5 @@
-// Equality and order. Both are charged as they go, since a small expression can build a huge value from shared parts.
+// Equality and ordering of CEL values. Equality is charged as it recurses, since a small expression can build a huge
+// value from shared parts.
 import type { Budget } from "./budget.ts";
 import { fail } from "./errors.ts";
 import {
@@ -14,7 +15,7 @@ import {
   type Value,
 } from "./values.ts";
 
-function numeric(value: Value): bigint | number | undefined {
+function asNumber(value: Value): bigint | number | undefined {
   if (typeof value === "bigint" || typeof value === "number") return value;
   return value instanceof Uint ? value.identity : undefined;
 }
@@ -23,7 +24,7 @@ export function sign<T extends bigint | number | string>(a: T, b: T): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
-/** An integer that meets a double becomes one. */
+/** An integer that is compared with a double is converted to a double. */
 function compareNumbers(a: bigint | number, b: bigint | number): number {
   if (typeof a === "bigint" && typeof b === "bigint") return sign(a, b);
   return Number.isNaN(a) || Number.isNaN(b) ? Number.NaN : sign(Number(a), Number(b));
@@ -31,7 +32,7 @@ function compareNumbers(a: bigint | number, b: bigint | number): number {
 
 export function equal(a: Value, b: Value, budget: Budget): boolean {
   budget.spend(0.5 + Math.min(textLength(a), textLength(b)) / 10);
-  const [x, y] = [numeric(a), numeric(b)];
+  const [x, y] = [asNumber(a), asNumber(b)];
   if (x !== undefined && y !== undefined) return compareNumbers(x, y) === 0;
   if (typeof a !== "object" || a === null) return a === b;
   const operators = isList(a) && LIST_OPERATORS.get(a);
@@ -57,9 +58,9 @@ export function contains(list: readonly Value[], wanted: Value, budget: Budget):
   return list.some((item) => equal(item, wanted, budget));
 }
 
-/** Negative, zero or positive. Strings are in the order of their code points. */
+/** Returns a negative number, zero or a positive number. Strings are ordered by code point. */
 export function compare(a: Value, b: Value): number {
-  const [x, y] = [numeric(a), numeric(b)];
+  const [x, y] = [asNumber(a), asNumber(b)];
   if (x !== undefined && y !== undefined) {
     const order = compareNumbers(x, y);
     return Number.isNaN(order) ? fail("NaN has no order") : order;

@@ -1,10 +1,11 @@
-/** The expression is not acceptable. The message is one line that names the cause and, if it can, the place. */
+// The errors of compiling and evaluating CEL, and the signal that suspends an evaluation.
+/** The expression does not compile. The message is one line that names the cause and, if known, the position. */
 export class CelCompileError extends Error {}
 
-/** The expression has no value for this input. The message may quote a key or an index, but no other input. */
+/** The evaluation failed for this input. The message may quote a key or an index, but no other input. */
 export class CelError extends Error {
   constructor(message: string) {
-    // `exists` can absorb an error at every turn, and a stack trace would be most of its work.
+    // `exists` can absorb an error in every iteration, and capturing stack traces would be most of its work.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     super(message);
@@ -12,10 +13,10 @@ export class CelError extends Error {
   }
 }
 
-/** A cost limit was passed. No operator absorbs this. */
+/** A cost limit was exceeded. Unlike other errors, `||`, `&&` and macros never absorb it. */
 export class CelCostError extends CelError {}
 
-/** Unwinds an evaluation that needs an answer from elsewhere. It is run anew once `answered` has settled. */
+/** Thrown to unwind an evaluation that must wait for the authorizer. It is run again once `answered` has settled. */
 export class Suspension {
   readonly answered: Promise<unknown>;
 
@@ -26,4 +27,10 @@ export class Suspension {
 
 export function fail(message: string): never {
   throw new CelError(message);
+}
+
+/** Throws a CelCompileError that gives the line and column of `position` in `text`. */
+export function failCompileAt(text: string, position: number, problem: string): never {
+  const lines = text.slice(0, position).split("\n");
+  throw new CelCompileError(`${problem} (line ${lines.length}, column ${(lines.at(-1) ?? "").length + 1})`);
 }

@@ -1,7 +1,8 @@
-// Between JSON and values. An object is converted only as far as an expression reads it, and only by its own keys.
+// Converts between JSON and CEL values. An object is converted only as far as an expression reads it, and inherited
+// properties are never visible.
+// Upstream: k8s.io/apiserver/pkg/cel/common/valuesunstructured.go.
 
-import type { JsonObject } from "../base/json.ts";
-import { own, setOwn } from "../base/json.ts";
+import { type JsonObject, own, setOwn } from "../base/json.ts";
 import type { Budget } from "./budget.ts";
 import { fail } from "./errors.ts";
 import { parseDuration, parseTimestamp } from "./time-text.ts";
@@ -17,7 +18,7 @@ function memberType(type: CelType, index: number): CelType {
 class JsonMap extends CelMap {
   readonly #json: JsonObject;
   readonly #type: CelType;
-  #read: Map<string, Value> | undefined;
+  #converted: Map<string, Value> | undefined;
   #keys: string[] | undefined;
 
   constructor(json: JsonObject, type: CelType) {
@@ -28,14 +29,14 @@ class JsonMap extends CelMap {
 
   get(name: Value, budget: Budget): Value | undefined {
     if (typeof name !== "string") return undefined;
-    const known = this.#read?.get(name);
-    if (known !== undefined) return known;
+    const cached = this.#converted?.get(name);
+    if (cached !== undefined) return cached;
     const field = this.#type.fields?.get(name);
     const json = own(this.#json, field?.key ?? name);
     if (json === undefined || (json === null && field)) return undefined;
     const value = fromJson(json, field?.type ?? memberType(this.#type, 1), budget);
-    this.#read ??= new Map();
-    this.#read.set(name, value);
+    this.#converted ??= new Map();
+    this.#converted.set(name, value);
     return value;
   }
 
@@ -54,7 +55,7 @@ export function fromJson(json: unknown, type: CelType, budget: Budget): Value {
   if (type.read && json !== undefined && json !== null) return type.read(json, budget);
   if (type.name === "optional_type")
     return new Optional(json === undefined ? undefined : fromJson(json, parameterOf(type), budget));
-  if (typeof json === "string") return fromText(json, type, budget);
+  if (typeof json === "string") return fromString(json, type, budget);
   if (typeof json === "number") return isDouble(json, type) ? json : BigInt(json);
   if (typeof json === "boolean" || typeof json === "bigint") return json;
   if (json === undefined || json === null) return null;
@@ -67,7 +68,7 @@ function isDouble(json: number, type: CelType): boolean {
   return type === types.double || type === types.claim || !Number.isInteger(json) || Math.abs(json) >= INT_LIMIT;
 }
 
-function fromText(text: string, type: CelType, budget: Budget): Value {
+function fromString(text: string, type: CelType, budget: Budget): Value {
   if (type !== types.bytes && type !== types.duration && type !== types.timestamp) return text;
   budget.spend(5 + text.length / 10);
   if (type === types.bytes) return Buffer.from(text, "base64");

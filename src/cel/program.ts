@@ -1,15 +1,16 @@
+// Compiles an expression to a program, and evaluates it against JSON bindings.
 import { own } from "../base/json.ts";
 import { Budget } from "./budget.ts";
 import { compileExpression } from "./compiler/expression.ts";
 import type { Compiled } from "./compiler/scope.ts";
 import { CelCompileError, CelError, Suspension } from "./errors.ts";
 import { fromJson, toJson } from "./json-values.ts";
-import { type CelType, typeText } from "./types.ts";
+import { type CelType, formatType } from "./types.ts";
 import { CelMap, type Value } from "./values.ts";
 
 interface CompileOptions {
   readonly variables: Readonly<Record<string, CelType>>;
-  /** The result must surely be of this type, or of one of these: `dyn` will not do for `bool`. */
+  /** The static type that the result must have, or a choice of them. `dyn` is not accepted in place of `bool`. */
   readonly result?: CelType | readonly CelType[];
 }
 
@@ -29,8 +30,8 @@ export class Program {
   }
 
   /**
-   * The result as plain JSON, or a thrown CelError. It is a promise of that only if the bindings have an `authorizer`
-   * and a check had to wait.
+   * Returns the result as plain JSON, or throws a CelError. Returns a promise only if an `authorizer` check had to
+   * wait.
    */
   evaluate(bindings: Bindings, budget: Budget = new Budget()): unknown {
     try {
@@ -59,13 +60,13 @@ export class Program {
 export function compile(expression: string, { variables, result = [] }: CompileOptions): Program {
   const references = new Set<string>();
   const compiled = compileExpression(expression, variables, references);
-  const [wanted, found] = [[result].flat().map(typeText), typeText(compiled.type)];
+  const [wanted, found] = [[result].flat().map(formatType), formatType(compiled.type)];
   if (wanted.length === 0 || wanted.includes(found)) return new Program(compiled, references);
   const hint = found === "dyn" || found === "any" ? "; compare or convert the value to make its type certain" : "";
   throw new CelCompileError(`must evaluate to ${wanted.join(" or ")}, not ${found}${hint}`);
 }
 
-class Variables extends CelMap {
+class LazyVariables extends CelMap {
   readonly #programs: ReadonlyMap<string, Program>;
   readonly #bindings: Bindings;
   readonly #results = new Map<string, Value | CelError>();
@@ -79,7 +80,7 @@ class Variables extends CelMap {
   get(name: Value, budget: Budget): Value | undefined {
     if (typeof name !== "string") return undefined;
     const program = this.#programs.get(name);
-    if (program && !this.#results.has(name)) this.#workOut(name, program, budget);
+    if (program && !this.#results.has(name)) this.#evaluate(name, program, budget);
     const result = this.#results.get(name);
     if (result instanceof CelError) throw result;
     return result;
@@ -89,7 +90,7 @@ class Variables extends CelMap {
     return [...this.#programs.keys()];
   }
 
-  #workOut(name: string, program: Program, budget: Budget): void {
+  #evaluate(name: string, program: Program, budget: Budget): void {
     try {
       // A variable can reach itself through `dyn(variables)`.
       this.#results.set(name, new CelError(`variables.${name} depends on itself`));
@@ -106,9 +107,9 @@ class Variables extends CelMap {
 }
 
 /**
- * Adds a policy's `variables`, each worked out once, on first use, and charged to the budget of that use. Declare
+ * Adds a policy's `variables`. Each is evaluated once, on first use, and charged to the budget of that use. Declare
  * them as `types.object("variables", { name: program.resultType })`.
  */
 export function withVariables(bindings: Bindings, programs: ReadonlyMap<string, Program>): Bindings {
-  return { ...bindings, variables: new Variables(programs, bindings) };
+  return { ...bindings, variables: new LazyVariables(programs, bindings) };
 }

@@ -1,15 +1,16 @@
 // The static types of expressions, which also say how a JSON binding is read.
+// Upstream: k8s.io/apiserver/pkg/cel/types.go.
 import type { Budget } from "./budget.ts";
 import type { CelMap, Duration, Optional, Timestamp, Uint, Value } from "./values.ts";
 
 export interface CelType<T = Value> {
   readonly name: string;
   readonly parameters: readonly CelType[];
-  /** Of an object type, by their names in expressions. */
+  /** The fields of an object type, by their escaped names. */
   readonly fields?: ReadonlyMap<string, Field>;
-  /** Reads JSON that is not null, in place of the usual way. */
+  /** Replaces the default conversion from JSON. It is never called for null. */
   readonly read?: (json: unknown, budget: Budget) => Value;
-  /** Never set. It gives the library's functions the types of their arguments. */
+  /** Never set. It lets TypeScript infer the argument types of the library's functions. */
   readonly value?: T;
 }
 
@@ -18,7 +19,7 @@ interface Field {
   readonly type: CelType;
 }
 
-const RESERVED = new Set(
+const RESERVED_WORDS = new Set(
   "true false null in as break const continue else for function if import let loop package namespace return var void while".split(
     " ",
   ),
@@ -29,14 +30,14 @@ export function namedType<T>(name: string, ...parameters: CelType[]): CelType<T>
   return { name, parameters };
 }
 
-function spellings(key: string): string[] {
-  return RESERVED.has(key) ? [key, `__${key}__`] : [key.replace(/__|[./-]/g, (found) => ESCAPES[found] ?? found)];
+function escapedNames(key: string): string[] {
+  return RESERVED_WORDS.has(key) ? [key, `__${key}__`] : [key.replace(/__|[./-]/g, (found) => ESCAPES[found] ?? found)];
 }
 
 /** Field names are checked, and spelled with Kubernetes' escapes (`a__dash__b`). A null field is an absent one. */
 function object(name: string, members: Readonly<Record<string, CelType>>): CelType {
   const fields = Object.entries(members).flatMap(([key, type]) =>
-    spellings(key).map((spelling): [string, Field] => [spelling, { key, type }]),
+    escapedNames(key).map((escaped): [string, Field] => [escaped, { key, type }]),
   );
   return { name, parameters: [], fields: new Map(fields) };
 }
@@ -76,7 +77,7 @@ export function isDynamic({ name }: CelType): boolean {
   return name === "dyn" || name === "any" || name === UNDECIDED.name;
 }
 
-export function typeText({ name, parameters }: CelType): string {
+export function formatType({ name, parameters }: CelType): string {
   if (name === UNDECIDED.name) return "dyn";
-  return parameters.length === 0 ? name : `${name}(${parameters.map(typeText).join(", ")})`;
+  return parameters.length === 0 ? name : `${name}(${parameters.map(formatType).join(", ")})`;
 }

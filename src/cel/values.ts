@@ -1,10 +1,10 @@
-// Values during evaluation. An `int` is a bigint and a `double` a number.
+// CEL's runtime values. An `int` is a bigint and a `double` is a number.
 import type { Budget } from "./budget.ts";
 import { fail } from "./errors.ts";
 
 export type Value = null | boolean | bigint | number | string | Uint8Array | readonly Value[] | CelMap | Opaque;
 
-/** A value of a type that JavaScript has nothing for. */
+/** A value of a CEL type that has no JavaScript counterpart. */
 export abstract class Opaque {
   abstract readonly typeName: string;
   /** Two values of one type are equal if their identities are. */
@@ -36,8 +36,8 @@ export class Duration extends Opaque {
   }
 }
 
-export const SECOND = 1_000_000_000n;
-const [YEAR_1, YEAR_10000] = [-62_135_596_800n * SECOND, 253_402_300_800n * SECOND];
+export const NANOS_PER_SECOND = 1_000_000_000n;
+const [YEAR_1, YEAR_10000] = [-62_135_596_800n * NANOS_PER_SECOND, 253_402_300_800n * NANOS_PER_SECOND];
 
 export class Timestamp extends Opaque {
   readonly typeName = "google.protobuf.Timestamp";
@@ -90,11 +90,11 @@ export class BuiltMap extends CelMap {
     if (!["string", "int", "uint", "bool", "double"].includes(typeNameOf(key)))
       fail(`a map key cannot be of type ${typeNameOf(key)}`);
     if (this.get(key) === undefined) this.#keys.push(key);
-    this.#values.set(wholeNumber(key) ?? key, value);
+    this.#values.set(asInteger(key) ?? key, value);
   }
 
   get(key: Value): Value | undefined {
-    return this.#values.get(wholeNumber(key) ?? key);
+    return this.#values.get(asInteger(key) ?? key);
   }
 
   keys(): readonly Value[] {
@@ -102,7 +102,7 @@ export class BuiltMap extends CelMap {
   }
 }
 
-export function wholeNumber(value: Value): bigint | undefined {
+export function asInteger(value: Value): bigint | undefined {
   if (typeof value === "bigint") return value;
   if (typeof value === "number") return Number.isInteger(value) ? BigInt(value) : undefined;
   return value instanceof Uint ? value.identity : undefined;
@@ -117,7 +117,7 @@ interface ListOperators {
   plus(other: readonly Value[], budget: Budget): readonly Value[];
 }
 
-/** For the lists that have an `==` and a `+` of their own when they stand on the left. */
+/** Overrides `==` and `+` for a list that is their left operand, such as a CRD's `set` or `map` list. */
 export const LIST_OPERATORS = new WeakMap<readonly Value[], ListOperators>();
 
 export function isList(value: Value): value is readonly Value[] {

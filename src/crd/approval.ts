@@ -1,15 +1,16 @@
-// Groups under k8s.io and kubernetes.io belong to the Kubernetes project, so their definitions must say who approved them.
+// Checks the `api-approved.kubernetes.io` annotation, which a CRD in a group under k8s.io or kubernetes.io must have.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/controller/apiapproval.
 
 import { own } from "../base/json.ts";
 import { type Causes, invalidValue, required } from "../model/causes.ts";
 import type { Condition } from "../model/types/core.ts";
 import { APPROVAL_ANNOTATION, type CustomResourceDefinition } from "../model/types/crd.ts";
 
-type Approval = "ApprovedAnnotation" | "UnapprovedAnnotation" | "MissingAnnotation" | "InvalidAnnotation";
+type ApprovalState = "ApprovedAnnotation" | "UnapprovedAnnotation" | "MissingAnnotation" | "InvalidAnnotation";
 
 const ADVICE = 'must be the URL of the approval, or a reason that starts with "unapproved"';
 
-function approvalOf({ metadata, spec }: CustomResourceDefinition): Approval | undefined {
+function readApprovalState({ metadata, spec }: CustomResourceDefinition): ApprovalState | undefined {
   if (!/(^|\.)(k8s|kubernetes)\.io$/.test(spec.group)) return undefined;
   const text = own(metadata.annotations, APPROVAL_ANNOTATION);
   if (!text) return "MissingAnnotation";
@@ -17,15 +18,15 @@ function approvalOf({ metadata, spec }: CustomResourceDefinition): Approval | un
   return /^[a-z][-+.a-z0-9]*:\/\/[^/\s]/i.test(text) ? "ApprovedAnnotation" : "InvalidAnnotation";
 }
 
-export function* approvalCauses(definition: CustomResourceDefinition): Causes {
+export function* validateApproval(crd: CustomResourceDefinition): Causes {
   const field = `metadata.annotations[${APPROVAL_ANNOTATION}]`;
-  const approval = approvalOf(definition);
+  const approval = readApprovalState(crd);
   if (approval === "MissingAnnotation") yield required(field, `in a group of Kubernetes, this ${ADVICE}`);
   if (approval === "InvalidAnnotation") yield invalidValue(field, undefined, ADVICE);
 }
 
-export function approvalCondition(definition: CustomResourceDefinition): Condition | undefined {
-  const reason = approvalOf(definition);
+export function approvalCondition(crd: CustomResourceDefinition): Condition | undefined {
+  const reason = readApprovalState(crd);
   const approved = reason === "ApprovedAnnotation";
   const message = `${approved ? "approved" : "not approved"}, according to the annotation ${APPROVAL_ANNOTATION}`;
   return (

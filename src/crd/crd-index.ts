@@ -1,4 +1,6 @@
-// What the stored definitions serve. It changes in the feed step, so a kind is there when its definition's write is answered.
+// Indexes the stored CRDs and the kinds that they serve. It follows the store's feed, so a kind is served before its
+// CRD's write is answered.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/customresource_handler.go.
 
 import { equalJson } from "../base/json.ts";
 import { isBuiltIn } from "../model/kinds.ts";
@@ -7,13 +9,13 @@ import { CRDS, type CustomResourceDefinition } from "../model/types/crd.ts";
 import type { CustomKinds, CustomResources } from "../registry/catalog.ts";
 import type { Change, Feed } from "../store/cluster.ts";
 import { customKinds } from "./custom-kinds.ts";
-import { type Naming, nameGroup } from "./naming.ts";
+import { acceptGroupNames, type Naming } from "./naming.ts";
 
 export interface Defined {
   /** Shared: it must not be changed. */
   readonly definition: CustomResourceDefinition;
   readonly naming: Naming;
-  /** Absent until the definition is established, and for one that has the name of a built-in resource. */
+  /** Absent until the CRD is established, and for a CRD that has the name of a built-in resource. */
   readonly kinds: CustomKinds | undefined;
 }
 
@@ -61,33 +63,33 @@ export class CrdIndex implements CustomResources {
     }
     if (members.size > 0) this.#groups.set(group, members);
     else this.#groups.delete(group);
-    for (const [definition, naming] of nameGroup([...members.values()])) this.#define(definition, naming);
+    for (const [crd, naming] of acceptGroupNames([...members.values()])) this.#index(crd, naming);
   }
 
-  #define(definition: CustomResourceDefinition, naming: Naming): void {
-    const id = definition.metadata.name ?? "";
+  #index(crd: CustomResourceDefinition, naming: Naming): void {
+    const id = crd.metadata.name ?? "";
     const old = this.#byId.get(id);
     const unchanged =
       old?.naming.established === naming.established &&
       equalJson(old.naming.accepted, naming.accepted) &&
-      equalJson(old.definition.spec, definition.spec);
-    const kinds = unchanged ? old.kinds : this.#buildKinds(id, definition, naming);
-    this.#byId.set(id, { definition, naming, kinds });
+      equalJson(old.definition.spec, crd.spec);
+    const kinds = unchanged ? old.kinds : this.#buildKinds(id, crd, naming);
+    this.#byId.set(id, { definition: crd, naming, kinds });
     if (kinds !== old?.kinds) this.#generation++;
   }
 
   #buildKinds(
     id: ResourceId,
-    definition: CustomResourceDefinition,
+    crd: CustomResourceDefinition,
     { established, accepted }: Naming,
   ): CustomKinds | undefined {
-    // Its objects would lie among the built-in ones, and reach the indexes that decide access.
+    // A CRD named like a built-in resource would store objects among the built-in ones, where authorizers read them.
     if (!established || isBuiltIn(id)) return undefined;
-    return customKinds(definition, accepted, () => this.#byId.get(id)?.definition);
+    return customKinds(crd, accepted, () => this.#byId.get(id)?.definition);
   }
 }
 
-/** A definition's name is `plural.group`. */
+/** A CRD's name is `plural.group`. */
 export function groupOf(name: string): string {
   return name.slice(name.indexOf(".") + 1);
 }

@@ -1,11 +1,13 @@
+// The strategy for CustomResourceDefinitions: their defaults, validation and deletion.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition/strategy.go.
 import { withCondition } from "../model/conditions.ts";
 import { CLEANUP_FINALIZER, type CustomResourceDefinition } from "../model/types/crd.ts";
 import type { Strategy } from "../registry/strategy.ts";
 import type { Store } from "../store/store.ts";
-import { definitionCauses } from "./crd-validation.ts";
+import { validateCrd } from "./crd-validation.ts";
 import { keepAllMetadata } from "./custom-resource-strategy.ts";
 import { removeLeftovers } from "./leftovers.ts";
-import { ruleCheckerFor } from "./rules/index.ts";
+import { loadRuleValidator } from "./validation-rules/index.ts";
 
 export function crdStrategy(store: Store): Strategy<CustomResourceDefinition> {
   return {
@@ -14,20 +16,20 @@ export function crdStrategy(store: Store): Strategy<CustomResourceDefinition> {
     defaults: defaultDefinition,
 
     async authorizeWrite({ metadata }, old, { dryRun }) {
-      // Whoever defines a kind anew must not inherit the objects of its predecessor.
+      // A new CRD must not expose the objects that an earlier CRD of the same name left behind.
       if (!old && !dryRun) await removeLeftovers(store, metadata.name ?? "");
     },
 
-    prepare(definition, old, { subresource }) {
-      if (old && subresource) keepAllMetadata(definition, old);
-      else noteStorageVersion(definition);
+    prepare(crd, old, { subresource }) {
+      if (old && subresource) keepAllMetadata(crd, old);
+      else recordStorageVersion(crd);
     },
 
-    validate: async (definition, old) => definitionCauses(definition, old, await ruleCheckerFor(definition.spec)),
+    validate: async (crd, old) => validateCrd(crd, old, await loadRuleValidator(crd.spec)),
 
     beginDeletion({ metadata, status }) {
       metadata.finalizers = [...new Set(metadata.finalizers).add(CLEANUP_FINALIZER)];
-      const message = "the definition is marked for deletion, and its objects are next";
+      const message = "the CustomResourceDefinition is marked for deletion, and its custom resources will be deleted";
       const terminating = { type: "Terminating", status: "True", reason: "InstanceDeletionPending", message };
       status.conditions = withCondition(status.conditions, terminating, metadata.deletionTimestamp ?? "");
     },
@@ -45,7 +47,7 @@ export function defaultDefinition({ spec }: CustomResourceDefinition): void {
   if (service) service.port ??= 443;
 }
 
-function noteStorageVersion({ spec, status }: CustomResourceDefinition): void {
+function recordStorageVersion({ spec, status }: CustomResourceDefinition): void {
   const storage = spec.versions?.find((version) => version.storage);
   if (storage) status.storedVersions = [...new Set(status.storedVersions).add(storage.name)];
 }

@@ -1,35 +1,37 @@
+// Validates a CustomResourceDefinition. Its versions are validated in version-validation.ts.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation/validation.go.
 import { equalJson } from "../base/json.ts";
 import { type Causes, forbiddenField, immutable, invalidValue, notSupported, required } from "../model/causes.ts";
 import { isTrue } from "../model/conditions.ts";
 import { dnsLabelFromLetter, dnsSubdomain } from "../model/names.ts";
 import type { Conversion, CustomResourceDefinition, DefinitionNames, DefinitionSpec } from "../model/types/crd.ts";
 import { nameCause } from "../registry/metadata.ts";
-import { approvalCauses } from "./approval.ts";
-import type { RuleChecker } from "./rules/index.ts";
+import { validateApproval } from "./approval.ts";
 import { withinBudget } from "./schema/budget.ts";
 import { kindName } from "./schema/embedded.ts";
-import { versionsCauses } from "./version-validation.ts";
+import type { RuleValidator } from "./validation-rules/index.ts";
+import { validateVersions } from "./version-validation.ts";
 
 const SCOPES = ["Cluster", "Namespaced"];
-const STRATEGIES = ["None", "Webhook"];
+const CONVERSION_STRATEGIES = ["None", "Webhook"];
 
-export function* definitionCauses(
-  definition: CustomResourceDefinition,
+export function* validateCrd(
+  crd: CustomResourceDefinition,
   old: CustomResourceDefinition | undefined,
-  checkRules: RuleChecker,
+  validateRules: RuleValidator,
 ): Causes {
-  const { metadata, spec, status } = definition;
+  const { metadata, spec, status } = crd;
   if (metadata.name && metadata.name !== `${spec.names.plural}.${spec.group}`) {
     yield invalidValue("metadata.name", metadata.name, 'must be spec.names.plural+"."+spec.group');
   }
-  if (!equalJson(spec, old?.spec)) yield* specCauses(spec, checkRules);
-  if (old) yield* changeCauses(spec, old);
-  yield* namesCauses(status.acceptedNames, "status.acceptedNames");
-  yield* storedVersionCauses(definition);
-  yield* approvalCauses(definition);
+  if (!equalJson(spec, old?.spec)) yield* validateSpec(spec, validateRules);
+  if (old) yield* validateUpdate(spec, old);
+  yield* validateNames(status.acceptedNames, "status.acceptedNames");
+  yield* validateStoredVersions(crd);
+  yield* validateApproval(crd);
 }
 
-function* specCauses(spec: DefinitionSpec, checkRules: RuleChecker): Causes {
+function* validateSpec(spec: DefinitionSpec, validateRules: RuleValidator): Causes {
   const { group, scope, names, versions, conversion, preserveUnknownFields } = spec;
   if (!group) yield required("spec.group");
   else
@@ -42,7 +44,7 @@ function* specCauses(spec: DefinitionSpec, checkRules: RuleChecker): Causes {
   else if (!SCOPES.includes(scope)) yield notSupported("spec.scope", scope, SCOPES);
   for (const part of ["plural", "singular", "kind", "listKind"] as const)
     if (!names[part]) yield required(`spec.names.${part}`);
-  yield* namesCauses(names, "spec.names");
+  yield* validateNames(names, "spec.names");
   if (preserveUnknownFields) {
     yield invalidValue(
       "spec.preserveUnknownFields",
@@ -50,47 +52,54 @@ function* specCauses(spec: DefinitionSpec, checkRules: RuleChecker): Causes {
       "set x-kubernetes-preserve-unknown-fields in the schema instead",
     );
   }
-  yield* withinBudget("spec.versions", (budget) => versionsCauses(versions ?? [], budget, checkRules));
-  if (conversion) yield* conversionCauses(conversion);
+  yield* withinBudget("spec.versions", (budget) => validateVersions(versions ?? [], budget, validateRules));
+  if (conversion) yield* validateConversion(conversion);
 }
 
-function* namesCauses(names: DefinitionNames, at: string): Causes {
+function* validateNames(names: DefinitionNames, path: string): Causes {
   for (const part of ["plural", "singular", "kind", "listKind"] as const) {
     const name = names[part];
     if (name)
-      yield* nameCause(`${at}.${part}`, name, part === "kind" || part === "listKind" ? kindName : dnsLabelFromLetter);
+      yield* nameCause(`${path}.${part}`, name, part === "kind" || part === "listKind" ? kindName : dnsLabelFromLetter);
   }
   for (const part of ["shortNames", "categories"] as const) {
     for (const [index, name] of names[part]?.entries() ?? [])
-      yield* nameCause(`${at}.${part}[${index}]`, name, dnsLabelFromLetter);
+      yield* nameCause(`${path}.${part}[${index}]`, name, dnsLabelFromLetter);
   }
   if (names.kind && names.kind === names.listKind)
-    yield invalidValue(`${at}.listKind`, names.kind, "must differ from kind");
+    yield invalidValue(`${path}.listKind`, names.kind, "must differ from kind");
 }
 
-function* conversionCauses({ strategy, webhook }: Conversion): Causes {
-  const at = "spec.conversion";
-  if (!strategy) yield required(`${at}.strategy`);
-  else if (!STRATEGIES.includes(strategy)) yield notSupported(`${at}.strategy`, strategy, STRATEGIES);
+function* validateConversion({ strategy, webhook }: Conversion): Causes {
+  const path = "spec.conversion";
+  if (!strategy) yield required(`${path}.strategy`);
+  else if (!CONVERSION_STRATEGIES.includes(strategy))
+    yield notSupported(`${path}.strategy`, strategy, CONVERSION_STRATEGIES);
   const { clientConfig, conversionReviewVersions: versions } = webhook ?? {};
   if (strategy !== "Webhook") {
-    if (clientConfig) yield forbiddenField(`${at}.webhookClientConfig`, "only the strategy Webhook has one");
-    if (versions) yield forbiddenField(`${at}.conversionReviewVersions`, "only the strategy Webhook has them");
+    if (clientConfig) yield forbiddenField(`${path}.webhookClientConfig`, "only the strategy Webhook has one");
+    if (versions) yield forbiddenField(`${path}.conversionReviewVersions`, "only the strategy Webhook has them");
     return;
   }
   if ((clientConfig?.url === undefined) === (clientConfig?.service === undefined)) {
-    yield required(`${at}.webhookClientConfig`, "give either a url or a service");
+    yield required(`${path}.webhookClientConfig`, "give either a url or a service");
   } else if (clientConfig?.url !== undefined && !/^https:\/\/[^/@?#]+(\/[^?#]*)?$/.test(clientConfig.url)) {
-    yield invalidValue(`${at}.webhookClientConfig.url`, undefined, "must be https, without a user, query or fragment");
+    yield invalidValue(
+      `${path}.webhookClientConfig.url`,
+      undefined,
+      "must be https, without a user, query or fragment",
+    );
   }
-  if (!versions) yield required(`${at}.conversionReviewVersions`);
+  if (!versions) yield required(`${path}.conversionReviewVersions`);
   else if (!versions.includes("v1") && !versions.includes("v1beta1")) {
-    yield invalidValue(`${at}.conversionReviewVersions`, versions, "must include v1 or v1beta1");
+    yield invalidValue(`${path}.conversionReviewVersions`, versions, "must include v1 or v1beta1");
   }
 }
 
-/** Objects can exist before the status says Established, and their keys depend on the scope: so that never changes. */
-function* changeCauses(spec: DefinitionSpec, old: CustomResourceDefinition): Causes {
+/**
+ * The scope is immutable even before the CRD is Established: objects may exist by then, and their keys depend on it.
+ */
+function* validateUpdate(spec: DefinitionSpec, old: CustomResourceDefinition): Causes {
   if (spec.scope !== old.spec.scope) yield immutable("spec.scope");
   if (isTrue(old.status.conditions, "Established") && spec.names.kind !== old.spec.names.kind)
     yield immutable("spec.names.kind");
@@ -98,7 +107,7 @@ function* changeCauses(spec: DefinitionSpec, old: CustomResourceDefinition): Cau
   if (spec.names.plural !== old.spec.names.plural) yield immutable("spec.names.plural");
 }
 
-function* storedVersionCauses({ spec, status: { storedVersions } }: CustomResourceDefinition): Causes {
+function* validateStoredVersions({ spec, status: { storedVersions } }: CustomResourceDefinition): Causes {
   const field = "status.storedVersions";
   if (!storedVersions) return yield invalidValue(field, [], "must have at least one version");
   const storage = spec.versions?.findLast((version) => version.storage && !storedVersions.includes(version.name));

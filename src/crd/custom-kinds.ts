@@ -1,4 +1,5 @@
-// The kinds that one definition gives rise to. Nothing is derived from a schema until it is first used.
+// Builds the served kinds of one CRD, one for each version. Nothing is derived from a schema until it is first used.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/customresource_handler.go.
 import { createHash } from "node:crypto";
 import { customSchema } from "../model/custom-schema.ts";
 import { isBuiltInVersion, type ResourceType, type Subresource } from "../model/kinds.ts";
@@ -19,7 +20,7 @@ const VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "
 const SUBRESOURCE_VERBS = ["get", "patch", "update"];
 const SCALE: GroupVersionKind = { group: "autoscaling", version: "v1", kind: "Scale" };
 
-/** `current` gives the definition that has this name now. */
+/** `current` returns the CRD that has this name now, which may be a newer one or none. */
 export function customKinds(
   { metadata: { uid }, spec }: CustomResourceDefinition,
   names: DefinitionNames,
@@ -28,14 +29,14 @@ export function customKinds(
   const declared = (spec.versions ?? []).toSorted((a, b) => byPriority(a.name, b.name));
   const versions = declared.map((version): CustomVersion => {
     const openApi = version.schema?.openAPIV3Schema ?? {};
-    return { version, type: typeOf(spec, names, version), openApi };
+    return { version, type: buildResourceType(spec, names, version), openApi };
   });
-  const live = (): CustomResourceDefinition | undefined => (current()?.metadata.uid === uid ? current() : undefined);
+  const liveCrd = (): CustomResourceDefinition | undefined => (current()?.metadata.uid === uid ? current() : undefined);
   const served = new Map<string, ServedKind>();
   const kinds: ServedKind[] = [];
   let stored: ServedKind | undefined;
   for (const each of versions) {
-    const kind = kindOf(each, versions, live);
+    const kind = buildServedKind(each, versions, liveCrd);
     kinds.push(kind);
     if (each.version.served && !isBuiltInVersion(each.type)) served.set(each.version.name, kind);
     if (each.version.storage) stored = kind;
@@ -43,17 +44,17 @@ export function customKinds(
   return { served, stored, declared: kinds };
 }
 
-function kindOf(
-  own: CustomVersion,
-  all: readonly CustomVersion[],
-  live: () => CustomResourceDefinition | undefined,
+function buildServedKind(
+  customVersion: CustomVersion,
+  allVersions: readonly CustomVersion[],
+  liveCrd: () => CustomResourceDefinition | undefined,
 ): ServedKind {
-  const { type, version, openApi } = own;
+  const { type, version, openApi } = customVersion;
   let schema: Schema | undefined;
   return {
     type,
-    strategy: customResourceStrategy(own, live),
-    storage: customStorage(own, all, live),
+    strategy: customResourceStrategy(customVersion, liveCrd),
+    storage: customStorage(customVersion, allVersions, liveCrd),
     get schema(): Schema {
       schema ??= customSchema(openApi);
       return schema;
@@ -63,11 +64,15 @@ function kindOf(
       scale: version.subresources?.scale,
       openApiSchema: openApi,
     },
-    warning: version.deprecated ? (version.deprecationWarning ?? deprecationWarning(type, all)) : undefined,
+    warning: version.deprecated ? (version.deprecationWarning ?? deprecationWarning(type, allVersions)) : undefined,
   };
 }
 
-function typeOf(spec: DefinitionSpec, names: DefinitionNames, { name, subresources }: DefinitionVersion): ResourceType {
+function buildResourceType(
+  spec: DefinitionSpec,
+  names: DefinitionNames,
+  { name, subresources }: DefinitionVersion,
+): ResourceType {
   const kind = { group: spec.group, version: name, kind: names.kind };
   const status: Subresource[] = subresources?.status ? [{ name: "status", kind, verbs: SUBRESOURCE_VERBS }] : [];
   const scale: Subresource[] = subresources?.scale ? [{ name: "scale", kind: SCALE, verbs: SUBRESOURCE_VERBS }] : [];
@@ -91,8 +96,8 @@ function storageVersionHash({ group, versions }: DefinitionSpec, kind: string): 
   return createHash("sha256").update(`${group}/${version}/${kind}`).digest().toString("base64", 0, 8);
 }
 
-function deprecationWarning({ group, version, kind }: ResourceType, all: readonly CustomVersion[]): string {
-  const best = all.find((each) => each.version.served && !each.version.deprecated)?.version.name;
+function deprecationWarning({ group, version, kind }: ResourceType, allVersions: readonly CustomVersion[]): string {
+  const best = allVersions.find((each) => each.version.served && !each.version.deprecated)?.version.name;
   const advice = best && byPriority(best, version) < 0 ? `; use ${group}/${best} ${kind}` : "";
   return `${group}/${version} ${kind} is deprecated${advice}`;
 }

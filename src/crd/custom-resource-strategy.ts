@@ -1,4 +1,5 @@
-// The rules for the objects of one version of a definition.
+// The strategy for the custom resources of one version of a CRD.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/registry/customresource/strategy.go.
 
 import { cloneJson, equalJson, own } from "../base/json.ts";
 import { type Causes, invalidValue } from "../model/causes.ts";
@@ -7,18 +8,18 @@ import { tooLarge } from "../model/status.ts";
 import type { CustomResourceDefinition, OpenApiSchema, ScalePaths } from "../model/types/crd.ts";
 import { valueAtPath } from "../registry/field-paths.ts";
 import type { Strategy } from "../registry/strategy.ts";
-import { hasRules, withRuleCauses } from "./rules/index.ts";
 import { withinBudget } from "./schema/budget.ts";
-import { applyDefaults, MOST_DEFAULTED_CHARACTERS } from "./schema/defaults.ts";
-import { valueCauses } from "./schema/value-validation.ts";
-import { type CustomVersion, requireDefinition } from "./storage.ts";
+import { applyDefaults, MAX_DEFAULTED_CHARACTERS } from "./schema/defaults.ts";
+import { validateValue } from "./schema/value-validation.ts";
+import { type CustomVersion, requireLiveCrd } from "./storage.ts";
+import { hasRules, withRuleCauses } from "./validation-rules/index.ts";
 
 export function customResourceStrategy(
   { type, version, openApi }: CustomVersion,
-  live: () => CustomResourceDefinition | undefined,
+  liveCrd: () => CustomResourceDefinition | undefined,
 ): Strategy {
   const paths = (version.selectableFields ?? []).map(({ jsonPath }) => jsonPath);
-  let isRuled: boolean | undefined;
+  let hasValidationRules: boolean | undefined;
   return {
     isCustom: true,
     tracksGeneration: true,
@@ -26,41 +27,39 @@ export function customResourceStrategy(
     fields: Object.fromEntries(paths.map((path) => [path.slice(1), (object) => fieldText(valueAtPath(object, path))])),
     defaults(object) {
       if (applyDefaults(object, openApi)) return;
-      throw tooLarge(
-        `the schema's defaults would add more than ${MOST_DEFAULTED_CHARACTERS} characters to this object`,
-      );
+      throw tooLarge(`the schema's defaults would add more than ${MAX_DEFAULTED_CHARACTERS} characters to this object`);
     },
-    authorizeWrite: (_, old) => requireDefinition(type, live(), !old),
+    authorizeWrite: (_, old) => requireLiveCrd(type, liveCrd(), !old),
     prepare(object, old, { subresource }) {
       if (!old) return;
       if (subresource === "status") keepAllMetadata(object, old);
       else if (changesContent(object, old)) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
     },
     validate(object, old, subresource, warn) {
-      const causes = [...keywordCauses(openApi, object, old, subresource)];
-      if (version.subresources?.scale) causes.push(...replicaCauses(object, version.subresources.scale));
-      isRuled ??= hasRules(openApi);
-      return isRuled ? withRuleCauses(causes, openApi, { object, old }, warn) : causes;
+      const causes = [...validateAgainstSchema(openApi, object, old, subresource)];
+      if (version.subresources?.scale) causes.push(...validateScaleFields(object, version.subresources.scale));
+      hasValidationRules ??= hasRules(openApi);
+      return hasValidationRules ? withRuleCauses(causes, openApi, { object, old }, warn) : causes;
     },
   };
 }
 
-function keywordCauses(
+function validateAgainstSchema(
   root: OpenApiSchema,
   object: KubeObject,
   old: KubeObject | undefined,
   subresource: string,
 ): Causes {
   return withinBudget(subresource || "spec", (budget) => {
-    if (subresource !== "status") return valueCauses(object, old, root, [], budget);
+    if (subresource !== "status") return validateValue(object, old, root, [], budget);
     const schema = own(root.properties, "status");
     return schema && object.status !== undefined
-      ? valueCauses(object.status, old?.status, schema, ["status"], budget)
+      ? validateValue(object.status, old?.status, schema, ["status"], budget)
       : [];
   });
 }
 
-function* replicaCauses(object: KubeObject, paths: ScalePaths): Causes {
+function* validateScaleFields(object: KubeObject, paths: ScalePaths): Causes {
   for (const path of [paths.specReplicasPath, paths.statusReplicasPath]) {
     const count = valueAtPath(object, path);
     if (count === undefined || (typeof count === "number" && count >= 0 && (count | 0) === count)) continue;
@@ -72,7 +71,7 @@ function* replicaCauses(object: KubeObject, paths: ScalePaths): Causes {
   }
 }
 
-/** A write to the status of a definition or of its objects takes no labels, finalizers or owners. */
+/** A write to the status of a CRD or of a custom resource cannot change labels, finalizers or owners. */
 export function keepAllMetadata(object: KubeObject, old: KubeObject): void {
   object.metadata = { ...cloneJson(old.metadata), managedFields: object.metadata.managedFields };
 }

@@ -1,4 +1,5 @@
-// Which of the names that the definitions of one group ask for each of them gets. Whoever has a name keeps it.
+// Decides the accepted names of the CRDs in one group. A CRD keeps a name once it has been accepted.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/controller/status/naming_controller.go.
 import { isTrue } from "../model/conditions.ts";
 import type { CustomResourceDefinition, DefinitionNames } from "../model/types/crd.ts";
 
@@ -6,14 +7,14 @@ export interface Naming {
   readonly accepted: DefinitionNames;
   /** The last name that was refused. */
   readonly conflict: { readonly reason: string; readonly message: string } | undefined;
-  /** Once all its names were accepted, a definition stays served whatever it asks for later. */
+  /** Once all its names have been accepted, a CRD stays served even if a later change of names conflicts. */
   readonly established: boolean;
 }
 
-/** Who holds each name. Kinds and the names of resources are two separate spaces. */
-type Holders = Map<string, CustomResourceDefinition>;
+/** The CRD that owns each name. Kinds and resource names do not conflict with each other. */
+type NameOwners = Map<string, CustomResourceDefinition>;
 
-const CLAIMS = [
+const NAME_FIELDS = [
   { field: "plural", space: "resource", reason: "PluralConflict" },
   { field: "singular", space: "resource", reason: "SingularConflict" },
   { field: "shortNames", space: "resource", reason: "ShortNamesConflict" },
@@ -21,34 +22,34 @@ const CLAIMS = [
   { field: "listKind", space: "kind", reason: "ListKindConflict" },
 ] as const;
 
-/** Names in a stored status come first, so a restart changes nothing. Free ones go out in the order given. */
-export function nameGroup(definitions: readonly CustomResourceDefinition[]): Map<CustomResourceDefinition, Naming> {
-  const holders: Holders = new Map();
-  for (const definition of definitions) hold(holders, definition, definition.status.acceptedNames);
-  return new Map(definitions.map((definition) => [definition, nameOne(definition, holders)]));
+/** Names in a stored status are assigned first, so a restart changes nothing. Free names go to the CRDs in order. */
+export function acceptGroupNames(crds: readonly CustomResourceDefinition[]): Map<CustomResourceDefinition, Naming> {
+  const owners: NameOwners = new Map();
+  for (const crd of crds) reserveNames(owners, crd, crd.status.acceptedNames);
+  return new Map(crds.map((crd) => [crd, acceptNames(crd, owners)]));
 }
 
-function nameOne(definition: CustomResourceDefinition, holders: Holders): Naming {
-  const { spec, status } = definition;
+function acceptNames(crd: CustomResourceDefinition, owners: NameOwners): Naming {
+  const { spec, status } = crd;
   const accepted = { ...status.acceptedNames, categories: spec.names.categories };
   let conflict: Naming["conflict"];
-  for (const { field, space, reason } of CLAIMS) {
-    const held = new Set(listed(accepted[field]));
-    const isTaken = (name: string): boolean => (holders.get(`${space} ${name}`) ?? definition) !== definition;
-    const taken = listed(spec.names[field]).find((name) => !held.has(name) && isTaken(name));
+  for (const { field, space, reason } of NAME_FIELDS) {
+    const owned = new Set(toList(accepted[field]));
+    const isTaken = (name: string): boolean => (owners.get(`${space} ${name}`) ?? crd) !== crd;
+    const taken = toList(spec.names[field]).find((name) => !owned.has(name) && isTaken(name));
     if (taken) conflict = { reason, message: `${JSON.stringify(taken)} is already in use` };
     else Object.assign(accepted, { [field]: spec.names[field] });
   }
-  hold(holders, definition, accepted);
+  reserveNames(owners, crd, accepted);
   return { accepted, conflict, established: !conflict || isTrue(status.conditions, "Established") };
 }
 
-function hold(holders: Holders, definition: CustomResourceDefinition, names: DefinitionNames): void {
-  for (const { field, space } of CLAIMS) {
-    for (const name of listed(names[field])) holders.set(`${space} ${name}`, definition);
+function reserveNames(owners: NameOwners, crd: CustomResourceDefinition, names: DefinitionNames): void {
+  for (const { field, space } of NAME_FIELDS) {
+    for (const name of toList(names[field])) owners.set(`${space} ${name}`, crd);
   }
 }
 
-function listed(names: string | string[] | undefined): string[] {
+function toList(names: string | string[] | undefined): string[] {
   return names ? [names].flat() : [];
 }

@@ -1,4 +1,5 @@
-// All versions of a custom resource share one stored object. Between versions only `apiVersion` and pruning differ.
+// Converts custom resources to and from their storage version. Only `apiVersion` and pruning differ between versions.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/conversion/nop_converter.go.
 
 import { cloneJson } from "../base/json.ts";
 import type { ResourceType } from "../model/kinds.ts";
@@ -16,45 +17,45 @@ export interface CustomVersion {
 }
 
 export function customStorage(
-  own: CustomVersion,
-  all: readonly CustomVersion[],
-  live: () => CustomResourceDefinition | undefined,
+  servedVersion: CustomVersion,
+  allVersions: readonly CustomVersion[],
+  liveCrd: () => CustomResourceDefinition | undefined,
 ): Storage {
-  const storageVersion = all.find(({ version }) => version.storage) ?? own;
+  const storageVersion = allVersions.find(({ version }) => version.storage) ?? servedVersion;
   const toStored = (object: KubeObject): KubeObject =>
-    own === storageVersion ? object : asVersion(object, storageVersion);
+    servedVersion === storageVersion ? object : convertToVersion(object, storageVersion);
   const read = (stored: KubeObject): KubeObject => {
-    const written = all.find(({ type }) => apiVersionOf(type) === stored.apiVersion) ?? own;
-    const object = asVersion(stored, written);
-    // An object whose defaults have outgrown their bound must stay readable, or it could not be deleted.
+    const written = allVersions.find(({ type }) => apiVersionOf(type) === stored.apiVersion) ?? servedVersion;
+    const object = convertToVersion(stored, written);
+    // The result is ignored: an object whose defaults exceed the limit must stay readable, or it could not be deleted.
     applyDefaults(object, written.openApi);
-    return written === own ? object : asVersion(object, own);
+    return written === servedVersion ? object : convertToVersion(object, servedVersion);
   };
   return {
-    resource: own.type.id,
+    resource: servedVersion.type.id,
     read,
     readBack: (object) => read(toStored(object)),
     write(object: KubeObject): KubeObject {
-      // This is the last step before the commit, and the definition may have gone during admission.
-      requireDefinition(own.type, live(), !object.metadata.resourceVersion);
+      // This is the last step before the commit, and the CRD may have been deleted during admission.
+      requireLiveCrd(servedVersion.type, liveCrd(), !object.metadata.resourceVersion);
       return toStored(object);
     },
   };
 }
 
-export function requireDefinition(
+export function requireLiveCrd(
   { id }: ResourceType,
-  definition: CustomResourceDefinition | undefined,
-  creates: boolean,
+  crd: CustomResourceDefinition | undefined,
+  isCreate: boolean,
 ): void {
-  if (!definition) throw noSuchPath();
-  if (creates && definition.metadata.deletionTimestamp) {
+  if (!crd) throw noSuchPath();
+  if (isCreate && crd.metadata.deletionTimestamp) {
     throw forbidden(id, "", "create not allowed while custom resource definition is terminating");
   }
 }
 
 /** Metadata is taken as it is: it was decoded when it was written, and a later schema must not make a read fail. */
-function asVersion(object: KubeObject, { type, openApi }: CustomVersion): KubeObject {
+function convertToVersion(object: KubeObject, { type, openApi }: CustomVersion): KubeObject {
   const walk = { path: [], unknownFields: [], typed: cloneJson };
   const pruned = prunedResource({ ...object }, openApi, walk) as unknown as KubeObject;
   pruned.apiVersion = apiVersionOf(type);

@@ -1,4 +1,5 @@
-// The versions of a definition, and what each of them declares.
+// Validates a CRD's versions: their schemas, subresources, printer columns and selectable fields.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation/validation.go.
 
 import { equalJson } from "../base/json.ts";
 import { type Causes, duplicate, invalidValue, required } from "../model/causes.ts";
@@ -6,49 +7,53 @@ import { memberSchema } from "../model/custom-schema.ts";
 import { dnsLabelFromLetter } from "../model/names.ts";
 import type { DefinitionVersion, OpenApiSchema, PrinterColumn, ScalePaths } from "../model/types/crd.ts";
 import { nameCause } from "../registry/metadata.ts";
-import type { RuleChecker } from "./rules/index.ts";
-import type { Budget } from "./schema/budget.ts";
-import { schemaCauses } from "./schema/schema-validation.ts";
+import type { StepBudget } from "./schema/budget.ts";
+import { validateSchema } from "./schema/schema-validation.ts";
+import type { RuleValidator } from "./validation-rules/index.ts";
 
 const COLUMN_TYPES = ["boolean", "date", "integer", "number", "string"];
 const COLUMN_FORMATS = ["byte", "date", "date-time", "double", "float", "int32", "int64", "password"];
 const SELECTABLE_TYPES = ["boolean", "integer", "string"];
-const MOST_SELECTABLE_FIELDS = 8;
-/** A table has a cell for each column of each object, whoever lists them. */
-const MOST_COLUMNS = 100;
-const MOST_VERSIONS = 100;
-const LONGEST_WARNING = 256;
+const MAX_SELECTABLE_FIELDS = 8;
+/** Bounds the cost of a list as a Table, which has a cell for each column of each object. */
+const MAX_PRINTER_COLUMNS = 100;
+const MAX_VERSIONS = 100;
+const MAX_WARNING_BYTES = 256;
 
-export function* versionsCauses(
+export function* validateVersions(
   versions: readonly DefinitionVersion[],
-  budget: Budget,
-  checkRules: RuleChecker,
+  budget: StepBudget,
+  validateRules: RuleValidator,
 ): Causes {
   const names = versions.map(({ name }) => name);
-  if (names.length > MOST_VERSIONS)
-    return yield invalidValue("spec.versions", undefined, `at most ${MOST_VERSIONS} are allowed`);
+  if (names.length > MAX_VERSIONS)
+    return yield invalidValue("spec.versions", undefined, `at most ${MAX_VERSIONS} are allowed`);
   if (new Set(names).size < names.length) yield invalidValue("spec.versions", names, "must name each version once");
   if (versions.filter(({ storage }) => storage).length !== 1) {
     yield invalidValue("spec.versions", names, "exactly one version must be marked as the storage version");
   }
-  for (const [index, version] of versions.entries()) yield* versionCauses(version, `spec.versions[${index}]`);
-  for (const [{ schema, subresources }, at, shared] of places(versions, "schema", "validation")) {
+  for (const [index, version] of versions.entries()) yield* validateVersion(version, `spec.versions[${index}]`);
+  for (const [{ schema, subresources }, at, shared] of locatePart(versions, "schema", "validation")) {
     const hasStatus = shared ? versions.some((each) => each.subresources?.status) : Boolean(subresources?.status);
     if (schema?.openAPIV3Schema)
-      yield* schemaCauses(schema.openAPIV3Schema, `${at}.openAPIV3Schema`, hasStatus, budget, checkRules);
+      yield* validateSchema(schema.openAPIV3Schema, `${at}.openAPIV3Schema`, hasStatus, budget, validateRules);
   }
-  for (const [{ subresources }, at] of places(versions, "subresources")) {
-    if (subresources?.scale) yield* scaleCauses(subresources.scale, `${at}.scale`);
+  for (const [{ subresources }, at] of locatePart(versions, "subresources")) {
+    if (subresources?.scale) yield* validateScale(subresources.scale, `${at}.scale`);
   }
-  for (const [{ additionalPrinterColumns: columns = [] }, at] of places(versions, "additionalPrinterColumns")) {
-    if (columns.length > MOST_COLUMNS) yield invalidValue(at, undefined, `at most ${MOST_COLUMNS} are allowed`);
-    else for (const [index, column] of columns.entries()) yield* columnCauses(column, `${at}[${index}]`);
+  for (const [{ additionalPrinterColumns: columns = [] }, at] of locatePart(versions, "additionalPrinterColumns")) {
+    if (columns.length > MAX_PRINTER_COLUMNS)
+      yield invalidValue(at, undefined, `at most ${MAX_PRINTER_COLUMNS} are allowed`);
+    else for (const [index, column] of columns.entries()) yield* validatePrinterColumn(column, `${at}[${index}]`);
   }
-  for (const [version, at] of places(versions, "selectableFields")) yield* selectableCauses(version, at);
+  for (const [version, at] of locatePart(versions, "selectableFields")) yield* validateSelectableFields(version, at);
 }
 
-/** What all versions have in common is checked once, and upstream reports it under `spec` itself. */
-function places(
+/**
+ * Returns each version with the path of its `part`, and whether all versions share that part. A shared part is returned
+ * once, under `spec` itself, where upstream reports it.
+ */
+function locatePart(
   versions: readonly DefinitionVersion[],
   part: keyof DefinitionVersion,
   sharedName: string = part,
@@ -59,7 +64,7 @@ function places(
   return versions.map((version, index) => [version, `spec.versions[${index}].${part}`, false]);
 }
 
-function* versionCauses(
+function* validateVersion(
   { name, schema, deprecated, deprecationWarning: warning }: DefinitionVersion,
   at: string,
 ): Causes {
@@ -68,25 +73,25 @@ function* versionCauses(
   if (warning === undefined) return;
   const field = `${at}.deprecationWarning`;
   if (!deprecated) yield invalidValue(field, warning, "only a deprecated version can have one");
-  else if (!warning || Buffer.byteLength(warning) > LONGEST_WARNING || /[\p{C}\p{Zl}\p{Zp}]/u.test(warning)) {
-    yield invalidValue(field, warning, `must be 1 to ${LONGEST_WARNING} bytes of printable text`);
+  else if (!warning || Buffer.byteLength(warning) > MAX_WARNING_BYTES || /[\p{C}\p{Zl}\p{Zp}]/u.test(warning)) {
+    yield invalidValue(field, warning, `must be 1 to ${MAX_WARNING_BYTES} bytes of printable text`);
   }
 }
 
-function* scaleCauses({ specReplicasPath, statusReplicasPath, labelSelectorPath }: ScalePaths, at: string): Causes {
-  yield* pathCauses(`${at}.specReplicasPath`, specReplicasPath, [".spec."]);
-  yield* pathCauses(`${at}.statusReplicasPath`, statusReplicasPath, [".status."]);
-  if (labelSelectorPath) yield* pathCauses(`${at}.labelSelectorPath`, labelSelectorPath, [".spec.", ".status."]);
+function* validateScale({ specReplicasPath, statusReplicasPath, labelSelectorPath }: ScalePaths, at: string): Causes {
+  yield* validateJsonPath(`${at}.specReplicasPath`, specReplicasPath, [".spec."]);
+  yield* validateJsonPath(`${at}.statusReplicasPath`, statusReplicasPath, [".status."]);
+  if (labelSelectorPath) yield* validateJsonPath(`${at}.labelSelectorPath`, labelSelectorPath, [".spec.", ".status."]);
 }
 
-function* pathCauses(field: string, path: string, starts: readonly string[]): Causes {
+function* validateJsonPath(field: string, path: string, prefixes: readonly string[]): Causes {
   if (!path) yield required(field);
-  else if (!starts.some((start) => path.startsWith(start))) {
-    yield invalidValue(field, path, `must be a JSON path that starts with "${starts.join('" or "')}"`);
+  else if (!prefixes.some((start) => path.startsWith(start))) {
+    yield invalidValue(field, path, `must be a JSON path that starts with "${prefixes.join('" or "')}"`);
   }
 }
 
-function* columnCauses({ name, type, format, jsonPath }: PrinterColumn, at: string): Causes {
+function* validatePrinterColumn({ name, type, format, jsonPath }: PrinterColumn, at: string): Causes {
   if (!name) yield required(`${at}.name`);
   if (!type) yield required(`${at}.type`);
   else if (!COLUMN_TYPES.includes(type))
@@ -94,23 +99,23 @@ function* columnCauses({ name, type, format, jsonPath }: PrinterColumn, at: stri
   if (format && !COLUMN_FORMATS.includes(format)) {
     yield invalidValue(`${at}.format`, format, `must be one of ${COLUMN_FORMATS.join(", ")}`);
   }
-  yield* pathCauses(`${at}.JSONPath`, jsonPath, ["."]);
+  yield* validateJsonPath(`${at}.JSONPath`, jsonPath, ["."]);
 }
 
-function* selectableCauses({ selectableFields = [], schema }: DefinitionVersion, at: string): Causes {
+function* validateSelectableFields({ selectableFields = [], schema }: DefinitionVersion, at: string): Causes {
   const seen = new Set<string>();
   for (const [index, { jsonPath }] of selectableFields.entries()) {
     const field = `${at}[${index}].jsonPath`;
     if (!jsonPath) yield required(field);
     else if (seen.has(jsonPath)) yield duplicate(field, jsonPath);
-    else yield* nameCause(field, jsonPath, (path) => selectableProblem(path, schema?.openAPIV3Schema));
+    else yield* nameCause(field, jsonPath, (path) => checkSelectablePath(path, schema?.openAPIV3Schema));
     seen.add(jsonPath);
   }
-  if (seen.size <= MOST_SELECTABLE_FIELDS) return;
-  yield { reason: "FieldValueTooMany", field: at, message: `Too many: the limit is ${MOST_SELECTABLE_FIELDS}` };
+  if (seen.size <= MAX_SELECTABLE_FIELDS) return;
+  yield { reason: "FieldValueTooMany", field: at, message: `Too many: the limit is ${MAX_SELECTABLE_FIELDS}` };
 }
 
-function selectableProblem(path: string, root: OpenApiSchema | undefined): string | undefined {
+function checkSelectablePath(path: string, root: OpenApiSchema | undefined): string | undefined {
   const [start, ...steps] = path.split(".");
   if (start !== "" || /[[\]]/.test(path)) return "must be a path such as .spec.color";
   if (steps[0] === "metadata") return "must not lead into metadata";

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { plainKeyEntry } from "../../src/backup/contents.ts";
 import { directorySource, directoryTarget } from "../../src/backup/directory.ts";
-import { plainKey } from "../../src/backup/private-keys.ts";
 import { restore } from "../../src/backup/restore.ts";
 import { expectOneLine, kubevouch, serve } from "../cli/support.ts";
 import { folderWith } from "../support/folder.ts";
@@ -75,7 +75,7 @@ test("a directory that is in use, or has data or keys, is left as it is", async 
 test("a restore that was cut off is neither served nor backed up, and a second leaves nothing of it", async () => {
   const directory = newDirectory();
   function* cutOff() {
-    yield plainKey("service-account-keys", "stray");
+    yield plainKeyEntry("service-account-keys", "stray");
     yield { name: "objects/secrets/default/gone", value: Buffer.alloc(5 * 1024 * 1024, "j") };
     throw new Error("cut");
   }

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { backUp } from "../../src/backup/backup.ts";
+import { plainKeyEntry } from "../../src/backup/contents.ts";
 import { directoryTarget } from "../../src/backup/directory.ts";
-import { plainKey } from "../../src/backup/private-keys.ts";
 import { restore } from "../../src/backup/restore.ts";
 import { UsageError } from "../../src/base/usage-error.ts";
 import { createAuthority, generateKey } from "../../src/pki/issue.ts";
@@ -51,7 +51,7 @@ test("a change of any byte, a cut at any byte and an addition are refused before
 test("a CA with another's key is refused before a data directory is touched", async () => {
   const [path, directory] = [join(folderWith(), "backup"), folderWith()];
   const { cert } = await createAuthority(0);
-  await save(path, [plainKey("ca", JSON.stringify({ cert, key: generateKey() }))]);
+  await save(path, [plainKeyEntry("ca", JSON.stringify({ cert, key: generateKey() }))]);
   const restored = restore(path, directoryTarget(directory, undefined), undefined, 0);
   await expect(restored).rejects.toThrow("not a certificate with its key");
   expect(readdirSync(directory)).toEqual([]);

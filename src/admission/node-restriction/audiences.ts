@@ -1,4 +1,5 @@
-// The token audiences that a pod's volumes ask for, themselves or through their CSI drivers.
+// Finds the token audiences that a pod's volumes request, directly or through their CSI drivers.
+// Upstream: k8s.io/kubernetes/plugin/pkg/admission/noderestriction/admission.go.
 
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { claimNameOf } from "../../model/pod-references.ts";
@@ -22,32 +23,32 @@ const MIGRATED_SOURCES = [
   ["vsphereVolume", "csi.vsphere.vmware.com"],
 ] as const;
 
-type Find = <T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string) => T | undefined;
+type FindObject = <T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string) => T | undefined;
 
-/** The default audience is "". `missing` describes each claim, volume or driver on the way that does not exist. */
+/** The default audience is "". `missing` describes each referenced PVC, PV or CSIDriver that does not exist. */
 export function audiencesOf(pod: Pod, objects: ObjectReader): { audiences: Set<string>; missing: string[] } {
   const missing: string[] = [];
-  const find: Find = (resource, namespace, name) => {
+  const find: FindObject = (resource, namespace, name) => {
     const found = objects.get(resource, namespace, name);
     if (!found) missing.push(`${resource} ${JSON.stringify(name)}`);
     return found;
   };
-  const requests = (pod.spec?.volumes ?? []).flatMap((volume) => tokenRequestsOf(pod, volume, find));
+  const requests = (pod.spec?.volumes ?? []).flatMap((volume) => findTokenRequests(pod, volume, find));
   return { audiences: new Set(requests.map(({ audience = "" }) => audience)), missing };
 }
 
-function tokenRequestsOf(pod: Pod, volume: Volume, find: Find): { audience?: string }[] {
+function findTokenRequests(pod: Pod, volume: Volume, find: FindObject): { audience?: string }[] {
   if (volume.projected) return (volume.projected.sources ?? []).flatMap((source) => source.serviceAccountToken ?? []);
-  const source = sourceOf(pod, volume, find);
+  const source = resolveVolumeSource(pod, volume, find);
   const driver = source && driverOf(source);
   return driver ? (find(CSI_DRIVERS, "", driver)?.spec?.tokenRequests ?? []) : [];
 }
 
-function sourceOf(pod: Pod, volume: Volume, find: Find): Volume | PersistentVolumeSpec | undefined {
+function resolveVolumeSource(pod: Pod, volume: Volume, find: FindObject): Volume | PersistentVolumeSpec | undefined {
   const claimName = claimNameOf(pod, volume);
   if (claimName === undefined) return volume;
-  const claim = find(PERSISTENT_VOLUME_CLAIMS, pod.metadata.namespace ?? "", claimName);
-  return claim && find(PERSISTENT_VOLUMES, "", claim.spec?.volumeName ?? "")?.spec;
+  const pvc = find(PERSISTENT_VOLUME_CLAIMS, pod.metadata.namespace ?? "", claimName);
+  return pvc && find(PERSISTENT_VOLUMES, "", pvc.spec?.volumeName ?? "")?.spec;
 }
 
 function driverOf(source: Volume | PersistentVolumeSpec): string | undefined {

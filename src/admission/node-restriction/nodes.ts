@@ -1,9 +1,10 @@
-// What a node may say about itself: nothing that would draw pods to it or tie a ConfigMap to it.
+// Limits a node's writes to its Node object: it must not attract other pods, or gain access to a ConfigMap.
+// Upstream: k8s.io/kubernetes/plugin/pkg/admission/noderestriction/admission.go.
 import { equalJson, equivalent, own } from "../../base/json.ts";
 import type { StringMap } from "../../model/objects.ts";
 import type { Node } from "../../model/types/core.ts";
-import { refusal } from "../refusal.ts";
-import { admitOwnName } from "./own-objects.ts";
+import { newForbidden } from "../plugin.ts";
+import { admitOwnName } from "./other-resources.ts";
 import { type NodeWrite, sentObject, storedObject } from "./write.ts";
 
 const RESERVED_DOMAINS = ["kubernetes.io", "k8s.io"];
@@ -26,16 +27,16 @@ export function admitNode(write: NodeWrite): void {
   const { node, request } = write;
   if (request.operation === "DELETE") return;
   const before = request.operation === "UPDATE" ? storedObject<Node>(request) : undefined;
-  const change = forbiddenChange(before, sentObject(request));
-  if (change) throw refusal(request, `node "${node}" may not set or change ${change}`);
+  const change = findForbiddenChange(before, sentObject(request));
+  if (change) throw newForbidden(request, `node "${node}" may not set or change ${change}`);
 }
 
-function forbiddenChange(before: Node | undefined, after: Node): string | undefined {
+function findForbiddenChange(before: Node | undefined, after: Node): string | undefined {
   const configSource = after.spec?.configSource;
   if (configSource && !equalJson(configSource, before?.spec?.configSource)) return "spec.configSource";
   if (before && !equivalent(before.spec?.taints, after.spec?.taints)) return "its taints";
   if (before && !equivalent(before.metadata.ownerReferences, after.metadata.ownerReferences)) return "its owners";
-  const labels = changedKeys(before?.metadata.labels, after.metadata.labels).filter(isProtected);
+  const labels = changedKeys(before?.metadata.labels, after.metadata.labels).filter(isProtectedLabel);
   return labels.length > 0 ? `these labels: ${labels.sort().join(", ")}` : undefined;
 }
 
@@ -43,7 +44,7 @@ function changedKeys(before: StringMap | undefined, after: StringMap | undefined
   return Object.keys({ ...before, ...after }).filter((key) => own(before, key) !== own(after, key));
 }
 
-function isProtected(label: string): boolean {
+function isProtectedLabel(label: string): boolean {
   const prefix = label.slice(0, Math.max(label.indexOf("/"), 0));
   const isUnder = (domain: string): boolean => prefix === domain || prefix.endsWith(`.${domain}`);
   return RESERVED_DOMAINS.some(isUnder) && !KUBELET_DOMAINS.some(isUnder) && !KUBELET_LABELS.has(label);

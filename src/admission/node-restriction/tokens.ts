@@ -1,11 +1,12 @@
 // A node gets tokens only for the pods that it runs, and only for the audiences that those pods ask for.
+// Upstream: k8s.io/kubernetes/plugin/pkg/admission/noderestriction/admission.go.
 
 import type { Awaitable } from "../../base/async.ts";
 import { resourceAction } from "../../model/attributes.ts";
 import { notFound } from "../../model/status.ts";
 import type { TokenRequest } from "../../model/types/authentication.ts";
 import { PODS, type Pod } from "../../model/types/pod.ts";
-import { refusal } from "../refusal.ts";
+import { newForbidden } from "../plugin.ts";
 import { audiencesOf } from "./audiences.ts";
 import { type NodeWrite, sentObject } from "./write.ts";
 
@@ -15,23 +16,25 @@ export function admitTokenRequest(write: NodeWrite): Awaitable<void> {
   const { request, objects } = write;
   if (request.operation !== "CREATE" || request.subresource !== "token") return;
   const tokenRequest = sentObject<TokenRequest>(request);
-  const pod = boundPod(write, tokenRequest);
+  const pod = requireBoundPod(write, tokenRequest);
   const [audience = "", ...others] = tokenRequest.spec?.audiences ?? [];
-  if (others.length > 0) throw refusal(request, "a node may ask for at most one audience");
+  if (others.length > 0) throw newForbidden(request, "a node may ask for at most one audience");
   const { audiences, missing } = audiencesOf(pod, objects);
   if (audiences.has(audience)) return;
-  if (missing.length > 0) throw refusal(request, `${notAskedFor(audience)}; missing: ${missing.join(", ")}`);
+  if (missing.length > 0)
+    throw newForbidden(request, `${describeUnrequestedAudience(audience)}; missing: ${missing.join(", ")}`);
   return admitGrantedAudience(write, audience);
 }
 
-function boundPod({ node, request, objects }: NodeWrite, { spec }: TokenRequest): Pod {
+function requireBoundPod({ node, request, objects }: NodeWrite, { spec }: TokenRequest): Pod {
   const { apiVersion, kind, name, uid } = spec?.boundObjectRef ?? {};
   if (apiVersion !== "v1" || kind !== "Pod" || !name || !uid)
-    throw refusal(request, "a node's token must be bound to a v1 Pod, by name and uid");
+    throw newForbidden(request, "a node's token must be bound to a v1 Pod, by name and uid");
   const pod = objects.get(PODS, request.namespace, name);
   if (!pod) throw notFound(PODS, name);
-  if (pod.metadata.uid !== uid) throw refusal(request, `the uid in boundObjectRef is not that of the pod "${name}"`);
-  if (pod.spec?.nodeName !== node) throw refusal(request, `the pod "${name}" is not bound to node "${node}"`);
+  if (pod.metadata.uid !== uid)
+    throw newForbidden(request, `the uid in boundObjectRef is not that of the pod "${name}"`);
+  if (pod.spec?.nodeName !== node) throw newForbidden(request, `the pod "${name}" is not bound to node "${node}"`);
   return pod;
 }
 
@@ -40,10 +43,13 @@ async function admitGrantedAudience({ request, authorizer }: NodeWrite, audience
   const action = resourceAction(AUDIENCE_VERB, audience, { version: "v1", namespace, name });
   const { decision } = await authorizer.authorize({ user, action });
   if (decision !== "allow")
-    throw refusal(request, `${notAskedFor(audience)}, and the node is not granted ${AUDIENCE_VERB} on it`);
+    throw newForbidden(
+      request,
+      `${describeUnrequestedAudience(audience)}, and the node is not granted ${AUDIENCE_VERB} on it`,
+    );
 }
 
-function notAskedFor(audience: string): string {
+function describeUnrequestedAudience(audience: string): string {
   const described = audience === "" ? "the default audience" : `the audience ${JSON.stringify(audience)}`;
   return `no volume of the pod asks for ${described}`;
 }

@@ -1,10 +1,11 @@
+// The input that all of NodeRestriction's checks take.
 import type { Authorizer } from "../../authz/authorizer.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { internalError, notFound } from "../../model/status.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 import type { AdmissionRequest } from "../plugin.ts";
 
-/** A write whose caller is the node named `node`, with what the rules may consult. */
+/** A request from the node named `node`, with what the checks may consult. */
 export interface NodeWrite {
   readonly node: string;
   readonly request: AdmissionRequest;
@@ -17,7 +18,10 @@ export function sentObject<T extends KubeObject>({ object, resource }: Admission
   return object as T;
 }
 
-/** The revision against which the write commits. A fresh read could find a namesake on another node. */
+/**
+ * Returns the revision that the write commits against. A fresh read could find a new object of the same name that
+ * belongs to another node.
+ */
 export function storedObject<T extends KubeObject>({ oldObject, parent, resource, name }: AdmissionRequest): T {
   const stored = oldObject ?? parent;
   if (!stored) throw notFound(resource, name);

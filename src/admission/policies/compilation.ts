@@ -1,9 +1,10 @@
-// A policy's expressions as programs. Import this lazily: it loads CEL.
+// Compiles the expressions of a ValidatingAdmissionPolicy. Import this lazily: it loads CEL.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/cel/compile.go.
 import { AUTHORIZER_VARIABLES, CelCompileError, type CelType, compile, type Program, types } from "../../cel/index.ts";
 import { invalidValue, required } from "../../model/causes.ts";
 import type { StatusCause } from "../../model/status.ts";
 import type { PolicySpec, Validation } from "../../model/types/admission-policy.ts";
-import { type Variables, WRITE_VARIABLES } from "../expressions.ts";
+import { REQUEST_VARIABLES, type Variables } from "../expressions.ts";
 
 export interface CompiledValidation {
   readonly source: Validation;
@@ -19,14 +20,19 @@ export interface CompiledPolicy {
   readonly problems: readonly StatusCause[];
 }
 
-type Attempt = (field: string, expression: string, variables: Variables, ...result: CelType[]) => Program | undefined;
+type TryCompile = (
+  field: string,
+  expression: string,
+  variables: Variables,
+  ...result: CelType[]
+) => Program | undefined;
 
-/** By the stored spec itself, so the programs go when their policy is replaced. */
-const compiled = new WeakMap<PolicySpec, CompiledPolicy>();
+/** Keyed by the stored spec, so that the programs are collected when their policy is replaced. */
+const cache = new WeakMap<PolicySpec, CompiledPolicy>();
 
-export function compiledPolicy(spec: PolicySpec): CompiledPolicy {
-  const policy = compiled.get(spec) ?? compilePolicy(spec);
-  compiled.set(spec, policy);
+export function compilePolicyCached(spec: PolicySpec): CompiledPolicy {
+  const policy = cache.get(spec) ?? compilePolicy(spec);
+  cache.set(spec, policy);
   return policy;
 }
 
@@ -35,27 +41,27 @@ export function conditionVariables(spec: PolicySpec): Variables {
 }
 
 function dataVariables({ paramKind }: PolicySpec): Variables {
-  return paramKind ? { ...WRITE_VARIABLES, params: types.dyn } : WRITE_VARIABLES;
+  return paramKind ? { ...REQUEST_VARIABLES, params: types.dyn } : REQUEST_VARIABLES;
 }
 
 export function compilePolicy(spec: PolicySpec): CompiledPolicy {
   const problems: StatusCause[] = [];
-  const attempt = attemptsNotedIn(problems);
-  const { programs, type } = compileVariables(spec, attempt);
-  const forMessages = { ...dataVariables(spec), variables: type };
-  const all = { ...forMessages, ...AUTHORIZER_VARIABLES };
+  const tryCompile = collectingCompiler(problems);
+  const { programs, type } = compileVariables(spec, tryCompile);
+  const messageVariables = { ...dataVariables(spec), variables: type };
+  const allVariables = { ...messageVariables, ...AUTHORIZER_VARIABLES };
   const validations = (spec.validations ?? []).flatMap((source, i) => {
     const { expression, messageExpression: text } = source;
-    const at = `spec.validations[${i}]`;
-    const check = attempt(`${at}.expression`, expression, all, types.bool);
-    const message = text ? attempt(`${at}.messageExpression`, text, forMessages, types.string) : undefined;
+    const path = `spec.validations[${i}]`;
+    const check = tryCompile(`${path}.expression`, expression, allVariables, types.bool);
+    const message = text ? tryCompile(`${path}.messageExpression`, text, messageVariables, types.string) : undefined;
     return check ? [{ source, check, message }] : [];
   });
   const annotations = (spec.auditAnnotations ?? []).flatMap(({ key, valueExpression }, i) => {
-    const value = attempt(
+    const value = tryCompile(
       `spec.auditAnnotations[${i}].valueExpression`,
       valueExpression,
-      all,
+      allVariables,
       types.string,
       types.null,
     );
@@ -64,21 +70,22 @@ export function compilePolicy(spec: PolicySpec): CompiledPolicy {
   return { variables: programs, validations, annotations, problems };
 }
 
-/** Each is declared after it is compiled, so it can name only earlier ones. */
-function compileVariables(spec: PolicySpec, attempt: Attempt): { programs: Map<string, Program>; type: CelType } {
+/** Each variable is declared after it is compiled, so it can refer only to earlier ones. */
+function compileVariables(spec: PolicySpec, tryCompile: TryCompile): { programs: Map<string, Program>; type: CelType } {
   const programs = new Map<string, Program>();
   const fields = new Map<string, { key: string; type: CelType }>();
   const type = { ...types.object("variables", {}), fields };
   const known = { ...conditionVariables(spec), variables: type };
   for (const [i, { name, expression }] of (spec.variables ?? []).entries()) {
-    const program = attempt(`spec.variables[${i}].expression`, expression, known);
+    const program = tryCompile(`spec.variables[${i}].expression`, expression, known);
     if (program) programs.set(name, program);
     fields.set(name, { key: name, type: program?.resultType ?? types.dyn });
   }
   return { programs, type };
 }
 
-function attemptsNotedIn(problems: StatusCause[]): Attempt {
+/** Returns a compile function that adds each error to `problems` instead of throwing it. */
+function collectingCompiler(problems: StatusCause[]): TryCompile {
   return (field, expression, variables, ...result) => {
     try {
       if (expression.trim()) return compile(expression, { variables, result });

@@ -1,16 +1,18 @@
-// The plug-in ValidatingAdmissionPolicy. CEL is loaded by the first write under a bound policy, which waits for it.
+// The ValidatingAdmissionPolicy admission plug-in. CEL is loaded by the first write after a policy is bound, and that
+// write waits for it.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/policy/validating/plugin.go.
 
 import type { Verdict } from "../../authz/authorizer.ts";
 import type { Awaitable } from "../../base/async.ts";
 import { unavailable } from "../../model/status.ts";
 import { POLICIES, POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
+import { isNeededToStart } from "../matching.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
-import { isNeededToStart } from "../start-up.ts";
-import type { Dispatcher, PolicySources } from "./dispatcher.ts";
+import type { PolicyDeps, PolicyDispatcher } from "./dispatcher.ts";
 import { PolicyIndex } from "./policy-index.ts";
 
-/** A bad policy can always be removed, and no policy can stop the questions that other servers ask. */
-const EXEMPT: ReadonlySet<string> = new Set([
+/** Exempt so that a bad policy can always be removed, and cannot block the reviews that other servers depend on. */
+const EXEMPT_RESOURCES: ReadonlySet<string> = new Set([
   POLICIES,
   POLICY_BINDINGS,
   "tokenreviews.authentication.k8s.io",
@@ -22,33 +24,38 @@ const EXEMPT: ReadonlySet<string> = new Set([
 ]);
 
 export class Policies implements AdmissionPlugin {
-  readonly #sources: PolicySources;
+  readonly #deps: PolicyDeps;
   readonly #index: PolicyIndex;
-  #dispatcher: Promise<Dispatcher> | undefined;
+  #dispatcher: Promise<PolicyDispatcher> | undefined;
   #isStarting = true;
 
-  constructor(sources: PolicySources) {
-    this.#sources = {
-      ...sources,
-      authorizer: { authorize: (request) => this.#inTime(sources.authorizer.authorize(request)) },
+  constructor(deps: PolicyDeps) {
+    this.#deps = {
+      ...deps,
+      authorizer: { authorize: (request) => this.#forbidWaitDuringStartUp(deps.authorizer.authorize(request)) },
     };
-    this.#index = new PolicyIndex(sources.objects);
+    this.#index = new PolicyIndex(deps.objects);
   }
 
   validate(request: AdmissionRequest): Awaitable<void> {
-    if (this.#index.bound.length === 0 || EXEMPT.has(request.resource)) return;
+    if (this.#index.bound.length === 0 || EXEMPT_RESOURCES.has(request.resource)) return;
     if (this.#isStarting && isNeededToStart(request)) return;
-    this.#dispatcher ??= import("./dispatcher.ts").then(({ Dispatcher }) => new Dispatcher(this.#sources));
+    this.#dispatcher ??= import("./dispatcher.ts").then(({ PolicyDispatcher }) => new PolicyDispatcher(this.#deps));
     return this.#dispatcher.then((dispatcher) => dispatcher.validate(this.#index.bound, request));
   }
 
-  /** Until now the server's own writes passed, since only a running server lets anybody mend a policy. */
+  /**
+   * Ends start-up, during which the server's own writes skip policies: nobody can fix a policy before the server runs.
+   */
   start(): void {
     this.#isStarting = false;
   }
 
-  /** A webhook that hangs must not hold up the start. No failure policy absorbs this error, and controllers try again. */
-  #inTime(verdict: Awaitable<Verdict>): Awaitable<Verdict> {
+  /**
+   * Throws during start-up instead of waiting for an authorization webhook, which could hang. No failure policy ignores
+   * this error, and controllers retry.
+   */
+  #forbidWaitDuringStartUp(verdict: Awaitable<Verdict>): Awaitable<Verdict> {
     if (!this.#isStarting || !(verdict instanceof Promise)) return verdict;
     verdict.catch(() => {});
     throw unavailable("policies wait for no authorization webhook while the server is starting");

@@ -1,3 +1,5 @@
+// Keeps the stored ValidatingAdmissionPolicies paired with their bindings.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/policy/generic/policy_source.go.
 import { POLICIES, POLICY_BINDINGS, type Policy, type PolicyBinding } from "../../model/types/admission-policy.ts";
 import type { Feed } from "../../store/cluster.ts";
 
@@ -6,38 +8,38 @@ export interface BoundPolicy {
   readonly bindings: readonly PolicyBinding[];
 }
 
-/** The policies that have a binding. One counts from the write that completes the pair. */
+/** A policy takes effect with the write that gives it a binding, or that creates it for an existing binding. */
 export class PolicyIndex {
   readonly #policies = new Map<string, Policy>();
   readonly #bindings = new Map<string, PolicyBinding>();
   #bound: readonly BoundPolicy[] | undefined;
 
   constructor(feed: Feed) {
-    feed.follow(POLICIES, ({ name, after }) => this.#note(this.#policies, name, after));
-    feed.follow(POLICY_BINDINGS, ({ name, after }) => this.#note(this.#bindings, name, after));
+    feed.follow(POLICIES, ({ name, after }) => this.#update(this.#policies, name, after));
+    feed.follow(POLICY_BINDINGS, ({ name, after }) => this.#update(this.#bindings, name, after));
   }
 
   /** Policies and their bindings are in the order of their names. Any change makes a new array. */
   get bound(): readonly BoundPolicy[] {
-    this.#bound ??= this.#pair();
+    this.#bound ??= this.#pairWithBindings();
     return this.#bound;
   }
 
-  #note<T>(objects: Map<string, T>, name: string, object: T | undefined): void {
+  #update<T>(objects: Map<string, T>, name: string, object: T | undefined): void {
     if (object) objects.set(name, object);
     else objects.delete(name);
     this.#bound = undefined;
   }
 
-  #pair(): BoundPolicy[] {
+  #pairWithBindings(): BoundPolicy[] {
     const pairs = new Map<string | undefined, { policy: Policy; bindings: PolicyBinding[] }>(
-      byName(this.#policies).map((policy) => [policy.metadata.name, { policy, bindings: [] }]),
+      sortByName(this.#policies).map((policy) => [policy.metadata.name, { policy, bindings: [] }]),
     );
-    for (const binding of byName(this.#bindings)) pairs.get(binding.spec.policyName)?.bindings.push(binding);
+    for (const binding of sortByName(this.#bindings)) pairs.get(binding.spec.policyName)?.bindings.push(binding);
     return [...pairs.values()].filter(({ bindings }) => bindings.length > 0);
   }
 }
 
-function byName<T>(objects: ReadonlyMap<string, T>): T[] {
+function sortByName<T>(objects: ReadonlyMap<string, T>): T[] {
   return [...objects].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, object]) => object);
 }

@@ -1,8 +1,9 @@
+// Enforces a ServiceAccount's `kubernetes.io/enforce-mountable-secrets` annotation.
+// Upstream: k8s.io/kubernetes/plugin/pkg/admission/serviceaccount/admission.go.
 import { own } from "../../base/json.ts";
 import type { LocalReference, ServiceAccount } from "../../model/types/core.ts";
 import type { Container, PodSpec } from "../../model/types/pod.ts";
-import type { AdmissionRequest } from "../plugin.ts";
-import { refusal } from "../refusal.ts";
+import { type AdmissionRequest, newForbidden } from "../plugin.ts";
 
 export const ENFORCE_ANNOTATION = "kubernetes.io/enforce-mountable-secrets";
 const TRUE_SPELLINGS = new Set(["1", "t", "T", "true", "True", "TRUE"]);
@@ -11,15 +12,17 @@ export function enforcesMountableSecrets({ metadata }: ServiceAccount): boolean 
   return TRUE_SPELLINGS.has(own(metadata.annotations, ENFORCE_ANNOTATION) ?? "");
 }
 
-/** If the account asks for it, holds a pod to the Secrets that the account lists. Projected volumes are exempt. */
-export function checkMountableSecrets(request: AdmissionRequest, spec: PodSpec, account: ServiceAccount): void {
-  if (!enforcesMountableSecrets(account)) return;
+/**
+ * If the annotation is set, limits a pod to the Secrets that its ServiceAccount lists. Projected volumes are exempt.
+ */
+export function checkMountableSecrets(request: AdmissionRequest, spec: PodSpec, serviceAccount: ServiceAccount): void {
+  if (!enforcesMountableSecrets(serviceAccount)) return;
   const check = (field: "secrets" | "imagePullSecrets", used: readonly LocalReference[]): void => {
-    const listed = new Set(account[field]?.map(({ name = "" }) => name));
+    const listed = new Set(serviceAccount[field]?.map(({ name = "" }) => name));
     const unlisted = used.find(({ name = "" }) => !listed.has(name));
     if (!unlisted) return;
-    const rule = `service account "${account.metadata.name}" has ${ENFORCE_ANNOTATION}`;
-    throw refusal(request, `${rule}, and its ${field} do not list ${JSON.stringify(unlisted.name ?? "")}`);
+    const rule = `service account "${serviceAccount.metadata.name}" has ${ENFORCE_ANNOTATION}`;
+    throw newForbidden(request, `${rule}, and its ${field} do not list ${JSON.stringify(unlisted.name ?? "")}`);
   };
   check("secrets", mountedSecrets(spec));
   check("imagePullSecrets", spec.imagePullSecrets ?? []);

@@ -1,3 +1,5 @@
+// Adds the projected `kube-api-access-` volume, with the token, the CA and the namespace, to a pod.
+// Upstream: k8s.io/kubernetes/plugin/pkg/admission/serviceaccount/admission.go.
 import { randomSuffix } from "../../base/random-suffix.ts";
 import { ROOT_CA_CONFIG_MAP } from "../../model/types/core.ts";
 import type { PodSpec, Volume } from "../../model/types/pod.ts";
@@ -7,14 +9,16 @@ const VOLUME_PREFIX = "kube-api-access-";
 /** The odd lifetime marks an automounted token, which the issuer may extend. */
 export const AUTOMOUNT_SECONDS = 3607;
 
-/** Mounts the token in each container that has nothing at its path. A volume that has the prefix is used as it is. */
+/**
+ * Mounts the token in each container that has no mount at its path. An existing `kube-api-access-` volume is reused.
+ */
 export function mountToken(spec: PodSpec): void {
-  const bare = [...(spec.initContainers ?? []), ...(spec.containers ?? [])].filter(
+  const unmounted = [...(spec.initContainers ?? []), ...(spec.containers ?? [])].filter(
     ({ volumeMounts }) => !volumeMounts?.some(({ mountPath }) => mountPath === MOUNT_PATH),
   );
-  if (bare.length === 0) return;
+  if (unmounted.length === 0) return;
   const { name } = spec.volumes?.find((volume) => volume.name?.startsWith(VOLUME_PREFIX)) ?? addTokenVolume(spec);
-  for (const container of bare)
+  for (const container of unmounted)
     container.volumeMounts = [...(container.volumeMounts ?? []), { name, readOnly: true, mountPath: MOUNT_PATH }];
 }
 

@@ -1,4 +1,4 @@
-// One call of one webhook. It is never retried, since a webhook may have side effects.
+// Sends one AdmissionReview to one webhook. A call is never retried, since a webhook may have side effects.
 import { randomUUID } from "node:crypto";
 import { Agent } from "node:https";
 import { type Clock, SECOND } from "../../base/clock.ts";
@@ -8,51 +8,56 @@ import { StatusError, unavailable } from "../../model/status.ts";
 import { DEFAULT_TIMEOUT_SECONDS, REVIEW_VERSIONS } from "../../model/types/admission.ts";
 import { requestJson } from "../../outbound/request.ts";
 import { MOST_OBJECT_BYTES } from "../../wire/patch/bounds.ts";
-import type { ReviewedWrite } from "../review-request.ts";
-import { type CredentialsFor, endpointOf, type ServiceAddresses } from "./endpoint.ts";
+import type { ReviewRequest } from "../shared/review-request.ts";
+import { type CredentialsFor, resolveEndpoint, type ServiceAddresses } from "./endpoint.ts";
 import type { Hook } from "./hook-index.ts";
-import { FailedCall, type Reply, readReply, type WebhookType } from "./reply.ts";
+import { type AdmissionResponse, parseAdmissionResponse, WebhookCallError, type WebhookType } from "./reply.ts";
 
-export interface ClientSources {
+export interface WebhookClientDeps {
   readonly clock: Clock;
   readonly metrics: Metrics;
   readonly serviceAddresses: ServiceAddresses | undefined;
   readonly credentials: Readonly<Partial<Record<WebhookType, CredentialsFor>>>;
 }
 
-/** Room for a reply that repeats the request's two objects, as many do, and for a patch in base64. */
-const MOST_REPLY_BYTES = 4 * MOST_OBJECT_BYTES;
-/** Below the usual servers' own, so that a call does not meet a connection that is just being closed. */
-const IDLE_TIMEOUT = 4 * SECOND;
-const DURATIONS = {
+/** Large enough for a response that repeats the request's two objects, as many do, and adds a patch in base64. */
+const MAX_RESPONSE_BYTES = 4 * MOST_OBJECT_BYTES;
+/** Shorter than common servers' idle timeouts, so that a call does not reuse a connection that is being closed. */
+const IDLE_TIMEOUT_MS = 4 * SECOND;
+const DURATION_METRIC = {
   name: "apiserver_admission_webhook_admission_duration_seconds",
   help: "Seconds that calls of an admission webhook took.",
   labels: ["name", "operation", "rejected", "type"],
 };
 
 export class WebhookClient {
-  readonly #sources: ClientSources;
-  readonly #agent = new Agent({ keepAlive: true, timeout: IDLE_TIMEOUT });
+  readonly #deps: WebhookClientDeps;
+  readonly #agent = new Agent({ keepAlive: true, timeout: IDLE_TIMEOUT_MS });
   readonly #durations: Family<Distribution>;
   #isStopped = false;
 
-  constructor(sources: ClientSources) {
-    this.#sources = sources;
-    this.#durations = sources.metrics.histogram(DURATIONS, [0.005, 0.025, 0.1, 0.5, 1, 2.5, 10, 25]);
+  constructor(deps: WebhookClientDeps) {
+    this.#deps = deps;
+    this.#durations = deps.metrics.histogram(DURATION_METRIC, [0.005, 0.025, 0.1, 0.5, 1, 2.5, 10, 25]);
   }
 
-  async review(type: WebhookType, hook: Hook, write: ReviewedWrite): Promise<Reply | FailedCall> {
-    const { clock } = this.#sources;
-    const began = clock.now();
+  async review(
+    type: WebhookType,
+    hook: Hook,
+    reviewRequest: ReviewRequest,
+  ): Promise<AdmissionResponse | WebhookCallError> {
+    const { clock } = this.#deps;
+    const startedAt = clock.now();
     this.#requireRunning();
-    const reply = await this.#exchange(type, hook, write).catch(failedCall);
-    // A call that the stop cut off must not count as a failure to ignore.
+    const response = await this.#send(type, hook, reviewRequest).catch(toCallError);
+    // A call that shutdown cut off must deny the write, even under `failurePolicy: Ignore`.
     this.#requireRunning();
-    const rejected = reply instanceof FailedCall ? hook.failurePolicy !== "Ignore" : reply.refusal !== undefined;
+    const rejected =
+      response instanceof WebhookCallError ? hook.failurePolicy !== "Ignore" : response.denial !== undefined;
     this.#durations
-      .with(hook.name, String(write.request.operation), String(rejected), type === "mutation" ? "admit" : type)
-      .observe((clock.now() - began) / SECOND);
-    return reply;
+      .with(hook.name, String(reviewRequest.request.operation), String(rejected), type === "mutation" ? "admit" : type)
+      .observe((clock.now() - startedAt) / SECOND);
+    return response;
   }
 
   stop(): void {
@@ -64,13 +69,17 @@ export class WebhookClient {
     if (this.#isStopped) throw unavailable("the server is stopping");
   }
 
-  async #exchange(type: WebhookType, hook: Hook, { request, object, oldObject }: ReviewedWrite): Promise<Reply> {
+  async #send(
+    type: WebhookType,
+    hook: Hook,
+    { request, object, oldObject }: ReviewRequest,
+  ): Promise<AdmissionResponse> {
     if (hook.unreachable) throw new Error(hook.unreachable);
-    const { clock, serviceAddresses, credentials } = this.#sources;
+    const { clock, serviceAddresses, credentials } = this.#deps;
     const { clientConfig, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = hook;
     const version = hook.admissionReviewVersions?.find((each) => REVIEW_VERSIONS.includes(each)) ?? "v1";
     const uid = randomUUID();
-    const { host, ...endpoint } = endpointOf(clientConfig, timeoutSeconds, serviceAddresses, credentials[type]);
+    const { host, ...endpoint } = resolveEndpoint(clientConfig, timeoutSeconds, serviceAddresses, credentials[type]);
     const review = await requestJson(
       { ...endpoint, extras: async () => ({ agent: this.#agent, headers: { host } }) },
       {
@@ -81,16 +90,18 @@ export class WebhookClient {
           request: { uid, ...request, object, oldObject },
         },
         timeoutMs: timeoutSeconds * SECOND,
-        maxAnswerBytes: MOST_REPLY_BYTES,
+        maxAnswerBytes: MAX_RESPONSE_BYTES,
         lastSuccessCode: 206,
         clock,
       },
     );
-    return readReply({ type, webhook: hook.name, version, uid }, review);
+    return parseAdmissionResponse({ type, webhook: hook.name, version, uid }, review);
   }
 }
 
-/** The body of an error is not passed on: whatever is at that address did not write it for this caller. */
-function failedCall(thrown: unknown): FailedCall {
-  return new FailedCall(thrown instanceof StatusError ? `it answered with code ${thrown.code}` : messageOf(thrown));
+/** An error's body is not passed on, or a webhook's URL could be used to read from other servers. */
+function toCallError(thrown: unknown): WebhookCallError {
+  return new WebhookCallError(
+    thrown instanceof StatusError ? `it answered with code ${thrown.code}` : messageOf(thrown),
+  );
 }

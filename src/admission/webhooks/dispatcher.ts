@@ -1,19 +1,19 @@
-// Which webhooks a write is sent to, in which order, and what their replies do to it.
+// Calls the webhooks that match a request, in order, and applies their responses to it.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/webhook.
 import type { Authorizer } from "../../authz/authorizer.ts";
 import { cloneJson, equivalent } from "../../base/json.ts";
 import type { Log } from "../../base/log.ts";
 import { internalError } from "../../model/status.ts";
 import { type MatchSources, matchWebhook } from "../matching.ts";
-import type { AdmissionPlugin, AdmissionRequest, RequestForm } from "../plugin.ts";
-import { refusal } from "../refusal.ts";
-import { type ReviewedWrite, reviewedWrite } from "../review-request.ts";
-import { type ClientSources, WebhookClient } from "./client.ts";
+import { type AdmissionPlugin, type AdmissionRequest, newForbidden, type RequestForm } from "../plugin.ts";
+import { buildReviewRequest, type ReviewRequest } from "../shared/review-request.ts";
+import { WebhookClient, type WebhookClientDeps } from "./client.ts";
 import type { Hook, RouteHook } from "./hook-index.ts";
-import { patchedObject } from "./patch.ts";
-import { FailedCall, type Reply, type WebhookType } from "./reply.ts";
+import { applyWebhookPatch } from "./patch.ts";
+import { type AdmissionResponse, WebhookCallError, type WebhookType } from "./reply.ts";
 
-export interface WebhookSources extends MatchSources, ClientSources {
-  /** What match conditions ask. */
+export interface WebhookSources extends MatchSources, WebhookClientDeps {
+  /** Answers the `authorizer` checks in match conditions. */
   readonly authorizer: Authorizer;
   readonly log: Log;
   readonly route?: RouteHook;
@@ -21,37 +21,40 @@ export interface WebhookSources extends MatchSources, ClientSources {
 
 interface Invocation {
   readonly hook: Hook;
-  readonly form: RequestForm;
-  readonly write: ReviewedWrite;
-  /** Ends the keys of its audit annotations. */
-  readonly place: string;
+  readonly version: RequestForm;
+  readonly review: ReviewRequest;
+  /** The suffix of this call's audit annotation keys, such as `round_0_index_1`. */
+  readonly annotationSuffix: string;
 }
 
-export class Dispatcher {
-  readonly #sources: WebhookSources;
+export class WebhookDispatcher {
+  readonly #deps: WebhookSources;
   readonly #client: WebhookClient;
 
-  constructor(sources: WebhookSources) {
-    this.#sources = sources;
-    this.#client = new WebhookClient(sources);
+  constructor(deps: WebhookSources) {
+    this.#deps = deps;
+    this.#client = new WebhookClient(deps);
   }
 
-  /** One at a time. A second and last round is for those that asked to see the changes made after their call. */
+  /**
+   * Calls mutating webhooks one at a time. A second and last round reinvokes each with `reinvocationPolicy: IfNeeded`
+   * if the object changed after its call.
+   */
   async mutate(hooks: readonly Hook[], request: AdmissionRequest, builtIn: Required<AdmissionPlugin>): Promise<void> {
-    const watching = new Set<Hook>();
-    const due = new Set<Hook>();
+    const reinvocable = new Set<Hook>();
+    const toReinvoke = new Set<Hook>();
     let changes = 0;
     const noteChange = (): void => {
       changes++;
-      for (const hook of watching) due.add(hook);
+      for (const hook of reinvocable) toReinvoke.add(hook);
     };
     const runRound = async (round: number): Promise<void> => {
       for (const [index, hook] of hooks.entries()) {
-        if (round > 0 && !due.has(hook)) continue;
-        const invocation = await this.#invocation(hook, request, `round_${round}_index_${index}`);
+        if (round > 0 && !toReinvoke.has(hook)) continue;
+        const invocation = await this.#prepareInvocation(hook, request, `round_${round}_index_${index}`);
         if (!invocation) continue;
-        if (await this.#mutateBy(invocation, request)) noteChange();
-        if (hook.reinvocationPolicy === "IfNeeded") watching.add(hook);
+        if (await this.#callMutating(invocation, request)) noteChange();
+        if (hook.reinvocationPolicy === "IfNeeded") reinvocable.add(hook);
       }
     };
     await runRound(0);
@@ -62,14 +65,14 @@ export class Dispatcher {
     await runRound(1);
   }
 
-  /** All at once. Of several refusals the first in their order is given, so that the answer does not depend on timing. */
+  /** Calls validating webhooks in parallel. The first denial in their order wins, so that timing cannot change it. */
   async validate(hooks: readonly Hook[], request: AdmissionRequest): Promise<void> {
     const invocations: Invocation[] = [];
     for (const hook of hooks) {
-      const invocation = await this.#invocation(hook, request, `round_0_index_${invocations.length}`);
+      const invocation = await this.#prepareInvocation(hook, request, `round_0_index_${invocations.length}`);
       if (invocation) invocations.push(invocation);
     }
-    const outcomes = await Promise.allSettled(invocations.map((each) => this.#ask("validating", each, request)));
+    const outcomes = await Promise.allSettled(invocations.map((each) => this.#call("validating", each, request)));
     for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
   }
 
@@ -77,59 +80,69 @@ export class Dispatcher {
     this.#client.stop();
   }
 
-  async #invocation(hook: Hook, request: AdmissionRequest, place: string): Promise<Invocation | undefined> {
-    const form = matchWebhook(this.#sources, hook, request);
-    if (!form) return undefined;
-    const write = reviewedWrite(request, form);
-    return (await this.#meetsConditions(hook, request, write)) ? { hook, form, write, place } : undefined;
+  async #prepareInvocation(
+    hook: Hook,
+    request: AdmissionRequest,
+    annotationSuffix: string,
+  ): Promise<Invocation | undefined> {
+    const version = matchWebhook(this.#deps, hook, request);
+    if (!version) return undefined;
+    const review = buildReviewRequest(request, version);
+    return (await this.#matchesConditions(hook, request, review))
+      ? { hook, version, review, annotationSuffix }
+      : undefined;
   }
 
-  async #meetsConditions(hook: Hook, request: AdmissionRequest, write: ReviewedWrite): Promise<boolean> {
+  async #matchesConditions(hook: Hook, request: AdmissionRequest, review: ReviewRequest): Promise<boolean> {
     if (!hook.matchConditions?.length) return true;
-    const [{ evaluateConditions }, { writeBindings }] = await Promise.all([
+    const [{ evaluateMatchConditions }, { buildBindings }] = await Promise.all([
       import("../conditions.ts"),
       import("../expressions.ts"),
     ]);
-    const verdict = await evaluateConditions(
+    const match = await evaluateMatchConditions(
       hook.matchConditions,
-      writeBindings(request, write, this.#sources.authorizer),
+      buildBindings(request, review, this.#deps.authorizer),
     );
-    if (typeof verdict === "boolean") return verdict;
+    if (typeof match === "boolean") return match;
     if (hook.failurePolicy === "Ignore") return false;
-    throw refusal(request, `webhook ${JSON.stringify(hook.name)}: ${verdict.failure}`);
+    throw newForbidden(request, `webhook ${JSON.stringify(hook.name)}: ${match.failure}`);
   }
 
-  /** Whether the object changed. */
-  async #mutateBy(invocation: Invocation, request: AdmissionRequest): Promise<boolean> {
-    const { hook, form, write, place } = invocation;
+  /** Calls one mutating webhook and applies its patch. Resolves to whether the object changed. */
+  async #callMutating(invocation: Invocation, request: AdmissionRequest): Promise<boolean> {
+    const { hook, version, review, annotationSuffix } = invocation;
     let mutated = false;
     try {
-      const reply = await this.#ask("mutation", invocation, request);
-      if (!reply?.patch.length) return false;
-      const object = patchedObject(hook, request, form, write.object, reply.patch);
+      const response = await this.#call("mutation", invocation, request);
+      if (!response?.patch.length) return false;
+      const object = applyWebhookPatch(hook, request, version, review.object, response.patch);
       mutated = !equivalent(object, request.object);
       request.object = object;
       return mutated;
     } finally {
       const note = JSON.stringify({ configuration: hook.configuration, webhook: hook.name, mutated });
-      request.annotate(`mutation.webhook.admission.k8s.io/${place}`, note);
+      request.annotate(`mutation.webhook.admission.k8s.io/${annotationSuffix}`, note);
     }
   }
 
-  /** Throws if the write must not go on. There is no reply if the call failed and that is to be ignored. */
-  async #ask(type: WebhookType, invocation: Invocation, request: AdmissionRequest): Promise<Reply | undefined> {
-    const { hook, write, place } = invocation;
-    const reply = await this.#client.review(type, hook, write);
-    if (reply instanceof FailedCall) {
-      const failure = `failed calling webhook ${JSON.stringify(hook.name)}: ${reply.message}`;
+  /** Throws if the request is denied. Resolves to undefined if the call failed under `failurePolicy: Ignore`. */
+  async #call(
+    type: WebhookType,
+    invocation: Invocation,
+    request: AdmissionRequest,
+  ): Promise<AdmissionResponse | undefined> {
+    const { hook, review, annotationSuffix } = invocation;
+    const response = await this.#client.review(type, hook, review);
+    if (response instanceof WebhookCallError) {
+      const failure = `failed calling webhook ${JSON.stringify(hook.name)}: ${response.message}`;
       if (hook.failurePolicy !== "Ignore") throw internalError(`Internal error occurred: ${failure}`);
-      this.#sources.log.warn("a webhook failed and is ignored", { webhook: hook.name, error: reply.message });
-      request.annotate(`failed-open.${type}.webhook.admission.k8s.io/${place}`, hook.name);
+      this.#deps.log.warn("a webhook failed and is ignored", { webhook: hook.name, error: response.message });
+      request.annotate(`failed-open.${type}.webhook.admission.k8s.io/${annotationSuffix}`, hook.name);
       return undefined;
     }
-    for (const [key, value] of reply.auditAnnotations) request.annotate(`${hook.name}/${key}`, value);
-    for (const warning of reply.warnings) request.warn(warning);
-    if (reply.refusal) throw reply.refusal;
-    return reply;
+    for (const [key, value] of response.auditAnnotations) request.annotate(`${hook.name}/${key}`, value);
+    for (const warning of response.warnings) request.warn(warning);
+    if (response.denial) throw response.denial;
+    return response;
   }
 }

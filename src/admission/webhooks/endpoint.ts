@@ -1,9 +1,10 @@
-// Where a webhook is reached, and as whom.
+// Resolves a webhook's `clientConfig` to the address to dial and the credentials to present.
+// Upstream: k8s.io/apiserver/pkg/util/webhook/client.go.
 import type { ServiceReference, WebhookClientConfig } from "../../model/types/admission.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
 
-/** What to show to the webhook at `HOST:PORT`. */
-export type CredentialsFor = (target: string) => Pick<Endpoint, "cert" | "key" | "token">;
+/** Returns the credentials to present to the webhook at `HOST:PORT`. */
+export type CredentialsFor = (hostPort: string) => Pick<Endpoint, "cert" | "key" | "token">;
 
 /** From `NAMESPACE/NAME` to the `HOST:PORT` that is dialled in place of that service's cluster DNS name. */
 export type ServiceAddresses = ReadonlyMap<string, string>;
@@ -15,24 +16,24 @@ export interface WebhookEndpoint extends Endpoint {
 
 const HTTPS_PORT = 443;
 
-export function endpointOf(
+export function resolveEndpoint(
   { url, service, caBundle }: WebhookClientConfig,
   timeoutSeconds: number,
   serviceAddresses: ServiceAddresses | undefined,
   credentialsFor: CredentialsFor | undefined,
 ): WebhookEndpoint {
-  const named = new URL(service ? serviceUrl(service) : (url ?? ""));
+  const configured = new URL(service ? serviceUrl(service) : (url ?? ""));
   const override = service && serviceAddresses?.get(`${service.namespace}/${service.name}`);
   return {
-    server: `https://${override ?? named.host}${named.pathname}?timeout=${timeoutSeconds}s`,
-    host: named.host,
-    serverName: service && named.hostname,
+    server: `https://${override ?? configured.host}${configured.pathname}?timeout=${timeoutSeconds}s`,
+    host: configured.host,
+    serverName: service && configured.hostname,
     ca: caBundle ? Buffer.from(caBundle, "base64").toString() : undefined,
-    ...credentialsFor?.(`${named.hostname}:${named.port || HTTPS_PORT}`),
+    ...credentialsFor?.(`${configured.hostname}:${configured.port || HTTPS_PORT}`),
   };
 }
 
-/** The names are encoded, so that none can end the host and turn the call, with its credentials, to another. */
+/** The names are encoded, so that a crafted one cannot redirect the call and its credentials to another host. */
 function serviceUrl({ namespace, name, port = HTTPS_PORT, path = "" }: ServiceReference): string {
   return `https://${encodeURIComponent(name)}.${encodeURIComponent(namespace)}.svc:${port}${path}`;
 }

@@ -1,18 +1,20 @@
+// Keeps the webhooks of the stored webhook configurations in the order in which they are called.
+// Upstream: k8s.io/apiserver/pkg/admission/configuration.
 import type { ResourceId } from "../../model/objects.ts";
 import type { Webhook, WebhookConfiguration } from "../../model/types/admission.ts";
 import type { Feed } from "../../store/cluster.ts";
 
 export interface Hook extends Webhook {
-  /** The name of the object that lists it. */
+  /** The name of the webhook configuration that lists it. */
   readonly configuration: string;
-  /** Why each call fails without being dialled. */
+  /** If set, each call fails with this message, and nothing is dialled. */
   readonly unreachable?: string;
 }
 
-/** The webhook as it is to be called, or undefined if it is switched off. */
+/** Lets a test server redirect a webhook. Returns undefined to switch it off. */
 export type RouteHook = (hook: Hook) => Hook | undefined;
 
-/** The webhooks of one type. They follow the feed, so a configuration counts as soon as its write is answered. */
+/** The mutating or the validating webhooks. A configuration takes effect before its write is answered. */
 export class HookIndex {
   readonly #byConfiguration = new Map<string, readonly Hook[]>();
   #ordered: readonly Hook[] | undefined;
@@ -26,7 +28,7 @@ export class HookIndex {
     });
   }
 
-  /** By the configuration's name, then as listed. A later change leaves the array as it is. */
+  /** Sorted by configuration name, then as listed. A later change makes a new array and leaves this one alone. */
   get hooks(): readonly Hook[] {
     this.#ordered ??= [...this.#byConfiguration.keys()].sort().flatMap((name) => this.#byConfiguration.get(name) ?? []);
     return this.#ordered;

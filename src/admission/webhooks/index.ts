@@ -1,30 +1,31 @@
-// The two webhook plug-ins. What calls a webhook is loaded by the first write that matches one, which waits for it.
+// The MutatingAdmissionWebhook and ValidatingAdmissionWebhook admission plug-ins, which share one dispatcher. It is
+// loaded by the first write that matches a webhook, and that write waits for it.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/webhook.
 
 import type { Awaitable } from "../../base/async.ts";
 import { isBuiltIn } from "../../model/kinds.ts";
 import { unavailable } from "../../model/status.ts";
 import { ADMISSION_GROUP, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from "../../model/types/admission.ts";
 import type { Feed } from "../../store/cluster.ts";
-import { matchWebhook } from "../matching.ts";
+import { isNeededToStart, matchWebhook } from "../matching.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../plugin.ts";
-import { isNeededToStart } from "../start-up.ts";
-import type { Dispatcher, WebhookSources } from "./dispatcher.ts";
+import type { WebhookDispatcher, WebhookSources } from "./dispatcher.ts";
 import { type Hook, HookIndex } from "./hook-index.ts";
 
 export class Webhooks {
-  readonly #sources: WebhookSources;
+  readonly #deps: WebhookSources;
   readonly #feed: Feed;
-  #dispatcher: Promise<Dispatcher> | undefined;
+  #dispatcher: Promise<WebhookDispatcher> | undefined;
   #state: "starting" | "running" | "stopped" = "starting";
 
-  constructor(feed: Feed, sources: WebhookSources) {
+  constructor(feed: Feed, deps: WebhookSources) {
     this.#feed = feed;
-    this.#sources = sources;
+    this.#deps = deps;
   }
 
-  /** `builtIn` is the mutation that came before, which runs again if a webhook changes the object. */
+  /** `builtIn` is the chain of earlier mutating plug-ins, which runs again if a webhook changes the object. */
   mutating(builtIn: Required<AdmissionPlugin>): AdmissionPlugin {
-    const index = new HookIndex(this.#feed, MUTATING_WEBHOOKS, this.#sources.route);
+    const index = new HookIndex(this.#feed, MUTATING_WEBHOOKS, this.#deps.route);
     return {
       mutate: (request): Awaitable<void> => {
         const { hooks } = index;
@@ -34,7 +35,7 @@ export class Webhooks {
   }
 
   validating(): AdmissionPlugin {
-    const index = new HookIndex(this.#feed, VALIDATING_WEBHOOKS, this.#sources.route);
+    const index = new HookIndex(this.#feed, VALIDATING_WEBHOOKS, this.#deps.route);
     return {
       validate: (request): Awaitable<void> => {
         const { hooks } = index;
@@ -43,7 +44,7 @@ export class Webhooks {
     };
   }
 
-  /** Until now nothing was dialled, so that a webhook that is down, or needs this server, cannot hold up the start. */
+  /** Ends start-up, during which no webhook is called: one that is down, or needs this server, must not block it. */
   start(): void {
     this.#state = "running";
   }
@@ -54,13 +55,13 @@ export class Webhooks {
     (await this.#dispatcher)?.stop();
   }
 
-  #dispatcherFor(hooks: readonly Hook[], request: AdmissionRequest): Promise<Dispatcher> | undefined {
+  #dispatcherFor(hooks: readonly Hook[], request: AdmissionRequest): Promise<WebhookDispatcher> | undefined {
     if (hooks.length === 0 || isExempt(request)) return undefined;
     if (this.#state === "starting" && isNeededToStart(request)) return undefined;
-    if (!hooks.some((hook) => matchWebhook(this.#sources, hook, request))) return undefined;
-    // Controllers try again. Letting them through would make a restart a way past a webhook.
+    if (!hooks.some((hook) => matchWebhook(this.#deps, hook, request))) return undefined;
+    // Controllers retry. Admitting the write instead would make a restart a way to bypass a webhook.
     if (this.#state !== "running") throw unavailable(`webhooks are not called while the server is ${this.#state}`);
-    this.#dispatcher ??= import("./dispatcher.ts").then(({ Dispatcher }) => new Dispatcher(this.#sources));
+    this.#dispatcher ??= import("./dispatcher.ts").then(({ WebhookDispatcher }) => new WebhookDispatcher(this.#deps));
     return this.#dispatcher;
   }
 }

@@ -1,5 +1,6 @@
-import type { JsonObject } from "../../base/json.ts";
-import { cloneJson, equalJson } from "../../base/json.ts";
+// Applies a mutating webhook's JSON patch.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/webhook/mutating/dispatcher.go.
+import { cloneJson, equalJson, type JsonObject } from "../../base/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { internalError, StatusError } from "../../model/status.ts";
 import { readManagers } from "../../wire/fields/managers.ts";
@@ -9,34 +10,34 @@ import type { AdmissionRequest, RequestForm } from "../plugin.ts";
 import type { Hook } from "./hook-index.ts";
 
 /**
- * What the patch makes of the object that the webhook was sent, as a decoded body in the request's version.
- * A patch that cannot be used fails the write whatever the failure policy, since the call itself succeeded.
+ * Patches the object that the webhook was sent, and decodes the result in the request's version. A patch that cannot be
+ * used fails the write whatever the failure policy, since the call itself succeeded.
  */
-export function patchedObject(
+export function applyWebhookPatch(
   hook: Hook,
   request: AdmissionRequest,
-  form: RequestForm,
+  version: RequestForm,
   sent: KubeObject | null,
   patch: readonly JsonObject[],
 ): KubeObject {
-  const unusable = ({ message }: { message: string }): StatusError =>
+  const patchError = ({ message }: { message: string }): StatusError =>
     internalError(`the patch of admission webhook ${JSON.stringify(hook.name)} cannot be used: ${message}`);
-  if (!sent) throw unusable({ message: "a delete has no object to change" });
+  if (!sent) throw patchError({ message: "a delete has no object to change" });
   let value: unknown;
   try {
     const patched = applyJsonPatch(cloneJson(sent), patch);
     checkGrowth(patched, sent);
-    value = form.convertBack(patched);
+    value = version.convertBack(patched);
   } catch (thrown) {
-    throw thrown instanceof StatusError ? unusable(thrown) : thrown;
+    throw thrown instanceof StatusError ? patchError(thrown) : thrown;
   }
-  const object = request.decode(value, unusable);
-  keepReadableManagers(hook, request, object);
+  const object = request.decode(value, patchError);
+  restoreDamagedManagedFields(hook, request, object);
   return object;
 }
 
-/** Entries that cannot be read would cost every manager its fields at the next write. */
-function keepReadableManagers(hook: Hook, request: AdmissionRequest, { metadata }: KubeObject): void {
+/** Restores `managedFields` that the patch made unreadable, or the next write would drop all field ownership. */
+function restoreDamagedManagedFields(hook: Hook, request: AdmissionRequest, { metadata }: KubeObject): void {
   const before = request.object?.metadata.managedFields;
   if (!metadata.managedFields?.length || equalJson(metadata.managedFields, before)) return;
   if (readManagers(metadata.managedFields)) return;

@@ -1,7 +1,7 @@
-// Reads a webhook's AdmissionReview. Nothing in it is trusted to have the right type.
+// Parses and verifies the AdmissionReview that a webhook returns. No field is trusted to have the right type.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/webhook/request/admissionreview.go.
 
-import type { JsonObject } from "../../base/json.ts";
-import { isJsonObject, own } from "../../base/json.ts";
+import { isJsonObject, type JsonObject, own } from "../../base/json.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import { qualifiedName } from "../../model/names.ts";
 import { type StatusDetails, StatusError } from "../../model/status.ts";
@@ -11,100 +11,102 @@ import { jsonPatchOperations } from "../../wire/patch/json-patch.ts";
 /** Spelt as in audit annotations. */
 export type WebhookType = "mutation" | "validating";
 
-export interface Question {
+export interface SentReview {
   readonly type: WebhookType;
   readonly webhook: string;
   readonly version: string;
   readonly uid: string;
 }
 
-export interface Reply {
-  readonly refusal: StatusError | undefined;
+export interface AdmissionResponse {
+  readonly denial: StatusError | undefined;
   readonly patch: readonly JsonObject[];
   readonly warnings: readonly string[];
   readonly auditAnnotations: readonly (readonly [key: string, value: string])[];
 }
 
-/** The webhook gave no verdict, so its failure policy decides. */
-export class FailedCall extends Error {
-  override readonly name = "FailedCall";
+/** The webhook gave no usable response, so its failure policy decides. */
+export class WebhookCallError extends Error {
+  override readonly name = "WebhookCallError";
 }
 
 const BASE64 = /^[A-Za-z0-9+/\r\n]*(?:==?[\r\n]*)?$/;
 
-const isText = (value: unknown): value is string => typeof value === "string";
-const isFlag = (value: unknown): value is boolean => typeof value === "boolean";
-const isWhole = (value: unknown): value is number => Number.isInteger(value);
-const isBase64 = (value: unknown): value is string => isText(value) && BASE64.test(value);
-const isTexts = (value: unknown): value is string[] => Array.isArray(value) && value.every(isText);
-const isObjects = (value: unknown): value is JsonObject[] => Array.isArray(value) && value.every(isJsonObject);
-const isTextMap = (value: unknown): value is Record<string, string> =>
-  isJsonObject(value) && isTexts(Object.values(value));
+const isString = (value: unknown): value is string => typeof value === "string";
+const isBoolean = (value: unknown): value is boolean => typeof value === "boolean";
+const isInteger = (value: unknown): value is number => Number.isInteger(value);
+const isBase64 = (value: unknown): value is string => isString(value) && BASE64.test(value);
+const isStringArray = (value: unknown): value is string[] => Array.isArray(value) && value.every(isString);
+const isObjectArray = (value: unknown): value is JsonObject[] => Array.isArray(value) && value.every(isJsonObject);
+const isStringMap = (value: unknown): value is Record<string, string> =>
+  isJsonObject(value) && isStringArray(Object.values(value));
 
-/** Throws a FailedCall. */
-export function readReply(question: Question, review: unknown): Reply {
-  const response = isJsonObject(review) ? field(review, "response", isJsonObject) : undefined;
-  if (!response) throw new FailedCall("the reply has no response");
-  if (question.version === "v1") checkV1(question, review as JsonObject, response);
-  const allowed = field(response, "allowed", isFlag) === true;
-  const annotations = Object.entries(field(response, "auditAnnotations", isTextMap) ?? {});
+/** Throws a WebhookCallError if the review is malformed or does not answer the request that was sent. */
+export function parseAdmissionResponse(sent: SentReview, review: unknown): AdmissionResponse {
+  const response = isJsonObject(review) ? readField(review, "response", isJsonObject) : undefined;
+  if (!response) throw new WebhookCallError("the reply has no response");
+  if (sent.version === "v1") verifyV1Response(sent, review as JsonObject, response);
+  const allowed = readField(response, "allowed", isBoolean) === true;
+  const annotations = Object.entries(readField(response, "auditAnnotations", isStringMap) ?? {});
   return {
-    refusal: allowed ? undefined : refusalOf(question, field(response, "status", isJsonObject) ?? {}),
-    patch: allowed && question.type === "mutation" ? patchOf(question, response) : [],
-    warnings: field(response, "warnings", isTexts)?.filter(Boolean) ?? [],
-    auditAnnotations: annotations.filter(([key]) => !qualifiedName(`${question.webhook}/${key}`)),
+    denial: allowed ? undefined : buildDenial(sent, readField(response, "status", isJsonObject) ?? {}),
+    patch: allowed && sent.type === "mutation" ? parsePatch(sent, response) : [],
+    warnings: readField(response, "warnings", isStringArray)?.filter(Boolean) ?? [],
+    auditAnnotations: annotations.filter(([key]) => !qualifiedName(`${sent.webhook}/${key}`)),
   };
 }
 
-function field<T>(holder: JsonObject, name: string, fits: (value: unknown) => value is T): T | undefined {
-  const value = own(holder, name) ?? undefined;
-  if (value === undefined || fits(value)) return value;
-  throw new FailedCall(`the reply's field ${name} has the wrong type`);
+function readField<T>(parent: JsonObject, name: string, hasType: (value: unknown) => value is T): T | undefined {
+  const value = own(parent, name) ?? undefined;
+  if (value === undefined || hasType(value)) return value;
+  throw new WebhookCallError(`the reply's field ${name} has the wrong type`);
 }
 
-function checkV1({ type, uid }: Question, review: JsonObject, response: JsonObject): void {
+function verifyV1Response({ type, uid }: SentReview, review: JsonObject, response: JsonObject): void {
   if (review.apiVersion !== "admission.k8s.io/v1" || review.kind !== "AdmissionReview")
-    throw new FailedCall("the reply must be an AdmissionReview of admission.k8s.io/v1");
-  if (response.uid !== uid) throw new FailedCall("the reply's uid is not the request's");
-  const hasPatch = Boolean(field(response, "patch", isBase64));
-  const patchType = field(response, "patchType", isText);
+    throw new WebhookCallError("the reply must be an AdmissionReview of admission.k8s.io/v1");
+  if (response.uid !== uid) throw new WebhookCallError("the reply's uid is not the request's");
+  const hasPatch = Boolean(readField(response, "patch", isBase64));
+  const patchType = readField(response, "patchType", isString);
   if (type === "validating" && (hasPatch || patchType !== undefined))
-    throw new FailedCall("a validating webhook may not reply with a patch or a patchType");
+    throw new WebhookCallError("a validating webhook may not reply with a patch or a patchType");
   if (hasPatch !== (patchType !== undefined) || patchType === "")
-    throw new FailedCall("the reply must have both patch and patchType, or neither");
+    throw new WebhookCallError("the reply must have both patch and patchType, or neither");
 }
 
-function patchOf({ version }: Question, response: JsonObject): JsonObject[] {
-  const encoded = field(response, "patch", isBase64);
+function parsePatch({ version }: SentReview, response: JsonObject): JsonObject[] {
+  const encoded = readField(response, "patch", isBase64);
   if (!encoded) return [];
-  if (version === "v1" && response.patchType !== "JSONPatch") throw new FailedCall("patchType must be JSONPatch");
+  if (version === "v1" && response.patchType !== "JSONPatch") throw new WebhookCallError("patchType must be JSONPatch");
   try {
     return jsonPatchOperations(parseJson(Buffer.from(encoded, "base64").toString()).value ?? []);
   } catch (thrown) {
-    throw new FailedCall(`the reply's patch is not a JSON patch: ${messageOf(thrown)}`);
+    throw new WebhookCallError(`the reply's patch is not a JSON patch: ${messageOf(thrown)}`);
   }
 }
 
 /** Clients look for the words "denied the request". */
-function refusalOf({ webhook }: Question, status: JsonObject): StatusError {
-  const code = field(status, "code", isWhole) ?? 0;
-  const reason = field(status, "reason", isText) || undefined;
-  const why = field(status, "message", isText) || reason;
-  const details = field(status, "details", isJsonObject);
+function buildDenial({ webhook }: SentReview, status: JsonObject): StatusError {
+  const code = readField(status, "code", isInteger) ?? 0;
+  const reason = readField(status, "reason", isString) || undefined;
+  const detail = readField(status, "message", isString) || reason;
+  const details = readField(status, "details", isJsonObject);
   return new StatusError(
     code > 599 ? 500 : Math.max(code, 400),
     reason,
-    `admission webhook ${JSON.stringify(webhook)} denied the request${why ? `: ${why}` : " without explanation"}`,
-    details && detailsOf(details),
+    `admission webhook ${JSON.stringify(webhook)} denied the request${detail ? `: ${detail}` : " without explanation"}`,
+    details && parseDetails(details),
   );
 }
 
-function detailsOf(details: JsonObject): StatusDetails {
-  const texts = (holder: JsonObject, ...names: string[]): Record<string, string | undefined> =>
-    Object.fromEntries(names.map((name) => [name, field(holder, name, isText)]));
+function parseDetails(details: JsonObject): StatusDetails {
+  const readStrings = (parent: JsonObject, ...names: string[]): Record<string, string | undefined> =>
+    Object.fromEntries(names.map((name) => [name, readField(parent, name, isString)]));
   return {
-    ...texts(details, "name", "group", "kind", "uid"),
-    causes: field(details, "causes", isObjects)?.map((cause) => texts(cause, "reason", "message", "field")),
-    retryAfterSeconds: field(details, "retryAfterSeconds", isWhole),
+    ...readStrings(details, "name", "group", "kind", "uid"),
+    causes: readField(details, "causes", isObjectArray)?.map((cause) =>
+      readStrings(cause, "reason", "message", "field"),
+    ),
+    retryAfterSeconds: readField(details, "retryAfterSeconds", isInteger),
   };
 }

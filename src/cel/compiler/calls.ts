@@ -1,18 +1,18 @@
-// Functions, methods and operators: overloads are narrowed by static types, and one is picked by the values.
+// Compiles calls of functions, methods and operators. Static types narrow the overloads, and the values pick one.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { CelError } from "../errors.ts";
 import { overloadsOf } from "../library/index.ts";
 import type { Overload } from "../library/overload.ts";
-import { type CelType, isDynamic, types, typeText } from "../types.ts";
+import { type CelType, formatType, isDynamic, types } from "../types.ts";
 import { noOverload, textLength, typeNameOf, type Value } from "../values.ts";
 import { dottedName } from "./access.ts";
-import { type Compiled, type NodeOf, refuse, type Scope } from "./scope.ts";
-import { fits, isTypeVariable, sameType, substitute } from "./unify.ts";
+import { type Compiled, failCompile, type NodeOf, type Scope } from "./scope.ts";
+import { isAssignable, isTypeVariable, sameType, substitute } from "./unify.ts";
 
-function resultOf({ parameters, result }: Overload, args: readonly Compiled[]): CelType | undefined {
+function inferResultType({ parameters, result }: Overload, args: readonly Compiled[]): CelType | undefined {
   const bound = new Map<string, CelType>();
   const fitting =
-    parameters.length === args.length && args.every(({ type }, i) => fits(parameters[i] ?? type, type, bound));
+    parameters.length === args.length && args.every(({ type }, i) => isAssignable(parameters[i] ?? type, type, bound));
   return fitting ? substitute(result, bound) : undefined;
 }
 
@@ -22,23 +22,28 @@ function accepts({ parameters }: Overload, values: readonly Value[]): boolean {
   );
 }
 
-/** Gives an overload the chance to refuse its literal arguments, or to work on them once. */
-function prepared(node: ASTNode, overload: Overload, args: readonly Compiled[], scope: Scope): Overload {
+/** Lets an overload reject its literal arguments, or precompute from them, at compile time. */
+function prepareOverload(node: ASTNode, overload: Overload, args: readonly Compiled[], scope: Scope): Overload {
   try {
     return { ...overload, run: overload.prepare?.(args, scope.budget) ?? overload.run };
   } catch (thrown) {
-    if (thrown instanceof CelError) refuse(node, thrown.message);
+    if (thrown instanceof CelError) failCompile(node, thrown.message);
     throw thrown;
   }
 }
 
-function apply(node: ASTNode, name: string, args: readonly Compiled[], scope: Scope): Compiled {
+function compileOverloads(node: ASTNode, name: string, args: readonly Compiled[], scope: Scope): Compiled {
   const declared = overloadsOf(name);
-  if (declared.length === 0) refuse(node, `undeclared reference to the function '${name}'`);
-  const [type, ...others] = declared.flatMap((overload) => resultOf(overload, args) ?? []);
+  if (declared.length === 0) failCompile(node, `undeclared reference to the function '${name}'`);
+  const [type, ...others] = declared.flatMap((overload) => inferResultType(overload, args) ?? []);
   if (!type)
-    refuse(node, `no matching overload for '${name}' applied to (${args.map((a) => typeText(a.type)).join(", ")})`);
-  const overloads = declared.filter((each) => resultOf(each, args)).map((each) => prepared(node, each, args, scope));
+    failCompile(
+      node,
+      `no matching overload for '${name}' applied to (${args.map((a) => formatType(a.type)).join(", ")})`,
+    );
+  const overloads = declared
+    .filter((each) => inferResultType(each, args))
+    .map((each) => prepareOverload(node, each, args, scope));
   return {
     type: others.every((other) => sameType(type, other)) ? type : types.dyn,
     run: (frame) => {
@@ -51,16 +56,16 @@ function apply(node: ASTNode, name: string, args: readonly Compiled[], scope: Sc
   };
 }
 
-export function call(node: ASTNode, name: string, args: readonly ASTNode[], scope: Scope): Compiled {
+export function compileCall(node: ASTNode, name: string, args: readonly ASTNode[], scope: Scope): Compiled {
   const compiled = args.map((argument) => scope.compile(argument, scope));
-  return apply(node, name, compiled, scope);
+  return compileOverloads(node, name, compiled, scope);
 }
 
-export function method(node: NodeOf<"rcall">, scope: Scope): Compiled {
+export function compileMethod(node: NodeOf<"rcall">, scope: Scope): Compiled {
   const [name, receiver, args] = node.args;
   const namespace = dottedName(receiver, scope);
   if (namespace && overloadsOf(`${namespace}.${name}`).length > 0)
-    return call(node, `${namespace}.${name}`, args, scope);
+    return compileCall(node, `${namespace}.${name}`, args, scope);
   const inner = name === "format" ? { ...scope, mixedLiterals: true } : scope;
-  return call(node, `.${name}`, [receiver, ...args], inner);
+  return compileCall(node, `.${name}`, [receiver, ...args], inner);
 }

@@ -1,30 +1,31 @@
+// Type-checks and compiles a whole expression, by dispatching on each kind of syntax node.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { Budget } from "../budget.ts";
 import type { CelType } from "../types.ts";
-import { identifier, index, presence, selection } from "./access.ts";
-import { call, method } from "./calls.ts";
-import { listLiteral, mapLiteral, negation, scalarLiteral } from "./literals.ts";
-import { conditional, logical } from "./logic.ts";
-import { macro } from "./macros.ts";
-import { type Compiled, refuse, type Scope } from "./scope.ts";
-import { parse } from "./source.ts";
+import { compileHas, compileIdentifier, compileIndex, compileSelection } from "./access.ts";
+import { compileCall, compileMethod } from "./calls.ts";
+import { compileListLiteral, compileMapLiteral, compileNegation, compileScalarLiteral } from "./literals.ts";
+import { compileConditional, compileLogical } from "./logic.ts";
+import { compileMacro } from "./macros.ts";
+import { parseExpression } from "./parse.ts";
+import { type Compiled, failCompile, type Scope } from "./scope.ts";
 import { isTooLarge } from "./unify.ts";
 
-const DEEPEST = 500;
+const MAX_DEPTH = 500;
 
 export function compileExpression(
   text: string,
   variables: Readonly<Record<string, CelType>>,
   references: Set<string>,
 ): Compiled {
-  const source = parse(text);
+  const source = parseExpression(text);
   return compile(source.root, { source, variables, references, locals: [], depth: 0, budget: new Budget(), compile });
 }
 
 function compile(node: ASTNode, scope: Scope): Compiled {
-  if (scope.depth > DEEPEST) refuse(node, `is nested more than ${DEEPEST} deep`);
+  if (scope.depth > MAX_DEPTH) failCompile(node, `is nested more than ${MAX_DEPTH} deep`);
   const compiled = compileNode(node, { ...scope, depth: scope.depth + 1 });
-  if (isTooLarge(compiled.type)) refuse(node, "has a type that is nested too deeply");
+  if (isTooLarge(compiled.type)) failCompile(node, "has a type that is nested too deeply");
   if (compiled.constant !== undefined) return compiled;
   const { run } = compiled;
   return {
@@ -39,33 +40,33 @@ function compile(node: ASTNode, scope: Scope): Compiled {
 function compileNode(node: ASTNode, scope: Scope): Compiled {
   switch (node.op) {
     case "value":
-      return scalarLiteral(node);
+      return compileScalarLiteral(node);
     case "list":
-      return listLiteral(node, scope);
+      return compileListLiteral(node, scope);
     case "map":
-      return mapLiteral(node, scope);
+      return compileMapLiteral(node, scope);
     case "id":
-      return identifier(node, scope);
+      return compileIdentifier(node, scope);
     case ".":
     case ".?":
-      return selection(node, scope);
+      return compileSelection(node, scope);
     case "[]":
     case "[?]":
-      return index(node, scope);
+      return compileIndex(node, scope);
     case "&&":
     case "||":
-      return logical(node, scope);
+      return compileLogical(node, scope);
     case "?:":
-      return conditional(node, scope);
+      return compileConditional(node, scope);
     case "-_":
-      return negation(node, scope);
+      return compileNegation(node, scope);
     case "!_":
-      return call(node, "!", [node.args], scope);
+      return compileCall(node, "!", [node.args], scope);
     case "call":
-      return node.args[0] === "has" ? presence(node, scope) : call(node, ...node.args, scope);
+      return node.args[0] === "has" ? compileHas(node, scope) : compileCall(node, ...node.args, scope);
     case "rcall":
-      return macro(node, scope) ?? method(node, scope);
+      return compileMacro(node, scope) ?? compileMethod(node, scope);
     default:
-      return call(node, node.op, node.args, scope);
+      return compileCall(node, node.op, node.args, scope);
   }
 }

@@ -1,9 +1,10 @@
+// Compiles scalar, list and map literals.
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { type CelType, isDynamic, parameterOf, types, typeText, UNDECIDED } from "../types.ts";
+import { type CelType, formatType, isDynamic, parameterOf, types, UNDECIDED } from "../types.ts";
 import { BuiltMap, noOverload, Optional, textLength, Uint, type Value } from "../values.ts";
-import { call } from "./calls.ts";
-import { type Compiled, constant, type Frame, type NodeOf, refuse, type Scope } from "./scope.ts";
-import { join, sameType } from "./unify.ts";
+import { compileCall } from "./calls.ts";
+import { type Compiled, constant, type Frame, failCompile, type NodeOf, type Scope } from "./scope.ts";
+import { sameType, unify } from "./unify.ts";
 
 interface Item {
   readonly node: ASTNode;
@@ -12,40 +13,43 @@ interface Item {
   readonly run: (frame: Frame) => Value | undefined;
 }
 
-function intLiteral(node: ASTNode, value: bigint): Compiled {
-  return BigInt.asIntN(64, value) === value ? constant(types.int, value) : refuse(node, "an int must fit in 64 bits");
+function compileIntLiteral(node: ASTNode, value: bigint): Compiled {
+  return BigInt.asIntN(64, value) === value
+    ? constant(types.int, value)
+    : failCompile(node, "an int must fit in 64 bits");
 }
 
-export function scalarLiteral(node: NodeOf<"value">): Compiled {
+export function compileScalarLiteral(node: NodeOf<"value">): Compiled {
   const value = node.args;
   if (value === null) return constant(types.null, null);
-  if (typeof value === "bigint") return intLiteral(node, value);
+  if (typeof value === "bigint") return compileIntLiteral(node, value);
   if (typeof value === "string") return constant(types.string, value);
   if (typeof value === "number") return constant(types.double, value);
   if (typeof value === "boolean") return constant(types.bool, value);
-  if (value instanceof Uint8Array) return constant(types.bytes, bytesOf(node, value));
+  if (value instanceof Uint8Array) return constant(types.bytes, decodeBytesLiteral(node, value));
   return constant(types.uint, new Uint(BigInt(value.valueOf())));
 }
 
-/** The parser keeps only the low byte of a character, where CEL means its UTF-8. */
-function bytesOf(node: ASTNode, parsed: Uint8Array): Uint8Array {
+/** The parser keeps only the low byte of a non-ASCII character, where CEL specifies its UTF-8 encoding. */
+function decodeBytesLiteral(node: ASTNode, parsed: Uint8Array): Uint8Array {
   const written = node.input.slice(node.start, node.end);
   if (!/[\u0080-\uffff]/.test(written)) return parsed;
-  if (written.includes("\\")) refuse(node, "write a bytes literal with either escapes or characters beyond ASCII");
+  if (written.includes("\\")) failCompile(node, "write a bytes literal with either escapes or characters beyond ASCII");
   const quote = /^b("""|''')/i.test(written) ? 3 : 1;
   return Buffer.from(written.slice(1 + quote, -quote));
 }
 
-export function negation(node: NodeOf<"-_">, scope: Scope): Compiled {
+export function compileNegation(node: NodeOf<"-_">, scope: Scope): Compiled {
   const operand = node.args;
-  if (operand.op === "value" && typeof operand.args === "bigint") return intLiteral(node, -operand.args);
-  return call(node, "-", [operand], scope);
+  if (operand.op === "value" && typeof operand.args === "bigint") return compileIntLiteral(node, -operand.args);
+  return compileCall(node, "-", [operand], scope);
 }
 
-function item(node: ASTNode, optional: boolean, scope: Scope): Item {
+function compileItem(node: ASTNode, optional: boolean, scope: Scope): Item {
   const { type, run } = scope.compile(node, scope);
   if (!optional) return { node, type, run };
-  if (type.name !== "optional_type" && !isDynamic(type)) refuse(node, `? needs an optional, not ${typeText(type)}`);
+  if (type.name !== "optional_type" && !isDynamic(type))
+    failCompile(node, `? needs an optional, not ${formatType(type)}`);
   const unwrap = (value: Value): Value | undefined =>
     value instanceof Optional ? value.value : noOverload("?", value);
   return { node, type: parameterOf(type), run: (frame) => unwrap(run(frame)) };
@@ -54,13 +58,16 @@ function item(node: ASTNode, optional: boolean, scope: Scope): Item {
 function commonType(items: readonly Item[], { mixedLiterals }: Scope): CelType {
   return items.reduce((common, { node, type }) => {
     if (!mixedLiterals && !sameType(common, type))
-      refuse(node, `a literal cannot mix ${typeText(common)} and ${typeText(type)}; put dyn() around its items`);
-    return join(common, type) ?? types.dyn;
+      failCompile(
+        node,
+        `a literal cannot mix ${formatType(common)} and ${formatType(type)}; put dyn() around its items`,
+      );
+    return unify(common, type) ?? types.dyn;
   }, UNDECIDED);
 }
 
-export function listLiteral(node: NodeOf<"list">, scope: Scope): Compiled {
-  const items = node.args.map((each) => item(each, scope.source.isOptional(each), scope));
+export function compileListLiteral(node: NodeOf<"list">, scope: Scope): Compiled {
+  const items = node.args.map((each) => compileItem(each, scope.source.isOptional(each), scope));
   return {
     type: types.list(commonType(items, scope)),
     itemTypes: items.map(({ type }) => type),
@@ -71,9 +78,9 @@ export function listLiteral(node: NodeOf<"list">, scope: Scope): Compiled {
   };
 }
 
-export function mapLiteral(node: NodeOf<"map">, scope: Scope): Compiled {
-  const keys = node.args.map(([key]) => item(key, false, scope));
-  const values = node.args.map(([key, value]) => item(value, scope.source.isOptional(key), scope));
+export function compileMapLiteral(node: NodeOf<"map">, scope: Scope): Compiled {
+  const keys = node.args.map(([key]) => compileItem(key, false, scope));
+  const values = node.args.map(([key, value]) => compileItem(value, scope.source.isOptional(key), scope));
   return {
     type: types.map(commonType(keys, scope), commonType(values, scope)),
     run: (frame) => {

@@ -1,27 +1,32 @@
-// `&&`, `||` and `?:`, which do not evaluate all their operands.
+// Compiles `&&`, `||` and `?:`, which do not evaluate all their operands.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { CelCostError, CelError } from "../errors.ts";
-import { isDynamic, types, typeText } from "../types.ts";
+import { formatType, isDynamic, types } from "../types.ts";
 import { noOverload } from "../values.ts";
-import { type Compiled, type Frame, type NodeOf, refuse, type Scope } from "./scope.ts";
-import { join } from "./unify.ts";
+import { type Compiled, type Frame, failCompile, type NodeOf, type Scope } from "./scope.ts";
+import { unify } from "./unify.ts";
 
 /** Throwing takes about as long as this many steps. */
 const ERROR_COST = 20;
 
 export type Condition = (frame: Frame) => boolean;
 
-export function condition(node: ASTNode, scope: Scope): Condition {
+export function compileCondition(node: ASTNode, scope: Scope): Condition {
   const { type, run } = scope.compile(node, scope);
-  if (type !== types.bool && !isDynamic(type)) refuse(node, `a condition must be a bool, not ${typeText(type)}`);
+  if (type !== types.bool && !isDynamic(type)) failCompile(node, `a condition must be a bool, not ${formatType(type)}`);
   return (frame) => {
     const value = run(frame);
     return typeof value === "boolean" ? value : noOverload("a condition", value);
   };
 }
 
-/** Tests items until one gives the `decisive` answer. An error counts only if none does. */
-export function decide<T>(items: Iterable<T>, decisive: boolean, frame: Frame, test: (item: T) => boolean): boolean {
+/** Tests items until one gives the `decisive` result. An error is thrown only if no item gives it. */
+export function shortCircuit<T>(
+  items: Iterable<T>,
+  decisive: boolean,
+  frame: Frame,
+  test: (item: T) => boolean,
+): boolean {
   let error: CelError | undefined;
   for (const item of items) {
     try {
@@ -36,27 +41,27 @@ export function decide<T>(items: Iterable<T>, decisive: boolean, frame: Frame, t
   return !decisive;
 }
 
-export function logical(node: NodeOf<"&&" | "||">, scope: Scope): Compiled {
+export function compileLogical(node: NodeOf<"&&" | "||">, scope: Scope): Compiled {
   const operands: ASTNode[] = [];
   let rest: ASTNode = node;
   for (; (rest.op === "&&" || rest.op === "||") && rest.op === node.op; rest = rest.args[0])
     operands.push(rest.args[1]);
-  const conditions = [rest, ...operands.reverse()].map((operand) => condition(operand, scope));
+  const conditions = [rest, ...operands.reverse()].map((operand) => compileCondition(operand, scope));
   return {
     type: types.bool,
     run: (frame) =>
-      decide(conditions, node.op === "||", frame, (holds) => {
+      shortCircuit(conditions, node.op === "||", frame, (holds) => {
         frame.budget.spend(0.25);
         return holds(frame);
       }),
   };
 }
 
-export function conditional(node: NodeOf<"?:">, scope: Scope): Compiled {
-  const holds = condition(node.args[0], scope);
+export function compileConditional(node: NodeOf<"?:">, scope: Scope): Compiled {
+  const holds = compileCondition(node.args[0], scope);
   const [yes, no] = [scope.compile(node.args[1], scope), scope.compile(node.args[2], scope)];
   const type =
-    join(yes.type, no.type) ??
-    refuse(node, `both branches of ?: must have one type, not ${typeText(yes.type)} and ${typeText(no.type)}`);
+    unify(yes.type, no.type) ??
+    failCompile(node, `both branches of ?: must have one type, not ${formatType(yes.type)} and ${formatType(no.type)}`);
   return { type, run: (frame) => (holds(frame) ? yes : no).run(frame) };
 }

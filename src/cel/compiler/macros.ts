@@ -1,19 +1,19 @@
-// Methods whose arguments are evaluated many times, or not at all.
+// Compiles macros: the methods whose arguments are evaluated many times, or not at all.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { fail } from "../errors.ts";
-import { type CelType, isDynamic, parameterOf, types, typeText } from "../types.ts";
-import { BuiltMap, CelMap, isList, noOverload, textLength, type Value } from "../values.ts";
-import { condition, decide } from "./logic.ts";
-import { optionalMacro } from "./optional-macros.ts";
-import { type Compiled, type Frame, type NodeOf, refuse, type Scope } from "./scope.ts";
+import { type CelType, formatType, isDynamic, parameterOf, types } from "../types.ts";
+import { BuiltMap, CelMap, isList, noOverload, Optional, textLength, type Value } from "../values.ts";
+import { compileCondition, shortCircuit } from "./logic.ts";
+import { type Compiled, type Frame, failCompile, type NodeOf, type Scope } from "./scope.ts";
+import { unify } from "./unify.ts";
 
 interface Loop {
-  /** With the loop's variables. */
+  /** The scope of the body, which includes the loop's variables. */
   readonly scope: Scope;
   /** The type of the first variable. */
   readonly first: CelType;
-  /** Sets the variables for each turn, and yields the first of them. */
-  turns(frame: Frame): Iterable<Value>;
+  /** Sets the variables for each iteration, and yields the first of them. */
+  iterate(frame: Frame): Iterable<Value>;
 }
 
 type Macro = (loop: Loop, body: ASTNode, filter: ASTNode | undefined) => Compiled;
@@ -23,25 +23,25 @@ function variableTypes(node: ASTNode, range: CelType, count: number): CelType[] 
   if (range.name === "map" || (isDynamic(range) && range !== types.claim))
     return [parameterOf(range), parameterOf(range, 1)];
   const hint = range === types.claim ? "; put dyn() around it" : "";
-  return refuse(node, `a macro needs a list or a map, not ${typeText(range)}${hint}`);
+  return failCompile(node, `a macro needs a list or a map, not ${formatType(range)}${hint}`);
 }
 
-function loopOver(receiver: ASTNode, variables: readonly ASTNode[], scope: Scope): Loop {
+function compileLoop(receiver: ASTNode, variables: readonly ASTNode[], scope: Scope): Loop {
   const range = scope.compile(receiver, scope);
   const declared = variableTypes(receiver, range.type, variables.length);
   const locals = variables.map((node, i) => ({
-    name: node.op === "id" ? node.args : refuse(node, "a macro's variable must be a simple name"),
+    name: node.op === "id" ? node.args : failCompile(node, "a macro's variable must be a simple name"),
     type: declared[i] ?? types.dyn,
   }));
-  if (locals[0]?.name === locals[1]?.name) refuse(receiver, "a macro's two variables must differ");
+  if (locals[0]?.name === locals[1]?.name) failCompile(receiver, "a macro's two variables must differ");
   return {
     scope: { ...scope, locals: [...scope.locals, ...locals] },
     first: declared[0] ?? types.dyn,
-    turns: (frame) => turns(range.run(frame), scope.locals.length, locals.length === 2, frame),
+    iterate: (frame) => iterate(range.run(frame), scope.locals.length, locals.length === 2, frame),
   };
 }
 
-function* turns(range: Value, slot: number, paired: boolean, { budget, locals }: Frame): Generator<Value> {
+function* iterate(range: Value, slot: number, paired: boolean, { budget, locals }: Frame): Generator<Value> {
   const items = range instanceof CelMap ? range.keys(budget) : isList(range) ? range : noOverload("a macro", range);
   for (let i = 0; i < items.length; i++) {
     budget.spend(1);
@@ -55,17 +55,17 @@ function* turns(range: Value, slot: number, paired: boolean, { budget, locals }:
 
 function quantifier(decisive: boolean): Macro {
   return (loop, body) => {
-    const holds = condition(body, loop.scope);
-    return { type: types.bool, run: (frame) => decide(loop.turns(frame), decisive, frame, () => holds(frame)) };
+    const holds = compileCondition(body, loop.scope);
+    return { type: types.bool, run: (frame) => shortCircuit(loop.iterate(frame), decisive, frame, () => holds(frame)) };
   };
 }
 
-/** Gives what `make` makes of each turn that passes the filter. */
+/** Returns a function that collects the result of `make` for each iteration that passes the filter. */
 function collector(loop: Loop, filter: ASTNode | undefined): <T>(frame: Frame, make: (first: Value) => T) => T[] {
-  const holds = filter && condition(filter, loop.scope);
+  const holds = filter && compileCondition(filter, loop.scope);
   return <T>(frame: Frame, make: (first: Value) => T): T[] => {
     const made: T[] = [];
-    for (const first of loop.turns(frame)) if (!holds || holds(frame)) made.push(make(first));
+    for (const first of loop.iterate(frame)) if (!holds || holds(frame)) made.push(make(first));
     return made;
   };
 }
@@ -85,7 +85,7 @@ const transformList: Macro = (loop, body, filter) => {
   return { type: types.list(type), run: (frame) => collect(frame, () => run(frame)) };
 };
 
-function mapOf(entries: readonly (readonly [Value, Value])[], { budget }: Frame): CelMap {
+function buildMap(entries: readonly (readonly [Value, Value])[], { budget }: Frame): CelMap {
   const map = new BuiltMap();
   budget.spend(10);
   for (const [key, value] of entries) {
@@ -99,7 +99,7 @@ function mapOf(entries: readonly (readonly [Value, Value])[], { budget }: Frame)
 const transformMap: Macro = (loop, body, filter) => {
   const [collect, { type, run }] = [collector(loop, filter), loop.scope.compile(body, loop.scope)];
   const entries = (frame: Frame): [Value, Value][] => collect(frame, (key) => [key, run(frame)]);
-  return { type: types.map(loop.first, type), run: (frame) => mapOf(entries(frame), frame) };
+  return { type: types.map(loop.first, type), run: (frame) => buildMap(entries(frame), frame) };
 };
 
 function entriesOf(map: Value, { budget }: Frame): [Value, Value][] {
@@ -110,14 +110,14 @@ function entriesOf(map: Value, { budget }: Frame): [Value, Value][] {
 
 const transformMapEntry: Macro = (loop, body, filter) => {
   const [collect, { type, run }] = [collector(loop, filter), loop.scope.compile(body, loop.scope)];
-  if (type.name !== "map" && !isDynamic(type)) refuse(body, `an entry must be a map, not ${typeText(type)}`);
+  if (type.name !== "map" && !isDynamic(type)) failCompile(body, `an entry must be a map, not ${formatType(type)}`);
   return {
     type: types.map(parameterOf(type), parameterOf(type, 1)),
-    run: (frame) => mapOf(collect(frame, () => entriesOf(run(frame), frame)).flat(), frame),
+    run: (frame) => buildMap(collect(frame, () => entriesOf(run(frame), frame)).flat(), frame),
   };
 };
 
-/** By name and number of arguments: the macro, and how many of those are variables. */
+/** Maps `name/argument count` to the macro, and to how many of its arguments are variables. */
 const MACROS = new Map<string, [Macro, number]>([
   ["all/2", [quantifier(false), 1]],
   ["all/3", [quantifier(false), 2]],
@@ -137,11 +137,67 @@ const MACROS = new Map<string, [Macro, number]>([
   ["transformMapEntry/4", [transformMapEntry, 2]],
 ]);
 
-/** Undefined for an ordinary method. */
-export function macro(node: NodeOf<"rcall">, scope: Scope): Compiled | undefined {
+/** Returns undefined if the call is an ordinary method and not a macro. */
+export function compileMacro(node: NodeOf<"rcall">, scope: Scope): Compiled | undefined {
   const [name, receiver, args] = node.args;
   const [found, body] = [MACROS.get(`${name}/${args.length}`), args.at(-1)];
-  if (!found || !body) return optionalMacro(node, scope);
+  if (!found || !body) return compileOptionalMacro(node, scope);
   const [expand, count] = found;
-  return expand(loopOver(receiver, args.slice(0, count), scope), body, args.slice(count, -1)[0]);
+  return expand(compileLoop(receiver, args.slice(0, count), scope), body, args.slice(count, -1)[0]);
+}
+
+// The methods of an optional that evaluate their argument only if they need it.
+
+function contentType(node: ASTNode, type: CelType): CelType {
+  if (type.name === "optional_type" || isDynamic(type)) return parameterOf(type);
+  return failCompile(node, `expected an optional, such as a.?b, not ${formatType(type)}`);
+}
+
+function asOptional(value: Value, name: string): Optional {
+  return value instanceof Optional ? value : noOverload(name, value);
+}
+
+function compileOptionalOr({ args: [name, receiver] }: NodeOf<"rcall">, argument: ASTNode, scope: Scope): Compiled {
+  const [first, second] = [scope.compile(receiver, scope), scope.compile(argument, scope)];
+  const content = contentType(receiver, first.type);
+  const wanted = name === "or" ? types.optional(content) : content;
+  return {
+    type:
+      unify(wanted, second.type) ??
+      failCompile(argument, `${name} needs ${formatType(wanted)}, not ${formatType(second.type)}`),
+    run: (frame) => {
+      const optional = asOptional(first.run(frame), name);
+      if (optional.value === undefined) return second.run(frame);
+      return name === "or" ? optional : optional.value;
+    },
+  };
+}
+
+function compileOptionalMap(
+  { args: [name, receiver] }: NodeOf<"rcall">,
+  variable: ASTNode,
+  body: ASTNode,
+  scope: Scope,
+): Compiled {
+  if (variable.op !== "id") failCompile(variable, "a macro's variable must be a simple name");
+  const operand = scope.compile(receiver, scope);
+  const local = { name: variable.args, type: contentType(receiver, operand.type) };
+  const { type, run } = scope.compile(body, { ...scope, locals: [...scope.locals, local] });
+  return {
+    type: types.optional(name === "optMap" ? type : contentType(body, type)),
+    run: (frame) => {
+      const optional = asOptional(operand.run(frame), name);
+      if (optional.value === undefined) return optional;
+      frame.locals[scope.locals.length] = optional.value;
+      return name === "optMap" ? new Optional(run(frame)) : run(frame);
+    },
+  };
+}
+
+function compileOptionalMacro(node: NodeOf<"rcall">, scope: Scope): Compiled | undefined {
+  const [name, , [first, second, surplus]] = node.args;
+  if (!first || surplus) return undefined;
+  if (second)
+    return name === "optMap" || name === "optFlatMap" ? compileOptionalMap(node, first, second, scope) : undefined;
+  return name === "or" || name === "orValue" ? compileOptionalOr(node, first, scope) : undefined;
 }

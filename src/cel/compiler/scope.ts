@@ -1,10 +1,10 @@
 // What the parts of the compiler share. Each syntax node becomes its type and a function that evaluates it.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import type { Budget } from "../budget.ts";
-import { CelCompileError } from "../errors.ts";
+import { failCompileAt } from "../errors.ts";
 import type { CelType } from "../types.ts";
 import type { Value } from "../values.ts";
-import type { Source } from "./source.ts";
+import type { ParsedExpression } from "./parse.ts";
 
 export type NodeOf<Operator> = Extract<ASTNode, { op: Operator }>;
 
@@ -25,25 +25,20 @@ export interface Compiled {
 }
 
 export interface Scope {
-  readonly source: Source;
+  readonly source: ParsedExpression;
   readonly variables: Readonly<Record<string, CelType>>;
   readonly references: Set<string>;
   readonly locals: readonly { readonly name: string; readonly type: CelType }[];
   readonly depth: number;
-  /** Pays for the literal patterns of the whole expression. */
+  /** Is charged for compiling the literal regular expressions of the whole expression. */
   readonly budget: Budget;
   /** The arguments of `format` may be a list of mixed types. */
   readonly mixedLiterals?: boolean;
   compile(node: ASTNode, scope: Scope): Compiled;
 }
 
-export function refuseAt(text: string, position: number, problem: string): never {
-  const lines = text.slice(0, position).split("\n");
-  throw new CelCompileError(`${problem} (line ${lines.length}, column ${(lines.at(-1) ?? "").length + 1})`);
-}
-
-export function refuse(node: ASTNode, problem: string): never {
-  return refuseAt(node.input, node.pos, problem);
+export function failCompile(node: ASTNode, problem: string): never {
+  return failCompileAt(node.input, node.pos, problem);
 }
 
 export function constant(type: CelType, value: Value): Compiled {

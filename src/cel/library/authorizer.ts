@@ -1,4 +1,5 @@
-// `authorizer`: builds an access question step by step, and asks it.
+// The `authorizer` library: builds an authorization check step by step, and runs it.
+// Upstream: k8s.io/apiserver/pkg/cel/library/authz.go.
 
 import { messageOf } from "../../base/usage-error.ts";
 import { type Attributes, type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
@@ -12,30 +13,30 @@ import { type CelType, namedType, types } from "../types.ts";
 import { Wrapped } from "../values.ts";
 import { type Overload, overload } from "./overload.ts";
 
-export interface AuthorizerAnswer {
+export interface AuthorizerDecision {
   readonly allowed: boolean;
-  /** The expression can show these two to the caller. */
+  /** An expression can show the reason and the error to the caller. */
   readonly reason?: string | undefined;
   readonly error?: string | undefined;
 }
 
-type Authorize = (user: UserInfo, action: Attributes) => AuthorizerAnswer | Promise<AuthorizerAnswer>;
+type Authorize = (user: UserInfo, attributes: Attributes) => AuthorizerDecision | Promise<AuthorizerDecision>;
 
-interface Question {
+interface Check {
   readonly authorize: Authorize;
-  readonly answers: Map<string, AuthorizerAnswer>;
+  readonly decisions: Map<string, AuthorizerDecision>;
   readonly user: UserInfo;
-  readonly action: Attributes;
+  readonly attributes: Attributes;
 }
 
-/** As upstream, which leaves room for two checks in an expression. */
+/** Upstream's cost, which allows two checks in one expression. */
 const CHECK_COST = 350_000;
 
 const { bool, string } = types;
-const step = (name: string): CelType<Wrapped<Question>> => namedType(`kubernetes.authorization.${name}`);
-const [authorizer, pathCheck] = [step("Authorizer"), step("PathCheck")];
-const [groupCheck, resourceCheck] = [step("GroupCheck"), step("ResourceCheck")];
-const decision = namedType<Wrapped<AuthorizerAnswer>>("kubernetes.authorization.Decision");
+const checkType = (name: string): CelType<Wrapped<Check>> => namedType(`kubernetes.authorization.${name}`);
+const [authorizer, pathCheck] = [checkType("Authorizer"), checkType("PathCheck")];
+const [groupCheck, resourceCheck] = [checkType("GroupCheck"), checkType("ResourceCheck")];
+const decision = namedType<Wrapped<AuthorizerDecision>>("kubernetes.authorization.Decision");
 
 /** Spread these into the variables of an expression that may use the authorizer. */
 export const AUTHORIZER_VARIABLES: Readonly<Record<string, CelType>> = {
@@ -43,33 +44,33 @@ export const AUTHORIZER_VARIABLES: Readonly<Record<string, CelType>> = {
   "authorizer.requestResource": resourceCheck,
 };
 
-/** Spread these into the bindings. They ask each question once, so make them anew for each request. */
+/** Spread the result into the bindings. It caches each decision, so build it anew for each request. */
 export function authorizerBindings(
   user: UserInfo,
   request: Pick<ResourceAttributes, "group" | "resource" | "subresource" | "namespace" | "name">,
   authorize: Authorize,
 ): Record<string, unknown> {
   const { group, resource, subresource, namespace, name } = request;
-  const action = resourceAction("", resource, { group, version: "*", subresource, namespace, name });
-  const question = { authorize, answers: new Map(), user, action };
-  return { authorizer: wrap(authorizer, question), "authorizer.requestResource": wrap(resourceCheck, question) };
+  const attributes = resourceAction("", resource, { group, version: "*", subresource, namespace, name });
+  const check = { authorize, decisions: new Map(), user, attributes };
+  return { authorizer: wrap(authorizer, check), "authorizer.requestResource": wrap(resourceCheck, check) };
 }
 
-/** NaN makes it equal to nothing. */
+/** With NaN as its identity, the value is equal to nothing. */
 function wrap<T>(type: CelType<Wrapped<T>>, content: T): Wrapped<T> {
   return new Wrapped(type.name, Number.NaN, content);
 }
 
-function answer({ authorize, answers, user, action }: Question, budget: Budget): AuthorizerAnswer {
+function runCheck({ authorize, decisions, user, attributes }: Check, budget: Budget): AuthorizerDecision {
   budget.spend(CHECK_COST);
-  const key = JSON.stringify([user, action]);
-  const answered = answers.get(key) ?? authorize(user, action);
-  if (answered instanceof Promise) {
-    const settled = answered.catch((thrown) => ({ allowed: false, error: messageOf(thrown) }));
-    throw new Suspension(settled.then((late) => answers.set(key, late)));
+  const key = JSON.stringify([user, attributes]);
+  const result = decisions.get(key) ?? authorize(user, attributes);
+  if (result instanceof Promise) {
+    const settled = result.catch((thrown) => ({ allowed: false, error: messageOf(thrown) }));
+    throw new Suspension(settled.then((late) => decisions.set(key, late)));
   }
-  answers.set(key, answered);
-  return answered;
+  decisions.set(key, result);
+  return result;
 }
 
 function serviceAccount(namespace: string, name: string): UserInfo {
@@ -77,8 +78,8 @@ function serviceAccount(namespace: string, name: string): UserInfo {
   return { username: serviceAccountUsername(namespace, name), groups: serviceAccountGroups(namespace) };
 }
 
-/** A selector that does not parse narrows nothing, so the wider question is asked. */
-function requirements(parse: (text: string) => Requirement[], text: string): Requirement[] {
+/** A selector that does not parse is dropped, so the check is for the broader permission. */
+function parseOrDrop(parse: (text: string) => Requirement[], text: string): Requirement[] {
   try {
     return parse(text);
   } catch {
@@ -86,36 +87,36 @@ function requirements(parse: (text: string) => Requirement[], text: string): Req
   }
 }
 
-function narrowing(name: string, from: CelType<Wrapped<Question>>, change: (text: string) => object): Overload {
+function builderMethod(name: string, from: CelType<Wrapped<Check>>, change: (text: string) => object): Overload {
   return overload(name, [from, string], resourceCheck, ([{ content }, text], budget) => {
     budget.spend(5 + text.length);
-    return wrap(resourceCheck, { ...content, action: { ...content.action, ...change(text) } });
+    return wrap(resourceCheck, { ...content, attributes: { ...content.attributes, ...change(text) } });
   });
 }
 
-function filled(text: string, what: string): string {
+function requireNonEmpty(text: string, what: string): string {
   return text.trim() === "" ? fail(`the ${what} must not be empty`) : text;
 }
 
 export const AUTHORIZER: Overload[] = [
   overload(".path", [authorizer, string], pathCheck, ([{ content }, path]) =>
-    wrap(pathCheck, { ...content, action: { verb: "", path: filled(path, "path") } }),
+    wrap(pathCheck, { ...content, attributes: { verb: "", path: requireNonEmpty(path, "path") } }),
   ),
   overload(".group", [authorizer, string], groupCheck, ([{ content }, group]) =>
-    wrap(groupCheck, { ...content, action: resourceAction("", "", { group, version: "*" }) }),
+    wrap(groupCheck, { ...content, attributes: resourceAction("", "", { group, version: "*" }) }),
   ),
   overload(".serviceAccount", [authorizer, string, string], authorizer, ([{ content }, namespace, name]) =>
     wrap(authorizer, { ...content, user: serviceAccount(namespace, name) }),
   ),
-  narrowing(".resource", groupCheck, (resource) => ({ resource: filled(resource, "resource") })),
-  narrowing(".subresource", resourceCheck, (subresource) => ({ subresource })),
-  narrowing(".namespace", resourceCheck, (namespace) => ({ namespace })),
-  narrowing(".name", resourceCheck, (name) => ({ name })),
-  narrowing(".fieldSelector", resourceCheck, (text) => ({ fieldSelector: requirements(parseFieldSelector, text) })),
-  narrowing(".labelSelector", resourceCheck, (text) => ({ labelSelector: requirements(parseLabelSelector, text) })),
+  builderMethod(".resource", groupCheck, (resource) => ({ resource: requireNonEmpty(resource, "resource") })),
+  builderMethod(".subresource", resourceCheck, (subresource) => ({ subresource })),
+  builderMethod(".namespace", resourceCheck, (namespace) => ({ namespace })),
+  builderMethod(".name", resourceCheck, (name) => ({ name })),
+  builderMethod(".fieldSelector", resourceCheck, (text) => ({ fieldSelector: parseOrDrop(parseFieldSelector, text) })),
+  builderMethod(".labelSelector", resourceCheck, (text) => ({ labelSelector: parseOrDrop(parseLabelSelector, text) })),
   ...[pathCheck, resourceCheck].map((check) =>
     overload(".check", [check, string], decision, ([{ content }, verb], budget) =>
-      wrap(decision, answer({ ...content, action: { ...content.action, verb } }, budget)),
+      wrap(decision, runCheck({ ...content, attributes: { ...content.attributes, verb } }, budget)),
     ),
   ),
   overload(".allowed", [decision], bool, ([{ content }]) => content.allowed),

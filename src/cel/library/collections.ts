@@ -1,11 +1,12 @@
-// Lists, maps, sets and optionals.
+// The functions on lists, maps, sets and optionals.
+// Upstream: k8s.io/apiserver/pkg/cel/library/lists.go.
 import type { Budget } from "../budget.ts";
 import { compare, contains, equal } from "../comparison.ts";
 import { fail } from "../errors.ts";
 import { type CelType, types } from "../types.ts";
 import { CelMap, Duration, isList, noOverload, Optional, textLength, typeNameOf, Uint, type Value } from "../values.ts";
 import { OPERATORS, ORDERED } from "./operators.ts";
-import { A, B, chargingItself, type Overload, overload } from "./overload.ts";
+import { A, B, type Overload, overload, withOwnCost } from "./overload.ts";
 
 const { bool, double, duration, int, list, map, optional, uint } = types;
 const ZEROS = new Map<CelType, Value>([
@@ -15,14 +16,14 @@ const ZEROS = new Map<CelType, Value>([
   [duration, new Duration(0n)],
 ]);
 
-function order(a: Value, b: Value, budget: Budget): number {
+function compareCharged(a: Value, b: Value, budget: Budget): number {
   budget.spend(1 + (textLength(a) + textLength(b)) / 10);
   return compare(a, b);
 }
 
-function extreme(items: readonly Value[], direction: number, budget: Budget): Value {
+function findExtreme(items: readonly Value[], direction: number, budget: Budget): Value {
   if (items.length === 0) fail("an empty list has no least or greatest item");
-  return items.reduce((best, item) => (order(item, best, budget) * direction > 0 ? item : best));
+  return items.reduce((best, item) => (compareCharged(item, best, budget) * direction > 0 ? item : best));
 }
 
 function sum(items: readonly Value[], zero: Value, budget: Budget): Value {
@@ -36,7 +37,7 @@ function sum(items: readonly Value[], zero: Value, budget: Budget): Value {
   );
 }
 
-function covers(whole: readonly Value[], part: readonly Value[], budget: Budget): boolean {
+function containsAll(whole: readonly Value[], part: readonly Value[], budget: Budget): boolean {
   return part.every((item) => contains(whole, item, budget));
 }
 
@@ -46,7 +47,7 @@ function isZero(value: Value, budget: Budget): boolean {
   return value instanceof Uint || value instanceof Duration ? value.identity === 0n : !value;
 }
 
-function present(items: readonly Value[], budget: Budget): Value[] {
+function unwrapOptionals(items: readonly Value[], budget: Budget): Value[] {
   budget.spend(items.length);
   return items.flatMap((item) => (item instanceof Optional ? item.identity : noOverload("unwrap", item)));
 }
@@ -57,10 +58,10 @@ export const COLLECTIONS: Overload[] = [
     overload(name, [map(A, B)], int, ([entries], budget) => BigInt(entries.keys(budget).length)),
   ]),
   ...ORDERED.flatMap((type) => [
-    overload(".min", [list(type)], type, ([items], budget) => extreme(items, -1, budget)),
-    overload(".max", [list(type)], type, ([items], budget) => extreme(items, 1, budget)),
+    overload(".min", [list(type)], type, ([items], budget) => findExtreme(items, -1, budget)),
+    overload(".max", [list(type)], type, ([items], budget) => findExtreme(items, 1, budget)),
     overload(".isSorted", [list(type)], bool, ([items], budget) =>
-      items.every((item, i) => i === 0 || order(items[i - 1] ?? null, item, budget) <= 0),
+      items.every((item, i) => i === 0 || compareCharged(items[i - 1] ?? null, item, budget) <= 0),
     ),
   ]),
   ...[...ZEROS].map(([type, zero]) => overload(".sum", [list(type)], type, ([all], budget) => sum(all, zero, budget))),
@@ -70,12 +71,12 @@ export const COLLECTIONS: Overload[] = [
   overload(".lastIndexOf", [list(A), A], int, ([items, wanted], budget) =>
     BigInt(items.findLastIndex((item) => equal(item, wanted, budget))),
   ),
-  overload("sets.contains", [list(A), list(A)], bool, ([a, b], budget) => covers(a, b, budget)),
+  overload("sets.contains", [list(A), list(A)], bool, ([a, b], budget) => containsAll(a, b, budget)),
   overload(
     "sets.equivalent",
     [list(A), list(A)],
     bool,
-    ([a, b], budget) => covers(a, b, budget) && covers(b, a, budget),
+    ([a, b], budget) => containsAll(a, b, budget) && containsAll(b, a, budget),
   ),
   overload(
     "sets.intersects",
@@ -86,15 +87,15 @@ export const COLLECTIONS: Overload[] = [
   overload(".first", [list(A)], optional(A), ([items]) => new Optional(items[0])),
   overload(".last", [list(A)], optional(A), ([items]) => new Optional(items.at(-1))),
   overload("optional.none", [], optional(A), () => new Optional()),
-  chargingItself(overload("optional.of", [A], optional(A), ([value]) => new Optional(value))),
+  withOwnCost(overload("optional.of", [A], optional(A), ([value]) => new Optional(value))),
   overload(
     "optional.ofNonZeroValue",
     [A],
     optional(A),
     ([a], budget) => new Optional(isZero(a, budget) ? undefined : a),
   ),
-  overload("optional.unwrap", [list(optional(A))], list(A), ([items], budget) => present(items, budget)),
-  overload(".unwrapOpt", [list(optional(A))], list(A), ([items], budget) => present(items, budget)),
+  overload("optional.unwrap", [list(optional(A))], list(A), ([items], budget) => unwrapOptionals(items, budget)),
+  overload(".unwrapOpt", [list(optional(A))], list(A), ([items], budget) => unwrapOptionals(items, budget)),
   overload(".hasValue", [optional(A)], bool, ([{ value }]) => value !== undefined),
   overload(".value", [optional(A)], A, ([{ value }]) => (value === undefined ? fail("the optional is empty") : value)),
 ];

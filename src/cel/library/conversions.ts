@@ -1,19 +1,20 @@
+// The type conversions, such as `int()`, `string()` and `timestamp()`.
 import { fail } from "../errors.ts";
-import { durationText, parseDuration, parseTimestamp, timestampText, unixSeconds } from "../time-text.ts";
+import { formatDuration, formatTimestamp, parseDuration, parseTimestamp, unixSeconds } from "../time-text.ts";
 import { type CelType, namedType, types } from "../types.ts";
-import { checkedInt, SECOND, Timestamp, typeNameOf, typeValue, Uint, type Value } from "../values.ts";
-import { A, chargingItself, costing, foldingLiteral, type Overload, overload } from "./overload.ts";
+import { checkedInt, NANOS_PER_SECOND, Timestamp, typeNameOf, typeValue, Uint, type Value } from "../values.ts";
+import { A, type Overload, overload, withConstantFolding, withFixedCost, withOwnCost } from "./overload.ts";
 
 const { bool, bytes, double, duration, dyn, int, string, timestamp, uint } = types;
-const OWN_CONVERSION: Record<string, CelType> = { bool, bytes, double, duration, int, string, timestamp, uint };
+const IDENTITY_CONVERSIONS: Record<string, CelType> = { bool, bytes, double, duration, int, string, timestamp, uint };
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-function parseWhole(text: string, shape: RegExp): bigint {
+function parseInteger(text: string, shape: RegExp): bigint {
   const [, sign = "", digits] = shape.exec(text) ?? [];
   return digits === undefined ? fail("the string is not a whole number in range") : BigInt(sign + digits);
 }
 
-function truncated(value: number, above: number, below: number): bigint {
+function truncate(value: number, above: number, below: number): bigint {
   return value > above && value < below ? BigInt(Math.trunc(value)) : fail("integer overflow");
 }
 
@@ -29,8 +30,8 @@ function parseBool(text: string): boolean {
   return ["0", "f", "F", "false", "FALSE", "False"].includes(text) ? false : fail("the string is not true or false");
 }
 
-/** The shortest digits, with an exponent below 0.0001 and from a million on. */
-export function doubleText(value: number): string {
+/** Formats with the fewest digits, and with an exponent below 0.0001 and from a million on. */
+export function formatDouble(value: number): string {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf";
   if (Object.is(value, -0)) return "-0";
   const size = Math.abs(value);
@@ -38,7 +39,7 @@ export function doubleText(value: number): string {
   return value.toExponential().replace(/e([+-])(\d)$/, "e$10$2");
 }
 
-export function decodeText(data: Uint8Array): string {
+export function decodeUtf8(data: Uint8Array): string {
   try {
     return utf8.decode(data);
   } catch {
@@ -46,15 +47,15 @@ export function decodeText(data: Uint8Array): string {
   }
 }
 
-const CHANGING: Overload[] = [
+const CROSS_TYPE_CONVERSIONS: Overload[] = [
   overload("int", [uint], int, ([a]) => checkedInt(a.identity)),
-  overload("int", [double], int, ([a]) => truncated(a, -(2 ** 63), 2 ** 63)),
-  overload("int", [string], int, ([a]) => checkedInt(parseWhole(a, /^([+-]?)0*(\d{1,20})$/))),
+  overload("int", [double], int, ([a]) => truncate(a, -(2 ** 63), 2 ** 63)),
+  overload("int", [string], int, ([a]) => checkedInt(parseInteger(a, /^([+-]?)0*(\d{1,20})$/))),
   overload("int", [timestamp], int, ([a]) => unixSeconds(a)),
   overload("int", [duration], int, ([a]) => a.identity),
   overload("uint", [int], uint, ([a]) => new Uint(a)),
-  overload("uint", [double], uint, ([a]) => new Uint(truncated(a, -Number.MIN_VALUE, 2 ** 64))),
-  overload("uint", [string], uint, ([a]) => new Uint(parseWhole(a, /^()0*(\d{1,20})$/))),
+  overload("uint", [double], uint, ([a]) => new Uint(truncate(a, -Number.MIN_VALUE, 2 ** 64))),
+  overload("uint", [string], uint, ([a]) => new Uint(parseInteger(a, /^()0*(\d{1,20})$/))),
   overload("double", [int], double, ([a]) => Number(a)),
   overload("double", [uint], double, ([a]) => Number(a.identity)),
   overload("double", [string], double, ([a]) => parseDouble(a)),
@@ -63,20 +64,20 @@ const CHANGING: Overload[] = [
   overload("string", [bool], string, ([a]) => `${a}`),
   overload("string", [int], string, ([a]) => `${a}`),
   overload("string", [uint], string, ([a]) => `${a.identity}`),
-  overload("string", [double], string, ([a]) => doubleText(a)),
-  overload("string", [bytes], string, ([a]) => decodeText(a)),
-  overload("timestamp", [int], timestamp, ([a]) => new Timestamp(a * SECOND)),
+  overload("string", [double], string, ([a]) => formatDouble(a)),
+  overload("string", [bytes], string, ([a]) => decodeUtf8(a)),
+  overload("timestamp", [int], timestamp, ([a]) => new Timestamp(a * NANOS_PER_SECOND)),
   ...[
-    overload("string", [duration], string, ([a]) => durationText(a)),
-    overload("string", [timestamp], string, ([a]) => timestampText(a)),
+    overload("string", [duration], string, ([a]) => formatDuration(a)),
+    overload("string", [timestamp], string, ([a]) => formatTimestamp(a)),
     overload("duration", [string], duration, ([a]) => parseDuration(a)),
     overload("timestamp", [string], timestamp, ([a]) => parseTimestamp(a)),
-  ].map((slow) => costing(10, slow)),
+  ].map((slow) => withFixedCost(10, slow)),
 ];
 
 export const CONVERSIONS: Overload[] = [
-  ...CHANGING.map(foldingLiteral),
-  ...Object.entries(OWN_CONVERSION).map(([name, type]) => chargingItself(overload(name, [type], type, ([a]) => a))),
-  chargingItself(overload("dyn", [A], dyn, ([a]) => a)),
-  chargingItself(overload("type", [A], namedType<Value>("type"), ([a]) => typeValue(typeNameOf(a)))),
+  ...CROSS_TYPE_CONVERSIONS.map(withConstantFolding),
+  ...Object.entries(IDENTITY_CONVERSIONS).map(([name, type]) => withOwnCost(overload(name, [type], type, ([a]) => a))),
+  withOwnCost(overload("dyn", [A], dyn, ([a]) => a)),
+  withOwnCost(overload("type", [A], namedType<Value>("type"), ([a]) => typeValue(typeNameOf(a)))),
 ];

@@ -1,3 +1,5 @@
+// Lists every function that an expression can call. A new library is added here.
+// Upstream: k8s.io/apiserver/pkg/cel/environment/base.go.
 import { AUTHORIZER } from "./authorizer.ts";
 import { COLLECTIONS } from "./collections.ts";
 import { CONVERSIONS } from "./conversions.ts";

@@ -1,4 +1,5 @@
 // `format.dns1123Label().validate(text)` and its like, which give an optional list of problems.
+// Upstream: k8s.io/apiserver/pkg/cel/library/format.go.
 
 import {
   dnsLabel,
@@ -9,11 +10,11 @@ import {
   qualifiedName,
 } from "../../model/names.ts";
 import { isBase64, isDate, isUuid } from "../../model/string-formats.ts";
-import { tryTimestamp } from "../time-text.ts";
+import { tryParseTimestamp } from "../time-text.ts";
 import { namedType, types } from "../types.ts";
 import { Optional, Wrapped } from "../values.ts";
 import { type Overload, overload } from "./overload.ts";
-import { parsing } from "./parsed-type.ts";
+import { withParsingCost } from "./parsed-type.ts";
 import { isRequestUri } from "./url.ts";
 
 /** A prefix may end in a hyphen, since something will follow it. */
@@ -38,7 +39,7 @@ const RULES = new Map<string, NameRule>([
   ["uuid", mustBe("a UUID", isUuid)],
   ["byte", mustBe("base64", isBase64)],
   ["date", mustBe("a date, such as 2024-01-31", isDate)],
-  ["datetime", mustBe("a time, such as 2024-01-31T12:00:00Z", (text) => tryTimestamp(text.toUpperCase()))],
+  ["datetime", mustBe("a time, such as 2024-01-31T12:00:00Z", (text) => tryParseTimestamp(text.toUpperCase()))],
 ]);
 
 const { list, optional, string } = types;
@@ -48,7 +49,7 @@ const formats = new Map([...RULES].map(([name, rule]) => [name, new Wrapped(form
 export const NAMED_FORMATS: Overload[] = [
   ...[...formats].map(([name, value]) => overload(`format.${name}`, [], format, () => value)),
   overload("format.named", [string], optional(format), ([name]) => new Optional(formats.get(name))),
-  parsing(
+  withParsingCost(
     overload(".validate", [format, string], optional(list(string)), ([{ content: rule }, text]) => {
       const problem = rule(text);
       return new Optional(problem === undefined ? undefined : [problem]);

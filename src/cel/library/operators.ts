@@ -1,8 +1,9 @@
+// The arithmetic, comparison and membership operators.
 import { compare, contains, equal } from "../comparison.ts";
 import { fail } from "../errors.ts";
 import { type CelType, types } from "../types.ts";
 import { checkedInt, Duration, LIST_OPERATORS, Timestamp, Uint } from "../values.ts";
-import { A, B, chargingItself, type Overload, overload } from "./overload.ts";
+import { A, B, type Overload, overload, withOwnCost } from "./overload.ts";
 
 const { bool, bytes, double, duration, int, list, map, string, timestamp, uint } = types;
 const NUMBERS: CelType[] = [int, uint, double];
@@ -16,7 +17,7 @@ function ordering(name: string, holds: (order: number) => boolean): Overload[] {
   );
 }
 
-function wholeArithmetic(name: string, apply: (a: bigint, b: bigint) => bigint): Overload[] {
+function integerArithmetic(name: string, apply: (a: bigint, b: bigint) => bigint): Overload[] {
   return [
     overload(name, [int, int], int, ([a, b]) => checkedInt(apply(a, b))),
     overload(name, [uint, uint], uint, ([a, b]) => new Uint(apply(a.identity, b.identity))),
@@ -24,8 +25,8 @@ function wholeArithmetic(name: string, apply: (a: bigint, b: bigint) => bigint):
 }
 
 export const OPERATORS: Overload[] = [
-  chargingItself(overload("==", [A, A], bool, ([a, b], budget) => equal(a, b, budget))),
-  chargingItself(overload("!=", [A, A], bool, ([a, b], budget) => !equal(a, b, budget))),
+  withOwnCost(overload("==", [A, A], bool, ([a, b], budget) => equal(a, b, budget))),
+  withOwnCost(overload("!=", [A, A], bool, ([a, b], budget) => !equal(a, b, budget))),
   ...ordering("<", (order) => order < 0),
   ...ordering("<=", (order) => order <= 0),
   ...ordering(">", (order) => order > 0),
@@ -35,11 +36,11 @@ export const OPERATORS: Overload[] = [
   overload("!", [bool], bool, ([a]) => !a),
   overload("-", [int], int, ([a]) => checkedInt(-a)),
   overload("-", [double], double, ([a]) => -a),
-  ...wholeArithmetic("+", (a, b) => a + b),
-  ...wholeArithmetic("-", (a, b) => a - b),
-  ...wholeArithmetic("*", (a, b) => a * b),
-  ...wholeArithmetic("/", (a, b) => (b === 0n ? fail("division by zero") : a / b)),
-  ...wholeArithmetic("%", (a, b) => (b === 0n ? fail("modulus by zero") : a - checkedQuotient(a, b) * b)),
+  ...integerArithmetic("+", (a, b) => a + b),
+  ...integerArithmetic("-", (a, b) => a - b),
+  ...integerArithmetic("*", (a, b) => a * b),
+  ...integerArithmetic("/", (a, b) => (b === 0n ? fail("division by zero") : a / b)),
+  ...integerArithmetic("%", (a, b) => (b === 0n ? fail("modulus by zero") : a - checkedQuotient(a, b) * b)),
   overload("+", [double, double], double, ([a, b]) => a + b),
   overload("-", [double, double], double, ([a, b]) => a - b),
   overload("*", [double, double], double, ([a, b]) => a * b),
@@ -58,7 +59,7 @@ export const OPERATORS: Overload[] = [
   overload("-", [timestamp, timestamp], duration, ([a, b]) => new Duration(a.identity - b.identity)),
 ];
 
-/** The least int modulo -1 overflows, as its quotient does. */
+/** The minimum int modulo -1 overflows, as its quotient does. */
 function checkedQuotient(a: bigint, b: bigint): bigint {
   return b === -1n ? checkedInt(-a) : a / b;
 }

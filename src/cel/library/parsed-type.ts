@@ -1,12 +1,12 @@
-// What the types that are parsed from strings have in common.
+// The common functions of the types that are parsed from strings, such as quantities, URLs and IP addresses.
 import { fail } from "../errors.ts";
 import { type CelType, namedType, types } from "../types.ts";
 import { type Value, Wrapped } from "../values.ts";
-import { costing, type Overload, overload } from "./overload.ts";
+import { type Overload, overload, withFixedCost } from "./overload.ts";
 
 const PARSING_COST = 15;
 
-export interface Definition<T> {
+export interface ParsedTypeSpec<T> {
   readonly name: string;
   /** Ends the sentence "the string is not …". */
   readonly expected: string;
@@ -16,27 +16,27 @@ export interface Definition<T> {
 
 export class ParsedType<T> {
   readonly type: CelType<Wrapped<T>>;
-  readonly #definition: Definition<T>;
+  readonly #spec: ParsedTypeSpec<T>;
 
-  constructor(definition: Definition<T>) {
-    this.type = namedType(definition.name);
-    this.#definition = definition;
+  constructor(spec: ParsedTypeSpec<T>) {
+    this.type = namedType(spec.name);
+    this.#spec = spec;
   }
 
   wrap(content: T): Wrapped<T> {
-    return new Wrapped(this.type.name, this.#definition.identity(content), content);
+    return new Wrapped(this.type.name, this.#spec.identity(content), content);
   }
 
   parse(text: string): T {
-    return this.#definition.parse(text) ?? fail(`the string is not ${this.#definition.expected}`);
+    return this.#spec.parse(text) ?? fail(`the string is not ${this.#spec.expected}`);
   }
 
   /** The function that parses, and the one that says whether it would. */
   constructors(name: string, test: string): Overload[] {
     return [
       overload(name, [types.string], this.type, ([text]) => this.wrap(this.parse(text))),
-      overload(test, [types.string], types.bool, ([text]) => this.#definition.parse(text) !== undefined),
-    ].map(parsing);
+      overload(test, [types.string], types.bool, ([text]) => this.#spec.parse(text) !== undefined),
+    ].map(withParsingCost);
   }
 
   getter<R extends Value>(name: string, result: CelType<R>, read: (content: T) => NoInfer<R>): Overload {
@@ -54,11 +54,11 @@ export class ParsedType<T> {
   }
 }
 
-/** Parsing does more with each character than reading does. */
-export function parsing(plain: Overload): Overload {
+/** Adds the cost of parsing the string arguments, which is higher than that of reading them. */
+export function withParsingCost(plain: Overload): Overload {
   const run: Overload["run"] = (args, budget) => {
     for (const text of args) if (typeof text === "string") budget.spend(text.length / 2);
     return plain.run(args, budget);
   };
-  return costing(PARSING_COST, { ...plain, run });
+  return withFixedCost(PARSING_COST, { ...plain, run });
 }

@@ -1,3 +1,5 @@
+// The `quantity` library, for amounts such as `500m` and `1Gi`.
+// Upstream: k8s.io/apiserver/pkg/cel/library/quantity.go.
 import { amountOf, canonicalQuantity } from "../../model/quantity.ts";
 import { sign } from "../comparison.ts";
 import { fail } from "../errors.ts";
@@ -12,13 +14,13 @@ interface Quantity {
 }
 
 const BILLION = 1_000_000_000n;
-const LARGEST_EXPONENT = 400;
+const MAX_EXPONENT = 400;
 
 function parse(text: string): Quantity | undefined {
   const canonical = canonicalQuantity(text);
   if (canonical === undefined) return undefined;
   const [stored, written] = [amountOf(canonical), amountOf(text)];
-  if (!stored || !written || stored.exponent > LARGEST_EXPONENT) return undefined;
+  if (!stored || !written || stored.exponent > MAX_EXPONENT) return undefined;
   return { billionths: stored.digits * 10n ** BigInt(stored.exponent + 9), whole: written.exponent >= 0 };
 }
 
@@ -35,7 +37,7 @@ const quantity = new ParsedType<Quantity>({
   identity: ({ billionths }) => billionths,
 });
 
-function adding(name: string, direction: bigint): Overload[] {
+function additionOverloads(name: string, direction: bigint): Overload[] {
   const add = (a: Quantity, b: Quantity): Quantity => ({
     billionths: a.billionths + direction * b.billionths,
     whole: a.whole && b.whole,
@@ -51,8 +53,8 @@ function adding(name: string, direction: bigint): Overload[] {
 export const QUANTITY: Overload[] = [
   ...quantity.constructors("quantity", "isQuantity"),
   ...quantity.comparisons((a, b) => sign(a.billionths, b.billionths)),
-  ...adding(".add", 1n),
-  ...adding(".sub", -1n),
+  ...additionOverloads(".add", 1n),
+  ...additionOverloads(".sub", -1n),
   overload("sign", [quantity.type], int, ([{ content }]) => BigInt(sign(content.billionths, 0n))),
   quantity.getter("isInteger", bool, (each) => integerOf(each) !== undefined),
   quantity.getter("asInteger", int, (each) => integerOf(each) ?? fail("the quantity is not an int")),

@@ -1,4 +1,5 @@
-// RE2 expressions, which take time linear in the text.
+// `matches`, `find` and `findAll`, on RE2 expressions, which take time linear in the text.
+// Upstream: k8s.io/apiserver/pkg/cel/library/regex.go.
 
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
@@ -12,17 +13,17 @@ import type { Overload } from "./overload.ts";
 
 const COST_PER_INSTRUCTION = 5;
 const INSTRUCTION_STEPS_PER_UNIT = 10;
-const patternsInUse = new WeakMap<Budget, Map<string, RE2JS>>();
+const patternsByBudget = new WeakMap<Budget, Map<string, RE2JS>>();
 
-type Use = (pattern: RE2JS, text: string, budget: Budget, most?: Value) => Value;
+type Search = (pattern: RE2JS, text: string, budget: Budget, limit?: Value) => Value;
 
-/** Paid before the pattern is compiled. */
+/** Charged before the pattern is compiled. */
 function parsingCost(pattern: string): number {
   const repeats = repeatsIn(pattern, 3) * 5000 + repeatsIn(pattern, 1) * 200;
   return 400 + pattern.length * 5 + classesCost(pattern) + repeats;
 }
 
-function compileAnew(pattern: string, budget: Budget): RE2JS {
+function compileUncached(pattern: string, budget: Budget): RE2JS {
   if (pattern.length > LONGEST_PATTERN) fail(`a regular expression can have at most ${LONGEST_PATTERN} characters`);
   budget.spend(parsingCost(pattern));
   const library: typeof import("re2js") = createRequire(import.meta.url)("re2js");
@@ -39,14 +40,14 @@ function compileAnew(pattern: string, budget: Budget): RE2JS {
 
 /** A pattern is compiled, and paid for, once for each budget. */
 function compilePattern(pattern: string, budget: Budget): RE2JS {
-  const patterns = patternsInUse.get(budget) ?? new Map<string, RE2JS>();
-  const compiled = patterns.get(pattern) ?? compileAnew(pattern, budget);
-  patternsInUse.set(budget, patterns.set(pattern, compiled));
+  const patterns = patternsByBudget.get(budget) ?? new Map<string, RE2JS>();
+  const compiled = patterns.get(pattern) ?? compileUncached(pattern, budget);
+  patternsByBudget.set(budget, patterns.set(pattern, compiled));
   return compiled;
 }
 
 /** Each search is charged for all the text that is left, because it may have to read it to settle on a short match. */
-function* matchesOf(pattern: RE2JS, text: string, budget: Budget): Generator<string, undefined> {
+function* findMatches(pattern: RE2JS, text: string, budget: Budget): Generator<string, undefined> {
   const matcher = pattern.matcher(text);
   for (let end = -1; ; end = matcher.end()) {
     budget.spend(5 + ((text.length - end) * pattern.programSize()) / INSTRUCTION_STEPS_PER_UNIT);
@@ -55,33 +56,34 @@ function* matchesOf(pattern: RE2JS, text: string, budget: Budget): Generator<str
   }
 }
 
-const matches: Use = (pattern, text, budget) => !matchesOf(pattern, text, budget).next().done;
-const find: Use = (pattern, text, budget) => matchesOf(pattern, text, budget).next().value ?? "";
-const findAll: Use = (pattern, text, budget, most = -1n) => {
+const matches: Search = (pattern, text, budget) => !findMatches(pattern, text, budget).next().done;
+const find: Search = (pattern, text, budget) => findMatches(pattern, text, budget).next().value ?? "";
+const findAll: Search = (pattern, text, budget, limit = -1n) => {
   const found: string[] = [];
-  if (most === 0n) return found;
-  for (const match of matchesOf(pattern, text, budget)) if (found.push(match) === Number(most)) break;
+  if (limit === 0n) return found;
+  for (const match of findMatches(pattern, text, budget)) if (found.push(match) === Number(limit)) break;
   return found;
 };
 
-function searching(name: string, result: CelType, use: Use, ...more: CelType[]): Overload {
+function searchOverload(name: string, result: CelType, search: Search, ...more: CelType[]): Overload {
   return {
     name,
     parameters: [types.string, types.string, ...more],
     result,
-    run: ([text, pattern, most], budget) => use(compilePattern(String(pattern), budget), String(text), budget, most),
+    run: ([text, pattern, limit], budget) =>
+      search(compilePattern(String(pattern), budget), String(text), budget, limit),
     prepare: ([, literal], compileBudget) => {
       if (typeof literal?.constant !== "string") return undefined;
       const pattern = compilePattern(literal.constant, compileBudget);
-      return ([text, , most], budget) => use(pattern, String(text), budget, most);
+      return ([text, , limit], budget) => search(pattern, String(text), budget, limit);
     },
   };
 }
 
 export const REGEX: Overload[] = [
-  searching("matches", types.bool, matches),
-  searching(".matches", types.bool, matches),
-  searching(".find", types.string, find),
-  searching(".findAll", types.list(types.string), findAll),
-  searching(".findAll", types.list(types.string), findAll, types.int),
+  searchOverload("matches", types.bool, matches),
+  searchOverload(".matches", types.bool, matches),
+  searchOverload(".find", types.string, find),
+  searchOverload(".findAll", types.list(types.string), findAll),
+  searchOverload(".findAll", types.list(types.string), findAll, types.int),
 ];

@@ -1,7 +1,9 @@
+// The `semver` library, for semantic versions.
+// Upstream: k8s.io/apiserver/pkg/cel/library/semverlib.go.
 import { sign } from "../comparison.ts";
 import { types } from "../types.ts";
 import { type Overload, overload } from "./overload.ts";
-import { ParsedType, parsing } from "./parsed-type.ts";
+import { ParsedType, withParsingCost } from "./parsed-type.ts";
 
 interface Version {
   readonly numbers: readonly bigint[];
@@ -24,7 +26,7 @@ function parse(text: string): Version | undefined {
 }
 
 /** Drops a leading `v` and leading zeros, and fills in a missing minor or patch. */
-function normalized(text: string): string {
+function normalize(text: string): string {
   const [major = "", minor = "0", ...rest] = text.replace(/^v/, "").split(".");
   const parts = [major, minor, rest.length > 0 ? rest.join(".") : "0"];
   return parts.map((part) => part.replace(/^0+(?=\d)/, "")).join(".");
@@ -36,7 +38,7 @@ function compareTags(a: string, b: string | undefined): number {
   return (NUMERIC.test(a) && sign(a.length, b.length)) || sign(a, b);
 }
 
-function order(a: Version, b: Version): number {
+function compareVersions(a: Version, b: Version): number {
   const byNumber = a.numbers.map((number, i) => sign(number, b.numbers[i] ?? 0n)).find(Boolean);
   const byLength = sign(a.prerelease.length, b.prerelease.length);
   if (a.prerelease.length === 0 || b.prerelease.length === 0) return byNumber ?? -byLength;
@@ -55,11 +57,11 @@ export const SEMVER: Overload[] = [
   ...semver.constructors("semver", "isSemver"),
   ...[
     overload("semver", [string, bool], semver.type, ([text, lax]) =>
-      semver.wrap(semver.parse(lax ? normalized(text) : text)),
+      semver.wrap(semver.parse(lax ? normalize(text) : text)),
     ),
-    overload("isSemver", [string, bool], bool, ([text, lax]) => parse(lax ? normalized(text) : text) !== undefined),
-  ].map(parsing),
-  ...semver.comparisons(order),
+    overload("isSemver", [string, bool], bool, ([text, lax]) => parse(lax ? normalize(text) : text) !== undefined),
+  ].map(withParsingCost),
+  ...semver.comparisons(compareVersions),
   ...["major", "minor", "patch"].map((name, i) =>
     semver.getter(name, int, ({ numbers }) => BigInt.asIntN(64, numbers[i] ?? 0n)),
   ),

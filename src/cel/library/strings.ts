@@ -1,9 +1,9 @@
-// Positions and lengths are in code points.
+// The string functions. Positions and lengths are in code points.
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { types } from "../types.ts";
 import { noOverload, type Value } from "../values.ts";
-import { chargingItself, type Overload, overload } from "./overload.ts";
+import { type Overload, overload, withOwnCost } from "./overload.ts";
 
 const { bool, bytes, int, list, string } = types;
 const SURROGATE = /[\ud800-\udfff]/;
@@ -33,12 +33,12 @@ function positionOf(text: string, offset: number): bigint {
   return offset < 0 ? -1n : length(text.slice(0, offset));
 }
 
-function paySearch(text: string, needle: string, budget: Budget): void {
+function chargeSearch(text: string, needle: string, budget: Budget): void {
   budget.spendOnLength((text.length * needle.length) / SHORT_NEEDLE);
 }
 
 function search(backwards: boolean, text: string, needle: string, from: bigint | undefined, budget: Budget): bigint {
-  paySearch(text, needle, budget);
+  chargeSearch(text, needle, budget);
   if (from !== undefined && from > length(text)) return needle === "" ? from : -1n;
   const start = from === undefined ? undefined : offsetOf(text, from);
   return positionOf(text, backwards ? text.lastIndexOf(needle, start) : text.indexOf(needle, start));
@@ -49,13 +49,13 @@ function substring(text: string, start: bigint, end: bigint): string {
   return text.slice(offsetOf(text, start), offsetOf(text, end));
 }
 
-/** At most `most` pieces, the last of which holds the rest; all of them if `most` is negative. */
-function split(text: string, separator: string, most: bigint, budget: Budget): string[] {
-  paySearch(text, separator, budget);
-  if (most === 0n || text + separator === "") return [];
+/** Returns at most `limit` pieces, the last of which holds the rest. A negative `limit` returns all of them. */
+function split(text: string, separator: string, limit: bigint, budget: Budget): string[] {
+  chargeSearch(text, separator, budget);
+  if (limit === 0n || text + separator === "") return [];
   const pieces: string[] = [];
   let start = 0;
-  while (pieces.length + 1 !== Number(most)) {
+  while (pieces.length + 1 !== Number(limit)) {
     const end = separator === "" ? start + width(text, start) : text.indexOf(separator, start);
     if (end < 0 || end >= text.length) break;
     budget.spend(0.5);
@@ -65,17 +65,17 @@ function split(text: string, separator: string, most: bigint, budget: Budget): s
   return [...pieces, text.slice(start)];
 }
 
-function joined(items: readonly Value[], separator: string, budget: Budget): string {
+function join(items: readonly Value[], separator: string, budget: Budget): string {
   for (const item of items)
     budget.spendOnLength(2 + separator.length + (typeof item === "string" ? item.length : noOverload("join", item)));
   return items.join(separator);
 }
 
-function replace(text: string, old: string, fresh: string, most: bigint, budget: Budget): string {
-  if (old !== "") return joined(split(text, old, most < 0n ? most : most + 1n, budget), fresh, budget);
+function replace(text: string, old: string, replacement: string, limit: bigint, budget: Budget): string {
+  if (old !== "") return join(split(text, old, limit < 0n ? limit : limit + 1n, budget), replacement, budget);
   const pieces = ["", ...split(text, "", -1n, budget), ""];
-  const cut = most < 0n ? pieces.length : Number(most) + 1;
-  return joined(pieces.slice(0, cut), fresh, budget) + pieces.slice(cut).join("");
+  const cut = limit < 0n ? pieces.length : Number(limit) + 1;
+  return join(pieces.slice(0, cut), replacement, budget) + pieces.slice(cut).join("");
 }
 
 function trim(text: string): string {
@@ -85,7 +85,7 @@ function trim(text: string): string {
   return text.slice(start, end);
 }
 
-function recased(text: string, change: (ascii: string) => string, budget: Budget): string {
+function changeAsciiCase(text: string, change: (ascii: string) => string, budget: Budget): string {
   return text.replace(/[ -~]+/g, (run) => {
     budget.spend(1);
     return change(run);
@@ -93,7 +93,7 @@ function recased(text: string, change: (ascii: string) => string, budget: Budget
 }
 
 function affix(name: string, holds: (text: string, part: string) => boolean): Overload {
-  return chargingItself(
+  return withOwnCost(
     overload(name, [string, string], bool, ([text, part], budget) => {
       budget.spendOnLength(part.length);
       return holds(text, part);
@@ -104,12 +104,12 @@ function affix(name: string, holds: (text: string, part: string) => boolean): Ov
 export const STRINGS: Overload[] = [
   ...["size", ".size"].flatMap((name) => [
     overload(name, [string], int, ([text]) => length(text)),
-    chargingItself(overload(name, [bytes], int, ([data]) => BigInt(data.length))),
+    withOwnCost(overload(name, [bytes], int, ([data]) => BigInt(data.length))),
   ]),
   affix(".startsWith", (text, part) => text.startsWith(part)),
   affix(".endsWith", (text, part) => text.endsWith(part)),
   overload(".contains", [string, string], bool, ([text, part], budget) => {
-    paySearch(text, part, budget);
+    chargeSearch(text, part, budget);
     return text.includes(part);
   }),
   ...[".indexOf", ".lastIndexOf"].flatMap((name, i) => [
@@ -122,13 +122,17 @@ export const STRINGS: Overload[] = [
   }),
   overload(".substring", [string, int], string, ([text, start]) => text.slice(offsetOf(text, start))),
   overload(".substring", [string, int, int], string, (args) => substring(...args)),
-  overload(".lowerAscii", [string], string, ([text], budget) => recased(text, (run) => run.toLowerCase(), budget)),
-  overload(".upperAscii", [string], string, ([text], budget) => recased(text, (run) => run.toUpperCase(), budget)),
+  overload(".lowerAscii", [string], string, ([text], budget) =>
+    changeAsciiCase(text, (run) => run.toLowerCase(), budget),
+  ),
+  overload(".upperAscii", [string], string, ([text], budget) =>
+    changeAsciiCase(text, (run) => run.toUpperCase(), budget),
+  ),
   overload(".trim", [string], string, ([text]) => trim(text)),
   overload(".split", [string, string], list(string), (args, budget) => split(...args, -1n, budget)),
   overload(".split", [string, string, int], list(string), (args, budget) => split(...args, budget)),
   overload(".replace", [string, string, string], string, (args, budget) => replace(...args, -1n, budget)),
   overload(".replace", [string, string, string, int], string, (args, budget) => replace(...args, budget)),
-  overload(".join", [list(string)], string, ([items], budget) => joined(items, "", budget)),
-  overload(".join", [list(string), string], string, (args, budget) => joined(...args, budget)),
+  overload(".join", [list(string)], string, ([items], budget) => join(items, "", budget)),
+  overload(".join", [list(string), string], string, (args, budget) => join(...args, budget)),
 ];

@@ -1,4 +1,6 @@
-// URLs as Go reads them. JavaScript's URL class would repair and normalize what a policy has to see as it was written.
+// The `url` library, which parses as Go does. JavaScript's URL class would repair and normalize what a policy must see
+// as it was written.
+// Upstream: k8s.io/apiserver/pkg/cel/library/urls.go.
 import { unescape as decode } from "node:querystring";
 import { types } from "../types.ts";
 import { BuiltMap } from "../values.ts";
@@ -54,10 +56,10 @@ function escapedPath({ path }: Url): string {
     .replace(/[^-\w.~$&+,/:;=@]/g, escaped);
 }
 
-function queryOf({ query }: Url): BuiltMap {
-  const sound = query.split("&").filter((pair) => !pair.includes(";") && !BAD_ESCAPE.test(pair));
+function parseQuery({ query }: Url): BuiltMap {
+  const validPairs = query.split("&").filter((pair) => !pair.includes(";") && !BAD_ESCAPE.test(pair));
   const [map, lists] = [new BuiltMap(), new Map<string, string[]>()];
-  for (const [key, value] of new URLSearchParams(`?${sound.join("&")}`)) {
+  for (const [key, value] of new URLSearchParams(`?${validPairs.join("&")}`)) {
     const values = lists.get(key) ?? [];
     values.push(value);
     lists.set(key, values);
@@ -86,6 +88,6 @@ export const URLS: Overload[] = [
   }),
   overload(".getQuery", [url.type], map(string, list(string)), ([{ content }], budget) => {
     budget.spend(20 + content.query.length);
-    return queryOf(content);
+    return parseQuery(content);
   }),
 ];

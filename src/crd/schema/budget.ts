@@ -1,28 +1,29 @@
+// Bounds the work of validating a schema or a custom resource, and the number of errors that are reported.
 import { type Causes, forbiddenField } from "../../model/causes.ts";
 
 /** A step is about the work of looking at one value. */
-const MOST_STEPS = 4_000_000;
-export const MOST_CAUSES = 100;
+const MAX_STEPS = 4_000_000;
+export const MAX_CAUSES = 100;
 
-class Spent extends Error {}
+class BudgetExceededError extends Error {}
 
 /** Schemas and objects both come from users, and the cost of a check is the product of their sizes. */
-export class Budget {
-  #steps = MOST_STEPS;
+export class StepBudget {
+  #steps = MAX_STEPS;
 
   spend(steps: number): void {
     this.#steps -= steps;
-    if (this.#steps < 0) throw new Spent();
+    if (this.#steps < 0) throw new BudgetExceededError();
   }
 }
 
-/** The causes that `check` finds. A check that costs too much refuses what it was checking. */
-export function withinBudget(field: string, check: (budget: Budget) => Causes): Causes {
+/** Returns the causes that `check` finds. If it exceeds the budget, the value is rejected with a single cause. */
+export function withinBudget(field: string, check: (budget: StepBudget) => Causes): Causes {
   const causes = [];
   try {
-    for (const cause of check(new Budget())) if (causes.push(cause) === MOST_CAUSES) break;
+    for (const cause of check(new StepBudget())) if (causes.push(cause) === MAX_CAUSES) break;
   } catch (thrown) {
-    if (!(thrown instanceof Spent)) throw thrown;
+    if (!(thrown instanceof BudgetExceededError)) throw thrown;
     return [forbiddenField(field, "checking this takes too much work: make the schema simpler or the value smaller")];
   }
   return causes;

@@ -1,3 +1,5 @@
+// Validates an object that a schema marks with `x-kubernetes-embedded-resource`.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta/validation.go.
 import type { JsonObject } from "../../base/json.ts";
 import { type Causes, invalidValue, required } from "../../model/causes.ts";
 import { dnsLabel, dnsLabelFromLetter, type NameRule, pathSegment } from "../../model/names.ts";
@@ -11,10 +13,12 @@ export const kindName: NameRule = (text) =>
   dnsLabelFromLetter(text.toLowerCase()) &&
   "must be at most 63 letters, digits and '-', from a letter to a letter or digit";
 
-/** An object inside another needs its kind and version, and valid metadata, but no name. Fields are relative to it. */
-export function* embeddedCauses({ apiVersion, kind, metadata }: JsonObject): Causes {
-  yield* typeCauses("apiVersion", apiVersion, (text) => (/\/.*\//s.test(text) ? "must be GROUP/VERSION" : undefined));
-  yield* typeCauses("kind", kind, kindName);
+/** An embedded resource needs a kind, an apiVersion and valid metadata, but no name. Paths are relative to it. */
+export function* validateEmbeddedResource({ apiVersion, kind, metadata }: JsonObject): Causes {
+  yield* validateTypeMetaField("apiVersion", apiVersion, (text) =>
+    /\/.*\//s.test(text) ? "must be GROUP/VERSION" : undefined,
+  );
+  yield* validateTypeMetaField("kind", kind, kindName);
   try {
     // A default, or a value that was stored under an earlier schema, has not been decoded as metadata.
     const decoded = coerceToSchema(metadata, objectMetaSchema()).value as ObjectMeta;
@@ -26,7 +30,7 @@ export function* embeddedCauses({ apiVersion, kind, metadata }: JsonObject): Cau
   }
 }
 
-function* typeCauses(field: string, value: unknown, rule: NameRule): Causes {
+function* validateTypeMetaField(field: string, value: unknown, rule: NameRule): Causes {
   if (value === undefined) yield required(field);
   else if (typeof value !== "string" || value === "") yield invalidValue(field, value, "must be a non-empty string");
   else yield* nameCause(field, value, rule);

@@ -1,4 +1,5 @@
-// The string formats that are checked. Any other format is only a note to the reader, as upstream.
+// Checks the string formats of a schema. As upstream, an unknown format accepts every string.
+// Upstream: k8s.io/kube-openapi/pkg/validation/strfmt.
 
 import { isIP, isIPv6 } from "node:net";
 import { isBase64, isDate, isUuid } from "../../model/string-formats.ts";
@@ -8,15 +9,15 @@ type Format = (text: string) => boolean;
 const HOST_LABEL = /^[\p{L}\p{S}0-9](?:[-\p{L}\p{S}0-9]{0,61}[\p{L}\p{S}0-9])?$/u;
 /** Upstream allows a name without a dot only one hyphen, as its second character. */
 const LONE_HOST_LABEL = /^(?=.{1,63}$)[\p{L}\p{S}0-9]-?[\p{L}\p{S}0-9]*$/u;
-const LONGEST_FORMAT = 32;
+const MAX_FORMAT_NAME_LENGTH = 32;
 const TIME = /^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(.\d+)?(z|[+-]\d\d:\d\d)$/;
 const DURATION_UNIT = /^(ns|us|µs|ms|s|m|h|hr|d|w|wk)$|^(nano|micro|milli|sec|min|hour|day|week)/;
-const ADDRESS = /^(?:[^\s"(),:;<>@[\\\]]+|"[^"]*")@[^\s"(),:;<>@\\]+$/;
-const CARD =
+const EMAIL_ADDRESS = /^(?:[^\s"(),:;<>@[\\\]]+|"[^"]*")@[^\s"(),:;<>@\\]+$/;
+const CARD_NUMBER =
   /^(4\d{12}(\d{3})?|5[1-5]\d{14}|6(011|5\d\d)\d{12}|3[47]\d{13}|3(0[0-5]|[68]\d)\d{11}|(2131|1800|35\d{3})\d{11})$/;
 
 const FORMATS = new Map<string, Format>([
-  ["bsonobjectid", shaped(/^[0-9a-f]{24}$/i)],
+  ["bsonobjectid", matching(/^[0-9a-f]{24}$/i)],
   ["byte", isBase64],
   ["cidr", isCidr],
   ["creditcard", isCardNumber],
@@ -24,16 +25,16 @@ const FORMATS = new Map<string, Format>([
   ["datetime", isDateTime],
   ["duration", isDuration],
   ["email", isEmail],
-  ["hexcolor", shaped(/^#?([0-9a-f]{3}){1,2}$/i)],
+  ["hexcolor", matching(/^#?([0-9a-f]{3}){1,2}$/i)],
   ["hostname", isHostname],
-  ["ipv4", (text) => text.includes(".") && isAddress(text)],
+  ["ipv4", (text) => text.includes(".") && isIpAddress(text)],
   ["ipv6", (text) => isIPv6(text) && !text.includes("%")],
   ["isbn", (text) => isIsbn10(text) || isIsbn13(text)],
   ["isbn10", isIsbn10],
   ["isbn13", isIsbn13],
   ["mac", isMac],
-  ["rgbcolor", shaped(/^rgb\((\s*(1?[1-9]?\d|10\d|2[0-4]\d|25[0-5])\s*(,(?!\))|(?=\)))){3}\)$/)],
-  ["ssn", shaped(/^\d{3}[- ]\d\d[- ]\d{4}$/)],
+  ["rgbcolor", matching(/^rgb\((\s*(1?[1-9]?\d|10\d|2[0-4]\d|25[0-5])\s*(,(?!\))|(?=\)))){3}\)$/)],
+  ["ssn", matching(/^\d{3}[- ]\d\d[- ]\d{4}$/)],
   ["uri", isUri],
   ["uuid", isUuid],
   ["uuid3", uuid(/^3/)],
@@ -41,27 +42,27 @@ const FORMATS = new Map<string, Format>([
   ["uuid5", uuid(/^5...[89ab]/i)],
 ]);
 
-export function fitsFormat(text: string, format: string): boolean {
-  return FORMATS.get(format.slice(0, LONGEST_FORMAT).replaceAll("-", ""))?.(text) ?? true;
+export function matchesFormat(text: string, format: string): boolean {
+  return FORMATS.get(format.slice(0, MAX_FORMAT_NAME_LENGTH).replaceAll("-", ""))?.(text) ?? true;
 }
 
-function shaped(shape: RegExp): Format {
+function matching(shape: RegExp): Format {
   return (text) => shape.test(text);
 }
 
-/** `marks` fits the digits from the thirteenth on, which give the version and the variant. */
+/** `marks` must match the digits from the thirteenth on, which give the version and the variant. */
 function uuid(marks: RegExp): Format {
   return (text) => isUuid(text) && marks.test(text.replaceAll("-", "").slice(12));
 }
 
 /** The parts of an IPv4 address may have leading zeros. */
-function isAddress(text: string): boolean {
+function isIpAddress(text: string): boolean {
   return !text.includes("%") && isIP(text.includes(":") ? text : text.replace(/\b0{1,8}(?=\d)/g, "")) !== 0;
 }
 
 function isCidr(text: string): boolean {
   const [, address = "", bits] = /^([^/]+)\/(\d+)$/.exec(text) ?? [];
-  return isAddress(address) && Number(bits) <= (address.includes(":") ? 128 : 32);
+  return isIpAddress(address) && Number(bits) <= (address.includes(":") ? 128 : 32);
 }
 
 function isMac(text: string): boolean {
@@ -92,7 +93,7 @@ function isDuration(text: string): boolean {
 
 function isEmail(text: string): boolean {
   const trimmed = text.trim();
-  return ADDRESS.test(trimmed.endsWith(">") ? trimmed.slice(trimmed.lastIndexOf("<") + 1, -1) : trimmed);
+  return EMAIL_ADDRESS.test(trimmed.endsWith(">") ? trimmed.slice(trimmed.lastIndexOf("<") + 1, -1) : trimmed);
 }
 
 /** An absolute URI or an absolute path. */
@@ -122,5 +123,5 @@ function isCardNumber(text: string): boolean {
   const digits = text.replace(/\D/g, "");
   const luhn = (digit: number, index: number): number =>
     (digits.length - index) % 2 ? digit : digit * 2 - (digit > 4 ? 9 : 0);
-  return CARD.test(digits) && checksum(digits, luhn) % 10 === 0;
+  return CARD_NUMBER.test(digits) && checksum(digits, luhn) % 10 === 0;
 }

@@ -1,11 +1,11 @@
-// A schema's `pattern` is an RE2 expression, as upstream, and so takes time linear in the text.
+// Validates and matches a schema's `pattern`. As upstream it is an RE2 expression, so matching takes linear time.
 
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
 import { classesCost, LONGEST_PATTERN, repeatsIn } from "../../base/pattern-cost.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { OpenApiSchema } from "../../model/types/crd.ts";
-import type { Budget } from "./budget.ts";
+import type { StepBudget } from "./budget.ts";
 
 const STEPS_PER_LONG_REPEAT = 10_000;
 /** Compiling an instruction takes about as long as this many steps, and a compiled pattern stays in memory. */
@@ -18,7 +18,7 @@ function compile(pattern: string): RE2JS {
   return library.RE2JS.compile(pattern);
 }
 
-export function patternProblem(pattern: string, budget: Budget): string | undefined {
+export function validatePattern(pattern: string, budget: StepBudget): string | undefined {
   if (pattern.length > LONGEST_PATTERN) return `must have at most ${LONGEST_PATTERN} characters`;
   budget.spend(classesCost(pattern) + repeatsIn(pattern, 3) * STEPS_PER_LONG_REPEAT);
   let size: number;
@@ -31,7 +31,7 @@ export function patternProblem(pattern: string, budget: Budget): string | undefi
   return undefined;
 }
 
-export function matchesPattern(text: string, schema: OpenApiSchema, budget: Budget): boolean {
+export function matchesPattern(text: string, schema: OpenApiSchema, budget: StepBudget): boolean {
   const expression = compiled.get(schema) ?? compile(schema.pattern ?? "");
   compiled.set(schema, expression);
   budget.spend((text.length * expression.programSize()) / 16);

@@ -1,13 +1,15 @@
-// A structural schema gives every field one type, outside of allOf, anyOf, oneOf and not. Pruning depends on that.
+// Checks that a schema is structural: it gives every field one type, outside of the junctors allOf, anyOf, oneOf and
+// not. Pruning depends on that.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/schema/validation.go.
 
 import { equalJson, own } from "../../base/json.ts";
 import { type Causes, forbiddenField, invalidValue, required } from "../../model/causes.ts";
 import { memberSchema } from "../../model/custom-schema.ts";
 import type { OpenApiSchema } from "../../model/types/crd.ts";
-import { typeMustBe } from "./schema-keywords.ts";
+import { requireType } from "./schema-keywords.ts";
 
-/** A schema and the path to it in the definition. */
-export type Located = readonly [OpenApiSchema, string];
+/** A schema and its path in the CRD. */
+export type LocatedSchema = readonly [OpenApiSchema, string];
 
 const EMBEDDED = "x-kubernetes-embedded-resource";
 const PRESERVE = "x-kubernetes-preserve-unknown-fields";
@@ -19,53 +21,56 @@ const ONLY_OUTSIDE_JUNCTORS = [
   ...["list-type", "list-map-keys", "map-type", "validations"].map((name) => `x-kubernetes-${name}`),
 ];
 
-export function* fieldsOf({ items, properties, additionalProperties }: OpenApiSchema, at: string): Iterable<Located> {
-  if (items && !Array.isArray(items)) yield [items, `${at}.items`];
-  for (const [name, schema] of Object.entries(properties ?? {})) yield [schema, `${at}.properties[${name}]`];
-  if (typeof additionalProperties === "object") yield [additionalProperties, `${at}.additionalProperties`];
+export function* childSchemasOf(
+  { items, properties, additionalProperties }: OpenApiSchema,
+  path: string,
+): Iterable<LocatedSchema> {
+  if (items && !Array.isArray(items)) yield [items, `${path}.items`];
+  for (const [name, schema] of Object.entries(properties ?? {})) yield [schema, `${path}.properties[${name}]`];
+  if (typeof additionalProperties === "object") yield [additionalProperties, `${path}.additionalProperties`];
 }
 
-export function* junctorsOf(schema: OpenApiSchema, at: string): Iterable<Located> {
+export function* junctorsOf(schema: OpenApiSchema, path: string): Iterable<LocatedSchema> {
   for (const junctor of ["allOf", "anyOf", "oneOf"] as const) {
-    for (const [index, each] of schema[junctor]?.entries() ?? []) yield [each, `${at}.${junctor}[${index}]`];
+    for (const [index, each] of schema[junctor]?.entries() ?? []) yield [each, `${path}.${junctor}[${index}]`];
   }
-  if (schema.not) yield [schema.not, `${at}.not`];
+  if (schema.not) yield [schema.not, `${path}.not`];
 }
 
-export function* structuralCauses(root: OpenApiSchema, at: string): Causes {
-  if (root.type && root.type !== "object") yield invalidValue(`${at}.type`, root.type, "must be object at the root");
+export function* validateStructural(root: OpenApiSchema, path: string): Causes {
+  if (root.type && root.type !== "object") yield invalidValue(`${path}.type`, root.type, "must be object at the root");
   const { type, default: _, properties = {}, ...rest } = own(root.properties, "metadata") ?? {};
   if (Object.keys(rest).length > 0 || Object.keys(properties).some((key) => key !== "name" && key !== "generateName")) {
-    yield forbiddenField(`${at}.properties[metadata]`, "only name and generateName can be restricted");
+    yield forbiddenField(`${path}.properties[metadata]`, "only name and generateName can be restricted");
   }
-  for (const junctor of junctorsOf(root, at)) yield* undeclaredCauses(junctor, [root, at]);
-  yield* nodeCauses(root, at, true);
+  for (const junctor of junctorsOf(root, path)) yield* validateCompleteness(junctor, [root, path]);
+  yield* validateNode(root, path, true);
 }
 
-function* nodeCauses(schema: OpenApiSchema, at: string, isRoot: boolean): Causes {
-  if (schema[EMBEDDED]) yield* typeMustBe("object", schema, at, "for an embedded resource");
-  else if (!schema.type && !schema[INT_OR_STRING] && !schema[PRESERVE]) yield required(`${at}.type`);
-  if (schema.type === "array" && !schema.items) yield required(`${at}.items`);
+function* validateNode(schema: OpenApiSchema, path: string, isRoot: boolean): Causes {
+  if (schema[EMBEDDED]) yield* requireType("object", schema, path, "for an embedded resource");
+  else if (!schema.type && !schema[INT_OR_STRING] && !schema[PRESERVE]) yield required(`${path}.type`);
+  if (schema.type === "array" && !schema.items) yield required(`${path}.items`);
   for (const keyword of schema[INT_OR_STRING] ? [PRESERVE, EMBEDDED] : []) {
-    if (schema[keyword]) yield invalidValue(`${at}.${keyword}`, true, `cannot stand beside ${INT_OR_STRING}`);
+    if (schema[keyword]) yield invalidValue(`${path}.${keyword}`, true, `cannot stand beside ${INT_OR_STRING}`);
   }
-  if (isRoot || schema[EMBEDDED]) yield* resourceCauses(schema, at);
-  for (const [junctor, where] of junctorsOf(withoutIntOrString(schema), at))
-    yield* junctorCauses(junctor, where, isRoot);
-  for (const [field, where] of fieldsOf(schema, at)) yield* nodeCauses(field, where, false);
+  if (isRoot || schema[EMBEDDED]) yield* validateResourceRoot(schema, path);
+  for (const [junctor, childPath] of junctorsOf(withoutIntOrString(schema), path))
+    yield* validateJunctor(junctor, childPath, isRoot);
+  for (const [field, childPath] of childSchemasOf(schema, path)) yield* validateNode(field, childPath, false);
 }
 
-function* resourceCauses(schema: OpenApiSchema, at: string): Causes {
+function* validateResourceRoot(schema: OpenApiSchema, path: string): Causes {
   if (schema.additionalProperties !== undefined) {
-    yield forbiddenField(`${at}.additionalProperties`, "cannot be used for a whole resource");
+    yield forbiddenField(`${path}.additionalProperties`, "cannot be used for a whole resource");
   }
   if (schema[EMBEDDED] && !schema[PRESERVE] && !schema.properties) {
-    yield required(`${at}.properties`, `an embedded resource needs properties or ${PRESERVE}`);
+    yield required(`${path}.properties`, `an embedded resource needs properties or ${PRESERVE}`);
   }
   for (const [name, type] of RESOURCE_FIELDS) {
     const field = own(schema.properties, name);
     if (field && field.type !== type)
-      yield invalidValue(`${at}.properties[${name}].type`, field.type, `must be ${type}`);
+      yield invalidValue(`${path}.properties[${name}].type`, field.type, `must be ${type}`);
   }
 }
 
@@ -76,28 +81,28 @@ function withoutIntOrString(schema: OpenApiSchema): OpenApiSchema {
   return { ...without(schema), allOf: schema.allOf?.map((each, index) => (index === 0 ? without(each) : each)) };
 }
 
-function* junctorCauses(schema: OpenApiSchema, at: string, isRoot: boolean): Causes {
+function* validateJunctor(schema: OpenApiSchema, path: string, isRoot: boolean): Causes {
   for (const keyword of ONLY_OUTSIDE_JUNCTORS) {
     if (schema[keyword] !== undefined)
-      yield forbiddenField(`${at}.${keyword}`, "not allowed under allOf, anyOf, oneOf or not");
+      yield forbiddenField(`${path}.${keyword}`, "not allowed under allOf, anyOf, oneOf or not");
   }
   if (isRoot && own(schema.properties, "metadata")) {
-    yield forbiddenField(`${at}.properties[metadata]`, "not allowed under allOf, anyOf, oneOf or not");
+    yield forbiddenField(`${path}.properties[metadata]`, "not allowed under allOf, anyOf, oneOf or not");
   }
-  for (const [each, where] of junctorsOf(schema, at)) yield* junctorCauses(each, where, isRoot);
-  for (const [each, where] of fieldsOf(schema, at)) yield* junctorCauses(each, where, false);
+  for (const [each, childPath] of junctorsOf(schema, path)) yield* validateJunctor(each, childPath, isRoot);
+  for (const [each, childPath] of childSchemasOf(schema, path)) yield* validateJunctor(each, childPath, false);
 }
 
 /** Whatever a junctor of the root restricts must also be declared outside it. */
-function* undeclaredCauses(
-  [junctor, at]: Located,
-  [outer, outerAt]: readonly [OpenApiSchema | undefined, string],
+function* validateCompleteness(
+  [junctor, path]: LocatedSchema,
+  [outer, outerPath]: readonly [OpenApiSchema | undefined, string],
 ): Causes {
-  if (!outer) return yield required(outerAt, `because it is named in ${at}`);
-  for (const each of junctorsOf(junctor, at)) yield* undeclaredCauses(each, [outer, outerAt]);
-  if (junctor.items) yield* undeclaredCauses([junctor.items, `${at}.items`], [outer.items, `${outerAt}.items`]);
+  if (!outer) return yield required(outerPath, `because it is named in ${path}`);
+  for (const each of junctorsOf(junctor, path)) yield* validateCompleteness(each, [outer, outerPath]);
+  if (junctor.items) yield* validateCompleteness([junctor.items, `${path}.items`], [outer.items, `${outerPath}.items`]);
   for (const [name, each] of Object.entries(junctor.properties ?? {})) {
     const step = `.properties[${name}]`;
-    yield* undeclaredCauses([each, at + step], [memberSchema(outer, name), outerAt + step]);
+    yield* validateCompleteness([each, path + step], [memberSchema(outer, name), outerPath + step]);
   }
 }

@@ -1,20 +1,20 @@
-// Checks a value against a structural schema. On an update, a part that has not changed passes even if it is invalid.
+// Validates a value against a structural schema. On an update, an unchanged part passes even if it is invalid, which
+// upstream calls ratcheting.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/validation.
 
-import type { JsonObject } from "../../base/json.ts";
-import { equalJson, isJsonObject, own } from "../../base/json.ts";
+import { equalJson, isJsonObject, type JsonObject, own } from "../../base/json.ts";
 import { duplicate, invalidValue } from "../../model/causes.ts";
 import { memberSchema } from "../../model/custom-schema.ts";
 import type { StatusCause } from "../../model/status.ts";
 import type { OpenApiSchema } from "../../model/types/crd.ts";
 import { type Path, pathText } from "../../wire/decoded.ts";
-import { type Budget, MOST_CAUSES } from "./budget.ts";
-import { embeddedCauses } from "./embedded.ts";
-import { identityOf, keysOf } from "./identity.ts";
-import { type Failure, keywordFailures } from "./keywords.ts";
+import { MAX_CAUSES, type StepBudget } from "./budget.ts";
+import { validateEmbeddedResource } from "./embedded.ts";
+import { canonicalJson, checkKeywords, type LazyCause, pickMapKeys } from "./value-keywords.ts";
 
 interface Walk {
   readonly path: Path;
-  readonly budget: Budget;
+  readonly budget: StepBudget;
   readonly causes: StatusCause[];
 }
 
@@ -22,12 +22,12 @@ interface Walk {
 export const NO_FIELD = "<nil>";
 const STEPS_PER_CAUSE = 20;
 
-export function valueCauses(
+export function validateValue(
   value: unknown,
   old: unknown,
   schema: OpenApiSchema,
   path: Path,
-  budget: Budget,
+  budget: StepBudget,
 ): StatusCause[] {
   const walk: Walk = { path: [...path], budget, causes: [] };
   check(value, old, schema, walk);
@@ -36,17 +36,17 @@ export function valueCauses(
 
 function check(value: unknown, old: unknown, schema: OpenApiSchema, walk: Walk): void {
   const earlier = walk.causes.length;
-  if (earlier >= MOST_CAUSES) return;
+  if (earlier >= MAX_CAUSES) return;
   walk.budget.spend(2);
-  for (const failure of keywordFailures(value, schema, walk.budget)) report(failure, walk);
+  for (const failure of checkKeywords(value, schema, walk.budget)) report(failure, walk);
   if (value !== null) checkJunctors(value, schema, walk);
   if (Array.isArray(value)) checkItems(value, old, schema, walk);
   else if (isJsonObject(value)) checkMembers(value, old, schema, walk);
   if (walk.causes.length > earlier && equalJson(value, old)) walk.causes.length = earlier;
 }
 
-function report(failure: Failure, walk: Walk): void {
-  if (walk.causes.length >= MOST_CAUSES) return;
+function report(failure: LazyCause, walk: Walk): void {
+  if (walk.causes.length >= MAX_CAUSES) return;
   const cause = failure(pathText(walk.path));
   walk.budget.spend(STEPS_PER_CAUSE + (cause.message?.length ?? 0) / 4);
   walk.causes.push({ ...cause, field: cause.field || NO_FIELD });
@@ -64,16 +64,17 @@ function checkMembers(object: JsonObject, old: unknown, schema: OpenApiSchema, w
     if (member) checkChild(object[key], isJsonObject(old) ? own(old, key) : undefined, key, member, walk);
   }
   if (!schema["x-kubernetes-embedded-resource"] || walk.path.length === 0) return;
-  for (const cause of embeddedCauses(object)) report((field) => ({ ...cause, field: `${field}.${cause.field}` }), walk);
+  for (const cause of validateEmbeddedResource(object))
+    report((field) => ({ ...cause, field: `${field}.${cause.field}` }), walk);
 }
 
-/** Only the items of a `map` list can be told to be the same as before. Any other list is old or new as a whole. */
+/** Only the items of a `map` list can be correlated with the old ones. Any other list is ratcheted as a whole. */
 function checkItems(list: unknown[], old: unknown, schema: OpenApiSchema, walk: Walk): void {
   const { items, "x-kubernetes-list-type": listType, "x-kubernetes-list-map-keys": keys } = schema;
   if (!items) return;
   const identify = (item: unknown): string => {
     walk.budget.spend(keys?.length ?? 0);
-    return identityOf(keys ? keysOf(item, keys) : item, walk.budget);
+    return canonicalJson(keys ? pickMapKeys(item, keys) : item, walk.budget);
   };
   const isUnique = listType === "set" || listType === "map";
   const oldItems = isUnique && Array.isArray(old) ? old : [];
@@ -96,25 +97,25 @@ function checkUnique(identities: readonly string[], walk: Walk): void {
 
 function checkJunctors(value: unknown, { allOf, anyOf, oneOf, not }: OpenApiSchema, walk: Walk): void {
   if (!(allOf || anyOf || oneOf || not)) return;
-  const causesUnder = (schema: OpenApiSchema): StatusCause[] =>
-    valueCauses(value, undefined, schema, walk.path, walk.budget);
-  const refuse = (rule: string, details: readonly StatusCause[] = []): void => {
+  const validateAgainst = (schema: OpenApiSchema): StatusCause[] =>
+    validateValue(value, undefined, schema, walk.path, walk.budget);
+  const reportJunctor = (rule: string, details: readonly StatusCause[] = []): void => {
     report((field) => invalidValue(NO_FIELD, undefined, `${JSON.stringify(field)} must ${rule}`), walk);
     for (const cause of details) report(() => cause, walk);
   };
-  const any = anyOf?.map(causesUnder);
-  if (any && passes(any) === 0) refuse("validate at least one schema (anyOf)", nearest(any));
-  const one = oneOf?.map(causesUnder);
-  if (one && passes(one) !== 1) refuse("validate one and only one schema (oneOf)", nearest(one));
-  const all = allOf?.flatMap(causesUnder);
-  if (all?.length) refuse("validate all the schemas (allOf)", all);
-  if (not && causesUnder(not).length === 0) refuse("not validate the schema (not)");
+  const any = anyOf?.map(validateAgainst);
+  if (any && countPassing(any) === 0) reportJunctor("validate at least one schema (anyOf)", fewestCauses(any));
+  const one = oneOf?.map(validateAgainst);
+  if (one && countPassing(one) !== 1) reportJunctor("validate one and only one schema (oneOf)", fewestCauses(one));
+  const all = allOf?.flatMap(validateAgainst);
+  if (all?.length) reportJunctor("validate all the schemas (allOf)", all);
+  if (not && validateAgainst(not).length === 0) reportJunctor("not validate the schema (not)");
 }
 
-function passes(outcomes: readonly StatusCause[][]): number {
+function countPassing(outcomes: readonly StatusCause[][]): number {
   return outcomes.filter((causes) => causes.length === 0).length;
 }
 
-function nearest(outcomes: readonly StatusCause[][]): StatusCause[] {
+function fewestCauses(outcomes: readonly StatusCause[][]): StatusCause[] {
   return outcomes.reduce((best, causes) => (causes.length < best.length ? causes : best));
 }

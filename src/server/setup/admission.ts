@@ -1,15 +1,14 @@
 // Builds the admission chain. A new plug-in gets a line here, and its place in ADMISSION_PLUGINS.
 // Upstream: k8s.io/kubernetes/pkg/kubeapiserver/options/plugins.go.
-import {
-  certificateApproval,
-  certificateSigning,
-  certificateSubjectRestriction,
-} from "../../admission/certificates.ts";
+
 import { admissionChain } from "../../admission/chain.ts";
 import type { MatchSources } from "../../admission/matching.ts";
 import { namespaceLifecycle } from "../../admission/namespace-lifecycle.ts";
 import { nodeRestriction } from "../../admission/node-restriction/index.ts";
 import type { AdmissionPlugin } from "../../admission/plugin.ts";
+import { certificateApproval } from "../../admission/plugins/certificate-approval.ts";
+import { certificateSigning } from "../../admission/plugins/certificate-signing.ts";
+import { certificateSubjectRestriction } from "../../admission/plugins/certificate-subject-restriction.ts";
 import { Policies } from "../../admission/policies/index.ts";
 import { serviceAccountAdmission } from "../../admission/service-account/index.ts";
 import { taintNodesByCondition } from "../../admission/taint-nodes-by-condition.ts";

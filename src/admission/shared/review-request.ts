@@ -1,45 +1,46 @@
-// A write as webhooks and expressions see it.
+// Builds the AdmissionReview request that webhooks are sent and that CEL expressions read.
+// Upstream: k8s.io/apiserver/pkg/admission/plugin/webhook/request/admissionreview.go.
 
-import type { JsonObject } from "../base/json.ts";
-import type { GroupVersionKind, KubeObject } from "../model/objects.ts";
-import { NAMESPACES } from "../model/types/core.ts";
-import type { AdmissionRequest, RequestForm, ResourceAddress } from "./plugin.ts";
+import type { JsonObject } from "../../base/json.ts";
+import type { GroupVersionKind, KubeObject } from "../../model/objects.ts";
+import { NAMESPACES } from "../../model/types/core.ts";
+import type { AdmissionRequest, RequestForm, ResourceAddress } from "../plugin.ts";
 
-export interface ReviewedWrite {
-  /** An AdmissionReview's `request` but for its `uid` and the two objects. Empty fields are absent. */
+export interface ReviewRequest {
+  /** An AdmissionReview's `request` without its `uid` and the two objects. Empty fields are absent. */
   readonly request: JsonObject;
   readonly object: KubeObject | null;
   readonly oldObject: KubeObject | null;
 }
 
 /** The objects may be the request's own, and must not be changed. */
-export function reviewedWrite(request: AdmissionRequest, form: RequestForm): ReviewedWrite {
+export function buildReviewRequest(request: AdmissionRequest, version: RequestForm): ReviewRequest {
   const { object, oldObject } = request;
   return {
-    request: attributesOf(request, form),
-    object: object ? form.convert(object) : null,
-    oldObject: oldObject ? form.convert(oldObject) : null,
+    request: buildRequestFields(request, version),
+    object: object ? version.convert(object) : null,
+    oldObject: oldObject ? version.convert(oldObject) : null,
   };
 }
 
 /** A Namespace counts as being in itself. */
-export function reviewedNamespace({ resource, namespace, name }: AdmissionRequest): string {
+export function reviewNamespaceOf({ resource, namespace, name }: AdmissionRequest): string {
   return resource === NAMESPACES ? name : namespace;
 }
 
-function attributesOf(request: AdmissionRequest, form: RequestForm): JsonObject {
+function buildRequestFields(request: AdmissionRequest, version: RequestForm): JsonObject {
   const { operation, subresource, name, user, dryRun, options } = request;
   const optionsKind = { CREATE: "CreateOptions", UPDATE: "UpdateOptions", DELETE: "DeleteOptions" }[operation];
   return {
-    kind: kindOf(form.kind),
-    resource: resourceOf(form.address),
+    kind: kindOf(version.kind),
+    resource: resourceOf(version.address),
     requestKind: kindOf(request.kind),
     requestResource: resourceOf(request.address),
     ...withoutEmpty({
       subResource: subresource,
       requestSubResource: subresource,
       name,
-      namespace: reviewedNamespace(request),
+      namespace: reviewNamespaceOf(request),
     }),
     operation,
     userInfo: withoutEmpty({ username: user.username, uid: user.uid, groups: user.groups, extra: user.extra }),

@@ -1,24 +1,26 @@
-// Parsing, by @marcbachmann/cel-js.
+// Parses an expression with @marcbachmann/cel-js.
 import { type ASTNode, Environment, ParseError } from "@marcbachmann/cel-js";
-import { CelCompileError } from "../errors.ts";
-import { refuseAt } from "./scope.ts";
+import { CelCompileError, failCompileAt } from "../errors.ts";
 
-const LONGEST = 100_000;
+const MAX_EXPRESSION_LENGTH = 100_000;
 const parser = new Environment({
   enableOptionalTypes: true,
-  limits: { maxListElements: LONGEST, maxMapEntries: LONGEST },
+  limits: { maxListElements: MAX_EXPRESSION_LENGTH, maxMapEntries: MAX_EXPRESSION_LENGTH },
 });
 const TOKEN =
   /\/\/.*|("""|''')(?:\\[\s\S]|[^\\])*?(?:\1|\\?$)|(["'])(?:\\[\s\S]|[^\\])*?(?:\2|\\?$)|\w+(?:\.\d+)?|\.\d+|\S/g;
 
-export interface Source {
+export interface ParsedExpression {
   readonly root: ASTNode;
   /** Whether this item of a list, or key of a map, was written with a leading `?`. */
   isOptional(item: ASTNode): boolean;
 }
 
-/** The parser knows neither `.5` nor `[?a]` and `{?k: v}`. Those marks become spaces, and what follows is noted. */
-function simplified(text: string): { plain: string; marked: Set<number> } {
+/**
+ * Rewrites the syntax that the parser lacks. `.5` becomes `0.5`. The `?` of `[?a]` and `{?k: v}` becomes a space, and
+ * `marked` gets the position of the item that follows it.
+ */
+function rewriteForParser(text: string): { plain: string; marked: Set<number> } {
   const marked = new Set<number>();
   const inLiteral: boolean[] = [];
   let [previous, marking, added] = ["", false, 0];
@@ -38,14 +40,15 @@ function simplified(text: string): { plain: string; marked: Set<number> } {
   return { plain, marked };
 }
 
-export function parse(text: string): Source {
-  if (text.length > LONGEST) throw new CelCompileError(`must have at most ${LONGEST} characters`);
-  const { plain, marked } = simplified(text);
+export function parseExpression(text: string): ParsedExpression {
+  if (text.length > MAX_EXPRESSION_LENGTH)
+    throw new CelCompileError(`must have at most ${MAX_EXPRESSION_LENGTH} characters`);
+  const { plain, marked } = rewriteForParser(text);
   try {
     return { root: parser.parse(plain).ast, isOptional: (item) => marked.has(item.start) };
   } catch (thrown) {
     if (thrown instanceof RangeError) throw new CelCompileError("is nested too deeply");
     if (!(thrown instanceof ParseError)) throw thrown;
-    return refuseAt(plain, thrown.range?.start ?? 0, `syntax error: ${thrown.summary}`);
+    return failCompileAt(plain, thrown.range?.start ?? 0, `syntax error: ${thrown.summary}`);
   }
 }
