@@ -6,10 +6,10 @@ import { messageOf, UsageError } from "../base/usage-error.ts";
 import { labelValue } from "../model/names.ts";
 import { hasReason } from "../model/status.ts";
 import type { RequestExtras } from "../outbound/endpoint.ts";
-import { Identity } from "./identity.ts";
+import { CertificateManager } from "./certificate-manager.ts";
 import { NodePods } from "./node-pods.ts";
-import { PRIVATE } from "./pod-folders.ts";
-import { persist, post, type ServerTask, type Task } from "./task.ts";
+import { PRIVATE_FOLDER_MODE } from "./pod-folders.ts";
+import { post, retryForever, type ServerTask, type Task } from "./task.ts";
 
 export interface AgentOptions {
   readonly nodeName: string;
@@ -17,28 +17,34 @@ export interface AgentOptions {
   readonly bootstrapKubeconfig?: string | undefined;
 }
 
-/** Runs until the task's signal aborts, and leaves the files. It throws a UsageError if the node cannot have a certificate. */
-export async function runAgent({ nodeName, rootDir, bootstrapKubeconfig }: AgentOptions, given: Task): Promise<void> {
-  const ending = new AbortController();
-  const end = (): void => ending.abort();
-  const task = { ...given, signal: ending.signal };
-  const podsFolder = prepare(resolve(rootDir, "pods"));
-  given.signal.addEventListener("abort", end);
-  if (given.signal.aborted) return;
+/** Runs until the signal aborts, and leaves the files. Throws a UsageError if the node is refused a certificate. */
+export async function runAgent({ nodeName, rootDir, bootstrapKubeconfig }: AgentOptions, parent: Task): Promise<void> {
+  const controller = new AbortController();
+  const end = (): void => controller.abort();
+  const task = { ...parent, signal: controller.signal };
+  const podsFolder = createPodsFolder(resolve(rootDir, "pods"));
+  parent.signal.addEventListener("abort", end);
+  if (parent.signal.aborted) return;
   try {
     const kubeconfig = join(rootDir, "node.kubeconfig");
-    const identity = new Identity({ nodeName, kubeconfig, bootstrapKubeconfig, extras: connections(task) }, task);
-    await identity.join();
-    await Promise.all([identity.keepRenewed(), serve(nodeName, podsFolder, { ...task, endpoint: identity.endpoint })]);
+    const certificates = new CertificateManager(
+      { nodeName, kubeconfig, bootstrapKubeconfig, extras: createConnectionPool(task) },
+      task,
+    );
+    await certificates.join();
+    await Promise.all([
+      certificates.keepRenewed(),
+      runNode(nodeName, podsFolder, { ...task, endpoint: certificates.endpoint }),
+    ]);
   } finally {
     end();
-    given.signal.removeEventListener("abort", end);
+    parent.signal.removeEventListener("abort", end);
   }
 }
 
-function prepare(folder: string): string {
+function createPodsFolder(folder: string): string {
   try {
-    mkdirSync(folder, { recursive: true, mode: PRIVATE });
+    mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER_MODE });
     accessSync(folder, constants.W_OK);
     return folder;
   } catch (thrown) {
@@ -46,8 +52,8 @@ function prepare(folder: string): string {
   }
 }
 
-/** They are closed when the task ends, so that a server that hangs cannot delay a stop. */
-function connections({ signal }: Task): () => Promise<RequestExtras> {
+/** The connections are closed when the task ends, so that a server that hangs cannot delay a stop. */
+function createConnectionPool({ signal }: Task): () => Promise<RequestExtras> {
   const agent = new Agent({ keepAlive: true });
   signal.addEventListener("abort", () => agent.destroy());
   return async () => {
@@ -57,14 +63,16 @@ function connections({ signal }: Task): () => Promise<RequestExtras> {
 }
 
 /** The Node comes first, because a token names the node's uid only if there is one. */
-async function serve(nodeName: string, folder: string, task: ServerTask): Promise<void> {
-  await persist(task, "the node could not be registered, and will be tried again", () => register(nodeName, task));
+async function runNode(nodeName: string, folder: string, task: ServerTask): Promise<void> {
+  await retryForever(task, "the node could not be registered, and will be tried again", () =>
+    registerNode(nodeName, task),
+  );
   if (task.signal.aborted) return;
   task.log.info("the node is registered", { node: nodeName, folder });
   await new NodePods(folder, task).follow(nodeName);
 }
 
-async function register(name: string, { endpoint }: ServerTask): Promise<void> {
+async function registerNode(name: string, { endpoint }: ServerTask): Promise<void> {
   const labels = labelValue(name) === undefined ? { "kubernetes.io/hostname": name } : {};
   await post(endpoint, "/api/v1/nodes", { apiVersion: "v1", kind: "Node", metadata: { name, labels } }).catch(
     (thrown) => {

@@ -2,22 +2,22 @@
 import { every, SECOND } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
 import type { Pod } from "../model/types/pod.ts";
-import { follow } from "../outbound/watch.ts";
+import { listAndWatch } from "../outbound/watch.ts";
 import { ownedFolders, podFolder, removePodFolder } from "./pod-folders.ts";
-import { PodKeeper } from "./pod-keeper.ts";
+import { PodWorker } from "./pod-worker.ts";
 import { type ServerTask, warn, withFields } from "./task.ts";
 import { WatchedObjects } from "./watched-objects.ts";
 
-const RETRY = 10 * SECOND;
+const RETRY_INTERVAL_MS = 10 * SECOND;
 
 export class NodePods {
   readonly #root: string;
   readonly #task: ServerTask;
   readonly #objects: WatchedObjects;
   /** By folder. */
-  readonly #keepers = new Map<string, PodKeeper>();
+  readonly #workers = new Map<string, PodWorker>();
   /** Folders that may have outlived their pods: at first, all that an earlier run left. */
-  readonly #leftovers: Set<string>;
+  readonly #orphanedFolders: Set<string>;
   #pods: readonly Pod[] = [];
   #hasFailed = false;
 
@@ -25,29 +25,29 @@ export class NodePods {
     this.#root = root;
     this.#task = task;
     this.#objects = new WatchedObjects(task);
-    this.#leftovers = new Set(ownedFolders(root));
+    this.#orphanedFolders = new Set(ownedFolders(root));
   }
 
-  /** Until the task ends. Nothing on disk is touched before a whole list has come. */
+  /** Runs until the task ends. Nothing on disk is touched before a complete list has arrived. */
   async follow(nodeName: string): Promise<void> {
     const { endpoint, clock, log, signal } = this.#task;
-    const cancel = every(clock, RETRY, () => this.#hasFailed && this.#settle());
-    await follow<Pod>(endpoint, {
+    const cancel = every(clock, RETRY_INTERVAL_MS, () => this.#hasFailed && this.#sync());
+    await listAndWatch<Pod>(endpoint, {
       path: "/api/v1/pods",
       fieldSelector: `spec.nodeName=${nodeName}`,
       clock,
       signal,
       onState: (pods) => {
         this.#pods = pods.filter(({ spec }) => spec?.nodeName === nodeName);
-        this.#settle();
+        this.#sync();
       },
       onFailure: (thrown) => warn(log, "the node's pods cannot be read, and their files stay", thrown),
     });
     cancel();
-    for (const keeper of this.#keepers.values()) keeper.stop();
+    for (const worker of this.#workers.values()) worker.stop();
   }
 
-  #settle(): void {
+  #sync(): void {
     this.#hasFailed = false;
     const wanted = new Set<string>();
     for (const pod of this.#pods) {
@@ -55,34 +55,34 @@ export class NodePods {
       this.#attempt(log, "a pod's folder cannot be kept", () => {
         const folder = podFolder(this.#root, pod);
         wanted.add(folder);
-        this.#keeperOf(pod, folder, log).update(pod);
+        this.#ensureWorker(pod, folder, log).update(pod);
       });
     }
-    for (const folder of new Set([...this.#keepers.keys(), ...this.#leftovers])) {
+    for (const folder of new Set([...this.#workers.keys(), ...this.#orphanedFolders])) {
       if (wanted.has(folder)) continue;
       this.#attempt(withFields(this.#task.log, { folder }), "a folder cannot be removed", () => this.#remove(folder));
     }
   }
 
-  #keeperOf({ metadata: { uid } }: Pod, folder: string, log: Log): PodKeeper {
+  #ensureWorker({ metadata: { uid } }: Pod, folder: string, log: Log): PodWorker {
     if (typeof uid !== "string" || uid === "") throw new Error("the pod has no uid");
-    const present = this.#keepers.get(folder);
-    if (present?.uid === uid) return present;
-    present?.stop();
-    const keeper = new PodKeeper(uid, folder, this.#objects, { ...this.#task, log });
-    this.#keepers.set(folder, keeper);
-    return keeper;
+    const existing = this.#workers.get(folder);
+    if (existing?.uid === uid) return existing;
+    existing?.stop();
+    const worker = new PodWorker(uid, folder, this.#objects, { ...this.#task, log });
+    this.#workers.set(folder, worker);
+    return worker;
   }
 
   #remove(folder: string): void {
-    this.#keepers.get(folder)?.stop();
-    this.#keepers.delete(folder);
-    this.#leftovers.add(folder);
+    this.#workers.get(folder)?.stop();
+    this.#workers.delete(folder);
+    this.#orphanedFolders.add(folder);
     removePodFolder(folder);
-    this.#leftovers.delete(folder);
+    this.#orphanedFolders.delete(folder);
   }
 
-  /** One pod's trouble does not hold up the others. */
+  /** Logs a failure and marks it for a retry, so that one pod does not block the others. */
   #attempt(log: Log, failure: string, step: () => void): void {
     try {
       step();

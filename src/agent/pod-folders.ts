@@ -1,4 +1,4 @@
-// The folders NAMESPACE/POD. One is the agent's only if it has the file that says which pod it was made for.
+// The folders NAMESPACE/POD. The agent owns one only if it has the marker file that holds its pod's uid.
 import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { dnsLabel, dnsSubdomain, type NameRule } from "../model/names.ts";
@@ -6,10 +6,10 @@ import type { Pod } from "../model/types/pod.ts";
 import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";
 import { isFolder, makeFolder, removeVolume } from "./volume-folder.ts";
 
-const MARK = ".kubevouch-pod-uid";
-export const PRIVATE = 0o700;
+const MARKER_FILE = ".kubevouch-pod-uid";
+export const PRIVATE_FOLDER_MODE = 0o700;
 
-/** For every name from the server that becomes part of a path or a URL. */
+/** Validates a name from the server before it becomes part of a path or a URL. */
 export function checkedName(what: string, name: unknown, rule: NameRule): string {
   const problem = typeof name === "string" ? rule(name) : "is missing";
   if (problem) throw new Error(`the name of the ${what} ${problem}`);
@@ -24,37 +24,37 @@ export function podFolder(root: string, { metadata }: Pod): string {
   );
 }
 
-/** Makes the folder this pod's. The files of an earlier pod of the same name go first. */
-export function claimFolder(folder: string, uid: string): void {
-  makeFolder(dirname(folder), PRIVATE);
-  const owner = ownerOf(folder);
+/** Creates the folder and marks it as this pod's, after removing the files of an earlier pod of the same name. */
+export function preparePodFolder(folder: string, uid: string): void {
+  makeFolder(dirname(folder), PRIVATE_FOLDER_MODE);
+  const owner = readOwnerUid(folder);
   if (owner === uid) return;
   if (owner !== undefined) removePodFolder(folder);
-  makeFolder(folder, PRIVATE);
-  removeDrafts(join(folder, MARK));
+  makeFolder(folder, PRIVATE_FOLDER_MODE);
+  removeDrafts(join(folder, MARKER_FILE));
   if (owner === undefined && readdirSync(folder).length > 0)
     throw new Error(`${folder} holds files that the agent did not make`);
-  writePrivateFile(join(folder, MARK), uid);
+  writePrivateFile(join(folder, MARKER_FILE), uid);
 }
 
-/** The mark goes last, so that a removal that was cut short is taken up again. Others' files keep the folder. */
+/** The marker is removed last, so that an interrupted removal is resumed. A folder with foreign files stays. */
 export function removePodFolder(folder: string): void {
-  if (ownerOf(folder) === undefined) return;
+  if (readOwnerUid(folder) === undefined) return;
   for (const name of readdirSync(folder)) removeVolume(join(folder, name));
   if (readdirSync(folder).length > 1) return;
-  rmSync(join(folder, MARK));
+  rmSync(join(folder, MARKER_FILE));
   rmdirSync(folder);
 }
 
 export function ownedFolders(root: string): string[] {
-  const within = (folder: string): string[] => readdirSync(folder).map((name) => join(folder, name));
-  return within(root)
+  const childrenOf = (folder: string): string[] => readdirSync(folder).map((name) => join(folder, name));
+  return childrenOf(root)
     .filter(isFolder)
-    .flatMap(within)
-    .filter((folder) => ownerOf(folder) !== undefined);
+    .flatMap(childrenOf)
+    .filter((folder) => readOwnerUid(folder) !== undefined);
 }
 
-function ownerOf(folder: string): string | undefined {
-  const mark = join(folder, MARK);
-  return isFolder(dirname(folder)) && isFolder(folder) && existsSync(mark) ? readFileSync(mark, "utf8") : undefined;
+function readOwnerUid(folder: string): string | undefined {
+  const marker = join(folder, MARKER_FILE);
+  return isFolder(dirname(folder)) && isFolder(folder) && existsSync(marker) ? readFileSync(marker, "utf8") : undefined;
 }

@@ -1,4 +1,5 @@
-// What a volume's sources put in it.
+// The files that a volume's Secret, ConfigMap and downward API sources produce.
+// Upstream: k8s.io/kubernetes/pkg/volume/projected/projected.go.
 import { own } from "../base/json.ts";
 import { dataKey } from "../model/names.ts";
 import type { ObjectMeta, StringMap } from "../model/objects.ts";
@@ -7,7 +8,7 @@ import type { KeyProjection, Volume, VolumeProjection } from "../model/types/pod
 import { checkedName } from "./pod-folders.ts";
 import type { VolumeFile } from "./volume-folder.ts";
 
-export type Entry = readonly [path: string, file: VolumeFile];
+export type ProjectedFile = readonly [path: string, file: VolumeFile];
 
 export interface Projection {
   readonly sources: readonly VolumeProjection[];
@@ -16,7 +17,7 @@ export interface Projection {
 
 const DEFAULT_MODE = 0o644;
 
-/** Each kind of volume that the agent keeps is a projected one with a single source. Nothing for the other kinds. */
+/** Treats each supported kind of volume as a projected one. Undefined for the other kinds. */
 export function projectionOf({ secret, configMap, downwardAPI, projected }: Volume): Projection | undefined {
   const mode = (secret ?? configMap ?? downwardAPI ?? projected)?.defaultMode ?? DEFAULT_MODE;
   if (secret) return { mode, sources: [{ secret: { ...secret, name: secret.secretName } }] };
@@ -37,36 +38,36 @@ function decoded(map: StringMap | undefined, encoding: BufferEncoding): [string,
   return Object.entries(map ?? {}).map(([key, value]) => [key, Buffer.from(`${value ?? ""}`, encoding)]);
 }
 
-/** `values` is nothing if the object does not exist. */
-export function keyEntries(
-  described: string,
+/** `values` is undefined if the object does not exist. */
+export function projectKeys(
+  description: string,
   { items, optional }: KeyProjection,
   values: ReadonlyMap<string, Buffer> | undefined,
   defaultMode: number,
-): Entry[] {
-  if (!values && !optional) throw new Error(`${described} does not exist`);
+): ProjectedFile[] {
+  if (!values && !optional) throw new Error(`${description} does not exist`);
   if (!items?.length)
     return [...(values ?? [])].map(([key, data]) => [checkedName("key", key, dataKey), { data, mode: defaultMode }]);
-  return items.flatMap(({ key = "", path = "", mode }): Entry[] => {
+  return items.flatMap(({ key = "", path = "", mode }): ProjectedFile[] => {
     const data = values?.get(key);
-    if (!data && !optional) throw new Error(`${described} has no key ${JSON.stringify(key)}`);
+    if (!data && !optional) throw new Error(`${description} has no key ${JSON.stringify(key)}`);
     return data ? [[path, { data, mode: mode ?? defaultMode }]] : [];
   });
 }
 
-export function fieldEntries(
+export function projectDownwardApi(
   source: VolumeProjection["downwardAPI"],
   metadata: ObjectMeta,
   defaultMode: number,
-): Entry[] {
+): ProjectedFile[] {
   return (source?.items ?? []).map(({ path = "", fieldRef, mode }) => {
-    const text = fieldText(metadata, fieldRef?.fieldPath ?? "");
+    const text = formatField(metadata, fieldRef?.fieldPath ?? "");
     if (text === undefined) throw new Error(`${JSON.stringify(path)} asks for something other than the pod's metadata`);
     return [path, { data: Buffer.from(text), mode: mode ?? defaultMode }];
   });
 }
 
-function fieldText(metadata: ObjectMeta, fieldPath: string): string | undefined {
+function formatField(metadata: ObjectMeta, fieldPath: string): string | undefined {
   const [, field, key] = /^metadata\.(\w+)(?:\['(.+)'\])?$/.exec(fieldPath) ?? [];
   if (field === "name" || field === "namespace" || field === "uid") return metadata[field];
   if (field !== "labels" && field !== "annotations") return undefined;

@@ -28,8 +28,8 @@ export function warn(log: Log, message: string, thrown: unknown, fields?: LogFie
   log.warn(message, { ...fields, error: withoutJwts(messageOf(thrown)) });
 }
 
-/** Tries until the attempt succeeds, or gives nothing once the task has ended. Only a UsageError is passed on. */
-export async function persist<T>(task: Task, failure: string, attempt: () => Promise<T>): Promise<T | undefined> {
+/** Retries until the attempt succeeds. Resolves to undefined once the task has ended. Only a UsageError is thrown. */
+export async function retryForever<T>(task: Task, warning: string, attempt: () => Promise<T>): Promise<T | undefined> {
   const { clock, log, signal } = task;
   for (let failures = 0; !signal.aborted; failures++) {
     try {
@@ -38,7 +38,7 @@ export async function persist<T>(task: Task, failure: string, attempt: () => Pro
     } catch (thrown) {
       if (signal.aborted) break;
       if (thrown instanceof UsageError) throw thrown;
-      warn(log, failure, thrown);
+      warn(log, warning, thrown);
       await sleep(clock, retryDelay(failures, thrown), signal);
     }
   }

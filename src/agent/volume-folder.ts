@@ -1,5 +1,6 @@
 // One volume on disk, laid out as a kubelet does it. Each visible name is a link through `..data` into a folder that
 // holds one whole version, so a single rename changes every file.
+// Upstream: k8s.io/kubernetes/pkg/volume/util/atomic_writer.go.
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join, posix } from "node:path";
@@ -15,18 +16,18 @@ export type Files = ReadonlyMap<string, VolumeFile>;
 const DATA = "..data";
 const VERSION = /^\.\.version-[0-9a-f]{16}(\.link)?$/;
 const FOLDER_MODE = 0o750;
-const LONGEST_PATH = 1024;
+const MAX_PATH_LENGTH = 1024;
 
-/** The path in its plain form. It throws for one that could leave the volume or meet the volume's own names. */
+/** Normalizes the path. Throws if it could escape the volume or collide with `..data` and the version folders. */
 export function confinedPath(path: string): string {
-  const plain = posix.normalize(path).replace(/\/$/, "");
-  const leaves = path.startsWith("/") || path.split("/").includes("..") || plain.startsWith("..");
-  if (leaves || plain === "." || path.includes("\0") || path.length > LONGEST_PATH)
+  const normalized = posix.normalize(path).replace(/\/$/, "");
+  const escapes = path.startsWith("/") || path.split("/").includes("..") || normalized.startsWith("..");
+  if (escapes || normalized === "." || path.includes("\0") || path.length > MAX_PATH_LENGTH)
     throw new Error(`${JSON.stringify(path.slice(0, 100))} is not a path that a volume may hold`);
-  return plain;
+  return normalized;
 }
 
-/** Nothing if the volume was never written. */
+/** Undefined if the volume was never written. */
 export function readVolume(folder: string): Files | undefined {
   const version = currentVersion(folder);
   if (version === undefined || !isFolder(join(folder, version))) return undefined;
@@ -39,27 +40,27 @@ export function readVolume(folder: string): Files | undefined {
   return files;
 }
 
-/** Says whether anything differed. It also completes a write that a crash cut short. */
+/** Returns whether anything changed. It also completes a write that a crash cut short. */
 export function writeVolume(folder: string, wanted: Files): boolean {
   const files: Files = new Map(
-    [...wanted].map(([path, { data, mode }]) => [confinedPath(path), { data, mode: tightened(mode) }]),
+    [...wanted].map(([path, { data, mode }]) => [confinedPath(path), { data, mode: restrictMode(mode) }]),
   );
   const differs = !areSame(readVolume(folder), files);
   if (differs) swapIn(folder, files);
   const names = new Set([...files.keys()].map((path) => path.replace(/\/.*/s, "")));
-  sweep(folder, new Set([...names, DATA, currentVersion(folder)]));
+  removeStaleEntries(folder, new Set([...names, DATA, currentVersion(folder)]));
   for (const name of names) if (!isOwnLink(folder, name)) fs.symlinkSync(`${DATA}/${name}`, join(folder, name));
   return differs;
 }
 
-/** Whatever somebody else put there stays, and the folder with it. */
+/** Files that the agent did not write are left in place, and so is their folder. */
 export function removeVolume(folder: string): void {
   if (!isFolder(folder)) return;
-  const removed = sweep(folder, new Set());
+  const removed = removeStaleEntries(folder, new Set());
   if (removed > 0 && fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
 }
 
-/** A link to a folder is none, so that nothing is ever written or removed through one. */
+/** False for a symbolic link to a folder, so that nothing is ever written or removed through one. */
 export function isFolder(path: string): boolean {
   return fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 }
@@ -72,7 +73,7 @@ export function makeFolder(path: string, mode: number): void {
 }
 
 /** The owner can always read, the group never write, and others do nothing. */
-function tightened(mode: number): number {
+function restrictMode(mode: number): number {
   return (mode & 0o750) | 0o400;
 }
 
@@ -110,8 +111,8 @@ function writeFile(version: string, path: string, { data, mode }: VolumeFile): v
   fs.chmodSync(join(version, path), mode);
 }
 
-/** Removes the volume's own entries but those to keep, and counts them. */
-function sweep(folder: string, keep: ReadonlySet<string | undefined>): number {
+/** Removes the entries that the agent wrote, except those in `keep`, and returns how many. */
+function removeStaleEntries(folder: string, keep: ReadonlySet<string | undefined>): number {
   const isOwn = (name: string): boolean =>
     name === DATA ? currentVersion(folder) !== undefined : VERSION.test(name) || isOwnLink(folder, name);
   const stale = fs.readdirSync(folder).filter((name) => !keep.has(name) && isOwn(name));
@@ -124,14 +125,14 @@ function sweep(folder: string, keep: ReadonlySet<string | undefined>): number {
 }
 
 function currentVersion(folder: string): string | undefined {
-  const target = isFolder(folder) ? targetOf(join(folder, DATA)) : undefined;
+  const target = isFolder(folder) ? readLinkTarget(join(folder, DATA)) : undefined;
   return target !== undefined && VERSION.test(target) ? target : undefined;
 }
 
 function isOwnLink(folder: string, name: string): boolean {
-  return targetOf(join(folder, name)) === `${DATA}/${name}`;
+  return readLinkTarget(join(folder, name)) === `${DATA}/${name}`;
 }
 
-function targetOf(path: string): string | undefined {
+function readLinkTarget(path: string): string | undefined {
   return fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? fs.readlinkSync(path) : undefined;
 }

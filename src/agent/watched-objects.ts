@@ -1,12 +1,13 @@
 // The Secrets and ConfigMaps that volumes use. A node may read them only by name, so each has a watch of its own.
+// Upstream: k8s.io/kubernetes/pkg/kubelet/util/manager/watch_based_manager.go.
 import { dnsLabel, dnsSubdomain } from "../model/names.ts";
 import type { KubeObject } from "../model/objects.ts";
-import { follow } from "../outbound/watch.ts";
+import { listAndWatch } from "../outbound/watch.ts";
 import { checkedName } from "./pod-folders.ts";
 import { type ServerTask, warn } from "./task.ts";
 
 export interface Watched {
-  /** Nothing until the server has answered, and empty if it has no such object. */
+  /** Undefined until the server has answered, and empty if it has no such object. */
   readonly found: readonly KubeObject[] | undefined;
 }
 
@@ -16,15 +17,15 @@ export interface ObjectName {
   readonly name: string | undefined;
 }
 
-interface Shared {
+interface SharedWatch {
   found: Watched["found"];
   readonly listeners: Set<() => void>;
-  readonly ending: AbortController;
+  readonly controller: AbortController;
 }
 
 export class WatchedObjects {
   readonly #task: ServerTask;
-  readonly #watches = new Map<string, Shared>();
+  readonly #watches = new Map<string, SharedWatch>();
 
   constructor(task: ServerTask) {
     this.#task = task;
@@ -41,20 +42,20 @@ export class WatchedObjects {
     signal.addEventListener("abort", () => {
       shared.listeners.delete(listener);
       if (shared.listeners.size > 0) return;
-      shared.ending.abort();
+      shared.controller.abort();
       this.#watches.delete(key);
     });
     return shared;
   }
 
-  #start(path: string, name: string): Shared {
+  #start(path: string, name: string): SharedWatch {
     const { endpoint, clock, log } = this.#task;
-    const shared: Shared = { found: undefined, listeners: new Set(), ending: new AbortController() };
-    void follow(endpoint, {
+    const shared: SharedWatch = { found: undefined, listeners: new Set(), controller: new AbortController() };
+    void listAndWatch(endpoint, {
       path,
       fieldSelector: `metadata.name=${name}`,
       clock,
-      signal: shared.ending.signal,
+      signal: shared.controller.signal,
       onState: (objects) => {
         shared.found = objects.filter(({ metadata }) => metadata.name === name);
         for (const listener of shared.listeners) listener();

@@ -1,49 +1,50 @@
+// What webhooks answered during one request, so that reauthorizing it calls none of them twice.
 import { type Clock, MINUTE } from "./clock.ts";
 
-interface Memory {
+interface CachedAnswer {
   readonly answer: unknown;
   readonly clock: Clock;
-  until: number;
+  expires: number;
 }
 
 /**
- * What other servers answered during one request. Access is checked again after each wait, and those checks ask the
- * local indexes anew but no webhook twice. Only a watch lives long enough for an answer to be asked for again.
+ * A request is reauthorized after each wait. Those checks read the local indexes again, but reuse the answers
+ * of webhooks. Only a watch lives long enough for an answer to expire.
  */
 export class RequestWebhookCache {
-  #answers: Map<object, Map<string, Memory>> | undefined;
+  #answers: Map<object, Map<string, CachedAnswer>> | undefined;
   #waits = 0;
 
-  /** How many promised answers have arrived. If it grew during a check, what the check saw first may be out of date. */
+  /** How many asynchronous answers have arrived. If it grew during a check, the check may have read stale state. */
   get waits(): number {
     return this.#waits;
   }
 
-  /** A rejected promise is remembered like any other answer. */
-  once<T>(asker: object, question: string, clock: Clock, ask: () => T): T {
+  /** Calls `load` once for each owner and key. A rejected promise is cached like any other answer. */
+  once<T>(owner: object, key: string, clock: Clock, load: () => T): T {
     this.#answers ??= new Map();
-    const answers = this.#answers.get(asker) ?? new Map<string, Memory>();
-    this.#answers.set(asker, answers);
-    const known = answers.get(question);
-    if (known) return known.answer as T;
-    const answer = ask();
-    const memory = { answer, clock, until: clock.now() + MINUTE };
-    answers.set(question, memory);
-    if (answer instanceof Promise) this.#await(answer, memory);
+    const answers = this.#answers.get(owner) ?? new Map<string, CachedAnswer>();
+    this.#answers.set(owner, answers);
+    const cached = answers.get(key);
+    if (cached) return cached.answer as T;
+    const answer = load();
+    const entry = { answer, clock, expires: clock.now() + MINUTE };
+    answers.set(key, entry);
+    if (answer instanceof Promise) this.#await(answer, entry);
     return answer;
   }
 
-  /** Drops the answers that arrived over a minute ago. Nothing else does, so a check that repeats comes to an end. */
+  /** Drops the answers that are over a minute old. None expires by itself, so a check that repeats always ends. */
   forgetOld(): void {
     for (const answers of this.#answers?.values() ?? []) {
-      for (const [question, { until, clock }] of answers) if (until <= clock.now()) answers.delete(question);
+      for (const [key, { expires, clock }] of answers) if (expires <= clock.now()) answers.delete(key);
     }
   }
 
-  #await(answer: Promise<unknown>, memory: Memory): void {
-    memory.until = Number.POSITIVE_INFINITY;
+  #await(answer: Promise<unknown>, entry: CachedAnswer): void {
+    entry.expires = Number.POSITIVE_INFINITY;
     const arrived = (): void => {
-      memory.until = memory.clock.now() + MINUTE;
+      entry.expires = entry.clock.now() + MINUTE;
       this.#waits++;
     };
     answer.then(arrived, arrived);

@@ -1,4 +1,4 @@
-// The library's own way to the API server.
+// How the client library finds the API server and its own credential.
 import { readFileSync } from "node:fs";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { messageOf, UsageError } from "../base/usage-error.ts";
@@ -18,7 +18,7 @@ export interface ConnectionOptions {
 /** Sends nothing. It never reads ~/.kube/config unasked, so a program cannot act as its developer by accident. */
 export async function openConnection(options: ConnectionOptions, podFolder = POD_FOLDER): Promise<KubeconfigContext> {
   try {
-    const connection = await chosenConnection(options, podFolder);
+    const connection = await loadConnection(options, podFolder);
     if (new URL(connection.endpoint.server).protocol === "https:") return connection;
     throw new Error("the server must be an https:// URL, since tokens travel to it");
   } catch (thrown) {
@@ -26,7 +26,7 @@ export async function openConnection(options: ConnectionOptions, podFolder = POD
   }
 }
 
-async function chosenConnection(
+async function loadConnection(
   { kubeconfig, context }: ConnectionOptions,
   podFolder: string,
 ): Promise<KubeconfigContext> {

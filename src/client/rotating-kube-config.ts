@@ -1,4 +1,4 @@
-// Importing this file loads @kubernetes/client-node.
+// A KubeConfig whose token is renewed. Importing this file loads @kubernetes/client-node.
 import type { ClientRequest } from "node:http";
 import type { RequestOptions } from "node:https";
 import { type Cluster, KubeConfig, type RequestContext, type User } from "@kubernetes/client-node";
@@ -9,13 +9,13 @@ interface TokenSource {
 }
 
 /** How Node.js hands a request to an agent, a proxy's included. */
-interface RequestTaker {
+interface HttpAgent {
   addRequest(request: ClientRequest, ...rest: unknown[]): void;
 }
 
 const PROVIDER = "kubevouch";
 
-/** It is built from the cluster's address alone, so it cannot carry the builder's credential. It stores no token. */
+/** It is built from the cluster's address alone, so it cannot leak the connection's credential. It stores no token. */
 export class RotatingKubeConfig extends KubeConfig {
   readonly #source: TokenSource;
 
@@ -29,29 +29,29 @@ export class RotatingKubeConfig extends KubeConfig {
       isAuthProvider: (each: User) => each.authProvider?.name === PROVIDER,
       applyAuthentication: async (_: User, options: RequestOptions) => {
         options.headers = { ...options.headers, Authorization: `Bearer ${await source.token()}` };
-        // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+        // It is set explicitly, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn verification off.
         options.rejectUnauthorized ??= true;
       },
     });
   }
 
-  /** The way of the generated API clients. */
+  /** The generated API clients call this. */
   override async applySecurityAuthentication(context: RequestContext): Promise<void> {
     await super.applySecurityAuthentication(context);
-    this.#noticeRefusals(context.getAgent());
+    this.#invalidateOn401(context.getAgent());
   }
 
-  /** The way of watches, logs, metrics and WebSockets. */
+  /** Watches, logs, metrics and WebSockets call this. */
   override async applyToHTTPSOptions(options: Parameters<KubeConfig["applyToHTTPSOptions"]>[0]): Promise<void> {
     await super.applyToHTTPSOptions(options);
-    this.#noticeRefusals(options.agent);
+    this.#invalidateOn401(options.agent);
   }
 
-  /** client-node has no hook for answers that all of its clients pass, but each call gets a new agent from here. */
-  #noticeRefusals(agent: unknown): void {
-    const taker = agent as RequestTaker;
-    const addRequest = taker.addRequest.bind(taker);
-    taker.addRequest = (request, ...rest) => {
+  /** client-node has no response hook common to its clients, so this wraps the new agent that each call gets. */
+  #invalidateOn401(agent: unknown): void {
+    const httpAgent = agent as HttpAgent;
+    const addRequest = httpAgent.addRequest.bind(httpAgent);
+    httpAgent.addRequest = (request, ...rest) => {
       request.prependOnceListener("response", ({ statusCode }) => {
         if (statusCode === 401)
           this.#source.invalidate(`${request.getHeader("authorization")}`.replace(/^Bearer /, ""));

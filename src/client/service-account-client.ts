@@ -1,13 +1,15 @@
+// A client that acts as a ServiceAccount, and keeps its token fresh.
+// Upstream: k8s.io/controller-manager/pkg/clientbuilder/client_builder_dynamic.go.
 import type { KubeConfig } from "@kubernetes/client-node";
 import { type Clock, systemClock } from "../base/clock.ts";
 import { serviceAccountUsername } from "../model/users.ts";
 import { clusterOf } from "../outbound/client-node.ts";
-import { AccountApi } from "./account-api.ts";
-import { grantsOf } from "./account-grants.ts";
 import { openConnection } from "./connection.ts";
-import { failure } from "./error.ts";
+import { wrapError } from "./error.ts";
 import { RotatingToken } from "./rotating-token.ts";
-import { checkOptions, type ServiceAccountOptions, settingsOf } from "./service-account-options.ts";
+import { ServiceAccountApi } from "./service-account-api.ts";
+import { resolveSettings, type ServiceAccountOptions, validateOptions } from "./service-account-options.ts";
+import { createTokenSource } from "./token-source.ts";
 
 export interface ServiceAccountClient {
   /** The current token, renewed if that is due. Ask for it at each use. */
@@ -24,13 +26,14 @@ export function serviceAccountClient(options: ServiceAccountOptions): Promise<Se
 }
 
 export async function buildClient(options: ServiceAccountOptions, clock: Clock): Promise<ServiceAccountClient> {
-  checkOptions(options);
-  const { endpoint, namespace: ownNamespace } = await openConnection(options);
-  const settings = settingsOf(options, ownNamespace);
+  validateOptions(options);
+  const { endpoint, namespace: contextNamespace } = await openConnection(options);
+  const settings = resolveSettings(options, contextNamespace);
   const { namespace, name } = settings;
-  const current = new RotatingToken(grantsOf(new AccountApi(endpoint, settings, clock)), clock);
+  const current = new RotatingToken(createTokenSource(new ServiceAccountApi(endpoint, settings, clock)), clock);
   const client: ServiceAccountClient = {
-    token: () => current.get().catch((thrown) => Promise.reject(failure(`no token for ${namespace}/${name}`, thrown))),
+    token: () =>
+      current.get().catch((thrown) => Promise.reject(wrapError(`no token for ${namespace}/${name}`, thrown))),
     invalidate: (token) => current.drop(token),
     kubeConfig: async () => {
       const { RotatingKubeConfig } = await import("./rotating-kube-config.ts");

@@ -1,6 +1,7 @@
+// The options of `serviceAccountClient`, with their validation and defaults.
 import { dnsLabel, dnsSubdomain, type NameRule } from "../model/names.ts";
 import type { ConnectionOptions } from "./connection.ts";
-import { isListOfNames, refuse } from "./option-checks.ts";
+import { failConfiguration, isListOfNames } from "./error.ts";
 
 export interface ServiceAccountOptions extends ConnectionOptions {
   readonly name: string;
@@ -16,28 +17,34 @@ export interface ServiceAccountOptions extends ConnectionOptions {
   readonly allowSecretToken?: boolean;
 }
 
-export type AccountSettings = Required<Omit<ServiceAccountOptions, keyof ConnectionOptions>>;
+export type ServiceAccountSettings = Required<Omit<ServiceAccountOptions, keyof ConnectionOptions>>;
 
 const SWITCHES = ["createAccount", "allowSecretToken"] as const;
-const KNOWN = ["kubeconfig", "context", "name", "namespace", "audiences", "expirationSeconds", ...SWITCHES];
+const KNOWN_OPTIONS = ["kubeconfig", "context", "name", "namespace", "audiences", "expirationSeconds", ...SWITCHES];
 
-/** Types do not bind a JavaScript caller, and a misspelt `audience` would give a token for the API server. */
-export function checkOptions(options: ServiceAccountOptions): void {
-  if (typeof options !== "object" || options === null) refuse('give options, such as { name: "web" }');
-  const unknown = Object.keys(options).find((key) => !KNOWN.includes(key));
-  if (unknown !== undefined) refuse(`there is no option ${JSON.stringify(unknown)}; there are ${KNOWN.join(", ")}`);
+/** A JavaScript caller is not type-checked, and a misspelt `audience` would give a token for the API server. */
+export function validateOptions(options: ServiceAccountOptions): void {
+  if (typeof options !== "object" || options === null) failConfiguration('give options, such as { name: "web" }');
+  const unknown = Object.keys(options).find((key) => !KNOWN_OPTIONS.includes(key));
+  if (unknown !== undefined)
+    failConfiguration(`there is no option ${JSON.stringify(unknown)}; there are ${KNOWN_OPTIONS.join(", ")}`);
   const { audiences, expirationSeconds: seconds } = options;
-  if (audiences !== undefined && !isListOfNames(audiences)) refuse("audiences must be a list of one or more names");
+  if (audiences !== undefined && !isListOfNames(audiences))
+    failConfiguration("audiences must be a list of one or more names");
   if (seconds !== undefined && !(Number.isInteger(seconds) && seconds >= 600 && seconds <= 2 ** 32))
-    refuse("expirationSeconds must be a whole number from 600 to 2^32");
+    failConfiguration("expirationSeconds must be a whole number from 600 to 2^32");
   for (const key of SWITCHES)
-    if (options[key] !== undefined && typeof options[key] !== "boolean") refuse(`${key} must be true or false`);
+    if (options[key] !== undefined && typeof options[key] !== "boolean")
+      failConfiguration(`${key} must be true or false`);
 }
 
-export function settingsOf(options: ServiceAccountOptions, ownNamespace: string | undefined): AccountSettings {
+export function resolveSettings(
+  options: ServiceAccountOptions,
+  contextNamespace: string | undefined,
+): ServiceAccountSettings {
   return {
-    name: checkedName("name", options.name, dnsSubdomain),
-    namespace: checkedName("namespace", options.namespace ?? ownNamespace ?? "default", dnsLabel),
+    name: validateName("name", options.name, dnsSubdomain),
+    namespace: validateName("namespace", options.namespace ?? contextNamespace ?? "default", dnsLabel),
     audiences: [...(options.audiences ?? [])],
     expirationSeconds: options.expirationSeconds ?? 3600,
     createAccount: options.createAccount ?? true,
@@ -45,7 +52,7 @@ export function settingsOf(options: ServiceAccountOptions, ownNamespace: string 
   };
 }
 
-function checkedName(option: string, value: string, rule: NameRule): string {
+function validateName(option: string, value: string, rule: NameRule): string {
   const problem = typeof value === "string" ? rule(value) : "must be a string";
-  return problem ? refuse(`${option} ${problem}`) : value;
+  return problem ? failConfiguration(`${option} ${problem}`) : value;
 }

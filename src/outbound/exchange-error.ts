@@ -1,4 +1,4 @@
-/** No usable answer came. The message names the server and quotes nothing of what it sent. */
+/** A request got no usable answer. The message names the server, and quotes nothing that the server sent. */
 export class ExchangeError extends Error {
   override readonly name = "ExchangeError";
 }

@@ -1,4 +1,5 @@
 // How a pod reaches its own cluster's API server.
+// Upstream: k8s.io/client-go/rest/config.go.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../base/usage-error.ts";
@@ -6,7 +7,7 @@ import type { Endpoint } from "./endpoint.ts";
 
 export const POD_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 
-/** Nothing outside a pod. */
+/** Undefined outside a pod. */
 export function inClusterEndpoint(folder = POD_FOLDER): Endpoint | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
   if (!host || !port) return undefined;

@@ -1,4 +1,5 @@
 // The parts of a kubeconfig that are left to @kubernetes/client-node: exec plug-ins, auth providers and proxies.
+// Upstream: k8s.io/client-go/plugin/pkg/client/auth/exec/exec.go.
 import { basename } from "node:path";
 import type { KubeConfig, User } from "@kubernetes/client-node";
 import { isJsonObject } from "../base/json.ts";

@@ -1,3 +1,4 @@
+// Writes a kubeconfig.
 import { unicodeEscape } from "../base/text.ts";
 
 export interface KubeconfigParts {

@@ -1,3 +1,5 @@
+// Lists a collection on another server, page by page.
+// Upstream: k8s.io/client-go/tools/pager/pager.go.
 import { MINUTE } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject } from "../base/json.ts";
@@ -26,7 +28,7 @@ interface ListProgress {
 
 // Without plain JSON as a second choice, a server that cannot leave a Secret's data out refuses.
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-const PAGE_BOUNDS = { timeoutMs: 2 * MINUTE, maxAnswerBytes: 500 * 1024 * 1024 };
+const PAGE_LIMITS = { timeoutMs: 2 * MINUTE, maxAnswerBytes: 500 * 1024 * 1024 };
 
 /** Every item of one consistent list, with `apiVersion` and `kind`. If it cannot be read to its end, this throws. */
 export async function* listAll<T = KubeObject>(
@@ -37,9 +39,9 @@ export async function* listAll<T = KubeObject>(
   const query = new URLSearchParams({ limit: "500", ...options.query });
   const accept = options.metadataOnly ? METADATA_ONLY : undefined;
   for (let count = 0; ; ) {
-    const page = await pageOf(endpoint, path, query, accept);
+    const page = await fetchPage(endpoint, path, query, accept);
     const { continue: next, remainingItemCount, resourceVersion } = isJsonObject(page.metadata) ? page.metadata : {};
-    const items = itemsOf(page, path);
+    const items = parseItems(page, path);
     count += items.length;
     options.onPage?.({
       count,
@@ -51,15 +53,20 @@ export async function* listAll<T = KubeObject>(
     if (typeof next !== "string" || next === query.get("continue"))
       throw new ExchangeError(`the server's list of ${path} does not advance`);
     query.set("continue", next);
-    // The token holds the version, and the server refuses to be given both.
+    // The continue token holds the resourceVersion, and the server refuses a request that has both.
     query.delete("resourceVersion");
     query.delete("resourceVersionMatch");
   }
 }
 
-async function pageOf(endpoint: Endpoint, path: string, query: URLSearchParams, accept?: string): Promise<JsonObject> {
+async function fetchPage(
+  endpoint: Endpoint,
+  path: string,
+  query: URLSearchParams,
+  accept?: string,
+): Promise<JsonObject> {
   try {
-    const page = await requestJson(endpoint, { method: "GET", path: `${path}?${query}`, accept, ...PAGE_BOUNDS });
+    const page = await requestJson(endpoint, { method: "GET", path: `${path}?${query}`, accept, ...PAGE_LIMITS });
     return isJsonObject(page) ? page : {};
   } catch (thrown) {
     if (!(thrown instanceof StatusError && thrown.code === 410 && query.has("continue"))) throw thrown;
@@ -67,7 +74,7 @@ async function pageOf(endpoint: Endpoint, path: string, query: URLSearchParams, 
   }
 }
 
-function itemsOf({ apiVersion, kind, items }: JsonObject, path: string): JsonObject[] {
+function parseItems({ apiVersion, kind, items }: JsonObject, path: string): JsonObject[] {
   const list = items === null ? [] : items;
   if (typeof kind !== "string" || !Array.isArray(list) || !list.every(isJsonObject))
     throw new ExchangeError(`the server's answer for ${path} is not a list`);

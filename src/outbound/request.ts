@@ -1,6 +1,6 @@
 // One JSON exchange over HTTPS. Redirects are never followed: they would carry the credential to another server.
-import { type IncomingMessage, request as plainRequest } from "node:http";
-import { type RequestOptions, request } from "node:https";
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest, type RequestOptions } from "node:https";
 import { type Clock, SECOND, systemClock } from "../base/clock.ts";
 import { isJsonObject, tryParseJson } from "../base/json.ts";
 import { messageOf } from "../base/usage-error.ts";
@@ -22,28 +22,28 @@ export interface JsonRequest {
   readonly clock?: Clock;
 }
 
-const DEFAULT_TIMEOUT = 10 * SECOND;
+const DEFAULT_TIMEOUT_MS = 10 * SECOND;
 const DEFAULT_MAX_ANSWER_BYTES = 3 * 1024 * 1024;
 
-/** The JSON of a 2xx answer. Any other code is thrown as a StatusError, and no answer as an ExchangeError. */
-export async function requestJson(endpoint: Endpoint, call: JsonRequest): Promise<unknown> {
+/** The JSON of a 2xx answer. Throws a StatusError for any other code, and an ExchangeError for no answer. */
+export async function requestJson(endpoint: Endpoint, request: JsonRequest): Promise<unknown> {
   const { origin } = new URL(endpoint.server);
-  const { code, text, retryAfter } = await exchange(origin, await optionsOf(endpoint, call), call);
+  const { code, text, retryAfter } = await exchange(origin, await buildRequestOptions(endpoint, request), request);
   const answer = tryParseJson(text);
-  if (code < 200 || code > (call.lastSuccessCode ?? 299)) throw failureOf(origin, code, answer, retryAfter);
+  if (code < 200 || code > (request.lastSuccessCode ?? 299)) throw parseStatusError(origin, code, answer, retryAfter);
   if (answer === undefined) throw new ExchangeError(`the answer of ${origin} is not JSON`);
   return answer;
 }
 
-export async function optionsOf(endpoint: Endpoint, call: JsonRequest): Promise<RequestOptions> {
+export async function buildRequestOptions(endpoint: Endpoint, request: JsonRequest): Promise<RequestOptions> {
   const { server, ca, serverName, cert, key, token, unsafeUnverified } = endpoint;
   const extras = await endpoint.extras?.();
   const { pathname, search } = new URL(server);
   return {
-    method: call.method,
-    path: call.path === undefined ? pathname + search : pathname.replace(/\/$/, "") + call.path,
+    method: request.method,
+    path: request.path === undefined ? pathname + search : pathname.replace(/\/$/, "") + request.path,
     headers: {
-      accept: call.accept ?? "application/json",
+      accept: request.accept ?? "application/json",
       ...extras?.headers,
       ...(token && { authorization: `Bearer ${token()}` }),
     },
@@ -52,7 +52,7 @@ export async function optionsOf(endpoint: Endpoint, call: JsonRequest): Promise<
     cert: cert ?? extras?.cert,
     key: key ?? extras?.key,
     servername: serverName,
-    // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+    // It is set explicitly, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn verification off.
     rejectUnauthorized: !unsafeUnverified,
   };
 }
@@ -60,21 +60,21 @@ export async function optionsOf(endpoint: Endpoint, call: JsonRequest): Promise<
 async function exchange(
   origin: string,
   options: RequestOptions,
-  call: JsonRequest,
+  request: JsonRequest,
 ): Promise<{ code: number; text: string; retryAfter: number }> {
-  const { timeoutMs = DEFAULT_TIMEOUT, maxAnswerBytes = DEFAULT_MAX_ANSWER_BYTES, clock = systemClock } = call;
-  const overdue = new AbortController();
-  const cancel = clock.after(timeoutMs, () => overdue.abort());
+  const { timeoutMs = DEFAULT_TIMEOUT_MS, maxAnswerBytes = DEFAULT_MAX_ANSWER_BYTES, clock = systemClock } = request;
+  const timeout = new AbortController();
+  const cancel = clock.after(timeoutMs, () => timeout.abort());
   try {
-    const response = await send(origin, { ...options, signal: overdue.signal }, call.body);
+    const response = await send(origin, { ...options, signal: timeout.signal }, request.body);
     const text = await readBounded(response, maxAnswerBytes);
-    overdue.signal.throwIfAborted();
+    timeout.signal.throwIfAborted();
     return { code: response.statusCode ?? 0, text, retryAfter: Number(response.headers["retry-after"]) };
   } catch (thrown) {
-    const cause = overdue.signal.aborted ? `no full answer came in ${timeoutMs} ms` : causeOf(thrown);
+    const cause = timeout.signal.aborted ? `no full answer came in ${timeoutMs} ms` : describeCause(thrown);
     throw new ExchangeError(
       `the request to ${origin} failed: ${cause}`,
-      overdue.signal.aborted ? {} : { cause: thrown },
+      timeout.signal.aborted ? {} : { cause: thrown },
     );
   } finally {
     cancel();
@@ -84,7 +84,7 @@ async function exchange(
 export function send(origin: string, options: RequestOptions, body: unknown): Promise<IncomingMessage> {
   const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
   const framing = payload && { "content-type": "application/json", "content-length": payload.length };
-  const open = origin.startsWith("http:") && !options.rejectUnauthorized ? plainRequest : request;
+  const open = origin.startsWith("http:") && !options.rejectUnauthorized ? httpRequest : httpsRequest;
   return new Promise((resolve, reject) => {
     open(origin, { ...options, headers: { ...options.headers, ...framing } }, resolve)
       .on("error", reject)
@@ -106,11 +106,16 @@ export async function readBounded(response: AsyncIterable<Buffer>, limit: number
 }
 
 /** A host with several addresses fails with one error for each, and no message of its own. */
-function causeOf(thrown: unknown): string {
+function describeCause(thrown: unknown): string {
   return messageOf(thrown instanceof AggregateError ? thrown.errors[0] : thrown).trim();
 }
 
-export function failureOf(origin: string, code: number, answer: unknown, retryAfterSeconds: number): StatusError {
+export function parseStatusError(
+  origin: string,
+  code: number,
+  answer: unknown,
+  retryAfterSeconds: number,
+): StatusError {
   const { reason, message, details } = isJsonObject(answer) && answer.kind === "Status" ? answer : {};
   const note = code >= 300 && code < 400 ? ", and redirects are not followed" : "";
   return new StatusError(

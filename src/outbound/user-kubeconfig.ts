@@ -1,4 +1,5 @@
 // A kubeconfig as kubectl reads it. Unlike one that the server reads, it may run plug-ins and waive verification.
+// Upstream: k8s.io/client-go/tools/clientcmd/loader.go.
 import { existsSync } from "node:fs";
 import { delimiter } from "node:path";
 import { isJsonObject } from "../base/json.ts";

@@ -1,4 +1,5 @@
 // The Secrets in kube-system that hold bootstrap tokens.
+// Upstream: k8s.io/kubernetes/plugin/pkg/auth/authenticator/token/bootstrap/bootstrap.go.
 import { own } from "../base/json.ts";
 import type { Secret } from "../model/types/core.ts";
 import { SCALARS } from "../wire/scalars.ts";
@@ -21,21 +22,21 @@ export function usableToken(
   now: number,
 ): BootstrapToken | undefined {
   const { name, deletionTimestamp } = stored.metadata;
-  const [id, secret] = [textOf(stored, "token-id"), textOf(stored, "token-secret")];
+  const [id, secret] = [decodeValue(stored, "token-id"), decodeValue(stored, "token-secret")];
   if (stored.type !== BOOTSTRAP_TYPE || deletionTimestamp || now >= expiryOf(stored)) return undefined;
   if (!/^[a-z0-9]{6}$/.test(id) || name !== BOOTSTRAP_PREFIX + id || secret === "") return undefined;
-  if (textOf(stored, `usage-bootstrap-${use}`) !== "true") return undefined;
-  return { id, secret, extraGroups: textOf(stored, "auth-extra-groups") };
+  if (decodeValue(stored, `usage-bootstrap-${use}`) !== "true") return undefined;
+  return { id, secret, extraGroups: decodeValue(stored, "auth-extra-groups") };
 }
 
-/** Infinity for a token without an expiration. One that cannot be read is long past. */
+/** Infinity for a token without an expiration. An expiration that cannot be parsed counts as long past. */
 export function expiryOf(stored: Secret): number {
-  const text = textOf(stored, "expiration");
+  const text = decodeValue(stored, "expiration");
   if (text === "") return Number.POSITIVE_INFINITY;
   const time = SCALARS.time.canonical(text);
   return typeof time === "string" ? Date.parse(time) : Number.NEGATIVE_INFINITY;
 }
 
-function textOf({ data }: Secret, key: string): string {
+function decodeValue({ data }: Secret, key: string): string {
   return Buffer.from(own(data, key) ?? "", "base64").toString();
 }

@@ -1,24 +1,25 @@
 // The claims of a service account token, with their types checked. A null claim is an absent one.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/claims.go.
 import { SECOND } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject } from "../base/json.ts";
 import { serviceAccountUsername } from "../model/users.ts";
 
-/** An absent field is "", which no object has. */
+/** An absent field is "", which matches no object. */
 export interface Reference {
   readonly name: string;
   readonly uid: string;
 }
 
-/** For whom and when a token is good. Times are in milliseconds since the Unix epoch. */
-export interface Limits {
+/** The `aud`, `exp`, `nbf` and `iat` claims. Times are in milliseconds since the Unix epoch. */
+export interface RegisteredClaims {
   readonly audiences: ReadonlySet<string>;
   readonly expires: number | undefined;
   readonly notBefore: number | undefined;
   readonly issued: number | undefined;
 }
 
-export interface Claims extends Limits {
+export interface Claims extends RegisteredClaims {
   /** The credential id, `JTI=…`. */
   readonly id: string | undefined;
   readonly warnAfter: number | undefined;
@@ -29,7 +30,7 @@ export interface Claims extends Limits {
   readonly node: Reference | undefined;
 }
 
-export interface LegacyClaims extends Limits {
+export interface LegacyClaims extends RegisteredClaims {
   readonly namespace: string;
   readonly account: Reference;
   readonly secretName: string;
@@ -43,8 +44,8 @@ export interface Malformed {
 export const LEGACY_ISSUER = "kubernetes/serviceaccount";
 
 /** The full name of one of a legacy token's own claims. */
-export function legacyClaim(ending: string): string {
-  return `kubernetes.io/serviceaccount/${ending}`;
+export function legacyClaim(suffix: string): string {
+  return `kubernetes.io/serviceaccount/${suffix}`;
 }
 
 export function tokenId(jti: string): string {
@@ -52,76 +53,76 @@ export function tokenId(jti: string): string {
 }
 
 export function parseClaims(payload: JsonObject): Claims | Malformed {
-  return orMalformed(claimsOf, payload);
+  return orMalformed(readClaims, payload);
 }
 
 export function parseLegacyClaims(payload: JsonObject): LegacyClaims | Malformed {
-  return orMalformed(legacyClaimsOf, payload);
+  return orMalformed(readLegacyClaims, payload);
 }
 
 function orMalformed<C>(read: (payload: JsonObject) => C, payload: JsonObject): C | Malformed {
   try {
     return read(payload);
   } catch (thrown) {
-    if (thrown instanceof WrongType) return { malformed: thrown.message };
+    if (thrown instanceof MalformedClaimError) return { malformed: thrown.message };
     throw thrown;
   }
 }
 
-class WrongType extends Error {}
+class MalformedClaimError extends Error {}
 
-function claimsOf(payload: JsonObject): Claims {
-  const kubernetes = member(payload, "kubernetes.io", isJsonObject) ?? {};
-  const jti = member(payload, "jti", isString);
+function readClaims(payload: JsonObject): Claims {
+  const kubernetes = readClaim(payload, "kubernetes.io", isJsonObject) ?? {};
+  const jti = readClaim(payload, "jti", isString);
   return {
     id: jti ? tokenId(jti) : undefined,
-    ...limitsOf(payload),
-    warnAfter: time(kubernetes, "warnafter"),
-    namespace: member(kubernetes, "namespace", isString) ?? "",
-    account: reference(kubernetes, "serviceaccount") ?? { name: "", uid: "" },
-    pod: reference(kubernetes, "pod"),
-    secret: reference(kubernetes, "secret"),
-    node: reference(kubernetes, "node"),
+    ...readRegisteredClaims(payload),
+    warnAfter: readTime(kubernetes, "warnafter"),
+    namespace: readClaim(kubernetes, "namespace", isString) ?? "",
+    account: readReference(kubernetes, "serviceaccount") ?? { name: "", uid: "" },
+    pod: readReference(kubernetes, "pod"),
+    secret: readReference(kubernetes, "secret"),
+    node: readReference(kubernetes, "node"),
   };
 }
 
-function legacyClaimsOf(payload: JsonObject): LegacyClaims {
-  const required = (ending: string): string => {
-    const name = legacyClaim(ending);
-    const value = member(payload, name, isString);
-    if (!value) throw new WrongType(name);
+function readLegacyClaims(payload: JsonObject): LegacyClaims {
+  const required = (suffix: string): string => {
+    const name = legacyClaim(suffix);
+    const value = readClaim(payload, name, isString);
+    if (!value) throw new MalformedClaimError(name);
     return value;
   };
   const namespace = required("namespace");
   const account = { name: required("service-account.name"), uid: required("service-account.uid") };
-  if (payload.sub !== serviceAccountUsername(namespace, account.name)) throw new WrongType("sub");
-  return { ...limitsOf(payload), namespace, account, secretName: required("secret.name") };
+  if (payload.sub !== serviceAccountUsername(namespace, account.name)) throw new MalformedClaimError("sub");
+  return { ...readRegisteredClaims(payload), namespace, account, secretName: required("secret.name") };
 }
 
-function limitsOf(payload: JsonObject): Limits {
+function readRegisteredClaims(payload: JsonObject): RegisteredClaims {
   return {
-    audiences: new Set([member(payload, "aud", isAudience) ?? []].flat()),
-    expires: time(payload, "exp"),
-    notBefore: time(payload, "nbf"),
-    issued: time(payload, "iat"),
+    audiences: new Set([readClaim(payload, "aud", isAudience) ?? []].flat()),
+    expires: readTime(payload, "exp"),
+    notBefore: readTime(payload, "nbf"),
+    issued: readTime(payload, "iat"),
   };
 }
 
-function member<T>(object: JsonObject, name: string, hasType: (value: unknown) => value is T): T | undefined {
+function readClaim<T>(object: JsonObject, name: string, hasType: (value: unknown) => value is T): T | undefined {
   const value = object[name];
   if (value === undefined || value === null) return undefined;
-  if (!hasType(value)) throw new WrongType(name);
+  if (!hasType(value)) throw new MalformedClaimError(name);
   return value;
 }
 
-function time(object: JsonObject, name: string): number | undefined {
-  const seconds = member(object, name, (value): value is number => Number.isFinite(value));
+function readTime(object: JsonObject, name: string): number | undefined {
+  const seconds = readClaim(object, name, (value): value is number => Number.isFinite(value));
   return seconds === undefined ? undefined : Math.trunc(seconds) * SECOND;
 }
 
-function reference(object: JsonObject, name: string): Reference | undefined {
-  const found = member(object, name, isJsonObject);
-  return found && { name: member(found, "name", isString) ?? "", uid: member(found, "uid", isString) ?? "" };
+function readReference(object: JsonObject, name: string): Reference | undefined {
+  const found = readClaim(object, name, isJsonObject);
+  return found && { name: readClaim(found, "name", isString) ?? "", uid: readClaim(found, "uid", isString) ?? "" };
 }
 
 function isString(value: unknown): value is string {

@@ -1,3 +1,5 @@
+// Builds the claims of bound and legacy ServiceAccount tokens, and has them signed.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/claims.go.
 import { randomUUID } from "node:crypto";
 import { type Clock, SECOND } from "../base/clock.ts";
 import { serviceAccountUsername } from "../model/users.ts";
@@ -9,7 +11,7 @@ interface BoundObject {
   readonly uid?: string | undefined;
 }
 
-export interface TokenOrder {
+export interface TokenSpec {
   readonly account: { readonly namespace: string; readonly name: string; readonly uid: string };
   readonly audiences: readonly string[];
   readonly lifetimeSeconds: number;
@@ -20,13 +22,13 @@ export interface TokenOrder {
   readonly node?: BoundObject | undefined;
 }
 
-export interface LegacyTokenOrder {
+export interface LegacyTokenSpec {
   readonly namespace: string;
   readonly account: { readonly name: string; readonly uid: string };
   readonly secretName: string;
 }
 
-/** Signs what it is told to. Whether the caller may have the token is decided before. */
+/** It does no authorization: the caller must have decided that the token may be issued. */
 export class TokenIssuer {
   readonly #keys: Signer;
   readonly #issuer: string;
@@ -39,24 +41,24 @@ export class TokenIssuer {
   }
 
   /** `id` is the credential id, `JTI=…`, that the token's user will carry. */
-  async issue(order: TokenOrder): Promise<{ token: string; id: string }> {
+  async issue(spec: TokenSpec): Promise<{ token: string; id: string }> {
     const now = Math.floor(this.#clock.now() / SECOND);
     const jti = randomUUID();
     const token = await this.#keys.sign({
-      aud: order.audiences,
-      exp: now + order.lifetimeSeconds,
+      aud: spec.audiences,
+      exp: now + spec.lifetimeSeconds,
       iat: now,
       iss: this.#issuer,
       jti,
-      "kubernetes.io": kubernetesClaim(order, now),
+      "kubernetes.io": buildKubernetesClaim(spec, now),
       nbf: now,
-      sub: serviceAccountUsername(order.account.namespace, order.account.name),
+      sub: serviceAccountUsername(spec.account.namespace, spec.account.name),
     });
     return { token, id: tokenId(jti) };
   }
 
   /** The token of a Secret. It has no times, no audiences and no id. */
-  issueLegacy({ namespace, account, secretName }: LegacyTokenOrder): Promise<string> {
+  issueLegacy({ namespace, account, secretName }: LegacyTokenSpec): Promise<string> {
     return this.#keys.sign({
       iss: LEGACY_ISSUER,
       [legacyClaim("namespace")]: namespace,
@@ -68,7 +70,7 @@ export class TokenIssuer {
   }
 }
 
-function kubernetesClaim({ account, node, pod, secret, warnAfterSeconds }: TokenOrder, now: number): object {
+function buildKubernetesClaim({ account, node, pod, secret, warnAfterSeconds }: TokenSpec, now: number): object {
   return {
     namespace: account.namespace,
     node: reference(node),

@@ -1,4 +1,4 @@
-// What is kept of the generated signing keys. It is one text, so that a rotation is one write.
+// The stored form of the generated signing keys. It is one text, so that a rotation is one write.
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { isJsonObject } from "../base/json.ts";
 import { UsageError } from "../base/usage-error.ts";
@@ -20,15 +20,15 @@ export interface KeyRecords {
 }
 
 export function encodeKeyRecords({ signing, retired }: KeyRecords): string {
-  const encode = ({ key, ...facts }: KeyRecord, type: "pkcs8" | "spki"): object => ({
-    ...facts,
+  const encode = ({ key, ...fields }: KeyRecord, type: "pkcs8" | "spki"): object => ({
+    ...fields,
     key: key.export({ type, format: "pem" }),
   });
   const records = { signing: encode(signing, "pkcs8"), retired: retired.map((record) => encode(record, "spki")) };
   return `${JSON.stringify(records, null, 2)}\n`;
 }
 
-export function decodeKeyRecords(text: string, place: string): KeyRecords {
+export function decodeKeyRecords(text: string, location: string): KeyRecords {
   try {
     const { signing, retired } = JSON.parse(text);
     return {
@@ -38,7 +38,7 @@ export function decodeKeyRecords(text: string, place: string): KeyRecords {
   } catch {
     // The parser's own message would quote the text.
     throw new UsageError(
-      `${place} holds no private key in the form that kubevouch writes; restore it from a backup, or remove it to start afresh, which ends every token issued so far`,
+      `${location} holds no private key in the form that kubevouch writes; restore it from a backup, or remove it to start afresh, which ends every token issued so far`,
     );
   }
 }

@@ -1,3 +1,5 @@
+// The keys that sign and verify ServiceAccount tokens.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/jwt.go.
 import { constants, createHash, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
@@ -12,7 +14,7 @@ export interface VerifyingKey {
   readonly publicKey: KeyObject;
 }
 
-const SUPPORTED = "RSA of 1024 bits or more, P-256, P-384 or P-521";
+const SUPPORTED_KEYS = "RSA of 1024 bits or more, P-256, P-384 or P-521";
 const CURVE_ALGORITHMS = new Map([
   ["prime256v1", "ES256"],
   ["secp384r1", "ES384"],
@@ -37,7 +39,7 @@ interface RingKeys {
   readonly verifying: readonly KeyObject[];
 }
 
-interface Prepared {
+interface PreparedKeys {
   readonly signing: KeyObject;
   readonly own: VerifyingKey;
   readonly header: string;
@@ -46,10 +48,10 @@ interface Prepared {
 
 /** The key that signs tokens and those that verify them. With no verifying keys, the signing key verifies. */
 export class KeyRing implements Signer {
-  #keys: Prepared;
+  #keys: PreparedKeys;
 
   constructor(keys: RingKeys) {
-    this.#keys = prepare(keys);
+    this.#keys = prepareKeys(keys);
   }
 
   get signingKey(): VerifyingKey {
@@ -61,7 +63,7 @@ export class KeyRing implements Signer {
   }
 
   replace(keys: RingKeys): void {
-    this.#keys = prepare(keys);
+    this.#keys = prepareKeys(keys);
   }
 
   /** Signs off the main thread, but for ES256 on one core: that is so quick that the hand-over would only cost. */
@@ -86,31 +88,31 @@ export class KeyRing implements Signer {
 
 export function readSigningKey(path: string): KeyObject {
   const key = readPrivateKey(path);
-  if (!algorithmOf(key)) throw new UsageError(`the key in ${path} cannot sign tokens: it must be ${SUPPORTED}`);
+  if (!algorithmOf(key)) throw new UsageError(`the key in ${path} cannot sign tokens: it must be ${SUPPORTED_KEYS}`);
   return key;
 }
 
 /** Keys of other kinds, such as that of a certificate in the same bundle, are left out. */
 export function readVerifyingKeys(path: string): KeyObject[] {
   const keys = readPublicKeys(path).filter(algorithmOf);
-  if (keys.length === 0) throw new UsageError(`no key in ${path} can verify tokens: one must be ${SUPPORTED}`);
+  if (keys.length === 0) throw new UsageError(`no key in ${path} can verify tokens: one must be ${SUPPORTED_KEYS}`);
   return keys;
 }
 
 export function keyIdOf(key: KeyObject): string {
-  return describe(key).id;
+  return toVerifyingKey(key).id;
 }
 
-function prepare({ signing, verifying }: RingKeys): Prepared {
-  const own = describe(signing);
-  const keys = verifying.length > 0 ? verifying.map(describe) : [own];
+function prepareKeys({ signing, verifying }: RingKeys): PreparedKeys {
+  const own = toVerifyingKey(signing);
+  const keys = verifying.length > 0 ? verifying.map(toVerifyingKey) : [own];
   const header = encodeSegment({ alg: own.algorithm, kid: own.id });
   return { signing, own, header, verifying: new Map(keys.map((key) => [key.id, key])) };
 }
 
-function describe(key: KeyObject): VerifyingKey {
+function toVerifyingKey(key: KeyObject): VerifyingKey {
   const algorithm = algorithmOf(key);
-  if (!algorithm) throw new UsageError(`a key for tokens must be ${SUPPORTED}`);
+  if (!algorithm) throw new UsageError(`a key for tokens must be ${SUPPORTED_KEYS}`);
   const publicKey = key.type === "public" ? key : createPublicKey(key);
   const spki = publicKey.export({ type: "spki", format: "der" });
   return { id: createHash("sha256").update(spki).digest("base64url"), algorithm, publicKey };

@@ -1,3 +1,5 @@
+// Checks a legacy token against its Secret and its ServiceAccount.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/legacy.go.
 import { own } from "../base/json.ts";
 import { SECRETS, SERVICE_ACCOUNTS, type Secret, type ServiceAccount } from "../model/types/core.ts";
 import type { Change, Feed } from "../store/cluster.ts";
@@ -7,17 +9,17 @@ import type { LiveObjects } from "./live-objects.ts";
 import type { Refusal } from "./refusal.ts";
 import { digestOf } from "./signed-tokens.ts";
 
-interface Held {
+interface StoredToken {
   readonly digest: string;
   readonly invalidated: boolean;
 }
 
-/** Whether a legacy token's Secret and account still stand behind it. Make it before the feed starts. */
+/** Construct it before the feed starts. */
 export class LegacyLookup {
   readonly #live: LiveObjects;
-  readonly #tokens = new Map<string, Held>();
-  /** The `secrets` of the accounts that have any. */
-  readonly #listed = new Map<string, readonly (string | undefined)[]>();
+  readonly #tokens = new Map<string, StoredToken>();
+  /** The `secrets` of each ServiceAccount that has any. */
+  readonly #listedSecrets = new Map<string, readonly (string | undefined)[]>();
 
   constructor(feed: Feed, live: LiveObjects) {
     this.#live = live;
@@ -35,13 +37,13 @@ export class LegacyLookup {
       if (object.deletion !== undefined) return { code: "object-deleted", ...name };
       if (name === owner && object.uid !== account.uid) return { code: "object-replaced", ...name };
     }
-    const held = this.#tokens.get(`${namespace}/${secretName}`);
-    if (held?.digest !== digest) return { code: "other-token", ...secret };
-    return held.invalidated ? { code: "invalidated", ...secret } : undefined;
+    const stored = this.#tokens.get(`${namespace}/${secretName}`);
+    if (stored?.digest !== digest) return { code: "other-token", ...secret };
+    return stored.invalidated ? { code: "invalidated", ...secret } : undefined;
   }
 
   isAutomatic({ namespace, account, secretName }: LegacyClaims): boolean {
-    return this.#listed.get(`${namespace}/${account.name}`)?.includes(secretName) ?? false;
+    return this.#listedSecrets.get(`${namespace}/${account.name}`)?.includes(secretName) ?? false;
   }
 
   #recordToken({ namespace, name, after }: Change<Secret>): void {
@@ -55,7 +57,7 @@ export class LegacyLookup {
   #recordList({ namespace, name, after }: Change<ServiceAccount>): void {
     const key = `${namespace}/${name}`;
     const names = after?.secrets?.map((secret) => secret.name);
-    if (names) this.#listed.set(key, names);
-    else this.#listed.delete(key);
+    if (names) this.#listedSecrets.set(key, names);
+    else this.#listedSecrets.delete(key);
   }
 }

@@ -1,4 +1,5 @@
 // What the clean-up does to a legacy token, and when. The controller acts on it, and `tokens legacy` prints it.
+// Upstream: k8s.io/kubernetes/pkg/controller/serviceaccount/legacy_serviceaccount_token_cleaner.go.
 import { DAY } from "../base/clock.ts";
 import { own } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
@@ -13,7 +14,7 @@ export interface LegacyToken {
   /** Only its metadata is read. */
   readonly secret: KubeObject;
   readonly account: ServiceAccount | undefined;
-  /** Asked last, since it takes a look at every pod of the namespace. */
+  /** It is called last, since it scans every pod of the namespace. */
   isMounted(): boolean;
 }
 
@@ -40,7 +41,7 @@ export function scheduleOf({ secret, account, isMounted }: LegacyToken, cleanUp:
   if (trackedSince === undefined) return { next: "keep", because: "untracked" };
   const unusedSince = latestPossibleUse(secret, trackedSince);
   if (Number.isNaN(unusedSince)) return { next: "keep", because: "unreadable-date" };
-  return isMounted() ? { next: "keep", because: "mounted" } : retirement(secret, unusedSince, cleanUp);
+  return isMounted() ? { next: "keep", because: "mounted" } : scheduleRetirement(secret, unusedSince, cleanUp);
 }
 
 /** The names of the pods that name each Secret, in any way. The pods are those of one namespace. */
@@ -61,7 +62,7 @@ function latestPossibleUse({ metadata }: KubeObject, trackedSince: number): numb
   return Math.max(trackedSince + DAY, lastUsed + DAY, Date.parse(metadata.creationTimestamp ?? ""));
 }
 
-function retirement({ metadata }: KubeObject, unusedSince: number, { period, now }: CleanUp): Schedule {
+function scheduleRetirement({ metadata }: KubeObject, unusedSince: number, { period, now }: CleanUp): Schedule {
   const stale = unusedSince + period;
   const invalidSince = parseDay(own(metadata.labels, INVALID_SINCE));
   if (invalidSince !== undefined) return { next: "delete", deleteAt: Math.max(stale, invalidSince + DAY + period) };

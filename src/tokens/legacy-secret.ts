@@ -1,4 +1,4 @@
-// The names and marks of a Secret that holds a legacy token.
+// The type, annotations and labels of a Secret that holds a legacy token.
 import { own } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { ServiceAccount } from "../model/types/core.ts";
@@ -16,15 +16,18 @@ export function accountNameOf({ metadata }: KubeObject): string {
   return own(metadata.annotations, ACCOUNT_NAME) ?? "";
 }
 
-/** A Secret that names no uid yet belongs to whichever account has the name. */
+/** A Secret without the uid annotation belongs to whichever ServiceAccount has the name. */
 export function belongsTo(secret: KubeObject, { metadata }: ServiceAccount): boolean {
   const uid = own(secret.metadata.annotations, ACCOUNT_UID);
   return accountNameOf(secret) === metadata.name && (!uid || uid === metadata.uid);
 }
 
-/** Being listed in its account's `secrets` is the only sign that a Secret was generated, and not made by hand. */
-export function isAutomatic(secret: KubeObject, account: ServiceAccount): boolean {
-  return belongsTo(secret, account) && (account.secrets ?? []).some(({ name }) => name === secret.metadata.name);
+/** Only its entry in the ServiceAccount's `secrets` shows that a Secret was generated, and not made by hand. */
+export function isAutomatic(secret: KubeObject, serviceAccount: ServiceAccount): boolean {
+  return (
+    belongsTo(secret, serviceAccount) &&
+    (serviceAccount.secrets ?? []).some(({ name }) => name === secret.metadata.name)
+  );
 }
 
 /** The UTC date, as the labels hold it. */

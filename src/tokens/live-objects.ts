@@ -1,3 +1,4 @@
+// An index of the uid and deletionTimestamp of every object that a token can be bound to.
 import { NODES, SECRETS, SERVICE_ACCOUNTS } from "../model/types/core.ts";
 import { PODS } from "../model/types/pod.ts";
 import type { Change, Feed } from "../store/cluster.ts";
@@ -10,10 +11,10 @@ export interface LiveObject {
   readonly deletion?: number;
 }
 
-/** Nearly every object is not being deleted, and costs only its uid. */
+/** An object that is not being deleted is stored as its bare uid, to save memory. */
 type Entries = Map<string, string | LiveObject>;
 
-/** All that a token's check needs to know of the objects that it can depend on. Make it before the feed starts. */
+/** Construct it before the feed starts. */
 export class LiveObjects {
   readonly #kinds: Readonly<Record<BoundKind, Entries>> = {
     ServiceAccount: new Map(),

@@ -1,3 +1,4 @@
+// The reasons for which a ServiceAccount token is refused, and their messages.
 import { timestamp } from "../base/clock.ts";
 import { INVALID_SINCE } from "./legacy-secret.ts";
 import type { BoundKind } from "./live-objects.ts";
@@ -10,14 +11,14 @@ interface ObjectName {
 
 /** Why a token is refused. Codes are stable. Data comes from a token only after its signature has been checked. */
 export type Refusal =
-  /** No compact JWT of one of this server's issuers. It may be good for another authenticator. */
+  /** It is not a JWT from one of this server's issuers. Another authenticator may accept it. */
   | { readonly code: "foreign" }
   | { readonly code: "critical-header" | "unknown-key" | "bad-signature" }
   | { readonly code: "malformed-claim"; readonly claim: string }
   | { readonly code: "expired" | "not-yet-valid" | "issued-in-future"; readonly time: number }
   | { readonly code: "wrong-audience"; readonly audiences: readonly string[] }
   | ({ readonly code: "object-gone" | "object-replaced" | "object-deleted" } & ObjectName)
-  /** Of a legacy token's Secret. */
+  /** These name a legacy token's Secret. */
   | ({ readonly code: "other-token" | "invalidated" } & ObjectName);
 
 export function explainRefusal(refusal: Refusal): string {

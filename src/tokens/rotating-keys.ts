@@ -1,20 +1,21 @@
+// Generated signing keys: their rotation, and how long a retired key keeps verifying.
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { type Clock, HOUR, MINUTE, SECOND } from "../base/clock.ts";
 import { generateKey } from "../pki/issue.ts";
 import { type SecretText, useText } from "../pki/secret-text.ts";
 import { decodeKeyRecords, encodeKeyRecords, type KeyRecord, type KeyRecords } from "./key-records.ts";
 import { KeyRing, keyIdOf, type Payload, type Signer } from "./key-ring.ts";
-import { LEEWAY } from "./verifier.ts";
+import { LEEWAY_MS } from "./verifier.ts";
 
-/** A legacy token keeps its key by being in a Secret. This is the time that it has to get there. */
-const TIME_TO_STORE_LEGACY = 10 * MINUTE;
+/** A key is kept while a Secret holds a legacy token that it signed. A new token has this long to reach its Secret. */
+const LEGACY_STORE_GRACE_MS = 10 * MINUTE;
 
 type Usage = Pick<KeyRecord, "lastExpiry" | "signedLegacy">;
 
 /**
  * The generated key that signs tokens, and its predecessors while their tokens live. It keeps `ring` up to date.
- * No token leaves before the stored record of its key covers it, so a crash cannot make a key go too early.
- * Each change is a compare-and-swap, worked out again if another replica's came first, so none undoes another.
+ * A token is signed only once its key's stored record covers its expiry, so a crash cannot drop a key too early.
+ * Each change is a compare-and-swap that is retried on a conflict, so no replica undoes another's.
  */
 export class RotatingKeys implements Signer {
   readonly ring: KeyRing;
@@ -25,8 +26,8 @@ export class RotatingKeys implements Signer {
   /** What the stored record of the signing key covers. Unknown after a write that failed, and may yet have landed. */
   #covered: Usage | undefined;
   #alsoVerifying: readonly KeyObject[] = [];
-  #lastTurn: Promise<unknown> = Promise.resolve();
-  #turns = 0;
+  #lastTask: Promise<unknown> = Promise.resolve();
+  #pendingTasks = 0;
 
   static open(storage: SecretText, clock: Clock): Promise<RotatingKeys> {
     const create = (): string => encodeKeyRecords({ signing: newRecord(clock.now()), retired: [] });
@@ -56,10 +57,10 @@ export class RotatingKeys implements Signer {
   /** Waits only while a write is under way, or for one that this token needs. */
   sign(claims: Payload): Promise<string> {
     const signedLegacy = claims.exp === undefined;
-    const lastExpiry = claims.exp === undefined ? this.#clock.now() + TIME_TO_STORE_LEGACY : claims.exp * SECOND;
+    const lastExpiry = claims.exp === undefined ? this.#clock.now() + LEGACY_STORE_GRACE_MS : claims.exp * SECOND;
     const usage = { lastExpiry, signedLegacy };
-    if (this.#turns === 0 && covers(this.#covered, usage)) return this.#signCovered(claims, usage);
-    return this.#inTurn(async () => {
+    if (this.#pendingTasks === 0 && covers(this.#covered, usage)) return this.#signCovered(claims, usage);
+    return this.#serialize(async () => {
       while (!covers(this.#covered, usage)) await this.#cover(usage);
       return this.#signCovered(claims, usage);
     });
@@ -71,7 +72,7 @@ export class RotatingKeys implements Signer {
       signing: newRecord(this.#clock.now()),
       retired: dropOld ? [] : [{ ...signing, key: createPublicKey(signing.key) }, ...retired],
     });
-    return this.#inTurn(async () => {
+    return this.#serialize(async () => {
       while (!(await this.#store(rotated(this.#records))));
     });
   }
@@ -80,7 +81,7 @@ export class RotatingKeys implements Signer {
   dropUnneeded(hasLegacyTokens: (keyId: string) => boolean): Promise<string[]> {
     const isNeeded = (record: KeyRecord): boolean =>
       this.#clock.now() <= verifiesUntil(record) || (record.signedLegacy && hasLegacyTokens(keyIdOf(record.key)));
-    return this.#inTurn(async () => {
+    return this.#serialize(async () => {
       for (;;) {
         const { signing, retired } = this.#records;
         const needed = retired.filter(isNeeded);
@@ -97,7 +98,7 @@ export class RotatingKeys implements Signer {
     return this.ring.sign(claims);
   }
 
-  /** The stored bound runs ahead, so that steady issuing, or ever longer lifetimes, need few writes. */
+  /** Stores an expiry later than needed, so that steady issuing, or ever longer lifetimes, need few writes. */
   #cover(usage: Usage): Promise<boolean> {
     const { signing, retired } = this.#records;
     const { lastExpiry, signedLegacy } = union(signing, usage);
@@ -119,17 +120,17 @@ export class RotatingKeys implements Signer {
     const stored = decodeKeyRecords(text, this.#storage.place);
     const { signing } = this.#records;
     // A lone server knows what it has signed. Of other replicas' tokens, the stored bound is all that is known.
-    const knowsBetter = !this.#storage.shared && signing.key.equals(stored.signing.key);
+    const hasExactUsage = !this.#storage.shared && signing.key.equals(stored.signing.key);
     this.#text = text;
-    this.#records = knowsBetter ? { signing, retired: stored.retired } : stored;
+    this.#records = hasExactUsage ? { signing, retired: stored.retired } : stored;
     this.#covered = stored.signing;
     this.ring.replace(this.#ringKeys());
   }
 
-  #inTurn<T>(task: () => Promise<T>): Promise<T> {
-    this.#turns++;
-    const result = this.#lastTurn.then(task).finally(() => this.#turns--);
-    this.#lastTurn = result.catch(() => {});
+  #serialize<T>(task: () => Promise<T>): Promise<T> {
+    this.#pendingTasks++;
+    const result = this.#lastTask.then(task).finally(() => this.#pendingTasks--);
+    this.#lastTask = result.catch(() => {});
     return result;
   }
 
@@ -141,7 +142,7 @@ export class RotatingKeys implements Signer {
 
 /** The last moment at which a token of the key is accepted, legacy ones aside. */
 export function verifiesUntil({ lastExpiry }: KeyRecord): number {
-  return lastExpiry + LEEWAY;
+  return lastExpiry + LEEWAY_MS;
 }
 
 function newRecord(now: number): KeyRecord {

@@ -1,3 +1,4 @@
+// Verifies a token's issuer and signature, and caches the result.
 import { hash } from "node:crypto";
 import { Cache } from "../base/cache.ts";
 import type { JsonObject } from "../base/json.ts";
@@ -11,7 +12,7 @@ export type VerifyingKeys = Pick<KeyRing, "holds" | "signerOf">;
 interface Options<C> {
   readonly keys: VerifyingKeys;
   readonly issuers: readonly string[];
-  /** How many tokens are expected to be in use. The cache has room for these beside its fixed size. */
+  /** How many tokens are expected to be in use. The cache grows by two entries for each. */
   readonly inUse?: () => number;
   parse(payload: JsonObject): C | Malformed;
 }
@@ -22,18 +23,18 @@ interface Signed<C> {
   readonly claims: C;
 }
 
-const CACHED_TOKENS = 20_000;
-const LONGEST_CACHED_TOKEN = 2048;
+const BASE_CACHE_ENTRIES = 20_000;
+const MAX_CACHED_TOKEN_LENGTH = 2048;
 
 /** Tokens are kept and compared by hash, so that the heap holds no credentials. */
 export function digestOf(token: string | Buffer): string {
   return hash("sha256", token, "base64");
 }
 
-/** Checks a token's issuer and signature, and remembers a good one for as long as its key is held. */
+/** A cached token counts only while the key that signed it is still in the key ring. */
 export class SignedTokens<C extends object> {
   readonly #options: Options<C>;
-  readonly #checked = new Cache<Signed<C>>(() => CACHED_TOKENS + 2 * (this.#options.inUse?.() ?? 0));
+  readonly #verified = new Cache<Signed<C>>(() => BASE_CACHE_ENTRIES + 2 * (this.#options.inUse?.() ?? 0));
 
   constructor(options: Options<C>) {
     this.#options = options;
@@ -41,14 +42,14 @@ export class SignedTokens<C extends object> {
 
   open(token: string): Signed<C> | Refusal {
     const digest = digestOf(token);
-    const known = this.#checked.get(digest);
-    if (known && this.#options.keys.holds(known.keyId)) return known;
-    const signed = this.#check(token, digest);
-    if ("claims" in signed && token.length <= LONGEST_CACHED_TOKEN) this.#checked.set(digest, signed);
+    const cached = this.#verified.get(digest);
+    if (cached && this.#options.keys.holds(cached.keyId)) return cached;
+    const signed = this.#verify(token, digest);
+    if ("claims" in signed && token.length <= MAX_CACHED_TOKEN_LENGTH) this.#verified.set(digest, signed);
     return signed;
   }
 
-  #check(token: string, digest: string): Signed<C> | Refusal {
+  #verify(token: string, digest: string): Signed<C> | Refusal {
     const { keys, issuers, parse } = this.#options;
     const jwt = parseJwt(token);
     if (!jwt || !issuers.some((issuer) => issuer === jwt.payload.iss)) return { code: "foreign" };

@@ -1,5 +1,7 @@
+// Verifies bound ServiceAccount tokens.
+// Upstream: k8s.io/kubernetes/pkg/serviceaccount/claims.go.
 import { type Clock, MINUTE } from "../base/clock.ts";
-import { type Claims, type Limits, parseClaims, type Reference } from "./claims.ts";
+import { type Claims, parseClaims, type Reference, type RegisteredClaims } from "./claims.ts";
 import type { BoundKind, LiveObjects } from "./live-objects.ts";
 import type { Refusal } from "./refusal.ts";
 import { SignedTokens, type VerifyingKeys } from "./signed-tokens.ts";
@@ -18,10 +20,10 @@ export interface VerifierOptions {
   readonly clock: Clock;
 }
 
-/** Allowed on a token's times, and after the deletion time of an object that it depends on. */
-export const LEEWAY = MINUTE;
+/** The tolerance on a token's times, and after the deletionTimestamp of an object that it is bound to. */
+export const LEEWAY_MS = MINUTE;
 
-/** Checks service account tokens. It remembers good signatures, and looks up all that can change at each use. */
+/** It caches valid signatures, but checks the times and the bound objects at each use. */
 export class TokenVerifier {
   readonly #options: VerifierOptions;
   readonly #signed: SignedTokens<Claims>;
@@ -45,7 +47,7 @@ export class TokenVerifier {
     return (
       this.#checkObject("ServiceAccount", namespace, account, now) ??
       this.#checkObject("Secret", namespace, secret, now) ??
-      // Beside a pod, the node only says where the pod ran.
+      // In a pod-bound token the node claim is informational, so the Node is not looked up.
       (pod ? this.#checkObject("Pod", namespace, pod, now) : this.#checkObject("Node", "", node, now))
     );
   }
@@ -57,28 +59,29 @@ export class TokenVerifier {
     if (!object) return { code: "object-gone", kind, namespace, name };
     // An object made again under the same name must not revive its predecessor's tokens.
     if (object.uid !== uid) return { code: "object-replaced", kind, namespace, name };
-    const deleted = object.deletion !== undefined && object.deletion < now - LEEWAY;
+    const deleted = object.deletion !== undefined && object.deletion < now - LEEWAY_MS;
     return deleted ? { code: "object-deleted", kind, namespace, name } : undefined;
   }
 }
 
 /** Checks the audiences and the times. */
-export function withinLimits<C extends Limits>(
+export function withinLimits<C extends RegisteredClaims>(
   claims: C,
   wanted: readonly string[],
   apiAudiences: readonly string[],
   now: number,
 ): Verification<C> {
-  const held = claims.audiences.size > 0 ? claims.audiences : new Set(apiAudiences);
-  const audiences = wanted.filter((audience) => held.has(audience));
-  if (audiences.length === 0) return { valid: false, refusal: { code: "wrong-audience", audiences: [...held] } };
+  const tokenAudiences = claims.audiences.size > 0 ? claims.audiences : new Set(apiAudiences);
+  const audiences = wanted.filter((audience) => tokenAudiences.has(audience));
+  if (audiences.length === 0)
+    return { valid: false, refusal: { code: "wrong-audience", audiences: [...tokenAudiences] } };
   const refusal = checkTimes(claims, now);
   return refusal ? { valid: false, refusal } : { valid: true, claims, audiences };
 }
 
-export function checkTimes({ expires, notBefore, issued }: Limits, now: number): Refusal | undefined {
-  if (expires !== undefined && expires < now - LEEWAY) return { code: "expired", time: expires };
-  if (notBefore !== undefined && notBefore > now + LEEWAY) return { code: "not-yet-valid", time: notBefore };
-  if (issued !== undefined && issued > now + LEEWAY) return { code: "issued-in-future", time: issued };
+export function checkTimes({ expires, notBefore, issued }: RegisteredClaims, now: number): Refusal | undefined {
+  if (expires !== undefined && expires < now - LEEWAY_MS) return { code: "expired", time: expires };
+  if (notBefore !== undefined && notBefore > now + LEEWAY_MS) return { code: "not-yet-valid", time: notBefore };
+  if (issued !== undefined && issued > now + LEEWAY_MS) return { code: "issued-in-future", time: issued };
   return undefined;
 }

@@ -1,8 +1,8 @@
 // The same builder against kubevouch, and against real servers with and without TokenRequest.
 import { AuthenticationV1Api, CoreV1Api, Watch } from "@kubernetes/client-node";
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
-import { unverifiedClaims } from "../../src/client/claims.ts";
 import { serviceAccountClient } from "../../src/client/index.ts";
+import { unverifiedClaims } from "../../src/client/untrusted-json.ts";
 import { base64, isolate } from "../outbound/support.ts";
 import { startProduct, startReference } from "../parity/lib/servers.mjs";
 import { Workspace } from "../parity/lib/workspace.mjs";

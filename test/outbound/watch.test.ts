@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { MINUTE, SECOND } from "../../src/base/clock.ts";
-import { follow } from "../../src/outbound/watch.ts";
+import { listAndWatch } from "../../src/outbound/watch.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 import { mockServer } from "../support/mock-collections.ts";
 
@@ -10,7 +10,7 @@ async function following() {
   const mock = await mockServer(() => [named("a")]);
   const [clock, ending, states, failures] = [new ManualClock(), new AbortController(), [], []];
   onTestFinished(() => ending.abort());
-  void follow(mock.endpoint, {
+  void listAndWatch(mock.endpoint, {
     path: "/things",
     fieldSelector: "",
     clock,

@@ -7,7 +7,7 @@ import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { EtcdBackend } from "../../src/store/etcd/backend.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
 import { Compactor } from "../../src/store/etcd/compactor.ts";
-import { Copy } from "../../src/store/etcd/copy.ts";
+import { LocalCopy } from "../../src/store/etcd/copy.ts";
 import { declareFormat, layoutOf, moveHead } from "../../src/store/etcd/layout.ts";
 import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
 import { ReadBarrier } from "../../src/store/etcd/read-barrier.ts";
@@ -72,7 +72,7 @@ test("reading everything again is no gap if nothing has changed, and two objects
   const layout = layoutOf();
   const entry = (key, revision) => ({ key: layout.prefix + key, value: Buffer.from(key), revision, created: revision });
   const stored = [entry("data/objects/a", 5), entry("head", 5)];
-  const copy = new Copy(layout, 0);
+  const copy = new LocalCopy(layout, 0);
   copy.replace(stored, 6);
   const heard = [];
   copy.follow("", ({ key }) => heard.push(key));

@@ -1,3 +1,5 @@
+// Authenticates the JWTs of external issuers, such as OpenID Connect providers.
+// Upstream: k8s.io/apiserver/plugin/pkg/authenticator/token/oidc/oidc.go.
 import { hash } from "node:crypto";
 import type { Awaitable } from "../../base/async.ts";
 import { type Clock, SECOND } from "../../base/clock.ts";
@@ -17,7 +19,7 @@ interface Options {
   readonly metrics: Metrics;
 }
 
-interface Trusted {
+interface TrustedIssuer {
   readonly tokens: IssuerTokens;
   readonly label: string;
 }
@@ -31,11 +33,11 @@ const LATENCY = {
 /** Google's tokens may leave the scheme out of their issuer. */
 const GOOGLE = "accounts.google.com";
 
-/** The tokens of other issuers. Whatever their `aud`, they count as having the API audiences and no others. */
+/** Whatever its `aud`, an accepted token counts as having the API audiences and no others. */
 export class JwtAuthenticator implements TokenAuthenticator {
   readonly #options: Options;
   readonly #latency: Family<Distribution>;
-  #issuers = new Map<unknown, Trusted>();
+  #issuers = new Map<unknown, TrustedIssuer>();
   #keys = new Map<string, IssuerKeys>();
 
   constructor(options: Options) {
@@ -46,17 +48,17 @@ export class JwtAuthenticator implements TokenAuthenticator {
     );
   }
 
-  /** Takes the place of the earlier issuers at once. One that is found where it was keeps its keys. */
+  /** Replaces the trusted issuers at once. An issuer whose location is unchanged keeps its fetched keys. */
   trust(issuers: readonly JwtIssuer[]): void {
     const { clock, log } = this.#options;
     const earlier = this.#keys;
     this.#keys = new Map();
     this.#issuers = new Map();
     for (const issuer of issuers) {
-      const place = JSON.stringify(issuer.location);
-      const keys = earlier.get(place) ?? new IssuerKeys(issuer.location, clock, log);
-      earlier.delete(place);
-      this.#keys.set(place, keys);
+      const locationKey = JSON.stringify(issuer.location);
+      const keys = earlier.get(locationKey) ?? new IssuerKeys(issuer.location, clock, log);
+      earlier.delete(locationKey);
+      this.#keys.set(locationKey, keys);
       const { url } = issuer.location;
       this.#issuers.set(url, { tokens: new IssuerTokens(issuer, keys, clock), label: `sha256:${hash("sha256", url)}` });
     }
@@ -67,7 +69,7 @@ export class JwtAuthenticator implements TokenAuthenticator {
     token: string,
     wanted: readonly string[],
     warn: (text: string) => void,
-    recall?: RequestWebhookCache,
+    webhookCache?: RequestWebhookCache,
   ): Awaitable<Authentication> {
     const issuers = this.#issuers;
     const jwt = issuers.size > 0 ? parseJwt(token) : undefined;
@@ -77,12 +79,12 @@ export class JwtAuthenticator implements TokenAuthenticator {
     const start = performance.now();
     const conclude = (answer: Authentication): Awaitable<Authentication> => {
       // The configuration was replaced during the wait.
-      if (issuers !== this.#issuers) return this.authenticateToken(token, wanted, warn, recall);
+      if (issuers !== this.#issuers) return this.authenticateToken(token, wanted, warn, webhookCache);
       const result = answer.outcome === "accepted" ? "success" : "failure";
       this.#latency.with(result, trusted.label).observe((performance.now() - start) / SECOND);
       return answer.outcome === "accepted" ? { ...answer, audiences } : answer;
     };
-    const answer = trusted.tokens.check(token, jwt, recall);
+    const answer = trusted.tokens.check(token, jwt, webhookCache);
     return answer instanceof Promise ? answer.then(conclude) : conclude(answer);
   }
 }

@@ -7,28 +7,28 @@ import { requestJson } from "../../outbound/request.ts";
 import { algorithmOf, type VerifyingKey } from "../../tokens/key-ring.ts";
 import type { IssuerLocation } from "./issuer.ts";
 
-const MOST_BYTES = 2 ** 20;
+const MAX_ANSWER_BYTES = 2 ** 20;
 // A token without a `kid` is tried against every key.
-const MOST_KEYS = 256;
+const MAX_KEYS = 256;
 
 export async function fetchKeysUrl({ url, discoveryUrl, ca }: IssuerLocation, clock: Clock): Promise<string> {
-  const place = discoveryUrl ?? `${url.replace(/\/$/, "")}/.well-known/openid-configuration`;
-  const { issuer, jwks_uri: keysUrl } = await fetchObject(place, ca, clock);
-  if (issuer !== url) throw new Error(`the document at ${place} does not name exactly this issuer`);
+  const documentUrl = discoveryUrl ?? `${url.replace(/\/$/, "")}/.well-known/openid-configuration`;
+  const { issuer, jwks_uri: keysUrl } = await fetchObject(documentUrl, ca, clock);
+  if (issuer !== url) throw new Error(`the document at ${documentUrl} does not name exactly this issuer`);
   if (typeof keysUrl !== "string" || !URL.canParse(keysUrl) || new URL(keysUrl).protocol !== "https:")
-    throw new Error(`the jwks_uri in the document at ${place} is not an https:// URL`);
+    throw new Error(`the jwks_uri in the document at ${documentUrl} is not an https:// URL`);
   return keysUrl;
 }
 
 /** Keys that are damaged, of another kind or meant for encryption are left out. */
 export async function fetchKeys(keysUrl: string, ca: string | undefined, clock: Clock): Promise<VerifyingKey[]> {
   const { keys } = await fetchObject(keysUrl, ca, clock);
-  if (!Array.isArray(keys) || keys.length > MOST_KEYS)
-    throw new Error(`the answer at the jwks_uri is not a set of at most ${MOST_KEYS} keys`);
-  return keys.filter(isJsonObject).flatMap((jwk) => (jwk.use === "enc" ? [] : (keyOf(jwk) ?? [])));
+  if (!Array.isArray(keys) || keys.length > MAX_KEYS)
+    throw new Error(`the answer at the jwks_uri is not a set of at most ${MAX_KEYS} keys`);
+  return keys.filter(isJsonObject).flatMap((jwk) => (jwk.use === "enc" ? [] : (parseJwk(jwk) ?? [])));
 }
 
-function keyOf(jwk: JsonObject): VerifyingKey | undefined {
+function parseJwk(jwk: JsonObject): VerifyingKey | undefined {
   try {
     const publicKey = createPublicKey({ key: jwk as JsonWebKey, format: "jwk" });
     const algorithm = algorithmOf(publicKey);
@@ -40,6 +40,6 @@ function keyOf(jwk: JsonObject): VerifyingKey | undefined {
 
 async function fetchObject(server: string, ca: string | undefined, clock: Clock): Promise<JsonObject> {
   const accept = "application/json, application/jwk-set+json, */*";
-  const answer = await requestJson({ server, ca }, { method: "GET", accept, maxAnswerBytes: MOST_BYTES, clock });
+  const answer = await requestJson({ server, ca }, { method: "GET", accept, maxAnswerBytes: MAX_ANSWER_BYTES, clock });
   return isJsonObject(answer) ? answer : {};
 }

@@ -1,3 +1,4 @@
+// Fetches and refreshes the JSON Web Key Set of one external issuer.
 import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
@@ -6,12 +7,12 @@ import { hasSigned, type VerifyingKey } from "../../tokens/key-ring.ts";
 import { fetchKeys, fetchKeysUrl } from "./discovery.ts";
 import type { IssuerLocation } from "./issuer.ts";
 
-const AFTER_FAILURE = 10 * SECOND;
-/** So that a key which the issuer has withdrawn stops counting, although no token asks for a new one. */
-const AFTER_SUCCESS = 5 * MINUTE;
-/** Anybody can send a token with an unknown key. */
-const BETWEEN_DEMANDS = SECOND;
-const LONGEST_COMPLAINT = 300;
+const RETRY_INTERVAL_MS = 10 * SECOND;
+/** Periodic refreshes drop a key that the issuer has withdrawn, even if no token forces a refresh. */
+const REFRESH_INTERVAL_MS = 5 * MINUTE;
+/** Anybody can force a refresh with a token that names an unknown key, so the rate is limited. */
+const MIN_FORCED_REFRESH_INTERVAL_MS = SECOND;
+const MAX_ERROR_LENGTH = 300;
 
 /** The keys that an issuer last published. They are fetched from now until `stop`, one request at a time. */
 export class IssuerKeys {
@@ -20,10 +21,10 @@ export class IssuerKeys {
   readonly #log: Log;
   #keys: readonly VerifyingKey[] | undefined;
   #keysUrl: string | undefined;
-  #discovered = 0;
+  #discoveredAt = 0;
   #fetching: Promise<void> | undefined;
-  #lastDemand = Number.NEGATIVE_INFINITY;
-  #complaint: string | undefined;
+  #lastForcedRefresh = Number.NEGATIVE_INFINITY;
+  #lastError: string | undefined;
   #cancel = (): void => {};
   #stopped = false;
 
@@ -47,11 +48,12 @@ export class IssuerKeys {
     return this.#keys?.find((key) => (jwt.keyId === "" || jwt.keyId === key.id) && hasSigned(key, jwt));
   }
 
-  /** A fetch to wait for, if the rate allows one. It never rejects. Nobody waits for an issuer that was never reached. */
-  demand(): Promise<void> | undefined {
-    if (!this.areKnown) return this.#complaint === undefined ? this.#fetching : undefined;
-    if (this.#fetching || Math.abs(this.#clock.now() - this.#lastDemand) < BETWEEN_DEMANDS) return this.#fetching;
-    this.#lastDemand = this.#clock.now();
+  /** A fetch to wait for, which never rejects. Undefined if rate-limited, or if every fetch so far has failed. */
+  refresh(): Promise<void> | undefined {
+    if (!this.areKnown) return this.#lastError === undefined ? this.#fetching : undefined;
+    if (this.#fetching || Math.abs(this.#clock.now() - this.#lastForcedRefresh) < MIN_FORCED_REFRESH_INTERVAL_MS)
+      return this.#fetching;
+    this.#lastForcedRefresh = this.#clock.now();
     return this.#fetch();
   }
 
@@ -70,35 +72,35 @@ export class IssuerKeys {
     this.#cancel();
     this.#fetching = this.#download().then(
       (keys) => this.#use(keys),
-      (thrown) => this.#complain(messageOf(thrown).slice(0, LONGEST_COMPLAINT)),
+      (thrown) => this.#recordFailure(messageOf(thrown).slice(0, MAX_ERROR_LENGTH)),
     );
     return this.#fetching;
   }
 
   async #download(): Promise<VerifyingKey[]> {
-    // Each demand puts the schedule off, so steady demands would otherwise hide that the keys have moved.
-    if (this.#keysUrl === undefined || Math.abs(this.#clock.now() - this.#discovered) >= AFTER_SUCCESS) {
+    // A forced refresh postpones the periodic one, so a stream of them would otherwise hide a changed jwks_uri.
+    if (this.#keysUrl === undefined || Math.abs(this.#clock.now() - this.#discoveredAt) >= REFRESH_INTERVAL_MS) {
       this.#keysUrl = await fetchKeysUrl(this.#location, this.#clock);
-      this.#discovered = this.#clock.now();
+      this.#discoveredAt = this.#clock.now();
     }
     return fetchKeys(this.#keysUrl, this.#location.ca, this.#clock);
   }
 
   #use(keys: readonly VerifyingKey[]): void {
     if (this.#stopped) return;
-    if (!this.areKnown || this.#complaint !== undefined)
+    if (!this.areKnown || this.#lastError !== undefined)
       this.#log.info("an issuer's keys are fetched", { issuer: this.#location.url, keys: keys.length });
     this.#keys = keys;
-    this.#complaint = undefined;
-    this.#fetchAfter(AFTER_SUCCESS);
+    this.#lastError = undefined;
+    this.#fetchAfter(REFRESH_INTERVAL_MS);
   }
 
-  #complain(error: string): void {
+  #recordFailure(error: string): void {
     if (this.#stopped) return;
-    if (error !== this.#complaint)
+    if (error !== this.#lastError)
       this.#log.warn("an issuer's keys could not be fetched", { issuer: this.#location.url, error });
-    this.#complaint = error;
-    this.#fetchAfter(AFTER_FAILURE);
+    this.#lastError = error;
+    this.#fetchAfter(RETRY_INTERVAL_MS);
   }
 
   #fetchAfter(milliseconds: number): void {

@@ -1,3 +1,4 @@
+// Verifies the tokens of one external issuer.
 import type { Awaitable } from "../../base/async.ts";
 import { Cache } from "../../base/cache.ts";
 import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
@@ -10,18 +11,18 @@ import { digestOf } from "../../tokens/signed-tokens.ts";
 import type { Authentication } from "../authenticator.ts";
 import type { JwtIssuer } from "./issuer.ts";
 import type { IssuerKeys } from "./issuer-keys.ts";
-import { userOf } from "./user.ts";
+import { mapClaimsToUser } from "./user.ts";
 
-const CACHED_TOKENS = 2000;
-const LONGEST_CACHED_TOKEN = 8192;
-const NOT_BEFORE_LEEWAY = MINUTE;
+const MAX_CACHED_TOKENS = 2000;
+const MAX_CACHED_TOKEN_LENGTH = 8192;
+const NOT_BEFORE_LEEWAY_MS = MINUTE;
 
-/** Checks the tokens that name one issuer. It remembers the users of good ones, and reads the times at each use. */
+/** It caches the users of valid tokens, but checks the times at each use. */
 export class IssuerTokens {
   readonly #issuer: JwtIssuer;
   readonly #keys: IssuerKeys;
   readonly #clock: Clock;
-  readonly #accepted = new Cache<{ readonly key: VerifyingKey; readonly answer: Authentication }>(CACHED_TOKENS);
+  readonly #accepted = new Cache<{ readonly key: VerifyingKey; readonly answer: Authentication }>(MAX_CACHED_TOKENS);
 
   constructor(issuer: JwtIssuer, keys: IssuerKeys, clock: Clock) {
     this.#issuer = issuer;
@@ -30,56 +31,59 @@ export class IssuerTokens {
   }
 
   /** Waits only if no known key made the signature. */
-  check(token: string, jwt: Jwt, recall?: RequestWebhookCache): Awaitable<Authentication> {
+  check(token: string, jwt: Jwt, webhookCache?: RequestWebhookCache): Awaitable<Authentication> {
     const answer = this.#withKnownKeys(token, jwt);
     if (answer) return answer;
-    const demand = (): Promise<void> | undefined => this.#keys.demand();
-    const fetched = recall ? recall.once(this, "keys", this.#clock, demand) : demand();
-    return fetched?.then(() => this.#withKnownKeys(token, jwt) ?? this.#unsigned()) ?? this.#unsigned();
+    const refresh = (): Promise<void> | undefined => this.#keys.refresh();
+    const fetched = webhookCache ? webhookCache.once(this, "keys", this.#clock, refresh) : refresh();
+    return fetched?.then(() => this.#withKnownKeys(token, jwt) ?? this.#refuseSignature()) ?? this.#refuseSignature();
   }
 
   #withKnownKeys(token: string, jwt: Jwt): Authentication | undefined {
-    const fault = this.#faultOf(jwt);
-    if (fault) return refused(fault);
+    const problem = this.#validate(jwt);
+    if (problem) return refused(problem);
     const digest = digestOf(token);
-    const known = this.#accepted.get(digest);
-    if (known && this.#keys.holds(known.key)) return known.answer;
+    const cached = this.#accepted.get(digest);
+    if (cached && this.#keys.holds(cached.key)) return cached.answer;
     const key = this.#keys.signerOf(jwt);
     if (!key) return undefined;
     const answer = identify(jwt.payload, this.#issuer);
-    if (answer.outcome === "accepted" && token.length <= LONGEST_CACHED_TOKEN)
+    if (answer.outcome === "accepted" && token.length <= MAX_CACHED_TOKEN_LENGTH)
       this.#accepted.set(digest, { key, answer });
     return answer;
   }
 
-  #faultOf({ algorithm, critical, payload }: Jwt): string | undefined {
+  #validate({ algorithm, critical, payload }: Jwt): string | undefined {
     const { algorithms, audiences } = this.#issuer;
     if (critical) return "its header demands an extension that is not supported";
     if (!algorithms.includes(algorithm)) return `its algorithm is not one of ${algorithms.join(", ")}`;
-    const held: unknown[] = [payload.aud].flat();
-    if (held.some((each) => typeof each !== "string") || !audiences.some((each) => held.includes(each)))
+    const tokenAudiences: unknown[] = [payload.aud].flat();
+    if (
+      tokenAudiences.some((each) => typeof each !== "string") ||
+      !audiences.some((each) => tokenAudiences.includes(each))
+    )
       return "it is not meant for an audience that is configured for its issuer";
-    return timeFault(payload, this.#clock.now());
+    return validateTimes(payload, this.#clock.now());
   }
 
-  #unsigned(): Authentication {
+  #refuseSignature(): Authentication {
     return refused(
       this.#keys.areKnown ? "no key of its issuer made its signature" : "its issuer's keys are not known yet",
     );
   }
 }
 
-function timeFault({ exp, nbf }: JsonObject, now: number): string | undefined {
+function validateTimes({ exp, nbf }: JsonObject, now: number): string | undefined {
   if (typeof exp !== "number") return 'its claim "exp" is missing or is not a number';
   if (Math.floor(exp) * SECOND < now) return "it has expired";
   if (nbf === undefined || nbf === null) return undefined;
   if (typeof nbf !== "number") return 'its claim "nbf" is not a number';
-  return nbf * SECOND > now + NOT_BEFORE_LEEWAY ? "it is not valid yet" : undefined;
+  return nbf * SECOND > now + NOT_BEFORE_LEEWAY_MS ? "it is not valid yet" : undefined;
 }
 
 function identify(claims: JsonObject, issuer: JwtIssuer): Authentication {
   try {
-    return { outcome: "accepted", user: userOf(claims, issuer) };
+    return { outcome: "accepted", user: mapClaimsToUser(claims, issuer) };
   } catch (thrown) {
     return refused(messageOf(thrown));
   }

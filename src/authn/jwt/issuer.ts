@@ -1,3 +1,4 @@
+// The compiled configuration of one external JWT issuer.
 import type { JsonObject } from "../../base/json.ts";
 
 export const SIGNING_ALGORITHMS = ["RS", "PS", "ES"].flatMap((family) => [256, 384, 512].map((bits) => family + bits));
@@ -36,7 +37,7 @@ export interface JwtIssuer {
   readonly userRules: readonly ExpressionRule[];
 }
 
-/** What is wrong with the URL of an issuer or of its discovery document. */
+/** Returns what is wrong with the URL of an issuer or of its discovery document, if anything. */
 export function urlFault(text: string): string | undefined {
   const url = /^https:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   if (!url) return "must be an https:// URL";

@@ -1,4 +1,5 @@
 // From verified claims to a user. No message quotes a claim's value.
+// Upstream: k8s.io/apiserver/plugin/pkg/authenticator/token/oidc/oidc.go.
 
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject, own } from "../../base/json.ts";
@@ -7,28 +8,28 @@ import { tokenId } from "../../tokens/claims.ts";
 import type { ClaimRule, Expression, ExpressionRule, JwtIssuer, Mapping } from "./issuer.ts";
 
 /** Throws the reason if a rule or a mapping refuses the claims. */
-export function userOf(claims: JsonObject, issuer: JwtIssuer): UserInfo {
+export function mapClaimsToUser(claims: JsonObject, issuer: JwtIssuer): UserInfo {
   for (const rule of issuer.claimRules) checkClaims(claims, rule);
-  const username = usernameOf(claims, issuer.username);
-  const uid = issuer.uid ? textOf(claims, issuer.uid, "uid") : "";
-  const groups = issuer.groups ? groupsOf(claims, issuer.groups) : [];
-  const extra = extraOf(claims, issuer.extra);
-  for (const rule of issuer.userRules) check({ username, uid, groups, extra }, rule, "user");
+  const username = mapUsername(claims, issuer.username);
+  const uid = issuer.uid ? mapString(claims, issuer.uid, "uid") : "";
+  const groups = issuer.groups ? mapGroups(claims, issuer.groups) : [];
+  const extra = mapExtra(claims, issuer.extra);
+  for (const rule of issuer.userRules) checkRule({ username, uid, groups, extra }, rule, "user");
   return { username, ...(uid && { uid }), groups, ...(Object.keys(extra).length > 0 && { extra }) };
 }
 
 function checkClaims(claims: JsonObject, rule: ClaimRule): void {
-  if ("expression" in rule) check(claims, rule, "claim");
+  if ("expression" in rule) checkRule(claims, rule, "claim");
   else if (own(claims, rule.claim) !== rule.requiredValue)
     throw new Error(`its claim "${rule.claim}" is missing or does not have the required value`);
 }
 
-function check(value: JsonObject, { expression, message }: ExpressionRule, kind: string): void {
+function checkRule(value: JsonObject, { expression, message }: ExpressionRule, kind: string): void {
   if (expression(value) !== true) throw new Error(`it breaks a ${kind} validation rule: ${message}`);
 }
 
-function usernameOf(claims: JsonObject, mapping: Mapping): string {
-  const username = textOf(claims, mapping, "username");
+function mapUsername(claims: JsonObject, mapping: Mapping): string {
+  const username = mapString(claims, mapping, "username");
   if ("expression" in mapping) {
     if (username === "") throw new Error("the expression for the username gives an empty string");
   } else if (mapping.claim === "email" && claims.email_verified !== undefined && claims.email_verified !== true)
@@ -36,7 +37,7 @@ function usernameOf(claims: JsonObject, mapping: Mapping): string {
   return username;
 }
 
-function textOf(claims: JsonObject, mapping: Mapping, purpose: string): string {
+function mapString(claims: JsonObject, mapping: Mapping, purpose: string): string {
   if ("claim" in mapping) {
     const value = own(claims, mapping.claim);
     if (typeof value !== "string") throw new Error(`its claim "${mapping.claim}" is missing or is not a string`);
@@ -47,27 +48,27 @@ function textOf(claims: JsonObject, mapping: Mapping, purpose: string): string {
   return value;
 }
 
-function groupsOf(claims: JsonObject, mapping: Mapping): string[] {
-  if ("expression" in mapping) return valuesOf(claims, mapping.expression, "the groups");
+function mapGroups(claims: JsonObject, mapping: Mapping): string[] {
+  if ("expression" in mapping) return evaluateList(claims, mapping.expression, "the groups");
   const { claim, prefix } = mapping;
   const value = own(claims, claim);
   // Leaving the groups out instead could lift a restriction that is tied to one of them.
   if (value === undefined && isJsonObject(claims._claim_names) && Object.hasOwn(claims._claim_names, claim))
     throw new Error(`its claim "${claim}" is a distributed claim, which is not supported`);
-  return listOf(value, `its claim "${claim}"`).map((group) => prefix + group);
+  return toStringList(value, `its claim "${claim}"`).map((group) => prefix + group);
 }
 
-function extraOf(claims: JsonObject, mappings: JwtIssuer["extra"]): Record<string, string[]> {
-  const entries = [...mappings].map(([key, expression]) => [key, valuesOf(claims, expression, key)] as const);
+function mapExtra(claims: JsonObject, mappings: JwtIssuer["extra"]): Record<string, string[]> {
+  const entries = [...mappings].map(([key, expression]) => [key, evaluateList(claims, expression, key)] as const);
   if (typeof claims.jti === "string" && claims.jti !== "") entries.push([CREDENTIAL_ID, [tokenId(claims.jti)]]);
   return Object.fromEntries(entries.filter(([, values]) => values.length > 0));
 }
 
-function valuesOf(claims: JsonObject, expression: Expression, purpose: string): string[] {
-  return listOf(expression(claims), `the result of the expression for ${purpose}`).filter(Boolean);
+function evaluateList(claims: JsonObject, expression: Expression, purpose: string): string[] {
+  return toStringList(expression(claims), `the result of the expression for ${purpose}`).filter(Boolean);
 }
 
-function listOf(value: unknown, what: string): string[] {
+function toStringList(value: unknown, what: string): string[] {
   const list: unknown[] = Array.isArray(value) ? value : value === undefined || value === null ? [] : [value];
   if (list.every((item) => typeof item === "string")) return list;
   throw new Error(`${what} is neither a string nor a list of strings`);

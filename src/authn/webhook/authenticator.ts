@@ -1,3 +1,5 @@
+// Authenticates bearer tokens with a TokenReview webhook.
+// Upstream: k8s.io/apiserver/plugin/pkg/authenticator/token/webhook/webhook.go.
 import type { Awaitable } from "../../base/async.ts";
 import { Cache, LoadingCache } from "../../base/cache.ts";
 import type { Clock } from "../../base/clock.ts";
@@ -8,7 +10,7 @@ import { messageOf } from "../../base/usage-error.ts";
 import { StatusError } from "../../model/status.ts";
 import { digestOf } from "../../tokens/signed-tokens.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "../authenticator.ts";
-import { type ReviewStatus, review, type TokenWebhook } from "./review.ts";
+import { type ReviewStatus, sendTokenReview, type TokenWebhook } from "./review.ts";
 
 interface Options extends TokenWebhook {
   readonly cacheTtl: number;
@@ -19,24 +21,24 @@ interface Options extends TokenWebhook {
   readonly metrics: Metrics;
 }
 
-const MOST_ACCEPTED = 20_000;
-const MOST_REFUSED_OR_OPEN = 2048;
-const LONGEST_ERROR = 500;
+const MAX_ACCEPTED_ENTRIES = 20_000;
+const MAX_REFUSED_ENTRIES = 2048;
+const MAX_ERROR_LENGTH = 500;
 
-/** Asks another server. Acceptances are cached apart from refusals, so that made-up tokens cannot push them out. */
+/** Accepted tokens are cached apart from refused ones, so that made-up tokens cannot evict them. */
 export class WebhookAuthenticator implements TokenAuthenticator {
   readonly #options: Options;
   readonly #accepted: Cache<Authentication>;
-  readonly #others: LoadingCache<Authentication>;
+  readonly #refused: LoadingCache<Authentication>;
   readonly #lookups: Family<Count>;
-  #complaint: string | undefined;
+  #lastError: string | undefined;
 
   constructor(options: Options) {
     const { clock, cacheTtl, metrics } = options;
     this.#options = options;
-    this.#accepted = new Cache(MOST_ACCEPTED, clock);
+    this.#accepted = new Cache(MAX_ACCEPTED_ENTRIES, clock);
     const ttlOf = ({ outcome }: Authentication): number => (outcome === "passed" ? cacheTtl : 0);
-    this.#others = new LoadingCache({ clock, maxEntries: MOST_REFUSED_OR_OPEN, ttlOf });
+    this.#refused = new LoadingCache({ clock, maxEntries: MAX_REFUSED_ENTRIES, ttlOf });
     this.#lookups = metrics.counter({
       name: "authentication_token_cache_request_total",
       help: "Look-ups in the cache of the token webhook's answers.",
@@ -48,39 +50,49 @@ export class WebhookAuthenticator implements TokenAuthenticator {
     token: string,
     wanted: readonly string[],
     _warn: unknown,
-    recall?: RequestWebhookCache,
+    webhookCache?: RequestWebhookCache,
   ): Awaitable<Authentication> {
     const key = digestOf(JSON.stringify([token, wanted]));
     const find = (): Awaitable<Authentication> => {
-      const answer = this.#accepted.get(key) ?? this.#others.get(key, () => this.#ask(key, token, wanted));
+      const answer = this.#accepted.get(key) ?? this.#refused.get(key, () => this.#review(key, token, wanted));
       this.#lookups.with(answer instanceof Promise ? "miss" : "hit").add();
       return answer instanceof Promise ? answer.catch((thrown) => this.#failed(thrown)) : answer;
     };
-    return recall ? recall.once(this, key, this.#options.clock, find) : find();
+    return webhookCache ? webhookCache.once(this, key, this.#options.clock, find) : find();
   }
 
-  async #ask(key: string, token: string, audiences: readonly string[]): Promise<Authentication> {
+  async #review(key: string, token: string, audiences: readonly string[]): Promise<Authentication> {
     const { clock, cacheTtl } = this.#options;
-    const answer = this.#judge(await review(this.#options, { token, audiences }, clock), token, audiences);
+    const answer = this.#toAuthentication(
+      await sendTokenReview(this.#options, { token, audiences }, clock),
+      token,
+      audiences,
+    );
     if (answer.outcome === "accepted") this.#accepted.set(key, answer, cacheTtl);
-    this.#complaint = undefined;
+    this.#lastError = undefined;
     return answer;
   }
 
-  #judge({ user, audiences: held, error }: ReviewStatus, token: string, wanted: readonly string[]): Authentication {
-    const audiences = (held.length > 0 ? held : this.#options.apiAudiences).filter((each) => wanted.includes(each));
+  #toAuthentication(
+    { user, audiences: tokenAudiences, error }: ReviewStatus,
+    token: string,
+    wanted: readonly string[],
+  ): Authentication {
+    const audiences = (tokenAudiences.length > 0 ? tokenAudiences : this.#options.apiAudiences).filter((each) =>
+      wanted.includes(each),
+    );
     if (audiences.length === 0) return PASSED;
     if (user) return { outcome: "accepted", user, audiences };
     return error
-      ? { outcome: "failed", reason: error.replaceAll(token, "[the token]").slice(0, LONGEST_ERROR) }
+      ? { outcome: "failed", reason: error.replaceAll(token, "[the token]").slice(0, MAX_ERROR_LENGTH) }
       : PASSED;
   }
 
   #failed(thrown: unknown): Authentication {
     // The webhook's own message may quote the token.
     const error = thrown instanceof StatusError ? `it answered with code ${thrown.code}` : messageOf(thrown);
-    if (error !== this.#complaint) this.#options.log.warn("the token webhook failed", { error });
-    this.#complaint = error;
+    if (error !== this.#lastError) this.#options.log.warn("the token webhook failed", { error });
+    this.#lastError = error;
     return { outcome: "failed", reason: "the token webhook gave no usable answer" };
   }
 }

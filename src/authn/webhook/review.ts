@@ -19,34 +19,34 @@ export interface ReviewStatus {
   readonly error: string;
 }
 
-const TIMEOUT = 30 * SECOND;
-const MOST_BYTES = 2 ** 20;
+const TIMEOUT_MS = 30 * SECOND;
+const MAX_ANSWER_BYTES = 2 ** 20;
 
 /** Throws if no well-formed answer comes. */
-export async function review(
+export async function sendTokenReview(
   { endpoint, version }: TokenWebhook,
   spec: { readonly token: string; readonly audiences: readonly string[] },
   clock: Clock,
 ): Promise<ReviewStatus> {
   const body = { apiVersion: `authentication.k8s.io/${version}`, kind: "TokenReview", metadata: {}, spec };
   const answer = await withRetries(clock, () =>
-    requestJson(endpoint, { method: "POST", body, timeoutMs: TIMEOUT, maxAnswerBytes: MOST_BYTES, clock }),
+    requestJson(endpoint, { method: "POST", body, timeoutMs: TIMEOUT_MS, maxAnswerBytes: MAX_ANSWER_BYTES, clock }),
   );
   if (!isJsonObject(answer) || (answer.kind ?? body.kind) !== body.kind) throw malformed("kind");
-  return statusOf(object(answer.status, "status"));
+  return parseStatus(object(answer.status, "status"));
 }
 
-function statusOf(status: JsonObject): ReviewStatus {
+function parseStatus(status: JsonObject): ReviewStatus {
   const authenticated = status.authenticated ?? false;
   if (typeof authenticated !== "boolean") throw malformed("status.authenticated");
   return {
-    user: authenticated ? userOf(object(status.user, "status.user")) : undefined,
+    user: authenticated ? parseUser(object(status.user, "status.user")) : undefined,
     audiences: texts(status.audiences, "status.audiences"),
     error: text(status.error, "status.error"),
   };
 }
 
-function userOf(user: JsonObject): UserInfo {
+function parseUser(user: JsonObject): UserInfo {
   const uid = text(user.uid, "status.user.uid");
   const extra = Object.entries(object(user.extra, "status.user.extra")).map(
     ([key, values]) => [key, texts(values, "status.user.extra")] as const,

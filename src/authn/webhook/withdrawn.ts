@@ -1,4 +1,4 @@
-// A webhook that checks only a signature, or that remembers an answer, would let a withdrawn token back in.
+// Keeps revoked and invalidated tokens from the token webhook, which might accept them by signature or from its cache.
 
 import type { Awaitable } from "../../base/async.ts";
 import { tokenId } from "../../tokens/claims.ts";
@@ -15,13 +15,13 @@ export interface OwnTokens {
   readonly apiAudiences: readonly string[];
 }
 
-/** Keeps from `remote` a token that is revoked, and one of this server's own that is good for no audience any more. */
+/** Never sends `remote` a revoked token, or one that this server issued and would refuse for every audience. */
 export function withholdingWithdrawn(
   remote: TokenAuthenticator,
   own: OwnTokens,
   revocations: RevocationIndex,
 ): TokenAuthenticator {
-  const objection = async (token: string, jwt: Jwt): Promise<Authentication | undefined> => {
+  const checkLocally = async (token: string, jwt: Jwt): Promise<Authentication | undefined> => {
     const { jti, aud } = jwt.payload;
     if (typeof jti === "string" && revocations.has(tokenId(jti))) return REVOKED_CREDENTIAL;
     if (!own.signed(jwt)) return undefined;
@@ -31,28 +31,29 @@ export function withholdingWithdrawn(
     return outcome === "accepted" ? undefined : PASSED;
   };
   return {
-    authenticateToken(token, audiences, warn, recall): Awaitable<Authentication> {
-      const ask = (): Awaitable<Authentication> => remote.authenticateToken(token, audiences, warn, recall);
-      const canonical = inCanonicalSpelling(token);
+    authenticateToken(token, audiences, warn, webhookCache): Awaitable<Authentication> {
+      const callWebhook = (): Awaitable<Authentication> =>
+        remote.authenticateToken(token, audiences, warn, webhookCache);
+      const canonical = canonicalize(token);
       const jwt = parseJwt(canonical);
-      return jwt ? unlessObjected(() => objection(canonical, jwt), ask) : ask();
+      return jwt ? checkAround(() => checkLocally(canonical, jwt), callWebhook) : callWebhook();
     },
   };
 }
 
-/** The token can be withdrawn while the answer is on its way. */
-async function unlessObjected(
-  objection: () => Promise<Authentication | undefined>,
-  ask: () => Awaitable<Authentication>,
+/** Checks before and after the call, since the token can be revoked while the webhook's answer is on its way. */
+async function checkAround(
+  checkLocally: () => Promise<Authentication | undefined>,
+  callWebhook: () => Awaitable<Authentication>,
 ): Promise<Authentication> {
-  const before = await objection();
+  const before = await checkLocally();
   if (before) return before;
-  const answer = await ask();
-  return (await objection()) ?? answer;
+  const answer = await callWebhook();
+  return (await checkLocally()) ?? answer;
 }
 
-/** Other readers of base64 forgive padding, stray characters and the other alphabet. */
-function inCanonicalSpelling(token: string): string {
+/** A webhook may accept base64 with padding, stray characters or the other alphabet, so these must not hide a token. */
+function canonicalize(token: string): string {
   return token
     .replaceAll("+", "-")
     .replaceAll("/", "_")

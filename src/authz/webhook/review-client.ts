@@ -6,7 +6,7 @@ import type { AccessReviewSpec } from "../../model/types/authorization.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
 import { requestJson } from "../../outbound/request.ts";
 import { withRetries } from "../../outbound/retry.ts";
-import { type ReviewVersion, wireSpec } from "./review-spec.ts";
+import { encodeReviewSpec, type ReviewVersion } from "./review-spec.ts";
 
 export interface ReviewConnection {
   readonly endpoint: Endpoint;
@@ -15,7 +15,7 @@ export interface ReviewConnection {
   readonly timeout: number;
 }
 
-export interface Answer {
+export interface AccessReviewStatus {
   readonly allowed: boolean;
   readonly denied: boolean;
   readonly reason: string | undefined;
@@ -23,22 +23,32 @@ export interface Answer {
 
 const KIND = "SubjectAccessReview";
 /** Reasons are cached, and go into messages. */
-const MOST_REASON_BYTES = 4096;
+const MAX_REASON_BYTES = 4096;
 
 /** A failure's message quotes nothing of what the webhook sent. */
-export async function sendReview(connection: ReviewConnection, spec: AccessReviewSpec, clock: Clock): Promise<Answer> {
+export async function sendReview(
+  connection: ReviewConnection,
+  spec: AccessReviewSpec,
+  clock: Clock,
+): Promise<AccessReviewStatus> {
   const { endpoint, version, timeout } = connection;
   const apiVersion = `authorization.k8s.io/${version}`;
-  const body = { kind: KIND, apiVersion, metadata: {}, spec: wireSpec(spec, version), status: { allowed: false } };
+  const body = {
+    kind: KIND,
+    apiVersion,
+    metadata: {},
+    spec: encodeReviewSpec(spec, version),
+    status: { allowed: false },
+  };
   const send = (): Promise<unknown> => requestJson(endpoint, { method: "POST", body, timeoutMs: timeout, clock });
   try {
-    return answerIn(await withRetries(clock, send), apiVersion);
+    return parseStatus(await withRetries(clock, send), apiVersion);
   } catch (thrown) {
     throw thrown instanceof StatusError ? new Error(`it answered with code ${thrown.code}`) : thrown;
   }
 }
 
-function answerIn(reply: unknown, apiVersion: string): Answer {
+function parseStatus(reply: unknown, apiVersion: string): AccessReviewStatus {
   if (!isJsonObject(reply) || (reply.kind || KIND) !== KIND || (reply.apiVersion || apiVersion) !== apiVersion)
     throw new Error(`its answer is not a ${KIND} of ${apiVersion}`);
   const status = reply.status ?? {};
@@ -46,5 +56,5 @@ function answerIn(reply: unknown, apiVersion: string): Answer {
   const [allowed, denied, reason] = [status.allowed ?? false, status.denied ?? false, status.reason ?? ""];
   if (typeof allowed !== "boolean" || typeof denied !== "boolean" || typeof reason !== "string")
     throw new Error("in its answer, allowed and denied must be booleans, and reason a string");
-  return { allowed, denied, reason: Buffer.from(reason).toString("utf8", 0, MOST_REASON_BYTES) || undefined };
+  return { allowed, denied, reason: Buffer.from(reason).toString("utf8", 0, MAX_REASON_BYTES) || undefined };
 }

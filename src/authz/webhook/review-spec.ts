@@ -1,4 +1,5 @@
 // A request as the spec of a SubjectAccessReview.
+// Upstream: k8s.io/apiserver/plugin/pkg/authorizer/webhook/webhook.go.
 
 import type { JsonObject } from "../../base/json.ts";
 import type { AccessRequest, ResourceAttributes } from "../../model/attributes.ts";
@@ -9,18 +10,18 @@ export const REVIEW_VERSIONS = ["v1", "v1beta1"] as const;
 export type ReviewVersion = (typeof REVIEW_VERSIONS)[number];
 
 /** As match conditions see it: empty strings, lists and maps are there, and only unused blocks are absent. */
-export function specOf({ user, action }: AccessRequest): AccessReviewSpec {
+export function buildReviewSpec({ user, action }: AccessRequest): AccessReviewSpec {
   const subject = { user: user.username, groups: [...user.groups], uid: user.uid ?? "", extra: { ...user.extra } };
   return {
     ...(action.path === undefined
-      ? { resourceAttributes: resourceAttributesOf(action) }
+      ? { resourceAttributes: buildResourceAttributes(action) }
       : { nonResourceAttributes: { path: action.path, verb: action.verb } }),
     ...(subject as AccessReviewSpec),
   };
 }
 
 /** As it is sent: without what is empty, and in v1beta1 with the groups under `group`. */
-export function wireSpec({ groups, ...spec }: AccessReviewSpec, version: ReviewVersion): JsonObject {
+export function encodeReviewSpec({ groups, ...spec }: AccessReviewSpec, version: ReviewVersion): JsonObject {
   const { resourceAttributes, nonResourceAttributes, ...subject } = spec;
   return {
     resourceAttributes: resourceAttributes && withoutEmpty(resourceAttributes),
@@ -29,16 +30,16 @@ export function wireSpec({ groups, ...spec }: AccessReviewSpec, version: ReviewV
   };
 }
 
-function resourceAttributesOf(action: ResourceAttributes): AccessReviewSpec["resourceAttributes"] {
+function buildResourceAttributes(action: ResourceAttributes): AccessReviewSpec["resourceAttributes"] {
   const { namespace, verb, group, version, resource, subresource, name, fieldSelector, labelSelector } = action;
   return {
     ...{ namespace, verb, group, version, resource, subresource, name },
-    ...(fieldSelector?.length && { fieldSelector: { requirements: fieldSelector.map(requirementOf) } }),
-    ...(labelSelector?.length && { labelSelector: { requirements: labelSelector.map(requirementOf) } }),
+    ...(fieldSelector?.length && { fieldSelector: { requirements: fieldSelector.map(normalizeRequirement) } }),
+    ...(labelSelector?.length && { labelSelector: { requirements: labelSelector.map(normalizeRequirement) } }),
   };
 }
 
-function requirementOf({ key, operator, values }: Requirement): Requirement {
+function normalizeRequirement({ key, operator, values }: Requirement): Requirement {
   return values?.length ? { key, operator, values } : { key, operator };
 }
 

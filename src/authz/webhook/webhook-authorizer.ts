@@ -1,3 +1,5 @@
+// Authorizes requests with a SubjectAccessReview webhook.
+// Upstream: k8s.io/apiserver/plugin/pkg/authorizer/webhook/webhook.go.
 import { createHash } from "node:crypto";
 import type { Awaitable } from "../../base/async.ts";
 import { LoadingCache } from "../../base/cache.ts";
@@ -10,8 +12,8 @@ import type { Requirement } from "../../model/selectors.ts";
 import type { AccessReviewSpec } from "../../model/types/authorization.ts";
 import { ANONYMOUS } from "../../model/users.ts";
 import { type Authorizer, NO_OPINION, type Verdict } from "../authorizer.ts";
-import { type Answer, type ReviewConnection, sendReview } from "./review-client.ts";
-import { specOf } from "./review-spec.ts";
+import { type AccessReviewStatus, type ReviewConnection, sendReview } from "./review-client.ts";
+import { buildReviewSpec } from "./review-spec.ts";
 import { type WebhookMetrics, webhookMetrics } from "./webhook-metrics.ts";
 
 export const FAILURE_POLICIES = ["NoOpinion", "Deny"] as const;
@@ -25,59 +27,59 @@ export interface Webhook extends ReviewConnection {
   /** In milliseconds. With 0 such answers are not kept. */
   readonly authorizedTtl: number;
   readonly unauthorizedTtl: number;
-  /** Whether the webhook is to be asked. It throws if that cannot be told. */
+  /** Evaluates the match conditions. Throws if one cannot be evaluated. */
   readonly matches?: ((spec: AccessReviewSpec) => boolean) | undefined;
 }
 
-export interface Environment {
+export interface WebhookDeps {
   readonly clock: Clock;
   readonly log: Log;
   readonly metrics: Metrics;
 }
 
-const MOST_CACHED = 8192;
-const MOST_CACHED_ANONYMOUS = 256;
-const LONGEST_CACHED_ATTRIBUTES = 10_000;
+const MAX_CACHE_ENTRIES = 8192;
+const MAX_ANONYMOUS_CACHE_ENTRIES = 256;
+const MAX_CACHED_ATTRIBUTE_BYTES = 10_000;
 
-const digests = new WeakMap<readonly Requirement[], string>();
+const selectorHashes = new WeakMap<readonly Requirement[], string>();
 
-/** Asks another server. It never throws: a failure is a verdict with an error, and never an allow. */
+/** It never throws: a failure is a verdict with an error, and never an allow. */
 export class WebhookAuthorizer implements Authorizer {
   readonly #webhook: Webhook;
   readonly #clock: Clock;
   readonly #log: Log;
   readonly #metrics: WebhookMetrics;
-  readonly #cache: LoadingCache<Answer & { readonly ttl: number }>;
-  /** Apart, so that callers without credentials cannot push out the answers or use up the calls of others. */
-  readonly #anonymousCache: LoadingCache<Answer & { readonly ttl: number }>;
+  readonly #cache: LoadingCache<AccessReviewStatus & { readonly ttl: number }>;
+  /** A separate cache, so that anonymous callers cannot evict others' answers or use up their in-flight calls. */
+  readonly #anonymousCache: LoadingCache<AccessReviewStatus & { readonly ttl: number }>;
   #quietUntil = 0;
 
-  constructor(webhook: Webhook, { clock, log, metrics }: Environment) {
+  constructor(webhook: Webhook, { clock, log, metrics }: WebhookDeps) {
     this.#webhook = webhook;
     this.#clock = clock;
     this.#log = log;
     this.#metrics = webhookMetrics(metrics);
-    // Whoever keeps no allows wants none that was given before the request came.
+    // With caching of allows turned off, a request must not share a review that was sent before it arrived.
     const unshared = webhook.authorizedTtl === 0;
-    this.#cache = new LoadingCache({ clock, maxEntries: MOST_CACHED, ttlOf: ({ ttl }) => ttl, unshared });
+    this.#cache = new LoadingCache({ clock, maxEntries: MAX_CACHE_ENTRIES, ttlOf: ({ ttl }) => ttl, unshared });
     this.#anonymousCache = new LoadingCache({
       clock,
-      maxEntries: MOST_CACHED_ANONYMOUS,
+      maxEntries: MAX_ANONYMOUS_CACHE_ENTRIES,
       ttlOf: ({ ttl }) => ttl,
       unshared: true,
     });
   }
 
   authorize(request: AccessRequest): Awaitable<Verdict> {
-    const question = questionOf(request);
+    const key = buildCacheKey(request);
     const decide = (): Awaitable<Verdict> => {
-      const spec = specOf(request);
-      return this.#unmatched(spec) ?? this.#consult(question, spec, request.action);
+      const spec = buildReviewSpec(request);
+      return this.#checkMatchConditions(spec) ?? this.#review(key, spec, request.action);
     };
-    return request.webhookCache ? request.webhookCache.once(this, question, this.#clock, decide) : decide();
+    return request.webhookCache ? request.webhookCache.once(this, key, this.#clock, decide) : decide();
   }
 
-  #unmatched(spec: AccessReviewSpec): Verdict | undefined {
+  #checkMatchConditions(spec: AccessReviewSpec): Verdict | undefined {
     const { name, matches } = this.#webhook;
     try {
       if (!matches || matches(spec)) return undefined;
@@ -89,21 +91,21 @@ export class WebhookAuthorizer implements Authorizer {
     }
   }
 
-  #consult(question: string, spec: AccessReviewSpec, action: Attributes): Awaitable<Verdict> {
+  #review(key: string, spec: AccessReviewSpec, action: Attributes): Awaitable<Verdict> {
     const cache = spec.user === ANONYMOUS ? this.#anonymousCache : this.#cache;
-    const answer = cache.get(createHash("sha256").update(question).digest("base64"), async () => {
+    const answer = cache.get(createHash("sha256").update(key).digest("base64"), async () => {
       const fresh = await this.#send(spec);
       const ttl = fresh.allowed ? this.#webhook.authorizedTtl : this.#webhook.unauthorizedTtl;
-      return { ...fresh, ttl: sizeOf(action) < LONGEST_CACHED_ATTRIBUTES ? ttl : 0 };
+      return { ...fresh, ttl: countAttributeBytes(action) < MAX_CACHED_ATTRIBUTE_BYTES ? ttl : 0 };
     });
-    if (!(answer instanceof Promise)) return this.#verdictOf(answer);
+    if (!(answer instanceof Promise)) return this.#toVerdict(answer);
     return answer.then(
-      (fresh) => this.#verdictOf(fresh),
+      (fresh) => this.#toVerdict(fresh),
       (thrown) => this.#failed(thrown),
     );
   }
 
-  async #send(spec: AccessReviewSpec): Promise<Answer> {
+  async #send(spec: AccessReviewSpec): Promise<AccessReviewStatus> {
     const started = this.#clock.now();
     let result = "error";
     try {
@@ -116,7 +118,7 @@ export class WebhookAuthorizer implements Authorizer {
     }
   }
 
-  #verdictOf({ allowed, denied, reason }: Answer): Verdict {
+  #toVerdict({ allowed, denied, reason }: AccessReviewStatus): Verdict {
     const { name } = this.#webhook;
     const because = { by: "webhook", name } as const;
     if (!denied) return allowed ? { decision: "allow", because, reason } : { decision: "no-opinion", reason };
@@ -138,21 +140,25 @@ export class WebhookAuthorizer implements Authorizer {
   }
 }
 
-/** A watch asks again before each event, which must not cost as much as its selectors are long. */
-function questionOf({ user, action }: AccessRequest): string {
-  if (action.path !== undefined) return JSON.stringify(specOf({ user, action }));
+/** A watch is reauthorized before each event, so its selectors, which may be long, are hashed only once. */
+function buildCacheKey({ user, action }: AccessRequest): string {
+  if (action.path !== undefined) return JSON.stringify(buildReviewSpec({ user, action }));
   const { fieldSelector, labelSelector, ...rest } = action;
-  return JSON.stringify([specOf({ user, action: rest }), digestOf(fieldSelector), digestOf(labelSelector)]);
+  return JSON.stringify([
+    buildReviewSpec({ user, action: rest }),
+    hashSelector(fieldSelector),
+    hashSelector(labelSelector),
+  ]);
 }
 
-function digestOf(selector: readonly Requirement[] | undefined): string {
+function hashSelector(selector: readonly Requirement[] | undefined): string {
   if (!selector?.length) return "";
-  const digest = digests.get(selector) ?? createHash("sha256").update(JSON.stringify(selector)).digest("base64");
-  digests.set(selector, digest);
+  const digest = selectorHashes.get(selector) ?? createHash("sha256").update(JSON.stringify(selector)).digest("base64");
+  selectorHashes.set(selector, digest);
   return digest;
 }
 
-/** The parts of a question that any caller can choose, and could fill the cache with. */
-function sizeOf(action: Attributes): number {
+/** Any caller can choose these attributes, and could fill the cache with large ones. */
+function countAttributeBytes(action: Attributes): number {
   return Object.values(action).reduce((sum, part) => sum + (typeof part === "string" ? Buffer.byteLength(part) : 0), 0);
 }

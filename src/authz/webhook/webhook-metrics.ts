@@ -1,3 +1,5 @@
+// The metrics of authorization webhooks and their match conditions.
+// Upstream: k8s.io/apiserver/plugin/pkg/authorizer/webhook/metrics/metrics.go.
 import type { Count, Distribution, Family, Metrics } from "../../base/metrics.ts";
 
 export interface WebhookMetrics {

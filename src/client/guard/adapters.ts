@@ -1,9 +1,8 @@
-// The frameworks, described by the little that the guard uses of them, so that none is a dependency.
+// The guard as middleware. Each framework is typed by the few members that are used, so that none is a dependency.
 import type { UserInfo } from "../../model/users.ts";
-import { refuse } from "../option-checks.ts";
-import { type AccessOf, attributesOf } from "./access.ts";
+import { failConfiguration } from "../error.ts";
+import { type AccessOf, buildReviewAttributes, Refusal } from "./access.ts";
 import type { Checker } from "./checker.ts";
-import { Refusal } from "./refusal.ts";
 
 interface NodeRequest {
   readonly headers: { readonly authorization?: string | undefined };
@@ -49,71 +48,71 @@ export interface Adapters {
   userOf(request: object): UserInfo;
 }
 
-interface Answer {
+interface ErrorResponse {
   readonly status: number;
   readonly headers: Record<string, string>;
   readonly body: string;
 }
 
-/** Nothing if the request may go on. */
-type Gate<R> = (request: R, authorization: unknown) => Promise<Answer | undefined>;
+/** Resolves to undefined if the request is allowed. */
+type AuthFilter<R> = (request: R, authorization: unknown) => Promise<ErrorResponse | undefined>;
 
-export function adaptersOf(checker: Checker): Adapters {
+export function createAdapters(checker: Checker): Adapters {
   const users = new WeakMap<object, UserInfo>();
-  const gateOf = <R extends object>(access: AccessOf<R>): Gate<R> => {
-    // A fixed access that is wrong stops the service's start.
-    if (typeof access !== "function") attributesOf(access);
+  const createFilter = <R extends object>(access: AccessOf<R>): AuthFilter<R> => {
+    // An invalid constant `access` throws here, when the service starts.
+    if (typeof access !== "function") buildReviewAttributes(access);
     return (request, authorization) =>
-      checker.check(authorization, access, request).then((user) => void users.set(request, user), answerOf);
+      checker.check(authorization, access, request).then((user) => void users.set(request, user), toErrorResponse);
   };
   return {
-    node: (access) => nodeMiddleware(gateOf(access)),
-    fastify: (access) => fastifyHook(gateOf(access)),
-    hono: (access) => honoMiddleware(gateOf(access)),
+    node: (access) => nodeMiddleware(createFilter(access)),
+    fastify: (access) => fastifyHook(createFilter(access)),
+    hono: (access) => honoMiddleware(createFilter(access)),
     fetch: (access, handler) => {
-      const gate = gateOf(access);
+      const filter = createFilter(access);
       return async (request, ...rest) => {
-        const answer = await gate(request, request.headers.get("authorization"));
-        return answer ? new Response(answer.body, answer) : handler(request, ...rest);
+        const refusal = await filter(request, request.headers.get("authorization"));
+        return refusal ? new Response(refusal.body, refusal) : handler(request, ...rest);
       };
     },
-    userOf: (request) => users.get(request) ?? refuse("this request has not passed the guard"),
+    userOf: (request) => users.get(request) ?? failConfiguration("this request has not passed the guard"),
   };
 }
 
-function nodeMiddleware<R extends NodeRequest>(gate: Gate<R>) {
+function nodeMiddleware<R extends NodeRequest>(filter: AuthFilter<R>) {
   return async (request: R, response: NodeResponse, next: () => void): Promise<void> => {
-    const answer = await gate(request, request.headers.authorization);
-    if (!answer) return next();
+    const refusal = await filter(request, request.headers.authorization);
+    if (!refusal) return next();
     // Other middleware, such as a time-out, may have answered meanwhile.
     if (response.headersSent) return;
-    response.writeHead(answer.status, answer.headers);
-    response.end(answer.body);
+    response.writeHead(refusal.status, refusal.headers);
+    response.end(refusal.body);
   };
 }
 
 /** In callback style: Fastify goes on after an async hook unless it sees the reply as sent, which can come late. */
-function fastifyHook<R extends NodeRequest>(gate: Gate<R>) {
+function fastifyHook<R extends NodeRequest>(filter: AuthFilter<R>) {
   return (request: R, reply: FastifyReply, done: () => void): void => {
-    void gate(request, request.headers.authorization).then((answer) => {
-      if (!answer) return done();
-      reply.code(answer.status);
-      reply.headers(answer.headers);
-      reply.send(answer.body as never);
+    void filter(request, request.headers.authorization).then((refusal) => {
+      if (!refusal) return done();
+      reply.code(refusal.status);
+      reply.headers(refusal.headers);
+      reply.send(refusal.body as never);
     });
   };
 }
 
-function honoMiddleware<C extends HonoContext>(gate: Gate<C>) {
+function honoMiddleware<C extends HonoContext>(filter: AuthFilter<C>) {
   return async (context: C, next: () => Promise<void>): Promise<Response | undefined> => {
-    const answer = await gate(context, context.req.raw.headers.get("authorization"));
-    if (answer) return new Response(answer.body, answer);
+    const refusal = await filter(context, context.req.raw.headers.get("authorization"));
+    if (refusal) return new Response(refusal.body, refusal);
     await next();
     return undefined;
   };
 }
 
-function answerOf(thrown: unknown): Answer {
+function toErrorResponse(thrown: unknown): ErrorResponse {
   const { status, headers, message } = thrown instanceof Refusal ? thrown : new Refusal(500);
   const body = JSON.stringify({ code: status, message });
   return { status, headers: { ...headers, "content-type": "application/json", "cache-control": "no-store" }, body };

@@ -5,16 +5,15 @@ import { SECOND } from "../../base/clock.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { UserInfo } from "../../model/users.ts";
-import { unverifiedClaims } from "../claims.ts";
-import { failure, KubevouchError } from "../error.ts";
-import { type AccessOf, attributesOf } from "./access.ts";
-import { Refusal } from "./refusal.ts";
+import { KubevouchError, wrapError } from "../error.ts";
+import { unverifiedClaims } from "../untrusted-json.ts";
+import { type AccessOf, buildReviewAttributes, Refusal } from "./access.ts";
 import type { GuardContext } from "./remote.ts";
 import type { Authenticate, Authorize } from "./reviews.ts";
 
-interface Kept<T> {
+interface Expiring<T> {
   readonly answer: T;
-  readonly until: number;
+  readonly expires: number;
 }
 
 const MAX_ENTRIES = 4096;
@@ -25,34 +24,43 @@ export class Checker {
   readonly #context: GuardContext;
   readonly #authenticate: Authenticate;
   readonly #authorize: Authorize;
-  readonly #users: LoadingCache<Kept<UserInfo | undefined>>;
-  readonly #decisions: LoadingCache<Kept<boolean>>;
+  readonly #users: LoadingCache<Expiring<UserInfo | undefined>>;
+  readonly #decisions: LoadingCache<Expiring<boolean>>;
 
   constructor(context: GuardContext, authenticate: Authenticate, authorize: Authorize) {
     const { clock } = context;
-    const caching = { clock, maxEntries: MAX_ENTRIES, ttlOf: ({ until }: Kept<unknown>) => until - clock.now() };
+    const caching = {
+      clock,
+      maxEntries: MAX_ENTRIES,
+      ttlOf: ({ expires }: Expiring<unknown>) => expires - clock.now(),
+    };
     this.#context = context;
     this.#authenticate = authenticate;
     this.#authorize = authorize;
-    this.#users = new LoadingCache<Kept<UserInfo | undefined>>(caching);
-    this.#decisions = new LoadingCache<Kept<boolean>>(caching);
+    this.#users = new LoadingCache<Expiring<UserInfo | undefined>>(caching);
+    this.#decisions = new LoadingCache<Expiring<boolean>>(caching);
   }
 
-  /** It rejects with nothing but a Refusal. */
+  /** It rejects only with a Refusal. */
   async check<R>(authorization: unknown, access: AccessOf<R>, request: R): Promise<UserInfo> {
     const token = typeof authorization === "string" ? BEARER.exec(authorization)?.[1] : undefined;
-    const user = token && (await this.#remembered(this.#users, token, token, () => this.#authenticate(token)));
+    const user = token && (await this.#cached(this.#users, token, token, () => this.#authenticate(token)));
     if (!token || !user) throw new Refusal(401);
     // The service gets copies, so that nothing it does to a user reaches the review or the cache.
-    const attributes = await this.#needs(access, request, structuredClone(user), token);
-    if (attributes && !(await this.#allows(user, attributes, token))) throw new Refusal(403);
+    const attributes = await this.#resolveAttributes(access, request, structuredClone(user), token);
+    if (attributes && !(await this.#isAllowed(user, attributes, token))) throw new Refusal(403);
     return structuredClone(user);
   }
 
-  async #needs<R>(access: AccessOf<R>, request: R, user: UserInfo, token: string): Promise<JsonObject | undefined> {
+  async #resolveAttributes<R>(
+    access: AccessOf<R>,
+    request: R,
+    user: UserInfo,
+    token: string,
+  ): Promise<JsonObject | undefined> {
     try {
       const needed = typeof access === "function" ? await access(request, user) : access;
-      if (needed !== undefined && needed !== null) return attributesOf(needed);
+      if (needed !== undefined && needed !== null) return buildReviewAttributes(needed);
     } catch (thrown) {
       const cause = messageOf(thrown).replaceAll(token, "[redacted]");
       this.#context.report(new KubevouchError("invalid-configuration", `mapping a request failed: ${cause}`));
@@ -61,29 +69,27 @@ export class Checker {
     throw new Refusal(403);
   }
 
-  #allows({ username, ...rest }: UserInfo, attributes: JsonObject, token: string): Promise<boolean> {
+  #isAllowed({ username, ...rest }: UserInfo, attributes: JsonObject, token: string): Promise<boolean> {
     const spec = { user: username, ...rest, ...attributes } as JsonObject;
-    return this.#remembered(this.#decisions, JSON.stringify(spec), token, () => this.#authorize(spec));
+    return this.#cached(this.#decisions, JSON.stringify(spec), token, () => this.#authorize(spec));
   }
 
-  /** A lifetime counts from the question, so a slow answer does not prolong it. */
-  async #remembered<T>(
-    cache: LoadingCache<Kept<T>>,
-    question: string,
-    token: string,
-    ask: () => Promise<T>,
-  ): Promise<T> {
+  /** The TTL counts from the request, so a slow answer does not extend it. */
+  async #cached<T>(cache: LoadingCache<Expiring<T>>, key: string, token: string, load: () => Promise<T>): Promise<T> {
     const { clock, acceptanceTtl, refusalTtl, report } = this.#context;
-    const askAndDate = async (): Promise<Kept<T>> => {
-      const asked = clock.now();
-      const answer = await ask();
-      return { answer, until: answer ? Math.min(asked + acceptanceTtl, expiryOf(token)) : asked + refusalTtl };
+    const loadWithExpiry = async (): Promise<Expiring<T>> => {
+      const requestedAt = clock.now();
+      const answer = await load();
+      return {
+        answer,
+        expires: answer ? Math.min(requestedAt + acceptanceTtl, expiryOf(token)) : requestedAt + refusalTtl,
+      };
     };
     try {
-      return (await cache.get(createHash("sha256").update(question).digest("base64"), askAndDate)).answer;
+      return (await cache.get(createHash("sha256").update(key).digest("base64"), loadWithExpiry)).answer;
     } catch (thrown) {
       if (thrown instanceof Refusal) throw thrown;
-      report(failure("a check failed", thrown));
+      report(wrapError("a check failed", thrown));
       throw new Refusal(503);
     }
   }

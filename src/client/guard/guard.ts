@@ -1,10 +1,11 @@
+// The guard, which delegates a service's authentication and authorization to the cluster.
 import { type Clock, systemClock } from "../../base/clock.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { openConnection } from "../connection.ts";
 import type { Access } from "./access.ts";
-import { type Adapters, adaptersOf } from "./adapters.ts";
+import { type Adapters, createAdapters } from "./adapters.ts";
 import { Checker } from "./checker.ts";
-import { type GuardOptions, guardSettings } from "./options.ts";
+import { type GuardOptions, parseGuardOptions } from "./options.ts";
 import { accessReviews, tokenReviews } from "./reviews.ts";
 
 /** Lets a cluster say who a service's callers are and what they may do. There is nothing to close. */
@@ -19,11 +20,14 @@ export function createGuard(options: GuardOptions): Promise<Guard> {
 }
 
 export async function buildGuard(options: GuardOptions, clock: Clock): Promise<Guard> {
-  const settings = guardSettings(options);
+  const settings = parseGuardOptions(options);
   const context = { ...settings, clock, endpoint: (await openConnection(options)).endpoint };
   const authenticate = settings.local
     ? (await import("./local-tokens.ts")).localTokens(context, settings.local)
     : tokenReviews(context);
   const checker = new Checker(context, authenticate, accessReviews(context));
-  return { ...adaptersOf(checker), check: (authorization, access) => checker.check(authorization, access, undefined) };
+  return {
+    ...createAdapters(checker),
+    check: (authorization, access) => checker.check(authorization, access, undefined),
+  };
 }

@@ -1,7 +1,8 @@
+// The options of `createGuard`, with their validation and defaults.
 import { SECOND } from "../../base/clock.ts";
 import type { ConnectionOptions } from "../connection.ts";
 import type { KubevouchError } from "../error.ts";
-import { checkKeys, isListOfNames, refuse } from "../option-checks.ts";
+import { checkKeys, failConfiguration, isListOfNames } from "../error.ts";
 
 export interface GuardOptions extends ConnectionOptions {
   /** The names of this service. A token must have been issued for one of them. */
@@ -16,7 +17,7 @@ export interface GuardOptions extends ConnectionOptions {
   readonly timeoutSeconds?: number;
   /** Checks signatures in place of asking. A token then works until it expires, even if its pod or account is gone. */
   readonly verifyLocally?: LocalVerification;
-  /** Is told what the operator has to know: the cause of a 500 or 503. Default: one line on standard error. */
+  /** Receives the cause of each 500 or 503, for the operator. Default: one line on standard error. */
   readonly onError?: (error: KubevouchError) => void;
 }
 
@@ -39,56 +40,69 @@ export interface GuardSettings {
   readonly report: (error: KubevouchError) => void;
 }
 
-const WAIVER = "unsafeAcceptApiServerTokens";
-const TIMES = ["cacheSeconds", "refusalCacheSeconds", "timeoutSeconds"] as const;
-const KNOWN = ["kubeconfig", "context", "audiences", WAIVER, ...TIMES, "verifyLocally", "onError"];
-const MOST_SECONDS = 3600;
+const UNSAFE_OPTION = "unsafeAcceptApiServerTokens";
+const DURATION_OPTIONS = ["cacheSeconds", "refusalCacheSeconds", "timeoutSeconds"] as const;
+const KNOWN_OPTIONS = [
+  "kubeconfig",
+  "context",
+  "audiences",
+  UNSAFE_OPTION,
+  ...DURATION_OPTIONS,
+  "verifyLocally",
+  "onError",
+];
+const MAX_SECONDS = 3600;
 
-export function guardSettings(options: GuardOptions): GuardSettings {
-  checkKeys("the options", options, KNOWN);
-  for (const key of TIMES) checkSeconds(key, options[key]);
+export function parseGuardOptions(options: GuardOptions): GuardSettings {
+  checkKeys("the options", options, KNOWN_OPTIONS);
+  for (const key of DURATION_OPTIONS) checkSeconds(key, options[key]);
   const { cacheSeconds = 10, refusalCacheSeconds = Math.min(5, cacheSeconds), timeoutSeconds = 5 } = options;
-  if (timeoutSeconds === 0) refuse("timeoutSeconds must be more than 0");
-  if (refusalCacheSeconds > cacheSeconds) refuse("refusalCacheSeconds must not be more than cacheSeconds");
+  if (timeoutSeconds === 0) failConfiguration("timeoutSeconds must be more than 0");
+  if (refusalCacheSeconds > cacheSeconds) failConfiguration("refusalCacheSeconds must not be more than cacheSeconds");
   return {
-    audiences: audiencesOf(options),
+    audiences: parseAudiences(options),
     acceptanceTtl: cacheSeconds * SECOND,
     refusalTtl: refusalCacheSeconds * SECOND,
     timeout: timeoutSeconds * SECOND,
-    local: options.verifyLocally === undefined ? undefined : checkedLocal(options.verifyLocally),
-    report: reporterOf(options),
+    local: options.verifyLocally === undefined ? undefined : parseLocalVerification(options.verifyLocally),
+    report: createReporter(options),
   };
 }
 
 function checkSeconds(key: string, value: unknown): void {
-  if (value === undefined || (typeof value === "number" && value >= 0 && value <= MOST_SECONDS)) return;
-  refuse(`${key} must be a number from 0 to ${MOST_SECONDS}`);
+  if (value === undefined || (typeof value === "number" && value >= 0 && value <= MAX_SECONDS)) return;
+  failConfiguration(`${key} must be a number from 0 to ${MAX_SECONDS}`);
 }
 
-function audiencesOf({ audiences, verifyLocally, [WAIVER]: waived = false }: GuardOptions): string[] {
-  if (typeof waived !== "boolean") refuse(`${WAIVER} must be true or false`);
-  if (!waived)
+function parseAudiences({
+  audiences,
+  verifyLocally,
+  [UNSAFE_OPTION]: acceptsApiServerTokens = false,
+}: GuardOptions): string[] {
+  if (typeof acceptsApiServerTokens !== "boolean") failConfiguration(`${UNSAFE_OPTION} must be true or false`);
+  if (!acceptsApiServerTokens)
     return isListOfNames(audiences)
       ? [...audiences]
-      : refuse('audiences must list one or more names of this service, such as ["reports"]');
+      : failConfiguration('audiences must list one or more names of this service, such as ["reports"]');
   if (audiences !== undefined || verifyLocally !== undefined)
-    refuse(`${WAIVER} goes with neither audiences nor verifyLocally`);
+    failConfiguration(`${UNSAFE_OPTION} goes with neither audiences nor verifyLocally`);
   return [];
 }
 
-function checkedLocal(local: LocalVerification): LocalVerification {
+function parseLocalVerification(local: LocalVerification): LocalVerification {
   checkKeys("verifyLocally", local, ["issuer", "jwksUri", "ca"]);
   const { issuer, jwksUri, ca } = local;
-  if (typeof issuer !== "string" || issuer === "") refuse("verifyLocally.issuer must name the cluster's issuer");
+  if (typeof issuer !== "string" || issuer === "")
+    failConfiguration("verifyLocally.issuer must name the cluster's issuer");
   if (jwksUri !== undefined && !(URL.canParse(jwksUri) && new URL(jwksUri).protocol === "https:"))
-    refuse("verifyLocally.jwksUri must be an https:// URL");
+    failConfiguration("verifyLocally.jwksUri must be an https:// URL");
   if (ca !== undefined && (typeof ca !== "string" || ca === "" || jwksUri === undefined))
-    refuse("verifyLocally.ca must be PEM text, and needs jwksUri");
+    failConfiguration("verifyLocally.ca must be PEM text, and needs jwksUri");
   return { issuer, jwksUri, ca };
 }
 
-function reporterOf({ onError = printError }: GuardOptions): GuardSettings["report"] {
-  if (typeof onError !== "function") refuse("onError must be a function");
+function createReporter({ onError = printError }: GuardOptions): GuardSettings["report"] {
+  if (typeof onError !== "function") failConfiguration("onError must be a function");
   // A logger that fails must change no answer.
   return (error) => void (async () => onError(error))().catch(() => printError(error));
 }

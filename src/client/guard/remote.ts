@@ -7,9 +7,9 @@ import type { Endpoint } from "../../outbound/endpoint.ts";
 import { ExchangeError } from "../../outbound/exchange-error.ts";
 import { type JsonRequest, requestJson } from "../../outbound/request.ts";
 import { retryAfterSeconds, withRetries } from "../../outbound/retry.ts";
-import { failure } from "../error.ts";
+import { wrapError } from "../error.ts";
+import { Refusal } from "./access.ts";
 import type { GuardSettings } from "./options.ts";
-import { Refusal } from "./refusal.ts";
 
 export interface GuardContext extends GuardSettings {
   readonly endpoint: Endpoint;
@@ -17,11 +17,11 @@ export interface GuardContext extends GuardSettings {
 }
 
 const BACKOFF: Backoff = { initialMs: SECOND / 4, maxMs: 5 * SECOND, jitter: -0.25 };
-const LONGEST_ASKED_PAUSE = 60 * SECOND;
-/** These are about one question. One caller's odd request must not shut the others out. */
-const QUESTION_CODES = [400, 413, 422];
+const MAX_RETRY_AFTER_MS = 60 * SECOND;
+/** These codes blame one request, so they start no back-off: one caller must not shut the others out. */
+const BAD_REQUEST_CODES = [400, 413, 422];
 
-export class Remote {
+export class RemoteApi {
   readonly #context: GuardContext;
   readonly #name: string;
   readonly #permission: string;
@@ -34,41 +34,43 @@ export class Remote {
     this.#permission = permission;
   }
 
-  /** What `read` makes of the answer. Any failure is reported and becomes a 503, even a 401 or 403: those are about us. */
-  async ask<T>(call: JsonRequest, read: (answer: unknown) => T): Promise<T> {
+  /** Parses the answer with `read`. Any failure becomes a 503, since even a 401 or 403 is about this service. */
+  async ask<T>(request: JsonRequest, read: (answer: unknown) => T): Promise<T> {
     if (this.#pauseLeft() > 0) throw new Refusal(503, this.#pauseLeft() / SECOND);
     try {
-      const result = read(await this.#send(call));
+      const result = read(await this.#send(request));
       this.#failures = 0;
       return result;
     } catch (thrown) {
-      if (!(thrown instanceof StatusError && QUESTION_CODES.includes(thrown.code))) this.#backOff();
-      this.#context.report(failure(`${this.#name} failed`, this.#unquoted(thrown)));
+      if (!(thrown instanceof StatusError && BAD_REQUEST_CODES.includes(thrown.code))) this.#backOff();
+      this.#context.report(wrapError(`${this.#name} failed`, this.#redact(thrown)));
       throw new Refusal(503, this.#pauseLeft() / SECOND);
     }
   }
 
-  async #send(call: JsonRequest): Promise<unknown> {
+  async #send(request: JsonRequest): Promise<unknown> {
     const { endpoint, clock, timeout } = this.#context;
     const deadline = clock.now() + timeout;
-    const overdue = (): Error => new ExchangeError(`no answer came in ${timeout} ms`);
+    const timedOut = (): Error => new ExchangeError(`no answer came in ${timeout} ms`);
     const attempt = async (): Promise<{ answer: unknown }> => {
       const timeoutMs = deadline - clock.now();
-      if (timeoutMs <= 0) throw overdue();
+      if (timeoutMs <= 0) throw timedOut();
       if (this.#pauseLeft() > 0) throw new ExchangeError("the server is failing, and is left alone for a moment");
-      return { answer: await requestJson(endpoint, { ...call, clock, timeoutMs }).catch((e) => this.#heed(e)) };
+      return {
+        answer: await requestJson(endpoint, { ...request, clock, timeoutMs }).catch((e) => this.#honourRetryAfter(e)),
+      };
     };
     // The outer bound also covers pauses, and a credential plug-in that hangs.
     const outcome = await withTimeout(clock, timeout, withRetries(clock, attempt));
-    if (!outcome) throw overdue();
+    if (!outcome) throw timedOut();
     return outcome.answer;
   }
 
   /** `Retry-After` ends the retries, and holds for all callers. */
-  #heed(thrown: unknown): never {
+  #honourRetryAfter(thrown: unknown): never {
     const seconds = retryAfterSeconds(thrown);
     if (seconds <= 0) throw thrown;
-    this.#pauseFor(Math.min(seconds * SECOND, LONGEST_ASKED_PAUSE));
+    this.#pauseFor(Math.min(seconds * SECOND, MAX_RETRY_AFTER_MS));
     throw new ExchangeError(`the server asks for a pause of ${seconds} s`);
   }
 
@@ -90,7 +92,7 @@ export class Remote {
   }
 
   /** A server's complaint may quote the review, and so the caller's token. */
-  #unquoted(thrown: unknown): unknown {
+  #redact(thrown: unknown): unknown {
     if (!(thrown instanceof StatusError)) return thrown;
     const hints = new Map([
       [401, ": it does not accept this service's own credential"],

@@ -1,23 +1,23 @@
-// The two questions that the guard puts to the API server.
+// The TokenReview and the SubjectAccessReview that the guard sends to the API server.
 
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject } from "../../base/json.ts";
 import { ANONYMOUS, UNAUTHENTICATED, type UserInfo } from "../../model/users.ts";
 import { ExchangeError } from "../../outbound/exchange-error.ts";
 import { KubevouchError } from "../error.ts";
-import { Refusal } from "./refusal.ts";
-import { type GuardContext, Remote } from "./remote.ts";
+import { Refusal } from "./access.ts";
+import { type GuardContext, RemoteApi } from "./remote.ts";
 
-/** Nothing for a token that is refused. */
+/** Resolves to undefined for a token that is refused. */
 export type Authenticate = (token: string) => Promise<UserInfo | undefined>;
 export type Authorize = (spec: JsonObject) => Promise<boolean>;
 
 export function tokenReviews(context: GuardContext): Authenticate {
-  const review = reviewer(context, "authentication.k8s.io", "TokenReview", readTokenStatus);
+  const review = createReviewer(context, "authentication.k8s.io", "TokenReview", readTokenStatus);
   const { audiences, report } = context;
   return async (token) => {
     const accepted = await review({ token, ...(audiences.length > 0 && { audiences }) });
-    if (!accepted || isNobody(accepted.user)) return undefined;
+    if (!accepted || isAnonymous(accepted.user)) return undefined;
     if (audiences.length === 0 || accepted.audiences.some((each) => audiences.includes(each))) return accepted.user;
     // Such an answer says only that the token is good for the API server itself.
     if (accepted.audiences.length === 0)
@@ -27,7 +27,7 @@ export function tokenReviews(context: GuardContext): Authenticate {
 }
 
 export function accessReviews(context: GuardContext): Authorize {
-  const review = reviewer(context, "authorization.k8s.io", "SubjectAccessReview", readAccessStatus);
+  const review = createReviewer(context, "authorization.k8s.io", "SubjectAccessReview", readAccessStatus);
   return async (spec) => {
     const allowed = await review(spec);
     if (allowed !== undefined) return allowed;
@@ -36,14 +36,14 @@ export function accessReviews(context: GuardContext): Authorize {
   };
 }
 
-function reviewer<T>(
+function createReviewer<T>(
   context: GuardContext,
   group: string,
   kind: string,
   read: (status: JsonObject) => T,
 ): (spec: JsonObject) => Promise<T> {
   const resource = `${kind.toLowerCase()}s`;
-  const remote = new Remote(context, `a ${kind}`, `create on ${resource}.${group}`);
+  const remote = new RemoteApi(context, `a ${kind}`, `create on ${resource}.${group}`);
   const path = `/apis/${group}/v1/${resource}`;
   return (spec) =>
     remote.ask({ method: "POST", path, body: { apiVersion: `${group}/v1`, kind, spec } }, (answer) =>
@@ -64,14 +64,14 @@ function readTokenStatus(status: JsonObject): { user: UserInfo; audiences: strin
   return { user, audiences: texts(status.audiences) };
 }
 
-/** Nothing if the server could not decide. */
+/** Undefined if the server could not decide. */
 function readAccessStatus(status: JsonObject): boolean | undefined {
   const [allowed, denied] = [flag(status.allowed), flag(status.denied)];
   if (allowed && denied) malformed();
   return !allowed && text(status.evaluationError) !== "" ? undefined : allowed;
 }
 
-function isNobody({ username, groups }: UserInfo): boolean {
+function isAnonymous({ username, groups }: UserInfo): boolean {
   return username === "" || username === ANONYMOUS || groups.includes(UNAUTHENTICATED);
 }
 

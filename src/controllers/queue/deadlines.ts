@@ -1,4 +1,5 @@
-/** Keys by deadline. It sorts only if they were added out of order, as after a start or when the clock was set back. */
+// Keys in the order of their deadlines.
+/** It sorts only if keys were added out of order, as after a start or when the clock was set back. */
 export class Deadlines {
   #byKey = new Map<string, number>();
   #latest = 0;
@@ -20,10 +21,10 @@ export class Deadlines {
     return this.#inOrder().values().next().value;
   }
 
-  due(now: number, most: number): string[] {
+  due(now: number, limit: number): string[] {
     const keys: string[] = [];
     for (const [key, deadline] of this.#inOrder()) {
-      if (deadline > now || keys.length === most) break;
+      if (deadline > now || keys.length === limit) break;
       keys.push(key);
     }
     return keys;

@@ -1,3 +1,4 @@
+// The shared loop of the controllers that delete expired objects.
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import type { ControllerContext } from "../controllers.ts";
 
@@ -12,7 +13,7 @@ export function deleteWhenDue<T extends KubeObject>(
     const object = store.get(resource, namespace, name);
     if (!object || object.metadata.deletionTimestamp) return;
     const left = dueAt(object) - clock.now();
-    // The version keeps an object that has just been given more time.
+    // The precondition protects an object whose expiry has just been extended.
     const preconditions = { resourceVersion: object.metadata.resourceVersion };
     if (left <= 0) await client.delete(resource, object, { preconditions });
     else if (Number.isFinite(left)) objects.addAfter(left, name);

@@ -1,8 +1,10 @@
+// The controllers' work queue, with delays and a back-off for each key.
+// Upstream: k8s.io/client-go/util/workqueue.
 import { type Backoff, backoffDelay } from "../../base/async.ts";
 import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
-import { lostARace } from "./races.ts";
+import { isWriteRace } from "./races.ts";
 
 export interface WorkQueueOptions {
   readonly controller: string;
@@ -12,25 +14,25 @@ export interface WorkQueueOptions {
   reconcile(key: string): Promise<void>;
 }
 
-/** Thrown by work that this replica must not do now. Its key is parked, which is no failure. */
+/** Thrown by work that only the leader, with a current view, may do. The key is parked and no failure is counted. */
 export const NOT_NOW = new Error("this replica does not hold the lease, or its view is not current");
 
-const WORKERS = 32;
+const MAX_WORKERS = 32;
 const RETRY_BACKOFF: Backoff = { initialMs: 20, maxMs: 5 * MINUTE };
 
-/** Keys that need a look. One key is never worked on twice at once, and is worked on again if added meanwhile. */
+/** A key is never reconciled twice at once, and is reconciled again if it was added in the meantime. */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
-  readonly #waiting = new Set<string>();
-  /** A new iterator would step over the place of every key taken so far, which makes a long queue quadratic. */
-  readonly #next = this.#waiting.values();
-  readonly #working = new Set<string>();
-  readonly #addedMeanwhile = new Set<string>();
+  readonly #queued = new Set<string>();
+  /** One iterator is reused: a new one would skip the slot of every deleted key, which makes a long queue quadratic. */
+  readonly #next = this.#queued.values();
+  readonly #processing = new Set<string>();
+  readonly #dirty = new Set<string>();
   readonly #failures = new Map<string, number>();
   readonly #timers = new Map<string, () => void>();
   readonly #parked = new Set<string>();
   readonly #whenFinished = new Map<string, (() => void)[]>();
-  #cancelNextLook: (() => void) | undefined;
+  #cancelResume: (() => void) | undefined;
   #whenIdle: (() => void)[] = [];
   #whenDone: (() => void)[] = [];
   #running = false;
@@ -42,7 +44,7 @@ export class WorkQueue {
 
   add(key: string): void {
     this.#parked.delete(key);
-    (this.#working.has(key) ? this.#addedMeanwhile : this.#waiting).add(key);
+    (this.#processing.has(key) ? this.#dirty : this.#queued).add(key);
     if (!this.#running || this.#dispatchIsDue) return;
     this.#dispatchIsDue = true;
     // The feed calls this, and no write may start in the middle of a feed step.
@@ -52,7 +54,7 @@ export class WorkQueue {
     });
   }
 
-  /** Takes the place of any delay that the key already has. */
+  /** Replaces any delay that the key already has. */
   addAfter(milliseconds: number, key: string): void {
     this.#timers.get(key)?.();
     const due = (): void => {
@@ -68,10 +70,10 @@ export class WorkQueue {
     this.#timers.delete(key);
   }
 
-  /** Looks at the parked keys again. */
+  /** Queues the parked keys again. */
   resume(): void {
-    this.#cancelNextLook?.();
-    this.#cancelNextLook = undefined;
+    this.#cancelResume?.();
+    this.#cancelResume = undefined;
     for (const key of this.#parked) this.add(key);
   }
 
@@ -86,7 +88,7 @@ export class WorkQueue {
     for (const cancel of this.#timers.values()) cancel();
     this.#timers.clear();
     for (const key of this.#whenFinished.keys()) this.#finish(key);
-    this.#cancelNextLook?.();
+    this.#cancelResume?.();
   }
 
   get isRunning(): boolean {
@@ -94,7 +96,7 @@ export class WorkQueue {
   }
 
   get isIdle(): boolean {
-    return this.#working.size === 0 && (this.#waiting.size === 0 || !this.#running);
+    return this.#processing.size === 0 && (this.#queued.size === 0 || !this.#running);
   }
 
   get isDone(): boolean {
@@ -113,7 +115,7 @@ export class WorkQueue {
 
   /** As `idle`, for one key. */
   async finished(key: string): Promise<void> {
-    if (!this.#running || !(this.#waiting.has(key) || this.#working.has(key))) return;
+    if (!this.#running || !(this.#queued.has(key) || this.#processing.has(key))) return;
     await new Promise<void>((resolve) =>
       this.#whenFinished.set(key, [...(this.#whenFinished.get(key) ?? []), resolve]),
     );
@@ -125,17 +127,17 @@ export class WorkQueue {
   }
 
   #dispatch(): void {
-    while (this.#running && this.#waiting.size > 0 && this.#working.size < WORKERS) {
-      void this.#work(this.#next.next().value as string);
+    while (this.#running && this.#queued.size > 0 && this.#processing.size < MAX_WORKERS) {
+      void this.#process(this.#next.next().value as string);
     }
     if (this.isIdle) for (const resolve of this.#whenIdle.splice(0)) resolve();
     if (this.isDone) for (const resolve of this.#whenDone.splice(0)) resolve();
   }
 
-  async #work(key: string): Promise<void> {
-    this.#waiting.delete(key);
+  async #process(key: string): Promise<void> {
+    this.#queued.delete(key);
     this.#parked.delete(key);
-    this.#working.add(key);
+    this.#processing.add(key);
     try {
       await this.#options.reconcile(key);
       this.#failures.delete(key);
@@ -143,18 +145,18 @@ export class WorkQueue {
       if (thrown === NOT_NOW) this.#park(key);
       else this.#retry(key, thrown);
     }
-    this.#working.delete(key);
-    if (this.#addedMeanwhile.delete(key)) this.#waiting.add(key);
+    this.#processing.delete(key);
+    if (this.#dirty.delete(key)) this.#queued.add(key);
     else this.#finish(key);
     this.#dispatch();
   }
 
-  /** A look now and then drops the keys whose work another replica has done. The more there are, the rarer it is. */
+  /** Parked keys are retried, less often when there are many, to drop those that another replica has reconciled. */
   #park(key: string): void {
     const { clock } = this.#options;
     this.#parked.add(key);
-    this.#cancelNextLook ??= clock.after(SECOND, () => {
-      this.#cancelNextLook = clock.after(Math.min(this.#parked.size, MINUTE), () => this.resume());
+    this.#cancelResume ??= clock.after(SECOND, () => {
+      this.#cancelResume = clock.after(Math.min(this.#parked.size, MINUTE), () => this.resume());
     });
   }
 
@@ -162,7 +164,7 @@ export class WorkQueue {
     const { controller, log } = this.#options;
     const failures = this.#failures.get(key) ?? 0;
     this.#failures.set(key, failures + 1);
-    if (lostARace(thrown) && failures < 3) this.add(key);
+    if (isWriteRace(thrown) && failures < 3) this.add(key);
     else {
       log.warn("a controller's work failed and will be tried again", { controller, key, error: messageOf(thrown) });
       this.addAfter(backoffDelay(RETRY_BACKOFF, failures), key);

@@ -1,4 +1,4 @@
-// Puts the stages together: a whole server but for its socket.
+// Builds and starts a whole server, except for its listening socket.
 
 import { RevocationIndex } from "../../authn/revocation-index.ts";
 import { alwaysAllow } from "../../authz/always.ts";
@@ -41,15 +41,15 @@ const SERVER_MANAGER = "kube-apiserver";
 const SERVER_USER = { username: SERVER_USERNAME, groups: [MASTERS, AUTHENTICATED] };
 
 /** Starts the store and the controllers. Resolves when the engine is ready. `prepare` is the last step of the start. */
-export async function startEngine(given: ServerDeps, prepare?: (engine: Engine) => Promise<void>): Promise<Engine> {
-  const rbac = new RbacIndex(given.store);
-  const { authorizer: configured, modes } = await authorization(given, rbac);
-  const authorizer = given.testHooks?.wrapAuthorizer?.(configured) ?? configured;
-  const foundation = { ...given, options: { ...given.options, authorizationMode: modes } };
-  const { options, keys, store, clock, log } = foundation;
-  const auditor = asksForAudit(options) ? await (await import("./audit.ts")).startAudit(foundation) : undefined;
+export async function startEngine(baseDeps: ServerDeps, prepare?: (engine: Engine) => Promise<void>): Promise<Engine> {
+  const rbac = new RbacIndex(baseDeps.store);
+  const { authorizer: configured, modes } = await authorization(baseDeps, rbac);
+  const authorizer = baseDeps.testHooks?.wrapAuthorizer?.(configured) ?? configured;
+  const deps = { ...baseDeps, options: { ...baseDeps.options, authorizationMode: modes } };
+  const { options, keys, store, clock, log } = deps;
+  const auditor = asksForAudit(options) ? await (await import("./audit.ts")).startAudit(deps) : undefined;
   const revocations = new RevocationIndex(store);
-  const { registry, crds, webhooks, policies, admitLast } = await registryStage(foundation, {
+  const { registry, crds, webhooks, policies, admitLast } = await registryStage(deps, {
     authorizer,
     rbac,
     revocations,
@@ -62,34 +62,34 @@ export async function startEngine(given: ServerDeps, prepare?: (engine: Engine) 
   });
   const watches = new WatchHub(store, clock);
 
-  const election = foundation.etcd && (await import("./election.ts")).electionOn(foundation.etcd, foundation);
+  const election = deps.etcd && (await import("./election.ts")).electionOn(deps.etcd, deps);
   const controllers = new Controllers(registry, log, election);
-  foundation.onStop(() => controllers.stop());
-  foundation.onStop(() => webhooks.stop());
-  const ensureAccount = addControllers(foundation, { controllers, self, rbac, crds });
-  addJoiningControllers(foundation, controllers, authorizer);
-  const legacy = legacyTokens(foundation, { controllers, self });
-  const { tokens, authenticator } = await authentication(foundation, legacy, revocations);
+  deps.onStop(() => controllers.stop());
+  deps.onStop(() => webhooks.stop());
+  const ensureAccount = addControllers(deps, { controllers, self, rbac, crds });
+  addJoiningControllers(deps, controllers, authorizer);
+  const legacy = legacyTokens(deps, { controllers, self });
+  const { tokens, authenticator } = await authentication(deps, legacy, revocations);
   revocationExpiry(controllers.contextWith(self, "revocation-expiry"), revocations);
   if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle"))
     admitLast(new NamespaceLeftovers(controllers.contextFor("namespace-controller")));
 
-  await startStore(foundation, self);
+  await startStore(deps, self);
   if (election) await election.start();
   await startControllers(controllers, ensureAccount);
 
   const parts = { registry, watches, authenticator, tokens, authorizer, revocations, auditor, ensureAccount };
-  const engine = { ...serving(foundation, parts), registry, controllers, rbac, keys, self, ensureAccount };
+  const engine = { ...serving(deps, parts), registry, controllers, rbac, keys, self, ensureAccount };
   await prepare?.(engine);
   webhooks.start();
   policies.start();
   return engine;
 }
 
-/** With the system namespaces and the default roles. */
+/** Also creates the system namespaces and the default roles. */
 async function startStore({ options, store, etcd, clock, log }: ServerDeps, self: LocalClient): Promise<void> {
   await store.start();
-  // Beside other replicas, no store is known to stay empty.
+  // With etcd, another replica may write at any moment, so the store is never treated as new.
   const isNew = store.isEmpty && !etcd;
   await ensureSystemNamespaces(store, self);
   if (options.authorizationMode.includes("RBAC"))
@@ -98,7 +98,7 @@ async function startStore({ options, store, etcd, clock, log }: ServerDeps, self
 
 async function startControllers(controllers: Controllers, ensureAccount: EnsureAccount): Promise<void> {
   controllers.start();
-  // Beside other replicas the work may never end, and a holder with other flags does other work.
+  // With replicas the work may never finish, and a leader with other flags does other work, so the wait is bounded.
   await (controllers.isReplicated ? withTimeout(systemClock, 2 * SECOND, controllers.done()) : controllers.idle());
   await Promise.all(SYSTEM_NAMESPACES.map(ensureAccount));
 }

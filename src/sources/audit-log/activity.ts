@@ -12,7 +12,7 @@ import { textOf } from "./text.ts";
 export interface ActivityOptions {
   readonly username: string;
   readonly includeRefused?: boolean;
-  /** Drops objects' names, except those of whom the user impersonated. */
+  /** Drops objects' names, except those of the users and groups that were impersonated. */
   readonly anyName?: boolean;
 }
 
@@ -26,21 +26,21 @@ export interface Activity {
   readonly otherUsers: string[];
 }
 
-const MOST_ACTIONS = 200_000;
-const MOST_NAMES = 10_000;
+const MAX_DISTINCT_REQUESTS = 200_000;
+const MAX_NAMES = 10_000;
 /** The stages of a request are matched up over this many of the user's requests. */
-const MOST_REMEMBERED = 200_000;
+const MAX_TRACKED_REQUESTS = 200_000;
 
 export async function readActivity(paths: readonly string[], options: ActivityOptions): Promise<Activity> {
   refuseSecondDash(paths);
   const tally = new Tally(options);
-  const mayMention = mentionTest(options.username);
+  const mayMention = buildMentionFilter(options.username);
   let records = 0;
   for (const path of paths) {
     const file = path === "-" ? STANDARD_INPUT : path;
     await visitRecords(textOf(path, file), file, (text, line) => {
       records++;
-      if (looksLikeEvent(text) && !mayMention(text)) return tally.passOver(text);
+      if (looksLikeEvent(text) && !mayMention(text)) return tally.skip(text);
       const refuse = (problem: string): never => {
         throw problemAt(file, line, problem);
       };
@@ -55,8 +55,8 @@ function looksLikeEvent(text: string): boolean {
   return text.startsWith("{") && text.endsWith("}") && text.includes('"auditID"') && text.includes('"username"');
 }
 
-/** Never false for a record that has the name, however JSON spells it. */
-function mentionTest(username: string): (text: string) => boolean {
+/** A cheap filter that spares parsing. It is never false for a record that has the name, however JSON escapes it. */
+function buildMentionFilter(username: string): (text: string) => boolean {
   const plainPart = username.split(/[^\w:@.-]/).reduce((a, b) => (b.length > a.length ? b : a));
   return (text) => text.includes(plainPart) || /\\u00(?:2[de]|3[\da]|[4-7])/i.test(text);
 }
@@ -67,22 +67,22 @@ class Tally {
   readonly #groups = new Set<string>();
   readonly #otherUsers = new Set<string>();
   readonly #requests = { allowed: 0, refused: 0, unknown: 0 };
-  readonly #begun = new Cache<true>(MOST_REMEMBERED);
-  readonly #counted = new Cache<true>(MOST_REMEMBERED);
+  readonly #received = new Cache<true>(MAX_TRACKED_REQUESTS);
+  readonly #counted = new Cache<true>(MAX_TRACKED_REQUESTS);
 
   constructor(options: ActivityOptions) {
     this.#options = options;
   }
 
-  passOver(text: string): void {
+  skip(text: string): void {
     if (this.#requests.allowed > 0) return;
-    for (const [, name = ""] of text.matchAll(/"username"\s*:\s*"([^"\\]{1,300})"/g)) this.#noteOther(name);
+    for (const [, name = ""] of text.matchAll(/"username"\s*:\s*"([^"\\]{1,300})"/g)) this.#addOtherUser(name);
   }
 
   add(event: AuditEvent): void {
     const names = [event.user.username, event.impersonatedUser?.username];
     if (!names.includes(this.#options.username)) {
-      for (const name of names) if (name) this.#noteOther(name);
+      for (const name of names) if (name) this.#addOtherUser(name);
       return;
     }
     // A client can choose its audit ID, and so use one twice.
@@ -92,14 +92,14 @@ class Tally {
       event.verb,
       event.requestURI.slice(0, 300),
     ]);
-    if (this.#counted.get(key) || (event.stage === "RequestReceived" && this.#begun.get(key))) return;
+    if (this.#counted.get(key) || (event.stage === "RequestReceived" && this.#received.get(key))) return;
     if (event.stage === "RequestReceived") {
       // This stage has neither the decision nor the impersonated user.
-      this.#begun.set(key, true);
+      this.#received.set(key, true);
       this.#requests.unknown++;
       return;
     }
-    if (this.#begun.delete(key)) this.#requests.unknown--;
+    if (this.#received.delete(key)) this.#requests.unknown--;
     this.#counted.set(key, true);
     this.#count(event);
   }
@@ -114,7 +114,7 @@ class Tally {
     const { user, impersonatedUser } = event;
     if (impersonatedUser && user.username === username) this.#keep(impersonationActions(impersonatedUser));
     const actor = impersonatedUser?.username ? impersonatedUser : user;
-    for (const group of (actor.username === username ? actor : user).groups ?? []) remember(this.#groups, group);
+    for (const group of (actor.username === username ? actor : user).groups ?? []) addBounded(this.#groups, group);
     if (actor.username !== username) return void this.#requests.allowed++;
     const [actions, refused] = [actionsOf(event), wasRefused(event)];
     this.#requests[refused ? "refused" : actions.length > 0 ? "allowed" : "unknown"]++;
@@ -123,18 +123,18 @@ class Tally {
   }
 
   #keep(actions: readonly Attributes[]): void {
-    for (const action of actions) this.#actions.set(JSON.stringify(action), action);
-    if (this.#actions.size <= MOST_ACTIONS) return;
+    for (const attributes of actions) this.#actions.set(JSON.stringify(attributes), attributes);
+    if (this.#actions.size <= MAX_DISTINCT_REQUESTS) return;
     const advice = this.#options.anyName ? "give a shorter log" : "give --any-name to leave objects' names out";
-    throw new UsageError(`the user made more than ${MOST_ACTIONS} different requests; ${advice}`);
+    throw new UsageError(`the user made more than ${MAX_DISTINCT_REQUESTS} different requests; ${advice}`);
   }
 
   /** A name is copied, because a slice of a chunk would keep the whole chunk in memory. */
-  #noteOther(name: string): void {
-    if (!this.#otherUsers.has(name)) remember(this.#otherUsers, Buffer.from(name).toString());
+  #addOtherUser(name: string): void {
+    if (!this.#otherUsers.has(name)) addBounded(this.#otherUsers, Buffer.from(name).toString());
   }
 }
 
-function remember(names: Set<string>, name: string): void {
-  if (names.size < MOST_NAMES) names.add(name);
+function addBounded(names: Set<string>, name: string): void {
+  if (names.size < MAX_NAMES) names.add(name);
 }

@@ -1,8 +1,9 @@
+// The store's backend on etcd, which replicas share.
 import type { Backend, Follower, Snapshot, Write } from "../backend.ts";
 import { OBJECTS } from "./layout.ts";
 import type { EtcdMirror } from "./mirror.ts";
 
-/** The backend of replicas. Every value is also kept here, so that a read never waits. */
+/** Every value is also kept in memory, so that a read never waits. */
 export class EtcdBackend implements Backend {
   readonly #mirror: EtcdMirror;
   readonly #values = new Map<number, Uint8Array>();

@@ -1,6 +1,7 @@
+// The calls that the store makes to an etcd cluster.
 import type { Etcd3, IWatchResponse } from "etcd3";
 import { SECOND } from "../../base/clock.ts";
-import { isAnswer, isUnknownLease } from "./errors.ts";
+import { isDefiniteError, isUnknownLease } from "./errors.ts";
 import { connectToMember } from "./member.ts";
 import {
   conditionMessage,
@@ -26,9 +27,9 @@ export interface RangeResult {
   readonly more: boolean;
 }
 
-const KEY_PATIENCE = 2 * SECOND;
-const PAGE_PATIENCE = 30 * SECOND;
-const WRITE_PATIENCE = 8 * SECOND;
+const KEY_TIMEOUT_MS = 2 * SECOND;
+const PAGE_TIMEOUT_MS = 30 * SECOND;
+const WRITE_TIMEOUT_MS = 8 * SECOND;
 const PAGE_KEYS = 1000;
 
 /** Talks to one member at a time, and goes on to the next when that one fails. Reads are linearizable. */
@@ -48,8 +49,8 @@ export class EtcdClient {
 
   async range(request: RangeRequest): Promise<RangeResult> {
     const message = { ...rangeMessage(request), revision: request.revision, limit: request.limit };
-    const patience = (request.limit ?? 0) > 1 ? PAGE_PATIENCE : KEY_PATIENCE;
-    const { header, kvs, more } = await this.#onAnyMember(({ kv }) => kv.range(message, within(patience)));
+    const timeout = (request.limit ?? 0) > 1 ? PAGE_TIMEOUT_MS : KEY_TIMEOUT_MS;
+    const { header, kvs, more } = await this.#onAnyMember(({ kv }) => kv.range(message, deadlineIn(timeout)));
     return { revision: Number(header.revision), entries: kvs.map((entry) => keyValueOf(entry)), more };
   }
 
@@ -65,7 +66,7 @@ export class EtcdClient {
   /** It is sent once. After a rejection it may have been carried out, or may yet be. */
   async txn({ conditions, operations }: Transaction): Promise<{ succeeded: boolean; revision: number }> {
     const message = { compare: conditions.map(conditionMessage), success: operations.map(operationMessage) };
-    const { succeeded, header } = await this.#onMember(({ kv }) => kv.txn(message, within(WRITE_PATIENCE)));
+    const { succeeded, header } = await this.#onMember(({ kv }) => kv.txn(message, deadlineIn(WRITE_TIMEOUT_MS)));
     return { succeeded, revision: Number(header.revision) };
   }
 
@@ -89,20 +90,20 @@ export class EtcdClient {
   }
 
   async compact(revision: number): Promise<void> {
-    await this.#onMember(({ kv }) => kv.compact({ revision }, within(PAGE_PATIENCE)));
+    await this.#onMember(({ kv }) => kv.compact({ revision }, deadlineIn(PAGE_TIMEOUT_MS)));
   }
 
   /** Resolves to the lease's id. */
   async grantLease(seconds: number): Promise<string> {
     const grant = ({ leaseClient }: Etcd3): Promise<{ ID: string }> =>
-      leaseClient.leaseGrant({ TTL: seconds }, within(KEY_PATIENCE));
+      leaseClient.leaseGrant({ TTL: seconds }, deadlineIn(KEY_TIMEOUT_MS));
     return (await this.#onAnyMember(grant)).ID;
   }
 
   /** Resolves to whether the lease still lived. */
   renewLease(id: string): Promise<boolean> {
     return this.#onAnyMember(async ({ leaseClient }) => {
-      const stream = await leaseClient.leaseKeepAlive(within(KEY_PATIENCE));
+      const stream = await leaseClient.leaseKeepAlive(deadlineIn(KEY_TIMEOUT_MS));
       return new Promise((resolve, reject) => {
         stream.on("data", ({ TTL }) => resolve(Number(TTL) > 0)).on("error", reject);
         stream.on("end", () => reject(new Error("etcd did not answer the renewal of a lease")));
@@ -114,7 +115,7 @@ export class EtcdClient {
 
   async revokeLease(id: string): Promise<void> {
     try {
-      await this.#onMember(({ leaseClient }) => leaseClient.leaseRevoke({ ID: id }, within(KEY_PATIENCE)));
+      await this.#onMember(({ leaseClient }) => leaseClient.leaseRevoke({ ID: id }, deadlineIn(KEY_TIMEOUT_MS)));
     } catch (thrown) {
       if (!isUnknownLease(thrown)) throw thrown;
     }
@@ -141,7 +142,7 @@ export class EtcdClient {
     try {
       return await call(member);
     } catch (thrown) {
-      if (member === this.#member && !isAnswer(thrown)) this.moveOn();
+      if (member === this.#member && !isDefiniteError(thrown)) this.moveOn();
       throw thrown;
     }
   }
@@ -152,12 +153,12 @@ export class EtcdClient {
       try {
         return await this.#onMember(call);
       } catch (thrown) {
-        if (left === 0 || this.#closed || isAnswer(thrown)) throw thrown;
+        if (left === 0 || this.#closed || isDefiniteError(thrown)) throw thrown;
       }
     }
   }
 }
 
-function within(milliseconds: number): { deadline: number } {
+function deadlineIn(milliseconds: number): { deadline: number } {
   return { deadline: Date.now() + milliseconds };
 }

@@ -1,4 +1,5 @@
 // etcd keeps every revision until somebody compacts it.
+// Upstream: k8s.io/apiserver/pkg/storage/etcd3/compact.go.
 import { type Clock, every } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
@@ -7,17 +8,17 @@ import { isCompacted } from "./errors.ts";
 import type { Layout } from "./layout.ts";
 
 /**
- * A replica that finds the mark as it left it an interval ago moves it, and compacts up to its old place. So one
- * replica does the work, and at least an interval of history stays.
+ * A replica that finds the compaction key unchanged after an interval compacts up to that key's revision, and rewrites
+ * the key. So one replica does the work, and at least an interval of history stays.
  */
 export class Compactor {
   readonly #client: EtcdClient;
-  readonly #mark: string;
-  #seen = 0;
+  readonly #compactionKey: string;
+  #lastSeenRevision = 0;
 
   constructor(client: EtcdClient, layout: Layout) {
     this.#client = client;
-    this.#mark = layout.compaction;
+    this.#compactionKey = layout.compaction;
   }
 
   /** Returns the function that stops it. */
@@ -27,18 +28,18 @@ export class Compactor {
   }
 
   async round(): Promise<void> {
-    const marked = (await this.#client.range({ from: this.#mark })).entries[0]?.revision ?? 0;
-    const due = marked === this.#seen;
-    this.#seen = marked;
+    const marked = (await this.#client.range({ from: this.#compactionKey })).entries[0]?.revision ?? 0;
+    const due = marked === this.#lastSeenRevision;
+    this.#lastSeenRevision = marked;
     if (!due) return;
-    // Before the mark moves, since an etcd that is full takes no write.
+    // Compaction comes before the key is rewritten, since a full etcd accepts no write.
     if (marked > 0) await this.#compact(marked);
-    const conditions = [{ from: this.#mark, revision: marked }];
+    const conditions = [{ from: this.#compactionKey, revision: marked }];
     const { succeeded, revision } = await this.#client.txn({
       conditions,
-      operations: [{ put: this.#mark, value: "" }],
+      operations: [{ put: this.#compactionKey, value: "" }],
     });
-    if (succeeded) this.#seen = revision;
+    if (succeeded) this.#lastSeenRevision = revision;
   }
 
   async #compact(revision: number): Promise<void> {

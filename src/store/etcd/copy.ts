@@ -1,8 +1,9 @@
+// A replica's in-memory copy of its data in etcd.
 import type { Commit, Progress } from "../backend.ts";
 import type { Layout } from "./layout.ts";
 import type { KeyValue } from "./messages.ts";
 
-export interface Entry {
+export interface StoredValue {
   readonly revision: number;
   readonly value: Uint8Array;
 }
@@ -14,10 +15,10 @@ export class DivergedError extends Error {}
  * What lies under `data/` as of one revision of etcd, and the feed of its changes. It is given etcd's keys and
  * revisions, and gives out the store's.
  */
-export class Copy {
+export class LocalCopy {
   readonly #layout: Layout;
   readonly #offset: number;
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, StoredValue>();
   readonly #listeners: [folder: string, listener: (commit: Commit) => void][] = [];
   readonly #progress: Progress[] = [];
   #head: KeyValue | undefined;
@@ -44,7 +45,7 @@ export class Copy {
     return this.#revision;
   }
 
-  get entries(): ReadonlyMap<string, Entry> {
+  get entries(): ReadonlyMap<string, StoredValue> {
     return this.#entries;
   }
 
@@ -57,36 +58,38 @@ export class Copy {
     this.#progress.push(progress);
   }
 
-  /** Takes the events of whole revisions. */
+  /** The events must cover whole revisions. */
   apply(events: readonly KeyValue[]): void {
     const { format, head, data } = this.#layout;
     if (events.some(({ key }) => key === format)) throw new DivergedError("its data was removed or replaced");
     const changes = events.filter(({ key }) => key.startsWith(data));
-    requireOwnRevisions(changes);
-    for (const change of changes) this.#take(this.#commitOf(change));
+    requireDistinctRevisions(changes);
+    for (const change of changes) this.#applyCommit(this.#toCommit(change));
     this.#head = events.findLast(({ key }) => key === head) ?? this.#head;
-    this.#reach(events.at(-1)?.revision ?? this.#position, this.#revisionWith(changes));
+    this.#advanceTo(events.at(-1)?.revision ?? this.#position, this.#revisionWith(changes));
   }
 
-  /** Takes all the keys as they are at a later revision, where the events in between cannot be had. */
+  /** Replaces the copy with all the keys at a later revision, when the events in between have been compacted. */
   replace(all: readonly KeyValue[], position: number): void {
     const stored = all.filter(({ key }) => key.startsWith(this.#layout.data));
-    requireOwnRevisions(stored);
+    requireDistinctRevisions(stored);
     const changed = stored.filter((each) => !this.#has(each));
     if (changed.some(({ revision }) => revision <= this.#position))
       throw new DivergedError("its history was rewritten");
     // A key that was made again is deleted first, as it really was.
-    const lasting = new Set(stored.filter(({ created }) => created <= this.#position).map((each) => this.#keyOf(each)));
-    const deleted = [...this.#entries.keys()].filter((key) => !lasting.has(key));
+    const surviving = new Set(
+      stored.filter(({ created }) => created <= this.#position).map((each) => this.#keyOf(each)),
+    );
+    const deleted = [...this.#entries.keys()].filter((key) => !surviving.has(key));
     this.#head = all.find(({ key }) => key === this.#layout.head);
     const newest = this.#revisionWith(changed);
-    // A deletion by hand leaves no revision behind, and must not borrow one that an object or a watch already has.
+    // A deletion made directly in etcd leaves no revision, and must not reuse one that an object or a watch has.
     const revision = deleted.length > 0 && newest === this.#revision ? position + this.#offset : newest;
     if (revision > this.#revision) for (const progress of this.#progress) progress.skip(revision);
-    for (const key of deleted) this.#take({ key, revision, value: undefined });
+    for (const key of deleted) this.#applyCommit({ key, revision, value: undefined });
     // In order of creation, or an object could come before its namespace and be taken for a leftover.
-    for (const each of changed.sort((a, b) => a.created - b.created)) this.#take(this.#commitOf(each));
-    this.#reach(position, revision);
+    for (const each of changed.sort((a, b) => a.created - b.created)) this.#applyCommit(this.#toCommit(each));
+    this.#advanceTo(position, revision);
   }
 
   #has(stored: KeyValue): boolean {
@@ -98,17 +101,17 @@ export class Copy {
     return key.slice(this.#layout.data.length);
   }
 
-  #commitOf(change: KeyValue): Commit {
+  #toCommit(change: KeyValue): Commit {
     return { key: this.#keyOf(change), revision: change.revision + this.#offset, value: change.value };
   }
 
-  /** A change that was made by hand has not moved the head. */
+  /** A change made directly in etcd has not moved the head key, so the changes' own revisions count too. */
   #revisionWith(changes: readonly KeyValue[]): number {
-    const newest = changes.reduce((most, { revision }) => Math.max(most, revision), this.#head?.revision ?? 0);
+    const newest = changes.reduce((max, { revision }) => Math.max(max, revision), this.#head?.revision ?? 0);
     return Math.max(this.#revision, newest + this.#offset);
   }
 
-  #take({ key, revision, value }: Commit): void {
+  #applyCommit({ key, revision, value }: Commit): void {
     if (value) this.#entries.set(key, { revision, value });
     else this.#entries.delete(key);
     for (const [folder, listener] of this.#listeners) {
@@ -116,7 +119,7 @@ export class Copy {
     }
   }
 
-  #reach(position: number, revision: number): void {
+  #advanceTo(position: number, revision: number): void {
     this.#position = position;
     this.#revision = revision;
     for (const progress of this.#progress) progress.advance(revision);
@@ -124,7 +127,7 @@ export class Copy {
 }
 
 /** The store finds a value by its revision, so of two that share one it would serve the wrong one. */
-function requireOwnRevisions(changes: readonly KeyValue[]): void {
+function requireDistinctRevisions(changes: readonly KeyValue[]): void {
   const seen = new Map<number, KeyValue>();
   for (const change of changes) {
     const other = seen.get(change.revision);

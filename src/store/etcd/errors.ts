@@ -1,3 +1,5 @@
+// Classifies etcd's errors, which its client library gives only as text.
+// Upstream: k8s.io/apiserver/pkg/storage/etcd3/errors.go.
 import { messageOf } from "../../base/usage-error.ts";
 import { internalError, StatusError, tooLarge } from "../../model/status.ts";
 
@@ -22,11 +24,11 @@ function isFull(thrown: unknown): boolean {
 }
 
 /** Whether etcd itself has answered, so that another member would say the same. */
-export function isAnswer(thrown: unknown): boolean {
+export function isDefiniteError(thrown: unknown): boolean {
   return [isCompacted, isFutureRevision, isUnknownLease, isTooLarge, isFull].some((is) => is(thrown));
 }
 
-/** What the author of a failed write is told. */
+/** The Status for the client whose write failed. */
 export function writeFailure(thrown: unknown): StatusError {
   if (isTooLarge(thrown)) return tooLarge("the object is larger than etcd's --max-request-bytes");
   if (isFull(thrown)) return internalError("etcd has used up its space quota");

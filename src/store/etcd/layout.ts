@@ -53,7 +53,7 @@ export function moveHead({ head }: Layout): Operation {
   return { put: head, value: randomUUID() };
 }
 
-/** From these operations on, servers take what is under the prefix to be whole. */
+/** Once these operations are committed, servers treat the data under the prefix as complete. */
 export function declareFormat(layout: Layout, offset: number): Operation[] {
   const format: Format = { format: FORMAT, offset, id: randomUUID() };
   return [{ put: layout.format, value: JSON.stringify(format) }, moveHead(layout)];
@@ -70,7 +70,7 @@ export async function readFormat(client: EtcdClient, layout: Layout, revision?: 
   return format as unknown as Format;
 }
 
-/** Takes an empty prefix into use. Of several first starts, one does so. */
+/** Initializes an empty prefix. If several replicas start at once, exactly one does so. */
 export async function ensureFormat(client: EtcdClient, layout: Layout): Promise<Format> {
   const known = await readFormat(client, layout);
   if (known) return known;

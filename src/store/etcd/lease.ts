@@ -1,3 +1,4 @@
+// The lock for leader election, on an etcd lease.
 import { SECOND } from "../../base/clock.ts";
 import type { EtcdClient } from "./client.ts";
 import type { Layout } from "./layout.ts";
@@ -8,7 +9,7 @@ export class Lease {
   readonly duration: number;
   readonly #client: EtcdClient;
   readonly #key: string;
-  /** Of the lease in etcd to which this replica has attached the key, or has tried to. */
+  /** The id of the etcd lease to which this replica has attached the key, or has tried to. */
   #id: string | undefined;
   #listener: (() => void) | undefined;
   #watching = false;

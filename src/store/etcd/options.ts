@@ -1,3 +1,4 @@
+// The etcd flags and their defaults. They are apart from the client, so that reading them does not load gRPC.
 import { MINUTE, SECOND } from "../../base/clock.ts";
 
 /** Each is the flag of the same name. */

@@ -1,11 +1,12 @@
+// Makes a read wait until this replica has every write that was acknowledged before it.
 import { withTimeout } from "../../base/async.ts";
 import { SECOND, systemClock } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import { type StatusError, unavailable } from "../../model/status.ts";
 
-const PATIENCE = 5 * SECOND;
-const PROBE_PAUSE = 200;
+const CONFIRM_TIMEOUT_MS = 5 * SECOND;
+const PROBE_INTERVAL_MS = 200;
 
 /** Lets callers share confirmations that the replica is current. Each gets one that began after it asked. */
 export class ReadBarrier {
@@ -13,7 +14,7 @@ export class ReadBarrier {
   readonly #log: Log;
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<void> | undefined;
-  #lost = false;
+  #isStale = false;
   #stopped = false;
 
   constructor(confirm: () => Promise<void>, log: Log) {
@@ -23,46 +24,46 @@ export class ReadBarrier {
 
   /** After a failure it refuses at once, so that nobody piles up, until a probe of its own has succeeded. */
   catchUp(): Promise<void> {
-    if (this.#lost) return Promise.reject(notCurrent());
+    if (this.#isStale) return Promise.reject(notCurrent());
     this.#next ??= this.#running.then(() => new Promise(setImmediate)).then(() => this.#begin());
     return this.#next;
   }
 
   stop(): void {
     this.#stopped = true;
-    this.#lost = true;
+    this.#isStale = true;
   }
 
   #begin(): Promise<void> {
     this.#next = undefined;
-    if (this.#lost) throw notCurrent();
-    const confirmation = this.#confirmInTime().catch((thrown) => this.#lose(thrown));
+    if (this.#isStale) throw notCurrent();
+    const confirmation = this.#confirmInTime().catch((thrown) => this.#markStale(thrown));
     this.#running = confirmation.catch(() => {});
     return confirmation;
   }
 
   async #confirmInTime(): Promise<void> {
     const confirmed = this.#confirm().then(() => true);
-    if (!(await withTimeout(systemClock, PATIENCE, confirmed))) throw new Error("etcd does not answer");
+    if (!(await withTimeout(systemClock, CONFIRM_TIMEOUT_MS, confirmed))) throw new Error("etcd does not answer");
   }
 
-  #lose(cause: unknown): never {
-    if (!this.#lost) {
+  #markStale(cause: unknown): never {
+    if (!this.#isStale) {
       this.#log.error("this replica cannot confirm that it is current; answering 503", { error: messageOf(cause) });
-      this.#lost = true;
+      this.#isStale = true;
       this.#probe();
     }
     throw notCurrent();
   }
 
   #probe(): void {
-    const again = (): void => void setTimeout(() => this.#probe(), PROBE_PAUSE).unref();
-    if (!this.#stopped) this.#confirm().then(() => this.#regain(), again);
+    const again = (): void => void setTimeout(() => this.#probe(), PROBE_INTERVAL_MS).unref();
+    if (!this.#stopped) this.#confirm().then(() => this.#markCurrent(), again);
   }
 
-  #regain(): void {
-    this.#lost = this.#stopped;
-    if (!this.#lost) this.#log.info("this replica is current again");
+  #markCurrent(): void {
+    this.#isStale = this.#stopped;
+    if (!this.#isStale) this.#log.info("this replica is current again");
   }
 }
 

@@ -1,89 +1,90 @@
-// One pod, by its uid: its volumes while it lives, then the removal of its folder and the end of its deletion.
+// Manages one pod, by uid: syncs its volumes while it runs, then removes its folder and completes its deletion.
+// Upstream: k8s.io/kubernetes/pkg/kubelet/pod_workers.go.
 import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { dnsLabel } from "../model/names.ts";
 import { StatusError } from "../model/status.ts";
 import { isMirrorPod, type Pod, type Volume } from "../model/types/pod.ts";
 import { requestJson } from "../outbound/request.ts";
-import { checkedName, claimFolder, removePodFolder } from "./pod-folders.ts";
+import { checkedName, preparePodFolder, removePodFolder } from "./pod-folders.ts";
 import { projectionOf } from "./projection.ts";
-import { persist, type ServerTask, warn, withFields } from "./task.ts";
-import { VolumeKeeper } from "./volume-keeper.ts";
+import { retryForever, type ServerTask, warn, withFields } from "./task.ts";
+import { VolumeSyncer } from "./volume-syncer.ts";
 import type { WatchedObjects } from "./watched-objects.ts";
 
-export class PodKeeper {
+export class PodWorker {
   readonly uid: string;
   readonly #folder: string;
   readonly #task: ServerTask;
   readonly #objects: WatchedObjects;
-  readonly #ending = new AbortController();
-  readonly #volumeEndings: AbortController[] = [];
+  readonly #controller = new AbortController();
+  readonly #volumeControllers: AbortController[] = [];
   /** A pod's volumes cannot be changed, so they are opened once. */
-  #volumes: readonly VolumeKeeper[] | undefined;
-  #seen: Pod | undefined;
-  #isFinishing = false;
+  #volumes: readonly VolumeSyncer[] | undefined;
+  #lastSynced: Pod | undefined;
+  #isDeleting = false;
 
   constructor(uid: string, folder: string, objects: WatchedObjects, task: ServerTask) {
     this.uid = uid;
     this.#folder = folder;
     this.#objects = objects;
-    this.#task = { ...task, signal: this.#ending.signal };
+    this.#task = { ...task, signal: this.#controller.signal };
   }
 
-  /** If it throws, calling it again goes on from there. */
+  /** If it throws, the next call resumes where this one failed. */
   update(pod: Pod): void {
-    if (pod === this.#seen) return;
+    if (pod === this.#lastSynced) return;
     if (pod.metadata.deletionTimestamp || isMirrorPod(pod) || ["Succeeded", "Failed"].includes(`${pod.status?.phase}`))
-      this.#retire(pod);
+      this.#terminate(pod);
     else if (this.#volumes) for (const volume of this.#volumes) volume.update(pod);
     else {
-      claimFolder(this.#folder, this.uid);
+      preparePodFolder(this.#folder, this.uid);
       this.#volumes = (pod.spec?.volumes ?? []).flatMap((volume) => this.#open(pod, volume));
     }
-    this.#seen = pod;
+    this.#lastSynced = pod;
   }
 
-  /** The files stay. */
+  /** Stops syncing, and leaves the files in place. */
   stop(): void {
-    this.#ending.abort();
+    this.#controller.abort();
     this.#closeVolumes();
   }
 
-  #open(pod: Pod, volume: Volume): VolumeKeeper[] {
+  #open(pod: Pod, volume: Volume): VolumeSyncer[] {
     const log = withFields(this.#task.log, { volume: volume.name });
-    const ending = new AbortController();
+    const controller = new AbortController();
     // Each of the volume's sources listens, and there may be many.
-    setMaxListeners(0, ending.signal);
-    this.#volumeEndings.push(ending);
+    setMaxListeners(0, controller.signal);
+    this.#volumeControllers.push(controller);
     try {
       const projection = projectionOf(volume);
       if (!projection) return [];
       const folder = join(this.#folder, checkedName("volume", volume.name, dnsLabel));
-      const task = { ...this.#task, log, signal: ending.signal };
-      return [new VolumeKeeper({ ...projection, folder, pod, objects: this.#objects }, task)];
+      const task = { ...this.#task, log, signal: controller.signal };
+      return [new VolumeSyncer({ ...projection, folder, pod, objects: this.#objects }, task)];
     } catch (thrown) {
-      ending.abort();
+      controller.abort();
       warn(log, "a volume is left out", thrown);
       return [];
     }
   }
 
   #closeVolumes(): void {
-    for (const ending of this.#volumeEndings.splice(0)) ending.abort();
+    for (const controller of this.#volumeControllers.splice(0)) controller.abort();
     this.#volumes = undefined;
   }
 
-  #retire(pod: Pod): void {
+  #terminate(pod: Pod): void {
     this.#closeVolumes();
     removePodFolder(this.#folder);
-    if (!pod.metadata.deletionTimestamp || this.#isFinishing) return;
-    this.#isFinishing = true;
-    void persist(this.#task, "a pod's deletion could not be finished, and will be tried again", () =>
+    if (!pod.metadata.deletionTimestamp || this.#isDeleting) return;
+    this.#isDeleting = true;
+    void retryForever(this.#task, "a pod's deletion could not be finished, and will be tried again", () =>
       this.#delete(pod),
     );
   }
 
-  /** The precondition spares a later pod of the same name. */
+  /** The uid precondition protects a later pod of the same name. */
   async #delete({ metadata: { namespace, name, uid } }: Pod): Promise<void> {
     const body = { apiVersion: "v1", kind: "DeleteOptions", gracePeriodSeconds: 0, preconditions: { uid } };
     const path = `/api/v1/namespaces/${namespace}/pods/${name}`;

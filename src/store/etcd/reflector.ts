@@ -1,30 +1,32 @@
+// Lists and watches etcd into the local copy.
+// Upstream: k8s.io/client-go/tools/cache/reflector.go.
 import { setTimeout as sleep } from "node:timers/promises";
 import { SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { EtcdClient } from "./client.ts";
-import { Copy, DivergedError } from "./copy.ts";
+import { DivergedError, LocalCopy } from "./copy.ts";
 import { isCompacted, isFutureRevision } from "./errors.ts";
 import { type Format, type Layout, readFormat } from "./layout.ts";
 import type { KeyValue } from "./messages.ts";
 
-const RETRY_PAUSE = 100;
-const PATIENCE = 3 * SECOND;
+const RETRY_INTERVAL_MS = 100;
+const WATCH_LAG_TIMEOUT_MS = 3 * SECOND;
 
 /** Keeps a copy in step with etcd, through lost connections and compactions. */
-export class Feed {
-  readonly copy: Copy;
+export class Reflector {
+  readonly copy: LocalCopy;
   readonly #client: EtcdClient;
   readonly #layout: Layout;
   readonly #format: Format;
   readonly #log: Log;
-  readonly #waiting = new Set<() => void>();
+  readonly #waiters = new Set<() => void>();
   #ended: Error | undefined;
   #reloading = false;
-  #lastGivenUp = Number.NEGATIVE_INFINITY;
+  #lastReconnect = Number.NEGATIVE_INFINITY;
 
   constructor(client: EtcdClient, layout: Layout, format: Format, log: Log) {
-    this.copy = new Copy(layout, format.offset);
+    this.copy = new LocalCopy(layout, format.offset);
     this.#client = client;
     this.#layout = layout;
     this.#format = format;
@@ -51,22 +53,22 @@ export class Feed {
   reach(revision: number): Promise<void> {
     return new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
-      const look = (): void => {
+      const check = (): void => {
         if (!this.#ended && this.copy.position < revision) return;
-        this.#waiting.delete(look);
+        this.#waiters.delete(check);
         clearTimeout(timer);
         if (this.#ended) reject(this.#ended);
         else resolve();
       };
-      this.#waiting.add(look);
-      look();
-      if (!this.#waiting.has(look)) return;
+      this.#waiters.add(check);
+      check();
+      if (!this.#waiters.has(check)) return;
       const { position } = this.copy;
       timer = setTimeout(() => {
-        this.#waiting.delete(look);
+        this.#waiters.delete(check);
         reject(new Error("the watch on etcd lags behind"));
-        this.#giveUpOnSilence(position);
-      }, PATIENCE);
+        this.#reconnectIfStalled(position);
+      }, WATCH_LAG_TIMEOUT_MS);
     });
   }
 
@@ -74,10 +76,15 @@ export class Feed {
     this.#end(new Error("the store is closed"));
   }
 
-  /** Many wait at once, and one new connection is enough for all of them. */
-  #giveUpOnSilence(position: number): void {
-    if (this.#reloading || position !== this.copy.position || performance.now() - this.#lastGivenUp < PATIENCE) return;
-    this.#lastGivenUp = performance.now();
+  /** Many callers time out together, and one new connection is enough for all of them. */
+  #reconnectIfStalled(position: number): void {
+    if (
+      this.#reloading ||
+      position !== this.copy.position ||
+      performance.now() - this.#lastReconnect < WATCH_LAG_TIMEOUT_MS
+    )
+      return;
+    this.#lastReconnect = performance.now();
     this.#client.moveOn();
   }
 
@@ -89,7 +96,7 @@ export class Feed {
         await this.#client.watch(this.#layout.all, this.copy.position + 1, (events) => this.#receive(events));
       } catch (thrown) {
         if (thrown instanceof DivergedError) this.#end(thrown);
-        else await sleep(RETRY_PAUSE, undefined, { ref: !this.#ended });
+        else await sleep(RETRY_INTERVAL_MS, undefined, { ref: !this.#ended });
       }
     }
   }
@@ -103,7 +110,7 @@ export class Feed {
     this.#wake();
   }
 
-  /** An etcd that was put back to a snapshot uses its revisions again, and a watch would pass over them unawares. */
+  /** An etcd restored from a snapshot reuses revisions, which a resumed watch would skip. The head key reveals that. */
   async #resume(): Promise<void> {
     try {
       const [head] = (await this.#client.range({ from: this.#layout.head, revision: this.copy.position })).entries;
@@ -142,7 +149,7 @@ export class Feed {
   }
 
   #wake(): void {
-    for (const look of this.#waiting) look();
+    for (const check of this.#waiters) check();
   }
 }
 

@@ -4,7 +4,14 @@ import { messageOf } from "../base/usage-error.ts";
 import type { ObjectMeta } from "../model/objects.ts";
 import type { KeyProjection, Pod, VolumeProjection } from "../model/types/pod.ts";
 import { PodToken } from "./pod-token.ts";
-import { configMapValues, type Entry, fieldEntries, keyEntries, type Projection, secretValues } from "./projection.ts";
+import {
+  configMapValues,
+  type ProjectedFile,
+  type Projection,
+  projectDownwardApi,
+  projectKeys,
+  secretValues,
+} from "./projection.ts";
 import type { ServerTask } from "./task.ts";
 import { confinedPath, readVolume, writeVolume } from "./volume-folder.ts";
 import type { WatchedObjects } from "./watched-objects.ts";
@@ -15,22 +22,22 @@ export interface VolumeOptions extends Projection {
   readonly objects: WatchedObjects;
 }
 
-/** A source's files, or nothing while it waits for the server. It throws if they cannot be made. */
-type Source = () => readonly Entry[] | undefined;
+/** Returns a source's files, or undefined while it waits for the server. Throws if they cannot be built. */
+type Source = () => readonly ProjectedFile[] | undefined;
 
 const KINDS = {
   secrets: { kind: "Secret", valuesOf: secretValues },
   configmaps: { kind: "ConfigMap", valuesOf: configMapValues },
 };
-const RETRY = 10 * SECOND;
+const RETRY_INTERVAL_MS = 10 * SECOND;
 
-export class VolumeKeeper {
+export class VolumeSyncer {
   readonly #options: VolumeOptions;
   readonly #task: ServerTask;
   readonly #sources: readonly Source[];
   readonly #tokens: Source[] = [];
   #metadata: ObjectMeta;
-  #problem: string | undefined;
+  #lastError: string | undefined;
   #cancelRetry: (() => void) | undefined;
 
   constructor(options: VolumeOptions, task: ServerTask) {
@@ -38,19 +45,19 @@ export class VolumeKeeper {
     this.#task = task;
     this.#metadata = options.pod.metadata;
     this.#sources = options.sources.map((source) => this.#open(source));
-    this.#refresh();
+    this.#sync();
   }
 
   update({ metadata }: Pod): void {
     this.#metadata = metadata;
-    if (this.#options.sources.some(({ downwardAPI }) => downwardAPI)) this.#refresh();
+    if (this.#options.sources.some(({ downwardAPI }) => downwardAPI)) this.#sync();
   }
 
   #open(source: VolumeProjection): Source {
     const { secret, configMap, downwardAPI, serviceAccountToken } = source;
     if (secret) return this.#openObject("secrets", secret);
     if (configMap) return this.#openObject("configmaps", configMap);
-    if (downwardAPI) return () => fieldEntries(downwardAPI, this.#metadata, this.#options.mode);
+    if (downwardAPI) return () => projectDownwardApi(downwardAPI, this.#metadata, this.#options.mode);
     if (serviceAccountToken) return this.#openToken(serviceAccountToken);
     const [kind] = Object.keys(source);
     if (kind !== undefined) throw new Error(`the source ${kind} is not supported`);
@@ -61,9 +68,9 @@ export class VolumeKeeper {
     const { objects, mode } = this.#options;
     const { kind, valuesOf } = KINDS[resource];
     const name = { resource, namespace: this.#metadata.namespace, name: source.name };
-    const watched = objects.watch(name, this.#task.signal, () => this.#refresh());
+    const watched = objects.watch(name, this.#task.signal, () => this.#sync());
     return () =>
-      watched.found && keyEntries(`the ${kind} "${source.name}"`, source, watched.found.map(valuesOf)[0], mode);
+      watched.found && projectKeys(`the ${kind} "${source.name}"`, source, watched.found.map(valuesOf)[0], mode);
   }
 
   #openToken(source: NonNullable<VolumeProjection["serviceAccountToken"]>): Source {
@@ -72,28 +79,28 @@ export class VolumeKeeper {
     const token = new PodToken(pod, source, readVolume(folder)?.get(path)?.data.toString());
     const entries: Source = () => (token.value ? [[path, { data: Buffer.from(token.value), mode }]] : undefined);
     this.#tokens.push(entries);
-    void token.keepRenewed(this.#task, () => this.#refresh());
+    void token.keepRenewed(this.#task, () => this.#sync());
     return entries;
   }
 
-  #refresh(): void {
+  #sync(): void {
     const { clock, log, signal } = this.#task;
     this.#cancelRetry?.();
     if (signal.aborted) return;
     try {
       if (this.#write()) log.info("a volume was written");
-      this.#problem = undefined;
+      this.#lastError = undefined;
     } catch (thrown) {
       const error = messageOf(thrown);
-      if (error !== this.#problem) log.warn("a volume cannot be brought up to date", { error });
-      this.#problem = error;
-      this.#cancelRetry = clock.after(RETRY, () => this.#refresh());
+      if (error !== this.#lastError) log.warn("a volume cannot be brought up to date", { error });
+      this.#lastError = error;
+      this.#cancelRetry = clock.after(RETRY_INTERVAL_MS, () => this.#sync());
     }
   }
 
   /** A volume appears only when it is whole. Later, a source that is missing does not keep tokens from being renewed. */
   #write(): boolean {
-    let entries: (readonly Entry[] | undefined)[];
+    let entries: (readonly ProjectedFile[] | undefined)[];
     try {
       entries = this.#sources.map((source) => source());
     } catch (thrown) {

@@ -1,4 +1,5 @@
-// The node's key and certificate: got with the bootstrap credential, kept in a kubeconfig, and renewed with themselves.
+// The node's client certificate: bootstrapped, stored in a kubeconfig, and rotated with the current certificate.
+// Upstream: k8s.io/client-go/util/certificate/certificate_manager.go.
 import { X509Certificate } from "node:crypto";
 import { existsSync } from "node:fs";
 import { MINUTE, timestamp } from "../base/clock.ts";
@@ -10,10 +11,10 @@ import { kubeconfigText } from "../outbound/kubeconfig-text.ts";
 import { type Validity, validityOf } from "../pki/certificate.ts";
 import { generateKey } from "../pki/issue.ts";
 import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";
-import { isForNode, RequestRefused, requestCertificate } from "./certificate-request.ts";
-import { persist, type Task, waitUntil } from "./task.ts";
+import { CsrRefusedError, isForNode, requestCertificate } from "./certificate-request.ts";
+import { retryForever, type Task, waitUntil } from "./task.ts";
 
-export interface IdentityOptions {
+export interface CertificateManagerOptions {
   readonly nodeName: string;
   /** Where the node's own credential is kept. */
   readonly kubeconfig: string;
@@ -21,14 +22,14 @@ export interface IdentityOptions {
   readonly extras: Endpoint["extras"];
 }
 
-export class Identity {
-  /** One object throughout, whose fields change with each certificate, so that every later request presents that. */
+export class CertificateManager {
+  /** It is updated in place with each new certificate, so that every later request presents that certificate. */
   readonly endpoint: Endpoint;
-  readonly #options: IdentityOptions;
+  readonly #options: CertificateManagerOptions;
   readonly #task: Task;
   #validity: Validity = { notBefore: 0, notAfter: 0 };
 
-  constructor(options: IdentityOptions, task: Task) {
+  constructor(options: CertificateManagerOptions, task: Task) {
     this.#options = options;
     this.#task = task;
     this.endpoint = { server: "", extras: options.extras };
@@ -40,7 +41,7 @@ export class Identity {
       throw new UsageError(
         `${kubeconfig} is not the credential of the node "${nodeName}": check --hostname-override and --root-dir`,
       );
-    this.#adopt({ ...rest, cert });
+    this.#use({ ...rest, cert });
   }
 
   /** Resolves once there is a certificate that has not expired. A refusal is a UsageError, and an outage is waited out. */
@@ -65,40 +66,40 @@ export class Identity {
 
   async #obtain(): Promise<void> {
     const key = generateKey();
-    await persist(this.#task, "no certificate was obtained, and it will be asked for again", () =>
+    await retryForever(this.#task, "no certificate was obtained, and it will be asked for again", () =>
       this.#isValid() ? this.#renew(key) : this.#bootstrap(key),
     );
   }
 
-  /** While the certificate holds, no failure ends the agent, not even a full disk. */
+  /** While the certificate is valid, no failure ends the agent, not even a full disk. */
   async #renew(key: string): Promise<void> {
-    await this.#ask(this.endpoint, key).catch((thrown) => {
+    await this.#request(this.endpoint, key).catch((thrown) => {
       throw thrown instanceof UsageError ? new Error(thrown.message) : thrown;
     });
   }
 
   async #bootstrap(key: string): Promise<void> {
     const { bootstrapKubeconfig: path, kubeconfig, extras } = this.#options;
-    const lack = existsSync(kubeconfig) ? `the certificate in ${kubeconfig} has expired` : `there is no ${kubeconfig}`;
-    if (path === undefined) throw new UsageError(`${lack}: give --bootstrap-kubeconfig FILE to join`);
-    await this.#ask({ ...readKubeconfig(path), extras }, key).catch((thrown) => {
+    const cause = existsSync(kubeconfig) ? `the certificate in ${kubeconfig} has expired` : `there is no ${kubeconfig}`;
+    if (path === undefined) throw new UsageError(`${cause}: give --bootstrap-kubeconfig FILE to join`);
+    await this.#request({ ...readKubeconfig(path), extras }, key).catch((thrown) => {
       const refused =
-        thrown instanceof StatusError ? [401, 403].includes(thrown.code) : thrown instanceof RequestRefused;
+        thrown instanceof StatusError ? [401, 403].includes(thrown.code) : thrown instanceof CsrRefusedError;
       throw refused ? new UsageError(`cannot join with ${path}: ${messageOf(thrown)}`) : thrown;
     });
   }
 
-  async #ask(endpoint: Endpoint, key: string): Promise<void> {
+  async #request(endpoint: Endpoint, key: string): Promise<void> {
     const { nodeName, kubeconfig } = this.#options;
     const { server, serverName, ca } = endpoint;
     const cert = await requestCertificate({ ...this.#task, endpoint }, nodeName, key);
     const user = { name: `system:node:${nodeName}`, cert, key };
     writePrivateFile(kubeconfig, kubeconfigText({ server, serverName, ca, user }));
-    this.#adopt({ server, serverName, ca, cert, key });
+    this.#use({ server, serverName, ca, cert, key });
     this.#task.log.info("the node has a new certificate", { expires: timestamp(this.#validity.notAfter) });
   }
 
-  #adopt({ server, serverName, ca, cert, key }: Endpoint & { cert: string }): void {
+  #use({ server, serverName, ca, cert, key }: Endpoint & { cert: string }): void {
     Object.assign(this.endpoint, { server, serverName, ca, cert, key });
     this.#validity = validityOf(new X509Certificate(cert));
   }

@@ -1,4 +1,4 @@
-// The calls that the builder makes, with its own credential, about one service account.
+// The API calls about one ServiceAccount. They are made with the connection's credential, not the ServiceAccount's.
 import type { Clock } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject } from "../base/json.ts";
@@ -6,15 +6,15 @@ import { hasReason, StatusError } from "../model/status.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
 import { ExchangeError } from "../outbound/exchange-error.ts";
 import { type JsonRequest, requestJson } from "../outbound/request.ts";
-import { objectsIn } from "./lenient-json.ts";
-import type { AccountSettings } from "./service-account-options.ts";
+import type { ServiceAccountSettings } from "./service-account-options.ts";
+import { objectsIn } from "./untrusted-json.ts";
 
-export class AccountApi {
-  readonly settings: AccountSettings;
+export class ServiceAccountApi {
+  readonly settings: ServiceAccountSettings;
   readonly clock: Clock;
   readonly #endpoint: Endpoint;
 
-  constructor(endpoint: Endpoint, settings: AccountSettings, clock: Clock) {
+  constructor(endpoint: Endpoint, settings: ServiceAccountSettings, clock: Clock) {
     this.#endpoint = endpoint;
     this.settings = settings;
     this.clock = clock;
@@ -34,36 +34,43 @@ export class AccountApi {
       kind: "TokenRequest",
       spec: { audiences, expirationSeconds },
     };
-    return this.#withAccount({ method: "POST", path: this.#path(`serviceaccounts/${name}/token`), body });
+    return this.#sendCreatingServiceAccount({
+      method: "POST",
+      path: this.#path(`serviceaccounts/${name}/token`),
+      body,
+    });
   }
 
-  account(): Promise<JsonObject> {
-    return this.#withAccount({ method: "GET", path: this.#path(`serviceaccounts/${this.settings.name}`) });
+  serviceAccount(): Promise<JsonObject> {
+    return this.#sendCreatingServiceAccount({
+      method: "GET",
+      path: this.#path(`serviceaccounts/${this.settings.name}`),
+    });
   }
 
   secret(name: string): Promise<JsonObject | undefined> {
     return this.#send({ method: "GET", path: this.#path(`secrets/${encodeURIComponent(name)}`) }).catch(ignoring(404));
   }
 
-  /** The call comes first, so an account that exists takes no permission beyond the call's own. */
-  async #withAccount(call: JsonRequest): Promise<JsonObject> {
-    if (!this.settings.createAccount) return this.#send(call);
-    const answer = await this.#send(call).catch(ignoring(404));
+  /** Tries the request first, so that no `create` permission is needed when the ServiceAccount exists. */
+  async #sendCreatingServiceAccount(request: JsonRequest): Promise<JsonObject> {
+    if (!this.settings.createAccount) return this.#send(request);
+    const answer = await this.#send(request).catch(ignoring(404));
     if (answer) return answer;
     const body = { apiVersion: "v1", kind: "ServiceAccount", metadata: { name: this.settings.name } };
     await this.#send({ method: "POST", path: this.#path("serviceaccounts"), body }).catch((thrown: unknown) => {
       if (!hasReason(thrown, "AlreadyExists")) throw thrown;
     });
-    return this.#send(call);
+    return this.#send(request);
   }
 
   #path(rest: string): string {
     return `/api/v1/namespaces/${this.settings.namespace}/${rest}`;
   }
 
-  async #send(call: JsonRequest): Promise<JsonObject> {
-    const answer = await requestJson(this.#endpoint, { ...call, clock: this.clock });
-    if (!isJsonObject(answer)) throw new ExchangeError(`the server's answer for ${call.path} is not an object`);
+  async #send(request: JsonRequest): Promise<JsonObject> {
+    const answer = await requestJson(this.#endpoint, { ...request, clock: this.clock });
+    if (!isJsonObject(answer)) throw new ExchangeError(`the server's answer for ${request.path} is not an object`);
     return answer;
   }
 }
