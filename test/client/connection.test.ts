@@ -65,7 +65,7 @@ test.each([
 
 test("the package exports four values, and importing it loads only the library's own folders", () => {
   const hooks = `export async function load(url, context, next) {
-    if (!/^node:|dist.(client|model|outbound)./.test(url)) throw new Error(url);
+    if (!/^node:|dist.(base|client|model|outbound)./.test(url)) throw new Error(url);
     return next(url, context);
   }`;
   const program = `(await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hooks)}`)});

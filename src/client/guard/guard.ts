@@ -4,7 +4,6 @@ import type { UserInfo } from "../../model/users.ts";
 import { openConnection } from "../connection.ts";
 import type { Access } from "./access.ts";
 import { type Adapters, createAdapters } from "./adapters.ts";
-import { Checker } from "./checker.ts";
 import { type GuardOptions, parseGuardOptions } from "./options.ts";
 import { accessReviews, tokenReviews } from "./reviews.ts";
 
@@ -25,6 +24,8 @@ export async function buildGuard(options: GuardOptions, clock: Clock): Promise<G
   const authenticate = settings.local
     ? (await import("./local-tokens.ts")).localTokens(context, settings.local)
     : tokenReviews(context);
+  // It brings in lru-cache, and importing the library must load no dependency.
+  const { Checker } = await import("./checker.ts");
   const checker = new Checker(context, authenticate, accessReviews(context));
   return {
     ...createAdapters(checker),
