@@ -1,20 +1,22 @@
 // How a request is shown to the admission chain. Writes and reviews share this.
 // Upstream: k8s.io/apiserver/pkg/admission/attributes.go.
+
 import type { AdmissionPlugin, AdmissionRequest, ResourceAddress } from "../admission/plugin.ts";
+import type { Awaitable } from "../base/async.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { bodyKindOf, decodeObject } from "./decode.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
 
 /** Runs one phase. Webhooks are sent the objects, so it does not start for a caller who has lost access. */
-export async function runAdmission(
+export function runAdmission(
   { admission }: Pick<Registry, "admission">,
   ctx: RequestContext,
   phase: keyof AdmissionPlugin,
   request: AdmissionRequest,
-): Promise<void> {
-  await ctx.caller.reauthorizeIfStale();
-  await admission[phase](request);
+): Awaitable<void> {
+  const check = ctx.caller.reauthorizeIfStale();
+  return check ? check.then(() => admission[phase](request)) : admission[phase](request);
 }
 
 /** Runs the mutating phase, and returns the object as it then is. */

@@ -19,7 +19,7 @@ const SERVER_METADATA = [
   "deletionTimestamp",
   "deletionGracePeriodSeconds",
   "selfLink",
-];
+] as const;
 const GENERATED_NAME_TRIES = 8;
 export const LONGEST_PREFIX = 58;
 
@@ -57,10 +57,7 @@ async function admitNew(registry: Registry, ctx: RequestContext, sent: KubeObjec
 }
 
 function dropServerMetadata(object: KubeObject): void {
-  if (!SERVER_METADATA.some((field) => field in object.metadata)) return;
-  // With `delete` the metadata would become a dictionary, which is slower for all that follows.
-  const kept = Object.entries(object.metadata).filter(([field]) => !SERVER_METADATA.includes(field));
-  object.metadata = Object.fromEntries(kept);
+  for (const field of SERVER_METADATA) delete object.metadata[field];
 }
 
 function prepareForCreate({ clock }: Registry, ctx: RequestContext, object: KubeObject): void {

@@ -60,7 +60,7 @@ export async function authenticateAndAuthorize(
     await deps.store.catchUp();
     const moment = new Moment(deps);
     user = await authenticate(deps, credentials);
-    caller = new RequestCaller(deps, {
+    caller = new RequestCaller(deps, moment, {
       credentials,
       user,
       impersonation: impersonationOf(http.headers),
@@ -68,7 +68,8 @@ export async function authenticateAndAuthorize(
       warn,
       annotate,
     });
-    await caller.authorize(moment);
+    await caller.authorize(attributes);
+    if (credentials.recall.waits > 0) await caller.reauthorize();
     return { user, impersonatedUser: caller.impersonatedUser, verdict: caller.verdict, caller };
   } catch (error) {
     return {
@@ -107,21 +108,22 @@ export class RequestCaller implements Caller {
   readonly annotate: Annotate;
   readonly #deps: AuthDeps;
   readonly #request: AuthenticatedRequest;
-  /** When the latest check that allowed the request began. */
-  #allowedAt: Moment | undefined;
+  /** When the first check began, or the latest one that allowed the request. */
+  #checkedAt: Moment;
   #impersonatedUser: UserInfo | undefined;
   #verdict: Verdict | undefined;
   #refused: AccessRequest | undefined;
   #hasCommitted = false;
   #ownErrors: Set<unknown> | undefined;
 
-  constructor(deps: AuthDeps, request: AuthenticatedRequest) {
+  constructor(deps: AuthDeps, moment: Moment, request: AuthenticatedRequest) {
     this.user = request.impersonation?.user ?? request.user;
     this.quotaKey = request.user.username;
     this.warn = request.warn;
     this.annotate = request.annotate;
     this.#deps = deps;
     this.#request = request;
+    this.#checkedAt = moment;
   }
 
   get impersonatedUser(): UserInfo | undefined {
@@ -146,19 +148,25 @@ export class RequestCaller implements Caller {
     return this.#ownErrors?.has(error) ?? false;
   }
 
-  /** Completes the first check, whose authentication began at `moment`. */
-  async authorize(moment: Moment): Promise<void> {
-    await this.#authorize(this.#request.attributes, forbiddenOrFailure);
-    this.#allowedAt = moment;
-    if (this.#request.credentials.recall.waits > 0) await this.reauthorize();
+  /** The part of a check that follows authentication. */
+  async authorize(attributes: Attributes, refuse: Refuse = forbiddenOrFailure): Promise<void> {
+    const { user, impersonation } = this.#request;
+    const { authorizer } = this.#deps;
+    for (const need of impersonation?.needs ?? NONE) {
+      const request = this.#accessRequest(user, need);
+      this.#enforce(request, await authorizer.authorize(request), forbidden);
+    }
+    this.#impersonatedUser = impersonation?.user;
+    const request = this.#accessRequest(this.user, attributes);
+    this.#enforce(request, await authorizer.authorize(request), refuse);
   }
 
   async reauthorize(): Promise<void> {
-    this.#allowedAt = await this.#check(this.#request.attributes, forbiddenOrFailure);
+    this.#checkedAt = await this.#check(this.#request.attributes, forbiddenOrFailure);
   }
 
   reauthorizeIfStale(): Awaitable<void> {
-    return this.#allowedAt?.isNow(this.#deps) ? undefined : this.reauthorize();
+    return this.#checkedAt.isNow(this.#deps) ? undefined : this.reauthorize();
   }
 
   async authorizeCreate(): Promise<void> {
@@ -195,24 +203,12 @@ export class RequestCaller implements Caller {
         const moment = new Moment(this.#deps);
         // With one of two credentials withdrawn, the other could name somebody else.
         if (!equalJson(await authenticate(this.#deps, credentials), user)) throw unauthorized();
-        await this.#authorize(attributes, refuse);
+        await this.authorize(attributes, refuse);
         if (webhookCache.waits === waits) return moment;
       }
     } catch (thrown) {
       throw this.#own(thrown);
     }
-  }
-
-  async #authorize(attributes: Attributes, refuse: Refuse): Promise<void> {
-    const { user, impersonation } = this.#request;
-    const { authorizer } = this.#deps;
-    for (const need of impersonation?.needs ?? NONE) {
-      const request = this.#accessRequest(user, need);
-      this.#enforce(request, await authorizer.authorize(request), forbidden);
-    }
-    this.#impersonatedUser = impersonation?.user;
-    const request = this.#accessRequest(this.user, attributes);
-    this.#enforce(request, await authorizer.authorize(request), refuse);
   }
 
   #accessRequest(user: UserInfo, attributes: Attributes): AccessRequest {

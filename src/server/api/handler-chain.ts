@@ -7,7 +7,7 @@ import type { AuthDeps } from "./caller.ts";
 import { withAuditInit, withAuditRequestReceived, withAuditResponse } from "./filters/audit.ts";
 import { withAuth, withAuthRefusal, withFailureHook, withPublicPaths, withReauthorization } from "./filters/auth.ts";
 import { withMaxInFlight, withRequestInfo, withWatchLimit } from "./filters/flow-control.ts";
-import { withErrorResponse, withMetrics, withResponseHeaders } from "./filters/response.ts";
+import { withErrorsAndHeaders, withMetrics } from "./filters/response.ts";
 import type { InFlight } from "./flow-control/in-flight.ts";
 import type { RequestMetrics } from "./metrics/requests.ts";
 import { dispatch, type Routes } from "./resources.ts";
@@ -24,8 +24,7 @@ export interface HandlerChainDeps extends AuthDeps, Routes, Pick<TestHooks, "onF
 export function buildHandlerChain(deps: HandlerChainDeps): App {
   return new Chain<App>(deps, (handler) => handler)
     .use(withMetrics)
-    .use(withResponseHeaders)
-    .use(withErrorResponse)
+    .use(withErrorsAndHeaders)
     .use(withRequestInfo)
     .use(withAuditInit)
     .use(withPublicPaths)

@@ -39,7 +39,8 @@ export async function receiveObject(
   const { dryRun, fieldValidation } = parseWriteOptions(query, optionsKind);
   if (routed.ctx.kind.strategy.isCustom && PROTOBUF_TYPE.test(header(request, "content-type") ?? ""))
     throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
-  const { value, duplicateFields, isCut } = await receiveValue(request, routed.ctx.caller);
+  const { caller } = routed.ctx;
+  const { value, duplicateFields, isCut } = await decodeBytes(await receiveBytes(request, caller), request, caller);
   const ctx = buildWriteContext(routed, dryRun, optionsKind);
   const sent = decodeObject(ctx, { value, duplicateFields, fieldValidation });
   if (isCut) checkDepth(sent);
@@ -52,25 +53,17 @@ export async function receiveDeleteOptions({
   query,
   ctx,
 }: RoutedRequest): Promise<{ ctx: RequestContext; options: DeleteOptions }> {
-  const decoded = await receive(request, ctx.caller, (bytes) =>
-    bytes.length > 0 ? decode(bytes, request, ctx.caller) : undefined,
-  );
-  const options = parseDeleteOptions(query, decoded?.value);
-  if (decoded?.value) request.onDecoded?.({ kind: "DeleteOptions", apiVersion: "meta.k8s.io/v1", ...options });
+  const bytes = await receiveBytes(request, ctx.caller);
+  const body = bytes.length > 0 ? (await decodeBytes(bytes, request, ctx.caller)).value : undefined;
+  const options = parseDeleteOptions(query, body);
+  if (body) request.onDecoded?.({ kind: "DeleteOptions", apiVersion: "meta.k8s.io/v1", ...options });
   return { ctx: { ...ctx, dryRun: isDryRun(options.dryRun, "DeleteOptions") }, options };
 }
 
-export function receivePatch(type: PatchType, request: HttpRequest, caller: Caller): Promise<Patch> {
-  return receive(request, caller, async (bytes) =>
-    type === "apply" && bytes.length > MAX_INLINE_YAML_BYTES
-      ? patchOf(type, await parseLargeYaml(bytes, caller))
-      : parsePatch(type, bytes),
-  );
-}
-
-/** The body as JSON data, whichever of the media types it came in. */
-export function receiveValue(request: HttpRequest, caller: Caller): Promise<Decoded> {
-  return receive(request, caller, (bytes) => decode(bytes, request, caller));
+export async function receivePatch(type: PatchType, request: HttpRequest, caller: Caller): Promise<Patch> {
+  const bytes = await receiveBytes(request, caller);
+  if (type !== "apply" || bytes.length <= MAX_INLINE_YAML_BYTES) return parsePatch(type, bytes);
+  return patchOf(type, await parseLargeYaml(bytes, caller));
 }
 
 export function buildWriteContext(
@@ -89,18 +82,15 @@ export function buildWriteContext(
   return { caller, kind, subresource, namespace, name, dryRun, options, fieldManager, receipt: {} };
 }
 
-/** A client decides how long its body takes. If it has lost access by the end, the body is neither used nor audited. */
-async function receive<T>(
-  request: HttpRequest,
-  caller: Caller,
-  parse: (bytes: Uint8Array) => Awaitable<T>,
-): Promise<T> {
-  const parsed = await parse(await request.body());
+/** A client decides how long its body takes. If it loses access meanwhile, the body is neither parsed nor audited. */
+export async function receiveBytes(request: HttpRequest, caller: Caller): Promise<Uint8Array> {
+  const bytes = await request.body();
   await caller.reauthorizeIfStale();
-  return parsed;
+  return bytes;
 }
 
-function decode(bytes: Uint8Array, request: HttpRequest, caller: Caller): Awaitable<Decoded> {
+/** The body as JSON data, whichever of the media types it came in. */
+export function decodeBytes(bytes: Uint8Array, request: HttpRequest, caller: Caller): Awaitable<Decoded> {
   const contentType = header(request, "content-type");
   return bytes.length > MAX_INLINE_YAML_BYTES && YAML_TYPE.test(contentType ?? "")
     ? parseLargeYaml(bytes, caller)

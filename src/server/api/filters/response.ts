@@ -28,31 +28,25 @@ export function withMetrics(next: MeteredHandler, { metrics }: { metrics: Reques
   };
 }
 
-/** Gives the request its audit ID, collects its warnings, and sends both with `Cache-Control`. */
-export function withResponseHeaders(next: Handler<ReceivedRequest>): MeteredHandler {
+/** Turns whatever is thrown into a response, and gives every response its audit ID, warnings and `Cache-Control`. */
+export function withErrorsAndHeaders(next: Handler<ReceivedRequest>, { log }: { log: Log }): MeteredHandler {
   return async (http, onAuthorized) => {
     const auditID = chooseAuditID(http);
     let warnings: Set<string> | undefined;
     const warn = (text: string): void => {
       warnings = (warnings ?? new Set<string>()).add(text);
     };
-    const response = await next({ http, auditID, warn, onAuthorized });
+    let response: HttpResponse;
+    try {
+      response = await next({ http, auditID, warn, onAuthorized });
+    } catch (thrown) {
+      if (!(thrown instanceof StatusError)) logUnexpected(log, http, auditID, thrown);
+      response = failureResponse(toStatusError(thrown));
+    }
     response.headers["audit-id"] = auditID;
     response.headers["cache-control"] ??= "no-cache, private";
     if (warnings) response.headers.warning = warningHeaders(warnings);
     return response;
-  };
-}
-
-/** Turns whatever is thrown into a response, and logs what is not a StatusError. */
-export function withErrorResponse(next: Handler<ReceivedRequest>, { log }: { log: Log }): Handler<ReceivedRequest> {
-  return async (request) => {
-    try {
-      return await next(request);
-    } catch (thrown) {
-      if (!(thrown instanceof StatusError)) logUnexpected(log, request, thrown);
-      return failureResponse(toStatusError(thrown));
-    }
   };
 }
 
@@ -62,7 +56,7 @@ export function toStatusError(thrown: unknown): StatusError {
   return internalError("the server could not carry out the request: see its log");
 }
 
-function logUnexpected(log: Log, { http: { method, url }, auditID }: ReceivedRequest, thrown: unknown): void {
+function logUnexpected(log: Log, { method, url }: HttpRequest, auditID: string, thrown: unknown): void {
   const error = (thrown instanceof Error && thrown.stack) || messageOf(thrown);
   log.error("a request failed", { method, path: url.slice(0, MAX_LOGGED_PATH_LENGTH).split("?")[0], auditID, error });
 }

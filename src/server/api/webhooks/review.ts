@@ -10,7 +10,7 @@ import type { CreateHandler } from "../../../registry/request-context.ts";
 import { coerceToSchema } from "../../../wire/coerce.ts";
 import { checkDepth } from "../../../wire/patch/bounds.ts";
 import { jsonResponse } from "../../transport/http.ts";
-import { receiveValue } from "../body/receive.ts";
+import { decodeBytes, receiveBytes } from "../body/receive.ts";
 import type { PostHandler } from "../paths.ts";
 
 const VERSIONS = ["v1", "v1beta1"];
@@ -22,7 +22,7 @@ export function reviewWebhook(
   decide: (spec: JsonObject, version: string, caller: Caller) => Awaitable<object>,
 ): PostHandler {
   return async (request, caller) => {
-    const { value, isCut } = await receiveValue(request, caller);
+    const { value, isCut } = await decodeBytes(await receiveBytes(request, caller), request, caller);
     if (isCut) checkDepth(value);
     const review = isJsonObject(value) ? value : {};
     request.onDecoded?.(review);
