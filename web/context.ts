@@ -1,7 +1,10 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { PageData } from "../src/analysis/explorer/page-data.ts";
+import { type SearchEntry, searchIndex } from "../src/analysis/explorer/search.ts";
+import { Targets } from "../src/analysis/reach/targets.ts";
 import type { AccessModel } from "../src/analysis/shared/access-model.ts";
+import { memoized } from "../src/base/collections.ts";
 
 export interface Explorer extends Omit<PageData, "inventory"> {
   readonly model: AccessModel;
@@ -14,3 +17,10 @@ export function useExplorer(): Explorer {
   if (!explorer) throw new Error("a view was mounted outside the explorer");
   return explorer;
 }
+
+// Indexes that only some views need are built once, at their first use.
+
+export const clusterIndexOf = memoized(
+  ({ model, apiAudiences }: Explorer): Targets => new Targets(model, apiAudiences),
+);
+export const searchIndexOf = memoized((explorer: Explorer): SearchEntry[] => searchIndex(clusterIndexOf(explorer)));

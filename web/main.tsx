@@ -1,3 +1,4 @@
+// The explorer's entry point: reads the page's data and renders it.
 import "./theme.css";
 import { render } from "preact";
 import { DATA_ELEMENT, type PageData } from "../src/analysis/explorer/page-data.ts";

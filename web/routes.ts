@@ -9,21 +9,21 @@ export type Query = Readonly<Record<string, string | undefined>>;
 
 export type Route =
   | { readonly view: "overview" | "can" | "unknown" }
-  | { readonly view: "subject"; readonly holder: Subject; readonly tab: Tab }
+  | { readonly view: "subject"; readonly subject: Subject; readonly tab: Tab }
   | { readonly view: "object"; readonly name: ObjectName };
 
 export const OVERVIEW_HREF = "#/";
 
-export function subjectHref(holder: Subject, tab: Tab = "permissions", query: Query = {}): string {
-  const namespace = holder.kind === "ServiceAccount" ? [holder.namespace] : [];
-  return pathOf([holder.kind, ...namespace, holder.name, tab]) + queryText(query);
+export function subjectHref(subject: Subject, tab: Tab = "permissions", query: Query = {}): string {
+  const namespace = subject.kind === "ServiceAccount" ? [subject.namespace] : [];
+  return pathOf([subject.kind, ...namespace, subject.name, tab]) + queryText(query);
 }
 
-/** An account or a node leads to its page as a subject. */
+/** The link to an object's page. A ServiceAccount or a node leads to its page as a subject. */
 export function objectHref(object: ObjectName): string {
-  const holder = holderNamed(object);
+  const subject = subjectNamed(object);
   const { kind, namespace, name } = object;
-  return holder ? subjectHref(holder) : pathOf(namespace ? [kind, namespace, name] : [kind, name]);
+  return subject ? subjectHref(subject) : pathOf(namespace ? [kind, namespace, name] : [kind, name]);
 }
 
 /** The form reads `as` (such as `sa/shop/web`), `groups`, `verb`, `target`, `subresource` and `namespace`. */
@@ -31,7 +31,7 @@ export function canHref(query: Query = {}): string {
   return `#/can${queryText(query)}`;
 }
 
-export function holderNamed({ kind, namespace, name }: ObjectName): Subject | undefined {
+export function subjectNamed({ kind, namespace, name }: ObjectName): Subject | undefined {
   if (kind === "ServiceAccount") return { kind, namespace, name };
   return kind === "User" || kind === "Group" || kind === "Node" ? { kind, name } : undefined;
 }
@@ -54,11 +54,11 @@ export function routeOf(path: string): Route {
   const [kind = "", ...rest] = segmentsOf(path) ?? ["?"];
   if (rest.length === 0) return { view: kind === "" ? "overview" : kind === "can" ? "can" : "unknown" };
   const [namespace = "", name = "", wanted = "permissions", surplus] = kind === "ServiceAccount" ? rest : ["", ...rest];
-  const holder = holderNamed({ kind, namespace, name });
-  if (!holder) return objectRoute(kind, rest);
+  const subject = subjectNamed({ kind, namespace, name });
+  if (!subject) return objectRoute(kind, rest);
   const tab = TABS.find((each) => each === wanted);
   return tab && !rest.includes("") && name && surplus === undefined
-    ? { view: "subject", holder, tab }
+    ? { view: "subject", subject, tab }
     : { view: "unknown" };
 }
 

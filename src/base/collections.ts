@@ -1,14 +1,18 @@
+// Small helpers for maps and iterables.
+
+/** Adds a value to the list under a key, and starts the list if there is none. */
 export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
   if (!lists.get(key)?.push(value)) lists.set(key, [value]);
 }
 
+/** Groups values by key, keeping their order. */
 export function grouped<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
   const lists = new Map<K, V[]>();
   for (const value of values) append(lists, keyOf(value), value);
   return lists;
 }
 
-/** Works out `compute` once for each object, which must not change. */
+/** Caches the result of `compute` for each object, which must not change afterwards. */
 export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
   return (key) => {
@@ -17,7 +21,7 @@ export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) 
   };
 }
 
-/** The first result that `attempt` has. */
+/** Calls `attempt` on each value in turn, and returns the first result that is not undefined. */
 export function firstOf<T, R>(values: Iterable<T>, attempt: (value: T) => R | undefined): R | undefined {
   for (const value of values) {
     const result = attempt(value);

@@ -1,5 +1,6 @@
-// Callers need not use TypeScript. A misspelt field that was passed over would answer another question than theirs.
-import type { Question as Words } from "../analysis/shared/question.ts";
+// Validates the library's arguments at run time, since callers need not use TypeScript. Ignoring a misspelt field would
+// answer a different question from theirs.
+import type { Question as KubectlQuestion } from "../analysis/shared/question.ts";
 import { dnsLabel } from "../model/names.ts";
 import { type UserInfo, withImpliedGroups } from "../model/users.ts";
 import type { Action, LoadOptions, Question } from "./types.ts";
@@ -12,7 +13,7 @@ const SHAPES = {
     value === undefined || (Array.isArray(value) && value.every((each) => typeof each === "string")),
 };
 type Shape = keyof typeof SHAPES;
-/** Made once, since a check runs for each decision. */
+/** The expected shape of each field. These maps are built once, since validation runs for every decision. */
 type Fields = ReadonlyMap<string, Shape>;
 
 interface ActionFields {
@@ -25,23 +26,23 @@ const OPTIONS = fieldsOf({ paths: "an array of strings", objects: "an array", de
 const ACTION = actionFields({});
 const QUESTION = actionFields({ user: REQUIRED, groups: "an array of strings" });
 
-export function checkOptions(options: LoadOptions): void {
-  check(options, OPTIONS);
+export function validateOptions(options: LoadOptions): void {
+  validateFields(options, OPTIONS);
   const problem = dnsLabel(options.defaultNamespace ?? "default");
   if (problem) throw new TypeError(`defaultNamespace ${problem}`);
 }
 
-export function readAsked(question: Question): { user: UserInfo; words: Words } {
-  const words = wordsOf(question, QUESTION);
-  return { words, user: withImpliedGroups(question.user, question.groups ?? []) };
+export function parseQuestion(question: Question): { user: UserInfo; kubectlQuestion: KubectlQuestion } {
+  const kubectlQuestion = toKubectlQuestion(question, QUESTION);
+  return { kubectlQuestion, user: withImpliedGroups(question.user, question.groups ?? []) };
 }
 
-export function readAction(action: Action): Words {
-  return wordsOf(action, ACTION);
+export function parseAction(action: Action): KubectlQuestion {
+  return toKubectlQuestion(action, ACTION);
 }
 
-function wordsOf(action: Action, { ofUrl, ofResource }: ActionFields): Words {
-  check(action, "path" in Object(action) ? ofUrl : ofResource);
+function toKubectlQuestion(action: Action, { ofUrl, ofResource }: ActionFields): KubectlQuestion {
+  validateFields(action, "path" in Object(action) ? ofUrl : ofResource);
   if ("path" in action) {
     if (!action.path.startsWith("/")) throw new TypeError("path must start with /");
     return { verb: action.verb, target: action.path, namespace: "" };
@@ -51,7 +52,7 @@ function wordsOf(action: Action, { ofUrl, ofResource }: ActionFields): Words {
   return { verb, target: name ? `${resource}/${name}` : resource, subresource, namespace };
 }
 
-function check(given: unknown, fields: Fields): void {
+function validateFields(given: unknown, fields: Fields): void {
   if (typeof given !== "object" || given === null || Array.isArray(given))
     throw new TypeError(`give an object, whose fields are ${namesOf(fields)}`);
   for (const key of Object.keys(given))

@@ -1,4 +1,4 @@
-// The types of `import … from "kubevouch"`. They are a promise, so they import none of the internal ones.
+// The public types of `import … from "kubevouch"`. They must stay stable, so they import no internal type.
 
 export interface LoadOptions {
   /** Files and folders of manifests, in YAML or JSON, or a snapshot. */
@@ -9,7 +9,7 @@ export interface LoadOptions {
   readonly defaultNamespace?: string;
 }
 
-/** Something that was loaded and does not mean what it seems to. */
+/** A loaded object that does not mean what it seems to. */
 export interface Problem {
   /** A refused object grants nothing. A dropped field is one that the kind does not have. */
   readonly type: "refused" | "dropped-field" | "duplicate";
@@ -54,7 +54,7 @@ export interface Explanation {
   readonly notes: readonly string[];
 }
 
-/** Somebody who is allowed an action. A Group stands for all its members, and the Node `*` for every node. */
+/** A subject that is allowed an action. A Group stands for all its members, and the Node `*` for every node. */
 export interface Subject {
   readonly kind: "User" | "Group" | "ServiceAccount" | "Node";
   readonly name: string;

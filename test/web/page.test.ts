@@ -73,7 +73,7 @@ describeInChromium("the explorer", () => {
       /^Yes.*nothing in the sources names User jane.*aggregated from ClusterRole lister/,
     );
     await visit(page, "#/can?as=pod/web&verb=get&target=pods");
-    await textOf(region(page, "Answer")).toContain("is no subject");
+    await textOf(region(page, "Answer")).toContain("is not a subject");
 
     await visit(page, "#/Secret/shop/db-password");
     await textOf(region(page, "Who can read it")).toMatch(/Group auditors.*ServiceAccount shop\/web/);

@@ -1,3 +1,4 @@
+// The answer below the can-i form.
 import type { VNode } from "preact";
 import { type CanIAnswer, canI } from "../../src/analysis/can-i/can-i.ts";
 import type { NearMiss } from "../../src/analysis/can-i/near-misses.ts";
@@ -8,13 +9,12 @@ import { actionText } from "../../src/analysis/shared/question.ts";
 import { type Subject, subjectText } from "../../src/analysis/shared/subjects.ts";
 import { UsageError } from "../../src/base/usage-error.ts";
 import type { PolicyRule } from "../../src/model/types/rbac.ts";
-import { useExplorer } from "../context.ts";
-import { targetsOf } from "../indexes.ts";
+import { clusterIndexOf, useExplorer } from "../context.ts";
 import { ObjectLink, Origin, PathEvidence, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
 import type { Query } from "../routes.ts";
 
-type Asked = CanIAnswer & { readonly holder: Subject };
+type SubjectAnswer = CanIAnswer & { readonly subject: Subject };
 
 export function Answer({ query }: { query: Query }): VNode {
   const answer = ask(useExplorer().model, query);
@@ -41,12 +41,12 @@ export function Answer({ query }: { query: Query }): VNode {
   );
 }
 
-/** A text says why there is no question yet. */
-function ask(model: AccessModel, query: Query): Asked | string {
+/** A string in place of an answer says why the form is not a question yet. */
+function ask(model: AccessModel, query: Query): SubjectAnswer | string {
   const field = (name: string): string => query[name]?.trim() ?? "";
   if (!field("as") || !field("verb") || !field("target")) return "Give a subject, a verb and a resource or URL.";
   try {
-    const holder = parseSubject(field("as"));
+    const subject = parseSubject(field("as"));
     const groups = field("groups")
       .split(",")
       .map((group) => group.trim())
@@ -57,23 +57,25 @@ function ask(model: AccessModel, query: Query): Asked | string {
       subresource: field("subresource"),
       namespace: field("namespace"),
     };
-    return { ...canI(model, userInGroups(holder, groups), question), holder };
+    return { ...canI(model, userInGroups(subject, groups), question), subject };
   } catch (thrown) {
     if (thrown instanceof UsageError) return `No answer: ${thrown.message}.`;
     throw thrown;
   }
 }
 
-function Verdict({ answer }: { answer: Asked }): VNode {
-  const { allowed, holder, action, notes } = answer;
-  const stranger = `nothing in the sources names ${subjectText(holder)}, so it has only what its groups have`;
-  const warnings = isNamed(targetsOf(useExplorer()), holder) ? answer.warnings : [stranger, ...answer.warnings];
+function Verdict({ answer }: { answer: SubjectAnswer }): VNode {
+  const { allowed, subject, action, notes } = answer;
+  const unknownSubjectWarning = `nothing in the sources names ${subjectText(subject)}, so it has only what its groups have`;
+  const warnings = isNamed(clusterIndexOf(useExplorer()), subject)
+    ? answer.warnings
+    : [unknownSubjectWarning, ...answer.warnings];
   const where = namespaceOf(answer) ? ` in namespace ${namespaceOf(answer)}` : " cluster-wide";
   return (
     <>
       <p class="can-verdict">
-        <strong class={allowed ? "badge ok" : "badge"}>{allowed ? "Yes" : "No"}</strong> <SubjectLink holder={holder} />{" "}
-        {allowed ? "may" : "may not"} <bdi>{actionText(action)}</bdi>
+        <strong class={allowed ? "badge ok" : "badge"}>{allowed ? "Yes" : "No"}</strong>{" "}
+        <SubjectLink subject={subject} /> {allowed ? "may" : "may not"} <bdi>{actionText(action)}</bdi>
         {action.path === undefined && where}
       </p>
       {warnings.map((text) => (
@@ -103,7 +105,7 @@ function missCells({ message, path, binding }: NearMiss): (VNode | string | unde
   return [message, path ? <PathEvidence path={path} /> : culprit];
 }
 
-/** Lists in JSON's form are YAML too, whatever they hold. */
+/** A list written as JSON is also valid YAML, whatever it holds. */
 function SmallestRule({ rule, namespace }: { rule: PolicyRule; namespace: string }): VNode {
   const lines = Object.entries(rule).map(([field, words]) => `${field}: ${JSON.stringify(words)}`);
   return (

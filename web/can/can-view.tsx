@@ -5,14 +5,13 @@ import { useMemo } from "preact/hooks";
 import { search } from "../../src/analysis/explorer/search.ts";
 import { subjectArgument } from "../../src/analysis/explorer/subject-facts.ts";
 import { REQUEST_VERBS } from "../../src/analysis/shared/question.ts";
-import { type Explorer, useExplorer } from "../context.ts";
-import { searchIndexOf } from "../indexes.ts";
-import { holderNamed, useQuery } from "../routes.ts";
+import { type Explorer, searchIndexOf, useExplorer } from "../context.ts";
+import { subjectNamed, useQuery } from "../routes.ts";
 import { Answer } from "./answer.tsx";
 
 const VERBS = [...REQUEST_VERBS, "bind", "escalate", "impersonate"];
 const SUBRESOURCES = ["exec", "log", "portforward", "proxy", "scale", "status", "token"];
-const MOST_SUGGESTIONS = 20;
+const MAX_SUGGESTIONS = 20;
 
 export function CanView(): VNode {
   const explorer = useExplorer();
@@ -74,7 +73,7 @@ function Field({ name, label, hint, options }: FieldProps): VNode {
 
 function subjectsLike(explorer: Explorer, text: string | undefined): string[] {
   if (!text) return [];
-  const subjects = searchIndexOf(explorer).filter(({ object }) => holderNamed(object));
-  const { found } = search(subjects, text.replace(/^(sa|node|user|group)\//, ""), MOST_SUGGESTIONS);
-  return found.flatMap((object) => holderNamed(object) ?? []).map(subjectArgument);
+  const subjects = searchIndexOf(explorer).filter(({ object }) => subjectNamed(object));
+  const { found } = search(subjects, text.replace(/^(sa|node|user|group)\//, ""), MAX_SUGGESTIONS);
+  return found.flatMap((object) => subjectNamed(object) ?? []).map(subjectArgument);
 }

@@ -1,3 +1,4 @@
+// What the page shows when something throws.
 import type { VNode } from "preact";
 import { messageOf } from "../../src/base/usage-error.ts";
 import { OVERVIEW_HREF } from "../routes.ts";

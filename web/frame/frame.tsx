@@ -2,7 +2,7 @@
 import "./frame.css";
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { figure } from "../../src/analysis/shared/figures.ts";
+import { formatCount } from "../../src/base/phrases.ts";
 import { useExplorer } from "../context.ts";
 import { canHref, OVERVIEW_HREF, type Route, routeOf, usePath } from "../routes.ts";
 import { SearchBox } from "../search/search-box.tsx";
@@ -44,7 +44,7 @@ function Guarded({ route }: { route: Route }): VNode {
   const [error, reset] = useErrorBoundary((thrown) => console.error(thrown));
   const failed = useRef(route);
   if (!error) failed.current = route;
-  // Another tab of the same page gets its own try.
+  // An error in one tab must not stay on screen in another tab of the same page.
   useLayoutEffect(() => {
     if (failed.current !== route) reset();
   });
@@ -95,7 +95,7 @@ function Footer(): VNode {
   const { model, sources, readAt } = useExplorer();
   return (
     <footer class="bottom">
-      {figure(model.inventory.items.length)} objects, read from <bdi>{sources.join(", ")}</bdi> on{" "}
+      {formatCount(model.inventory.items.length)} objects, read from <bdi>{sources.join(", ")}</bdi> on{" "}
       <time dateTime={readAt}>{readAt.slice(0, 16).replace("T", " at ")} UTC</time>. The answers are those of the Node
       and RBAC authorizers. This page holds no Secret values.
     </footer>

@@ -1,10 +1,11 @@
+// The switch between the light and the dark theme.
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 
 const KEY = "kubevouch-theme";
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
-/** Choosing what the system has goes back to following it. */
+/** Choosing the system's own theme clears the override, so that the page follows the system again. */
 export function ThemeToggle(): VNode {
   const [system, setSystem] = useState(systemTheme);
   const [chosen, setChosen] = useState(() => withStorage((storage) => storage.getItem(KEY)));

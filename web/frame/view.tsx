@@ -1,3 +1,4 @@
+// Chooses the view for a route.
 import type { VNode } from "preact";
 import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import { subjectText } from "../../src/analysis/shared/subjects.ts";
@@ -15,7 +16,7 @@ export function View({ route }: { route: Route }): VNode {
     case "overview":
       return <OverviewView />;
     case "subject":
-      return <SubjectView holder={route.holder} tab={route.tab} />;
+      return <SubjectView subject={route.subject} tab={route.tab} />;
     case "object":
       return <ObjectView name={route.name} />;
     case "can":
@@ -27,7 +28,7 @@ export function View({ route }: { route: Route }): VNode {
 
 /** The same for all the tabs of a page. */
 export function pageOf(route: Route): string {
-  if (route.view === "subject") return subjectText(route.holder);
+  if (route.view === "subject") return subjectText(route.subject);
   return route.view === "object" ? objectText(route.name) : TITLES[route.view];
 }
 

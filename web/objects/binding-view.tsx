@@ -1,12 +1,13 @@
+// The page of a RoleBinding or a ClusterRoleBinding.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { subjectOf } from "../../src/analysis/shared/subjects.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import type { BindingSubject, RoleBinding } from "../../src/model/types/rbac.ts";
+import { Scope } from "../parts/facts.tsx";
 import { Heading } from "../parts/heading.tsx";
 import { ObjectLink, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
-import { Scope } from "../parts/scope.tsx";
 import { RuleListing } from "./rule-listing.tsx";
 
 export function BindingView({ name, binding }: { name: ObjectName; binding: RoleBinding }): VNode {
@@ -16,7 +17,7 @@ export function BindingView({ name, binding }: { name: ObjectName; binding: Role
     return { kind, namespace: kind === "Role" ? namespace : "", name };
   }, [binding, namespace]);
   const cells = (subject: BindingSubject): VNode[] => [
-    <SubjectLink holder={subjectOf({ ...subject, namespace: subject.namespace || namespace })} />,
+    <SubjectLink subject={subjectOf({ ...subject, namespace: subject.namespace || namespace })} />,
   ];
   return (
     <>

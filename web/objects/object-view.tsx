@@ -1,3 +1,4 @@
+// Chooses an object's page by its kind.
 import "./objects.css";
 import type { VNode } from "preact";
 import { objectText } from "../../src/analysis/shared/rule-text.ts";

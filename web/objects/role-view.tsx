@@ -1,3 +1,4 @@
+// The page of a Role or a ClusterRole.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { roleFacts } from "../../src/analysis/explorer/role-facts.ts";
@@ -5,17 +6,17 @@ import { subjectOf } from "../../src/analysis/shared/subjects.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import type { Grant } from "../../src/authz/rbac/grants.ts";
 import { useExplorer } from "../context.ts";
+import { Scope } from "../parts/facts.tsx";
 import { Heading } from "../parts/heading.tsx";
 import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
-import { Scope } from "../parts/scope.tsx";
 import { RuleListing } from "./rule-listing.tsx";
 
 export function RoleView({ name }: { name: ObjectName }): VNode {
   const { model } = useExplorer();
   const { parts, partOf, grants } = useMemo(() => roleFacts(model, name), [model, name]);
   const cells = ({ subject, binding, role }: Grant): VNode[] => [
-    <SubjectLink holder={subjectOf(subject)} />,
+    <SubjectLink subject={subjectOf(subject)} />,
     <Scope binding={binding} />,
     <>
       <ObjectLink name={binding} />

@@ -1,3 +1,4 @@
+// A table of a role's rules.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { type PlacedRule, placedRules } from "../../src/analysis/explorer/role-facts.ts";

@@ -1,3 +1,4 @@
+// The page of a Secret: who can read it, and which pods use it.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { podsUsing, type Reader, secretReaders } from "../../src/analysis/explorer/secret-facts.ts";
@@ -5,8 +6,7 @@ import type { Path } from "../../src/analysis/shared/paths.ts";
 import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import type { Secret } from "../../src/model/types/core.ts";
-import { useExplorer } from "../context.ts";
-import { targetsOf } from "../indexes.ts";
+import { clusterIndexOf, useExplorer } from "../context.ts";
 import { Heading } from "../parts/heading.tsx";
 import { PathEvidence, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
@@ -18,7 +18,7 @@ export function SecretView({ name }: { name: ObjectName }): VNode {
   const explorer = useExplorer();
   const secret: Secret | undefined = explorer.model.find(name)?.object;
   const readers = useMemo(() => secretReaders(explorer.model, name), [explorer, name]);
-  const pods = useMemo(() => podsUsing(targetsOf(explorer), name), [explorer, name]);
+  const pods = useMemo(() => podsUsing(clusterIndexOf(explorer), name), [explorer, name]);
   return (
     <div class="readers">
       <Heading name={name}>
@@ -47,7 +47,7 @@ export function SecretView({ name }: { name: ObjectName }): VNode {
 
 function readerCells({ subject, verbs, paths }: Reader): VNode[] {
   return [
-    <SubjectLink holder={subject} />,
+    <SubjectLink subject={subject} />,
     <span class="rule">{verbs.join(", ")}</span>,
     <details>
       <summary>

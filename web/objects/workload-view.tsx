@@ -1,22 +1,22 @@
+// The page of a pod, a workload or any object that has no view of its own.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { podReferences } from "../../src/model/pod-references.ts";
 import { SECRETS } from "../../src/model/types/core.ts";
-import { useExplorer } from "../context.ts";
-import { targetsOf } from "../indexes.ts";
+import { clusterIndexOf, useExplorer } from "../context.ts";
 import { Heading } from "../parts/heading.tsx";
 import { ObjectLink, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
 
-/** Any other object. One that is or makes pods has an account and Secrets to show. */
+/** A pod or a workload also shows its ServiceAccount and its Secrets. */
 export function WorkloadView({ name }: { name: ObjectName }): VNode {
   const explorer = useExplorer();
   const { namespace } = name;
   const target = useMemo(
     () =>
-      targetsOf(explorer)
+      clusterIndexOf(explorer)
         .podsByNamespace.get(name.namespace)
         ?.find(({ object }) => objectText(object) === objectText(name)),
     [explorer, name],
@@ -35,11 +35,11 @@ export function WorkloadView({ name }: { name: ObjectName }): VNode {
     <>
       <Heading name={name}>
         <span>
-          Runs as <SubjectLink holder={{ kind: "ServiceAccount", namespace, name: target.account }} />
+          Runs as <SubjectLink subject={{ kind: "ServiceAccount", namespace, name: target.serviceAccount }} />
         </span>
         {node && (
           <span>
-            On <SubjectLink holder={{ kind: "Node", name: node }} />
+            On <SubjectLink subject={{ kind: "Node", name: node }} />
           </span>
         )}
       </Heading>

@@ -1,15 +1,15 @@
 // Who is cluster-admin, and who can become so.
 import type { ComponentChildren, VNode } from "preact";
-import type { Admin, Climber, Listed } from "../../src/analysis/overview/overview.ts";
-import { counted } from "../../src/analysis/shared/figures.ts";
+import type { Admin, EscalatingSubject, ListedSubject } from "../../src/analysis/overview/overview.ts";
 import type { Path } from "../../src/analysis/shared/paths.ts";
 import { type Subject, subjectOf, subjectText } from "../../src/analysis/shared/subjects.ts";
+import { countedWithCommas } from "../../src/base/phrases.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
 import { Table, type TableProps } from "../parts/table.tsx";
 import { useQuery } from "../routes.ts";
+import { Escalation, GraphLink } from "./escalation.tsx";
 import { BoundedTable, Section } from "./section.tsx";
-import { GraphLink, Way } from "./way.tsx";
 
 export function Admins(): VNode {
   const { admins } = useExplorer().overview;
@@ -20,22 +20,22 @@ export function Admins(): VNode {
   );
 }
 
-export function Climbers(): VNode {
-  const { climbers, subjects } = useExplorer().overview;
-  const hint = `If their credential is stolen or misused. All ${counted(subjects, "subject")} were searched`;
+export function EscalatingSubjects(): VNode {
+  const { escalating, subjects } = useExplorer().overview;
+  const hint = `If their credential is stolen or misused. All ${countedWithCommas(subjects, "subject")} were searched`;
   return (
     <Section id="climbers" title="Can become cluster-admin" hint={hint}>
       <OwnFirst
         id="climbers"
-        rows={climbers}
+        rows={escalating}
         columns={[["Subject", "lead"], "Shortest way", ["Reach", "link"]]}
-        cells={climberCells}
+        cells={escalatingCells}
       />
     </Section>
   );
 }
 
-function OwnFirst<T extends Listed>({ rows, ...listing }: TableProps<T> & { id: string }): VNode {
+function OwnFirst<T extends ListedSubject>({ rows, ...listing }: TableProps<T> & { id: string }): VNode {
   const [query, change] = useQuery();
   const id = `built-in-${listing.id}`;
   const isOpen = query[id] !== undefined;
@@ -48,7 +48,7 @@ function OwnFirst<T extends Listed>({ rows, ...listing }: TableProps<T> & { id: 
           open={isOpen}
           onToggle={({ currentTarget }) => change({ [id]: currentTarget.open ? "all" : undefined })}
         >
-          <summary>{counted(builtIn.length, "subject")} built into Kubernetes</summary>
+          <summary>{countedWithCommas(builtIn.length, "subject")} built into Kubernetes</summary>
           <Table {...listing} rows={builtIn} />
         </details>
       )}
@@ -56,19 +56,19 @@ function OwnFirst<T extends Listed>({ rows, ...listing }: TableProps<T> & { id: 
   );
 }
 
-function adminCells({ holder, paths }: Admin): ComponentChildren[] {
-  return [<SubjectLink holder={holder} />, paths.map((path) => <Through key={path} holder={holder} path={path} />)];
+function adminCells({ subject, paths }: Admin): ComponentChildren[] {
+  return [<SubjectLink subject={subject} />, paths.map((path) => <Through key={path} subject={subject} path={path} />)];
 }
 
-function Through({ holder, path }: { holder: Subject; path: Path }): VNode {
+function Through({ subject, path }: { subject: Subject; path: Path }): VNode {
   if (path.by !== "rbac") return <div>The API server lets this group do everything, without a binding.</div>;
   const bound = subjectOf(path.subject);
   return (
     <div>
       <ObjectLink name={path.binding} /> <span class="muted">→</span> <ObjectLink name={path.role} />{" "}
-      {subjectText(bound) !== subjectText(holder) && (
+      {subjectText(bound) !== subjectText(subject) && (
         <>
-          <span class="muted">as one of</span> <SubjectLink holder={bound} />{" "}
+          <span class="muted">as one of</span> <SubjectLink subject={bound} />{" "}
         </>
       )}
       <Origin origin={path.origins?.binding} />
@@ -76,6 +76,6 @@ function Through({ holder, path }: { holder: Subject; path: Path }): VNode {
   );
 }
 
-function climberCells({ holder, way }: Climber): VNode[] {
-  return [<SubjectLink holder={holder} />, <Way hops={way} />, <GraphLink holder={holder} />];
+function escalatingCells({ subject, escalation }: EscalatingSubject): VNode[] {
+  return [<SubjectLink subject={subject} />, <Escalation steps={escalation} />, <GraphLink subject={subject} />];
 }

@@ -1,7 +1,7 @@
 // The headline figures. Each leads to its list.
 import type { VNode } from "preact";
-import type { Listed } from "../../src/analysis/overview/overview.ts";
-import { counted, figure } from "../../src/analysis/shared/figures.ts";
+import type { ListedSubject } from "../../src/analysis/overview/overview.ts";
+import { countedWithCommas, formatCount } from "../../src/base/phrases.ts";
 import { useExplorer } from "../context.ts";
 
 interface FigureProps {
@@ -14,32 +14,32 @@ interface FigureProps {
 }
 
 export function Figures(): VNode {
-  const { admins, climbers, nodes, findings } = useExplorer().overview;
+  const { admins, escalating, nodes, findings } = useExplorer().overview;
   const errors = findings.filter(({ severity }) => severity === "error").length;
   const open = nodes.filter(({ cutShort }) => cutShort).length;
   const ofNodes = nodes.length > 0 && {
-    count: nodes.filter(({ way }) => way).length,
-    note: `of ${counted(nodes.length, "node")}${open > 0 ? `; ${figure(open)} not searched to the end` : ""}`,
+    count: nodes.filter(({ escalation }) => escalation).length,
+    note: `of ${countedWithCommas(nodes.length, "node")}${open > 0 ? `; ${formatCount(open)} not searched to the end` : ""}`,
   };
   return (
     <div class="overview-figures">
       <Figure section="admins" label="Are cluster-admin" {...besidesBuiltIn(admins)} />
-      <Figure section="climbers" label="Can become cluster-admin" {...besidesBuiltIn(climbers)} />
+      <Figure section="climbers" label="Can become cluster-admin" {...besidesBuiltIn(escalating)} />
       <Figure section="nodes" label="Nodes that end at cluster-admin" note="no nodes in the sources" {...ofNodes} />
       <Figure
         section="findings"
         label="Lint findings"
         count={findings.length}
-        note={`${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}`}
+        note={`${countedWithCommas(errors, "error")}, ${countedWithCommas(findings.length - errors, "warning")}`}
         tone={errors > 0 ? "danger" : "warn"}
       />
     </div>
   );
 }
 
-function besidesBuiltIn(list: readonly Listed[]): Pick<FigureProps, "count" | "note"> {
+function besidesBuiltIn(list: readonly ListedSubject[]): Pick<FigureProps, "count" | "note"> {
   const count = list.filter(({ builtIn }) => !builtIn).length;
-  return { count, note: `besides ${figure(list.length - count)} built in` };
+  return { count, note: `besides ${formatCount(list.length - count)} built in` };
 }
 
 function Figure({ section, label, count, note, tone = "danger" }: FigureProps): VNode {
@@ -49,7 +49,8 @@ function Figure({ section, label, count, note, tone = "danger" }: FigureProps): 
   };
   return (
     <button type="button" class="card" onClick={show}>
-      <span>{label}</span> <strong class={count ? tone : "muted"}>{count === undefined ? "–" : figure(count)}</strong>{" "}
+      <span>{label}</span>{" "}
+      <strong class={count ? tone : "muted"}>{count === undefined ? "–" : formatCount(count)}</strong>{" "}
       <small class="muted">{note}</small>
     </button>
   );

@@ -1,4 +1,4 @@
-// What does not mean what it seems to: lint's findings, and what reading the sources noticed.
+// Lint's findings, and the problems that were noticed while the sources were read.
 import type { ComponentChildren, VNode } from "preact";
 import type { Finding } from "../../src/analysis/lint/lint.ts";
 import type { SourceProblem } from "../../src/sources/inventory/inventory.ts";

@@ -1,10 +1,11 @@
+// The overview's list of nodes, with what each one's credential reaches.
 import type { VNode } from "preact";
-import type { Haul, NodeReach } from "../../src/analysis/overview/nodes.ts";
-import { counted, figure } from "../../src/analysis/shared/figures.ts";
+import type { GainCounts, NodeReach } from "../../src/analysis/overview/nodes.ts";
+import { countedWithCommas, formatCount } from "../../src/base/phrases.ts";
 import { useExplorer } from "../context.ts";
 import { SubjectLink } from "../parts/index.ts";
+import { Escalation, GraphLink } from "./escalation.tsx";
 import { BoundedTable, Section } from "./section.tsx";
-import { GraphLink, Way } from "./way.tsx";
 
 const COLUMNS = [
   ["Node", "name"],
@@ -34,29 +35,30 @@ export function Nodes(): VNode {
   );
 }
 
-function nodeCells({ name, pods, way, haul, cutShort }: NodeReach): (VNode | string)[] {
+function nodeCells({ name, pods, escalation, counts, cutShort }: NodeReach): (VNode | string)[] {
   const least = cutShort ? "≥ " : "";
-  const holder = { kind: "Node", name } as const;
+  const subject = { kind: "Node", name } as const;
   return [
-    <SubjectLink holder={holder} />,
-    figure(pods),
-    haul ? least + figure(haul.accounts) : "all",
-    haul ? least + secretsText(haul) : "all",
-    way ? (
+    <SubjectLink subject={subject} />,
+    formatCount(pods),
+    counts ? least + formatCount(counts.serviceAccounts) : "all",
+    counts ? least + secretsText(counts) : "all",
+    escalation ? (
       <div class="overview-verdict">
-        <span class="badge danger">Yes</span> {way.length > 0 ? <Way hops={way} /> : "by its own rights"}
+        <span class="badge danger">Yes</span>{" "}
+        {escalation.length > 0 ? <Escalation steps={escalation} /> : "by its own rights"}
       </div>
     ) : cutShort ? (
       <span class="badge warn">Not searched to the end: open its graph</span>
     ) : (
       <span class="muted">No</span>
     ),
-    <GraphLink holder={holder} />,
+    <GraphLink subject={subject} />,
   ];
 }
 
-function secretsText({ secrets, namespaces }: Haul): string {
+function secretsText({ secrets, namespaces }: GainCounts): string {
   if (namespaces === "all") return "all";
-  if (namespaces === 0) return figure(secrets);
-  return `all in ${counted(namespaces, "namespace")}${secrets > 0 ? `, and ${figure(secrets)}` : ""}`;
+  if (namespaces === 0) return formatCount(secrets);
+  return `all in ${countedWithCommas(namespaces, "namespace")}${secrets > 0 ? `, and ${formatCount(secrets)}` : ""}`;
 }

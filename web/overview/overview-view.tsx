@@ -1,6 +1,7 @@
+// The first page: the headline figures and their lists.
 import "./overview.css";
 import type { VNode } from "preact";
-import { Admins, Climbers } from "./admins.tsx";
+import { Admins, EscalatingSubjects } from "./admins.tsx";
 import { Figures } from "./figures.tsx";
 import { Findings, Problems } from "./findings.tsx";
 import { Nodes } from "./nodes.tsx";
@@ -11,7 +12,7 @@ export function OverviewView(): VNode {
       <h1>Overview</h1>
       <Figures />
       <Admins />
-      <Climbers />
+      <EscalatingSubjects />
       <Nodes />
       <Findings />
       <Problems />

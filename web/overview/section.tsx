@@ -1,6 +1,6 @@
 // The frame that all the overview's lists share.
 import type { ComponentChildren, VNode } from "preact";
-import { figure } from "../../src/analysis/shared/figures.ts";
+import { formatCount } from "../../src/base/phrases.ts";
 import { Table, type TableProps } from "../parts/table.tsx";
 import { useQuery } from "../routes.ts";
 
@@ -30,7 +30,7 @@ export function Section({
   );
 }
 
-/** `id` is its key in the URL, which keeps it whole for whoever comes back from a row. */
+/** `id` is the list's key in the URL, which keeps it expanded when the user comes back from a row. */
 export function BoundedTable<T>({ id, rows, columns, cells }: TableProps<T> & { id: string }): VNode {
   const [query, change] = useQuery();
   const all = query[id] === "all";
@@ -44,7 +44,7 @@ export function BoundedTable<T>({ id, rows, columns, cells }: TableProps<T> & { 
           aria-expanded={all}
           onClick={() => change({ [id]: all ? undefined : "all" })}
         >
-          {all ? `Show the first ${FIRST_ROWS}` : `Show all ${figure(rows.length)}`}
+          {all ? `Show the first ${FIRST_ROWS}` : `Show all ${formatCount(rows.length)}`}
         </button>
       )}
     </>

@@ -1,6 +1,5 @@
 import "./parts.css";
 
+export { Origin, Rule } from "./facts.tsx";
 export { Name, ObjectLink, SubjectLink } from "./links.tsx";
-export { Origin } from "./origin.tsx";
 export { PathEvidence } from "./path-evidence.tsx";
-export { Rule } from "./rule.tsx";

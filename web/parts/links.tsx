@@ -1,11 +1,12 @@
+// Links to the pages of subjects and objects.
 import type { VNode } from "preact";
 import type { Subject } from "../../src/analysis/shared/subjects.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { unicodeEscape } from "../../src/base/text.ts";
 import { useExplorer } from "../context.ts";
-import { holderNamed, objectHref, subjectHref, type Tab } from "../routes.ts";
+import { objectHref, subjectHref, subjectNamed, type Tab } from "../routes.ts";
 
-/** These have a page even where the sources only name them. */
+/** These kinds have a page even where the sources only refer to the object. */
 const ALWAYS_LINKED = ["Secret", "Role", "ClusterRole"];
 
 interface Named {
@@ -14,10 +15,10 @@ interface Named {
   readonly name: string;
 }
 
-export function SubjectLink({ holder, tab }: { holder: Subject; tab?: Tab }): VNode {
+export function SubjectLink({ subject, tab }: { subject: Subject; tab?: Tab }): VNode {
   return (
-    <a class="named" href={subjectHref(holder, tab)}>
-      <Name of={holder} />
+    <a class="named" href={subjectHref(subject, tab)}>
+      <Name of={subject} />
     </a>
   );
 }
@@ -25,7 +26,7 @@ export function SubjectLink({ holder, tab }: { holder: Subject; tab?: Tab }): VN
 /** Plain text where the page knows nothing more of the object. */
 export function ObjectLink({ name }: { name: ObjectName }): VNode {
   const { model } = useExplorer();
-  const hasPage = ALWAYS_LINKED.includes(name.kind) || holderNamed(name) || model.find(name);
+  const hasPage = ALWAYS_LINKED.includes(name.kind) || subjectNamed(name) || model.find(name);
   return hasPage ? (
     <a class="named" href={objectHref(name)}>
       <Name of={name} />

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { figure } from "../../src/analysis/shared/figures.ts";
+import { formatCount } from "../../src/base/phrases.ts";
 import { Table, type TableProps } from "./table.tsx";
 
 interface ListingProps<T> extends TableProps<T> {
@@ -19,13 +19,15 @@ export function Listing<T>({ title, columns, rows, cells, empty, note }: Listing
   return (
     <section class="card listing" aria-label={title}>
       <h2>
-        {title} <span class="badge">{figure(rows.length)}</span>
+        {title} <span class="badge">{formatCount(rows.length)}</span>
       </h2>
       {rows.length === 0 ? <p class="muted">{empty}</p> : note && <p class="muted">{note}</p>}
       {rows.length > 0 && <Table columns={columns} rows={rows.slice(0, shown)} cells={cells} />}
       {hidden > 0 && (
         <button type="button" class="button" onClick={() => setShown(shown + FURTHER_ROWS)}>
-          {hidden > FURTHER_ROWS ? `Show ${FURTHER_ROWS} of the other ${figure(hidden)}` : `Show the other ${hidden}`}
+          {hidden > FURTHER_ROWS
+            ? `Show ${FURTHER_ROWS} of the other ${formatCount(hidden)}`
+            : `Show the other ${hidden}`}
         </button>
       )}
     </section>

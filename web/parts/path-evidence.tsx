@@ -8,9 +8,8 @@ import { explain } from "../../src/authz/explain.ts";
 import { MASTERS } from "../../src/model/users.ts";
 import type { Origin as Place } from "../../src/sources/inventory/inventory.ts";
 import { useExplorer } from "../context.ts";
+import { Origin, Rule } from "./facts.tsx";
 import { ObjectLink, SubjectLink } from "./links.tsx";
-import { Origin } from "./origin.tsx";
-import { Rule } from "./rule.tsx";
 
 export function PathEvidence({ path }: { path: Path }): VNode {
   return (
@@ -49,12 +48,12 @@ function Steps({ path }: { path: Path }): VNode {
 function GrantSteps({ evidence }: { evidence: RbacEvidence }): VNode {
   const { model } = useExplorer();
   const { binding, subject, role, rule, aggregatedFrom } = evidence;
-  // A path that went through JSON has its places with it, and a rule that is no longer the role's own object.
+  // A path that went through JSON carries its own origins. Its rule is a copy, so it cannot be looked up in the role.
   const ruleOrigin = (evidence as Path).origins?.rule ?? model.originOfRule(evidence);
   return (
     <>
       <Step origin={model.find(binding)?.origin}>
-        <ObjectLink name={binding} /> <span class="muted">binds</span> <SubjectLink holder={subjectOf(subject)} />
+        <ObjectLink name={binding} /> <span class="muted">binds</span> <SubjectLink subject={subjectOf(subject)} />
       </Step>
       <ObjectStep name={role} />
       {aggregatedFrom !== undefined && <ObjectStep lead="aggregated from " name={{ ...role, name: aggregatedFrom }} />}

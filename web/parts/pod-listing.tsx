@@ -1,17 +1,17 @@
 import type { VNode } from "preact";
-import type { TargetPod } from "../../src/analysis/reach/pods.ts";
+import type { IndexedPod } from "../../src/analysis/reach/pods.ts";
 import { useExplorer } from "../context.ts";
+import { Origin } from "./facts.tsx";
 import { ObjectLink, SubjectLink } from "./links.tsx";
 import { Listing } from "./listing.tsx";
-import { Origin } from "./origin.tsx";
 
-export function PodListing({ title, pods }: { title: string; pods: readonly TargetPod[] }): VNode {
+export function PodListing({ title, pods }: { title: string; pods: readonly IndexedPod[] }): VNode {
   const { model } = useExplorer();
-  const cells = ({ object, account, pod: { spec } }: TargetPod): (VNode | string)[] => [
+  const cells = ({ object, serviceAccount, pod: { spec } }: IndexedPod): (VNode | string)[] => [
     <ObjectLink name={object} />,
-    <SubjectLink holder={{ kind: "ServiceAccount", namespace: object.namespace, name: account }} />,
+    <SubjectLink subject={{ kind: "ServiceAccount", namespace: object.namespace, name: serviceAccount }} />,
     spec?.nodeName ? (
-      <SubjectLink holder={{ kind: "Node", name: spec.nodeName }} />
+      <SubjectLink subject={{ kind: "Node", name: spec.nodeName }} />
     ) : (
       <span class="muted">no node yet</span>
     ),

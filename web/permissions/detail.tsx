@@ -1,4 +1,4 @@
-// Beside the matrix: all that gives the open cell.
+// The panel beside the matrix, with every grant that allows the selected cell.
 import type { VNode } from "preact";
 import type { Cell } from "../../src/analysis/matrix/matrix.ts";
 import { nodeRestrictionNote } from "../../src/analysis/shared/node-paths.ts";
@@ -10,11 +10,11 @@ import { visible } from "../parts/links.tsx";
 import { Legend } from "./mark.tsx";
 import type { Selection } from "./selection.ts";
 
-export function Detail({ holder, selection }: { holder: Subject; selection?: Selection }): VNode {
+export function Detail({ subject, selection }: { subject: Subject; selection?: Selection }): VNode {
   return (
     <aside class="card permissions-detail" aria-label="What gives it" aria-live="polite">
       {selection ? (
-        <Reasons holder={holder} cell={selection.cell} />
+        <Reasons subject={subject} cell={selection.cell} />
       ) : (
         <>
           <h2>Choose a cell</h2>
@@ -28,9 +28,9 @@ export function Detail({ holder, selection }: { holder: Subject; selection?: Sel
   );
 }
 
-function Reasons({ holder, cell }: { holder: Subject; cell: Cell }): VNode {
+function Reasons({ subject, cell }: { subject: Subject; cell: Cell }): VNode {
   const { action, paths, sensitive } = cell;
-  const note = holder.kind === "Node" && paths.length > 0 && nodeRestrictionNote(action);
+  const note = subject.kind === "Node" && paths.length > 0 && nodeRestrictionNote(action);
   return (
     <>
       <h2>{visible(actionText(action))}</h2>

@@ -16,7 +16,7 @@ interface GridProps {
   readonly onSelect: (selection?: Selection) => void;
 }
 
-/** Rows down, and columns to the right. */
+/** How far each key moves the focus: rows down, and columns to the right. */
 const KEYS = new Map<string, readonly [number, number]>([
   ["ArrowUp", [-1, 0]],
   ["ArrowDown", [1, 0]],

@@ -1,3 +1,4 @@
+// A subject's permissions tab: the matrix, its filter and its detail panel.
 import "./permissions.css";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -12,14 +13,14 @@ import { filtered, NO_SELECTION, queryOf, selectionOf } from "./selection.ts";
 const ROWS_AT_A_TIME = 300;
 const PEERS = { ServiceAccount: "account", Node: "node", User: "authenticated user", Group: "authenticated user" };
 
-export function PermissionsView({ holder }: { holder: Subject }): VNode {
+export function PermissionsView({ subject }: { subject: Subject }): VNode {
   const { model } = useExplorer();
   const [query, change] = useQuery();
   const [limit, setLimit] = useState(ROWS_AT_A_TIME);
-  // Whoever looks for a type must find it under a wildcard, and among what everybody has.
+  // A filter must also find a type that a wildcard covers, or that everybody is granted.
   const isFiltered = Boolean(query.filter?.trim());
   const expanded = isFiltered || query.expand !== undefined;
-  const whole = useMemo(() => matrix(model, holder, expanded), [model, subjectText(holder), expanded]);
+  const whole = useMemo(() => matrix(model, subject, expanded), [model, subjectText(subject), expanded]);
   const selection = selectionOf(whole, query);
   const showsCommon = isFiltered || query.common !== undefined;
   const namespaces = useMemo(() => new Set(model.namespaces()), [model]);
@@ -27,7 +28,7 @@ export function PermissionsView({ holder }: { holder: Subject }): VNode {
     (row) => showsCommon || !row.common || row === selection?.row,
   );
   const shown = rows.slice(0, Math.max(limit, selection ? rows.indexOf(selection.row) + 1 : 0));
-  const everybody = PEERS[holder.kind];
+  const everybody = PEERS[subject.kind];
   const common = whole.rows.filter((row) => row.common).length;
   return (
     <div class="permissions">
@@ -69,7 +70,7 @@ export function PermissionsView({ holder }: { holder: Subject }): VNode {
           </button>
         )}
       </div>
-      <Detail holder={holder} selection={selection} />
+      <Detail subject={subject} selection={selection} />
     </div>
   );
 }

@@ -32,8 +32,8 @@ export function selectionOf(
 }
 
 /**
- * Each word is in the row's namespace, resource, group or mark. What holds cluster-wide holds in every namespace, and
- * a wildcard may cover a type that is not known here, so neither is hidden for the word that it lacks.
+ * Every word of the filter must be in the row's namespace, resource, group or mark. A cluster-wide row applies in every
+ * namespace, and a wildcard may cover an unknown type, so neither is hidden for lacking that word.
  */
 export function filtered(rows: readonly Row[], filter: string, namespaces: ReadonlySet<string>): Row[] {
   const words = filter.toLowerCase().split(/\s+/);

@@ -65,7 +65,7 @@ function inOneRow({ boxes, arrows }: Graph): { boxes: PlacedBox[]; links: (Link 
   // Dagre writes the places into the objects that it is given.
   const placed = new Map(boxes.map((box) => [box.id, sizedBox(box)]));
   const labels = arrows.map(sizedLabel);
-  // It stacks them from the bottom, and the first belongs at the top.
+  // Dagre stacks boxes from the bottom, and the first belongs at the top.
   for (const [id, box] of [...placed].reverse()) dagre.setNode(id, box);
   for (const label of labels.toReversed()) dagre.setEdge(label.arrow.from, label.arrow.to, label);
   layout(dagre);
@@ -85,14 +85,14 @@ function sizedBox(box: Box): PlacedBox {
   return { box, caption: caption.lines[0] ?? "", name: name.lines, place: place.lines, width, height, x: 0, y: 0 };
 }
 
-/** The words stand above the arrow and a step's number on it, so the room is twice their height. */
+/** The label stands above the arrow and a step's number on it, so it takes twice the text's height. */
 function sizedLabel(arrow: Arrow): Label {
   const { lines, width } = linesOf(arrow.label, "400 11px", LABEL_TEXT, 4);
   const height = 2 * (lines.length * LABEL_LINE + (arrow.number ? 10 : 0));
   return { arrow, lines, width, height, x: 0, y: 0, points: [], labelpos: "c", weight: arrow.marked ? 8 : 1 };
 }
 
-/** From side to side, level wherever it passes a label. */
+/** An arrow from one box's side to the next, level wherever it passes a label. */
 function routeOf(from: Placed, between: readonly Point[], to: Placed): string {
   const side = Math.sign(to.x - from.x) / 2;
   let last = { x: from.x + side * from.width, y: from.y };
@@ -108,7 +108,7 @@ function routeOf(from: Placed, between: readonly Point[], to: Placed): string {
   return parts.join(" ");
 }
 
-/** Round the end of one row, back between the two, and into the start of the next. */
+/** An arrow that goes round the end of one row, back between the two rows, and into the start of the next. */
 function foldedRoute(from: Placed, label: Placed, row: Row, to: Placed): string {
   const [right, between, c] = [row.right + CORNER, row.bottom + ROW_GAP / 2, CORNER];
   return [

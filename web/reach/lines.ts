@@ -7,7 +7,7 @@ export interface Lines {
 }
 
 /** More than any box can show. */
-const MOST_CHARACTERS = 300;
+const MAX_TEXT_LENGTH = 300;
 let ruler: CanvasRenderingContext2D | null | undefined;
 
 /** `font` is a weight and a size. What does not fit is left out of the last line's middle. */
@@ -15,7 +15,7 @@ export function linesOf(text: string, font: string, mostWidth: number, mostLines
   ruler ??= document.createElement("canvas").getContext("2d");
   if (ruler) ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
   const lines: string[] = [];
-  for (const word of visible(text.slice(0, MOST_CHARACTERS)).match(/[^ :/.@-]+[ :/.@-]*|[ :/.@-]+/g) ?? []) {
+  for (const word of visible(text.slice(0, MAX_TEXT_LENGTH)).match(/[^ :/.@-]+[ :/.@-]*|[ :/.@-]+/g) ?? []) {
     const joined = `${lines.at(-1)}${word}`;
     if (lines.length === mostLines || (lines.length > 0 && widthOf(joined.trimEnd()) <= mostWidth))
       lines.splice(-1, 1, joined);

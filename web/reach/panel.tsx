@@ -1,7 +1,7 @@
 // The evidence for one box.
 import type { VNode } from "preact";
-import { faceText } from "../../src/analysis/graph/faces.ts";
-import type { Box, Ground } from "../../src/analysis/graph/graph.ts";
+import type { Box, Reason } from "../../src/analysis/graph/graph.ts";
+import { labelText } from "../../src/analysis/graph/labels.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
 import { DEEDS, gainText, needText } from "../../src/analysis/reach/text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
@@ -10,42 +10,42 @@ import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin, PathEvidence, Rule, SubjectLink } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";
 
-const MOST_GROUNDS = 8;
+const MAX_REASONS = 8;
 
 export function Panel({ box, answer, onClose }: { box: Box; answer: Reach; onClose: () => void }): VNode {
-  const { holder, object, step } = box;
-  const grounds = distinct(box.grounds);
-  const origin = useExplorer().model.find(object ?? { namespace: "", ...(holder ?? box) })?.origin;
+  const { subject, object, step } = box;
+  const reasons = distinct(box.reasons);
+  const origin = useExplorer().model.find(object ?? { namespace: "", ...(subject ?? box) })?.origin;
   return (
     <aside class="reach-panel" aria-label="Evidence">
       <button type="button" class="button" onClick={onClose}>
         Close
       </button>
       <h2>
-        {holder ? <SubjectLink holder={holder} /> : object ? <ObjectLink name={object} /> : visible(faceText(box))}
+        {subject ? <SubjectLink subject={subject} /> : object ? <ObjectLink name={object} /> : visible(labelText(box))}
       </h2>
-      {(holder ?? object) && <Origin origin={origin} />}
+      {(subject ?? object) && <Origin origin={origin} />}
       {step && <Deed step={step} />}
-      {grounds.slice(0, MOST_GROUNDS).map((ground) => (
-        <Permission key={ground} ground={ground} answer={answer} />
+      {reasons.slice(0, MAX_REASONS).map((reason) => (
+        <Permission key={reason} reason={reason} answer={answer} />
       ))}
-      {grounds.length > MOST_GROUNDS && (
-        <p class="muted">{grounds.length - MOST_GROUNDS} more are shown with what they gain.</p>
+      {reasons.length > MAX_REASONS && (
+        <p class="muted">{reasons.length - MAX_REASONS} more are shown with what they gain.</p>
       )}
-      {object && grounds.length === 0 && <Rules role={object} />}
+      {object && reasons.length === 0 && <Rules role={object} />}
     </aside>
   );
 }
 
 /** One rule often allows the same request for many names or namespaces. The first stands for them. */
-function distinct(grounds: readonly Ground[]): Ground[] {
-  const keyOf = (ground: Ground): string =>
+function distinct(reasons: readonly Reason[]): Reason[] {
+  const keyOf = (reason: Reason): string =>
     JSON.stringify(
-      "as" in ground
-        ? [ground.evidence, ground.action.verb, ground.action.resource, ground.action.subresource]
-        : ground,
+      "as" in reason
+        ? [reason.evidence, reason.action.verb, reason.action.resource, reason.action.subresource]
+        : reason,
     );
-  return [...grouped(grounds, keyOf).values()].map(([first]) => first as Ground);
+  return [...grouped(reasons, keyOf).values()].map(([first]) => first as Reason);
 }
 
 function Deed({ step: { kind, gain, through } }: { step: Step }): VNode {
@@ -63,15 +63,15 @@ function Deed({ step: { kind, gain, through } }: { step: Step }): VNode {
   );
 }
 
-function Permission({ ground, answer }: { ground: Ground; answer: Reach }): VNode {
-  const { evidence } = ground;
+function Permission({ reason, answer }: { reason: Reason; answer: Reach }): VNode {
+  const { evidence } = reason;
   const earlier = evidence.by === "step" ? answer.steps[evidence.step - 1] : undefined;
   return (
     <section>
-      <h3>{"as" in ground ? "Permission" : "Granted by"}</h3>
-      {"as" in ground && (
+      <h3>{"as" in reason ? "Permission" : "Granted by"}</h3>
+      {"as" in reason && (
         <p>
-          <SubjectLink holder={ground.as} /> may <bdi class="mono">{visible(needText(ground))}</bdi>
+          <SubjectLink subject={reason.as} /> may <bdi class="mono">{visible(needText(reason))}</bdi>
         </p>
       )}
       {evidence.by !== "step" && <PathEvidence path={evidence} />}
@@ -80,7 +80,7 @@ function Permission({ ground, answer }: { ground: Ground; answer: Reach }): VNod
   );
 }
 
-/** Nothing for an object that is no role. */
+/** Renders nothing unless the object is a role. */
 function Rules({ role }: { role: ObjectName }): VNode | null {
   const { model } = useExplorer();
   if (role.kind !== "Role" && role.kind !== "ClusterRole") return null;

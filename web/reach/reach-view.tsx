@@ -13,10 +13,10 @@ import { Picture } from "./picture.tsx";
 import { Verdict } from "./verdict.tsx";
 import "./reach.css";
 
-export function ReachView({ holder }: { holder: Subject }): VNode {
+export function ReachView({ subject }: { subject: Subject }): VNode {
   const { model, apiAudiences } = useExplorer();
   const [{ open, box: selectedId }, change] = useQuery();
-  const answer = useMemo(() => reach(model, holder, apiAudiences), [model, subjectText(holder)]);
+  const answer = useMemo(() => reach(model, subject, apiAudiences), [model, subjectText(subject)]);
   const whole = useMemo(() => reachGraph(model, answer), [answer]);
   const graph = useMemo(() => condense(whole, REACH_ROOM, new Set(open?.split("."))), [whole, open]);
   const selected = graph.boxes.find(({ id, members }) => id === selectedId && !members);

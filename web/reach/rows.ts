@@ -1,4 +1,4 @@
-// A long way is folded like a line of text, so that all of it shows at a size that can be read.
+// Wraps a long path into rows like a line of text, so that all of it shows at a readable size.
 export interface Point {
   readonly x: number;
   readonly y: number;
@@ -18,7 +18,7 @@ export interface Link {
 }
 
 export interface Row {
-  /** It has what was laid out up to this `x`, and moves that by `shift`. */
+  /** The row holds what was laid out up to this `x`, and moves it by `shift`. */
   readonly until: number;
   readonly shift: Point;
   readonly right: number;

@@ -1,7 +1,7 @@
 // The boxes and arrows of the picture.
 import type { VNode } from "preact";
-import { faceText } from "../../src/analysis/graph/faces.ts";
 import type { Box, Family } from "../../src/analysis/graph/graph.ts";
+import { labelText } from "../../src/analysis/graph/labels.ts";
 import { visible } from "../parts/links.tsx";
 import { ICON, LABEL_LINE, LINE, PADDING, type PlacedArrow, type PlacedBox } from "./layout.ts";
 
@@ -26,7 +26,7 @@ interface BoxProps {
 
 export function BoxShape({ placed, selected, onChoose }: BoxProps): VNode {
   const { box, caption, name, place, x, y, width, height } = placed;
-  const text = visible(faceText(box));
+  const text = visible(labelText(box));
   const baseline = (line: number): number => PADDING + 10 + line * LINE + (line > 0 ? 1 : 0);
   const press = (event: KeyboardEvent): void => {
     if (event.key !== "Enter" && event.key !== " ") return;

@@ -3,9 +3,9 @@ import type { VNode } from "preact";
 import { pathSteps } from "../../src/analysis/graph/reach-graph.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
 import { DEEDS, gainText } from "../../src/analysis/reach/text.ts";
-import { adminPaths } from "../../src/analysis/shared/admin-paths.ts";
-import { counted } from "../../src/analysis/shared/figures.ts";
+import { adminPaths } from "../../src/analysis/shared/paths.ts";
 import { subjectText, userOf } from "../../src/analysis/shared/subjects.ts";
+import { countedWithCommas } from "../../src/base/phrases.ts";
 import { useExplorer } from "../context.ts";
 import { ObjectLink, PathEvidence, SubjectLink } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";
@@ -41,7 +41,7 @@ export function Verdict({ answer }: { answer: Reach }): VNode {
 
 function headline({ clusterAdmin, path: { length } }: Reach): string {
   if (!clusterAdmin) return "Does not reach cluster-admin";
-  return length === 0 ? "Is cluster-admin already" : `Becomes cluster-admin in ${counted(length, "step")}`;
+  return length === 0 ? "Is cluster-admin already" : `Becomes cluster-admin in ${countedWithCommas(length, "step")}`;
 }
 
 function StepInWords({ step: { kind, needs, through, gain }, isLast }: { step: Step; isLast: boolean }): VNode {
@@ -59,7 +59,7 @@ function StepInWords({ step: { kind, needs, through, gain }, isLast }: { step: S
       {gain.kind === "identity" ? (
         <>
           {" "}
-          to become <SubjectLink holder={gain.holder} tab="reach" />
+          to become <SubjectLink subject={gain.holder} tab="reach" />
           {isLast && ", which has every right"}
         </>
       ) : (

@@ -10,14 +10,14 @@ interface Size {
 
 interface Zoom {
   readonly scale: number;
-  /** What is at `still`, a point of the window, stays there. The default is the pane's middle. */
+  /** Zooms around `still`, a point of the window that does not move. The default is the pane's middle. */
   readonly zoom: (steps: number, still?: Point) => void;
   readonly fit: () => void;
 }
 
 const [SMALLEST, LEGIBLE, COMFORTABLE, LARGEST] = [0.15, 0.75, 1, 2.5];
 const STEP = 1.25;
-/** A hand moves this many pixels in a click. */
+/** The pointer may move this many pixels during a click without starting a drag. */
 const TREMOR = 4;
 
 /** The pane's only child is the picture, whose size at a scale of 1 is given. */
@@ -40,7 +40,7 @@ export function useZoom(pane: RefObject<HTMLElement | null>, { width, height }: 
   return { scale, zoom, fit };
 }
 
-/** Returns what scrolls the picture back under the point, once its size has changed. */
+/** Returns a function that scrolls the picture back under the point, to be called once its size has changed. */
 function pinned(pane: HTMLElement, still?: Point): () => void {
   const picture = pane.firstElementChild as Element;
   const [frame, before] = [pane.getBoundingClientRect(), picture.getBoundingClientRect()];

@@ -3,14 +3,13 @@ import "./search.css";
 import type { RefObject, VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { type SearchResult, search } from "../../src/analysis/explorer/search.ts";
-import { figure } from "../../src/analysis/shared/figures.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
-import { useExplorer } from "../context.ts";
-import { searchIndexOf } from "../indexes.ts";
+import { formatCount } from "../../src/base/phrases.ts";
+import { searchIndexOf, useExplorer } from "../context.ts";
 import { Name, Origin } from "../parts/index.ts";
 import { objectHref } from "../routes.ts";
 
-const MOST_SHOWN = 12;
+const MAX_RESULTS = 12;
 const NOTHING: SearchResult = { found: [], total: 0 };
 
 export function SearchBox(): VNode {
@@ -19,7 +18,7 @@ export function SearchBox(): VNode {
   const [text, setText] = useState("");
   const [isOpen, setOpen] = useState(false);
   const [active, setActive] = useState(0);
-  const result = useMemo(() => (text ? search(searchIndexOf(explorer), text, MOST_SHOWN) : NOTHING), [explorer, text]);
+  const result = useMemo(() => (text ? search(searchIndexOf(explorer), text, MAX_RESULTS) : NOTHING), [explorer, text]);
   const { found } = result;
   const isShown = isOpen && text.trim() !== "";
   useSlashKey(field);
@@ -104,7 +103,7 @@ function Option({ object, index, isActive, onChoose }: OptionProps): VNode {
 function summaryOf({ found, total }: SearchResult): string {
   if (total === 0) return "No match. For a subject that nothing names, type user/NAME or group/NAME.";
   if (total > found.length)
-    return `The best ${found.length} of ${figure(total)}. Add a word, such as a kind or a namespace.`;
+    return `The best ${found.length} of ${formatCount(total)}. Add a word, such as a kind or a namespace.`;
   return total === 1 ? "1 match" : `${total} matches`;
 }
 

@@ -1,21 +1,21 @@
+// A subject's bindings and pods.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { podsOfHolder } from "../../src/analysis/explorer/subject-facts.ts";
+import { podsOfSubject } from "../../src/analysis/explorer/subject-facts.ts";
 import { grantsOfUser } from "../../src/analysis/shared/paths.ts";
 import { type Subject, subjectOf, subjectText, userOf } from "../../src/analysis/shared/subjects.ts";
 import type { Grant } from "../../src/authz/rbac/grants.ts";
-import { useExplorer } from "../context.ts";
-import { targetsOf } from "../indexes.ts";
+import { clusterIndexOf, useExplorer } from "../context.ts";
+import { Scope } from "../parts/facts.tsx";
 import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
 import { PodListing } from "../parts/pod-listing.tsx";
-import { Scope } from "../parts/scope.tsx";
 
-export function BindingsTab({ holder }: { holder: Subject }): VNode {
+export function BindingsTab({ subject }: { subject: Subject }): VNode {
   const explorer = useExplorer();
   const { model } = explorer;
-  const grants = useMemo(() => grantsOfUser(model, userOf(holder)), [model, holder]);
-  const isOwn = ({ subject }: Grant): boolean => subjectText(subjectOf(subject)) === subjectText(holder);
+  const grants = useMemo(() => grantsOfUser(model, userOf(subject)), [model, subject]);
+  const isOwn = (grant: Grant): boolean => subjectText(subjectOf(grant.subject)) === subjectText(subject);
   const cells = (grant: Grant): VNode[] => [
     <>
       <ObjectLink name={grant.role} /> {!model.find(grant.role) && <span class="badge warn">missing</span>}
@@ -25,7 +25,7 @@ export function BindingsTab({ holder }: { holder: Subject }): VNode {
       <ObjectLink name={grant.binding} />
       {!isOwn(grant) && (
         <div class="muted">
-          as <SubjectLink holder={subjectOf(grant.subject)} tab="bindings" />
+          as <SubjectLink subject={subjectOf(grant.subject)} tab="bindings" />
         </div>
       )}
     </>,
@@ -40,7 +40,7 @@ export function BindingsTab({ holder }: { holder: Subject }): VNode {
         cells={cells}
         empty="No binding names it or one of its groups."
       />
-      {hasPods(holder) && <PodListing title="Pods" pods={podsOfHolder(targetsOf(explorer), holder)} />}
+      {hasPods(subject) && <PodListing title="Pods" pods={podsOfSubject(clusterIndexOf(explorer), subject)} />}
     </>
   );
 }

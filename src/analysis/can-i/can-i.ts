@@ -1,3 +1,5 @@
+// May this user make this request? The answer has the grant that allows it, or what almost does.
+// Upstream: k8s.io/kubectl/pkg/cmd/auth/cani.go.
 import type { Evidence } from "../../authz/evidence.ts";
 import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
@@ -6,7 +8,7 @@ import type { AccessModel } from "../shared/access-model.ts";
 import { nodeRestrictionNote } from "../shared/node-paths.ts";
 import { type Path, rulePath } from "../shared/paths.ts";
 import { type Question, readQuestion } from "../shared/question.ts";
-import { userWarnings } from "../shared/user-warnings.ts";
+import { userWarnings } from "../shared/subjects.ts";
 import { type NearMiss, nearMisses } from "./near-misses.ts";
 
 export type CanIAnswer = AccessRequest & {
@@ -59,8 +61,8 @@ function notesOnNo(model: AccessModel, { user, action }: AccessRequest, { namesp
   ];
 }
 
-function isAllowed(model: AccessModel, user: UserInfo, action: Attributes): boolean {
-  return model.decide({ user, action }).decision === "allow";
+function isAllowed(model: AccessModel, user: UserInfo, attributes: Attributes): boolean {
+  return model.decide({ user, action: attributes }).decision === "allow";
 }
 
 function pathOf(model: AccessModel, evidence: Evidence): Path {
@@ -69,11 +71,11 @@ function pathOf(model: AccessModel, evidence: Evidence): Path {
   return rulePath(model, { binding, subject, role }, rule);
 }
 
-function smallestRule(action: Attributes): PolicyRule {
-  if (action.path !== undefined) return { nonResourceURLs: [action.path], verbs: [action.verb] };
-  const { verb, group, resource, subresource, name } = action;
+function smallestRule(attributes: Attributes): PolicyRule {
+  if (attributes.path !== undefined) return { nonResourceURLs: [attributes.path], verbs: [attributes.verb] };
+  const { verb, group, resource, subresource, name } = attributes;
   const resources = [subresource === "" ? resource : `${resource}/${subresource}`];
-  const names = name === "" || arrivesWithoutName(action) ? {} : { resourceNames: [name] };
+  const names = name === "" || arrivesWithoutName(attributes) ? {} : { resourceNames: [name] };
   return { apiGroups: [group], resources, ...names, verbs: [verb] };
 }
 

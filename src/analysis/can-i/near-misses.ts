@@ -33,12 +33,18 @@ export function nearMisses(model: AccessModel, request: AccessRequest): NearMiss
   ].sort((a, b) => ORDER.indexOf(a.differs) - ORDER.indexOf(b.differs));
 }
 
-function missesOfGrant(model: AccessModel, grant: Grant, action: Attributes): NearMiss[] {
+function missesOfGrant(model: AccessModel, grant: Grant, attributes: Attributes): NearMiss[] {
   const rules = rulesOfGrant(model, grant);
-  if (!holdsFor(grant, action)) {
-    const rule = rules.find((each) => ruleAllows(each, action));
+  if (!holdsFor(grant, attributes)) {
+    const rule = rules.find((each) => ruleAllows(each, attributes));
     return rule
-      ? [{ differs: "namespace", message: elsewhere(grant, action), path: rulePath(model, grant, rule) }]
+      ? [
+          {
+            differs: "namespace",
+            message: otherNamespaceMessage(grant, attributes),
+            path: rulePath(model, grant, rule),
+          },
+        ]
       : [];
   }
   if (!model.rbac.effectiveRules(grant.role)) {
@@ -48,46 +54,46 @@ function missesOfGrant(model: AccessModel, grant: Grant, action: Attributes): Ne
     ];
   }
   return rules.flatMap((rule) => {
-    const miss = differenceOf(rule, action);
+    const miss = differenceOf(rule, attributes);
     return miss ? [{ ...miss, path: rulePath(model, grant, rule) }] : [];
   });
 }
 
-function elsewhere({ binding }: Grant, action: Attributes): string {
-  const asked = action.path === undefined && action.namespace;
+function otherNamespaceMessage({ binding }: Grant, attributes: Attributes): string {
+  const asked = attributes.path === undefined && attributes.namespace;
   const granted = `granted in namespace ${binding.namespace}`;
   return asked ? `${granted}, not in ${asked}` : `${granted} only, and this takes a ClusterRoleBinding`;
 }
 
-function differenceOf(rule: PolicyRule, action: Attributes): NearMiss | undefined {
-  if (ruleAllows({ ...rule, verbs: ["*"] }, action)) {
-    return { differs: "verb", message: `granted to ${rule.verbs?.join(", ")}, not to ${action.verb}` };
+function differenceOf(rule: PolicyRule, attributes: Attributes): NearMiss | undefined {
+  if (ruleAllows({ ...rule, verbs: ["*"] }, attributes)) {
+    return { differs: "verb", message: `granted to ${rule.verbs?.join(", ")}, not to ${attributes.verb}` };
   }
-  if (action.path !== undefined) return undefined;
-  if (ruleAllows({ ...rule, resourceNames: [] }, action)) {
+  if (attributes.path !== undefined) return undefined;
+  if (ruleAllows({ ...rule, resourceNames: [] }, attributes)) {
     return { differs: "name", message: `granted only for the names ${quotedList(rule.resourceNames ?? [])}` };
   }
-  return otherGroup(rule, action) ?? otherSubresource(rule, action);
+  return otherGroup(rule, attributes) ?? otherSubresource(rule, attributes);
 }
 
 /** A star for the resources of another group is not near. */
-function otherGroup(rule: PolicyRule, action: ResourceAttributes): NearMiss | undefined {
+function otherGroup(rule: PolicyRule, attributes: ResourceAttributes): NearMiss | undefined {
   const resources = rule.resources?.filter((resource) => !resource.startsWith("*"));
-  if (!ruleAllows({ ...rule, resources, apiGroups: ["*"] }, action)) return undefined;
-  const message = `granted in the API group ${quotedList(rule.apiGroups ?? [])}, not in ${JSON.stringify(action.group)}`;
+  if (!ruleAllows({ ...rule, resources, apiGroups: ["*"] }, attributes)) return undefined;
+  const message = `granted in the API group ${quotedList(rule.apiGroups ?? [])}, not in ${JSON.stringify(attributes.group)}`;
   return { differs: "group", message };
 }
 
-function otherSubresource(rule: PolicyRule, action: ResourceAttributes): NearMiss | undefined {
-  const { resource, subresource } = action;
+function otherSubresource(rule: PolicyRule, attributes: ResourceAttributes): NearMiss | undefined {
+  const { resource, subresource } = attributes;
   const related = rule.resources?.filter((each) => each.split("/")[0] === resource) ?? [];
-  if (related.length === 0 || !ruleAllows({ ...rule, resources: ["*"] }, action)) return undefined;
+  if (related.length === 0 || !ruleAllows({ ...rule, resources: ["*"] }, attributes)) return undefined;
   const star = related.includes(`${resource}/*`) ? "; a star after the slash is no wildcard" : "";
   const asked = subresource === "" ? `${resource} itself` : `${resource}/${subresource}`;
   return { differs: "subresource", message: `granted on ${related.join(", ")}, not on ${asked}${star}` };
 }
 
-/** An account of the same name in another namespace, or a subject of that name and another kind. */
+/** Grants to a ServiceAccount of the same name in another namespace, or to a subject of that name and another kind. */
 function missesOfNamesakes(model: AccessModel, { user, action }: AccessRequest, own: ReadonlySet<Grant>): NearMiss[] {
   const name = parseServiceAccountUsername(user.username)?.name ?? user.username;
   return model.rbac

@@ -8,12 +8,12 @@ import { resourceId } from "../../model/objects.ts";
 import { EVERYTHING, type PolicyRule } from "../../model/types/rbac.ts";
 import { MASTERS, nodeNameOf, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { pathsAmong, tiesTo } from "../shared/node-paths.ts";
+import { nodeEdgesTo, pathsAmong } from "../shared/node-paths.ts";
 import { grantsOfUser, rulesOfGrant, sortedGroups } from "../shared/paths.ts";
 import { isAskedInNamespace, REQUEST_VERBS, withName } from "../shared/question.ts";
 import { isNamespaced } from "../shared/resource-names.ts";
 import { objectText } from "../shared/rule-text.ts";
-import { userWarnings } from "../shared/user-warnings.ts";
+import { userWarnings } from "../shared/subjects.ts";
 
 export interface Permission {
   /** It has one URL, or one group and one resource. */
@@ -33,12 +33,16 @@ export function listPermissions(model: AccessModel, user: UserInfo, namespace: s
   const grants = grantsOfUser(model, user).filter(({ binding }) => ["", namespace].includes(binding.namespace));
   const node = nodeNameOf(user);
   const pieces = [
-    ...(user.groups.includes(MASTERS) ? held(EVERYTHING, { kind: "Group", namespace: "", name: MASTERS }) : []),
-    ...(node ? held(rulesOfNode(model, node, namespace), { kind: "Node", namespace: "", name: node }) : []),
-    ...grants.flatMap((grant) => held(effectivePieces(model, grant), grant.binding)),
+    ...(user.groups.includes(MASTERS)
+      ? splitIntoPermissions(EVERYTHING, { kind: "Group", namespace: "", name: MASTERS })
+      : []),
+    ...(node
+      ? splitIntoPermissions(rulesOfNode(model, node, namespace), { kind: "Node", namespace: "", name: node })
+      : []),
+    ...grants.flatMap((grant) => splitIntoPermissions(effectivePieces(model, grant), grant.binding)),
   ];
-  const byName = merged(pieces, ({ rule }) => [targetText(rule), rule.resourceNames]);
-  const permissions = merged(byName, ({ rule }) => [targetText(rule), Boolean(rule.resourceNames), rule.verbs]);
+  const byName = mergeByKey(pieces, ({ rule }) => [targetText(rule), rule.resourceNames]);
+  const permissions = mergeByKey(byName, ({ rule }) => [targetText(rule), Boolean(rule.resourceNames), rule.verbs]);
   const missing = model.rbac.rulesFor(user, namespace).missingRoles;
   const warnings = missing.map((role) => `a binding names ${objectText(role)}, which does not exist`);
   return { user, namespace, permissions, warnings: [...userWarnings(user), ...new Set(warnings)] };
@@ -50,7 +54,7 @@ export function targetText({ apiGroups, resources, nonResourceURLs }: PolicyRule
   return nonResourceURLs?.[0] ?? [resourceId(apiGroups?.[0] ?? "", resource), ...subresource].join("/");
 }
 
-function held(rules: readonly PolicyRule[], source: ObjectName): Permission[] {
+function splitIntoPermissions(rules: readonly PolicyRule[], source: ObjectName): Permission[] {
   return rules.flatMap((rule) => Array.from(piecesOf(rule), (piece) => ({ rule: piece, through: [source] })));
 }
 
@@ -64,12 +68,12 @@ function effectivePieces(model: AccessModel, grant: Grant): readonly PolicyRule[
     .flatMap((piece) => {
       if (!piece.resources) return [];
       const [resource = "", subresource = ""] = piece.resources[0]?.split("/") ?? [];
-      const action = resourceAction(piece.verbs?.[0] ?? "", resource, {
+      const attributes = resourceAction(piece.verbs?.[0] ?? "", resource, {
         group: piece.apiGroups?.[0] ?? "",
         subresource,
       });
-      if (isAskedInNamespace(action, isNamespaced(model.types, action.group, resource))) return [piece];
-      const isOwn = withName(action, piece.resourceNames?.[0] ?? namespace).namespace === namespace;
+      if (isAskedInNamespace(attributes, isNamespaced(model.types, attributes.group, resource))) return [piece];
+      const isOwn = withName(attributes, piece.resourceNames?.[0] ?? namespace).namespace === namespace;
       return isOwn ? [{ ...piece, resourceNames: [namespace] }] : [];
     });
 }
@@ -81,10 +85,10 @@ function rulesOfNode(model: AccessModel, node: string, namespace: string): Polic
 
 function rulesOnType(model: AccessModel, node: string, type: ResourceType, namespace: string): PolicyRule[] {
   const base = resourceAction("", type.plural, { group: type.group, namespace });
-  const ties = [...tiesTo(model, base, node)].filter((tie) => tie.namespace === namespace);
+  const edges = [...nodeEdgesTo(model, base, node)].filter((edge) => edge.namespace === namespace);
   return ["", ...type.subresources.map(({ name }) => name)].flatMap((subresource) =>
     REQUEST_VERBS.flatMap((verb) =>
-      pathsAmong(model, { ...base, verb, subresource }, node, ties).map(({ path }) => ({
+      pathsAmong(model, { ...base, verb, subresource }, node, edges).map(({ path }) => ({
         verbs: [verb],
         apiGroups: [type.group],
         resources: [subresource === "" ? type.plural : `${type.plural}/${subresource}`],
@@ -94,8 +98,8 @@ function rulesOnType(model: AccessModel, node: string, type: ResourceType, names
   );
 }
 
-/** Joins the verbs, names and sources of those with the same key. URLs come last. */
-function merged(permissions: readonly Permission[], keyOf: (permission: Permission) => unknown[]): Permission[] {
+/** Joins the verbs, names and sources of the permissions that have the same key. URLs come last. */
+function mergeByKey(permissions: readonly Permission[], keyOf: (permission: Permission) => unknown[]): Permission[] {
   const fullKey = (each: Permission): string =>
     JSON.stringify([!each.rule.resources, ...keyOf(each), each.rule.apiGroups]);
   return sortedGroups(permissions, fullKey).map(([, group]) => {

@@ -4,17 +4,23 @@ import { MASTERS, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { type Subject, subjectText, userOf } from "../shared/subjects.ts";
 import type { AccessChange, BindingCause, ScopedRule } from "./change.ts";
-import { Fingerprints, type Holding, type Holdings, holdingsIn, rulesInForce } from "./holdings.ts";
-import { merged, overlap, subtract } from "./rule-algebra.ts";
+import { mergeRules, overlap, subtract } from "./rule-algebra.ts";
+import {
+  Fingerprints,
+  type GrantWithRules,
+  grantsBySubject,
+  rulesInForce,
+  type SubjectGrants,
+} from "./subject-grants.ts";
 
 export function* bindingChanges(side: AccessModel, other: AccessModel): Iterable<AccessChange> {
-  const [theirs, fingerprints] = [holdingsIn(other), new Fingerprints()];
-  for (const [text, { holder, held }] of holdingsIn(side)) {
+  const [otherRules, fingerprints] = [grantsBySubject(other), new Fingerprints()];
+  for (const [text, { subject, held }] of grantsBySubject(side)) {
     // Members of this group are allowed everything before RBAC is asked.
-    if (userOf(holder).groups.includes(MASTERS)) continue;
-    const unchanged = new Set(theirs.get(text)?.held.map((each) => fingerprints.of(each)));
+    if (userOf(subject).groups.includes(MASTERS)) continue;
+    const unchanged = new Set(otherRules.get(text)?.held.map((each) => fingerprints.of(each)));
     const changed = held.filter((each) => !unchanged.has(fingerprints.of(each)));
-    if (changed.length > 0) yield* changesOf(holder, changed, side, rulesByNamespace(theirs, holder));
+    if (changed.length > 0) yield* changesOf(subject, changed, side, rulesByNamespace(otherRules, subject));
   }
 }
 
@@ -22,41 +28,45 @@ type RulesByNamespace = Map<string, PolicyRule[]>;
 
 function* changesOf(
   subject: Subject,
-  changed: readonly Holding[],
+  changed: readonly GrantWithRules[],
   side: AccessModel,
-  theirs: RulesByNamespace,
+  otherRules: RulesByNamespace,
 ): Iterable<AccessChange> {
-  const told: RulesByNamespace = new Map();
-  for (const holding of changed) {
-    const { namespace } = holding.binding;
-    const ofGroups = side.rbac.rulesFor(fellowMember(subject), namespace).rules;
-    for (const written of rulesInForce(holding)) {
-      for (const rule of subtract(written, [...inForce(theirs, namespace), ...ofGroups, ...inForce(told, namespace)])) {
-        const except = exceptions({ namespace, rule }, theirs);
-        yield { subject, namespace, rule, except, because: causeOf(side, holding, written) };
+  const reported: RulesByNamespace = new Map();
+  for (const boundGrant of changed) {
+    const { namespace } = boundGrant.binding;
+    const ofGroups = side.rbac.rulesFor(impliedGroupsUser(subject), namespace).rules;
+    for (const written of rulesInForce(boundGrant)) {
+      for (const rule of subtract(written, [
+        ...inForce(otherRules, namespace),
+        ...ofGroups,
+        ...inForce(reported, namespace),
+      ])) {
+        const except = exceptions({ namespace, rule }, otherRules);
+        yield { subject, namespace, rule, except, because: causeOf(side, boundGrant, written) };
       }
-      append(told, namespace, [written]);
+      appendRules(reported, namespace, [written]);
     }
   }
 }
 
-/** Somebody who has only the groups that the holder implies. What they have is told for those groups. */
-function fellowMember(holder: Subject): UserInfo {
-  const groups = userOf(holder).groups.filter((group) => holder.kind !== "Group" || group !== holder.name);
+/** A user who has only the groups that the subject implies. What those allow is reported for the groups themselves. */
+function impliedGroupsUser(subject: Subject): UserInfo {
+  const groups = userOf(subject).groups.filter((group) => subject.kind !== "Group" || group !== subject.name);
   return { username: "", groups };
 }
 
-/** All that the holder has, through its groups too. */
-function rulesByNamespace(all: ReadonlyMap<string, Holdings>, holder: Subject): RulesByNamespace {
-  const groups = fellowMember(holder).groups.map((name): Subject => ({ kind: "Group", name }));
+/** All the subject's rules, including those of its groups. */
+function rulesByNamespace(all: ReadonlyMap<string, SubjectGrants>, subject: Subject): RulesByNamespace {
+  const groups = impliedGroupsUser(subject).groups.map((name): Subject => ({ kind: "Group", name }));
   const rules: RulesByNamespace = new Map();
-  for (const holding of [holder, ...groups].flatMap((each) => all.get(subjectText(each))?.held ?? [])) {
-    append(rules, holding.binding.namespace, rulesInForce(holding));
+  for (const boundGrant of [subject, ...groups].flatMap((each) => all.get(subjectText(each))?.held ?? [])) {
+    appendRules(rules, boundGrant.binding.namespace, rulesInForce(boundGrant));
   }
   return rules;
 }
 
-function append(all: RulesByNamespace, namespace: string, rules: readonly PolicyRule[]): void {
+function appendRules(all: RulesByNamespace, namespace: string, rules: readonly PolicyRule[]): void {
   const list = all.get(namespace) ?? [];
   for (const rule of rules) list.push(rule);
   all.set(namespace, list);
@@ -66,20 +76,20 @@ function inForce(all: RulesByNamespace, namespace: string): PolicyRule[] {
   return [...new Set(["", namespace])].flatMap((each) => all.get(each) ?? []);
 }
 
-/** Those of a cluster-wide rule can also lie in single namespaces. */
-function exceptions({ namespace, rule }: ScopedRule, theirs: RulesByNamespace): ScopedRule[] {
+/** The parts of a rule that the other side allows too. For a cluster-wide rule, they can lie in single namespaces. */
+function exceptions({ namespace, rule }: ScopedRule, otherRules: RulesByNamespace): ScopedRule[] {
   const overlaps = (rules: readonly PolicyRule[]): PolicyRule[] => rules.flatMap((each) => overlap(rule, each) ?? []);
-  const placed = (place: string, rules: readonly PolicyRule[]): ScopedRule[] =>
-    merged(rules).map((each) => ({ namespace: place, rule: each }));
-  const throughout = overlaps(inForce(theirs, namespace));
-  const local = (namespace === "" ? [...theirs] : []).flatMap(([place, rules]) => {
-    const further = place === "" ? [] : overlaps(rules).flatMap((each) => subtract(each, throughout));
-    return placed(place, further);
+  const placed = (scope: string, rules: readonly PolicyRule[]): ScopedRule[] =>
+    mergeRules(rules).map((each) => ({ namespace: scope, rule: each }));
+  const throughout = overlaps(inForce(otherRules, namespace));
+  const local = (namespace === "" ? [...otherRules] : []).flatMap(([scope, rules]) => {
+    const further = scope === "" ? [] : overlaps(rules).flatMap((each) => subtract(each, throughout));
+    return placed(scope, further);
   });
   return [...placed(namespace, throughout), ...local];
 }
 
-function causeOf(model: AccessModel, { binding, role }: Holding, rule: PolicyRule): BindingCause {
+function causeOf(model: AccessModel, { binding, role }: GrantWithRules, rule: PolicyRule): BindingCause {
   const aggregatedFrom = model.rbac.effectiveRules(role)?.origins?.get(rule);
   const ruleOrigin = model.originOfRule({ role, rule, aggregatedFrom });
   return { by: "rbac", binding, bindingOrigin: model.find(binding)?.origin, role, aggregatedFrom, ruleOrigin };

@@ -1,13 +1,11 @@
+// One entry of an access diff. These types are printed as JSON.
+
 import type { ObjectName } from "../../authz/evidence.ts";
-import type { PolicyRule } from "../../model/types/rbac.ts";
 import type { Origin } from "../../sources/inventory/inventory.ts";
+import type { ScopedRule } from "../shared/smallest-roles-rules.ts";
 import type { Subject } from "../shared/subjects.ts";
 
-export interface ScopedRule {
-  /** "" is cluster-wide. */
-  readonly namespace: string;
-  readonly rule: PolicyRule;
-}
+export type { ScopedRule };
 
 export interface BindingCause {
   readonly by: "rbac";
@@ -18,10 +16,10 @@ export interface BindingCause {
   readonly ruleOrigin?: Origin;
 }
 
-export interface TieCause {
+export interface NodeGraphCause {
   readonly by: "node-tie";
   readonly chain: readonly ObjectName[];
-  /** That of the chain's first object. */
+  /** Where the chain's first object is written. */
   readonly origin?: Origin;
 }
 
@@ -31,5 +29,5 @@ export interface AccessChange extends ScopedRule {
   /** The parts of `rule` that both sides allow. A wildcard minus a word cannot be written as a rule. */
   readonly except: readonly ScopedRule[];
   /** What grants it, on the side that allows it. */
-  readonly because: BindingCause | TieCause;
+  readonly because: BindingCause | NodeGraphCause;
 }

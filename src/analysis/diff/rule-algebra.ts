@@ -2,18 +2,18 @@
 
 import { coverageCost, uncovered } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { joinedAlong } from "../shared/rule-joining.ts";
+import { joinRulesAlong } from "../shared/smallest-roles-rules.ts";
 
 type Field = keyof PolicyRule;
 
 const FIELDS: readonly Field[] = ["verbs", "resourceNames", "resources", "nonResourceURLs", "apiGroups"];
-const MOST_COST = 200_000_000;
+const MAX_SUBTRACT_COST = 200_000_000;
 
-/** The parts of a rule that nothing held covers in full. A rule too large to take apart is given whole. */
+/** The parts of a rule that no `held` rule covers in full. A rule that is too large to split is returned whole. */
 export function subtract(rule: PolicyRule, held: readonly PolicyRule[]): PolicyRule[] {
   const touching = held.filter((each) => overlap(rule, each));
-  if (touching.length === 0 || coverageCost(touching, [rule]) > MOST_COST) return [rule];
-  return merged([...uncovered(touching, [rule])]);
+  if (touching.length === 0 || coverageCost(touching, [rule]) > MAX_SUBTRACT_COST) return [rule];
+  return mergeRules([...uncovered(touching, [rule])]);
 }
 
 /** The requests that both rules allow, or undefined if there are none. */
@@ -50,6 +50,6 @@ function only(field: Field, words: string[]): PolicyRule {
 }
 
 /** The same requests in fewer rules: those that differ in one field only become one. */
-export function merged(rules: readonly PolicyRule[]): PolicyRule[] {
-  return FIELDS.reduce<PolicyRule[]>(joinedAlong, [...rules]);
+export function mergeRules(rules: readonly PolicyRule[]): PolicyRule[] {
+  return FIELDS.reduce<PolicyRule[]>(joinRulesAlong, [...rules]);
 }

@@ -1,3 +1,4 @@
+// The data that `kubevouch explore` embeds in its page.
 import type { Inventory } from "../../sources/inventory/inventory.ts";
 import type { Overview } from "../overview/overview.ts";
 
@@ -8,9 +9,9 @@ export const DATA_ELEMENT = "kubevouch-data";
 export interface PageData {
   readonly inventory: Inventory;
   readonly apiAudiences: readonly string[];
-  /** Made from `inventory`, so that it tells nothing more. */
+  /** Computed from `inventory`, so that it reveals nothing more. */
   readonly overview: Overview;
-  /** In the user's own words, so that no other path of the machine is told. */
+  /** As the user typed them, so that the page reveals no other path of the machine. */
   readonly sources: readonly string[];
   /** The resources of a live cluster that were not read. */
   readonly unread: readonly string[];

@@ -1,4 +1,4 @@
-// What a role grants, where that is written, and who holds it.
+// What a role grants, where that is written, and who is bound to it.
 import type { ObjectName } from "../../authz/evidence.ts";
 import type { Aggregate } from "../../authz/rbac/aggregation.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
@@ -15,15 +15,15 @@ export interface PlacedRule {
 }
 
 export interface RoleFacts {
-  /** The ClusterRoles that this one gathers, at any depth. */
+  /** The ClusterRoles that this one aggregates, at any depth. */
   readonly parts: readonly ObjectName[];
-  /** The ClusterRoles that gather this one, at any depth. */
+  /** The ClusterRoles that aggregate this one, at any depth. */
   readonly partOf: readonly ObjectName[];
-  /** Of the role itself, then of those that gather it. */
+  /** The grants of the role itself, then those of the roles that aggregate it. */
   readonly grants: readonly Grant[];
 }
 
-/** Undefined where the role does not exist. */
+/** A role's effective rules, each with where it is written. Undefined if the role does not exist. */
 export function placedRules(model: AccessModel, role: ObjectName): PlacedRule[] | undefined {
   const effective = model.rbac.effectiveRules(role);
   return effective?.rules.map((rule) => {
@@ -35,16 +35,16 @@ export function placedRules(model: AccessModel, role: ObjectName): PlacedRule[] 
 export function roleFacts(model: AccessModel, role: ObjectName): RoleFacts {
   const clusterRoles = role.kind === "ClusterRole" ? model.all(CLUSTER_ROLES).map(nameOf) : [];
   const others = clusterRoles.filter(({ name }) => name !== role.name);
-  const partOf = others.filter((other) => gathers(model, other, role));
+  const partOf = others.filter((other) => aggregates(model, other, role));
   const all = model.rbac.allGrants();
   const grants = [role, ...partOf]
     .map(objectText)
     .flatMap((text) => all.filter((grant) => objectText(grant.role) === text));
-  return { parts: others.filter((other) => gathers(model, role, other)), partOf, grants };
+  return { parts: others.filter((other) => aggregates(model, role, other)), partOf, grants };
 }
 
-/** Not by the rules' origins, which name only the first of the roles that have the same rule. */
-function gathers(model: AccessModel, whole: ObjectName, part: ObjectName): boolean {
+/** Uses the selectors, because a rule's origin names only the first of the roles that have that rule. */
+function aggregates(model: AccessModel, whole: ObjectName, part: ObjectName): boolean {
   const { followed = [] }: Partial<Aggregate> = model.rbac.effectiveRules(whole) ?? {};
   const metadata = model.find(part)?.object.metadata;
   return metadata !== undefined && followed.some((selector) => matchesLabels(selector, metadata.labels));

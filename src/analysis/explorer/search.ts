@@ -23,32 +23,34 @@ export interface SearchResult {
   readonly total: number;
 }
 
-const OBJECTS = [CLUSTER_ROLES, ROLES, SECRETS, CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS];
+const SEARCHED_RESOURCES = [CLUSTER_ROLES, ROLES, SECRETS, CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS];
 const SUBJECT_FORM = /^((node|sa|serviceaccount|user|group)s?\/|system:(serviceaccount|node):)/i;
 const RANKS = 5;
 
-/** In the order that settles a tie: the user's own before Kubernetes', then by kind, then the shorter name. */
-export function searchIndex(targets: Targets): SearchEntry[] {
-  const { model } = targets;
+/**
+ * Sorted as equal matches are shown: the user's objects before Kubernetes' own, then by kind, then the shorter name.
+ */
+export function searchIndex(cluster: Targets): SearchEntry[] {
+  const { model } = cluster;
   const names = [
-    Array.from(targets.holders.values(), (holder) => ({ namespace: "", ...holder })),
+    Array.from(cluster.holders.values(), (subject) => ({ namespace: "", ...subject })),
     model.nodes().map((name) => ({ kind: "Node", namespace: "", name })),
-    ...OBJECTS.map((resource) => model.all(resource).map(nameOf)),
-    secretsOfPods(targets),
+    ...SEARCHED_RESOURCES.map((resource) => model.all(resource).map(nameOf)),
+    secretsOfPods(cluster),
   ].flatMap((ofKind) => ofKind.sort((a, b) => a.name.length - b.name.length));
   const entries = Array.from(new Map(names.map((object) => [objectText(object), object])), ([text, object]) => ({
     object,
     text: text.toLowerCase(),
     name: object.name.toLowerCase(),
   }));
-  const isStock = ({ object, name }: SearchEntry): boolean =>
+  const isBuiltIn = ({ object, name }: SearchEntry): boolean =>
     name.startsWith("system:") || object.namespace === "kube-system" || model.find(object)?.origin.from === "defaults";
-  return [...entries.filter((entry) => !isStock(entry)), ...entries.filter(isStock)];
+  return [...entries.filter((entry) => !isBuiltIn(entry)), ...entries.filter(isBuiltIn)];
 }
 
 /** Every word has to occur. A subject in the form that `reach` takes is found even if nothing names it. */
-export function search(index: readonly SearchEntry[], text: string, most: number): SearchResult {
-  const typed = typedSubject(text.trim());
+export function search(index: readonly SearchEntry[], text: string, limit: number): SearchResult {
+  const typed = tryParseSubject(text.trim());
   const words = (typed ? objectText(typed) : text).toLowerCase().split(/\s+/).filter(Boolean);
   const byRank = Array.from({ length: RANKS }, (): ObjectName[] => []);
   for (const entry of words.length > 0 ? index : []) {
@@ -57,7 +59,7 @@ export function search(index: readonly SearchEntry[], text: string, most: number
   }
   const matches = byRank.flat();
   const unnamed = typed && !matches.some((each) => objectText(each) === objectText(typed)) ? [typed] : [];
-  return { found: [...matches.slice(0, most - unnamed.length), ...unnamed], total: matches.length + unnamed.length };
+  return { found: [...matches.slice(0, limit - unnamed.length), ...unnamed], total: matches.length + unnamed.length };
 }
 
 function rankOf({ name }: SearchEntry, words: readonly string[]): number {
@@ -70,7 +72,7 @@ function rankInName(name: string, word: string): number {
   return [..."-:.@"].some((separator) => name.includes(separator + word)) ? 2 : 3;
 }
 
-function typedSubject(text: string): ObjectName | undefined {
+function tryParseSubject(text: string): ObjectName | undefined {
   try {
     return SUBJECT_FORM.test(text) ? { namespace: "", ...parseSubject(text) } : undefined;
   } catch (thrown) {

@@ -2,7 +2,7 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS } from "../../model/types/core.ts";
-import type { TargetPod } from "../reach/pods.ts";
+import type { IndexedPod } from "../reach/pods.ts";
 import type { Targets } from "../reach/targets.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { type Path, sortedGroups } from "../shared/paths.ts";
@@ -15,12 +15,12 @@ export interface Reader {
   readonly paths: readonly Path[];
 }
 
-/** Each of them returns the data. */
-const READING = ["get", "list", "watch"];
+/** Each of these verbs returns a Secret's data. */
+const READ_VERBS = ["get", "list", "watch"];
 
-/** Those whom the user's own objects allow come before those whom only Kubernetes' defaults do. */
+/** Readers that the user's own objects allow come before those that only Kubernetes' defaults allow. */
 export function secretReaders(model: AccessModel, { namespace, name }: ObjectName): Reader[] {
-  const held = READING.flatMap((verb) =>
+  const held = READ_VERBS.flatMap((verb) =>
     whoCan(model, { verb, target: `secrets/${name}`, namespace }).subjects.map((access) => ({ verb, ...access })),
   );
   const readers = sortedGroups(held, ({ subject }) => subjectText(subject)).map(([, group]) => ({
@@ -32,8 +32,8 @@ export function secretReaders(model: AccessModel, { namespace, name }: ObjectNam
 }
 
 /** The pods and workloads that name the Secret in any way, also as a pull secret. */
-export function podsUsing(targets: Targets, { namespace, name }: ObjectName): TargetPod[] {
-  return (targets.podsByNamespace.get(namespace) ?? []).filter(({ pod }) =>
+export function podsUsing(cluster: Targets, { namespace, name }: ObjectName): IndexedPod[] {
+  return (cluster.podsByNamespace.get(namespace) ?? []).filter(({ pod }) =>
     [...podReferences(pod)].some((reference) => reference.resource === SECRETS && reference.name === name),
   );
 }

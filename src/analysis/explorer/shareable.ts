@@ -3,7 +3,7 @@
 import type { Container } from "../../model/types/pod.ts";
 import type { Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
 
-/** A pod, a workload, or a part of one on the way to its containers. */
+/** A pod, a workload, or one of the nested specs that lead to its containers. */
 interface Part {
   spec?: Part;
   template?: Part;
@@ -13,37 +13,38 @@ interface Part {
   ephemeralContainers?: Container[];
 }
 
-/** These have no field that holds a secret. */
+/** These kinds have no field that holds a secret, so their problems may be quoted. */
 const QUOTABLE_KIND = /^(?:(?:Cluster)?Role(?:Binding)?|ServiceAccount)$/;
-const UNQUOTED: Record<SourceProblem["problem"], string> = {
+const REDACTED_MESSAGES: Record<SourceProblem["problem"], string> = {
   refused: "it is not valid",
   "dropped-field": "it has an unknown field, which is dropped",
   duplicate: "it, or one of its fields, is written twice",
 };
 
 /**
- * An inventory holds no values, but a slip can put a password elsewhere: into a variable's name, as `A=password`, or
- * into a problem, which quotes a key that is not valid or a value that YAML has read as a number.
+ * Removes the places where a password can still hide. An inventory holds no values, but a mistake can put one into an
+ * environment variable's name, as `A=password`, or into a problem, which quotes an invalid key or a value that YAML has
+ * read as a number.
  */
 export function shareable(inventory: Inventory): Inventory {
   const items = inventory.items.map((item) => ({
     ...item,
-    object: { ...item.object, ...withoutVariables(item.object as Part) },
+    object: { ...item.object, ...withoutEnvValues(item.object as Part) },
   }));
-  return { ...inventory, items, problems: inventory.problems.map(unquoted) };
+  return { ...inventory, items, problems: inventory.problems.map(redactProblem) };
 }
 
-function unquoted(problem: SourceProblem): SourceProblem {
+function redactProblem(problem: SourceProblem): SourceProblem {
   if (QUOTABLE_KIND.test(problem.kind)) return problem;
-  const message = `${UNQUOTED[problem.problem]} ("kubevouch lint" gives the details, which could quote a secret)`;
+  const message = `${REDACTED_MESSAGES[problem.problem]} ("kubevouch lint" gives the details, which could quote a secret)`;
   return { ...problem, field: undefined, message };
 }
 
-/** Of the variables, only the references to Secrets and ConfigMaps bear on access. */
-function withoutVariables(part: Part): Part {
+/** Of the environment variables, only the references to Secrets and ConfigMaps bear on access. */
+function withoutEnvValues(part: Part): Part {
   const copy = { ...part };
   for (const key of ["spec", "template", "jobTemplate"] as const)
-    if (part[key]) copy[key] = withoutVariables(part[key]);
+    if (part[key]) copy[key] = withoutEnvValues(part[key]);
   for (const key of ["containers", "initContainers", "ephemeralContainers"] as const) {
     copy[key] &&= copy[key].map((each) => ({
       ...each,

@@ -1,12 +1,11 @@
-// The picture of a subject that takes no step: its bindings and roles.
+// The graph of a subject that can take no step: its bindings and roles.
 import type { Grant } from "../../authz/rbac/grants.ts";
 import { MASTERS } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { adminPaths } from "../shared/admin-paths.ts";
-import { grantsOfUser } from "../shared/paths.ts";
+import { adminPaths, grantsOfUser } from "../shared/paths.ts";
 import { type Subject, subjectOf, subjectText, userOf } from "../shared/subjects.ts";
 import type { Drawing, DrawnBox } from "./drawing.ts";
-import { CLUSTER_ADMIN, holderFace, objectFace } from "./faces.ts";
+import { CLUSTER_ADMIN, objectLabel, subjectLabel } from "./labels.ts";
 
 export function drawBindings(drawing: Drawing, model: AccessModel, subject: Subject): void {
   const user = userOf(subject);
@@ -16,7 +15,7 @@ export function drawBindings(drawing: Drawing, model: AccessModel, subject: Subj
       evidence.by === "rbac"
         ? drawGrant(drawing, subject, evidence)
         : drawNamed(drawing, subject, { kind: "Group", name: MASTERS });
-    drawing.next(last, "allows", CLUSTER_ADMIN).grounds.push({ evidence });
+    drawing.next(last, "allows", CLUSTER_ADMIN).reasons.push({ evidence });
   }
   drawing.marking = false;
   for (const grant of grantsOfUser(model, user)) drawGrant(drawing, subject, grant);
@@ -24,11 +23,11 @@ export function drawBindings(drawing: Drawing, model: AccessModel, subject: Subj
 
 function drawGrant(drawing: Drawing, subject: Subject, grant: Grant): DrawnBox {
   const named = drawNamed(drawing, subject, subjectOf(grant.subject));
-  return drawing.next(drawing.next(named, "is named in", objectFace(grant.binding)), "binds", objectFace(grant.role));
+  return drawing.next(drawing.next(named, "is named in", objectLabel(grant.binding)), "binds", objectLabel(grant.role));
 }
 
 /** Whom a binding names: the subject itself, or one of its groups. */
 function drawNamed(drawing: Drawing, subject: Subject, named: Subject): DrawnBox {
   const isGroup = named.kind === "Group" && subjectText(named) !== subjectText(subject);
-  return isGroup ? drawing.next(drawing.root, "is in", holderFace(named)) : drawing.root;
+  return isGroup ? drawing.next(drawing.root, "is in", subjectLabel(named)) : drawing.root;
 }

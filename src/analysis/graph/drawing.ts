@@ -1,38 +1,42 @@
-// A graph while it is made.
+// Builds a graph box by box.
 import { append } from "../../base/collections.ts";
 import type { Step } from "../reach/steps.ts";
-import type { Arrow, Box, Face, Ground, WholeGraph } from "./graph.ts";
+import type { Arrow, Box, BoxLabel, Reason, WholeGraph } from "./graph.ts";
 
 export interface DrawnBox extends Box {
-  readonly grounds: Ground[];
+  readonly reasons: Reason[];
 }
 
 export class Drawing {
   readonly root: DrawnBox;
-  /** What is drawn while this is set is on the way to cluster-admin, so that way has to be drawn first. */
+  /**
+   * Whatever is drawn while this is set is marked as on the path to cluster-admin, so that path has to be drawn first.
+   */
   marking: boolean;
   readonly #boxes = new Map<string, DrawnBox>();
   readonly #arrows = new Map<string, Arrow>();
   readonly #children = new Map<string, Box[]>();
 
-  constructor(root: Face, marking: boolean) {
+  constructor(root: BoxLabel, marking: boolean) {
     this.marking = marking;
     this.root = this.#add("", root);
   }
 
-  /** The box that has this key. If it is new, it hangs on `parent`. */
-  box(key: string, face: Face, parent: Box, step?: Step): DrawnBox {
+  /** Returns the box that has this key. A new one becomes a child of `parent`. */
+  box(key: string, boxLabel: BoxLabel, parent: Box, step?: Step): DrawnBox {
     const known = this.#boxes.get(key);
     if (!this.#children.has(parent.id)) this.#children.set(parent.id, []);
     if (known) return known;
-    const box = this.#add(key, face, step);
+    const box = this.#add(key, boxLabel, step);
     append(this.#children, parent.id, box);
     return box;
   }
 
-  /** A box of `from`'s own, with an arrow to it. Were it shared, it would seem to lead everybody to the same. */
-  next(from: Box, label: string, face: Face): DrawnBox {
-    const box = this.box(`${from.id} ${face.kind}/${face.namespace}/${face.name}`, face, from);
+  /**
+   * Adds a box that only `from` leads to, and the arrow. A shared box would suggest that all who reach it get the same.
+   */
+  next(from: Box, label: string, boxLabel: BoxLabel): DrawnBox {
+    const box = this.box(`${from.id} ${boxLabel.kind}/${boxLabel.namespace}/${boxLabel.name}`, boxLabel, from);
     this.arrow(from, box, label);
     return box;
   }
@@ -47,8 +51,8 @@ export class Drawing {
     return { boxes: [...this.#boxes.values()], arrows: [...this.#arrows.values()], children: this.#children };
   }
 
-  #add(key: string, face: Face, step?: Step): DrawnBox {
-    const box = { id: `b${this.#boxes.size}`, marked: this.marking, step, grounds: [], ...face };
+  #add(key: string, boxLabel: BoxLabel, step?: Step): DrawnBox {
+    const box = { id: `b${this.#boxes.size}`, marked: this.marking, step, reasons: [], ...boxLabel };
     this.#boxes.set(key, box);
     return box;
   }

@@ -1,12 +1,13 @@
-// A picture of access as plain data, for the page, Mermaid and DOT alike.
+// A diagram of access as plain data, for the page, Mermaid and DOT alike.
 import type { ObjectName } from "../../authz/evidence.ts";
 import type { Need, Step } from "../reach/steps.ts";
 import type { Subject } from "../shared/subjects.ts";
 
+/** Chooses a box's colour and icon. */
 export type Family = "node" | "workload" | "account" | "user" | "group" | "role" | "secret" | "object" | "goal";
 
-/** What a box shows. All of its words may be a user's text. */
-export interface Face {
+/** What a box shows. Any of its strings may be a user's text, and must be escaped. */
+export interface BoxLabel {
   readonly family: Family;
   /** Such as `ServiceAccount`. Only boxes of one kind are grouped. */
   readonly kind: string;
@@ -15,21 +16,21 @@ export interface Face {
   readonly namespace: string;
   /** Such as `in shop`, or "". */
   readonly place: string;
-  readonly holder?: Subject;
+  readonly subject?: Subject;
   readonly object?: ObjectName;
 }
 
-/** A permission that is used, or only what grants it. */
-export type Ground = Need | Pick<Need, "evidence">;
+/** Why a box is there: a permission that is used, or only what grants it. */
+export type Reason = Need | Pick<Need, "evidence">;
 
-export interface Box extends Face {
+export interface Box extends BoxLabel {
   /** Generated, and the same for the same answer. */
   readonly id: string;
-  /** On the way to cluster-admin. */
+  /** It is on the path to cluster-admin. */
   readonly marked: boolean;
   /** The step that gains it. */
   readonly step?: Step;
-  readonly grounds: readonly Ground[];
+  readonly reasons: readonly Reason[];
   /** Set for a group: the boxes that it stands for. */
   readonly members?: readonly Box[];
 }
@@ -39,7 +40,7 @@ export interface Arrow {
   readonly to: string;
   readonly label: string;
   readonly marked: boolean;
-  /** Its place, from 1, among the steps to cluster-admin. */
+  /** Its position, from 1, among the steps to cluster-admin. */
   readonly number?: number;
 }
 
@@ -52,8 +53,8 @@ export interface Graph {
 /** A graph with nothing grouped. */
 export interface WholeGraph extends Graph {
   /**
-   * By id. Every box but the first hangs on one other, which is nearer to the first. A box that leads further has an
-   * entry, which is empty if all that it leads to hangs elsewhere.
+   * A spanning tree, by the parent's id. Every box but the first has one parent, which is nearer to the first. A box
+   * that leads further has an entry, which is empty if all that it leads to has another parent.
    */
   readonly children: ReadonlyMap<string, readonly Box[]>;
 }

@@ -3,14 +3,14 @@ import type { ObjectName } from "../../authz/evidence.ts";
 import type { Need, Reach, Step, StepKind } from "../reach/steps.ts";
 import { DEEDS } from "../reach/text.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { adminPaths } from "../shared/admin-paths.ts";
+import { adminPaths } from "../shared/paths.ts";
 import { drawBindings } from "./bindings.ts";
 import { Drawing, type DrawnBox } from "./drawing.ts";
-import { CLUSTER_ADMIN, gainFace, holderFace, objectFace } from "./faces.ts";
 import type { Box, WholeGraph } from "./graph.ts";
+import { CLUSTER_ADMIN, gainLabel, objectLabel, subjectLabel } from "./labels.ts";
 
-/** The steps whose deed is done to a pod or a workload, which then gives what it has. */
-const ENTERING: readonly StepKind[] = [
+/** The steps that act on a pod or a workload, and gain what is inside it. */
+const POD_ENTERING_STEPS: readonly StepKind[] = [
   "change-workload",
   "change-image",
   "ephemeral-container",
@@ -20,7 +20,7 @@ const ENTERING: readonly StepKind[] = [
 ];
 
 export function reachGraph(model: AccessModel, answer: Reach): WholeGraph {
-  const drawing = new Drawing(holderFace(answer.subject), answer.clusterAdmin);
+  const drawing = new Drawing(subjectLabel(answer.subject), answer.clusterAdmin);
   if (answer.steps.length === 0) drawBindings(drawing, model, answer.subject);
   else new StepDrawer(drawing).drawAll(model, answer);
   return drawing.graph();
@@ -50,53 +50,53 @@ class StepDrawer {
 
   #draw(step: Step, number?: number): void {
     const drawing = this.#drawing;
-    const sources = [...step.needs.map((need) => this.#allowing(step, need)), ...this.#used(step)];
+    const sources = [...step.needs.map((need) => this.#drawGrantOf(step, need)), ...this.#drawPrerequisites(step)];
     const [first = drawing.root] = sources;
-    const entered = ENTERING.includes(step.kind) ? this.#entered(step, first) : undefined;
-    const gain = drawing.box(`step ${step.id}`, gainFace(step.gain), entered ?? first, step);
+    const entered = POD_ENTERING_STEPS.includes(step.kind) ? this.#drawEnteredObject(step, first) : undefined;
+    const gain = drawing.box(`step ${step.id}`, gainLabel(step.gain), entered ?? first, step);
     for (const source of sources) drawing.arrow(source, entered ?? gain, DEEDS[step.kind], number);
     if (entered) drawing.arrow(entered, gain, "gives");
-    gain.grounds.push(...step.needs);
+    gain.reasons.push(...step.needs);
     this.#gains.set(step.id, gain);
   }
 
-  /** An identity is cluster-admin through a role or a group. Rights that are gained are that themselves. */
+  /** An identity needs a last arrow to cluster-admin. A gain of every permission is that box itself. */
   #drawEnd(model: AccessModel, { id, gain }: Step): void {
     const evidence = gain.kind === "identity" && adminPaths(model, gain.user)[0];
     if (!evidence) return;
-    this.#drawing.next(this.#gainOf(id), "is", CLUSTER_ADMIN).grounds.push({ evidence });
+    this.#drawing.next(this.#gainOf(id), "is", CLUSTER_ADMIN).reasons.push({ evidence });
   }
 
-  /** Draws what gives a permission, and returns the last box of that. */
-  #allowing(step: Step, need: Need): Box {
+  /** Draws what grants a permission, and returns the last box of that chain. */
+  #drawGrantOf(step: Step, need: Need): Box {
     const { evidence, since } = need;
     if (evidence.by === "step") return this.#gainOf(evidence.step);
     let box = this.#gainOf(since);
     for (const link of linksOf(step, need)) {
-      box = this.#drawing.next(box, linkLabel(link), objectFace(link));
-      box.grounds.push(need);
+      box = this.#drawing.next(box, linkLabel(link), objectLabel(link));
+      box.reasons.push(need);
     }
     return box;
   }
 
   /** What a step builds on besides its permissions, such as the Secret that holds a token. */
-  #used({ kind, after, needs, through }: Step): Box[] {
+  #drawPrerequisites({ kind, after, needs, through }: Step): Box[] {
     const drawn = needs.map(({ since, evidence }) => (evidence.by === "step" ? evidence.step : since));
     return after
       .filter((id) => !drawn.includes(id))
       .map((id) => this.#gainOf(id))
       .map((box) =>
         kind === "use-token-secret" && through && !box.object
-          ? this.#drawing.next(box, "includes", objectFace(through))
+          ? this.#drawing.next(box, "includes", objectLabel(through))
           : box,
       );
   }
 
-  #entered({ through, needs }: Step, from: Box): Box | undefined {
+  #drawEnteredObject({ through, needs }: Step, from: Box): Box | undefined {
     if (!through) return undefined;
     const key = `${from.id} ${through.kind}/${through.namespace}/${through.name}`;
-    const box = this.#drawing.box(key, objectFace(through), from);
-    box.grounds.push(...needs);
+    const box = this.#drawing.box(key, objectLabel(through), from);
+    box.reasons.push(...needs);
     return box;
   }
 
@@ -105,7 +105,10 @@ class StepDrawer {
   }
 }
 
-/** A token is for the pod that asks for its audience, whichever pod ties the account to the node. */
+/**
+ * The objects that grant a permission. A node's token is for the pod that asks for its audience, whichever pod links
+ * the ServiceAccount to the node.
+ */
 function linksOf({ kind, through }: Step, { evidence }: Need): readonly ObjectName[] {
   if (evidence.by === "rbac") return [evidence.role];
   if (evidence.by !== "node-tie") return [];

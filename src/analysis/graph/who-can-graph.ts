@@ -7,10 +7,10 @@ import { objectText, quotedList } from "../shared/rule-text.ts";
 import { type Subject, subjectText } from "../shared/subjects.ts";
 import type { WhoCanAnswer } from "../who-can/who-can.ts";
 import { Drawing } from "./drawing.ts";
-import { holderFace, objectFace } from "./faces.ts";
-import type { Box, Face, WholeGraph } from "./graph.ts";
+import type { Box, BoxLabel, WholeGraph } from "./graph.ts";
+import { objectLabel, subjectLabel } from "./labels.ts";
 
-const MOST_NAMES = 3;
+const MAX_NAMES = 3;
 
 export function whoCanGraph({ action, subjects }: WhoCanAnswer): WholeGraph {
   const namespace = action.path === undefined ? action.namespace : "";
@@ -18,7 +18,7 @@ export function whoCanGraph({ action, subjects }: WhoCanAnswer): WholeGraph {
   const drawing = new Drawing({ family: "goal", kind: "Request", name: actionText(action), namespace, place }, false);
   for (const { subject, paths } of subjects) {
     const join = (to: Box, label: string): void =>
-      drawing.arrow(drawing.box(subjectText(subject), subjectFace(subject), to), to, label);
+      drawing.arrow(drawing.box(subjectText(subject), whoCanSubjectLabel(subject), to), to, label);
     const bound = paths.filter((path) => path.by === "rbac");
     for (const [binding, rules] of sortedGroups(bound, (path) => objectText(path.binding)))
       join(drawRole(drawing, rules), binding);
@@ -35,7 +35,7 @@ export function whoCanGraph({ action, subjects }: WhoCanAnswer): WholeGraph {
 function drawRole(drawing: Drawing, rules: [Path & RbacEvidence, ...Path[]]): Box {
   const [{ role }] = rules;
   const { names } = accessOf(rules);
-  const box = drawing.box(JSON.stringify([objectText(role), names]), objectFace(role), drawing.root);
+  const box = drawing.box(JSON.stringify([objectText(role), names]), objectLabel(role), drawing.root);
   drawing.arrow(box, drawing.root, names ? limitText(names) : "allows");
   return box;
 }
@@ -43,18 +43,18 @@ function drawRole(drawing: Drawing, rules: [Path & RbacEvidence, ...Path[]]): Bo
 /** Returns the box at the node's end. */
 function drawChain(drawing: Drawing, chain: readonly ObjectName[]): Box {
   return chain.reduceRight((to: Box, link) => {
-    const box = drawing.box(`tie ${objectText(link)}`, objectFace(link), to);
+    const box = drawing.box(`chain ${objectText(link)}`, objectLabel(link), to);
     drawing.arrow(box, to, to === drawing.root ? "only by name" : "uses");
     return box;
   }, drawing.root);
 }
 
 function limitText(names: readonly string[]): string {
-  const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : "";
-  return `only ${quotedList(names.slice(0, MOST_NAMES))}${more}`;
+  const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
+  return `only ${quotedList(names.slice(0, MAX_NAMES))}${more}`;
 }
 
-function subjectFace(subject: Subject): Face {
-  const face = holderFace(subject);
-  return subject.kind === "Node" && subject.name === EVERY_NODE ? { ...face, name: "every node" } : face;
+function whoCanSubjectLabel(subject: Subject): BoxLabel {
+  const boxLabel = subjectLabel(subject);
+  return subject.kind === "Node" && subject.name === EVERY_NODE ? { ...boxLabel, name: "every node" } : boxLabel;
 }

@@ -17,7 +17,7 @@ export interface UnusedGrant {
   /** A group here means that others may need the grant. */
   readonly subject: BindingSubject;
   readonly role: ObjectName;
-  /** What no request used. */
+  /** The permissions that no request used. */
   readonly rules: PolicyRule[];
   /** Wildcards of which the requests used a part. */
   readonly wildcards: PolicyRule[];
@@ -29,10 +29,10 @@ export interface LeastPrivilege extends SmallestRoles {
 
 const WRITES = ["create", "update", "patch"];
 
-/** Leaves out what the model gives to everybody. */
-export function leastPrivilege(model: AccessModel, user: UserInfo, actions: readonly Attributes[]): LeastPrivilege {
+/** Builds the smallest roles for the requests, leaving out what the model allows everybody. */
+export function leastPrivilege(model: AccessModel, user: UserInfo, requests: readonly Attributes[]): LeastPrivilege {
   const anybody = { username: "", groups: [groupOfEverybody(user)] };
-  const own = actions.filter((action) => model.decide({ user: anybody, action }).decision !== "allow");
+  const own = requests.filter((attributes) => model.decide({ user: anybody, action: attributes }).decision !== "allow");
   const roles = smallestRoles(own, subjectOf({ kind: "User", name: user.username }));
   return { ...roles, warnings: [...warningsAbout(user, own)] };
 }
@@ -42,9 +42,9 @@ function groupOfEverybody({ username }: UserInfo): string {
 }
 
 /** The server makes some checks while it serves a request, and logs none of them. */
-function* warningsAbout(user: UserInfo, actions: readonly Attributes[]): Iterable<string> {
+function* warningsAbout(user: UserInfo, requests: readonly Attributes[]): Iterable<string> {
   const wrote = (pattern: RegExp): boolean =>
-    actions.some(
+    requests.some(
       (each) =>
         each.path === undefined && WRITES.includes(each.verb) && pattern.test(`${each.resource}/${each.subresource}`),
     );
@@ -56,36 +56,36 @@ function* warningsAbout(user: UserInfo, actions: readonly Attributes[]): Iterabl
   if (user.groups.includes(MASTERS)) yield `it is in ${MASTERS}, which no role limits`;
 }
 
-/** For each of the user's bindings, what none of the actions needed. Grants to everybody are passed over. */
-export function unusedGrants(model: AccessModel, user: UserInfo, actions: readonly Attributes[]): UnusedGrant[] {
+/** For each of the user's bindings, what none of the requests needed. Grants to everybody are skipped. */
+export function unusedGrants(model: AccessModel, user: UserInfo, requests: readonly Attributes[]): UnusedGrant[] {
   const own = { ...user, groups: user.groups.filter((group) => group !== groupOfEverybody(user)) };
   const grants = new Map<ObjectName, Grant>();
   for (const namespace of ["", ...model.namespaces()]) {
     model.rbac.findGrant(own, namespace, (grant) => void grants.set(grant.binding, grants.get(grant.binding) ?? grant));
   }
-  const byNamespace = grouped(actions, (action) => (action.path === undefined ? action.namespace : ""));
+  const byNamespace = grouped(requests, (attributes) => (attributes.path === undefined ? attributes.namespace : ""));
   return [...grants.values()]
     .map((grant) => {
       const { namespace } = grant.binding;
       const rules = model.rbac.effectiveRules(grant.role)?.rules ?? [];
-      return { ...grant, ...unusedOf(rules, namespace ? (byNamespace.get(namespace) ?? []) : actions) };
+      return { ...grant, ...findUnused(rules, namespace ? (byNamespace.get(namespace) ?? []) : requests) };
     })
     .filter(({ rules, wildcards }) => rules.length + wildcards.length > 0);
 }
 
-function unusedOf(
+function findUnused(
   rules: readonly PolicyRule[],
-  actions: readonly Attributes[],
+  requests: readonly Attributes[],
 ): Pick<UnusedGrant, "rules" | "wildcards"> {
   const [unused, wildcards]: [PolicyRule[], PolicyRule[]] = [[], []];
   for (const rule of rules) {
-    const allowed = actions.filter((action) => ruleAllows(rule, action));
+    const allowed = requests.filter((attributes) => ruleAllows(rule, attributes));
     for (const piece of piecesOf(rule)) {
-      if (!allowed.some((action) => ruleAllows(piece, action))) unused.push(piece);
+      if (!allowed.some((attributes) => ruleAllows(piece, attributes))) unused.push(piece);
       else if (hasWildcard(piece)) wildcards.push(piece);
     }
   }
-  return { rules: merged(unused), wildcards: merged(wildcards) };
+  return { rules: mergeRules(unused), wildcards: mergeRules(wildcards) };
 }
 
 function hasWildcard({ verbs, apiGroups, resources, nonResourceURLs }: PolicyRule): boolean {
@@ -93,6 +93,6 @@ function hasWildcard({ verbs, apiGroups, resources, nonResourceURLs }: PolicyRul
   return words.includes("*") || Boolean(nonResourceURLs?.[0]?.endsWith("*"));
 }
 
-function merged(rules: readonly PolicyRule[]): PolicyRule[] {
+function mergeRules(rules: readonly PolicyRule[]): PolicyRule[] {
   return mergedPermissions(rules.map((rule) => ({ namespace: "", rule }))).map(({ rule }) => rule);
 }

@@ -22,6 +22,7 @@ export const CHECKS = {
 
 export type CheckId = keyof typeof CHECKS;
 
+/** What a check reports, before it is tied to an object and a line. */
 export interface Flaw {
   readonly id: CheckId;
   readonly severity: Severity;

@@ -1,3 +1,4 @@
+// Which roles and bindings do not mean what they seem to? Runs every check of checks.ts over a model.
 import { equalJson } from "../../base/json.ts";
 import { defaultPolicy } from "../../model/default-policy.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES, type Role } from "../../model/types/rbac.ts";
@@ -23,7 +24,7 @@ export interface Finding extends Flaw {
   readonly line?: number;
 }
 
-/** What does not mean what it seems to, in the order of files and lines. */
+/** Returns the findings in the order of files and lines. */
 export function lint(model: AccessModel): Finding[] {
   const [vocabulary, references] = [new Vocabulary(model.types), new References(model)];
   const all = [
@@ -47,11 +48,12 @@ function* roleFindings(model: AccessModel, vocabulary: Vocabulary, references: R
   for (const object of [...model.all(CLUSTER_ROLES), ...model.all(ROLES)]) {
     const [role, rules] = [nameOf(object), object.rules ?? []];
     const origin = model.find(role)?.origin;
-    // Kubernetes' own rules are nobody's to mend, also where a cluster or a dump holds them.
+    // The user cannot fix Kubernetes' default rules, even where a cluster or a dump holds them.
     if (equalJson(object.rules, defaults.get(objectText(role)) ?? [])) continue;
-    // What a cluster has stored in an aggregating role is the controller's work, and is judged where it is written.
+    // In a cluster, the controller wrote an aggregating role's rules. They are checked in the roles that they come
+    // from.
     if (object.aggregationRule && origin?.from === "file")
-      yield* found(aggregationFlaws(model, object), object, origin);
+      yield* toFindings(aggregationFlaws(model, object), object, origin);
     for (const rule of object.aggregationRule ? [] : rules) {
       const flaws = [
         ...wildcardFlaws(rule, vocabulary),
@@ -60,7 +62,7 @@ function* roleFindings(model: AccessModel, vocabulary: Vocabulary, references: R
         ...namelessVerbFlaws(rule, rules, vocabulary),
         ...roleScopeFlaws(role, rule, vocabulary, references),
       ];
-      if (flaws.length > 0) yield* found(flaws, object, model.originOfRule({ role, rule }));
+      if (flaws.length > 0) yield* toFindings(flaws, object, model.originOfRule({ role, rule }));
     }
   }
 }
@@ -74,11 +76,15 @@ function* bindingFindings(model: AccessModel, vocabulary: Vocabulary, references
       ...subjectFlaws(binding, references),
       ...boundScopeFlaws(binding, vocabulary, references),
     ];
-    yield* found(flaws, binding, origin);
+    yield* toFindings(flaws, binding, origin);
   }
 }
 
-function found(flaws: Iterable<Flaw>, object: Pick<Role, "kind" | "metadata">, origin: Origin | undefined): Finding[] {
+function toFindings(
+  flaws: Iterable<Flaw>,
+  object: Pick<Role, "kind" | "metadata">,
+  origin: Origin | undefined,
+): Finding[] {
   const place = origin?.from === "file" ? { file: origin.file, line: origin.line } : {};
   return Array.from(flaws, (flaw) => ({ ...flaw, object: objectText(nameOf(object)), ...place }));
 }

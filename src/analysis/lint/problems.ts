@@ -1,4 +1,4 @@
-// What reading the files has already noticed.
+// Turns the problems that were noticed while the files were read into findings.
 import type { SourceProblem } from "../../sources/inventory/inventory.ts";
 import { closestWord } from "../shared/spelling.ts";
 import { error, type Flaw, warning } from "./checks.ts";

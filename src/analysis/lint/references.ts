@@ -1,3 +1,4 @@
+// Indexes of roles, ServiceAccounts and grants, for the checks that follow a reference.
 import type { ObjectName } from "../../authz/evidence.ts";
 import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
 import { grouped } from "../../base/collections.ts";
@@ -12,14 +13,14 @@ export class References {
   /** Whether a cluster is among the sources. If not, what they lack may exist all the same. */
   readonly seesCluster: boolean;
   readonly #roles: Map<string, ObjectName[]>;
-  readonly #accounts: Map<string, ObjectName[]>;
+  readonly #serviceAccounts: Map<string, ObjectName[]>;
   readonly #grants: Map<string, Grant[]>;
 
   constructor(model: AccessModel) {
     this.model = model;
     this.seesCluster = model.inventory.items.some(({ origin }) => origin.from === "cluster");
     this.#roles = grouped([...model.all(CLUSTER_ROLES), ...model.all(ROLES)].map(nameOf), ({ name }) => name);
-    this.#accounts = grouped(model.all(SERVICE_ACCOUNTS).map(nameOf), ({ name }) => name);
+    this.#serviceAccounts = grouped(model.all(SERVICE_ACCOUNTS).map(nameOf), ({ name }) => name);
     const bindings = [...model.all(CLUSTER_ROLE_BINDINGS), ...model.all(ROLE_BINDINGS)];
     const grants = bindings.flatMap((binding) => grantsOf(nameOf(binding), binding));
     this.#grants = grouped(grants, ({ role }) => objectText(role));
@@ -29,8 +30,8 @@ export class References {
     return this.#roles.get(name) ?? [];
   }
 
-  accountsNamed(name: string): readonly ObjectName[] {
-    return this.#accounts.get(name) ?? [];
+  serviceAccountsNamed(name: string): readonly ObjectName[] {
+    return this.#serviceAccounts.get(name) ?? [];
   }
 
   /** The cluster-wide ones come first. */

@@ -1,4 +1,4 @@
-// Resources and API groups that no request has.
+// Checks for resources and API groups that no request has.
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
 import { resourceAction } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
@@ -30,7 +30,7 @@ export function* resourceFlaws(
   }
 }
 
-/** Subresources are open-ended, so only a slip for a real one is told. */
+/** Subresources are open-ended, so only a likely typo of a real one is reported. */
 function subresourceFlaw(entry: string, types: readonly KnownResource[]): Flaw | undefined {
   const { plural, subresource } = splitEntry(entry);
   const names = types.flatMap(({ subresources }) => subresources);
@@ -56,18 +56,18 @@ function unknownEntryFlaw(
   if (word !== plural) return error("unknown-resource", matchesNothing(entry), "write the plural, in lower case");
   if (!closed) return undefined;
   if (vocabulary.named(plural).length > 0) return wrongGroup(rule, entry, siblings, vocabulary.named(plural));
-  return qualifiedFlaw(entry, vocabulary) ?? slipFlaw(entry, candidates);
+  return qualifiedFlaw(entry, vocabulary) ?? typoFlaw(entry, candidates);
 }
 
-/** kubectl's `deployments.apps`. */
+/** Catches kubectl's form `deployments.apps`, which a rule does not understand. */
 function qualifiedFlaw(entry: string, vocabulary: Vocabulary): Flaw | undefined {
   const [plural = "", ...group] = splitEntry(entry).plural.split(".");
   if (!vocabulary.named(plural).some((each) => each.group === group.join("."))) return undefined;
   return error("unknown-resource", matchesNothing(entry), `write "${plural}", with "${group.join(".")}" in apiGroups`);
 }
 
-/** What is unlike any known resource may be one of an older or newer Kubernetes. */
-function slipFlaw(entry: string, candidates: readonly KnownResource[]): Flaw | undefined {
+/** Only a likely typo is reported. A name unlike any known resource may belong to an older or newer Kubernetes. */
+function typoFlaw(entry: string, candidates: readonly KnownResource[]): Flaw | undefined {
   const { plural } = splitEntry(entry);
   const plurals = candidates.map((each) => each.plural);
   const meant = closestWord(plural, plurals);

@@ -1,22 +1,19 @@
-// Roles that are not there, and rules that do not stay.
+// Checks for bindings whose role is missing, and for rules that aggregation overwrites.
+
 import type { ObjectName } from "../../authz/evidence.ts";
 import { uncovered } from "../../authz/rbac/coverage.ts";
 import type { Role, RoleBinding } from "../../model/types/rbac.ts";
-import { type AccessModel, nameOf } from "../shared/access-model.ts";
+import { type AccessModel, nameOf, roleOf } from "../shared/access-model.ts";
 import { objectText } from "../shared/rule-text.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 import type { References } from "./references.ts";
 
-/** A dump holds the aggregate's own result, which is no mistake. */
+/** A dump of a cluster holds the aggregated rules themselves, which is not a mistake. */
 export function* aggregationFlaws(model: AccessModel, role: Role): Iterable<Flaw> {
   const [lost] = uncovered(model.rbac.effectiveRules(nameOf(role))?.rules ?? [], role.rules ?? []);
   if (!lost) return;
   const message = "its rules are replaced by those of the ClusterRoles that its aggregationRule selects";
   yield error("aggregated-rules", message, "move the rules to a ClusterRole with labels that the selector matches");
-}
-
-export function roleOf({ metadata, roleRef: { kind = "", name = "" } = {} }: RoleBinding): ObjectName {
-  return { kind, namespace: kind === "Role" ? (metadata.namespace ?? "") : "", name };
 }
 
 export function* missingRoleFlaws(binding: RoleBinding, references: References): Iterable<Flaw> {

@@ -1,16 +1,15 @@
-// Rules for what is in no namespace, which hold only within one.
+// Checks for cluster-scoped resources and URLs that are granted only within a namespace, where that has no effect.
 import type { ObjectName } from "../../authz/evidence.ts";
 import { uncovered } from "../../authz/rbac/coverage.ts";
 import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
 import type { PolicyRule, Role, RoleBinding } from "../../model/types/rbac.ts";
-import { type AccessModel, nameOf } from "../shared/access-model.ts";
+import { type AccessModel, nameOf, roleOf } from "../shared/access-model.ts";
 import { subjectOf, userOf } from "../shared/subjects.ts";
 import { type Flaw, warning } from "./checks.ts";
 import type { References } from "./references.ts";
-import { roleOf } from "./roles.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
-/** These are asked in the namespace of the binding or the pod, whatever the resource's own scope. */
+/** These verbs are checked in the namespace of the binding or the pod, whatever the resource's own scope. */
 const ASKED_IN_A_NAMESPACE = ["bind", "use"];
 
 export function* roleScopeFlaws(
@@ -20,21 +19,25 @@ export function* roleScopeFlaws(
   references: References,
 ): Iterable<Flaw> {
   if (role.kind !== "Role") return;
-  const dead = notHeld(clusterScoped(rule, vocabulary), references.grantsOfRole(role), references.model);
-  const message = `a Role cannot grant what is cluster-scoped: ${dead.join(", ")}`;
-  if (dead.length > 0) yield warning("cluster-scope", message, "move that to a ClusterRole with a ClusterRoleBinding");
+  const ineffective = notHeld(clusterScoped(rule, vocabulary), references.grantsOfRole(role), references.model);
+  const message = `a Role cannot grant what is cluster-scoped: ${ineffective.join(", ")}`;
+  if (ineffective.length > 0)
+    yield warning("cluster-scope", message, "move that to a ClusterRole with a ClusterRoleBinding");
 }
 
-/** A role that is shared, by Kubernetes, by aggregation or with a ClusterRoleBinding, is meant to be bound in part. */
+/**
+ * Shared roles are skipped, since a RoleBinding is meant to grant only part of them: the default ones, aggregating
+ * ones, and those that also have a ClusterRoleBinding.
+ */
 export function* boundScopeFlaws(binding: RoleBinding, vocabulary: Vocabulary, references: References): Iterable<Flaw> {
   const [name, { model }] = [roleOf(binding), references];
   const role: Role | undefined = model.find(name)?.object;
   if (binding.kind !== "RoleBinding" || name.kind !== "ClusterRole" || !role || role.aggregationRule) return;
   if (isDefault(role) || references.grantsOfRole(name)[0]?.binding.namespace === "") return;
   const rules = (role.rules ?? []).flatMap((rule) => clusterScoped(rule, vocabulary));
-  const dead = notHeld(rules, grantsOf(nameOf(binding), binding), model);
-  const message = `a RoleBinding does not grant what is cluster-scoped in ClusterRole ${name.name}: ${dead.join(", ")}`;
-  if (dead.length > 0)
+  const ineffective = notHeld(rules, grantsOf(nameOf(binding), binding), model);
+  const message = `a RoleBinding does not grant what is cluster-scoped in ClusterRole ${name.name}: ${ineffective.join(", ")}`;
+  if (ineffective.length > 0)
     yield warning("cluster-scope", message, "give that a ClusterRole and ClusterRoleBinding of its own");
 }
 
@@ -66,8 +69,8 @@ function notHeld(rules: readonly PolicyRule[], grants: readonly Grant[], { rbac 
     const [piece] = uncovered(rbac.rulesFor(userOf(subjectOf(subject)), "").rules, [rule]);
     return piece !== undefined;
   };
-  const dead = rules.filter((rule) => grants.length === 0 || grants.some((grant) => lacks(grant, rule)));
-  return [...new Set(dead.flatMap((rule) => rule.nonResourceURLs ?? rule.resources ?? []))].map((target) =>
+  const ineffective = rules.filter((rule) => grants.length === 0 || grants.some((grant) => lacks(grant, rule)));
+  return [...new Set(ineffective.flatMap((rule) => rule.nonResourceURLs ?? rule.resources ?? []))].map((target) =>
     target === "namespaces" ? "namespaces as a collection" : target,
   );
 }

@@ -1,3 +1,4 @@
+// Checks for verbs that Kubernetes never asks for, and for verbs that `resourceNames` keeps from matching.
 import { uncovered } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { REQUEST_VERBS, RESOURCE_VERBS } from "../shared/question.ts";
@@ -8,7 +9,7 @@ import { isPattern } from "./wildcards.ts";
 
 const HTTP_METHODS = ["get", "head", "post", "put", "patch", "delete", "options"];
 const READ = '"get", "list", "watch"';
-const MEANT = new Map([
+const VERB_SUGGESTIONS = new Map([
   ...["read", "view", "describe"].map((verb) => [verb, READ] as const),
   ...["write", "edit", "apply"].map((verb) => [verb, '"create", "update", "patch"'] as const),
   ["post", '"create"'],
@@ -20,7 +21,7 @@ const MEANT = new Map([
 export function* verbFlaws(rule: PolicyRule, vocabulary: Vocabulary): Iterable<Flaw> {
   const verbs = rule.verbs ?? [];
   if (rule.nonResourceURLs?.length) return yield* urlVerbFlaws(verbs);
-  // Anybody's server may ask for verbs of its own on resources of its own.
+  // An extension may check verbs of its own on its own resources.
   const builtIn =
     rule.apiGroups?.every(isClosedGroup) && rule.resources?.some((each) => isKnown(rule, each, vocabulary));
   // Newer Kubernetes has verbs with a prefix, such as `impersonate:user-info`.
@@ -31,7 +32,7 @@ export function* verbFlaws(rule: PolicyRule, vocabulary: Vocabulary): Iterable<F
     const words = verb.toLowerCase().match(/[^\s,]+/g) ?? [];
     if (words.length > 0 && words.every((word) => RESOURCE_VERBS.includes(word)))
       yield error("unknown-verb", message, `write "${words.join('", "')}"`);
-    else if (builtIn) yield warning("unknown-verb", message, insteadOf(verb));
+    else if (builtIn) yield warning("unknown-verb", message, suggestVerb(verb));
   }
 }
 
@@ -39,9 +40,9 @@ function isKnown(rule: PolicyRule, entry: string, vocabulary: Vocabulary): boole
   return entry === "*" || vocabulary.find(rule, entry).length > 0;
 }
 
-function insteadOf(verb: string): string {
+function suggestVerb(verb: string): string {
   const closest = closestWord(verb, RESOURCE_VERBS);
-  const meant = MEANT.get(verb) ?? (closest && `"${closest}"`);
+  const meant = VERB_SUGGESTIONS.get(verb) ?? (closest && `"${closest}"`);
   return meant ? `write ${meant}` : `remove it, or write one of ${REQUEST_VERBS.join(", ")}`;
 }
 
@@ -63,14 +64,15 @@ export function* namelessVerbFlaws(
   const grants = (wanted: PolicyRule): boolean => [...uncovered(siblings, [wanted])].length === 0;
   for (const verb of rule.verbs?.filter((each) => each === "create" || each === "deletecollection") ?? []) {
     // A subresource is created under its object's name, and so is an object that server-side apply makes.
-    const dead = (rule.resources ?? []).filter((entry) => {
+    const ineffective = (rule.resources ?? []).filter((entry) => {
       const [type] = entry.includes("/") ? [] : vocabulary.find(rule, entry);
       const one = { apiGroups: [type?.group ?? ""], resources: [entry] };
       const applies = verb === "create" && grants({ ...one, verbs: ["patch"], resourceNames: rule.resourceNames });
       return type && !applies && !grants({ ...one, verbs: [verb] });
     });
-    const message = `a request to ${verb} ${dead.join(", ")} has no name, so resourceNames keeps it from matching`;
+    const message = `a request to ${verb} ${ineffective.join(", ")} has no name, so resourceNames keeps it from matching`;
     const orApply = verb === "create" ? ", or add patch and use server-side apply" : "";
-    if (dead.length > 0) yield warning("nameless-verb", message, `move ${verb} to a rule without names${orApply}`);
+    if (ineffective.length > 0)
+      yield warning("nameless-verb", message, `move ${verb} to a rule without names${orApply}`);
   }
 }

@@ -1,6 +1,7 @@
+// The API groups, resources and subresources against which the checks compare a rule.
 import { BUILT_IN_TYPES, type ResourceType } from "../../model/kinds.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { subresourcesOf, UNSERVED } from "../shared/resource-names.ts";
+import { subresourcesOf, VIRTUAL_RESOURCES } from "../shared/resource-names.ts";
 
 export interface KnownResource {
   readonly group: string;
@@ -19,10 +20,10 @@ export class Vocabulary {
   readonly #byPlural = new Map<string, KnownResource[]>();
 
   constructor(types: readonly ResourceType[]) {
-    const unserved = UNSERVED.map(({ group, resource }) => {
+    const virtual = VIRTUAL_RESOURCES.map(({ group, resource }) => {
       return { group, plural: resource, namespaced: false, aliases: [resource.slice(0, -1)], subresources: [] };
     });
-    this.#all = [...types.map(known), ...unserved];
+    this.#all = [...types.map(toKnownResource), ...virtual];
     for (const each of this.#all) this.#byPlural.set(each.plural, [...this.named(each.plural), each]);
   }
 
@@ -48,7 +49,7 @@ export function splitEntry(entry: string): { plural: string; subresource: string
     : { plural: entry.slice(0, slash), subresource: entry.slice(slash + 1) };
 }
 
-/** Whether nothing unknown can be served in the group. A custom group has a dot, and may have more than is defined here. */
+/** Whether all the group's resources are known. A custom group has a dot, and may have CRDs that the sources lack. */
 export function isClosedGroup(group: string): boolean {
   return BUILT_IN_GROUPS.has(group) || !/[.*]/.test(group);
 }
@@ -61,7 +62,7 @@ function hasGroup({ apiGroups = [] }: PolicyRule, group: string): boolean {
   return apiGroups.includes(group) || apiGroups.includes("*");
 }
 
-function known(type: ResourceType): KnownResource {
+function toKnownResource(type: ResourceType): KnownResource {
   const { group, plural, namespaced, singular, kind, shortNames } = type;
   const aliases = [singular, kind.toLowerCase(), ...shortNames];
   return { group, plural, namespaced, aliases, subresources: subresourcesOf(type) };

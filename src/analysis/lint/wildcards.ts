@@ -1,4 +1,4 @@
-// Stars and patterns in places where RBAC compares plain text.
+// Checks for stars and patterns in places where RBAC compares plain text.
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { quotedList } from "../shared/rule-text.ts";
 import { error, type Flaw } from "./checks.ts";

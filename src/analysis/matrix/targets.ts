@@ -50,14 +50,17 @@ export function targetsOfType({ group, plural, subresources }: ResourceType): Ro
   return [plural, ...subresources.map(({ name }) => `${plural}/${name}`)].map((resource) => ({ group, resource }));
 }
 
-/** The request without a name. A star in it is an ordinary word, so only a star in a rule allows it. */
-export function actionOn(target: RowTarget, verb: string, namespace: string): Attributes {
+/**
+ * The attributes of the request, without a name. A star in them is an ordinary word, so only a star in a rule allows
+ * it.
+ */
+export function attributesFor(target: RowTarget, verb: string, namespace: string): Attributes {
   if (target.url !== undefined) return { verb, path: target.url };
   const [, resource = target.resource, subresource = ""] = /^([^/]*)\/(.+)$/s.exec(target.resource) ?? [];
   return resourceAction(verb, resource, { group: target.group, subresource, namespace });
 }
 
-/** `pods/*` is none, since a star never stands for a subresource. */
+/** `pods/*` is not a wildcard, since a star never stands for a subresource. */
 export function isWildcard({ url, group, resource }: RowTarget): boolean {
   return url === undefined ? group === "*" || resource === "*" || resource.startsWith("*/") : url.endsWith("*");
 }

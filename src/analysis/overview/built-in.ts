@@ -1,26 +1,26 @@
-// Telling what every Kubernetes has from what the sources add. A name or a label proves nothing, since anybody can
-// write one: the subject is compared with itself in a new cluster.
+// Tells the subjects that every cluster has from those that the sources add. A name or a label proves nothing, since
+// anybody can write one, so the subject is compared with itself in a new cluster.
 import { equalJson } from "../../base/json.ts";
 import type { RoleBinding } from "../../model/types/rbac.ts";
-import { roleOf } from "../reach/held-permissions.ts";
 import { Targets } from "../reach/targets.ts";
-import { nameOf } from "../shared/access-model.ts";
-import { newCluster } from "../shared/new-cluster.ts";
+import { nameOf, newCluster, roleOf } from "../shared/access-model.ts";
 import { type Subject, subjectText } from "../shared/subjects.ts";
-import { type Hop, waysToAdmin } from "./ways.ts";
+import { findAdminEscalations, type StepSummary } from "./escalations.ts";
 
-export function builtInTest(targets: Targets): (holder: Subject, way: readonly Hop[]) => boolean {
-  const fresh = new Targets(newCluster(), targets.audiences);
-  const usualWays = new Map(waysToAdmin(fresh).map(({ holder, way }) => [subjectText(holder), way]));
-  const hasUsualRules = (binding: RoleBinding): boolean =>
-    equalJson(rulesOf(targets, binding), rulesOf(fresh, binding));
-  return (holder, way) => {
-    const subject = subjectText(holder);
-    const [bindings, usual] = [targets.bindings.get(subject) ?? [], new Set(fresh.bindings.get(subject)?.map(keyOf))];
-    if (usual.size === 0 || !bindings.every((binding) => usual.has(keyOf(binding)))) return false;
-    if (way.length === 0) return usualWays.get(subject)?.length === 0;
-    // Some controllers find a way with their usual rights as soon as a cluster has pods.
-    return usualWays.has(subject) || bindings.every(hasUsualRules);
+export function builtInTest(cluster: Targets): (subject: Subject, escalation: readonly StepSummary[]) => boolean {
+  const fresh = new Targets(newCluster(), cluster.audiences);
+  const defaultEscalations = new Map(
+    findAdminEscalations(fresh).map(({ subject, escalation }) => [subjectText(subject), escalation]),
+  );
+  const hasDefaultRules = (binding: RoleBinding): boolean =>
+    equalJson(rulesOf(cluster, binding), rulesOf(fresh, binding));
+  return (subject, escalation) => {
+    const key = subjectText(subject);
+    const [bindings, defaultBindings] = [cluster.bindings.get(key) ?? [], new Set(fresh.bindings.get(key)?.map(keyOf))];
+    if (defaultBindings.size === 0 || !bindings.every((binding) => defaultBindings.has(keyOf(binding)))) return false;
+    if (escalation.length === 0) return defaultEscalations.get(key)?.length === 0;
+    // Some controllers can escalate with their default permissions as soon as a cluster has pods.
+    return defaultEscalations.has(key) || bindings.every(hasDefaultRules);
   };
 }
 

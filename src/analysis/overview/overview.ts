@@ -1,38 +1,39 @@
-// What matters most in a cluster, as plain data. Every subject is searched, and a search that is cut short says so.
+// The explorer's first page as plain data: who is or can become cluster-admin, what each node reaches, and lint's
+// findings. Every subject is searched, and a search that is cut short says so.
 import type { SourceProblem } from "../../sources/inventory/inventory.ts";
 import { type Finding, lint } from "../lint/lint.ts";
 import { Targets } from "../reach/targets.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { adminPaths } from "../shared/admin-paths.ts";
 import type { Path } from "../shared/paths.ts";
+import { adminPaths } from "../shared/paths.ts";
 import { type Subject, userOf } from "../shared/subjects.ts";
 import { builtInTest } from "./built-in.ts";
+import { findAdminEscalations, type StepSummary } from "./escalations.ts";
 import { type NodeReach, nodesByReach } from "./nodes.ts";
-import { type Hop, waysToAdmin } from "./ways.ts";
 
-export interface Listed {
-  readonly holder: Subject;
-  /** It is one of Kubernetes' own, and is listed for the rights that it has in every cluster. */
+export interface ListedSubject {
+  readonly subject: Subject;
+  /** It is one of Kubernetes' own subjects, and is listed only for the permissions that it has in every cluster. */
   readonly builtIn: boolean;
 }
 
-export interface Admin extends Listed {
+export interface Admin extends ListedSubject {
   readonly paths: readonly Path[];
 }
 
-export interface Climber extends Listed {
+export interface EscalatingSubject extends ListedSubject {
   /** A shortest way to cluster-admin. */
-  readonly way: readonly Hop[];
+  readonly escalation: readonly StepSummary[];
 }
 
 export interface Overview {
-  /** How many accounts, users and groups were searched. */
+  /** How many ServiceAccounts, users and groups were searched. */
   readonly subjects: number;
   /** Groups first, since each stands for many. */
   readonly admins: readonly Admin[];
   /** Those who can become cluster-admin, the shortest ways first. Nodes are in `nodes`. */
-  readonly climbers: readonly Climber[];
-  /** All of them, those that reach the most first. */
+  readonly escalating: readonly EscalatingSubject[];
+  /** Every node. Those that reach the most come first. */
   readonly nodes: readonly NodeReach[];
   /** Errors first. */
   readonly findings: readonly Finding[];
@@ -40,17 +41,23 @@ export interface Overview {
 }
 
 export function overview(model: AccessModel, apiAudiences: readonly string[]): Overview {
-  const targets = new Targets(model, apiAudiences);
-  const ways = waysToAdmin(targets);
-  const isBuiltIn = builtInTest(targets);
-  const listed = ways.map(({ holder, way }) => ({ holder, way, builtIn: isBuiltIn(holder, way) }));
+  const cluster = new Targets(model, apiAudiences);
+  const escalations = findAdminEscalations(cluster);
+  const isBuiltIn = builtInTest(cluster);
+  const listed = escalations.map(({ subject, escalation }) => ({
+    subject,
+    escalation,
+    builtIn: isBuiltIn(subject, escalation),
+  }));
   return {
-    subjects: targets.holders.size,
+    subjects: cluster.holders.size,
     admins: listed
-      .filter(({ way }) => way.length === 0)
-      .map(({ holder, builtIn }) => ({ holder, builtIn, paths: adminPaths(model, userOf(holder)) })),
-    climbers: listed.filter(({ way }) => way.length > 0).sort((a, b) => a.way.length - b.way.length),
-    nodes: nodesByReach(targets, ways),
+      .filter(({ escalation }) => escalation.length === 0)
+      .map(({ subject, builtIn }) => ({ subject, builtIn, paths: adminPaths(model, userOf(subject)) })),
+    escalating: listed
+      .filter(({ escalation }) => escalation.length > 0)
+      .sort((a, b) => a.escalation.length - b.escalation.length),
+    nodes: nodesByReach(cluster, escalations),
     findings: lint(model).sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error")),
     problems: model.inventory.problems,
   };

@@ -1,4 +1,4 @@
-// What an installer lacks to get its roles and bindings past the escalation check.
+// What an installer lacks to get its roles and bindings past RBAC's privilege escalation check.
 import { coverageCost, uncovered } from "../../authz/rbac/coverage.ts";
 import { grantingOfBinding, grantingOfRole, MOST_COVERAGE_COST } from "../../authz/rbac/granting.ts";
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
@@ -57,12 +57,12 @@ export class GrantingWalk {
     const old = this.#cluster.get(id, namespace, name);
     this.#cluster.put(id, { ...role, metadata: { ...role.metadata, namespace } });
     const request = { resource, namespace, name: this.#method === "server-side" ? name : "" };
-    const { waiver, rules = [] } = grantingOfRole(role, old, request);
-    const lacking = this.#may(waiver) ? [] : this.#lacking(destination, rules);
+    const { waiver: bypassPermission, rules = [] } = grantingOfRole(role, old, request);
+    const lacking = this.#may(bypassPermission) ? [] : this.#lacking(destination, rules);
     if (lacking.length === 0) return undefined;
     if (role.aggregationRule || old?.aggregationRule)
-      return waived(
-        waiver,
+      return bypassGap(
+        bypassPermission,
         `${objectText(destination)} aggregates, which takes escalate or every permission there is.`,
       );
     for (const rule of rules) this.#planned.push({ namespace, rule });
@@ -73,27 +73,27 @@ export class GrantingWalk {
     const binding = destination.object as RoleBinding;
     const granting = grantingOfBinding(this.#roles, binding, destination.namespace);
     if (!granting || this.#may(granting.waiver)) return undefined;
-    const { waiver, rules } = granting;
+    const { waiver: bypassPermission, rules } = granting;
     if (rules && this.#lacking(destination, rules).length === 0) return undefined;
-    const role = `${binding.roleRef?.kind} ${waiver.name}`;
+    const role = `${binding.roleRef?.kind} ${bypassPermission.name}`;
     const why = rules ? "whose rules the identity does not hold" : "which does not exist at that point of the install";
-    return waived(waiver, `${objectText(destination)} binds ${role}, ${why}.`);
+    return bypassGap(bypassPermission, `${objectText(destination)} binds ${role}, ${why}.`);
   }
 
-  #may(action: ResourceAttributes): boolean {
-    return this.#model.decide({ user: this.#user, action }).decision === "allow";
+  #may(attributes: ResourceAttributes): boolean {
+    return this.#model.decide({ user: this.#user, action: attributes }).decision === "allow";
   }
 
   #lacking({ namespace, file, line }: Destination, wanted: readonly PolicyRule[]): PolicyRule[] {
     const planned = this.#planned.filter((each) => each.namespace === "" || each.namespace === namespace);
     const held = [...this.#model.rbac.rulesFor(this.#user, namespace).rules, ...planned.map(({ rule }) => rule)];
     if (coverageCost(held, wanted) > MOST_COVERAGE_COST)
-      throw new UsageError(`${file}:${line}: this role makes too many single grants to compare; split it`);
+      throw new UsageError(`${file}:${line}: this role is too large to check for privilege escalation; split it`);
     return [...uncovered(held, wanted)];
   }
 }
 
-function waived(waiver: ResourceAttributes, caution: string): GrantingGap {
-  const permissions = [permissionFor(waiver) ?? []].flat();
-  return { reason: waiver.verb === "bind" ? "bind" : "escalate", permissions, caution };
+function bypassGap(bypassPermission: ResourceAttributes, caution: string): GrantingGap {
+  const permissions = [permissionFor(bypassPermission) ?? []].flat();
+  return { reason: bypassPermission.verb === "bind" ? "bind" : "escalate", permissions, caution };
 }

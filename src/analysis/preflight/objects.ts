@@ -17,6 +17,7 @@ export interface PlacedObject extends Place {
 
 type KnownKind = Pick<ResourceType, "group" | "kind" | "plural" | "namespaced">;
 
+/** A manifest, with the API resource that it is sent to. */
 export interface Destination extends PlacedObject, ObjectName {
   readonly group: string;
   readonly resource: string;
@@ -24,12 +25,12 @@ export interface Destination extends PlacedObject, ObjectName {
   readonly guessed: boolean;
 }
 
-export function destinationsOf(
+export function resolveDestinations(
   manifests: readonly PlacedObject[],
   served: readonly ResourceType[],
   defaultNamespace: string,
 ): Destination[] {
-  const kinds = [...manifests.flatMap(({ object }) => definedBy(object)), ...served];
+  const kinds = [...manifests.flatMap(({ object }) => kindsDefinedByCrd(object)), ...served];
   const known = new Map(kinds.map((each) => [`${each.group}/${each.kind}`, each]));
   return manifests.map(({ object, file, line }) => {
     const { apiVersion = "", kind = "", metadata } = object;
@@ -45,7 +46,7 @@ export function destinationsOf(
   });
 }
 
-function definedBy(object: KubeObject): KnownKind[] {
+function kindsDefinedByCrd(object: KubeObject): KnownKind[] {
   if (object.kind !== "CustomResourceDefinition" || !object.apiVersion?.startsWith("apiextensions.k8s.io/")) return [];
   const { spec } = object as Partial<CustomResourceDefinition>;
   if (!spec || !isJsonObject(spec.names)) return [];
@@ -60,7 +61,7 @@ function guessedPlural(kind: string): string {
   return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}s`;
 }
 
-/** Of the first install and of a repeat. Only an apply on the server creates under the object's name. */
+/** The requests of a first install and of a repeated one. Only server-side apply creates under the object's name. */
 export function requestsFor(destination: Destination, method: InstallMethod, exists: boolean): Attributes[] {
   const { group, resource, namespace, name, file, line } = destination;
   const request = (verb: string, named = name): Attributes =>
@@ -72,7 +73,7 @@ export function requestsFor(destination: Destination, method: InstallMethod, exi
     ...(exists && !isHook ? [] : [request("create", method === "server-side" ? name : "")]),
     ...(method === "server-side" ? [] : [request("get")]),
     request("patch"),
-    // Helm deletes a hook before it makes it, and then waits for it. Version 4 watches all of its kind to do that.
+    // Helm deletes a hook before it creates it, and then waits for it. Helm 4 watches the whole resource to do that.
     ...(isHook ? [request("delete"), request("list", ""), request("watch", "")] : []),
   ];
 }

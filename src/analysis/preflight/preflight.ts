@@ -15,12 +15,12 @@ import { subjectOf } from "../shared/subjects.ts";
 import { type GrantingGap, GrantingWalk } from "./granting.ts";
 import {
   type Destination,
-  destinationsOf,
   type InstallMethod,
   isInstalledByHelm,
   type PlacedObject,
   releaseRequests,
   requestsFor,
+  resolveDestinations,
 } from "./objects.ts";
 
 export interface Install {
@@ -43,7 +43,10 @@ export interface Preflight {
   readonly allowed: boolean;
   readonly missing: Gap[];
   readonly warnings: string[];
-  /** What fills the gaps, after those of the manifests' Namespaces that have to hold a Role. */
+  /**
+   * The roles and bindings that fill the gaps. Before them come the manifests' Namespaces that must exist to hold a
+   * Role.
+   */
   readonly roles: KubeObject[];
 }
 
@@ -51,13 +54,13 @@ const HELM_RBAC_ORDER = ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBindi
 
 export function preflight(model: AccessModel, user: UserInfo, install: Install): Preflight {
   const destinations = inSendingOrder(
-    destinationsOf(install.manifests, model.types, install.defaultNamespace),
+    resolveDestinations(install.manifests, model.types, install.defaultNamespace),
     install,
   );
-  const missing = [...gapsOf(model, user, install, destinations)].filter(({ permissions }) => permissions.length > 0);
+  const missing = [...findGaps(model, user, install, destinations)].filter(({ permissions }) => permissions.length > 0);
   const permissions = missing.flatMap((gap) => gap.permissions);
-  const holder = subjectOf({ kind: "User", name: user.username });
-  const { objects } = smallestRoles(permissions, holder, `preflight-${digestOf(mergedPermissions(permissions))}`);
+  const subject = subjectOf({ kind: "User", name: user.username });
+  const { objects } = smallestRoles(permissions, subject, `preflight-${digestOf(mergedPermissions(permissions))}`);
   const exists = (name: string): boolean =>
     SYSTEM_NAMESPACES.includes(name) || model.find({ kind: "Namespace", namespace: "", name }) !== undefined;
   const own = destinations.filter(({ group, kind }) => group === "" && kind === "Namespace");
@@ -68,7 +71,7 @@ export function preflight(model: AccessModel, user: UserInfo, install: Install):
   const warnings = [
     ...kindWarnings(destinations),
     ...absent.map((name) => `namespace ${name} must exist first: neither the manifests nor the sources have it`),
-    ...first.map(({ name }) => madeFirstWarning(name, install.method)),
+    ...first.map(({ name }) => namespaceFirstWarning(name, install.method)),
   ];
   return {
     allowed: missing.length === 0,
@@ -86,11 +89,11 @@ function inSendingOrder(destinations: Destination[], { method }: Install): Desti
     .sort((a, b) => HELM_RBAC_ORDER.indexOf(a.kind) - HELM_RBAC_ORDER.indexOf(b.kind));
 }
 
-function* gapsOf(model: AccessModel, user: UserInfo, install: Install, all: readonly Destination[]): Iterable<Gap> {
-  const refused = (actions: readonly Attributes[], place: string): ScopedRule[] =>
-    actions
-      .filter((action) => model.decide({ user, action }).decision !== "allow")
-      .map((action) => permissionFor(action) ?? unaddressable(place));
+function* findGaps(model: AccessModel, user: UserInfo, install: Install, all: readonly Destination[]): Iterable<Gap> {
+  const refused = (requested: readonly Attributes[], place: string): ScopedRule[] =>
+    requested
+      .filter((attributes) => model.decide({ user, action: attributes }).decision !== "allow")
+      .map((attributes) => permissionFor(attributes) ?? throwUnaddressable(place));
   if (install.method === "helm")
     yield { reason: "release", permissions: refused(releaseRequests(install.defaultNamespace), "the release") };
   const walk = new GrantingWalk(model, user, install.method);
@@ -110,7 +113,7 @@ function isLive(model: AccessModel, destination: Destination): boolean {
   return item?.origin.from === "cluster" && item.object.apiVersion === destination.object.apiVersion;
 }
 
-function unaddressable(place: string): never {
+function throwUnaddressable(place: string): never {
   throw new UsageError(`${place}: no server has such a namespace, API group or resource; correct the object`);
 }
 
@@ -131,12 +134,15 @@ function kindWarnings(destinations: readonly Destination[]): string[] {
   });
 }
 
-function madeFirstWarning(namespace: string, method: InstallMethod): string {
+function namespaceFirstWarning(namespace: string, method: InstallMethod): string {
   const adoption = method === "helm" ? ", and helm then needs --take-ownership" : "";
   return `the roles come with the manifests' Namespace ${namespace}, since a Role cannot be made before it${adoption}`;
 }
 
-/** Roles that fill other gaps get another name, so that applying them never replaces earlier ones. FNV-1a. */
+/**
+ * An FNV-1a hash for the roles' name. Roles that fill other gaps get another name, so applying them never replaces
+ * earlier ones.
+ */
 function digestOf(permissions: readonly ScopedRule[]): string {
   const bytes = new TextEncoder().encode(JSON.stringify(permissions));
   const hash = bytes.reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 0x811c9dc5);

@@ -1,16 +1,17 @@
-// What has been gained so far, and by which step.
+// What a search has gained so far, and in which step. A wide gain includes the narrower ones: every Secret of a
+// namespace includes each single one.
 import { memoized } from "../../base/collections.ts";
 import type { Gain, IdentityGain } from "./steps.ts";
 
 export class Gains {
-  /** Those in which some Secret was gained. "" is all of them. */
+  /** The namespaces in which some Secret was gained. "" stands for all namespaces. */
   readonly secretNamespaces = new Set<string>();
-  /** The subject itself has the step 0. */
+  /** The id of the step that gained each key. The starting subject has the id 0. */
   readonly #steps = new Map<string, number>();
   readonly #secretNames = new Map<string, Set<string>>();
 
   add(gain: Gain, step: number): void {
-    this.#steps.set(keysOf(gain).at(-1) ?? "", step);
+    this.#steps.set(coveringKeys(gain).at(-1) ?? "", step);
     if (gain.kind !== "secrets") return;
     this.secretNamespaces.add(gain.namespace);
     if (gain.name === undefined) return;
@@ -19,18 +20,21 @@ export class Gains {
 
   /** The first step that gained this, or something that includes it. */
   stepOf(gain: Gain): number | undefined {
-    const first = keysOf(gain).reduce((least, key) => Math.min(least, this.#steps.get(key) ?? least), Infinity);
+    const first = coveringKeys(gain).reduce(
+      (earliest, key) => Math.min(earliest, this.#steps.get(key) ?? earliest),
+      Infinity,
+    );
     return first === Infinity ? undefined : first;
   }
 
-  /** The Secrets that were gained one by one. */
+  /** The names of the Secrets that were gained singly, rather than with their whole namespace. */
   secretNamesIn(namespace: string): Iterable<string> {
     return this.#secretNames.get(namespace) ?? [];
   }
 }
 
 /** The keys of the gains that include this one. Its own comes last. */
-function keysOf(gain: Gain): string[] {
+function coveringKeys(gain: Gain): string[] {
   if (gain.kind === "identity") return identityKeys(gain);
   const part = gain.kind === "secrets" ? gain.name : gain.role && `${gain.role.kind}/${gain.role.name}`;
   const wholes = [`${gain.kind}/`, `${gain.kind}/${gain.namespace}`];

@@ -1,4 +1,6 @@
-// What the identities held so far may do between them. The indexes here only propose: the authorizers decide.
+// What the identities that a search holds may do between them. The indexes here only narrow down whom to ask: the
+// authorizers make every decision.
+
 import type { ObjectName } from "../../authz/evidence.ts";
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
 import { append, firstOf, memoized } from "../../base/collections.ts";
@@ -6,194 +8,208 @@ import { type ResourceAttributes, resourceAction } from "../../model/attributes.
 import { CERTIFICATES_GROUP } from "../../model/types/certificates.ts";
 import type { PolicyRule, RoleBinding } from "../../model/types/rbac.ts";
 import { nodeNameOf } from "../../model/users.ts";
+import { roleOf } from "../shared/access-model.ts";
 import { subjectOf, subjectText } from "../shared/subjects.ts";
 import type { IdentityGain, Need } from "./steps.ts";
 import type { Targets } from "./targets.ts";
 
-export interface Actor extends IdentityGain {
+/** An identity that the attacker can act as. */
+export interface HeldIdentity extends IdentityGain {
+  /** The step that gained it. Absent for the starting subject. */
   readonly since?: number;
 }
 
-/** One request. It needs one of the verbs. */
-export interface Ask {
+/** One authorization check. It passes if any one of the verbs is allowed. */
+export interface Check {
   readonly verbs: readonly string[];
   /** Such as `deployments.apps` or `pods/exec`. */
   readonly resource: string;
   readonly namespace: string;
-  /** It takes the place of the resource, and is not taken apart. */
+  /** A token audience. It replaces `resource`, and is not split at dots or slashes. */
   readonly audience?: string;
-  /** Absent: whatever the name. "": the request has none. */
+  /** Absent if the check must pass for every name. "" is a request that has no name. */
   readonly name?: string;
 }
 
-/** One of the verbs, for any name or for some. */
-export type Right = Pick<Ask, "verbs" | "resource">;
+/** Any one of the verbs on a resource, whether or not it is limited by `resourceNames`. */
+export type VerbsOnResource = Pick<Check, "verbs" | "resource">;
 
 type RulesTest = (rules: readonly PolicyRule[]) => boolean;
 
-export interface Holding {
+/** The rules of one binding, with the held identities that it applies to. */
+export interface BoundRules {
   readonly rules: readonly PolicyRule[];
   /** In the order in which they were gained. */
-  readonly actors: readonly Actor[];
+  readonly identities: readonly HeldIdentity[];
   readonly role?: ObjectName;
-  /** The step that gained these rules. */
+  /** The step that gained these rules. Absent for a binding that the cluster already has. */
   readonly step?: number;
 }
 
-type Eligible = (actor: Actor) => boolean;
+type IdentityFilter = (identity: HeldIdentity) => boolean;
 
 /** No object has this name, so only a rule without names matches it. */
 const ANY_NAME = "%/any";
+/** What the Node authorizer gives every node without a binding, as far as the moves look for it in the indexes. */
 const NODE_RULES = [
   { verbs: ["create", "get"], apiGroups: [CERTIFICATES_GROUP], resources: ["certificatesigningrequests"] },
 ];
 
 export class HeldPermissions {
-  readonly nodes: Actor[] = [];
-  readonly #targets: Targets;
-  readonly #actors: Actor[] = [];
-  readonly #actorsBySubject = new Map<string, Actor[]>();
-  /** These three by namespace. */
-  readonly #holdings = new Map<string, Holding[]>([["", [{ rules: NODE_RULES, actors: this.nodes }]]]);
-  readonly #gained = new Map<string, Holding[]>();
-  readonly #found = new Map<string, Map<string, Map<string, Holding[]>>>();
+  /** The held identities that are nodes. */
+  readonly nodes: HeldIdentity[] = [];
+  readonly #cluster: Targets;
+  readonly #identities: HeldIdentity[] = [];
+  readonly #identitiesBySubject = new Map<string, HeldIdentity[]>();
+  /** All bound rules, by the binding's namespace. */
+  readonly #boundRules = new Map<string, BoundRules[]>([["", [{ rules: NODE_RULES, identities: this.nodes }]]]);
+  /** Only those that steps gained, which the cluster's own authorizers do not know. By namespace. */
+  readonly #gainedRules = new Map<string, BoundRules[]>();
+  /** A cache: by namespace, then by verbs and resource, then by resource name. */
+  readonly #indexCache = new Map<string, Map<string, Map<string, BoundRules[]>>>();
 
-  constructor(targets: Targets) {
-    this.#targets = targets;
+  constructor(cluster: Targets) {
+    this.#cluster = cluster;
   }
 
-  addActor(actor: Actor): void {
-    this.#actors.push(actor);
-    if (nodeNameOf(actor.user)) this.nodes.push(actor);
-    const groups = actor.user.groups.map((name) => subjectText({ kind: "Group", name }));
-    for (const subject of [subjectText(subjectOf({ kind: "User", name: actor.user.username })), ...groups]) {
-      append(this.#actorsBySubject, subject, actor);
-      const actors = this.#actorsBySubject.get(subject) ?? [];
-      if (actors.length === 1)
-        for (const binding of this.#targets.bindings.get(subject) ?? []) this.#addBinding(binding, actors);
+  addIdentity(identity: HeldIdentity): void {
+    this.#identities.push(identity);
+    if (nodeNameOf(identity.user)) this.nodes.push(identity);
+    const groups = identity.user.groups.map((name) => subjectText({ kind: "Group", name }));
+    for (const subjectKey of [subjectText(subjectOf({ kind: "User", name: identity.user.username })), ...groups]) {
+      append(this.#identitiesBySubject, subjectKey, identity);
+      const identities = this.#identitiesBySubject.get(subjectKey) ?? [];
+      if (identities.length === 1)
+        for (const binding of this.#cluster.bindings.get(subjectKey) ?? []) this.#addBinding(binding, identities);
     }
   }
 
-  /** Whoever writes a binding can name all their identities in it. */
-  addRules(namespace: string, gained: Omit<Holding, "actors">): void {
-    const holding = { ...gained, actors: this.#actors };
-    append(this.#gained, namespace, holding);
-    this.#hold(namespace, holding);
+  /** Adds rules that a step gained. They apply to every held identity, since a binding's author can name them all. */
+  addRules(namespace: string, gained: Omit<BoundRules, "identities">): void {
+    const bound = { ...gained, identities: this.#identities };
+    append(this.#gainedRules, namespace, bound);
+    this.#addBoundRules(namespace, bound);
   }
 
-  /** What is bound in exactly this namespace, or with "" in the whole cluster. */
-  holdingsIn(namespace: string): readonly Holding[] {
-    return this.#holdings.get(namespace) ?? [];
+  /** The rules that are bound in exactly this namespace, or for "" cluster-wide. */
+  boundRulesIn(namespace: string): readonly BoundRules[] {
+    return this.#boundRules.get(namespace) ?? [];
   }
 
-  /** The namespaces in which something that is bound passes the test. "" is the whole cluster. */
+  /** The namespaces in which some bound rules pass the test. "" stands for cluster-wide. */
   namespacesWhere(test: RulesTest): Set<string> {
     const found = new Set<string>();
-    for (const [namespace, holdings] of this.#holdings)
-      if (holdings.some(({ rules }) => test(rules))) found.add(namespace);
+    for (const [namespace, boundRules] of this.#boundRules)
+      if (boundRules.some(({ rules }) => test(rules))) found.add(namespace);
     return found;
   }
 
-  /** The names to which rights for this are limited, after `undefined` if there is one for any name. */
-  names(ask: Ask): (string | undefined)[] {
-    const names = new Set(this.#indexesFor(ask).flatMap((index) => [...index.keys()]));
+  /** The `resourceNames` for which some rule allows the check. `undefined` comes first if a rule allows every name. */
+  names(check: Check): (string | undefined)[] {
+    const names = new Set(this.#indexesFor(check).flatMap((index) => [...index.keys()]));
     return names.delete(ANY_NAME) ? [undefined, ...names] : [...names];
   }
 
-  candidates(ask: Ask): Actor[] {
-    return [...new Set(this.#holdingsFor(ask).flatMap(({ actors }) => actors))];
+  /** The identities that have a matching rule. Only `may` and `mayAs` tell whether they are allowed. */
+  candidates(check: Check): HeldIdentity[] {
+    return [...new Set(this.#boundRulesFor(check).flatMap(({ identities }) => identities))];
   }
 
-  /** The permissions with which one identity passes all of these checks, as it must within one request. */
-  may(asks: readonly Ask[], eligible: Eligible = () => true): Need[] | undefined {
-    const size = (holdings: Holding[]): number => holdings.reduce((sum, { actors }) => sum + actors.length, 0);
-    const [fewest = []] = asks.map((ask) => this.#holdingsFor(ask)).sort((a, b) => size(a) - size(b));
-    return firstOf(fewest, ({ actors }) =>
-      firstOf(actors, (actor) => (eligible(actor) ? this.mayAs(actor, asks) : undefined)),
+  /**
+   * Finds one identity that passes all the checks, as one request must, and returns the permissions that it uses.
+   * Undefined if there is none.
+   */
+  may(checks: readonly Check[], eligible: IdentityFilter = () => true): Need[] | undefined {
+    const size = (boundRules: BoundRules[]): number =>
+      boundRules.reduce((sum, { identities }) => sum + identities.length, 0);
+    const [narrowest = []] = checks.map((check) => this.#boundRulesFor(check)).sort((a, b) => size(a) - size(b));
+    return firstOf(narrowest, ({ identities }) =>
+      firstOf(identities, (identity) => (eligible(identity) ? this.mayAs(identity, checks) : undefined)),
     );
   }
 
-  mayAs(actor: Actor, asks: readonly Ask[]): Need[] | undefined {
-    const needs = asks.map((ask) => firstOf(ask.verbs, (verb) => this.#permit(actor, verb, ask)));
+  /** Like `may`, for one given identity. */
+  mayAs(identity: HeldIdentity, checks: readonly Check[]): Need[] | undefined {
+    const needs = checks.map((check) => firstOf(check.verbs, (verb) => this.#authorize(identity, verb, check)));
     return needs.every((need) => need !== undefined) ? needs : undefined;
   }
 
-  #permit({ holder, user, since }: Actor, verb: string, ask: Ask): Need | undefined {
-    const action = actionOf(verb, ask, ask.name ?? ANY_NAME);
-    const verdict = this.#targets.model.decide({ user, action });
-    const evidence = verdict.decision === "allow" ? verdict.because : this.#gainedEvidence(action);
-    return evidence && { as: holder, since, action: { ...action, name: ask.name ?? "" }, evidence };
+  #authorize({ holder: subject, user, since }: HeldIdentity, verb: string, check: Check): Need | undefined {
+    const attributes = buildAttributes(verb, check, check.name ?? ANY_NAME);
+    const verdict = this.#cluster.model.decide({ user, action: attributes });
+    const evidence = verdict.decision === "allow" ? verdict.because : this.#gainedEvidence(attributes);
+    return evidence && { as: subject, since, action: { ...attributes, name: check.name ?? "" }, evidence };
   }
 
-  #gainedEvidence(action: ResourceAttributes): Need["evidence"] | undefined {
-    const gained = ["", action.namespace].flatMap((namespace) => this.#gained.get(namespace) ?? []);
-    const step = gained.find(({ rules }) => rules.some((rule) => ruleAllows(rule, action)))?.step;
+  #gainedEvidence(attributes: ResourceAttributes): Need["evidence"] | undefined {
+    const gained = ["", attributes.namespace].flatMap((namespace) => this.#gainedRules.get(namespace) ?? []);
+    const step = gained.find(({ rules }) => rules.some((rule) => ruleAllows(rule, attributes)))?.step;
     return step === undefined ? undefined : { by: "step", step };
   }
 
-  #addBinding(binding: RoleBinding, actors: readonly Actor[]): void {
+  #addBinding(binding: RoleBinding, identities: readonly HeldIdentity[]): void {
     const role = roleOf(binding);
-    const rules = this.#targets.model.rbac.effectiveRules(role)?.rules ?? [];
-    this.#hold(binding.metadata.namespace ?? "", { rules, actors, role });
+    const rules = this.#cluster.model.rbac.effectiveRules(role)?.rules ?? [];
+    this.#addBoundRules(binding.metadata.namespace ?? "", { rules, identities, role });
   }
 
-  #hold(namespace: string, holding: Holding): void {
-    append(this.#holdings, namespace, holding);
-    this.#found.delete(namespace);
+  #addBoundRules(namespace: string, bound: BoundRules): void {
+    append(this.#boundRules, namespace, bound);
+    this.#indexCache.delete(namespace);
   }
 
-  #holdingsFor(ask: Ask): Holding[] {
-    const names = ask.name === undefined ? [ANY_NAME] : [ANY_NAME, ask.name];
-    return this.#indexesFor(ask).flatMap((index) => names.flatMap((name) => index.get(name) ?? []));
+  #boundRulesFor(check: Check): BoundRules[] {
+    const names = check.name === undefined ? [ANY_NAME] : [ANY_NAME, check.name];
+    return this.#indexesFor(check).flatMap((index) => names.flatMap((name) => index.get(name) ?? []));
   }
 
-  #indexesFor(ask: Ask): Map<string, Holding[]>[] {
-    const scopes = ask.namespace !== "" && this.#holdings.has(ask.namespace) ? ["", ask.namespace] : [""];
+  #indexesFor(check: Check): Map<string, BoundRules[]>[] {
+    const scopes = check.namespace !== "" && this.#boundRules.has(check.namespace) ? ["", check.namespace] : [""];
     return scopes.map((scope) => {
-      const key = `${ask.verbs} ${ask.resource}`;
-      const found = this.#found.get(scope) ?? new Map<string, Map<string, Holding[]>>();
-      const index = found.get(key) ?? byName(this.holdingsIn(scope), ask);
-      this.#found.set(scope, found.set(key, index));
+      const key = `${check.verbs} ${check.resource}`;
+      const found = this.#indexCache.get(scope) ?? new Map<string, Map<string, BoundRules[]>>();
+      const index = found.get(key) ?? indexByResourceName(this.boundRulesIn(scope), check);
+      this.#indexCache.set(scope, found.set(key, index));
       return index;
     });
   }
 }
 
-export function roleOf({
-  metadata: { namespace = "" },
-  roleRef: { kind = "", name = "" } = {},
-}: RoleBinding): ObjectName {
-  return { kind, namespace: kind === "Role" ? namespace : "", name };
+/**
+ * Returns a test of whether a role's rules give any of the rights. Each role is tested once, however many searches meet
+ * it.
+ */
+export function rightsTest(rights: readonly VerbsOnResource[]): RulesTest {
+  const requests = rights.flatMap((right) => attributesForEachVerb({ ...right, namespace: "" }));
+  return memoized((rules) => rules.some((rule) => allowsForSomeName(rule, requests)));
 }
 
-/** Whether a role's rules give one of the rights. Each role is judged once, however many searches meet it. */
-export function rightsTest(rights: readonly Right[]): RulesTest {
-  const actions = rights.flatMap((right) => actionsOf({ ...right, namespace: "" }));
-  return memoized((rules) => rules.some((rule) => allowsForSomeName(rule, actions)));
-}
-
-function byName(holdings: readonly Holding[], ask: Ask): Map<string, Holding[]> {
-  const index = new Map<string, Holding[]>();
-  const actions = actionsOf(ask);
-  for (const holding of holdings) {
-    for (const rule of holding.rules) {
-      if (!allowsForSomeName(rule, actions)) continue;
-      for (const name of rule.resourceNames?.length ? rule.resourceNames : [ANY_NAME]) append(index, name, holding);
+function indexByResourceName(boundRules: readonly BoundRules[], check: Check): Map<string, BoundRules[]> {
+  const index = new Map<string, BoundRules[]>();
+  const requests = attributesForEachVerb(check);
+  for (const bound of boundRules) {
+    for (const rule of bound.rules) {
+      if (!allowsForSomeName(rule, requests)) continue;
+      for (const name of rule.resourceNames?.length ? rule.resourceNames : [ANY_NAME]) append(index, name, bound);
     }
   }
   return index;
 }
 
-function allowsForSomeName(rule: PolicyRule, actions: readonly ResourceAttributes[]): boolean {
+function allowsForSomeName(rule: PolicyRule, requests: readonly ResourceAttributes[]): boolean {
   const name = rule.resourceNames?.[0];
-  return actions.some((action) => ruleAllows(rule, name ? { ...action, name } : action));
+  return requests.some((attributes) => ruleAllows(rule, name ? { ...attributes, name } : attributes));
 }
 
-function actionsOf(ask: Ask): ResourceAttributes[] {
-  return ask.verbs.map((verb) => actionOf(verb, ask, ""));
+function attributesForEachVerb(check: Check): ResourceAttributes[] {
+  return check.verbs.map((verb) => buildAttributes(verb, check, ""));
 }
 
-function actionOf(verb: string, { resource: text, audience, namespace }: Ask, name: string): ResourceAttributes {
+function buildAttributes(
+  verb: string,
+  { resource: text, audience, namespace }: Check,
+  name: string,
+): ResourceAttributes {
   const [, resource = "", group = "", subresource = ""] = /^([^./]*)\.?([^/]*)\/?(.*)$/.exec(text) ?? [];
   return resourceAction(verb, audience ?? resource, { group, subresource, namespace, name });
 }

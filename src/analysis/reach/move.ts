@@ -1,96 +1,107 @@
-// What the kinds of step have in common.
+// What the files in moves/ share: the state that they read, the moves that they yield, and common checks.
 import type { ObjectName } from "../../authz/evidence.ts";
 import { firstOf, memoized } from "../../base/collections.ts";
 import { nodeNameOf } from "../../model/users.ts";
 import { type Subject, userOf } from "../shared/subjects.ts";
 import type { Gains } from "./gains.ts";
-import type { Actor, Ask, HeldPermissions } from "./held-permissions.ts";
+import type { Check, HeldIdentity, HeldPermissions } from "./held-permissions.ts";
 import type { Gain, IdentityGain, Need, StepKind } from "./steps.ts";
 import type { Targets } from "./targets.ts";
 
-export interface Position {
-  readonly targets: Targets;
-  readonly powers: HeldPermissions;
-  readonly loot: Gains;
+/** All that a move generator may look at. Only the search itself changes it. */
+export interface SearchState {
+  readonly cluster: Targets;
+  readonly permissions: HeldPermissions;
+  readonly gains: Gains;
 }
 
-/** A step that can be taken from a position. It may gain nothing new. */
+/** A step that is possible in some state. The search discards it if its gain is not new. */
 export interface Move {
   readonly kind: StepKind;
+  /** The permissions that it uses. */
   readonly needs: readonly Need[];
   readonly gain: Gain;
+  /** The object that is entered, changed or used. */
   readonly through?: ObjectName;
-  /** A step that it builds on, besides those behind its needs. */
+  /** The id of an earlier step that it builds on, besides those that gained its `needs`. */
   readonly uses?: number;
   /** It is left out of the answer unless another step builds on it. */
   readonly auxiliary?: boolean;
 }
 
-export type Way = Omit<Move, "gain">;
+/** How a move is made, without what it gains. One technique often gains several things. */
+export type Technique = Omit<Move, "gain">;
 
-export const READ = ["get", "list", "watch"];
-export const CHANGE = ["patch", "update"];
+export const READ_VERBS = ["get", "list", "watch"];
+export const UPDATE_VERBS = ["patch", "update"];
 
-export function ask(verbs: readonly string[], resource: string, namespace: string, name?: string): Ask {
+export function check(verbs: readonly string[], resource: string, namespace: string, name?: string): Check {
   return { verbs, resource, namespace, name };
 }
 
 /** NodeRestriction keeps a node from writing pods and from asking for tokens freely, whatever RBAC grants it. */
-export function isNoNode({ user }: Actor): boolean {
+export function isNotNode({ user }: HeldIdentity): boolean {
   return nodeNameOf(user) === undefined;
 }
 
-export function identity(holder: Subject): IdentityGain {
-  return { kind: "identity", holder, user: userOf(holder), impersonated: false };
+export function identityGain(subject: Subject): IdentityGain {
+  return { kind: "identity", holder: subject, user: userOf(subject), impersonated: false };
 }
 
-const accountsOf = memoized((_: Targets) => new Map<string, IdentityGain>());
+const serviceAccountGainCache = memoized((_: Targets) => new Map<string, IdentityGain>());
 
-/** The same object each time, since a large cluster's searches ask for each account very often. */
-export function account(targets: Targets, namespace: string, name: string): IdentityGain {
-  const [known, key] = [accountsOf(targets), `${namespace}/${name}`];
-  const gain = known.get(key) ?? identity({ kind: "ServiceAccount", namespace, name });
+/** The gain of a ServiceAccount. It is cached, since the searches of a large cluster ask for each one very often. */
+export function serviceAccountGain(cluster: Targets, namespace: string, name: string): IdentityGain {
+  const [known, key] = [serviceAccountGainCache(cluster), `${namespace}/${name}`];
+  const gain = known.get(key) ?? identityGain({ kind: "ServiceAccount", namespace, name });
   known.set(key, gain);
   return gain;
 }
 
-interface Creation {
+interface CreateRequest {
   readonly resource: string;
   readonly namespace: string;
   /** Absent where any name will do. */
   readonly name?: string;
-  /** What the same request must also pass, given the name that its URL has. */
-  readonly also?: (name: string) => Ask[];
-  readonly by?: (actor: Actor) => boolean;
+  /** Further checks that the same request must pass, given the name in its URL. */
+  readonly also?: (name: string) => Check[];
+  /** Limits which identities may send the request. */
+  readonly by?: (identity: HeldIdentity) => boolean;
 }
 
-/** A POST has no name. A right to create that is limited to names counts in an apply, and for RBAC's kinds in a PUT. */
+/**
+ * Checks whether an object can be created. A POST has no name, so a `create` that is limited by `resourceNames` works
+ * only through server-side apply, or for RBAC's kinds through a PUT.
+ */
 export function mayCreate(
-  powers: HeldPermissions,
-  { resource, namespace, name, also, by }: Creation,
+  permissions: HeldPermissions,
+  { resource, namespace, name, also, by }: CreateRequest,
 ): Need[] | undefined {
-  const create = (named: string): Ask[] => [ask(["create"], resource, namespace, named), ...(also?.(named) ?? [])];
-  const verbs = resource.endsWith(".rbac.authorization.k8s.io") ? CHANGE : ["patch"];
+  const create = (named: string): Check[] => [check(["create"], resource, namespace, named), ...(also?.(named) ?? [])];
+  const verbs = resource.endsWith(".rbac.authorization.k8s.io") ? UPDATE_VERBS : ["patch"];
   const byName = (named: string | undefined): Need[] | undefined =>
-    named ? powers.may([...create(named), ask(verbs, resource, namespace, named)], by) : undefined;
+    named ? permissions.may([...create(named), check(verbs, resource, namespace, named)], by) : undefined;
   return (
-    powers.may(create(""), by) ??
-    firstOf(name === undefined ? powers.names(ask(["create"], resource, namespace)) : [name], byName)
+    permissions.may(create(""), by) ??
+    firstOf(name === undefined ? permissions.names(check(["create"], resource, namespace)) : [name], byName)
   );
 }
 
-/** A token of each of these accounts. One that is bound but does not exist has to be created first. */
-export function* tokensOf(
-  { targets, powers, loot }: Position,
-  way: Way,
+/**
+ * Yields a move for the token of each ServiceAccount that is not held yet. One that is bound but does not exist has to
+ * be created first.
+ */
+export function* gainTokens(
+  { cluster, permissions, gains }: SearchState,
+  technique: Technique,
   namespace: string,
-  names: readonly string[] = targets.accountsIn(namespace),
+  names: readonly string[] = cluster.serviceAccountsIn(namespace),
 ): Iterable<Move> {
   for (const name of names) {
-    const gain = account(targets, namespace, name);
-    if (loot.stepOf(gain) !== undefined) continue;
-    const exists = targets.accountExists(namespace, name);
-    const creation = exists ? [] : mayCreate(powers, { resource: "serviceaccounts", namespace, name });
-    if (creation) yield { ...way, needs: [...creation, ...way.needs], gain };
+    const gain = serviceAccountGain(cluster, namespace, name);
+    if (gains.stepOf(gain) !== undefined) continue;
+    const exists = cluster.serviceAccountExists(namespace, name);
+    const creation = exists ? [] : mayCreate(permissions, { resource: "serviceaccounts", namespace, name });
+    if (creation) yield { ...technique, needs: [...creation, ...technique.needs], gain };
   }
 }

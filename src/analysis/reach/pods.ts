@@ -9,6 +9,7 @@ import { type Container, isMirrorPod, PODS, type Pod, type PodSpec, type Volume 
 import type { InventoryItem } from "../../sources/inventory/inventory.ts";
 import { type AccessModel, nameOf } from "../shared/access-model.ts";
 
+/** The resources whose controllers create pods from a template. */
 export const WORKLOADS = [
   "deployments.apps",
   "daemonsets.apps",
@@ -23,32 +24,41 @@ interface Workload extends KubeObject {
   spec?: { replicas?: number; template?: Pod; jobTemplate?: Workload };
 }
 
-export interface TargetPod {
+export interface IndexedPod {
   /** The pod, or the workload whose pods it stands for. */
   readonly object: ObjectName;
-  /** Absent for a workload's pods, which only a right without names is sure to cover. */
+  /**
+   * Absent for a workload's pods. Their names are not known yet, so only a rule without `resourceNames` surely covers
+   * them.
+   */
   readonly name?: string;
   readonly pod: Pod;
-  readonly account: string;
+  readonly serviceAccount: string;
   readonly running: boolean;
 }
 
-/** A manifest's workload stands for the pods that it will have. Mirror pods hold no credentials. */
-export function podsOf(model: AccessModel): TargetPod[] {
+/**
+ * Lists the pods. A workload in a manifest stands for the pods that it will have. Mirror pods are left out, since they
+ * hold no credentials.
+ */
+export function listPods(model: AccessModel): IndexedPod[] {
   return model.inventory.items.flatMap((item) => {
     const written = item.resource === PODS ? (item.object as Pod) : templateOf(item);
     if (!written?.spec || isMirrorPod(written)) return [];
     const object = nameOf(item.object);
-    const account = written.spec.serviceAccountName || written.spec.serviceAccount || "default";
-    const declared = model.find({ kind: "ServiceAccount", namespace: object.namespace, name: account })?.object;
-    const pod = isStored(item) ? written : { ...written, spec: admitted(written.spec, declared) };
+    const serviceAccount = written.spec.serviceAccountName || written.spec.serviceAccount || "default";
+    const declared = model.find({ kind: "ServiceAccount", namespace: object.namespace, name: serviceAccount })?.object;
+    const pod = isStored(item) ? written : { ...written, spec: withTokenMounted(written.spec, declared) };
     const ended = ["Succeeded", "Failed"].includes(pod.status?.phase ?? "");
     const running = !ended && (!isStored(item) || Boolean(pod.spec?.nodeName));
-    return { object, name: item.resource === PODS ? object.name : undefined, pod, account, running };
+    return { object, name: item.resource === PODS ? object.name : undefined, pod, serviceAccount, running };
   });
 }
 
-/** It comes from a server, directly or in a dump, so admission and the controllers have had their turn. */
+/**
+ * Whether the object comes from a server, directly or in a dump, so that admission and the controllers have already
+ * run.
+ */
 function isStored({ origin, object }: InventoryItem): boolean {
   return origin.from === "cluster" || object.metadata.uid !== undefined;
 }
@@ -60,15 +70,16 @@ function templateOf(item: InventoryItem): Pod | undefined {
   return { metadata: { namespace: metadata.namespace }, spec: (spec?.jobTemplate?.spec ?? spec)?.template?.spec };
 }
 
-function admitted(written: PodSpec, account: ServiceAccount | undefined): PodSpec {
-  if (!(written.automountServiceAccountToken ?? account?.automountServiceAccountToken ?? true)) return written;
+/** The spec as ServiceAccount admission would leave it, with the token mounted. */
+function withTokenMounted(written: PodSpec, serviceAccount: ServiceAccount | undefined): PodSpec {
+  if (!(written.automountServiceAccountToken ?? serviceAccount?.automountServiceAccountToken ?? true)) return written;
   const spec = cloneJson(written);
   mountToken(spec);
   return spec;
 }
 
-/** An init container has ended, unless it is a sidecar. */
-export function lastingContainers({ spec }: Pod): Container[] {
+/** The containers that keep running. An init container has ended, unless it is a sidecar. */
+export function longRunningContainers({ spec }: Pod): Container[] {
   const sidecars = spec?.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always");
   return [...(spec?.containers ?? []), ...(sidecars ?? [])];
 }
@@ -78,7 +89,10 @@ export function volumesMountedBy({ spec }: Pod, containers: readonly Container[]
   return (spec?.volumes ?? []).filter(({ name }) => mounted.has(name));
 }
 
-/** Those that a process can read. Pull secrets and those of storage drivers stay with the kubelet. */
+/**
+ * The Secrets that a process in the containers can read. Image pull Secrets and those of storage drivers stay with the
+ * kubelet.
+ */
 export function secretsInside(containers: readonly Container[], volumes: readonly Volume[]): string[] {
   const spec = {
     containers: [...containers],

@@ -1,4 +1,5 @@
-// The answer of `reach`, as plain data. The steps are the edges of a graph without cycles.
+// The answer of `reach`, as plain data. The steps are the edges of a graph without cycles. These types are printed as
+// JSON, so their field names and values are a promise to users (docs/reach.md).
 import type { Evidence, ObjectName } from "../../authz/evidence.ts";
 import type { ResourceAttributes } from "../../model/attributes.ts";
 import type { UserInfo } from "../../model/users.ts";
@@ -25,9 +26,10 @@ export type StepKind =
 
 export interface IdentityGain {
   readonly kind: "identity";
+  /** The subject whose identity is gained. */
   readonly holder: Subject;
   readonly user: UserInfo;
-  /** There is no credential for it, so it cannot impersonate in turn. */
+  /** The attacker has no credential for it, so it cannot impersonate in turn. */
   readonly impersonated: boolean;
 }
 
@@ -49,11 +51,12 @@ export type Gain = IdentityGain | SecretGain | RightsGain;
 
 /** One permission that a step uses. */
 export interface Need {
+  /** The identity that sends the request. */
   readonly as: Subject;
   /** The step that gained that identity. Absent for the subject itself. */
   readonly since?: number;
   readonly action: ResourceAttributes;
-  /** `step`: the right is one that an earlier step gained. */
+  /** What grants the permission. With `by: "step"`, an earlier step gained it. */
   readonly evidence: Evidence | { readonly by: "step"; readonly step: number };
 }
 
@@ -76,6 +79,6 @@ export interface Reach {
   readonly clusterAdmin: boolean;
   /** The steps of a shortest way to cluster-admin. Empty if there is none, or if the subject is that already. */
   readonly path: readonly number[];
-  /** Each gain once, by a shortest way. They end at the depth that gives cluster-admin. */
+  /** Each gain once, by a shortest path. The list ends at the depth that gives cluster-admin. */
   readonly steps: readonly Step[];
 }

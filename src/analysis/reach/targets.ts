@@ -1,4 +1,5 @@
-// What there is to take in a cluster, arranged for the search. It does not depend on who searches.
+// The subjects, bindings, pods and other objects of a cluster, indexed for the search. The index does not depend on the
+// starting subject, so many searches can share one.
 import { type BoundVolume, boundVolume } from "../../authz/node/bound-volumes.ts";
 import { append, grouped } from "../../base/collections.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
@@ -8,51 +9,53 @@ import { PERSISTENT_VOLUMES } from "../../model/types/storage.ts";
 import { accountNameOf } from "../../tokens/legacy-secret.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
-import { podsOf, type TargetPod } from "./pods.ts";
+import { type IndexedPod, listPods } from "./pods.ts";
 
 export class Targets {
   readonly model: AccessModel;
-  /** What the API server accepts in a token, besides the default audience. */
+  /** The token audiences that the API server accepts, besides the default one. */
   readonly audiences: readonly string[];
-  /** Both sorted. */
+  /** The namespaces and the nodes are both sorted. */
   readonly namespaces: readonly string[];
   readonly nodes: readonly string[];
-  /** Everybody whom a binding names, and every account. By `holderText`. */
+  /** Every subject that a binding names, and every ServiceAccount, by `subjectText`. */
   readonly holders = new Map<string, Subject>();
-  /** By `holderText`. */
+  /** The bindings that name each subject, by `subjectText`. */
   readonly bindings = new Map<string, RoleBinding[]>();
-  readonly podsByNamespace: Map<string, TargetPod[]>;
-  readonly podsByNode: Map<string | undefined, TargetPod[]>;
-  /** By the claim's `namespace/name`. */
-  readonly volumesByClaim: Map<string, BoundVolume[]>;
-  readonly #existing: ReadonlySet<string>;
-  readonly #accounts = new Map<string, string[]>();
+  readonly podsByNamespace: Map<string, IndexedPod[]>;
+  readonly podsByNode: Map<string | undefined, IndexedPod[]>;
+  /** By the PVC's `namespace/name`. */
+  readonly volumesByPvc: Map<string, BoundVolume[]>;
+  readonly #existingNamespaces: ReadonlySet<string>;
+  readonly #serviceAccountNames = new Map<string, string[]>();
   readonly #objects = new Map<ResourceId, Map<string, KubeObject[]>>();
 
   constructor(model: AccessModel, audiences: readonly string[]) {
     this.model = model;
     this.audiences = audiences;
     this.namespaces = existingNamespaces(model);
-    this.#existing = new Set(this.namespaces);
+    this.#existingNamespaces = new Set(this.namespaces);
     this.nodes = model.nodes();
-    const pods = podsOf(model);
+    const pods = listPods(model);
     this.podsByNamespace = grouped(pods, ({ object }) => object.namespace);
     this.podsByNode = grouped(pods, ({ pod }) => pod.spec?.nodeName);
     const volumes = model.all(PERSISTENT_VOLUMES).flatMap((each) => boundVolume(each.metadata.name ?? "", each) ?? []);
-    this.volumesByClaim = grouped(volumes, ({ claim }) => `${claim.namespace}/${claim.name}`);
+    this.volumesByPvc = grouped(volumes, ({ claim }) => `${claim.namespace}/${claim.name}`);
     for (const binding of [...model.all(CLUSTER_ROLE_BINDINGS), ...model.all(ROLE_BINDINGS)]) this.#addBinding(binding);
-    for (const { metadata } of model.all(SERVICE_ACCOUNTS)) this.#addAccount(metadata.namespace, metadata.name);
-    for (const secret of model.all(SECRETS)) this.#addAccount(secret.metadata.namespace, accountNameOf(secret));
-    for (const { object, account } of pods) this.#addAccount(object.namespace, account);
-    for (const namespace of this.namespaces) this.#addAccount(namespace, "default");
+    for (const { metadata } of model.all(SERVICE_ACCOUNTS)) this.#addServiceAccount(metadata.namespace, metadata.name);
+    for (const secret of model.all(SECRETS)) this.#addServiceAccount(secret.metadata.namespace, accountNameOf(secret));
+    for (const { object, serviceAccount } of pods) this.#addServiceAccount(object.namespace, serviceAccount);
+    for (const namespace of this.namespaces) this.#addServiceAccount(namespace, "default");
   }
 
-  /** Those of them that exist, sorted. Where "" is among them, "" and then all. */
+  /** Returns those of the given namespaces that exist, sorted. If "" is given, returns "" and then all of them. */
   namespacesAmong(some: ReadonlySet<string>): string[] {
-    return some.has("") ? ["", ...this.namespaces] : [...some].filter((name) => this.#existing.has(name)).sort();
+    return some.has("")
+      ? ["", ...this.namespaces]
+      : [...some].filter((name) => this.#existingNamespaces.has(name)).sort();
   }
 
-  /** With the namespace "", the cluster-scoped ones. */
+  /** The objects in a namespace, or for "" the cluster-scoped ones. */
   objectsIn<T extends KubeObject>(resource: ResourceId<T>, namespace: string): readonly T[] {
     const index =
       this.#objects.get(resource) ?? grouped(this.model.all(resource), ({ metadata }) => metadata.namespace ?? "");
@@ -60,40 +63,48 @@ export class Targets {
     return (index.get(namespace) ?? []) as T[];
   }
 
-  /** Those that exist, and those that are only named somewhere. */
-  accountsIn(namespace: string): readonly string[] {
-    return this.#accounts.get(namespace) ?? [];
+  /** The names of a namespace's ServiceAccounts, including those that are only referred to. */
+  serviceAccountsIn(namespace: string): readonly string[] {
+    return this.#serviceAccountNames.get(namespace) ?? [];
   }
 
-  account(namespace: string, name: string): ServiceAccount | undefined {
+  serviceAccount(namespace: string, name: string): ServiceAccount | undefined {
     return this.model.find({ kind: "ServiceAccount", namespace, name })?.object;
   }
 
-  /** Manifests need not declare accounts. A source that has a namespace's `default` account lists all of them. */
-  accountExists(namespace: string, name: string): boolean {
-    return this.account(namespace, name) !== undefined || this.account(namespace, "default") === undefined;
+  /**
+   * Manifests need not declare ServiceAccounts, so one is assumed to exist. Only a source that has the namespace's
+   * `default` ServiceAccount is trusted to list them all.
+   */
+  serviceAccountExists(namespace: string, name: string): boolean {
+    return (
+      this.serviceAccount(namespace, name) !== undefined || this.serviceAccount(namespace, "default") === undefined
+    );
   }
 
   #addBinding(binding: RoleBinding): void {
-    for (const subject of binding.subjects ?? []) {
-      const holder = subjectOf({ ...subject, namespace: subject.namespace || binding.metadata.namespace });
-      this.#addHolder(holder);
-      append(this.bindings, subjectText(holder), binding);
+    for (const bindingSubject of binding.subjects ?? []) {
+      const subject = subjectOf({
+        ...bindingSubject,
+        namespace: bindingSubject.namespace || binding.metadata.namespace,
+      });
+      this.#addSubject(subject);
+      append(this.bindings, subjectText(subject), binding);
     }
   }
 
-  #addAccount(namespace: string | undefined, name: string | undefined): void {
-    if (namespace && name) this.#addHolder({ kind: "ServiceAccount", namespace, name });
+  #addServiceAccount(namespace: string | undefined, name: string | undefined): void {
+    if (namespace && name) this.#addSubject({ kind: "ServiceAccount", namespace, name });
   }
 
-  #addHolder(holder: Subject): void {
-    if (this.holders.has(subjectText(holder))) return;
-    this.holders.set(subjectText(holder), holder);
-    if (holder.kind === "ServiceAccount") append(this.#accounts, holder.namespace, holder.name);
+  #addSubject(subject: Subject): void {
+    if (this.holders.has(subjectText(subject))) return;
+    this.holders.set(subjectText(subject), subject);
+    if (subject.kind === "ServiceAccount") append(this.#serviceAccountNames, subject.namespace, subject.name);
   }
 }
 
-/** In a live cluster, a binding can outlast the namespace of its account. */
+/** In a live cluster, a binding can outlast the namespace of its ServiceAccount. Such a namespace is left out. */
 function existingNamespaces(model: AccessModel): string[] {
   const { items } = model.inventory;
   if (!items.some(({ resource, origin }) => resource === NAMESPACES && origin.from === "cluster"))

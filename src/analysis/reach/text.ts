@@ -1,4 +1,4 @@
-// Steps in words.
+// Steps, gains and needed permissions as text for people.
 import { objectText } from "../shared/rule-text.ts";
 import { subjectText } from "../shared/subjects.ts";
 import type { Gain, Need, StepKind } from "./steps.ts";

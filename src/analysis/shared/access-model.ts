@@ -1,3 +1,5 @@
+// The model that every question is put to: the sources' objects, behind the server's own authorizers.
+
 import type { LocalAuthorizer, Verdict } from "../../authz/authorizer.ts";
 import { AuthorizerChain } from "../../authz/chain.ts";
 import type { ObjectName, RbacEvidence } from "../../authz/evidence.ts";
@@ -7,23 +9,24 @@ import { RbacAuthorizer } from "../../authz/rbac/rbac-authorizer.ts";
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { append } from "../../base/collections.ts";
 import type { AccessRequest } from "../../model/attributes.ts";
+import { DEFAULT_POLICY } from "../../model/default-policy.ts";
 import { BUILT_IN_TYPES, type ResourceType } from "../../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { NAMESPACES, NODES } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
-import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type Role } from "../../model/types/rbac.ts";
+import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type Role, type RoleBinding } from "../../model/types/rbac.ts";
 import type { Inventory, InventoryItem, Origin } from "../../sources/inventory/inventory.ts";
 import { MemoryCluster } from "../../store/memory-cluster.ts";
 
-/** An inventory behind the server's own `Node,RBAC` authorizers. What it gives out is shared, and must not be changed. */
+/** An inventory behind the `Node,RBAC` authorizers. The objects that it returns are shared, and must not be changed. */
 export class AccessModel {
   readonly inventory: Inventory;
   readonly types: readonly ResourceType[];
   readonly cluster = new MemoryCluster();
   readonly rbac = new RbacIndex(this.cluster);
-  readonly ties = new NodeGraph(this.cluster);
+  readonly nodeGraph = new NodeGraph(this.cluster);
   readonly #authorizer = new AuthorizerChain([
-    new NodeAuthorizer(this.ties),
+    new NodeAuthorizer(this.nodeGraph),
     new RbacAuthorizer(this.rbac),
   ]) as LocalAuthorizer;
   readonly #byResource = new Map<ResourceId, KubeObject[]>();
@@ -52,7 +55,7 @@ export class AccessModel {
     return this.#byName.get(keyOf(name));
   }
 
-  /** Those that are declared, that hold an object, or that a binding's service account lives in. Sorted. */
+  /** The namespaces that are declared, that hold an object, or that a bound ServiceAccount lives in. Sorted. */
   namespaces(): string[] {
     const subjects = [...this.all(ROLE_BINDINGS), ...this.all(CLUSTER_ROLE_BINDINGS)].flatMap(
       (binding) => binding.subjects ?? [],
@@ -64,7 +67,7 @@ export class AccessModel {
     ]);
   }
 
-  /** Those that are declared or that a pod is on. Sorted. */
+  /** The nodes that are declared or that a pod is on. Sorted. */
   nodes(): string[] {
     return sortedSet([
       ...this.all(NODES).map(({ metadata }) => metadata.name),
@@ -72,7 +75,7 @@ export class AccessModel {
     ]);
   }
 
-  /** Where the rule of an allow is written, with the rule's own line where that is known. */
+  /** Where an allowing rule is written, with the rule's own line if that is known. */
   originOfRule({
     role,
     rule,
@@ -89,10 +92,27 @@ export function nameOf({ kind = "", metadata: { namespace = "", name = "" } }: K
   return { kind, namespace, name };
 }
 
+/** The role that a binding refers to. */
+export function roleOf({ metadata, roleRef: { kind = "", name = "" } = {} }: RoleBinding): ObjectName {
+  return { kind, namespace: kind === "Role" ? (metadata.namespace ?? "") : "", name };
+}
+
 function keyOf({ kind, namespace, name }: ObjectName): string {
   return `${kind}/${namespace}/${name}`;
 }
 
 function sortedSet(names: readonly (string | undefined)[]): string[] {
   return [...new Set(names)].filter((name): name is string => Boolean(name)).sort();
+}
+
+let defaultModel: AccessModel | undefined;
+
+/** A cluster with only the default RBAC policy. Whatever another cluster allows beyond this, somebody has added. */
+export function newCluster(): AccessModel {
+  defaultModel ??= new AccessModel({
+    items: DEFAULT_POLICY.map((each) => ({ ...each, origin: { from: "defaults" } })),
+    extraTypes: [],
+    problems: [],
+  });
+  return defaultModel;
 }

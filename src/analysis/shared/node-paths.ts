@@ -1,4 +1,4 @@
-// What the Node authorizer allows, found by putting to it every request that it could allow.
+// What the Node authorizer allows, found by asking it about every request that it could allow.
 import { NodeAuthorizer } from "../../authz/node/node-authorizer.ts";
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import { resourceId } from "../../model/objects.ts";
@@ -31,52 +31,53 @@ const RESTRICTIONS = new Map<string, string>([
   [SIGNING_REQUESTS, "a kubelet certificate only in the node's own name"],
 ]);
 
-/** What admission leaves of a node's write that an authorizer has allowed. */
-export function nodeRestrictionNote(action: Attributes): string | undefined {
-  if (action.path !== undefined || !WRITES.includes(action.verb)) return undefined;
-  const id = resourceId(action.group, action.resource);
-  if (id === SERVICE_ACCOUNTS && action.subresource !== "token") return undefined;
-  if (id === SIGNING_REQUESTS && action.verb !== "create") return undefined;
+/** Says how NodeRestriction admission limits a node's write that an authorizer has allowed. */
+export function nodeRestrictionNote(attributes: Attributes): string | undefined {
+  if (attributes.path !== undefined || !WRITES.includes(attributes.verb)) return undefined;
+  const id = resourceId(attributes.group, attributes.resource);
+  if (id === SERVICE_ACCOUNTS && attributes.subresource !== "token") return undefined;
+  if (id === SIGNING_REQUESTS && attributes.verb !== "create") return undefined;
   const limit = RESTRICTIONS.get(id);
   return limit && `NodeRestriction admission still judges a node's write, and allows ${limit}`;
 }
 
-/** The paths of all nodes, or of one, in the action's own namespace. */
-export function nodePaths(model: AccessModel, action: Attributes, only?: string): NodePath[] {
-  if (action.path !== undefined) return [];
-  const ties = [...tiesTo(model, action, only)].filter(({ namespace }) => namespace === action.namespace);
-  return pathsAmong(model, action, only, ties);
+/** The paths of all nodes, or of `only` one, in the request's own namespace. */
+export function nodePaths(model: AccessModel, attributes: Attributes, only?: string): NodePath[] {
+  if (attributes.path !== undefined) return [];
+  const edges = [...nodeEdgesTo(model, attributes, only)].filter(({ namespace }) => namespace === attributes.namespace);
+  return pathsAmong(model, attributes, only, edges);
 }
 
-/** `ties` are those of the action's namespace. */
+/** Like `nodePaths`, given the node graph's edges in the request's namespace. */
 export function pathsAmong(
   model: AccessModel,
-  action: ResourceAttributes,
+  attributes: ResourceAttributes,
   only: string | undefined,
-  ties: readonly { node: string; name: string }[],
+  edges: readonly { node: string; name: string }[],
 ): NodePath[] {
-  const unconditional = pathOf(model, only ?? EVERY_NODE, action, action.name);
+  const unconditional = pathOf(model, only ?? EVERY_NODE, attributes, attributes.name);
   if (unconditional) return [unconditional];
-  const owners = only ? [only] : action.name ? [action.name] : model.nodes();
-  const candidates = [...owners.map((node) => ({ node, name: node })), ...ties];
+  const owners = only ? [only] : attributes.name ? [attributes.name] : model.nodes();
+  const candidates = [...owners.map((node) => ({ node, name: node })), ...edges];
   return [...new Map(candidates.map((each) => [JSON.stringify([each.node, each.name]), each])).values()]
-    .filter(({ name }) => action.name === "" || name === action.name)
-    .flatMap(({ node, name }) => pathOf(model, node, action, name) ?? []);
+    .filter(({ name }) => attributes.name === "" || name === attributes.name)
+    .flatMap(({ node, name }) => pathOf(model, node, attributes, name) ?? []);
 }
 
-export function* tiesTo(
+/** The node graph's edges to objects of the request's resource. */
+export function* nodeEdgesTo(
   model: AccessModel,
   { group, resource }: ResourceAttributes,
   only?: string,
 ): Iterable<{ node: string; namespace: string; name: string }> {
-  for (const tie of model.ties.allTo(resourceId(group, resource))) if (!only || tie.node === only) yield tie;
+  for (const edge of model.nodeGraph.allTo(resourceId(group, resource))) if (!only || edge.node === only) yield edge;
 }
 
-function pathOf(model: AccessModel, node: string, action: ResourceAttributes, name: string): NodePath | undefined {
+function pathOf(model: AccessModel, node: string, attributes: ResourceAttributes, name: string): NodePath | undefined {
   const user = userOf({ kind: "Node", name: node });
-  const verdict = new NodeAuthorizer(model.ties).authorize({ user, action: { ...action, name } });
+  const verdict = new NodeAuthorizer(model.nodeGraph).authorize({ user, action: { ...attributes, name } });
   if (verdict.decision !== "allow") return undefined;
   const { because } = verdict;
   if (node === EVERY_NODE && !(because.by === "node-rule" && because.scope === "any")) return undefined;
-  return { node, path: name === action.name ? because : { ...because, names: [name] } };
+  return { node, path: name === attributes.name ? because : { ...because, names: [name] } };
 }

@@ -1,11 +1,13 @@
-// Every way in which a request is allowed, where an authorizer stops at the first.
+// Paths: every grant that allows a request, where an authorizer stops at the first.
+
 import type { Evidence, RbacEvidence } from "../../authz/evidence.ts";
+import { uncovered } from "../../authz/rbac/coverage.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
 import { grouped } from "../../base/collections.ts";
 import type { Attributes } from "../../model/attributes.ts";
-import { type PolicyRule, ROLE_BINDINGS } from "../../model/types/rbac.ts";
-import type { UserInfo } from "../../model/users.ts";
+import { EVERYTHING, type PolicyRule, ROLE_BINDINGS } from "../../model/types/rbac.ts";
+import { MASTERS, type UserInfo } from "../../model/users.ts";
 import type { Origin } from "../../sources/inventory/inventory.ts";
 import type { AccessModel } from "./access-model.ts";
 import { withName } from "./question.ts";
@@ -28,11 +30,11 @@ export function accessOf(paths: readonly Path[]): Access {
   return { names: [...new Set(paths.flatMap(({ names }) => names ?? []))].sort(), paths };
 }
 
-/** The grant's rules that allow the action, or that would allow it with a name if it has none. */
-export function grantPaths(model: AccessModel, grant: Grant, action: Attributes): Path[] {
+/** A path for each of the grant's rules that allows the request, or that would allow it with a name if it has none. */
+export function grantPaths(model: AccessModel, grant: Grant, attributes: Attributes): Path[] {
   return rulesOfGrant(model, grant).flatMap((rule): Path[] => {
-    if (allows(grant, rule, action)) return [rulePath(model, grant, rule)];
-    const names = allowedNames(grant, rule, action);
+    if (allows(grant, rule, attributes)) return [rulePath(model, grant, rule)];
+    const names = allowedNames(grant, rule, attributes);
     return names.length > 0 ? [{ ...rulePath(model, grant, rule), names }] : [];
   });
 }
@@ -44,14 +46,14 @@ export function rulesOfGrant(model: AccessModel, { role }: Grant): readonly Poli
 export function rulePath(model: AccessModel, grant: Grant, rule: PolicyRule): Path {
   const aggregatedFrom = model.rbac.effectiveRules(grant.role)?.origins?.get(rule);
   const evidence: RbacEvidence = { by: "rbac", ...grant, rule, aggregatedFrom };
-  const binding = placeOnly(model.find(grant.binding)?.origin);
-  const role = placeOnly(model.find(grant.role)?.origin);
+  const binding = withoutRuleLines(model.find(grant.binding)?.origin);
+  const role = withoutRuleLines(model.find(grant.role)?.origin);
   return { ...evidence, origins: { binding, role, rule: model.originOfRule(evidence) } };
 }
 
 /** A RoleBinding counts only for a request in its own namespace. */
-export function holdsFor({ binding }: Grant, action: Attributes): boolean {
-  return binding.namespace === "" || (action.path === undefined && binding.namespace === action.namespace);
+export function holdsFor({ binding }: Grant, attributes: Attributes): boolean {
+  return binding.namespace === "" || (attributes.path === undefined && binding.namespace === attributes.namespace);
 }
 
 /** The user's grants in the whole cluster, the cluster-wide ones first. */
@@ -69,19 +71,41 @@ export function sortedGroups<T>(items: Iterable<T>, keyOf: (item: T) => string):
   return [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-function allows(grant: Grant, rule: PolicyRule, action: Attributes): boolean {
-  return holdsFor(grant, action) && ruleAllows(rule, action);
+function allows(grant: Grant, rule: PolicyRule, attributes: Attributes): boolean {
+  return holdsFor(grant, attributes) && ruleAllows(rule, attributes);
 }
 
 /** Besides the rule's names, a RoleBinding can allow its own Namespace object. */
-function allowedNames(grant: Grant, rule: PolicyRule, action: Attributes): string[] {
-  if (action.path !== undefined || action.name !== "") return [];
+function allowedNames(grant: Grant, rule: PolicyRule, attributes: Attributes): string[] {
+  if (attributes.path !== undefined || attributes.name !== "") return [];
   // Most rules are about something else, and no name changes that.
-  if (!ruleAllows(rule, rule.resourceNames?.[0] ? { ...action, name: rule.resourceNames[0] } : action)) return [];
+  if (!ruleAllows(rule, rule.resourceNames?.[0] ? { ...attributes, name: rule.resourceNames[0] } : attributes))
+    return [];
   const candidates = rule.resourceNames?.length ? new Set(rule.resourceNames) : [grant.binding.namespace];
-  return [...candidates].filter((name) => allows(grant, { ...rule, resourceNames: [name] }, withName(action, name)));
+  return [...candidates].filter((name) =>
+    allows(grant, { ...rule, resourceNames: [name] }, withName(attributes, name)),
+  );
 }
 
-function placeOnly(origin: Origin | undefined): Origin | undefined {
+function withoutRuleLines(origin: Origin | undefined): Origin | undefined {
   return origin?.from === "file" ? { from: "file", file: origin.file, line: origin.line } : origin;
+}
+
+/** What makes a user cluster-admin: the group system:masters, and one rule of each binding that allows everything. */
+export function adminPaths(model: AccessModel, user: UserInfo): Path[] {
+  const paths: Path[] = user.groups.includes(MASTERS) ? [{ by: "masters" }] : [];
+  model.rbac.findGrant(user, "", (grant) => {
+    const rule = rulesOfGrant(model, grant).find((each) => coversEverything([each]));
+    if (rule) paths.push(rulePath(model, grant, rule));
+  });
+  return paths;
+}
+
+/**
+ * Whether the rules allow every verb on every resource. Non-resource URLs are ignored, since such a subject can bind
+ * them to itself.
+ */
+export function coversEverything(rules: readonly PolicyRule[]): boolean {
+  const forAnyVerb = rules.filter(({ verbs }) => verbs?.includes("*"));
+  return forAnyVerb.length > 0 && [...uncovered(forAnyVerb, EVERYTHING.slice(0, 1))].length === 0;
 }

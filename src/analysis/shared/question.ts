@@ -1,4 +1,5 @@
-// From the words of `kubectl auth can-i` to the request that they stand for.
+// Parses the arguments of `kubectl auth can-i` into the attributes of the request that they stand for.
+// Upstream: k8s.io/kubectl/pkg/cmd/auth/cani.go.
 
 import { UsageError } from "../../base/usage-error.ts";
 import { type Attributes, type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
@@ -18,7 +19,7 @@ export interface Question {
   readonly namespace: string;
 }
 
-export interface Reading {
+export interface ParsedQuestion {
   readonly action: Attributes;
   /** Whether such a request is made in a namespace that the caller chooses. */
   readonly namespaced: boolean;
@@ -26,9 +27,9 @@ export interface Reading {
 }
 
 export const REQUEST_VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
-/** Its rules hold audiences where others hold resources. */
+/** A rule with this verb lists token audiences in `resources`. */
 export const AUDIENCE_VERB = "request-serviceaccounts-token-audience";
-/** With those that no HTTP method stands for, which the server checks while it serves a request. */
+/** Includes the verbs that no HTTP method stands for, which the server checks while it serves a request. */
 export const RESOURCE_VERBS = [
   ...REQUEST_VERBS,
   ...["bind", "escalate", "impersonate", "use", "approve", "sign", "attest", "proxy"],
@@ -38,8 +39,8 @@ export const RESOURCE_VERBS = [
 const ASKED_VERBS = [...RESOURCE_VERBS, "*"];
 const URL_VERBS = ["get", "put", "post", "head", "options", "delete", "patch", "*"];
 const COLLECTION_VERBS = ["list", "watch", "create", "deletecollection"];
-/** What kubectl's commands, which are easily taken for verbs, ask for. */
-const MEANT = new Map([
+/** Words that are easily mistaken for verbs, such as kubectl's commands, with the verbs that they need. */
+const VERB_SUGGESTIONS = new Map([
   ["apply", "patch and create"],
   ["edit", "patch"],
   ["describe", "get"],
@@ -50,41 +51,41 @@ const MEANT = new Map([
   ["logs", "get pods --subresource log"],
 ]);
 
-export function readQuestion(types: readonly ResourceType[], question: Question): Reading {
+export function readQuestion(types: readonly ResourceType[], question: Question): ParsedQuestion {
   const { verb, target, subresource = "" } = question;
   if (verb === "" || target === "") throw new UsageError("give a verb and a type or URL, such as: get pods");
-  if (!target.startsWith("/")) return readResource(types, question);
+  if (!target.startsWith("/")) return parseResourceQuestion(types, question);
   if (subresource !== "") throw new UsageError("a URL has no --subresource");
   return { action: { verb, path: target }, namespaced: false, warnings: verbWarnings(verb, URL_VERBS) };
 }
 
 /** The same request for one object. A request for a Namespace itself is made in that namespace. */
-export function withName(action: ResourceAttributes, name: string): ResourceAttributes {
-  const isOnObject = action.subresource !== "" || !COLLECTION_VERBS.includes(action.verb);
-  const isInItself = isOnObject && resourceId(action.group, action.resource) === NAMESPACES;
-  return { ...action, name, namespace: isInItself ? name : action.namespace };
+export function withName(attributes: ResourceAttributes, name: string): ResourceAttributes {
+  const isOnObject = attributes.subresource !== "" || !COLLECTION_VERBS.includes(attributes.verb);
+  const isInItself = isOnObject && resourceId(attributes.group, attributes.resource) === NAMESPACES;
+  return { ...attributes, name, namespace: isInItself ? name : attributes.namespace };
 }
 
 /** The right to bind a ClusterRole is checked in the namespace of the binding, and `use` in that of the pod. */
-export function isAskedInNamespace(action: ResourceAttributes, namespaced: boolean | undefined): boolean {
-  const { verb, group, resource } = action;
+export function isAskedInNamespace(attributes: ResourceAttributes, namespaced: boolean | undefined): boolean {
+  const { verb, group, resource } = attributes;
   return namespaced !== false || verb === "use" || (verb === "bind" && resourceId(group, resource) === CLUSTER_ROLES);
 }
 
 /** Such as `get deployments.apps/scale named "web"`, without the namespace. */
-export function actionText(action: Attributes): string {
-  if (action.path !== undefined) return `${action.verb} ${action.path}`;
-  const { verb, group, resource, subresource, name } = action;
+export function actionText(attributes: Attributes): string {
+  if (attributes.path !== undefined) return `${attributes.verb} ${attributes.path}`;
+  const { verb, group, resource, subresource, name } = attributes;
   return `${verb} ${resourceId(group, resource)}${subresource && `/${subresource}`}${name && ` named ${JSON.stringify(name)}`}`;
 }
 
-/** The same with its namespace, if it has one. */
-export function placedActionText(action: Attributes): string {
-  const namespace = action.path === undefined && action.namespace;
-  return actionText(action) + (namespace ? ` in namespace ${namespace}` : "");
+/** Like `actionText`, with the namespace if there is one. */
+export function placedActionText(attributes: Attributes): string {
+  const namespace = attributes.path === undefined && attributes.namespace;
+  return actionText(attributes) + (namespace ? ` in namespace ${namespace}` : "");
 }
 
-function readResource(types: readonly ResourceType[], question: Question): Reading {
+function parseResourceQuestion(types: readonly ResourceType[], question: Question): ParsedQuestion {
   const { verb, target, subresource = "", namespace } = question;
   const [typeText = "", ...rest] = target.split("/");
   const name = rest.join("/");
@@ -102,7 +103,7 @@ function readResource(types: readonly ResourceType[], question: Question): Readi
 function verbWarnings(verb: string, known: readonly string[]): string[] {
   if (known.includes(verb)) return [];
   const forUrl = known === URL_VERBS;
-  const meant = closestWord(verb, known) ?? (forUrl ? undefined : MEANT.get(verb));
+  const meant = closestWord(verb, known) ?? (forUrl ? undefined : VERB_SUGGESTIONS.get(verb));
   const hint = meant ? `did you mean ${meant}?` : `it has ${(forUrl ? URL_VERBS : REQUEST_VERBS).join(", ")}`;
   return [`Kubernetes does not ask for the verb ${JSON.stringify(verb)}${forUrl ? " on a URL" : ""}; ${hint}`];
 }

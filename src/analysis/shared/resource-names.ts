@@ -1,4 +1,4 @@
-// A resource as people name it on kubectl's command line.
+// Resolves a resource as people name it on kubectl's command line.
 import type { ResourceType } from "../../model/kinds.ts";
 import { resourceId } from "../../model/objects.ts";
 import { closestWord } from "./spelling.ts";
@@ -15,8 +15,8 @@ export interface ResolvedResource {
   readonly warning?: string;
 }
 
-/** No server has these, and Kubernetes asks about them all the same, always without a namespace. */
-export const UNSERVED = [
+/** Virtual resources: no server serves them, but authorizers are asked about them, always without a namespace. */
+export const VIRTUAL_RESOURCES = [
   { group: "", resource: "users" },
   { group: "", resource: "groups" },
   { group: "authentication.k8s.io", resource: "uids" },
@@ -35,19 +35,19 @@ export function resolveResource(types: readonly ResourceType[], text: string): R
   if (word === "*" || group === "*") return { group, resource: typeNamed(types, word, "")?.plural ?? word };
   const type = versionedType(types, word, group) ?? typeNamed(types, word, group);
   if (type) return { group: type.group, resource: type.plural, type, namespaced: type.namespaced };
-  const unserved = UNSERVED.find((each) => each.resource === word && each.group.startsWith(group));
-  if (unserved) return { ...unserved, namespaced: false };
+  const virtual = VIRTUAL_RESOURCES.find((each) => each.resource === word && each.group.startsWith(group));
+  if (virtual) return { ...virtual, namespaced: false };
   const [resource, writtenGroup] = splitAtDot(text);
-  return { group: writtenGroup, resource, warning: unknownType(types, text) };
+  return { group: writtenGroup, resource, warning: unknownTypeWarning(types, text) };
 }
 
 /** For a group and plural as a rule spells them. Undefined where the type is not known. */
 export function isNamespaced(types: readonly ResourceType[], group: string, resource: string): boolean | undefined {
-  if (UNSERVED.some((each) => each.group === group && each.resource === resource)) return false;
+  if (VIRTUAL_RESOURCES.some((each) => each.group === group && each.resource === resource)) return false;
   return types.find((type) => type.group === group && type.plural === resource)?.namespaced;
 }
 
-/** With those that a kubelet asks about, which discovery does not list. */
+/** Includes those that a kubelet authorizes, which discovery does not list. */
 export function subresourcesOf({ id, subresources }: ResourceType): string[] {
   return [...subresources.map(({ name }) => name), ...(id === "nodes" ? KUBELET_PATHS : [])];
 }
@@ -72,7 +72,7 @@ function typeNamed(types: readonly ResourceType[], word: string, group: string):
   return exact ?? among(types.filter((type) => type.group.startsWith(group)));
 }
 
-function unknownType(types: readonly ResourceType[], text: string): string {
+function unknownTypeWarning(types: readonly ResourceType[], text: string): string {
   const [word, group] = splitAtDot(text.toLowerCase());
   const names = types.flatMap(({ plural, singular }) => [plural, singular]);
   const meant = typeNamed(types, word, "") ?? typeNamed(types, closestWord(word, names) ?? word, "");

@@ -1,4 +1,4 @@
-// Objects and rules in a few words.
+// Objects and RBAC rules as short text for people.
 import type { ObjectName } from "../../authz/evidence.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 

@@ -1,11 +1,10 @@
-// From requests to rules that allow those and no others.
+// Turns requests into RBAC rules that allow those and no others, and merges such rules.
 
 import { piecesOf, uncovered } from "../../authz/rbac/coverage.ts";
 import { append } from "../../base/collections.ts";
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import { dnsLabel } from "../../model/names.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { joinedAlong } from "./rule-joining.ts";
 
 /** A rule, and where it holds. The namespace "" is the whole cluster. A star in the rule is a wildcard. */
 export interface ScopedRule {
@@ -17,22 +16,22 @@ const WRITTEN_ORDER = ["apiGroups", "resources", "resourceNames", "nonResourceUR
 const MERGE_ORDER = ["verbs", "resourceNames", "resources", "apiGroups", "nonResourceURLs"] as const;
 
 /**
- * The action must be as the authorizer saw it: a POST to a collection has no name, whatever its body says.
- * Undefined if only a wildcard could allow it, or if its namespace cannot exist.
+ * The rule that allows just this request. The attributes must be as the authorizer saw them: a POST to a collection has
+ * no name, whatever its body says. Undefined if only a wildcard could allow it, or if its namespace cannot exist.
  */
-export function permissionFor(action: Attributes): ScopedRule | undefined {
-  if (action.verb === "*" || action.verb === "") return undefined;
-  if (action.path === undefined) return resourcePermission(action);
-  if (action.path.endsWith("*")) return undefined;
-  return { namespace: "", rule: { nonResourceURLs: [action.path], verbs: [action.verb] } };
+export function permissionFor(attributes: Attributes): ScopedRule | undefined {
+  if (attributes.verb === "*" || attributes.verb === "") return undefined;
+  if (attributes.path === undefined) return resourcePermission(attributes);
+  if (attributes.path.endsWith("*")) return undefined;
+  return { namespace: "", rule: { nonResourceURLs: [attributes.path], verbs: [attributes.verb] } };
 }
 
-function resourcePermission(action: ResourceAttributes): ScopedRule | undefined {
-  const { verb, group, resource, subresource, name } = action;
+function resourcePermission(attributes: ResourceAttributes): ScopedRule | undefined {
+  const { verb, group, resource, subresource, name } = attributes;
   if (group === "*" || resource === "*" || resource === "" || resource.includes("/")) return undefined;
-  // A Namespace is asked for inside itself. A Role there could not exist before it, and would go with it.
-  const isNamespace = group === "" && resource === "namespaces" && name === action.namespace;
-  const namespace = isNamespace ? "" : action.namespace;
+  // A request for a Namespace is made inside it. A Role there could not exist before it, and would be deleted with it.
+  const isNamespace = group === "" && resource === "namespaces" && name === attributes.namespace;
+  const namespace = isNamespace ? "" : attributes.namespace;
   if (namespace !== "" && dnsLabel(namespace)) return undefined;
   const rule = {
     apiGroups: [group],
@@ -47,12 +46,12 @@ export function mergedPermissions(permissions: Iterable<ScopedRule>): ScopedRule
   const byNamespace = new Map<string, PolicyRule[]>();
   for (const { namespace, rule } of withoutCovered(permissions)) append(byNamespace, namespace, rule);
   const joined = [...byNamespace].flatMap(([namespace, rules]) =>
-    MERGE_ORDER.reduce(joinedAlong, rules).map((rule) => ({ namespace, rule: inWrittenOrder(rule) })),
+    MERGE_ORDER.reduce(joinRulesAlong, rules).map((rule) => ({ namespace, rule: inWrittenOrder(rule) })),
   );
   return sortedBy(joined, keyOf);
 }
 
-/** Single grants, none of which another makes. */
+/** Splits the rules into single permissions, and drops each that another one covers. */
 function withoutCovered(permissions: Iterable<ScopedRule>): ScopedRule[] {
   const all = [...permissions].flatMap(({ namespace, rule }) =>
     Array.from(piecesOf(rule), (piece) => ({ namespace: piece.nonResourceURLs ? "" : namespace, rule: piece })),
@@ -86,4 +85,21 @@ function sortedBy<T>(items: readonly T[], key: (item: T) => string): T[] {
     .map((item) => ({ item, text: key(item) }))
     .sort((a, b) => (a.text < b.text ? -1 : Number(a.text > b.text)))
     .map(({ item }) => item);
+}
+
+const LISTS = ["verbs", "apiGroups", "resources", "resourceNames", "nonResourceURLs"] as const;
+
+/**
+ * Joins rules that differ only in this list, which allows nothing new. A rule without the list is never joined to one
+ * that has it.
+ */
+export function joinRulesAlong(rules: readonly PolicyRule[], list: keyof PolicyRule): PolicyRule[] {
+  const alike = new Map<string, { rule: PolicyRule; words: Set<string> }>();
+  for (const rule of rules) {
+    const key = JSON.stringify(LISTS.map((each) => (each === list ? !rule[each]?.length : rule[each]?.toSorted())));
+    const entry = alike.get(key) ?? { rule, words: new Set() };
+    for (const word of rule[list] ?? []) entry.words.add(word);
+    alike.set(key, entry);
+  }
+  return Array.from(alike.values(), ({ rule, words }) => (words.size > 0 ? { ...rule, [list]: [...words] } : rule));
 }

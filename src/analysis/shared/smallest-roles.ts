@@ -19,10 +19,10 @@ export interface SmallestRoles {
   readonly inexpressible: Attributes[];
 }
 
-/** Actions are as the authorizer saw them. Every object is named `PREFIX:USER`. */
+/** The attributes must be as the authorizer saw them. Every object is named `PREFIX:USER`. */
 export function smallestRoles(
   wanted: Iterable<Attributes | ScopedRule>,
-  holder: Subject,
+  subject: Subject,
   prefix = "least-privilege",
 ): SmallestRoles {
   const inexpressible: Attributes[] = [];
@@ -34,30 +34,37 @@ export function smallestRoles(
   });
   const rulesByNamespace = new Map<string, PolicyRule[]>();
   for (const { namespace, rule } of mergedPermissions(permissions)) append(rulesByNamespace, namespace, rule);
-  const name = `${prefix}:${nameFor(holder)}`;
+  const name = `${prefix}:${nameFor(subject)}`;
   const objects = [...rulesByNamespace].flatMap(([namespace, rules]) =>
-    boundRole(namespace ? { name, namespace } : { name }, rules, subjectOf(holder)),
+    buildRoleAndBinding(namespace ? { name, namespace } : { name }, rules, toBindingSubject(subject)),
   );
   return { objects, inexpressible };
 }
 
-function boundRole(metadata: Role["metadata"], rules: PolicyRule[], subject: BindingSubject): [Role, RoleBinding] {
+function buildRoleAndBinding(
+  metadata: Role["metadata"],
+  rules: PolicyRule[],
+  bindingSubject: BindingSubject,
+): [Role, RoleBinding] {
   const [apiVersion, kind] = [`${RBAC_GROUP}/v1`, metadata.namespace ? "Role" : "ClusterRole"];
   const roleRef = { apiGroup: RBAC_GROUP, kind, name: metadata.name };
   return [
     { apiVersion, kind, metadata, rules },
-    { apiVersion, kind: `${kind}Binding`, metadata: { ...metadata }, roleRef, subjects: [subject] },
+    { apiVersion, kind: `${kind}Binding`, metadata: { ...metadata }, roleRef, subjects: [bindingSubject] },
   ];
 }
 
-function subjectOf(holder: Subject): BindingSubject {
-  if (holder.kind === "ServiceAccount") return { kind: holder.kind, name: holder.name, namespace: holder.namespace };
-  if (holder.kind === "Group") return { apiGroup: RBAC_GROUP, kind: "Group", name: holder.name };
-  return { apiGroup: RBAC_GROUP, kind: "User", name: userOf(holder).username };
+function toBindingSubject(subject: Subject): BindingSubject {
+  if (subject.kind === "ServiceAccount")
+    return { kind: subject.kind, name: subject.name, namespace: subject.namespace };
+  if (subject.kind === "Group") return { apiGroup: RBAC_GROUP, kind: "Group", name: subject.name };
+  return { apiGroup: RBAC_GROUP, kind: "User", name: userOf(subject).username };
 }
 
-/** A role's name cannot hold `/` or `%`. No two holders get the same one, or one's roles would replace the other's. */
-function nameFor(holder: Subject): string {
+/**
+ * A role's name cannot hold `/` or `%`. No two subjects get the same name, or one's roles would replace the other's.
+ */
+function nameFor(subject: Subject): string {
   const escaped = (text: string): string => text.replace(/[/%~]/g, (sign) => `~${sign.charCodeAt(0).toString(16)}`);
-  return holder.kind === "Group" ? `~group:${escaped(holder.name)}` : escaped(userOf(holder).username);
+  return subject.kind === "Group" ? `~group:${escaped(subject.name)}` : escaped(userOf(subject).username);
 }

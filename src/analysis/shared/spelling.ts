@@ -1,17 +1,19 @@
-/** The candidate that `word` is most likely a slip for, whatever its case. The earlier of two equals wins. */
+// Suggestions for misspelt words.
+
+/** The candidate that `word` is most likely a typo for, ignoring case. Of two equally close ones, the earlier wins. */
 export function closestWord(word: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
-  let fewest = word.length > 5 ? 3 : 2;
+  let bestDistance = word.length > 5 ? 3 : 2;
   for (const candidate of candidates) {
-    if (Math.abs(candidate.length - word.length) >= fewest) continue;
-    const slips = slipsBetween(word.toLowerCase(), candidate.toLowerCase());
-    if (slips < fewest) [best, fewest] = [candidate, slips];
+    if (Math.abs(candidate.length - word.length) >= bestDistance) continue;
+    const distance = editDistance(word.toLowerCase(), candidate.toLowerCase());
+    if (distance < bestDistance) [best, bestDistance] = [candidate, distance];
   }
   return best;
 }
 
-/** Letters added, dropped, changed, or swapped with their neighbour. */
-function slipsBetween(a: string, b: string): number {
+/** Counts the letters that are added, dropped, changed, or swapped with their neighbour. */
+function editDistance(a: string, b: string): number {
   let beforeLast: number[] = [];
   let last = Array.from({ length: b.length + 1 }, (_, column) => column);
   for (let i = 0; i < a.length; i++) {

@@ -1,18 +1,19 @@
+// In which namespaces may this user make this request?
 import type { Attributes } from "../../model/attributes.ts";
 import { NODE_LEASE_NAMESPACE } from "../../model/types/storage.ts";
 import { MASTERS, nodeNameOf, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { nodePaths, nodeRestrictionNote, pathsAmong, tiesTo } from "../shared/node-paths.ts";
+import { nodeEdgesTo, nodePaths, nodeRestrictionNote, pathsAmong } from "../shared/node-paths.ts";
 import { type Access, accessOf, grantPaths, grantsOfUser, type Path, sortedGroups } from "../shared/paths.ts";
 import { type Question, readQuestion } from "../shared/question.ts";
-import { userWarnings } from "../shared/user-warnings.ts";
+import { userWarnings } from "../shared/subjects.ts";
 
 export interface WhereCanAnswer {
   readonly user: UserInfo;
   readonly action: Attributes;
   /** False for a URL and for a cluster-scoped type, which only `everywhere` can allow. */
   readonly namespaced: boolean;
-  /** What holds in all namespaces, those that are made later too. */
+  /** What is allowed in all namespaces, including those that are created later. */
   readonly everywhere: Access | null;
   /** What single namespaces add to that. */
   readonly namespaces: readonly (Access & { readonly namespace: string })[];
@@ -21,7 +22,7 @@ export interface WhereCanAnswer {
 }
 
 /** The namespace "" stands for all. */
-interface Placed {
+interface NamespacedPath {
   readonly namespace: string;
   readonly path: Path;
 }
@@ -29,9 +30,9 @@ interface Placed {
 export function whereCan(model: AccessModel, user: UserInfo, question: Omit<Question, "namespace">): WhereCanAnswer {
   const { action, namespaced, warnings } = readQuestion(model.types, { ...question, namespace: "" });
   const node = nodeNameOf(user);
-  const placed: Placed[] = [
+  const paths: NamespacedPath[] = [
     ...(user.groups.includes(MASTERS) ? [{ namespace: "", path: { by: "masters" } } as const] : []),
-    ...(node ? placedForNode(model, node, action, namespaced) : []),
+    ...(node ? pathsForNode(model, node, action, namespaced) : []),
     ...grantsOfUser(model, user).flatMap((grant) => {
       const namespace = namespaced ? grant.binding.namespace : "";
       return grantPaths(model, grant, namespaced && action.path === undefined ? { ...action, namespace } : action).map(
@@ -42,22 +43,22 @@ export function whereCan(model: AccessModel, user: UserInfo, question: Omit<Ques
       );
     }),
   ];
-  const groups = new Map(sortedGroups(placed, ({ namespace }) => namespace));
+  const groups = new Map(sortedGroups(paths, ({ namespace }) => namespace));
   const accessIn = (namespace: string): Access => accessOf(groups.get(namespace)?.map(({ path }) => path) ?? []);
   const everywhere = groups.has("") ? accessIn("") : null;
   const single = everywhere && !everywhere.names ? [] : [...groups.keys()].filter(Boolean);
   const namespaces = single.map((namespace) => ({ namespace, ...accessIn(namespace) }));
-  const note = node !== undefined && placed.length > 0 && nodeRestrictionNote(action);
+  const note = node !== undefined && paths.length > 0 && nodeRestrictionNote(action);
   const notes = note ? [note] : [];
   return { user, action, namespaced, everywhere, namespaces, notes, warnings: [...warnings, ...userWarnings(user)] };
 }
 
-function placedForNode(model: AccessModel, node: string, action: Attributes, namespaced: boolean): Placed[] {
-  const everywhere = nodePaths(model, action, node).map(({ path }) => ({ namespace: "", path }));
-  if (!namespaced || action.path !== undefined) return everywhere;
-  const ties = new Map(sortedGroups(tiesTo(model, action, node), ({ namespace }) => namespace));
-  const single = [...new Set([...ties.keys(), NODE_LEASE_NAMESPACE])].flatMap((namespace) =>
-    pathsAmong(model, { ...action, namespace }, node, ties.get(namespace) ?? []).map(({ path }) => ({
+function pathsForNode(model: AccessModel, node: string, attributes: Attributes, namespaced: boolean): NamespacedPath[] {
+  const everywhere = nodePaths(model, attributes, node).map(({ path }) => ({ namespace: "", path }));
+  if (!namespaced || attributes.path !== undefined) return everywhere;
+  const edges = new Map(sortedGroups(nodeEdgesTo(model, attributes, node), ({ namespace }) => namespace));
+  const single = [...new Set([...edges.keys(), NODE_LEASE_NAMESPACE])].flatMap((namespace) =>
+    pathsAmong(model, { ...attributes, namespace }, node, edges.get(namespace) ?? []).map(({ path }) => ({
       namespace,
       path,
     })),

@@ -1,3 +1,4 @@
+// Who may make this request? The answer lists every subject, with all the grants that allow it.
 import type { Grant } from "../../authz/rbac/grants.ts";
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import { MASTERS } from "../../model/users.ts";
@@ -11,7 +12,7 @@ export interface WhoCanAnswer {
   readonly action: Attributes;
   /** A group stands for all its members, and the Node `*` for every node. */
   readonly subjects: readonly (Access & { readonly subject: Subject })[];
-  /** The further namespaces in which a RoleBinding gives somebody the same. */
+  /** The other namespaces in which a RoleBinding allows somebody the same request. */
   readonly otherNamespaces: readonly string[];
   readonly notes: readonly string[];
   readonly warnings: readonly string[];
@@ -37,12 +38,12 @@ export function whoCan(model: AccessModel, question: Question): WhoCanAnswer {
   return { action, subjects, otherNamespaces, notes: note ? [note] : [], warnings };
 }
 
-function grantedElsewhere(model: AccessModel, grants: readonly Grant[], action: ResourceAttributes): string[] {
+function grantedElsewhere(model: AccessModel, grants: readonly Grant[], attributes: ResourceAttributes): string[] {
   const found = new Set<string>();
   for (const grant of grants) {
     const { namespace } = grant.binding;
-    if (namespace === "" || namespace === action.namespace || found.has(namespace)) continue;
-    if (grantPaths(model, grant, { ...action, namespace }).length > 0) found.add(namespace);
+    if (namespace === "" || namespace === attributes.namespace || found.has(namespace)) continue;
+    if (grantPaths(model, grant, { ...attributes, namespace }).length > 0) found.add(namespace);
   }
   return [...found].sort();
 }

@@ -3,7 +3,7 @@ import { placedRules, roleFacts } from "../../../src/analysis/explorer/role-fact
 import { search, searchIndex } from "../../../src/analysis/explorer/search.ts";
 import { podsUsing, secretReaders } from "../../../src/analysis/explorer/secret-facts.ts";
 import { shareable } from "../../../src/analysis/explorer/shareable.ts";
-import { isNamed, podsOfHolder, subjectArgument, userInGroups } from "../../../src/analysis/explorer/subject-facts.ts";
+import { isNamed, podsOfSubject, subjectArgument, userInGroups } from "../../../src/analysis/explorer/subject-facts.ts";
 import { parseSubject } from "../../../src/analysis/reach/subject.ts";
 import { Targets } from "../../../src/analysis/reach/targets.ts";
 import { objectText } from "../../../src/analysis/shared/rule-text.ts";
@@ -95,7 +95,7 @@ describe("a Secret", () => {
 describe("a subject", () => {
   test.each([WEB, { kind: "Node", name: "a" }, { kind: "User", name: "sa/x/y" }, { kind: "Group", name: "a/b" }])(
     "$kind is written as the form reads it",
-    (holder) => expect(parseSubject(subjectArgument(holder))).toEqual(holder),
+    (subject) => expect(parseSubject(subjectArgument(subject))).toEqual(subject),
   );
 
   test("keeps its own groups beside further ones", () => {
@@ -104,8 +104,8 @@ describe("a subject", () => {
 
   test("is known and has pods by its kind, not by its name alone", () => {
     const holders = [WEB, { kind: "Node", name: "node-a" }, { kind: "User", name: "web" }, { ...WEB, name: "db" }];
-    expect(holders.map((holder) => podsOfHolder(targets, holder).length)).toEqual([1, 1, 0, 0]);
-    expect(holders.map((holder) => isNamed(targets, holder))).toEqual([true, true, false, false]);
+    expect(holders.map((subject) => podsOfSubject(targets, subject).length)).toEqual([1, 1, 0, 0]);
+    expect(holders.map((subject) => isNamed(targets, subject))).toEqual([true, true, false, false]);
   });
 });
 

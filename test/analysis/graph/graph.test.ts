@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { condense, REACH_ROOM, WHO_CAN_ROOM } from "../../../src/analysis/graph/condense.ts";
-import { faceText } from "../../../src/analysis/graph/faces.ts";
+import { labelText } from "../../../src/analysis/graph/labels.ts";
 import { reachGraph } from "../../../src/analysis/graph/reach-graph.ts";
 import { whoCanGraph } from "../../../src/analysis/graph/who-can-graph.ts";
 import { reach } from "../../../src/analysis/reach/reach.ts";
@@ -25,7 +25,7 @@ function graphOf(objects, subject) {
 }
 
 function sentences({ boxes, arrows }, only = (_) => true) {
-  const text = (id) => faceText(boxes.find((box) => box.id === id));
+  const text = (id) => labelText(boxes.find((box) => box.id === id));
   return arrows.filter(only).map(({ from, label, to }) => `${text(from)} | ${label} | ${text(to)}`);
 }
 

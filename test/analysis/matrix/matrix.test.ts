@@ -50,11 +50,11 @@ function forAllMatrices(expanded, check) {
   const seen = { true: 0, false: 0 };
   const property = fc.property(cluster, (objects) => {
     const model = modelOf(objects);
-    for (const holder of HOLDERS) {
-      const user = userOf(holder);
-      check(model, matrix(model, holder, expanded), (action, claimed) => {
+    for (const subject of HOLDERS) {
+      const user = userOf(subject);
+      check(model, matrix(model, subject, expanded), (action, claimed) => {
         const allowed = user.groups.includes("system:masters") || model.decide({ user, action }).decision === "allow";
-        if (claimed !== allowed) expect.fail(JSON.stringify({ holder, action, allowed }));
+        if (claimed !== allowed) expect.fail(JSON.stringify({ subject, action, allowed }));
         seen[allowed]++;
       });
     }
@@ -98,7 +98,7 @@ test("expanded, nothing that is allowed lacks its cell", { timeout: 60_000 }, ()
   });
 });
 
-const rowsOf = (holder, ...objects) => matrix(modelOf(objects.flat()), holder).rows;
+const rowsOf = (subject, ...objects) => matrix(modelOf(objects.flat()), subject).rows;
 const texts = (rows) =>
   rows.filter(({ common }) => !common).map(({ namespace, target }) => `${namespace}: ${target.resource}`);
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { findAdminEscalations } from "../../../src/analysis/overview/escalations.ts";
 import { nodesByReach } from "../../../src/analysis/overview/nodes.ts";
 import { overview } from "../../../src/analysis/overview/overview.ts";
-import { waysToAdmin } from "../../../src/analysis/overview/ways.ts";
 import { reach } from "../../../src/analysis/reach/reach.ts";
 import { Targets } from "../../../src/analysis/reach/targets.ts";
 import { gainText } from "../../../src/analysis/reach/text.ts";
@@ -13,32 +13,37 @@ import { account, binding, group, pod, role, rule, user } from "../policy-object
 import { randomModel } from "../reach/random-clusters.ts";
 
 const overviewOf = (...objects) => overview(modelOf(objects), []);
-const own = (list) => list.filter(({ builtIn }) => !builtIn).map(({ holder }) => subjectText(holder));
+const own = (list) => list.filter(({ builtIn }) => !builtIn).map(({ subject }) => subjectText(subject));
 const podOn = (node, path, serviceAccountName, secretName) => {
   const made = pod(path, node, { secret: { secretName } });
   return { ...made, spec: { ...made.spec, serviceAccountName } };
 };
 
 test("every subject and node stands in the overview as `reach` alone finds it", { timeout: 60_000 }, () => {
-  const seen = { climbers: 0, adminNodes: 0, otherNodes: 0 };
+  const seen = { escalating: 0, adminNodes: 0, otherNodes: 0 };
   const property = fc.property(randomModel, (model) => {
     expect(model.inventory.problems).toEqual([]);
-    const { admins, climbers, nodes } = overview(model, []);
-    const ways = new Map([...admins, ...climbers].map(({ holder, way = [] }) => [subjectText(holder), way]));
-    for (const [text, holder] of new Targets(model, []).holders) {
-      const { clusterAdmin, path, steps } = reach(model, holder);
-      const way = path.map((id) => steps[id - 1]).map(({ kind, gain }) => ({ kind, gain: gainText(gain) }));
-      expect(ways.get(text), text).toEqual(clusterAdmin ? way : undefined);
+    const { admins, escalating, nodes } = overview(model, []);
+    const escalations = new Map(
+      [...admins, ...escalating].map(({ subject, escalation = [] }) => [subjectText(subject), escalation]),
+    );
+    for (const [text, subject] of new Targets(model, []).holders) {
+      const { clusterAdmin, path, steps } = reach(model, subject);
+      const escalation = path.map((id) => steps[id - 1]).map(({ kind, gain }) => ({ kind, gain: gainText(gain) }));
+      expect(escalations.get(text), text).toEqual(clusterAdmin ? escalation : undefined);
     }
     expect(admins.filter(({ paths }) => paths.length === 0)).toEqual([]);
     expect(nodes.map(({ name }) => name).sort()).toEqual(model.nodes());
-    for (const { name, way, haul } of nodes) {
+    for (const { name, escalation, counts } of nodes) {
       const { clusterAdmin, steps } = reach(model, { kind: "Node", name });
       const accounts = new Set(steps.map(({ gain }) => gainText(gain)).filter((text) => /^ServiceAccount/.test(text)));
-      expect([Boolean(way), haul?.accounts]).toEqual([clusterAdmin, clusterAdmin ? undefined : accounts.size]);
-      seen[way ? "adminNodes" : "otherNodes"]++;
+      expect([Boolean(escalation), counts?.serviceAccounts]).toEqual([
+        clusterAdmin,
+        clusterAdmin ? undefined : accounts.size,
+      ]);
+      seen[escalation ? "adminNodes" : "otherNodes"]++;
     }
-    seen.climbers += own(climbers).length;
+    seen.escalating += own(escalating).length;
   });
   fc.assert(property, { seed: 11, numRuns: 14 });
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
@@ -56,9 +61,9 @@ test("past its patience the search marks the nodes that it cuts short, and still
     ]),
     [],
   );
-  const found = (longSearches) =>
-    nodesByReach(targets, waysToAdmin(targets), { longSearches, stepsOfALongOne: 1 }).map(
-      ({ name, way, haul, cutShort }) => [name, way ? "admin" : haul.namespaces, Boolean(cutShort)],
+  const found = (maxLongSearches) =>
+    nodesByReach(targets, findAdminEscalations(targets), { maxLongSearches, longSearchSteps: 1 }).map(
+      ({ name, escalation, counts, cutShort }) => [name, escalation ? "admin" : counts.namespaces, Boolean(cutShort)],
     );
   expect(found(3)).toEqual([
     ["c", "admin", false],
@@ -86,32 +91,32 @@ test("a cluster-admin comes with its binding, and one of a namespace or of some 
 test("what a new cluster has is built in, also when it is read from a cluster", () => {
   const { items, ...rest } = modelOf([]).inventory;
   const live = new AccessModel({ ...rest, items: items.map((item) => ({ ...item, origin: { from: "cluster" } })) });
-  const { admins, climbers, nodes } = overview(live, []);
-  expect(admins.map(({ holder }) => holder.name)).toContain("system:masters");
-  expect(climbers.length).toBeGreaterThan(5);
-  expect([own(admins), own(climbers), nodes]).toEqual([[], [], []]);
+  const { admins, escalating, nodes } = overview(live, []);
+  expect(admins.map(({ subject }) => subject.name)).toContain("system:masters");
+  expect(escalating.length).toBeGreaterThan(5);
+  expect([own(admins), own(escalating), nodes]).toEqual([[], [], []]);
 });
 
 test("a built-in name hides nothing that the sources add", () => {
-  const { admins, climbers } = overviewOf(
+  const { admins, escalating } = overviewOf(
     binding("system:controller:fake", "cluster-admin", account("kube-system/fake-controller")),
     binding("more", "view", account("kube-system/job-controller")),
     role("system:controller:ttl-controller", [rule("create", "pods")]),
   );
   expect(own(admins)).toEqual(["ServiceAccount kube-system/fake-controller"]);
-  expect(own(climbers)).toEqual([
+  expect(own(escalating)).toEqual([
     "ServiceAccount kube-system/job-controller",
     "ServiceAccount kube-system/ttl-controller",
   ]);
 });
 
 test("a controller that finds a way with its usual rights stays built in", () => {
-  const { climbers } = overviewOf(
+  const { escalating } = overviewOf(
     binding("boss", "cluster-admin", account("shop/ci")),
     podOn("n", "shop/p", "ci", "s"),
   );
-  expect(climbers.map(({ holder }) => holder.name)).toContain("namespace-controller");
-  expect(own(climbers)).toEqual([]);
+  expect(escalating.map(({ subject }) => subject.name)).toContain("namespace-controller");
+  expect(own(escalating)).toEqual([]);
 });
 
 test("nodes are ranked: cluster-admin, then whole namespaces, then figures", () => {
@@ -126,9 +131,9 @@ test("nodes are ranked: cluster-admin, then whole namespaces, then figures", () 
     binding("kube-system/ci", "edit", account("shop/ci")),
   );
   expect(nodes).toEqual([
-    { name: "d-ci", pods: 1, way: [{ kind: "node-token", gain: "ServiceAccount shop/ci" }] },
-    { name: "c-reader", pods: 1, haul: { accounts: 1, secrets: 0, namespaces: 1 } },
-    { name: "b-busy", pods: 2, haul: { accounts: 2, secrets: 2, namespaces: 0 } },
-    { name: "a-idle", pods: 0, haul: { accounts: 0, secrets: 0, namespaces: 0 } },
+    { name: "d-ci", pods: 1, escalation: [{ kind: "node-token", gain: "ServiceAccount shop/ci" }] },
+    { name: "c-reader", pods: 1, counts: { serviceAccounts: 1, secrets: 0, namespaces: 1 } },
+    { name: "b-busy", pods: 2, counts: { serviceAccounts: 2, secrets: 2, namespaces: 0 } },
+    { name: "a-idle", pods: 0, counts: { serviceAccounts: 0, secrets: 0, namespaces: 0 } },
   ]);
 });

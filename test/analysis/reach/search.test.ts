@@ -42,8 +42,8 @@ test.each([
   ["user/alice", ALICE],
   ["https://issuer.example/#alice", { kind: "User", name: "https://issuer.example/#alice" }],
   ["group/a/b", { kind: "Group", name: "a/b" }],
-])("%s is a subject", (text, holder) => expect(parseSubject(text)).toEqual(holder));
+])("%s is a subject", (text, subject) => expect(parseSubject(text)).toEqual(subject));
 
 test.each(["", "sa/web", "sa/a/b/c", "node/", "pod/web", "system:serviceaccount:web"])("%j is none", (text) =>
-  expect(() => parseSubject(text)).toThrow("is no subject"),
+  expect(() => parseSubject(text)).toThrow("is not a subject"),
 );

@@ -1,4 +1,5 @@
-// Client certificates from the cluster's own signers. Asking and approving are two requests, so two may share them.
+// Moves that get a client certificate from the cluster's own signers. Creating and approving a
+// CertificateSigningRequest are two requests, so two identities may share the work.
 
 import { firstOf } from "../../../base/collections.ts";
 import {
@@ -9,41 +10,58 @@ import {
 } from "../../../model/types/certificates.ts";
 import { MASTERS, NODES_GROUP } from "../../../model/users.ts";
 import type { Subject } from "../../shared/subjects.ts";
-import type { Actor, Ask, HeldPermissions } from "../held-permissions.ts";
-import { ask, CHANGE, identity, isNoNode, type Move, mayCreate, type Position, READ } from "../move.ts";
+import type { Check, HeldIdentity, HeldPermissions } from "../held-permissions.ts";
+import {
+  check,
+  identityGain,
+  isNotNode,
+  type Move,
+  mayCreate,
+  READ_VERBS,
+  type SearchState,
+  UPDATE_VERBS,
+} from "../move.ts";
 import type { Need } from "../steps.ts";
 
-const REQUEST = { resource: SIGNING_REQUESTS, namespace: "" };
+const CSR = { resource: SIGNING_REQUESTS, namespace: "" };
 
-export function* obtainCertificates({ targets, powers }: Position): Iterable<Move> {
-  const forAnybody = approved(powers, CLIENT_SIGNER);
-  const forNodes = forAnybody ?? approved(powers, KUBELET_CLIENT_SIGNER, isNoNode) ?? approvedAutomatically(powers);
+export function* obtainCertificates({ cluster, permissions }: SearchState): Iterable<Move> {
+  const forAnybody = mayCreateAndApprove(permissions, CLIENT_SIGNER);
+  const forNodes =
+    forAnybody ?? mayCreateAndApprove(permissions, KUBELET_CLIENT_SIGNER, isNotNode) ?? mayGetAutoApproval(permissions);
   if (!forNodes) return;
-  const nodes = targets.nodes.map((name): Subject => ({ kind: "Node", name }));
-  const holders = forAnybody ? [...targets.holders.values()].filter((holder) => !isMasters(holder)) : [];
-  for (const holder of [...holders, ...nodes, { kind: "Group", name: NODES_GROUP } as const])
-    yield { kind: "certificate", needs: forNodes, gain: identity(holder) };
+  const nodes = cluster.nodes.map((name): Subject => ({ kind: "Node", name }));
+  const subjects = forAnybody ? [...cluster.holders.values()].filter((subject) => !isMasters(subject)) : [];
+  for (const subject of [...subjects, ...nodes, { kind: "Group", name: NODES_GROUP } as const])
+    yield { kind: "certificate", needs: forNodes, gain: identityGain(subject) };
 }
 
-/** No right to read is needed: the answer to a second approval has the certificate. */
-function approved(powers: HeldPermissions, signer: string, by?: (actor: Actor) => boolean): Need[] | undefined {
-  const approval = ask(CHANGE, `${SIGNING_REQUESTS}/approval`, "");
-  return firstOf(powers.names(approval), (name) => {
-    const request = mayCreate(powers, { ...REQUEST, name, by });
+/**
+ * Checks whether a request can be created and approved. No read permission is needed: the response to a second approval
+ * has the certificate.
+ */
+function mayCreateAndApprove(
+  permissions: HeldPermissions,
+  signer: string,
+  by?: (identity: HeldIdentity) => boolean,
+): Need[] | undefined {
+  const approval = check(UPDATE_VERBS, `${SIGNING_REQUESTS}/approval`, "");
+  return firstOf(permissions.names(approval), (name) => {
+    const request = mayCreate(permissions, { ...CSR, name, by });
     const approving = firstOf([signer, "kubernetes.io/*"], (signerName) =>
-      powers.may([{ ...approval, name }, ask(["approve"], `signers.${CERTIFICATES_GROUP}`, "", signerName)]),
+      permissions.may([{ ...approval, name }, check(["approve"], `signers.${CERTIFICATES_GROUP}`, "", signerName)]),
     );
     return request && approving && [...request, ...approving];
   });
 }
 
-/** The approver passes a request for any node's name if its sender may create `nodeclient`. */
-function approvedAutomatically(powers: HeldPermissions): Need[] | undefined {
-  const also = (): Ask[] => [ask(["create"], `${SIGNING_REQUESTS}/nodeclient`, "", "")];
-  const reading = ask([...READ, ...CHANGE], SIGNING_REQUESTS, "");
-  return firstOf(powers.names(reading), (name) => {
-    const request = mayCreate(powers, { ...REQUEST, name, also, by: isNoNode });
-    const read = powers.may([{ ...reading, name }]);
+/** The approving controller accepts a request for any node's name if its sender may create `nodeclient`. */
+function mayGetAutoApproval(permissions: HeldPermissions): Need[] | undefined {
+  const also = (): Check[] => [check(["create"], `${SIGNING_REQUESTS}/nodeclient`, "", "")];
+  const reading = check([...READ_VERBS, ...UPDATE_VERBS], SIGNING_REQUESTS, "");
+  return firstOf(permissions.names(reading), (name) => {
+    const request = mayCreate(permissions, { ...CSR, name, also, by: isNotNode });
+    const read = permissions.may([{ ...reading, name }]);
     return request && read && [...request, ...read];
   });
 }

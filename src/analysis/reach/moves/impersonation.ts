@@ -1,86 +1,95 @@
-// One request names one user and any number of groups, and its sender must be allowed them all.
+// Moves that impersonate. One request names one user and any number of groups, and its sender must be allowed to
+// impersonate them all.
+// The rules are those of upstream's k8s.io/apiserver/pkg/endpoints/filters/impersonation.go.
 
 import { firstOf } from "../../../base/collections.ts";
 import { MASTERS, NODES_GROUP, nodeNameOf, nodeUsername, withImpliedGroups } from "../../../model/users.ts";
 import { type Subject, subjectOf, userOf } from "../../shared/subjects.ts";
-import { type Actor, type Ask, rightsTest } from "../held-permissions.ts";
-import { ask, type Move, type Position } from "../move.ts";
+import { type Check, type HeldIdentity, rightsTest } from "../held-permissions.ts";
+import { check, type Move, type SearchState } from "../move.ts";
 
 const VERBS = ["impersonate"];
-const impersonatesAccounts = rightsTest([{ verbs: VERBS, resource: "serviceaccounts" }]);
-/** The user to go with a group, where any will do. */
+const impersonatesServiceAccounts = rightsTest([{ verbs: VERBS, resource: "serviceaccounts" }]);
+/** A group can be impersonated only together with a user. This is that user, where any name will do. */
 const SOMEBODY: Subject = { kind: "User", name: "somebody" };
 
-export function* impersonate(position: Position): Iterable<Move> {
-  const users = candidateUsers(position).filter((user) => moveTo(position, user, user, []));
-  const groups = candidateGroups(position);
+export function* impersonate(state: SearchState): Iterable<Move> {
+  const users = candidateUsers(state).filter((user) => tryImpersonating(state, user, user, []));
+  const groups = candidateGroups(state);
   for (const name of groups) {
-    const move = firstOf(users, (user) => moveTo(position, { kind: "Group", name }, user, [name]));
+    const move = firstOf(users, (user) => tryImpersonating(state, { kind: "Group", name }, user, [name]));
     if (move) yield move;
     if (move && name === MASTERS) return;
   }
   for (const user of users) {
     const node = nodeNameOf({ username: user.name, groups: [NODES_GROUP] });
-    const asNode = node ? moveTo(position, { kind: "Node", name: node }, user, [NODES_GROUP]) : undefined;
-    const alone = moveTo(position, user, user, []);
+    const asNode = node ? tryImpersonating(state, { kind: "Node", name: node }, user, [NODES_GROUP]) : undefined;
+    const alone = tryImpersonating(state, user, user, []);
     if (asNode) yield asNode;
     if (alone) yield { ...alone, auxiliary: user === SOMEBODY || Boolean(node) };
-    if (groups.length > 0) yield* withAllGroups(position, user, groups);
+    if (groups.length > 0) yield* withAllGroups(state, user, groups);
   }
 }
 
-/** A later request may need one right of the user and another of a group. */
-function* withAllGroups(position: Position, user: Subject, groups: readonly string[]): Iterable<Move> {
-  for (const sender of position.powers.candidates(userAsk(user)).filter(hasCredential)) {
-    const allowed = groups.filter((name) => position.powers.mayAs(sender, [groupAsk(name)]));
-    const move = allowed.length > 0 && moveTo(position, user, user, allowed);
+/** Impersonates the user and all allowed groups at once, since a later request may need a permission of each. */
+function* withAllGroups(state: SearchState, user: Subject, groups: readonly string[]): Iterable<Move> {
+  for (const sender of state.permissions.candidates(userCheck(user)).filter(hasCredential)) {
+    const allowed = groups.filter((name) => state.permissions.mayAs(sender, [groupCheck(name)]));
+    const move = allowed.length > 0 && tryImpersonating(state, user, user, allowed);
     if (move) yield { ...move, auxiliary: true };
   }
 }
 
-function moveTo({ powers }: Position, holder: Subject, as: Subject, groups: readonly string[]): Move | undefined {
-  const needs = powers.may([userAsk(as), ...groups.map(groupAsk)], hasCredential);
+/** The move that gains `subject` by impersonating the user `as` with these groups, if that is allowed. */
+function tryImpersonating(
+  { permissions }: SearchState,
+  subject: Subject,
+  as: Subject,
+  groups: readonly string[],
+): Move | undefined {
+  const needs = permissions.may([userCheck(as), ...groups.map(groupCheck)], hasCredential);
   if (!needs) return undefined;
   const user = withImpliedGroups(userOf(as).username, groups);
-  return { kind: "impersonate", needs, gain: { kind: "identity", holder, user, impersonated: true } };
+  return { kind: "impersonate", needs, gain: { kind: "identity", holder: subject, user, impersonated: true } };
 }
 
-function candidateUsers({ targets, powers }: Position): Subject[] {
-  const names = powers.names(ask(VERBS, "users", ""));
-  const unbound = names.includes(undefined) ? targets.nodes.map(nodeUsername) : [];
+function candidateUsers({ cluster, permissions }: SearchState): Subject[] {
+  const names = permissions.names(check(VERBS, "users", ""));
+  const unbound = names.includes(undefined) ? cluster.nodes.map(nodeUsername) : [];
   const named = [...names, ...unbound].flatMap((name) => (name ? subjectOf({ kind: "User", name }) : []));
-  const accounts = ["", ...targets.namespaces].flatMap((namespace) =>
-    powers
-      .names(ask(VERBS, "serviceaccounts", namespace))
+  const serviceAccounts = ["", ...cluster.namespaces].flatMap((namespace) =>
+    permissions
+      .names(check(VERBS, "serviceaccounts", namespace))
       .flatMap((name): Subject[] =>
         name ? [{ kind: "ServiceAccount", namespace: namespace || "default", name }] : [],
       ),
   );
-  // The role `edit` impersonates in one namespace, which must not cost a question about everybody in the cluster.
-  const places = powers.namespacesWhere(impersonatesAccounts);
-  const known = [...targets.holders.values()].filter((holder) =>
-    holder.kind === "ServiceAccount"
-      ? places.has("") || places.has(holder.namespace)
-      : holder.kind !== "Group" && names.length > 0,
+  // The `edit` role impersonates within one namespace. That must not cost a check for every subject of the cluster.
+  const namespaces = permissions.namespacesWhere(impersonatesServiceAccounts);
+  const known = [...cluster.holders.values()].filter((subject) =>
+    subject.kind === "ServiceAccount"
+      ? namespaces.has("") || namespaces.has(subject.namespace)
+      : subject.kind !== "Group" && names.length > 0,
   );
-  return [SOMEBODY, ...named, ...known, ...accounts];
+  return [SOMEBODY, ...named, ...known, ...serviceAccounts];
 }
 
-/** A right for any group includes system:masters, which ends the search. */
-function candidateGroups({ powers }: Position): string[] {
-  return powers.names(ask(VERBS, "groups", "")).flatMap((name) => (name ?? MASTERS) || []);
+/** The groups worth trying. Permission for every group includes system:masters, which ends the search. */
+function candidateGroups({ permissions }: SearchState): string[] {
+  return permissions.names(check(VERBS, "groups", "")).flatMap((name) => (name ?? MASTERS) || []);
 }
 
-function userAsk(user: Subject): Ask {
+function userCheck(user: Subject): Check {
   return user.kind === "ServiceAccount"
-    ? ask(VERBS, "serviceaccounts", user.namespace, user.name)
-    : ask(VERBS, "users", "", user.name);
+    ? check(VERBS, "serviceaccounts", user.namespace, user.name)
+    : check(VERBS, "users", "", user.name);
 }
 
-function groupAsk(name: string): Ask {
-  return ask(VERBS, "groups", "", name);
+function groupCheck(name: string): Check {
+  return check(VERBS, "groups", "", name);
 }
 
-function hasCredential({ impersonated }: Actor): boolean {
+/** Impersonation does not chain: only an identity with a credential of its own can impersonate. */
+function hasCredential({ impersonated }: HeldIdentity): boolean {
   return !impersonated;
 }

@@ -1,35 +1,45 @@
-// Whoever writes a pod's spec picks its account and its Secrets. A projected volume passes every account's list.
+// Moves that run a new pod. Whoever writes a pod's spec picks its ServiceAccount and its Secrets. A ServiceAccount's
+// list of mountable Secrets is no obstacle, because it is not applied to projected volumes.
 
 import { firstOf } from "../../../base/collections.ts";
 import { PODS } from "../../../model/types/pod.ts";
 import { nameOf } from "../../shared/access-model.ts";
-import { ask, CHANGE, isNoNode, type Move, mayCreate, type Position, tokensOf, type Way } from "../move.ts";
+import {
+  check,
+  gainTokens,
+  isNotNode,
+  type Move,
+  mayCreate,
+  type SearchState,
+  type Technique,
+  UPDATE_VERBS,
+} from "../move.ts";
 import { WORKLOADS } from "../pods.ts";
 
 /** A Job's template cannot be changed. */
-const CHANGEABLE = WORKLOADS.filter((resource) => resource !== "jobs.batch");
+const MUTABLE_WORKLOADS = WORKLOADS.filter((resource) => resource !== "jobs.batch");
 
-export function* runPods(position: Position, namespace: string): Iterable<Move> {
-  const way = newPod(position, namespace) ?? newWorkload(position, namespace) ?? changedWorkload(position, namespace);
-  if (!way) return;
-  yield { ...way, gain: { kind: "secrets", namespace } };
-  yield* tokensOf(position, way, namespace);
+export function* runPods(state: SearchState, namespace: string): Iterable<Move> {
+  const technique = createPod(state, namespace) ?? createWorkload(state, namespace) ?? changeWorkload(state, namespace);
+  if (!technique) return;
+  yield { ...technique, gain: { kind: "secrets", namespace } };
+  yield* gainTokens(state, technique, namespace);
 }
 
-function newPod({ powers }: Position, namespace: string): Way | undefined {
-  const needs = mayCreate(powers, { resource: PODS, namespace, by: isNoNode });
+function createPod({ permissions }: SearchState, namespace: string): Technique | undefined {
+  const needs = mayCreate(permissions, { resource: PODS, namespace, by: isNotNode });
   return needs && { kind: "create-pod", needs };
 }
 
-function newWorkload({ powers }: Position, namespace: string): Way | undefined {
-  const needs = firstOf(WORKLOADS, (resource) => mayCreate(powers, { resource, namespace }));
+function createWorkload({ permissions }: SearchState, namespace: string): Technique | undefined {
+  const needs = firstOf(WORKLOADS, (resource) => mayCreate(permissions, { resource, namespace }));
   return needs && { kind: "create-workload", needs };
 }
 
-function changedWorkload({ targets, powers }: Position, namespace: string): Way | undefined {
-  return firstOf(CHANGEABLE, (resource) =>
-    firstOf(targets.objectsIn(resource, namespace), (workload): Way | undefined => {
-      const needs = powers.may([ask(CHANGE, resource, namespace, workload.metadata.name)]);
+function changeWorkload({ cluster, permissions }: SearchState, namespace: string): Technique | undefined {
+  return firstOf(MUTABLE_WORKLOADS, (resource) =>
+    firstOf(cluster.objectsIn(resource, namespace), (workload): Technique | undefined => {
+      const needs = permissions.may([check(UPDATE_VERBS, resource, namespace, workload.metadata.name)]);
       return needs && { kind: "change-workload", needs, through: nameOf(workload) };
     }),
   );

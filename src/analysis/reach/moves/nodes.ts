@@ -1,4 +1,4 @@
-// What a node gets through the pods that it runs.
+// Moves of a node: it gets the Secrets and the ServiceAccount tokens of the pods that it runs.
 import { audiencesOf } from "../../../admission/node-restriction/audiences.ts";
 import { AUDIENCE_VERB } from "../../../admission/node-restriction/tokens.ts";
 import type { Target } from "../../../authz/node/edges.ts";
@@ -7,55 +7,62 @@ import { podReferences } from "../../../model/pod-references.ts";
 import { SECRETS } from "../../../model/types/core.ts";
 import { PERSISTENT_VOLUME_CLAIMS } from "../../../model/types/storage.ts";
 import { nodeNameOf } from "../../../model/users.ts";
-import type { Actor } from "../held-permissions.ts";
-import { account, ask, type Move, type Position, tokensOf } from "../move.ts";
-import type { TargetPod } from "../pods.ts";
+import type { HeldIdentity } from "../held-permissions.ts";
+import { check, gainTokens, type Move, type SearchState, serviceAccountGain } from "../move.ts";
+import type { IndexedPod } from "../pods.ts";
 import type { Need } from "../steps.ts";
 
-const referencesOf = memoized((pod: TargetPod["pod"]) => [...podReferences(pod)]);
+const referencesOf = memoized((pod: IndexedPod["pod"]) => [...podReferences(pod)]);
 
-export function* useNodes(position: Position): Iterable<Move> {
-  for (const node of position.powers.nodes) {
-    for (const pod of position.targets.podsByNode.get(nodeNameOf(node.user)) ?? []) {
-      yield* podToken(position, node, pod);
-      yield* podSecrets(position, node, pod);
+export function* useNodes(state: SearchState): Iterable<Move> {
+  for (const node of state.permissions.nodes) {
+    for (const pod of state.cluster.podsByNode.get(nodeNameOf(node.user)) ?? []) {
+      yield* podToken(state, node, pod);
+      yield* podSecrets(state, node, pod);
     }
   }
 }
 
-function* podSecrets(position: Position, node: Actor, pod: TargetPod): Iterable<Move> {
-  for (const { namespace, name } of secretsBehind(position, pod)) {
+function* podSecrets(state: SearchState, node: HeldIdentity, pod: IndexedPod): Iterable<Move> {
+  for (const { namespace, name } of referencedSecrets(state, pod)) {
     const gain = { kind: "secrets", namespace, name } as const;
-    if (position.loot.stepOf(gain) !== undefined) continue;
-    const needs = position.powers.mayAs(node, [ask(["get"], SECRETS, namespace, name)]);
+    if (state.gains.stepOf(gain) !== undefined) continue;
+    const needs = state.permissions.mayAs(node, [check(["get"], SECRETS, namespace, name)]);
     if (needs) yield { kind: "read-secret", needs, through: pod.object, gain };
   }
 }
 
-function secretsBehind({ targets }: Position, { pod, object: { namespace } }: TargetPod): Target[] {
+/** The Secrets that a pod refers to, directly or through the PersistentVolume of a PVC. */
+function referencedSecrets({ cluster }: SearchState, { pod, object: { namespace } }: IndexedPod): Target[] {
   return referencesOf(pod).flatMap(({ resource, name }) => {
     if (resource === SECRETS) return [{ resource, namespace, name }];
     if (resource !== PERSISTENT_VOLUME_CLAIMS) return [];
-    return (targets.volumesByClaim.get(`${namespace}/${name}`) ?? []).flatMap(({ secrets }) => secrets);
+    return (cluster.volumesByPvc.get(`${namespace}/${name}`) ?? []).flatMap(({ secrets }) => secrets);
   });
 }
 
-function* podToken(position: Position, node: Actor, pod: TargetPod): Iterable<Move> {
+function* podToken(state: SearchState, node: HeldIdentity, pod: IndexedPod): Iterable<Move> {
   const { namespace } = pod.object;
-  if (position.loot.stepOf(account(position.targets, namespace, pod.account)) !== undefined) return;
-  const request = position.powers.mayAs(node, [ask(["create"], "serviceaccounts/token", namespace, pod.account)]);
-  const audience = request && audienceNeeds(position, node, pod);
+  if (state.gains.stepOf(serviceAccountGain(state.cluster, namespace, pod.serviceAccount)) !== undefined) return;
+  const request = state.permissions.mayAs(node, [
+    check(["create"], "serviceaccounts/token", namespace, pod.serviceAccount),
+  ]);
+  const audience = request && audienceNeeds(state, node, pod);
   if (!request || !audience) return;
-  const way = { kind: "node-token", needs: [...request, ...audience], through: pod.object } as const;
-  yield* tokensOf(position, way, namespace, [pod.account]);
+  const technique = { kind: "node-token", needs: [...request, ...audience], through: pod.object } as const;
+  yield* gainTokens(state, technique, namespace, [pod.serviceAccount]);
 }
 
 /** NodeRestriction gives a token only for an audience that the pod asks for, or that the node is granted. */
-function audienceNeeds({ targets, powers }: Position, node: Actor, target: TargetPod): Need[] | undefined {
-  const accepted = ["", ...targets.audiences];
-  const { audiences, missing } = audiencesOf(target.pod, targets.model.cluster);
+function audienceNeeds(
+  { cluster, permissions }: SearchState,
+  node: HeldIdentity,
+  target: IndexedPod,
+): Need[] | undefined {
+  const accepted = ["", ...cluster.audiences];
+  const { audiences, missing } = audiencesOf(target.pod, cluster.model.cluster);
   if (accepted.some((audience) => audiences.has(audience))) return [];
   if (missing.length > 0) return undefined;
-  const granted = ask([AUDIENCE_VERB], "", target.object.namespace, target.account);
-  return firstOf(accepted, (audience) => powers.mayAs(node, [{ ...granted, audience }]));
+  const granted = check([AUDIENCE_VERB], "", target.object.namespace, target.serviceAccount);
+  return firstOf(accepted, (audience) => permissions.mayAs(node, [{ ...granted, audience }]));
 }

@@ -1,61 +1,63 @@
-// Getting into a pod that runs gives what is inside it, and no more.
+// Moves that get into a running pod. They gain the Secrets and the token that are inside it, and no more.
 import { enforcesMountableSecrets } from "../../../admission/service-account/mountable-secrets.ts";
 import { memoized } from "../../../base/collections.ts";
 import type { Container, Pod } from "../../../model/types/pod.ts";
-import type { Actor } from "../held-permissions.ts";
-import { ask, CHANGE, isNoNode, type Move, type Position, tokensOf, type Way } from "../move.ts";
-import { holdsApiToken, lastingContainers, secretsInside, type TargetPod, volumesMountedBy } from "../pods.ts";
+import type { HeldIdentity } from "../held-permissions.ts";
+import { check, gainTokens, isNotNode, type Move, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
+import { holdsApiToken, type IndexedPod, longRunningContainers, secretsInside, volumesMountedBy } from "../pods.ts";
 import type { StepKind } from "../steps.ts";
 import type { Targets } from "../targets.ts";
 
-interface Entrance {
+/** One way to get into a running pod, with the permission that it takes. */
+interface PodEntrance {
   readonly kind: StepKind;
   readonly verbs: readonly string[];
   readonly resource: string;
-  readonly by?: (actor: Actor) => boolean;
-  /** Absent for a new container, which mounts any of the pod's volumes. */
+  readonly by?: (identity: HeldIdentity) => boolean;
+  /** The containers that it gets into. Absent for a new container, which can mount any of the pod's volumes. */
   readonly containers?: (pod: Pod) => Container[];
 }
 
 /** A WebSocket starts with a GET. */
-const CONNECT = ["create", "get"];
+const CONNECT_VERBS = ["create", "get"];
 
-export const ENTRANCES: readonly Entrance[] = [
-  { kind: "ephemeral-container", verbs: CHANGE, resource: "pods/ephemeralcontainers", by: isNoNode },
-  { kind: "exec", verbs: CONNECT, resource: "pods/exec", containers: allContainers },
-  { kind: "node-proxy", verbs: CONNECT, resource: "nodes/proxy", containers: allContainers },
-  { kind: "change-image", verbs: CHANGE, resource: "pods", by: isNoNode, containers: lastingContainers },
-  { kind: "attach", verbs: CONNECT, resource: "pods/attach", containers: interactiveContainers },
+export const POD_ENTRANCES: readonly PodEntrance[] = [
+  { kind: "ephemeral-container", verbs: UPDATE_VERBS, resource: "pods/ephemeralcontainers", by: isNotNode },
+  { kind: "exec", verbs: CONNECT_VERBS, resource: "pods/exec", containers: allContainers },
+  { kind: "node-proxy", verbs: CONNECT_VERBS, resource: "nodes/proxy", containers: allContainers },
+  { kind: "change-image", verbs: UPDATE_VERBS, resource: "pods", by: isNotNode, containers: longRunningContainers },
+  { kind: "attach", verbs: CONNECT_VERBS, resource: "pods/attach", containers: interactiveContainers },
 ];
 
-/** What a pod gives to whoever gets in. Among the Secrets, `undefined` is every one. */
-interface Contents {
-  readonly target: TargetPod;
+/** The credentials inside a pod. Among the Secrets, `undefined` stands for every Secret of the namespace. */
+interface PodCredentials {
+  readonly target: IndexedPod;
   readonly secrets: readonly (string | undefined)[];
   readonly hasToken: boolean;
 }
 
-/** By a namespace's pods. Every search of a cluster meets the same ones, at each depth. */
-const knownContents = memoized((_: readonly TargetPod[]) => new Map<Entrance["containers"], Contents[]>());
+/** A cache for each namespace's list of pods, since every search meets the same pods at each depth. */
+const credentialsCache = memoized((_: readonly IndexedPod[]) => new Map<PodEntrance["containers"], PodCredentials[]>());
 
-export function* enterPods(position: Position, namespace: string): Iterable<Move> {
-  const { powers, targets } = position;
-  // Replicas hold the same, and only the first way to a gain counts.
-  const [seenSecrets, seenAccounts] = [new Set<string | undefined>(), new Set<string>()];
-  for (const entrance of ENTRANCES) {
+export function* enterPods(state: SearchState, namespace: string): Iterable<Move> {
+  const { permissions, cluster } = state;
+  // Replicas hold the same credentials, and only the first move to a gain counts.
+  const [seenSecrets, seenServiceAccounts] = [new Set<string | undefined>(), new Set<string>()];
+  for (const entrance of POD_ENTRANCES) {
     const viaNode = entrance.kind === "node-proxy";
-    const request = ask(entrance.verbs, entrance.resource, viaNode ? "" : namespace);
-    const names = new Set(powers.names(request));
+    const request = check(entrance.verbs, entrance.resource, viaNode ? "" : namespace);
+    const names = new Set(permissions.names(request));
     if (names.size === 0) continue;
-    const forAny = powers.may([request], entrance.by);
-    for (const { target, secrets, hasToken } of contentsIn(targets, namespace, entrance)) {
+    const forAny = permissions.may([request], entrance.by);
+    for (const { target, secrets, hasToken } of credentialsInNamespace(cluster, namespace, entrance)) {
       const name = viaNode ? target.pod.spec?.nodeName : target.name;
-      const needs = forAny ?? (names.has(name) && powers.may([{ ...request, name }], entrance.by));
+      const needs = forAny ?? (names.has(name) && permissions.may([{ ...request, name }], entrance.by));
       if (!needs) continue;
-      const way: Way = { kind: entrance.kind, needs, through: target.object };
+      const technique: Technique = { kind: entrance.kind, needs, through: target.object };
       for (const name of secrets)
-        if (isNew(seenSecrets, name)) yield { ...way, gain: { kind: "secrets", namespace, name } };
-      if (hasToken && isNew(seenAccounts, target.account)) yield* tokensOf(position, way, namespace, [target.account]);
+        if (isNew(seenSecrets, name)) yield { ...technique, gain: { kind: "secrets", namespace, name } };
+      if (hasToken && isNew(seenServiceAccounts, target.serviceAccount))
+        yield* gainTokens(state, technique, namespace, [target.serviceAccount]);
     }
   }
 }
@@ -64,38 +66,39 @@ function isNew<T>(seen: Set<T>, value: T): boolean {
   return seen.size < seen.add(value).size;
 }
 
-function contentsIn(targets: Targets, namespace: string, entrance: Entrance): readonly Contents[] {
-  const pods = targets.podsByNamespace.get(namespace) ?? [];
-  const known = knownContents(pods);
-  const contents =
+function credentialsInNamespace(cluster: Targets, namespace: string, entrance: PodEntrance): readonly PodCredentials[] {
+  const pods = cluster.podsByNamespace.get(namespace) ?? [];
+  const known = credentialsCache(pods);
+  const credentials =
     known.get(entrance.containers) ??
-    pods.filter(({ running }) => running).map((target) => contentsOf(targets, target, entrance));
-  known.set(entrance.containers, contents);
-  return contents;
+    pods.filter(({ running }) => running).map((target) => findCredentials(cluster, target, entrance));
+  known.set(entrance.containers, credentials);
+  return credentials;
 }
 
-function contentsOf(targets: Targets, target: TargetPod, entrance: Entrance): Contents {
-  const { pod, account, object } = target;
+function findCredentials(cluster: Targets, target: IndexedPod, entrance: PodEntrance): PodCredentials {
+  const { pod, serviceAccount, object } = target;
   const containers = entrance.containers?.(pod);
   if (containers?.length === 0) return { target, secrets: [], hasToken: false };
   const volumes = containers ? volumesMountedBy(pod, containers) : (pod.spec?.volumes ?? []);
-  const referable = containers ? [] : referableSecrets(targets, target);
+  const referable = containers ? [] : referableSecrets(cluster, target);
   return {
     target,
     secrets: [...referable, ...secretsInside(containers ?? [], volumes)],
-    hasToken: holdsApiToken(volumes, targets.audiences) && targets.accountExists(object.namespace, account),
+    hasToken:
+      holdsApiToken(volumes, cluster.audiences) && cluster.serviceAccountExists(object.namespace, serviceAccount),
   };
 }
 
-/** What a new container's environment may name. `undefined` is every Secret. */
-function referableSecrets(targets: Targets, { object, account }: TargetPod): (string | undefined)[] {
-  const declared = targets.account(object.namespace, account);
+/** The Secrets that a new container's environment may name. `undefined` stands for every Secret. */
+function referableSecrets(cluster: Targets, { object, serviceAccount }: IndexedPod): (string | undefined)[] {
+  const declared = cluster.serviceAccount(object.namespace, serviceAccount);
   if (!declared || !enforcesMountableSecrets(declared)) return [undefined];
   return (declared.secrets ?? []).flatMap(({ name }) => name || []);
 }
 
 function allContainers(pod: Pod): Container[] {
-  return [...lastingContainers(pod), ...(pod.spec?.ephemeralContainers ?? [])];
+  return [...longRunningContainers(pod), ...(pod.spec?.ephemeralContainers ?? [])];
 }
 
 /** Without `stdin`, attaching only shows output. */

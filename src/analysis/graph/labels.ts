@@ -1,10 +1,10 @@
-// What the boxes say.
+// The labels of a graph's boxes.
 
 import type { ObjectName } from "../../authz/evidence.ts";
+import { formatCount } from "../../base/phrases.ts";
 import type { Gain } from "../reach/steps.ts";
-import { figure } from "../shared/figures.ts";
 import type { Subject } from "../shared/subjects.ts";
-import type { Face, Family } from "./graph.ts";
+import type { BoxLabel, Family } from "./graph.ts";
 
 const WORKLOADS = ["Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "CronJob"];
 const FAMILIES = new Map<string, Family>([
@@ -20,7 +20,7 @@ const FAMILIES = new Map<string, Family>([
 const ALL_SECRETS = "Secrets";
 const RIGHTS = "Rights";
 
-export const CLUSTER_ADMIN: Face = {
+export const CLUSTER_ADMIN: BoxLabel = {
   family: "goal",
   kind: "Every right",
   name: "cluster-admin",
@@ -28,16 +28,16 @@ export const CLUSTER_ADMIN: Face = {
   place: "",
 };
 
-export function objectFace(object: ObjectName): Face {
-  return { ...plainFace(object), object };
+export function objectLabel(object: ObjectName): BoxLabel {
+  return { ...plainLabel(object), object };
 }
 
-export function holderFace(holder: Subject): Face {
-  return { ...plainFace({ namespace: "", ...holder }), holder };
+export function subjectLabel(subject: Subject): BoxLabel {
+  return { ...plainLabel({ namespace: "", ...subject }), subject };
 }
 
-export function gainFace(gain: Gain): Face {
-  if (gain.kind === "identity") return holderFace(gain.holder);
+export function gainLabel(gain: Gain): BoxLabel {
+  if (gain.kind === "identity") return subjectLabel(gain.holder);
   const { namespace } = gain;
   const place = `in ${namespace || "every namespace"}`;
   if (gain.kind === "rights") {
@@ -47,24 +47,24 @@ export function gainFace(gain: Gain): Face {
   }
   if (gain.name === undefined) return { family: "secret", kind: ALL_SECRETS, name: "every Secret", namespace, place };
   const secret = { kind: "Secret", namespace, name: gain.name };
-  return namespace ? objectFace(secret) : { ...plainFace(secret), place };
+  return namespace ? objectLabel(secret) : { ...plainLabel(secret), place };
 }
 
-/** Such as `48 Secrets` `in shop`, for two or more faces of one kind. */
-export function groupFace(members: readonly Face[]): Face {
-  const [{ family, kind, namespace, place }] = members as [Face];
+/** Such as `48 Secrets` `in shop`, for two or more labels of one kind. */
+export function groupLabel(members: readonly BoxLabel[]): BoxLabel {
+  const [{ family, kind, namespace, place }] = members as [BoxLabel];
   const namespaces = new Set(members.map((member) => member.namespace)).size;
   const noun = kind === RIGHTS ? "sets of rights" : `${kind}s`;
-  const name = kind === ALL_SECRETS ? "every Secret" : `${figure(members.length)} ${noun}`;
+  const name = kind === ALL_SECRETS ? "every Secret" : `${formatCount(members.length)} ${noun}`;
   if (namespaces === 1) return { family, kind: "", name, namespace, place };
-  return { family, kind: "", name, namespace: "", place: `in ${figure(namespaces)} namespaces` };
+  return { family, kind: "", name, namespace: "", place: `in ${formatCount(namespaces)} namespaces` };
 }
 
 /** Such as `ServiceAccount web in shop`. */
-export function faceText({ kind, name, place }: Face): string {
+export function labelText({ kind, name, place }: BoxLabel): string {
   return [kind, name, place].filter(Boolean).join(" ");
 }
 
-function plainFace({ kind, namespace, name }: ObjectName): Face {
+function plainLabel({ kind, namespace, name }: ObjectName): BoxLabel {
   return { family: FAMILIES.get(kind) ?? "object", kind, name, namespace, place: namespace && `in ${namespace}` };
 }

@@ -1,14 +1,15 @@
+// An escalation to cluster-admin in one line, and the link to its graph.
 import type { VNode } from "preact";
-import type { Hop } from "../../src/analysis/overview/ways.ts";
+import type { StepSummary } from "../../src/analysis/overview/escalations.ts";
 import { DEEDS } from "../../src/analysis/reach/text.ts";
 import { type Subject, subjectText } from "../../src/analysis/shared/subjects.ts";
 import { visible } from "../parts/links.tsx";
 import { subjectHref } from "../routes.ts";
 
-export function Way({ hops }: { hops: readonly Hop[] }): VNode {
+export function Escalation({ steps }: { steps: readonly StepSummary[] }): VNode {
   return (
     <ol class="overview-way">
-      {hops.map((hop) => (
+      {steps.map((hop) => (
         <li key={hop}>
           {DEEDS[hop.kind]} <span class="muted">→ {visible(hop.gain)}</span>
         </li>
@@ -17,9 +18,9 @@ export function Way({ hops }: { hops: readonly Hop[] }): VNode {
   );
 }
 
-export function GraphLink({ holder }: { holder: Subject }): VNode {
+export function GraphLink({ subject }: { subject: Subject }): VNode {
   return (
-    <a href={subjectHref(holder, "reach")} aria-label={`Reach graph of ${subjectText(holder)}`}>
+    <a href={subjectHref(subject, "reach")} aria-label={`Reach graph of ${subjectText(subject)}`}>
       View graph
     </a>
   );

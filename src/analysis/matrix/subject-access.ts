@@ -1,4 +1,4 @@
-// One subject's grants and ties, arranged so that the many cells of a matrix are each quick to fill.
+// One subject's grants and node graph edges, indexed so that each of a matrix's many cells is quick to fill.
 
 import type { Tie } from "../../authz/node/edges.ts";
 import { nodeRuleFor } from "../../authz/node/node-rules.ts";
@@ -13,40 +13,40 @@ import { MASTERS, nodeNameOf, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { pathsAmong } from "../shared/node-paths.ts";
 import { grantPaths, grantsOfUser, type Path, rulesOfGrant } from "../shared/paths.ts";
-import { actionOn, type RowTarget, targetsOfType } from "./targets.ts";
+import { attributesFor, type RowTarget, targetsOfType } from "./targets.ts";
 
-export class Holdings {
+export class SubjectAccess {
   readonly #model: AccessModel;
-  readonly #isMaster: boolean;
+  readonly #isInMasters: boolean;
   readonly #node: string | undefined;
-  /** Both by namespace. */
+  /** The grants and the edges are both by namespace. */
   readonly #grants: Map<string, Grant[]>;
-  readonly #ties: Map<string, Tie[]>;
+  readonly #edges: Map<string, Tie[]>;
   readonly #nodeTargets: readonly RowTarget[];
 
   constructor(model: AccessModel, user: UserInfo) {
     this.#model = model;
-    this.#isMaster = user.groups.includes(MASTERS);
+    this.#isInMasters = user.groups.includes(MASTERS);
     this.#node = nodeNameOf(user);
     this.#grants = grouped(grantsOfUser(model, user), ({ binding }) => binding.namespace);
     const types = this.#node ? model.types : [];
-    const ties = [...new Set(types.map(({ id }) => id))].flatMap((id) =>
-      [...model.ties.allTo(id)].filter(({ node }) => node === this.#node),
+    const edges = [...new Set(types.map(({ id }) => id))].flatMap((id) =>
+      [...model.nodeGraph.allTo(id)].filter(({ node }) => node === this.#node),
     );
-    this.#ties = grouped(ties, ({ namespace }) => namespace);
+    this.#edges = grouped(edges, ({ namespace }) => namespace);
     this.#nodeTargets = types.flatMap(targetsOfType).filter(hasNodeRule);
   }
 
-  /** "" and then, sorted, those in which the subject has something of that namespace's own. */
+  /** "" and then, sorted, the namespaces in which the subject has a RoleBinding or a node graph edge. */
   namespaces(): string[] {
-    const ofNode = this.#node ? [NODE_LEASE_NAMESPACE, ...this.#ties.keys()] : [];
+    const ofNode = this.#node ? [NODE_LEASE_NAMESPACE, ...this.#edges.keys()] : [];
     return [...new Set(["", ...this.#grants.keys(), ...ofNode])].sort();
   }
 
   /** What is bound in exactly this namespace, or with "" in the whole cluster. */
   rulesIn(namespace: string): PolicyRule[] {
     const bound = (this.#grants.get(namespace) ?? []).flatMap((grant) => rulesOfGrant(this.#model, grant));
-    return this.#isMaster && namespace === "" ? [...EVERYTHING, ...bound] : bound;
+    return this.#isInMasters && namespace === "" ? [...EVERYTHING, ...bound] : bound;
   }
 
   /** What the Node authorizer could allow. Empty for anybody but a node. */
@@ -55,36 +55,40 @@ export class Holdings {
   }
 
   /** Every way in which a request without a name is allowed, or would be with one. */
-  pathsTo(action: Attributes): Path[] {
+  pathsTo(attributes: Attributes): Path[] {
     return [
-      ...(this.#isMaster ? [{ by: "masters" } as const] : []),
-      ...(action.path === undefined ? this.#nodePaths(action) : []),
-      ...this.#grantsFor(action).flatMap((grant) => grantPaths(this.#model, grant, action).map(withNamesOfRule)),
+      ...(this.#isInMasters ? [{ by: "masters" } as const] : []),
+      ...(attributes.path === undefined ? this.#nodePaths(attributes) : []),
+      ...this.#grantsFor(attributes).flatMap((grant) =>
+        grantPaths(this.#model, grant, attributes).map(withNamesOfRule),
+      ),
     ];
   }
 
   /** A RoleBinding can allow its own Namespace object. */
-  #grantsFor(action: Attributes): Grant[] {
+  #grantsFor(attributes: Attributes): Grant[] {
     const everywhere = this.#grants.get("") ?? [];
-    if (action.path !== undefined) return everywhere;
-    if (action.namespace !== "") return [...everywhere, ...(this.#grants.get(action.namespace) ?? [])];
-    return resourceId(action.group, action.resource) === NAMESPACES ? [...this.#grants.values()].flat() : everywhere;
+    if (attributes.path !== undefined) return everywhere;
+    if (attributes.namespace !== "") return [...everywhere, ...(this.#grants.get(attributes.namespace) ?? [])];
+    return resourceId(attributes.group, attributes.resource) === NAMESPACES
+      ? [...this.#grants.values()].flat()
+      : everywhere;
   }
 
-  #nodePaths(action: ResourceAttributes): Path[] {
-    if (!this.#node || !nodeRuleFor(action)) return [];
-    const id = resourceId(action.group, action.resource);
-    const ties = (this.#ties.get(action.namespace) ?? []).filter(({ resource }) => resource === id);
-    return pathsAmong(this.#model, action, this.#node, ties).map(({ path }) => path);
+  #nodePaths(attributes: ResourceAttributes): Path[] {
+    if (!this.#node || !nodeRuleFor(attributes)) return [];
+    const id = resourceId(attributes.group, attributes.resource);
+    const edges = (this.#edges.get(attributes.namespace) ?? []).filter(({ resource }) => resource === id);
+    return pathsAmong(this.#model, attributes, this.#node, edges).map(({ path }) => path);
   }
 }
 
 function hasNodeRule(target: RowTarget): boolean {
-  const action = actionOn(target, "", NODE_LEASE_NAMESPACE);
-  return action.path === undefined && nodeRuleFor(action) !== undefined;
+  const attributes = attributesFor(target, "", NODE_LEASE_NAMESPACE);
+  return attributes.path === undefined && nodeRuleFor(attributes) !== undefined;
 }
 
-/** A rule for the name "" allows a request without a name, and still not every name. */
+/** A rule for the name "" allows a request that has no name, but it is still limited to names. */
 function withNamesOfRule(path: Path): Path {
   const names = path.by === "rbac" && !path.names ? path.rule.resourceNames : undefined;
   return names?.length ? { ...path, names } : path;

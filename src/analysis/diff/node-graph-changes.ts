@@ -1,4 +1,4 @@
-// What nodes may do through their ties on one side and not on the other.
+// What the node graph allows nodes on one side and not on the other.
 import { boundVolume } from "../../authz/node/bound-volumes.ts";
 import type { Target } from "../../authz/node/edges.ts";
 import { nodeRuleFor } from "../../authz/node/node-rules.ts";
@@ -18,23 +18,23 @@ import type { AccessModel } from "../shared/access-model.ts";
 import { userOf } from "../shared/subjects.ts";
 import type { AccessChange } from "./change.ts";
 
-export function* tieChanges(side: AccessModel, other: AccessModel): Iterable<AccessChange> {
-  const told = new Set<string>();
-  for (const [node, target] of possibleTies(side)) {
-    if (other.ties.chainTo(node, target)) continue;
-    const [chain, key] = [side.ties.chainTo(node, target), JSON.stringify([node, keyOf(target)])];
-    if (!chain?.[0] || told.has(key)) continue;
-    told.add(key);
+export function* nodeGraphChanges(side: AccessModel, other: AccessModel): Iterable<AccessChange> {
+  const reported = new Set<string>();
+  for (const [node, target] of candidateEdges(side)) {
+    if (other.nodeGraph.chainTo(node, target)) continue;
+    const [chain, key] = [side.nodeGraph.chainTo(node, target), JSON.stringify([node, keyOf(target)])];
+    if (!chain?.[0] || reported.has(key)) continue;
+    reported.add(key);
     const because = { by: "node-tie", chain, origin: side.find(chain[0])?.origin } as const;
-    for (const rule of tiedRulesLacking(other, node, target)) {
+    for (const rule of rulesAddedByEdge(other, node, target)) {
       yield { subject: { kind: "Node", name: node }, namespace: target.namespace, rule, except: [], because };
     }
   }
 }
 
-/** The authorizer's own index then says which of these are ties. */
-function* possibleTies(model: AccessModel): Iterable<[node: string, target: Target]> {
-  const behindClaim = targetsBehindClaims(model);
+/** Lists candidates only. The authorizer's own node graph then says which of them are edges. */
+function* candidateEdges(model: AccessModel): Iterable<[node: string, target: Target]> {
+  const behindPvc = objectsBehindPvcs(model);
   for (const resource of [PODS, VOLUME_ATTACHMENTS, RESOURCE_SLICES]) {
     for (const object of model.all<KubeObject & { spec?: { nodeName?: string } }>(resource)) {
       const [node, { namespace = "", name = "" }] = [object.spec?.nodeName, object.metadata];
@@ -42,14 +42,14 @@ function* possibleTies(model: AccessModel): Iterable<[node: string, target: Targ
       yield [node, { resource, namespace, name }];
       for (const reference of resource === PODS ? podReferences(object as Pod) : []) {
         const target = { resource: reference.resource, namespace, name: reference.name };
-        const further = target.resource === PERSISTENT_VOLUME_CLAIMS ? behindClaim.get(keyOf(target)) : undefined;
+        const further = target.resource === PERSISTENT_VOLUME_CLAIMS ? behindPvc.get(keyOf(target)) : undefined;
         for (const each of [target, ...(further ?? [])]) yield [node, each];
       }
     }
   }
 }
 
-function targetsBehindClaims(model: AccessModel): Map<string, Target[]> {
+function objectsBehindPvcs(model: AccessModel): Map<string, Target[]> {
   const targets = new Map<string, Target[]>();
   for (const object of model.all(PERSISTENT_VOLUMES)) {
     const volume = boundVolume(object.metadata.name ?? "", object);
@@ -60,14 +60,14 @@ function targetsBehindClaims(model: AccessModel): Map<string, Target[]> {
   return targets;
 }
 
-/** What a tie to the target allows, less what the model allows the node anyway. */
-function tiedRulesLacking(model: AccessModel, node: string, { resource, namespace, name }: Target): PolicyRule[] {
+/** What an edge to the object allows, less what the model allows the node anyway. */
+function rulesAddedByEdge(model: AccessModel, node: string, { resource, namespace, name }: Target): PolicyRule[] {
   const { group, plural, subresources } = builtInType(resource);
   const user = userOf({ kind: "Node", name: node });
   return ["", ...subresources.map((each) => each.name)].flatMap((subresource) => {
-    const action = resourceAction("", plural, { group, subresource, namespace, name });
-    const verbs = nodeRuleFor(action)?.tied?.filter(
-      (verb) => model.decide({ user, action: { ...action, verb } }).decision !== "allow",
+    const attributes = resourceAction("", plural, { group, subresource, namespace, name });
+    const verbs = nodeRuleFor(attributes)?.tied?.filter(
+      (verb) => model.decide({ user, action: { ...attributes, verb } }).decision !== "allow",
     );
     const resources = [subresource ? `${plural}/${subresource}` : plural];
     return verbs?.length ? [{ verbs, apiGroups: [group], resources, resourceNames: [name] }] : [];
