@@ -81,7 +81,7 @@ test.each([
   const marked = ({ boxes }) => ids(boxes.filter((box) => box.marked));
   const opened = new Set();
   let graph = condense(whole, REACH_ROOM);
-  expect(graph.boxes.length - marked(whole).length).toBeLessThanOrEqual(REACH_ROOM.boxes);
+  expect(graph.boxes.length - marked(whole).length).toBeLessThanOrEqual(REACH_ROOM.maxBoxes);
   expect(marked(graph)).toEqual(marked(whole));
   for (let round = 0; round < 30 && graph.boxes.some(({ members }) => members); round++) {
     expect(ids(graph.boxes.flatMap((box) => box.members ?? box))).toEqual(ids(whole.boxes));
