@@ -1,5 +1,6 @@
-// A certificate's id is the hash of all its bytes, and its holder can rewrite the signature without the issuer's key.
-// These are the ids of all the forms that verify. Other differences in encoding are gone once OpenSSL has read it.
+// A certificate's id is the hash of all its bytes, and whoever has the certificate can rewrite the signature
+// without the issuer's key. So a revocation must cover the ids of all the forms that verify. Other differences in
+// encoding are gone once OpenSSL has read the certificate.
 import { createHash, generateKeyPairSync, type KeyObject, type X509Certificate } from "node:crypto";
 import { asn1, contentOf, encodeDer, encodeSequence, parseDer } from "../pki/asn1.ts";
 import { certificateId } from "../pki/certificate.ts";
@@ -8,12 +9,12 @@ const ECDSA = "1.2.840.10045.4.";
 const RSA_PSS = "1.2.840.113549.1.1.10";
 /** The curves that kube-apiserver accepts, smallest first. */
 const USUAL_CURVES = ["secp224r1", "prime256v1", "secp384r1", "secp521r1"];
-/** One signature in 2^64 starts with more. */
-const MOST_LEADING_ZEROS = 8;
+/** Only one signature in 2^64 starts with more zero bytes. */
+const MAX_LEADING_ZEROS = 8;
 
 const orders = new Map<string, bigint>();
 
-/** Its own id comes first. Without its issuer among `issuers`, the size of the signature tells the issuer's curve. */
+/** The certificate's own id comes first. If `issuers` lacks its issuer, the signature's size tells the curve. */
 export function idsOfAllForms(certificate: X509Certificate, issuers: readonly X509Certificate[] = []): string[] {
   const { RawSequence, schema, x509 } = asn1();
   const [signedPart = null, algorithm = null, bits] = parseDer(certificate.raw, RawSequence);
@@ -46,7 +47,7 @@ function ecdsaTwins(signature: Buffer, issuer: KeyObject | undefined): Buffer[] 
 function pssPaddings(signature: Buffer, issuer: KeyObject): Buffer[] {
   const bare = toBytes(toBigInt(signature));
   const zeros = Math.ceil((issuer.asymmetricKeyDetails?.modulusLength ?? 0) / 8) - bare.length;
-  const length = Math.min(zeros, MOST_LEADING_ZEROS) + 1;
+  const length = Math.min(zeros, MAX_LEADING_ZEROS) + 1;
   return Array.from({ length }, (_, count) => Buffer.concat([Buffer.alloc(count), bare]));
 }
 

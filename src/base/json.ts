@@ -19,7 +19,7 @@ export function own<T>(map: Readonly<Record<string, T>> | undefined, key: string
   return map !== undefined && Object.hasOwn(map, key) ? map[key] : undefined;
 }
 
-/** What lies at the end of these keys, through objects alone. */
+/** The value at this path of keys. Undefined if a step is missing or is not an object. */
 export function valueAt(value: unknown, path: readonly string[]): unknown {
   return path.reduce((parent, key) => (isJsonObject(parent) ? own(parent, key) : undefined), value);
 }

@@ -1,4 +1,6 @@
-/** A problem with a flag, a file or the environment that the user can mend. Its one line names the cause and the place. */
+// The error that the command prints as one line, with no stack.
+
+/** A problem with a flag, a file or the environment that the user can fix. It names the cause and the place. */
 export class UsageError extends Error {
   override readonly name = "UsageError";
 }

@@ -1,4 +1,5 @@
 // The causes of a 422. Clients match on `reason` and `field`, and on the words before the colon.
+// Upstream: k8s.io/apimachinery/pkg/util/validation/field/errors.go.
 import type { StatusCause } from "./status.ts";
 
 export type Causes = Iterable<StatusCause>;
@@ -12,7 +13,7 @@ export function required(field: string, why?: string): StatusCause {
 
 /** The value is quoted to the caller: pass undefined for one that may be secret. */
 export function invalidValue(field: string, value: unknown, why: string): StatusCause {
-  const shown = value === undefined ? "" : `${quoted(value)}: `;
+  const shown = value === undefined ? "" : `${quoteValue(value)}: `;
   return { reason: "FieldValueInvalid", field, message: `Invalid value: ${shown}${why}` };
 }
 
@@ -25,23 +26,23 @@ export function forbiddenField(field: string, why: string): StatusCause {
 }
 
 export function notSupported(field: string, value: unknown, supported: readonly string[]): StatusCause {
-  const message = `Unsupported value: ${quoted(value)}: use one of ${supported.map(quoted).join(", ")}`;
+  const message = `Unsupported value: ${quoteValue(value)}: use one of ${supported.map(quoteValue).join(", ")}`;
   return { reason: "FieldValueNotSupported", field, message };
 }
 
 export function duplicate(field: string, value: unknown): StatusCause {
-  return { reason: "FieldValueDuplicate", field, message: `Duplicate value: ${quoted(value)}` };
+  return { reason: "FieldValueDuplicate", field, message: `Duplicate value: ${quoteValue(value)}` };
 }
 
 export function missingReferent(field: string, value: unknown): StatusCause {
-  return { reason: "FieldValueNotFound", field, message: `Not found: ${quoted(value)}` };
+  return { reason: "FieldValueNotFound", field, message: `Not found: ${quoteValue(value)}` };
 }
 
-export function tooLong(field: string, mostBytes: number): StatusCause {
-  return { reason: "FieldValueTooLong", field, message: `Too long: the limit is ${mostBytes} bytes` };
+export function tooLong(field: string, maxBytes: number): StatusCause {
+  return { reason: "FieldValueTooLong", field, message: `Too long: the limit is ${maxBytes} bytes` };
 }
 
-function quoted(value: unknown): string {
+function quoteValue(value: unknown): string {
   const text = JSON.stringify(value ?? "");
   return text.length > 300 ? `${text.slice(0, 300)}…` : text;
 }

@@ -1,3 +1,5 @@
+// Reads the kubeconfig with which the server reaches a webhook or another server.
+// Upstream: k8s.io/apiserver/pkg/util/webhook/webhook.go.
 import { createSecureContext } from "node:tls";
 import type { Endpoint } from "./endpoint.ts";
 import { KubeconfigSection } from "./kubeconfig-section.ts";
@@ -21,13 +23,13 @@ export function readKubeconfig(path: string): Endpoint {
   const context = file.entry("context", file.required("current-context"));
   const user = context.text("user");
   return {
-    ...serverOf(file.entry("cluster", context.required("cluster"))),
+    ...parseCluster(file.entry("cluster", context.required("cluster"))),
     ...(user === undefined ? {} : credentialsOf(file.entry("user", user))),
   };
 }
 
-function serverOf(cluster: KubeconfigSection): Endpoint {
-  refuseAny(cluster, UNSUPPORTED_FOR_CLUSTER, "give a server to reach directly, and its certificate-authority");
+function parseCluster(cluster: KubeconfigSection): Endpoint {
+  refuseUnsupported(cluster, UNSUPPORTED_FOR_CLUSTER, "give a server to reach directly, and its certificate-authority");
   const server = cluster.required("server");
   const url = URL.canParse(server) ? new URL(server) : undefined;
   if (url?.protocol !== "https:" || url.username || url.password)
@@ -36,7 +38,7 @@ function serverOf(cluster: KubeconfigSection): Endpoint {
 }
 
 export function credentialsOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key" | "token"> {
-  refuseAny(user, UNSUPPORTED_FOR_USER, "give a token, a tokenFile or a client certificate");
+  refuseUnsupported(user, UNSUPPORTED_FOR_USER, "give a token, a tokenFile or a client certificate");
   return { ...keyPairOf(user), token: tokenSourceOf(user) };
 }
 
@@ -65,7 +67,7 @@ export function tokenSourceOf(user: KubeconfigSection): Endpoint["token"] {
   return read;
 }
 
-function refuseAny(section: KubeconfigSection, fields: readonly string[], advice: string): void {
+function refuseUnsupported(section: KubeconfigSection, fields: readonly string[], advice: string): void {
   const field = fields.find((each) => section.has(each));
   if (field) throw section.problem(`${field} is not supported: ${advice}`);
 }

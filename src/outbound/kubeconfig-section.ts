@@ -1,4 +1,5 @@
 // Typed access to the parts of a kubeconfig. The file holds credentials, so no error quotes its values.
+// Upstream: k8s.io/client-go/tools/clientcmd/loader.go.
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parseDocument } from "yaml";

@@ -11,6 +11,7 @@ const EXPLICIT_FALSE = Buffer.of(0x01, 1, 0);
 
 let library: ReturnType<typeof loadLibrary> | undefined;
 
+/** The library, and the two schemas that it lacks. */
 export function asn1(): ReturnType<typeof loadLibrary> {
   library ??= loadLibrary();
   return library;

@@ -1,4 +1,4 @@
-// What a certificate says, read from its DER.
+// Parses the fields of an X.509 certificate that node:crypto gives only as ambiguous text, or not at all.
 import { createHash, type X509Certificate } from "node:crypto";
 import type * as X509 from "@peculiar/asn1-x509";
 import { asn1, encodeDer, parseDer } from "./asn1.ts";

@@ -1,7 +1,9 @@
+// Verifies a client's certificate chain against the trusted roots, as Go's crypto/x509 does for kube-apiserver.
+// Upstream: k8s.io/apiserver/pkg/authentication/request/x509/x509.go.
 import type { X509Certificate } from "node:crypto";
 import { messageOf } from "../base/usage-error.ts";
 import { type Certificate, parseCertificate, type Validity, validityOf } from "./certificate.ts";
-import { hasStrongSignature, objectionToIssuer, objectionToUse } from "./constraints.ts";
+import { hasStrongSignature, validateClientUsage, validateIssuer } from "./constraints.ts";
 
 /** Dates are left to the caller: the leaf is good at any time within one of `periods`, one for each path to a root. */
 export type ChainCheck =
@@ -9,20 +11,20 @@ export type ChainCheck =
   | { readonly trusted: false; readonly reason: string };
 
 // Anyone who can connect chooses the chain, so the work that it causes is bounded.
-const MOST_CERTIFICATES = 10;
-const MOST_CANDIDATES = 32;
+const MAX_CHAIN_LENGTH = 10;
+const MAX_SIGNATURE_CHECKS = 32;
 
 const UNKNOWN_AUTHORITY = "it is not signed by a trusted authority";
 
 /** Checks a client's chain, leaf first and the rest in any order, against the trusted roots. */
 export function checkClientChain(sent: readonly X509Certificate[], roots: readonly Certificate[]): ChainCheck {
-  if (sent.length > MOST_CERTIFICATES) return untrusted(`its chain has over ${MOST_CERTIFICATES} certificates`);
+  if (sent.length > MAX_CHAIN_LENGTH) return untrusted(`its chain has over ${MAX_CHAIN_LENGTH} certificates`);
   try {
     if (sent.length > 0 && !isSignedUpToRoot(sent, roots)) return untrusted(UNKNOWN_AUTHORITY);
     const [leaf, ...intermediates] = sent.map(parseCertificate);
     if (!leaf) return untrusted("its chain is empty");
-    const objection = objectionToUse(leaf);
-    return objection ? untrusted(`it ${objection}`) : new PathSearch(roots, intermediates).from(leaf);
+    const problem = validateClientUsage(leaf);
+    return problem ? untrusted(`it ${problem}`) : new PathSearch(roots, intermediates).from(leaf);
   } catch (thrown) {
     return untrusted(`its chain is malformed: ${messageOf(thrown)}`);
   }
@@ -35,7 +37,7 @@ export function checkClientChain(sent: readonly X509Certificate[], roots: readon
 function isSignedUpToRoot(sent: readonly X509Certificate[], roots: readonly Certificate[]): boolean {
   const anchors = roots.map(({ x509 }) => x509);
   const reached = new Set(sent.slice(0, 1));
-  let candidatesLeft = MOST_CANDIDATES;
+  let candidatesLeft = MAX_SIGNATURE_CHECKS;
   // The loop also visits what it adds.
   for (const certificate of reached) {
     if (anchors.some(({ raw }) => raw.equals(certificate.raw))) return true;
@@ -58,7 +60,7 @@ class PathSearch {
   readonly #roots: readonly Certificate[];
   readonly #issuers: readonly Certificate[];
   readonly #periods: Validity[] = [];
-  #candidatesLeft = MOST_CANDIDATES;
+  #candidatesLeft = MAX_SIGNATURE_CHECKS;
   #reason = UNKNOWN_AUTHORITY;
 
   constructor(roots: readonly Certificate[], intermediates: readonly Certificate[]) {
@@ -78,10 +80,10 @@ class PathSearch {
       if (this.#candidatesLeft-- <= 0) return;
       if (!last.x509.verify(issuer.x509.publicKey)) continue;
       const isRoot = this.#roots.includes(issuer);
-      const objection = hasStrongSignature(last)
-        ? objectionToIssuer(issuer, isRoot, path.length - 1)
+      const problem = hasStrongSignature(last)
+        ? validateIssuer(issuer, isRoot, path.length - 1)
         : "signed with a weak or unknown algorithm";
-      if (objection) this.#reason = `an issuer in its chain ${objection}`;
+      if (problem) this.#reason = `an issuer in its chain ${problem}`;
       else if (isRoot) this.#periods.push(commonPeriod([...path, issuer]));
       else this.#extend([...path, issuer], issuer);
     }

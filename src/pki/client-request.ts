@@ -2,7 +2,7 @@
 import { createPublicKey } from "node:crypto";
 import type { UserInfo } from "../model/users.ts";
 import { subjectOf } from "./issue.ts";
-import { signerOf } from "./signer.ts";
+import { importSigner } from "./signer.ts";
 
 /** The `request` and `usages` of a CertificateSigningRequest's spec. The key is private, in PEM form, and only signs. */
 export async function clientRequest(
@@ -10,7 +10,7 @@ export async function clientRequest(
   key: string,
 ): Promise<{ request: string; usages: string[] }> {
   const x509 = await import("@peculiar/x509");
-  const { signingKey, signingAlgorithm } = await signerOf(key);
+  const { signingKey, signingAlgorithm } = await importSigner(key);
   const spki = createPublicKey(key).export({ type: "spki", format: "der" });
   const publicKey = await crypto.subtle.importKey("spki", spki, signingAlgorithm, true, ["verify"]);
   const request = await x509.Pkcs10CertificateRequestGenerator.create({

@@ -1,8 +1,8 @@
-// What each certificate of a client's chain must meet. Each check returns its objection, or undefined.
+// What each certificate of a client's chain must meet. Each check returns why it fails, or undefined.
 
 import { asn1, parseDer } from "./asn1.ts";
 import type { Certificate } from "./certificate.ts";
-import { schemeOf } from "./signature.ts";
+import { findSignatureScheme } from "./signature.ts";
 
 const KEY_USAGE = "2.5.29.15";
 export const ALTERNATIVE_NAMES = "2.5.29.17";
@@ -12,23 +12,30 @@ const REVOCATION_LISTS = "2.5.29.31";
 const POLICIES = "2.5.29.32";
 const POLICY_CONSTRAINTS = "2.5.29.36";
 const EXTENDED_KEY_USAGE = "2.5.29.37";
-const UNDERSTOOD = [KEY_USAGE, ALTERNATIVE_NAMES, BASIC_CONSTRAINTS, REVOCATION_LISTS, POLICIES, EXTENDED_KEY_USAGE];
+const SUPPORTED_EXTENSIONS = [
+  KEY_USAGE,
+  ALTERNATIVE_NAMES,
+  BASIC_CONSTRAINTS,
+  REVOCATION_LISTS,
+  POLICIES,
+  EXTENDED_KEY_USAGE,
+];
 
 const CLIENT_AUTH = "1.3.6.1.5.5.7.3.2";
 const ANY_USAGE = "2.5.29.37.0";
 const CERTIFICATE_SIGNING_BIT = 0x04;
 
 /** Applies to the leaf, the intermediates and the root alike. */
-export function objectionToUse(certificate: Certificate): string | undefined {
+export function validateClientUsage(certificate: Certificate): string | undefined {
   for (const [oid, { critical }] of certificate.extensions)
-    if (critical && !UNDERSTOOD.includes(oid)) return `has the unsupported critical extension ${oid}`;
+    if (critical && !SUPPORTED_EXTENSIONS.includes(oid)) return `has the unsupported critical extension ${oid}`;
   const usages = parseExtension(certificate, EXTENDED_KEY_USAGE, asn1().x509.ExtendedKeyUsage);
   const allowed = !usages || usages.includes(CLIENT_AUTH) || usages.includes(ANY_USAGE);
   return allowed ? undefined : "is not meant for client authentication";
 }
 
 /** `intermediates` counts those between this certificate and the leaf. */
-export function objectionToIssuer(issuer: Certificate, isRoot: boolean, intermediates: number): string | undefined {
+export function validateIssuer(issuer: Certificate, isRoot: boolean, intermediates: number): string | undefined {
   // A limit that is not evaluated must not be ignored, even where it is not marked critical.
   if (issuer.extensions.has(NAME_CONSTRAINTS) || issuer.extensions.has(POLICY_CONSTRAINTS))
     return "has name or policy constraints, which are not supported";
@@ -39,12 +46,12 @@ export function objectionToIssuer(issuer: Certificate, isRoot: boolean, intermed
   if (intermediates > (constraints.pathLenConstraint ?? intermediates)) return "allows fewer intermediate authorities";
   const usage = parseExtension(issuer, KEY_USAGE, schema.BitString);
   if (usage && !((new Uint8Array(usage.value)[0] ?? 0) & CERTIFICATE_SIGNING_BIT)) return "may not sign certificates";
-  return objectionToUse(issuer);
+  return validateClientUsage(issuer);
 }
 
 /** With SHA-1 or MD5, one signature can be made to fit two certificates. */
 export function hasStrongSignature({ signatureAlgorithm }: Certificate): boolean {
-  const scheme = schemeOf(signatureAlgorithm);
+  const scheme = findSignatureScheme(signatureAlgorithm);
   return scheme !== undefined && scheme.hash !== "sha1";
 }
 

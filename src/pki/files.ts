@@ -1,4 +1,5 @@
 // Reading credentials from files. Every failure is a UsageError that names the file and never quotes it.
+// Upstream: k8s.io/client-go/util/cert/io.go.
 import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { decodeText } from "../base/text.ts";

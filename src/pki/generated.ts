@@ -1,3 +1,4 @@
+// The CA, certificates and token keys that a server generates when no flag supplies them.
 import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import { type Clock, DAY } from "../base/clock.ts";
@@ -8,14 +9,14 @@ import { createAuthority, issueClientCertificate, issueServingCertificate, type 
 import { KeyFolder, notForReplica } from "./key-folder.ts";
 import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS_FILE } from "./key-names.ts";
 import type { SecretText, SharedTexts } from "./secret-text.ts";
-import { sharedAuthority } from "./shared-authority.ts";
+import { loadSharedAuthority } from "./shared-authority.ts";
 
 const RENEW_BEFORE_END = 365 * DAY;
 const ADMINISTRATOR = { username: "admin", groups: [MASTERS] };
 
 /**
- * The keys that a server makes for itself, each on first use. They are kept in the directory, if there is one, but
- * for those that it shares with other replicas. Credentials depend on the authority, so it is never replaced.
+ * Each key is made on first use. Those that replicas share are kept in etcd, and the others in the directory, if
+ * there is one. Credentials depend on the CA, so it is never replaced.
  */
 export class GeneratedKeys {
   readonly #folder: KeyFolder;
@@ -44,7 +45,7 @@ export class GeneratedKeys {
     const known = this.#serving ?? this.#stored("serving");
     const now = this.clock.now();
     this.#serving =
-      known && stillServes(known, ca, hosts, now)
+      known && isStillUsable(known, ca, hosts, now)
         ? known
         : this.#folder.keepPair("serving", await issueServingCertificate(ca, hosts, now));
     return this.#serving;
@@ -56,7 +57,7 @@ export class GeneratedKeys {
     const known = this.#administrator ?? this.#stored("admin");
     const now = this.clock.now();
     this.#administrator =
-      known && stillServes(known, ca, [], now)
+      known && isStillUsable(known, ca, [], now)
         ? known
         : this.#folder.keepPair("admin", await issueClientCertificate(ca, ADMINISTRATOR, 2 * RENEW_BEFORE_END, now));
     return this.#administrator;
@@ -70,14 +71,14 @@ export class GeneratedKeys {
 
   async #loadAuthority(): Promise<KeyPair> {
     if (this.#shared) {
-      const authority = await sharedAuthority(this.#shared.authority(), this.clock);
+      const authority = await loadSharedAuthority(this.#shared.authority(), this.clock);
       this.#folder.keep(CA_CERT_FILE, authority.cert);
       return authority;
     }
     if (!this.#folder.has(CA_CERT_FILE) && !this.#folder.has(CA_KEY_FILE))
       return this.#folder.keepFirstPair(AUTHORITY, await createAuthority(this.clock.now()));
     this.#folder.finishFirstPair(AUTHORITY);
-    return irreplaceable(() => this.#folder.readPair(AUTHORITY));
+    return withRestoreAdvice(() => this.#folder.readPair(AUTHORITY));
   }
 
   #stored(name: string): KeyPair | undefined {
@@ -89,26 +90,26 @@ export class GeneratedKeys {
   }
 }
 
-/** A replica would overwrite the certificates that go with them, and their tokens would seem to end for no reason. */
+/** A replica refuses a standalone server's keys: it would overwrite their certificates and invalidate their tokens. */
 function refuseOwnKeys(folder: KeyFolder): void {
   const name = [CA_KEY_FILE, TOKEN_KEYS_FILE].find((each) => folder.has(each));
   if (name) throw notForReplica(folder.path(name));
 }
 
-function stillServes(pair: KeyPair, ca: KeyPair, hosts: readonly string[], now: number): boolean {
+function isStillUsable(pair: KeyPair, ca: KeyPair, hosts: readonly string[], now: number): boolean {
   const certificate = new X509Certificate(pair.cert);
   const authority = new X509Certificate(ca.cert);
   const validity = validityOf(certificate);
   return (
     certificate.verify(authority.publicKey) &&
     isValidAt(validity, now) &&
-    // No successor could outlast the authority.
+    // Renewal is of no use near the CA's own end, since no certificate works beyond that.
     validity.notAfter >= Math.min(now + RENEW_BEFORE_END, validityOf(authority).notAfter) &&
     hosts.every((host) => (isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host, { subject: "never" })))
   );
 }
 
-function irreplaceable<T>(read: () => T): T {
+function withRestoreAdvice<T>(read: () => T): T {
   try {
     return read();
   } catch (thrown) {

@@ -1,4 +1,5 @@
 // Making keys and certificates. The X.509 library is slow to load, so it waits until one is made.
+// Upstream: k8s.io/kubernetes/pkg/controller/certificates/authority/authority.go.
 import { generateKeyPairSync, randomBytes, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import type * as X509 from "@peculiar/x509";
@@ -7,7 +8,7 @@ import type { UserInfo } from "../model/users.ts";
 import { contentOf, encodeSequence } from "./asn1.ts";
 import { parseCertificate, type Validity } from "./certificate.ts";
 import { ALTERNATIVE_NAMES } from "./constraints.ts";
-import { signerOf, type X509Signer } from "./signer.ts";
+import { importSigner, type X509Signer } from "./signer.ts";
 import type { Requested } from "./signing-request.ts";
 import { COMMON_NAME, ORGANIZATION } from "./subject.ts";
 
@@ -26,7 +27,7 @@ interface Template {
   extensions(x509: Library): X509.Extension[];
 }
 
-interface Content {
+interface CertificateContent {
   readonly subject: X509.Name;
   readonly publicKey: Buffer;
   readonly validity: Validity;
@@ -39,7 +40,7 @@ interface Issuer {
   readonly signing: X509Signer;
 }
 
-/** Reading an authority takes longer than signing with it. */
+/** A cache, because parsing a CA takes longer than signing with it. */
 const ISSUERS = new WeakMap<KeyPair, Issuer>();
 
 /** A certificate starts this much before it is made, for peers whose clocks are behind. */
@@ -107,16 +108,16 @@ export async function issueRequested(
 ): Promise<string> {
   const x509 = await import("@peculiar/x509");
   const { subject, publicKey } = requested;
-  const extensions = [...leafExtensions(x509, usages), ...alternativeNamesOf(x509, requested)];
+  const extensions = [...leafExtensions(x509, usages), ...buildAlternativeNames(x509, requested)];
   const content = { subject: new x509.Name(subject), publicKey, validity, extensions };
-  const { cert } = await certify(x509, await issuerOf(x509, ca), content);
+  const { cert } = await signCertificate(x509, await loadIssuer(x509, ca), content);
   // The library decodes the name and encodes it again.
   if (!parseCertificate(new X509Certificate(cert)).rawSubject.equals(subject))
     throw new Error("the certificate's subject would differ from the one that was checked");
   return cert;
 }
 
-function alternativeNamesOf(x509: Library, { subject, alternativeNames }: Requested): X509.Extension[] {
+function buildAlternativeNames(x509: Library, { subject, alternativeNames }: Requested): X509.Extension[] {
   if (alternativeNames.length === 0) return [];
   const isCritical = contentOf(subject).length === 0;
   return [new x509.Extension(ALTERNATIVE_NAMES, isCritical, encodeSequence(alternativeNames.map(({ der }) => der)))];
@@ -141,16 +142,20 @@ async function issue(ca: KeyPair | undefined, now: number, template: Template): 
   const x509 = await import("@peculiar/x509");
   const { privateKey: key, publicKey } = generatePair();
   const subject = subjectOf(x509, template);
-  const issuer = ca ? await issuerOf(x509, ca) : { name: subject, signing: await signerOf(key) };
+  const issuer = ca ? await loadIssuer(x509, ca) : { name: subject, signing: await importSigner(key) };
   const validity = { notBefore: now - CLOCK_SKEW, notAfter: now + template.lifetimeMs };
   const content = { subject, publicKey, validity, extensions: template.extensions(x509) };
-  const { cert, keyId } = await certify(x509, issuer, content);
+  const { cert, keyId } = await signCertificate(x509, issuer, content);
   const pair = { cert, key };
   if (!ca) ISSUERS.set(pair, { ...issuer, keyId });
   return pair;
 }
 
-async function certify(x509: Library, issuer: Issuer, content: Content): Promise<{ cert: string; keyId: string }> {
+async function signCertificate(
+  x509: Library,
+  issuer: Issuer,
+  content: CertificateContent,
+): Promise<{ cert: string; keyId: string }> {
   const { subject, validity, extensions } = content;
   const publicKey = new x509.PublicKey(content.publicKey);
   const identifier = await x509.SubjectKeyIdentifierExtension.create(publicKey);
@@ -171,12 +176,12 @@ async function certify(x509: Library, issuer: Issuer, content: Content): Promise
   return { cert: `${certificate.toString("pem")}\n`, keyId: identifier.keyId };
 }
 
-async function issuerOf(x509: Library, ca: KeyPair): Promise<Issuer> {
+async function loadIssuer(x509: Library, ca: KeyPair): Promise<Issuer> {
   const known = ISSUERS.get(ca);
   if (known) return known;
   const certificate = new x509.X509Certificate(new X509Certificate(ca.cert).raw);
   const keyId = certificate.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
-  const issuer = { name: certificate.subjectName, keyId, signing: await signerOf(ca.key) };
+  const issuer = { name: certificate.subjectName, keyId, signing: await importSigner(ca.key) };
   ISSUERS.set(ca, issuer);
   return issuer;
 }

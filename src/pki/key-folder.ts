@@ -1,3 +1,4 @@
+// The directory in which a server keeps its generated keys.
 import { lstatSync, mkdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, UsageError } from "../base/usage-error.ts";
@@ -41,7 +42,7 @@ export class KeyFolder {
     return { key: this.keep(`${name}.key`, pair.key), cert: this.keep(`${name}.crt`, pair.cert) };
   }
 
-  /** For a pair that has no files yet. Its certificate takes its name last, so a crash cannot pass for a lost file. */
+  /** Writes a new pair. The certificate is renamed into place last, so a crash is not mistaken for a lost key. */
   keepFirstPair(name: string, pair: KeyPair): KeyPair {
     this.keep(`${name}.crt.pending`, pair.cert);
     this.keep(`${name}.key`, pair.key);
@@ -60,7 +61,7 @@ export class KeyFolder {
     });
   }
 
-  /** The server holds the directory alone, so no other text can come first. */
+  /** Only this server uses the directory, so the compare-and-swap always succeeds. */
   text(name: string): SecretText {
     const place = this.path(name);
     const followers: ((text: string) => void)[] = [];
@@ -84,7 +85,7 @@ export class KeyFolder {
   }
 }
 
-/** The refusal of a replica whose data directory has this file of a lone server. */
+/** The error for a replica whose data directory holds this file of a standalone server. */
 export function notForReplica(path: string): UsageError {
   return new UsageError(
     `${path} belongs to a server with an embedded store: give this replica another --data-dir, and to bring that server's keys and objects along, use kubevouch backup and kubevouch restore`,

@@ -1,3 +1,6 @@
+// Splits text into PEM blocks.
+// Upstream: k8s.io/client-go/util/cert/pem.go.
+
 export interface PemBlock {
   readonly label: string;
   /** The block alone, with its BEGIN and END lines. */

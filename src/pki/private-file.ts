@@ -1,3 +1,4 @@
+// Writes files that hold keys: atomically, durably, and for their owner alone.
 import { randomUUID } from "node:crypto";
 import { closeSync, existsSync, fsyncSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -5,20 +6,20 @@ import { messageOf, UsageError } from "../base/usage-error.ts";
 
 /** Writes a file that only its owner can read. After a crash it holds the old text or the new, never a part. */
 export function writePrivateFile(path: string, text: string): void {
-  const draft = `${path}.${randomUUID()}.tmp`;
+  const temporary = `${path}.${randomUUID()}.tmp`;
   try {
-    flushed(openSync(draft, "wx", 0o600), (file) => writeFileSync(file, text));
-    renameSync(draft, path);
+    writeAndSync(openSync(temporary, "wx", 0o600), (file) => writeFileSync(file, text));
+    renameSync(temporary, path);
     flushDirectory(dirname(path));
   } catch (thrown) {
-    if (existsSync(draft)) rmSync(draft);
+    if (existsSync(temporary)) rmSync(temporary);
     throw new UsageError(`cannot write ${path}: ${messageOf(thrown)}`);
   }
 }
 
 /** Makes the names in a directory durable, except on Windows, which cannot flush one. */
 export function flushDirectory(path: string): void {
-  if (process.platform !== "win32") flushed(openSync(path, "r"));
+  if (process.platform !== "win32") writeAndSync(openSync(path, "r"));
 }
 
 /** Removes what a crash during a write of the file left behind, which may hold a key that has since been retired. */
@@ -28,7 +29,7 @@ export function removeDrafts(path: string): void {
   }
 }
 
-function flushed(descriptor: number, write?: (descriptor: number) => void): void {
+function writeAndSync(descriptor: number, write?: (descriptor: number) => void): void {
   try {
     write?.(descriptor);
     fsyncSync(descriptor);

@@ -1,10 +1,11 @@
-// Values that follow files. Looking at intervals works through swapped links and on mounts that send no events.
+// Values that are reloaded when their files change. Polling also sees swapped links, and mounts that send no events.
+// Upstream: k8s.io/apiserver/pkg/server/dynamiccertificates/dynamic_cafile_content.go.
 import { statSync } from "node:fs";
 import { type Clock, every, SECOND } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
 import { messageOf } from "../base/usage-error.ts";
 
-/** What `read` last made of the files without throwing. The first reading is the constructor's, and may throw. */
+/** Holds the last result of `read` that did not throw. The constructor reads first, and lets an error through. */
 export class Reloadable<T> {
   readonly #paths: readonly string[];
   readonly #read: (previous?: T) => T;
@@ -12,12 +13,12 @@ export class Reloadable<T> {
   #current: T;
   #loaded: string;
   #seen: string;
-  #complaint: string | undefined;
+  #lastError: string | undefined;
 
   constructor(paths: readonly string[], read: (previous?: T) => T) {
     this.#paths = paths;
     this.#read = read;
-    this.#seen = this.#loaded = stampOf(paths);
+    this.#seen = this.#loaded = statFiles(paths);
     this.#current = read();
   }
 
@@ -30,26 +31,26 @@ export class Reloadable<T> {
     this.#listeners.push(listener);
   }
 
-  /** Reads files that have changed and then stood still since the last look, so that a writer can finish. */
+  /** Reloads files that have changed and then stayed the same for one poll, so that a writer can finish. */
   look(log: Log): void {
     const before = this.#seen;
-    this.#seen = stampOf(this.#paths);
-    if (this.#seen !== before) this.#complaint = undefined;
+    this.#seen = statFiles(this.#paths);
+    if (this.#seen !== before) this.#lastError = undefined;
     else if (this.#seen !== this.#loaded) this.#reload(log);
   }
 
-  /** A failure is tried again at each look, since its cause may lie outside the files. */
+  /** A failure is tried again at each poll, since its cause may lie outside the files. */
   #reload(log: Log): void {
     const files = this.#paths.join(", ");
     try {
       const value = this.#read(this.#current);
-      if (stampOf(this.#paths) !== this.#seen) return;
+      if (statFiles(this.#paths) !== this.#seen) return;
       this.#current = value;
     } catch (thrown) {
       const error = messageOf(thrown);
-      if (error !== this.#complaint)
+      if (error !== this.#lastError)
         log.error("a changed file is not used: its last good content is", { files, error });
-      this.#complaint = error;
+      this.#lastError = error;
       return;
     }
     this.#loaded = this.#seen;
@@ -58,7 +59,7 @@ export class Reloadable<T> {
   }
 }
 
-/** Looks at each, in order, every second until the returned function is called. */
+/** Polls each value, in order, every second until the returned function is called. */
 export function keepReloading(
   values: readonly Pick<Reloadable<unknown>, "look">[],
   clock: Clock,
@@ -70,11 +71,11 @@ export function keepReloading(
   });
 }
 
-function stampOf(paths: readonly string[]): string {
-  return paths.map(fileStamp).join();
+function statFiles(paths: readonly string[]): string {
+  return paths.map(statFile).join();
 }
 
-function fileStamp(path: string): string {
+function statFile(path: string): string {
   try {
     const file = statSync(path, { bigint: true });
     // A pipe can be read only once, and a second try could wait for ever.

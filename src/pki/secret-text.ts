@@ -1,8 +1,9 @@
+// The storage of generated private keys: a file for one server, or etcd for replicas.
 import type { Awaitable } from "../base/async.ts";
 
-/** A text that holds private keys, wherever it is kept. */
+/** One stored text that holds private keys. */
 export interface SecretText {
-  /** Names it in errors. */
+  /** The file or etcd key, for error messages. */
   readonly place: string;
   /** Whether other servers use and change it too. */
   readonly shared: boolean;
@@ -19,13 +20,13 @@ export interface SecretText {
   check(): void;
 }
 
-/** What replicas have in common. */
+/** The keys that all replicas share. */
 export interface SharedTexts {
   authority(): SecretText;
   tokenKeys(): SecretText;
 }
 
-/** Gives `use` the text, in the step in which it is read. Of servers that race to create it, all get the winner's. */
+/** Calls `use` in the same tick as the read, so no update is missed. Racing servers all get the winner's text. */
 export async function useText<T>(
   secret: SecretText,
   create: () => Awaitable<string>,

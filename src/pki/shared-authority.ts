@@ -6,7 +6,7 @@ import { createAuthority, type KeyPair } from "./issue.ts";
 import { type SecretText, useText } from "./secret-text.ts";
 
 /** A running replica keeps the CA that it started with, so it cannot work with another. */
-export function sharedAuthority(secret: SecretText, clock: Clock): Promise<KeyPair> {
+export function loadSharedAuthority(secret: SecretText, clock: Clock): Promise<KeyPair> {
   const create = async (): Promise<string> => JSON.stringify(await createAuthority(clock.now()));
   return useText(secret, create, (text) => {
     const authority = decodeAuthority(text, secret.place);

@@ -3,14 +3,14 @@ import { constants, createPublicKey, verify } from "node:crypto";
 import type { AlgorithmIdentifier } from "@peculiar/asn1-x509";
 import { asn1, contentOf, parseDer } from "./asn1.ts";
 
-interface Scheme {
+interface SignatureScheme {
   readonly keyType: string;
   readonly hash: string | null;
   readonly padding?: number;
 }
 
 /** SHA-1 will do for a request, whose signature shows that its author holds the key, and vouches for nothing. */
-const SCHEMES = new Map<string, Scheme>([
+const SCHEMES = new Map<string, SignatureScheme>([
   ["1.2.840.113549.1.1.5", { keyType: "rsa", hash: "sha1" }],
   ["1.2.840.113549.1.1.11", { keyType: "rsa", hash: "sha256" }],
   ["1.2.840.113549.1.1.12", { keyType: "rsa", hash: "sha384" }],
@@ -29,15 +29,15 @@ const PSS_HASHES = new Map([
   ["2.16.840.1.101.3.4.2.3", "sha512"],
 ]);
 const CURVES = ["secp224r1", "prime256v1", "secp384r1", "secp521r1"];
-const FEWEST_RSA_BITS = 1024;
+const MIN_RSA_BITS = 1024;
 
 /** False also for a key or an algorithm that is malformed, weak or unknown. */
 export function isSignedBy(spki: Buffer, data: Buffer, algorithm: AlgorithmIdentifier, signature: Buffer): boolean {
   try {
     const key = createPublicKey({ key: spki, format: "der", type: "spki" });
-    const scheme = schemeOf(algorithm);
-    const { namedCurve = "", modulusLength = FEWEST_RSA_BITS } = key.asymmetricKeyDetails ?? {};
-    if (!scheme || scheme.keyType !== key.asymmetricKeyType || modulusLength < FEWEST_RSA_BITS) return false;
+    const scheme = findSignatureScheme(algorithm);
+    const { namedCurve = "", modulusLength = MIN_RSA_BITS } = key.asymmetricKeyDetails ?? {};
+    if (!scheme || scheme.keyType !== key.asymmetricKeyType || modulusLength < MIN_RSA_BITS) return false;
     if (scheme.keyType === "ec" && !CURVES.includes(namedCurve)) return false;
     return verify(scheme.hash, data, { key, padding: scheme.padding }, signature);
   } catch {
@@ -46,7 +46,7 @@ export function isSignedBy(spki: Buffer, data: Buffer, algorithm: AlgorithmIdent
 }
 
 /** Undefined for an unknown algorithm. */
-export function schemeOf({ algorithm, parameters }: AlgorithmIdentifier): Scheme | undefined {
+export function findSignatureScheme({ algorithm, parameters }: AlgorithmIdentifier): SignatureScheme | undefined {
   if (algorithm !== RSA_PSS) return SCHEMES.get(algorithm);
   const hash = PSS_HASHES.get(parsePssHash(parameters) ?? "");
   return hash ? { keyType: "rsa", hash, padding: constants.RSA_PKCS1_PSS_PADDING } : undefined;

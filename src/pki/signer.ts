@@ -24,7 +24,7 @@ function algorithmOf(key: KeyObject): webcrypto.Algorithm | undefined {
   return ALGORITHMS.get(key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? "");
 }
 
-export async function signerOf(pem: string): Promise<X509Signer> {
+export async function importSigner(pem: string): Promise<X509Signer> {
   const key = createPrivateKey(pem);
   const algorithm = algorithmOf(key);
   if (!algorithm)

@@ -1,4 +1,5 @@
-// What a PKCS#10 request asks for.
+// Parses the PKCS#10 request of a CertificateSigningRequest.
+// Upstream: k8s.io/kubernetes/pkg/apis/certificates/helpers.go.
 
 import type { Attribute } from "@peculiar/asn1-x509";
 import { messageOf } from "../base/usage-error.ts";
@@ -32,15 +33,15 @@ export interface Requested {
 }
 
 const EXTENSION_REQUEST = "1.2.840.113549.1.9.14";
-/** Anybody who may join can send one, and a real one has a few thousand. */
-const MOST_BYTES = 64 * 1024;
+/** Any holder of a bootstrap token can send a request. A real one has a few thousand bytes. */
+const MAX_REQUEST_BYTES = 64 * 1024;
 
 /** Reads a `spec.request`, of which only the first PEM block counts. Throws if it is malformed. */
 export function parseSigningRequest(field: string | null | undefined): Requested {
   const [block] = pemBlocksOfField(field);
   if (block?.label !== "CERTIFICATE REQUEST") throw new Error("not a PEM block of type CERTIFICATE REQUEST");
   const der = Buffer.from(block.body, "base64");
-  if (der.length > MOST_BYTES) throw new Error(`the certificate request has over ${MOST_BYTES} bytes`);
+  if (der.length > MAX_REQUEST_BYTES) throw new Error(`the certificate request has over ${MAX_REQUEST_BYTES} bytes`);
   try {
     return parseRequest(der);
   } catch (thrown) {

@@ -1,3 +1,4 @@
+// Loads the inventory that the questions are asked of, from manifests, a snapshot or a live cluster.
 import type { ResourceId } from "../model/objects.ts";
 import type { ClusterState, LiveCluster } from "./cluster/live-cluster.ts";
 import { inventoryOf } from "./inventory/builder.ts";
@@ -29,11 +30,11 @@ export interface Loaded {
 export async function loadInventory(sources: Sources): Promise<Loaded> {
   const { paths, further = [], defaultNamespace, cluster, base: given } = sources;
   const manifests = (await readManifests(paths, (kind) => kind === SNAPSHOT || isKeptKind(kind))).concat(further);
-  const base = await baseOf(manifests.filter(isSnapshot), cluster, given);
+  const base = await loadBase(manifests.filter(isSnapshot), cluster, given);
   return { inventory: inventoryOf(manifests, defaultNamespace, base?.items), unread: base?.unread ?? [] };
 }
 
-async function baseOf(
+async function loadBase(
   snapshots: readonly Manifest[],
   cluster?: LiveCluster,
   given?: readonly InventoryItem[],

@@ -18,7 +18,7 @@ export type AnsweredReview = JsonObject & { readonly status: AccessReviewStatus 
 
 const REVIEWS = builtInKind(builtInType("subjectaccessreviews.authorization.k8s.io"), {});
 /** What the server takes as one request. */
-const MOST_LINE_MEBIBYTES = 3;
+const MAX_LINE_MEBIBYTES = 3;
 
 /** Answers each line as it arrives, and passes over empty ones. The first bad line is a UsageError. */
 export async function* answerReviews(
@@ -26,13 +26,13 @@ export async function* answerReviews(
   authorizer: Authorizer,
   warn: (text: string) => void,
 ): AsyncIterable<AnsweredReview> {
-  for await (const [line, text] of linesOf(input)) {
+  for await (const [line, text] of readLines(input)) {
     if (text.trim() === "") continue;
-    const call = offlineCall(REVIEWS, "", (warning) => warn(`${STANDARD_INPUT}:${line}: ${warning}`));
+    const ctx = offlineCall(REVIEWS, "", (warning) => warn(`${STANDARD_INPUT}:${line}: ${warning}`));
     try {
       const body = parseJson(text);
-      const review = decodeObject(call, { ...body, fieldValidation: "Warn" }) as AccessReview;
-      yield { ...(body.value as JsonObject), status: await subjectReviewStatus(call, authorizer, review) };
+      const review = decodeObject(ctx, { ...body, fieldValidation: "Warn" }) as AccessReview;
+      yield { ...(body.value as JsonObject), status: await subjectReviewStatus(ctx, authorizer, review) };
     } catch (thrown) {
       if (!(thrown instanceof StatusError)) throw thrown;
       const advice = thrown instanceof ParseError ? "; give one whole review on each line, as `jq -c` does" : "";
@@ -41,15 +41,15 @@ export async function* answerReviews(
   }
 }
 
-async function* linesOf(input: AsyncIterable<Buffer>): AsyncIterable<[line: number, text: string]> {
+async function* readLines(input: AsyncIterable<Buffer>): AsyncIterable<[line: number, text: string]> {
   let [line, rest] = [1, ""];
   try {
     for await (const chunk of decodeTextStream(input)) {
       const texts = (rest + chunk).split("\n");
       rest = texts.pop() ?? "";
       for (const text of texts) yield [line++, text];
-      if (rest.length > MOST_LINE_MEBIBYTES * 2 ** 20)
-        throw problemAt(STANDARD_INPUT, line, `a line may have at most ${MOST_LINE_MEBIBYTES} MiB`);
+      if (rest.length > MAX_LINE_MEBIBYTES * 2 ** 20)
+        throw problemAt(STANDARD_INPUT, line, `a line may have at most ${MAX_LINE_MEBIBYTES} MiB`);
     }
   } catch (thrown) {
     if (!(thrown instanceof InvalidTextError)) throw thrown;

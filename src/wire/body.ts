@@ -1,3 +1,5 @@
+// Decodes a request body by its content type.
+// Upstream: k8s.io/apimachinery/pkg/runtime/serializer/codec_factory.go.
 import { unsupportedMediaType } from "../model/status.ts";
 import { type Decoded, mediaTypeOf, utf8Text } from "./decoded.ts";
 import { parseJsonBody } from "./json.ts";
@@ -11,7 +13,7 @@ const READERS = new Map<string, (bytes: Uint8Array) => Decoded>([
   ["application/vnd.kubernetes.protobuf", (bytes) => ({ value: parseProtobuf(bytes), duplicateFields: [] })],
 ]);
 
-/** A body with no content type is JSON. The value is of any shape until it is conformed. Throws a 400 or a 415. */
+/** A body with no content type is JSON. The value is not yet checked against a schema. Throws a 400 or a 415. */
 export function decodeBody(bytes: Uint8Array, contentType: string | undefined): Decoded {
   const type = contentType || JSON_TYPE;
   const read = READERS.get(type) ?? READERS.get(mediaTypeOf(type));

@@ -12,7 +12,7 @@ import type {
   StructSchema,
 } from "../model/schema.ts";
 import { badRequest, StatusError } from "../model/status.ts";
-import { MAX_TYPED_DEPTH, noteField, type Path, placeOf } from "./decoded.ts";
+import { describePath, MAX_TYPED_DEPTH, noteField, type Path } from "./decoded.ts";
 import { prunedResource } from "./prune.ts";
 import { SCALARS } from "./scalars.ts";
 
@@ -52,37 +52,37 @@ const CONTAINER_SHAPES = { struct: "an object", map: "an object", list: "a list"
 /** Throws a 400 that names the first value of the wrong type. It applies no defaults, and is idempotent. */
 export function coerceToSchema(value: unknown, schema: Schema): Coerced {
   const walk: Walk = { path: [], unknownFields: [] };
-  return { value: conformed(value, schema, walk), unknownFields: walk.unknownFields };
+  return { value: coerceValue(value, schema, walk), unknownFields: walk.unknownFields };
 }
 
 /** Null and undefined give the zero value. */
-function conformed(value: unknown, schema: Schema, walk: Walk): unknown {
+function coerceValue(value: unknown, schema: Schema, walk: Walk): unknown {
   switch (schema.type) {
     case "struct":
-      return struct(value ?? {}, schema, walk);
+      return coerceStruct(value ?? {}, schema, walk);
     case "map":
-      return map(value ?? {}, schema, walk);
+      return coerceMap(value ?? {}, schema, walk);
     case "list":
-      return list(value ?? [], schema, walk);
+      return coerceList(value ?? [], schema, walk);
     case "choice":
-      return choice(value ?? null, schema, walk);
+      return coerceChoice(value ?? null, schema, walk);
     default:
-      return scalar(value ?? null, schema, walk);
+      return coerceScalar(value ?? null, schema, walk);
   }
 }
 
-function child(value: unknown, step: string | number, schema: Schema, walk: Walk): unknown {
+function coerceChild(value: unknown, step: string | number, schema: Schema, walk: Walk): unknown {
   if (walk.path.push(step) > MAX_TYPED_DEPTH)
-    throw badRequest(`${placeOf(walk.path)} is nested more than ${MAX_TYPED_DEPTH} deep`);
-  const result = conformed(value, schema, walk);
+    throw badRequest(`${describePath(walk.path)} is nested more than ${MAX_TYPED_DEPTH} deep`);
+  const result = coerceValue(value, schema, walk);
   walk.path.pop();
   return result;
 }
 
-function struct(value: unknown, { fields, prunedBy }: StructSchema, walk: Walk): JsonObject {
-  if (!isJsonObject(value)) throw mismatch(value, "an object", walk);
-  if (prunedBy) return prunedResource(value, prunedBy, { ...walk, typed: (part, as) => conformed(part, as, walk) });
-  const { inOrder, positions } = orderOf(fields);
+function coerceStruct(value: unknown, { fields, prunedBy }: StructSchema, walk: Walk): JsonObject {
+  if (!isJsonObject(value)) throw typeMismatch(value, "an object", walk);
+  if (prunedBy) return prunedResource(value, prunedBy, { ...walk, typed: (part, as) => coerceValue(part, as, walk) });
+  const { inOrder, positions } = cachedFieldOrder(fields);
   // A struct has many more fields than are given, and asking an object for a key that it lacks is slow.
   const given: unknown[] = new Array(inOrder.length);
   let hasUnknown = false;
@@ -91,12 +91,12 @@ function struct(value: unknown, { fields, prunedBy }: StructSchema, walk: Walk):
     if (position === undefined) hasUnknown = true;
     else given[position] = value[key];
   }
-  const result = members(given, inOrder, walk);
+  const result = coerceFields(given, inOrder, walk);
   if (hasUnknown) noteUnknown(value, fields, walk);
   return result;
 }
 
-function orderOf(fields: Fields): FieldOrder {
+function cachedFieldOrder(fields: Fields): FieldOrder {
   const known = orders.get(fields);
   if (known) return known;
   const inOrder = [...fields.values()];
@@ -105,11 +105,11 @@ function orderOf(fields: Fields): FieldOrder {
   return order;
 }
 
-function members(given: readonly unknown[], fields: readonly Field[], walk: Walk): JsonObject {
+function coerceFields(given: readonly unknown[], fields: readonly Field[], walk: Walk): JsonObject {
   const result: JsonObject = {};
   for (let position = 0; position < fields.length; position++) {
     const field = fields[position] as Field;
-    const kept = member(given[position] ?? null, field, walk);
+    const kept = coerceField(given[position] ?? null, field, walk);
     if (kept !== null || !field.omitEmpty) setOwn(result, field.name, kept);
   }
   return result;
@@ -122,9 +122,9 @@ function noteUnknown(value: JsonObject, fields: Fields, walk: Walk): void {
 }
 
 /** Null if the field is left out, or written as null. */
-function member(given: unknown, { name, schema, pointer, omitEmpty }: Field, walk: Walk): unknown {
+function coerceField(given: unknown, { name, schema, pointer, omitEmpty }: Field, walk: Walk): unknown {
   if (given === null && (omitEmpty || pointer || schema.type === "bytes")) return null;
-  const value = child(given, name, schema, walk);
+  const value = coerceChild(given, name, schema, walk);
   if (pointer) return value;
   // Storage does not tell an empty list or map from none.
   if (schema.type === "list") return (value as unknown[]).length === 0 ? null : value;
@@ -132,33 +132,33 @@ function member(given: unknown, { name, schema, pointer, omitEmpty }: Field, wal
   return omitEmpty && !value ? null : value;
 }
 
-function map(value: unknown, { values }: MapSchema, walk: Walk): JsonObject {
-  if (!isJsonObject(value)) throw mismatch(value, "an object", walk);
+function coerceMap(value: unknown, { values }: MapSchema, walk: Walk): JsonObject {
+  if (!isJsonObject(value)) throw typeMismatch(value, "an object", walk);
   const result: JsonObject = {};
   for (const key of Object.keys(value)) {
-    if (value[key] !== undefined) setOwn(result, key, child(value[key], key, values, walk));
+    if (value[key] !== undefined) setOwn(result, key, coerceChild(value[key], key, values, walk));
   }
   return result;
 }
 
-function list(value: unknown, { items }: ListSchema, walk: Walk): unknown[] {
-  if (!Array.isArray(value)) throw mismatch(value, "a list", walk);
-  return value.map((item, index) => child(item, index, items, walk));
+function coerceList(value: unknown, { items }: ListSchema, walk: Walk): unknown[] {
+  if (!Array.isArray(value)) throw typeMismatch(value, "a list", walk);
+  return value.map((item, index) => coerceChild(item, index, items, walk));
 }
 
-function choice(value: unknown, { fields }: ChoiceSchema, walk: Walk): unknown {
+function coerceChoice(value: unknown, { fields }: ChoiceSchema, walk: Walk): unknown {
   if (value === null) return null;
   const schemas = [...fields.values()].map(({ schema }) => schema);
   const chosen = schemas.find((schema) => shapeFor(schema) === shapeOf(value));
-  if (!chosen) throw mismatch(value, schemas.map(shapeFor).join(" or "), walk);
-  return conformed(value, chosen, walk);
+  if (!chosen) throw typeMismatch(value, schemas.map(shapeFor).join(" or "), walk);
+  return coerceValue(value, chosen, walk);
 }
 
-function scalar(value: unknown, { type }: ScalarSchema, walk: Walk): unknown {
+function coerceScalar(value: unknown, { type }: ScalarSchema, walk: Walk): unknown {
   if (type === "string" && typeof value === "string") return value;
   const { zero, canonical, expected } = SCALARS[type];
   const result = value === null ? zero : canonical(value);
-  if (result === undefined) throw mismatch(value, expected, walk);
+  if (result === undefined) throw typeMismatch(value, expected, walk);
   return result;
 }
 
@@ -172,8 +172,8 @@ function shapeOf(value: unknown): string {
 }
 
 /** A string or a number is never quoted: it may be a Secret's data. */
-function mismatch(value: unknown, expected: string, { path }: Walk): StatusError {
+function typeMismatch(value: unknown, expected: string, { path }: Walk): StatusError {
   const found =
     typeof value === "object" ? shapeOf(value) : typeof value === "boolean" ? value : `this ${typeof value}`;
-  return new FieldTypeError(placeOf(path), `must be ${expected}, not ${found}`);
+  return new FieldTypeError(describePath(path), `must be ${expected}, not ${found}`);
 }

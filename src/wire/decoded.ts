@@ -32,32 +32,32 @@ export const MAX_TYPED_DEPTH = 250;
 /** Keys and list indexes, from the top of a body. */
 export type Path = (string | number)[];
 
-const MOST_NOTED = 100;
-/** A path that is spelled like an earlier one costs as much to spell, and never fills the list. */
-const MOST_SPELLED = 1000;
-const LONGEST_PATH = 500;
+const MAX_NOTED_FIELDS = 100;
+/** A repeated path never fills the list but still costs time to format, so formatting has a bound of its own. */
+const MAX_FORMATTED_PATHS = 1000;
+const MAX_PATH_LENGTH = 500;
 
-const spelledFor = new WeakMap<string[], number>();
+const formattedCounts = new WeakMap<string[], number>();
 
 /** As in `spec.containers[0].name`. */
 export function pathText(path: Path): string {
   let text = "";
   for (const step of path) {
-    text += typeof step === "number" ? `[${step}]` : `${text && "."}${step.slice(0, LONGEST_PATH + 1)}`;
-    if (text.length > LONGEST_PATH) return `${text.slice(0, LONGEST_PATH)}…`;
+    text += typeof step === "number" ? `[${step}]` : `${text && "."}${step.slice(0, MAX_PATH_LENGTH + 1)}`;
+    if (text.length > MAX_PATH_LENGTH) return `${text.slice(0, MAX_PATH_LENGTH)}…`;
   }
   return text;
 }
 
-export function placeOf(path: Path): string {
+export function describePath(path: Path): string {
   return path.length === 0 ? "the body" : pathText(path);
 }
 
 /** Adds a field to a list that is reported to the caller, and so has a bound. */
 export function noteField(noted: string[], parent: Path, key: string): void {
-  const spelled = spelledFor.get(noted) ?? 0;
-  if (noted.length >= MOST_NOTED || spelled >= MOST_SPELLED) return;
-  spelledFor.set(noted, spelled + 1);
+  const formatted = formattedCounts.get(noted) ?? 0;
+  if (noted.length >= MAX_NOTED_FIELDS || formatted >= MAX_FORMATTED_PATHS) return;
+  formattedCounts.set(noted, formatted + 1);
   const text = pathText([...parent, key]);
   if (!noted.includes(text)) noted.push(text);
 }

@@ -1,4 +1,5 @@
 // JSON, at nearly the cost of JSON.parse: a text with no duplicate key has as many members as its value.
+// Upstream: k8s.io/apimachinery/pkg/runtime/serializer/json/json.go.
 
 import type { JsonObject } from "../base/json.ts";
 import { setOwn } from "../base/json.ts";
@@ -22,25 +23,25 @@ export function parseJsonBody(source: string): Decoded {
   const { members, deepest } = scan(source, MAX_BODY_DEPTH);
   if (deepest <= MAX_DEPTH) return parseScannedJson(source, members);
   const text = withoutLoneSurrogates(source);
-  return { ...withDuplicates(cut(parsed(text), 1), text, members), isCut: true };
+  return { ...withDuplicates(truncateDepth(parseOrRefuse(text), 1), text, members), isCut: true };
 }
 
 /** For a caller that has bounded the text's depth, and has counted the colons outside its strings. */
 export function parseScannedJson(source: string, written: number): Decoded {
   const text = withoutLoneSurrogates(source);
-  return withDuplicates(parsed(text), text, written);
+  return withDuplicates(parseOrRefuse(text), text, written);
 }
 
 function withDuplicates(value: unknown, text: string, written: number): Decoded {
-  return { value, duplicateFields: membersKept(value) === written ? [] : duplicatesIn(text) };
+  return { value, duplicateFields: countMembers(value) === written ? [] : findDuplicateFields(text) };
 }
 
 /** Empties the first level that is too deep, in place. */
-function cut(value: unknown, depth: number): unknown {
+function truncateDepth(value: unknown, depth: number): unknown {
   if (typeof value !== "object" || value === null) return value;
   if (depth > MAX_DEPTH) return Array.isArray(value) ? [] : {};
-  if (Array.isArray(value)) for (const [index, item] of value.entries()) value[index] = cut(item, depth + 1);
-  else for (const key in value) setOwn(value as JsonObject, key, cut((value as JsonObject)[key], depth + 1));
+  if (Array.isArray(value)) for (const [index, item] of value.entries()) value[index] = truncateDepth(item, depth + 1);
+  else for (const key in value) setOwn(value as JsonObject, key, truncateDepth((value as JsonObject)[key], depth + 1));
   return value;
 }
 
@@ -50,22 +51,22 @@ function withoutLoneSurrogates(text: string): string {
   return text.replace(LONE_SURROGATE_ESCAPE, (match, lone) => (lone ? "\\ufffd" : match));
 }
 
-function parsed(text: string): unknown {
+function parseOrRefuse(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new ParseError("JSON", problemOf(messageOf(error)));
+    throw new ParseError("JSON", redactSyntaxMessage(messageOf(error)));
   }
 }
 
 /** Some of V8's messages quote the text around the problem, which may hold a token. */
-function problemOf(message: string): string {
+function redactSyntaxMessage(message: string): string {
   if (!message.endsWith("is not valid JSON")) return message;
   return /^Unexpected token '.'/su.exec(message)?.[0] ?? "Unexpected text";
 }
 
 /** Bounds the depth before anything is built. */
-function scan(text: string, mostDepth: number): { members: number; deepest: number } {
+function scan(text: string, maxDepth: number): { members: number; deepest: number } {
   let members = 0;
   let depth = 0;
   let deepest = 0;
@@ -74,8 +75,8 @@ function scan(text: string, mostDepth: number): { members: number; deepest: numb
     if (code === QUOTE) at = closingQuote(text, at);
     else if (code === COLON) members++;
     else if (code === CLOSE_MAP || code === CLOSE_LIST) depth--;
-    else if ((code === OPEN_MAP || code === OPEN_LIST) && ++depth > deepest && ++deepest > mostDepth)
-      throw badRequest(`the JSON is nested more than ${mostDepth} deep at position ${at}`);
+    else if ((code === OPEN_MAP || code === OPEN_LIST) && ++depth > deepest && ++deepest > maxDepth)
+      throw badRequest(`the JSON is nested more than ${maxDepth} deep at position ${at}`);
   }
   return { members, deepest };
 }
@@ -89,17 +90,17 @@ export function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-function membersKept(value: unknown): number {
+function countMembers(value: unknown): number {
   if (typeof value === "number" && !Number.isFinite(value)) throw badRequest("the JSON holds a number beyond 1e308");
   if (typeof value !== "object" || value === null) return 0;
   let members = 0;
-  if (Array.isArray(value)) for (const item of value) members += membersKept(item);
-  else for (const key in value) members += 1 + membersKept((value as JsonObject)[key]);
+  if (Array.isArray(value)) for (const item of value) members += countMembers(item);
+  else for (const key in value) members += 1 + countMembers((value as JsonObject)[key]);
   return members;
 }
 
 /** The text is valid JSON. */
-function duplicatesIn(text: string): string[] {
+function findDuplicateFields(text: string): string[] {
   const duplicates: string[] = [];
   const path: Path = [];
   const seen: Set<string>[] = [];

@@ -12,16 +12,16 @@ const NOTHING = new Uint8Array();
 
 let library: Library | undefined;
 
-function readerOf(bytes: Uint8Array): BinaryReader {
+function createReader(bytes: Uint8Array): BinaryReader {
   library ??= createRequire(import.meta.url)("@bufbuild/protobuf/wire") as Library;
   return new library.BinaryReader(bytes);
 }
 
 /** Visits each field of a message, in the order sent. Throws if the bytes are no message. */
-export function eachField(message: WireValue, visit: (number: number, value: WireValue) => void): void {
+export function forEachField(message: WireValue, visit: (number: number, value: WireValue) => void): void {
   const bytes = bytesOf(message);
   if (bytes.length === 0) return;
-  const reader = readerOf(bytes);
+  const reader = createReader(bytes);
   while (reader.pos < reader.len) {
     const [number, wireType] = reader.tag();
     visit(number, nextValue(reader, bytes, wireType));
@@ -31,7 +31,7 @@ export function eachField(message: WireValue, visit: (number: number, value: Wir
 /** The last value of each of a message's first fields, at the index of its number. */
 export function firstFields(message: WireValue | undefined): (WireValue | undefined)[] {
   const fields: WireValue[] = [];
-  eachField(message ?? NOTHING, (number, value) => {
+  forEachField(message ?? NOTHING, (number, value) => {
     if (number < 4) fields[number] = value;
   });
   return fields;
@@ -55,7 +55,7 @@ function skipsZero(reader: BinaryReader, bytes: Uint8Array): boolean {
 }
 
 export function packedVarints(bytes: Uint8Array): bigint[] {
-  const reader = readerOf(bytes);
+  const reader = createReader(bytes);
   const values: bigint[] = [];
   while (reader.pos < reader.len) values.push(BigInt(reader.int64()));
   return values;

@@ -1,4 +1,5 @@
 // Reads Kubernetes' protobuf bodies by the field numbers in the kinds table.
+// Upstream: k8s.io/apimachinery/pkg/runtime/serializer/protobuf/protobuf.go.
 
 import type { JsonObject } from "../base/json.ts";
 import { setOwn } from "../base/json.ts";
@@ -7,16 +8,16 @@ import { parseApiVersion } from "../model/objects.ts";
 import { type ChoiceSchema, type Field, type Schema, schemaOf } from "../model/schema.ts";
 import { badRequest } from "../model/status.ts";
 import { coerceToSchema } from "./coerce.ts";
-import { MAX_TYPED_DEPTH, type Path, placeOf, utf8Text } from "./decoded.ts";
-import { bytesOf, eachField, firstFields, packedVarints, type WireValue } from "./protobuf-fields.ts";
+import { describePath, MAX_TYPED_DEPTH, type Path, utf8Text } from "./decoded.ts";
+import { bytesOf, firstFields, forEachField, packedVarints, type WireValue } from "./protobuf-fields.ts";
 import { PROTOBUF_SCALARS, textOf } from "./protobuf-scalars.ts";
 
 const MAGIC = "k8s\0";
 
 /** A message's fields by number. An inlined struct is a layout of its own. */
-type Layout = Map<number, Field | Layout>;
+type MessageLayout = Map<number, Field | MessageLayout>;
 
-const layouts = new WeakMap<ReadonlyMap<string, Field>, Layout>();
+const layouts = new WeakMap<ReadonlyMap<string, Field>, MessageLayout>();
 
 /** The object's JSON form, with the apiVersion and kind of its envelope. */
 export function parseProtobuf(bytes: Uint8Array): unknown {
@@ -26,9 +27,10 @@ export function parseProtobuf(bytes: Uint8Array): unknown {
     const { apiVersion, kind, content } = openEnvelope(bytes);
     const schema = schemaOf({ ...parseApiVersion(apiVersion), kind });
     if (schema?.type !== "struct") throw new Error(`${quoted(kind)} of ${quoted(apiVersion)} is no built-in kind`);
-    return coerceToSchema(readInto({ apiVersion, kind }, content, layoutOf(schema.fields), path), schema).value;
+    return coerceToSchema(readInto({ apiVersion, kind }, content, cachedMessageLayout(schema.fields), path), schema)
+      .value;
   } catch (error) {
-    throw badRequest(`not valid protobuf in ${placeOf(path)}: ${messageOf(error)}`);
+    throw badRequest(`not valid protobuf in ${describePath(path)}: ${messageOf(error)}`);
   }
 }
 
@@ -43,24 +45,24 @@ function openEnvelope(bytes: Uint8Array): { apiVersion: string; kind: string; co
   return { apiVersion: textOf(apiVersion), kind: textOf(kind), content: bytesOf(content) };
 }
 
-function layoutOf(fields: ReadonlyMap<string, Field>): Layout {
+function cachedMessageLayout(fields: ReadonlyMap<string, Field>): MessageLayout {
   const known = layouts.get(fields);
   if (known) return known;
-  const layout: Layout = new Map();
+  const layout: MessageLayout = new Map();
   for (const field of fields.values()) place(field, field.protobuf ?? [], layout);
   layouts.set(fields, layout);
   return layout;
 }
 
-function place(field: Field, [number, ...inner]: readonly number[], layout: Layout): void {
+function place(field: Field, [number, ...inner]: readonly number[], layout: MessageLayout): void {
   if (number === undefined) return;
   if (!layout.has(number)) layout.set(number, inner.length > 0 ? new Map() : field);
-  place(field, inner, layout.get(number) as Layout);
+  place(field, inner, layout.get(number) as MessageLayout);
 }
 
-function readInto(target: JsonObject, message: WireValue, layout: Layout, path: Path): JsonObject {
+function readInto(target: JsonObject, message: WireValue, layout: MessageLayout, path: Path): JsonObject {
   if (path.length > MAX_TYPED_DEPTH) throw new Error(`it is nested more than ${MAX_TYPED_DEPTH} deep`);
-  eachField(message, (number, value) => {
+  forEachField(message, (number, value) => {
     const field = layout.get(number);
     if (field instanceof Map) {
       readInto(target, value, field, path);
@@ -77,7 +79,7 @@ function readInto(target: JsonObject, message: WireValue, layout: Layout, path: 
 function read(value: WireValue, schema: Schema, path: Path, earlier?: unknown): unknown {
   switch (schema.type) {
     case "struct":
-      return readInto((earlier ?? {}) as JsonObject, value, layoutOf(schema.fields), path);
+      return readInto((earlier ?? {}) as JsonObject, value, cachedMessageLayout(schema.fields), path);
     case "list":
       return addItems((earlier ?? []) as unknown[], value, schema.items, path);
     case "map":
@@ -112,12 +114,12 @@ function addEntry(map: JsonObject, entry: WireValue, values: Schema, path: Path)
 function readMapValue(value: WireValue, schema: Schema, path: Path): unknown {
   if (schema.type !== "list") return read(value, schema, path);
   const list: unknown[] = [];
-  eachField(value, (number, item) => number === 1 && addItems(list, item, schema.items, path));
+  forEachField(value, (number, item) => number === 1 && addItems(list, item, schema.items, path));
   return list;
 }
 
 /** Of the alternatives that were sent, the last one counts. */
 function readChoice(message: WireValue, { fields }: ChoiceSchema, path: Path): unknown {
-  const sent = readInto({}, message, layoutOf(fields), path);
+  const sent = readInto({}, message, cachedMessageLayout(fields), path);
   return [...fields.keys()].map((name) => sent[name]).findLast((value) => value !== undefined) ?? null;
 }

@@ -1,4 +1,5 @@
 // Drops from a custom object what its schema does not name. A value of the wrong type is left for validation to report.
+// Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning/algorithm.go.
 
 import type { JsonObject } from "../base/json.ts";
 import { cloneJson, isJsonObject, setOwn } from "../base/json.ts";
@@ -18,14 +19,14 @@ const NOTHING: OpenApiSchema = {};
 
 /** The result shares nothing with the input. */
 export function prunedResource(value: JsonObject, schema: OpenApiSchema, walk: Pruning): JsonObject {
-  const resource = prunedObject(value, { ...schema, "x-kubernetes-embedded-resource": true }, walk, false);
+  const resource = pruneObject(value, { ...schema, "x-kubernetes-embedded-resource": true }, walk, false);
   resource.metadata ??= {};
   return resource;
 }
 
 /** `inOpenList` is set for the items of a list that preserves unknown fields. */
 export function pruned(value: unknown, schema: OpenApiSchema, walk: Pruning, inOpenList = false): unknown {
-  if (isJsonObject(value)) return prunedObject(value, schema, walk, inOpenList);
+  if (isJsonObject(value)) return pruneObject(value, schema, walk, inOpenList);
   if (!Array.isArray(value)) return value;
   const open = inOpenList || schema["x-kubernetes-preserve-unknown-fields"];
   return value.map((item, index) => {
@@ -36,13 +37,13 @@ export function pruned(value: unknown, schema: OpenApiSchema, walk: Pruning, inO
   });
 }
 
-function prunedObject(value: JsonObject, schema: OpenApiSchema, walk: Pruning, inOpenList: boolean): JsonObject {
+function pruneObject(value: JsonObject, schema: OpenApiSchema, walk: Pruning, inOpenList: boolean): JsonObject {
   const open = inOpenList || Boolean(schema["x-kubernetes-preserve-unknown-fields"]);
   const result: JsonObject = {};
   for (const key of Object.keys(value)) {
     if (value[key] === undefined) continue;
     walk.path.push(key);
-    const kept = prunedMember(value[key], key, schema, walk, open);
+    const kept = pruneMember(value[key], key, schema, walk, open);
     walk.path.pop();
     if (kept === undefined) noteField(walk.unknownFields, walk.path, key);
     else setOwn<unknown>(result, key, kept);
@@ -50,7 +51,7 @@ function prunedObject(value: JsonObject, schema: OpenApiSchema, walk: Pruning, i
   return result;
 }
 
-function prunedMember(value: unknown, key: string, parent: OpenApiSchema, walk: Pruning, open: boolean): unknown {
+function pruneMember(value: unknown, key: string, parent: OpenApiSchema, walk: Pruning, open: boolean): unknown {
   if (parent["x-kubernetes-embedded-resource"]) {
     if (key === "metadata") return walk.typed(value, objectMetaSchema());
     if (key === "apiVersion" || key === "kind") return walk.typed(value, { type: "string" });

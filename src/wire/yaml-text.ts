@@ -4,13 +4,13 @@ import { unicodeEscape } from "../base/text.ts";
 import { plainScalar } from "./yaml-scalars.ts";
 
 const PLAIN = /^[A-Za-z/][\w./@=+-]*(?:[: ][\w./@=+-]+)*$/;
-const LONGEST_PLAIN = 200;
+const MAX_PLAIN_LENGTH = 200;
 /** YAML allows 1,024 characters in a key that has no `?` before it. */
-const LONGEST_SIMPLE_KEY = 1000;
+const MAX_SIMPLE_KEY_LENGTH = 1000;
 /** What JSON leaves as it is, but YAML or a terminal gives a meaning. */
 const UNPRINTABLE = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;
 /** Deeper values are written as JSON, or indentation would outgrow the value many times over. */
-const WIDEST_INDENT = 64;
+const MAX_INDENT = 64;
 
 /** One document for a JSON value. Every string is read back as the same string. */
 export function toYaml(value: unknown): string {
@@ -19,7 +19,7 @@ export function toYaml(value: unknown): string {
 
 /** The lines of a list or map, all but the first indented. Undefined if the value belongs on one line. */
 function block(value: unknown, indent: string): string | undefined {
-  if (typeof value !== "object" || value === null || indent.length > WIDEST_INDENT) return undefined;
+  if (typeof value !== "object" || value === null || indent.length > MAX_INDENT) return undefined;
   const lines = Array.isArray(value)
     ? value.map((item) => `- ${block(item, `${indent}  `) ?? inline(item)}`)
     : Object.entries(value).flatMap(([key, member]) => (member === undefined ? [] : entry(key, member, indent)));
@@ -28,7 +28,7 @@ function block(value: unknown, indent: string): string | undefined {
 
 function entry(key: string, value: unknown, indent: string): string {
   const name = inline(key);
-  const head = name.length > LONGEST_SIMPLE_KEY ? `? ${name}\n${indent}:` : `${name}:`;
+  const head = name.length > MAX_SIMPLE_KEY_LENGTH ? `? ${name}\n${indent}:` : `${name}:`;
   const inner = Array.isArray(value) ? indent : `${indent}  `;
   const lines = block(value, inner);
   return lines === undefined ? `${head} ${inline(value)}` : `${head}\n${inner}${lines}`;
@@ -42,5 +42,5 @@ function inline(value: unknown): string {
 }
 
 function isPlain(text: string): boolean {
-  return text.length <= LONGEST_PLAIN && PLAIN.test(text) && plainScalar(text) === text;
+  return text.length <= MAX_PLAIN_LENGTH && PLAIN.test(text) && plainScalar(text) === text;
 }

@@ -3,7 +3,7 @@ import type { Alias, ParsedNode, Scalar, YAMLMap, YAMLSeq } from "yaml";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject, setOwn } from "../base/json.ts";
 import { badRequest, type StatusError } from "../model/status.ts";
-import { type Decoded, MAX_DEPTH, noteField, type Path, placeOf } from "./decoded.ts";
+import { type Decoded, describePath, MAX_DEPTH, noteField, type Path } from "./decoded.ts";
 import { plainScalar } from "./yaml-scalars.ts";
 
 const TAG = "tag:yaml.org,2002:";
@@ -12,7 +12,7 @@ const TYPED_TAGS = new Set(["int", "float", "bool", "null"].map((name) => TAG + 
 const ALIAS_BUDGET = 3 * 2 ** 20;
 const NODE_COST = 8;
 /** A merge within a merge copies its keys once more, and needs no alias for that. */
-const MOST_MERGED_KEYS = ALIAS_BUDGET / NODE_COST;
+const MAX_MERGED_KEYS = ALIAS_BUDGET / NODE_COST;
 
 type Library = typeof import("yaml");
 
@@ -96,7 +96,7 @@ class NodeReader {
       if (!isJsonObject(source)) throw this.#refusal("merges something that is not a map");
       const keys = Object.keys(source);
       this.#mergedKeys += keys.length;
-      if (this.#mergedKeys > MOST_MERGED_KEYS) throw this.#refusal(`merges more than ${MOST_MERGED_KEYS} keys in all`);
+      if (this.#mergedKeys > MAX_MERGED_KEYS) throw this.#refusal(`merges more than ${MAX_MERGED_KEYS} keys in all`);
       for (const key of keys) setOwn(map, key, source[key]);
     }
   }
@@ -129,6 +129,6 @@ class NodeReader {
   }
 
   #refusal(problem: string): StatusError {
-    return badRequest(`not valid YAML: ${placeOf(this.#path)} ${problem}`);
+    return badRequest(`not valid YAML: ${describePath(this.#path)} ${problem}`);
   }
 }

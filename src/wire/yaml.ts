@@ -22,8 +22,8 @@ function yaml(): typeof import("yaml") {
 }
 
 /** Reads the first document, as upstream does. Time and memory follow the number of tokens, so a server limits that. */
-export function parseYaml(text: string, mostTokens: number = Number.POSITIVE_INFINITY): Decoded {
-  return asJson(text) ?? asYaml(text, mostTokens);
+export function parseYaml(text: string, maxTokens: number = Number.POSITIVE_INFINITY): Decoded {
+  return asJson(text) ?? asYaml(text, maxTokens);
 }
 
 /** kubectl and helm send their apply patches as JSON, which is far quicker to read as such. */
@@ -36,24 +36,24 @@ export function asJson(text: string): Decoded | undefined {
   }
 }
 
-function asYaml(text: string, mostTokens: number): Decoded {
+function asYaml(text: string, maxTokens: number): Decoded {
   const { Composer, LineCounter } = yaml();
   const lines = new LineCounter();
   lines.addNewLine(0);
   const composer = new Composer({ schema: "failsafe", resolveKnownTags: false, uniqueKeys: false });
-  const [document] = composer.compose(tokens(text, lines, mostTokens), true, text.length);
+  const [document] = composer.compose(tokens(text, lines, maxTokens), true, text.length);
   const problem = document?.errors[0];
   // The library's messages can quote the text, which may hold a token. Its codes do not.
   if (problem) throw refusal(problem.code.toLowerCase().replaceAll("_", " "), lines, problem.pos[0]);
   return yamlValue(document?.contents ?? null, yaml());
 }
 
-function* tokens(text: string, lines: LineCounter, most: number): Iterable<CST.Token> {
+function* tokens(text: string, lines: LineCounter, maxTokens: number): Iterable<CST.Token> {
   const { Lexer, Parser } = yaml();
   const parser = new Parser(lines.addNewLine);
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
-    if (++count > most) throw tooLarge(`the YAML has over ${most} tokens`);
+    if (++count > maxTokens) throw tooLarge(`the YAML has over ${maxTokens} tokens`);
     // A stray bracket ends the document too. Its error comes second, and without it the rest would be lost unseen.
     const found = [...parser.next(lexeme)];
     yield* found;

@@ -19,7 +19,7 @@ export interface ConfigFormat {
 /** The top level of the file. Every problem is a UsageError of one line that names the file. */
 export function readConfigFile(path: string, format: ConfigFormat): ConfigSection {
   const { kind, olderKind = kind, apiVersions, fields } = format;
-  const value = documentIn(path, readConfigText(path));
+  const value = parseSingleDocument(path, readConfigText(path));
   // The wrong file is a better explanation than its first unknown field.
   if (!isJsonObject(value) || (value.kind !== kind && value.kind !== olderKind))
     throw new UsageError(`${path}: kind: must be ${kind}`);
@@ -46,17 +46,17 @@ function readBytes(path: string): Buffer {
   }
 }
 
-function documentIn(path: string, text: string): unknown {
+function parseSingleDocument(path: string, text: string): unknown {
   // The parser reads the first document only, and whatever restricts access in a second one would be lost.
   const documents = text.split(/^---(?=\s|$)/m).filter((part) => /^[ \t]*[^#%\s]/m.test(part)).length;
   if (documents === 0) throw new UsageError(`${path} is empty`);
   if (documents > 1) throw new UsageError(`${path} holds ${documents} YAML documents, and must hold one`);
-  const { value, duplicateFields } = decoded(path, text);
+  const { value, duplicateFields } = parseConfigYaml(path, text);
   if (duplicateFields.length > 0) throw new UsageError(`${path}: ${duplicateFields[0]}: is given more than once`);
   return value;
 }
 
-function decoded(path: string, text: string): Decoded {
+function parseConfigYaml(path: string, text: string): Decoded {
   try {
     return parseYaml(text);
   } catch (thrown) {

@@ -6,7 +6,7 @@ import type { Attributes } from "../../model/attributes.ts";
 import { booleanParameter, parseRequestInfo } from "../../model/request-info.ts";
 import { StatusError } from "../../model/status.ts";
 import { AUTHENTICATED, UNAUTHENTICATED, withImpliedGroups } from "../../model/users.ts";
-import { unreadable, WHAT_IS_READ } from "./records.ts";
+import { describeUnreadable, WHAT_IS_READ } from "./records.ts";
 
 interface LoggedUser {
   readonly username?: string;
@@ -27,18 +27,18 @@ export interface AuditEvent {
   readonly annotations?: Readonly<Record<string, string>>;
 }
 
-const MOST_WRAPPERS = 6;
+const MAX_ENVELOPE_DEPTH = 6;
 const METHODS = new Map(
   Object.entries({ create: "POST", update: "PUT", patch: "PATCH", delete: "DELETE", deletecollection: "DELETE" }),
 );
 
 /** Unwraps lists, and the envelopes of CloudWatch, Azure Monitor and container logs. */
 export function eventsIn(value: unknown, refuse: (problem: string) => never, depth = 0): AuditEvent[] {
-  if (depth > MOST_WRAPPERS) refuse(`this is not an audit event; ${WHAT_IS_READ}`);
-  if (typeof value === "string") return eventsIn(parsed(value, refuse), refuse, depth + 1);
+  if (depth > MAX_ENVELOPE_DEPTH) refuse(`this is not an audit event; ${WHAT_IS_READ}`);
+  if (typeof value === "string") return eventsIn(parseRecord(value, refuse), refuse, depth + 1);
   if (Array.isArray(value)) return value.flatMap((each) => eventsIn(each, refuse, depth + 1));
   const record = isJsonObject(value) ? value : {};
-  if ("auditID" in record) return [checked(record, refuse)];
+  if ("auditID" in record) return [validateEvent(record, refuse)];
   if ("protoPayload" in record)
     refuse(`this is a Google Cloud audit entry, which lacks the request as it was authorized; ${WHAT_IS_READ}`);
   const { items, events, records, logEvents, properties, log, message } = record;
@@ -46,15 +46,15 @@ export function eventsIn(value: unknown, refuse: (problem: string) => never, dep
   return eventsIn(inner, refuse, depth + 1);
 }
 
-function parsed(text: string, refuse: (problem: string) => never): unknown {
+function parseRecord(text: string, refuse: (problem: string) => never): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    return refuse(unreadable(text));
+    return refuse(describeUnreadable(text));
   }
 }
 
-function checked(event: JsonObject, refuse: (problem: string) => never): AuditEvent {
+function validateEvent(event: JsonObject, refuse: (problem: string) => never): AuditEvent {
   const faults = [
     ...["auditID", "verb", "requestURI"].filter((field) => typeof event[field] !== "string"),
     ...(isUser(event.user) ? [] : ["user"]),
@@ -75,7 +75,7 @@ function isUser(user: unknown): boolean {
   return lists.every((list) => Array.isArray(list) && list.every((word) => typeof word === "string"));
 }
 
-/** By authorization. A request that admission turned down did need its permission. */
+/** Whether authorization refused the request. One that admission refused still needed its permission. */
 export function wasRefused({ annotations, responseStatus }: AuditEvent): boolean {
   const decision = annotations?.["authorization.k8s.io/decision"];
   return decision ? decision !== "allow" : [401, 403].includes(responseStatus?.code ?? 0);
@@ -88,13 +88,13 @@ export function wasRefused({ annotations, responseStatus }: AuditEvent): boolean
 export function actionsOf({ verb, requestURI, responseStatus }: AuditEvent): Attributes[] {
   if (/ cannot impersonate /.test(String(responseStatus?.message))) return [];
   try {
-    const { attributes: action, query } = parseRequestInfo(
+    const { attributes, query } = parseRequestInfo(
       METHODS.get(verb) ?? "GET",
       requestURI.replace(/^https?:\/\/[^/]*/, ""),
     );
-    if (action.path !== undefined) return [{ ...action, verb }];
-    const asked = { ...action, verb, version: "", fieldSelector: undefined, labelSelector: undefined };
-    // A client that asks a watch for the first state lists instead where a server cannot give it.
+    if (attributes.path !== undefined) return [{ ...attributes, verb }];
+    const asked = { ...attributes, verb, version: "", fieldSelector: undefined, labelSelector: undefined };
+    // A client that uses `sendInitialEvents` falls back to a list on a server that lacks the feature.
     if (verb === "watch" && booleanParameter(query, "sendInitialEvents")) return [asked, { ...asked, verb: "list" }];
     const created = responseStatus?.code === 201 && (verb === "update" || verb === "patch");
     return created ? [asked, { ...asked, verb: "create" }] : [asked];

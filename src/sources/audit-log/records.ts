@@ -1,9 +1,9 @@
-// Cuts a log's text into JSON objects without parsing them, and without ever holding more than one.
+// Splits a log's text into JSON objects without parsing them, and without ever holding more than one.
 import { problemAt } from "../manifests/document.ts";
 
 export const WHAT_IS_READ = "give audit.k8s.io events as JSON lines, an EventList or an array";
 
-const MOST_MEBIBYTES = 64;
+const MAX_RECORD_MEBIBYTES = 64;
 const LIST_START = /"(?:items|events|records|logEvents)"\s*:\s*$/;
 /** One object on a line of its own, and not the start of a list. */
 const EVENT_LINE = /^\{(?!.{0,200}"(?:items|events|records|logEvents)")[^\n]*\}\r?\n/;
@@ -12,26 +12,26 @@ type Visit = (text: string, line: number) => void;
 
 /** Visits each top-level object, or each entry of a top-level list. */
 export async function visitRecords(chunks: AsyncIterable<string>, file: string, visit: Visit): Promise<void> {
-  let cutter: Cutter | undefined;
+  let splitter: Splitter | undefined;
   for await (const chunk of chunks) {
     if (chunk === "") continue;
-    cutter ??= new (EVENT_LINE.test(chunk) ? LineCutter : BracketCutter)(file, visit);
-    cutter.add(chunk);
-    if (cutter.held.length > MOST_MEBIBYTES * 2 ** 20)
-      throw problemAt(file, cutter.line, `this record is larger than ${MOST_MEBIBYTES} MiB; ${WHAT_IS_READ}`);
+    splitter ??= new (EVENT_LINE.test(chunk) ? LineSplitter : BracketSplitter)(file, visit);
+    splitter.add(chunk);
+    if (splitter.held.length > MAX_RECORD_MEBIBYTES * 2 ** 20)
+      throw problemAt(file, splitter.line, `this record is larger than ${MAX_RECORD_MEBIBYTES} MiB; ${WHAT_IS_READ}`);
   }
-  cutter?.end();
+  splitter?.end();
 }
 
 /** Says what the text is, without quoting it. */
-export function unreadable(text: string): string {
+export function describeUnreadable(text: string): string {
   if (/^\S+ AUDIT: /.test(text))
     return "this is the legacy text format, which lacks the attributes; run the server with --audit-log-format=json";
   if (text.startsWith("{")) return "this event is cut off or is not valid JSON; remove it, or copy the log again";
   return `this is not JSON; ${WHAT_IS_READ}, with nothing before each (YAML converts with \`yq -o json\`)`;
 }
 
-abstract class Cutter {
+abstract class Splitter {
   /** The start of a record whose end is still to come. */
   held = "";
   line = 1;
@@ -48,7 +48,7 @@ abstract class Cutter {
 }
 
 /** The quick way, for the format that the server writes. */
-class LineCutter extends Cutter {
+class LineSplitter extends Splitter {
   add(chunk: string): void {
     const lines = chunk.split("\n");
     lines[0] = this.held + lines[0];
@@ -66,7 +66,7 @@ class LineCutter extends Cutter {
 }
 
 /** For any layout. It follows strings and brackets, and leaves the rest of JSON's grammar to the parser. */
-class BracketCutter extends Cutter {
+class BracketSplitter extends Splitter {
   /** The brackets that are open around the records. */
   #lists = 0;
   /** Those that are open in the current record. */
@@ -91,7 +91,7 @@ class BracketCutter extends Cutter {
   }
 
   end(): void {
-    if (this.#depth + this.#lists > 0) throw problemAt(this.file, this.#startLine, unreadable("{"));
+    if (this.#depth + this.#lists > 0) throw problemAt(this.file, this.#startLine, describeUnreadable("{"));
   }
 
   #followString(sign: string): void {
@@ -118,7 +118,7 @@ class BracketCutter extends Cutter {
     } else if (sign === "[" && this.#lists === 0) this.#lists = 1;
     else if (this.#lists > 0 && sign === (this.#afterEntries ? "}" : "]")) this.#afterEntries = --this.#lists > 0;
     else if (this.#afterEntries) this.#inString = sign === '"';
-    else if (!/[\s,]/.test(sign)) throw problemAt(this.file, this.line, unreadable(chunk.slice(at, at + 100)));
+    else if (!/[\s,]/.test(sign)) throw problemAt(this.file, this.line, describeUnreadable(chunk.slice(at, at + 100)));
   }
 
   #startsList(chunk: string, at: number): boolean {

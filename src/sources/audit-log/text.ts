@@ -1,12 +1,12 @@
-// The text of a log of any size, piece by piece.
+// Streams the text of an audit log of any size.
 import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { decodeTextStream, InvalidTextError } from "../../base/text.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 
-const CHUNK = 2 ** 18;
-const GZIP_MARK = Buffer.of(0x1f, 0x8b);
+const CHUNK_BYTES = 2 ** 18;
+const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
 const CAUSES = new Map([
   ["ENOENT", "there is no such file"],
   ["EISDIR", "it is a folder; name the logs in it"],
@@ -17,8 +17,8 @@ const CAUSES = new Map([
 /** Gzipped or not, in UTF-8 or in UTF-16 with a byte order mark. The path "-" is standard input. */
 export async function* textOf(path: string, file: string): AsyncIterable<string> {
   try {
-    const raw = await withMark(path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK }));
-    yield* decodeTextStream(raw.mark.equals(GZIP_MARK) ? gunzipped(raw.bytes) : raw.bytes);
+    const raw = await peekMagic(path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES }));
+    yield* decodeTextStream(raw.magic.equals(GZIP_MAGIC) ? gunzip(raw.bytes) : raw.bytes);
   } catch (thrown) {
     const cause =
       thrown instanceof InvalidTextError
@@ -29,12 +29,12 @@ export async function* textOf(path: string, file: string): AsyncIterable<string>
 }
 
 /** An error reaches whoever reads the result. */
-function gunzipped(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  return pipeline(Readable.from(bytes, { highWaterMark: 1 }), createGunzip({ chunkSize: CHUNK }), () => {});
+function gunzip(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  return pipeline(Readable.from(bytes, { highWaterMark: 1 }), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
 }
 
-/** The first two bytes, and all the bytes. */
-async function withMark(source: AsyncIterable<Buffer>): Promise<{ mark: Buffer; bytes: AsyncIterable<Buffer> }> {
+/** Returns the first two bytes, and a stream that still starts with them. */
+async function peekMagic(source: AsyncIterable<Buffer>): Promise<{ magic: Buffer; bytes: AsyncIterable<Buffer> }> {
   const rest = source[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
   while (head.length < 2) {
@@ -50,5 +50,5 @@ async function withMark(source: AsyncIterable<Buffer>): Promise<{ mark: Buffer; 
       await rest.return?.();
     }
   }
-  return { mark: head.subarray(0, 2), bytes: bytes() };
+  return { magic: head.subarray(0, 2), bytes: bytes() };
 }

@@ -13,7 +13,7 @@ import { listAll } from "../../outbound/list.ts";
 import { BOOTSTRAP_TYPE } from "../../tokens/bootstrap-secret.ts";
 import { TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import type { InventoryItem } from "../inventory/inventory.ts";
-import { KEPT_KINDS, type KeptKind, keptOfStored } from "../inventory/kept-kinds.ts";
+import { filterStoredObject, KEPT_KINDS, type KeptKind } from "../inventory/kept-kinds.ts";
 
 export interface LiveCluster {
   readonly endpoint: Endpoint;
@@ -22,7 +22,7 @@ export interface LiveCluster {
   readonly onProgress?: (resource: ResourceId, count: number) => void;
 }
 
-/** All that a cluster holds, as far as the questions go. */
+/** The objects of a cluster that the questions need. */
 export interface ClusterState {
   readonly items: readonly InventoryItem[];
   /** The resources that are missing from `items`, whether or not the cluster has any. */
@@ -31,8 +31,8 @@ export interface ClusterState {
 
 /** A Secret of one of these types is itself a credential. The type of any other is not learnt. */
 const TOKEN_TYPES = [TOKEN_SECRET_TYPE, BOOTSTRAP_TYPE];
-/** One definition can have a megabyte of schema. */
-const DEFINITIONS_A_PAGE = "50";
+/** One CRD can have a megabyte of schema. */
+const CRD_PAGE_SIZE = "50";
 const OPTIONAL = KEPT_KINDS.map(({ type }) => type).filter(({ group }) => group !== RBAC_GROUP);
 
 /** Throws a UsageError unless each list is read to its end, or is one that an older cluster does not serve. */
@@ -42,28 +42,28 @@ export async function readCluster(cluster: LiveCluster): Promise<ClusterState> {
   const refused: ResourceType[] = [];
   for (const kind of KEPT_KINDS.filter(({ type }) => !unread.has(type.id))) {
     try {
-      for await (const object of objectsOf(cluster, kind)) {
+      for await (const object of listObjects(cluster, kind)) {
         // After a refusal, all that is left to learn is what else is refused.
         if (refused.length > 0) break;
-        items.push({ resource: kind.type.id, object: keptOfStored(kind, object), origin: { from: "cluster" } });
+        items.push({ resource: kind.type.id, object: filterStoredObject(kind, object), origin: { from: "cluster" } });
       }
     } catch (thrown) {
       const code = thrown instanceof StatusError ? thrown.code : undefined;
       if (code === 403) refused.push(kind.type);
       else if (code === 404 && OPTIONAL.includes(kind.type)) unread.add(kind.type.id);
-      else throw cutShort(cluster, kind.type, thrown);
+      else throw listError(cluster, kind.type, thrown);
     }
   }
   if (refused.length > 0) throw missingPermissions(cluster, refused);
   return { items, unread: [...unread] };
 }
 
-async function* objectsOf({ endpoint, onProgress }: LiveCluster, { type }: KeptKind): AsyncIterable<KubeObject> {
+async function* listObjects({ endpoint, onProgress }: LiveCluster, { type }: KeptKind): AsyncIterable<KubeObject> {
   const path = `/${type.group ? "apis" : "api"}/${apiVersionOf(type)}/${type.plural}`;
   const onPage = ({ count }: { count: number }): void => onProgress?.(type.id, count);
   const identity = { apiVersion: apiVersionOf(type), kind: type.kind };
   if (type.id !== SECRETS) {
-    const query = type.id === CRDS ? { limit: DEFINITIONS_A_PAGE } : undefined;
+    const query = type.id === CRDS ? { limit: CRD_PAGE_SIZE } : undefined;
     for await (const object of listAll(endpoint, path, { query, onPage }))
       yield { ...object, metadata: object.metadata ?? {} };
     return;
@@ -87,7 +87,7 @@ function optionalResource(name: string): ResourceId {
   throw new UsageError(`--without does not take ${JSON.stringify(name)}; it takes ${plurals(OPTIONAL)}`);
 }
 
-function cutShort({ endpoint }: LiveCluster, { id }: ResourceType, thrown: unknown): unknown {
+function listError({ endpoint }: LiveCluster, { id }: ResourceType, thrown: unknown): unknown {
   if (!(thrown instanceof StatusError || thrown instanceof ExchangeError)) return thrown;
   return new UsageError(`cannot list ${id} at ${endpoint.server}: ${thrown.message}`);
 }

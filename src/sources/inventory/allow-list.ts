@@ -10,13 +10,14 @@ export interface AllowList {
   readonly [field: string]: AllowList | true;
 }
 
-export function allowed(value: unknown, list: AllowList): unknown {
-  if (Array.isArray(value)) return value.map((entry) => allowed(entry, list));
+export function filterFields(value: unknown, list: AllowList): unknown {
+  if (Array.isArray(value)) return value.map((entry) => filterFields(entry, list));
   if (!isJsonObject(value)) return value;
   const kept: JsonObject = {};
   for (const field in value) {
     const inner = own(list, field);
-    if (inner && value[field] !== undefined) kept[field] = inner === true ? value[field] : allowed(value[field], inner);
+    if (inner && value[field] !== undefined)
+      kept[field] = inner === true ? value[field] : filterFields(value[field], inner);
   }
   return kept;
 }

@@ -11,11 +11,10 @@ import { LONGEST_PREFIX } from "../../registry/create.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 import { coerceToSchema, FieldTypeError } from "../../wire/coerce.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { allowed, POD_STATUS } from "./allow-list.ts";
+import { filterFields, POD_STATUS } from "./allow-list.ts";
 import { create, decoded, isExported, offlineCall, validateExported } from "./as-stored.ts";
 import type { Inventory, InventoryItem, SourceProblem } from "./inventory.ts";
-import { type KeptKind, keptKindOf, keptPart } from "./kept-kinds.ts";
-import { whyUnserved } from "./unserved.ts";
+import { type KeptKind, keptKindOf, keptPart, whyUnserved } from "./kept-kinds.ts";
 
 function defaultItems(): InventoryItem[] {
   return defaultPolicy().map(({ resource, object }) => {
@@ -30,7 +29,7 @@ export function inventoryOf(
   base: readonly InventoryItem[] = defaultItems(),
 ): Inventory {
   const builder = new InventoryBuilder(base, defaultNamespace);
-  // Pods come last, because admission reads their accounts.
+  // Pods come last, because admission reads their ServiceAccounts.
   for (const manifest of manifests) if (manifest.object.kind !== "Pod") builder.add(manifest);
   for (const manifest of manifests) if (manifest.object.kind === "Pod") builder.add(manifest);
   const items = [...builder.items.values()];
@@ -43,8 +42,8 @@ class InventoryBuilder {
   readonly #defaultNamespace: string;
   readonly #fromFiles = new Map<string, Manifest>();
   #generatedNames = 0;
-  /** An account that is not declared is taken to exist, with nothing of its own. */
-  readonly #accounts: ObjectReader = {
+  /** A ServiceAccount that no manifest declares is assumed to exist, and to be empty. */
+  readonly #serviceAccounts: ObjectReader = {
     get: <T>(resource: ResourceId, namespace: string, name: string) =>
       (this.items.get(keyOf(resource, { namespace, name }))?.object ?? { metadata: { namespace, name } }) as T,
     list: () => [],
@@ -74,16 +73,16 @@ class InventoryBuilder {
     const namespace = this.#namespaceOf(given, kind);
     // Decoding warns of each field that it drops. Few objects draw a warning, so only those are searched for them.
     let searched = false;
-    const call = offlineCall(kind, namespace, () => {
+    const ctx = offlineCall(kind, namespace, () => {
       if (!searched) this.#noteDropped(manifest, coerceToSchema(given, kind.schema).unknownFields);
       searched = true;
     });
     for (const field of manifest.duplicateFields ?? [])
       this.#note(manifest, "duplicate", `${field} is written twice, and only the last counts`, field);
-    const object = decoded(call, given);
+    const object = decoded(ctx, given);
     this.#giveName(object);
-    if (isExported(object)) validateExported(call, object);
-    else create(call, object, this.#accounts);
+    if (isExported(object)) validateExported(ctx, object);
+    else create(ctx, object, this.#serviceAccounts);
     return keptPart(kind, object);
   }
 
@@ -136,12 +135,12 @@ class InventoryBuilder {
   }
 }
 
-/** Without a definition's schemas, and without what a server has noted on an object and would not take back. */
+/** Leaves out a CRD's schemas, and the fields of an exported object that a server wrote and would refuse as input. */
 function partToDecode(kind: KeptKind, object: KubeObject): KubeObject {
   if (kind.type.id === CRDS) return keptPart(kind, object);
   if (!isExported(object)) return object;
   const metadata = { ...object.metadata, managedFields: undefined };
-  return { ...object, metadata, status: allowed(object.status, POD_STATUS) };
+  return { ...object, metadata, status: filterFields(object.status, POD_STATUS) };
 }
 
 function keyOf(resource: ResourceId, { namespace = "", name }: KubeObject["metadata"]): string {
@@ -150,8 +149,8 @@ function keyOf(resource: ResourceId, { namespace = "", name }: KubeObject["metad
 
 function typesDefinedBy({ resource, object }: InventoryItem): ResourceType[] {
   if (resource !== CRDS) return [];
-  const definition = object as CustomResourceDefinition;
-  const { served } = customKinds(definition, definition.spec.names, () => undefined);
+  const crd = object as CustomResourceDefinition;
+  const { served } = customKinds(crd, crd.spec.names, () => undefined);
   return Array.from(served.values(), ({ type }) => type).filter(
     ({ id }) => id === object.metadata.name && !isBuiltIn(id),
   );

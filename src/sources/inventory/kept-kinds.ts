@@ -1,4 +1,4 @@
-// The kinds that the questions need, each with the server's own rules and the fields that are kept of it.
+// The kinds that the questions need, each with the server's own strategy and the fields that are kept of it.
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { defaultDefinition } from "../../crd/crd-strategy.ts";
 import {
@@ -20,12 +20,12 @@ import { bindingStrategy, roleStrategy } from "../../kinds/rbac/rbac.ts";
 import { sliceStrategy } from "../../kinds/resource/devices.ts";
 import { attachmentStrategy } from "../../kinds/storage/storage.ts";
 import { DEFAULT_FEATURE_GATES } from "../../model/feature-gates.ts";
-import { builtInType } from "../../model/kinds.ts";
-import { apiVersionOf, type KubeObject, type ResourceId } from "../../model/objects.ts";
+import { builtInType, builtInTypeOfKind } from "../../model/kinds.ts";
+import { apiVersionOf, type KubeObject, parseApiVersion, type ResourceId } from "../../model/objects.ts";
 import { NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { CRDS } from "../../model/types/crd.ts";
 import { PODS } from "../../model/types/pod.ts";
-import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
+import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, RBAC_GROUP, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
 import {
   PERSISTENT_VOLUME_CLAIMS,
   PERSISTENT_VOLUMES,
@@ -38,7 +38,7 @@ import { MemoryCluster } from "../../store/memory-cluster.ts";
 import { coerceToSchema } from "../../wire/coerce.ts";
 import {
   type AllowList,
-  allowed,
+  filterFields,
   METADATA,
   POD_SPEC,
   POD_STATUS,
@@ -51,46 +51,46 @@ export interface KeptKind extends ServedKind {
   readonly fields: AllowList;
 }
 
-/** Only the guards against escalation read it, and files have no author for them to judge. */
+/** Only the privilege escalation checks read this index, and they do not run on files, which have no author. */
 const NO_ROLES = new RbacIndex(new MemoryCluster());
 const WORKLOAD = { spec: WORKLOAD_SPEC };
-const DEFINITION_SPEC = {
+const CRD_SPEC = {
   ...whole("group", "names", "scope"),
   versions: { ...whole("name", "served", "storage"), subresources: { status: {}, scale: {} } },
 };
 
 export const KEPT_KINDS: readonly KeptKind[] = [
-  kept(CLUSTER_ROLES, roleStrategy(NO_ROLES), whole("rules", "aggregationRule")),
-  kept(CLUSTER_ROLE_BINDINGS, bindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
-  kept(ROLES, roleStrategy(NO_ROLES), whole("rules")),
-  kept(ROLE_BINDINGS, bindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
-  kept(CRDS, { defaults: defaultDefinition }, { spec: DEFINITION_SPEC }),
-  kept(NAMESPACES, namespaceStrategy, {}),
-  kept(NODES, nodeStrategy(DEFAULT_FEATURE_GATES), {}),
-  kept(SERVICE_ACCOUNTS, serviceAccountStrategy, {
+  defineKeptKind(CLUSTER_ROLES, roleStrategy(NO_ROLES), whole("rules", "aggregationRule")),
+  defineKeptKind(CLUSTER_ROLE_BINDINGS, bindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
+  defineKeptKind(ROLES, roleStrategy(NO_ROLES), whole("rules")),
+  defineKeptKind(ROLE_BINDINGS, bindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
+  defineKeptKind(CRDS, { defaults: defaultDefinition }, { spec: CRD_SPEC }),
+  defineKeptKind(NAMESPACES, namespaceStrategy, {}),
+  defineKeptKind(NODES, nodeStrategy(DEFAULT_FEATURE_GATES), {}),
+  defineKeptKind(SERVICE_ACCOUNTS, serviceAccountStrategy, {
     automountServiceAccountToken: true,
     secrets: whole("name"),
     imagePullSecrets: whole("name"),
   }),
-  kept(SECRETS, secretStrategy, whole("type", "immutable")),
-  kept(PODS, podStrategy, { spec: POD_SPEC, status: POD_STATUS }),
-  kept("replicationcontrollers", replicationControllerStrategy, WORKLOAD),
-  kept("deployments.apps", deploymentStrategy, WORKLOAD),
-  kept("replicasets.apps", replicaSetStrategy, WORKLOAD),
-  kept("daemonsets.apps", daemonSetStrategy, WORKLOAD),
-  kept("statefulsets.apps", statefulSetStrategy, WORKLOAD),
-  kept("jobs.batch", jobStrategy, WORKLOAD),
-  kept("cronjobs.batch", cronJobStrategy, { spec: { jobTemplate: WORKLOAD } }),
-  kept(PERSISTENT_VOLUMES, pvStrategy, { spec: VOLUME_SPEC }),
-  kept(PERSISTENT_VOLUME_CLAIMS, pvcStrategy, { spec: whole("volumeName") }),
-  kept(VOLUME_ATTACHMENTS, attachmentStrategy, { spec: whole("nodeName") }),
-  kept(RESOURCE_SLICES, sliceStrategy, { spec: whole("nodeName", "driver") }),
+  defineKeptKind(SECRETS, secretStrategy, whole("type", "immutable")),
+  defineKeptKind(PODS, podStrategy, { spec: POD_SPEC, status: POD_STATUS }),
+  defineKeptKind("replicationcontrollers", replicationControllerStrategy, WORKLOAD),
+  defineKeptKind("deployments.apps", deploymentStrategy, WORKLOAD),
+  defineKeptKind("replicasets.apps", replicaSetStrategy, WORKLOAD),
+  defineKeptKind("daemonsets.apps", daemonSetStrategy, WORKLOAD),
+  defineKeptKind("statefulsets.apps", statefulSetStrategy, WORKLOAD),
+  defineKeptKind("jobs.batch", jobStrategy, WORKLOAD),
+  defineKeptKind("cronjobs.batch", cronJobStrategy, { spec: { jobTemplate: WORKLOAD } }),
+  defineKeptKind(PERSISTENT_VOLUMES, pvStrategy, { spec: VOLUME_SPEC }),
+  defineKeptKind(PERSISTENT_VOLUME_CLAIMS, pvcStrategy, { spec: whole("volumeName") }),
+  defineKeptKind(VOLUME_ATTACHMENTS, attachmentStrategy, { spec: whole("nodeName") }),
+  defineKeptKind(RESOURCE_SLICES, sliceStrategy, { spec: whole("nodeName", "driver") }),
 ];
 
 const BY_KIND = new Map(KEPT_KINDS.map((kind) => [kind.type.kind, kind]));
 
-function kept(resource: ResourceId, rules: object, fields: AllowList): KeptKind {
-  const kind = builtInKind(builtInType(resource), { ...factsOf(resource), ...rules });
+function defineKeptKind(resource: ResourceId, strategy: object, fields: AllowList): KeptKind {
+  const kind = builtInKind(builtInType(resource), { ...factsOf(resource), ...strategy });
   return Object.assign(kind, { fields: { ...whole("apiVersion", "kind"), metadata: METADATA, ...fields } });
 }
 
@@ -104,7 +104,7 @@ export function keptKindOf({ apiVersion, kind = "" }: KubeObject): KeptKind | un
 }
 
 /** For what a server has stored already. It is checked for its types, but not validated. Throws a StatusError. */
-export function keptOfStored(kind: KeptKind, object: KubeObject): KubeObject {
+export function filterStoredObject(kind: KeptKind, object: KubeObject): KubeObject {
   // Not decoded with defaults, which would call a Secret of unknown type Opaque.
   const typed = coerceToSchema(keptPart(kind, object), kind.schema).value as KubeObject;
   placeInNamespace(typed, kind.type.namespaced ? (typed.metadata.namespace ?? "") : "");
@@ -112,7 +112,20 @@ export function keptOfStored(kind: KeptKind, object: KubeObject): KubeObject {
 }
 
 export function keptPart<T extends KubeObject>({ fields }: KeptKind, object: T): T {
-  const part = allowed(object, fields) as T;
+  const part = filterFields(object, fields) as T;
   if (Object.keys(part.metadata.annotations ?? {}).length === 0) part.metadata.annotations = undefined;
   return part;
+}
+
+/**
+ * Why the server has no such kind, if the object was meant to be one that bears on access. Any other unknown kind may
+ * be a custom one, and is passed over.
+ */
+export function whyUnserved({ apiVersion = "", kind = "" }: KubeObject): string | undefined {
+  const { group } = parseApiVersion(apiVersion);
+  if (builtInTypeOfKind(apiVersion, kind) || (group.includes(".") && !group.endsWith(".k8s.io"))) return undefined;
+  const meant = KEPT_KINDS.find(({ type }) => type.kind.toLowerCase() === kind.trim().toLowerCase())?.type;
+  const problem = `Kubernetes 1.34 has no ${kind} in ${apiVersion}`;
+  if (meant) return `${problem}; write apiVersion: ${apiVersionOf(meant)} and kind: ${meant.kind}`;
+  return group === RBAC_GROUP ? problem : undefined;
 }

@@ -10,7 +10,7 @@ import { problemAt } from "../manifests/document.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { offlineCall, validateExported } from "./as-stored.ts";
 import type { InventoryItem, Origin } from "./inventory.ts";
-import { keptKindOf, keptOfStored } from "./kept-kinds.ts";
+import { filterStoredObject, keptKindOf } from "./kept-kinds.ts";
 
 export const SNAPSHOT = "Snapshot";
 const GROUP = "snapshot.kubevouch.io";
@@ -39,7 +39,7 @@ export function readSnapshot({ object, file, line }: Manifest): ClusterState {
   if (!Array.isArray(objects) || !Array.isArray(unread)) throw damaged("it lacks `objects` or `unread`");
   const items = objects.map((entry, index) => {
     try {
-      return itemOf(entry);
+      return parseItem(entry);
     } catch (thrown) {
       throw thrown instanceof StatusError ? damaged(`objects[${index}]: ${thrown.message}`) : thrown;
     }
@@ -47,19 +47,19 @@ export function readSnapshot({ object, file, line }: Manifest): ClusterState {
   return { items, unread: unread.map(String) };
 }
 
-function itemOf(entry: unknown): InventoryItem {
+function parseItem(entry: unknown): InventoryItem {
   const { object: given, origin } = isJsonObject(entry) ? entry : ({} as JsonObject);
   const kind = isJsonObject(given) && isJsonObject(given.metadata) && keptKindOf(given as unknown as KubeObject);
   if (!kind) throw badRequest("this is no object that a snapshot holds");
-  const object = keptOfStored(kind, given as unknown as KubeObject);
+  const object = filterStoredObject(kind, given as unknown as KubeObject);
   const { name, namespace = "" } = object.metadata;
   if (!name || kind.type.namespaced !== Boolean(namespace)) throw badRequest("it lacks its name or namespace");
   // Only roles and bindings are kept whole enough to be validated again.
   if (kind.type.group === RBAC_GROUP) validateExported(offlineCall(kind, namespace), object);
-  return { resource: kind.type.id, object, origin: originOf(origin) };
+  return { resource: kind.type.id, object, origin: parseOrigin(origin) };
 }
 
-function originOf(origin: unknown): Origin {
+function parseOrigin(origin: unknown): Origin {
   const { from, file, line, ruleLines } = isJsonObject(origin) ? origin : ({} as JsonObject);
   if (from === "cluster" || from === "defaults") return { from };
   if (from !== "file" || typeof file !== "string" || typeof line !== "number") throw badRequest("it lacks its origin");

@@ -1,8 +1,9 @@
+// Orders manifests so that each object is created after those that it needs.
 import { builtInTypeOfKind } from "../../model/kinds.ts";
 import type { KubeObject } from "../../model/objects.ts";
 
 /** Every other kind, custom ones too. */
-const THE_REST = "*";
+const OTHER_KINDS = "*";
 
 /** Each stage may need what the earlier ones made. Admission comes last: it would call servers that do not run yet. */
 const STAGES = [
@@ -12,7 +13,7 @@ const STAGES = [
   ["Role", "ClusterRole"],
   ["RoleBinding", "ClusterRoleBinding"],
   ["Secret", "ConfigMap", "Node", "Service"],
-  [THE_REST],
+  [OTHER_KINDS],
   ["Pod", "ReplicationController", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob"],
   ["APIService"],
   ["ValidatingAdmissionPolicy"],
@@ -31,5 +32,5 @@ export function inApplyOrder<T extends { readonly object: KubeObject }>(manifest
 
 function stageOf({ apiVersion = "", kind = "" }: KubeObject): number {
   const stage = builtInTypeOfKind(apiVersion, kind) && STAGE_OF_KIND.get(kind);
-  return stage ?? STAGES.findIndex((kinds) => kinds.includes(THE_REST));
+  return stage ?? STAGES.findIndex((kinds) => kinds.includes(OTHER_KINDS));
 }

@@ -1,3 +1,4 @@
+// What the JSON and YAML readers of manifest files share.
 import { UsageError } from "../../base/usage-error.ts";
 
 /** One top-level value of a JSON or YAML file. */
@@ -18,5 +19,5 @@ export function problemAt(file: string, line: number, problem: string): UsageErr
   return new UsageError(`${file}:${line}: ${problem}`);
 }
 
-export const RENDER_THE_CHART =
+export const HELM_TEMPLATE_ADVICE =
   "looks like an unrendered Helm template: pipe the output of `helm template CHART` to `-f -`";

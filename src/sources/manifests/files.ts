@@ -7,7 +7,7 @@ import { messageOf, UsageError } from "../../base/usage-error.ts";
 
 export const STANDARD_INPUT = "(standard input)";
 
-const MOST_MEBIBYTES = 400;
+const MAX_FILE_MEBIBYTES = 400;
 const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
 
 /** Standard input can be read only once. */
@@ -20,12 +20,12 @@ export async function isFolder(path: string): Promise<boolean> {
 }
 
 /** In sorted order at each level. Links are followed, and what several lead to is visited once. */
-export async function* manifestFilesIn(folder: string, seen = new Set<string>()): AsyncIterable<string> {
+export async function* findManifestFiles(folder: string, seen = new Set<string>()): AsyncIterable<string> {
   if (!(await isFirstVisit(folder, seen))) return;
   for (const name of (await readdir(folder).catch(cannotRead(folder))).sort()) {
     const path = join(folder, name);
     const found = await stat(path).catch(MANIFEST_NAME.test(name) ? cannotRead(path) : ignoreDeadLink(path));
-    if (found?.isDirectory() && name !== ".git") yield* manifestFilesIn(path, seen);
+    if (found?.isDirectory() && name !== ".git") yield* findManifestFiles(path, seen);
     else if (found?.isFile() && MANIFEST_NAME.test(name) && (await isFirstVisit(path, seen))) yield path;
   }
 }
@@ -38,7 +38,7 @@ async function isFirstVisit(path: string, seen: Set<string>): Promise<boolean> {
 /** UTF-8, or UTF-16 with a byte order mark. The path "-" is standard input. */
 export async function readText(path: string): Promise<string> {
   const file = path === "-" ? STANDARD_INPUT : path;
-  const bytes = await bytesOf(path).catch(cannotRead(file));
+  const bytes = await readBytes(path).catch(cannotRead(file));
   try {
     return decodeText(bytes);
   } catch {
@@ -46,18 +46,18 @@ export async function readText(path: string): Promise<string> {
   }
 }
 
-async function bytesOf(path: string): Promise<Buffer> {
-  if (path === "-") return boundedBytes(process.stdin);
+async function readBytes(path: string): Promise<Buffer> {
+  if (path === "-") return readBounded(process.stdin);
   const found = await stat(path);
   checkSize(found.size);
-  return found.isFile() ? readFileSync(path) : boundedBytes(createReadStream(path));
+  return found.isFile() ? readFileSync(path) : readBounded(createReadStream(path));
 }
 
 function checkSize(size: number): void {
-  if (size > MOST_MEBIBYTES * 2 ** 20) throw new Error(`it is larger than ${MOST_MEBIBYTES} MiB; split it`);
+  if (size > MAX_FILE_MEBIBYTES * 2 ** 20) throw new Error(`it is larger than ${MAX_FILE_MEBIBYTES} MiB; split it`);
 }
 
-async function boundedBytes(stream: AsyncIterable<Buffer>): Promise<Buffer> {
+async function readBounded(stream: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {

@@ -17,10 +17,10 @@ interface Outline {
 }
 
 /** Reads one value or several in a row, as `jq` prints them. Undefined if the text is not JSON. */
-export function jsonDocuments(text: string): SourceDocument[] | undefined {
+export function parseJsonDocuments(text: string): SourceDocument[] | undefined {
   if (!/^\s*(?:\{\s*["}]|\[)/.test(text)) return undefined;
   try {
-    return outlinesOf(text).map(({ start, members, ...lines }, i, all) => {
+    return scanOutlines(text).map(({ start, members, ...lines }, i, all) => {
       return { ...parseScannedJson(text.slice(start, all[i + 1]?.start), members), ...lines };
     });
   } catch (thrown) {
@@ -29,7 +29,7 @@ export function jsonDocuments(text: string): SourceDocument[] | undefined {
   }
 }
 
-function outlinesOf(text: string): Outline[] {
+function scanOutlines(text: string): Outline[] {
   const outliner = new Outliner(text);
   let line = 1;
   for (let at = 0; at < text.length; at++) {

@@ -1,9 +1,10 @@
 // Manifests as people have them: files, folders and standard input, in JSON or YAML.
+// Upstream: k8s.io/cli-runtime/pkg/resource/visitor.go.
 import { basename } from "node:path";
 import { UsageError } from "../../base/usage-error.ts";
 import { problemAt, type SourceDocument } from "./document.ts";
-import { isFolder, manifestFilesIn, readText, refuseSecondDash, STANDARD_INPUT } from "./files.ts";
-import { jsonDocuments } from "./json-documents.ts";
+import { findManifestFiles, isFolder, readText, refuseSecondDash, STANDARD_INPUT } from "./files.ts";
+import { parseJsonDocuments } from "./json-documents.ts";
 import { isKustomization, type Manifest, objectsIn, resemblesObject } from "./objects.ts";
 import type { NeedsKind } from "./yaml-bulk.ts";
 import { yamlDocuments } from "./yaml-documents.ts";
@@ -16,7 +17,7 @@ export class NoObjectsError extends UsageError {}
 /**
  * Reads each path in order: a file, a folder with all below it, or "-" for standard input. A path that cannot be
  * read in full, or holds nothing of Kubernetes, is a UsageError. In a folder, other tools' files are passed over.
- * With `needs`, objects of other kinds may come with their metadata alone, and definitions without their schemas.
+ * With `needs`, objects of other kinds may come with their metadata alone, and CRDs without their schemas.
  */
 export async function readManifests(paths: readonly string[], needs?: NeedsKind): Promise<Manifest[]> {
   refuseSecondDash(paths);
@@ -28,7 +29,7 @@ export async function readManifests(paths: readonly string[], needs?: NeedsKind)
 
 async function readNamed(path: string, needs?: NeedsKind): Promise<Manifest[]> {
   const file = path === "-" ? STANDARD_INPUT : path;
-  const documents = documentsOf(await readText(path), file, needs);
+  const documents = parseDocuments(await readText(path), file, needs);
   const kustomization = documents.find(({ value }) => isKustomization(value));
   if (kustomization)
     throw problemAt(file, kustomization.line, "this is a kustomization; pipe `kubectl kustomize FOLDER` to `-f -`");
@@ -39,8 +40,8 @@ async function readNamed(path: string, needs?: NeedsKind): Promise<Manifest[]> {
 
 async function readFolder(folder: string, needs?: NeedsKind): Promise<Manifest[]> {
   const found: Manifest[][] = [];
-  for await (const file of manifestFilesIn(folder)) {
-    const documents = await documentsInFolder(file, needs);
+  for await (const file of findManifestFiles(folder)) {
+    const documents = await readDocumentsInFolder(file, needs);
     if (documents.some(({ value }) => resemblesObject(value)))
       found.push(documents.flatMap((document) => objectsIn(document, file)));
   }
@@ -49,16 +50,16 @@ async function readFolder(folder: string, needs?: NeedsKind): Promise<Manifest[]
 }
 
 /** A tool's file need not parse. If it does, its content decides, so that no object can hide behind such a name. */
-async function documentsInFolder(file: string, needs?: NeedsKind): Promise<SourceDocument[]> {
+async function readDocumentsInFolder(file: string, needs?: NeedsKind): Promise<SourceDocument[]> {
   const text = await readText(file);
   try {
-    return documentsOf(text, file, needs);
+    return parseDocuments(text, file, needs);
   } catch (thrown) {
     if (thrown instanceof UsageError && TOOL_FILE.test(basename(file)) && !/^kind:/m.test(text)) return [];
     throw thrown;
   }
 }
 
-function documentsOf(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
-  return jsonDocuments(text) ?? yamlDocuments(text, file, needs);
+function parseDocuments(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
+  return parseJsonDocuments(text) ?? yamlDocuments(text, file, needs);
 }

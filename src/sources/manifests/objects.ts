@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject } from "../../base/json.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
-import { problemAt, RENDER_THE_CHART, type SourceDocument, WHOLE_DOCUMENT } from "./document.ts";
+import { HELM_TEMPLATE_ADVICE, problemAt, type SourceDocument, WHOLE_DOCUMENT } from "./document.ts";
 
 export interface Manifest {
   /** As written: it has an `apiVersion`, a `kind` and `metadata`, and the rest is not checked. */
@@ -35,7 +35,7 @@ export function objectsIn(document: SourceDocument, file: string): Manifest[] {
   if (duplicateFields.includes("items") && items) throw problemAt(file, line, "this list has `items` twice; join them");
   if (items) return items.flatMap((item, index) => objectsIn(itemDocument(document, item, index), file));
   const ruleLines = document.ruleLines.get(WHOLE_DOCUMENT);
-  const object = checkedObject(value, file, line);
+  const object = validateObject(value, file, line);
   return [
     { object, file, line, ...(ruleLines && { ruleLines }), ...(duplicateFields.length > 0 && { duplicateFields }) },
   ];
@@ -77,7 +77,7 @@ function itemsOf(value: unknown): unknown[] | undefined {
   return items.map((item) => (isJsonObject(item) && !item.kind && !item.apiVersion ? { ...item, ...itemType } : item));
 }
 
-function checkedObject(value: unknown, file: string, line: number): KubeObject {
+function validateObject(value: unknown, file: string, line: number): KubeObject {
   const object: JsonObject = isJsonObject(value) ? value : {};
   const missing = ["apiVersion", "kind"].filter((field) => typeof object[field] !== "string" || object[field] === "");
   if (missing.length > 0)
@@ -85,6 +85,6 @@ function checkedObject(value: unknown, file: string, line: number): KubeObject {
   const metadata = object.metadata ?? {};
   if (!isJsonObject(metadata)) throw problemAt(file, line, "metadata must be a map, with the object's name in it");
   if ([metadata.name, metadata.namespace].some((text) => typeof text === "string" && text.includes("{{")))
-    throw problemAt(file, line, `this object ${RENDER_THE_CHART}`);
+    throw problemAt(file, line, `this object ${HELM_TEMPLATE_ADVICE}`);
   return { ...object, metadata };
 }

@@ -1,23 +1,24 @@
 // YAML files. As kubectl does, this cuts the text at its `---` lines and reads each document by itself.
+// Upstream: k8s.io/apimachinery/pkg/util/yaml/decoder.go.
 import { StatusError } from "../../model/status.ts";
 import { type Decoded, ParseError } from "../../wire/decoded.ts";
 import { parseYaml } from "../../wire/yaml.ts";
-import { problemAt, RENDER_THE_CHART, type SourceDocument } from "./document.ts";
+import { HELM_TEMPLATE_ADVICE, problemAt, type SourceDocument } from "./document.ts";
 import { type NeedsKind, withoutBulk } from "./yaml-bulk.ts";
 import { NO_CONTENT, outlineOf } from "./yaml-outline.ts";
 import { parsePlainYaml } from "./yaml-plain.ts";
 
 const MEBIBYTE = 2 ** 20;
 /** The parser needs about a hundred times a document's size in memory. */
-const MOST_DOCUMENT_MEBIBYTES = 8;
+const MAX_DOCUMENT_MEBIBYTES = 8;
 /** Each document has a bound of its own, but a small file can hold many. */
-const MOST_ALIAS_MEBIBYTES = 8;
+const MAX_ALIAS_MEBIBYTES = 8;
 /** A smaller document is always read whole. */
-const LEAST_BULK_BYTES = 2048;
+const MIN_BULK_BYTES = 2048;
 
 const BOUNDARY = /(?<=\n)(?=(?:---|\.\.\.)(?:\s|$))/;
 const USUAL_SLIPS = [
-  [/\{\{/, RENDER_THE_CHART],
+  [/\{\{/, HELM_TEMPLATE_ADVICE],
   [/^```/, "is a Markdown fence: remove it"],
   [/^\s*\/\//, "is a // comment, which neither JSON nor YAML has: remove it"],
   [/(?:^ *|:)\u00a0/, "has a no-break space: type a plain one"],
@@ -38,8 +39,8 @@ export function yamlDocuments(text: string, file: string, needs?: NeedsKind): So
     const document = documentOf(section, file, needs);
     if (!document) continue;
     if (section.text.includes("*")) expansion += JSON.stringify(document.value).length - 2 * section.text.length;
-    if (expansion > MOST_ALIAS_MEBIBYTES * MEBIBYTE)
-      throw problemAt(file, document.line, `aliases add more than ${MOST_ALIAS_MEBIBYTES} MiB to this file; split it`);
+    if (expansion > MAX_ALIAS_MEBIBYTES * MEBIBYTE)
+      throw problemAt(file, document.line, `aliases add more than ${MAX_ALIAS_MEBIBYTES} MiB to this file; split it`);
     documents.push(document);
   }
   return documents;
@@ -69,7 +70,7 @@ function documentOf(section: Section, file: string, needs?: NeedsKind): SourceDo
 
 /** Undefined if the whole has to be read, as when an alias refers to what was left out. */
 function parsedInPart({ text, lines }: Section, needs?: NeedsKind): Decoded | undefined {
-  if (!needs || text.length < LEAST_BULK_BYTES || text.length > MOST_DOCUMENT_MEBIBYTES * MEBIBYTE) return undefined;
+  if (!needs || text.length < MIN_BULK_BYTES || text.length > MAX_DOCUMENT_MEBIBYTES * MEBIBYTE) return undefined;
   const part = withoutBulk(lines, needs);
   try {
     return part === undefined ? undefined : parse(part);
@@ -85,8 +86,8 @@ function parse(text: string): Decoded {
 }
 
 function parsed(section: Section, file: string, line: number): Decoded {
-  if (section.text.length > MOST_DOCUMENT_MEBIBYTES * MEBIBYTE) {
-    const problem = `this is not valid JSON, and a YAML document may have at most ${MOST_DOCUMENT_MEBIBYTES} MiB`;
+  if (section.text.length > MAX_DOCUMENT_MEBIBYTES * MEBIBYTE) {
+    const problem = `this is not valid JSON, and a YAML document may have at most ${MAX_DOCUMENT_MEBIBYTES} MiB`;
     throw problemAt(file, line, `${problem}; split it, or export it with \`-o json\``);
   }
   try {

@@ -1,11 +1,12 @@
 // The fields that a write changes, and those that an apply names.
+// Upstream: sigs.k8s.io/structured-merge-diff/v6/typed/compare.go.
 
 import type { JsonObject } from "../../base/json.ts";
 import { equalJson, isJsonObject, own } from "../../base/json.ts";
 import { type FieldSet, fieldSet, LEAF, type Steps } from "./field-set.ts";
 import type { Layout } from "./layout.ts";
 
-/** What `after` has and `before` lacks or has otherwise. A new map or list counts as well as its content. */
+/** The fields that `after` adds or changes. A new map or list counts as well as its content. */
 export function changedFields(before: unknown, after: unknown, layout: Layout): FieldSet | undefined {
   if (after === undefined || before === after) return undefined;
   if (typeof after !== "object") return LEAF;

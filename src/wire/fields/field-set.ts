@@ -1,4 +1,5 @@
 // Sets of field paths, held as the `fieldsV1` trees in which they are stored. Undefined is the empty set.
+// Upstream: sigs.k8s.io/structured-merge-diff/v6/fieldpath/set.go.
 import { isJsonObject } from "../../base/json.ts";
 import { sortedJson } from "./sorted-json.ts";
 
@@ -21,7 +22,7 @@ function hasNoKeys(set: FieldSet): boolean {
   return true;
 }
 
-/** Takes over `steps`. */
+/** The result keeps `steps`, so the caller must not change it afterwards. */
 export function fieldSet(member: boolean, steps: Steps): FieldSet | undefined {
   if (hasNoKeys(steps)) return member ? LEAF : undefined;
   if (member) steps[SELF] = LEAF;
@@ -45,14 +46,19 @@ export function union(sets: readonly (FieldSet | undefined)[]): FieldSet | undef
 }
 
 export function difference(set: FieldSet | undefined, other: FieldSet | undefined): FieldSet | undefined {
-  return set && other ? combined(set, other, isMember(set) && !isMember(other), difference) : set;
+  return set && other ? combineSets(set, other, isMember(set) && !isMember(other), difference) : set;
 }
 
 export function intersection(set: FieldSet | undefined, other: FieldSet | undefined): FieldSet | undefined {
-  return set && other && combined(set, other, isMember(set) && isMember(other), intersection);
+  return set && other && combineSets(set, other, isMember(set) && isMember(other), intersection);
 }
 
-function combined(set: FieldSet, other: FieldSet, member: boolean, combine: typeof difference): FieldSet | undefined {
+function combineSets(
+  set: FieldSet,
+  other: FieldSet,
+  member: boolean,
+  combine: typeof difference,
+): FieldSet | undefined {
   const steps: Steps = {};
   for (const step in set) {
     const child = step === SELF ? undefined : combine(set[step], other[step]);

@@ -1,4 +1,4 @@
-// Which parts of a value can have owners of their own.
+// Which parts of a value a field manager can own separately: a schema's atomic, granular and associative types.
 
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject, own } from "../../base/json.ts";
@@ -8,7 +8,7 @@ import { sortedJson } from "./sorted-json.ts";
 interface Key {
   readonly name: string;
   readonly fallback: unknown;
-  /** How it starts its part of a step. */
+  /** The text before this key's value in a `k:` step. */
   readonly label: string;
 }
 

@@ -1,11 +1,12 @@
 // The entries of `metadata.managedFields`.
+// Upstream: k8s.io/apimachinery/pkg/util/managedfields/internal/managedfields.go.
 import type { ManagedFieldsEntry } from "../../model/objects.ts";
 import { difference, type FieldSet, isMember, parseFieldSet, union } from "./field-set.ts";
 
 export const LONGEST_MANAGER_NAME = 128;
 export const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 
-const MOST_UPDATERS = 10;
+const MAX_UPDATE_MANAGERS = 10;
 const OLDEST_UPDATERS = "ancient-changes";
 
 export interface Manager {
@@ -46,12 +47,19 @@ function isManagerName(name: string): boolean {
 export function writeManagers(managers: readonly Manager[]): ManagedFieldsEntry[] | undefined {
   const entries = managers
     .filter(({ fields }) => fields)
-    .sort(inStoredOrder)
-    .map(entryOf);
+    .sort(compareManagers)
+    .map(toManagedFieldsEntry);
   return entries.length > 0 ? entries : undefined;
 }
 
-function entryOf({ manager, operation, apiVersion, time, fields, subresource }: Manager): ManagedFieldsEntry {
+function toManagedFieldsEntry({
+  manager,
+  operation,
+  apiVersion,
+  time,
+  fields,
+  subresource,
+}: Manager): ManagedFieldsEntry {
   const entry = {
     manager: manager || undefined,
     operation,
@@ -63,7 +71,7 @@ function entryOf({ manager, operation, apiVersion, time, fields, subresource }: 
   return subresource ? { ...entry, subresource } : entry;
 }
 
-function inStoredOrder(a: Manager, b: Manager): number {
+function compareManagers(a: Manager, b: Manager): number {
   for (const key of ["operation", "time", "manager", "apiVersion", "subresource"] as const) {
     const [left, right] = [a[key] ?? "", b[key] ?? ""];
     if (left !== right) return left < right ? -1 : 1;
@@ -75,24 +83,24 @@ export function withoutFields(managers: readonly Manager[], lost: FieldSet | und
   return managers.map((each) => ({ ...each, fields: difference(each.fields, lost) })).filter(({ fields }) => fields);
 }
 
-/** Beyond ten updaters, the oldest of each version become one. */
+/** Beyond ten Update managers, the oldest of each API version are merged into one entry. */
 export function capped(managers: readonly Manager[]): readonly Manager[] {
   const updaters = managers.filter(({ operation }) => operation === "Update");
-  let excess = updaters.length - MOST_UPDATERS;
+  let excess = updaters.length - MAX_UPDATE_MANAGERS;
   if (excess <= 0) return managers;
   const isBucket = ({ manager, subresource }: Manager): boolean => manager === OLDEST_UPDATERS && !subresource;
   const groups = new Map(updaters.filter(isBucket).map((bucket) => [bucket.apiVersion, [bucket]]));
-  for (const updater of updaters.filter((each) => !isBucket(each)).sort(inStoredOrder)) {
+  for (const updater of updaters.filter((each) => !isBucket(each)).sort(compareManagers)) {
     if (excess === 0) break;
     if (groups.get(updater.apiVersion)?.push(updater)) excess--;
     else groups.set(updater.apiVersion, [updater]);
   }
   const joined = [...groups.values()].filter((group) => group.length > 1);
   const gone = new Set(joined.flat());
-  return [...managers.filter((each) => !gone.has(each)), ...joined.map(bucketOf)];
+  return [...managers.filter((each) => !gone.has(each)), ...joined.map(mergeIntoBucket)];
 }
 
-function bucketOf(group: readonly Manager[]): Manager {
+function mergeIntoBucket(group: readonly Manager[]): Manager {
   const { apiVersion, time } = group.at(-1) as Manager;
   const fields = union(group.map((each) => each.fields));
   return { manager: OLDEST_UPDATERS, operation: "Update", apiVersion, time, fields };

@@ -1,9 +1,10 @@
-// What an apply does to an object. Arguments are never changed, and results share parts with them.
+// Merges a server-side apply into an object. Arguments are never changed, and results share parts with them.
+// Upstream: sigs.k8s.io/structured-merge-diff/v6/typed/merge.go.
 
 import type { JsonObject } from "../../base/json.ts";
 import { own, setOwn } from "../../base/json.ts";
 import { badRequest } from "../../model/status.ts";
-import { type Path, placeOf } from "../decoded.ts";
+import { describePath, type Path } from "../decoded.ts";
 import { type FieldSet, isMember } from "./field-set.ts";
 import type { Layout } from "./layout.ts";
 
@@ -20,17 +21,17 @@ export function checkItemKeys(value: unknown, layout: Layout, path: Path = []): 
   for (const [index, item] of value.entries()) {
     const step = layout.stepTo(item);
     const keys = layout.keyNames.join(" and ") || "value";
-    if (item === null || step === "k:{}") throw badRequest(`${placeOf([...path, index])} needs its ${keys}`);
-    if (seen.has(step)) throw badRequest(`${placeOf([...path, index])} has the same ${keys} as an earlier item`);
+    if (item === null || step === "k:{}") throw badRequest(`${describePath([...path, index])} needs its ${keys}`);
+    if (seen.has(step)) throw badRequest(`${describePath([...path, index])} has the same ${keys} as an earlier item`);
     seen.add(step);
     visit(index, item, layout.element);
   }
 }
 
-/** Null clears what is owned as a whole, and leaves alone what is owned in parts. */
+/** Null clears an atomic value, and leaves a granular map or an associative list as it is. */
 export function merged(live: unknown, wanted: unknown, layout: Layout): unknown {
   if (wanted === undefined || (wanted === null && (layout.isMap(live) || layout.isList(live)))) return live;
-  if (layout.isList(live) && layout.isList(wanted)) return mergedList(live, wanted, layout);
+  if (layout.isList(live) && layout.isList(wanted)) return mergeLists(live, wanted, layout);
   if (!layout.isMap(live) || !layout.isMap(wanted)) return wanted;
   const result = { ...live };
   for (const key of Object.keys(wanted)) setOwn(result, key, merged(own(live, key), wanted[key], layout.member(key)));
@@ -38,7 +39,7 @@ export function merged(live: unknown, wanted: unknown, layout: Layout): unknown 
 }
 
 /** The wanted items come in their order, and the others stay where they are among them. So new items come last. */
-function mergedList(live: readonly unknown[], wanted: readonly unknown[], layout: Layout): unknown[] {
+function mergeLists(live: readonly unknown[], wanted: readonly unknown[], layout: Layout): unknown[] {
   const liveItems = layout.itemsByStep(live);
   const steps = wanted.map((item) => layout.stepTo(item));
   const items = steps.map((step, index) => {
@@ -61,7 +62,7 @@ function mergedList(live: readonly unknown[], wanted: readonly unknown[], layout
   return result.concat(items.slice(placed));
 }
 
-/** Takes away what is in `before` and not in `owned`. Owning anything within a field of a struct holds that field. */
+/** Removes the fields in `before` that are not in `owned`. A struct's field stays while anything inside it is owned. */
 export function pruned(
   value: unknown,
   before: FieldSet | undefined,

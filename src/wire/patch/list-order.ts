@@ -3,8 +3,8 @@
 export type Identify = (item: unknown) => unknown;
 
 /**
- * The items that `wanted` names come in its order. Each of the others goes before the first of those that it also
- * preceded in `stored`, so new items come first. Those others must be in their stored order.
+ * The items that `wanted` names come in its order. Each other item goes before the first named item that it also
+ * preceded in `stored`, so new items come first. The other items must already be in their stored order.
  */
 export function inPatchOrder(
   items: readonly unknown[],

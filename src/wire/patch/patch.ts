@@ -1,7 +1,6 @@
-// The body of a PATCH.
-
-import type { JsonObject } from "../../base/json.ts";
-import { cloneJson, isJsonObject } from "../../base/json.ts";
+// Parses the body of a PATCH, and applies each type of patch but server-side apply.
+// Upstream: k8s.io/apiserver/pkg/endpoints/handlers/patch.go.
+import { cloneJson, isJsonObject, type JsonObject, own, setOwn } from "../../base/json.ts";
 import type { Schema } from "../../model/schema.ts";
 import { badRequest, unsupportedMediaType } from "../../model/status.ts";
 import { type Decoded, mediaTypeOf, utf8Text } from "../decoded.ts";
@@ -9,7 +8,6 @@ import { parseJson } from "../json.ts";
 import { parseYaml } from "../yaml.ts";
 import { checkGrowth } from "./bounds.ts";
 import { applyJsonPatch, jsonPatchOperations } from "./json-patch.ts";
-import { applyMergePatch } from "./merge-patch.ts";
 import { applyStrategicPatch } from "./strategic-patch.ts";
 
 const MEDIA_TYPES = {
@@ -49,14 +47,14 @@ export function patchOf(type: PatchType, { value, duplicateFields }: Decoded): P
   return { type, value, duplicateFields };
 }
 
-/** Changes neither argument. The result is bounded in size and depth, and of any shape until it is conformed. */
+/** Changes neither argument. The result is bounded in size and depth, but is not yet checked against the schema. */
 export function applyEdit(object: object, edit: Edit, schema: Schema): unknown {
-  const result = edited(cloneJson(object) as JsonObject, edit, schema);
+  const result = applyInPlace(cloneJson(object) as JsonObject, edit, schema);
   checkGrowth(result, object);
   return result;
 }
 
-function edited(target: JsonObject, edit: Edit, schema: Schema): unknown {
+function applyInPlace(target: JsonObject, edit: Edit, schema: Schema): unknown {
   if (edit.type === "json") return applyJsonPatch(target, edit.value);
   return edit.type === "merge" ? applyMergePatch(target, edit.value) : applyStrategicPatch(target, edit.value, schema);
 }
@@ -64,4 +62,15 @@ function edited(target: JsonObject, edit: Edit, schema: Schema): unknown {
 /** Whether stored values can end up in other fields, where a complaint about those fields would quote them. */
 export function movesValues(edit: Edit): boolean {
   return edit.type === "json" && edit.value.some(({ op }) => op === "copy" || op === "move");
+}
+
+/** JSON merge patch, RFC 7386. Changes `target`. The result shares nothing with `patch`. */
+function applyMergePatch(target: unknown, patch: unknown): unknown {
+  if (!isJsonObject(patch)) return cloneJson(patch);
+  const result = isJsonObject(target) ? target : {};
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) delete result[key];
+    else setOwn(result, key, applyMergePatch(own(result, key), value));
+  }
+  return result;
 }

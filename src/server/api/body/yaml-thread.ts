@@ -1,4 +1,4 @@
-// Hands YAML to one other thread, which all servers of the process share. Users take turns.
+// Parses large YAML bodies on one worker thread, which all servers of the process share. Users take turns.
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
@@ -10,9 +10,9 @@ import { Seats } from "../flow-control/seats.ts";
 import type { YamlOutcome } from "./yaml-worker.ts";
 
 /** The thread's heap is given back after this long without work. */
-const LONGEST_IDLE = 10 * SECOND;
+const IDLE_TIMEOUT = 10 * SECOND;
 /** Enough for the densest 3 MiB that is valid. */
-const MOST_HEAP_MEBIBYTES = 768;
+const MAX_HEAP_MEBIBYTES = 768;
 
 const turns = new Seats("large YAML bodies", 1, systemClock);
 let idle: { readonly worker: Worker; readonly keep: () => void } | undefined;
@@ -25,7 +25,7 @@ export async function parseOnThread(bytes: Uint8Array, user: string): Promise<De
     return outcome;
   } catch (thrown) {
     if ((thrown as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY") throw thrown;
-    throw tooLarge(`the YAML takes over ${MOST_HEAP_MEBIBYTES} MiB to read: send it as JSON`);
+    throw tooLarge(`the YAML takes over ${MAX_HEAP_MEBIBYTES} MiB to read: send it as JSON`);
   } finally {
     turns.giveBack(user);
   }
@@ -44,7 +44,7 @@ async function run(bytes: Uint8Array): Promise<YamlOutcome> {
     idle = undefined;
     void worker.terminate();
   };
-  idle = { worker, keep: systemClock.after(LONGEST_IDLE, end) };
+  idle = { worker, keep: systemClock.after(IDLE_TIMEOUT, end) };
   return outcome;
 }
 
@@ -53,6 +53,6 @@ function startWorker(): Worker {
   const root = dirname(createRequire(import.meta.url).resolve("kubevouch/package.json"));
   return new Worker(join(root, "dist", "server", "api", "body", "yaml-worker.js"), {
     execArgv: [],
-    resourceLimits: { maxOldGenerationSizeMb: MOST_HEAP_MEBIBYTES },
+    resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MEBIBYTES },
   });
 }
