@@ -19,7 +19,9 @@ v8.setFlagsFromString = () => {};
 const { runProgram, script, bytecodeFile } = loadBundle();
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
 process.stdout.write = (announcement) => {
-  const options = { ca: readFileSync(join(data, "ca.crt")), headers: { authorization: `Bearer ${token}` } };
+  // With a client certificate, the bytecode also covers the ASN.1 library, which --client-ca-file needs at a start.
+  const [ca, cert, key] = ["ca.crt", "admin.crt", "admin.key"].map((name) => readFileSync(join(data, name)));
+  const options = { ca, cert, key, headers: { authorization: `Bearer ${token}` } };
   get(`${/https:\S+/.exec(announcement)[0]}/readyz`, options, () => {
     writeFileSync(bytecodeFile, script.createCachedData());
     process.exit(0);

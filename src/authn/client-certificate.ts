@@ -30,11 +30,12 @@ export function clientCertificateAuthenticator(
   clock: Clock,
   identify: (leaf: Certificate) => Authentication = userFromSubject,
 ): Authenticator {
-  let trust = buildTrust(authorities());
+  // Built on first use, so that a start does not load the ASN.1 library.
+  let trust: Trust | undefined;
   return {
     authenticate({ certificates }: Credentials): Authentication {
       if (certificates.length === 0) return PASSED;
-      if (trust.authorities !== authorities()) trust = buildTrust(authorities());
+      if (trust?.authorities !== authorities()) trust = buildTrust(authorities());
       const { roots, connections } = trust;
       let verified = connections.get(certificates);
       if (!verified) {
