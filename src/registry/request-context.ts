@@ -13,6 +13,8 @@ export interface Registry {
   readonly catalog: Catalog;
   readonly store: Store;
   readonly admission: Required<AdmissionPlugin>;
+  /** The part of `admission` that can concern a review: NodeRestriction, policies and webhooks. */
+  readonly reviewAdmission: Required<AdmissionPlugin>;
   readonly clock: Clock;
 }
 

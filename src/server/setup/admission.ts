@@ -23,9 +23,21 @@ import type { ServerDeps } from "./server-deps.ts";
 
 export interface Admission {
   readonly chain: Required<AdmissionPlugin>;
+  /** The same, without the plug-ins that look only at stored kinds. */
+  readonly reviewChain: Required<AdmissionPlugin>;
   readonly webhooks: Webhooks;
   readonly policies: Policies;
 }
+
+/** These can do nothing to a review, so it skips them. A plug-in that is not listed here sees reviews. */
+const SKIPPED_BY_REVIEWS: readonly AdmissionPluginName[] = [
+  "NamespaceLifecycle",
+  "ServiceAccount",
+  "TaintNodesByCondition",
+  "CertificateApproval",
+  "CertificateSigning",
+  "CertificateSubjectRestriction",
+];
 
 export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, catalog: Catalog): Promise<Admission> {
   const { options, store: objects, clock, log, metrics } = deps;
@@ -61,9 +73,14 @@ export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, c
     ValidatingAdmissionPolicy: () => policies,
     ValidatingAdmissionWebhook: () => webhooks.validating(),
   };
-  for (const name of ADMISSION_PLUGINS)
-    if (!options.disableAdmissionPlugins.includes(name)) enabled.push(plugins[name]());
-  return { chain: admissionChain(enabled), webhooks, policies };
+  const forReviews: AdmissionPlugin[] = [];
+  for (const name of ADMISSION_PLUGINS) {
+    if (options.disableAdmissionPlugins.includes(name)) continue;
+    const plugin = plugins[name]();
+    enabled.push(plugin);
+    if (!SKIPPED_BY_REVIEWS.includes(name)) forReviews.push(plugin);
+  }
+  return { chain: admissionChain(enabled), reviewChain: admissionChain(forReviews), webhooks, policies };
 }
 
 async function loadWebhookCredentials({ options, log }: ServerDeps): Promise<WebhookSources["credentials"]> {

@@ -34,15 +34,16 @@ export function createHandlers(
     maxLifetimeSeconds: max ? Math.floor(max / SECOND) : undefined,
     extendsPodTokens: options.serviceAccountExtendTokenExpiration,
   };
+  const forReviews = { ...registry, admission: registry.reviewAdmission };
   return new Map<string, CreateHandler>([
-    [SUBJECT_ACCESS_REVIEWS, subjectAccessReviews(registry, authorizer)],
-    [LOCAL_ACCESS_REVIEWS, subjectAccessReviews(registry, authorizer)],
-    [SELF_ACCESS_REVIEWS, selfAccessReviews(registry, authorizer)],
-    ["selfsubjectrulesreviews.authorization.k8s.io", selfRulesReviews(registry, authorizer)],
-    ["tokenreviews.authentication.k8s.io", tokenReviews(registry, tokens, apiAudiences)],
-    ["selfsubjectreviews.authentication.k8s.io", selfSubjectReviews(registry)],
+    [SUBJECT_ACCESS_REVIEWS, subjectAccessReviews(forReviews, authorizer)],
+    [LOCAL_ACCESS_REVIEWS, subjectAccessReviews(forReviews, authorizer)],
+    [SELF_ACCESS_REVIEWS, selfAccessReviews(forReviews, authorizer)],
+    ["selfsubjectrulesreviews.authorization.k8s.io", selfRulesReviews(forReviews, authorizer)],
+    ["tokenreviews.authentication.k8s.io", tokenReviews(forReviews, tokens, apiAudiences)],
+    ["selfsubjectreviews.authentication.k8s.io", selfSubjectReviews(forReviews)],
     ["serviceaccounts/token", tokenRequests(registry, issuer, tokenPolicy)],
-    [KEY_REVIEWS, keyReviews(registry, keys)],
+    [KEY_REVIEWS, keyReviews(forReviews, keys)],
     [KEY_ROTATIONS, keyRotations(registry, keys, log)],
     ["pods/binding", bindings(registry)],
     ["bindings", bindings(registry)],

@@ -32,8 +32,14 @@ export async function registryStage(deps: ServerDeps, parts: Parts): Promise<Reg
   const { store, clock, testHooks } = deps;
   const crds = new CrdIndex(store);
   const catalog = buildCatalog(deps, parts, crds);
-  const { chain, webhooks, policies } = await buildAdmission(deps, parts.authorizer, catalog);
-  const registry = { catalog, store, clock, admission: testHooks?.wrapAdmission?.(chain) ?? chain };
+  const { chain, reviewChain, webhooks, policies } = await buildAdmission(deps, parts.authorizer, catalog);
+  const registry = {
+    catalog,
+    store,
+    clock,
+    admission: testHooks?.wrapAdmission?.(chain) ?? chain,
+    reviewAdmission: testHooks?.wrapAdmission?.(reviewChain) ?? reviewChain,
+  };
   store.indexBy(PODS, "spec.nodeName", ({ spec }) => spec?.nodeName ?? "");
   const admitLast = (plugin: AdmissionPlugin): void => {
     registry.admission = admissionChain([registry.admission, plugin]);
