@@ -8,6 +8,7 @@ import { badRequest, hasReason, invalid, type StatusCause, type StatusError } fr
 import { coerceToSchema } from "../wire/coerce.ts";
 import { builtInSchema } from "./catalog.ts";
 import type { RequestContext } from "./request-context.ts";
+import type { StrategyContext } from "./strategy.ts";
 
 export type FieldValidation = "Ignore" | "Warn" | "Strict";
 
@@ -26,7 +27,7 @@ const MAX_CAUSES = 100;
 /** Kinds that a subresource accepts besides the one that discovery names. */
 const OLDER_VERSIONS: ReadonlyMap<string, string> = new Map([["Eviction", "policy/v1beta1"]]);
 
-export function bodyKindOf({ kind: { type }, subresource }: RequestContext): GroupVersionKind {
+export function bodyKindOf({ kind: { type }, subresource }: StrategyContext): GroupVersionKind {
   return (subresource && type.subresources.find(({ name }) => name === subresource)?.kind) || type;
 }
 
@@ -127,7 +128,7 @@ export function checkName({ metadata }: KubeObject, name: string): void {
 }
 
 /** Throws the 422 that lists the causes, if there are any. */
-export function refuseIfInvalid(ctx: RequestContext, name: string, causes: readonly StatusCause[]): void {
+export function refuseIfInvalid(ctx: StrategyContext, name: string, causes: readonly StatusCause[]): void {
   if (causes.length === 0) return;
   const { group, kind } = bodyKindOf(ctx);
   throw invalid(resourceId(group, kind), name, causes.slice(0, MAX_CAUSES));

@@ -7,7 +7,6 @@ import type { ResourceType } from "../model/kinds.ts";
 import type { NameRule } from "../model/names.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import type { Caller } from "./caller.ts";
-import type { RequestContext } from "./request-context.ts";
 
 /** What a strategy sees of a request. `subresource`, `namespace` and `name` are the URL's, and "" where it has none. */
 export interface StrategyContext {
@@ -50,11 +49,11 @@ export interface Strategy<T extends KubeObject = KubeObject> {
   /** Fills in a decoded object, before admission. Idempotent. */
   defaults?(object: T): void;
   /** Refuses a write that its author may not make, such as an escalation. It runs after each phase of admission. */
-  authorizeWrite?(object: T, old: T | undefined, ctx: RequestContext): Awaitable<void>;
+  authorizeWrite?(object: T, old: T | undefined, ctx: StrategyContext): Awaitable<void>;
   /** Copies into `result` what a write to this subresource takes besides metadata. `status` needs no entry. */
   readonly subresources?: Readonly<Record<string, { take(result: T, sent: T, old: T): void }>>;
   /** Sets or resets what the server owns. */
-  prepare?(object: T, old: T | undefined, ctx: RequestContext): void;
+  prepare?(object: T, old: T | undefined, ctx: StrategyContext): void;
   validate?(object: T, old: T | undefined, subresource: string, warn: (text: string) => void): Awaitable<Causes>;
 
   /** Seconds for which a deleted object stays. Without this, it has no grace. */

@@ -9,7 +9,7 @@ import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import { type ParamKind, POLICIES, type Policy, type PolicyBinding } from "../../model/types/admission-policy.ts";
 import { MASTERS } from "../../model/users.ts";
 import { refuseIfInvalid } from "../../registry/decode.ts";
-import type { RequestContext } from "../../registry/request-context.ts";
+import type { StrategyContext } from "../../registry/strategy.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 
 export interface ParamDeps {
@@ -23,7 +23,7 @@ export async function authorizeParamKind(
   deps: ParamDeps,
   policy: Policy,
   old: Policy | undefined,
-  ctx: RequestContext,
+  ctx: StrategyContext,
 ): Promise<void> {
   const { paramKind } = policy.spec;
   if (!paramKind || equalJson(paramKind, old?.spec.paramKind)) return;
@@ -34,7 +34,7 @@ export async function authorizeParamRef(
   deps: ParamDeps,
   binding: PolicyBinding,
   old: PolicyBinding | undefined,
-  ctx: RequestContext,
+  ctx: StrategyContext,
 ): Promise<void> {
   const { paramRef, policyName = "" } = binding.spec;
   if (!paramRef || (equalJson(paramRef, old?.spec.paramRef) && policyName === old?.spec.policyName)) return;
@@ -57,7 +57,7 @@ function buildReadAttributes(
 }
 
 async function requirePermission(
-  ctx: RequestContext,
+  ctx: StrategyContext,
   object: KubeObject,
   field: string,
   attributes: ResourceAttributes,

@@ -9,7 +9,7 @@ import type { KubeObject } from "../../model/objects.ts";
 import { badRequest, forbidden, notFound } from "../../model/status.ts";
 import { RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
 import { MASTERS } from "../../model/users.ts";
-import type { RequestContext } from "../../registry/request-context.ts";
+import type { StrategyContext } from "../../registry/strategy.ts";
 
 const MAX_LISTED_PERMISSIONS = 20;
 
@@ -17,7 +17,7 @@ export async function authorizeRoleWrite(
   index: RbacIndex,
   role: Role,
   old: Role | undefined,
-  ctx: RequestContext,
+  ctx: StrategyContext,
 ): Promise<void> {
   const { caller, kind, namespace, name } = ctx;
   if (isExempt(ctx, role, old)) return;
@@ -29,7 +29,7 @@ export async function authorizeBindingWrite(
   index: RbacIndex,
   binding: RoleBinding,
   old: RoleBinding | undefined,
-  ctx: RequestContext,
+  ctx: StrategyContext,
 ): Promise<void> {
   const { caller, namespace } = ctx;
   if (isExempt(ctx, binding, old)) return;
@@ -43,7 +43,7 @@ export async function authorizeBindingWrite(
 }
 
 /** The garbage collector has to change owners and finalizers of roles that it could not have written. */
-function isExempt({ caller }: RequestContext, object: KubeObject, old: KubeObject | undefined): boolean {
+function isExempt({ caller }: StrategyContext, object: KubeObject, old: KubeObject | undefined): boolean {
   const withoutGcFields = (each: KubeObject): KubeObject => ({
     ...each,
     metadata: { ...each.metadata, ownerReferences: undefined, finalizers: undefined, managedFields: undefined },
@@ -56,7 +56,7 @@ function isExempt({ caller }: RequestContext, object: KubeObject, old: KubeObjec
 
 function confirmNoEscalation(
   index: RbacIndex,
-  ctx: RequestContext,
+  ctx: StrategyContext,
   { metadata }: KubeObject,
   { waiver: { verb, resource, name }, rules: wanted }: Granting,
 ): void {
