@@ -12,7 +12,7 @@ const RUNS = Number(options.runs);
 if (!Number.isInteger(RUNS) || RUNS < 1) throw new Error("--runs takes a whole number above 0");
 const WARM_UPS = 10;
 const TARGET_MILLISECONDS = 50;
-const CLIENT_FOLDERS = ["client", "model", "outbound"];
+const CLIENT_FOLDERS = ["base", "client", "model", "outbound"];
 
 const rounded = (milliseconds) => Number(milliseconds.toFixed(1));
 const quantile = (times, part) => rounded(times.toSorted((a, b) => a - b)[Math.floor(times.length * part)]);

@@ -1,4 +1,4 @@
-// Checks the direction of imports between folders, and that the engine can run in a browser.
+// Checks the direction of imports between folders, that they form no cycle, and that the engine can run in a browser.
 // usage: node scripts/check-imports.mjs [PROJECT FOLDER]
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
@@ -105,8 +105,21 @@ function* browserProblems(graph) {
   }
 }
 
+/** Type-only and lazy imports count too, since a reader has to follow them all the same. */
+function* cycleProblems(graph) {
+  const finished = new Set();
+  function* visit(file, chain) {
+    if (chain.includes(file)) yield `${file}: import cycle: ${[...chain.slice(chain.indexOf(file)), file].join(" → ")}`;
+    else if (!finished.has(file)) {
+      for (const { target } of graph.get(file) ?? []) if (target) yield* visit(target, [...chain, file]);
+      finished.add(file);
+    }
+  }
+  for (const file of graph.keys()) yield* visit(file, []);
+}
+
 const graph = new Map(sourceFiles().map((file) => [file, importsOf(file)]));
-const problems = [...directionProblems(graph), ...browserProblems(graph)];
+const problems = [...directionProblems(graph), ...cycleProblems(graph), ...browserProblems(graph)];
 if (graph.size === 0) problems.push(`${root} has no source files`);
 for (const problem of problems) console.error(problem);
 if (problems.length > 0) process.exitCode = 1;

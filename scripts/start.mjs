@@ -8,9 +8,9 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { parse, stringify } from "yaml";
-import { shellWord } from "../dist/cli/terminal.js";
+import { shellWord } from "../dist/cli/shared/terminal.js";
 import { writePrivateFile } from "../dist/pki/private-file.js";
-import { DEFAULT_OPTIONS } from "../dist/server/options.js";
+import { DEFAULT_OPTIONS } from "../dist/server/config/options.js";
 
 const PROGRAM = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const EXAMPLE = fileURLToPath(new URL("../examples/cluster", import.meta.url));

@@ -2,7 +2,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { PageData } from "../src/analysis/explorer/page-data.ts";
 import { type SearchEntry, searchIndex } from "../src/analysis/explorer/search.ts";
-import { Targets } from "../src/analysis/reach/targets.ts";
+import { ClusterIndex } from "../src/analysis/reach/cluster-index.ts";
 import type { AccessModel } from "../src/analysis/shared/access-model.ts";
 import { memoized } from "../src/base/collections.ts";
 
@@ -21,6 +21,6 @@ export function useExplorer(): Explorer {
 // Indexes that only some views need are built once, at their first use.
 
 export const clusterIndexOf = memoized(
-  ({ model, apiAudiences }: Explorer): Targets => new Targets(model, apiAudiences),
+  ({ model, apiAudiences }: Explorer): ClusterIndex => new ClusterIndex(model, apiAudiences),
 );
 export const searchIndexOf = memoized((explorer: Explorer): SearchEntry[] => searchIndex(clusterIndexOf(explorer)));

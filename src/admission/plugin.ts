@@ -19,7 +19,7 @@ export interface ResourceAddress {
 }
 
 /** An API version in which a request can be shown: the one that it was made in, or an equivalent one. */
-export interface RequestForm {
+export interface RequestVersion {
   readonly address: ResourceAddress;
   readonly kind: GroupVersionKind;
   /** Converts an object from the request's version to this one. It may return its argument. */

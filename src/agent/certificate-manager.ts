@@ -10,7 +10,7 @@ import { readKubeconfig } from "../outbound/kubeconfig-file.ts";
 import { kubeconfigText } from "../outbound/kubeconfig-text.ts";
 import { type Validity, validityOf } from "../pki/certificate.ts";
 import { generateKey } from "../pki/issue.ts";
-import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";
+import { removeTemporaryFiles, writePrivateFile } from "../pki/private-file.ts";
 import { CsrRefusedError, isForNode, requestCertificate } from "./certificate-request.ts";
 import { retryForever, type Task, waitUntil } from "./task.ts";
 
@@ -34,7 +34,7 @@ export class CertificateManager {
     this.#task = task;
     this.endpoint = { server: "", extras: options.extras };
     const { kubeconfig, nodeName } = options;
-    removeDrafts(kubeconfig);
+    removeTemporaryFiles(kubeconfig);
     if (!existsSync(kubeconfig)) return;
     const { cert, ...rest } = readKubeconfig(kubeconfig);
     if (!cert || !isForNode(cert, nodeName))

@@ -7,7 +7,7 @@ import { hasReason } from "../model/status.ts";
 import type { Condition } from "../model/types/core.ts";
 import { NODES_GROUP, nodeUsername } from "../model/users.ts";
 import { listAndWatch } from "../outbound/watch.ts";
-import { clientRequest } from "../pki/client-request.ts";
+import { createClientSigningRequest } from "../pki/issue.ts";
 import { post, type ServerTask, warn } from "./task.ts";
 
 interface CertificateSigningRequest extends KubeObject {
@@ -26,7 +26,7 @@ export async function requestCertificate(task: ServerTask, nodeName: string, key
   const name = `node-csr-${createHash("sha256").update(publicKey).digest("hex").slice(0, 32)}`;
   const spec = {
     signerName: "kubernetes.io/kube-apiserver-client-kubelet",
-    ...(await clientRequest({ username: nodeUsername(nodeName), groups: [NODES_GROUP] }, key)),
+    ...(await createClientSigningRequest({ username: nodeUsername(nodeName), groups: [NODES_GROUP] }, key)),
   };
   const request = { apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest", metadata: { name }, spec };
   await post(task.endpoint, CSR_PATH, request).catch((thrown) => {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:f
 import { dirname, join } from "node:path";
 import { dnsLabel, dnsSubdomain, type NameRule } from "../model/names.ts";
 import type { Pod } from "../model/types/pod.ts";
-import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";
+import { removeTemporaryFiles, writePrivateFile } from "../pki/private-file.ts";
 import { isFolder, makeFolder, removeVolume } from "./volume-folder.ts";
 
 const MARKER_FILE = ".kubevouch-pod-uid";
@@ -31,7 +31,7 @@ export function preparePodFolder(folder: string, uid: string): void {
   if (owner === uid) return;
   if (owner !== undefined) removePodFolder(folder);
   makeFolder(folder, PRIVATE_FOLDER_MODE);
-  removeDrafts(join(folder, MARKER_FILE));
+  removeTemporaryFiles(join(folder, MARKER_FILE));
   if (owner === undefined && readdirSync(folder).length > 0)
     throw new Error(`${folder} holds files that the agent did not make`);
   writePrivateFile(join(folder, MARKER_FILE), uid);

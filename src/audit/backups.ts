@@ -10,8 +10,8 @@ import { messageOf } from "../base/usage-error.ts";
 
 /** 0 sets no limit. */
 export interface Retention {
-  readonly mostFiles: number;
-  readonly mostDays: number;
+  readonly maxFiles: number;
+  readonly maxDays: number;
   readonly compress: boolean;
 }
 
@@ -55,7 +55,7 @@ export class Backups {
   }
 
   async #tidy(): Promise<void> {
-    const { mostFiles, mostDays, compress } = this.#retention;
+    const { maxFiles: mostFiles, maxDays: mostDays, compress } = this.#retention;
     if (!mostFiles && !mostDays && !compress) return;
     const paths = new Set((await readdir(this.#file.dir)).map((name) => join(this.#file.dir, name)));
     const times = [...new Set([...paths].flatMap((path) => this.#timeOf(path) ?? []))].sort((a, b) => b - a);

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/apiserver/plugin/pkg/audit/buffered/buffered.go.
 import { type Clock, SECOND } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
-import type { Count, Family, Metrics } from "../base/metrics.ts";
+import type { Counter, MetricFamily, Metrics } from "../base/metrics.ts";
 import { messageOf } from "../base/usage-error.ts";
 
 export interface Sink {
@@ -26,9 +26,9 @@ export class AuditWriter {
   readonly #sink: Sink;
   readonly #clock: Clock;
   readonly #log: Log;
-  readonly #events: Count;
-  readonly #levels: Family<Count>;
-  readonly #lost: Count;
+  readonly #events: Counter;
+  readonly #levels: MetricFamily<Counter>;
+  readonly #lost: Counter;
   #next: Batch | undefined;
   #flushing: Promise<void> | undefined;
   #queuedLength = 0;
@@ -38,7 +38,7 @@ export class AuditWriter {
     this.#sink = sink;
     this.#clock = clock;
     this.#log = log;
-    const counter = (name: string, help: string, ...labels: string[]): Family<Count> =>
+    const counter = (name: string, help: string, ...labels: string[]): MetricFamily<Counter> =>
       metrics.counter({ name: `apiserver_audit_${name}_total`, help, labels });
     this.#events = counter("event", "Audit events made.").with();
     this.#levels = counter("level", "Audit events made, by level.", "level");

@@ -3,8 +3,13 @@
 import type { Awaitable } from "../base/async.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
 import { type Certificate, certificateId } from "../pki/certificate.ts";
-import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";
-import { readExtraHeaders } from "./extra-headers.ts";
+import {
+  type Authentication,
+  type Authenticator,
+  type Credentials,
+  PASSED,
+  readExtraHeaders,
+} from "./authenticator.ts";
 
 /** The headers in which a proxy names the user, in any case. */
 export interface ProxyHeaders {

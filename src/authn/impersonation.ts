@@ -1,21 +1,21 @@
 // Parses the Impersonate-* headers. The impersonated user keeps nothing of the caller's identity.
 // Upstream: k8s.io/apiserver/pkg/endpoints/filters/impersonation.go.
-import { type ResourceAttributes, resourceAction } from "../model/attributes.ts";
+import { type ResourceAttributes, resourceAttributesFor } from "../model/attributes.ts";
 import { StatusError } from "../model/status.ts";
 import { parseServiceAccountUsername, type UserInfo, withImpliedGroups } from "../model/users.ts";
-import { readExtraHeaders } from "./extra-headers.ts";
+import { readExtraHeaders } from "./authenticator.ts";
 
 export interface Impersonation {
   readonly user: UserInfo;
   /** The caller must be allowed every one of these. */
-  readonly needs: readonly ResourceAttributes[];
+  readonly requiredPermissions: readonly ResourceAttributes[];
 }
 
 const EXTRA_PREFIXES = ["impersonate-extra-"];
 const AUTHENTICATION = { group: "authentication.k8s.io", version: "v1" };
 
 /** Header names are in lower case. */
-export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>): Impersonation | undefined {
+export function parseImpersonation(headers: ReadonlyMap<string, readonly string[]>): Impersonation | undefined {
   const username = headers.get("impersonate-user")?.[0];
   const groups = headers.get("impersonate-group") ?? [];
   const uid = headers.get("impersonate-uid")?.[0] || undefined;
@@ -35,15 +35,17 @@ export function impersonationOf(headers: ReadonlyMap<string, readonly string[]>)
   const serviceAccount = parseServiceAccountUsername(username);
   return {
     user: { ...withImpliedGroups(username, groups), uid, extra: Object.fromEntries(extra) },
-    needs: [
+    requiredPermissions: [
       serviceAccount
-        ? resourceAction("impersonate", "serviceaccounts", serviceAccount)
-        : resourceAction("impersonate", "users", { name: username }),
-      ...groups.map((name) => resourceAction("impersonate", "groups", { name })),
+        ? resourceAttributesFor("impersonate", "serviceaccounts", serviceAccount)
+        : resourceAttributesFor("impersonate", "users", { name: username }),
+      ...groups.map((name) => resourceAttributesFor("impersonate", "groups", { name })),
       ...[...extra].flatMap(([subresource, values]) =>
-        values.map((name) => resourceAction("impersonate", "userextras", { ...AUTHENTICATION, subresource, name })),
+        values.map((name) =>
+          resourceAttributesFor("impersonate", "userextras", { ...AUTHENTICATION, subresource, name }),
+        ),
       ),
-      ...(uid ? [resourceAction("impersonate", "uids", { ...AUTHENTICATION, name: uid })] : []),
+      ...(uid ? [resourceAttributesFor("impersonate", "uids", { ...AUTHENTICATION, name: uid })] : []),
     ],
   };
 }

@@ -4,9 +4,9 @@ import type { Clock } from "../base/clock.ts";
 import { serviceAccountGroups, serviceAccountUsername } from "../model/users.ts";
 import { LEGACY_ISSUER, type LegacyClaims, parseLegacyClaims } from "../tokens/claims.ts";
 import type { LegacyLookup } from "../tokens/legacy-lookup.ts";
-import { explainRefusal, type Refusal } from "../tokens/refusal.ts";
+import { explainRefusal, type TokenRefusal } from "../tokens/refusal.ts";
 import { SignedTokens, type VerifyingKeys } from "../tokens/signed-tokens.ts";
-import { withinLimits } from "../tokens/verifier.ts";
+import { checkRegisteredClaims } from "../tokens/verifier.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
 import type { SecretState, TokenUse } from "./token-use.ts";
 
@@ -34,7 +34,7 @@ export function legacyTokenAuthenticator({
   use,
 }: Options): TokenAuthenticator {
   const tokens = new SignedTokens({ keys, issuers: [LEGACY_ISSUER], parse: parseLegacyClaims });
-  const lookUp = (claims: LegacyClaims, digest: string): { refusal?: Refusal; secret?: SecretState } => {
+  const lookUp = (claims: LegacyClaims, digest: string): { refusal?: TokenRefusal; secret?: SecretState } => {
     if (lookup === "unsafe-no-lookup") return {};
     const refusal = lookup.check(claims, digest);
     if (refusal) return { refusal, secret: refusal.code === "invalidated" ? "invalidated" : undefined };
@@ -44,7 +44,7 @@ export function legacyTokenAuthenticator({
     authenticateToken(token, wanted, warn, webhookCache, annotate): Authentication {
       const signed = tokens.open(token);
       if ("code" in signed) return signed.code === "foreign" ? PASSED : failed(signed);
-      const result = withinLimits(signed.claims, wanted, apiAudiences, clock.now());
+      const result = checkRegisteredClaims(signed.claims, wanted, apiAudiences, clock.now());
       if (!result.valid) return failed(result.refusal);
       const { refusal, secret } = lookUp(signed.claims, signed.digest);
       // An attempt with an invalidated token shows that somebody still needs it, and puts off its deletion.
@@ -62,6 +62,6 @@ function accepted({ namespace, account }: LegacyClaims, audiences: readonly stri
   return { outcome: "accepted", user, audiences };
 }
 
-function failed(refusal: Refusal): Authentication {
+function failed(refusal: TokenRefusal): Authentication {
   return { outcome: "failed", reason: explainRefusal(refusal) };
 }

@@ -15,7 +15,10 @@ const MAX_LEADING_ZEROS = 8;
 const orders = new Map<string, bigint>();
 
 /** The certificate's own id comes first. If `issuers` lacks its issuer, the signature's size tells the curve. */
-export function idsOfAllForms(certificate: X509Certificate, issuers: readonly X509Certificate[] = []): string[] {
+export function equivalentCertificateIds(
+  certificate: X509Certificate,
+  issuers: readonly X509Certificate[] = [],
+): string[] {
   const { RawSequence, schema, x509 } = asn1();
   const [signedPart = null, algorithm = null, bits] = parseDer(certificate.raw, RawSequence);
   const own = Buffer.from(parseDer(bits, schema.BitString).value);

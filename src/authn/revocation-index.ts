@@ -27,19 +27,19 @@ export class RevocationIndex {
   }
 
   /** Records when a revoked credential expires. Call it only for a credential whose signature was verified. */
-  witness(id: string, expires: number): void {
+  recordExpiry(id: string, expires: number): void {
     const entry = this.#byId.get(id);
     if (!entry || (entry.expires !== undefined && entry.expires >= expires)) return;
     entry.expires = expires;
     for (const name of entry.names) for (const listener of this.#listeners) listener(name);
   }
 
-  witnessedExpiry(id: string): number | undefined {
+  recordedExpiry(id: string): number | undefined {
     return this.#byId.get(id)?.expires;
   }
 
   /** The listener gets the name of each Revocation for one of whose ids a later expiry was recorded. */
-  onWitness(listener: (name: string) => void): void {
+  onExpiryRecorded(listener: (name: string) => void): void {
     this.#listeners.push(listener);
   }
 

@@ -9,7 +9,7 @@ import { certificateId, validityOf } from "../pki/certificate.ts";
 import { tokenId } from "../tokens/claims.ts";
 import { parseJwt } from "../tokens/jwt.ts";
 import type { Authentication, Authenticator, TokenAuthenticator } from "./authenticator.ts";
-import { idsOfAllForms } from "./revocation-forms.ts";
+import { equivalentCertificateIds } from "./revocation-forms.ts";
 import type { RevocationIndex } from "./revocation-index.ts";
 
 export const REVOKED_CREDENTIAL: Authentication = { outcome: "failed", reason: REVOKED };
@@ -26,7 +26,7 @@ export function refusingRevokedTokens(
         if (!revocations.has(id)) return false;
         const { iss, jti, exp } = parseJwt(token.trim())?.payload ?? {};
         if (ownIssuers.includes(iss) && typeof jti === "string" && tokenId(jti) === id)
-          revocations.witness(id, typeof exp === "number" ? exp * SECOND : Number.POSITIVE_INFINITY);
+          revocations.recordExpiry(id, typeof exp === "number" ? exp * SECOND : Number.POSITIVE_INFINITY);
         return true;
       }),
   };
@@ -43,10 +43,10 @@ export function refusingRevoked(
     const [leaf] = chain;
     const known = connections.get(chain);
     if (!leaf || id !== (known?.[0] ?? certificateId(leaf))) return revocations.has(id);
-    const forms = known ?? idsOfAllForms(leaf, [...authorities(), ...chain.slice(1)]);
+    const forms = known ?? equivalentCertificateIds(leaf, [...authorities(), ...chain.slice(1)]);
     if (!known) connections.set(chain, forms);
     const revoked = forms.filter((form) => revocations.has(form));
-    for (const form of revoked) revocations.witness(form, validityOf(leaf).notAfter);
+    for (const form of revoked) revocations.recordExpiry(form, validityOf(leaf).notAfter);
     return revoked.length > 0;
   };
   return {

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/apiserver/pkg/authentication/token/tokenfile/tokenfile.go.
 import type { Log } from "../base/log.ts";
 import type { UserInfo } from "../model/users.ts";
-import { digestOf } from "../tokens/signed-tokens.ts";
+import { hashToken } from "../tokens/signed-tokens.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
 import { isHeading, likelyMistakes, readRows } from "./token-file-rows.ts";
 
@@ -11,7 +11,7 @@ export function tokenFileAuthenticator(path: string, apiAudiences: readonly stri
   const users = readUsers(path, log);
   return {
     authenticateToken(token: string, wanted: readonly string[]): Authentication {
-      const user = users.get(digestOf(token));
+      const user = users.get(hashToken(token));
       if (!user) return PASSED;
       const audiences = wanted.filter((audience) => apiAudiences.includes(audience));
       return audiences.length > 0 ? { outcome: "accepted", user, audiences } : PASSED;
@@ -29,8 +29,8 @@ function readUsers(path: string, log: Log): Map<string, UserInfo> {
     else if (token === "") warn("this row has no token, and is skipped");
     else {
       for (const mistake of likelyMistakes(row)) warn(mistake);
-      if (users.has(digestOf(token))) warn("an earlier row has the same token, and this one replaces it");
-      users.set(digestOf(token), { username, ...(uid && { uid }), groups });
+      if (users.has(hashToken(token))) warn("an earlier row has the same token, and this one replaces it");
+      users.set(hashToken(token), { username, ...(uid && { uid }), groups });
     }
   }
   return users;

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/kubernetes/pkg/serviceaccount/metrics.go.
 
 import { type Clock, SECOND } from "../base/clock.ts";
-import type { Count, Metrics } from "../base/metrics.ts";
+import type { Counter, Metrics } from "../base/metrics.ts";
 import type { RequestWebhookCache } from "../base/request-webhook-cache.ts";
 import type { Annotate } from "../model/annotate.ts";
 import { serviceAccountUsername } from "../model/users.ts";
@@ -15,12 +15,12 @@ const PREFIX = "authentication.k8s.io";
 
 export class TokenUse {
   readonly #clock: Clock;
-  readonly #counts: Readonly<Record<"valid" | "stale" | "legacy" | NonNullable<SecretState>, Count>>;
+  readonly #counts: Readonly<Record<"valid" | "stale" | "legacy" | NonNullable<SecretState>, Counter>>;
   /** A request's token is checked again after each wait, and counts once. */
   readonly #seen = new WeakSet<RequestWebhookCache>();
 
   constructor(metrics: Metrics, clock: Clock) {
-    const count = (name: string, help: string): Count =>
+    const count = (name: string, help: string): Counter =>
       metrics.counter({ name: `serviceaccount_${name}_total`, help }).with();
     this.#clock = clock;
     this.#counts = {

@@ -1,8 +1,9 @@
 // What an authorizer is asked, and what it answers.
 // Upstream: k8s.io/apiserver/pkg/authorization/authorizer/interfaces.go.
+
 import type { Awaitable } from "../base/async.ts";
 import type { AccessRequest } from "../model/attributes.ts";
-import type { PolicyRule } from "../model/types/rbac.ts";
+import { EVERYTHING, type PolicyRule } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Evidence } from "./evidence.ts";
 
@@ -47,3 +48,16 @@ export interface LocalAuthorizer extends Authorizer {
 export async function allows(authorizer: Authorizer, request: AccessRequest): Promise<boolean> {
   return (await authorizer.authorize(request)).decision === "allow";
 }
+
+const ALLOWED: Verdict = { decision: "allow", because: { by: "always-allow" } };
+
+export const alwaysAllow: LocalAuthorizer = {
+  authorize: (): Verdict => ALLOWED,
+  rulesFor: (): HeldRules => ({ ...NO_RULES, rules: EVERYTHING }),
+};
+
+/** Despite its name it has no opinion, as in Kubernetes: a later mode can still allow. */
+export const alwaysDeny: LocalAuthorizer = {
+  authorize: (): Verdict => NO_OPINION,
+  rulesFor: (): HeldRules => NO_RULES,
+};

@@ -1,14 +1,25 @@
 // Takes a backup: writes the objects and private keys of a data directory or of etcd to a backup file.
 import type { Cipher } from "../store/cipher.ts";
 import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
-import { type BackupEntry, DESCRIPTION_ENTRY, type Source, type Summary, sealKeyEntry } from "./contents.ts";
+import {
+  type BackupEntry,
+  type BackupSource,
+  type BackupSummary,
+  DESCRIPTION_ENTRY,
+  sealKeyEntry,
+} from "./contents.ts";
 import { writeBackupFile } from "./file.ts";
 import { encodeBackup } from "./format.ts";
 
 /**
  * Copies the stored bytes as they are. The cipher is used only to encrypt private keys that are stored in plain text.
  */
-export async function backUp(source: Source, path: string, cipher: Cipher | undefined, now: number): Promise<Summary> {
+export async function backUp(
+  source: BackupSource,
+  path: string,
+  cipher: Cipher | undefined,
+  now: number,
+): Promise<BackupSummary> {
   const description = { created: new Date(now).toISOString(), revision: source.revision };
   const keys: BackupEntry[] = [];
   let objects = 0;

@@ -16,13 +16,13 @@ export interface BackupEntry {
 export type BackupEntries = Iterable<BackupEntry> | AsyncIterable<BackupEntry>;
 
 /** A data directory or an etcd prefix, as it was at one revision. */
-export interface Source {
+export interface BackupSource {
   readonly revision: number;
   readonly entries: BackupEntries;
   close?(): Promise<void>;
 }
 
-export interface Target {
+export interface RestoreTarget {
   /** Converts a private key to the form that this storage keeps. Throws if it cannot, or must not, be stored. */
   adaptKey(entry: BackupEntry): BackupEntry;
   /**
@@ -32,7 +32,7 @@ export interface Target {
   fill(entries: BackupEntries, baseRevision: number): Promise<void>;
 }
 
-export interface Summary {
+export interface BackupSummary {
   /** An RFC 3339 time. */
   readonly created: string;
   readonly revision: number;

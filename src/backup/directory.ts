@@ -12,10 +12,10 @@ import { JournalFiller, type JournalView, viewJournal } from "../store/lmdb-tran
 import {
   type BackupEntries,
   type BackupEntry,
+  type BackupSource,
   openKeyEntry,
   plainKeyEntry,
-  type Source,
-  type Target,
+  type RestoreTarget,
 } from "./contents.ts";
 import { listKeyFiles, readKeyFiles, removeKeyFiles, toKeyFiles, writeKeyFiles } from "./key-files.ts";
 
@@ -25,7 +25,7 @@ const BATCH_BYTES = 4 * 1024 * 1024;
  * Key files and objects cannot be read in one transaction. Keys read first could lack one that signed a stored token,
  * and keys read last could lack one dropped since. So this retries until the keys are the same before and after.
  */
-export async function directorySource(directory: string): Promise<Source> {
+export async function directorySource(directory: string): Promise<BackupSource> {
   if (!existsSync(join(directory, STORE_FILE)))
     throw new UsageError(`${directory} holds no store: give the --data-dir or the --etcd-servers of the server`);
   for (;;) {
@@ -42,7 +42,7 @@ function* readEntries(keys: readonly BackupEntry[], view: JournalView): Iterable
   for (const { key, value } of view.values()) yield { name: OBJECTS + key, value };
 }
 
-export function directoryTarget(directory: string, cipher: Cipher | undefined): Target {
+export function directoryTarget(directory: string, cipher: Cipher | undefined): RestoreTarget {
   return {
     adaptKey(key) {
       const plain = plainKeyEntry(key.name.slice(PRIVATE_KEYS.length), openKeyEntry(key, cipher));

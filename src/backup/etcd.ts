@@ -4,16 +4,22 @@ import type { Cipher } from "../store/cipher.ts";
 import { isSealed } from "../store/encoding.ts";
 import type { EtcdClient } from "../store/etcd/client.ts";
 import { isCompacted } from "../store/etcd/errors.ts";
-import { declareFormat, type Layout, readFormat } from "../store/etcd/layout.ts";
+import { declareFormat, type KeyLayout, readFormat } from "../store/etcd/layout.ts";
 import { folderRange, type Operation } from "../store/etcd/messages.ts";
-import { type BackupEntries, type BackupEntry, type Source, sealKeyEntry, type Target } from "./contents.ts";
+import {
+  type BackupEntries,
+  type BackupEntry,
+  type BackupSource,
+  type RestoreTarget,
+  sealKeyEntry,
+} from "./contents.ts";
 
 /** Together with etcd's limit on the size of a value, these bound the memory in use. */
 const KEYS_PER_PAGE = 100;
 const MAX_CONCURRENT_WRITES = 32;
 
 /** Keys and objects are read at the same revision. */
-export async function etcdSource(client: EtcdClient, layout: Layout): Promise<Source> {
+export async function etcdSource(client: EtcdClient, layout: KeyLayout): Promise<BackupSource> {
   const { revision } = await client.range({ from: layout.head });
   const format = await readFormat(client, layout, revision);
   if (!format) {
@@ -24,7 +30,7 @@ export async function etcdSource(client: EtcdClient, layout: Layout): Promise<So
   return { revision: revision + format.offset, entries: readEntries(client, layout, revision) };
 }
 
-async function* readEntries(client: EtcdClient, { data }: Layout, revision: number): AsyncIterable<BackupEntry> {
+async function* readEntries(client: EtcdClient, { data }: KeyLayout, revision: number): AsyncIterable<BackupEntry> {
   try {
     for await (const page of client.pages(folderRange(data), revision, KEYS_PER_PAGE)) {
       for (const { key, value } of page) if (value) yield { name: key.slice(data.length), value };
@@ -39,7 +45,11 @@ export interface KeyProtection {
   readonly allowPlain: boolean;
 }
 
-export function etcdTarget(client: EtcdClient, layout: Layout, { cipher, allowPlain }: KeyProtection): Target {
+export function etcdTarget(
+  client: EtcdClient,
+  layout: KeyLayout,
+  { cipher, allowPlain }: KeyProtection,
+): RestoreTarget {
   return {
     adaptKey(key) {
       const adapted = sealKeyEntry(key, cipher);
@@ -53,7 +63,12 @@ export function etcdTarget(client: EtcdClient, layout: Layout, { cipher, allowPl
 }
 
 /** Each write is conditional on this restore's marker key, so none lands after another restore has taken over. */
-async function fill(client: EtcdClient, layout: Layout, entries: BackupEntries, baseRevision: number): Promise<void> {
+async function fill(
+  client: EtcdClient,
+  layout: KeyLayout,
+  entries: BackupEntries,
+  baseRevision: number,
+): Promise<void> {
   const conditions = [{ from: layout.restore, revision: await beginRestore(client, layout) }];
   const write = async (...operations: Operation[]): Promise<void> => {
     if ((await client.txn({ conditions, operations })).succeeded) return;
@@ -72,7 +87,7 @@ async function fill(client: EtcdClient, layout: Layout, entries: BackupEntries, 
 /**
  * Writes the marker key under an empty prefix, or takes over an unfinished restore. Resolves to the marker's revision.
  */
-async function beginRestore(client: EtcdClient, layout: Layout): Promise<number> {
+async function beginRestore(client: EtcdClient, layout: KeyLayout): Promise<number> {
   const [earlier] = (await client.range({ from: layout.restore })).entries;
   const unfinished = earlier && [
     { from: layout.restore, revision: earlier.revision },

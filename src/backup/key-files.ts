@@ -4,8 +4,8 @@ import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../base/usage-error.ts";
 import { readKeyPair, readText } from "../pki/files.ts";
-import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS, TOKEN_KEYS_FILE } from "../pki/key-names.ts";
-import { removeDrafts, writePrivateFile } from "../pki/private-file.ts";
+import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS, TOKEN_KEYS_FILE } from "../pki/key-folder.ts";
+import { removeTemporaryFiles, writePrivateFile } from "../pki/private-file.ts";
 import { parseAuthority } from "../pki/shared-authority.ts";
 import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
 import { type BackupEntry, openKeyEntry, plainKeyEntry } from "./contents.ts";
@@ -52,6 +52,6 @@ export function writeKeyFiles(directory: string, key: BackupEntry): void {
 export function removeKeyFiles(directory: string): void {
   for (const name of KEY_FILES) {
     rmSync(join(directory, name), { force: true });
-    removeDrafts(join(directory, name));
+    removeTemporaryFiles(join(directory, name));
   }
 }

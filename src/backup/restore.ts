@@ -4,7 +4,13 @@ import { isJsonObject, tryParseJson } from "../base/json.ts";
 import { UsageError } from "../base/usage-error.ts";
 import type { Cipher } from "../store/cipher.ts";
 import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
-import { type BackupEntry, DESCRIPTION_ENTRY, openKeyEntry, type Summary, type Target } from "./contents.ts";
+import {
+  type BackupEntry,
+  type BackupSummary,
+  DESCRIPTION_ENTRY,
+  openKeyEntry,
+  type RestoreTarget,
+} from "./contents.ts";
 import { withBackupFile } from "./file.ts";
 import { damagedError, decodeBackup } from "./format.ts";
 
@@ -12,7 +18,12 @@ import { damagedError, decodeBackup } from "./format.ts";
 const FALLBACK_REVISION_BUMP = 1e9;
 
 /** Whatever can be wrong with the file, its keys or the cipher is found before the target is touched. */
-export function restore(path: string, target: Target, cipher: Cipher | undefined, now: number): Promise<Summary> {
+export function restore(
+  path: string,
+  target: RestoreTarget,
+  cipher: Cipher | undefined,
+  now: number,
+): Promise<BackupSummary> {
   return withBackupFile(path, async (file) => {
     const summary = await verifyAndSummarize(file, path);
     if (cipher) await requireDecryptable(readObjects(file, path), summary.keys, cipher);
@@ -36,7 +47,7 @@ function chooseBaseRevision(backupRevision: number, now: number): number {
   return microseconds > backupRevision ? microseconds : backupRevision + FALLBACK_REVISION_BUMP;
 }
 
-async function verifyAndSummarize(file: FileHandle, path: string): Promise<Summary> {
+async function verifyAndSummarize(file: FileHandle, path: string): Promise<BackupSummary> {
   const keys: BackupEntry[] = [];
   let [objects, description, unknown] = [0, "", ""];
   for await (const { name, value } of decodeBackup(file, path)) {
@@ -49,7 +60,7 @@ async function verifyAndSummarize(file: FileHandle, path: string): Promise<Summa
   return { ...parseDescription(description, path), objects, keys };
 }
 
-function parseDescription(text: string, path: string): Pick<Summary, "created" | "revision"> {
+function parseDescription(text: string, path: string): Pick<BackupSummary, "created" | "revision"> {
   const description = tryParseJson(text);
   const { created, revision } = isJsonObject(description) ? description : {};
   if (typeof created === "string" && Number.isSafeInteger(revision)) return { created, revision: revision as number };

@@ -10,7 +10,7 @@ export interface MetricDefinition {
 
 export type Sample = readonly [labelValues: readonly string[], value: number];
 
-export class Count {
+export class Counter {
   value = 0;
 
   add(amount = 1): void {
@@ -18,7 +18,7 @@ export class Count {
   }
 }
 
-export class Distribution {
+export class Histogram {
   readonly bounds: readonly number[];
   /** Not cumulative. The last one is for what exceeds every bound. */
   readonly counts: number[];
@@ -42,7 +42,7 @@ const MAX_SERIES = 5000;
 type Labelled<T> = readonly [labelValues: readonly string[], series: T];
 
 /** One metric's series. Past `MAX_SERIES`, new ones share the label value `other`, so that memory is bounded. */
-export class Family<T> {
+export class MetricFamily<T> {
   readonly #byLabels = new Map<string, Labelled<T>>();
   readonly #create: () => T;
 
@@ -68,23 +68,23 @@ export class Family<T> {
 
 export interface Metric extends MetricDefinition {
   readonly type: "counter" | "gauge" | "histogram";
-  readonly source: Family<Count> | Family<Distribution> | (() => Iterable<Sample>);
+  readonly source: MetricFamily<Counter> | MetricFamily<Histogram> | (() => Iterable<Sample>);
 }
 
 /** The registry. Registering a name twice returns the same metric, so a part that is reloaded keeps its values. */
 export class Metrics {
   readonly #byName = new Map<string, Metric>();
 
-  counter(definition: MetricDefinition): Family<Count> {
-    return this.#family(definition, "counter", () => new Count());
+  counter(definition: MetricDefinition): MetricFamily<Counter> {
+    return this.#family(definition, "counter", () => new Counter());
   }
 
-  gauge(definition: MetricDefinition): Family<Count> {
-    return this.#family(definition, "gauge", () => new Count());
+  gauge(definition: MetricDefinition): MetricFamily<Counter> {
+    return this.#family(definition, "gauge", () => new Counter());
   }
 
-  histogram(definition: MetricDefinition, bounds: readonly number[]): Family<Distribution> {
-    return this.#family(definition, "histogram", () => new Distribution(bounds));
+  histogram(definition: MetricDefinition, bounds: readonly number[]): MetricFamily<Histogram> {
+    return this.#family(definition, "histogram", () => new Histogram(bounds));
   }
 
   /** A metric that is computed at each scrape. */
@@ -96,10 +96,11 @@ export class Metrics {
     return [...this.#byName.values()].sort((one, other) => (one.name < other.name ? -1 : 1));
   }
 
-  #family<T>(definition: MetricDefinition, type: Metric["type"], create: () => T): Family<T> {
-    const metric = this.#byName.get(definition.name) ?? ({ ...definition, type, source: new Family(create) } as Metric);
+  #family<T>(definition: MetricDefinition, type: Metric["type"], create: () => T): MetricFamily<T> {
+    const metric =
+      this.#byName.get(definition.name) ?? ({ ...definition, type, source: new MetricFamily(create) } as Metric);
     this.#byName.set(definition.name, metric);
-    const family = metric.source as Family<T>;
+    const family = metric.source as MetricFamily<T>;
     if (!definition.labels?.length) family.with();
     return family;
   }

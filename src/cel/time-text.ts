@@ -1,6 +1,6 @@
 // Parses and formats durations and timestamps, exact to the nanosecond.
 
-import { nanosecondsOf } from "../model/duration.ts";
+import { parseDurationNanos } from "../base/duration.ts";
 import { fail } from "./errors.ts";
 import { Duration, NANOS_PER_SECOND, Timestamp } from "./values.ts";
 
@@ -8,7 +8,7 @@ const NANOS_PER_MILLISECOND = 1_000_000n;
 const TIMESTAMP = /^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:[.,](\d+))?(Z|[+-]\d\d:\d\d)$/;
 
 export function parseDuration(text: string): Duration {
-  return new Duration(nanosecondsOf(text) ?? fail("a duration is written like 1h30m, in h, m, s, ms, us and ns"));
+  return new Duration(parseDurationNanos(text) ?? fail("a duration is written like 1h30m, in h, m, s, ms, us and ns"));
 }
 
 export function tryParseTimestamp(text: string): Timestamp | undefined {

@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
 import { UsageError } from "../base/usage-error.ts";
 import { StatusError } from "../model/status.ts";
-import { ExchangeError } from "../outbound/exchange-error.ts";
+import { ExchangeError } from "../outbound/endpoint.ts";
 import { withoutJwts } from "../tokens/jwt.ts";
 import { registerCommands } from "./commands/index.ts";
 import { printable } from "./shared/terminal.ts";

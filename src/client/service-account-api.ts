@@ -4,7 +4,7 @@ import type { JsonObject } from "../base/json.ts";
 import { isJsonObject } from "../base/json.ts";
 import { hasReason, StatusError } from "../model/status.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
-import { ExchangeError } from "../outbound/exchange-error.ts";
+import { ExchangeError } from "../outbound/endpoint.ts";
 import { type JsonRequest, requestJson } from "../outbound/request.ts";
 import type { ServiceAccountSettings } from "./service-account-options.ts";
 import { objectsIn } from "./untrusted-json.ts";

@@ -3,7 +3,7 @@ import { sleep } from "../base/async.ts";
 import { type Clock, SECOND } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { serviceAccountUsername } from "../model/users.ts";
-import { ExchangeError } from "../outbound/exchange-error.ts";
+import { ExchangeError } from "../outbound/endpoint.ts";
 import { KubevouchError } from "./error.ts";
 import type { IssuedToken } from "./rotating-token.ts";
 import type { ServiceAccountApi } from "./service-account-api.ts";

@@ -8,7 +8,7 @@ import type { Catalog } from "../registry/catalog.ts";
 import { LocalClient } from "../registry/local-client.ts";
 import type { Registry } from "../registry/request-context.ts";
 import type { Store } from "../store/store.ts";
-import { NOT_NOW, WorkQueue, type WorkQueueOptions } from "./queue/work-queue.ts";
+import { NOT_LEADING, WorkQueue, type WorkQueueOptions } from "./queue/work-queue.ts";
 import { defaultPolicyIndex } from "./rbac/default-policy.ts";
 
 type Reconcile = WorkQueueOptions["reconcile"];
@@ -90,7 +90,7 @@ export class Controllers {
   contextWith(client: LocalClient, controller: string): ControllerContext {
     const { store, catalog, clock } = this.#registry;
     const requireLease = (): void => {
-      if (!this.leads) throw NOT_NOW;
+      if (!this.leads) throw NOT_LEADING;
     };
     return {
       store,
@@ -137,7 +137,7 @@ export class Controllers {
     try {
       await this.#registry.store.catchUp();
     } catch {
-      throw NOT_NOW;
+      throw NOT_LEADING;
     }
   }
 }

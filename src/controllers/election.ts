@@ -18,7 +18,7 @@ export interface ElectionOptions {
 const RENEW_DEADLINE_FRACTION = 2 / 3;
 const RETRIES_PER_LEASE_DURATION = 7.5;
 
-export class Election implements Leadership {
+export class LeaderElection implements Leadership {
   readonly #options: ElectionOptions;
   readonly #listeners: (() => void)[] = [];
   #term: { readonly from: number; readonly until: number } | undefined;

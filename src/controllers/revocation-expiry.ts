@@ -35,12 +35,12 @@ function storeWitnessedExpiries({ store, anyReplica }: ControllerContext, revoca
   store.follow(REVOCATIONS, ({ name, after }) => {
     if (after) names.add(name);
   });
-  revocations.onWitness((name) => names.add(name));
+  revocations.onExpiryRecorded((name) => names.add(name));
 }
 
 function hasStaleStatus({ spec, status }: Revocation, revocations: RevocationIndex): boolean {
   return (spec.credentialIDs ?? []).some((id) => {
-    const seen = revocations.witnessedExpiry(id);
+    const seen = revocations.recordedExpiry(id);
     const stored = status?.confirmed?.find(({ credentialID }) => credentialID === id)?.expirationTimestamp ?? "";
     return seen !== undefined && stored < expiryTimestamp(seen);
   });

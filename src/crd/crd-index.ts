@@ -8,19 +8,19 @@ import type { ResourceId } from "../model/objects.ts";
 import { CRDS, type CustomResourceDefinition } from "../model/types/crd.ts";
 import type { CustomKinds, CustomResources } from "../registry/catalog.ts";
 import type { Change, Feed } from "../store/cluster.ts";
-import { customKinds } from "./custom-kinds.ts";
-import { acceptGroupNames, type Naming } from "./naming.ts";
+import { buildCustomKinds } from "./custom-kinds.ts";
+import { acceptGroupNames, type NamingResult } from "./naming.ts";
 
-export interface Defined {
+export interface IndexedCrd {
   /** Shared: it must not be changed. */
-  readonly definition: CustomResourceDefinition;
-  readonly naming: Naming;
+  readonly crd: CustomResourceDefinition;
+  readonly naming: NamingResult;
   /** Absent until the CRD is established, and for a CRD that has the name of a built-in resource. */
   readonly kinds: CustomKinds | undefined;
 }
 
 export class CrdIndex implements CustomResources {
-  readonly #byId = new Map<ResourceId, Defined>();
+  readonly #byId = new Map<ResourceId, IndexedCrd>();
   readonly #groups = new Map<string, Map<ResourceId, CustomResourceDefinition>>();
   #generation = 0;
 
@@ -28,7 +28,7 @@ export class CrdIndex implements CustomResources {
     feed.follow(CRDS, (change) => this.#apply(change));
   }
 
-  get(id: ResourceId): Defined | undefined {
+  get(id: ResourceId): IndexedCrd | undefined {
     return this.#byId.get(id);
   }
 
@@ -48,12 +48,12 @@ export class CrdIndex implements CustomResources {
     return [...this.#groups.keys()];
   }
 
-  inGroup(group: string): Defined[] {
+  inGroup(group: string): IndexedCrd[] {
     return [...(this.#groups.get(group)?.keys() ?? [])].flatMap((id) => this.#byId.get(id) ?? []);
   }
 
   #apply({ name, after }: Change<CustomResourceDefinition>): void {
-    const group = groupOf(name);
+    const group = groupOfCrd(name);
     const members = this.#groups.get(group) ?? new Map<ResourceId, CustomResourceDefinition>();
     if (after) members.set(name, after);
     else {
@@ -66,30 +66,30 @@ export class CrdIndex implements CustomResources {
     for (const [crd, naming] of acceptGroupNames([...members.values()])) this.#index(crd, naming);
   }
 
-  #index(crd: CustomResourceDefinition, naming: Naming): void {
+  #index(crd: CustomResourceDefinition, naming: NamingResult): void {
     const id = crd.metadata.name ?? "";
     const old = this.#byId.get(id);
     const unchanged =
       old?.naming.established === naming.established &&
       equalJson(old.naming.accepted, naming.accepted) &&
-      equalJson(old.definition.spec, crd.spec);
+      equalJson(old.crd.spec, crd.spec);
     const kinds = unchanged ? old.kinds : this.#buildKinds(id, crd, naming);
-    this.#byId.set(id, { definition: crd, naming, kinds });
+    this.#byId.set(id, { crd: crd, naming, kinds });
     if (kinds !== old?.kinds) this.#generation++;
   }
 
   #buildKinds(
     id: ResourceId,
     crd: CustomResourceDefinition,
-    { established, accepted }: Naming,
+    { established, accepted }: NamingResult,
   ): CustomKinds | undefined {
     // A CRD named like a built-in resource would store objects among the built-in ones, where authorizers read them.
     if (!established || isBuiltIn(id)) return undefined;
-    return customKinds(crd, accepted, () => this.#byId.get(id)?.definition);
+    return buildCustomKinds(crd, accepted, () => this.#byId.get(id)?.crd);
   }
 }
 
 /** A CRD's name is `plural.group`. */
-export function groupOf(name: string): string {
+export function groupOfCrd(name: string): string {
   return name.slice(name.indexOf(".") + 1);
 }

@@ -1,23 +1,23 @@
 // The strategy for CustomResourceDefinitions: their defaults, validation and deletion.
 // Upstream: k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition/strategy.go.
-import { withCondition } from "../model/conditions.ts";
+import { withCondition } from "../model/types/core.ts";
 import { CLEANUP_FINALIZER, type CustomResourceDefinition } from "../model/types/crd.ts";
 import type { Strategy } from "../registry/strategy.ts";
 import type { Store } from "../store/store.ts";
 import { validateCrd } from "./crd-validation.ts";
 import { keepAllMetadata } from "./custom-resource-strategy.ts";
-import { removeLeftovers } from "./leftovers.ts";
+import { deleteOrphanedCustomResources } from "./storage.ts";
 import { loadRuleValidator } from "./validation-rules/index.ts";
 
 export function crdStrategy(store: Store): Strategy<CustomResourceDefinition> {
   return {
     tracksGeneration: true,
     updateNeedsVersion: true,
-    defaults: defaultDefinition,
+    defaults: setCrdDefaults,
 
     async authorizeWrite({ metadata }, old, { dryRun }) {
       // A new CRD must not expose the objects that an earlier CRD of the same name left behind.
-      if (!old && !dryRun) await removeLeftovers(store, metadata.name ?? "");
+      if (!old && !dryRun) await deleteOrphanedCustomResources(store, metadata.name ?? "");
     },
 
     prepare(crd, old, { subresource }) {
@@ -36,7 +36,7 @@ export function crdStrategy(store: Store): Strategy<CustomResourceDefinition> {
   };
 }
 
-export function defaultDefinition({ spec }: CustomResourceDefinition): void {
+export function setCrdDefaults({ spec }: CustomResourceDefinition): void {
   const { names } = spec;
   if (names.kind) {
     names.singular ??= names.kind.toLowerCase();

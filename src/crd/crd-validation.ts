@@ -2,9 +2,9 @@
 // Upstream: k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation/validation.go.
 import { equalJson } from "../base/json.ts";
 import { type Causes, forbiddenField, immutable, invalidValue, notSupported, required } from "../model/causes.ts";
-import { isTrue } from "../model/conditions.ts";
-import { dnsLabelFromLetter, dnsSubdomain } from "../model/names.ts";
-import type { Conversion, CustomResourceDefinition, DefinitionNames, DefinitionSpec } from "../model/types/crd.ts";
+import { dns1035Label, dnsSubdomain } from "../model/names.ts";
+import { isConditionTrue } from "../model/types/core.ts";
+import type { Conversion, CrdNames, CrdSpec, CustomResourceDefinition } from "../model/types/crd.ts";
 import { nameCause } from "../registry/metadata.ts";
 import { validateApproval } from "./approval.ts";
 import { withinBudget } from "./schema/budget.ts";
@@ -31,7 +31,7 @@ export function* validateCrd(
   yield* validateApproval(crd);
 }
 
-function* validateSpec(spec: DefinitionSpec, validateRules: RuleValidator): Causes {
+function* validateSpec(spec: CrdSpec, validateRules: RuleValidator): Causes {
   const { group, scope, names, versions, conversion, preserveUnknownFields } = spec;
   if (!group) yield required("spec.group");
   else
@@ -56,15 +56,15 @@ function* validateSpec(spec: DefinitionSpec, validateRules: RuleValidator): Caus
   if (conversion) yield* validateConversion(conversion);
 }
 
-function* validateNames(names: DefinitionNames, path: string): Causes {
+function* validateNames(names: CrdNames, path: string): Causes {
   for (const part of ["plural", "singular", "kind", "listKind"] as const) {
     const name = names[part];
     if (name)
-      yield* nameCause(`${path}.${part}`, name, part === "kind" || part === "listKind" ? kindName : dnsLabelFromLetter);
+      yield* nameCause(`${path}.${part}`, name, part === "kind" || part === "listKind" ? kindName : dns1035Label);
   }
   for (const part of ["shortNames", "categories"] as const) {
     for (const [index, name] of names[part]?.entries() ?? [])
-      yield* nameCause(`${path}.${part}[${index}]`, name, dnsLabelFromLetter);
+      yield* nameCause(`${path}.${part}[${index}]`, name, dns1035Label);
   }
   if (names.kind && names.kind === names.listKind)
     yield invalidValue(`${path}.listKind`, names.kind, "must differ from kind");
@@ -99,9 +99,9 @@ function* validateConversion({ strategy, webhook }: Conversion): Causes {
 /**
  * The scope is immutable even before the CRD is Established: objects may exist by then, and their keys depend on it.
  */
-function* validateUpdate(spec: DefinitionSpec, old: CustomResourceDefinition): Causes {
+function* validateUpdate(spec: CrdSpec, old: CustomResourceDefinition): Causes {
   if (spec.scope !== old.spec.scope) yield immutable("spec.scope");
-  if (isTrue(old.status.conditions, "Established") && spec.names.kind !== old.spec.names.kind)
+  if (isConditionTrue(old.status.conditions, "Established") && spec.names.kind !== old.spec.names.kind)
     yield immutable("spec.names.kind");
   if (spec.group !== old.spec.group) yield immutable("spec.group");
   if (spec.names.plural !== old.spec.names.plural) yield immutable("spec.names.plural");

@@ -1,18 +1,13 @@
 // Builds the served kinds of one CRD, one for each version. Nothing is derived from a schema until it is first used.
 // Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/customresource_handler.go.
 import { createHash } from "node:crypto";
-import { customSchema } from "../model/custom-schema.ts";
+import { buildCustomSchema } from "../model/custom-schema.ts";
 import { isBuiltInVersion, type ResourceType, type Subresource } from "../model/kinds.ts";
 import { type GroupVersionKind, resourceId } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
-import type {
-  CustomResourceDefinition,
-  DefinitionNames,
-  DefinitionSpec,
-  DefinitionVersion,
-} from "../model/types/crd.ts";
+import type { CrdNames, CrdSpec, CrdVersion, CustomResourceDefinition } from "../model/types/crd.ts";
 import type { CustomKinds, ServedKind } from "../registry/catalog.ts";
-import { byPriority } from "../registry/version-order.ts";
+import { compareVersionPriority } from "../registry/catalog.ts";
 import { customResourceStrategy } from "./custom-resource-strategy.ts";
 import { type CustomVersion, customStorage } from "./storage.ts";
 
@@ -21,12 +16,12 @@ const SUBRESOURCE_VERBS = ["get", "patch", "update"];
 const SCALE: GroupVersionKind = { group: "autoscaling", version: "v1", kind: "Scale" };
 
 /** `current` returns the CRD that has this name now, which may be a newer one or none. */
-export function customKinds(
+export function buildCustomKinds(
   { metadata: { uid }, spec }: CustomResourceDefinition,
-  names: DefinitionNames,
+  names: CrdNames,
   current: () => CustomResourceDefinition | undefined,
 ): CustomKinds {
-  const declared = (spec.versions ?? []).toSorted((a, b) => byPriority(a.name, b.name));
+  const declared = (spec.versions ?? []).toSorted((a, b) => compareVersionPriority(a.name, b.name));
   const versions = declared.map((version): CustomVersion => {
     const openApi = version.schema?.openAPIV3Schema ?? {};
     return { version, type: buildResourceType(spec, names, version), openApi };
@@ -56,7 +51,7 @@ function buildServedKind(
     strategy: customResourceStrategy(customVersion, liveCrd),
     storage: customStorage(customVersion, allVersions, liveCrd),
     get schema(): Schema {
-      schema ??= customSchema(openApi);
+      schema ??= buildCustomSchema(openApi);
       return schema;
     },
     custom: {
@@ -68,11 +63,7 @@ function buildServedKind(
   };
 }
 
-function buildResourceType(
-  spec: DefinitionSpec,
-  names: DefinitionNames,
-  { name, subresources }: DefinitionVersion,
-): ResourceType {
+function buildResourceType(spec: CrdSpec, names: CrdNames, { name, subresources }: CrdVersion): ResourceType {
   const kind = { group: spec.group, version: name, kind: names.kind };
   const status: Subresource[] = subresources?.status ? [{ name: "status", kind, verbs: SUBRESOURCE_VERBS }] : [];
   const scale: Subresource[] = subresources?.scale ? [{ name: "scale", kind: SCALE, verbs: SUBRESOURCE_VERBS }] : [];
@@ -91,13 +82,13 @@ function buildResourceType(
   };
 }
 
-function storageVersionHash({ group, versions }: DefinitionSpec, kind: string): string {
+function storageVersionHash({ group, versions }: CrdSpec, kind: string): string {
   const version = versions?.find(({ storage }) => storage)?.name;
   return createHash("sha256").update(`${group}/${version}/${kind}`).digest().toString("base64", 0, 8);
 }
 
 function deprecationWarning({ group, version, kind }: ResourceType, allVersions: readonly CustomVersion[]): string {
   const best = allVersions.find((each) => each.version.served && !each.version.deprecated)?.version.name;
-  const advice = best && byPriority(best, version) < 0 ? `; use ${group}/${best} ${kind}` : "";
+  const advice = best && compareVersionPriority(best, version) < 0 ? `; use ${group}/${best} ${kind}` : "";
   return `${group}/${version} ${kind} is deprecated${advice}`;
 }

@@ -2,16 +2,18 @@
 // Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/conversion/nop_converter.go.
 
 import { cloneJson } from "../base/json.ts";
-import type { ResourceType } from "../model/kinds.ts";
+import { isBuiltIn, type ResourceType } from "../model/kinds.ts";
+import { dnsSubdomain } from "../model/names.ts";
 import { apiVersionOf, type KubeObject } from "../model/objects.ts";
 import { forbidden, noSuchPath } from "../model/status.ts";
-import type { CustomResourceDefinition, DefinitionVersion, OpenApiSchema } from "../model/types/crd.ts";
+import { CRDS, type CrdVersion, type CustomResourceDefinition, type OpenApiSchema } from "../model/types/crd.ts";
 import type { Storage } from "../registry/strategy.ts";
-import { prunedResource } from "../wire/prune.ts";
+import type { Store } from "../store/store.ts";
+import { pruneResource } from "../wire/prune.ts";
 import { applyDefaults } from "./schema/defaults.ts";
 
 export interface CustomVersion {
-  readonly version: DefinitionVersion;
+  readonly version: CrdVersion;
   readonly type: ResourceType;
   readonly openApi: OpenApiSchema;
 }
@@ -57,8 +59,25 @@ export function requireLiveCrd(
 /** Metadata is taken as it is: it was decoded when it was written, and a later schema must not make a read fail. */
 function convertToVersion(object: KubeObject, { type, openApi }: CustomVersion): KubeObject {
   const walk = { path: [], unknownFields: [], typed: cloneJson };
-  const pruned = prunedResource({ ...object }, openApi, walk) as unknown as KubeObject;
+  const pruned = pruneResource({ ...object }, openApi, walk) as unknown as KubeObject;
   pruned.apiVersion = apiVersionOf(type);
   pruned.kind = type.kind;
   return pruned;
+}
+
+// Deletes the custom resources that a deleted CRD left behind.
+
+/**
+ * Removes the objects that outlived the CRD of this name, as they do when its finalizer is removed by hand. No request
+ * can reach them, so admission and their own finalizers are skipped.
+ */
+export async function deleteOrphanedCustomResources(store: Store, name: string): Promise<void> {
+  // The name may come from a request that has not been validated yet.
+  const isCustom = !dnsSubdomain(name) && name.split(".").length > 2 && !isBuiltIn(name);
+  if (!isCustom || store.has(CRDS, "", name)) return;
+  const removals = Array.from(store.list(name), ({ metadata }) => {
+    const key = { resource: name, namespace: metadata.namespace ?? "", name: metadata.name ?? "" };
+    return store.commit(key, Number(metadata.resourceVersion), undefined);
+  });
+  await Promise.all(removals);
 }

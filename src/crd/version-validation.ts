@@ -4,8 +4,8 @@
 import { equalJson } from "../base/json.ts";
 import { type Causes, duplicate, invalidValue, required } from "../model/causes.ts";
 import { memberSchema } from "../model/custom-schema.ts";
-import { dnsLabelFromLetter } from "../model/names.ts";
-import type { DefinitionVersion, OpenApiSchema, PrinterColumn, ScalePaths } from "../model/types/crd.ts";
+import { dns1035Label } from "../model/names.ts";
+import type { CrdVersion, OpenApiSchema, PrinterColumn, ScalePaths } from "../model/types/crd.ts";
 import { nameCause } from "../registry/metadata.ts";
 import type { StepBudget } from "./schema/budget.ts";
 import { validateSchema } from "./schema/schema-validation.ts";
@@ -21,7 +21,7 @@ const MAX_VERSIONS = 100;
 const MAX_WARNING_BYTES = 256;
 
 export function* validateVersions(
-  versions: readonly DefinitionVersion[],
+  versions: readonly CrdVersion[],
   budget: StepBudget,
   validateRules: RuleValidator,
 ): Causes {
@@ -54,21 +54,18 @@ export function* validateVersions(
  * once, under `spec` itself, where upstream reports it.
  */
 function locatePart(
-  versions: readonly DefinitionVersion[],
-  part: keyof DefinitionVersion,
+  versions: readonly CrdVersion[],
+  part: keyof CrdVersion,
   sharedName: string = part,
-): [DefinitionVersion, string, boolean][] {
+): [CrdVersion, string, boolean][] {
   const [first] = versions;
   if (first && versions.every((each) => equalJson(each[part], first[part])))
     return [[first, `spec.${sharedName}`, true]];
   return versions.map((version, index) => [version, `spec.versions[${index}].${part}`, false]);
 }
 
-function* validateVersion(
-  { name, schema, deprecated, deprecationWarning: warning }: DefinitionVersion,
-  at: string,
-): Causes {
-  yield* nameCause(`${at}.name`, name, dnsLabelFromLetter);
+function* validateVersion({ name, schema, deprecated, deprecationWarning: warning }: CrdVersion, at: string): Causes {
+  yield* nameCause(`${at}.name`, name, dns1035Label);
   if (!schema?.openAPIV3Schema) yield required(`${at}.schema.openAPIV3Schema`, "every version needs a schema");
   if (warning === undefined) return;
   const field = `${at}.deprecationWarning`;
@@ -102,7 +99,7 @@ function* validatePrinterColumn({ name, type, format, jsonPath }: PrinterColumn,
   yield* validateJsonPath(`${at}.JSONPath`, jsonPath, ["."]);
 }
 
-function* validateSelectableFields({ selectableFields = [], schema }: DefinitionVersion, at: string): Causes {
+function* validateSelectableFields({ selectableFields = [], schema }: CrdVersion, at: string): Causes {
   const seen = new Set<string>();
   for (const [index, { jsonPath }] of selectableFields.entries()) {
     const field = `${at}[${index}].jsonPath`;

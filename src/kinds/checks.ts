@@ -41,7 +41,7 @@ export function without(object: object | undefined, ...fields: readonly string[]
   return { ...object, ...Object.fromEntries(fields.map((field) => [field, undefined])) };
 }
 
-export function requiredName(field: string, name: string | undefined, rule?: NameRule): Causes {
+export function validateRequiredName(field: string, name: string | undefined, rule?: NameRule): Causes {
   if (!name) return [required(field)];
   return rule ? nameCause(field, name, rule) : NO_CAUSES;
 }
@@ -53,7 +53,7 @@ export function validateUniqueName(
   seen: Set<string>,
   rule?: NameRule,
 ): Causes {
-  const causes = requiredName(field, name, rule);
+  const causes = validateRequiredName(field, name, rule);
   if (name && seen.has(name)) return [...causes, duplicate(field, name)];
   if (name) seen.add(name);
   return causes;
@@ -72,7 +72,7 @@ export function givenFields(object: object | undefined): string[] {
   return Object.keys(object ?? {}).filter((field) => (object as JsonObject)[field] !== undefined);
 }
 
-export function* tokenLifetimeCauses(field: string, seconds: number | undefined): Causes {
+export function* validateTokenLifetime(field: string, seconds: number | undefined): Causes {
   if (seconds === undefined || (seconds >= MIN_TOKEN_SECONDS && seconds <= MAX_TOKEN_SECONDS)) return;
   yield invalidValue(field, seconds, `must be between ${MIN_TOKEN_SECONDS} (10 minutes) and 2^32`);
 }

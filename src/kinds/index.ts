@@ -8,7 +8,7 @@ import type { FeatureGates } from "../model/feature-gates.ts";
 import type { ResourceType } from "../model/kinds.ts";
 import type { ResourceId } from "../model/objects.ts";
 import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from "../model/types/admission.ts";
-import { POLICIES, POLICY_BINDINGS } from "../model/types/admission-policy.ts";
+import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from "../model/types/admission-policy.ts";
 import { SIGNING_REQUESTS } from "../model/types/certificates.ts";
 import { CONFIG_MAPS, NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../model/types/core.ts";
 import { CRDS } from "../model/types/crd.ts";
@@ -50,14 +50,19 @@ import { endpointsStrategy, serviceStrategy } from "./core/service.ts";
 import { serviceAccountStrategy } from "./core/service-account.ts";
 import { endpointSliceStrategy } from "./discovery/endpoint-slice.ts";
 import { eventStrategy } from "./events/events.ts";
-import { factsOf } from "./facts.ts";
 import { revocationStrategy } from "./kubevouch/revocation.ts";
 import { ingressClassStrategy, networkPolicyStrategy } from "./networking/networking.ts";
 import { runtimeClassStrategy } from "./node/runtime-class.ts";
-import { bindingStrategy, roleStrategy } from "./rbac/rbac.ts";
-import { resourceClaimStrategy, resourceClaimTemplateStrategy, sliceStrategy } from "./resource/devices.ts";
+import { roleBindingStrategy, roleStrategy } from "./rbac/rbac.ts";
+import { resourceClaimStrategy, resourceClaimTemplateStrategy, resourceSliceStrategy } from "./resource/devices.ts";
 import { priorityClassStrategy } from "./scheduling/priority-class.ts";
-import { attachmentStrategy, csiDriverStrategy, csiNodeStrategy, storageClassStrategy } from "./storage/storage.ts";
+import {
+  csiDriverStrategy,
+  csiNodeStrategy,
+  storageClassStrategy,
+  volumeAttachmentStrategy,
+} from "./storage/storage.ts";
+import { buildTraits } from "./traits.ts";
 
 interface StrategyDeps extends ParamDeps {
   readonly store: Store;
@@ -87,10 +92,10 @@ export function builtInStrategies({
     [LEASES, leaseStrategy],
     [PERSISTENT_VOLUMES, pvStrategy],
     [PERSISTENT_VOLUME_CLAIMS, pvcStrategy],
-    [VOLUME_ATTACHMENTS, attachmentStrategy],
+    [VOLUME_ATTACHMENTS, volumeAttachmentStrategy],
     [CSI_DRIVERS, csiDriverStrategy],
     [CSI_NODES, csiNodeStrategy],
-    [RESOURCE_SLICES, sliceStrategy],
+    [RESOURCE_SLICES, resourceSliceStrategy],
     [RESOURCE_CLAIMS, resourceClaimStrategy(store)],
     ["resourceclaimtemplates.resource.k8s.io", resourceClaimTemplateStrategy(store)],
     ["storageclasses.storage.k8s.io", storageClassStrategy],
@@ -115,17 +120,17 @@ export function builtInStrategies({
     ["runtimeclasses.node.k8s.io", runtimeClassStrategy],
     [SIGNING_REQUESTS, csrStrategy(clock)],
     [REVOCATIONS, revocationStrategy(revocations)],
-    [POLICIES, admissionPolicyStrategy({ store, typeOf })],
-    [POLICY_BINDINGS, policyBindingStrategy({ store, typeOf })],
+    [ADMISSION_POLICIES, admissionPolicyStrategy({ store, typeOf })],
+    [ADMISSION_POLICY_BINDINGS, policyBindingStrategy({ store, typeOf })],
     [MUTATING_WEBHOOKS, mutatingWebhookStrategy],
     [VALIDATING_WEBHOOKS, validatingWebhookStrategy],
     [ROLES, roleStrategy(rbac)],
     [CLUSTER_ROLES, roleStrategy(rbac)],
-    [ROLE_BINDINGS, bindingStrategy(rbac)],
-    [CLUSTER_ROLE_BINDINGS, bindingStrategy(rbac)],
+    [ROLE_BINDINGS, roleBindingStrategy(rbac)],
+    [CLUSTER_ROLE_BINDINGS, roleBindingStrategy(rbac)],
   ]) as Map<ResourceId, Strategy>;
   return ({ id, group, version }) => ({
-    ...factsOf(id),
+    ...buildTraits(id),
     ...(group === "autoscaling" && version === "v1" ? (autoscalerV1Strategy as Strategy) : byResource.get(id)),
   });
 }

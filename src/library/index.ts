@@ -1,12 +1,12 @@
 // `import … from "kubevouch"`: the engine for programs.
 import { canI } from "../analysis/can-i/can-i.ts";
 import { AccessModel } from "../analysis/shared/access-model.ts";
-import { actionText, readQuestion } from "../analysis/shared/question.ts";
+import { actionText, resolveQuestion } from "../analysis/shared/question.ts";
 import { whoCan } from "../analysis/who-can/who-can.ts";
 import { explain } from "../authz/explain.ts";
-import type { Place, SourceProblem } from "../sources/inventory/inventory.ts";
+import type { FileLocation, SourceProblem } from "../sources/inventory/inventory.ts";
 import { loadInventory } from "../sources/load.ts";
-import { objectsInValue } from "../sources/manifests/objects.ts";
+import { extractObjectsFromValue } from "../sources/manifests/objects.ts";
 import { parseAction, parseQuestion, validateOptions } from "./arguments.ts";
 import type { Action, Engine, Explanation, LoadOptions, Problem, Question, Subject } from "./types.ts";
 
@@ -19,7 +19,7 @@ export type { Action, Engine, Explanation, LoadOptions, Problem, Question, Subje
 export async function loadEngine(options: LoadOptions = {}): Promise<Engine> {
   validateOptions(options);
   const { paths = [], objects = [], defaultNamespace } = options;
-  const further = objects.flatMap((object, index) => objectsInValue(object, "objects", index + 1));
+  const further = objects.flatMap((object, index) => extractObjectsFromValue(object, "objects", index + 1));
   const { inventory } = await loadInventory({ paths, further, defaultNamespace });
   return buildEngine(new AccessModel(inventory));
 }
@@ -36,7 +36,7 @@ function buildEngine(model: AccessModel): Engine {
 
 function isAllowed(model: AccessModel, question: Question): boolean {
   const { user, kubectlQuestion } = parseQuestion(question);
-  return model.decide({ user, action: readQuestion(model.types, kubectlQuestion).action }).decision === "allow";
+  return model.decide({ user, action: resolveQuestion(model.types, kubectlQuestion).action }).decision === "allow";
 }
 
 function buildExplanation(model: AccessModel, question: Question): Explanation {
@@ -66,6 +66,6 @@ function toProblem({ problem, kind, name, message, ...place }: SourceProblem): P
   return { type: problem, kind, name, place: placeText(place), message };
 }
 
-function placeText({ file, line }: Place): string {
+function placeText({ file, line }: FileLocation): string {
   return `${file}:${line}`;
 }

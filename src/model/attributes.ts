@@ -34,7 +34,7 @@ export interface AccessRequest {
   readonly webhookCache?: RequestWebhookCache;
 }
 
-export function resourceAction(
+export function resourceAttributesFor(
   verb: string,
   resource: string,
   rest: Partial<Omit<ResourceAttributes, "verb" | "resource">> = {},

@@ -34,7 +34,7 @@ export function duplicate(field: string, value: unknown): StatusCause {
   return { reason: "FieldValueDuplicate", field, message: `Duplicate value: ${quoteValue(value)}` };
 }
 
-export function missingReferent(field: string, value: unknown): StatusCause {
+export function valueNotFound(field: string, value: unknown): StatusCause {
   return { reason: "FieldValueNotFound", field, message: `Not found: ${quoteValue(value)}` };
 }
 

@@ -13,7 +13,7 @@ const SCALARS: Readonly<Record<string, Schema>> = {
   number: { type: "double" },
 };
 
-export function customSchema(openApi: OpenApiSchema): StructSchema {
+export function buildCustomSchema(openApi: OpenApiSchema): StructSchema {
   return { ...convertStruct(openApi, true), prunedBy: openApi };
 }
 

@@ -14,6 +14,6 @@ export interface PolicyObject {
 export const DEFAULT_POLICY = policy as unknown[] as readonly PolicyObject[];
 
 /** Returns a copy of `DEFAULT_POLICY` that the caller may change. */
-export function defaultPolicy(): PolicyObject[] {
+export function cloneDefaultPolicy(): PolicyObject[] {
   return cloneJson([...DEFAULT_POLICY]);
 }

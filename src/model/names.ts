@@ -19,7 +19,7 @@ export const dnsLabel: NameRule = buildNameRule(
   "lower-case letters, digits and '-', with a letter or digit at both ends",
 );
 
-export const dnsLabelFromLetter: NameRule = (text) =>
+export const dns1035Label: NameRule = (text) =>
   dnsLabel(text) ?? (/^[a-z]/.test(text) ? undefined : "must start with a letter");
 
 export const dnsSubdomain: NameRule = buildNameRule(

@@ -31,7 +31,7 @@ export function podReferences(pod: Pod): Iterable<PodReference> {
 }
 
 /** The PVC behind a volume, if it has one. That of an ephemeral volume is named after the pod. */
-export function claimNameOf(pod: Pod, volume: Volume): string | undefined {
+export function pvcNameOf(pod: Pod, volume: Volume): string | undefined {
   if (volume.persistentVolumeClaim) return volume.persistentVolumeClaim.claimName;
   return volume.ephemeral ? `${pod.metadata.name ?? ""}-${volume.name ?? ""}` : undefined;
 }
@@ -57,7 +57,7 @@ function visitVolume(pod: Pod, volume: Volume, visit: Visitor): void {
     visit(SECRETS, secret?.name);
     visit(CONFIG_MAPS, configMap?.name);
   }
-  visit(PERSISTENT_VOLUME_CLAIMS, claimNameOf(pod, volume));
+  visit(PERSISTENT_VOLUME_CLAIMS, pvcNameOf(pod, volume));
 }
 
 /** A ResourceClaim made from a template has no name until the pod's status gives it one. */

@@ -40,7 +40,7 @@ export function canonicalQuantity(text: string): string | undefined {
 }
 
 /** The value as it is written, with no rounding. The text is one that `canonicalQuantity` has accepted or returned. */
-export function amountOf(text: string): Amount | undefined {
+export function parseQuantity(text: string): Amount | undefined {
   const spelling = parseSpelling(text);
   if (!spelling) return undefined;
   const { digits, exponent } = computeMagnitude(spelling);

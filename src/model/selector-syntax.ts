@@ -149,7 +149,7 @@ function compare(a: string, b: string): number {
 }
 
 /** A selector of an object, in the syntax of a query. */
-export function selectorText({ matchLabels, matchExpressions }: LabelSelector): string {
+export function formatLabelSelector({ matchLabels, matchExpressions }: LabelSelector): string {
   const terms = [
     ...Object.entries(matchLabels ?? {}).map(([key, value]) => ({ key, term: `${key}=${value}` })),
     ...(matchExpressions ?? []).map((each) => ({ key: each.key ?? "", term: formatTerm(each) })),

@@ -25,3 +25,8 @@ export interface Endpoint {
 export type RequestExtras = Pick<RequestOptions, "agent" | "cert" | "key"> & {
   readonly headers?: Readonly<Record<string, string | string[]>>;
 };
+
+/** A request got no usable answer. The message names the server, and quotes nothing that the server sent. */
+export class ExchangeError extends Error {
+  override readonly name = "ExchangeError";
+}

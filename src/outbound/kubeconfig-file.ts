@@ -24,7 +24,7 @@ export function readKubeconfig(path: string): Endpoint {
   const user = context.text("user");
   return {
     ...parseCluster(file.entry("cluster", context.required("cluster"))),
-    ...(user === undefined ? {} : credentialsOf(file.entry("user", user))),
+    ...(user === undefined ? {} : parseUserCredentials(file.entry("user", user))),
   };
 }
 
@@ -37,12 +37,12 @@ function parseCluster(cluster: KubeconfigSection): Endpoint {
   return { server, ca: cluster.pem("certificate-authority"), serverName: cluster.text("tls-server-name") };
 }
 
-export function credentialsOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key" | "token"> {
+export function parseUserCredentials(user: KubeconfigSection): Pick<Endpoint, "cert" | "key" | "token"> {
   refuseUnsupported(user, UNSUPPORTED_FOR_USER, "give a token, a tokenFile or a client certificate");
-  return { ...keyPairOf(user), token: tokenSourceOf(user) };
+  return { ...parseKeyPair(user), token: createTokenSource(user) };
 }
 
-export function keyPairOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key"> {
+export function parseKeyPair(user: KubeconfigSection): Pick<Endpoint, "cert" | "key"> {
   const pair = { cert: user.pem("client-certificate"), key: user.pem("client-key") };
   if (!pair.cert && !pair.key) return {};
   if (!pair.cert || !pair.key) throw user.problem("client-certificate and client-key must be given together");
@@ -55,7 +55,7 @@ export function keyPairOf(user: KubeconfigSection): Pick<Endpoint, "cert" | "key
 }
 
 /** As in kubectl, tokenFile wins over token. */
-export function tokenSourceOf(user: KubeconfigSection): Endpoint["token"] {
+export function createTokenSource(user: KubeconfigSection): Endpoint["token"] {
   if (!user.has("tokenFile") && !user.has("token")) return undefined;
   const read = (): string => {
     const token = (user.has("tokenFile") ? user.file("tokenFile") : user.required("token")).trim();

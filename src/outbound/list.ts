@@ -6,7 +6,7 @@ import { isJsonObject } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ExchangeError } from "./exchange-error.ts";
+import { ExchangeError } from "./endpoint.ts";
 import { requestJson } from "./request.ts";
 
 export interface ListOptions {

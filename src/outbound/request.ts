@@ -6,7 +6,7 @@ import { isJsonObject, tryParseJson } from "../base/json.ts";
 import { messageOf } from "../base/usage-error.ts";
 import { type StatusDetails, StatusError } from "../model/status.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ExchangeError } from "./exchange-error.ts";
+import { ExchangeError } from "./endpoint.ts";
 
 export interface JsonRequest {
   readonly method: "GET" | "POST" | "PUT" | "DELETE";

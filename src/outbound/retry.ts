@@ -3,7 +3,7 @@
 import { type Backoff, backoffDelay, sleep } from "../base/async.ts";
 import { type Clock, SECOND } from "../base/clock.ts";
 import { StatusError } from "../model/status.ts";
-import { ExchangeError } from "./exchange-error.ts";
+import { ExchangeError } from "./endpoint.ts";
 
 /** These are the values with which kube-apiserver calls its authentication and authorization webhooks. */
 const WEBHOOK_BACKOFF: Backoff = { initialMs: 500, factor: 1.5, jitter: 0.2 };

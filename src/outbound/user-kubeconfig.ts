@@ -5,7 +5,7 @@ import { delimiter } from "node:path";
 import { isJsonObject } from "../base/json.ts";
 import { UsageError } from "../base/usage-error.ts";
 import type { Endpoint, RequestExtras } from "./endpoint.ts";
-import { keyPairOf, tokenSourceOf } from "./kubeconfig-file.ts";
+import { createTokenSource, parseKeyPair } from "./kubeconfig-file.ts";
 import { pluginExtras } from "./kubeconfig-plugins.ts";
 import { type EntryKind, KubeconfigSection } from "./kubeconfig-section.ts";
 
@@ -62,7 +62,7 @@ function serverOf(cluster: KubeconfigSection): Endpoint {
 }
 
 function withCredentials(server: Endpoint, user: KubeconfigSection | undefined): Endpoint {
-  const endpoint = { ...server, ...(user && { ...keyPairOf(user), token: tokenSourceOf(user) }) };
+  const endpoint = { ...server, ...(user && { ...parseKeyPair(user), token: createTokenSource(user) }) };
   const headers = user && { ...basicAuthOf(user), ...impersonationOf(user) };
   const plugin = pluginExtras(endpoint, user);
   const extras = async (): Promise<RequestExtras> => {

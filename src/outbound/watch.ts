@@ -8,7 +8,7 @@ import { isJsonObject, tryParseJson, valueAt } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ExchangeError } from "./exchange-error.ts";
+import { ExchangeError } from "./endpoint.ts";
 import { listAll } from "./list.ts";
 import { buildRequestOptions, parseStatusError, readBounded, send } from "./request.ts";
 import { retryDelay } from "./retry.ts";

@@ -6,8 +6,7 @@ import { messageOf, UsageError } from "../base/usage-error.ts";
 import { MASTERS } from "../model/users.ts";
 import { isValidAt, validityOf } from "./certificate.ts";
 import { createAuthority, issueClientCertificate, issueServingCertificate, type KeyPair } from "./issue.ts";
-import { KeyFolder, notForReplica } from "./key-folder.ts";
-import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, TOKEN_KEYS_FILE } from "./key-names.ts";
+import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, KeyFolder, standaloneFileError, TOKEN_KEYS_FILE } from "./key-folder.ts";
 import type { SecretText, SharedTexts } from "./secret-text.ts";
 import { loadSharedAuthority } from "./shared-authority.ts";
 
@@ -93,7 +92,7 @@ export class GeneratedKeys {
 /** A replica refuses a standalone server's keys: it would overwrite their certificates and invalidate their tokens. */
 function refuseOwnKeys(folder: KeyFolder): void {
   const name = [CA_KEY_FILE, TOKEN_KEYS_FILE].find((each) => folder.has(each));
-  if (name) throw notForReplica(folder.path(name));
+  if (name) throw standaloneFileError(folder.path(name));
 }
 
 function isStillUsable(pair: KeyPair, ca: KeyPair, hosts: readonly string[], now: number): boolean {

@@ -1,6 +1,6 @@
 // Making keys and certificates. The X.509 library is slow to load, so it waits until one is made.
 // Upstream: k8s.io/kubernetes/pkg/controller/certificates/authority/authority.go.
-import { generateKeyPairSync, randomBytes, X509Certificate } from "node:crypto";
+import { createPublicKey, generateKeyPairSync, randomBytes, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import type * as X509 from "@peculiar/x509";
 import { DAY, MINUTE, timestamp } from "../base/clock.ts";
@@ -9,7 +9,7 @@ import { contentOf, encodeSequence } from "./asn1.ts";
 import { parseCertificate, type Validity } from "./certificate.ts";
 import { ALTERNATIVE_NAMES } from "./constraints.ts";
 import { importSigner, type X509Signer } from "./signer.ts";
-import type { Requested } from "./signing-request.ts";
+import type { CertificateRequest } from "./signing-request.ts";
 import { COMMON_NAME, ORGANIZATION } from "./subject.ts";
 
 /** Both in PEM form. */
@@ -102,7 +102,7 @@ export function issueClientCertificate(
 /** A leaf in PEM form. `usages` are named as in a signing request, and hold "client auth" or "server auth". */
 export async function issueRequested(
   ca: KeyPair,
-  requested: Requested,
+  requested: CertificateRequest,
   usages: readonly string[],
   validity: Validity,
 ): Promise<string> {
@@ -117,7 +117,7 @@ export async function issueRequested(
   return cert;
 }
 
-function buildAlternativeNames(x509: Library, { subject, alternativeNames }: Requested): X509.Extension[] {
+function buildAlternativeNames(x509: Library, { subject, alternativeNames }: CertificateRequest): X509.Extension[] {
   if (alternativeNames.length === 0) return [];
   const isCritical = contentOf(subject).length === 0;
   return [new x509.Extension(ALTERNATIVE_NAMES, isCritical, encodeSequence(alternativeNames.map(({ der }) => der)))];
@@ -141,7 +141,7 @@ function leafExtensions(x509: Library, usages: readonly string[]): X509.Extensio
 async function issue(ca: KeyPair | undefined, now: number, template: Template): Promise<KeyPair> {
   const x509 = await import("@peculiar/x509");
   const { privateKey: key, publicKey } = generatePair();
-  const subject = subjectOf(x509, template);
+  const subject = buildSubject(x509, template);
   const issuer = ca ? await loadIssuer(x509, ca) : { name: subject, signing: await importSigner(key) };
   const validity = { notBefore: now - CLOCK_SKEW, notAfter: now + template.lifetimeMs };
   const content = { subject, publicKey, validity, extensions: template.extensions(x509) };
@@ -187,7 +187,7 @@ async function loadIssuer(x509: Library, ca: KeyPair): Promise<Issuer> {
 }
 
 /** Values are given with their type, because the library reads quotes, escapes and "#" in a bare string. */
-export function subjectOf(
+export function buildSubject(
   x509: Library,
   { commonName, organizations = [] }: Pick<Template, "commonName" | "organizations">,
 ): X509.Name {
@@ -195,4 +195,23 @@ export function subjectOf(
     ...organizations.map((utf8String) => ({ [ORGANIZATION]: [{ utf8String }] })),
     { [COMMON_NAME]: [{ utf8String: commonName }] },
   ]);
+}
+
+// Making the signing request with which a client asks a server for its certificate.
+
+/** The `request` and `usages` of a CertificateSigningRequest's spec. The key is private, in PEM form, and only signs. */
+export async function createClientSigningRequest(
+  { username, groups }: UserInfo,
+  key: string,
+): Promise<{ request: string; usages: string[] }> {
+  const x509 = await import("@peculiar/x509");
+  const { signingKey, signingAlgorithm } = await importSigner(key);
+  const spki = createPublicKey(key).export({ type: "spki", format: "der" });
+  const publicKey = await crypto.subtle.importKey("spki", spki, signingAlgorithm, true, ["verify"]);
+  const request = await x509.Pkcs10CertificateRequestGenerator.create({
+    name: buildSubject(x509, { commonName: username, organizations: groups }),
+    signingAlgorithm,
+    keys: { privateKey: signingKey, publicKey },
+  });
+  return { request: btoa(`${request.toString("pem")}\n`), usages: ["digital signature", "client auth"] };
 }

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { messageOf, UsageError } from "../base/usage-error.ts";
 import { readKeyPair, readText } from "./files.ts";
 import type { KeyPair } from "./issue.ts";
-import { flushDirectory, removeDrafts, writePrivateFile } from "./private-file.ts";
+import { flushDirectory, removeTemporaryFiles, writePrivateFile } from "./private-file.ts";
 import type { SecretText } from "./secret-text.ts";
 
 /** The key files of one server. Without a directory it has none, and a text lasts as long as its `SecretText`. */
@@ -71,7 +71,7 @@ export class KeyFolder {
       shared: false,
       read: () => {
         if (!this.has(name)) return written;
-        inDirectory(place, () => removeDrafts(place));
+        inDirectory(place, () => removeTemporaryFiles(place));
         return readText(place);
       },
       replace: async (_expected, text) => {
@@ -86,7 +86,7 @@ export class KeyFolder {
 }
 
 /** The error for a replica whose data directory holds this file of a standalone server. */
-export function notForReplica(path: string): UsageError {
+export function standaloneFileError(path: string): UsageError {
   return new UsageError(
     `${path} belongs to a server with an embedded store: give this replica another --data-dir, and to bring that server's keys and objects along, use kubevouch backup and kubevouch restore`,
   );
@@ -99,3 +99,14 @@ function inDirectory<T>(path: string, action: () => T): T {
     throw new UsageError(`cannot keep keys in ${dirname(path)}: ${messageOf(thrown)}`);
   }
 }
+
+// The names of the generated keys that credentials depend on. They are part of the stored formats.
+
+/** In etcd and in a backup. */
+export const AUTHORITY = "ca";
+export const TOKEN_KEYS = "service-account-keys";
+
+/** In a data directory. */
+export const CA_CERT_FILE = `${AUTHORITY}.crt`;
+export const CA_KEY_FILE = `${AUTHORITY}.key`;
+export const TOKEN_KEYS_FILE = `${TOKEN_KEYS}.json`;

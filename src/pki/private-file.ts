@@ -23,7 +23,7 @@ export function flushDirectory(path: string): void {
 }
 
 /** Removes what a crash during a write of the file left behind, which may hold a key that has since been retired. */
-export function removeDrafts(path: string): void {
+export function removeTemporaryFiles(path: string): void {
   for (const name of readdirSync(dirname(path))) {
     if (name.startsWith(`${basename(path)}.`) && name.endsWith(".tmp")) rmSync(join(dirname(path), name));
   }

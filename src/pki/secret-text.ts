@@ -27,7 +27,7 @@ export interface SharedTexts {
 }
 
 /** Calls `use` in the same tick as the read, so no update is missed. Racing servers all get the winner's text. */
-export async function useText<T>(
+export async function readOrCreateText<T>(
   secret: SecretText,
   create: () => Awaitable<string>,
   use: (text: string) => T,

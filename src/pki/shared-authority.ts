@@ -3,12 +3,12 @@ import { createPrivateKey, X509Certificate } from "node:crypto";
 import type { Clock } from "../base/clock.ts";
 import { UsageError } from "../base/usage-error.ts";
 import { createAuthority, type KeyPair } from "./issue.ts";
-import { type SecretText, useText } from "./secret-text.ts";
+import { readOrCreateText, type SecretText } from "./secret-text.ts";
 
 /** A running replica keeps the CA that it started with, so it cannot work with another. */
 export function loadSharedAuthority(secret: SecretText, clock: Clock): Promise<KeyPair> {
   const create = async (): Promise<string> => JSON.stringify(await createAuthority(clock.now()));
-  return useText(secret, create, (text) => {
+  return readOrCreateText(secret, create, (text) => {
     const authority = decodeAuthority(text, secret.place);
     secret.follow((later) => {
       if (decodeAuthority(later, secret.place).cert !== authority.cert)

@@ -20,7 +20,7 @@ interface AlternativeName {
 }
 
 /** All that a certificate takes from a request. The rest is dropped here, before anything is checked. */
-export interface Requested {
+export interface CertificateRequest {
   /** In DER. `commonName` and `organizations` are read from these very bytes. */
   readonly subject: Buffer;
   readonly commonName: string;
@@ -37,7 +37,7 @@ const EXTENSION_REQUEST = "1.2.840.113549.1.9.14";
 const MAX_REQUEST_BYTES = 64 * 1024;
 
 /** Reads a `spec.request`, of which only the first PEM block counts. Throws if it is malformed. */
-export function parseSigningRequest(field: string | null | undefined): Requested {
+export function parseSigningRequest(field: string | null | undefined): CertificateRequest {
   const [block] = pemBlocksOfField(field);
   if (block?.label !== "CERTIFICATE REQUEST") throw new Error("not a PEM block of type CERTIFICATE REQUEST");
   const der = Buffer.from(block.body, "base64");
@@ -49,7 +49,7 @@ export function parseSigningRequest(field: string | null | undefined): Requested
   }
 }
 
-function parseRequest(der: Buffer): Requested {
+function parseRequest(der: Buffer): CertificateRequest {
   const request = parseDer(der, asn1Csr().CertificationRequest);
   const {
     certificationRequestInfo: info,

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/apimachinery/pkg/util/managedfields/internal/conflict.go.
 import { StatusError } from "../model/status.ts";
 import { type FieldSet, intersection, pathsOf } from "../wire/fields/field-set.ts";
-import { idOf, type Manager } from "../wire/fields/managers.ts";
+import { type Manager, managerId } from "../wire/fields/managers.ts";
 
 const MAX_CONFLICTS = 1000;
 const MAX_PATH_LENGTH = 1000;
@@ -25,7 +25,7 @@ export function refuseConflicts(others: readonly Manager[], changed: FieldSet | 
 
 function findConflicts(others: readonly Manager[], changed: FieldSet | undefined): Conflict[] {
   const conflicts: Conflict[] = [];
-  for (const manager of others.toSorted((a, b) => (idOf(a) < idOf(b) ? -1 : 1))) {
+  for (const manager of others.toSorted((a, b) => (managerId(a) < managerId(b) ? -1 : 1))) {
     const contested = intersection(manager.fields, changed);
     for (const path of contested ? pathsOf(contested) : []) {
       const field = path.slice(0, MAX_PATH_LENGTH);

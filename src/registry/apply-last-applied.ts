@@ -6,9 +6,8 @@ import { unicodeEscape } from "../base/text.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { StatusError } from "../model/status.ts";
 import { changedFields, namedFields } from "../wire/fields/compare.ts";
-import { difference, type FieldSet } from "../wire/fields/field-set.ts";
+import { difference, type FieldSet, sortedJson } from "../wire/fields/field-set.ts";
 import type { Layout } from "../wire/fields/layout.ts";
-import { sortedJson } from "../wire/fields/sorted-json.ts";
 import { parseJson } from "../wire/json.ts";
 import { MAX_ANNOTATION_BYTES } from "./metadata.ts";
 

@@ -7,8 +7,8 @@ import type { KubeObject } from "../model/objects.ts";
 import { badRequest, conflict } from "../model/status.ts";
 import { namedFields } from "../wire/fields/compare.ts";
 import { difference, type FieldSet, LEAF, union } from "../wire/fields/field-set.ts";
-import { idOf, type Manager, readManagers, withoutFields, writeManagers } from "../wire/fields/managers.ts";
-import { checkItemKeys, merged, pruned } from "../wire/fields/merge.ts";
+import { type Manager, managerId, readManagers, withoutFields, writeManagers } from "../wire/fields/managers.ts";
+import { checkItemKeys, mergeApplied, pruneUnowned } from "../wire/fields/merge.ts";
 import { checkGrowth } from "../wire/patch/bounds.ts";
 import { refuseConflicts } from "./apply-conflicts.ts";
 import { clientSideFields, KUBECTL, refreshLastApplied } from "./apply-last-applied.ts";
@@ -60,13 +60,13 @@ function mergeConfig(application: Application, old: KubeObject | undefined): Kub
   const layout = layoutFor(ctx);
   const author = buildManager(ctx, manager, "Apply");
   const managers = old ? (readManagers(old.metadata.managedFields) ?? [firstOwner(application, old)]) : [];
-  const earlier = managers.find((each) => idOf(each) === idOf(author));
+  const earlier = managers.find((each) => managerId(each) === managerId(author));
   const others = managers.filter((each) => each !== earlier);
 
-  const whole = merged(live, config, layout) as KubeObject;
+  const whole = mergeApplied(live, config, layout) as KubeObject;
   const fields = wantedFields(application, whole, old);
   const owned = union([METADATA, fields, ...others.map((each) => each.fields)]);
-  const result = pruned(whole, earlier?.fields, owned, layout) as KubeObject;
+  const result = pruneUnowned(whole, earlier?.fields, owned, layout) as KubeObject;
   const remaining = takeOverFields(application, others, live, effectiveObject(ctx, result, old));
   const time = equalJson(result, live) ? earlier?.time : now;
   const object = finishObject(application, result, [...remaining, { ...author, time, fields }]);

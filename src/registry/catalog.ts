@@ -6,7 +6,6 @@ import { type Schema, schemaOf } from "../model/schema.ts";
 import { noSuchPath } from "../model/status.ts";
 import type { PrinterColumn, ScalePaths } from "../model/types/crd.ts";
 import type { Storage, Strategy } from "./strategy.ts";
-import { byPriority } from "./version-order.ts";
 
 /** One version of a resource, with all that is needed to serve it. */
 export interface ServedKind {
@@ -106,7 +105,7 @@ export class Catalog {
     return this.custom
       .kindsInGroup(group)
       .flatMap(({ served }) => Array.from(served.values(), ({ type }) => type))
-      .sort((a, b) => byPriority(a.version, b.version) || (a.plural < b.plural ? -1 : 1));
+      .sort((a, b) => compareVersionPriority(a.version, b.version) || (a.plural < b.plural ? -1 : 1));
   }
 }
 
@@ -132,4 +131,22 @@ export function builtInKind(type: ResourceType, strategy: Strategy): ServedKind 
       return schema;
     },
   };
+}
+
+// The order of API versions.
+// Upstream: k8s.io/apimachinery/pkg/version/helpers.go.
+
+const KUBERNETES_VERSION = /^v(\d+)(?:(alpha|beta)(\d+))?$/;
+const STAGES = ["alpha", "beta", "stable"];
+
+/** Sorts the preferred version first: v2, v1, v1beta2, v1alpha1, then all other names alphabetically. */
+export function compareVersionPriority(a: string, b: string): number {
+  const [first, second] = [rankOf(a), rankOf(b)];
+  const difference = first.map((part, index) => (second[index] ?? 0) - part).find(Boolean);
+  return difference ?? Number(a > b) - Number(a < b);
+}
+
+function rankOf(version: string): number[] {
+  const [, major, stage = "stable", minor = 0] = KUBERNETES_VERSION.exec(version) ?? [];
+  return major ? [STAGES.indexOf(stage), Number(major), Number(minor)] : [-1, 0, 0];
 }

@@ -21,7 +21,7 @@ const SERVER_METADATA = [
   "selfLink",
 ] as const;
 const GENERATED_NAME_TRIES = 8;
-export const LONGEST_PREFIX = 58;
+export const MAX_GENERATE_NAME_LENGTH = 58;
 
 export async function createObject(registry: Registry, ctx: RequestContext, sent: KubeObject): Promise<KubeObject> {
   if (sent.metadata.resourceVersion)
@@ -30,7 +30,7 @@ export async function createObject(registry: Registry, ctx: RequestContext, sent
   const generated = !object.metadata.name;
   for (let tries = 1; ; tries++) {
     if (generated && object.metadata.generateName) {
-      object.metadata.name = object.metadata.generateName.slice(0, LONGEST_PREFIX) + randomSuffix();
+      object.metadata.name = object.metadata.generateName.slice(0, MAX_GENERATE_NAME_LENGTH) + randomSuffix();
     }
     if ((await storeNew(registry, ctx, object)) !== CONFLICT) return object;
     if (!generated || tries === GENERATED_NAME_TRIES) throw alreadyExists(ctx.kind.type.id, object.metadata.name ?? "");

@@ -8,7 +8,7 @@ import { buildAdmissionRequest, runAdmission } from "./admission.ts";
 import { FOREGROUND, ORPHAN } from "./metadata.ts";
 import type { DeleteOptions } from "./options.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
-import { type Attempt, CONFLICT, checkPreconditions, commit, findObject, getObject, untilCommitted } from "./write.ts";
+import { type Attempt, CONFLICT, checkPreconditions, commit, findObject, getObject, retryOnConflict } from "./write.ts";
 
 export interface Deleted {
   readonly object: KubeObject;
@@ -22,7 +22,7 @@ const ITEMS_AT_ONCE = 64;
 const ORPHAN_BY_DEFAULT = new Set<ResourceId>(["replicationcontrollers", "jobs.batch"]);
 
 export function deleteObject(registry: Registry, ctx: RequestContext, options: DeleteOptions): Promise<Deleted> {
-  return untilCommitted(ctx, () => admitAndDelete(registry, ctx, getObject(registry, ctx), options));
+  return retryOnConflict(ctx, () => admitAndDelete(registry, ctx, getObject(registry, ctx), options));
 }
 
 /** Deletes the listed objects that still exist and still match. The first refusal ends it. */
@@ -33,7 +33,7 @@ export async function deleteEach(
   { items, matches }: { items: readonly KubeObject[]; matches(object: KubeObject): boolean },
 ): Promise<void> {
   const deleteItem = ({ metadata: { name = "" } }: KubeObject): Promise<unknown> =>
-    untilCommitted(ctx, async () => {
+    retryOnConflict(ctx, async () => {
       const stored = findObject(registry, { ...ctx, name });
       return stored && matches(stored) ? admitAndDelete(registry, ctx, stored, options) : undefined;
     });

@@ -1,12 +1,12 @@
 // The other versions and groups under which a resource's objects can be shown, for `matchPolicy: Equivalent`.
 // Upstream: k8s.io/apimachinery/pkg/runtime/mapper.go.
-import type { AdmissionRequest, RequestForm } from "../admission/plugin.ts";
+import type { AdmissionRequest, RequestVersion } from "../admission/plugin.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { coerceToSchema } from "../wire/coerce.ts";
 import { addressOf } from "./admission.ts";
 import type { Catalog, ServedKind } from "./catalog.ts";
 
-export function equivalentForms(catalog: Catalog, request: AdmissionRequest): RequestForm[] {
+export function equivalentForms(catalog: Catalog, request: AdmissionRequest): RequestVersion[] {
   const { group, version, resource } = request.address;
   const sent = catalog.find(group, version, resource);
   if (!sent) return [];
@@ -23,7 +23,7 @@ function versionsOf(catalog: Catalog, { type: { id, plural }, custom }: ServedKi
     .flatMap((type) => catalog.find(type.group, type.version, plural) ?? []);
 }
 
-function buildForm({ subresource }: AdmissionRequest, sent: ServedKind, other: ServedKind): RequestForm | undefined {
+function buildForm({ subresource }: AdmissionRequest, sent: ServedKind, other: ServedKind): RequestVersion | undefined {
   const address = addressOf(other.type);
   const kind = subresource ? other.type.subresources.find(({ name }) => name === subresource)?.kind : other.type;
   if (!kind) return undefined;

@@ -4,7 +4,7 @@ import { type Authorizer, allows } from "../authz/authorizer.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { Log } from "../base/log.ts";
 import { NO_AUDIT } from "../model/annotate.ts";
-import { type Attributes, resourceAction } from "../model/attributes.ts";
+import { type Attributes, resourceAttributesFor } from "../model/attributes.ts";
 import { notAuthorized } from "../model/forbidden.ts";
 import { type KubeObject, parseApiVersion, type ResourceId } from "../model/objects.ts";
 import { noSuchPath } from "../model/status.ts";
@@ -98,7 +98,10 @@ export class LocalClient {
     const { group, version, plural } = kind.type;
     const may = (action: Attributes): Promise<boolean> => allows(authorizer, { user, action });
     const check = async (asked: string): Promise<void> => {
-      const request = { user, action: resourceAction(asked, plural, { group, version, subresource, namespace, name }) };
+      const request = {
+        user,
+        action: resourceAttributesFor(asked, plural, { group, version, subresource, namespace, name }),
+      };
       if (!(await may(request.action))) throw notAuthorized(request);
     };
     await check(verb);

@@ -9,7 +9,14 @@ import { coerceToSchema } from "../wire/coerce.ts";
 import { changedFields } from "../wire/fields/compare.ts";
 import { type FieldSet, union } from "../wire/fields/field-set.ts";
 import { type Layout, layoutOf } from "../wire/fields/layout.ts";
-import { capped, idOf, type Manager, readManagers, withoutFields, writeManagers } from "../wire/fields/managers.ts";
+import {
+  capUpdateManagers,
+  type Manager,
+  managerId,
+  readManagers,
+  withoutFields,
+  writeManagers,
+} from "../wire/fields/managers.ts";
 import type { Registry, RequestContext } from "./request-context.ts";
 import { hasStatusSubresource, mergeSubresourceWrite } from "./write.ts";
 
@@ -35,7 +42,9 @@ export function recordUpdate(
   const others = managers.length > 0 ? withoutFields(managers, union([changed, diffFields(ctx, after, before)])) : [];
   const author = buildManager(ctx, ctx.fieldManager, "Update");
   const time = timestamp(registry.clock.now());
-  sent.metadata.managedFields = writeManagers(changed ? capped(withFields(others, author, time, changed)) : others);
+  sent.metadata.managedFields = writeManagers(
+    changed ? capUpdateManagers(withFields(others, author, time, changed)) : others,
+  );
 }
 
 /** A client may rewrite the entries, or clear them with `[]` or `[{}]`, but not through a subresource. */
@@ -46,7 +55,7 @@ function managersBefore(ctx: RequestContext, sent: KubeObject, old: KubeObject |
 }
 
 function withFields(managers: readonly Manager[], author: Manager, time: string, fields: FieldSet): Manager[] {
-  const earlier = managers.find((each) => idOf(each) === idOf(author));
+  const earlier = managers.find((each) => managerId(each) === managerId(author));
   const { manager, operation, apiVersion, subresource } = author;
   const now = { manager, operation, apiVersion, subresource, time, fields: union([earlier?.fields, fields]) };
   return [...managers.filter((each) => each !== earlier), now];
@@ -97,6 +106,9 @@ export function isUnchanged(object: KubeObject, old: KubeObject): boolean {
 }
 
 function withoutTimes(object: KubeObject): unknown {
-  const entries = (object.metadata.managedFields ?? []).map((entry) => [idOf(entry), { ...entry, time: undefined }]);
+  const entries = (object.metadata.managedFields ?? []).map((entry) => [
+    managerId(entry),
+    { ...entry, time: undefined },
+  ]);
   return { ...object, metadata: { ...object.metadata, managedFields: Object.fromEntries(entries) } };
 }

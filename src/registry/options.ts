@@ -7,7 +7,7 @@ import { booleanParameter } from "../model/request-info.ts";
 import { isInteger } from "../model/selectors.ts";
 import { badRequest, invalid, type StatusCause, type StatusError } from "../model/status.ts";
 import { coerceToSchema } from "../wire/coerce.ts";
-import { LONGEST_MANAGER_NAME, UNPRINTABLE } from "../wire/fields/managers.ts";
+import { MAX_MANAGER_NAME_BYTES, UNPRINTABLE } from "../wire/fields/managers.ts";
 import type { PatchType } from "../wire/patch/patch.ts";
 import { builtInSchema } from "./catalog.ts";
 import type { FieldValidation } from "./decode.ts";
@@ -52,16 +52,16 @@ export function parsePatchOptions(query: URLSearchParams, type: PatchType): Writ
 export function parseFieldManager(query: URLSearchParams, userAgent: string | undefined, kind: string): string {
   const given = query.get("fieldManager");
   if (!given) return parseProgramName(userAgent ?? "") || "unknown";
-  if (Buffer.byteLength(given) > LONGEST_MANAGER_NAME)
-    throw invalidOptions(kind, tooLong("fieldManager", LONGEST_MANAGER_NAME));
+  if (Buffer.byteLength(given) > MAX_MANAGER_NAME_BYTES)
+    throw invalidOptions(kind, tooLong("fieldManager", MAX_MANAGER_NAME_BYTES));
   if (given.search(UNPRINTABLE) >= 0)
     throw invalidOptions(kind, invalidValue("fieldManager", undefined, "must have only printable characters"));
   return given;
 }
 
 function parseProgramName(userAgent: string): string {
-  let name = userAgent.replace(/\/.*/s, "").replace(UNPRINTABLE, "").slice(0, LONGEST_MANAGER_NAME);
-  while (Buffer.byteLength(name) > LONGEST_MANAGER_NAME) name = name.slice(0, -1);
+  let name = userAgent.replace(/\/.*/s, "").replace(UNPRINTABLE, "").slice(0, MAX_MANAGER_NAME_BYTES);
+  while (Buffer.byteLength(name) > MAX_MANAGER_NAME_BYTES) name = name.slice(0, -1);
   return name;
 }
 

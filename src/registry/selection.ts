@@ -3,11 +3,11 @@
 import { own } from "../base/json.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { parseFieldSelector, parseLabelSelector } from "../model/selector-syntax.ts";
-import { labelsTest, valueTests } from "../model/selector-tests.ts";
 import { pinnedValue, type Requirement } from "../model/selectors.ts";
 import { badRequest } from "../model/status.ts";
 import type { ServedKind } from "./catalog.ts";
 import type { RequestContext } from "./request-context.ts";
+import { compileLabelMatcher, compileValueMatchers } from "./selector-matchers.ts";
 
 export interface Selection {
   /** Undefined for all namespaces. */
@@ -30,8 +30,11 @@ export function parseSelection(ctx: RequestContext, query: URLSearchParams): Sel
   const labels = parseLabelSelector(query.get("labelSelector") ?? "");
   const fields = parseFieldSelector(query.get("fieldSelector") ?? "");
   if (ctx.name) fields.push({ key: "metadata.name", operator: "In", values: [ctx.name] });
-  const labelsPass = labelsTest(labels);
-  const readers = Array.from(valueTests(fields), ([key, test]) => ({ test, read: fieldReader(ctx.kind, key) }));
+  const labelsPass = compileLabelMatcher(labels);
+  const readers = Array.from(compileValueMatchers(fields), ([key, test]) => ({
+    test,
+    read: fieldReader(ctx.kind, key),
+  }));
   return {
     namespace: ctx.kind.type.namespaced ? ctx.namespace || undefined : "",
     name: pinnedValue(fields, "metadata.name"),

@@ -19,7 +19,7 @@ import {
   findObject,
   hasStatusSubresource,
   mergeSubresourceWrite,
-  untilCommitted,
+  retryOnConflict,
   validateWrite,
 } from "./write.ts";
 
@@ -44,7 +44,7 @@ export function replaceObject(registry: Registry, ctx: RequestContext, sent: Kub
 }
 
 export function updateObject(registry: Registry, ctx: RequestContext, revise: Revise): Promise<Updated> {
-  return untilCommitted(ctx, async (): Attempt<Updated> => {
+  return retryOnConflict(ctx, async (): Attempt<Updated> => {
     const old = findObject(registry, ctx);
     const sent = old || !ctx.subresource ? revise(old) : undefined;
     if (!sent) throw notFound(ctx.kind.type.id, ctx.name);

@@ -4,7 +4,7 @@ import { cloneJson, own } from "../base/json.ts";
 import { dnsSubdomain } from "../model/names.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { conflict, notFound, type StatusCause } from "../model/status.ts";
-import { objectJson, storedJson } from "../store/stored-json.ts";
+import { toObjectJson, toStoredJson } from "../store/stored-json.ts";
 import { checkGrowth } from "../wire/patch/bounds.ts";
 import { buildAdmissionRequest, runAdmission } from "./admission.ts";
 import { isShownAsStored } from "./catalog.ts";
@@ -19,7 +19,7 @@ export type Attempt<T> = Promise<T | typeof CONFLICT>;
 const MAX_ATTEMPTS = 1000;
 
 /** Each attempt starts from the stored object and passes admission anew. */
-export async function untilCommitted<T>(ctx: RequestContext, attempt: () => Attempt<T>): Promise<T> {
+export async function retryOnConflict<T>(ctx: RequestContext, attempt: () => Attempt<T>): Promise<T> {
   for (let attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
     const result = await attempt();
     if (result !== CONFLICT) return result;
@@ -53,7 +53,7 @@ export async function commit(
   if (ctx.dryRun) return old !== undefined || !store.has(resource, namespace, name);
   return ctx.caller.commit(async () => {
     const stored = object && write(object);
-    const json = stored && storedJson(stored);
+    const json = stored && toStoredJson(stored);
     const revision = await store.commit(
       { resource, namespace, name },
       Number(old?.metadata.resourceVersion ?? 0),
@@ -63,7 +63,7 @@ export async function commit(
     if (object) object.metadata.resourceVersion = String(revision);
     if (json && ctx.receipt && isShownAsStored(ctx.kind)) {
       ctx.receipt.object = object;
-      ctx.receipt.json = objectJson(json, revision);
+      ctx.receipt.json = toObjectJson(json, revision);
     }
     return true;
   });

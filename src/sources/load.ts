@@ -1,7 +1,7 @@
 // Loads the inventory that the questions are asked of, from manifests, a snapshot or a live cluster.
 import type { ResourceId } from "../model/objects.ts";
 import type { ClusterState, LiveCluster } from "./cluster/live-cluster.ts";
-import { inventoryOf } from "./inventory/builder.ts";
+import { buildInventory } from "./inventory/builder.ts";
 import type { Inventory, InventoryItem } from "./inventory/inventory.ts";
 import { isKeptKind } from "./inventory/kept-kinds.ts";
 import { isSnapshot, readSnapshot, SNAPSHOT } from "./inventory/snapshot.ts";
@@ -31,7 +31,7 @@ export async function loadInventory(sources: Sources): Promise<Loaded> {
   const { paths, further = [], defaultNamespace, cluster, base: given } = sources;
   const manifests = (await readManifests(paths, (kind) => kind === SNAPSHOT || isKeptKind(kind))).concat(further);
   const base = await loadBase(manifests.filter(isSnapshot), cluster, given);
-  return { inventory: inventoryOf(manifests, defaultNamespace, base?.items), unread: base?.unread ?? [] };
+  return { inventory: buildInventory(manifests, defaultNamespace, base?.items), unread: base?.unread ?? [] };
 }
 
 async function loadBase(

@@ -10,7 +10,7 @@ import { decodeObject } from "../registry/decode.ts";
 import { subjectReviewStatus } from "../registry/reviews/access-review.ts";
 import { ParseError } from "../wire/decoded.ts";
 import { parseJson } from "../wire/json.ts";
-import { offlineCall } from "./inventory/as-stored.ts";
+import { offlineContext } from "./inventory/as-stored.ts";
 import { problemAt } from "./manifests/document.ts";
 import { STANDARD_INPUT } from "./manifests/files.ts";
 
@@ -28,7 +28,7 @@ export async function* answerReviews(
 ): AsyncIterable<AnsweredReview> {
   for await (const [line, text] of readLines(input)) {
     if (text.trim() === "") continue;
-    const ctx = offlineCall(REVIEWS, "", (warning) => warn(`${STANDARD_INPUT}:${line}: ${warning}`));
+    const ctx = offlineContext(REVIEWS, "", (warning) => warn(`${STANDARD_INPUT}:${line}: ${warning}`));
     try {
       const body = parseJson(text);
       const review = decodeObject(ctx, { ...body, fieldValidation: "Warn" }) as AccessReview;

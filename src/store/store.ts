@@ -16,7 +16,7 @@ import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
 import { type KeyEntry, KeyMap, type Range } from "./key-map.ts";
 import { SharedObjects } from "./shared-objects.ts";
 import { StoredChange } from "./stored-change.ts";
-import { type JsonEntry, storedJson } from "./stored-json.ts";
+import { type JsonEntry, toStoredJson } from "./stored-json.ts";
 
 export interface StoreOptions {
   readonly backend: Backend;
@@ -171,7 +171,7 @@ export class Store implements Cluster {
   ): Promise<number | undefined> {
     this.#requireSound();
     const key = keyOf(where.resource, where.namespace, where.name);
-    const json = typeof object === "object" ? storedJson(object) : object;
+    const json = typeof object === "object" ? toStoredJson(object) : object;
     const value = json === undefined ? undefined : this.atRest.seal(key, encodeJson(json));
     return this.#options.backend.commit({ key, expected, value });
   }

@@ -12,7 +12,7 @@ export interface JsonEntry {
 const HEAD = /^\{"kind":"\w+","apiVersion":"[\w./-]+","metadata":\{(?=")/;
 
 /** The version is left out: it is the revision, which only the commit assigns. */
-export function storedJson(object: KubeObject): string {
+export function toStoredJson(object: KubeObject): string {
   const { metadata } = object;
   if (metadata.resourceVersion === undefined) return JSON.stringify(object);
   return JSON.stringify({ ...object, metadata: { ...metadata, resourceVersion: undefined } });
@@ -25,14 +25,14 @@ export function parseStored(stored: string, revision: number): KubeObject {
 }
 
 /** The JSON of what `parseStored` gives. */
-export function objectJson(stored: string, revision: number): string {
+export function toObjectJson(stored: string, revision: number): string {
   const head = HEAD.exec(stored)?.[0];
   if (!head) return JSON.stringify(parseStored(stored, revision));
   return `${head}"resourceVersion":"${revision}",${stored.slice(head.length)}`;
 }
 
 /** As `objectJson`, without the kind and apiVersion, which the items of a built-in list lack. */
-export function itemJson(stored: string, revision: number): string {
+export function toListItemJson(stored: string, revision: number): string {
   const head = HEAD.exec(stored)?.[0];
   if (!head) return JSON.stringify({ ...parseStored(stored, revision), kind: undefined, apiVersion: undefined });
   return `{"metadata":{"resourceVersion":"${revision}",${stored.slice(head.length)}`;

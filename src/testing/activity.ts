@@ -1,14 +1,14 @@
 // What each user needs of authorization while a server runs.
 import type { AdmissionRequest } from "../admission/plugin.ts";
 import type { ObjectName } from "../authz/evidence.ts";
-import { type Granting, grantingOfBinding, grantingOfRole } from "../authz/rbac/granting.ts";
+import { bindingEscalationCheck, type EscalationCheck, roleEscalationCheck } from "../authz/rbac/escalation-check.ts";
 import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import type { Attributes } from "../model/attributes.ts";
 import { RBAC_GROUP, type Role, type RoleBinding } from "../model/types/rbac.ts";
 import type { Decision } from "../server/api/test-hooks.ts";
 
 /** A role or binding that a user wrote, and that the escalation check looked at. */
-export interface Granted extends Granting {
+export interface Granted extends EscalationCheck {
   readonly object: ObjectName;
   readonly aggregates: boolean;
   /** Whether the user was allowed the waiver. If not, it held the rules. */
@@ -48,11 +48,11 @@ export class Activity {
     if (write.kind.group !== RBAC_GROUP || !write.object) return;
     const { granted, waivers } = this.#trailOf(write.user.username);
     if (waivers.size === 0) return;
-    const granting = grantingsOf(write, roles).find(({ waiver }) => waivers.has(keyOf(waiver)));
+    const granting = grantingsOf(write, roles).find(({ bypassPermission: waiver }) => waivers.has(keyOf(waiver)));
     if (!granting) return;
     const object = { kind: write.kind.kind, namespace: write.namespace, name: write.name };
     const aggregates = [write.object, write.oldObject].some((each) => (each as Role | undefined)?.aggregationRule);
-    const entry = { ...granting, object, aggregates, waived: waivers.get(keyOf(granting.waiver)) === true };
+    const entry = { ...granting, object, aggregates, waived: waivers.get(keyOf(granting.bypassPermission)) === true };
     granted.set(JSON.stringify(entry), structuredClone(entry));
   }
 
@@ -64,11 +64,15 @@ export class Activity {
 }
 
 /** A role's waiver has the name of the URL, and admission cannot tell whether the URL had one. */
-function grantingsOf({ kind, namespace, name, object, oldObject }: AdmissionRequest, roles: RbacIndex): Granting[] {
-  if (kind.kind.endsWith("Binding")) return [grantingOfBinding(roles, object as RoleBinding, namespace) ?? []].flat();
+function grantingsOf(
+  { kind, namespace, name, object, oldObject }: AdmissionRequest,
+  roles: RbacIndex,
+): EscalationCheck[] {
+  if (kind.kind.endsWith("Binding"))
+    return [bindingEscalationCheck(roles, object as RoleBinding, namespace) ?? []].flat();
   const resource = `${kind.kind.toLowerCase()}s`;
   return (oldObject ? [name] : [name, ""]).map((asked) =>
-    grantingOfRole(object as Role, oldObject as Role | undefined, { resource, namespace, name: asked }),
+    roleEscalationCheck(object as Role, oldObject as Role | undefined, { resource, namespace, name: asked }),
   );
 }
 

@@ -2,10 +2,10 @@ import { type Clock, DAY, systemClock } from "../base/clock.ts";
 import { MASTERS, type UserInfo } from "../model/users.ts";
 import { GeneratedKeys } from "../pki/generated.ts";
 import { issueClientCertificate, issueServingCertificate, type KeyPair } from "../pki/issue.ts";
-import { LONGEST_ADVANCE } from "./running-clock.ts";
+import { MAX_ADVANCE_MS } from "./running-clock.ts";
 
 /** A lifetime that no advance of the clock gets past. */
-export const LASTING = LONGEST_ADVANCE + 180 * DAY;
+export const LASTING = MAX_ADVANCE_MS + 180 * DAY;
 
 /**
  * Clients check certificates by the real time, and the server by its own. So each starts at the real time, and

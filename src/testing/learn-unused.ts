@@ -2,9 +2,9 @@
 
 import { type UnusedGrant, unusedGrants } from "../analysis/least-privilege/least-privilege.ts";
 import type { AccessModel } from "../analysis/shared/access-model.ts";
-import { piecesOf, uncovered } from "../authz/rbac/coverage.ts";
-import { type Attributes, resourceAction } from "../model/attributes.ts";
-import { defaultPolicy } from "../model/default-policy.ts";
+import { breakDownRule, uncoveredRules } from "../authz/rbac/coverage.ts";
+import { type Attributes, resourceAttributesFor } from "../model/attributes.ts";
+import { cloneDefaultPolicy } from "../model/default-policy.ts";
 import type { KubeObject } from "../model/objects.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
@@ -12,14 +12,18 @@ import type { Usage } from "./activity.ts";
 
 /** Writing a role uses the waiver if the identity has it, and otherwise each of the rules that the role grants. */
 export function unusedInRun(model: AccessModel, user: UserInfo, { actions, granted }: Usage): UnusedGrant[] {
-  const held = granted.filter(({ waiver }) => model.decide({ user, action: waiver }).decision !== "allow");
+  const held = granted.filter(
+    ({ bypassPermission: waiver }) => model.decide({ user, action: waiver }).decision !== "allow",
+  );
   const used = [
     ...actions,
-    ...granted.map(({ waiver }) => waiver),
-    ...held.flatMap(({ rules = [], waiver }) => rules.flatMap((rule) => actionsOf(rule, waiver.namespace))),
+    ...granted.map(({ bypassPermission: waiver }) => waiver),
+    ...held.flatMap(({ rules = [], bypassPermission: waiver }) =>
+      rules.flatMap((rule) => actionsOf(rule, waiver.namespace)),
+    ),
   ];
   const passedOn = held.flatMap(({ rules = [] }) => rules);
-  const isPartlyUsed = (rule: PolicyRule): boolean => [...uncovered(passedOn, [rule])].length > 0;
+  const isPartlyUsed = (rule: PolicyRule): boolean => [...uncoveredRules(passedOn, [rule])].length > 0;
   return unusedGrants(model, user, used)
     .filter((grant) => !isDefaultOfGroup(grant))
     .map((grant) => ({ ...grant, wildcards: grant.wildcards.filter(isPartlyUsed) }))
@@ -30,15 +34,15 @@ export function unusedInRun(model: AccessModel, user: UserInfo, { actions, grant
 function isDefaultOfGroup({ binding, subject }: UnusedGrant): boolean {
   const isIt = ({ kind, metadata: { namespace = "", name } }: KubeObject): boolean =>
     kind === binding.kind && namespace === binding.namespace && name === binding.name;
-  return subject.kind === "Group" && defaultPolicy().some(({ object }) => isIt(object));
+  return subject.kind === "Group" && cloneDefaultPolicy().some(({ object }) => isIt(object));
 }
 
 function actionsOf(rule: PolicyRule, namespace: string): Attributes[] {
-  return Array.from(piecesOf(rule), ({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }) => {
+  return Array.from(breakDownRule(rule), ({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }) => {
     const verb = verbs?.[0] ?? "";
     if (nonResourceURLs?.[0]) return { verb, path: nonResourceURLs[0] };
     const [resource = "", subresource = ""] = resources?.[0]?.split("/") ?? [];
     const [group = "", name = ""] = [apiGroups?.[0], resourceNames?.[0]];
-    return resourceAction(verb, resource, { group, subresource, namespace, name });
+    return resourceAttributesFor(verb, resource, { group, subresource, namespace, name });
   });
 }

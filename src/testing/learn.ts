@@ -18,7 +18,7 @@ export class Relaxation {
     return [...this.#reviewed.values()];
   }
 
-  /** A review is told what a request would get. Only a question that serves a request has a `recall`. */
+  /** A review is told what a request would get. Only a question that serves a request has a `webhookCache`. */
   wrap(authorizer: Required<Authorizer>): Required<Authorizer> {
     return {
       rulesFor: (user, namespace) => authorizer.rulesFor(user, namespace),

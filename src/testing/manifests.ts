@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { type Manifest, objectsInValue } from "../sources/manifests/objects.ts";
+import { extractObjectsFromValue, type Manifest } from "../sources/manifests/objects.ts";
 import type { TestServerOptions } from "./types.ts";
 
 /** An error names an object by its place in the list, as `manifests:1` for the first. */
@@ -9,7 +9,7 @@ export async function manifestsOf(given: TestServerOptions["manifests"] = []): P
     const path = entry instanceof URL ? fileURLToPath(entry) : entry;
     if (typeof path === "string")
       found.push(await (await import("../sources/manifests/manifests.ts")).readManifests([path]));
-    else found.push(objectsInValue(entry, "manifests", index + 1));
+    else found.push(extractObjectsFromValue(entry, "manifests", index + 1));
   }
   return found.flat();
 }

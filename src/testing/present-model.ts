@@ -2,7 +2,7 @@ import { AccessModel } from "../analysis/shared/access-model.ts";
 import { isBuiltIn } from "../model/kinds.ts";
 import type { Registry } from "../registry/request-context.ts";
 import type { InventoryItem } from "../sources/inventory/inventory.ts";
-import { KEPT_KINDS, keptPart } from "../sources/inventory/kept-kinds.ts";
+import { filterObject, KEPT_KINDS } from "../sources/inventory/kept-kinds.ts";
 
 const LATEST = new WeakMap<Registry, { readonly revision: number; readonly model: AccessModel }>();
 
@@ -16,7 +16,7 @@ export function presentModel(registry: Registry): AccessModel {
       store.list(kind.type.id),
       (object): InventoryItem => ({
         resource: kind.type.id,
-        object: keptPart(kind, object),
+        object: filterObject(kind, object),
         origin: { from: "cluster" },
       }),
     ),

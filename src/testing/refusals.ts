@@ -3,14 +3,14 @@ import type { AdmissionPlugin, AdmissionRequest } from "../admission/plugin.ts";
 import { type NearMiss, nearMisses } from "../analysis/can-i/near-misses.ts";
 import type { AccessModel } from "../analysis/shared/access-model.ts";
 import { objectText, ruleText } from "../analysis/shared/rule-text.ts";
-import { permissionFor } from "../analysis/shared/smallest-roles-rules.ts";
+import { permissionFor } from "../analysis/shared/scoped-rules.ts";
 import type { Awaitable } from "../base/async.ts";
 import type { AccessRequest, Attributes } from "../model/attributes.ts";
 import { RBAC_GROUP } from "../model/types/rbac.ts";
 import type { Failure } from "../server/api/test-hooks.ts";
 import type { RefusedRequest } from "./types.ts";
 
-const MOST_MISSES = 4;
+const MAX_NEAR_MISSES = 4;
 
 export class Refusals {
   readonly #model: () => AccessModel;
@@ -71,7 +71,7 @@ function requestOf(action: Attributes): RefusedRequest["request"] {
 }
 
 function* advice(model: AccessModel, request: AccessRequest): Iterable<string> {
-  yield* nearMisses(model, request).slice(0, MOST_MISSES).map(missLine);
+  yield* nearMisses(model, request).slice(0, MAX_NEAR_MISSES).map(missLine);
   const missing = permissionFor(request.action);
   const where = missing?.namespace ? `in the namespace ${missing.namespace}` : "cluster-wide";
   if (missing) yield `Missing: ${ruleText(missing.rule)}, ${where}`;

@@ -2,7 +2,7 @@ import { type Clock, DAY, systemClock } from "../base/clock.ts";
 import { UsageError } from "../base/usage-error.ts";
 
 /** The server's CA lasts ten years, and every certificate ends with it. */
-export const LONGEST_ADVANCE = 9 * 366 * DAY;
+export const MAX_ADVANCE_MS = 9 * 366 * DAY;
 
 interface Timer {
   readonly due: number;
@@ -30,7 +30,7 @@ export class RunningClock implements Clock {
   advance(milliseconds: number): void {
     if (typeof milliseconds !== "number" || !(milliseconds >= 0))
       throw new UsageError("advance the clock by a number of milliseconds that is not negative");
-    if (this.#ahead + milliseconds > LONGEST_ADVANCE)
+    if (this.#ahead + milliseconds > MAX_ADVANCE_MS)
       throw new UsageError("the clock can be advanced by nine years in all, since the server's CA ends after ten");
     this.#ahead += Math.round(milliseconds);
     for (const timer of [...this.#timers].sort((a, b) => a.due - b.due)) {

@@ -1,6 +1,6 @@
 // Where a test server's admission webhooks are called: on loopback, or nowhere.
 import { isIPv4 } from "node:net";
-import type { Hook, RouteHook } from "../admission/webhooks/hook-index.ts";
+import type { Hook, RouteHook } from "../admission/plugins/admission-webhooks/hook-index.ts";
 import { isJsonObject } from "../base/json.ts";
 import { UsageError } from "../base/usage-error.ts";
 import type { TestServerOptions } from "./types.ts";

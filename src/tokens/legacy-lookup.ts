@@ -6,8 +6,8 @@ import type { Change, Feed } from "../store/cluster.ts";
 import type { LegacyClaims } from "./claims.ts";
 import { INVALID_SINCE } from "./legacy-secret.ts";
 import type { LiveObjects } from "./live-objects.ts";
-import type { Refusal } from "./refusal.ts";
-import { digestOf } from "./signed-tokens.ts";
+import type { TokenRefusal } from "./refusal.ts";
+import { hashToken } from "./signed-tokens.ts";
 
 interface StoredToken {
   readonly digest: string;
@@ -28,7 +28,7 @@ export class LegacyLookup {
   }
 
   /** Unlike a bound token, a legacy one ends as soon as a deletion starts. */
-  check({ namespace, account, secretName }: LegacyClaims, digest: string): Refusal | undefined {
+  check({ namespace, account, secretName }: LegacyClaims, digest: string): TokenRefusal | undefined {
     const secret = { kind: "Secret", namespace, name: secretName } as const;
     const owner = { kind: "ServiceAccount", namespace, name: account.name } as const;
     for (const name of [secret, owner]) {
@@ -50,7 +50,7 @@ export class LegacyLookup {
     const key = `${namespace}/${name}`;
     const token = own(after?.data, "token");
     const invalidated = Boolean(own(after?.metadata.labels, INVALID_SINCE));
-    if (token) this.#tokens.set(key, { digest: digestOf(Buffer.from(token, "base64")), invalidated });
+    if (token) this.#tokens.set(key, { digest: hashToken(Buffer.from(token, "base64")), invalidated });
     else this.#tokens.delete(key);
   }
 

@@ -33,7 +33,7 @@ export type Schedule =
   | { readonly next: "invalidate"; readonly invalidateAt: number; readonly deleteAt: number }
   | { readonly next: "delete"; readonly deleteAt: number };
 
-export function scheduleOf({ secret, account, isMounted }: LegacyToken, cleanUp: CleanUp): Schedule {
+export function scheduleCleanUp({ secret, account, isMounted }: LegacyToken, cleanUp: CleanUp): Schedule {
   if (secret.metadata.deletionTimestamp) return { next: "keep", because: "being-deleted" };
   if (!account || !belongsTo(secret, account)) return { next: "keep", because: "no-account" };
   if (!isAutomatic(secret, account)) return { next: "keep", because: "hand-made" };

@@ -4,22 +4,25 @@ import type { KubeObject } from "../model/objects.ts";
 import type { ServiceAccount } from "../model/types/core.ts";
 
 export const TOKEN_SECRET_TYPE = "kubernetes.io/service-account-token";
-export const ACCOUNT_NAME = "kubernetes.io/service-account.name";
-export const ACCOUNT_UID = "kubernetes.io/service-account.uid";
+export const SERVICE_ACCOUNT_NAME_KEY = "kubernetes.io/service-account.name";
+export const SERVICE_ACCOUNT_UID_KEY = "kubernetes.io/service-account.uid";
 export const LAST_USED = "kubernetes.io/legacy-token-last-used";
 export const INVALID_SINCE = "kubernetes.io/legacy-token-invalid-since";
 
 /** The ConfigMap whose `since` is the day from which use has been recorded. */
-export const TRACKING = { namespace: "kube-system", name: "kube-apiserver-legacy-service-account-token-tracking" };
+export const TRACKING_CONFIG_MAP = {
+  namespace: "kube-system",
+  name: "kube-apiserver-legacy-service-account-token-tracking",
+};
 
-export function accountNameOf({ metadata }: KubeObject): string {
-  return own(metadata.annotations, ACCOUNT_NAME) ?? "";
+export function serviceAccountNameOf({ metadata }: KubeObject): string {
+  return own(metadata.annotations, SERVICE_ACCOUNT_NAME_KEY) ?? "";
 }
 
 /** A Secret without the uid annotation belongs to whichever ServiceAccount has the name. */
 export function belongsTo(secret: KubeObject, { metadata }: ServiceAccount): boolean {
-  const uid = own(secret.metadata.annotations, ACCOUNT_UID);
-  return accountNameOf(secret) === metadata.name && (!uid || uid === metadata.uid);
+  const uid = own(secret.metadata.annotations, SERVICE_ACCOUNT_UID_KEY);
+  return serviceAccountNameOf(secret) === metadata.name && (!uid || uid === metadata.uid);
 }
 
 /** Only its entry in the ServiceAccount's `secrets` shows that a Secret was generated, and not made by hand. */

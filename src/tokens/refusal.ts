@@ -10,7 +10,7 @@ interface ObjectName {
 }
 
 /** Why a token is refused. Codes are stable. Data comes from a token only after its signature has been checked. */
-export type Refusal =
+export type TokenRefusal =
   /** It is not a JWT from one of this server's issuers. Another authenticator may accept it. */
   | { readonly code: "foreign" }
   | { readonly code: "critical-header" | "unknown-key" | "bad-signature" }
@@ -21,7 +21,7 @@ export type Refusal =
   /** These name a legacy token's Secret. */
   | ({ readonly code: "other-token" | "invalidated" } & ObjectName);
 
-export function explainRefusal(refusal: Refusal): string {
+export function explainRefusal(refusal: TokenRefusal): string {
   switch (refusal.code) {
     case "foreign":
       return "the token is not from one of this server's issuers";

@@ -2,7 +2,7 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { type Clock, HOUR, MINUTE, SECOND } from "../base/clock.ts";
 import { generateKey } from "../pki/issue.ts";
-import { type SecretText, useText } from "../pki/secret-text.ts";
+import { readOrCreateText, type SecretText } from "../pki/secret-text.ts";
 import { decodeKeyRecords, encodeKeyRecords, type KeyRecord, type KeyRecords } from "./key-records.ts";
 import { KeyRing, keyIdOf, type Payload, type Signer } from "./key-ring.ts";
 import { LEEWAY_MS } from "./verifier.ts";
@@ -31,7 +31,7 @@ export class RotatingKeys implements Signer {
 
   static open(storage: SecretText, clock: Clock): Promise<RotatingKeys> {
     const create = (): string => encodeKeyRecords({ signing: newRecord(clock.now()), retired: [] });
-    return useText(storage, create, (text) => new RotatingKeys(storage, clock, text));
+    return readOrCreateText(storage, create, (text) => new RotatingKeys(storage, clock, text));
   }
 
   private constructor(storage: SecretText, clock: Clock, text: string) {

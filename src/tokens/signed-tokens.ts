@@ -5,7 +5,7 @@ import type { JsonObject } from "../base/json.ts";
 import type { Malformed } from "./claims.ts";
 import { parseJwt } from "./jwt.ts";
 import type { KeyRing } from "./key-ring.ts";
-import type { Refusal } from "./refusal.ts";
+import type { TokenRefusal } from "./refusal.ts";
 
 export type VerifyingKeys = Pick<KeyRing, "holds" | "signerOf">;
 
@@ -27,7 +27,7 @@ const BASE_CACHE_ENTRIES = 20_000;
 const MAX_CACHED_TOKEN_LENGTH = 2048;
 
 /** Tokens are kept and compared by hash, so that the heap holds no credentials. */
-export function digestOf(token: string | Buffer): string {
+export function hashToken(token: string | Buffer): string {
   return hash("sha256", token, "base64");
 }
 
@@ -40,8 +40,8 @@ export class SignedTokens<C extends object> {
     this.#options = options;
   }
 
-  open(token: string): Signed<C> | Refusal {
-    const digest = digestOf(token);
+  open(token: string): Signed<C> | TokenRefusal {
+    const digest = hashToken(token);
     const cached = this.#verified.get(digest);
     if (cached && this.#options.keys.holds(cached.keyId)) return cached;
     const signed = this.#verify(token, digest);
@@ -49,7 +49,7 @@ export class SignedTokens<C extends object> {
     return signed;
   }
 
-  #verify(token: string, digest: string): Signed<C> | Refusal {
+  #verify(token: string, digest: string): Signed<C> | TokenRefusal {
     const { keys, issuers, parse } = this.#options;
     const jwt = parseJwt(token);
     if (!jwt || !issuers.some((issuer) => issuer === jwt.payload.iss)) return { code: "foreign" };

@@ -3,13 +3,13 @@
 import { type Clock, MINUTE } from "../base/clock.ts";
 import { type Claims, parseClaims, type Reference, type RegisteredClaims } from "./claims.ts";
 import type { BoundKind, LiveObjects } from "./live-objects.ts";
-import type { Refusal } from "./refusal.ts";
+import type { TokenRefusal } from "./refusal.ts";
 import { SignedTokens, type VerifyingKeys } from "./signed-tokens.ts";
 
 export type Verification<C = Claims> =
   /** `audiences`: the wanted ones that the token has, in the wanted order. */
   | { readonly valid: true; readonly claims: C; readonly audiences: readonly string[] }
-  | { readonly valid: false; readonly refusal: Refusal };
+  | { readonly valid: false; readonly refusal: TokenRefusal };
 
 export interface VerifierOptions {
   readonly keys: VerifyingKeys;
@@ -38,12 +38,12 @@ export class TokenVerifier {
     const signed = this.#signed.open(token);
     if ("code" in signed) return { valid: false, refusal: signed };
     const now = this.#options.clock.now();
-    const result = withinLimits(signed.claims, wanted, this.#options.apiAudiences, now);
+    const result = checkRegisteredClaims(signed.claims, wanted, this.#options.apiAudiences, now);
     const refusal = result.valid && this.#checkObjects(signed.claims, now);
     return refusal ? { valid: false, refusal } : result;
   }
 
-  #checkObjects({ namespace, account, secret, pod, node }: Claims, now: number): Refusal | undefined {
+  #checkObjects({ namespace, account, secret, pod, node }: Claims, now: number): TokenRefusal | undefined {
     return (
       this.#checkObject("ServiceAccount", namespace, account, now) ??
       this.#checkObject("Secret", namespace, secret, now) ??
@@ -52,7 +52,12 @@ export class TokenVerifier {
     );
   }
 
-  #checkObject(kind: BoundKind, namespace: string, claimed: Reference | undefined, now: number): Refusal | undefined {
+  #checkObject(
+    kind: BoundKind,
+    namespace: string,
+    claimed: Reference | undefined,
+    now: number,
+  ): TokenRefusal | undefined {
     if (!claimed) return undefined;
     const { name, uid } = claimed;
     const object = this.#options.live.find(kind, namespace, name);
@@ -65,7 +70,7 @@ export class TokenVerifier {
 }
 
 /** Checks the audiences and the times. */
-export function withinLimits<C extends RegisteredClaims>(
+export function checkRegisteredClaims<C extends RegisteredClaims>(
   claims: C,
   wanted: readonly string[],
   apiAudiences: readonly string[],
@@ -79,7 +84,7 @@ export function withinLimits<C extends RegisteredClaims>(
   return refusal ? { valid: false, refusal } : { valid: true, claims, audiences };
 }
 
-export function checkTimes({ expires, notBefore, issued }: RegisteredClaims, now: number): Refusal | undefined {
+export function checkTimes({ expires, notBefore, issued }: RegisteredClaims, now: number): TokenRefusal | undefined {
   if (expires !== undefined && expires < now - LEEWAY_MS) return { code: "expired", time: expires };
   if (notBefore !== undefined && notBefore > now + LEEWAY_MS) return { code: "not-yet-valid", time: notBefore };
   if (issued !== undefined && issued > now + LEEWAY_MS) return { code: "issued-in-future", time: issued };

@@ -13,7 +13,7 @@ import type {
 } from "../model/schema.ts";
 import { badRequest, StatusError } from "../model/status.ts";
 import { describePath, MAX_TYPED_DEPTH, noteField, type Path } from "./decoded.ts";
-import { prunedResource } from "./prune.ts";
+import { pruneResource } from "./prune.ts";
 import { SCALARS } from "./scalars.ts";
 
 export interface Coerced {
@@ -81,7 +81,7 @@ function coerceChild(value: unknown, step: string | number, schema: Schema, walk
 
 function coerceStruct(value: unknown, { fields, prunedBy }: StructSchema, walk: Walk): JsonObject {
   if (!isJsonObject(value)) throw typeMismatch(value, "an object", walk);
-  if (prunedBy) return prunedResource(value, prunedBy, { ...walk, typed: (part, as) => coerceValue(part, as, walk) });
+  if (prunedBy) return pruneResource(value, prunedBy, { ...walk, typed: (part, as) => coerceValue(part, as, walk) });
   const { inOrder, positions } = cachedFieldOrder(fields);
   // A struct has many more fields than are given, and asking an object for a key that it lacks is slow.
   const given: unknown[] = new Array(inOrder.length);

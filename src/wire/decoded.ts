@@ -40,7 +40,7 @@ const MAX_PATH_LENGTH = 500;
 const formattedCounts = new WeakMap<string[], number>();
 
 /** As in `spec.containers[0].name`. */
-export function pathText(path: Path): string {
+export function formatPath(path: Path): string {
   let text = "";
   for (const step of path) {
     text += typeof step === "number" ? `[${step}]` : `${text && "."}${step.slice(0, MAX_PATH_LENGTH + 1)}`;
@@ -50,7 +50,7 @@ export function pathText(path: Path): string {
 }
 
 export function describePath(path: Path): string {
-  return path.length === 0 ? "the body" : pathText(path);
+  return path.length === 0 ? "the body" : formatPath(path);
 }
 
 /** Adds a field to a list that is reported to the caller, and so has a bound. */
@@ -58,7 +58,7 @@ export function noteField(noted: string[], parent: Path, key: string): void {
   const formatted = formattedCounts.get(noted) ?? 0;
   if (noted.length >= MAX_NOTED_FIELDS || formatted >= MAX_FORMATTED_PATHS) return;
   formattedCounts.set(noted, formatted + 1);
-  const text = pathText([...parent, key]);
+  const text = formatPath([...parent, key]);
   if (!noted.includes(text)) noted.push(text);
 }
 

@@ -18,20 +18,20 @@ export interface Pruning {
 const NOTHING: OpenApiSchema = {};
 
 /** The result shares nothing with the input. */
-export function prunedResource(value: JsonObject, schema: OpenApiSchema, walk: Pruning): JsonObject {
+export function pruneResource(value: JsonObject, schema: OpenApiSchema, walk: Pruning): JsonObject {
   const resource = pruneObject(value, { ...schema, "x-kubernetes-embedded-resource": true }, walk, false);
   resource.metadata ??= {};
   return resource;
 }
 
 /** `inOpenList` is set for the items of a list that preserves unknown fields. */
-export function pruned(value: unknown, schema: OpenApiSchema, walk: Pruning, inOpenList = false): unknown {
+export function pruneValue(value: unknown, schema: OpenApiSchema, walk: Pruning, inOpenList = false): unknown {
   if (isJsonObject(value)) return pruneObject(value, schema, walk, inOpenList);
   if (!Array.isArray(value)) return value;
   const open = inOpenList || schema["x-kubernetes-preserve-unknown-fields"];
   return value.map((item, index) => {
     walk.path.push(index);
-    const kept = pruned(item, schema.items ?? NOTHING, walk, open);
+    const kept = pruneValue(item, schema.items ?? NOTHING, walk, open);
     walk.path.pop();
     return kept;
   });
@@ -57,6 +57,6 @@ function pruneMember(value: unknown, key: string, parent: OpenApiSchema, walk: P
     if (key === "apiVersion" || key === "kind") return walk.typed(value, { type: "string" });
   }
   const schema = memberSchema(parent, key) ?? (parent.additionalProperties === undefined ? undefined : NOTHING);
-  if (schema) return pruned(value, schema, walk);
+  if (schema) return pruneValue(value, schema, walk);
   return open ? cloneJson(value) : undefined;
 }

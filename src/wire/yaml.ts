@@ -12,7 +12,7 @@ export { toYaml } from "./yaml-text.ts";
 export const MAX_WRITTEN_DEPTH = 400;
 
 /** About 1 MiB of a manifest, and as much as this reader should be given: a token takes it up to 750 bytes. */
-export const MOST_BODY_TOKENS = 250_000;
+export const MAX_BODY_TOKENS = 250_000;
 
 let library: typeof import("yaml") | undefined;
 

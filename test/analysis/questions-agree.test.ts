@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { canI } from "../../src/analysis/can-i/can-i.ts";
 import { listPermissions } from "../../src/analysis/can-i/permissions.ts";
-import { readQuestion } from "../../src/analysis/shared/question.ts";
+import { resolveQuestion } from "../../src/analysis/shared/question.ts";
 import { userOf } from "../../src/analysis/shared/subjects.ts";
 import { whereCan } from "../../src/analysis/where-can/where-can.ts";
 import { whoCan } from "../../src/analysis/who-can/who-can.ts";
@@ -142,7 +142,7 @@ test("can-i --list has a rule for exactly what is allowed in the namespace", () 
   expectAgreement((model, question, asked) => {
     const found = new Map();
     return (user, name) => {
-      const { action } = readQuestion(model.types, { ...named(question, name), namespace: asked });
+      const { action } = resolveQuestion(model.types, { ...named(question, name), namespace: asked });
       // What is cluster-scoped is read from the cluster-wide list, since a star in a RoleBinding does not reach it.
       const namespace = action.namespace ?? "";
       const key = JSON.stringify([user, namespace]);

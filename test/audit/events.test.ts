@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { sourceAddresses } from "../../src/audit/event.ts";
 import { HOUR } from "../../src/base/clock.ts";
-import { exposition } from "../../src/server/api/metrics/exposition.ts";
+import { renderMetrics } from "../../src/server/api/metrics/exposition.ts";
 import { binding, configMap, pod, role, secret, tokenRequest } from "../parity/lib/objects.mjs";
 import { testEngine } from "../support/engine.ts";
 import { auditedEngine } from "./support.ts";
@@ -105,7 +105,7 @@ test("a token past its warnafter is marked, and counts once for each request", a
     "subject: system:serviceaccount:default:default, seconds after warning threshold: 3593",
   );
   for (const name of ["valid", "stale"])
-    expect(exposition(metrics)).toContain(`\nserviceaccount_${name}_tokens_total 1\n`);
+    expect(renderMetrics(metrics)).toContain(`\nserviceaccount_${name}_tokens_total 1\n`);
 });
 
 test("a legacy token is marked with its Secret", async () => {
@@ -120,5 +120,5 @@ test("a legacy token is marked with its Secret", async () => {
     "authentication.k8s.io/legacy-token": "system:serviceaccount:default:default",
     "authentication.k8s.io/legacy-token-manual-secret": "old",
   });
-  expect(exposition(metrics)).toContain("\nserviceaccount_legacy_manual_token_uses_total 1\n");
+  expect(renderMetrics(metrics)).toContain("\nserviceaccount_legacy_manual_token_uses_total 1\n");
 });

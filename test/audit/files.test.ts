@@ -33,7 +33,7 @@ test("a full file is set aside between two lines, and an earlier run's lines cou
 });
 
 test("the newest backups are kept, compressed and private", async () => {
-  const { folder, contents } = await written(["first 1\n", "second\n", "third 3\n"], { mostFiles: 1, compress: true });
+  const { folder, contents } = await written(["first 1\n", "second\n", "third 3\n"], { maxFiles: 1, compress: true });
   expect(contents).toEqual({ "audit-2030-01-10T12-00-00.001.log.gz": "second\n", "audit.log": "third 3\n" });
   for (const name of Object.keys(contents)) expect(statSync(`${folder}/${name}`).mode & 0o777).toBe(0o600);
 });
@@ -45,7 +45,7 @@ test("old backups go, and other files stay", async () => {
     "audit-2020-01-01T00-00-00.000.log.bak",
   ];
   const files = Object.fromEntries([...kept, "audit-2030-01-01T00-00-00.000.log"].map((name) => [name, ""]));
-  const { contents } = await written(["first 1\n", "second\n"], { mostDays: 2 }, files);
+  const { contents } = await written(["first 1\n", "second\n"], { maxDays: 2 }, files);
   expect(Object.keys(contents).sort()).toEqual([...kept, "audit-2030-01-10T12-00-00.000.log", "audit.log"].sort());
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ruleFor } from "../../src/audit/policy.ts";
-import { resourceAction } from "../../src/model/attributes.ts";
+import { resourceAttributesFor } from "../../src/model/attributes.ts";
 import { readAuditPolicy } from "../../src/server/config/audit/policy-file.ts";
 import { folderWith } from "../support/folder.ts";
 import { policyText } from "./support.ts";
@@ -10,10 +10,10 @@ const rule = (rest) => ({ level: "Metadata", ...rest });
 const core = (resources, resourceNames) => ({ resources: [{ resources, resourceNames }] });
 const ALICE = { username: "alice", groups: ["dev"] };
 const ACTIONS = {
-  pod: resourceAction("get", "pods", { namespace: "shop", name: "web" }),
-  log: resourceAction("get", "pods", { namespace: "shop", name: "db", subresource: "log" }),
-  node: resourceAction("list", "nodes"),
-  foreign: resourceAction("get", "pods", { group: "example.com", namespace: "lab" }),
+  pod: resourceAttributesFor("get", "pods", { namespace: "shop", name: "web" }),
+  log: resourceAttributesFor("get", "pods", { namespace: "shop", name: "db", subresource: "log" }),
+  node: resourceAttributesFor("list", "nodes"),
+  foreign: resourceAttributesFor("get", "pods", { group: "example.com", namespace: "lab" }),
   path: { verb: "get", path: "/healthz/ping" },
 };
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { quotesToken } from "../../src/audit/redact.ts";
 import { TOKEN_WEBHOOK_PATH } from "../../src/server/api/webhooks/names.ts";
-import { configuration, on, webhookServer } from "../admission/webhooks/support.ts";
+import { configuration, on, webhookServer } from "../admission/plugins/admission-webhooks/support.ts";
 import { configMap, secret, TOKEN_REVIEW, tokenRequest, tokenReview } from "../parity/lib/objects.mjs";
 import { auditedEngine } from "./support.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { parseOnThread } from "../../src/server/api/body/yaml-thread.ts";
-import { tooBusy } from "../../src/server/transport/too-busy.ts";
+import { tooManyRequests } from "../../src/server/transport/limits.ts";
 import { parseYaml } from "../../src/wire/yaml.ts";
 import { configMap } from "../parity/lib/objects.mjs";
 import { auditedEngine } from "./support.ts";
@@ -24,7 +24,7 @@ test("a large YAML answer is recorded whole, and is not read on the main thread"
 });
 
 test("it is also recorded when the other thread has no turn to give", async () => {
-  parseOnThread.mockRejectedValueOnce(tooBusy("too many large YAML bodies are waiting"));
+  parseOnThread.mockRejectedValueOnce(tooManyRequests("too many large YAML bodies are waiting"));
   expect(await recordedData()).toEqual(data);
   expect(parseYaml).toHaveBeenCalledOnce();
 });

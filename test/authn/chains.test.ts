@@ -1,9 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { PASSED } from "../../src/authn/authenticator.ts";
-import { bearerAuthenticator } from "../../src/authn/bearer.ts";
-import { requestChain } from "../../src/authn/request-chain.ts";
+import { bearerAuthenticator, requestChain, tokenChain } from "../../src/authn/chain.ts";
 import { serviceAccountAuthenticator } from "../../src/authn/service-account.ts";
-import { tokenChain } from "../../src/authn/token-chain.ts";
 import { OBJECTS, tokenWorld } from "../tokens/world.ts";
 
 const accepted = (username, groups = []) => ({ outcome: "accepted", user: { username, groups } });

@@ -1,7 +1,7 @@
 import { constants, generateKeyPairSync, sign, X509Certificate } from "node:crypto";
 import * as x509 from "@peculiar/x509";
 import { expect, test } from "vitest";
-import { idsOfAllForms } from "../../src/authn/revocation-forms.ts";
+import { equivalentCertificateIds } from "../../src/authn/revocation-forms.ts";
 import { HOUR } from "../../src/base/clock.ts";
 import { certificateId } from "../../src/pki/certificate.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
@@ -20,9 +20,9 @@ test.each(["P-256", "P-384", "secp256k1"])(
       const first = resigned(cert, () => bitString(sign("sha256", signedPart(cert), privateKey)));
       const twin = twinOf(first, namedCurve);
       expect(new X509Certificate(twin).verify(publicKey)).toBe(true);
-      expect(idsOfAllForms(new X509Certificate(first), [{ publicKey }])).toEqual([idOf(first), idOf(twin)]);
+      expect(equivalentCertificateIds(new X509Certificate(first), [{ publicKey }])).toEqual([idOf(first), idOf(twin)]);
       if (namedCurve !== "secp256k1")
-        expect(idsOfAllForms(new X509Certificate(twin))).toEqual([idOf(twin), idOf(first)]);
+        expect(equivalentCertificateIds(new X509Certificate(twin))).toEqual([idOf(twin), idOf(first)]);
     }
   },
 );
@@ -71,6 +71,6 @@ test("a PSS signature is the same without its leading zero", async () => {
   while (signature[0] !== 0) signature = sign("sha256", signedPart(pem), key);
   const [full, short] = [signature, signature.subarray(1)].map((each) => resigned(pem, () => bitString(each)));
   const issuers = [new X509Certificate(pem)];
-  expect(idsOfAllForms(new X509Certificate(full), issuers)).toContain(idOf(short));
-  expect(idsOfAllForms(new X509Certificate(short), issuers)).toContain(idOf(full));
+  expect(equivalentCertificateIds(new X509Certificate(full), issuers)).toContain(idOf(short));
+  expect(equivalentCertificateIds(new X509Certificate(short), issuers)).toContain(idOf(full));
 });

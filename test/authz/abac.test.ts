@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { AbacAuthorizer } from "../../src/authz/abac/abac-authorizer.ts";
 import { parsePolicyFile } from "../../src/authz/abac/policy-file.ts";
-import { resourceAction } from "../../src/model/attributes.ts";
+import { resourceAttributesFor } from "../../src/model/attributes.ts";
 import { testEngine } from "../support/engine.ts";
 import { folderWith } from "../support/folder.ts";
 
@@ -13,7 +13,7 @@ function load(...lines) {
   const warnings = [];
   const log = { warn: (message, fields) => warnings.push({ message, ...fields }) };
   const abac = new AbacAuthorizer(parsePolicyFile("abac.jsonl", lines.join("\n"), log));
-  const ask = (username, groups, action = resourceAction("get", "pods", { namespace: "shop" })) =>
+  const ask = (username, groups, action = resourceAttributesFor("get", "pods", { namespace: "shop" })) =>
     abac.authorize({ user: { username, groups }, action });
   return { ask, warnings };
 }

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { alwaysAllow, alwaysDeny } from "../../src/authz/always.ts";
-import { NO_OPINION } from "../../src/authz/authorizer.ts";
+import { alwaysAllow, alwaysDeny, NO_OPINION } from "../../src/authz/authorizer.ts";
 import { AuthorizerChain } from "../../src/authz/chain.ts";
 import { explain } from "../../src/authz/explain.ts";
 import { actionOf, userOf } from "./support.ts";

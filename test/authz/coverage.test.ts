@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pieceText, uncovered } from "../../src/authz/rbac/coverage.ts";
+import { formatAtomicRule, uncoveredRules } from "../../src/authz/rbac/coverage.ts";
 import { ruleAllows } from "../../src/authz/rbac/rule-matching.ts";
-import { resourceAction } from "../../src/model/attributes.ts";
+import { resourceAttributesFor } from "../../src/model/attributes.ts";
 import { rule } from "../parity/scenarios/support/access.mjs";
 
 const some = (...words) => fc.uniqueArray(fc.constantFrom(...words), { minLength: 1, maxLength: 2 });
@@ -20,7 +20,7 @@ const REQUESTS = ["get", "list", "other"].flatMap((verb) => [
   ...["", "apps", "other"].flatMap((group) =>
     ["pods", "pods/log", "pods/other", "pods/*", "other", "other/log"].flatMap((target) => {
       const [resource, subresource = ""] = target.split("/");
-      return ["", "a", "*", "other"].map((name) => resourceAction(verb, resource, { group, subresource, name }));
+      return ["", "a", "*", "other"].map((name) => resourceAttributesFor(verb, resource, { group, subresource, name }));
     }),
   ),
 ]);
@@ -30,15 +30,15 @@ test("rules are covered exactly when they allow no request that the held ones do
     const gains = REQUESTS.some(
       (request) => ruleAllows(wanted, request) && !held.some((each) => ruleAllows(each, request)),
     );
-    expect([...uncovered(held, [wanted])].length > 0).toBe(gains);
+    expect([...uncoveredRules(held, [wanted])].length > 0).toBe(gains);
   });
   fc.assert(property, { seed: 11, numRuns: 1500 });
 });
 
 test("what is missing is named piece by piece", () => {
-  const missing = uncovered(
+  const missing = uncoveredRules(
     [rule("get apps:deployments/scale")],
     [rule("get,update apps:deployments/scale named web"), rule("get /metrics")],
   );
-  expect([...missing].map(pieceText)).toEqual(['update deployments.apps/scale named "web"', "get /metrics"]);
+  expect([...missing].map(formatAtomicRule)).toEqual(['update deployments.apps/scale named "web"', "get /metrics"]);
 });

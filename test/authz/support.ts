@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { resourceAction } from "../../src/model/attributes.ts";
+import { resourceAttributesFor } from "../../src/model/attributes.ts";
 
 /** Reads "VERB /PATH" or "VERB RESOURCE[.GROUP][/SUBRESOURCE] [[NAMESPACE/]NAME]". */
 export function actionOf(text, rest = {}) {
@@ -8,7 +8,7 @@ export function actionOf(text, rest = {}) {
   const [qualified, subresource = ""] = what.split("/");
   const [resource, ...group] = qualified.split(".");
   const [name, namespace = ""] = target.split("/").reverse();
-  return resourceAction(verb, resource, { group: group.join("."), subresource, namespace, name, ...rest });
+  return resourceAttributesFor(verb, resource, { group: group.join("."), subresource, namespace, name, ...rest });
 }
 
 export const userOf = (username, ...groups) => ({ username, groups });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { etcdSource, etcdTarget } from "../../src/backup/etcd.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
-import { layoutOf } from "../../src/store/etcd/layout.ts";
+import { buildKeyLayout } from "../../src/store/etcd/layout.ts";
 import { expectOneLine, kubevouch } from "../cli/support.ts";
 import { startEtcd } from "../support/etcd.ts";
 import { folderWith } from "../support/folder.ts";
@@ -30,9 +30,10 @@ describeWith(["etcd"], "with etcd", () => {
     return real.etcd.stop();
   });
   const under = (prefix) => [`--etcd-servers=${real.etcd.urls}`, `--etcd-prefix=${prefix}`];
-  const stored = async (prefix) => (await real.client.range(layoutOf(prefix).all)).entries;
+  const stored = async (prefix) => (await real.client.range(buildKeyLayout(prefix).all)).entries;
   const textUnder = async (prefix) => (await stored(prefix)).map(({ key, value }) => `${key} ${value}`).join("\n");
-  const targetAt = (prefix) => etcdTarget(real.client, layoutOf(prefix), { cipher: undefined, allowPlain: false });
+  const targetAt = (prefix) =>
+    etcdTarget(real.client, buildKeyLayout(prefix), { cipher: undefined, allowPlain: false });
 
   test("a directory moves into etcd, where no Secret or private key is readable", async () => {
     await expectMove([directory(), encryption()], [...under("in"), encryption()]);
@@ -89,7 +90,7 @@ describeWith(["etcd"], "with etcd", () => {
   });
 
   test("all pages are of one revision, and its compaction fails the backup", async () => {
-    const layout = layoutOf("pages");
+    const layout = buildKeyLayout("pages");
     await targetAt("pages").fill(numbered(250), 1);
     const [source, late] = [await etcdSource(real.client, layout), await etcdSource(real.client, layout)];
     const operations = [{ delete: { from: `${layout.data}objects/secrets/stray/99` } }];

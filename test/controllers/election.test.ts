@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { SECOND } from "../../src/base/clock.ts";
-import { Election } from "../../src/controllers/election.ts";
+import { LeaderElection } from "../../src/controllers/election.ts";
 import { ManualClock } from "../support/manual-clock.ts";
 
 const turn = () => new Promise((resolve) => setImmediate(resolve));
@@ -28,7 +28,7 @@ async function candidate(holder = "me") {
   };
   const logged = [];
   const note = (message, fields) => logged.push({ message, ...fields });
-  const election = new Election({ lease, clock, log: { info: note, warn: note }, catchUp: () => etcd.catchUp() });
+  const election = new LeaderElection({ lease, clock, log: { info: note, warn: note }, catchUp: () => etcd.catchUp() });
   election.onAcquired(() => etcd.acquired++);
   await election.start();
   const pass = async (seconds) => {

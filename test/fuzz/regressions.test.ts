@@ -1,6 +1,6 @@
 // What fuzzing has found, each at its smallest.
 import { expect, test } from "vitest";
-import { millisecondsOf } from "../../src/model/duration.ts";
+import { parseDurationMillis } from "../../src/base/duration.ts";
 import { asn1, parseDer } from "../../src/pki/asn1.ts";
 import { createAuthority } from "../../src/pki/issue.ts";
 import { compilePath } from "../../src/server/api/printers/json-path.ts";
@@ -14,7 +14,7 @@ test.each(["30", "3082", "308201"])("DER that ends within the header %s is cut s
 });
 
 test("a duration is not searched again from each of its digits", () => {
-  expect(millisecondsOf("0".repeat(1e6))).toBeUndefined();
+  expect(parseDurationMillis("0".repeat(1e6))).toBeUndefined();
 });
 
 test("a signer cannot store a certificate that no reader of PEM takes", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { defaultPolicy } from "../../src/model/default-policy.ts";
+import { cloneDefaultPolicy } from "../../src/model/default-policy.ts";
 import { BUILT_IN_TYPES, builtInType, builtInTypeOfKind } from "../../src/model/kinds.ts";
 import { objectMetaSchema, schemaOf } from "../../src/model/schema.ts";
 
@@ -20,8 +20,8 @@ test("an id gives the preferred version, and a kind the version asked for", () =
 });
 
 test("the default policy is a fresh copy, with roles before bindings", () => {
-  defaultPolicy()[0].object.metadata.name = "changed";
-  const objects = defaultPolicy().map(({ object }) => object);
+  cloneDefaultPolicy()[0].object.metadata.name = "changed";
+  const objects = cloneDefaultPolicy().map(({ object }) => object);
   expect(objects[0].metadata.name).toBe("admin");
   expect(objects.findLastIndex((o) => !o.roleRef)).toBe(objects.findIndex((o) => o.roleRef) - 1);
   expect(JSON.stringify(objects)).not.toMatch(/"(uid|resourceVersion|creationTimestamp|managedFields)"/);

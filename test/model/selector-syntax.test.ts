@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { labelRequirementCauses, validateLabelSelector } from "../../src/model/selector-causes.ts";
 import { parseFieldSelector, parseLabelSelector } from "../../src/model/selector-syntax.ts";
+import { validateLabelRequirement, validateLabelSelector } from "../../src/model/selector-validation.ts";
 
 const brief = (requirements) => requirements.map(({ key, operator, values = [] }) => [key, operator, ...values]);
 const refusal = (at) => expect.objectContaining({ code: 400, message: expect.stringContaining(`character ${at}:`) });
@@ -96,6 +96,8 @@ describe("selectors in objects", () => {
   });
 
   it("lets an unknown operator pass when asked to", () => {
-    expect([...labelRequirementCauses({ key: "a", operator: "New" }, "r", { allowUnknownOperator: true })]).toEqual([]);
+    expect([...validateLabelRequirement({ key: "a", operator: "New" }, "r", { allowUnknownOperator: true })]).toEqual(
+      [],
+    );
   });
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { StatusError } from "../../src/model/status.ts";
-import { ExchangeError } from "../../src/outbound/exchange-error.ts";
+import { ExchangeError } from "../../src/outbound/endpoint.ts";
 import { withRetries } from "../../src/outbound/retry.ts";
 
 async function pausesAfter(error) {

@@ -55,6 +55,14 @@ describe("direction", () => {
   });
 });
 
+test("a cycle of imports is refused, and two ways to one file are not", () => {
+  const diamond = { "src/store/a.ts": 'import "./b.ts"; import "./c.ts";', "src/store/b.ts": 'import "./c.ts";' };
+  expect(problems({ ...diamond, "src/store/c.ts": "" })).toEqual([]);
+  expect(problems({ ...diamond, "src/store/c.ts": 'import type { B } from "./b.ts";' })).toEqual([
+    "src/store/b.ts: import cycle: src/store/b.ts → src/store/c.ts → src/store/b.ts",
+  ]);
+});
+
 describe("code that runs in a browser", () => {
   test("reaches no module of Node.js, while its neighbours may", () => {
     const folders = ["analysis", "authz/node", "authz/rbac/deep", "model", "authz", "authz/node-webhook", "store"];
@@ -68,7 +76,10 @@ describe("code that runs in a browser", () => {
       "src/authz/b.ts": 'import "./rbac/a.ts"; await import("../wire/c.ts");',
       "src/wire/c.ts": 'import "crypto";',
     };
-    expect(problems(files)).toEqual([expect.stringContaining("src/authz/rbac/a.ts → src/authz/b.ts → src/wire/c.ts")]);
+    expect(problems(files)).toEqual([
+      expect.stringContaining("import cycle"),
+      expect.stringContaining("src/authz/rbac/a.ts → src/authz/b.ts → src/wire/c.ts"),
+    ]);
   });
 
   test("uses only packages that are known to run there", () => {

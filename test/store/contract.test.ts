@@ -7,7 +7,7 @@ import { silentLog } from "../../src/base/log.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
 import { EtcdBackend } from "../../src/store/etcd/backend.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
-import { layoutOf } from "../../src/store/etcd/layout.ts";
+import { buildKeyLayout } from "../../src/store/etcd/layout.ts";
 import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
 import { DEFAULT_HISTORY } from "../../src/store/history.ts";
 import { MemoryJournal } from "../../src/store/journal.ts";
@@ -195,7 +195,7 @@ describeWith(["etcd"], "etcd", () => {
     return etcd.stop;
   });
   contract(() => {
-    const layout = layoutOf(randomUUID());
+    const layout = buildKeyLayout(randomUUID());
     return async () => new EtcdBackend(await EtcdMirror.open(new EtcdClient(etcd.urls), layout, silentLog));
   });
 });

@@ -8,7 +8,7 @@ import { EtcdBackend } from "../../src/store/etcd/backend.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
 import { Compactor } from "../../src/store/etcd/compactor.ts";
 import { LocalCopy } from "../../src/store/etcd/copy.ts";
-import { declareFormat, layoutOf, moveHead } from "../../src/store/etcd/layout.ts";
+import { buildKeyLayout, declareFormat, moveHead } from "../../src/store/etcd/layout.ts";
 import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
 import { ReadBarrier } from "../../src/store/etcd/read-barrier.ts";
 import { Store } from "../../src/store/store.ts";
@@ -69,7 +69,7 @@ test("a caller never gets a confirmation that began before it asked, and those w
 });
 
 test("reading everything again is no gap if nothing has changed, and two objects of one revision are refused", () => {
-  const layout = layoutOf();
+  const layout = buildKeyLayout();
   const entry = (key, revision) => ({ key: layout.prefix + key, value: Buffer.from(key), revision, created: revision });
   const stored = [entry("data/objects/a", 5), entry("head", 5)];
   const copy = new LocalCopy(layout, 0);
@@ -106,7 +106,7 @@ describeWith(["etcd"], "replicas of a store", () => {
 
   /** `far` reaches etcd through the proxy. */
   async function pair() {
-    const layout = layoutOf(randomUUID());
+    const layout = buildKeyLayout(randomUUID());
     const proxy = await startProxy(etcd.urls[0]);
     onTestFinished(proxy.stop);
     const [near, far] = await Promise.all([replica(etcd.urls, layout), replica([proxy.url], layout)]);
@@ -226,7 +226,7 @@ describeWith(["etcd"], "replicas of a store", () => {
   });
 
   test("revisions lie above the offset, and none at or below it can be expected", async () => {
-    const layout = layoutOf(randomUUID());
+    const layout = buildKeyLayout(randomUUID());
     await clientOf(etcd.urls).txn({ conditions: [], operations: declareFormat(layout, 1_000_000) });
     const { put, mirror } = await replica(etcd.urls, layout);
     expect(await put("x", 1)).toBeGreaterThan(1_000_000);
@@ -246,7 +246,7 @@ describeWith(["etcd"], "replicas of a store", () => {
     ["format", "[]", /is not kubevouch's/],
     ["format", '{"format":2}', /has format 2 .* use a newer kubevouch/],
   ])("a prefix with %s = %s is refused and left alone", async (key, value, message) => {
-    const [client, layout] = [clientOf(etcd.urls), layoutOf(randomUUID())];
+    const [client, layout] = [clientOf(etcd.urls), buildKeyLayout(randomUUID())];
     await client.txn({ conditions: [], operations: [{ put: layout.prefix + key, value }] });
     await expect(replica(etcd.urls, layout)).rejects.toThrow(message);
     expect((await client.range(layout.all)).entries).toHaveLength(1);
@@ -272,7 +272,7 @@ describeWith(["etcd"], "replicas of a store", () => {
     const own = await startEtcd();
     onTestFinished(own.stop);
     const [member] = own.members;
-    const [layout, proxy] = [layoutOf(), await startProxy(member.url)];
+    const [layout, proxy] = [buildKeyLayout(), await startProxy(member.url)];
     onTestFinished(proxy.stop);
     const far = await replica([proxy.url], layout);
     await member.kill();

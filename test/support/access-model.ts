@@ -1,6 +1,6 @@
 import { AccessModel } from "../../src/analysis/shared/access-model.ts";
 import type { KubeObject } from "../../src/model/objects.ts";
-import { inventoryOf } from "../../src/sources/inventory/builder.ts";
+import { buildInventory } from "../../src/sources/inventory/builder.ts";
 
 /**
  * The objects as if they were read from `test.yaml`, the first on line 1 and so on, over the default roles. Each needs
@@ -8,5 +8,5 @@ import { inventoryOf } from "../../src/sources/inventory/builder.ts";
  */
 export function modelOf(objects: readonly object[]): AccessModel {
   const manifests = objects.map((object, i) => ({ object: object as KubeObject, file: "test.yaml", line: i + 1 }));
-  return new AccessModel(inventoryOf(manifests));
+  return new AccessModel(buildInventory(manifests));
 }

@@ -7,7 +7,7 @@ import { onTestFinished, vi } from "vitest";
 import { SECOND } from "../../src/base/clock.ts";
 import { silentLog } from "../../src/base/log.ts";
 import { issueServingCertificate } from "../../src/pki/issue.ts";
-import { TOTALS } from "../../src/server/transport/bounds.ts";
+import { DEFAULT_LISTENER_LIMITS } from "../../src/server/transport/limits.ts";
 import { Listener } from "../../src/server/transport/listener.ts";
 import { authority } from "../outbound/support.ts";
 import { adminBinding } from "./admin-binding.ts";
@@ -43,7 +43,7 @@ export async function listening({ options = {}, totals = {} } = {}) {
     host: "127.0.0.1",
     port: 0,
     certificates: { serving, clientAuthorities: [], proxyAuthorities: [] },
-    totals: { ...TOTALS, connections: 100, ...totals },
+    totals: { ...DEFAULT_LISTENER_LIMITS, connections: 100, ...totals },
     clock,
     log: silentLog,
   });

@@ -1,7 +1,7 @@
 // One set of objects, both on a server and under `reach`, with alice as the thief.
 import { reach } from "../../src/analysis/reach/reach.ts";
-import { parseSubject } from "../../src/analysis/reach/subject.ts";
 import { gainText } from "../../src/analysis/reach/text.ts";
+import { parseSubject } from "../../src/analysis/shared/subjects.ts";
 import { binding, namespace, node, role, secret, serviceAccount, tokenRequest } from "../parity/lib/objects.mjs";
 import { modelOf } from "./access-model.ts";
 import { testEngine } from "./engine.ts";

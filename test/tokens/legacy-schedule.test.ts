@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/base/clock.ts";
-import { scheduleOf } from "../../src/tokens/legacy-schedule.ts";
+import { scheduleCleanUp } from "../../src/tokens/legacy-schedule.ts";
 import { dayOf } from "../../src/tokens/legacy-secret.ts";
 import { INVALID_SINCE, LAST_USED } from "../support/legacy.ts";
 
@@ -11,7 +11,7 @@ const ACCOUNT = { metadata: { name: "bot", uid: "1" }, secrets: [{ name: "old" }
 function schedule({ metadata = {}, token = {}, ...cleanUp }) {
   const annotations = { "kubernetes.io/service-account.name": "bot", "kubernetes.io/service-account.uid": "1" };
   const secret = { metadata: { name: "old", creationTimestamp: "2020-01-01T06:00:00Z", annotations, ...metadata } };
-  return scheduleOf(
+  return scheduleCleanUp(
     { secret, account: ACCOUNT, isMounted: () => false, ...token },
     { trackedSince: "2019-01-01", period: 10 * DAY, now: at("2020-01-02"), ...cleanUp },
   );

@@ -4,7 +4,7 @@ import { equalJson } from "../../src/base/json.ts";
 import { changedFields, namedFields } from "../../src/wire/fields/compare.ts";
 import { difference, intersection, parseFieldSet, pathsOf, union } from "../../src/wire/fields/field-set.ts";
 import { layoutOf } from "../../src/wire/fields/layout.ts";
-import { merged, pruned } from "../../src/wire/fields/merge.ts";
+import { mergeApplied, pruneUnowned } from "../../src/wire/fields/merge.ts";
 
 const CUSTOM = layoutOf({ type: "json" }, true);
 const paths = (set) => new Set(set ? pathsOf(set) : []);
@@ -49,7 +49,7 @@ describe("free-form JSON", () => {
   it("is, under a single manager, what that manager last applied", () => {
     forPairs((first, second) => {
       const [before, owned] = [first, second].map((value) => namedFields(value, CUSTOM));
-      expect(equalJson(pruned(merged(first, second, CUSTOM), before, owned, CUSTOM), second)).toBe(true);
+      expect(equalJson(pruneUnowned(mergeApplied(first, second, CUSTOM), before, owned, CUSTOM), second)).toBe(true);
     });
   });
 });

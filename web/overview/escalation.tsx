@@ -1,7 +1,7 @@
 // An escalation to cluster-admin in one line, and the link to its graph.
 import type { VNode } from "preact";
 import type { StepSummary } from "../../src/analysis/overview/escalations.ts";
-import { DEEDS } from "../../src/analysis/reach/text.ts";
+import { STEP_LABELS } from "../../src/analysis/reach/text.ts";
 import { type Subject, subjectText } from "../../src/analysis/shared/subjects.ts";
 import { visible } from "../parts/links.tsx";
 import { subjectHref } from "../routes.ts";
@@ -11,7 +11,7 @@ export function Escalation({ steps }: { steps: readonly StepSummary[] }): VNode 
     <ol class="overview-way">
       {steps.map((hop) => (
         <li key={hop}>
-          {DEEDS[hop.kind]} <span class="muted">→ {visible(hop.gain)}</span>
+          {STEP_LABELS[hop.kind]} <span class="muted">→ {visible(hop.gain)}</span>
         </li>
       ))}
     </ol>

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { Box, Reason } from "../../src/analysis/graph/graph.ts";
 import { labelText } from "../../src/analysis/graph/labels.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
-import { DEEDS, gainText, needText } from "../../src/analysis/reach/text.ts";
+import { gainText, needText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { grouped } from "../../src/base/collections.ts";
 import { useExplorer } from "../context.ts";
@@ -52,7 +52,7 @@ function Deed({ step: { kind, gain, through } }: { step: Step }): VNode {
   return (
     <section>
       <h3>How it is gained</h3>
-      {DEEDS[kind]}
+      {STEP_LABELS[kind]}
       {through && (
         <>
           , through <ObjectLink name={through} />

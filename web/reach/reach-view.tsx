@@ -1,7 +1,7 @@
 // What a stolen subject leads to. The URL has the `open` groups and the selected `box`.
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { condense, REACH_ROOM } from "../../src/analysis/graph/condense.ts";
+import { condense, REACH_LIMITS } from "../../src/analysis/graph/condense.ts";
 import type { Box } from "../../src/analysis/graph/graph.ts";
 import { reachGraph } from "../../src/analysis/graph/reach-graph.ts";
 import { reach } from "../../src/analysis/reach/reach.ts";
@@ -18,7 +18,7 @@ export function ReachView({ subject }: { subject: Subject }): VNode {
   const [{ open, box: selectedId }, change] = useQuery();
   const answer = useMemo(() => reach(model, subject, apiAudiences), [model, subjectText(subject)]);
   const whole = useMemo(() => reachGraph(model, answer), [answer]);
-  const graph = useMemo(() => condense(whole, REACH_ROOM, new Set(open?.split("."))), [whole, open]);
+  const graph = useMemo(() => condense(whole, REACH_LIMITS, new Set(open?.split("."))), [whole, open]);
   const selected = graph.boxes.find(({ id, members }) => id === selectedId && !members);
   const opening = useRef<Box | undefined>(undefined);
 

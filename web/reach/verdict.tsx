@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { pathSteps } from "../../src/analysis/graph/reach-graph.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
-import { DEEDS, gainText } from "../../src/analysis/reach/text.ts";
+import { gainText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
 import { adminPaths } from "../../src/analysis/shared/paths.ts";
 import { subjectText, userOf } from "../../src/analysis/shared/subjects.ts";
 import { countedWithCommas } from "../../src/base/phrases.ts";
@@ -49,7 +49,7 @@ function StepInWords({ step: { kind, needs, through, gain }, isLast }: { step: S
   return (
     <li>
       <span class="muted">{actors.length > 0 ? `As ${actors.join(" and ")},` : "Then"}</span>{" "}
-      <strong>{DEEDS[kind]}</strong>
+      <strong>{STEP_LABELS[kind]}</strong>
       {through && (
         <>
           {" "}

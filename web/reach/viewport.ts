@@ -15,7 +15,7 @@ interface Zoom {
   readonly fit: () => void;
 }
 
-const [SMALLEST, LEGIBLE, COMFORTABLE, LARGEST] = [0.15, 0.75, 1, 2.5];
+const [MIN_SCALE, LEGIBLE, COMFORTABLE, MAX_SCALE] = [0.15, 0.75, 1, 2.5];
 const STEP = 1.25;
 /** The pointer may move this many pixels during a click without starting a drag. */
 const TREMOR = 4;
@@ -32,7 +32,7 @@ export function useZoom(pane: RefObject<HTMLElement | null>, { width, height }: 
   }, [scale]);
   const zoom = (steps: number, still?: Point): void => {
     // Fit can go below the smallest scale, from where zooming out must not enlarge.
-    const next = Math.min(LARGEST, Math.max(Math.min(SMALLEST, scale), scale * STEP ** steps));
+    const next = Math.min(MAX_SCALE, Math.max(Math.min(MIN_SCALE, scale), scale * STEP ** steps));
     if (next !== scale && pane.current) restore.current = pinned(pane.current, still);
     setScale(next);
   };

@@ -3,15 +3,15 @@
 
 import type { Awaitable } from "../../base/async.ts";
 import { messageOf } from "../../base/usage-error.ts";
-import { resourceAction } from "../../model/attributes.ts";
+import { resourceAttributesFor } from "../../model/attributes.ts";
 import { CERTIFICATES_GROUP, SIGNING_REQUESTS, type SigningRequest } from "../../model/types/certificates.ts";
-import { parseSigningRequest, type Requested } from "../../pki/signing-request.ts";
+import { type CertificateRequest, parseSigningRequest } from "../../pki/signing-request.ts";
 import { type AdmissionPlugin, type AdmissionRequest, newForbidden } from "../plugin.ts";
 
 type CsrRequest = AdmissionRequest<SigningRequest>;
 
 /** Parses the CSR's `spec.request`, and denies the request if it is malformed. */
-export function parseCsr(request: AdmissionRequest): Requested {
+export function parseCsr(request: AdmissionRequest): CertificateRequest {
   try {
     return parseSigningRequest((request as CsrRequest).object?.spec?.request);
   } catch (thrown) {
@@ -41,7 +41,8 @@ export function validateCsrRequests(
 export async function requireSignerPermission(request: CsrRequest, verb: string): Promise<void> {
   const signer = request.oldObject?.spec?.signerName ?? "";
   for (const name of [signer, `${signer.split("/", 1)[0]}/*`]) {
-    if (await request.may(resourceAction(verb, "signers", { group: CERTIFICATES_GROUP, version: "*", name }))) return;
+    if (await request.may(resourceAttributesFor(verb, "signers", { group: CERTIFICATES_GROUP, version: "*", name })))
+      return;
   }
   const needed = `the verb "${verb}" on signers.${CERTIFICATES_GROUP} for the name ${JSON.stringify(signer)}`;
   throw newForbidden(request, `user ${JSON.stringify(request.user.username)} lacks ${needed}`);

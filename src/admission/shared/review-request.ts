@@ -4,7 +4,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { GroupVersionKind, KubeObject } from "../../model/objects.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
-import type { AdmissionRequest, RequestForm, ResourceAddress } from "../plugin.ts";
+import type { AdmissionRequest, RequestVersion, ResourceAddress } from "../plugin.ts";
 
 export interface ReviewRequest {
   /** An AdmissionReview's `request` without its `uid` and the two objects. Empty fields are absent. */
@@ -14,7 +14,7 @@ export interface ReviewRequest {
 }
 
 /** The objects may be the request's own, and must not be changed. */
-export function buildReviewRequest(request: AdmissionRequest, version: RequestForm): ReviewRequest {
+export function buildReviewRequest(request: AdmissionRequest, version: RequestVersion): ReviewRequest {
   const { object, oldObject } = request;
   return {
     request: buildRequestFields(request, version),
@@ -28,7 +28,7 @@ export function reviewNamespaceOf({ resource, namespace, name }: AdmissionReques
   return resource === NAMESPACES ? name : namespace;
 }
 
-function buildRequestFields(request: AdmissionRequest, version: RequestForm): JsonObject {
+function buildRequestFields(request: AdmissionRequest, version: RequestVersion): JsonObject {
   const { operation, subresource, name, user, dryRun, options } = request;
   const optionsKind = { CREATE: "CreateOptions", UPDATE: "UpdateOptions", DELETE: "DeleteOptions" }[operation];
   return {

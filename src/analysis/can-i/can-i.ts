@@ -7,7 +7,7 @@ import { nodeNameOf, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { nodeRestrictionNote } from "../shared/node-paths.ts";
 import { type Path, rulePath } from "../shared/paths.ts";
-import { type Question, readQuestion } from "../shared/question.ts";
+import { type Question, resolveQuestion } from "../shared/question.ts";
 import { userWarnings } from "../shared/subjects.ts";
 import { type NearMiss, nearMisses } from "./near-misses.ts";
 
@@ -22,7 +22,7 @@ export type CanIAnswer = AccessRequest & {
   );
 
 export function canI(model: AccessModel, user: UserInfo, question: Question): CanIAnswer {
-  const { action, warnings } = readQuestion(model.types, question);
+  const { action, warnings } = resolveQuestion(model.types, question);
   const request = { user, action };
   const verdict = model.decide(request);
   const notes = verdict.decision === "allow" ? notesOnYes(model, request) : notesOnNo(model, request, question);

@@ -1,8 +1,8 @@
 // All that a user may do in a namespace: the answer of `can-i --list`.
 import type { ObjectName } from "../../authz/evidence.ts";
-import { piecesOf } from "../../authz/rbac/coverage.ts";
+import { breakDownRule } from "../../authz/rbac/coverage.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
-import { resourceAction } from "../../model/attributes.ts";
+import { resourceAttributesFor } from "../../model/attributes.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { resourceId } from "../../model/objects.ts";
 import { EVERYTHING, type PolicyRule } from "../../model/types/rbac.ts";
@@ -55,7 +55,7 @@ export function targetText({ apiGroups, resources, nonResourceURLs }: PolicyRule
 }
 
 function splitIntoPermissions(rules: readonly PolicyRule[], source: ObjectName): Permission[] {
-  return rules.flatMap((rule) => Array.from(piecesOf(rule), (piece) => ({ rule: piece, through: [source] })));
+  return rules.flatMap((rule) => Array.from(breakDownRule(rule), (piece) => ({ rule: piece, through: [source] })));
 }
 
 /** A RoleBinding grants no URL, and of what is cluster-scoped only its own Namespace and the right to bind. */
@@ -64,11 +64,11 @@ function effectivePieces(model: AccessModel, grant: Grant): readonly PolicyRule[
   const rules = rulesOfGrant(model, grant);
   if (namespace === "") return rules;
   return rules
-    .flatMap((rule) => [...piecesOf(rule)])
+    .flatMap((rule) => [...breakDownRule(rule)])
     .flatMap((piece) => {
       if (!piece.resources) return [];
       const [resource = "", subresource = ""] = piece.resources[0]?.split("/") ?? [];
-      const attributes = resourceAction(piece.verbs?.[0] ?? "", resource, {
+      const attributes = resourceAttributesFor(piece.verbs?.[0] ?? "", resource, {
         group: piece.apiGroups?.[0] ?? "",
         subresource,
       });
@@ -84,7 +84,7 @@ function rulesOfNode(model: AccessModel, node: string, namespace: string): Polic
 }
 
 function rulesOnType(model: AccessModel, node: string, type: ResourceType, namespace: string): PolicyRule[] {
-  const base = resourceAction("", type.plural, { group: type.group, namespace });
+  const base = resourceAttributesFor("", type.plural, { group: type.group, namespace });
   const edges = [...nodeEdgesTo(model, base, node)].filter((edge) => edge.namespace === namespace);
   return ["", ...type.subresources.map(({ name }) => name)].flatMap((subresource) =>
     REQUEST_VERBS.flatMap((verb) =>

@@ -2,7 +2,7 @@
 
 import type { ObjectName } from "../../authz/evidence.ts";
 import type { Origin } from "../../sources/inventory/inventory.ts";
-import type { ScopedRule } from "../shared/smallest-roles-rules.ts";
+import type { ScopedRule } from "../shared/scoped-rules.ts";
 import type { Subject } from "../shared/subjects.ts";
 
 export type { ScopedRule };

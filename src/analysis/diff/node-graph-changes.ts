@@ -1,8 +1,8 @@
 // What the node graph allows nodes on one side and not on the other.
-import { boundVolume } from "../../authz/node/bound-volumes.ts";
-import type { Target } from "../../authz/node/edges.ts";
+import { parseBoundVolume } from "../../authz/node/bound-volumes.ts";
+import type { Vertex } from "../../authz/node/edges.ts";
 import { nodeRuleFor } from "../../authz/node/node-rules.ts";
-import { resourceAction } from "../../model/attributes.ts";
+import { resourceAttributesFor } from "../../model/attributes.ts";
 import { builtInType } from "../../model/kinds.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { podReferences } from "../../model/pod-references.ts";
@@ -33,7 +33,7 @@ export function* nodeGraphChanges(side: AccessModel, other: AccessModel): Iterab
 }
 
 /** Lists candidates only. The authorizer's own node graph then says which of them are edges. */
-function* candidateEdges(model: AccessModel): Iterable<[node: string, target: Target]> {
+function* candidateEdges(model: AccessModel): Iterable<[node: string, target: Vertex]> {
   const behindPvc = objectsBehindPvcs(model);
   for (const resource of [PODS, VOLUME_ATTACHMENTS, RESOURCE_SLICES]) {
     for (const object of model.all<KubeObject & { spec?: { nodeName?: string } }>(resource)) {
@@ -49,23 +49,23 @@ function* candidateEdges(model: AccessModel): Iterable<[node: string, target: Ta
   }
 }
 
-function objectsBehindPvcs(model: AccessModel): Map<string, Target[]> {
-  const targets = new Map<string, Target[]>();
+function objectsBehindPvcs(model: AccessModel): Map<string, Vertex[]> {
+  const targets = new Map<string, Vertex[]>();
   for (const object of model.all(PERSISTENT_VOLUMES)) {
-    const volume = boundVolume(object.metadata.name ?? "", object);
+    const volume = parseBoundVolume(object.metadata.name ?? "", object);
     if (!volume) continue;
     const itself = { resource: PERSISTENT_VOLUMES, namespace: "", name: volume.name };
-    targets.set(keyOf(volume.claim), [...(targets.get(keyOf(volume.claim)) ?? []), itself, ...volume.secrets]);
+    targets.set(keyOf(volume.pvc), [...(targets.get(keyOf(volume.pvc)) ?? []), itself, ...volume.secrets]);
   }
   return targets;
 }
 
 /** What an edge to the object allows, less what the model allows the node anyway. */
-function rulesAddedByEdge(model: AccessModel, node: string, { resource, namespace, name }: Target): PolicyRule[] {
+function rulesAddedByEdge(model: AccessModel, node: string, { resource, namespace, name }: Vertex): PolicyRule[] {
   const { group, plural, subresources } = builtInType(resource);
   const user = userOf({ kind: "Node", name: node });
   return ["", ...subresources.map((each) => each.name)].flatMap((subresource) => {
-    const attributes = resourceAction("", plural, { group, subresource, namespace, name });
+    const attributes = resourceAttributesFor("", plural, { group, subresource, namespace, name });
     const verbs = nodeRuleFor(attributes)?.tied?.filter(
       (verb) => model.decide({ user, action: { ...attributes, verb } }).decision !== "allow",
     );
@@ -74,6 +74,6 @@ function rulesAddedByEdge(model: AccessModel, node: string, { resource, namespac
   });
 }
 
-function keyOf({ resource, namespace, name }: Target): string {
+function keyOf({ resource, namespace, name }: Vertex): string {
   return `${resource}/${namespace}/${name}`;
 }

@@ -1,8 +1,8 @@
 // Rules as sets of requests. Whether one covers another is left to the authorizer's own matching.
 
-import { coverageCost, uncovered } from "../../authz/rbac/coverage.ts";
+import { coverageCost, uncoveredRules } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
-import { joinRulesAlong } from "../shared/smallest-roles-rules.ts";
+import { joinRulesAlong } from "../shared/scoped-rules.ts";
 
 type Field = keyof PolicyRule;
 
@@ -13,7 +13,7 @@ const MAX_SUBTRACT_COST = 200_000_000;
 export function subtract(rule: PolicyRule, held: readonly PolicyRule[]): PolicyRule[] {
   const touching = held.filter((each) => overlap(rule, each));
   if (touching.length === 0 || coverageCost(touching, [rule]) > MAX_SUBTRACT_COST) return [rule];
-  return mergeRules([...uncovered(touching, [rule])]);
+  return mergeRules([...uncoveredRules(touching, [rule])]);
 }
 
 /** The requests that both rules allow, or undefined if there are none. */
@@ -39,7 +39,8 @@ function sharedWords(field: Field, a: readonly string[], b: readonly string[]): 
 function coveredWords(field: Field, words: readonly string[], by: readonly string[]): readonly string[] {
   if (by.length === 0) return field === "resourceNames" ? words : [];
   const [listed, stars] = [new Set(by), by.filter((word) => word.includes("*"))];
-  const underStar = (word: string): boolean => [...uncovered([only(field, stars)], [only(field, [word])])].length === 0;
+  const underStar = (word: string): boolean =>
+    [...uncoveredRules([only(field, stars)], [only(field, [word])])].length === 0;
   return words.filter((word) => listed.has(word) || (stars.length > 0 && underStar(word)));
 }
 

@@ -1,5 +1,5 @@
 // Each subject's grants on one side of a diff, and a quick way to tell which of them are unchanged.
-import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
+import { buildGrants, type Grant } from "../../authz/rbac/grants.ts";
 import { CLUSTER_ROLE_BINDINGS, type PolicyRule, ROLE_BINDINGS } from "../../model/types/rbac.ts";
 import { type AccessModel, nameOf } from "../shared/access-model.ts";
 import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
@@ -18,7 +18,7 @@ export interface SubjectGrants {
 export function grantsBySubject(model: AccessModel): Map<string, SubjectGrants> {
   const all = new Map<string, SubjectGrants>();
   for (const binding of [...model.all(CLUSTER_ROLE_BINDINGS), ...model.all(ROLE_BINDINGS)]) {
-    for (const grant of grantsOf(nameOf(binding), binding)) {
+    for (const grant of buildGrants(nameOf(binding), binding)) {
       const subject = subjectOf(grant.subject);
       const entry = all.get(subjectText(subject)) ?? { subject, held: [] };
       entry.held.push({ ...grant, rules: model.rbac.effectiveRules(grant.role)?.rules ?? [] });

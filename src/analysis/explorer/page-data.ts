@@ -1,5 +1,6 @@
 // The data that `kubevouch explore` embeds in its page.
-import type { Inventory } from "../../sources/inventory/inventory.ts";
+import type { Container } from "../../model/types/pod.ts";
+import type { Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
 import type { Overview } from "../overview/overview.ts";
 
 /** The id of the element in which the page finds its data. */
@@ -17,4 +18,57 @@ export interface PageData {
   readonly unread: readonly string[];
   /** When the sources were read, in RFC 3339. */
   readonly readAt: string;
+}
+
+// What is left out of an inventory before it goes into a page that others will read.
+
+/** A pod, a workload, or one of the nested specs that lead to its containers. */
+interface Part {
+  spec?: Part;
+  template?: Part;
+  jobTemplate?: Part;
+  containers?: Container[];
+  initContainers?: Container[];
+  ephemeralContainers?: Container[];
+}
+
+/** These kinds have no field that holds a secret, so their problems may be quoted. */
+const QUOTABLE_KIND = /^(?:(?:Cluster)?Role(?:Binding)?|ServiceAccount)$/;
+const REDACTED_MESSAGES: Record<SourceProblem["problem"], string> = {
+  refused: "it is not valid",
+  "dropped-field": "it has an unknown field, which is dropped",
+  duplicate: "it, or one of its fields, is written twice",
+};
+
+/**
+ * Removes the places where a password can still hide. An inventory holds no values, but a mistake can put one into an
+ * environment variable's name, as `A=password`, or into a problem, which quotes an invalid key or a value that YAML has
+ * read as a number.
+ */
+export function shareable(inventory: Inventory): Inventory {
+  const items = inventory.items.map((item) => ({
+    ...item,
+    object: { ...item.object, ...withoutEnvValues(item.object as Part) },
+  }));
+  return { ...inventory, items, problems: inventory.problems.map(redactProblem) };
+}
+
+function redactProblem(problem: SourceProblem): SourceProblem {
+  if (QUOTABLE_KIND.test(problem.kind)) return problem;
+  const message = `${REDACTED_MESSAGES[problem.problem]} ("kubevouch lint" gives the details, which could quote a secret)`;
+  return { ...problem, field: undefined, message };
+}
+
+/** Of the environment variables, only the references to Secrets and ConfigMaps bear on access. */
+function withoutEnvValues(part: Part): Part {
+  const copy = { ...part };
+  for (const key of ["spec", "template", "jobTemplate"] as const)
+    if (part[key]) copy[key] = withoutEnvValues(part[key]);
+  for (const key of ["containers", "initContainers", "ephemeralContainers"] as const) {
+    copy[key] &&= copy[key].map((each) => ({
+      ...each,
+      env: each.env?.flatMap(({ valueFrom }) => (valueFrom ? { valueFrom } : [])),
+    }));
+  }
+  return copy;
 }

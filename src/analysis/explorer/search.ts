@@ -4,10 +4,10 @@ import { UsageError } from "../../base/usage-error.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS } from "../../model/types/core.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
-import { parseSubject } from "../reach/subject.ts";
-import type { Targets } from "../reach/targets.ts";
+import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { nameOf } from "../shared/access-model.ts";
 import { objectText } from "../shared/rule-text.ts";
+import { parseSubject } from "../shared/subjects.ts";
 
 export interface SearchEntry {
   readonly object: ObjectName;
@@ -30,10 +30,10 @@ const RANKS = 5;
 /**
  * Sorted as equal matches are shown: the user's objects before Kubernetes' own, then by kind, then the shorter name.
  */
-export function searchIndex(cluster: Targets): SearchEntry[] {
+export function searchIndex(cluster: ClusterIndex): SearchEntry[] {
   const { model } = cluster;
   const names = [
-    Array.from(cluster.holders.values(), (subject) => ({ namespace: "", ...subject })),
+    Array.from(cluster.subjects.values(), (subject) => ({ namespace: "", ...subject })),
     model.nodes().map((name) => ({ kind: "Node", namespace: "", name })),
     ...SEARCHED_RESOURCES.map((resource) => model.all(resource).map(nameOf)),
     secretsOfPods(cluster),
@@ -82,7 +82,7 @@ function tryParseSubject(text: string): ObjectName | undefined {
 }
 
 /** Manifests seldom declare the Secrets that their pods use. */
-function secretsOfPods({ podsByNamespace }: Targets): ObjectName[] {
+function secretsOfPods({ podsByNamespace }: ClusterIndex): ObjectName[] {
   return [...podsByNamespace].flatMap(([namespace, pods]) => {
     const references = pods.flatMap(({ pod }) => [...podReferences(pod)]);
     const names = new Set(references.filter(({ resource }) => resource === SECRETS).map(({ name }) => name));

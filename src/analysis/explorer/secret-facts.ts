@@ -2,8 +2,8 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS } from "../../model/types/core.ts";
+import type { ClusterIndex } from "../reach/cluster-index.ts";
 import type { IndexedPod } from "../reach/pods.ts";
-import type { Targets } from "../reach/targets.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { type Path, sortedGroups } from "../shared/paths.ts";
 import { type Subject, subjectText } from "../shared/subjects.ts";
@@ -32,7 +32,7 @@ export function secretReaders(model: AccessModel, { namespace, name }: ObjectNam
 }
 
 /** The pods and workloads that name the Secret in any way, also as a pull secret. */
-export function podsUsing(cluster: Targets, { namespace, name }: ObjectName): IndexedPod[] {
+export function podsUsing(cluster: ClusterIndex, { namespace, name }: ObjectName): IndexedPod[] {
   return (cluster.podsByNamespace.get(namespace) ?? []).filter(({ pod }) =>
     [...podReferences(pod)].some((reference) => reference.resource === SECRETS && reference.name === name),
   );

@@ -1,7 +1,7 @@
 // What the explorer's form and pages show about a subject.
 import { MASTERS, type UserInfo } from "../../model/users.ts";
+import type { ClusterIndex } from "../reach/cluster-index.ts";
 import type { IndexedPod } from "../reach/pods.ts";
-import type { Targets } from "../reach/targets.ts";
 import { type Subject, subjectText, userOf } from "../shared/subjects.ts";
 
 /** The inverse of `parseSubject`. */
@@ -17,7 +17,7 @@ export function userInGroups(subject: Subject, further: readonly string[]): User
 }
 
 /** The pods on a node, or the pods and workloads that run as a ServiceAccount. */
-export function podsOfSubject(cluster: Targets, subject: Subject): readonly IndexedPod[] {
+export function podsOfSubject(cluster: ClusterIndex, subject: Subject): readonly IndexedPod[] {
   if (subject.kind === "Node") return cluster.podsByNode.get(subject.name) ?? [];
   if (subject.kind !== "ServiceAccount") return [];
   return (cluster.podsByNamespace.get(subject.namespace) ?? []).filter(
@@ -26,7 +26,7 @@ export function podsOfSubject(cluster: Targets, subject: Subject): readonly Inde
 }
 
 /** Whether a binding, a pod or an object of its own names the subject. system:masters needs none of these. */
-export function isNamed(cluster: Targets, subject: Subject): boolean {
+export function isNamed(cluster: ClusterIndex, subject: Subject): boolean {
   if (subject.kind === "Node") return cluster.model.nodes().includes(subject.name);
-  return cluster.holders.has(subjectText(subject)) || (subject.kind === "Group" && subject.name === MASTERS);
+  return cluster.subjects.has(subjectText(subject)) || (subject.kind === "Group" && subject.name === MASTERS);
 }

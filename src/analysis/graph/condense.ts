@@ -10,9 +10,9 @@ export interface GraphLimits {
   readonly maxBoxes: number;
 }
 
-export const REACH_ROOM: GraphLimits = { maxChildren: 4, maxBoxes: 24 };
+export const REACH_LIMITS: GraphLimits = { maxChildren: 4, maxBoxes: 24 };
 /** These limits are higher, because the subjects' names are the answer to who-can. */
-export const WHO_CAN_ROOM: GraphLimits = { maxChildren: 24, maxBoxes: 48 };
+export const WHO_CAN_LIMITS: GraphLimits = { maxChildren: 24, maxBoxes: 48 };
 
 interface DetailLevel {
   readonly maxChildren: number;

@@ -1,7 +1,7 @@
 // The steps of `reach` as a graph: from whoever acts, over the role or the pod that allows it, to the gain.
 import type { ObjectName } from "../../authz/evidence.ts";
 import type { Need, Reach, Step, StepKind } from "../reach/steps.ts";
-import { DEEDS } from "../reach/text.ts";
+import { STEP_LABELS } from "../reach/text.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { adminPaths } from "../shared/paths.ts";
 import { drawBindings } from "./bindings.ts";
@@ -54,7 +54,7 @@ class StepDrawer {
     const [first = drawing.root] = sources;
     const entered = POD_ENTERING_STEPS.includes(step.kind) ? this.#drawEnteredObject(step, first) : undefined;
     const gain = drawing.box(`step ${step.id}`, gainLabel(step.gain), entered ?? first, step);
-    for (const source of sources) drawing.arrow(source, entered ?? gain, DEEDS[step.kind], number);
+    for (const source of sources) drawing.arrow(source, entered ?? gain, STEP_LABELS[step.kind], number);
     if (entered) drawing.arrow(entered, gain, "gives");
     gain.reasons.push(...step.needs);
     this.#gains.set(step.id, gain);

@@ -1,6 +1,6 @@
 // The roles that an identity's requests needed, and the grants that they did not.
 import type { ObjectName } from "../../authz/evidence.ts";
-import { piecesOf } from "../../authz/rbac/coverage.ts";
+import { breakDownRule } from "../../authz/rbac/coverage.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
 import { grouped } from "../../base/collections.ts";
@@ -8,8 +8,8 @@ import type { Attributes } from "../../model/attributes.ts";
 import type { BindingSubject, PolicyRule } from "../../model/types/rbac.ts";
 import { ANONYMOUS, AUTHENTICATED, MASTERS, UNAUTHENTICATED, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
+import { mergePermissions } from "../shared/scoped-rules.ts";
 import { type SmallestRoles, smallestRoles } from "../shared/smallest-roles.ts";
-import { mergedPermissions } from "../shared/smallest-roles-rules.ts";
 import { subjectOf } from "../shared/subjects.ts";
 
 export interface UnusedGrant {
@@ -80,7 +80,7 @@ function findUnused(
   const [unused, wildcards]: [PolicyRule[], PolicyRule[]] = [[], []];
   for (const rule of rules) {
     const allowed = requests.filter((attributes) => ruleAllows(rule, attributes));
-    for (const piece of piecesOf(rule)) {
+    for (const piece of breakDownRule(rule)) {
       if (!allowed.some((attributes) => ruleAllows(piece, attributes))) unused.push(piece);
       else if (hasWildcard(piece)) wildcards.push(piece);
     }
@@ -94,5 +94,5 @@ function hasWildcard({ verbs, apiGroups, resources, nonResourceURLs }: PolicyRul
 }
 
 function mergeRules(rules: readonly PolicyRule[]): PolicyRule[] {
-  return mergedPermissions(rules.map((rule) => ({ namespace: "", rule }))).map(({ rule }) => rule);
+  return mergePermissions(rules.map((rule) => ({ namespace: "", rule }))).map(({ rule }) => rule);
 }

@@ -1,6 +1,6 @@
 // Which roles and bindings do not mean what they seem to? Runs every check of checks.ts over a model.
 import { equalJson } from "../../base/json.ts";
-import { defaultPolicy } from "../../model/default-policy.ts";
+import { cloneDefaultPolicy } from "../../model/default-policy.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES, type Role } from "../../model/types/rbac.ts";
 import type { Origin } from "../../sources/inventory/inventory.ts";
 import { type AccessModel, nameOf } from "../shared/access-model.ts";
@@ -44,7 +44,9 @@ function* problemFindings({ inventory }: AccessModel): Iterable<Finding> {
 }
 
 function* roleFindings(model: AccessModel, vocabulary: Vocabulary, references: References): Iterable<Finding> {
-  const defaults = new Map(defaultPolicy().map(({ object }) => [objectText(nameOf(object)), (object as Role).rules]));
+  const defaults = new Map(
+    cloneDefaultPolicy().map(({ object }) => [objectText(nameOf(object)), (object as Role).rules]),
+  );
   for (const object of [...model.all(CLUSTER_ROLES), ...model.all(ROLES)]) {
     const [role, rules] = [nameOf(object), object.rules ?? []];
     const origin = model.find(role)?.origin;

@@ -1,6 +1,6 @@
 // Indexes of roles, ServiceAccounts and grants, for the checks that follow a reference.
 import type { ObjectName } from "../../authz/evidence.ts";
-import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
+import { buildGrants, type Grant } from "../../authz/rbac/grants.ts";
 import { grouped } from "../../base/collections.ts";
 import { SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
@@ -22,7 +22,7 @@ export class References {
     this.#roles = grouped([...model.all(CLUSTER_ROLES), ...model.all(ROLES)].map(nameOf), ({ name }) => name);
     this.#serviceAccounts = grouped(model.all(SERVICE_ACCOUNTS).map(nameOf), ({ name }) => name);
     const bindings = [...model.all(CLUSTER_ROLE_BINDINGS), ...model.all(ROLE_BINDINGS)];
-    const grants = bindings.flatMap((binding) => grantsOf(nameOf(binding), binding));
+    const grants = bindings.flatMap((binding) => buildGrants(nameOf(binding), binding));
     this.#grants = grouped(grants, ({ role }) => objectText(role));
   }
 

@@ -1,6 +1,6 @@
 // Checks for resources and API groups that no request has.
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
-import { resourceAction } from "../../model/attributes.ts";
+import { resourceAttributesFor } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { AUDIENCE_VERB } from "../shared/question.ts";
 import { quotedList } from "../shared/rule-text.ts";
@@ -85,7 +85,7 @@ function wrongGroup(
   const groups = [...new Set(types.map(({ group }) => group))];
   const grantedIn = (group: string): boolean | undefined =>
     verbs?.every((verb) =>
-      siblings.some((each) => ruleAllows(each, resourceAction(verb, plural, { group, subresource }))),
+      siblings.some((each) => ruleAllows(each, resourceAttributesFor(verb, plural, { group, subresource }))),
     );
   if (groups.some(grantedIn)) return undefined;
   const message = `Kubernetes 1.34 has no ${JSON.stringify(plural)} in the API group ${quotedList(apiGroups)}`;

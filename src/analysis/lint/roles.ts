@@ -1,7 +1,7 @@
 // Checks for bindings whose role is missing, and for rules that aggregation overwrites.
 
 import type { ObjectName } from "../../authz/evidence.ts";
-import { uncovered } from "../../authz/rbac/coverage.ts";
+import { uncoveredRules } from "../../authz/rbac/coverage.ts";
 import type { Role, RoleBinding } from "../../model/types/rbac.ts";
 import { type AccessModel, nameOf, roleOf } from "../shared/access-model.ts";
 import { objectText } from "../shared/rule-text.ts";
@@ -10,7 +10,7 @@ import type { References } from "./references.ts";
 
 /** A dump of a cluster holds the aggregated rules themselves, which is not a mistake. */
 export function* aggregationFlaws(model: AccessModel, role: Role): Iterable<Flaw> {
-  const [lost] = uncovered(model.rbac.effectiveRules(nameOf(role))?.rules ?? [], role.rules ?? []);
+  const [lost] = uncoveredRules(model.rbac.effectiveRules(nameOf(role))?.rules ?? [], role.rules ?? []);
   if (!lost) return;
   const message = "its rules are replaced by those of the ClusterRoles that its aggregationRule selects";
   yield error("aggregated-rules", message, "move the rules to a ClusterRole with labels that the selector matches");

@@ -1,7 +1,7 @@
 // Checks for cluster-scoped resources and URLs that are granted only within a namespace, where that has no effect.
 import type { ObjectName } from "../../authz/evidence.ts";
-import { uncovered } from "../../authz/rbac/coverage.ts";
-import { type Grant, grantsOf } from "../../authz/rbac/grants.ts";
+import { uncoveredRules } from "../../authz/rbac/coverage.ts";
+import { buildGrants, type Grant } from "../../authz/rbac/grants.ts";
 import type { PolicyRule, Role, RoleBinding } from "../../model/types/rbac.ts";
 import { type AccessModel, nameOf, roleOf } from "../shared/access-model.ts";
 import { subjectOf, userOf } from "../shared/subjects.ts";
@@ -35,7 +35,7 @@ export function* boundScopeFlaws(binding: RoleBinding, vocabulary: Vocabulary, r
   if (binding.kind !== "RoleBinding" || name.kind !== "ClusterRole" || !role || role.aggregationRule) return;
   if (isDefault(role) || references.grantsOfRole(name)[0]?.binding.namespace === "") return;
   const rules = (role.rules ?? []).flatMap((rule) => clusterScoped(rule, vocabulary));
-  const ineffective = notHeld(rules, grantsOf(nameOf(binding), binding), model);
+  const ineffective = notHeld(rules, buildGrants(nameOf(binding), binding), model);
   const message = `a RoleBinding does not grant what is cluster-scoped in ClusterRole ${name.name}: ${ineffective.join(", ")}`;
   if (ineffective.length > 0)
     yield warning("cluster-scope", message, "give that a ClusterRole and ClusterRoleBinding of its own");
@@ -66,7 +66,7 @@ function worksInNamespace(verb: string, plural: string | undefined): boolean {
 /** The targets of the rules, less those that each subject holds cluster-wide anyway. */
 function notHeld(rules: readonly PolicyRule[], grants: readonly Grant[], { rbac }: AccessModel): string[] {
   const lacks = ({ subject }: Grant, rule: PolicyRule): boolean => {
-    const [piece] = uncovered(rbac.rulesFor(userOf(subjectOf(subject)), "").rules, [rule]);
+    const [piece] = uncoveredRules(rbac.rulesFor(userOf(subjectOf(subject)), "").rules, [rule]);
     return piece !== undefined;
   };
   const ineffective = rules.filter((rule) => grants.length === 0 || grants.some((grant) => lacks(grant, rule)));

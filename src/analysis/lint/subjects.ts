@@ -1,5 +1,5 @@
 // Checks for a binding's subjects that are not who they seem to be.
-import { grantsOf } from "../../authz/rbac/grants.ts";
+import { buildGrants } from "../../authz/rbac/grants.ts";
 import type { BindingSubject, RoleBinding } from "../../model/types/rbac.ts";
 import {
   ANONYMOUS,
@@ -19,7 +19,7 @@ const SERVICE_ACCOUNTS_GROUP = "system:serviceaccounts";
 const GROUPS = [AUTHENTICATED, UNAUTHENTICATED, MASTERS, NODES_GROUP, SERVICE_ACCOUNTS_GROUP, "system:bootstrappers"];
 
 export function* subjectFlaws(binding: RoleBinding, references: References): Iterable<Flaw> {
-  const bindingSubjects = grantsOf(nameOf(binding), binding).map(({ subject }) => subject);
+  const bindingSubjects = buildGrants(nameOf(binding), binding).map(({ subject }) => subject);
   const bound = new Set(bindingSubjects.map((bindingSubject) => subjectText(subjectOf(bindingSubject))));
   for (const bindingSubject of bindingSubjects) {
     const subject = subjectOf(bindingSubject);

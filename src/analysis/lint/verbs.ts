@@ -1,5 +1,5 @@
 // Checks for verbs that Kubernetes never asks for, and for verbs that `resourceNames` keeps from matching.
-import { uncovered } from "../../authz/rbac/coverage.ts";
+import { uncoveredRules } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { REQUEST_VERBS, RESOURCE_VERBS } from "../shared/question.ts";
 import { closestWord } from "../shared/spelling.ts";
@@ -61,7 +61,7 @@ export function* namelessVerbFlaws(
   vocabulary: Vocabulary,
 ): Iterable<Flaw> {
   if (!rule.resourceNames?.length || rule.resourceNames.includes("")) return;
-  const grants = (wanted: PolicyRule): boolean => [...uncovered(siblings, [wanted])].length === 0;
+  const grants = (wanted: PolicyRule): boolean => [...uncoveredRules(siblings, [wanted])].length === 0;
   for (const verb of rule.verbs?.filter((each) => each === "create" || each === "deletecollection") ?? []) {
     // A subresource is created under its object's name, and so is an object that server-side apply makes.
     const ineffective = (rule.resources ?? []).filter((entry) => {

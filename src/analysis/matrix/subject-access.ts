@@ -1,6 +1,6 @@
 // One subject's grants and node graph edges, indexed so that each of a matrix's many cells is quick to fill.
 
-import type { Tie } from "../../authz/node/edges.ts";
+import type { NodeEdge } from "../../authz/node/edges.ts";
 import { nodeRuleFor } from "../../authz/node/node-rules.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
 import { grouped } from "../../base/collections.ts";
@@ -21,7 +21,7 @@ export class SubjectAccess {
   readonly #node: string | undefined;
   /** The grants and the edges are both by namespace. */
   readonly #grants: Map<string, Grant[]>;
-  readonly #edges: Map<string, Tie[]>;
+  readonly #edges: Map<string, NodeEdge[]>;
   readonly #nodeTargets: readonly RowTarget[];
 
   constructor(model: AccessModel, user: UserInfo) {

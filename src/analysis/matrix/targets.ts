@@ -1,5 +1,5 @@
 // What the rows of a matrix are about, and which of them are sensitive.
-import { type Attributes, resourceAction } from "../../model/attributes.ts";
+import { type Attributes, resourceAttributesFor } from "../../model/attributes.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { ADMISSION_GROUP } from "../../model/types/admission.ts";
 import { type PolicyRule, RBAC_GROUP } from "../../model/types/rbac.ts";
@@ -57,7 +57,7 @@ export function targetsOfType({ group, plural, subresources }: ResourceType): Ro
 export function attributesFor(target: RowTarget, verb: string, namespace: string): Attributes {
   if (target.url !== undefined) return { verb, path: target.url };
   const [, resource = target.resource, subresource = ""] = /^([^/]*)\/(.+)$/s.exec(target.resource) ?? [];
-  return resourceAction(verb, resource, { group: target.group, subresource, namespace });
+  return resourceAttributesFor(verb, resource, { group: target.group, subresource, namespace });
 }
 
 /** `pods/*` is not a wildcard, since a star never stands for a subresource. */

@@ -2,13 +2,13 @@
 // anybody can write one, so the subject is compared with itself in a new cluster.
 import { equalJson } from "../../base/json.ts";
 import type { RoleBinding } from "../../model/types/rbac.ts";
-import { Targets } from "../reach/targets.ts";
+import { ClusterIndex } from "../reach/cluster-index.ts";
 import { nameOf, newCluster, roleOf } from "../shared/access-model.ts";
 import { type Subject, subjectText } from "../shared/subjects.ts";
 import { findAdminEscalations, type StepSummary } from "./escalations.ts";
 
-export function builtInTest(cluster: Targets): (subject: Subject, escalation: readonly StepSummary[]) => boolean {
-  const fresh = new Targets(newCluster(), cluster.audiences);
+export function builtInTest(cluster: ClusterIndex): (subject: Subject, escalation: readonly StepSummary[]) => boolean {
+  const fresh = new ClusterIndex(newCluster(), cluster.audiences);
   const defaultEscalations = new Map(
     findAdminEscalations(fresh).map(({ subject, escalation }) => [subjectText(subject), escalation]),
   );
@@ -28,6 +28,6 @@ function keyOf(binding: RoleBinding): string {
   return JSON.stringify([nameOf(binding), roleOf(binding)]);
 }
 
-function rulesOf({ model }: Targets, binding: RoleBinding): unknown {
+function rulesOf({ model }: ClusterIndex, binding: RoleBinding): unknown {
   return model.rbac.effectiveRules(roleOf(binding))?.rules;
 }

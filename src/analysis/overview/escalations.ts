@@ -1,8 +1,8 @@
 // Who is cluster-admin or can become it, found with the search of `reach`.
 import { MASTERS } from "../../model/users.ts";
+import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { searchReach } from "../reach/reach.ts";
 import type { Reach, StepKind } from "../reach/steps.ts";
-import type { Targets } from "../reach/targets.ts";
 import { gainText } from "../reach/text.ts";
 import { roleOf } from "../shared/access-model.ts";
 import { sortedGroups } from "../shared/paths.ts";
@@ -23,9 +23,9 @@ export interface AdminEscalation {
 const KINDS = ["Group", "User", "ServiceAccount"];
 
 /** Searches from every ServiceAccount, user and group. The result is sorted by kind and name. */
-export function findAdminEscalations(cluster: Targets): AdminEscalation[] {
+export function findAdminEscalations(cluster: ClusterIndex): AdminEscalation[] {
   const masters: Subject = { kind: "Group", name: MASTERS };
-  const subjects = new Map(cluster.holders).set(subjectText(masters), masters);
+  const subjects = new Map(cluster.subjects).set(subjectText(masters), masters);
   const found = sortedGroups(subjects.values(), (subject) => rightsKey(cluster, subject)).flatMap(([, alike]) => {
     const escalation = summarizePath(searchReach(cluster, alike[0]));
     return escalation ? alike.map((subject) => ({ subject, escalation })) : [];
@@ -42,7 +42,7 @@ export function summarizePath({ clusterAdmin, path, steps }: Reach): StepSummary
 /**
  * Subjects with the same groups, and the same roles in the same namespaces, escalate alike. One search serves them all.
  */
-function rightsKey({ bindings }: Targets, subject: Subject): string {
+function rightsKey({ bindings }: ClusterIndex, subject: Subject): string {
   const own = bindings.get(subjectText(subject)) ?? [];
   return JSON.stringify([userOf(subject).groups, own.map((binding) => [binding.metadata.namespace, roleOf(binding)])]);
 }

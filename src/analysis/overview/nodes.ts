@@ -1,7 +1,8 @@
 // What each node's credential reaches, as counts.
+
+import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { searchReach } from "../reach/reach.ts";
 import type { Gain, Step } from "../reach/steps.ts";
-import type { Targets } from "../reach/targets.ts";
 import { subjectText } from "../shared/subjects.ts";
 import { type AdminEscalation, type StepSummary, summarizePath } from "./escalations.ts";
 
@@ -40,7 +41,7 @@ const DEFAULT_BUDGET: SearchBudget = { maxLongSearches: 20, longSearchSteps: 200
  * cluster-admin.
  */
 export function nodesByReach(
-  cluster: Targets,
+  cluster: ClusterIndex,
   known: readonly AdminEscalation[],
   budget: SearchBudget = DEFAULT_BUDGET,
 ): NodeReach[] {

@@ -2,7 +2,7 @@
 // findings. Every subject is searched, and a search that is cut short says so.
 import type { SourceProblem } from "../../sources/inventory/inventory.ts";
 import { type Finding, lint } from "../lint/lint.ts";
-import { Targets } from "../reach/targets.ts";
+import { ClusterIndex } from "../reach/cluster-index.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import type { Path } from "../shared/paths.ts";
 import { adminPaths } from "../shared/paths.ts";
@@ -41,7 +41,7 @@ export interface Overview {
 }
 
 export function overview(model: AccessModel, apiAudiences: readonly string[]): Overview {
-  const cluster = new Targets(model, apiAudiences);
+  const cluster = new ClusterIndex(model, apiAudiences);
   const escalations = findAdminEscalations(cluster);
   const isBuiltIn = builtInTest(cluster);
   const listed = escalations.map(({ subject, escalation }) => ({
@@ -50,7 +50,7 @@ export function overview(model: AccessModel, apiAudiences: readonly string[]): O
     builtIn: isBuiltIn(subject, escalation),
   }));
   return {
-    subjects: cluster.holders.size,
+    subjects: cluster.subjects.size,
     admins: listed
       .filter(({ escalation }) => escalation.length === 0)
       .map(({ subject, builtIn }) => ({ subject, builtIn, paths: adminPaths(model, userOf(subject)) })),

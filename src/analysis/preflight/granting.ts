@@ -1,6 +1,6 @@
 // What an installer lacks to get its roles and bindings past RBAC's privilege escalation check.
-import { coverageCost, uncovered } from "../../authz/rbac/coverage.ts";
-import { grantingOfBinding, grantingOfRole, MOST_COVERAGE_COST } from "../../authz/rbac/granting.ts";
+import { coverageCost, uncoveredRules } from "../../authz/rbac/coverage.ts";
+import { bindingEscalationCheck, MAX_COVERAGE_COST, roleEscalationCheck } from "../../authz/rbac/escalation-check.ts";
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { ResourceAttributes } from "../../model/attributes.ts";
@@ -16,7 +16,7 @@ import type { UserInfo } from "../../model/users.ts";
 import { MemoryCluster } from "../../store/memory-cluster.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { objectText } from "../shared/rule-text.ts";
-import { permissionFor, type ScopedRule } from "../shared/smallest-roles-rules.ts";
+import { permissionFor, type ScopedRule } from "../shared/scoped-rules.ts";
 import type { Destination, InstallMethod } from "./objects.ts";
 
 export interface GrantingGap {
@@ -57,7 +57,7 @@ export class GrantingWalk {
     const old = this.#cluster.get(id, namespace, name);
     this.#cluster.put(id, { ...role, metadata: { ...role.metadata, namespace } });
     const request = { resource, namespace, name: this.#method === "server-side" ? name : "" };
-    const { waiver: bypassPermission, rules = [] } = grantingOfRole(role, old, request);
+    const { bypassPermission, rules = [] } = roleEscalationCheck(role, old, request);
     const lacking = this.#may(bypassPermission) ? [] : this.#lacking(destination, rules);
     if (lacking.length === 0) return undefined;
     if (role.aggregationRule || old?.aggregationRule)
@@ -71,9 +71,9 @@ export class GrantingWalk {
 
   #bindingGap(destination: Destination): GrantingGap | undefined {
     const binding = destination.object as RoleBinding;
-    const granting = grantingOfBinding(this.#roles, binding, destination.namespace);
-    if (!granting || this.#may(granting.waiver)) return undefined;
-    const { waiver: bypassPermission, rules } = granting;
+    const granting = bindingEscalationCheck(this.#roles, binding, destination.namespace);
+    if (!granting || this.#may(granting.bypassPermission)) return undefined;
+    const { bypassPermission, rules } = granting;
     if (rules && this.#lacking(destination, rules).length === 0) return undefined;
     const role = `${binding.roleRef?.kind} ${bypassPermission.name}`;
     const why = rules ? "whose rules the identity does not hold" : "which does not exist at that point of the install";
@@ -87,9 +87,9 @@ export class GrantingWalk {
   #lacking({ namespace, file, line }: Destination, wanted: readonly PolicyRule[]): PolicyRule[] {
     const planned = this.#planned.filter((each) => each.namespace === "" || each.namespace === namespace);
     const held = [...this.#model.rbac.rulesFor(this.#user, namespace).rules, ...planned.map(({ rule }) => rule)];
-    if (coverageCost(held, wanted) > MOST_COVERAGE_COST)
+    if (coverageCost(held, wanted) > MAX_COVERAGE_COST)
       throw new UsageError(`${file}:${line}: this role is too large to check for privilege escalation; split it`);
-    return [...uncovered(held, wanted)];
+    return [...uncoveredRules(held, wanted)];
   }
 }
 

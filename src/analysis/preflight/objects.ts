@@ -2,15 +2,15 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { isJsonObject } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
-import { type Attributes, resourceAction } from "../../model/attributes.ts";
+import { type Attributes, resourceAttributesFor } from "../../model/attributes.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import type { CustomResourceDefinition } from "../../model/types/crd.ts";
-import type { Place } from "../../sources/inventory/inventory.ts";
+import type { FileLocation } from "../../sources/inventory/inventory.ts";
 
 export type InstallMethod = "apply" | "server-side" | "helm";
 
-export interface PlacedObject extends Place {
+export interface PlacedObject extends FileLocation {
   /** A role or a binding must be as the server would decode it. */
   readonly object: KubeObject;
 }
@@ -65,7 +65,7 @@ function guessedPlural(kind: string): string {
 export function requestsFor(destination: Destination, method: InstallMethod, exists: boolean): Attributes[] {
   const { group, resource, namespace, name, file, line } = destination;
   const request = (verb: string, named = name): Attributes =>
-    resourceAction(verb, resource, { group, namespace, name: named });
+    resourceAttributesFor(verb, resource, { group, namespace, name: named });
   if (!name && method === "helm" && destination.object.metadata.generateName) return [request("create")];
   if (!name) throw new UsageError(`${file}:${line}: this object cannot be applied without metadata.name; give it one`);
   const isHook = method === "helm" && hookEvents(destination.object).length > 0;
@@ -91,5 +91,5 @@ function hookEvents({ metadata }: KubeObject): string[] {
 
 /** Helm keeps each revision of a release in a Secret. */
 export function releaseRequests(namespace: string): Attributes[] {
-  return ["create", "get", "list", "update"].map((verb) => resourceAction(verb, "secrets", { namespace }));
+  return ["create", "get", "list", "update"].map((verb) => resourceAttributesFor(verb, "secrets", { namespace }));
 }

@@ -1,16 +1,16 @@
 // Everything that an identity lacks to install some manifests.
 import type { ObjectName } from "../../authz/evidence.ts";
-import { uncovered } from "../../authz/rbac/coverage.ts";
+import { uncoveredRules } from "../../authz/rbac/coverage.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { Attributes } from "../../model/attributes.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { SYSTEM_NAMESPACES } from "../../model/types/core.ts";
 import { EVERYTHING } from "../../model/types/rbac.ts";
 import type { UserInfo } from "../../model/users.ts";
-import type { Place } from "../../sources/inventory/inventory.ts";
+import type { FileLocation } from "../../sources/inventory/inventory.ts";
 import type { AccessModel } from "../shared/access-model.ts";
+import { mergePermissions, permissionFor, type ScopedRule } from "../shared/scoped-rules.ts";
 import { smallestRoles } from "../shared/smallest-roles.ts";
-import { mergedPermissions, permissionFor, type ScopedRule } from "../shared/smallest-roles-rules.ts";
 import { subjectOf } from "../shared/subjects.ts";
 import { type GrantingGap, GrantingWalk } from "./granting.ts";
 import {
@@ -34,7 +34,7 @@ export interface Install {
 export interface Gap {
   readonly reason: "write" | "release" | GrantingGap["reason"];
   /** The first object that needs these permissions. A release has none. */
-  readonly object?: ObjectName & Place;
+  readonly object?: ObjectName & FileLocation;
   readonly permissions: readonly ScopedRule[];
   readonly caution?: string;
 }
@@ -60,7 +60,7 @@ export function preflight(model: AccessModel, user: UserInfo, install: Install):
   const missing = [...findGaps(model, user, install, destinations)].filter(({ permissions }) => permissions.length > 0);
   const permissions = missing.flatMap((gap) => gap.permissions);
   const subject = subjectOf({ kind: "User", name: user.username });
-  const { objects } = smallestRoles(permissions, subject, `preflight-${digestOf(mergedPermissions(permissions))}`);
+  const { objects } = smallestRoles(permissions, subject, `preflight-${digestOf(mergePermissions(permissions))}`);
   const exists = (name: string): boolean =>
     SYSTEM_NAMESPACES.includes(name) || model.find({ kind: "Namespace", namespace: "", name }) !== undefined;
   const own = destinations.filter(({ group, kind }) => group === "" && kind === "Namespace");
@@ -102,9 +102,9 @@ function* findGaps(model: AccessModel, user: UserInfo, install: Install, all: re
     const object = { kind, namespace, name, file, line };
     // A file among the sources may be one of those that are still to be installed.
     const requests = requestsFor(destination, install.method, isLive(model, destination));
-    yield { reason: "write", object, permissions: mergedPermissions(refused(requests, `${file}:${line}`)) };
+    yield { reason: "write", object, permissions: mergePermissions(refused(requests, `${file}:${line}`)) };
     const gap = walk.gapAt(destination);
-    if (gap) yield { object, ...withAdminCaution(gap), permissions: mergedPermissions(gap.permissions) };
+    if (gap) yield { object, ...withAdminCaution(gap), permissions: mergePermissions(gap.permissions) };
   }
 }
 
@@ -119,7 +119,7 @@ function throwUnaddressable(place: string): never {
 
 function withAdminCaution(gap: GrantingGap): GrantingGap {
   const rules = gap.permissions.map(({ rule }) => rule);
-  const isAll = gap.reason === "hold" && [...uncovered(rules, EVERYTHING.slice(0, 1))].length === 0;
+  const isAll = gap.reason === "hold" && [...uncoveredRules(rules, EVERYTHING.slice(0, 1))].length === 0;
   return isAll ? { ...gap, caution: "One of the roles grants every verb on every resource." } : gap;
 }
 

@@ -4,14 +4,14 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
 import { append, firstOf, memoized } from "../../base/collections.ts";
-import { type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
+import { type ResourceAttributes, resourceAttributesFor } from "../../model/attributes.ts";
 import { CERTIFICATES_GROUP } from "../../model/types/certificates.ts";
 import type { PolicyRule, RoleBinding } from "../../model/types/rbac.ts";
 import { nodeNameOf } from "../../model/users.ts";
 import { roleOf } from "../shared/access-model.ts";
 import { subjectOf, subjectText } from "../shared/subjects.ts";
+import type { ClusterIndex } from "./cluster-index.ts";
 import type { IdentityGain, Need } from "./steps.ts";
-import type { Targets } from "./targets.ts";
 
 /** An identity that the attacker can act as. */
 export interface HeldIdentity extends IdentityGain {
@@ -58,7 +58,7 @@ const NODE_RULES = [
 export class HeldPermissions {
   /** The held identities that are nodes. */
   readonly nodes: HeldIdentity[] = [];
-  readonly #cluster: Targets;
+  readonly #cluster: ClusterIndex;
   readonly #identities: HeldIdentity[] = [];
   readonly #identitiesBySubject = new Map<string, HeldIdentity[]>();
   /** All bound rules, by the binding's namespace. */
@@ -68,7 +68,7 @@ export class HeldPermissions {
   /** A cache: by namespace, then by verbs and resource, then by resource name. */
   readonly #indexCache = new Map<string, Map<string, Map<string, BoundRules[]>>>();
 
-  constructor(cluster: Targets) {
+  constructor(cluster: ClusterIndex) {
     this.#cluster = cluster;
   }
 
@@ -211,5 +211,5 @@ function buildAttributes(
   name: string,
 ): ResourceAttributes {
   const [, resource = "", group = "", subresource = ""] = /^([^./]*)\.?([^/]*)\/?(.*)$/.exec(text) ?? [];
-  return resourceAction(verb, audience ?? resource, { group, subresource, namespace, name });
+  return resourceAttributesFor(verb, audience ?? resource, { group, subresource, namespace, name });
 }

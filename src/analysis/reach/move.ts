@@ -3,14 +3,14 @@ import type { ObjectName } from "../../authz/evidence.ts";
 import { firstOf, memoized } from "../../base/collections.ts";
 import { nodeNameOf } from "../../model/users.ts";
 import { type Subject, userOf } from "../shared/subjects.ts";
+import type { ClusterIndex } from "./cluster-index.ts";
 import type { Gains } from "./gains.ts";
 import type { Check, HeldIdentity, HeldPermissions } from "./held-permissions.ts";
 import type { Gain, IdentityGain, Need, StepKind } from "./steps.ts";
-import type { Targets } from "./targets.ts";
 
 /** All that a move generator may look at. Only the search itself changes it. */
 export interface SearchState {
-  readonly cluster: Targets;
+  readonly cluster: ClusterIndex;
   readonly permissions: HeldPermissions;
   readonly gains: Gains;
 }
@@ -48,10 +48,10 @@ export function identityGain(subject: Subject): IdentityGain {
   return { kind: "identity", holder: subject, user: userOf(subject), impersonated: false };
 }
 
-const serviceAccountGainCache = memoized((_: Targets) => new Map<string, IdentityGain>());
+const serviceAccountGainCache = memoized((_: ClusterIndex) => new Map<string, IdentityGain>());
 
 /** The gain of a ServiceAccount. It is cached, since the searches of a large cluster ask for each one very often. */
-export function serviceAccountGain(cluster: Targets, namespace: string, name: string): IdentityGain {
+export function serviceAccountGain(cluster: ClusterIndex, namespace: string, name: string): IdentityGain {
   const [known, key] = [serviceAccountGainCache(cluster), `${namespace}/${name}`];
   const gain = known.get(key) ?? identityGain({ kind: "ServiceAccount", namespace, name });
   known.set(key, gain);

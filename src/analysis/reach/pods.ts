@@ -1,5 +1,5 @@
 // The pods of a cluster, and the credentials that are inside them.
-import { mountToken } from "../../admission/service-account/token-volume.ts";
+import { mountToken } from "../../admission/plugins/service-account/token-volume.ts";
 import type { ObjectName } from "../../authz/evidence.ts";
 import { cloneJson } from "../../base/json.ts";
 import type { KubeObject } from "../../model/objects.ts";

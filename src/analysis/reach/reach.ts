@@ -17,15 +17,15 @@ import type { AccessModel } from "../shared/access-model.ts";
 import { coversEverything } from "../shared/paths.ts";
 import type { Subject } from "../shared/subjects.ts";
 import { movesFrom } from "./all-moves.ts";
+import { ClusterIndex } from "./cluster-index.ts";
 import { Gains } from "./gains.ts";
 import { HeldPermissions } from "./held-permissions.ts";
 import { identityGain, type Move, type SearchState } from "./move.ts";
 import type { Gain, Reach, Step } from "./steps.ts";
-import { Targets } from "./targets.ts";
 
 /** `apiAudiences` are those that the API server accepts. A token that asks for no audience always gets them. */
 export function reach(model: AccessModel, subject: Subject, apiAudiences: readonly string[] = []): Reach {
-  return searchReach(new Targets(model, apiAudiences), subject);
+  return searchReach(new ClusterIndex(model, apiAudiences), subject);
 }
 
 /** Ways to end a search early, for callers that run many. */
@@ -36,7 +36,11 @@ interface SearchOptions {
 }
 
 /** Like `reach`, but over an index that many searches of one cluster share. */
-export function searchReach(cluster: Targets, subject: Subject, { leadsToAdmin, maxDepth }: SearchOptions = {}): Reach {
+export function searchReach(
+  cluster: ClusterIndex,
+  subject: Subject,
+  { leadsToAdmin, maxDepth }: SearchOptions = {},
+): Reach {
   const { model } = cluster;
   const state = { cluster, permissions: new HeldPermissions(cluster), gains: new Gains() };
   const start = identityGain(subject);

@@ -3,7 +3,7 @@ import { objectText } from "../shared/rule-text.ts";
 import { subjectText } from "../shared/subjects.ts";
 import type { Gain, Need, StepKind } from "./steps.ts";
 
-export const DEEDS: Readonly<Record<StepKind, string>> = {
+export const STEP_LABELS: Readonly<Record<StepKind, string>> = {
   "read-secret": "read Secrets",
   "node-token": "ask for a pod's token as its node",
   "token-request": "ask for a token",

@@ -1,7 +1,7 @@
 // Paths: every grant that allows a request, where an authorizer stops at the first.
 
 import type { Evidence, RbacEvidence } from "../../authz/evidence.ts";
-import { uncovered } from "../../authz/rbac/coverage.ts";
+import { uncoveredRules } from "../../authz/rbac/coverage.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
 import { grouped } from "../../base/collections.ts";
@@ -107,5 +107,5 @@ export function adminPaths(model: AccessModel, user: UserInfo): Path[] {
  */
 export function coversEverything(rules: readonly PolicyRule[]): boolean {
   const forAnyVerb = rules.filter(({ verbs }) => verbs?.includes("*"));
-  return forAnyVerb.length > 0 && [...uncovered(forAnyVerb, EVERYTHING.slice(0, 1))].length === 0;
+  return forAnyVerb.length > 0 && [...uncoveredRules(forAnyVerb, EVERYTHING.slice(0, 1))].length === 0;
 }

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/kubectl/pkg/cmd/auth/cani.go.
 
 import { UsageError } from "../../base/usage-error.ts";
-import { type Attributes, type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
+import { type Attributes, type ResourceAttributes, resourceAttributesFor } from "../../model/attributes.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { resourceId } from "../../model/objects.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
@@ -51,7 +51,7 @@ const VERB_SUGGESTIONS = new Map([
   ["logs", "get pods --subresource log"],
 ]);
 
-export function readQuestion(types: readonly ResourceType[], question: Question): ParsedQuestion {
+export function resolveQuestion(types: readonly ResourceType[], question: Question): ParsedQuestion {
   const { verb, target, subresource = "" } = question;
   if (verb === "" || target === "") throw new UsageError("give a verb and a type or URL, such as: get pods");
   if (!target.startsWith("/")) return parseResourceQuestion(types, question);
@@ -90,7 +90,7 @@ function parseResourceQuestion(types: readonly ResourceType[], question: Questio
   const [typeText = "", ...rest] = target.split("/");
   const name = rest.join("/");
   const { group, resource, type, warning, ...resolved } = resolveResource(types, typeText);
-  const bare = resourceAction(verb, resource, { group, subresource });
+  const bare = resourceAttributesFor(verb, resource, { group, subresource });
   const namespaced = isAskedInNamespace(bare, resolved.namespaced);
   const warnings = [...verbWarnings(verb, ASKED_VERBS), warning, type && subresourceWarning(type, name, subresource)];
   return {

@@ -9,7 +9,7 @@ import {
   type Role,
   type RoleBinding,
 } from "../../model/types/rbac.ts";
-import { mergedPermissions, permissionFor, type ScopedRule } from "./smallest-roles-rules.ts";
+import { mergePermissions, permissionFor, type ScopedRule } from "./scoped-rules.ts";
 import { type Subject, userOf } from "./subjects.ts";
 
 export interface SmallestRoles {
@@ -33,7 +33,7 @@ export function smallestRoles(
     return permission ?? [];
   });
   const rulesByNamespace = new Map<string, PolicyRule[]>();
-  for (const { namespace, rule } of mergedPermissions(permissions)) append(rulesByNamespace, namespace, rule);
+  for (const { namespace, rule } of mergePermissions(permissions)) append(rulesByNamespace, namespace, rule);
   const name = `${prefix}:${nameFor(subject)}`;
   const objects = [...rulesByNamespace].flatMap(([namespace, rules]) =>
     buildRoleAndBinding(namespace ? { name, namespace } : { name }, rules, toBindingSubject(subject)),

@@ -5,7 +5,7 @@ import { MASTERS, nodeNameOf, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { nodeEdgesTo, nodePaths, nodeRestrictionNote, pathsAmong } from "../shared/node-paths.ts";
 import { type Access, accessOf, grantPaths, grantsOfUser, type Path, sortedGroups } from "../shared/paths.ts";
-import { type Question, readQuestion } from "../shared/question.ts";
+import { type Question, resolveQuestion } from "../shared/question.ts";
 import { userWarnings } from "../shared/subjects.ts";
 
 export interface WhereCanAnswer {
@@ -28,7 +28,7 @@ interface NamespacedPath {
 }
 
 export function whereCan(model: AccessModel, user: UserInfo, question: Omit<Question, "namespace">): WhereCanAnswer {
-  const { action, namespaced, warnings } = readQuestion(model.types, { ...question, namespace: "" });
+  const { action, namespaced, warnings } = resolveQuestion(model.types, { ...question, namespace: "" });
   const node = nodeNameOf(user);
   const paths: NamespacedPath[] = [
     ...(user.groups.includes(MASTERS) ? [{ namespace: "", path: { by: "masters" } } as const] : []),

@@ -5,7 +5,7 @@ import { MASTERS } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { nodePaths, nodeRestrictionNote } from "../shared/node-paths.ts";
 import { type Access, accessOf, grantPaths, type Path, sortedGroups } from "../shared/paths.ts";
-import { type Question, readQuestion } from "../shared/question.ts";
+import { type Question, resolveQuestion } from "../shared/question.ts";
 import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
 
 export interface WhoCanAnswer {
@@ -19,7 +19,7 @@ export interface WhoCanAnswer {
 }
 
 export function whoCan(model: AccessModel, question: Question): WhoCanAnswer {
-  const { action, namespaced, warnings } = readQuestion(model.types, question);
+  const { action, namespaced, warnings } = resolveQuestion(model.types, question);
   const grants = model.rbac.allGrants();
   const nodes = nodePaths(model, action);
   const held: { subject: Subject; path: Path }[] = [

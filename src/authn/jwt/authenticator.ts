@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import type { Awaitable } from "../../base/async.ts";
 import { type Clock, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
-import type { Distribution, Family, Metrics } from "../../base/metrics.ts";
+import type { Histogram, MetricFamily, Metrics } from "../../base/metrics.ts";
 import type { RequestWebhookCache } from "../../base/request-webhook-cache.ts";
 import { parseJwt } from "../../tokens/jwt.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "../authenticator.ts";
@@ -36,7 +36,7 @@ const GOOGLE = "accounts.google.com";
 /** Whatever its `aud`, an accepted token counts as having the API audiences and no others. */
 export class JwtAuthenticator implements TokenAuthenticator {
   readonly #options: Options;
-  readonly #latency: Family<Distribution>;
+  readonly #latency: MetricFamily<Histogram>;
   #issuers = new Map<unknown, TrustedIssuer>();
   #keys = new Map<string, IssuerKeys>();
 

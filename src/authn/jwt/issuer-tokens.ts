@@ -7,7 +7,7 @@ import type { RequestWebhookCache } from "../../base/request-webhook-cache.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { Jwt } from "../../tokens/jwt.ts";
 import type { VerifyingKey } from "../../tokens/key-ring.ts";
-import { digestOf } from "../../tokens/signed-tokens.ts";
+import { hashToken } from "../../tokens/signed-tokens.ts";
 import type { Authentication } from "../authenticator.ts";
 import type { JwtIssuer } from "./issuer.ts";
 import type { IssuerKeys } from "./issuer-keys.ts";
@@ -42,7 +42,7 @@ export class IssuerTokens {
   #withKnownKeys(token: string, jwt: Jwt): Authentication | undefined {
     const problem = this.#validate(jwt);
     if (problem) return refused(problem);
-    const digest = digestOf(token);
+    const digest = hashToken(token);
     const cached = this.#accepted.get(digest);
     if (cached && this.#keys.holds(cached.key)) return cached.answer;
     const key = this.#keys.signerOf(jwt);

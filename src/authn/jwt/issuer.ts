@@ -38,7 +38,7 @@ export interface JwtIssuer {
 }
 
 /** Returns what is wrong with the URL of an issuer or of its discovery document, if anything. */
-export function urlFault(text: string): string | undefined {
+export function validateIssuerUrl(text: string): string | undefined {
   const url = /^https:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   if (!url) return "must be an https:// URL";
   return url.username || url.password || url.search || url.hash

@@ -4,11 +4,11 @@ import type { Awaitable } from "../../base/async.ts";
 import { Cache, LoadingCache } from "../../base/cache.ts";
 import type { Clock } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
-import type { Count, Family, Metrics } from "../../base/metrics.ts";
+import type { Counter, MetricFamily, Metrics } from "../../base/metrics.ts";
 import type { RequestWebhookCache } from "../../base/request-webhook-cache.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import { StatusError } from "../../model/status.ts";
-import { digestOf } from "../../tokens/signed-tokens.ts";
+import { hashToken } from "../../tokens/signed-tokens.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "../authenticator.ts";
 import { type ReviewStatus, sendTokenReview, type TokenWebhook } from "./review.ts";
 
@@ -30,7 +30,7 @@ export class WebhookAuthenticator implements TokenAuthenticator {
   readonly #options: Options;
   readonly #accepted: Cache<Authentication>;
   readonly #refused: LoadingCache<Authentication>;
-  readonly #lookups: Family<Count>;
+  readonly #lookups: MetricFamily<Counter>;
   #lastError: string | undefined;
 
   constructor(options: Options) {
@@ -52,7 +52,7 @@ export class WebhookAuthenticator implements TokenAuthenticator {
     _warn: unknown,
     webhookCache?: RequestWebhookCache,
   ): Awaitable<Authentication> {
-    const key = digestOf(JSON.stringify([token, wanted]));
+    const key = hashToken(JSON.stringify([token, wanted]));
     const find = (): Awaitable<Authentication> => {
       const answer = this.#accepted.get(key) ?? this.#refused.get(key, () => this.#review(key, token, wanted));
       this.#lookups.with(answer instanceof Promise ? "miss" : "hit").add();

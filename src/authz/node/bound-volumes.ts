@@ -8,23 +8,23 @@ import {
   type PersistentVolumeSpec,
   type SecretReference,
 } from "../../model/types/storage.ts";
-import type { Target } from "./edges.ts";
+import type { Vertex } from "./edges.ts";
 
 export interface BoundVolume {
   readonly name: string;
-  readonly claim: Target;
-  readonly secrets: readonly Target[];
+  readonly pvc: Vertex;
+  readonly secrets: readonly Vertex[];
 }
 
 /** Their Secret's namespace never defaults to the PVC's. Nor does that of a CSI volume. */
 const SOURCES_WITH_EXPLICIT_NAMESPACE: readonly SourceWithSecretRef[] = ["cinder", "storageos"];
 
 /** Only the volume's `claimRef` binds: a PVC's `volumeName` is written by whoever made the PVC. */
-export function boundVolume(name: string, volume: PersistentVolume | undefined): BoundVolume | undefined {
+export function parseBoundVolume(name: string, volume: PersistentVolume | undefined): BoundVolume | undefined {
   const spec = volume?.spec;
   if (!spec?.claimRef?.namespace || !spec.claimRef.name) return undefined;
   const claim = { resource: PERSISTENT_VOLUME_CLAIMS, namespace: spec.claimRef.namespace, name: spec.claimRef.name };
-  return { name, claim, secrets: nodeSecrets(spec, claim.namespace).flatMap(secretVertex) };
+  return { name, pvc: claim, secrets: nodeSecrets(spec, claim.namespace).flatMap(secretVertex) };
 }
 
 /** The Secrets of a CSI driver's controller are not among them. */
@@ -48,7 +48,7 @@ function nodeSecrets(spec: PersistentVolumeSpec, pvcNamespace: string): (SecretR
   ];
 }
 
-function secretVertex(reference: SecretReference | undefined): Target[] {
+function secretVertex(reference: SecretReference | undefined): Vertex[] {
   const { namespace, name } = reference ?? {};
   return namespace && name ? [{ resource: SECRETS, namespace, name }] : [];
 }

@@ -3,13 +3,13 @@ import type { ResourceId } from "../../model/objects.ts";
 import { TripleMap } from "../triple-map.ts";
 
 /** An object to which a node can have an edge. It need not exist. */
-export interface Target {
+export interface Vertex {
   readonly resource: ResourceId;
   readonly namespace: string;
   readonly name: string;
 }
 
-export interface Tie extends Target {
+export interface NodeEdge extends Vertex {
   readonly node: string;
 }
 
@@ -27,27 +27,27 @@ export class Edges {
   }
 
   /** One of the edge's causes, or undefined if there is no such edge. */
-  causeOf(node: string, target: Target): string | undefined {
+  causeOf(node: string, target: Vertex): string | undefined {
     const nodes = this.#nodesAt(target);
     if (!(nodes instanceof Map)) return nodes?.node === node ? nodes.cause : undefined;
     const causes = nodes.get(node);
     return causes instanceof Set ? causes.values().next().value : causes;
   }
 
-  nodesOf(target: Target): Iterable<string> {
+  nodesOf(target: Vertex): Iterable<string> {
     const nodes = this.#nodesAt(target);
     if (nodes instanceof Map) return nodes.keys();
     return nodes ? [nodes.node] : [];
   }
 
-  *allTo(resource: ResourceId): Iterable<Tie> {
+  *allTo(resource: ResourceId): Iterable<NodeEdge> {
     for (const [namespace, name] of this.#byTarget.entries(resource)) {
       for (const node of this.nodesOf({ resource, namespace, name })) yield { resource, namespace, name, node };
     }
   }
 
   /** Returns whether the edge is new. Adding a cause twice is the same as adding it once. */
-  add(node: string, target: Target, cause: string): boolean {
+  add(node: string, target: Vertex, cause: string): boolean {
     const nodes = this.#nodesAt(target);
     if (nodes instanceof Map) return addCause(nodes, node, cause);
     if (nodes?.node === node && nodes.cause === cause) return false;
@@ -57,7 +57,7 @@ export class Edges {
   }
 
   /** Returns whether that removed the edge. */
-  remove(node: string, target: Target, cause: string): boolean {
+  remove(node: string, target: Vertex, cause: string): boolean {
     const nodes = this.#nodesAt(target);
     const shared = nodes instanceof Map;
     const ended = shared ? removeCause(nodes, node, cause) : nodes?.node === node && nodes.cause === cause;
@@ -65,7 +65,7 @@ export class Edges {
     return ended;
   }
 
-  #nodesAt({ resource, namespace, name }: Target): NodeCauses | undefined {
+  #nodesAt({ resource, namespace, name }: Vertex): NodeCauses | undefined {
     return this.#byTarget.get(resource, namespace, name);
   }
 }

@@ -13,7 +13,7 @@ import {
 import type { Change, Feed } from "../../store/cluster.ts";
 import type { ObjectName } from "../evidence.ts";
 import { TripleMap } from "../triple-map.ts";
-import type { Target, Tie } from "./edges.ts";
+import type { NodeEdge, Vertex } from "./edges.ts";
 import { WorkloadGraph } from "./workload-graph.ts";
 
 interface Assignable extends KubeObject {
@@ -56,13 +56,13 @@ export class NodeGraph {
   }
 
   /** One chain of objects from the node to the target, which comes last, or undefined if there is none. */
-  chainTo(node: string, target: Target): ObjectName[] | undefined {
+  chainTo(node: string, target: Vertex): ObjectName[] | undefined {
     const path = this.#hasDirectEdge(node, target) ? [target] : this.#workloads.pathTo(node, target);
     return path?.map(({ resource, namespace, name }) => ({ kind: KINDS.get(resource) ?? resource, namespace, name }));
   }
 
   /** Every edge to an object of this resource. One with several causes can come more than once. */
-  *allTo(resource: ResourceId): Iterable<Tie> {
+  *allTo(resource: ResourceId): Iterable<NodeEdge> {
     for (const [namespace, name, node] of this.#assignments.entries(resource))
       yield { resource, namespace, name, node };
     for (const [node, source] of resource === CONFIG_MAPS ? this.#configSources : [])
@@ -70,7 +70,7 @@ export class NodeGraph {
     yield* this.#workloads.allTo(resource);
   }
 
-  #hasDirectEdge(node: string, { resource, namespace, name }: Target): boolean {
+  #hasDirectEdge(node: string, { resource, namespace, name }: Vertex): boolean {
     if (resource !== CONFIG_MAPS) return this.#assignments.get(resource, namespace, name) === node;
     const source = this.#configSources.get(node);
     return source?.namespace === namespace && source.name === name;

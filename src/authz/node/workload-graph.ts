@@ -6,12 +6,12 @@ import { isMirrorPod, PODS, type Pod } from "../../model/types/pod.ts";
 import { PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, type PersistentVolume } from "../../model/types/storage.ts";
 import type { Change } from "../../store/cluster.ts";
 import { TripleMap } from "../triple-map.ts";
-import { type BoundVolume, boundVolume } from "./bound-volumes.ts";
-import { Edges, type Target, type Tie } from "./edges.ts";
+import { type BoundVolume, parseBoundVolume } from "./bound-volumes.ts";
+import { Edges, type NodeEdge, type Vertex } from "./edges.ts";
 
 interface PodEdges {
   readonly node: string;
-  readonly targets: readonly Target[];
+  readonly targets: readonly Vertex[];
 }
 
 /**
@@ -32,7 +32,7 @@ export class WorkloadGraph {
   }
 
   /** The objects from a pod of the node to the target, both included. */
-  pathTo(node: string, target: Target): Target[] | undefined {
+  pathTo(node: string, target: Vertex): Vertex[] | undefined {
     if (target.resource === PERSISTENT_VOLUMES) {
       return target.namespace === "" ? this.#pathToVolume(node, target.name) : undefined;
     }
@@ -43,11 +43,11 @@ export class WorkloadGraph {
   }
 
   /** A Secret that a node reaches both through a pod and through a volume comes twice. */
-  *allTo(resource: ResourceId): Iterable<Tie> {
+  *allTo(resource: ResourceId): Iterable<NodeEdge> {
     yield* this.#byPods.allTo(resource);
     yield* this.#byVolumes.allTo(resource);
     if (resource !== PERSISTENT_VOLUMES) return;
-    for (const { name, claim } of this.#volumes.values()) {
+    for (const { name, pvc: claim } of this.#volumes.values()) {
       for (const node of this.#byPods.nodesOf(claim)) yield { resource, namespace: "", name, node };
     }
   }
@@ -60,14 +60,14 @@ export class WorkloadGraph {
   }
 
   updateVolume({ name, after }: Change<PersistentVolume>): void {
-    const [old, now] = [this.#volumes.get(name), boundVolume(name, after)];
+    const [old, now] = [this.#volumes.get(name), parseBoundVolume(name, after)];
     if (equalJson(old, now)) return;
     if (old) this.#removeVolume(old);
     if (now) this.#addVolume(now);
   }
 
-  #pathToVolume(node: string, name: string): Target[] | undefined {
-    const pvc = this.#volumes.get(name)?.claim;
+  #pathToVolume(node: string, name: string): Vertex[] | undefined {
+    const pvc = this.#volumes.get(name)?.pvc;
     return pvc && this.pathTo(node, pvc)?.concat({ resource: PERSISTENT_VOLUMES, namespace: "", name });
   }
 
@@ -87,17 +87,17 @@ export class WorkloadGraph {
 
   #addVolume(volume: BoundVolume): void {
     this.#volumes.set(volume.name, volume);
-    this.#volumesByPvc.set(volume.claim.namespace, volume.claim.name, volume.name, volume);
-    for (const node of this.#byPods.nodesOf(volume.claim)) this.#addSecretEdges(node, volume);
+    this.#volumesByPvc.set(volume.pvc.namespace, volume.pvc.name, volume.name, volume);
+    for (const node of this.#byPods.nodesOf(volume.pvc)) this.#addSecretEdges(node, volume);
   }
 
   #removeVolume(volume: BoundVolume): void {
     this.#volumes.delete(volume.name);
-    this.#volumesByPvc.delete(volume.claim.namespace, volume.claim.name, volume.name);
-    for (const node of this.#byPods.nodesOf(volume.claim)) this.#removeSecretEdges(node, volume);
+    this.#volumesByPvc.delete(volume.pvc.namespace, volume.pvc.name, volume.name);
+    for (const node of this.#byPods.nodesOf(volume.pvc)) this.#removeSecretEdges(node, volume);
   }
 
-  #volumesBoundTo({ resource, namespace, name }: Target): Iterable<BoundVolume> {
+  #volumesBoundTo({ resource, namespace, name }: Vertex): Iterable<BoundVolume> {
     return resource === PERSISTENT_VOLUME_CLAIMS ? this.#volumesByPvc.values(namespace, name) : [];
   }
 

@@ -1,17 +1,17 @@
 // Whether some rules grant all that others do. A star in a wanted rule is an ordinary word, so only a star covers it.
 // Upstream: k8s.io/component-helpers/auth/rbac/validation/policy_comparator.go.
-import { type Attributes, resourceAction } from "../../model/attributes.ts";
+import { type Attributes, resourceAttributesFor } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { ruleAllows } from "./rule-matching.ts";
 
 const COST_PER_ATOMIC_RULE = 200;
 
 /** The atomic rules of `wanted` that no rule of `held` covers. */
-export function* uncovered(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): Iterable<PolicyRule> {
+export function* uncoveredRules(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): Iterable<PolicyRule> {
   // A rule for the name "" matches a request without a name, and still grants less than a rule without names.
   const heldForAnyName = held.filter((rule) => !rule.resourceNames?.length);
   for (const rule of withoutIdenticalRules(held, wanted)) {
-    for (const atomicRule of piecesOf(rule)) {
+    for (const atomicRule of breakDownRule(rule)) {
       const attributes = buildAttributes(atomicRule);
       if (!(atomicRule.resourceNames ? held : heldForAnyName).some((each) => ruleAllows(each, attributes)))
         yield atomicRule;
@@ -42,7 +42,7 @@ function countAtomicRules(rules: readonly PolicyRule[]): number {
 }
 
 /** Breaks a rule into atomic rules: one verb, and one URL or one group, resource and at most one name. */
-export function* piecesOf({
+export function* breakDownRule({
   verbs,
   apiGroups = [],
   resources = [],
@@ -66,11 +66,15 @@ function buildAttributes({ verbs, apiGroups, resources, resourceNames, nonResour
   const [verb = "", path, target = ""] = [verbs?.[0], nonResourceURLs?.[0], resources?.[0]];
   if (path !== undefined) return { verb, path };
   const [, resource = target, subresource = ""] = /^([^/]*)\/(.+)$/s.exec(target) ?? [];
-  return resourceAction(verb, resource, { group: apiGroups?.[0] ?? "", subresource, name: resourceNames?.[0] ?? "" });
+  return resourceAttributesFor(verb, resource, {
+    group: apiGroups?.[0] ?? "",
+    subresource,
+    name: resourceNames?.[0] ?? "",
+  });
 }
 
 /** An atomic rule in words, such as `get deployments.apps/scale named "web"`. */
-export function pieceText(atomicRule: PolicyRule): string {
+export function formatAtomicRule(atomicRule: PolicyRule): string {
   const attributes = buildAttributes(atomicRule);
   if (attributes.path !== undefined) return `${attributes.verb} ${attributes.path}`;
   const { verb, group, resource, subresource, name } = attributes;

@@ -41,10 +41,10 @@ export class Grants {
 
   update({ namespace, name, before, after }: Change<RoleBinding>): void {
     const binding = { kind: this.#kind, namespace, name };
-    for (const { subject } of grantsOf(binding, before)) {
+    for (const { subject } of buildGrants(binding, before)) {
       this.#indexFor(subject).delete(namespace, subjectKey(subject), name);
     }
-    for (const grant of grantsOf(binding, after)) {
+    for (const grant of buildGrants(binding, after)) {
       this.#indexFor(grant.subject).set(namespace, subjectKey(grant.subject), name, grant);
     }
   }
@@ -54,7 +54,7 @@ export class Grants {
   }
 }
 
-export function grantsOf(binding: ObjectName, object: RoleBinding | undefined): Grant[] {
+export function buildGrants(binding: ObjectName, object: RoleBinding | undefined): Grant[] {
   const { kind = "", name = "" } = object?.roleRef ?? {};
   const role = { kind, namespace: kind === "Role" ? binding.namespace : "", name };
   return (object?.subjects ?? [])

@@ -17,7 +17,7 @@ import { buildReviewSpec } from "./review-spec.ts";
 import { type WebhookMetrics, webhookMetrics } from "./webhook-metrics.ts";
 
 export const FAILURE_POLICIES = ["NoOpinion", "Deny"] as const;
-export const LONGEST_TIMEOUT = 30 * SECOND;
+export const MAX_WEBHOOK_TIMEOUT_MS = 30 * SECOND;
 export const DEFAULT_AUTHORIZED_TTL = 5 * MINUTE;
 export const DEFAULT_UNAUTHORIZED_TTL = 30 * SECOND;
 

@@ -1,12 +1,12 @@
 // The metrics of authorization webhooks and their match conditions.
 // Upstream: k8s.io/apiserver/plugin/pkg/authorizer/webhook/metrics/metrics.go.
-import type { Count, Distribution, Family, Metrics } from "../../base/metrics.ts";
+import type { Counter, Histogram, MetricFamily, Metrics } from "../../base/metrics.ts";
 
 export interface WebhookMetrics {
-  readonly calls: Family<Count>;
-  readonly seconds: Family<Distribution>;
-  readonly skipped: Family<Count>;
-  readonly conditionErrors: Family<Count>;
+  readonly calls: MetricFamily<Counter>;
+  readonly seconds: MetricFamily<Histogram>;
+  readonly skipped: MetricFamily<Counter>;
+  readonly conditionErrors: MetricFamily<Counter>;
 }
 
 const PREFIX = "apiserver_authorization";

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/apiserver/pkg/cel/library/authz.go.
 
 import { messageOf } from "../../base/usage-error.ts";
-import { type Attributes, type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
+import { type Attributes, type ResourceAttributes, resourceAttributesFor } from "../../model/attributes.ts";
 import { dnsLabel, dnsSubdomain } from "../../model/names.ts";
 import { parseFieldSelector, parseLabelSelector } from "../../model/selector-syntax.ts";
 import type { Requirement } from "../../model/selectors.ts";
@@ -51,7 +51,7 @@ export function authorizerBindings(
   authorize: Authorize,
 ): Record<string, unknown> {
   const { group, resource, subresource, namespace, name } = request;
-  const attributes = resourceAction("", resource, { group, version: "*", subresource, namespace, name });
+  const attributes = resourceAttributesFor("", resource, { group, version: "*", subresource, namespace, name });
   const check = { authorize, decisions: new Map(), user, attributes };
   return { authorizer: wrap(authorizer, check), "authorizer.requestResource": wrap(resourceCheck, check) };
 }
@@ -103,7 +103,7 @@ export const AUTHORIZER: Overload[] = [
     wrap(pathCheck, { ...content, attributes: { verb: "", path: requireNonEmpty(path, "path") } }),
   ),
   overload(".group", [authorizer, string], groupCheck, ([{ content }, group]) =>
-    wrap(groupCheck, { ...content, attributes: resourceAction("", "", { group, version: "*" }) }),
+    wrap(groupCheck, { ...content, attributes: resourceAttributesFor("", "", { group, version: "*" }) }),
   ),
   overload(".serviceAccount", [authorizer, string, string], authorizer, ([{ content }, namespace, name]) =>
     wrap(authorizer, { ...content, user: serviceAccount(namespace, name) }),

@@ -1,15 +1,8 @@
 // `format.dns1123Label().validate(text)` and its like, which give an optional list of problems.
 // Upstream: k8s.io/apiserver/pkg/cel/library/format.go.
 
-import {
-  dnsLabel,
-  dnsLabelFromLetter,
-  dnsSubdomain,
-  labelValue,
-  type NameRule,
-  qualifiedName,
-} from "../../model/names.ts";
-import { isBase64, isDate, isUuid } from "../../model/string-formats.ts";
+import { isBase64, isDate, isUuid } from "../../base/string-formats.ts";
+import { dns1035Label, dnsLabel, dnsSubdomain, labelValue, type NameRule, qualifiedName } from "../../model/names.ts";
 import { tryParseTimestamp } from "../time-text.ts";
 import { namedType, types } from "../types.ts";
 import { Optional, Wrapped } from "../values.ts";
@@ -29,10 +22,10 @@ function mustBe(what: string, fits: (text: string) => unknown): NameRule {
 const RULES = new Map<string, NameRule>([
   ["dns1123Label", dnsLabel],
   ["dns1123Subdomain", dnsSubdomain],
-  ["dns1035Label", dnsLabelFromLetter],
+  ["dns1035Label", dns1035Label],
   ["dns1123LabelPrefix", prefixOf(dnsLabel)],
   ["dns1123SubdomainPrefix", prefixOf(dnsSubdomain)],
-  ["dns1035LabelPrefix", prefixOf(dnsLabelFromLetter)],
+  ["dns1035LabelPrefix", prefixOf(dns1035Label)],
   ["qualifiedName", qualifiedName],
   ["labelValue", labelValue],
   ["uri", mustBe("an absolute URI or path", isRequestUri)],

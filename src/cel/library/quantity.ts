@@ -1,6 +1,6 @@
 // The `quantity` library, for amounts such as `500m` and `1Gi`.
 // Upstream: k8s.io/apiserver/pkg/cel/library/quantity.go.
-import { amountOf, canonicalQuantity } from "../../model/quantity.ts";
+import { canonicalQuantity, parseQuantity } from "../../model/quantity.ts";
 import { sign } from "../comparison.ts";
 import { fail } from "../errors.ts";
 import { types } from "../types.ts";
@@ -19,7 +19,7 @@ const MAX_EXPONENT = 400;
 function parse(text: string): Quantity | undefined {
   const canonical = canonicalQuantity(text);
   if (canonical === undefined) return undefined;
-  const [stored, written] = [amountOf(canonical), amountOf(text)];
+  const [stored, written] = [parseQuantity(canonical), parseQuantity(text)];
   if (!stored || !written || stored.exponent > MAX_EXPONENT) return undefined;
   return { billionths: stored.digits * 10n ** BigInt(stored.exponent + 9), whole: written.exponent >= 0 };
 }

@@ -3,7 +3,7 @@
 
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
-import { classesCost, LONGEST_PATTERN, repeatsIn } from "../../base/pattern-cost.ts";
+import { characterClassCost, countRepeats, MAX_PATTERN_LENGTH } from "../../base/pattern-cost.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
@@ -19,12 +19,13 @@ type Search = (pattern: RE2JS, text: string, budget: Budget, limit?: Value) => V
 
 /** Charged before the pattern is compiled. */
 function parsingCost(pattern: string): number {
-  const repeats = repeatsIn(pattern, 3) * 5000 + repeatsIn(pattern, 1) * 200;
-  return 400 + pattern.length * 5 + classesCost(pattern) + repeats;
+  const repeats = countRepeats(pattern, 3) * 5000 + countRepeats(pattern, 1) * 200;
+  return 400 + pattern.length * 5 + characterClassCost(pattern) + repeats;
 }
 
 function compileUncached(pattern: string, budget: Budget): RE2JS {
-  if (pattern.length > LONGEST_PATTERN) fail(`a regular expression can have at most ${LONGEST_PATTERN} characters`);
+  if (pattern.length > MAX_PATTERN_LENGTH)
+    fail(`a regular expression can have at most ${MAX_PATTERN_LENGTH} characters`);
   budget.spend(parsingCost(pattern));
   const library: typeof import("re2js") = createRequire(import.meta.url)("re2js");
   let compiled: RE2JS;

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/apiserver/pkg/server/options/etcd.go.
 import { InvalidArgumentError } from "commander";
 import { UsageError } from "../../base/usage-error.ts";
-import { toFlagName } from "../../server/config/flag-name.ts";
+import { toFlagName } from "../../server/config/options.ts";
 import { DEFAULT_ETCD_PREFIX } from "../../store/etcd/options.ts";
 import type { Flag } from "./flag-values.ts";
 import { commaList } from "./flag-values.ts";

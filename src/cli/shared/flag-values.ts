@@ -1,7 +1,7 @@
 // Parses flag values as Kubernetes' own programs do, and turns a row of a flag table into a commander option.
 import { InvalidArgumentError, Option } from "commander";
 import { HOUR } from "../../base/clock.ts";
-import { millisecondsOf } from "../../model/duration.ts";
+import { parseDurationMillis } from "../../base/duration.ts";
 
 const MAX_PERIOD_MS = 2_500_000 * HOUR;
 
@@ -13,7 +13,7 @@ export interface CompletionHint {
 
 /** In milliseconds. */
 export function parseDuration(text: string): number {
-  const milliseconds = millisecondsOf(text);
+  const milliseconds = parseDurationMillis(text);
   if (milliseconds === undefined)
     throw new InvalidArgumentError("Give a duration such as 90s, 10m or 1h30m; the largest unit is h.");
   return milliseconds;

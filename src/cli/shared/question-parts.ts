@@ -3,11 +3,11 @@ import type { AccessModel } from "../../analysis/shared/access-model.ts";
 import type { Access, Path } from "../../analysis/shared/paths.ts";
 import { actionText } from "../../analysis/shared/question.ts";
 import { objectText, quotedList } from "../../analysis/shared/rule-text.ts";
+import { firstFew } from "../../base/phrases.ts";
 import type { Attributes } from "../../model/attributes.ts";
 import { evidenceLines, indented, withOrigin } from "./evidence-lines.ts";
 import { type Line, printJson, printLines, printNote } from "./report.ts";
 import { readsCluster, type SourceFlags } from "./source-flags.ts";
-import { firstFew } from "./words.ts";
 
 export interface QuestionFlags extends SourceFlags {
   readonly namespace?: string;

@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
 import { UsageError } from "../../base/usage-error.ts";
-import { refuseSecondDash } from "../../sources/manifests/files.ts";
+import { refuseRepeatedStdin } from "../../sources/manifests/files.ts";
 import { addSubjectOptions } from "./question-flags.ts";
 import { addOutputOption } from "./report.ts";
 import { addSourceOptions, loadAccessModel, type SourceFlags } from "./source-flags.ts";
@@ -20,11 +20,11 @@ export function hasSourceFlags({ filename, kubeconfig, context }: SourceFlags): 
 
 /** Loads the sources that flags name, or else the default roles alone. It never reads a cluster that no flag names. */
 export async function loadNamedSources(flags: SourceFlags, otherInputs: readonly string[]): Promise<AccessModel> {
-  refuseSecondDash([...(flags.filename ?? []), ...otherInputs]);
+  refuseRepeatedStdin([...(flags.filename ?? []), ...otherInputs]);
   if (flags.without && flags.kubeconfig === undefined && flags.context === undefined)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
   if (hasSourceFlags(flags)) return loadAccessModel(flags);
-  const [{ inventoryOf }, { AccessModel }] = await Promise.all([
+  const [{ buildInventory: inventoryOf }, { AccessModel }] = await Promise.all([
     import("../../sources/inventory/builder.ts"),
     import("../../analysis/shared/access-model.ts"),
   ]);

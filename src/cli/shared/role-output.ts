@@ -1,7 +1,7 @@
 // Prints generated roles and unused grants, as text for people and as YAML for kubectl.
 import type { UnusedGrant } from "../../analysis/least-privilege/least-privilege.ts";
 import { objectText, ruleText } from "../../analysis/shared/rule-text.ts";
-import type { ScopedRule } from "../../analysis/shared/smallest-roles-rules.ts";
+import type { ScopedRule } from "../../analysis/shared/scoped-rules.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { toYaml } from "../../wire/yaml-text.ts";

@@ -1,15 +1,15 @@
 // The flags with which `backup` and `restore` name a data directory or an etcd. They match those of `serve`.
 import { type Command, Option } from "commander";
-import type { Summary } from "../../backup/contents.ts";
+import type { BackupSummary } from "../../backup/contents.ts";
+import { counted } from "../../base/phrases.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 import { DEFAULT_DATA_DIR } from "../../server/config/options.ts";
 import type { Cipher } from "../../store/cipher.ts";
 import type { EtcdClient } from "../../store/etcd/client.ts";
-import { type Layout, layoutOf } from "../../store/etcd/layout.ts";
+import { buildKeyLayout, type KeyLayout } from "../../store/etcd/layout.ts";
 import type { EtcdOptions } from "../../store/etcd/options.ts";
 import { ETCD_CONNECTION_FLAGS, validateEtcdFlags } from "./etcd-flags.ts";
 import { parseText, toOption } from "./flag-values.ts";
-import { counted } from "./words.ts";
 
 export interface StorageFlags extends EtcdOptions {
   readonly dataDir: string;
@@ -27,11 +27,11 @@ export function addStorageOptions(command: Command, encryption: string): Command
 
 export async function withEtcd<T>(
   flags: StorageFlags,
-  use: (client: EtcdClient, layout: Layout) => Promise<T>,
+  use: (client: EtcdClient, layout: KeyLayout) => Promise<T>,
 ): Promise<T> {
   const client = await (await import("../../server/setup/storage/etcd-connection.ts")).connectToEtcd(flags);
   try {
-    return await use(client, layoutOf(flags.etcdPrefix));
+    return await use(client, buildKeyLayout(flags.etcdPrefix));
   } finally {
     client.close();
   }
@@ -44,7 +44,7 @@ export async function loadCipherIfConfigured({
 }
 
 export function describeStorage(flags: StorageFlags): string {
-  return flags.etcdServers ? `${layoutOf(flags.etcdPrefix).prefix} in etcd` : flags.dataDir;
+  return flags.etcdServers ? `${buildKeyLayout(flags.etcdPrefix).prefix} in etcd` : flags.dataDir;
 }
 
 /** The user can fix a full disk or a lost connection, so such an error gets one line and no stack trace. */
@@ -54,6 +54,6 @@ export function rethrowAsUsageError(failure: string): (thrown: unknown) => never
   };
 }
 
-export function contentsText({ objects, keys }: Summary): string {
+export function contentsText({ objects, keys }: BackupSummary): string {
   return `${objects} objects and ${counted(keys.length, "generated key")}`;
 }

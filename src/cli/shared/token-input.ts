@@ -1,4 +1,5 @@
 // Reads a token as people paste it. No message quotes any part of it.
+import { decodeText } from "../../base/text.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import { parseJwt } from "../../tokens/jwt.ts";
 
@@ -17,7 +18,7 @@ export async function readToken(input: NodeJS.ReadStream): Promise<string> {
     if (bytes.length > MAX_INPUT_BYTES)
       throw new UsageError(`standard input has over ${MAX_INPUT_BYTES} bytes, which is too long for a token`);
   }
-  return validateToken(unwrapToken(bytes.toString()));
+  return validateToken(unwrapToken(decodeText(bytes, { fatal: false })));
 }
 
 /** Strips quotes, `Bearer` and the name of the Authorization header. */

@@ -4,7 +4,7 @@ import { type Backoff, backoffDelay, withTimeout } from "../../base/async.ts";
 import { type Clock, SECOND } from "../../base/clock.ts";
 import { StatusError } from "../../model/status.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
-import { ExchangeError } from "../../outbound/exchange-error.ts";
+import { ExchangeError } from "../../outbound/endpoint.ts";
 import { type JsonRequest, requestJson } from "../../outbound/request.ts";
 import { retryAfterSeconds, withRetries } from "../../outbound/retry.ts";
 import { wrapError } from "../error.ts";

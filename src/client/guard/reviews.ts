@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject } from "../../base/json.ts";
 import { ANONYMOUS, UNAUTHENTICATED, type UserInfo } from "../../model/users.ts";
-import { ExchangeError } from "../../outbound/exchange-error.ts";
+import { ExchangeError } from "../../outbound/endpoint.ts";
 import { KubevouchError } from "../error.ts";
 import { Refusal } from "./access.ts";
 import { type GuardContext, RemoteApi } from "./remote.ts";

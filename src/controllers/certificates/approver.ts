@@ -2,8 +2,7 @@
 // Upstream: k8s.io/kubernetes/pkg/controller/certificates/approver.
 import { type Authorizer, allows } from "../../authz/authorizer.ts";
 import { MINUTE, SECOND } from "../../base/clock.ts";
-import { resourceAction } from "../../model/attributes.ts";
-import { isTrue } from "../../model/conditions.ts";
+import { resourceAttributesFor } from "../../model/attributes.ts";
 import {
   CERTIFICATES_GROUP,
   KUBELET_CLIENT_SIGNER,
@@ -11,12 +10,13 @@ import {
   type SigningRequest,
   type SigningRequestSpec,
 } from "../../model/types/certificates.ts";
+import { isConditionTrue } from "../../model/types/core.ts";
 import { parseSigningRequest } from "../../pki/signing-request.ts";
 import type { ControllerContext } from "../controllers.ts";
 import { validateForSigner } from "./signer-rules.ts";
 
 /** `authorizer` is the configured chain, which is asked about the requester. */
-export function requestApprover(context: ControllerContext, authorizer: Authorizer): void {
+export function csrApprover(context: ControllerContext, authorizer: Authorizer): void {
   const { store, client, clock, queue, requireLease } = context;
   const requests = queue(async (name) => {
     const request = store.get(SIGNING_REQUESTS, "", name);
@@ -35,7 +35,7 @@ export function requestApprover(context: ControllerContext, authorizer: Authoriz
 }
 
 function isPending({ spec, status }: SigningRequest): boolean {
-  const isDecided = isTrue(status?.conditions, "Approved") || isTrue(status?.conditions, "Denied");
+  const isDecided = isConditionTrue(status?.conditions, "Approved") || isConditionTrue(status?.conditions, "Denied");
   return spec?.signerName === KUBELET_CLIENT_SIGNER && !isDecided && !status?.certificate;
 }
 
@@ -48,7 +48,7 @@ async function findPermittedSubresource(
   const { username = "", uid, groups = [], extra } = spec;
   for (const subresource of username === commonName ? ["selfnodeclient", "nodeclient"] : ["nodeclient"]) {
     const where = { group: CERTIFICATES_GROUP, version: "*", subresource };
-    const action = resourceAction("create", "certificatesigningrequests", where);
+    const action = resourceAttributesFor("create", "certificatesigningrequests", where);
     if (await allows(chain, { user: { username, uid, groups, extra }, action })) return subresource;
   }
   return undefined;

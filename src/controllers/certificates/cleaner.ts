@@ -8,7 +8,7 @@ import { pemBlocksOfField } from "../../pki/pem.ts";
 import type { ControllerContext } from "../controllers.ts";
 import { deleteWhenDue } from "../queue/delete-when-due.ts";
 
-export function requestCleaner(context: ControllerContext): void {
+export function csrCleaner(context: ControllerContext): void {
   deleteWhenDue(context, SIGNING_REQUESTS, "", (request) =>
     Math.min(...computeDeadlines(request).filter(Number.isFinite)),
   );

@@ -2,10 +2,10 @@
 // Upstream: k8s.io/kubernetes/pkg/apis/certificates/helpers.go.
 import { CLIENT_SIGNER, KUBELET_CLIENT_SIGNER, KUBELET_SERVING_SIGNER } from "../../model/types/certificates.ts";
 import { NODES_GROUP, nodeNameOf } from "../../model/users.ts";
-import { NAME_TAG, type Requested } from "../../pki/signing-request.ts";
+import { type CertificateRequest, NAME_TAG } from "../../pki/signing-request.ts";
 
 /** Returns why the signer refuses the request, or undefined. */
-type Rule = (requested: Requested, usages: readonly string[]) => string | undefined;
+type Rule = (requested: CertificateRequest, usages: readonly string[]) => string | undefined;
 
 const OPTIONAL_USAGES = ["digital signature", "key encipherment"];
 
@@ -45,7 +45,7 @@ export function isBuiltInSigner(name: string | undefined): name is BuiltInSigner
 
 export function validateForSigner(
   signer: BuiltInSigner,
-  requested: Requested,
+  requested: CertificateRequest,
   usages: readonly string[],
 ): string | undefined {
   return RULES[signer].map((rule) => rule(requested, usages)).find(Boolean);

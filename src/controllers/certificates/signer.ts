@@ -2,8 +2,8 @@
 // Upstream: k8s.io/kubernetes/pkg/controller/certificates/signer.
 import { X509Certificate } from "node:crypto";
 import { HOUR, SECOND, timestamp } from "../../base/clock.ts";
-import { isTrue } from "../../model/conditions.ts";
 import { SIGNING_REQUESTS, type SigningRequest } from "../../model/types/certificates.ts";
+import { isConditionTrue } from "../../model/types/core.ts";
 import { certificateId, type Validity, validityOf } from "../../pki/certificate.ts";
 import { CLOCK_SKEW, issueRequested, type KeyPair } from "../../pki/issue.ts";
 import { parseSigningRequest } from "../../pki/signing-request.ts";
@@ -17,7 +17,7 @@ const SHORT_LIFETIME = 8 * HOUR;
 const NO_AUTHORITY =
   "an approved request is not signed: with --client-ca-file, pass --cluster-signing-cert-file and --cluster-signing-key-file, or run a signer of your own";
 
-export function requestSigner(context: ControllerContext, authorities: SigningAuthorities, maxLifetime: number): void {
+export function csrSigner(context: ControllerContext, authorities: SigningAuthorities, maxLifetime: number): void {
   const { store, log, queue, requireLease } = context;
   const requests = queue(async (name) => {
     const request = store.get(SIGNING_REQUESTS, "", name);
@@ -34,7 +34,7 @@ export function requestSigner(context: ControllerContext, authorities: SigningAu
 }
 
 function awaitsCertificate({ status: { conditions, certificate } = {} }: SigningRequest): boolean {
-  return isTrue(conditions, "Approved") && !isTrue(conditions, "Failed") && !certificate;
+  return isConditionTrue(conditions, "Approved") && !isConditionTrue(conditions, "Failed") && !certificate;
 }
 
 /** The write carries the resourceVersion that was checked, so a certificate never lands on another request of the same name. */

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/apiextensions-apiserver/pkg/controller/finalizer.
 
 import type { CrdIndex } from "../../crd/crd-index.ts";
-import { removeLeftovers } from "../../crd/leftovers.ts";
+import { deleteOrphanedCustomResources } from "../../crd/storage.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { hasReason } from "../../model/status.ts";
 import { CLEANUP_FINALIZER, CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
@@ -10,24 +10,24 @@ import type { ControllerContext } from "../controllers.ts";
 
 const DELETE_BATCH_SIZE = 64;
 
-export function definitionCleanup(context: ControllerContext, crds: CrdIndex): void {
+export function crdFinalizer(context: ControllerContext, crds: CrdIndex): void {
   const { store } = context;
   const crdQueue = context.queue(async (id) => {
     const entry = crds.get(id);
-    if (entry ? !awaitsCleanup(entry.definition) : isEmpty(context, id)) return;
+    if (entry ? !awaitsCleanup(entry.crd) : isEmpty(context, id)) return;
     context.requireLease();
-    if (!entry) return removeLeftovers(store, id);
+    if (!entry) return deleteOrphanedCustomResources(store, id);
     // A CRD without kinds has no objects: those under a built-in resource's name are not its own.
     if (entry.kinds && !(await deleteObjects(context, id))) return;
-    const { metadata } = entry.definition;
+    const { metadata } = entry.crd;
     const finalizers = metadata.finalizers?.filter((name) => name !== CLEANUP_FINALIZER);
-    await context.client.update(CRDS, { ...entry.definition, metadata: { ...metadata, finalizers } });
+    await context.client.update(CRDS, { ...entry.crd, metadata: { ...metadata, finalizers } });
   });
   store.follow(CRDS, ({ name, after }) => {
     if (!after || awaitsCleanup(after)) crdQueue.add(name);
   });
   store.followAll((change) => {
-    const crd = crds.get(change.resource)?.definition;
+    const crd = crds.get(change.resource)?.crd;
     if (crd && awaitsCleanup(crd)) crdQueue.add(change.resource);
   });
 }

@@ -3,28 +3,28 @@
 import { timestamp } from "../../base/clock.ts";
 import { equalJson } from "../../base/json.ts";
 import { approvalCondition } from "../../crd/approval.ts";
-import { type CrdIndex, type Defined, groupOf } from "../../crd/crd-index.ts";
-import type { Naming } from "../../crd/naming.ts";
-import { withCondition } from "../../model/conditions.ts";
+import { type CrdIndex, groupOfCrd, type IndexedCrd } from "../../crd/crd-index.ts";
+import type { NamingResult } from "../../crd/naming.ts";
 import type { Condition } from "../../model/types/core.ts";
+import { withCondition } from "../../model/types/core.ts";
 import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
 import type { ControllerContext } from "../controllers.ts";
 
-export function definitionStatus({ store, clock, client, queue }: ControllerContext, crds: CrdIndex): void {
+export function crdStatusController({ store, clock, client, queue }: ControllerContext, crds: CrdIndex): void {
   // One write at a time in a group, so that two CRDs never both store the same accepted name.
   const groups = queue(async (group) => {
-    for (const { definition: crd } of crds.inGroup(group)) {
+    for (const { crd } of crds.inGroup(group)) {
       const entry = crds.get(crd.metadata.name ?? "");
       if (!entry) continue;
       const status = buildStatus(entry, timestamp(clock.now()));
-      if (equalJson(status, entry.definition.status)) continue;
-      await client.update(CRDS, { ...entry.definition, status }, "status");
+      if (equalJson(status, entry.crd.status)) continue;
+      await client.update(CRDS, { ...entry.crd, status }, "status");
     }
   });
-  store.follow(CRDS, ({ name }) => groups.add(groupOf(name)));
+  store.follow(CRDS, ({ name }) => groups.add(groupOfCrd(name)));
 }
 
-function buildStatus({ definition: crd, naming }: Defined, now: string): CustomResourceDefinition["status"] {
+function buildStatus({ crd, naming }: IndexedCrd, now: string): CustomResourceDefinition["status"] {
   let { conditions } = crd.status;
   for (const condition of [namesAccepted(naming), established(naming), approvalCondition(crd)]) {
     if (condition) conditions = withCondition(conditions, condition, now);
@@ -32,12 +32,12 @@ function buildStatus({ definition: crd, naming }: Defined, now: string): CustomR
   return { ...crd.status, conditions, acceptedNames: naming.accepted };
 }
 
-function namesAccepted({ conflict }: Naming): Condition {
+function namesAccepted({ conflict }: NamingResult): Condition {
   const outcome = conflict ?? { reason: "NoConflicts", message: "no conflicts found" };
   return { type: "NamesAccepted", status: conflict ? "False" : "True", ...outcome };
 }
 
-function established(naming: Naming): Condition {
+function established(naming: NamingResult): Condition {
   return naming.established
     ? { type: "Established", status: "True", reason: "InitialNamesAccepted", message: "the kind has its names" }
     : { type: "Established", status: "False", reason: "NotAccepted", message: "some of the names are in use" };

@@ -4,15 +4,18 @@ import { DAY } from "../../base/clock.ts";
 import { own } from "../../base/json.ts";
 import { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, type Secret } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
-import { type CleanUp, podsBySecret, type Schedule, scheduleOf } from "../../tokens/legacy-schedule.ts";
-import { accountNameOf, dayOf, INVALID_SINCE, TRACKING } from "../../tokens/legacy-secret.ts";
+import { type CleanUp, podsBySecret, type Schedule, scheduleCleanUp } from "../../tokens/legacy-schedule.ts";
+import { dayOf, INVALID_SINCE, serviceAccountNameOf, TRACKING_CONFIG_MAP } from "../../tokens/legacy-secret.ts";
 import type { ControllerContext } from "../controllers.ts";
-import type { TokenSecretIndex } from "./secret-index.ts";
+import type { TokenSecretIndex } from "./secrets.ts";
 
-export function tokenCleanUp(context: ControllerContext, index: TokenSecretIndex, period: number): void {
+export function legacyTokenCleaner(context: ControllerContext, index: TokenSecretIndex, period: number): void {
   const { store, clock, queue } = context;
   const namespaces = queue(async (namespace) => {
-    const trackedSince = own(store.get(CONFIG_MAPS, TRACKING.namespace, TRACKING.name)?.data, "since");
+    const trackedSince = own(
+      store.get(CONFIG_MAPS, TRACKING_CONFIG_MAP.namespace, TRACKING_CONFIG_MAP.name)?.data,
+      "since",
+    );
     await sweep(context, namespace, index.namesIn(namespace), { trackedSince, period, now: clock.now() });
   });
   const rounds = queue(async (key) => {
@@ -28,7 +31,7 @@ async function sweep(context: ControllerContext, namespace: string, names: strin
   const writes = names.map(async (name) => {
     const secret = store.get(SECRETS, namespace, name);
     if (!secret) return;
-    const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(secret));
+    const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, serviceAccountNameOf(secret));
     const isMounted = (): boolean => {
       mounted ??= podsBySecret(store.list(PODS, namespace));
       return mounted.has(name);
@@ -36,7 +39,7 @@ async function sweep(context: ControllerContext, namespace: string, names: strin
     await applySchedule(
       context,
       secret,
-      scheduleOf({ secret, account: serviceAccount, isMounted }, cleanUp),
+      scheduleCleanUp({ secret, account: serviceAccount, isMounted }, cleanUp),
       cleanUp.now,
     );
   });

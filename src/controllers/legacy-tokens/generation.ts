@@ -4,15 +4,15 @@
 import { own } from "../../base/json.ts";
 import { randomSuffix } from "../../base/random-suffix.ts";
 import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS, type ServiceAccount } from "../../model/types/core.ts";
-import { LONGEST_PREFIX } from "../../registry/create.ts";
-import { ACCOUNT_NAME, belongsTo, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
+import { MAX_GENERATE_NAME_LENGTH } from "../../registry/create.ts";
+import { belongsTo, SERVICE_ACCOUNT_NAME_KEY, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import type { ControllerContext } from "../controllers.ts";
 import { populateTokenSecret, type TokenContents } from "./secrets.ts";
 
 /** The opt-out key that was proposed upstream as a label. It works here as a label or an annotation. */
 const OPT_OUT = "tokencontroller.kubernetes.io/reconcile";
 
-export function tokenGeneration(context: ControllerContext, contents: TokenContents): void {
+export function tokenGenerator(context: ControllerContext, contents: TokenContents): void {
   const { store, queue } = context;
   const serviceAccounts = queue(async (key) => {
     const [namespace = "", name = ""] = key.split("/");
@@ -41,8 +41,11 @@ async function generate(
 ): Promise<void> {
   requireLease();
   const { namespace, name: owner = "" } = serviceAccount.metadata;
-  const name = `${owner}-token-`.slice(0, LONGEST_PREFIX) + randomSuffix();
-  const blank = { metadata: { namespace, name, annotations: { [ACCOUNT_NAME]: owner } }, type: TOKEN_SECRET_TYPE };
+  const name = `${owner}-token-`.slice(0, MAX_GENERATE_NAME_LENGTH) + randomSuffix();
+  const blank = {
+    metadata: { namespace, name, annotations: { [SERVICE_ACCOUNT_NAME_KEY]: owner } },
+    type: TOKEN_SECRET_TYPE,
+  };
   const secret = await client.create(SECRETS, await populateTokenSecret(blank, serviceAccount, contents));
   try {
     await client.update(SERVICE_ACCOUNTS, {

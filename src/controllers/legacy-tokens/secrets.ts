@@ -1,19 +1,30 @@
 // Fills in token Secrets, deletes those whose ServiceAccount is gone, and takes deleted ones off its `secrets` list.
 // Upstream: k8s.io/kubernetes/pkg/controller/serviceaccount/tokens_controller.go.
+
 import { equalJson, own } from "../../base/json.ts";
 import { SECRETS, SERVICE_ACCOUNTS, type Secret, type ServiceAccount } from "../../model/types/core.ts";
+import type { Change, Feed } from "../../store/cluster.ts";
 import type { TokenIssuer } from "../../tokens/issuer.ts";
-import { ACCOUNT_UID, accountNameOf, belongsTo, isAutomatic, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
+import {
+  belongsTo,
+  isAutomatic,
+  SERVICE_ACCOUNT_UID_KEY,
+  serviceAccountNameOf,
+  TOKEN_SECRET_TYPE,
+} from "../../tokens/legacy-secret.ts";
 import type { ControllerContext } from "../controllers.ts";
 import type { RootCaSource } from "../namespace/defaults.ts";
-import type { TokenSecretIndex } from "./secret-index.ts";
 
 export interface TokenContents {
   readonly issuer: Pick<TokenIssuer, "issueLegacy">;
   readonly ca: RootCaSource;
 }
 
-export function tokenSecrets(context: ControllerContext, index: TokenSecretIndex, contents: TokenContents): void {
+export function tokenSecretController(
+  context: ControllerContext,
+  index: TokenSecretIndex,
+  contents: TokenContents,
+): void {
   const { store, queue } = context;
   const secrets = queue(async (key) => {
     const [namespace = "", name = ""] = key.split("/");
@@ -51,13 +62,17 @@ export async function populateTokenSecret(
     namespace: own(secret.data, "namespace") || base64(namespace),
     token: own(secret.data, "token") || base64(await contents.issuer.issueLegacy(order)),
   };
-  return { ...secret, metadata: { ...secret.metadata, annotations: { ...annotations, [ACCOUNT_UID]: uid } }, data };
+  return {
+    ...secret,
+    metadata: { ...secret.metadata, annotations: { ...annotations, [SERVICE_ACCOUNT_UID_KEY]: uid } },
+    data,
+  };
 }
 
 async function syncSecret(context: ControllerContext, secret: Secret, contents: TokenContents): Promise<void> {
   const { store, client, log, requireLease } = context;
   const { namespace = "", name, resourceVersion } = secret.metadata;
-  const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(secret));
+  const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, serviceAccountNameOf(secret));
   if (!serviceAccount && awaitsDefaultServiceAccount(secret)) return;
   if (!serviceAccount || !belongsTo(secret, serviceAccount)) {
     await client.delete(SECRETS, secret, { preconditions: { resourceVersion } });
@@ -73,7 +88,7 @@ async function syncSecret(context: ControllerContext, secret: Secret, contents: 
 
 /** A new namespace's manifests can be quicker than the controller that creates its default ServiceAccount. */
 function awaitsDefaultServiceAccount(secret: Secret): boolean {
-  return accountNameOf(secret) === "default" && !own(secret.metadata.annotations, ACCOUNT_UID);
+  return serviceAccountNameOf(secret) === "default" && !own(secret.metadata.annotations, SERVICE_ACCOUNT_UID_KEY);
 }
 
 function unlistRemoved({ store, client, queue }: ControllerContext): void {
@@ -86,7 +101,7 @@ function unlistRemoved({ store, client, queue }: ControllerContext): void {
   });
   store.follow(SECRETS, ({ namespace, name, before, after }) => {
     if (after || before?.type !== TOKEN_SECRET_TYPE) return;
-    const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, accountNameOf(before));
+    const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, serviceAccountNameOf(before));
     if (serviceAccount && isAutomatic(before, serviceAccount))
       removed.add(`${namespace}/${serviceAccount.metadata.name}/${name}`);
   });
@@ -94,4 +109,34 @@ function unlistRemoved({ store, client, queue }: ControllerContext): void {
 
 function base64(text: string): string {
   return Buffer.from(text).toString("base64");
+}
+
+/** Where the token Secrets are, so that no controller has to read every Secret. */
+export class TokenSecretIndex {
+  /** Namespace → Secret → the ServiceAccount that it names. */
+  readonly #namespaces = new Map<string, Map<string, string>>();
+
+  constructor(feed: Feed) {
+    feed.follow(SECRETS, (change) => this.#record(change));
+  }
+
+  namespaces(): Iterable<string> {
+    return this.#namespaces.keys();
+  }
+
+  /** The names of a ServiceAccount's token Secrets, or without one, of all in the namespace. */
+  namesIn(namespace: string, serviceAccount?: string): string[] {
+    const names: string[] = [];
+    for (const [name, owner] of this.#namespaces.get(namespace) ?? []) {
+      if (serviceAccount === undefined || serviceAccount === owner) names.push(name);
+    }
+    return names;
+  }
+
+  #record({ namespace, name, after }: Change<Secret>): void {
+    const secrets = this.#namespaces.get(namespace);
+    if (after?.type === TOKEN_SECRET_TYPE) {
+      this.#namespaces.set(namespace, (secrets ?? new Map()).set(name, serviceAccountNameOf(after)));
+    } else if (secrets?.delete(name) && secrets.size === 0) this.#namespaces.delete(namespace);
+  }
 }

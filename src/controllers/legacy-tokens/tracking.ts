@@ -3,7 +3,7 @@
 import { DAY } from "../../base/clock.ts";
 import { own } from "../../base/json.ts";
 import { CONFIG_MAPS, SECRETS } from "../../model/types/core.ts";
-import { dayOf, LAST_USED, parseDay, TRACKING } from "../../tokens/legacy-secret.ts";
+import { dayOf, LAST_USED, parseDay, TRACKING_CONFIG_MAP } from "../../tokens/legacy-secret.ts";
 import type { ControllerContext } from "../controllers.ts";
 
 /** Returns a function that records a use. After a token's first use of the day, it costs one map look-up. */
@@ -43,15 +43,15 @@ export function lastUseTracking({
 /** While use is not tracked the ConfigMap must go, or the clean-up would take tokens in daily use for unused ones. */
 export function trackingSince({ store, client, clock, queue }: ControllerContext, tracked: boolean): void {
   const marker = queue(async () => {
-    const stored = store.get(CONFIG_MAPS, TRACKING.namespace, TRACKING.name);
+    const stored = store.get(CONFIG_MAPS, TRACKING_CONFIG_MAP.namespace, TRACKING_CONFIG_MAP.name);
     const data = { ...stored?.data, since: dayOf(clock.now()) };
     if (!tracked) {
       if (stored && !stored.metadata.deletionTimestamp) await client.delete(CONFIG_MAPS, stored);
-    } else if (!stored) await client.create(CONFIG_MAPS, { metadata: { ...TRACKING }, data });
+    } else if (!stored) await client.create(CONFIG_MAPS, { metadata: { ...TRACKING_CONFIG_MAP }, data });
     else if (parseDay(own(stored.data, "since")) === undefined) await client.update(CONFIG_MAPS, { ...stored, data });
   });
-  marker.add(TRACKING.name);
+  marker.add(TRACKING_CONFIG_MAP.name);
   store.follow(CONFIG_MAPS, ({ namespace, name }) => {
-    if (namespace === TRACKING.namespace && name === TRACKING.name) marker.add(name);
+    if (namespace === TRACKING_CONFIG_MAP.namespace && name === TRACKING_CONFIG_MAP.name) marker.add(name);
   });
 }

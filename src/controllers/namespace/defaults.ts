@@ -4,11 +4,17 @@
 
 import { equalJson, own } from "../../base/json.ts";
 import type { ResourceId } from "../../model/objects.ts";
-import { CONFIG_MAPS, NAMESPACES, ROOT_CA_CONFIG_MAP, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
+import {
+  CONFIG_MAPS,
+  NAMESPACES,
+  ROOT_CA_CONFIG_MAP,
+  SERVICE_ACCOUNTS,
+  SYSTEM_NAMESPACES,
+} from "../../model/types/core.ts";
 import type { LocalClient } from "../../registry/local-client.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 import type { ControllerContext } from "../controllers.ts";
-import type { WorkQueue } from "../queue/work-queue.ts";
+import { retryOnWriteRace, type WorkQueue } from "../queue/work-queue.ts";
 
 export interface RootCaSource {
   readonly rootCa: string;
@@ -18,10 +24,10 @@ export interface RootCaSource {
 const DESCRIPTION = "kubernetes.io/description";
 
 /** Resolves once a namespace has its default ServiceAccount, or an attempt to make it has failed. */
-export type EnsureAccount = (namespace: string) => Promise<void>;
+export type EnsureServiceAccount = (namespace: string) => Promise<void>;
 
 /** A standby creates the ServiceAccount of a namespace that it has just created, since the leader may be dead. */
-export function defaultServiceAccounts(context: ControllerContext, leads: () => boolean): EnsureAccount {
+export function defaultServiceAccounts(context: ControllerContext, leads: () => boolean): EnsureServiceAccount {
   const { store, client, anyReplica } = context;
   const ensure = async (writer: LocalClient, namespace: string): Promise<void> => {
     if (store.has(SERVICE_ACCOUNTS, namespace, "default")) return;
@@ -79,4 +85,22 @@ function inEachNamespace(
 
 function isActive(objects: ObjectReader, namespace: string): boolean {
   return objects.get(NAMESPACES, "", namespace)?.status?.phase === "Active";
+}
+
+export async function ensureSystemNamespaces(objects: ObjectReader, client: LocalClient): Promise<void> {
+  await Promise.all(SYSTEM_NAMESPACES.map((name) => ensureNamespace(objects, client, name)));
+}
+
+export function ensureNamespace(objects: ObjectReader, client: LocalClient, name: string): Promise<void> {
+  return retryOnWriteRace(async () => {
+    if (!objects.get(NAMESPACES, "", name)) await client.create(NAMESPACES, { metadata: { name } });
+  });
+}
+
+/** kube-node-lease may be deleted, but nodes need it. */
+export function systemNamespaceController({ store, client, queue }: ControllerContext): void {
+  const checks = queue(() => ensureSystemNamespaces(store, client));
+  store.follow(NAMESPACES, ({ after }) => {
+    if (!after) checks.add(NAMESPACES);
+  });
 }

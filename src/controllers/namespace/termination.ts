@@ -4,9 +4,14 @@
 import { timestamp } from "../../base/clock.ts";
 import { equalJson } from "../../base/json.ts";
 import { messageOf } from "../../base/usage-error.ts";
-import { withCondition } from "../../model/conditions.ts";
 import type { ResourceId } from "../../model/objects.ts";
-import { type Condition, NAMESPACE_FINALIZER, NAMESPACES, type Namespace } from "../../model/types/core.ts";
+import {
+  type Condition,
+  NAMESPACE_FINALIZER,
+  NAMESPACES,
+  type Namespace,
+  withCondition,
+} from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
 import type { Change } from "../../store/cluster.ts";
 import type { ControllerContext } from "../controllers.ts";

@@ -1,10 +1,11 @@
 // The controllers' work queue, with delays and a back-off for each key.
 // Upstream: k8s.io/client-go/util/workqueue.
+
 import { type Backoff, backoffDelay } from "../../base/async.ts";
 import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
-import { isWriteRace } from "./races.ts";
+import { hasReason } from "../../model/status.ts";
 
 export interface WorkQueueOptions {
   readonly controller: string;
@@ -15,7 +16,7 @@ export interface WorkQueueOptions {
 }
 
 /** Thrown by work that only the leader, with a current view, may do. The key is parked and no failure is counted. */
-export const NOT_NOW = new Error("this replica does not hold the lease, or its view is not current");
+export const NOT_LEADING = new Error("this replica does not hold the lease, or its view is not current");
 
 const MAX_WORKERS = 32;
 const RETRY_BACKOFF: Backoff = { initialMs: 20, maxMs: 5 * MINUTE };
@@ -142,7 +143,7 @@ export class WorkQueue {
       await this.#options.reconcile(key);
       this.#failures.delete(key);
     } catch (thrown) {
-      if (thrown === NOT_NOW) this.#park(key);
+      if (thrown === NOT_LEADING) this.#park(key);
       else this.#retry(key, thrown);
     }
     this.#processing.delete(key);
@@ -168,6 +169,23 @@ export class WorkQueue {
     else {
       log.warn("a controller's work failed and will be tried again", { controller, key, error: messageOf(thrown) });
       this.addAfter(backoffDelay(RETRY_BACKOFF, failures), key);
+    }
+  }
+}
+
+const MAX_ATTEMPTS = 5;
+
+export function isWriteRace(thrown: unknown): boolean {
+  return ["Conflict", "AlreadyExists", "NotFound"].some((reason) => hasReason(thrown, reason));
+}
+
+/** For objects that every replica writes at its start. `ensure` must read afresh, to find what the winner wrote. */
+export async function retryOnWriteRace(ensure: () => Promise<void>): Promise<void> {
+  for (let attempts = 1; ; attempts++) {
+    try {
+      return await ensure();
+    } catch (thrown) {
+      if (!isWriteRace(thrown) || attempts === MAX_ATTEMPTS) throw thrown;
     }
   }
 }

@@ -1,27 +1,27 @@
 // The default roles and bindings are restored at each start. What was added to them stays.
 // Upstream: k8s.io/component-helpers/auth/rbac/reconciliation.
 
-import { uncovered } from "../../authz/rbac/coverage.ts";
+import { uncoveredRules } from "../../authz/rbac/coverage.ts";
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { equalJson, equivalent, own } from "../../base/json.ts";
 import type { Log } from "../../base/log.ts";
-import { DEFAULT_POLICY, defaultPolicy } from "../../model/default-policy.ts";
+import { cloneDefaultPolicy, DEFAULT_POLICY } from "../../model/default-policy.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { StatusError } from "../../model/status.ts";
 import type { Role, RoleBinding } from "../../model/types/rbac.ts";
 import type { LocalClient } from "../../registry/local-client.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 import { MemoryCluster } from "../../store/memory-cluster.ts";
-import { despiteRaces } from "../queue/races.ts";
+import { retryOnWriteRace } from "../queue/work-queue.ts";
 
 type Policy = Role & RoleBinding;
 
 const AUTOUPDATE = "rbac.authorization.kubernetes.io/autoupdate";
 
 /** An object that cannot be reconciled is logged and skipped, since fixing it takes a running server. */
-export async function restoreDefaultPolicy(objects: ObjectReader, client: LocalClient, log: Log): Promise<void> {
-  const restorations = defaultPolicy().map(({ resource, object }) =>
-    despiteRaces(() => restore(objects, client, resource, object)).catch((thrown) => {
+export async function reconcileDefaultPolicy(objects: ObjectReader, client: LocalClient, log: Log): Promise<void> {
+  const restorations = cloneDefaultPolicy().map(({ resource, object }) =>
+    retryOnWriteRace(() => restore(objects, client, resource, object)).catch((thrown) => {
       if (!(thrown instanceof StatusError)) throw thrown;
       const { namespace, name } = object.metadata;
       log.warn("a default role or binding could not be restored", { resource, namespace, name, error: thrown.message });
@@ -66,7 +66,7 @@ function withDefaults(stored: Policy, wanted: Policy): Policy {
   return {
     ...stored,
     metadata,
-    rules: equalJson(held, needed) ? held : [...held, ...uncovered(held, needed)],
+    rules: equalJson(held, needed) ? held : [...held, ...uncoveredRules(held, needed)],
     aggregationRule: wanted.aggregationRule && { clusterRoleSelectors: selectors },
   };
 }

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta/validation.go.
 import type { JsonObject } from "../../base/json.ts";
 import { type Causes, invalidValue, required } from "../../model/causes.ts";
-import { dnsLabel, dnsLabelFromLetter, type NameRule, pathSegment } from "../../model/names.ts";
+import { dns1035Label, dnsLabel, type NameRule, pathSegment } from "../../model/names.ts";
 import type { ObjectMeta } from "../../model/objects.ts";
 import { objectMetaSchema } from "../../model/schema.ts";
 import { hasReason } from "../../model/status.ts";
@@ -10,8 +10,7 @@ import { metadataCauses, nameCause } from "../../registry/metadata.ts";
 import { coerceToSchema } from "../../wire/coerce.ts";
 
 export const kindName: NameRule = (text) =>
-  dnsLabelFromLetter(text.toLowerCase()) &&
-  "must be at most 63 letters, digits and '-', from a letter to a letter or digit";
+  dns1035Label(text.toLowerCase()) && "must be at most 63 letters, digits and '-', from a letter to a letter or digit";
 
 /** An embedded resource needs a kind, an apiVersion and valid metadata, but no name. Paths are relative to it. */
 export function* validateEmbeddedResource({ apiVersion, kind, metadata }: JsonObject): Causes {

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/kube-openapi/pkg/validation/strfmt.
 
 import { isIP, isIPv6 } from "node:net";
-import { isBase64, isDate, isUuid } from "../../model/string-formats.ts";
+import { isBase64, isDate, isUuid } from "../../base/string-formats.ts";
 
 type Format = (text: string) => boolean;
 

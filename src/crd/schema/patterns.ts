@@ -2,7 +2,7 @@
 
 import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
-import { classesCost, LONGEST_PATTERN, repeatsIn } from "../../base/pattern-cost.ts";
+import { characterClassCost, countRepeats, MAX_PATTERN_LENGTH } from "../../base/pattern-cost.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { OpenApiSchema } from "../../model/types/crd.ts";
 import type { StepBudget } from "./budget.ts";
@@ -19,8 +19,8 @@ function compile(pattern: string): RE2JS {
 }
 
 export function validatePattern(pattern: string, budget: StepBudget): string | undefined {
-  if (pattern.length > LONGEST_PATTERN) return `must have at most ${LONGEST_PATTERN} characters`;
-  budget.spend(classesCost(pattern) + repeatsIn(pattern, 3) * STEPS_PER_LONG_REPEAT);
+  if (pattern.length > MAX_PATTERN_LENGTH) return `must have at most ${MAX_PATTERN_LENGTH} characters`;
+  budget.spend(characterClassCost(pattern) + countRepeats(pattern, 3) * STEPS_PER_LONG_REPEAT);
   let size: number;
   try {
     size = compile(pattern).programSize();

@@ -4,7 +4,7 @@
 import { cloneJson, own } from "../../base/json.ts";
 import { type Causes, forbiddenField, invalidValue } from "../../model/causes.ts";
 import type { OpenApiSchema } from "../../model/types/crd.ts";
-import { pruned } from "../../wire/prune.ts";
+import { pruneValue } from "../../wire/prune.ts";
 import type { RuleValidator } from "../validation-rules/index.ts";
 import { validateRuleFields } from "../validation-rules/rule-fields.ts";
 import type { StepBudget } from "./budget.ts";
@@ -84,7 +84,7 @@ function* validateNodes(nodes: readonly LocatedSchema[], budget: StepBudget): Ca
 function* validateDefaults(schema: OpenApiSchema, path: string, budget: StepBudget, inMetadata = false): Causes {
   if (schema.default !== undefined) {
     const walk = { path: [], unknownFields: [], typed: cloneJson };
-    pruned(schema.default, schema, walk);
+    pruneValue(schema.default, schema, walk);
     if (walk.unknownFields.length > 0 && !inMetadata) {
       yield invalidValue(`${path}.default`, schema.default, `has the unknown field ${walk.unknownFields[0]}`);
     }

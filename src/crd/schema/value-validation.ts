@@ -7,7 +7,7 @@ import { duplicate, invalidValue } from "../../model/causes.ts";
 import { memberSchema } from "../../model/custom-schema.ts";
 import type { StatusCause } from "../../model/status.ts";
 import type { OpenApiSchema } from "../../model/types/crd.ts";
-import { type Path, pathText } from "../../wire/decoded.ts";
+import { formatPath, type Path } from "../../wire/decoded.ts";
 import { MAX_CAUSES, type StepBudget } from "./budget.ts";
 import { validateEmbeddedResource } from "./embedded.ts";
 import { canonicalJson, checkKeywords, type LazyCause, pickMapKeys } from "./value-keywords.ts";
@@ -47,7 +47,7 @@ function check(value: unknown, old: unknown, schema: OpenApiSchema, walk: Walk):
 
 function report(failure: LazyCause, walk: Walk): void {
   if (walk.causes.length >= MAX_CAUSES) return;
-  const cause = failure(pathText(walk.path));
+  const cause = failure(formatPath(walk.path));
   walk.budget.spend(STEPS_PER_CAUSE + (cause.message?.length ?? 0) / 4);
   walk.causes.push({ ...cause, field: cause.field || NO_FIELD });
 }

@@ -4,8 +4,8 @@
 
 import { equalJson, isJsonObject, type JsonObject, own } from "../../base/json.ts";
 import { type Bindings, Budget, CelCostError, CelError } from "../../cel/index.ts";
+import { usableMessage } from "../../cel/message-expression.ts";
 import { forbiddenField, invalidValue, required } from "../../model/causes.ts";
-import { usableMessage } from "../../model/computed-message.ts";
 import { memberSchema } from "../../model/custom-schema.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { StatusCause } from "../../model/status.ts";

@@ -4,7 +4,7 @@
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { StatusCause } from "../../model/status.ts";
-import type { DefinitionSpec, OpenApiSchema } from "../../model/types/crd.ts";
+import type { CrdSpec, OpenApiSchema } from "../../model/types/crd.ts";
 import { childSchemasOf } from "../schema/structural.ts";
 import { NO_FIELD } from "../schema/value-validation.ts";
 
@@ -22,7 +22,7 @@ export function hasRules(schema: OpenApiSchema): boolean {
   );
 }
 
-export async function loadRuleValidator({ versions }: DefinitionSpec): Promise<RuleValidator> {
+export async function loadRuleValidator({ versions }: CrdSpec): Promise<RuleValidator> {
   if (!versions?.some(({ schema }) => hasRules(schema?.openAPIV3Schema ?? {}))) return () => [];
   return (await import("./rule-validation.ts")).validateSchemaRules;
 }

@@ -1,9 +1,9 @@
 // Defaults and validation of the rules, selectors and match conditions of webhooks, policies and policy bindings.
 // Upstream: k8s.io/kubernetes/pkg/apis/admissionregistration/validation.
-import type { Variables } from "../../admission/expressions.ts";
+import type { VariableTypes } from "../../admission/shared/cel-variables.ts";
 import { type Causes, duplicate, invalidValue, required } from "../../model/causes.ts";
 import { pathSegment, qualifiedName } from "../../model/names.ts";
-import { validateLabelSelector } from "../../model/selector-causes.ts";
+import { validateLabelSelector } from "../../model/selector-validation.ts";
 import type { StatusCause } from "../../model/status.ts";
 import type { AdmissionRule, MatchCondition, MatchResources, MatchSelectors } from "../../model/types/admission.ts";
 import { nameCause } from "../../registry/metadata.ts";
@@ -96,14 +96,14 @@ const MAX_MATCH_CONDITIONS = 64;
 export async function validateMatchConditions(
   conditions: readonly MatchCondition[] | undefined,
   field: string,
-  variables?: Variables,
+  variables?: VariableTypes,
 ): Promise<StatusCause[]> {
   if (!conditions?.length) return [];
   if (conditions.length > MAX_MATCH_CONDITIONS)
     return [
       { reason: "FieldValueTooMany", field, message: `Too many: the limit is ${MAX_MATCH_CONDITIONS} conditions` },
     ];
-  const { conditionProblem } = await import("../../admission/conditions.ts");
+  const { conditionProblem } = await import("../../admission/shared/match-conditions.ts");
   const validateExpression = (condition: MatchCondition, at: string): StatusCause[] => {
     if (!condition.expression.trim()) return [required(at)];
     const problem = conditionProblem(condition, variables);

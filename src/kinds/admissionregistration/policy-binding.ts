@@ -2,11 +2,11 @@
 // Upstream: k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding.
 import { type Causes, duplicate, forbiddenField, invalidValue, required } from "../../model/causes.ts";
 import { dnsSubdomain, pathSegment } from "../../model/names.ts";
-import { validateLabelSelector } from "../../model/selector-causes.ts";
+import { validateLabelSelector } from "../../model/selector-validation.ts";
 import type { ParamRef, PolicyBinding } from "../../model/types/admission-policy.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { requiredName, validateEnum } from "../checks.ts";
+import { validateEnum, validateRequiredName } from "../checks.ts";
 import { buildDefaulter } from "../defaults.ts";
 import { MATCH_RESOURCES_DEFAULTS, validateMatchResources } from "./matching.ts";
 import { authorizeParamRef, type ParamDeps } from "./policy-parameters.ts";
@@ -18,7 +18,7 @@ export function policyBindingStrategy(sources: ParamDeps): Strategy<PolicyBindin
     defaults: buildDefaulter({ spec: { matchResources: MATCH_RESOURCES_DEFAULTS } }),
     authorizeWrite: (binding, old, ctx) => authorizeParamRef(sources, binding, old, ctx),
     *validate({ spec }) {
-      yield* requiredName("spec.policyName", spec.policyName, dnsSubdomain);
+      yield* validateRequiredName("spec.policyName", spec.policyName, dnsSubdomain);
       if (spec.paramRef) yield* validateParamRef(spec.paramRef, "spec.paramRef");
       if (spec.matchResources) yield* validateMatchResources(spec.matchResources, "spec.matchResources");
       yield* validateActions(spec.validationActions ?? [], "spec.validationActions");

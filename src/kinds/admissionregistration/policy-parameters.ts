@@ -2,11 +2,16 @@
 // Upstream: k8s.io/kubernetes/pkg/registry/admissionregistration/validatingadmissionpolicybinding/authz.go.
 
 import { equalJson } from "../../base/json.ts";
-import { type ResourceAttributes, resourceAction } from "../../model/attributes.ts";
+import { type ResourceAttributes, resourceAttributesFor } from "../../model/attributes.ts";
 import { forbiddenField } from "../../model/causes.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
-import { type ParamKind, POLICIES, type Policy, type PolicyBinding } from "../../model/types/admission-policy.ts";
+import {
+  ADMISSION_POLICIES,
+  type ParamKind,
+  type Policy,
+  type PolicyBinding,
+} from "../../model/types/admission-policy.ts";
 import { MASTERS } from "../../model/users.ts";
 import { refuseIfInvalid } from "../../registry/decode.ts";
 import type { StrategyContext } from "../../registry/strategy.ts";
@@ -38,7 +43,7 @@ export async function authorizeParamRef(
 ): Promise<void> {
   const { paramRef, policyName = "" } = binding.spec;
   if (!paramRef || (equalJson(paramRef, old?.spec.paramRef) && policyName === old?.spec.policyName)) return;
-  const paramKind = deps.store.get(POLICIES, "", policyName)?.spec.paramKind;
+  const paramKind = deps.store.get(ADMISSION_POLICIES, "", policyName)?.spec.paramKind;
   const attributes = buildReadAttributes(deps, paramKind, paramRef.namespace ?? "", paramRef.name ?? "");
   await requirePermission(ctx, binding, "spec.paramRef", paramRef.name ? attributes : { ...attributes, verb: "list" });
 }
@@ -50,10 +55,10 @@ function buildReadAttributes(
   namespace: string,
   name: string,
 ): ResourceAttributes {
-  if (!paramKind) return resourceAction("get", ALL, { group: ALL, version: ALL, namespace, name });
+  if (!paramKind) return resourceAttributesFor("get", ALL, { group: ALL, version: ALL, namespace, name });
   const { apiVersion = "", kind = "" } = paramKind;
   const resource = deps.typeOf(apiVersion, kind)?.plural ?? ALL;
-  return resourceAction("get", resource, { ...parseApiVersion(apiVersion), namespace, name });
+  return resourceAttributesFor("get", resource, { ...parseApiVersion(apiVersion), namespace, name });
 }
 
 async function requirePermission(

@@ -3,12 +3,12 @@
 import { equalJson } from "../../base/json.ts";
 import { kindName } from "../../crd/schema/embedded.ts";
 import { type Causes, duplicate, invalidValue, required, tooLong } from "../../model/causes.ts";
-import { dnsLabelFromLetter, dnsSubdomain, type NameRule, qualifiedName } from "../../model/names.ts";
+import { dns1035Label, dnsSubdomain, type NameRule, qualifiedName } from "../../model/names.ts";
 import { parseApiVersion } from "../../model/objects.ts";
 import { type ParamKind, type Policy, type PolicySpec, REFUSAL_CODES } from "../../model/types/admission-policy.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { requiredName, validateEnum } from "../checks.ts";
+import { validateEnum, validateRequiredName } from "../checks.ts";
 import { buildDefaulter } from "../defaults.ts";
 import {
   FAILURE_POLICIES,
@@ -30,7 +30,7 @@ const identifier: NameRule = (name) =>
 const apiVersion: NameRule = (text) => {
   if (text.split("/").length > 2) return "must be a version, or a group and a version";
   const { group, version } = parseApiVersion(text);
-  return (group ? dnsSubdomain(group) : undefined) ?? dnsLabelFromLetter(version);
+  return (group ? dnsSubdomain(group) : undefined) ?? dns1035Label(version);
 };
 
 export function admissionPolicyStrategy(deps: ParamDeps): Strategy<Policy> {
@@ -41,7 +41,9 @@ export function admissionPolicyStrategy(deps: ParamDeps): Strategy<Policy> {
     authorizeWrite: (policy, old, ctx) => authorizeParamKind(deps, policy, old, ctx),
     async validate({ metadata, spec }, old) {
       if (equalJson(spec, old?.spec)) return [];
-      const { compilePolicy, conditionVariables } = await import("../../admission/policies/compilation.ts");
+      const { compilePolicy, conditionVariables } = await import(
+        "../../admission/plugins/validating-admission-policy/compilation.ts"
+      );
       return [
         ...validateSpec(spec),
         ...validateAuditAnnotations(spec, metadata.name ?? ""),
@@ -61,13 +63,14 @@ function* validateSpec(spec: PolicySpec): Causes {
     yield* validateMatchResources(matchConstraints, "spec.matchConstraints");
     if (!matchConstraints.resourceRules?.length) yield required("spec.matchConstraints.resourceRules");
   }
-  for (const [i, { name }] of variables.entries()) yield* requiredName(`spec.variables[${i}].name`, name, identifier);
+  for (const [i, { name }] of variables.entries())
+    yield* validateRequiredName(`spec.variables[${i}].name`, name, identifier);
   yield* validateValidations(spec);
 }
 
 function* validateParamKind(paramKind: ParamKind): Causes {
-  yield* requiredName("spec.paramKind.apiVersion", paramKind.apiVersion, apiVersion);
-  yield* requiredName("spec.paramKind.kind", paramKind.kind, kindName);
+  yield* validateRequiredName("spec.paramKind.apiVersion", paramKind.apiVersion, apiVersion);
+  yield* validateRequiredName("spec.paramKind.kind", paramKind.kind, kindName);
 }
 
 function* validateValidations({ validations = [], auditAnnotations = [] }: PolicySpec): Causes {

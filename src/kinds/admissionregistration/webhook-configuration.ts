@@ -1,7 +1,7 @@
 // The strategies of mutating and validating webhook configurations.
 // Upstream: k8s.io/kubernetes/pkg/apis/admissionregistration/validation.
 import { type Causes, invalidValue, required } from "../../model/causes.ts";
-import { dnsLabelFromLetter, dnsSubdomain, type NameRule } from "../../model/names.ts";
+import { dns1035Label, dnsSubdomain, type NameRule } from "../../model/names.ts";
 import type { StatusCause } from "../../model/status.ts";
 import {
   DEFAULT_TIMEOUT_SECONDS,
@@ -13,7 +13,7 @@ import {
 } from "../../model/types/admission.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { requiredName, validateEnum, validateUniqueName } from "../checks.ts";
+import { validateEnum, validateRequiredName, validateUniqueName } from "../checks.ts";
 import { buildDefaulter, type Defaults } from "../defaults.ts";
 import {
   FAILURE_POLICIES,
@@ -83,7 +83,7 @@ function* validateReviewVersions(versions: readonly string[], field: string): Ca
   const seen = new Set<string>();
   for (const [i, version] of versions.entries()) {
     if (seen.has(version)) yield invalidValue(`${field}[${i}]`, version, "is listed twice");
-    else yield* nameCause(`${field}[${i}]`, version, dnsLabelFromLetter);
+    else yield* nameCause(`${field}[${i}]`, version, dns1035Label);
     seen.add(version);
   }
   if (!REVIEW_VERSIONS.some((version) => seen.has(version))) yield invalidValue(field, versions, advice);
@@ -107,8 +107,8 @@ function urlProblem(text: string): string | undefined {
 }
 
 function* validateService({ namespace, name, port = 0, path = "" }: ServiceReference, field: string): Causes {
-  yield* requiredName(`${field}.name`, name);
-  yield* requiredName(`${field}.namespace`, namespace);
+  yield* validateRequiredName(`${field}.name`, name);
+  yield* validateRequiredName(`${field}.namespace`, namespace);
   if (port < 1 || port > 65535) yield invalidValue(`${field}.port`, port, "must be between 1 and 65535");
   if (path === "" || path === "/") return;
   if (!path.startsWith("/")) yield invalidValue(`${field}.path`, path, "must start with '/'");

@@ -8,7 +8,7 @@ import type { KubeObject, ObjectMeta } from "../../model/objects.ts";
 import { builtInSchema } from "../../registry/catalog.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import { coerceToSchema } from "../../wire/coerce.ts";
-import { requiredName } from "../checks.ts";
+import { validateRequiredName } from "../checks.ts";
 import { buildDefaulter, EMPTY } from "../defaults.ts";
 import { flattenMetric, type MetricSide, nestMetric } from "./autoscaler-metrics.ts";
 
@@ -89,8 +89,8 @@ export const autoscalerV1Strategy: Strategy<Autoscaler> = {
 };
 
 function* validateBounds({ spec: { scaleTargetRef, minReplicas = 1, maxReplicas = 0 } = {} }: Autoscaler): Causes {
-  yield* requiredName("spec.scaleTargetRef.kind", scaleTargetRef?.kind);
-  yield* requiredName("spec.scaleTargetRef.name", scaleTargetRef?.name);
+  yield* validateRequiredName("spec.scaleTargetRef.kind", scaleTargetRef?.kind);
+  yield* validateRequiredName("spec.scaleTargetRef.name", scaleTargetRef?.name);
   if (minReplicas < 1) yield invalidValue("spec.minReplicas", minReplicas, "must be at least 1");
   if (maxReplicas < minReplicas) yield invalidValue("spec.maxReplicas", maxReplicas, "must be at least minReplicas");
 }

@@ -4,14 +4,14 @@
 import { cloneJson, isJsonObject, type JsonObject, own, setOwn } from "../../base/json.ts";
 import { invalidValue } from "../../model/causes.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../model/objects.ts";
-import { selectorText } from "../../model/selector-syntax.ts";
+import { formatLabelSelector } from "../../model/selector-syntax.ts";
 import type { LabelSelector } from "../../model/selectors.ts";
 import { builtInSchema, type ServedKind } from "../../registry/catalog.ts";
-import { stepsOf, valueAtPath } from "../../registry/field-paths.ts";
+import { splitFieldPath, valueAtPath } from "../../registry/field-paths.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 import { difference, type FieldSet, intersection, LEAF, union } from "../../wire/fields/field-set.ts";
-import { idOf, type Manager, readManagers, writeManagers } from "../../wire/fields/managers.ts";
+import { type Manager, managerId, readManagers, writeManagers } from "../../wire/fields/managers.ts";
 
 interface Scale extends KubeObject {
   spec?: { replicas?: number };
@@ -71,7 +71,7 @@ function buildScale(kind: ServedKind, object: KubeObject): Scale {
       uid,
       resourceVersion,
       creationTimestamp,
-      managedFields: managedFieldsForScale(object, stepsOf(specReplicasPath)),
+      managedFields: managedFieldsForScale(object, splitFieldPath(specReplicasPath)),
     },
     spec: { replicas: count(specReplicasPath) || undefined },
     status: { replicas: count(statusReplicasPath), selector: formatScaleSelector(kind, object) || undefined },
@@ -82,12 +82,12 @@ function formatScaleSelector({ custom, type }: ServedKind, object: KubeObject): 
   if (custom)
     return String((custom.scale?.labelSelectorPath && valueAtPath(object, custom.scale.labelSelectorPath)) ?? "");
   const selector = valueAtPath(object, ".spec.selector") ?? {};
-  return selectorText((type.group === "" ? { matchLabels: selector } : selector) as LabelSelector);
+  return formatLabelSelector((type.group === "" ? { matchLabels: selector } : selector) as LabelSelector);
 }
 
 function applyScale(kind: ServedKind, old: KubeObject, scale: Scale): KubeObject {
   const { specReplicasPath } = kind.custom?.scale ?? WORKLOAD_PATHS;
-  const steps = stepsOf(specReplicasPath);
+  const steps = splitFieldPath(specReplicasPath);
   const replicas = scale.spec?.replicas ?? 0;
   const object = cloneJson(old);
   if (valueAtPath(old, specReplicasPath) !== replicas) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
@@ -137,11 +137,14 @@ function managedFieldsForParent(
   );
   const managers = new Map<string, Manager>();
   for (const manager of readManagers(parent.metadata.managedFields) ?? []) {
-    managers.set(idOf(manager), { ...manager, fields: difference(manager.fields, replicas) });
+    managers.set(managerId(manager), { ...manager, fields: difference(manager.fields, replicas) });
   }
   for (const owner of owners) {
     const inParent = { ...owner, apiVersion: parent.apiVersion ?? "" };
-    managers.set(idOf(inParent), { ...inParent, fields: union([managers.get(idOf(inParent))?.fields, replicas]) });
+    managers.set(managerId(inParent), {
+      ...inParent,
+      fields: union([managers.get(managerId(inParent))?.fields, replicas]),
+    });
   }
   return writeManagers([...managers.values()]);
 }

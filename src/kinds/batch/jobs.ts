@@ -5,7 +5,7 @@ import { type Causes, immutable, invalidValue } from "../../model/causes.ts";
 import type { KubeObject, ObjectMeta, StringMap } from "../../model/objects.ts";
 import { type LabelSelector, matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { requiredName, validateImmutable, without } from "../checks.ts";
+import { validateImmutable, validateRequiredName, without } from "../checks.ts";
 import { POD_TEMPLATE } from "../core/pod/defaults.ts";
 import { type Template, validatePodTemplate, validateSelector } from "../core/pod/template.ts";
 import { buildDefaulter } from "../defaults.ts";
@@ -77,7 +77,7 @@ export const cronJobStrategy: Strategy<CronJob> = {
   *validate({ metadata: { name = "" }, spec }): Causes {
     if (name.length > MAX_CRON_JOB_NAME_LENGTH)
       yield invalidValue("metadata.name", name, `must have at most ${MAX_CRON_JOB_NAME_LENGTH} characters`);
-    yield* requiredName("spec.schedule", spec?.schedule);
+    yield* validateRequiredName("spec.schedule", spec?.schedule);
     yield* validatePodTemplate(spec?.jobTemplate?.spec?.template, "spec.jobTemplate.spec.template", RESTART_POLICIES);
   },
 };

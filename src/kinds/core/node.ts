@@ -8,7 +8,7 @@ import { dataKey, dnsLabel, dnsSubdomain, labelValue, qualifiedName } from "../.
 import type { Node, NodeConfigSource, Taint } from "../../model/types/core.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { requiredName, validateSetOnce } from "../checks.ts";
+import { validateRequiredName, validateSetOnce } from "../checks.ts";
 
 const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
@@ -83,7 +83,7 @@ function* validateConfigSource({ configMap }: NodeConfigSource, field: string, n
   if (!configMap) return yield invalidValue(field, undefined, "must have a configMap");
   for (const [part, rule] of NAME_RULES) {
     const [value, path] = [configMap[part], `${field}.configMap.${part}`];
-    yield* requiredName(path, value, rule);
+    yield* validateRequiredName(path, value, rule);
   }
   for (const part of ["uid", "resourceVersion"] as const) {
     const path = `${field}.configMap.${part}`;

@@ -10,9 +10,9 @@ import type { PersistentVolume, PersistentVolumeSpec } from "../../model/types/s
 import type { Strategy } from "../../registry/strategy.ts";
 import {
   approximateQuantity,
-  requiredName,
   validateExactlyOne,
   validateImmutable,
+  validateRequiredName,
   validateSetOnce,
   without,
 } from "../checks.ts";
@@ -120,12 +120,12 @@ function keepsSource(spec: PersistentVolumeSpec, old: PersistentVolumeSpec): boo
 }
 
 function* validateCsi(csi: NonNullable<PersistentVolumeSpec["csi"]>): Causes {
-  yield* requiredName("spec.csi.driver", csi.driver);
-  yield* requiredName("spec.csi.volumeHandle", csi.volumeHandle);
+  yield* validateRequiredName("spec.csi.driver", csi.driver);
+  yield* validateRequiredName("spec.csi.volumeHandle", csi.volumeHandle);
   for (const key of CSI_SECRETS) {
     if (!csi[key]) continue;
-    yield* requiredName(`spec.csi.${key}.name`, csi[key].name, dnsSubdomain);
-    yield* requiredName(`spec.csi.${key}.namespace`, csi[key].namespace, dnsLabel);
+    yield* validateRequiredName(`spec.csi.${key}.name`, csi[key].name, dnsSubdomain);
+    yield* validateRequiredName(`spec.csi.${key}.namespace`, csi[key].namespace, dnsLabel);
   }
 }
 

@@ -4,7 +4,7 @@ import { isJsonObject, own } from "../../base/json.ts";
 import { type Causes, invalidValue, required } from "../../model/causes.ts";
 import type { Secret } from "../../model/types/core.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { ACCOUNT_NAME, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
+import { SERVICE_ACCOUNT_NAME_KEY, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import { validateImmutable } from "../checks.ts";
 import { countBytes, validateDataKeys, validateDataSize, validateImmutableData } from "./config-map.ts";
 
@@ -30,7 +30,8 @@ function* validateType({ type, data, metadata }: Secret): Causes {
   const missing = (...keys: string[]): string[] => keys.filter((key) => own(data, key) === undefined);
   switch (type) {
     case TOKEN_SECRET_TYPE:
-      if (!own(metadata.annotations, ACCOUNT_NAME)) yield required(`metadata.annotations[${ACCOUNT_NAME}]`);
+      if (!own(metadata.annotations, SERVICE_ACCOUNT_NAME_KEY))
+        yield required(`metadata.annotations[${SERVICE_ACCOUNT_NAME_KEY}]`);
       return;
     case "kubernetes.io/dockercfg":
       return yield* validateJson(".dockercfg", own(data, ".dockercfg"));

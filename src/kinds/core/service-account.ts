@@ -1,6 +1,6 @@
 // The strategy of ServiceAccounts.
 // Upstream: k8s.io/kubernetes/pkg/registry/core/serviceaccount.
-import { ENFORCE_ANNOTATION } from "../../admission/service-account/mountable-secrets.ts";
+import { ENFORCE_MOUNTABLE_SECRETS_ANNOTATION } from "../../admission/plugins/service-account/mountable-secrets.ts";
 import { own } from "../../base/json.ts";
 import type { ServiceAccount } from "../../model/types/core.ts";
 import type { Strategy } from "../../registry/strategy.ts";
@@ -10,11 +10,11 @@ export const serviceAccountStrategy: Strategy<ServiceAccount> = {
     if (serviceAccount.secrets) serviceAccount.secrets = serviceAccount.secrets.map(({ name }) => ({ name }));
     if (hasAnnotation(serviceAccount) && !hasAnnotation(old))
       caller.warn(
-        `metadata.annotations[${ENFORCE_ANNOTATION}]: deprecated since 1.32; keep Secrets apart with namespaces instead`,
+        `metadata.annotations[${ENFORCE_MOUNTABLE_SECRETS_ANNOTATION}]: deprecated since 1.32; keep Secrets apart with namespaces instead`,
       );
   },
 };
 
 function hasAnnotation(serviceAccount: ServiceAccount | undefined): boolean {
-  return own(serviceAccount?.metadata.annotations, ENFORCE_ANNOTATION) !== undefined;
+  return own(serviceAccount?.metadata.annotations, ENFORCE_MOUNTABLE_SECRETS_ANNOTATION) !== undefined;
 }

@@ -20,7 +20,7 @@ interface BoundObjects {
   readonly node?: { readonly name: string; readonly uid?: string };
 }
 
-export function boundObjects(
+export function resolveBoundObjects(
   objects: ObjectReader,
   ctx: RequestContext,
   reference: BoundObjectReference | null | undefined,

@@ -1,6 +1,6 @@
 // A ServiceAccount's token subresource.
 // Upstream: k8s.io/kubernetes/pkg/registry/core/serviceaccount/storage/token.go.
-import { AUTOMOUNT_SECONDS } from "../../admission/service-account/token-volume.ts";
+import { AUTOMOUNT_EXPIRATION_SECONDS } from "../../admission/plugins/service-account/token-volume.ts";
 import { SECOND, timestamp } from "../../base/clock.ts";
 import { type Causes, invalidValue } from "../../model/causes.ts";
 import type { TokenRequest } from "../../model/types/authentication.ts";
@@ -9,8 +9,8 @@ import { refuseIfInvalid } from "../../registry/decode.ts";
 import type { CreateHandler, Registry, RequestContext } from "../../registry/request-context.ts";
 import { checkPreconditions, findObject, getObject } from "../../registry/write.ts";
 import type { TokenIssuer } from "../../tokens/issuer.ts";
-import { tokenLifetimeCauses } from "../checks.ts";
-import { boundObjects } from "./token-binding.ts";
+import { validateTokenLifetime } from "../checks.ts";
+import { resolveBoundObjects } from "./token-binding.ts";
 
 export interface TokenPolicy {
   readonly apiAudiences: readonly string[];
@@ -37,8 +37,8 @@ export function tokenRequests(
       refuseIfInvalid(ctx, name, [...nameCauses(request, name)]);
       checkPreconditions(ctx, serviceAccount, { uid: request.metadata.uid });
       const asked = request.spec?.expirationSeconds ?? DEFAULT_SECONDS;
-      refuseIfInvalid(ctx, name, [...tokenLifetimeCauses("spec.expirationSeconds", asked)]);
-      const bound = boundObjects(registry.store, ctx, request.spec?.boundObjectRef);
+      refuseIfInvalid(ctx, name, [...validateTokenLifetime("spec.expirationSeconds", asked)]);
+      const bound = resolveBoundObjects(registry.store, ctx, request.spec?.boundObjectRef);
       const audiences = request.spec?.audiences?.length ? request.spec.audiences : [...policy.apiAudiences];
       const expirationSeconds = capLifetime(ctx, asked, policy);
       const extended = bound.pod !== undefined && isExtended(expirationSeconds, audiences, policy);
@@ -49,7 +49,7 @@ export function tokenRequests(
         account: { namespace, name, uid },
         audiences,
         lifetimeSeconds: extended ? EXTENDED_SECONDS : expirationSeconds,
-        warnAfterSeconds: extended ? AUTOMOUNT_SECONDS : undefined,
+        warnAfterSeconds: extended ? AUTOMOUNT_EXPIRATION_SECONDS : undefined,
         ...bound,
       });
       ctx.caller.annotate("authentication.kubernetes.io/issued-credential-id", id);
@@ -80,6 +80,8 @@ function isExtended(
   { extendsPodTokens, apiAudiences }: TokenPolicy,
 ): boolean {
   return (
-    extendsPodTokens && seconds === AUTOMOUNT_SECONDS && audiences.every((audience) => apiAudiences.includes(audience))
+    extendsPodTokens &&
+    seconds === AUTOMOUNT_EXPIRATION_SECONDS &&
+    audiences.every((audience) => apiAudiences.includes(audience))
   );
 }

@@ -1,6 +1,6 @@
 // The strategy of Revocations, which Kubernetes does not have.
 import { X509Certificate } from "node:crypto";
-import { idsOfAllForms } from "../../authn/revocation-forms.ts";
+import { equivalentCertificateIds } from "../../authn/revocation-forms.ts";
 import type { RevocationIndex } from "../../authn/revocation-index.ts";
 import { type Causes, duplicate, forbiddenField, invalidValue, required, tooLong } from "../../model/causes.ts";
 import { expiryTimestamp, type Revocation } from "../../model/types/kubevouch.ts";
@@ -63,7 +63,7 @@ function knownExpiry(
   const times = [
     stored === undefined ? undefined : Date.parse(stored),
     proof?.ids.includes(id) ? proof.expires : undefined,
-    revocations.witnessedExpiry(id),
+    revocations.recordedExpiry(id),
   ].filter((time) => time !== undefined);
   return times.length > 0 ? Math.max(...times) : undefined;
 }
@@ -74,7 +74,7 @@ function parseProof(pem = ""): CertificateProof | undefined {
   try {
     const certificate = new X509Certificate(pemBlocks(pem)[0]?.text ?? "");
     const expires = validityOf(certificate).notAfter;
-    return Number.isNaN(expires) ? undefined : { ids: idsOfAllForms(certificate), expires };
+    return Number.isNaN(expires) ? undefined : { ids: equivalentCertificateIds(certificate), expires };
   } catch {
     return undefined;
   }

@@ -1,13 +1,13 @@
 // Checks an eviction against the pod's PodDisruptionBudget. No controller here computes a budget's status.
 // Upstream: k8s.io/kubernetes/pkg/registry/core/pod/storage/eviction.go.
 import { timestamp } from "../../base/clock.ts";
-import { isTrue } from "../../model/conditions.ts";
 import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import { forbidden, internalError, StatusError } from "../../model/status.ts";
+import { isConditionTrue } from "../../model/types/core.ts";
 import type { Pod } from "../../model/types/pod.ts";
 import { DISRUPTION_BUDGETS, type PodDisruptionBudget } from "../../model/types/policy.ts";
 import type { Registry, RequestContext } from "../../registry/request-context.ts";
-import { CONFLICT, commit, untilCommitted } from "../../registry/write.ts";
+import { CONFLICT, commit, retryOnConflict } from "../../registry/write.ts";
 
 const UNPROTECTED_PHASES = ["Pending", "Succeeded", "Failed"];
 const MAX_DISRUPTED_PODS = 2000;
@@ -16,7 +16,7 @@ const MAX_DISRUPTED_PODS = 2000;
 export async function spendBudget(registry: Registry, ctx: RequestContext, pod: Pod): Promise<boolean> {
   if (pod.metadata.deletionTimestamp || UNPROTECTED_PHASES.includes(pod.status?.phase ?? "")) return false;
   const budgetCtx = { ...ctx, kind: registry.catalog.preferred(DISRUPTION_BUDGETS) };
-  return untilCommitted(ctx, async () => {
+  return retryOnConflict(ctx, async () => {
     const budget = findBudget(registry, pod);
     if (!budget || evictsFreely(budget, pod)) return false;
     return (
@@ -38,7 +38,7 @@ function evictsFreely(
   { spec, status: { currentHealthy = 0, desiredHealthy = 0 } = {} }: PodDisruptionBudget,
   pod: Pod,
 ): boolean {
-  if (isTrue(pod.status?.conditions, "Ready")) return false;
+  if (isConditionTrue(pod.status?.conditions, "Ready")) return false;
   return spec?.unhealthyPodEvictionPolicy === "AlwaysAllow" || (desiredHealthy > 0 && currentHealthy >= desiredHealthy);
 }
 

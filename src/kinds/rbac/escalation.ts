@@ -1,8 +1,13 @@
 // Escalation prevention: a user may grant only permissions that they hold, unless they may `escalate` or `bind` the
 // role.
 // Upstream: k8s.io/kubernetes/pkg/registry/rbac/validation/rule.go.
-import { coverageCost, pieceText, uncovered } from "../../authz/rbac/coverage.ts";
-import { type Granting, grantingOfBinding, grantingOfRole, MOST_COVERAGE_COST } from "../../authz/rbac/granting.ts";
+import { coverageCost, formatAtomicRule, uncoveredRules } from "../../authz/rbac/coverage.ts";
+import {
+  bindingEscalationCheck,
+  type EscalationCheck,
+  MAX_COVERAGE_COST,
+  roleEscalationCheck,
+} from "../../authz/rbac/escalation-check.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { equivalent } from "../../base/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
@@ -21,8 +26,8 @@ export async function authorizeRoleWrite(
 ): Promise<void> {
   const { caller, kind, namespace, name } = ctx;
   if (isExempt(ctx, role, old)) return;
-  const granting = grantingOfRole(role, old, { resource: kind.type.plural, namespace, name });
-  if (!(await caller.may(granting.waiver))) confirmNoEscalation(index, ctx, role, granting);
+  const granting = roleEscalationCheck(role, old, { resource: kind.type.plural, namespace, name });
+  if (!(await caller.may(granting.bypassPermission))) confirmNoEscalation(index, ctx, role, granting);
 }
 
 export async function authorizeBindingWrite(
@@ -33,10 +38,10 @@ export async function authorizeBindingWrite(
 ): Promise<void> {
   const { caller, namespace } = ctx;
   if (isExempt(ctx, binding, old)) return;
-  const granting = grantingOfBinding(index, binding, namespace);
+  const granting = bindingEscalationCheck(index, binding, namespace);
   if (!granting)
     throw forbidden(ctx.kind.type.id, binding.metadata.name ?? "", "roleRef.kind must be Role or ClusterRole");
-  if (await caller.may(granting.waiver)) return;
+  if (await caller.may(granting.bypassPermission)) return;
   if (binding.roleRef?.kind === "Role" && namespace === "")
     throw badRequest("a ClusterRoleBinding cannot refer to a Role");
   confirmNoEscalation(index, ctx, binding, granting);
@@ -58,7 +63,7 @@ function confirmNoEscalation(
   index: RbacIndex,
   ctx: StrategyContext,
   { metadata }: KubeObject,
-  { waiver: { verb, resource, name }, rules: wanted }: Granting,
+  { bypassPermission: { verb, resource, name }, rules: wanted }: EscalationCheck,
 ): void {
   if (!wanted) throw notFound(`${resource}.${RBAC_GROUP}`, name);
   const { user } = ctx.caller;
@@ -66,11 +71,13 @@ function confirmNoEscalation(
     throw forbidden(ctx.kind.type.id, metadata.name ?? "", `${why}; the verb "${verb}" on the role would allow it`);
   };
   const held = index.rulesFor(user, ctx.namespace).rules;
-  if (coverageCost(held, wanted) > MOST_COVERAGE_COST)
-    refuse("the role is too large to check for privilege escalation");
+  if (coverageCost(held, wanted) > MAX_COVERAGE_COST) refuse("the role is too large to check for privilege escalation");
   const missing: string[] = [];
-  for (const piece of uncovered(held, wanted)) {
-    if (missing.push(missing.length < MAX_LISTED_PERMISSIONS ? pieceText(piece) : "and more") > MAX_LISTED_PERMISSIONS)
+  for (const piece of uncoveredRules(held, wanted)) {
+    if (
+      missing.push(missing.length < MAX_LISTED_PERMISSIONS ? formatAtomicRule(piece) : "and more") >
+      MAX_LISTED_PERMISSIONS
+    )
       break;
   }
   if (missing.length === 0) return;

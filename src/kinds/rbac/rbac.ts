@@ -5,7 +5,7 @@ import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { equalJson } from "../../base/json.ts";
 import { type Causes, invalidValue, notSupported, required } from "../../model/causes.ts";
 import { dnsSubdomain, pathSegment } from "../../model/names.ts";
-import { validateLabelSelector } from "../../model/selector-causes.ts";
+import { validateLabelSelector } from "../../model/selector-validation.ts";
 import {
   type BindingSubject,
   type PolicyRule,
@@ -15,7 +15,7 @@ import {
 } from "../../model/types/rbac.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { requiredName } from "../checks.ts";
+import { validateRequiredName } from "../checks.ts";
 import { authorizeBindingWrite, authorizeRoleWrite } from "./escalation.ts";
 
 export function roleStrategy(index: RbacIndex): Strategy<Role> {
@@ -27,7 +27,7 @@ export function roleStrategy(index: RbacIndex): Strategy<Role> {
   };
 }
 
-export function bindingStrategy(index: RbacIndex): Strategy<RoleBinding> {
+export function roleBindingStrategy(index: RbacIndex): Strategy<RoleBinding> {
   return {
     name: pathSegment,
     createsOnUpdate: true,
@@ -79,7 +79,7 @@ function* validateBinding(
   const kinds = metadata.namespace ? ["Role", "ClusterRole"] : ["ClusterRole"];
   if (roleRef.apiGroup !== RBAC_GROUP) yield notSupported("roleRef.apiGroup", roleRef.apiGroup, [RBAC_GROUP]);
   if (!kinds.includes(roleRef.kind ?? "")) yield notSupported("roleRef.kind", roleRef.kind, kinds);
-  yield* requiredName("roleRef.name", roleRef.name, pathSegment);
+  yield* validateRequiredName("roleRef.name", roleRef.name, pathSegment);
   for (const [index, subject] of subjects.entries())
     yield* validateSubject(subject, `subjects[${index}]`, Boolean(metadata.namespace));
   if (old && !equalJson(roleRef, old.roleRef)) {

@@ -10,7 +10,13 @@ import type { ResourceSlice } from "../../model/types/storage.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
-import { givenFields, requiredName, validateExactlyOne, validateImmutable, validateSetOnce } from "../checks.ts";
+import {
+  givenFields,
+  validateExactlyOne,
+  validateImmutable,
+  validateRequiredName,
+  validateSetOnce,
+} from "../checks.ts";
 import { buildDefaulter, type Defaults, where } from "../defaults.ts";
 
 interface ResourceClaimSpec {
@@ -31,11 +37,11 @@ const PLACEMENTS = ["nodeName", "nodeSelector", "allNodes", "perDeviceNodeSelect
 const REQUEST: Defaults = { allocationMode: "ExactCount", count: where("allocationMode", "ExactCount", () => 1) };
 const RESOURCE_CLAIM_SPEC: Defaults = { devices: { requests: { exactly: REQUEST, firstAvailable: REQUEST } } };
 
-export const sliceStrategy: Strategy<ResourceSlice> = {
+export const resourceSliceStrategy: Strategy<ResourceSlice> = {
   *validate(slice, old): Causes {
     const { driver, pool, nodeName } = slice.spec ?? {};
-    yield* requiredName("spec.driver", driver);
-    yield* requiredName("spec.pool.name", pool?.name);
+    yield* validateRequiredName("spec.driver", driver);
+    yield* validateRequiredName("spec.pool.name", pool?.name);
     if (nodeName !== undefined) yield* nameCause("spec.nodeName", nodeName, dnsSubdomain);
     const placements = givenFields(slice.spec).filter((field) => PLACEMENTS.includes(field));
     yield* validateExactlyOne("spec", placements, `of ${PLACEMENTS.join(", ")}`);

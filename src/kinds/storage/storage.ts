@@ -10,10 +10,10 @@ import type { Strategy } from "../../registry/strategy.ts";
 import {
   givenFields,
   immutableFields,
-  requiredName,
-  tokenLifetimeCauses,
   validateExactlyOne,
   validateImmutable,
+  validateRequiredName,
+  validateTokenLifetime,
   validateUniqueName,
 } from "../checks.ts";
 import { PVC_SPEC, VOLUME_SOURCES } from "../core/pod/defaults.ts";
@@ -23,13 +23,13 @@ interface CsiNode extends KubeObject {
   spec?: { drivers?: { name?: string; nodeID?: string }[] | null };
 }
 
-export const attachmentStrategy: Strategy<VolumeAttachment> = {
+export const volumeAttachmentStrategy: Strategy<VolumeAttachment> = {
   defaults: buildDefaulter({ spec: { source: { inlineVolumeSpec: { ...VOLUME_SOURCES, ...PVC_SPEC } } } }),
 
   *validate(attachment, old): Causes {
     const { attacher, nodeName, source } = attachment.spec ?? {};
-    yield* requiredName("spec.attacher", attacher);
-    yield* requiredName("spec.nodeName", nodeName, dnsSubdomain);
+    yield* validateRequiredName("spec.attacher", attacher);
+    yield* validateRequiredName("spec.nodeName", nodeName, dnsSubdomain);
     yield* validateExactlyOne("spec.source", givenFields(source), "source");
     yield* validateImmutable(attachment, old, "spec");
   },
@@ -58,7 +58,7 @@ export const csiDriverStrategy: Strategy<CsiDriver> = {
     for (const [index, { audience = "", expirationSeconds }] of (driver.spec?.tokenRequests ?? []).entries()) {
       if (audiences.has(audience)) yield duplicate(`spec.tokenRequests[${index}].audience`, audience);
       audiences.add(audience);
-      yield* tokenLifetimeCauses(`spec.tokenRequests[${index}].expirationSeconds`, expirationSeconds);
+      yield* validateTokenLifetime(`spec.tokenRequests[${index}].expirationSeconds`, expirationSeconds);
     }
     yield* validateImmutable(driver, old, "spec.attachRequired", "spec.volumeLifecycleModes");
   },
@@ -71,7 +71,7 @@ export const csiNodeStrategy: Strategy<CsiNode> = {
     for (const [index, driver] of (spec?.drivers ?? []).entries()) {
       const at = `spec.drivers[${index}]`;
       yield* validateUniqueName(`${at}.name`, driver.name, names, (name) => dnsSubdomain(name.toLowerCase()));
-      yield* requiredName(`${at}.nodeID`, driver.nodeID);
+      yield* validateRequiredName(`${at}.nodeID`, driver.nodeID);
       if (!equalJson(driver, before.get(driver.name) ?? driver)) yield immutable(at);
     }
   },

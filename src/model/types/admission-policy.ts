@@ -4,8 +4,8 @@ import type { KubeObject, ResourceId } from "../objects.ts";
 import type { LabelSelector } from "../selectors.ts";
 import { ADMISSION_GROUP, type MatchCondition, type MatchResources } from "./admission.ts";
 
-export const POLICIES: ResourceId<Policy> = `validatingadmissionpolicies.${ADMISSION_GROUP}`;
-export const POLICY_BINDINGS: ResourceId<PolicyBinding> = `validatingadmissionpolicybindings.${ADMISSION_GROUP}`;
+export const ADMISSION_POLICIES: ResourceId<Policy> = `validatingadmissionpolicies.${ADMISSION_GROUP}`;
+export const ADMISSION_POLICY_BINDINGS: ResourceId<PolicyBinding> = `validatingadmissionpolicybindings.${ADMISSION_GROUP}`;
 
 /** The reasons that a validation can give, each with the code of its refusal. */
 export const REFUSAL_CODES: ReadonlyMap<string, number> = new Map([

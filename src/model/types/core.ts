@@ -13,7 +13,7 @@ export interface Condition {
   observedGeneration?: number;
 }
 
-export interface LocalReference {
+export interface LocalObjectReference {
   name?: string;
 }
 
@@ -46,7 +46,7 @@ export interface ConfigMap extends KubeObject {
 
 export interface ServiceAccount extends KubeObject {
   secrets?: ObjectReference[];
-  imagePullSecrets?: LocalReference[];
+  imagePullSecrets?: LocalObjectReference[];
   automountServiceAccountToken?: boolean;
 }
 
@@ -87,3 +87,19 @@ export const NODES: ResourceId<Node> = "nodes";
 export const SYSTEM_NAMESPACES: readonly string[] = ["default", "kube-node-lease", "kube-public", "kube-system"];
 export const ROOT_CA_CONFIG_MAP = "kube-root-ca.crt";
 export const NAMESPACE_FINALIZER = "kubernetes";
+
+/** Returns the list with this condition set. `lastTransitionTime` changes only if the status does. */
+export function withCondition(
+  conditions: readonly Condition[] | null | undefined,
+  condition: Condition,
+  now: string,
+): Condition[] {
+  const old = conditions?.find(({ type }) => type === condition.type);
+  const unchangedSince = old?.status === condition.status ? old?.lastTransitionTime : undefined;
+  const next = { ...condition, lastTransitionTime: unchangedSince ?? now };
+  return old && conditions ? conditions.map((each) => (each === old ? next : each)) : [...(conditions ?? []), next];
+}
+
+export function isConditionTrue(conditions: readonly Condition[] | null | undefined, type: string): boolean {
+  return conditions?.some((condition) => condition.type === type && condition.status === "True") ?? false;
+}

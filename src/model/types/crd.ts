@@ -10,20 +10,20 @@ export const CLEANUP_FINALIZER = "customresourcecleanup.apiextensions.k8s.io";
 export const APPROVAL_ANNOTATION = "api-approved.kubernetes.io";
 
 export interface CustomResourceDefinition extends KubeObject {
-  spec: DefinitionSpec;
-  status: { conditions: Condition[] | null; acceptedNames: DefinitionNames; storedVersions: string[] | null };
+  spec: CrdSpec;
+  status: { conditions: Condition[] | null; acceptedNames: CrdNames; storedVersions: string[] | null };
 }
 
-export interface DefinitionSpec {
+export interface CrdSpec {
   group: string;
-  names: DefinitionNames;
+  names: CrdNames;
   scope: string;
-  versions: DefinitionVersion[] | null;
+  versions: CrdVersion[] | null;
   conversion?: Conversion;
   preserveUnknownFields?: boolean;
 }
 
-export interface DefinitionNames {
+export interface CrdNames {
   plural: string;
   singular?: string;
   shortNames?: string[];
@@ -40,7 +40,7 @@ export interface Conversion {
   };
 }
 
-export interface DefinitionVersion {
+export interface CrdVersion {
   name: string;
   served: boolean;
   storage: boolean;

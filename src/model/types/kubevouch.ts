@@ -1,4 +1,5 @@
 // The objects of kubevouch's own API group.
+
 import { MINUTE, SECOND, timestamp } from "../../base/clock.ts";
 import type { KubeObject, ResourceId } from "../objects.ts";
 
@@ -43,4 +44,30 @@ export function removalTime({ spec, status }: Revocation): number | undefined {
 /** The time as a timestamp, rounded up, and at most the last one that can be written with the leeway added. */
 export function expiryTimestamp(milliseconds: number): string {
   return timestamp(Math.min(Math.ceil(milliseconds / SECOND) * SECOND, Date.UTC(9999, 11, 31)));
+}
+
+// The two requests about the keys that sign tokens. Neither is stored, and neither shows any key itself.
+
+export const KEY_ROTATIONS = "keyrotations.kubevouch.io";
+export const KEY_REVIEWS = "keyreviews.kubevouch.io";
+
+export interface KeyStatus {
+  /** The `kid`. */
+  id: string;
+  algorithm: string;
+  use: "sign" | "verify";
+  source: "generated" | "file";
+  creationTimestamp?: string;
+  /** For a retired key: when its last token has expired, leeway included. */
+  verifiesUntil?: string;
+  /** Such tokens keep a retired key beyond that time. */
+  signedLegacyTokens?: boolean;
+}
+
+export interface KeyReview extends KubeObject {
+  status?: { keys: KeyStatus[] };
+}
+
+export interface KeyRotation extends KeyReview {
+  spec?: { dropOld?: boolean };
 }

@@ -4,7 +4,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import { own } from "../../base/json.ts";
 import type { KubeObject, ResourceId, StringMap } from "../objects.ts";
-import type { Condition, LocalReference } from "./core.ts";
+import type { Condition, LocalObjectReference } from "./core.ts";
 
 export interface ResourceRequirements {
   requests?: StringMap;
@@ -14,8 +14,11 @@ export interface ResourceRequirements {
 export interface Container {
   name?: string;
   image?: string;
-  env?: { name?: string; valueFrom?: { secretKeyRef?: LocalReference; configMapKeyRef?: LocalReference } }[];
-  envFrom?: { secretRef?: LocalReference; configMapRef?: LocalReference }[];
+  env?: {
+    name?: string;
+    valueFrom?: { secretKeyRef?: LocalObjectReference; configMapKeyRef?: LocalObjectReference };
+  }[];
+  envFrom?: { secretRef?: LocalObjectReference; configMapRef?: LocalObjectReference }[];
   volumeMounts?: { name?: string; mountPath?: string; readOnly?: boolean; subPath?: string; subPathExpr?: string }[];
   volumeDevices?: { name?: string }[];
   ports?: { containerPort?: number; hostPort?: number }[];
@@ -26,7 +29,7 @@ export interface Container {
   targetContainerName?: string;
 }
 
-export interface KeyProjection extends LocalReference {
+export interface KeyProjection extends LocalObjectReference {
   items?: { key?: string; path?: string; mode?: number }[];
   optional?: boolean;
 }
@@ -52,14 +55,14 @@ export const SOURCES_WITH_SECRET_REF = [
 ] as const;
 export type SourceWithSecretRef = (typeof SOURCES_WITH_SECRET_REF)[number];
 
-export interface Volume extends Partial<Record<SourceWithSecretRef, { secretRef?: LocalReference }>> {
+export interface Volume extends Partial<Record<SourceWithSecretRef, { secretRef?: LocalObjectReference }>> {
   name?: string;
   secret?: { secretName?: string; defaultMode?: number; items?: KeyProjection["items"] };
   downwardAPI?: VolumeProjection["downwardAPI"] & { defaultMode?: number };
   configMap?: KeyProjection & { defaultMode?: number };
   projected?: { sources?: VolumeProjection[] | null; defaultMode?: number };
   azureFile?: { secretName?: string };
-  csi?: { driver?: string; nodePublishSecretRef?: LocalReference };
+  csi?: { driver?: string; nodePublishSecretRef?: LocalObjectReference };
   persistentVolumeClaim?: { claimName?: string };
   ephemeral?: JsonObject;
   emptyDir?: JsonObject;
@@ -89,9 +92,9 @@ export interface PodSpec {
   initContainers?: Container[];
   ephemeralContainers?: Container[];
   volumes?: Volume[];
-  imagePullSecrets?: LocalReference[];
+  imagePullSecrets?: LocalObjectReference[];
   resourceClaims?: { name?: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[];
-  schedulingGates?: LocalReference[];
+  schedulingGates?: LocalObjectReference[];
   tolerations?: JsonObject[];
   activeDeadlineSeconds?: number;
   terminationGracePeriodSeconds?: number;

@@ -6,8 +6,8 @@ import { messageOf } from "../../base/usage-error.ts";
 import type { Attributes } from "../../model/attributes.ts";
 import { type Causes, forbiddenField, invalidValue, required } from "../../model/causes.ts";
 import type { KubeObject } from "../../model/objects.ts";
-import { labelRequirementCauses } from "../../model/selector-causes.ts";
 import { parseFieldSelector, parseLabelSelector } from "../../model/selector-syntax.ts";
+import { validateLabelRequirement } from "../../model/selector-validation.ts";
 import type { Requirement } from "../../model/selectors.ts";
 import { badRequest } from "../../model/status.ts";
 import type {
@@ -128,7 +128,7 @@ const LABELS: SelectorKind = {
   field: "labelSelector",
   parse: parseLabelSelector,
   // An operator of a later Kubernetes is no fault: it is left out of the question.
-  causes: (requirement, field) => labelRequirementCauses(requirement, field, { allowUnknownOperator: true }),
+  causes: (requirement, field) => validateLabelRequirement(requirement, field, { allowUnknownOperator: true }),
   isUsable: ({ operator }) => OPERATORS.includes(operator),
 };
 

@@ -2,10 +2,10 @@
 // Upstream: k8s.io/kubernetes/pkg/registry/authentication.
 
 import type { TokenAuthenticator } from "../../authn/authenticator.ts";
-import { userJson } from "../../authn/user-json.ts";
 import { timestamp } from "../../base/clock.ts";
 import { badRequest } from "../../model/status.ts";
 import type { SelfSubjectReview, TokenReview } from "../../model/types/authentication.ts";
+import { userJson } from "../../model/users.ts";
 import { admitUnstored } from "../admission.ts";
 import type { CreateHandler, Registry } from "../request-context.ts";
 

@@ -2,7 +2,7 @@
 import { timestamp } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { badRequest } from "../../model/status.ts";
-import type { KeyReview, KeyRotation, KeyStatus } from "../../model/types/signing-keys.ts";
+import type { KeyReview, KeyRotation, KeyStatus } from "../../model/types/kubevouch.ts";
 import { type KeyRing, keyIdOf, type VerifyingKey } from "../../tokens/key-ring.ts";
 import { type RotatingKeys, verifiesUntil } from "../../tokens/rotating-keys.ts";
 import { admitUnstored } from "../admission.ts";

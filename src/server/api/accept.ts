@@ -15,7 +15,7 @@ export function parseAccept(accept: string | undefined): MediaRange[] {
     .sort((a, b) => quality(b) - quality(a) || wildcards(a) - wildcards(b));
 }
 
-export function admits({ type }: MediaRange, offered: string): boolean {
+export function matchesMediaType({ type }: MediaRange, offered: string): boolean {
   return type === offered || type === "*/*" || (type.endsWith("/*") && offered.startsWith(type.slice(0, -1)));
 }
 

@@ -1,7 +1,7 @@
 // One request's check of access: authenticate, impersonate, authorize. It can be repeated, and knows when it must be.
 // Upstream checks once, in k8s.io/apiserver/pkg/endpoints/filters, and has no reauthorization.
 import type { Authenticator, Credentials } from "../../authn/authenticator.ts";
-import { type Impersonation, impersonationOf } from "../../authn/impersonation.ts";
+import { type Impersonation, parseImpersonation } from "../../authn/impersonation.ts";
 import type { Authorizer, Remarks, Verdict } from "../../authz/authorizer.ts";
 import type { Awaitable } from "../../base/async.ts";
 import { type Clock, SECOND } from "../../base/clock.ts";
@@ -40,7 +40,7 @@ export interface AuthOutcome {
   readonly error?: unknown;
 }
 
-type RequestCredentials = Credentials & { readonly recall: RequestWebhookCache };
+type RequestCredentials = Credentials & { readonly webhookCache: RequestWebhookCache };
 type Refuse = (request: AccessRequest, remarks: Remarks) => StatusError;
 
 const NONE: readonly never[] = [];
@@ -63,13 +63,13 @@ export async function authenticateAndAuthorize(
     caller = new RequestCaller(deps, moment, {
       credentials,
       user,
-      impersonation: impersonationOf(http.headers),
+      impersonation: parseImpersonation(http.headers),
       attributes,
       warn,
       annotate,
     });
     await caller.authorize(attributes);
-    if (credentials.recall.waits > 0) await caller.reauthorize();
+    if (credentials.webhookCache.waits > 0) await caller.reauthorize();
     return { user, impersonatedUser: caller.impersonatedUser, verdict: caller.verdict, caller };
   } catch (error) {
     return {
@@ -152,7 +152,7 @@ export class RequestCaller implements Caller {
   async authorize(attributes: Attributes, refuse: Refuse = forbiddenOrFailure): Promise<void> {
     const { user, impersonation } = this.#request;
     const { authorizer } = this.#deps;
-    for (const need of impersonation?.needs ?? NONE) {
+    for (const need of impersonation?.requiredPermissions ?? NONE) {
       const request = this.#accessRequest(user, need);
       this.#enforce(request, await authorizer.authorize(request), forbidden);
     }
@@ -194,7 +194,7 @@ export class RequestCaller implements Caller {
   /** Repeats until one pass has waited for no webhook or issuer, so that nothing that it saw is out of date. */
   async #check(attributes: Attributes, refuse: Refuse): Promise<Moment> {
     const { credentials, user } = this.#request;
-    const webhookCache = credentials.recall;
+    const webhookCache = credentials.webhookCache;
     webhookCache.forgetOld();
     try {
       for (;;) {
@@ -212,7 +212,7 @@ export class RequestCaller implements Caller {
   }
 
   #accessRequest(user: UserInfo, attributes: Attributes): AccessRequest {
-    return { user, action: attributes, webhookCache: this.#request.credentials.recall };
+    return { user, action: attributes, webhookCache: this.#request.credentials.webhookCache };
   }
 
   #enforce(request: AccessRequest, verdict: Verdict, refuse: Refuse): void {
@@ -273,7 +273,7 @@ function readCredentials(
     headerNames: () => headers.keys(),
     certificates,
     path,
-    recall: new RequestWebhookCache(),
+    webhookCache: new RequestWebhookCache(),
     warn,
     annotate,
   };

@@ -5,11 +5,11 @@ import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
 import { apiVersionOf, type KubeObject } from "../../model/objects.ts";
 import { notAcceptable } from "../../model/status.ts";
 import type { Listing, Page } from "../../registry/list.ts";
-import { itemJson, type JsonEntry } from "../../store/stored-json.ts";
+import { type JsonEntry, toListItemJson } from "../../store/stored-json.ts";
 import { toYaml } from "../../wire/yaml.ts";
 import { type HttpResponse, jsonResponse } from "../transport/http.ts";
-import { admits, parseAccept } from "./accept.ts";
-import { type ListForm, type Subject, type View, viewOf } from "./printers/view.ts";
+import { matchesMediaType, parseAccept } from "./accept.ts";
+import { type ListForm, selectView, type View, type ViewRequest } from "./printers/view.ts";
 
 export interface Output {
   readonly format: "json" | "yaml";
@@ -21,13 +21,13 @@ const PLAIN_JSON: Output = { format: "json" };
 const CHUNK_CHARACTERS = 64 * 1024;
 
 /** Whatever can be wrong with the form asked for is refused here, so that no refusal follows a write. */
-export function negotiate(accept: string | undefined, subject?: Subject): Output {
+export function negotiate(accept: string | undefined, subject?: ViewRequest): Output {
   if (accept === undefined || accept === "application/json") return PLAIN_JSON;
   for (const range of parseAccept(accept)) {
-    const format = FORMATS.find((each) => admits(range, `application/${each}`));
+    const format = FORMATS.find((each) => matchesMediaType(range, `application/${each}`));
     if (!format) continue;
     if (!range.parameters.has("as")) return { format };
-    const view = subject && viewOf(range, subject);
+    const view = subject && selectView(range, subject);
     if (view) return { format, view };
   }
   throw notAcceptable("answers come as application/json or application/yaml: accept one of them");
@@ -53,7 +53,7 @@ export function isPlainJson({ format, view }: Output): boolean {
 
 /** For a built-in kind, in plain JSON. */
 export function storedListResponse(type: ResourceType, page: Page<JsonEntry>): HttpResponse {
-  const parts = jsonParts(plainList(type), page, ({ json, revision }) => itemJson(json, revision));
+  const parts = jsonParts(plainList(type), page, ({ json, revision }) => toListItemJson(json, revision));
   return { code: 200, headers: { "content-type": "application/json" }, body: inChunks(parts) };
 }
 

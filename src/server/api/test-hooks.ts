@@ -1,6 +1,6 @@
 // The hooks by which a test server observes requests and changes decisions. No flag of `serve` sets any of these.
 import type { AdmissionPlugin } from "../../admission/plugin.ts";
-import type { RouteHook } from "../../admission/webhooks/hook-index.ts";
+import type { RouteHook } from "../../admission/plugins/admission-webhooks/hook-index.ts";
 import type { Authorizer, Verdict } from "../../authz/authorizer.ts";
 import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { StatusError } from "../../model/status.ts";

@@ -14,7 +14,7 @@ import type { WatchEvent } from "../../registry/watch/events.ts";
 import type { WatchHub } from "../../registry/watch/hub.ts";
 import { Watch } from "../../registry/watch/watch.ts";
 import { getObject } from "../../registry/write.ts";
-import { patchTypeOf } from "../../wire/patch/patch.ts";
+import { negotiatePatchType } from "../../wire/patch/patch.ts";
 import { type HttpRequest, type HttpResponse, header, jsonTextResponse } from "../transport/http.ts";
 import { buildWriteContext, receiveDeleteOptions, receiveObject, receivePatch } from "./body/receive.ts";
 import { eventObjects, isPlainJson, listResponse, type Output, objectResponse, storedListResponse } from "./output.ts";
@@ -77,7 +77,7 @@ async function update(exchange: Exchange): Promise<HttpResponse> {
 }
 
 async function patch(exchange: Exchange): Promise<HttpResponse> {
-  const type = patchTypeOf(header(exchange.request, "content-type"), patchTypesOf(exchange.ctx));
+  const type = negotiatePatchType(header(exchange.request, "content-type"), patchTypesOf(exchange.ctx));
   const { dryRun, fieldValidation, force } = parsePatchOptions(exchange.query, type);
   const ctx = buildWriteContext(exchange, dryRun, "PatchOptions");
   const body = { ...(await receivePatch(type, exchange.request, ctx.caller)), fieldValidation };

@@ -1,11 +1,11 @@
 // Reads --admission-control-config-file: the credentials that the server presents to admission webhooks.
 // Upstream: k8s.io/apiserver/pkg/admission/config.go.
 import { dirname, isAbsolute, resolve } from "node:path";
-import type { CredentialsFor } from "../../admission/webhooks/endpoint.ts";
-import type { WebhookType } from "../../admission/webhooks/reply.ts";
+import type { CredentialsFor } from "../../admission/plugins/admission-webhooks/endpoint.ts";
+import type { WebhookType } from "../../admission/plugins/admission-webhooks/reply.ts";
 import { isJsonObject } from "../../base/json.ts";
 import type { Log } from "../../base/log.ts";
-import { credentialsOf } from "../../outbound/kubeconfig-file.ts";
+import { parseUserCredentials } from "../../outbound/kubeconfig-file.ts";
 import { KubeconfigSection } from "../../outbound/kubeconfig-section.ts";
 import { readConfigFile } from "./config-file.ts";
 import type { ConfigSection } from "./config-section.ts";
@@ -67,7 +67,7 @@ function readPluginConfigFile(entry: ConfigSection): ConfigSection | undefined {
 function parseCredentials(file: KubeconfigSection): CredentialsFor {
   const listed = file.value("users");
   const names = (Array.isArray(listed) ? listed : []).filter(isJsonObject).map(({ name }) => String(name));
-  const users = new Map(names.map((name) => [name, credentialsOf(file.entry("user", name))]));
+  const users = new Map(names.map((name) => [name, parseUserCredentials(file.entry("user", name))]));
   const context = file.text("current-context") ?? "";
   const fallback = file.hasEntry("context", context) ? file.entry("context", context).text("user") : undefined;
   return (target) => {

@@ -1,9 +1,9 @@
 // Strict, typed access to a mapping in a configuration file. A null is an absent value, as Kubernetes reads it.
 
+import { parseDurationMillis } from "../../base/duration.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject, own } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
-import { millisecondsOf } from "../../model/duration.ts";
 
 /** Every problem is a UsageError of the form `FILE: jwt[0].issuer.url: CAUSE`, and quotes no value. */
 export class ConfigSection {
@@ -72,7 +72,7 @@ export class ConfigSection {
   duration(field: string): number | undefined {
     const value = this.value(field);
     if (value === undefined) return undefined;
-    const milliseconds = typeof value === "string" ? millisecondsOf(value) : undefined;
+    const milliseconds = typeof value === "string" ? parseDurationMillis(value) : undefined;
     if (milliseconds === undefined) throw this.problem(field, "must be a duration such as 500ms, 30s or 1h30m");
     return milliseconds;
   }

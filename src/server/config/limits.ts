@@ -17,6 +17,6 @@ export const DEFAULT_LIMITS: LimitOptions = {
   maxConnections: 50_000,
 };
 
-export function boundOf(option: number): number {
+export function limitOrInfinity(option: number): number {
   return option || Number.POSITIVE_INFINITY;
 }

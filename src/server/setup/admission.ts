@@ -2,18 +2,18 @@
 // Upstream: k8s.io/kubernetes/pkg/kubeapiserver/options/plugins.go.
 
 import { admissionChain } from "../../admission/chain.ts";
-import type { MatchSources } from "../../admission/matching.ts";
-import { namespaceLifecycle } from "../../admission/namespace-lifecycle.ts";
-import { nodeRestriction } from "../../admission/node-restriction/index.ts";
 import type { AdmissionPlugin } from "../../admission/plugin.ts";
+import type { WebhookDeps } from "../../admission/plugins/admission-webhooks/dispatcher.ts";
+import { AdmissionWebhooks } from "../../admission/plugins/admission-webhooks/index.ts";
 import { certificateApproval } from "../../admission/plugins/certificate-approval.ts";
 import { certificateSigning } from "../../admission/plugins/certificate-signing.ts";
 import { certificateSubjectRestriction } from "../../admission/plugins/certificate-subject-restriction.ts";
-import { Policies } from "../../admission/policies/index.ts";
-import { serviceAccountAdmission } from "../../admission/service-account/index.ts";
-import { taintNodesByCondition } from "../../admission/taint-nodes-by-condition.ts";
-import type { WebhookSources } from "../../admission/webhooks/dispatcher.ts";
-import { Webhooks } from "../../admission/webhooks/index.ts";
+import { namespaceLifecycle } from "../../admission/plugins/namespace-lifecycle.ts";
+import { nodeRestriction } from "../../admission/plugins/node-restriction/index.ts";
+import { serviceAccountAdmission } from "../../admission/plugins/service-account/index.ts";
+import { taintNodesByCondition } from "../../admission/plugins/taint-nodes-by-condition.ts";
+import { ValidatingAdmissionPolicyPlugin } from "../../admission/plugins/validating-admission-policy/index.ts";
+import type { MatchDeps } from "../../admission/shared/matching.ts";
 import type { Authorizer } from "../../authz/authorizer.ts";
 import type { Catalog } from "../../registry/catalog.ts";
 import { equivalentForms } from "../../registry/equivalents.ts";
@@ -25,8 +25,8 @@ export interface Admission {
   readonly chain: Required<AdmissionPlugin>;
   /** The same, without the plug-ins that look only at stored kinds. */
   readonly reviewChain: Required<AdmissionPlugin>;
-  readonly webhooks: Webhooks;
-  readonly policies: Policies;
+  readonly webhooks: AdmissionWebhooks;
+  readonly policies: ValidatingAdmissionPolicyPlugin;
 }
 
 /** These can do nothing to a review, so it skips them. A plug-in that is not listed here sees reviews. */
@@ -41,8 +41,8 @@ const SKIPPED_BY_REVIEWS: readonly AdmissionPluginName[] = [
 
 export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, catalog: Catalog): Promise<Admission> {
   const { options, store: objects, clock, log, metrics } = deps;
-  const matching: MatchSources = { objects, equivalents: (request) => equivalentForms(catalog, request) };
-  const webhooks = new Webhooks(objects, {
+  const matching: MatchDeps = { objects, equivalents: (request) => equivalentForms(catalog, request) };
+  const webhooks = new AdmissionWebhooks(objects, {
     ...matching,
     authorizer,
     clock,
@@ -52,7 +52,7 @@ export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, c
     route: deps.testHooks?.routeWebhook,
     credentials: await loadWebhookCredentials(deps),
   });
-  const policies = new Policies({
+  const policies = new ValidatingAdmissionPolicyPlugin({
     ...matching,
     objects,
     authorizer,
@@ -83,7 +83,7 @@ export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, c
   return { chain: admissionChain(enabled), reviewChain: admissionChain(forReviews), webhooks, policies };
 }
 
-async function loadWebhookCredentials({ options, log }: ServerDeps): Promise<WebhookSources["credentials"]> {
+async function loadWebhookCredentials({ options, log }: ServerDeps): Promise<WebhookDeps["credentials"]> {
   const path = options.admissionControlConfigFile;
   return path === undefined ? {} : (await import("../config/admission.ts")).readWebhookCredentials(path, log);
 }

@@ -2,7 +2,7 @@
 
 import { isJsonObject } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
-import { ensureNamespace } from "../../controllers/namespace/system-namespaces.ts";
+import { ensureNamespace } from "../../controllers/namespace/defaults.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { apiVersionOf, type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import { badRequest, StatusError } from "../../model/status.ts";

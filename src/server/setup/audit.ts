@@ -29,7 +29,7 @@ export async function startAudit(deps: ServerDeps): Promise<Auditor | undefined>
 
 async function openFile(deps: ServerDeps, path: string): Promise<Sink> {
   const { auditLogMaxsize, auditLogMaxbackup = 0, auditLogMaxage = 0, auditLogCompress = false } = deps.options;
-  const retention = { mostFiles: auditLogMaxbackup, mostDays: auditLogMaxage, compress: auditLogCompress };
+  const retention = { maxFiles: auditLogMaxbackup, maxDays: auditLogMaxage, compress: auditLogCompress };
   const backups = new Backups(path, retention, deps);
   const file = new LogFile(path, (auditLogMaxsize || DEFAULT_MAX_SIZE_MIB) * 2 ** 20, backups);
   try {

@@ -4,23 +4,27 @@
 import type { Authorizer } from "../../authz/authorizer.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { type AuthenticationInfo, authenticationInfoPublisher } from "../../controllers/authentication-info.ts";
-import { requestApprover } from "../../controllers/certificates/approver.ts";
+import { csrApprover } from "../../controllers/certificates/approver.ts";
 import { bootstrapTokenCleaner, clusterInfoSigner } from "../../controllers/certificates/bootstrap-tokens.ts";
-import { requestCleaner } from "../../controllers/certificates/cleaner.ts";
-import { requestSigner } from "../../controllers/certificates/signer.ts";
+import { csrCleaner } from "../../controllers/certificates/cleaner.ts";
+import { csrSigner } from "../../controllers/certificates/signer.ts";
 import type { Controllers } from "../../controllers/controllers.ts";
-import { definitionCleanup } from "../../controllers/crd/finalizer.ts";
-import { definitionStatus } from "../../controllers/crd/status.ts";
+import { crdFinalizer } from "../../controllers/crd/finalizer.ts";
+import { crdStatusController } from "../../controllers/crd/status.ts";
 import { eventExpiry } from "../../controllers/event-expiry.ts";
 import { garbageCollector } from "../../controllers/gc/garbage-collector.ts";
-import { defaultServiceAccounts, type EnsureAccount, rootCaPublisher } from "../../controllers/namespace/defaults.ts";
-import { namespaceRestoration } from "../../controllers/namespace/system-namespaces.ts";
+import {
+  defaultServiceAccounts,
+  type EnsureServiceAccount,
+  rootCaPublisher,
+  systemNamespaceController,
+} from "../../controllers/namespace/defaults.ts";
 import { namespaceTermination } from "../../controllers/namespace/termination.ts";
 import { roleAggregation } from "../../controllers/rbac/aggregation.ts";
 import type { CrdIndex } from "../../crd/crd-index.ts";
 import type { StringMap } from "../../model/objects.ts";
 import type { LocalClient } from "../../registry/local-client.ts";
-import type { AuthenticationOptions } from "../config/authentication/options.ts";
+import type { AuthenticationOptions } from "../config/options.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
 interface ControllerParts {
@@ -30,7 +34,10 @@ interface ControllerParts {
   readonly crds: CrdIndex;
 }
 
-export function addControllers(deps: ServerDeps, { controllers, self, rbac, crds }: ControllerParts): EnsureAccount {
+export function addControllers(
+  deps: ServerDeps,
+  { controllers, self, rbac, crds }: ControllerParts,
+): EnsureServiceAccount {
   const { options, keys } = deps;
   authenticationInfoPublisher(controllers.contextWith(self, "authentication-info"), authenticationInfo(deps));
   rootCaPublisher(controllers.contextFor("root-ca-cert-publisher"), keys);
@@ -39,9 +46,9 @@ export function addControllers(deps: ServerDeps, { controllers, self, rbac, crds
   garbageCollector(collector);
   if (options.eventTtl > 0) eventExpiry(collector, options.eventTtl);
   namespaceTermination(controllers.contextFor("namespace-controller"));
-  namespaceRestoration(controllers.contextWith(self, "namespace-restoration"));
-  definitionStatus(controllers.contextWith(self, "definition-status"), crds);
-  definitionCleanup(controllers.contextWith(self, "definition-cleanup"), crds);
+  systemNamespaceController(controllers.contextWith(self, "namespace-restoration"));
+  crdStatusController(controllers.contextWith(self, "definition-status"), crds);
+  crdFinalizer(controllers.contextWith(self, "definition-cleanup"), crds);
   return defaultServiceAccounts(controllers.contextFor("service-account-controller"), () => controllers.leads);
 }
 
@@ -52,9 +59,9 @@ export function addJoiningControllers(
   chain: Authorizer,
 ): void {
   const certificates = controllers.contextFor("certificate-controller");
-  requestApprover(certificates, chain);
-  requestSigner(certificates, keys.signingAuthorities, options.clusterSigningDuration);
-  requestCleaner(certificates);
+  csrApprover(certificates, chain);
+  csrSigner(certificates, keys.signingAuthorities, options.clusterSigningDuration);
+  csrCleaner(certificates);
   if (!options.enableBootstrapTokenAuth) return;
   bootstrapTokenCleaner(controllers.contextFor("token-cleaner"));
   clusterInfoSigner(controllers.contextFor("bootstrap-signer"));

@@ -6,7 +6,7 @@ import { bindings } from "../../kinds/core/pod/binding.ts";
 import { evictions } from "../../kinds/core/pod/eviction.ts";
 import { tokenRequests } from "../../kinds/core/token-request.ts";
 import { LOCAL_ACCESS_REVIEWS, SELF_ACCESS_REVIEWS, SUBJECT_ACCESS_REVIEWS } from "../../model/types/authorization.ts";
-import { KEY_REVIEWS, KEY_ROTATIONS } from "../../model/types/signing-keys.ts";
+import { KEY_REVIEWS, KEY_ROTATIONS } from "../../model/types/kubevouch.ts";
 import type { CreateHandler, Registry } from "../../registry/request-context.ts";
 import { selfAccessReviews, selfRulesReviews, subjectAccessReviews } from "../../registry/reviews/access-review.ts";
 import { selfSubjectReviews, tokenReviews } from "../../registry/reviews/identity-reviews.ts";

@@ -4,10 +4,9 @@ import type { TokenAuthenticator } from "../../authn/authenticator.ts";
 import { legacyTokenAuthenticator } from "../../authn/legacy-token.ts";
 import { TokenUse } from "../../authn/token-use.ts";
 import type { Controllers } from "../../controllers/controllers.ts";
-import { tokenCleanUp } from "../../controllers/legacy-tokens/clean-up.ts";
-import { tokenGeneration } from "../../controllers/legacy-tokens/generation.ts";
-import { TokenSecretIndex } from "../../controllers/legacy-tokens/secret-index.ts";
-import { tokenSecrets } from "../../controllers/legacy-tokens/secrets.ts";
+import { legacyTokenCleaner } from "../../controllers/legacy-tokens/clean-up.ts";
+import { tokenGenerator } from "../../controllers/legacy-tokens/generation.ts";
+import { TokenSecretIndex, tokenSecretController } from "../../controllers/legacy-tokens/secrets.ts";
 import { lastUseTracking, trackingSince } from "../../controllers/legacy-tokens/tracking.ts";
 import { AUTHENTICATED } from "../../model/users.ts";
 import type { LocalClient } from "../../registry/local-client.ts";
@@ -28,7 +27,7 @@ interface Parts {
 const CONTROLLER_MANAGER = { username: "system:kube-controller-manager", groups: [AUTHENTICATED] };
 
 /** Adds the controllers, and returns a function that builds the authenticator. */
-export function legacyTokens(deps: ServerDeps, parts: Parts): (live: LiveObjects) => TokenAuthenticator {
+export function setUpLegacyTokens(deps: ServerDeps, parts: Parts): (live: LiveObjects) => TokenAuthenticator {
   const { options, store, clock, log } = deps;
   const { signer, keys } = selectLegacyKeys(deps);
   addSecretControllers(deps, parts, new TokenIssuer({ keys: signer, issuer: LEGACY_ISSUER, clock }));
@@ -47,11 +46,11 @@ function addSecretControllers({ options, keys, store }: ServerDeps, { controller
   const index = new TokenSecretIndex(store);
   const contents = { issuer, ca: keys };
   const manager = controllers.contextAs(CONTROLLER_MANAGER, "serviceaccount-token");
-  tokenSecrets(manager, index, contents);
-  if (options.featureGates.LegacyServiceAccountTokenNoAutoGeneration === false) tokenGeneration(manager, contents);
+  tokenSecretController(manager, index, contents);
+  if (options.featureGates.LegacyServiceAccountTokenNoAutoGeneration === false) tokenGenerator(manager, contents);
   if (!options.serviceAccountLookup) return;
   const cleaner = controllers.contextFor("legacy-service-account-token-cleaner");
-  tokenCleanUp(cleaner, index, options.legacyServiceAccountTokenCleanUpPeriod);
+  legacyTokenCleaner(cleaner, index, options.legacyServiceAccountTokenCleanUpPeriod);
 }
 
 /**

@@ -28,7 +28,7 @@ export interface RegistryStage extends Pick<Admission, "webhooks" | "policies"> 
   admitLast(plugin: AdmissionPlugin): void;
 }
 
-export async function registryStage(deps: ServerDeps, parts: Parts): Promise<RegistryStage> {
+export async function buildRegistry(deps: ServerDeps, parts: Parts): Promise<RegistryStage> {
   const { store, clock, testHooks } = deps;
   const crds = new CrdIndex(store);
   const catalog = buildCatalog(deps, parts, crds);

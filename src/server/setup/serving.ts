@@ -2,8 +2,10 @@
 import type { Authenticator, TokenAuthenticator } from "../../authn/authenticator.ts";
 import type { RevocationIndex } from "../../authn/revocation-index.ts";
 import type { Authorizer } from "../../authz/authorizer.ts";
+import { withTimeout } from "../../base/async.ts";
 import { SECOND } from "../../base/clock.ts";
-import type { EnsureAccount } from "../../controllers/namespace/defaults.ts";
+import { rateLimitedLog } from "../../base/log.ts";
+import type { EnsureServiceAccount } from "../../controllers/namespace/defaults.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
 import type { Registry, RequestContext } from "../../registry/request-context.ts";
 import type { WatchHub } from "../../registry/watch/hub.ts";
@@ -15,8 +17,6 @@ import { metricsRoute } from "../api/metrics/route.ts";
 import { PathRoutes } from "../api/paths.ts";
 import { addWebhooks } from "../api/webhooks/routes.ts";
 import type { App } from "../transport/http.ts";
-import { sparingLog } from "../transport/sparing-log.ts";
-import { atMost } from "./at-most.ts";
 import { createHandlers } from "./create-handlers.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
@@ -28,7 +28,7 @@ interface Parts {
   readonly authorizer: Required<Authorizer>;
   readonly revocations: RevocationIndex;
   readonly auditor: Auditor | undefined;
-  readonly ensureAccount: EnsureAccount;
+  readonly ensureAccount: EnsureServiceAccount;
 }
 
 export interface Serving {
@@ -38,7 +38,7 @@ export interface Serving {
   announceShutdown(): void;
 }
 
-export function serving(deps: ServerDeps, parts: Parts): Serving {
+export function buildServing(deps: ServerDeps, parts: Parts): Serving {
   const { options, store, clock, log, metrics, testHooks } = deps;
   const { registry, watches, authenticator, authorizer, revocations, auditor, ensureAccount } = parts;
   const shutdown = new AbortController();
@@ -46,7 +46,7 @@ export function serving(deps: ServerDeps, parts: Parts): Serving {
   const handlers = createHandlers(deps, registry, parts);
   addWebhooks(paths, { options, catalog: registry.catalog, handlers, revocations });
   const created = (ctx: RequestContext, name: string): Promise<void> | undefined =>
-    isNewNamespace(ctx) ? atMost(SECOND, clock, ensureAccount(name)) : undefined;
+    isNewNamespace(ctx) ? withTimeout(clock, SECOND, ensureAccount(name)) : undefined;
   const app = buildHandlerChain({
     store,
     clock,
@@ -59,7 +59,7 @@ export function serving(deps: ServerDeps, parts: Parts): Serving {
     auditor,
     onDecision: testHooks?.onDecision,
     onFailure: testHooks?.onFailure,
-    log: sparingLog(log, clock),
+    log: rateLimitedLog(log, clock),
   });
   return { app, paths, announceShutdown: () => shutdown.abort() };
 }

@@ -9,9 +9,9 @@ import { GeneratedKeys } from "../../pki/generated.ts";
 import { Store } from "../../store/store.ts";
 import { addIssuerDiscovery } from "../api/discovery/issuer-discovery.ts";
 import type { TestHooks } from "../api/test-hooks.ts";
-import { boundOf } from "../config/limits.ts";
+import { limitOrInfinity } from "../config/limits.ts";
 import type { ServerOptions } from "../config/options.ts";
-import { TOTALS } from "../transport/bounds.ts";
+import { DEFAULT_LISTENER_LIMITS } from "../transport/limits.ts";
 import { Listener } from "../transport/listener.ts";
 import { writeAdminKubeconfig } from "./admin-kubeconfig.ts";
 import { type Engine, startEngine } from "./engine.ts";
@@ -71,9 +71,9 @@ export async function startServer(options: ServerOptions, environment: Environme
     if (cipher) (await import("./storage/encryption.ts")).reportStaleObjects(deps);
 
     const { bindAddress: host, securePort: port } = options;
-    const totals = { ...TOTALS, connections: boundOf(options.maxConnections) };
+    const totals = { ...DEFAULT_LISTENER_LIMITS, connections: limitOrInfinity(options.maxConnections) };
     const listener = new Listener(engine.app, { host, port, certificates: keys, totals, clock, log });
-    keys.onChange(logFailure(log, "the new certificates could not be served", () => listener.present(keys)));
+    keys.onChange(logFailure(log, "the new certificates could not be served", () => listener.setCertificates(keys)));
     const url = formatUrl(advertisedHost(options), await listener.listen());
     stopSteps.push(() => listener.drain());
     addIssuerDiscovery(engine.paths, options, keys.tokenKeys, url, store);

@@ -3,10 +3,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Http2ServerRequest, Http2ServerResponse, Http2Stream } from "node:http2";
 import type { Readable } from "node:stream";
 import { StatusError, tooLarge } from "../../model/status.ts";
-import { TIMEOUT_SECONDS, WINDOW_BYTES } from "./bounds.ts";
 import type { Connection } from "./connections.ts";
-import { tooBusy } from "./too-busy.ts";
-import type { UserQuota } from "./user-quota.ts";
+import type { UserQuota } from "./limits.ts";
+import { TIMEOUT_SECONDS, tooManyRequests, WINDOW_BYTES } from "./limits.ts";
 
 export type NodeRequest = IncomingMessage | Http2ServerRequest;
 export type NodeResponse = ServerResponse | Http2ServerResponse;
@@ -85,7 +84,7 @@ export class BodyReader {
     this.#size += chunk.length;
     if (this.#size > this.#maxBytes) this.refuse(tooLarge(`the body can have ${this.#maxBytes} bytes at most`));
     else if (!this.#reserveQuota(chunk.length))
-      this.refuse(tooBusy("too many large request bodies are being received"));
+      this.refuse(tooManyRequests("too many large request bodies are being received"));
     else this.#keep(this.#chunks, chunk);
   }
 
@@ -112,7 +111,7 @@ export class BodyReader {
   }
 
   #release(): void {
-    if (this.#reservedBytes > 0) this.#quota.giveBack(this.#user, this.#reservedBytes);
+    if (this.#reservedBytes > 0) this.#quota.release(this.#user, this.#reservedBytes);
     this.#reservedBytes = 0;
     this.#chunks = undefined;
   }

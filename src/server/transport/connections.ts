@@ -2,8 +2,8 @@
 import type { ServerHttp2Session } from "node:http2";
 import type { Socket } from "node:net";
 import { MINUTE } from "../../base/clock.ts";
-import { MAX_HEADER_BYTES, OVERHEAD_BYTES, TIMEOUT_SECONDS, type Totals } from "./bounds.ts";
 import type { HttpRequest } from "./http.ts";
+import { type ListenerLimits, MAX_HEADER_BYTES, OVERHEAD_BYTES, TIMEOUT_SECONDS } from "./limits.ts";
 
 const KEEP_ALIVE_INTERVAL = 3 * MINUTE;
 
@@ -67,7 +67,7 @@ export class Connection {
 }
 
 export class Connections {
-  readonly #totals: Totals;
+  readonly #totals: ListenerLimits;
   /** Node.js has no public way from a TLS socket or a session to the TCP socket. */
   readonly #byAddresses = new Map<string, Connection>();
   readonly #byCarrier = new WeakMap<object, Connection>();
@@ -76,7 +76,7 @@ export class Connections {
   readonly #authenticated = new Set<Connection>();
   readonly #byUser = new Map<string, Set<Connection>>();
 
-  constructor(totals: Totals) {
+  constructor(totals: ListenerLimits) {
     this.#totals = totals;
   }
 

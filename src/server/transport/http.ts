@@ -12,18 +12,16 @@ export interface HttpRequest {
   readonly certificates: readonly X509Certificate[];
   /** Nothing of the body is read until this is called, once. */
   body(): Promise<Uint8Array>;
-  /** Whether all of the body had arrived before anything was checked, so that reading it is no wait. */
-  readonly isWhole?: boolean;
   /** The address at the other end of the connection. */
   readonly peerAddress?: string;
   /** Called with the decoded body, before anything changes it. */
   onDecoded?(body: unknown): void;
   /** Absent without a socket. */
-  readonly line?: Line;
+  readonly connection?: RequestConnection;
 }
 
 /** What a request can tell and ask its connection. */
-export interface Line {
+export interface RequestConnection {
   /** Records the authenticated user, which decides the connection's limits. */
   identify(username: string): void;
   /** Runs the callback once the response is sent or the client is gone. */

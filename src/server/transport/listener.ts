@@ -7,15 +7,14 @@ import type { AddressInfo, Socket } from "node:net";
 import type { SecureContextOptions } from "node:tls";
 import { type Clock, every, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
+import { rateLimitedLog } from "../../base/log.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 import type { NodeRequest, NodeResponse } from "./body.ts";
-import { MAX_HEADER_BYTES, MAX_HEADERS, MAX_OPEN_REQUESTS, type Totals } from "./bounds.ts";
 import { Connections } from "./connections.ts";
 import { type App, failureResponse, type Stream } from "./http.ts";
+import { type ListenerLimits, MAX_HEADER_BYTES, MAX_HEADERS, MAX_OPEN_REQUESTS, UserQuota } from "./limits.ts";
 import { buildRequest, readPeer, send } from "./node-http.ts";
 import { type ListenerState, OpenRequest } from "./open-request.ts";
-import { sparingLog } from "./sparing-log.ts";
-import { UserQuota } from "./user-quota.ts";
 
 export interface Certificates {
   readonly serving: { readonly cert: string; readonly key: string };
@@ -28,7 +27,7 @@ export interface ListenerOptions {
   readonly host: string;
   readonly port: number;
   readonly certificates: Certificates;
-  readonly totals: Totals;
+  readonly totals: ListenerLimits;
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -60,7 +59,7 @@ export class Listener {
   constructor(app: App, options: ListenerOptions) {
     this.#app = app;
     this.#options = options;
-    this.#log = sparingLog(options.log, options.clock);
+    this.#log = rateLimitedLog(options.log, options.clock);
     this.#connections = new Connections(options.totals);
     this.#shared = {
       connections: this.#connections,
@@ -102,7 +101,7 @@ export class Listener {
   }
 
   /** Uses these certificates for new connections. Open ones keep theirs. */
-  present(certificates: Certificates): void {
+  setCertificates(certificates: Certificates): void {
     this.#server.setSecureContext(buildSecureContext(certificates));
   }
 

@@ -3,9 +3,9 @@ import { X509Certificate } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
 import type { NodeRequest } from "./body.ts";
-import { TIMEOUT_SECONDS } from "./bounds.ts";
 import type { Peer } from "./connections.ts";
 import { type HttpRequest, type HttpResponse, isStream, type Stream } from "./http.ts";
+import { TIMEOUT_SECONDS } from "./limits.ts";
 import type { OpenRequest } from "./open-request.ts";
 
 export function buildRequest(open: OpenRequest): HttpRequest {
@@ -18,8 +18,7 @@ export function buildRequest(open: OpenRequest): HttpRequest {
     certificates,
     peerAddress,
     body: () => open.readBody(),
-    isWhole: open.isWhole,
-    line: open,
+    connection: open,
   };
 }
 

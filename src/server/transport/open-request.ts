@@ -2,18 +2,18 @@
 import { badRequest, StatusError } from "../../model/status.ts";
 import { ANONYMOUS } from "../../model/users.ts";
 import { BodyReader, bufferedBody, bufferedSize, discardBody, type NodeRequest, type NodeResponse } from "./body.ts";
+import type { Connection, Connections } from "./connections.ts";
+import type { RequestConnection } from "./http.ts";
+import type { UserQuota } from "./limits.ts";
 import {
   MAX_ANONYMOUS_BODY_BYTES,
   MAX_BODY_BYTES,
   MAX_DISCARDED_BYTES,
   MAX_HEADERS,
   OVERHEAD_BYTES,
+  tooManyRequests,
   WINDOW_BYTES,
-} from "./bounds.ts";
-import type { Connection, Connections } from "./connections.ts";
-import type { Line } from "./http.ts";
-import { tooBusy } from "./too-busy.ts";
-import type { UserQuota } from "./user-quota.ts";
+} from "./limits.ts";
 
 /** The state that all requests of one listener share. */
 export interface ListenerState {
@@ -24,7 +24,7 @@ export interface ListenerState {
 }
 
 /** A request on a connection, from its headers until its answer is out or its client is gone. */
-export class OpenRequest implements Line {
+export class OpenRequest implements RequestConnection {
   readonly message: NodeRequest;
   readonly response: NodeResponse;
   readonly connection: Connection;
@@ -62,7 +62,7 @@ export class OpenRequest implements Line {
     if (this.connection.user !== undefined || this.message.headers.authorization === undefined) return undefined;
     const bytes = this.#estimateBytes();
     if (bytes > this.#shared.pendingAuthenticationBytesLeft)
-      return tooBusy("too many requests wait to be authenticated");
+      return tooManyRequests("too many requests wait to be authenticated");
     this.#shared.pendingAuthenticationBytesLeft -= bytes;
     this.#pendingAuthenticationBytes = bytes;
     return undefined;
@@ -76,14 +76,14 @@ export class OpenRequest implements Line {
   }
 
   /** Whether the body was small and all here when this was first asked. */
-  get isWhole(): boolean {
+  get isBodyBuffered(): boolean {
     this.#bufferedSize ??= this.message.method === "GET" ? -1 : bufferedSize(this.message);
     return this.#bufferedSize >= 0;
   }
 
   readBody(): Promise<Uint8Array> {
     if (this.isClosed) return Promise.reject(incomplete());
-    if (this.isWhole) {
+    if (this.isBodyBuffered) {
       const body = bufferedBody(this.message, this.#bufferedSize as number);
       return body ? Promise.resolve(body) : Promise.reject(incomplete());
     }

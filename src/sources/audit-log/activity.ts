@@ -4,10 +4,10 @@ import { Cache } from "../../base/cache.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { Attributes } from "../../model/attributes.ts";
 import { problemAt } from "../manifests/document.ts";
-import { refuseSecondDash, STANDARD_INPUT } from "../manifests/files.ts";
-import { type AuditEvent, actionsOf, eventsIn, impersonationActions, wasRefused } from "./events.ts";
-import { visitRecords, WHAT_IS_READ } from "./records.ts";
-import { textOf } from "./text.ts";
+import { refuseRepeatedStdin, STANDARD_INPUT } from "../manifests/files.ts";
+import { type AuditEvent, extractEvents, impersonationAttributes, parseEventAttributes, wasRefused } from "./events.ts";
+import { FORMAT_ADVICE, visitRecords } from "./records.ts";
+import { streamLogText } from "./text.ts";
 
 export interface ActivityOptions {
   readonly username: string;
@@ -32,22 +32,22 @@ const MAX_NAMES = 10_000;
 const MAX_TRACKED_REQUESTS = 200_000;
 
 export async function readActivity(paths: readonly string[], options: ActivityOptions): Promise<Activity> {
-  refuseSecondDash(paths);
+  refuseRepeatedStdin(paths);
   const tally = new Tally(options);
   const mayMention = buildMentionFilter(options.username);
   let records = 0;
   for (const path of paths) {
     const file = path === "-" ? STANDARD_INPUT : path;
-    await visitRecords(textOf(path, file), file, (text, line) => {
+    await visitRecords(streamLogText(path, file), file, (text, line) => {
       records++;
       if (looksLikeEvent(text) && !mayMention(text)) return tally.skip(text);
       const refuse = (problem: string): never => {
         throw problemAt(file, line, problem);
       };
-      for (const event of eventsIn(text, refuse)) tally.add(event);
+      for (const event of extractEvents(text, refuse)) tally.add(event);
     });
   }
-  if (records === 0) throw new UsageError(`there is no event in ${paths.join(" or ")}; ${WHAT_IS_READ}`);
+  if (records === 0) throw new UsageError(`there is no event in ${paths.join(" or ")}; ${FORMAT_ADVICE}`);
   return tally.activity();
 }
 
@@ -112,11 +112,11 @@ class Tally {
   #count(event: AuditEvent): void {
     const { username, includeRefused, anyName } = this.#options;
     const { user, impersonatedUser } = event;
-    if (impersonatedUser && user.username === username) this.#keep(impersonationActions(impersonatedUser));
+    if (impersonatedUser && user.username === username) this.#keep(impersonationAttributes(impersonatedUser));
     const actor = impersonatedUser?.username ? impersonatedUser : user;
     for (const group of (actor.username === username ? actor : user).groups ?? []) addBounded(this.#groups, group);
     if (actor.username !== username) return void this.#requests.allowed++;
-    const [actions, refused] = [actionsOf(event), wasRefused(event)];
+    const [actions, refused] = [parseEventAttributes(event), wasRefused(event)];
     this.#requests[refused ? "refused" : actions.length > 0 ? "allowed" : "unknown"]++;
     if (refused && !includeRefused) return;
     this.#keep(anyName ? actions.map((each) => (each.path === undefined ? { ...each, name: "" } : each)) : actions);

@@ -1,12 +1,12 @@
 // From a log's records to audit events, and from an event to what the authorizer was asked.
-import { impersonationOf } from "../../authn/impersonation.ts";
+import { parseImpersonation } from "../../authn/impersonation.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject } from "../../base/json.ts";
 import type { Attributes } from "../../model/attributes.ts";
 import { booleanParameter, parseRequestInfo } from "../../model/request-info.ts";
 import { StatusError } from "../../model/status.ts";
 import { AUTHENTICATED, UNAUTHENTICATED, withImpliedGroups } from "../../model/users.ts";
-import { describeUnreadable, WHAT_IS_READ } from "./records.ts";
+import { describeUnreadable, FORMAT_ADVICE } from "./records.ts";
 
 interface LoggedUser {
   readonly username?: string;
@@ -33,17 +33,17 @@ const METHODS = new Map(
 );
 
 /** Unwraps lists, and the envelopes of CloudWatch, Azure Monitor and container logs. */
-export function eventsIn(value: unknown, refuse: (problem: string) => never, depth = 0): AuditEvent[] {
-  if (depth > MAX_ENVELOPE_DEPTH) refuse(`this is not an audit event; ${WHAT_IS_READ}`);
-  if (typeof value === "string") return eventsIn(parseRecord(value, refuse), refuse, depth + 1);
-  if (Array.isArray(value)) return value.flatMap((each) => eventsIn(each, refuse, depth + 1));
+export function extractEvents(value: unknown, refuse: (problem: string) => never, depth = 0): AuditEvent[] {
+  if (depth > MAX_ENVELOPE_DEPTH) refuse(`this is not an audit event; ${FORMAT_ADVICE}`);
+  if (typeof value === "string") return extractEvents(parseRecord(value, refuse), refuse, depth + 1);
+  if (Array.isArray(value)) return value.flatMap((each) => extractEvents(each, refuse, depth + 1));
   const record = isJsonObject(value) ? value : {};
   if ("auditID" in record) return [validateEvent(record, refuse)];
   if ("protoPayload" in record)
-    refuse(`this is a Google Cloud audit entry, which lacks the request as it was authorized; ${WHAT_IS_READ}`);
+    refuse(`this is a Google Cloud audit entry, which lacks the request as it was authorized; ${FORMAT_ADVICE}`);
   const { items, events, records, logEvents, properties, log, message } = record;
   const inner = items ?? events ?? records ?? logEvents ?? properties ?? log ?? message;
-  return eventsIn(inner, refuse, depth + 1);
+  return extractEvents(inner, refuse, depth + 1);
 }
 
 function parseRecord(text: string, refuse: (problem: string) => never): unknown {
@@ -85,7 +85,7 @@ export function wasRefused({ annotations, responseStatus }: AuditEvent): boolean
  * Read from the URL, because `objectRef` takes a name and a namespace from the body, which the authorizer never saw.
  * Empty if the URL cannot be read, or if an impersonation was refused, since the event does not say for whom it was.
  */
-export function actionsOf({ verb, requestURI, responseStatus }: AuditEvent): Attributes[] {
+export function parseEventAttributes({ verb, requestURI, responseStatus }: AuditEvent): Attributes[] {
   if (/ cannot impersonate /.test(String(responseStatus?.message))) return [];
   try {
     const { attributes, query } = parseRequestInfo(
@@ -105,7 +105,7 @@ export function actionsOf({ verb, requestURI, responseStatus }: AuditEvent): Att
 }
 
 /** The log also has the groups that the server added, which the caller did not have to ask for. */
-export function impersonationActions({ username = "", uid = "", groups, extra }: LoggedUser): readonly Attributes[] {
+export function impersonationAttributes({ username = "", uid = "", groups, extra }: LoggedUser): readonly Attributes[] {
   const logged = (groups ?? []).filter((group) => group !== AUTHENTICATED && group !== UNAUTHENTICATED);
   const implied = withImpliedGroups(username, []).groups.slice(0, -1);
   const headers = new Map<string, readonly string[]>([
@@ -115,5 +115,5 @@ export function impersonationActions({ username = "", uid = "", groups, extra }:
   ]);
   for (const [key, values] of Object.entries(extra ?? {}))
     headers.set(`impersonate-extra-${key.replaceAll("%", "%25")}`, values);
-  return username ? (impersonationOf(headers)?.needs ?? []) : [];
+  return username ? (parseImpersonation(headers)?.requiredPermissions ?? []) : [];
 }

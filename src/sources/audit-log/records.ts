@@ -1,7 +1,7 @@
 // Splits a log's text into JSON objects without parsing them, and without ever holding more than one.
 import { problemAt } from "../manifests/document.ts";
 
-export const WHAT_IS_READ = "give audit.k8s.io events as JSON lines, an EventList or an array";
+export const FORMAT_ADVICE = "give audit.k8s.io events as JSON lines, an EventList or an array";
 
 const MAX_RECORD_MEBIBYTES = 64;
 const LIST_START = /"(?:items|events|records|logEvents)"\s*:\s*$/;
@@ -18,7 +18,7 @@ export async function visitRecords(chunks: AsyncIterable<string>, file: string, 
     splitter ??= new (EVENT_LINE.test(chunk) ? LineSplitter : BracketSplitter)(file, visit);
     splitter.add(chunk);
     if (splitter.held.length > MAX_RECORD_MEBIBYTES * 2 ** 20)
-      throw problemAt(file, splitter.line, `this record is larger than ${MAX_RECORD_MEBIBYTES} MiB; ${WHAT_IS_READ}`);
+      throw problemAt(file, splitter.line, `this record is larger than ${MAX_RECORD_MEBIBYTES} MiB; ${FORMAT_ADVICE}`);
   }
   splitter?.end();
 }
@@ -28,7 +28,7 @@ export function describeUnreadable(text: string): string {
   if (/^\S+ AUDIT: /.test(text))
     return "this is the legacy text format, which lacks the attributes; run the server with --audit-log-format=json";
   if (text.startsWith("{")) return "this event is cut off or is not valid JSON; remove it, or copy the log again";
-  return `this is not JSON; ${WHAT_IS_READ}, with nothing before each (YAML converts with \`yq -o json\`)`;
+  return `this is not JSON; ${FORMAT_ADVICE}, with nothing before each (YAML converts with \`yq -o json\`)`;
 }
 
 abstract class Splitter {

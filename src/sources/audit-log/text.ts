@@ -15,7 +15,7 @@ const CAUSES = new Map([
 ]);
 
 /** Gzipped or not, in UTF-8 or in UTF-16 with a byte order mark. The path "-" is standard input. */
-export async function* textOf(path: string, file: string): AsyncIterable<string> {
+export async function* streamLogText(path: string, file: string): AsyncIterable<string> {
   try {
     const raw = await peekMagic(path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES }));
     yield* decodeTextStream(raw.magic.equals(GZIP_MAGIC) ? gunzip(raw.bytes) : raw.bytes);

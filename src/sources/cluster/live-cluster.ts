@@ -8,7 +8,7 @@ import { SECRETS } from "../../model/types/core.ts";
 import { CRDS } from "../../model/types/crd.ts";
 import { RBAC_GROUP } from "../../model/types/rbac.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
-import { ExchangeError } from "../../outbound/exchange-error.ts";
+import { ExchangeError } from "../../outbound/endpoint.ts";
 import { listAll } from "../../outbound/list.ts";
 import { BOOTSTRAP_TYPE } from "../../tokens/bootstrap-secret.ts";
 import { TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";

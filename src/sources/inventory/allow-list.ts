@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject, own } from "../../base/json.ts";
 import { MIRROR_ANNOTATION, SOURCES_WITH_SECRET_REF } from "../../model/types/pod.ts";
-import { ACCOUNT_NAME, ACCOUNT_UID } from "../../tokens/legacy-secret.ts";
+import { SERVICE_ACCOUNT_NAME_KEY, SERVICE_ACCOUNT_UID_KEY } from "../../tokens/legacy-secret.ts";
 
 /** `true` keeps a value whole. The fields of a list are those of each of its entries. */
 export interface AllowList {
@@ -33,7 +33,12 @@ const SECRET_REFS = Object.fromEntries(SOURCES_WITH_SECRET_REF.map((source) => [
 export const METADATA: AllowList = {
   ...whole("name", "namespace", "uid", "labels", "deletionTimestamp"),
   ownerReferences: whole("apiVersion", "kind", "name", "uid", "controller"),
-  annotations: whole(MIRROR_ANNOTATION, ACCOUNT_NAME, ACCOUNT_UID, "kubernetes.io/enforce-mountable-secrets"),
+  annotations: whole(
+    MIRROR_ANNOTATION,
+    SERVICE_ACCOUNT_NAME_KEY,
+    SERVICE_ACCOUNT_UID_KEY,
+    "kubernetes.io/enforce-mountable-secrets",
+  ),
 };
 
 const CONTAINER: AllowList = {

@@ -1,6 +1,6 @@
 // One object taken through the server's own decoding, defaults, admission and validation, with no server.
 
-import { serviceAccountAdmission } from "../../admission/service-account/index.ts";
+import { serviceAccountAdmission } from "../../admission/plugins/service-account/index.ts";
 import { NO_AUDIT } from "../../model/annotate.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { Pod } from "../../model/types/pod.ts";
@@ -15,7 +15,7 @@ import type { ObjectReader } from "../../store/cluster.ts";
 const STAND_IN_UID = "00000000-0000-0000-0000-000000000000";
 
 /** A request that nobody sent. Its caller has no rights, and is asked for none. */
-export function offlineCall(
+export function offlineContext(
   kind: ServedKind,
   namespace: string,
   warn: (text: string) => void = () => {},
@@ -35,7 +35,7 @@ export function offlineCall(
 }
 
 /** The caller is warned of each field that is dropped. Throws a StatusError. */
-export function decoded(ctx: RequestContext, value: unknown): KubeObject {
+export function decodeOffline(ctx: RequestContext, value: unknown): KubeObject {
   return decodeObject(ctx, { value, duplicateFields: [], fieldValidation: "Warn" });
 }
 
@@ -45,7 +45,7 @@ export function isExported({ metadata }: KubeObject): boolean {
 }
 
 /** Makes a decoded object what a create would store, or throws the StatusError that refuses it. */
-export function create(ctx: RequestContext, object: KubeObject, serviceAccounts: ObjectReader): void {
+export function createOffline(ctx: RequestContext, object: KubeObject, serviceAccounts: ObjectReader): void {
   const request = buildAdmissionRequest(ctx, "CREATE", { object });
   serviceAccountAdmission({ objects: serviceAccounts }).mutate?.(request);
   // A Job's selector is made from its uid. None is kept, so that the same files give the same inventory.

@@ -1,29 +1,29 @@
 // Lays manifests over a base: the default roles, a live cluster or a snapshot.
 
-import { customKinds } from "../../crd/custom-kinds.ts";
-import { defaultPolicy } from "../../model/default-policy.ts";
+import { buildCustomKinds } from "../../crd/custom-kinds.ts";
+import { cloneDefaultPolicy } from "../../model/default-policy.ts";
 import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { formatCauses, StatusError } from "../../model/status.ts";
 import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
 import type { Role } from "../../model/types/rbac.ts";
-import { LONGEST_PREFIX } from "../../registry/create.ts";
+import { MAX_GENERATE_NAME_LENGTH } from "../../registry/create.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 import { coerceToSchema, FieldTypeError } from "../../wire/coerce.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { filterFields, POD_STATUS } from "./allow-list.ts";
-import { create, decoded, isExported, offlineCall, validateExported } from "./as-stored.ts";
+import { createOffline, decodeOffline, isExported, offlineContext, validateExported } from "./as-stored.ts";
 import type { Inventory, InventoryItem, SourceProblem } from "./inventory.ts";
-import { type KeptKind, keptKindOf, keptPart, whyUnserved } from "./kept-kinds.ts";
+import { filterObject, type KeptKind, keptKindOf, whyUnserved } from "./kept-kinds.ts";
 
 function defaultItems(): InventoryItem[] {
-  return defaultPolicy().map(({ resource, object }) => {
-    return { resource, object: keptPart(keptKindOf(object) as KeptKind, object), origin: { from: "defaults" } };
+  return cloneDefaultPolicy().map(({ resource, object }) => {
+    return { resource, object: filterObject(keptKindOf(object) as KeptKind, object), origin: { from: "defaults" } };
   });
 }
 
 /** A later object replaces an earlier one of the same name, unless it is refused. */
-export function inventoryOf(
+export function buildInventory(
   manifests: readonly Manifest[],
   defaultNamespace = "default",
   base: readonly InventoryItem[] = defaultItems(),
@@ -73,17 +73,17 @@ class InventoryBuilder {
     const namespace = this.#namespaceOf(given, kind);
     // Decoding warns of each field that it drops. Few objects draw a warning, so only those are searched for them.
     let searched = false;
-    const ctx = offlineCall(kind, namespace, () => {
+    const ctx = offlineContext(kind, namespace, () => {
       if (!searched) this.#noteDropped(manifest, coerceToSchema(given, kind.schema).unknownFields);
       searched = true;
     });
     for (const field of manifest.duplicateFields ?? [])
       this.#note(manifest, "duplicate", `${field} is written twice, and only the last counts`, field);
-    const object = decoded(ctx, given);
+    const object = decodeOffline(ctx, given);
     this.#giveName(object);
     if (isExported(object)) validateExported(ctx, object);
-    else create(ctx, object, this.#serviceAccounts);
-    return keptPart(kind, object);
+    else createOffline(ctx, object, this.#serviceAccounts);
+    return filterObject(kind, object);
   }
 
   #namespaceOf({ metadata }: KubeObject, kind: KeptKind | undefined): string {
@@ -92,7 +92,8 @@ class InventoryBuilder {
 
   #giveName({ metadata }: KubeObject): void {
     if (metadata.name || !metadata.generateName) return;
-    metadata.name = metadata.generateName.slice(0, LONGEST_PREFIX) + String(++this.#generatedNames).padStart(5, "x");
+    metadata.name =
+      metadata.generateName.slice(0, MAX_GENERATE_NAME_LENGTH) + String(++this.#generatedNames).padStart(5, "x");
   }
 
   #put({ type }: KeptKind, object: KubeObject, manifest: Manifest): void {
@@ -137,7 +138,7 @@ class InventoryBuilder {
 
 /** Leaves out a CRD's schemas, and the fields of an exported object that a server wrote and would refuse as input. */
 function partToDecode(kind: KeptKind, object: KubeObject): KubeObject {
-  if (kind.type.id === CRDS) return keptPart(kind, object);
+  if (kind.type.id === CRDS) return filterObject(kind, object);
   if (!isExported(object)) return object;
   const metadata = { ...object.metadata, managedFields: undefined };
   return { ...object, metadata, status: filterFields(object.status, POD_STATUS) };
@@ -150,7 +151,7 @@ function keyOf(resource: ResourceId, { namespace = "", name }: KubeObject["metad
 function typesDefinedBy({ resource, object }: InventoryItem): ResourceType[] {
   if (resource !== CRDS) return [];
   const crd = object as CustomResourceDefinition;
-  const { served } = customKinds(crd, crd.spec.names, () => undefined);
+  const { served } = buildCustomKinds(crd, crd.spec.names, () => undefined);
   return Array.from(served.values(), ({ type }) => type).filter(
     ({ id }) => id === object.metadata.name && !isBuiltIn(id),
   );

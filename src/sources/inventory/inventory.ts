@@ -2,14 +2,14 @@
 import type { ResourceType } from "../../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 
-export interface Place {
+export interface FileLocation {
   readonly file: string;
   readonly line: number;
 }
 
 export type Origin =
   /** `ruleLines` has the line of each of a role's rules, where they are known. */
-  | (Place & { readonly from: "file"; readonly ruleLines?: readonly number[] })
+  | (FileLocation & { readonly from: "file"; readonly ruleLines?: readonly number[] })
   | { readonly from: "cluster" }
   /** One of Kubernetes' default roles and bindings. */
   | { readonly from: "defaults" };
@@ -22,7 +22,7 @@ export interface InventoryItem {
 }
 
 /** Something in a file that does not mean what it seems to. */
-export interface SourceProblem extends Place {
+export interface SourceProblem extends FileLocation {
   /** A refused object is not in the inventory. A dropped field is one that its kind does not have. */
   readonly problem: "refused" | "dropped-field" | "duplicate";
   readonly kind: string;

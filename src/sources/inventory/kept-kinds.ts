@@ -1,6 +1,6 @@
 // The kinds that the questions need, each with the server's own strategy and the fields that are kept of it.
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
-import { defaultDefinition } from "../../crd/crd-strategy.ts";
+import { setCrdDefaults } from "../../crd/crd-strategy.ts";
 import {
   daemonSetStrategy,
   deploymentStrategy,
@@ -15,10 +15,10 @@ import { podStrategy } from "../../kinds/core/pod/pod.ts";
 import { replicationControllerStrategy } from "../../kinds/core/replication-controller.ts";
 import { secretStrategy } from "../../kinds/core/secret.ts";
 import { serviceAccountStrategy } from "../../kinds/core/service-account.ts";
-import { factsOf } from "../../kinds/facts.ts";
-import { bindingStrategy, roleStrategy } from "../../kinds/rbac/rbac.ts";
-import { sliceStrategy } from "../../kinds/resource/devices.ts";
-import { attachmentStrategy } from "../../kinds/storage/storage.ts";
+import { roleBindingStrategy, roleStrategy } from "../../kinds/rbac/rbac.ts";
+import { resourceSliceStrategy } from "../../kinds/resource/devices.ts";
+import { volumeAttachmentStrategy } from "../../kinds/storage/storage.ts";
+import { buildTraits } from "../../kinds/traits.ts";
 import { DEFAULT_FEATURE_GATES } from "../../model/feature-gates.ts";
 import { builtInType, builtInTypeOfKind } from "../../model/kinds.ts";
 import { apiVersionOf, type KubeObject, parseApiVersion, type ResourceId } from "../../model/objects.ts";
@@ -61,10 +61,10 @@ const CRD_SPEC = {
 
 export const KEPT_KINDS: readonly KeptKind[] = [
   defineKeptKind(CLUSTER_ROLES, roleStrategy(NO_ROLES), whole("rules", "aggregationRule")),
-  defineKeptKind(CLUSTER_ROLE_BINDINGS, bindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
+  defineKeptKind(CLUSTER_ROLE_BINDINGS, roleBindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
   defineKeptKind(ROLES, roleStrategy(NO_ROLES), whole("rules")),
-  defineKeptKind(ROLE_BINDINGS, bindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
-  defineKeptKind(CRDS, { defaults: defaultDefinition }, { spec: CRD_SPEC }),
+  defineKeptKind(ROLE_BINDINGS, roleBindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
+  defineKeptKind(CRDS, { defaults: setCrdDefaults }, { spec: CRD_SPEC }),
   defineKeptKind(NAMESPACES, namespaceStrategy, {}),
   defineKeptKind(NODES, nodeStrategy(DEFAULT_FEATURE_GATES), {}),
   defineKeptKind(SERVICE_ACCOUNTS, serviceAccountStrategy, {
@@ -83,14 +83,14 @@ export const KEPT_KINDS: readonly KeptKind[] = [
   defineKeptKind("cronjobs.batch", cronJobStrategy, { spec: { jobTemplate: WORKLOAD } }),
   defineKeptKind(PERSISTENT_VOLUMES, pvStrategy, { spec: VOLUME_SPEC }),
   defineKeptKind(PERSISTENT_VOLUME_CLAIMS, pvcStrategy, { spec: whole("volumeName") }),
-  defineKeptKind(VOLUME_ATTACHMENTS, attachmentStrategy, { spec: whole("nodeName") }),
-  defineKeptKind(RESOURCE_SLICES, sliceStrategy, { spec: whole("nodeName", "driver") }),
+  defineKeptKind(VOLUME_ATTACHMENTS, volumeAttachmentStrategy, { spec: whole("nodeName") }),
+  defineKeptKind(RESOURCE_SLICES, resourceSliceStrategy, { spec: whole("nodeName", "driver") }),
 ];
 
 const BY_KIND = new Map(KEPT_KINDS.map((kind) => [kind.type.kind, kind]));
 
 function defineKeptKind(resource: ResourceId, strategy: object, fields: AllowList): KeptKind {
-  const kind = builtInKind(builtInType(resource), { ...factsOf(resource), ...strategy });
+  const kind = builtInKind(builtInType(resource), { ...buildTraits(resource), ...strategy });
   return Object.assign(kind, { fields: { ...whole("apiVersion", "kind"), metadata: METADATA, ...fields } });
 }
 
@@ -106,12 +106,12 @@ export function keptKindOf({ apiVersion, kind = "" }: KubeObject): KeptKind | un
 /** For what a server has stored already. It is checked for its types, but not validated. Throws a StatusError. */
 export function filterStoredObject(kind: KeptKind, object: KubeObject): KubeObject {
   // Not decoded with defaults, which would call a Secret of unknown type Opaque.
-  const typed = coerceToSchema(keptPart(kind, object), kind.schema).value as KubeObject;
+  const typed = coerceToSchema(filterObject(kind, object), kind.schema).value as KubeObject;
   placeInNamespace(typed, kind.type.namespaced ? (typed.metadata.namespace ?? "") : "");
-  return keptPart(kind, typed);
+  return filterObject(kind, typed);
 }
 
-export function keptPart<T extends KubeObject>({ fields }: KeptKind, object: T): T {
+export function filterObject<T extends KubeObject>({ fields }: KeptKind, object: T): T {
   const part = filterFields(object, fields) as T;
   if (Object.keys(part.metadata.annotations ?? {}).length === 0) part.metadata.annotations = undefined;
   return part;

@@ -8,7 +8,7 @@ import { RBAC_GROUP } from "../../model/types/rbac.ts";
 import type { ClusterState } from "../cluster/live-cluster.ts";
 import { problemAt } from "../manifests/document.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { offlineCall, validateExported } from "./as-stored.ts";
+import { offlineContext, validateExported } from "./as-stored.ts";
 import type { InventoryItem, Origin } from "./inventory.ts";
 import { filterStoredObject, keptKindOf } from "./kept-kinds.ts";
 
@@ -17,7 +17,7 @@ const GROUP = "snapshot.kubevouch.io";
 const API_VERSION = `${GROUP}/v1`;
 
 /** JSON with one object on each line, sorted, so that two snapshots can be compared as text. */
-export function snapshotText({ items, unread }: ClusterState): string {
+export function formatSnapshot({ items, unread }: ClusterState): string {
   const keyed = items.map(({ resource, object, origin }) => ({
     key: `${resource}/${object.metadata.namespace ?? ""}/${object.metadata.name}`,
     line: JSON.stringify({ object, origin }),
@@ -55,7 +55,7 @@ function parseItem(entry: unknown): InventoryItem {
   const { name, namespace = "" } = object.metadata;
   if (!name || kind.type.namespaced !== Boolean(namespace)) throw badRequest("it lacks its name or namespace");
   // Only roles and bindings are kept whole enough to be validated again.
-  if (kind.type.group === RBAC_GROUP) validateExported(offlineCall(kind, namespace), object);
+  if (kind.type.group === RBAC_GROUP) validateExported(offlineContext(kind, namespace), object);
   return { resource: kind.type.id, object, origin: parseOrigin(origin) };
 }
 

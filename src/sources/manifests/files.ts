@@ -11,7 +11,7 @@ const MAX_FILE_MEBIBYTES = 400;
 const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
 
 /** Standard input can be read only once. */
-export function refuseSecondDash(paths: readonly string[]): void {
+export function refuseRepeatedStdin(paths: readonly string[]): void {
   if (paths.filter((path) => path === "-").length > 1) throw new UsageError("give '-' (standard input) only once");
 }
 

@@ -3,9 +3,9 @@
 import { basename } from "node:path";
 import { UsageError } from "../../base/usage-error.ts";
 import { problemAt, type SourceDocument } from "./document.ts";
-import { findManifestFiles, isFolder, readText, refuseSecondDash, STANDARD_INPUT } from "./files.ts";
+import { findManifestFiles, isFolder, readText, refuseRepeatedStdin, STANDARD_INPUT } from "./files.ts";
 import { parseJsonDocuments } from "./json-documents.ts";
-import { isKustomization, type Manifest, objectsIn, resemblesObject } from "./objects.ts";
+import { extractObjects, isKustomization, type Manifest, resemblesObject } from "./objects.ts";
 import type { NeedsKind } from "./yaml-bulk.ts";
 import { yamlDocuments } from "./yaml-documents.ts";
 
@@ -20,7 +20,7 @@ export class NoObjectsError extends UsageError {}
  * With `needs`, objects of other kinds may come with their metadata alone, and CRDs without their schemas.
  */
 export async function readManifests(paths: readonly string[], needs?: NeedsKind): Promise<Manifest[]> {
-  refuseSecondDash(paths);
+  refuseRepeatedStdin(paths);
   const found: Manifest[][] = [];
   for (const path of paths)
     found.push(await (path !== "-" && (await isFolder(path)) ? readFolder : readNamed)(path, needs));
@@ -35,7 +35,7 @@ async function readNamed(path: string, needs?: NeedsKind): Promise<Manifest[]> {
     throw problemAt(file, kustomization.line, "this is a kustomization; pipe `kubectl kustomize FOLDER` to `-f -`");
   if (documents.length === 0)
     throw new NoObjectsError(`${file}:1: there is no Kubernetes object here; give a file that has one`);
-  return documents.flatMap((document) => objectsIn(document, file));
+  return documents.flatMap((document) => extractObjects(document, file));
 }
 
 async function readFolder(folder: string, needs?: NeedsKind): Promise<Manifest[]> {
@@ -43,7 +43,7 @@ async function readFolder(folder: string, needs?: NeedsKind): Promise<Manifest[]
   for await (const file of findManifestFiles(folder)) {
     const documents = await readDocumentsInFolder(file, needs);
     if (documents.some(({ value }) => resemblesObject(value)))
-      found.push(documents.flatMap((document) => objectsIn(document, file)));
+      found.push(documents.flatMap((document) => extractObjects(document, file)));
   }
   if (found.length > 0) return found.flat();
   throw new NoObjectsError(`${folder}: no .yaml, .yml or .json file in this folder holds a Kubernetes object`);

@@ -29,11 +29,11 @@ export function isKustomization(value: unknown): boolean {
 }
 
 /** As for kubectl, whatever has an array of `items` is a list. Anything that is not an object is refused. */
-export function objectsIn(document: SourceDocument, file: string): Manifest[] {
+export function extractObjects(document: SourceDocument, file: string): Manifest[] {
   const { value, line, duplicateFields } = document;
   const items = itemsOf(value);
   if (duplicateFields.includes("items") && items) throw problemAt(file, line, "this list has `items` twice; join them");
-  if (items) return items.flatMap((item, index) => objectsIn(itemDocument(document, item, index), file));
+  if (items) return items.flatMap((item, index) => extractObjects(itemDocument(document, item, index), file));
   const ruleLines = document.ruleLines.get(WHOLE_DOCUMENT);
   const object = validateObject(value, file, line);
   return [
@@ -42,9 +42,9 @@ export function objectsIn(document: SourceDocument, file: string): Manifest[] {
 }
 
 /** For a value of a program. It is copied as a client would send it: without what is undefined, and with dates as text. */
-export function objectsInValue(value: unknown, file: string, line: number): Manifest[] {
+export function extractObjectsFromValue(value: unknown, file: string, line: number): Manifest[] {
   const document = { value: asSent(value, file, line), line, itemLines: [], ruleLines: new Map(), duplicateFields: [] };
-  return objectsIn(document, file);
+  return extractObjects(document, file);
 }
 
 function asSent(value: unknown, file: string, line: number): unknown {

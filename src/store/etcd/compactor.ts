@@ -5,7 +5,7 @@ import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { EtcdClient } from "./client.ts";
 import { isCompacted } from "./errors.ts";
-import type { Layout } from "./layout.ts";
+import type { KeyLayout } from "./layout.ts";
 
 /**
  * A replica that finds the compaction key unchanged after an interval compacts up to that key's revision, and rewrites
@@ -16,7 +16,7 @@ export class Compactor {
   readonly #compactionKey: string;
   #lastSeenRevision = 0;
 
-  constructor(client: EtcdClient, layout: Layout) {
+  constructor(client: EtcdClient, layout: KeyLayout) {
     this.#client = client;
     this.#compactionKey = layout.compaction;
   }

@@ -1,6 +1,6 @@
 // A replica's in-memory copy of its data in etcd.
 import type { Commit, Progress } from "../backend.ts";
-import type { Layout } from "./layout.ts";
+import type { KeyLayout } from "./layout.ts";
 import type { KeyValue } from "./messages.ts";
 
 export interface StoredValue {
@@ -16,7 +16,7 @@ export class DivergedError extends Error {}
  * revisions, and gives out the store's.
  */
 export class LocalCopy {
-  readonly #layout: Layout;
+  readonly #layout: KeyLayout;
   readonly #offset: number;
   readonly #entries = new Map<string, StoredValue>();
   readonly #listeners: [folder: string, listener: (commit: Commit) => void][] = [];
@@ -25,7 +25,7 @@ export class LocalCopy {
   #position = 0;
   #revision = 0;
 
-  constructor(layout: Layout, offset: number) {
+  constructor(layout: KeyLayout, offset: number) {
     this.#layout = layout;
     this.#offset = offset;
   }

@@ -1,4 +1,4 @@
-// Which keys kubevouch has in etcd. docs/architecture.md describes them.
+// Which keys kubevouch has in etcd. docs/formats.md describes them.
 import { randomUUID } from "node:crypto";
 import { isJsonObject, tryParseJson } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
@@ -13,7 +13,7 @@ const FORMAT = 1;
 export const OBJECTS = "objects/";
 export const PRIVATE_KEYS = "keys/";
 
-export interface Layout {
+export interface KeyLayout {
   /** Ends in a slash, as `data` does. */
   readonly prefix: string;
   readonly all: KeyRange;
@@ -34,7 +34,7 @@ export interface Format {
   readonly id: string;
 }
 
-export function layoutOf(given: string = DEFAULT_ETCD_PREFIX): Layout {
+export function buildKeyLayout(given: string = DEFAULT_ETCD_PREFIX): KeyLayout {
   const prefix = `/${given}/`.replace(/\/+/g, "/");
   return {
     prefix,
@@ -49,18 +49,22 @@ export function layoutOf(given: string = DEFAULT_ETCD_PREFIX): Layout {
 }
 
 /** The value is never the same twice, so it tells whether a revision belongs to the history that a replica saw. */
-export function moveHead({ head }: Layout): Operation {
+export function moveHead({ head }: KeyLayout): Operation {
   return { put: head, value: randomUUID() };
 }
 
 /** Once these operations are committed, servers treat the data under the prefix as complete. */
-export function declareFormat(layout: Layout, offset: number): Operation[] {
+export function declareFormat(layout: KeyLayout, offset: number): Operation[] {
   const format: Format = { format: FORMAT, offset, id: randomUUID() };
   return [{ put: layout.format, value: JSON.stringify(format) }, moveHead(layout)];
 }
 
 /** Undefined if the prefix has none. */
-export async function readFormat(client: EtcdClient, layout: Layout, revision?: number): Promise<Format | undefined> {
+export async function readFormat(
+  client: EtcdClient,
+  layout: KeyLayout,
+  revision?: number,
+): Promise<Format | undefined> {
   const [entry] = (await client.range({ from: layout.format, revision })).entries;
   if (!entry) return undefined;
   const format = tryParseJson(String(entry.value));
@@ -71,7 +75,7 @@ export async function readFormat(client: EtcdClient, layout: Layout, revision?: 
 }
 
 /** Initializes an empty prefix. If several replicas start at once, exactly one does so. */
-export async function ensureFormat(client: EtcdClient, layout: Layout): Promise<Format> {
+export async function ensureFormat(client: EtcdClient, layout: KeyLayout): Promise<Format> {
   const known = await readFormat(client, layout);
   if (known) return known;
   await client.txn({ conditions: [{ ...layout.all, revision: 0 }], operations: declareFormat(layout, 0) });

@@ -1,7 +1,7 @@
 // The lock for leader election, on an etcd lease.
 import { SECOND } from "../../base/clock.ts";
 import type { EtcdClient } from "./client.ts";
-import type { Layout } from "./layout.ts";
+import type { KeyLayout } from "./layout.ts";
 
 /** The key `lease`, which names one replica until that gives it up or has not renewed it for `duration`. */
 export class Lease {
@@ -15,7 +15,7 @@ export class Lease {
   #watching = false;
 
   /** No two processes may have the same identity, and it has no space. */
-  constructor({ client, layout }: { client: EtcdClient; layout: Layout }, identity: string, duration: number) {
+  constructor({ client, layout }: { client: EtcdClient; layout: KeyLayout }, identity: string, duration: number) {
     this.identity = identity;
     this.duration = duration;
     this.#client = client;

@@ -5,7 +5,7 @@ import type { Commit, Progress, Write } from "../backend.ts";
 import type { EtcdClient } from "./client.ts";
 import type { StoredValue } from "./copy.ts";
 import { writeFailure } from "./errors.ts";
-import { ensureFormat, type Layout, moveHead } from "./layout.ts";
+import { ensureFormat, type KeyLayout, moveHead } from "./layout.ts";
 import type { Operation } from "./messages.ts";
 import { ReadBarrier } from "./read-barrier.ts";
 import { Reflector } from "./reflector.ts";
@@ -13,7 +13,7 @@ import { Reflector } from "./reflector.ts";
 /** This replica's copy of `data/` in etcd. Keys are relative to that folder, and revisions are the store's. */
 export class EtcdMirror {
   readonly client: EtcdClient;
-  readonly layout: Layout;
+  readonly layout: KeyLayout;
   readonly #offset: number;
   readonly #reflector: Reflector;
   readonly #readBarrier: ReadBarrier;
@@ -21,14 +21,14 @@ export class EtcdMirror {
   readonly #requirements: (() => void)[] = [];
 
   /** The mirror closes the client with itself. */
-  static async open(client: EtcdClient, layout: Layout, log: Log): Promise<EtcdMirror> {
+  static async open(client: EtcdClient, layout: KeyLayout, log: Log): Promise<EtcdMirror> {
     const format = await ensureFormat(client, layout);
     const reflector = new Reflector(client, layout, format, log);
     await reflector.start();
     return new EtcdMirror(client, layout, format.offset, reflector, log);
   }
 
-  private constructor(client: EtcdClient, layout: Layout, offset: number, reflector: Reflector, log: Log) {
+  private constructor(client: EtcdClient, layout: KeyLayout, offset: number, reflector: Reflector, log: Log) {
     this.client = client;
     this.layout = layout;
     this.#offset = offset;

@@ -7,7 +7,7 @@ import { messageOf } from "../../base/usage-error.ts";
 import type { EtcdClient } from "./client.ts";
 import { DivergedError, LocalCopy } from "./copy.ts";
 import { isCompacted, isFutureRevision } from "./errors.ts";
-import { type Format, type Layout, readFormat } from "./layout.ts";
+import { type Format, type KeyLayout, readFormat } from "./layout.ts";
 import type { KeyValue } from "./messages.ts";
 
 const RETRY_INTERVAL_MS = 100;
@@ -17,7 +17,7 @@ const WATCH_LAG_TIMEOUT_MS = 3 * SECOND;
 export class Reflector {
   readonly copy: LocalCopy;
   readonly #client: EtcdClient;
-  readonly #layout: Layout;
+  readonly #layout: KeyLayout;
   readonly #format: Format;
   readonly #log: Log;
   readonly #waiters = new Set<() => void>();
@@ -25,7 +25,7 @@ export class Reflector {
   #reloading = false;
   #lastReconnect = Number.NEGATIVE_INFINITY;
 
-  constructor(client: EtcdClient, layout: Layout, format: Format, log: Log) {
+  constructor(client: EtcdClient, layout: KeyLayout, format: Format, log: Log) {
     this.copy = new LocalCopy(layout, format.offset);
     this.#client = client;
     this.#layout = layout;

@@ -1,7 +1,6 @@
 // Sets of field paths, held as the `fieldsV1` trees in which they are stored. Undefined is the empty set.
 // Upstream: sigs.k8s.io/structured-merge-diff/v6/fieldpath/set.go.
 import { isJsonObject } from "../../base/json.ts";
-import { sortedJson } from "./sorted-json.ts";
 
 /**
  * A key is one step: `f:NAME`, `k:{KEYS}`, `v:VALUE` or `i:INDEX`, so it is never a property of `Object.prototype`.
@@ -105,4 +104,13 @@ function canonicalStep(step: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** JSON in which equal values have the same text. */
+export function sortedJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
+  if (!isJsonObject(value)) return JSON.stringify(value);
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${sortedJson(value[key])}`);
+  return `{${members.join(",")}}`;
 }

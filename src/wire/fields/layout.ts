@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject, own } from "../../base/json.ts";
 import type { ListSchema, Schema } from "../../model/schema.ts";
-import { sortedJson } from "./sorted-json.ts";
+import { sortedJson } from "./field-set.ts";
 
 interface Key {
   readonly name: string;

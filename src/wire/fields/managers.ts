@@ -3,7 +3,7 @@
 import type { ManagedFieldsEntry } from "../../model/objects.ts";
 import { difference, type FieldSet, isMember, parseFieldSet, union } from "./field-set.ts";
 
-export const LONGEST_MANAGER_NAME = 128;
+export const MAX_MANAGER_NAME_BYTES = 128;
 export const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 
 const MAX_UPDATE_MANAGERS = 10;
@@ -19,7 +19,7 @@ export interface Manager {
 }
 
 /** An applier is the same manager in every version, and an updater is not. */
-export function idOf({ manager, operation, apiVersion, subresource }: ManagedFieldsEntry): string {
+export function managerId({ manager, operation, apiVersion, subresource }: ManagedFieldsEntry): string {
   return JSON.stringify([manager ?? "", operation, operation === "Apply" ? "" : apiVersion, subresource ?? ""]);
 }
 
@@ -34,13 +34,13 @@ export function readManagers(entries: readonly ManagedFieldsEntry[] | undefined)
     if (!fields || !apiVersion || fieldsType !== "FieldsV1" || !isManagerName(manager)) return undefined;
     // The object as a whole has no owner, so at the top `{}` is the empty set.
     const owned = isMember(fields) ? difference(fields, {}) : fields;
-    managers.set(idOf(entry), { manager, operation, apiVersion, subresource, time, fields: owned });
+    managers.set(managerId(entry), { manager, operation, apiVersion, subresource, time, fields: owned });
   }
   return [...managers.values()];
 }
 
 function isManagerName(name: string): boolean {
-  return Buffer.byteLength(name) <= LONGEST_MANAGER_NAME && name.search(UNPRINTABLE) < 0;
+  return Buffer.byteLength(name) <= MAX_MANAGER_NAME_BYTES && name.search(UNPRINTABLE) < 0;
 }
 
 /** A manager without fields is left out. */
@@ -84,7 +84,7 @@ export function withoutFields(managers: readonly Manager[], lost: FieldSet | und
 }
 
 /** Beyond ten Update managers, the oldest of each API version are merged into one entry. */
-export function capped(managers: readonly Manager[]): readonly Manager[] {
+export function capUpdateManagers(managers: readonly Manager[]): readonly Manager[] {
   const updaters = managers.filter(({ operation }) => operation === "Update");
   let excess = updaters.length - MAX_UPDATE_MANAGERS;
   if (excess <= 0) return managers;

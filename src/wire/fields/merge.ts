@@ -29,12 +29,13 @@ export function checkItemKeys(value: unknown, layout: Layout, path: Path = []): 
 }
 
 /** Null clears an atomic value, and leaves a granular map or an associative list as it is. */
-export function merged(live: unknown, wanted: unknown, layout: Layout): unknown {
+export function mergeApplied(live: unknown, wanted: unknown, layout: Layout): unknown {
   if (wanted === undefined || (wanted === null && (layout.isMap(live) || layout.isList(live)))) return live;
   if (layout.isList(live) && layout.isList(wanted)) return mergeLists(live, wanted, layout);
   if (!layout.isMap(live) || !layout.isMap(wanted)) return wanted;
   const result = { ...live };
-  for (const key of Object.keys(wanted)) setOwn(result, key, merged(own(live, key), wanted[key], layout.member(key)));
+  for (const key of Object.keys(wanted))
+    setOwn(result, key, mergeApplied(own(live, key), wanted[key], layout.member(key)));
   return result;
 }
 
@@ -44,7 +45,7 @@ function mergeLists(live: readonly unknown[], wanted: readonly unknown[], layout
   const steps = wanted.map((item) => layout.stepTo(item));
   const items = steps.map((step, index) => {
     const matches = liveItems.get(step);
-    return merged(matches?.length === 1 ? matches[0] : undefined, wanted[index], layout.element);
+    return mergeApplied(matches?.length === 1 ? matches[0] : undefined, wanted[index], layout.element);
   });
   const position = new Map(steps.map((step, index) => [step, index]));
   const shared = steps.filter((step) => liveItems.has(step)).reverse();
@@ -63,7 +64,7 @@ function mergeLists(live: readonly unknown[], wanted: readonly unknown[], layout
 }
 
 /** Removes the fields in `before` that are not in `owned`. A struct's field stays while anything inside it is owned. */
-export function pruned(
+export function pruneUnowned(
   value: unknown,
   before: FieldSet | undefined,
   owned: FieldSet | undefined,
@@ -74,7 +75,7 @@ export function pruned(
   if (layout.isList(value)) {
     return value.flatMap((item) => {
       const step = layout.stepTo(item);
-      return isDropped(step) ? [] : [pruned(item, before[step], owned?.[step], layout.element)];
+      return isDropped(step) ? [] : [pruneUnowned(item, before[step], owned?.[step], layout.element)];
     });
   }
   if (!layout.isMap(value)) return value;
@@ -82,7 +83,7 @@ export function pruned(
   for (const key of Object.keys(value)) {
     const step = `f:${key}`;
     if (layout.declares(key) ? before[step] && !owned?.[step] : isDropped(step)) continue;
-    setOwn(result, key, pruned(value[key], before[step], owned?.[step], layout.member(key)));
+    setOwn(result, key, pruneUnowned(value[key], before[step], owned?.[step], layout.member(key)));
   }
   return result;
 }

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../base/json.ts";
 import { tooLarge } from "../../model/status.ts";
 import { MAX_DEPTH } from "../decoded.ts";
 
-export const MOST_OBJECT_BYTES = 3 * 1024 * 1024;
+export const MAX_OBJECT_BYTES = 3 * 1024 * 1024;
 /** As in `\u0000`. */
 const MAX_CHARACTER_BYTES = 6;
 /** The longest number and a comma. It also covers quotes and brackets. */
@@ -11,10 +11,10 @@ const MAX_SCALAR_BYTES = 26;
 
 /** An object that is already too large may still be changed, as long as it does not grow. */
 export function checkGrowth(result: unknown, before: unknown): void {
-  if (estimateJsonBytes(result, 1) <= MOST_OBJECT_BYTES) return;
+  if (estimateJsonBytes(result, 1) <= MAX_OBJECT_BYTES) return;
   const bytes = measureJsonBytes(result);
-  if (bytes > MOST_OBJECT_BYTES && bytes > measureJsonBytes(before))
-    throw tooLarge(`the object would be larger than ${MOST_OBJECT_BYTES} bytes`);
+  if (bytes > MAX_OBJECT_BYTES && bytes > measureJsonBytes(before))
+    throw tooLarge(`the object would be larger than ${MAX_OBJECT_BYTES} bytes`);
 }
 
 /** Throws if a value is too deep to be walked by recursion. */

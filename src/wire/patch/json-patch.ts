@@ -3,7 +3,7 @@
 import type { JsonObject } from "../../base/json.ts";
 import { cloneJson, equalJson, isJsonObject, own, setOwn } from "../../base/json.ts";
 import { badRequest, StatusError, tooLarge } from "../../model/status.ts";
-import { MOST_OBJECT_BYTES, measureJsonBytes, StepBudget } from "./bounds.ts";
+import { MAX_OBJECT_BYTES, measureJsonBytes, StepBudget } from "./bounds.ts";
 
 const MAX_OPERATIONS = 10_000;
 const MAX_SHIFTED_ITEMS = 200_000_000;
@@ -16,7 +16,7 @@ interface Location {
   readonly key: string;
 }
 
-export function jsonPatchOperations(value: unknown): JsonObject[] {
+export function parseJsonPatch(value: unknown): JsonObject[] {
   if (!Array.isArray(value) || !value.every(isJsonObject))
     throw badRequest("a JSON patch must be a list of operations, each an object");
   if (value.length > MAX_OPERATIONS)
@@ -88,7 +88,7 @@ class Editor {
   #copy(pointer: unknown): unknown {
     const value = read(this.#place(pointer));
     this.#copiedBytes += measureJsonBytes(value);
-    if (this.#copiedBytes > MOST_OBJECT_BYTES) throw new OperationError(`the copies exceed ${MOST_OBJECT_BYTES} bytes`);
+    if (this.#copiedBytes > MAX_OBJECT_BYTES) throw new OperationError(`the copies exceed ${MAX_OBJECT_BYTES} bytes`);
     return cloneJson(value);
   }
 

@@ -7,7 +7,7 @@ import { type Decoded, mediaTypeOf, utf8Text } from "../decoded.ts";
 import { parseJson } from "../json.ts";
 import { parseYaml } from "../yaml.ts";
 import { checkGrowth } from "./bounds.ts";
-import { applyJsonPatch, jsonPatchOperations } from "./json-patch.ts";
+import { applyJsonPatch, parseJsonPatch } from "./json-patch.ts";
 import { applyStrategicPatch } from "./strategic-patch.ts";
 
 const MEDIA_TYPES = {
@@ -29,7 +29,7 @@ export type Patch = (Edit | { readonly type: "apply"; readonly value: JsonObject
 };
 
 /** Throws a 415 unless the content type is that of an accepted patch type. */
-export function patchTypeOf(contentType: string | undefined, accepted: readonly PatchType[]): PatchType {
+export function negotiatePatchType(contentType: string | undefined, accepted: readonly PatchType[]): PatchType {
   const mediaType = mediaTypeOf(contentType ?? "");
   const type = accepted.find((each) => MEDIA_TYPES[each] === mediaType);
   if (type) return type;
@@ -38,11 +38,11 @@ export function patchTypeOf(contentType: string | undefined, accepted: readonly 
 }
 
 export function parsePatch(type: PatchType, bytes: Uint8Array): Patch {
-  return patchOf(type, type === "apply" ? parseYaml(utf8Text(bytes)) : parseJson(utf8Text(bytes)));
+  return toPatch(type, type === "apply" ? parseYaml(utf8Text(bytes)) : parseJson(utf8Text(bytes)));
 }
 
-export function patchOf(type: PatchType, { value, duplicateFields }: Decoded): Patch {
-  if (type === "json") return { type, value: jsonPatchOperations(value), duplicateFields };
+export function toPatch(type: PatchType, { value, duplicateFields }: Decoded): Patch {
+  if (type === "json") return { type, value: parseJsonPatch(value), duplicateFields };
   if (!isJsonObject(value)) throw badRequest(`a patch of type ${MEDIA_TYPES[type]} must be an object`);
   return { type, value, duplicateFields };
 }

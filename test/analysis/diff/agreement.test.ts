@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { diffAccess } from "../../../src/analysis/diff/diff.ts";
 import { subjectText, userOf } from "../../../src/analysis/shared/subjects.ts";
 import { ruleAllows } from "../../../src/authz/rbac/rule-matching.ts";
-import { resourceAction } from "../../../src/model/attributes.ts";
+import { resourceAttributesFor } from "../../../src/model/attributes.ts";
 import { modelOf } from "../../support/access-model.ts";
 import { account, binding, group, pod, role, user, volume } from "../policy-objects.ts";
 
@@ -66,7 +66,7 @@ const ACTIONS = ["get", "list", "other"].flatMap((verb) => [
     const [resource, subresource = ""] = target.split("/");
     return ["", "apps", "other"].flatMap((group) =>
       ["", "a", "b"].flatMap((namespace) =>
-        ["", "x", "y"].map((name) => resourceAction(verb, resource, { group, subresource, namespace, name })),
+        ["", "x", "y"].map((name) => resourceAttributesFor(verb, resource, { group, subresource, namespace, name })),
       ),
     );
   }),

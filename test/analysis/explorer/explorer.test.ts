@@ -1,18 +1,17 @@
 import { describe, expect, test } from "vitest";
+import { shareable } from "../../../src/analysis/explorer/page-data.ts";
 import { placedRules, roleFacts } from "../../../src/analysis/explorer/role-facts.ts";
 import { search, searchIndex } from "../../../src/analysis/explorer/search.ts";
 import { podsUsing, secretReaders } from "../../../src/analysis/explorer/secret-facts.ts";
-import { shareable } from "../../../src/analysis/explorer/shareable.ts";
 import { isNamed, podsOfSubject, subjectArgument, userInGroups } from "../../../src/analysis/explorer/subject-facts.ts";
-import { parseSubject } from "../../../src/analysis/reach/subject.ts";
-import { Targets } from "../../../src/analysis/reach/targets.ts";
+import { ClusterIndex } from "../../../src/analysis/reach/cluster-index.ts";
 import { objectText } from "../../../src/analysis/shared/rule-text.ts";
-import { subjectText } from "../../../src/analysis/shared/subjects.ts";
+import { parseSubject, subjectText } from "../../../src/analysis/shared/subjects.ts";
 import { modelOf } from "../../support/access-model.ts";
 import { rbac, SHOP } from "../../web/shop.ts";
 
 const model = modelOf(SHOP);
-const targets = new Targets(model, []);
+const targets = new ClusterIndex(model, []);
 const clusterRole = (name) => ({ kind: "ClusterRole", namespace: "", name });
 const secret = (name, namespace = "shop") => ({ kind: "Secret", namespace, name });
 const WEB = { kind: "ServiceAccount", namespace: "shop", name: "web" };
@@ -23,7 +22,7 @@ describe("search", () => {
 
   test("ranks a whole name over its start, a later word, and its middle", () => {
     const names = ["xaz", "x-az", "azx", "az"];
-    const own = searchIndex(new Targets(modelOf(names.map((name) => rbac("Role", name, {}))), []));
+    const own = searchIndex(new ClusterIndex(modelOf(names.map((name) => rbac("Role", name, {}))), []));
     expect(search(own, "AZ", 9).found.map(({ name }) => name)).toEqual(names.toReversed());
   });
 

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { condense, REACH_ROOM, WHO_CAN_ROOM } from "../../../src/analysis/graph/condense.ts";
+import { condense, REACH_LIMITS, WHO_CAN_LIMITS } from "../../../src/analysis/graph/condense.ts";
 import { labelText } from "../../../src/analysis/graph/labels.ts";
 import { reachGraph } from "../../../src/analysis/graph/reach-graph.ts";
 import { whoCanGraph } from "../../../src/analysis/graph/who-can-graph.ts";
 import { reach } from "../../../src/analysis/reach/reach.ts";
-import { parseSubject } from "../../../src/analysis/reach/subject.ts";
+import { parseSubject } from "../../../src/analysis/shared/subjects.ts";
 import { whoCan } from "../../../src/analysis/who-can/who-can.ts";
 import { modelOf } from "../../support/access-model.ts";
 import { account, binding, pod, role, rule, user } from "../policy-objects.ts";
@@ -57,7 +57,7 @@ test("a subject that takes no step shows its bindings, and why it is cluster-adm
 
 test("a fan is one box, with one arrow", () => {
   const pods = many(48, (i) => podWith(`shop/web-${i}`, `key-${i}`));
-  expect(sentences(condense(graphOf(pods, "node/n1"), REACH_ROOM))).toContain(
+  expect(sentences(condense(graphOf(pods, "node/n1"), REACH_LIMITS))).toContain(
     "48 Pods in shop | read Secrets | 48 Secrets in shop",
   );
 });
@@ -65,7 +65,7 @@ test("a fan is one box, with one arrow", () => {
 test("the pods of one node are not split for sharing it", () => {
   const model = modelOf(many(48, (i) => podWith(`shop/web-${i}`, `key-${i}`)));
   const whole = whoCanGraph(whoCan(model, { verb: "get", target: "secrets", namespace: "shop" }));
-  expect(sentences(condense(whole, WHO_CAN_ROOM))).toContain("Node n1 | runs | 48 Pods in shop");
+  expect(sentences(condense(whole, WHO_CAN_LIMITS))).toContain("Node n1 | runs | 48 Pods in shop");
 });
 
 test.each([
@@ -80,13 +80,13 @@ test.each([
   const ids = (boxes) => boxes.map(({ id }) => id).sort();
   const marked = ({ boxes }) => ids(boxes.filter((box) => box.marked));
   const opened = new Set();
-  let graph = condense(whole, REACH_ROOM);
-  expect(graph.boxes.length - marked(whole).length).toBeLessThanOrEqual(REACH_ROOM.maxBoxes);
+  let graph = condense(whole, REACH_LIMITS);
+  expect(graph.boxes.length - marked(whole).length).toBeLessThanOrEqual(REACH_LIMITS.maxBoxes);
   expect(marked(graph)).toEqual(marked(whole));
   for (let round = 0; round < 30 && graph.boxes.some(({ members }) => members); round++) {
     expect(ids(graph.boxes.flatMap((box) => box.members ?? box))).toEqual(ids(whole.boxes));
     for (const { id } of graph.boxes) opened.add(id);
-    graph = condense(whole, REACH_ROOM, opened);
+    graph = condense(whole, REACH_LIMITS, opened);
   }
   expect(ids(graph.boxes)).toEqual(ids(whole.boxes));
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { leastPrivilege, unusedGrants } from "../../../src/analysis/least-privilege/least-privilege.ts";
 import { smallestRoles } from "../../../src/analysis/shared/smallest-roles.ts";
-import { resourceAction } from "../../../src/model/attributes.ts";
+import { resourceAttributesFor } from "../../../src/model/attributes.ts";
 import { withImpliedGroups } from "../../../src/model/users.ts";
 import { modelOf } from "../../support/access-model.ts";
 
@@ -26,7 +26,7 @@ test("a grant is used only by a request in its namespace, and a wildcard never i
   ];
   const model = modelOf(smallestRoles(granted, { kind: "User", name: "jane" }).objects);
   const actions = ["pods", "secrets", "services"].map((resource) =>
-    resourceAction("get", resource, { namespace: "a" }),
+    resourceAttributesFor("get", resource, { namespace: "a" }),
   );
   expect(unusedGrants(model, user, actions)).toMatchObject([
     { binding: { namespace: "a" }, rules: [rule("pods", "list")], wildcards: [rule("secrets", "*")] },

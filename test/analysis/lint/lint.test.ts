@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { lint } from "../../../src/analysis/lint/lint.ts";
-import { defaultPolicy } from "../../../src/model/default-policy.ts";
+import { cloneDefaultPolicy } from "../../../src/model/default-policy.ts";
 import { modelOf } from "../../support/access-model.ts";
 import { account, binding, declaredAccount, group, role, rule, user } from "../policy-objects.ts";
 
@@ -119,5 +119,5 @@ test("places a duplicate at the later object", () => {
 });
 
 test("finds nothing in the default roles, even when they are read from a file", () => {
-  expect(found(...defaultPolicy().map(({ object }) => object))).toEqual([]);
+  expect(found(...cloneDefaultPolicy().map(({ object }) => object))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { matrix } from "../../../src/analysis/matrix/matrix.ts";
-import { readQuestion } from "../../../src/analysis/shared/question.ts";
+import { resolveQuestion } from "../../../src/analysis/shared/question.ts";
 import { userOf } from "../../../src/analysis/shared/subjects.ts";
 import { modelOf } from "../../support/access-model.ts";
 import { binding, granted, pod, role, rule, volume } from "../cluster-objects.ts";
@@ -68,7 +68,7 @@ function named(model, { verb, group, resource, subresource, namespace, path }, n
   if (path) return { verb, path };
   const action = { verb, group, resource, subresource, namespace, name, version: "" };
   if (group !== "" || resource !== "namespaces") return action;
-  return readQuestion(model.types, { verb, target: `namespaces/${name}`, subresource, namespace }).action;
+  return resolveQuestion(model.types, { verb, target: `namespaces/${name}`, subresource, namespace }).action;
 }
 
 test("each cell says what the authorizers decide", { timeout: 60_000 }, () => {
@@ -82,14 +82,19 @@ test("each cell says what the authorizers decide", { timeout: 60_000 }, () => {
 test("expanded, nothing that is allowed lacks its cell", { timeout: 60_000 }, () => {
   forAllMatrices(true, (model, { rows, verbs }, expectDecision) => {
     for (const [target, subresource] of TYPES.map((type) => type.split("/"))) {
-      const { group, resource } = readQuestion(model.types, { verb: "get", target, namespace: "" }).action;
+      const { group, resource } = resolveQuestion(model.types, { verb: "get", target, namespace: "" }).action;
       const written = [resource, subresource].filter(Boolean).join("/");
       const ofType = rows.filter((row) => row.target.group === group && row.target.resource === written);
       for (const [i, verb] of verbs.entries()) {
         for (const namespace of NAMESPACES) {
           const row = ofType.find((each) => each.namespace === namespace) ?? ofType.find((each) => !each.namespace);
           for (const name of ["", ...NAMES]) {
-            const { action } = readQuestion(model.types, { verb, target: `${target}/${name}`, subresource, namespace });
+            const { action } = resolveQuestion(model.types, {
+              verb,
+              target: `${target}/${name}`,
+              subresource,
+              namespace,
+            });
             expectDecision(action, claims(row?.cells[i], name));
           }
         }

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { findAdminEscalations } from "../../../src/analysis/overview/escalations.ts";
 import { nodesByReach } from "../../../src/analysis/overview/nodes.ts";
 import { overview } from "../../../src/analysis/overview/overview.ts";
+import { ClusterIndex } from "../../../src/analysis/reach/cluster-index.ts";
 import { reach } from "../../../src/analysis/reach/reach.ts";
-import { Targets } from "../../../src/analysis/reach/targets.ts";
 import { gainText } from "../../../src/analysis/reach/text.ts";
 import { AccessModel } from "../../../src/analysis/shared/access-model.ts";
 import { subjectText } from "../../../src/analysis/shared/subjects.ts";
@@ -27,7 +27,7 @@ test("every subject and node stands in the overview as `reach` alone finds it", 
     const escalations = new Map(
       [...admins, ...escalating].map(({ subject, escalation = [] }) => [subjectText(subject), escalation]),
     );
-    for (const [text, subject] of new Targets(model, []).holders) {
+    for (const [text, subject] of new ClusterIndex(model, []).subjects) {
       const { clusterAdmin, path, steps } = reach(model, subject);
       const escalation = path.map((id) => steps[id - 1]).map(({ kind, gain }) => ({ kind, gain: gainText(gain) }));
       expect(escalations.get(text), text).toEqual(clusterAdmin ? escalation : undefined);
@@ -50,7 +50,7 @@ test("every subject and node stands in the overview as `reach` alone finds it", 
 });
 
 test("past its patience the search marks the nodes that it cuts short, and still finds a pod that leads on", () => {
-  const targets = new Targets(
+  const targets = new ClusterIndex(
     modelOf([
       role("reader", [rule("get", "secrets")]),
       binding("reader", "reader", account("shop/agent")),

@@ -1,18 +1,18 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { movesFrom, NAMESPACED_MOVES } from "../../../src/analysis/reach/all-moves.ts";
+import { ClusterIndex } from "../../../src/analysis/reach/cluster-index.ts";
 import { Gains } from "../../../src/analysis/reach/gains.ts";
 import { HeldPermissions } from "../../../src/analysis/reach/held-permissions.ts";
 import { identityGain } from "../../../src/analysis/reach/move.ts";
 import { impersonate } from "../../../src/analysis/reach/moves/impersonation.ts";
-import { Targets } from "../../../src/analysis/reach/targets.ts";
 import { randomModel } from "./random-clusters.ts";
 
 test("no move is missed by trying each kind only where it is worth it", { timeout: 60_000 }, () => {
   const fruitful = new Set();
   const property = fc.property(randomModel, (model) => {
-    const cluster = new Targets(model, []);
-    for (const subject of [...cluster.holders.values()].filter(({ name }) => name.length === 1)) {
+    const cluster = new ClusterIndex(model, []);
+    for (const subject of [...cluster.subjects.values()].filter(({ name }) => name.length === 1)) {
       const state = { cluster, permissions: new HeldPermissions(cluster), gains: new Gains() };
       state.permissions.addIdentity(identityGain(subject));
       state.gains.add({ kind: "secrets", namespace: "a" }, 1);

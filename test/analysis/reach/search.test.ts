@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseSubject } from "../../../src/analysis/reach/subject.ts";
+import { parseSubject } from "../../../src/analysis/shared/subjects.ts";
 import { binding, role, serviceAccount } from "../../parity/lib/objects.mjs";
 import { ALICE, grant, HELPER, KEEPER, reachOf, rule } from "../../support/reach.ts";
 

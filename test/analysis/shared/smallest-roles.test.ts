@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { smallestRoles } from "../../../src/analysis/shared/smallest-roles.ts";
 import { userOf } from "../../../src/analysis/shared/subjects.ts";
-import { resourceAction } from "../../../src/model/attributes.ts";
+import { resourceAttributesFor } from "../../../src/model/attributes.ts";
 import { modelOf } from "../../support/access-model.ts";
 
 const JANE = { kind: "User", name: "oidc/jane%" } as const;
@@ -16,7 +16,7 @@ const WORDS = {
 };
 const UNIVERSE = Object.entries(WORDS).reduce(
   (actions, [field, words]) => actions.flatMap((action) => words.map((word) => ({ ...action, [field]: word }))),
-  [resourceAction("", "")],
+  [resourceAttributesFor("", "")],
 );
 const implies = (wanted, asked) =>
   Object.keys(WORDS).every((field) => wanted[field] === asked[field] || (/^name/.test(field) && wanted[field] === ""));
@@ -39,18 +39,18 @@ test("the roles are valid, allow exactly what was asked, and do not depend on it
 
 test("a request's odd word never becomes a wildcard", () => {
   const odd = [
-    resourceAction("*", "pods"),
-    resourceAction("get", "*", { subresource: "log" }),
-    resourceAction("get", "*/log"),
-    resourceAction("get", "pods", { group: "*" }),
-    resourceAction("get", "pods", { namespace: "No_Such" }),
+    resourceAttributesFor("*", "pods"),
+    resourceAttributesFor("get", "*", { subresource: "log" }),
+    resourceAttributesFor("get", "*/log"),
+    resourceAttributesFor("get", "pods", { group: "*" }),
+    resourceAttributesFor("get", "pods", { namespace: "No_Such" }),
     { verb: "get", path: "/logs/*" },
   ];
   expect(smallestRoles(odd, JANE)).toEqual({ objects: [], inexpressible: odd });
 });
 
 test("a request on a Namespace needs no Role inside it", () => {
-  expect(rulesOf([resourceAction("get", "namespaces", { namespace: "a", name: "a" })])).toEqual([
+  expect(rulesOf([resourceAttributesFor("get", "namespaces", { namespace: "a", name: "a" })])).toEqual([
     [undefined, { apiGroups: [""], resources: ["namespaces"], resourceNames: ["a"], verbs: ["get"] }],
   ]);
 });
@@ -58,7 +58,7 @@ test("a request on a Namespace needs no Role inside it", () => {
 test("a rule's wildcard stays, and replaces what it covers", () => {
   const rule = { apiGroups: [""], resources: ["pods"], verbs: ["*"] };
   const urls = { namespace: "", rule: { nonResourceURLs: ["/a*", "/a**"], verbs: ["get"] } };
-  const pods = ["a", "b"].map((namespace) => resourceAction("get", "pods", { namespace }));
+  const pods = ["a", "b"].map((namespace) => resourceAttributesFor("get", "pods", { namespace }));
   expect(rulesOf([{ namespace: "a", rule }, urls, ...pods])).toEqual([
     [undefined, { nonResourceURLs: ["/a**"], verbs: ["get"] }],
     ["a", rule],

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MINUTE, SECOND } from "../../../src/base/clock.ts";
-import { NOT_NOW, WorkQueue } from "../../../src/controllers/queue/work-queue.ts";
+import { NOT_LEADING, WorkQueue } from "../../../src/controllers/queue/work-queue.ts";
 import { conflict } from "../../../src/model/status.ts";
 import { ManualClock } from "../../support/manual-clock.ts";
 
@@ -105,7 +105,7 @@ test("a new delay replaces the old one, and a stop ends all work", async () => {
 test("a parked key is no failure, waits for a resume, and is dropped once its work is needless", async () => {
   const needed = new Set(["a", "b"]);
   const { queue, seen, warnings, after } = queueOf(async (key) => {
-    if (needed.has(key)) throw NOT_NOW;
+    if (needed.has(key)) throw NOT_LEADING;
   });
   queue.start();
   for (const key of needed) queue.add(key);

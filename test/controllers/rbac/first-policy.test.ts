@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { defaultPolicy } from "../../../src/model/default-policy.ts";
+import { cloneDefaultPolicy } from "../../../src/model/default-policy.ts";
 import { testEngine } from "../../support/engine.ts";
 
-const RESOURCES = [...new Set(defaultPolicy().map(({ resource }) => resource))];
+const RESOURCES = [...new Set(cloneDefaultPolicy().map(({ resource }) => resource))];
 const policyOf = ({ store }) => RESOURCES.flatMap((resource) => [...store.list(resource)]);
 const comparable = ({ metadata: { uid, resourceVersion, ...metadata }, ...rest }) => ({ ...rest, metadata });
 
@@ -14,7 +14,7 @@ test("a new store gets the very roles and bindings that the write path and the a
   const written = policyOf(await testEngine({ journal, generated, clock }));
 
   const first = policyOf(await testEngine({ generated, clock }));
-  expect(first).toHaveLength(defaultPolicy().length);
+  expect(first).toHaveLength(cloneDefaultPolicy().length);
   expect(first.map(comparable)).toStrictEqual(written.map(comparable));
   expect(new Set(first.map(({ metadata }) => metadata.uid)).size).toBe(first.length);
 });

@@ -1,7 +1,7 @@
 // The request line and headers, through the whole server where only that reads them.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { parseFieldSelector, parseLabelSelector, selectorText } from "../../../src/model/selector-syntax.ts";
+import { formatLabelSelector, parseFieldSelector, parseLabelSelector } from "../../../src/model/selector-syntax.ts";
 import { mutants, oneOf, textEdit } from "../mutate.ts";
 import { attempt } from "../oracles.ts";
 import { POD } from "../seeds.ts";
@@ -77,7 +77,7 @@ export const REQUEST_TARGETS = {
     check(text) {
       const parsed = attempt(() => parseLabelSelector(text));
       const matchExpressions = parsed?.value.filter(({ operator }) => operator !== "Gt" && operator !== "Lt") ?? [];
-      assert.deepEqual(parseLabelSelector(selectorText({ matchExpressions })), matchExpressions);
+      assert.deepEqual(parseLabelSelector(formatLabelSelector({ matchExpressions })), matchExpressions);
       return parsed;
     },
   },

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { configuration, on } from "../../admission/webhooks/support.ts";
+import { configuration, on } from "../../admission/plugins/admission-webhooks/support.ts";
 import { collectionOf, testEngine } from "../../support/engine.ts";
 
 const service = (rest) => ({ clientConfig: { service: { namespace: "a", name: "b", ...rest } } });

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { SECOND } from "../../../src/base/clock.ts";
 import { Metrics } from "../../../src/base/metrics.ts";
-import { exposition } from "../../../src/server/api/metrics/exposition.ts";
-import { configuration, map, webhookServer } from "../../admission/webhooks/support.ts";
+import { renderMetrics } from "../../../src/server/api/metrics/exposition.ts";
+import { configuration, map, webhookServer } from "../../admission/plugins/admission-webhooks/support.ts";
 import { auditedEngine } from "../../audit/support.ts";
 import { configText, fileWith } from "../../authn/support.ts";
 import { kubeconfigOf, saved } from "../../outbound/support.ts";
@@ -90,8 +90,8 @@ test("a metric has a bounded number of series, and its labels stay text", () => 
   const metrics = new Metrics();
   const family = metrics.counter({ name: "n", help: "h", labels: ["l"] });
   for (let at = 0; at < 6000; at++) family.with(`"\n${at}`).add();
-  expect(exposition(metrics)).toContain('n{l="\\"\\n0"} 1\n');
-  expect(exposition(metrics)).toContain('n{l="other"} 1000\n');
+  expect(renderMetrics(metrics)).toContain('n{l="\\"\\n0"} 1\n');
+  expect(renderMetrics(metrics)).toContain('n{l="other"} 1000\n');
 });
 
 test("during the shutdown delay only /readyz fails", async () => {

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { configuration, MAPS, map, webhookServer } from "../../admission/webhooks/support.ts";
+import { configuration, MAPS, map, webhookServer } from "../../admission/plugins/admission-webhooks/support.ts";
 import { policyText } from "../../audit/support.ts";
 import { configText, fileWith } from "../../authn/support.ts";
 import { kubeconfigOf, saved } from "../../outbound/support.ts";
@@ -17,10 +17,10 @@ const FEATURES = {
   "JWT issuers": /^src\/authn\/jwt\/(?!issuer\.)/,
   ABAC: /^src\/authz\/abac\//,
   "authorization webhook": /^src\/authz\/webhook\//,
-  "admission webhooks": /^src\/admission\/webhooks\/(?!index\.|hook-index\.)/,
-  "admission policies": /^src\/admission\/policies\/(?!index\.|policy-index\.)/,
-  audit: /^src\/(audit\/|server\/(api\/audit\/|config\/audit\/(?!options\.)|setup\/audit\.))/,
-  "configuration files": /^src\/server\/config\/(?!(\w+\/)?options\.|limits\.|flag-name\.)/,
+  "admission webhooks": /^src\/admission\/plugins\/admission-webhooks\/(?!index\.|hook-index\.)/,
+  "admission policies": /^src\/admission\/plugins\/validating-admission-policy\/(?!index\.|policy-index\.)/,
+  audit: /^src\/(audit\/|server\/(api\/audit\/|config\/audit\/|setup\/audit\.))/,
+  "configuration files": /^src\/server\/config\/(?!options\.|limits\.)/,
   CEL: /^src\/cel\/|node_modules\/(@[^/]+\/cel[^/]*|re2js)\//,
 };
 

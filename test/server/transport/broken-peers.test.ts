@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { SECOND } from "../../../src/base/clock.ts";
 import { issueServingCertificate } from "../../../src/pki/issue.ts";
-import { configuration, MAPS, map } from "../../admission/webhooks/support.ts";
+import { configuration, MAPS, map } from "../../admission/plugins/admission-webhooks/support.ts";
 import { engineWithConfig, mockIssuer } from "../../authn/support.ts";
 import { configFile, RBAC, webhookEntry } from "../../authz/webhook-support.ts";
 import { authority, kubeconfigOf, saved } from "../../outbound/support.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { AccessModel } from "../../../src/analysis/shared/access-model.ts";
-import { resourceAction } from "../../../src/model/attributes.ts";
+import { resourceAttributesFor } from "../../../src/model/attributes.ts";
 import { loadInventory } from "../../../src/sources/load.ts";
 import { modelOf } from "../../support/access-model.ts";
 import { folderWith } from "../../support/folder.ts";
@@ -37,7 +37,7 @@ const account = {
   imagePullSecrets: [{ name: "pull" }],
 };
 const gets = (model, user, resource, name, namespace = "default") =>
-  model.decide({ user, action: resourceAction("get", resource, { namespace, name }) }).decision === "allow";
+  model.decide({ user, action: resourceAttributesFor("get", resource, { namespace, name }) }).decision === "allow";
 const anaGets = (model, namespace = "default") =>
   gets(model, { username: "ana", groups: [] }, "secrets", "s", namespace);
 const nodeGets = (model, resource, name) =>

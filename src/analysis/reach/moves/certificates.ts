@@ -31,7 +31,7 @@ export function* obtainCertificates({ cluster, permissions }: SearchState): Iter
     forAnybody ?? mayCreateAndApprove(permissions, KUBELET_CLIENT_SIGNER, isNotNode) ?? mayGetAutoApproval(permissions);
   if (!forNodes) return;
   const nodes = cluster.nodes.map((name): Subject => ({ kind: "Node", name }));
-  const subjects = forAnybody ? [...cluster.holders.values()].filter((subject) => !isMasters(subject)) : [];
+  const subjects = forAnybody ? [...cluster.subjects.values()].filter((subject) => !isMasters(subject)) : [];
   for (const subject of [...subjects, ...nodes, { kind: "Group", name: NODES_GROUP } as const])
     yield { kind: "certificate", needs: forNodes, gain: identityGain(subject) };
 }

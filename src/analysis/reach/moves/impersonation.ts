@@ -66,7 +66,7 @@ function candidateUsers({ cluster, permissions }: SearchState): Subject[] {
   );
   // The `edit` role impersonates within one namespace. That must not cost a check for every subject of the cluster.
   const namespaces = permissions.namespacesWhere(impersonatesServiceAccounts);
-  const known = [...cluster.holders.values()].filter((subject) =>
+  const known = [...cluster.subjects.values()].filter((subject) =>
     subject.kind === "ServiceAccount"
       ? namespaces.has("") || namespaces.has(subject.namespace)
       : subject.kind !== "Group" && names.length > 0,

@@ -1,7 +1,7 @@
 // Moves of a node: it gets the Secrets and the ServiceAccount tokens of the pods that it runs.
-import { audiencesOf } from "../../../admission/node-restriction/audiences.ts";
-import { AUDIENCE_VERB } from "../../../admission/node-restriction/tokens.ts";
-import type { Target } from "../../../authz/node/edges.ts";
+import { findPodAudiences } from "../../../admission/plugins/node-restriction/audiences.ts";
+import { AUDIENCE_VERB } from "../../../admission/plugins/node-restriction/tokens.ts";
+import type { Vertex } from "../../../authz/node/edges.ts";
 import { firstOf, memoized } from "../../../base/collections.ts";
 import { podReferences } from "../../../model/pod-references.ts";
 import { SECRETS } from "../../../model/types/core.ts";
@@ -33,7 +33,7 @@ function* podSecrets(state: SearchState, node: HeldIdentity, pod: IndexedPod): I
 }
 
 /** The Secrets that a pod refers to, directly or through the PersistentVolume of a PVC. */
-function referencedSecrets({ cluster }: SearchState, { pod, object: { namespace } }: IndexedPod): Target[] {
+function referencedSecrets({ cluster }: SearchState, { pod, object: { namespace } }: IndexedPod): Vertex[] {
   return referencesOf(pod).flatMap(({ resource, name }) => {
     if (resource === SECRETS) return [{ resource, namespace, name }];
     if (resource !== PERSISTENT_VOLUME_CLAIMS) return [];
@@ -60,7 +60,7 @@ function audienceNeeds(
   target: IndexedPod,
 ): Need[] | undefined {
   const accepted = ["", ...cluster.audiences];
-  const { audiences, missing } = audiencesOf(target.pod, cluster.model.cluster);
+  const { audiences, missing } = findPodAudiences(target.pod, cluster.model.cluster);
   if (accepted.some((audience) => audiences.has(audience))) return [];
   if (missing.length > 0) return undefined;
   const granted = check([AUDIENCE_VERB], "", target.object.namespace, target.serviceAccount);

@@ -1,12 +1,12 @@
 // Moves that get into a running pod. They gain the Secrets and the token that are inside it, and no more.
-import { enforcesMountableSecrets } from "../../../admission/service-account/mountable-secrets.ts";
+import { enforcesMountableSecrets } from "../../../admission/plugins/service-account/mountable-secrets.ts";
 import { memoized } from "../../../base/collections.ts";
 import type { Container, Pod } from "../../../model/types/pod.ts";
+import type { ClusterIndex } from "../cluster-index.ts";
 import type { HeldIdentity } from "../held-permissions.ts";
 import { check, gainTokens, isNotNode, type Move, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
 import { holdsApiToken, type IndexedPod, longRunningContainers, secretsInside, volumesMountedBy } from "../pods.ts";
 import type { StepKind } from "../steps.ts";
-import type { Targets } from "../targets.ts";
 
 /** One way to get into a running pod, with the permission that it takes. */
 interface PodEntrance {
@@ -66,7 +66,11 @@ function isNew<T>(seen: Set<T>, value: T): boolean {
   return seen.size < seen.add(value).size;
 }
 
-function credentialsInNamespace(cluster: Targets, namespace: string, entrance: PodEntrance): readonly PodCredentials[] {
+function credentialsInNamespace(
+  cluster: ClusterIndex,
+  namespace: string,
+  entrance: PodEntrance,
+): readonly PodCredentials[] {
   const pods = cluster.podsByNamespace.get(namespace) ?? [];
   const known = credentialsCache(pods);
   const credentials =
@@ -76,7 +80,7 @@ function credentialsInNamespace(cluster: Targets, namespace: string, entrance: P
   return credentials;
 }
 
-function findCredentials(cluster: Targets, target: IndexedPod, entrance: PodEntrance): PodCredentials {
+function findCredentials(cluster: ClusterIndex, target: IndexedPod, entrance: PodEntrance): PodCredentials {
   const { pod, serviceAccount, object } = target;
   const containers = entrance.containers?.(pod);
   if (containers?.length === 0) return { target, secrets: [], hasToken: false };
@@ -91,7 +95,7 @@ function findCredentials(cluster: Targets, target: IndexedPod, entrance: PodEntr
 }
 
 /** The Secrets that a new container's environment may name. `undefined` stands for every Secret. */
-function referableSecrets(cluster: Targets, { object, serviceAccount }: IndexedPod): (string | undefined)[] {
+function referableSecrets(cluster: ClusterIndex, { object, serviceAccount }: IndexedPod): (string | undefined)[] {
   const declared = cluster.serviceAccount(object.namespace, serviceAccount);
   if (!declared || !enforcesMountableSecrets(declared)) return [undefined];
   return (declared.secrets ?? []).flatMap(({ name }) => name || []);

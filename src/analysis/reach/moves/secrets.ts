@@ -3,7 +3,7 @@
 import { firstOf } from "../../../base/collections.ts";
 import { own } from "../../../base/json.ts";
 import { SECRETS, type Secret } from "../../../model/types/core.ts";
-import { accountNameOf, belongsTo, INVALID_SINCE, TOKEN_SECRET_TYPE } from "../../../tokens/legacy-secret.ts";
+import { belongsTo, INVALID_SINCE, serviceAccountNameOf, TOKEN_SECRET_TYPE } from "../../../tokens/legacy-secret.ts";
 import { nameOf } from "../../shared/access-model.ts";
 import {
   check,
@@ -45,7 +45,7 @@ export function* requestTokens(state: SearchState, namespace: string): Iterable<
 
 export function* useTokenSecrets(state: SearchState, namespace: string): Iterable<Move> {
   for (const { secret, uses } of heldTokenSecrets(state, namespace)) {
-    const gain = serviceAccountGain(state.cluster, namespace, accountNameOf(secret));
+    const gain = serviceAccountGain(state.cluster, namespace, serviceAccountNameOf(secret));
     if (isTokenValid(state, secret)) yield { kind: "use-token-secret", needs: [], through: nameOf(secret), uses, gain };
   }
 }
@@ -89,7 +89,7 @@ function* heldTokenSecrets(
 
 /** Whether the server still accepts the Secret's token: it is not invalidated, and its ServiceAccount exists. */
 function isTokenValid({ cluster }: SearchState, secret: Secret): boolean {
-  const [namespace = "", name] = [secret.metadata.namespace, accountNameOf(secret)];
+  const [namespace = "", name] = [secret.metadata.namespace, serviceAccountNameOf(secret)];
   if (own(secret.metadata.labels, INVALID_SINCE)) return false;
   const owner = cluster.serviceAccount(namespace, name);
   return owner?.metadata.uid ? belongsTo(secret, owner) : cluster.serviceAccountExists(namespace, name);

@@ -1,6 +1,6 @@
 // `kubevouch backup`: saves a data directory or an etcd prefix to one file.
 import type { Command } from "commander";
-import type { Source, Summary } from "../../../backup/contents.ts";
+import type { BackupSource, BackupSummary } from "../../../backup/contents.ts";
 import { isSealed } from "../../../store/encoding.ts";
 import { parseText } from "../../shared/flag-values.ts";
 import { printLines, printNote } from "../../shared/report.ts";
@@ -33,10 +33,11 @@ export function registerBackup(program: Command): void {
     });
 }
 
-async function save(path: string, flags: StorageFlags): Promise<Summary> {
+async function save(path: string, flags: StorageFlags): Promise<BackupSummary> {
   const { backUp } = await import("../../../backup/backup.ts");
   const cipher = await loadCipherIfConfigured(flags);
-  const saveFrom = (source: Source): Promise<Summary> => backUp(source, path, cipher, Date.now()).finally(source.close);
+  const saveFrom = (source: BackupSource): Promise<BackupSummary> =>
+    backUp(source, path, cipher, Date.now()).finally(source.close);
   if (!flags.etcdServers)
     return saveFrom(await (await import("../../../backup/directory.ts")).directorySource(flags.dataDir));
   const { etcdSource } = await import("../../../backup/etcd.ts");

@@ -6,7 +6,7 @@ import { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { InventoryItem } from "../../../sources/inventory/inventory.ts";
 import { loadInventory } from "../../../sources/load.ts";
-import { refuseSecondDash } from "../../../sources/manifests/files.ts";
+import { refuseRepeatedStdin } from "../../../sources/manifests/files.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
 import { exitWith, printJson, printLines, printNote } from "../../shared/report.ts";
 import { loadSources, printSourceWarnings, type SourceFlags } from "../../shared/source-flags.ts";
@@ -36,7 +36,7 @@ export async function runDiff(oldPath: string, newPath: string, flags: DiffFlags
 }
 
 function validatePaths(oldPath: string, newPath: string, { filename = [] }: DiffFlags): void {
-  refuseSecondDash([oldPath, newPath, ...filename]);
+  refuseRepeatedStdin([oldPath, newPath, ...filename]);
   if (oldPath !== "-" && !isNullDevice(oldPath) && !existsSync(oldPath))
     throw new UsageError(
       `cannot read ${oldPath}: there is no such file or folder; if all is new, give /dev/null as OLD`,

@@ -1,7 +1,6 @@
 // Builds the explorer's HTML: the bundled page, with the inventory embedded as JSON.
 import { readFile } from "node:fs/promises";
-import { DATA_ELEMENT, type PageData } from "../../../analysis/explorer/page-data.ts";
-import { shareable } from "../../../analysis/explorer/shareable.ts";
+import { DATA_ELEMENT, type PageData, shareable } from "../../../analysis/explorer/page-data.ts";
 import { overview } from "../../../analysis/overview/overview.ts";
 import { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { unicodeEscape } from "../../../base/text.ts";

@@ -3,9 +3,9 @@ import type { Command } from "commander";
 import { isJsonObject } from "../../../base/json.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import { StatusError } from "../../../model/status.ts";
+import type { KeyStatus } from "../../../model/types/kubevouch.ts";
 import { OWN_GROUP } from "../../../model/types/kubevouch.ts";
-import type { KeyStatus } from "../../../model/types/signing-keys.ts";
-import { ExchangeError } from "../../../outbound/exchange-error.ts";
+import { ExchangeError } from "../../../outbound/endpoint.ts";
 import { addConnectionOptions, type ConnectionFlags, connect } from "../../shared/connection.ts";
 import { printable, printText } from "../../shared/terminal.ts";
 

@@ -10,10 +10,9 @@ import { StatusError } from "../../../model/status.ts";
 import type { Condition } from "../../../model/types/core.ts";
 import { MASTERS, type UserInfo } from "../../../model/users.ts";
 import type { Endpoint } from "../../../outbound/endpoint.ts";
-import { ExchangeError } from "../../../outbound/exchange-error.ts";
+import { ExchangeError } from "../../../outbound/endpoint.ts";
 import { requestJson } from "../../../outbound/request.ts";
-import { clientRequest } from "../../../pki/client-request.ts";
-import { generateKey, type KeyPair } from "../../../pki/issue.ts";
+import { createClientSigningRequest, generateKey, type KeyPair } from "../../../pki/issue.ts";
 
 interface CertificateSigningRequest extends KubeObject {
   status?: { certificate?: string; conditions?: Condition[] };
@@ -54,7 +53,7 @@ async function buildCsr(user: UserInfo, key: string, lifetime: number): Promise<
   const spec = {
     signerName: "kubernetes.io/kube-apiserver-client",
     expirationSeconds: Math.min(Math.floor(lifetime / SECOND), MAX_EXPIRATION_SECONDS),
-    ...(await clientRequest(user, key)),
+    ...(await createClientSigningRequest(user, key)),
   };
   const metadata = { generateName: "kubeconfig-" };
   return { apiVersion: "certificates.k8s.io/v1", kind: "CertificateSigningRequest", metadata, spec };

@@ -8,6 +8,7 @@ import {
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { placedActionText } from "../../../analysis/shared/question.ts";
 import { closestWord } from "../../../analysis/shared/spelling.ts";
+import { counted, firstFew } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Role } from "../../../model/types/rbac.ts";
 import { type Activity, readActivity } from "../../../sources/audit-log/activity.ts";
@@ -16,7 +17,6 @@ import { exitWith, type Line, originText, printJson, printLines, printNote } fro
 import { hasSourceFlags, loadNamedSources } from "../../shared/role-flags.ts";
 import { grantText, permissionLines, printManifests, unusedRuleLines } from "../../shared/role-output.ts";
 import type { SourceFlags } from "../../shared/source-flags.ts";
-import { counted, firstFew } from "../../shared/words.ts";
 
 interface LeastPrivilegeFlags extends SourceFlags, SubjectFlags {
   readonly auditLog: readonly string[];

@@ -1,8 +1,8 @@
 // Runs `kubevouch lint` and prints its findings.
 import { type Finding, lint } from "../../../analysis/lint/lint.ts";
+import { counted } from "../../../base/phrases.ts";
 import { exitWith, type Line, printJson, printLines } from "../../shared/report.ts";
 import { loadAccessModel, type SourceFlags } from "../../shared/source-flags.ts";
-import { counted } from "../../shared/words.ts";
 import { toSarif } from "./sarif.ts";
 
 interface LintFlags extends SourceFlags {

@@ -3,9 +3,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { InstallMethod, PlacedObject } from "../../../analysis/preflight/objects.ts";
 import { type Gap, type Preflight, preflight } from "../../../analysis/preflight/preflight.ts";
-import { mergedPermissions } from "../../../analysis/shared/smallest-roles-rules.ts";
+import { mergePermissions } from "../../../analysis/shared/scoped-rules.ts";
+import { counted } from "../../../base/phrases.ts";
 import { RBAC_GROUP } from "../../../model/types/rbac.ts";
-import { inventoryOf } from "../../../sources/inventory/builder.ts";
+import { buildInventory } from "../../../sources/inventory/builder.ts";
 import { problemAt } from "../../../sources/manifests/document.ts";
 import { readManifests } from "../../../sources/manifests/manifests.ts";
 import type { Manifest } from "../../../sources/manifests/objects.ts";
@@ -14,7 +15,6 @@ import { exitWith, type Line, printJson, printLines, printNote } from "../../sha
 import { hasSourceFlags, loadNamedSources } from "../../shared/role-flags.ts";
 import { permissionLines, printManifests } from "../../shared/role-output.ts";
 import type { SourceFlags } from "../../shared/source-flags.ts";
-import { counted } from "../../shared/words.ts";
 
 interface PreflightFlags extends SourceFlags, SubjectFlags {
   readonly install: readonly string[];
@@ -70,7 +70,7 @@ export async function runPreflight(flags: PreflightFlags): Promise<void> {
 function decodeRbacObject(manifest: Manifest, defaultNamespace: string): PlacedObject {
   const { object, file, line } = manifest;
   if (!object.apiVersion?.startsWith(`${RBAC_GROUP}/`)) return manifest;
-  const { items, problems } = inventoryOf([manifest], defaultNamespace, []);
+  const { items, problems } = buildInventory([manifest], defaultNamespace, []);
   for (const { problem, line, message } of problems) {
     if (problem === "refused") throw problemAt(file, line, `the server would refuse this ${object.kind}: ${message}`);
     printNote(`warning: ${file}:${line}: ${message}`);
@@ -90,7 +90,7 @@ function* textLines(verdict: string, result: Preflight): Iterable<Line> {
   yield [result.allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" }, `: ${verdict}`];
   for (const { title, gaps, cautions } of groupIntoSections(result)) {
     yield* ["", { text: title, style: "strong" }];
-    yield* permissionLines(mergedPermissions(gaps.flatMap(({ permissions }) => permissions)));
+    yield* permissionLines(mergePermissions(gaps.flatMap(({ permissions }) => permissions)));
     yield* cautions.map((text): Line => ({ text: `  ! ${text}`, style: "caution" }));
   }
   if (!result.allowed)

@@ -37,7 +37,7 @@ export function registerReach(program: Command): void {
 }
 
 async function showReach(text: string, flags: ReachFlags): Promise<void> {
-  const { parseSubject } = await import("../../../analysis/reach/subject.ts");
+  const { parseSubject } = await import("../../../analysis/shared/subjects.ts");
   const subject = parseSubject(text);
   const model = await loadAccessModel(flags);
   const [{ reach }, { reachLines, subjectWarning }] = await Promise.all([
@@ -55,11 +55,11 @@ async function showReach(text: string, flags: ReachFlags): Promise<void> {
 }
 
 async function drawReach(model: AccessModel, answer: Reach, { all, output }: ReachFlags): Promise<void> {
-  const [{ reachGraph }, { condense, REACH_ROOM }, { printGraph }] = await Promise.all([
+  const [{ reachGraph }, { condense, REACH_LIMITS }, { printGraph }] = await Promise.all([
     import("../../../analysis/graph/reach-graph.ts"),
     import("../../../analysis/graph/condense.ts"),
     import("../../shared/graph-output.ts"),
   ]);
   const whole = reachGraph(model, answer);
-  printGraph(all ? whole : condense(whole, REACH_ROOM), output);
+  printGraph(all ? whole : condense(whole, REACH_LIMITS), output);
 }

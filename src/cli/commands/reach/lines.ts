@@ -1,15 +1,15 @@
 // The answer of `reach` for a terminal: the way to cluster-admin in full, and the rest grouped.
 
+import { ClusterIndex } from "../../../analysis/reach/cluster-index.ts";
 import type { Need, Reach, Step } from "../../../analysis/reach/steps.ts";
-import { Targets } from "../../../analysis/reach/targets.ts";
-import { DEEDS, gainText, needText } from "../../../analysis/reach/text.ts";
+import { gainText, needText, STEP_LABELS } from "../../../analysis/reach/text.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
 import { type Subject, subjectText } from "../../../analysis/shared/subjects.ts";
 import { grouped } from "../../../base/collections.ts";
+import { counted } from "../../../base/phrases.ts";
 import { evidenceLines, indented } from "../../shared/evidence-lines.ts";
 import type { Line, Span } from "../../shared/report.ts";
-import { counted } from "../../shared/words.ts";
 
 const MAX_GAINS_SHOWN = 5;
 const MAX_GROUPS_SHOWN = 15;
@@ -30,7 +30,7 @@ export function reachLines(model: AccessModel, answer: Reach, all: boolean): Lin
 export function subjectWarning(model: AccessModel, subject: Subject): string | undefined {
   const text = subjectText(subject);
   const known =
-    subject.kind === "Node" ? model.nodes().includes(subject.name) : new Targets(model, []).holders.has(text);
+    subject.kind === "Node" ? model.nodes().includes(subject.name) : new ClusterIndex(model, []).subjects.has(text);
   return known ? undefined : `nothing in the sources names ${text}, so it has only what its groups have`;
 }
 
@@ -48,7 +48,7 @@ function verdict({ subject, clusterAdmin, path, steps }: Reach): Line {
 function stepLines(model: AccessModel, step: Step, numberOf: (id: number) => number): Line[] {
   const after = step.after.length > 0 ? [faint(`  (after ${step.after.map(numberOf).join(", ")})`)] : [];
   const title: Line = [
-    `${numberOf(step.id)}. ${DEEDS[step.kind]} → `,
+    `${numberOf(step.id)}. ${STEP_LABELS[step.kind]} → `,
     { text: gainText(step.gain), style: "strong" },
     ...after,
   ];
@@ -76,7 +76,7 @@ function summary(steps: readonly Step[]): Line[] {
 
 function stepTitle({ kind, needs }: Step): string {
   const actors = [...new Set(needs.map((need) => subjectText(need.as)))];
-  return `${DEEDS[kind]}${actors.length > 0 ? `, as ${actors.join(" and ")}` : ""}`;
+  return `${STEP_LABELS[kind]}${actors.length > 0 ? `, as ${actors.join(" and ")}` : ""}`;
 }
 
 function groupLines(group: readonly Step[]): Line[] {

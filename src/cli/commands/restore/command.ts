@@ -1,6 +1,6 @@
 // `kubevouch restore`: fills an empty data directory or etcd prefix from a backup.
 import type { Command } from "commander";
-import type { Summary, Target } from "../../../backup/contents.ts";
+import type { BackupSummary, RestoreTarget } from "../../../backup/contents.ts";
 import { parseBoolean, parseText } from "../../shared/flag-values.ts";
 import { printLines } from "../../shared/report.ts";
 import {
@@ -41,10 +41,10 @@ export function registerRestore(program: Command): void {
     });
 }
 
-async function load(path: string, flags: RestoreFlags): Promise<Summary> {
+async function load(path: string, flags: RestoreFlags): Promise<BackupSummary> {
   const { restore } = await import("../../../backup/restore.ts");
   const cipher = await loadCipherIfConfigured(flags);
-  const loadInto = (target: Target): Promise<Summary> => restore(path, target, cipher, Date.now());
+  const loadInto = (target: RestoreTarget): Promise<BackupSummary> => restore(path, target, cipher, Date.now());
   if (!flags.etcdServers)
     return loadInto((await import("../../../backup/directory.ts")).directoryTarget(flags.dataDir, cipher));
   const { etcdTarget } = await import("../../../backup/etcd.ts");

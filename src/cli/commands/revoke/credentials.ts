@@ -1,9 +1,11 @@
 // Finds the credentials in the input of `kubevouch revoke`. Any of it may be a secret, even a file's name, so no error
 // quotes it.
+
 import { X509Certificate } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { idsOfAllForms } from "../../../authn/revocation-forms.ts";
+import { equivalentCertificateIds } from "../../../authn/revocation-forms.ts";
 import { SECOND, timestamp } from "../../../base/clock.ts";
+import { decodeText } from "../../../base/text.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import { REVOCATION_LEEWAY } from "../../../model/types/kubevouch.ts";
 import { KubeconfigSection } from "../../../outbound/kubeconfig-section.ts";
@@ -75,7 +77,7 @@ async function readInput(file: string): Promise<string> {
     throw new UsageError(`the file that --file names cannot be read (${(thrown as NodeJS.ErrnoException).code})`);
   }
   if (size > MAX_INPUT_BYTES) throw new UsageError("the input is larger than 4 MiB, so it is not a credential");
-  return Buffer.concat(chunks).toString();
+  return decodeText(Buffer.concat(chunks), { fatal: false });
 }
 
 function fromKubeconfig(file: KubeconfigSection): CredentialOrReason[] {
@@ -101,7 +103,7 @@ function fromCertificate(pem: string): CredentialOrReason {
       return "the PEM text must hold one certificate, followed by nothing but its issuers: revoke each by itself";
     return {
       description: `the certificate of ${JSON.stringify(parseCertificate(x509).subject.commonName)}`,
-      ids: idsOfAllForms(x509, issuers),
+      ids: equivalentCertificateIds(x509, issuers),
       expires: validityOf(x509).notAfter,
       certificate: x509.toString(),
       warning: x509.ca ? CA_WARNING : undefined,

@@ -5,7 +5,7 @@ import { UsageError } from "../../../base/usage-error.ts";
 import { hasReason, StatusError } from "../../../model/status.ts";
 import { expiryTimestamp, OWN_GROUP, REVOKED, type Revocation } from "../../../model/types/kubevouch.ts";
 import type { Endpoint } from "../../../outbound/endpoint.ts";
-import { ExchangeError } from "../../../outbound/exchange-error.ts";
+import { ExchangeError } from "../../../outbound/endpoint.ts";
 import { requestJson } from "../../../outbound/request.ts";
 import type { RevocableCredential } from "./credentials.ts";
 

@@ -4,13 +4,13 @@ import { accessSync, constants, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { UnusedGrant } from "../../../analysis/least-privilege/least-privilege.ts";
 import { placedActionText } from "../../../analysis/shared/question.ts";
+import { counted } from "../../../base/phrases.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
-import { resourceAction } from "../../../model/attributes.ts";
+import { resourceAttributesFor } from "../../../model/attributes.ts";
 import type { LearnedRoles } from "../../../testing/learn-roles.ts";
 import type { RefusedRequest } from "../../../testing/types.ts";
 import { printNote } from "../../shared/report.ts";
 import { grantText, manifestsText, unusedRuleLines } from "../../shared/role-output.ts";
-import { counted } from "../../shared/words.ts";
 import type { ExitStatus } from "./child.ts";
 
 interface RunReport {
@@ -37,7 +37,7 @@ export function printRunReport({ username, refusals, unused, hadAllowedRequest }
 }
 
 function printRefusal({ request: { verb, resource, path, ...rest }, by, count, explanation }: RefusedRequest): void {
-  const what = placedActionText(path ? { verb, path } : resourceAction(verb, resource, rest));
+  const what = placedActionText(path ? { verb, path } : resourceAttributesFor(verb, resource, rest));
   printNote(`  ${what}, by ${by}${count > 1 ? `, ${count} times` : ""}`);
   for (const line of explanation.split("\n")) printNote(`    ${line}`);
 }

@@ -28,8 +28,8 @@ export function registerSnapshot(program: Command): void {
 
 async function snapshot(flags: SnapshotFlags): Promise<void> {
   const { inventory, unread } = await loadSources(flags);
-  const { snapshotText } = await import("../../../sources/inventory/snapshot.ts");
-  const text = snapshotText({ items: inventory.items, unread });
+  const { formatSnapshot } = await import("../../../sources/inventory/snapshot.ts");
+  const text = formatSnapshot({ items: inventory.items, unread });
   if (flags.out === "-") return printText(text);
   await writeOwnerOnlyFile(flags.out, text);
   printNote(`Saved ${inventory.items.length} objects to ${flags.out}.`);

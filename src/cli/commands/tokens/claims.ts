@@ -2,6 +2,7 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../../../base/clock.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import { isJsonObject } from "../../../base/json.ts";
+import { counted } from "../../../base/phrases.ts";
 import {
   type Claims,
   LEGACY_ISSUER,
@@ -13,7 +14,6 @@ import type { Jwt } from "../../../tokens/jwt.ts";
 import { INVALID_SINCE } from "../../../tokens/legacy-secret.ts";
 import { explainRefusal, timeText } from "../../../tokens/refusal.ts";
 import { checkTimes } from "../../../tokens/verifier.ts";
-import { counted } from "../../shared/words.ts";
 
 type ClaimRow = [name: string, value: string];
 

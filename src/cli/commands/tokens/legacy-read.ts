@@ -8,7 +8,7 @@ import type { Endpoint } from "../../../outbound/endpoint.ts";
 import { listAll } from "../../../outbound/list.ts";
 import { requestJson } from "../../../outbound/request.ts";
 import { podsBySecret } from "../../../tokens/legacy-schedule.ts";
-import { accountNameOf, TOKEN_SECRET_TYPE, TRACKING } from "../../../tokens/legacy-secret.ts";
+import { serviceAccountNameOf, TOKEN_SECRET_TYPE, TRACKING_CONFIG_MAP } from "../../../tokens/legacy-secret.ts";
 
 export interface FoundToken {
   readonly secret: KubeObject;
@@ -27,7 +27,7 @@ export async function findTokens(endpoint: Endpoint, namespace: string | undefin
   for (const [key, secret] of secrets) {
     tokens.set(key, {
       secret,
-      account: serviceAccounts.get(keyInSameNamespace(secret, accountNameOf(secret))),
+      account: serviceAccounts.get(keyInSameNamespace(secret, serviceAccountNameOf(secret))),
       pods: [],
     });
   }
@@ -39,7 +39,7 @@ export async function findTokens(endpoint: Endpoint, namespace: string | undefin
 
 /** `since` is undefined where the cluster does not record use. */
 export async function readTracking(endpoint: Endpoint): Promise<{ since: string | undefined } | "forbidden"> {
-  const path = `/api/v1/namespaces/${TRACKING.namespace}/configmaps/${TRACKING.name}`;
+  const path = `/api/v1/namespaces/${TRACKING_CONFIG_MAP.namespace}/configmaps/${TRACKING_CONFIG_MAP.name}`;
   try {
     const answer = await requestJson(endpoint, { method: "GET", path });
     const since = isJsonObject(answer) && isJsonObject(answer.data) ? answer.data.since : undefined;

@@ -1,20 +1,20 @@
 // Runs `kubevouch tokens legacy`: lists the token Secrets, and what the legacy token cleaner will do with each.
 import { systemClock, timestamp } from "../../../base/clock.ts";
 import { own } from "../../../base/json.ts";
+import { firstFew } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import { dnsLabel } from "../../../model/names.ts";
-import { type CleanUp, type KeptBecause, type Schedule, scheduleOf } from "../../../tokens/legacy-schedule.ts";
+import { type CleanUp, type KeptBecause, type Schedule, scheduleCleanUp } from "../../../tokens/legacy-schedule.ts";
 import {
-  accountNameOf,
   dayOf,
   INVALID_SINCE,
   isAutomatic,
   LAST_USED,
-  TRACKING,
+  serviceAccountNameOf,
+  TRACKING_CONFIG_MAP,
 } from "../../../tokens/legacy-secret.ts";
 import { type ConnectionFlags, connect } from "../../shared/connection.ts";
 import { printJson, printLines, printNote, table } from "../../shared/report.ts";
-import { firstFew } from "../../shared/words.ts";
 import { type FoundToken, findTokens, readTracking } from "./legacy-read.ts";
 
 interface LegacyFlags extends ConnectionFlags {
@@ -60,7 +60,9 @@ export async function listLegacyTokens(flags: LegacyFlags): Promise<void> {
     buildRow(token, { trackedSince, period: flags.cleanUpPeriod, now: systemClock.now() }),
   );
   if (tracking === "forbidden")
-    printNote(`you may not read the ConfigMap ${TRACKING.namespace}/${TRACKING.name}, so these dates may be too early`);
+    printNote(
+      `you may not read the ConfigMap ${TRACKING_CONFIG_MAP.namespace}/${TRACKING_CONFIG_MAP.name}, so these dates may be too early`,
+    );
   if (flags.output === "json") printJson({ server: endpoint.server, trackedSince: since ?? null, tokens: rows });
   else if (rows.length === 0)
     printNote(`no legacy tokens in ${flags.namespace ?? "any namespace"} of ${endpoint.server}`);
@@ -69,11 +71,11 @@ export async function listLegacyTokens(flags: LegacyFlags): Promise<void> {
 
 function buildRow({ secret, account, pods }: FoundToken, cleanUp: CleanUp): Row {
   const { namespace = "", name = "", labels } = secret.metadata;
-  const schedule = scheduleOf({ secret, account, isMounted: () => pods.length > 0 }, cleanUp);
+  const schedule = scheduleCleanUp({ secret, account, isMounted: () => pods.length > 0 }, cleanUp);
   return {
     namespace,
     secret: name,
-    account: accountNameOf(secret),
+    account: serviceAccountNameOf(secret),
     automatic: account !== undefined && isAutomatic(secret, account),
     lastUsed: own(labels, LAST_USED) ?? null,
     invalidSince: own(labels, INVALID_SINCE) || null,

@@ -1,7 +1,7 @@
 // `kubevouch webhook-config`: prints the files with which a kube-apiserver delegates to kubevouch.
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
-import { toFlagName } from "../../../server/config/flag-name.ts";
+import { toFlagName } from "../../../server/config/options.ts";
 import { parseText } from "../../shared/flag-values.ts";
 import { printText } from "../../shared/terminal.ts";
 import type { IssuerFlags } from "./issuer.ts";

@@ -1,6 +1,8 @@
 // The AuthenticationConfiguration with which a kube-apiserver verifies kubevouch's tokens as a JWT issuer's.
+
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { decodeText } from "../../../base/text.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
 import { DISCOVERY_PATH } from "../../../server/api/discovery/issuer-discovery.ts";
 import { NAME_PREFIX } from "../../../server/api/webhooks/names.ts";
@@ -61,7 +63,7 @@ function buildIssuer({ issuer, audience, caFile, server }: IssuerFlags): object 
 /** A key in the same file is never printed. */
 function readCaBundle(path: string): string {
   try {
-    const blocks = readFileSync(path, "utf8").match(CERTIFICATE);
+    const blocks = decodeText(readFileSync(path), { fatal: false }).match(CERTIFICATE);
     if (!blocks) throw new Error("it holds no PEM certificate");
     return blocks.map((block) => new X509Certificate(block).toString()).join("");
   } catch (thrown) {

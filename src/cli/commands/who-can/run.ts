@@ -1,5 +1,5 @@
 // Answers `kubevouch who-can`: the subjects that are allowed a request, as text, JSON or a graph.
-import { condense, WHO_CAN_ROOM } from "../../../analysis/graph/condense.ts";
+import { condense, WHO_CAN_LIMITS } from "../../../analysis/graph/condense.ts";
 import { whoCanGraph } from "../../../analysis/graph/who-can-graph.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { EVERY_NODE } from "../../../analysis/shared/node-paths.ts";
@@ -33,7 +33,7 @@ export async function answerWhoCan(verb: string, target: string, flags: Question
 function drawAnswer(answer: WhoCanAnswer, format: string): void {
   printWarnings(answer.warnings);
   for (const note of answer.notes) printNote(`note: ${note}`);
-  printGraph(condense(whoCanGraph(answer), WHO_CAN_ROOM), format);
+  printGraph(condense(whoCanGraph(answer), WHO_CAN_LIMITS), format);
 }
 
 function answerLines(model: AccessModel, { action: attributes, subjects, otherNamespaces }: WhoCanAnswer): Line[] {

@@ -4,19 +4,19 @@
 import { timestamp } from "../../../base/clock.ts";
 import { cloneJson } from "../../../base/json.ts";
 import { type Causes, notSupported } from "../../../model/causes.ts";
-import { withCondition } from "../../../model/conditions.ts";
 import { dnsSubdomain } from "../../../model/names.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { badRequest, conflict, notFound, success } from "../../../model/status.ts";
 import type { ObjectReference } from "../../../model/types/core.ts";
+import { withCondition } from "../../../model/types/core.ts";
 import { PODS, type Pod } from "../../../model/types/pod.ts";
 import { admitUnstored } from "../../../registry/admission.ts";
 import { refuseIfInvalid } from "../../../registry/decode.ts";
 import { metadataCauses } from "../../../registry/metadata.ts";
 import type { CreateHandler, Registry } from "../../../registry/request-context.ts";
-import { CONFLICT, checkPreconditions, commit, untilCommitted } from "../../../registry/write.ts";
-import { requiredName } from "../../checks.ts";
-import { fixedAnnotationCauses } from "./update.ts";
+import { CONFLICT, checkPreconditions, commit, retryOnConflict } from "../../../registry/write.ts";
+import { validateRequiredName } from "../../checks.ts";
+import { validateImmutableAnnotations } from "./update.ts";
 
 interface Binding extends KubeObject {
   target?: ObjectReference;
@@ -28,7 +28,7 @@ export function bindings(registry: Registry): CreateHandler<Binding> {
     create(ctx, sent) {
       const name = ctx.name || (sent.metadata.name ?? "");
       const onPod = { ...ctx, kind: registry.catalog.preferred(PODS), name };
-      return untilCommitted(onPod, async () => {
+      return retryOnConflict(onPod, async () => {
         const old = registry.store.get(PODS, ctx.namespace, name);
         const binding = await admitUnstored(registry, ctx, cloneJson(sent), { parent: old });
         if (binding.metadata.name !== name) throw badRequest("the Binding must have the name of its pod");
@@ -37,7 +37,10 @@ export function bindings(registry: Registry): CreateHandler<Binding> {
         checkPreconditions(onPod, old, binding.metadata);
         checkUnbound(old, name);
         const pod = bindPod(old, binding, timestamp(registry.clock.now()));
-        refuseIfInvalid(ctx, name, [...metadataCauses(pod.metadata, dnsSubdomain), ...fixedAnnotationCauses(pod, old)]);
+        refuseIfInvalid(ctx, name, [
+          ...metadataCauses(pod.metadata, dnsSubdomain),
+          ...validateImmutableAnnotations(pod, old),
+        ]);
         return (await commit(registry, onPod, old, pod)) ? success(undefined, 201) : CONFLICT;
       });
     },
@@ -46,7 +49,7 @@ export function bindings(registry: Registry): CreateHandler<Binding> {
 
 function* targetCauses({ kind, name }: ObjectReference): Causes {
   if (kind && kind !== "Node") yield notSupported("target.kind", kind, ["Node"]);
-  yield* requiredName("target.name", name, dnsSubdomain);
+  yield* validateRequiredName("target.name", name, dnsSubdomain);
 }
 
 function checkUnbound({ metadata, spec }: Pod, name: string): void {

@@ -2,7 +2,7 @@
 // Upstream: k8s.io/kubernetes/pkg/registry/core/pod/strategy.go.
 
 import { equalJson, equivalent } from "../../../base/json.ts";
-import { type Causes, forbiddenField, missingReferent } from "../../../model/causes.ts";
+import { type Causes, forbiddenField, valueNotFound } from "../../../model/causes.ts";
 import type { Container, Pod, PodSpec } from "../../../model/types/pod.ts";
 import { keepMetadata } from "../../checks.ts";
 
@@ -32,7 +32,7 @@ export function* validateEphemeralContainers(spec: PodSpec, old: PodSpec): Cause
   const targets = new Set([...(spec.containers ?? []), ...(spec.initContainers ?? [])].map(({ name }) => name));
   for (const [index, container] of (spec.ephemeralContainers ?? []).entries()) {
     const { targetContainerName: target } = container;
-    if (target && !targets.has(target)) yield missingReferent(`${FIELD}[${index}].targetContainerName`, target);
+    if (target && !targets.has(target)) yield valueNotFound(`${FIELD}[${index}].targetContainerName`, target);
     for (const field of unsupportedFields(container))
       yield forbiddenField(`${FIELD}[${index}].${field}`, "cannot be set for an ephemeral container");
   }

@@ -2,15 +2,15 @@
 // Upstream: k8s.io/kubernetes/pkg/registry/core/pod/storage/eviction.go.
 import { timestamp } from "../../../base/clock.ts";
 import { cloneJson } from "../../../base/json.ts";
-import { withCondition } from "../../../model/conditions.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { badRequest, notFound, success } from "../../../model/status.ts";
+import { withCondition } from "../../../model/types/core.ts";
 import { PODS, type Pod } from "../../../model/types/pod.ts";
 import { admitUnstored } from "../../../registry/admission.ts";
 import { deleteAdmitted } from "../../../registry/delete.ts";
 import { checkDeleteOptions, type DeleteOptions, isDryRun } from "../../../registry/options.ts";
 import type { CreateHandler, Registry } from "../../../registry/request-context.ts";
-import { CONFLICT, checkPreconditions, untilCommitted } from "../../../registry/write.ts";
+import { CONFLICT, checkPreconditions, retryOnConflict } from "../../../registry/write.ts";
 import { spendBudget } from "../../policy/disruption-budget.ts";
 
 interface Eviction extends KubeObject {
@@ -22,7 +22,7 @@ export function evictions(registry: Registry): CreateHandler<Eviction> {
     create(asked, sent) {
       const ctx = { ...asked, dryRun: isDryRun(sent.deleteOptions?.dryRun, "DeleteOptions") || asked.dryRun };
       let budgetSpentOn: string | undefined;
-      return untilCommitted(ctx, async () => {
+      return retryOnConflict(ctx, async () => {
         const pod = registry.store.get(PODS, ctx.namespace, ctx.name);
         const { metadata, deleteOptions = {} } = await admitUnstored(registry, ctx, cloneJson(sent), { parent: pod });
         if (metadata.name !== ctx.name) throw badRequest("the Eviction must have the name of the pod in the URL");

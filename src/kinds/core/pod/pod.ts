@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { cloneJson } from "../../../base/json.ts";
 import { type Causes, forbiddenField, invalidValue, required } from "../../../model/causes.ts";
 import { dnsSubdomain } from "../../../model/names.ts";
-import { claimNameOf } from "../../../model/pod-references.ts";
+import { pvcNameOf } from "../../../model/pod-references.ts";
 import { isMirrorPod, type Pod, type PodSpec } from "../../../model/types/pod.ts";
 import { nameCause } from "../../../registry/metadata.ts";
 import type { Strategy } from "../../../registry/strategy.ts";
@@ -13,7 +13,7 @@ import { DEFAULT_GRACE_SECONDS, defaultPod } from "./defaults.ts";
 import { takeEphemeralContainers, validateEphemeralContainers } from "./ephemeral-containers.ts";
 import { computeQosClass, takeResize, validateResize } from "./resize.ts";
 import { forbidEphemeralContainers, validatePodSpec } from "./spec.ts";
-import { fixedAnnotationCauses, validateSpecUpdate } from "./update.ts";
+import { validateImmutableAnnotations, validateSpecUpdate } from "./update.ts";
 
 export const podStrategy: Strategy<Pod> = {
   defaults: defaultPod,
@@ -35,7 +35,7 @@ export const podStrategy: Strategy<Pod> = {
   },
 
   *validate(pod, old, subresource): Causes {
-    if (old) yield* fixedAnnotationCauses(pod, old);
+    if (old) yield* validateImmutableAnnotations(pod, old);
     if (subresource === "status") return yield* validateStatus(pod, old);
     const { spec = {} } = pod;
     yield* validatePodSpec(spec, "spec");
@@ -84,9 +84,9 @@ function* validateNewPod(pod: Pod, spec: PodSpec): Causes {
 }
 
 function* validateEphemeralPvcs(pod: Pod, { volumes = [] }: PodSpec): Causes {
-  const generated = new Set(volumes.filter(({ ephemeral }) => ephemeral).map((volume) => claimNameOf(pod, volume)));
+  const generated = new Set(volumes.filter(({ ephemeral }) => ephemeral).map((volume) => pvcNameOf(pod, volume)));
   for (const [index, volume] of volumes.entries()) {
-    const [at, name = ""] = [`spec.volumes[${index}]`, claimNameOf(pod, volume)];
+    const [at, name = ""] = [`spec.volumes[${index}]`, pvcNameOf(pod, volume)];
     if (volume.ephemeral) yield* nameCause(`${at}.name`, name, dnsSubdomain);
     else if (generated.has(name))
       yield invalidValue(

@@ -1,10 +1,10 @@
 // The validation of a pod spec, in a pod or in a template.
 // Upstream: k8s.io/kubernetes/pkg/apis/core/validation/validation.go.
-import { type Causes, forbiddenField, invalidValue, missingReferent, required } from "../../../model/causes.ts";
+import { type Causes, forbiddenField, invalidValue, required, valueNotFound } from "../../../model/causes.ts";
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../model/names.ts";
 import type { Container, PodSpec } from "../../../model/types/pod.ts";
 import { labelCauses, nameCause } from "../../../registry/metadata.ts";
-import { givenFields, requiredName, validateExactlyOne, validateUniqueName } from "../../checks.ts";
+import { givenFields, validateExactlyOne, validateRequiredName, validateUniqueName } from "../../checks.ts";
 import { descendingPath, validateVolumes } from "./volumes.ts";
 
 const CONTAINER_LISTS = ["containers", "initContainers", "ephemeralContainers"] as const;
@@ -55,13 +55,13 @@ function* validateMounts(
   const paths = new Set<string>();
   for (const [index, mount] of volumeMounts.entries()) {
     const field = `${at}.volumeMounts[${index}]`;
-    if (!volumes.has(mount.name ?? "")) yield missingReferent(`${field}.name`, mount.name);
+    if (!volumes.has(mount.name ?? "")) yield valueNotFound(`${field}.name`, mount.name);
     yield* validateUniqueName(`${field}.mountPath`, mount.mountPath, paths);
     for (const key of ["subPath", "subPathExpr"] as const)
       if (mount[key]) yield* nameCause(`${field}.${key}`, mount[key], descendingPath);
   }
   for (const [index, { name = "" }] of volumeDevices.entries())
-    if (!volumes.has(name)) yield missingReferent(`${at}.volumeDevices[${index}].name`, name);
+    if (!volumes.has(name)) yield valueNotFound(`${at}.volumeDevices[${index}].name`, name);
 }
 
 function* validateEnvironment({ env = [], envFrom = [] }: Container, at: string): Causes {
@@ -77,7 +77,7 @@ function* validateEnvironment({ env = [], envFrom = [] }: Container, at: string)
     const field = `${at}.envFrom[${index}]`;
     const given = (["configMapRef", "secretRef"] as const).filter((key) => source[key]);
     yield* validateExactlyOne(field, given, "source");
-    for (const key of given) yield* requiredName(`${field}.${key}.name`, source[key]?.name, dnsSubdomain);
+    for (const key of given) yield* validateRequiredName(`${field}.${key}.name`, source[key]?.name, dnsSubdomain);
   }
 }
 

@@ -17,7 +17,7 @@ import { without } from "../../checks.ts";
 const APP_ARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/";
 
 /** Applies to every update of a pod, through any subresource. */
-export function* fixedAnnotationCauses({ metadata: { annotations } }: Pod, old: Pod): Causes {
+export function* validateImmutableAnnotations({ metadata: { annotations } }: Pod, old: Pod): Causes {
   for (const key of Object.keys({ ...annotations, ...old.metadata.annotations })) {
     if (key !== MIRROR_ANNOTATION && !key.startsWith(APP_ARMOR_PREFIX)) continue;
     if (own(annotations, key) !== own(old.metadata.annotations, key))

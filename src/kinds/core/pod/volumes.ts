@@ -5,9 +5,9 @@ import { dnsLabel, type NameRule } from "../../../model/names.ts";
 import type { Volume, VolumeProjection } from "../../../model/types/pod.ts";
 import {
   givenFields,
-  requiredName,
-  tokenLifetimeCauses,
   validateExactlyOne,
+  validateRequiredName,
+  validateTokenLifetime,
   validateUniqueName,
 } from "../../checks.ts";
 
@@ -39,13 +39,13 @@ export function* validateVolumes(volumes: readonly Volume[], names: Set<string>,
 
 function* validateReferences(volume: Volume, at: string): Causes {
   const { secret, configMap, persistentVolumeClaim: pvc, azureFile, csi, ephemeral } = volume;
-  if (secret) yield* requiredName(`${at}.secret.secretName`, secret.secretName);
-  if (configMap) yield* requiredName(`${at}.configMap.name`, configMap.name);
-  if (pvc) yield* requiredName(`${at}.persistentVolumeClaim.claimName`, pvc.claimName);
-  if (azureFile) yield* requiredName(`${at}.azureFile.secretName`, azureFile.secretName);
-  if (csi) yield* requiredName(`${at}.csi.driver`, csi.driver);
+  if (secret) yield* validateRequiredName(`${at}.secret.secretName`, secret.secretName);
+  if (configMap) yield* validateRequiredName(`${at}.configMap.name`, configMap.name);
+  if (pvc) yield* validateRequiredName(`${at}.persistentVolumeClaim.claimName`, pvc.claimName);
+  if (azureFile) yield* validateRequiredName(`${at}.azureFile.secretName`, azureFile.secretName);
+  if (csi) yield* validateRequiredName(`${at}.csi.driver`, csi.driver);
   if (csi?.nodePublishSecretRef)
-    yield* requiredName(`${at}.csi.nodePublishSecretRef.name`, csi.nodePublishSecretRef.name);
+    yield* validateRequiredName(`${at}.csi.nodePublishSecretRef.name`, csi.nodePublishSecretRef.name);
   if (ephemeral && !ephemeral.volumeClaimTemplate) yield required(`${at}.ephemeral.volumeClaimTemplate`);
 }
 
@@ -55,7 +55,7 @@ function* validateItems(items: Items, at: string, usedPaths?: Set<string>): Caus
     const field = `${at}.items[${index}]`;
     const { path = "" } = item;
     if ("key" in item && !item.key) yield required(`${field}.key`);
-    yield* requiredName(`${field}.path`, path, filePath);
+    yield* validateRequiredName(`${field}.path`, path, filePath);
     if (usedPaths?.has(path)) yield invalidValue(`${field}.path`, path, "another item of this volume has that path");
     usedPaths?.add(path);
   }
@@ -69,12 +69,12 @@ function* validateProjected(sources: readonly VolumeProjection[], field: string)
     if (given.length > 1) yield* validateExactlyOne(at, given, "source");
     for (const kind of ["secret", "configMap", "downwardAPI"] as const) {
       if (!source[kind]) continue;
-      if (kind !== "downwardAPI") yield* requiredName(`${at}.${kind}.name`, source[kind].name);
+      if (kind !== "downwardAPI") yield* validateRequiredName(`${at}.${kind}.name`, source[kind].name);
       yield* validateItems(source[kind].items, `${at}.${kind}`, paths);
     }
     const token = source.serviceAccountToken;
     if (!token) continue;
-    yield* tokenLifetimeCauses(`${at}.serviceAccountToken.expirationSeconds`, token.expirationSeconds);
-    yield* requiredName(`${at}.serviceAccountToken.path`, token.path, filePath);
+    yield* validateTokenLifetime(`${at}.serviceAccountToken.expirationSeconds`, token.expirationSeconds);
+    yield* validateRequiredName(`${at}.serviceAccountToken.path`, token.path, filePath);
   }
 }

@@ -1,17 +1,17 @@
 // Records one request's audit events, and holds the request back for as long as the audit mode asks.
 // Upstream: k8s.io/apiserver/pkg/audit/context.go.
 
+import { AuditContext, type Auditing } from "../../../audit/context.ts";
 import { sourceAddresses } from "../../../audit/event.ts";
 import type { Stage } from "../../../audit/policy.ts";
-import { type Auditing, Trail } from "../../../audit/trail.ts";
 import type { Verdict } from "../../../authz/authorizer.ts";
 import { explain } from "../../../authz/explain.ts";
-import type { Count } from "../../../base/metrics.ts";
+import type { Counter } from "../../../base/metrics.ts";
 import type { Annotate } from "../../../model/annotate.ts";
 import type { Attributes } from "../../../model/attributes.ts";
 import { internalError, type StatusError } from "../../../model/status.ts";
 import { ANONYMOUS } from "../../../model/users.ts";
-import type { AuditMode } from "../../config/audit/options.ts";
+import type { AuditMode } from "../../config/options.ts";
 import { endOf, type HttpRequest, type HttpResponse, header } from "../../transport/http.ts";
 import type { AuthOutcome } from "../caller.ts";
 import { readResponse } from "./response-body.ts";
@@ -20,7 +20,7 @@ export type Auditor = (request: HttpRequest, attributes: Attributes, id: string)
 
 interface Setup extends Auditing {
   readonly mode: AuditMode;
-  readonly rejected: Count;
+  readonly rejected: Counter;
 }
 
 export class RequestAudit {
@@ -28,7 +28,7 @@ export class RequestAudit {
   /** The request to serve in place of the original. It shows its body to the audit. */
   readonly request: HttpRequest;
   readonly #setup: Setup;
-  readonly #trail: Trail;
+  readonly #trail: AuditContext;
   readonly #isWatch: boolean;
   /** Undefined until somebody has authenticated. */
   #username: string | undefined;
@@ -37,7 +37,7 @@ export class RequestAudit {
   constructor(setup: Setup, request: HttpRequest, attributes: Attributes, id: string) {
     const claimed = [header(request, "x-forwarded-for"), header(request, "x-real-ip")] as const;
     const sourceIPs = sourceAddresses(...claimed, request.peerAddress);
-    const trail = new Trail(setup, {
+    const trail = new AuditContext(setup, {
       id,
       url: request.url,
       action: attributes,

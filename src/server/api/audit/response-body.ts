@@ -1,7 +1,7 @@
 // Reads a response's body back as data, for an audit event at the level RequestResponse.
 
 import type { Decoded } from "../../../wire/decoded.ts";
-import { MOST_BODY_TOKENS, parseYaml } from "../../../wire/yaml.ts";
+import { MAX_BODY_TOKENS, parseYaml } from "../../../wire/yaml.ts";
 import { type HttpResponse, isStream, type Stream } from "../../transport/http.ts";
 import { MAX_INLINE_YAML_BYTES } from "../body/receive.ts";
 
@@ -31,7 +31,7 @@ async function parseResponse(bytes: Buffer, contentType: unknown, username: stri
 
 /** A caller who keeps the thread busy must not be able to keep an answer out of the log. */
 async function parseYamlResponse(bytes: Buffer, username: string): Promise<Decoded> {
-  const inline = (): Decoded => parseYaml(bytes.toString(), MOST_BODY_TOKENS);
+  const inline = (): Decoded => parseYaml(bytes.toString(), MAX_BODY_TOKENS);
   if (bytes.length <= MAX_INLINE_YAML_BYTES) return inline();
   const { parseOnThread } = await import("../body/yaml-thread.ts");
   return parseOnThread(bytes, username).catch(inline);

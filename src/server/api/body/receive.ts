@@ -16,7 +16,7 @@ import type { RequestContext } from "../../../registry/request-context.ts";
 import { decodeBody } from "../../../wire/body.ts";
 import { type Decoded, utf8Text } from "../../../wire/decoded.ts";
 import { checkDepth } from "../../../wire/patch/bounds.ts";
-import { type Patch, type PatchType, parsePatch, patchOf } from "../../../wire/patch/patch.ts";
+import { type Patch, type PatchType, parsePatch, toPatch } from "../../../wire/patch/patch.ts";
 import { asJson } from "../../../wire/yaml.ts";
 import { type HttpRequest, header } from "../../transport/http.ts";
 
@@ -63,7 +63,7 @@ export async function receiveDeleteOptions({
 export async function receivePatch(type: PatchType, request: HttpRequest, caller: Caller): Promise<Patch> {
   const bytes = await receiveBytes(request, caller);
   if (type !== "apply" || bytes.length <= MAX_INLINE_YAML_BYTES) return parsePatch(type, bytes);
-  return patchOf(type, await parseLargeYaml(bytes, caller));
+  return toPatch(type, await parseLargeYaml(bytes, caller));
 }
 
 export function buildWriteContext(

@@ -6,7 +6,7 @@ import { Worker } from "node:worker_threads";
 import { SECOND, systemClock } from "../../../base/clock.ts";
 import { StatusError, tooLarge } from "../../../model/status.ts";
 import type { Decoded } from "../../../wire/decoded.ts";
-import { Seats } from "../flow-control/seats.ts";
+import { Seats } from "../flow-control/in-flight.ts";
 import type { YamlOutcome } from "./yaml-worker.ts";
 
 /** The thread's heap is given back after this long without work. */
@@ -18,7 +18,7 @@ const turns = new Seats("large YAML bodies", 1, systemClock);
 let idle: { readonly worker: Worker; readonly keep: () => void } | undefined;
 
 export async function parseOnThread(bytes: Uint8Array, user: string): Promise<Decoded> {
-  if (!turns.take(user)) await turns.wait(user);
+  if (!turns.tryAcquire(user)) await turns.waitToAcquire(user);
   try {
     const outcome = await run(bytes);
     if ("code" in outcome) throw new StatusError(outcome.code, outcome.reason, outcome.message);
@@ -27,7 +27,7 @@ export async function parseOnThread(bytes: Uint8Array, user: string): Promise<De
     if ((thrown as NodeJS.ErrnoException).code !== "ERR_WORKER_OUT_OF_MEMORY") throw thrown;
     throw tooLarge(`the YAML takes over ${MAX_HEAP_MEBIBYTES} MiB to read: send it as JSON`);
   } finally {
-    turns.giveBack(user);
+    turns.release(user);
   }
 }
 

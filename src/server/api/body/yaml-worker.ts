@@ -2,7 +2,7 @@
 import { parentPort } from "node:worker_threads";
 import { hasReason, StatusError } from "../../../model/status.ts";
 import { type Decoded, utf8Text } from "../../../wire/decoded.ts";
-import { MOST_BODY_TOKENS, parseYaml } from "../../../wire/yaml.ts";
+import { MAX_BODY_TOKENS, parseYaml } from "../../../wire/yaml.ts";
 import { parseLongYaml } from "./long-yaml.ts";
 
 export type YamlOutcome = Decoded | Pick<StatusError, "code" | "reason" | "message">;
@@ -18,7 +18,7 @@ function outcomeOf(bytes: Uint8Array): YamlOutcome {
 
 function read(text: string): Decoded {
   try {
-    return parseYaml(text, MOST_BODY_TOKENS);
+    return parseYaml(text, MAX_BODY_TOKENS);
   } catch (thrown) {
     if (hasReason(thrown, "RequestEntityTooLarge")) return parseLongYaml(text);
     throw thrown;

@@ -6,7 +6,7 @@ import type { ResourceType } from "../../../model/kinds.ts";
 import { notAcceptable } from "../../../model/status.ts";
 import type { Catalog, ServedKind } from "../../../registry/catalog.ts";
 import { type HttpRequest, type HttpResponse, header } from "../../transport/http.ts";
-import { admits, type MediaRange, parseAccept } from "../accept.ts";
+import { type MediaRange, matchesMediaType, parseAccept } from "../accept.ts";
 import { negotiate, objectResponse } from "../output.ts";
 import { AGGREGATED_TYPE, aggregatedDocument } from "./aggregated.ts";
 import { discoveryDocuments, pathOfVersion } from "./groups.ts";
@@ -80,7 +80,9 @@ function jsonOnly(make: () => Awaitable<object>): Route {
 
 function negotiatedRoute(...offers: (readonly [type: string, route: Route])[]): Route {
   return (request) => {
-    const [chosen] = acceptedRanges(request).flatMap((range) => offers.filter(([type]) => admits(range, type)));
+    const [chosen] = acceptedRanges(request).flatMap((range) =>
+      offers.filter(([type]) => matchesMediaType(range, type)),
+    );
     if (!chosen) throw notAcceptable(`this document comes as ${offers.map(([type]) => type).join(" or ")}`);
     return chosen[1](request);
   };

@@ -31,8 +31,8 @@ export function withAuth(next: AuthHandler<AuthOutcome>, deps: AuthDeps & { metr
   return async (request) => {
     const { http, requestInfo, warn, audit } = request;
     const auth = await authenticateAndAuthorize(deps, http, requestInfo, warn, audit?.annotate);
-    http.line?.identify(auth.user?.username ?? ANONYMOUS);
-    deps.metrics.countPassage(http, auth);
+    http.connection?.identify(auth.user?.username ?? ANONYMOUS);
+    deps.metrics.countAuthOutcome(http, auth);
     return await next(request, auth);
   };
 }

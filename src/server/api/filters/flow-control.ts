@@ -45,15 +45,15 @@ export function withMaxInFlight(next: AuthHandler<RequestCaller>, { inFlight }: 
     const { quotaKey } = caller;
     const seats = inFlight.seatsFor(http, request.requestInfo.attributes, caller.user);
     if (!seats) return await next(request, caller);
-    if (!seats.take(quotaKey)) await seats.wait(quotaKey, queueSlotsFor(http));
+    if (!seats.tryAcquire(quotaKey)) await seats.waitToAcquire(quotaKey, queueSlotsFor(http));
     let isList = false;
     try {
       const response = await next(request, caller);
       isList = isStream(response.body) && !endOf(response);
       return response;
     } finally {
-      if (isList) afterResponse(http, () => seats.giveBack(quotaKey));
-      else seats.giveBack(quotaKey);
+      if (isList) afterResponse(http, () => seats.release(quotaKey));
+      else seats.release(quotaKey);
     }
   };
 }
@@ -88,7 +88,7 @@ function parseRequest(
 
 /** Runs `release` once the response is out or the client is gone. Without a socket that is now. */
 function afterResponse(http: HttpRequest, release: () => void): void {
-  if (http.line) http.line.whenClosed(release);
+  if (http.connection) http.connection.whenClosed(release);
   else release();
 }
 

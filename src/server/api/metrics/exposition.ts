@@ -1,7 +1,7 @@
 // Renders metrics in Prometheus' text format.
-import { Count, type Distribution, type Metric, type Metrics } from "../../../base/metrics.ts";
+import { Counter, type Histogram, type Metric, type Metrics } from "../../../base/metrics.ts";
 
-export function exposition(metrics: Metrics): string {
+export function renderMetrics(metrics: Metrics): string {
   return metrics
     .all()
     .flatMap((metric) => [
@@ -15,12 +15,12 @@ function* lines({ name, labels = [], source }: Metric): Iterable<string> {
   for (const [values, series] of typeof source === "function" ? source() : source.series) {
     const pairs = labels.map((label, at) => `${label}="${escaped(values[at] ?? "")}"`).sort();
     if (typeof series === "number") yield line(name, pairs, series);
-    else if (series instanceof Count) yield line(name, pairs, series.value);
+    else if (series instanceof Counter) yield line(name, pairs, series.value);
     else yield* histogramLines(name, pairs, series);
   }
 }
 
-function* histogramLines(name: string, pairs: string[], { bounds, counts, sum }: Distribution): Iterable<string> {
+function* histogramLines(name: string, pairs: string[], { bounds, counts, sum }: Histogram): Iterable<string> {
   let total = 0;
   for (const [at, count] of counts.entries()) {
     total += count;

@@ -1,6 +1,6 @@
 // Counts requests. Label values come from the server's own tables, so a caller cannot multiply the series.
 // Upstream: k8s.io/apiserver/pkg/endpoints/metrics/metrics.go.
-import type { Count, Distribution, Family, Metrics } from "../../../base/metrics.ts";
+import type { Counter, Histogram, MetricFamily, Metrics } from "../../../base/metrics.ts";
 import type { RequestInfo } from "../../../model/request-info.ts";
 import type { Catalog } from "../../../registry/catalog.ts";
 import { endOf, type HttpRequest, type HttpResponse, header, isStream } from "../../transport/http.ts";
@@ -27,17 +27,18 @@ const DECISIONS = { allow: "allowed", deny: "denied", "no-opinion": "no-opinion"
 export class RequestMetrics {
   readonly #catalog: Catalog;
   readonly #paths: PathRoutes;
-  readonly #totals: Family<Count>;
-  readonly #durations: Family<Distribution>;
-  readonly #longRunning: Family<Count>;
-  readonly #authentications: Family<Count>;
-  readonly #authorizations: Family<Count>;
+  readonly #totals: MetricFamily<Counter>;
+  readonly #durations: MetricFamily<Histogram>;
+  readonly #longRunning: MetricFamily<Counter>;
+  readonly #authentications: MetricFamily<Counter>;
+  readonly #authorizations: MetricFamily<Counter>;
 
   constructor(metrics: Metrics, catalog: Catalog, paths: PathRoutes) {
     this.#catalog = catalog;
     this.#paths = paths;
     const labels = ["verb", "dry_run", ...RESOURCE_LABELS];
-    const byResult = (name: string, help: string): Family<Count> => metrics.counter({ name, help, labels: ["result"] });
+    const byResult = (name: string, help: string): MetricFamily<Counter> =>
+      metrics.counter({ name, help, labels: ["result"] });
     this.#totals = metrics.counter({
       name: "apiserver_request_total",
       help: "Requests answered.",
@@ -56,7 +57,7 @@ export class RequestMetrics {
     this.#authorizations = byResult("authorization_attempts_total", "Requests by the authorizers' decision.");
   }
 
-  countPassage(request: HttpRequest, { user, verdict }: AuthOutcome): void {
+  countAuthOutcome(request: HttpRequest, { user, verdict }: AuthOutcome): void {
     const presented = user || request.headers.has("authorization") || request.certificates.length > 0;
     this.#authentications.with(user ? "success" : presented ? "error" : "failure").add();
     if (verdict) this.#authorizations.with(DECISIONS[verdict.decision]).add();
@@ -86,7 +87,7 @@ export class RequestMetrics {
     return response;
   }
 
-  async #whileOpen(open: Count, end: Promise<void>): Promise<void> {
+  async #whileOpen(open: Counter, end: Promise<void>): Promise<void> {
     open.add();
     await end;
     open.add(-1);

@@ -3,7 +3,7 @@
 import type { Metrics, Sample } from "../../../base/metrics.ts";
 import type { Registry } from "../../../registry/request-context.ts";
 import type { PathHandler } from "../paths.ts";
-import { exposition } from "./exposition.ts";
+import { renderMetrics } from "./exposition.ts";
 
 export function metricsRoute(metrics: Metrics, registry: Registry): PathHandler {
   const stored = { name: "apiserver_storage_objects", help: "Stored objects.", labels: ["resource"] };
@@ -12,7 +12,7 @@ export function metricsRoute(metrics: Metrics, registry: Registry): PathHandler 
   return () => ({
     code: 200,
     headers: { "content-type": "text/plain; version=0.0.4; charset=utf-8" },
-    body: exposition(metrics),
+    body: renderMetrics(metrics),
   });
 }
 

@@ -2,7 +2,7 @@
 
 import { valueAt } from "../../../base/json.ts";
 import type { KubeObject } from "../../../model/objects.ts";
-import { selectorText } from "../../../model/selector-syntax.ts";
+import { formatLabelSelector } from "../../../model/selector-syntax.ts";
 import { since } from "./duration.ts";
 
 export type Cell = (object: KubeObject, now: number) => unknown;
@@ -93,5 +93,5 @@ export function labelsText(labels: unknown): string {
 }
 
 export function selectorCell(selector: unknown): string {
-  return selectorText(selector ?? {}) || NONE;
+  return formatLabelSelector(selector ?? {}) || NONE;
 }

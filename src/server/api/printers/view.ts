@@ -9,7 +9,7 @@ import type { MediaRange } from "../accept.ts";
 import { columnsOf } from "./columns.ts";
 
 /** The parts of a request that decide which views it can have. */
-export interface Subject {
+export interface ViewRequest {
   readonly kind: ServedKind;
   readonly subresource: string;
   readonly isList: boolean;
@@ -32,7 +32,7 @@ export interface View extends ListForm {
 const VERSIONS = ["v1", "v1beta1"];
 
 /** The view that the range names, or undefined if the request has no such view. */
-export function viewOf({ parameters }: MediaRange, request: Subject): View | undefined {
+export function selectView({ parameters }: MediaRange, request: ViewRequest): View | undefined {
   const [name, group, version = ""] = ["as", "g", "v"].map((key) => parameters.get(key));
   if (group !== "meta.k8s.io" || !VERSIONS.includes(version)) return undefined;
   const apiVersion = `${group}/${version}`;
@@ -50,12 +50,12 @@ function metadataView(apiVersion: string): View {
 }
 
 /** A resource without `get`, such as a review or a token request, has no Table. */
-function hasTable({ kind: { type }, subresource }: Subject): boolean {
+function hasTable({ kind: { type }, subresource }: ViewRequest): boolean {
   const { verbs } = type.subresources.find(({ name }) => name === subresource) ?? type;
   return verbs.includes("get");
 }
 
-function tableView(apiVersion: string, { kind, subresource, query, clock }: Subject): View {
+function tableView(apiVersion: string, { kind, subresource, query, clock }: ViewRequest): View {
   const columns = columnsOf(kind, subresource);
   const definitions = columns.map(({ cell, ...definition }) => definition);
   const included = includedObject(apiVersion, query.get("includeObject") || "Metadata");

@@ -1,8 +1,13 @@
 // Reads and validates the AuthenticationConfiguration of --authentication-config.
 // Upstream: k8s.io/apiserver/pkg/apis/apiserver/validation/validation.go.
 import { X509Certificate } from "node:crypto";
-import { type IssuerLocation, type JwtIssuer, SIGNING_ALGORITHMS, urlFault } from "../../../authn/jwt/issuer.ts";
-import type { AnonymousAccess } from "../../../authn/request-chain.ts";
+import type { AnonymousAccess } from "../../../authn/chain.ts";
+import {
+  type IssuerLocation,
+  type JwtIssuer,
+  SIGNING_ALGORITHMS,
+  validateIssuerUrl,
+} from "../../../authn/jwt/issuer.ts";
 import { pemBlocks } from "../../../pki/pem.ts";
 import { readConfigFile } from "../config-file.ts";
 import type { ConfigSection } from "../config-section.ts";
@@ -72,7 +77,7 @@ function parseIssuerLocation(issuer: ConfigSection, ownIssuers: readonly string[
 
 function parseUrl(issuer: ConfigSection, field: string): string | undefined {
   const url = issuer.text(field);
-  const fault = url && urlFault(url);
+  const fault = url && validateIssuerUrl(url);
   if (fault) throw issuer.problem(field, fault);
   return url;
 }

@@ -6,7 +6,7 @@ import {
   DEFAULT_AUTHORIZED_TTL,
   DEFAULT_UNAUTHORIZED_TTL,
   FAILURE_POLICIES,
-  LONGEST_TIMEOUT,
+  MAX_WEBHOOK_TIMEOUT_MS,
   type Webhook,
 } from "../../../authz/webhook/webhook-authorizer.ts";
 import { messageOf } from "../../../base/usage-error.ts";
@@ -16,8 +16,8 @@ import { inClusterEndpoint } from "../../../outbound/in-cluster.ts";
 import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
 import { readConfigFile } from "../config-file.ts";
 import type { ConfigSection } from "../config-section.ts";
+import { AUTHORIZATION_MODES, type LocalMode } from "../options.ts";
 import { compileMatchConditions } from "./match-conditions.ts";
-import { AUTHORIZATION_MODES, type LocalMode } from "./options.ts";
 
 export type ConfiguredAuthorizer = LocalMode | Webhook;
 
@@ -63,7 +63,8 @@ function parseAuthorizer(entry: ConfigSection, earlier: readonly ConfigSection[]
 
 function parseWebhook(name: string, section: ConfigSection): Webhook {
   const timeout = section.duration("timeout") ?? section.missing("timeout");
-  if (timeout === 0 || timeout > LONGEST_TIMEOUT) throw section.problem("timeout", "must be over 0s and at most 30s");
+  if (timeout === 0 || timeout > MAX_WEBHOOK_TIMEOUT_MS)
+    throw section.problem("timeout", "must be over 0s and at most 30s");
   const version = section.oneOf("subjectAccessReviewVersion", REVIEW_VERSIONS);
   const connection = section.section("connectionInfo", ["type", "kubeConfigFile"]) ?? section.missing("connectionInfo");
   // As in Kubernetes, a lifetime of 0s is the default one. Only the switch turns a cache off.

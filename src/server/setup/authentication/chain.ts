@@ -1,24 +1,21 @@
 // Builds the authenticator chain, in the order in which credentials are tried. One that no flag enables is not loaded.
 // Upstream: k8s.io/kubernetes/pkg/kubeapiserver/authenticator/config.go.
 import type { Authenticator, TokenAuthenticator } from "../../../authn/authenticator.ts";
-import { bearerAuthenticator } from "../../../authn/bearer.ts";
 import { bootstrapTokenAuthenticator } from "../../../authn/bootstrap-token.ts";
+import { type AnonymousAccess, bearerAuthenticator, requestChain, tokenChain } from "../../../authn/chain.ts";
 import { clientCertificateAuthenticator } from "../../../authn/client-certificate.ts";
-import { type AnonymousAccess, requestChain } from "../../../authn/request-chain.ts";
 import { refusingRevoked, refusingRevokedTokens } from "../../../authn/revocation.ts";
 import type { RevocationIndex } from "../../../authn/revocation-index.ts";
 import { serviceAccountAuthenticator } from "../../../authn/service-account.ts";
-import { tokenChain } from "../../../authn/token-chain.ts";
 import { TokenUse } from "../../../authn/token-use.ts";
 import { LiveObjects } from "../../../tokens/live-objects.ts";
 import { TokenVerifier } from "../../../tokens/verifier.ts";
-import { validateAuthenticationOptions } from "../../config/authentication/options.ts";
-import { apiAudiencesOf } from "../../config/options.ts";
+import { apiAudiencesOf, validateAuthenticationOptions } from "../../config/options.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
 type LegacyAuthenticatorFactory = (live: LiveObjects) => TokenAuthenticator;
 
-export async function authentication(
+export async function buildAuthentication(
   deps: ServerDeps,
   legacy: LegacyAuthenticatorFactory,
   revocations: RevocationIndex,

@@ -1,8 +1,8 @@
 // Builds the JWT authenticator from --authentication-config or the --oidc-* flags, and reloads it when their files
 // change.
 import type { TokenAuthenticator } from "../../../authn/authenticator.ts";
+import type { AnonymousAccess } from "../../../authn/chain.ts";
 import { JwtAuthenticator } from "../../../authn/jwt/authenticator.ts";
-import type { AnonymousAccess } from "../../../authn/request-chain.ts";
 import { equalJson } from "../../../base/json.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import { keepReloading, Reloadable } from "../../../pki/reloadable.ts";

@@ -3,13 +3,12 @@
 import type { TokenAuthenticator } from "../../../authn/authenticator.ts";
 import type { RevocationIndex } from "../../../authn/revocation-index.ts";
 import { WebhookAuthenticator } from "../../../authn/webhook/authenticator.ts";
-import { withholdingWithdrawn } from "../../../authn/webhook/withdrawn.ts";
+import { withRevocationChecks } from "../../../authn/webhook/revocation-checks.ts";
+import { rateLimitedLog } from "../../../base/log.ts";
 import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
 import { LEGACY_ISSUER } from "../../../tokens/claims.ts";
 import type { Jwt } from "../../../tokens/jwt.ts";
-import { DEFAULT_WEBHOOK_CACHE_TTL, DEFAULT_WEBHOOK_VERSION } from "../../config/authentication/options.ts";
-import { apiAudiencesOf } from "../../config/options.ts";
-import { sparingLog } from "../../transport/sparing-log.ts";
+import { apiAudiencesOf, DEFAULT_WEBHOOK_CACHE_TTL, DEFAULT_WEBHOOK_VERSION } from "../../config/options.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
 /** `own` authenticates the tokens that this server signs. */
@@ -26,11 +25,11 @@ export function buildTokenWebhook(
     cacheTtl: options.authenticationTokenWebhookCacheTtl ?? DEFAULT_WEBHOOK_CACHE_TTL,
     apiAudiences,
     clock,
-    log: sparingLog(log, clock),
+    log: rateLimitedLog(log, clock),
     metrics,
   });
   const issuers: readonly unknown[] = [...options.serviceAccountIssuer, LEGACY_ISSUER];
   const signed = (jwt: Jwt): boolean =>
     issuers.includes(jwt.payload.iss) && (keys.tokenKeys.signerOf(jwt) ?? keys.legacyKey?.signerOf(jwt)) !== undefined;
-  return withholdingWithdrawn(webhook, { signed, authenticator: own, apiAudiences }, revocations);
+  return withRevocationChecks(webhook, { signed, authenticator: own, apiAudiences }, revocations);
 }

@@ -1,7 +1,8 @@
 // Builds the authorizer chain from --authorization-mode or --authorization-config.
 // Upstream: k8s.io/kubernetes/pkg/kubeapiserver/authorizer/config.go.
-import { alwaysAllow, alwaysDeny } from "../../../authz/always.ts";
+
 import type { Authorizer } from "../../../authz/authorizer.ts";
+import { alwaysAllow, alwaysDeny } from "../../../authz/authorizer.ts";
 import { AuthorizerChain } from "../../../authz/chain.ts";
 import { NodeAuthorizer } from "../../../authz/node/node-authorizer.ts";
 import { NodeGraph } from "../../../authz/node/node-graph.ts";
@@ -9,7 +10,7 @@ import { RbacAuthorizer } from "../../../authz/rbac/rbac-authorizer.ts";
 import type { RbacIndex } from "../../../authz/rbac/rbac-index.ts";
 import type { Awaitable } from "../../../base/async.ts";
 import { UsageError } from "../../../base/usage-error.ts";
-import type { AuthorizationMode, AuthorizationOptions } from "../../config/authorization/options.ts";
+import type { AuthorizationMode, AuthorizationOptions } from "../../config/options.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
 export interface Authorization {
@@ -18,7 +19,7 @@ export interface Authorization {
   readonly modes: readonly AuthorizationMode[];
 }
 
-export async function authorization(deps: ServerDeps, rbac: RbacIndex): Promise<Authorization> {
+export async function buildAuthorization(deps: ServerDeps, rbac: RbacIndex): Promise<Authorization> {
   const { options, store } = deps;
   const builders: Record<AuthorizationMode, () => Awaitable<Authorizer>> = {
     Node: () => new NodeAuthorizer(new NodeGraph(store, { configSources: options.featureGates.DynamicKubeletConfig })),

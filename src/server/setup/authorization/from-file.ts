@@ -6,7 +6,7 @@ import { WebhookAuthorizer } from "../../../authz/webhook/webhook-authorizer.ts"
 import { UsageError } from "../../../base/usage-error.ts";
 import { keepReloading, Reloadable } from "../../../pki/reloadable.ts";
 import { type ConfiguredAuthorizer, readAuthorizationConfig } from "../../config/authorization/config-file.ts";
-import type { LocalMode } from "../../config/authorization/options.ts";
+import type { LocalMode } from "../../config/options.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
 export async function buildAuthorizationFromFile(

@@ -2,7 +2,7 @@
 import {
   DEFAULT_AUTHORIZED_TTL,
   DEFAULT_UNAUTHORIZED_TTL,
-  LONGEST_TIMEOUT,
+  MAX_WEBHOOK_TIMEOUT_MS,
   type Webhook,
   WebhookAuthorizer,
 } from "../../../authz/webhook/webhook-authorizer.ts";
@@ -18,7 +18,7 @@ export function buildWebhookFromFlags(deps: ServerDeps): WebhookAuthorizer {
     name: "default",
     endpoint: readKubeconfig(options.authorizationWebhookConfigFile),
     version: options.authorizationWebhookVersion ?? "v1beta1",
-    timeout: LONGEST_TIMEOUT,
+    timeout: MAX_WEBHOOK_TIMEOUT_MS,
     failurePolicy: "NoOpinion",
     authorizedTtl: options.authorizationWebhookCacheAuthorizedTtl ?? DEFAULT_AUTHORIZED_TTL,
     unauthorizedTtl: options.authorizationWebhookCacheUnauthorizedTtl ?? DEFAULT_UNAUTHORIZED_TTL,

@@ -4,7 +4,7 @@ import type { Log } from "../../../base/log.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
 import { unavailable } from "../../../model/status.ts";
 import { SECRETS } from "../../../model/types/core.ts";
-import { AUTHORITY, TOKEN_KEYS } from "../../../pki/key-names.ts";
+import { AUTHORITY, TOKEN_KEYS } from "../../../pki/key-folder.ts";
 import type { SecretText, SharedTexts } from "../../../pki/secret-text.ts";
 import { type Cipher, isPrivateCurrent, openPrivate, sealPrivate } from "../../../store/cipher.ts";
 import { PRIVATE_KEYS } from "../../../store/etcd/layout.ts";

@@ -11,8 +11,8 @@ import type { GeneratedKeys } from "../../../pki/generated.ts";
 import type { KeyPair } from "../../../pki/issue.ts";
 import { Reloadable } from "../../../pki/reloadable.ts";
 import { canSignCertificates } from "../../../pki/signer.ts";
-import { toFlagName } from "../../config/flag-name.ts";
 import type { ServerOptions } from "../../config/options.ts";
+import { toFlagName } from "../../config/options.ts";
 
 const SIGNER_OPTION_PREFIXES = [
   [CLIENT_SIGNER, "clusterSigningKubeApiserverClient"],

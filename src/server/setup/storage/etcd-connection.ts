@@ -5,7 +5,7 @@ import { SECOND } from "../../../base/clock.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
 import { readCertificates, readKeyPair } from "../../../pki/files.ts";
 import { EtcdClient } from "../../../store/etcd/client.ts";
-import { layoutOf } from "../../../store/etcd/layout.ts";
+import { buildKeyLayout } from "../../../store/etcd/layout.ts";
 import type { EtcdOptions, EtcdTls } from "../../../store/etcd/options.ts";
 
 /** Connecting is retried for this long, because etcd is often started at the same moment as the server. */
@@ -17,7 +17,7 @@ export async function connectToEtcd(options: EtcdOptions): Promise<EtcdClient> {
   const client = new EtcdClient(servers, loadTlsConfig(servers, options));
   for (const deadline = performance.now() + CONNECT_TIMEOUT_MS; ; await sleep(200)) {
     try {
-      await client.range({ from: layoutOf(options.etcdPrefix).format });
+      await client.range({ from: buildKeyLayout(options.etcdPrefix).format });
       return client;
     } catch (thrown) {
       if (performance.now() < deadline) continue;

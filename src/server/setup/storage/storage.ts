@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Clock } from "../../../base/clock.ts";
 import type { Log } from "../../../base/log.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
-import { notForReplica } from "../../../pki/key-folder.ts";
+import { standaloneFileError } from "../../../pki/key-folder.ts";
 import { type Backend, STORE_FILE } from "../../../store/backend.ts";
 import { EmbeddedBackend } from "../../../store/embedded-backend.ts";
 import type { EtcdMirror } from "../../../store/etcd/mirror.ts";
@@ -35,17 +35,17 @@ export async function openStorage(options: ServerOptions, clock: Clock, log: Log
  */
 function prepareReplicaDirectory(dataDir: string): void {
   const store = join(dataDir, STORE_FILE);
-  if (existsSync(store)) throw notForReplica(store);
+  if (existsSync(store)) throw standaloneFileError(store);
   prepareDirectory(dataDir);
 }
 
 async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror> {
   const { connectToEtcd } = await import("./etcd-connection.ts");
-  const { layoutOf } = await import("../../../store/etcd/layout.ts");
+  const { buildKeyLayout } = await import("../../../store/etcd/layout.ts");
   const { EtcdMirror } = await import("../../../store/etcd/mirror.ts");
   const client = await connectToEtcd(options);
   try {
-    return await EtcdMirror.open(client, layoutOf(options.etcdPrefix), log);
+    return await EtcdMirror.open(client, buildKeyLayout(options.etcdPrefix), log);
   } catch (thrown) {
     client.close();
     throw thrown instanceof UsageError ? thrown : new UsageError(`cannot open the store in etcd: ${messageOf(thrown)}`);

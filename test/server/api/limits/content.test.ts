@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { MINUTE } from "../../../../src/base/clock.ts";
-import { sparingLog } from "../../../../src/server/transport/sparing-log.ts";
+import { rateLimitedLog } from "../../../../src/base/log.ts";
 import { configFile, RBAC, reply, webhookEntry } from "../../../authz/webhook-support.ts";
 import { mockServer } from "../../../outbound/support.ts";
 import { clientOf, testEngine } from "../../../support/engine.ts";
@@ -89,7 +89,7 @@ describe("callers without credentials", () => {
 
   test("can cause 60 lines of one log a minute, and the rest are counted", () => {
     const [clock, lines] = [new ManualClock(), []];
-    const log = sparingLog({ warn: (_, fields) => lines.push(fields) }, clock);
+    const log = rateLimitedLog({ warn: (_, fields) => lines.push(fields) }, clock);
     for (let at = 0; at < 100; at++) log.warn("again", { at });
     expect(lines).toHaveLength(60);
     clock.advance(MINUTE);

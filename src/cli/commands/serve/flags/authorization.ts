@@ -1,6 +1,6 @@
 // The authorization flags of `kubevouch serve`.
 // Upstream: k8s.io/kubernetes/pkg/kubeapiserver/options/authorization.go.
-import { AUTHORIZATION_MODES } from "../../../../server/config/authorization/options.ts";
+import { AUTHORIZATION_MODES } from "../../../../server/config/options.ts";
 import type { FlagGroups } from "../../../shared/flag-values.ts";
 import { commaListOf, oneOf, parseDuration } from "../../../shared/flag-values.ts";
 

@@ -1,7 +1,7 @@
 // The flags of `kubevouch serve` for audit, shutdown and request limits.
 // Upstream: k8s.io/apiserver/pkg/server/options/audit.go.
 import { InvalidArgumentError } from "commander";
-import { AUDIT_MODES } from "../../../../server/config/audit/options.ts";
+import { AUDIT_MODES } from "../../../../server/config/options.ts";
 import { type FlagGroups, oneOf, parseBoolean, parseDuration } from "../../../shared/flag-values.ts";
 
 export const OPERATIONS_FLAGS: FlagGroups = {
