@@ -20,7 +20,7 @@ export async function loadEngine(options: LoadOptions = {}): Promise<Engine> {
   validateOptions(options);
   const { paths = [], objects = [], defaultNamespace } = options;
   const further = objects.flatMap((object, index) => extractObjectsFromValue(object, "objects", index + 1));
-  const { inventory } = await loadInventory({ paths, further, defaultNamespace });
+  const inventory = await loadInventory({ paths, further, defaultNamespace });
   return buildEngine(new AccessModel(inventory));
 }
 

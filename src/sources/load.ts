@@ -1,52 +1,71 @@
-// Loads the inventory that the questions are asked of, from manifests, a snapshot or a live cluster.
-import type { ResourceId } from "../model/objects.ts";
-import type { ClusterState, LiveCluster } from "./cluster/live-cluster.ts";
+// Loads the inventories that the questions are asked of, from a repository, a snapshot or a live cluster.
+import { UsageError } from "../base/usage-error.ts";
+import type { LiveCluster } from "./cluster/live-cluster.ts";
 import { buildInventory } from "./inventory/builder.ts";
-import type { Inventory, InventoryItem } from "./inventory/inventory.ts";
+import type { ClusterState, Inventory } from "./inventory/inventory.ts";
 import { isKeptKind } from "./inventory/kept-kinds.ts";
 import { isSnapshot, readSnapshot, SNAPSHOT } from "./inventory/snapshot.ts";
 import { problemAt } from "./manifests/document.ts";
-import { readManifests } from "./manifests/manifests.ts";
 import type { Manifest } from "./manifests/objects.ts";
+import type { RenderOptions } from "./repository/renderer.ts";
+import { type Root, readRoots } from "./repository/roots.ts";
 
-export interface Sources {
+export interface Sources extends RenderOptions {
   /** Files, folders, or "-" for standard input. */
   readonly paths: readonly string[];
   /** Laid over what the paths hold. */
   readonly further?: readonly Manifest[];
-  readonly defaultNamespace?: string;
+  /** Picks one of several roots by its name. */
+  readonly root?: string;
   readonly cluster?: LiveCluster;
   /** What was loaded earlier, to lay the manifests over in place of a cluster. */
-  readonly base?: readonly InventoryItem[];
+  readonly base?: ClusterState;
 }
 
-export interface Loaded {
-  readonly inventory: Inventory;
-  /** What was left out when the cluster was read. Whoever answers from the inventory has to say so. */
-  readonly unread: readonly ResourceId[];
+/** For each root, its manifests laid over the live cluster, else over a snapshot among them, else over the default roles. */
+export async function loadInventories(sources: Sources): Promise<Inventory[]> {
+  const { paths, further = [], defaultNamespace, cluster } = sources;
+  const live = cluster && (await (await import("./cluster/live-cluster.ts")).readCluster(cluster));
+  const given = live ?? sources.base;
+  const options = { ...sources, kubeVersion: sources.kubeVersion ?? given?.kubeVersion };
+  const roots = await readRoots(paths, options, (kind) => kind === SNAPSHOT || isKeptKind(kind));
+  return pickRoots(roots, sources.root).map(({ name, blindSpots, manifests: own }) => {
+    const manifests = own.concat(further);
+    const base = readBase(manifests.filter(isSnapshot), given, live ? "a live cluster" : "a common base");
+    return buildInventory(manifests, {
+      defaultNamespace,
+      base,
+      kubeVersion: sources.kubeVersion,
+      root: name,
+      blindSpots,
+    });
+  });
 }
 
-/** The manifests, laid over the live cluster, else over the snapshot among them, else over the default roles. */
-export async function loadInventory(sources: Sources): Promise<Loaded> {
-  const { paths, further = [], defaultNamespace, cluster, base: given } = sources;
-  const manifests = (await readManifests(paths, (kind) => kind === SNAPSHOT || isKeptKind(kind))).concat(further);
-  const base = await loadBase(manifests.filter(isSnapshot), cluster, given);
-  return { inventory: buildInventory(manifests, defaultNamespace, base?.items), unread: base?.unread ?? [] };
+/** For whoever can answer about one cluster only. Several roots are a UsageError that lists them. */
+export async function loadInventory(sources: Sources): Promise<Inventory> {
+  const inventories = await loadInventories(sources);
+  if (inventories.length === 1) return inventories[0] as Inventory;
+  const names = inventories.map(({ root }) => root).join(", ");
+  throw new UsageError(`the sources describe several clusters; pick one of these roots with --root: ${names}`);
 }
 
-async function loadBase(
-  snapshots: readonly Manifest[],
-  cluster?: LiveCluster,
-  given?: readonly InventoryItem[],
-): Promise<ClusterState | undefined> {
-  const [first, second] = snapshots;
-  const surplus = cluster || given ? first : second;
-  if (surplus) {
-    const loaded = given ? "a common base" : `the snapshot ${first?.file}`;
-    const other = cluster ? "a live cluster" : loaded;
-    throw problemAt(surplus.file, surplus.line, `a snapshot is a whole cluster, and cannot be joined with ${other}`);
-  }
-  if (cluster) return (await import("./cluster/live-cluster.ts")).readCluster(cluster);
-  if (given) return { items: given, unread: [] };
-  return first && readSnapshot(first);
+function pickRoots(roots: readonly Root[], name: string | undefined): readonly Root[] {
+  if (name === undefined) return roots;
+  const picked = roots.filter((root) => root.name === name);
+  if (picked.length > 0) return picked;
+  const names = roots.flatMap((root) => root.name ?? []);
+  const advice = names.length > 0 ? `pick one of ${names.join(", ")}` : "the sources have only one, so leave it out";
+  throw new UsageError(`there is no root ${JSON.stringify(name)}; ${advice}`);
+}
+
+function readBase(
+  [first, second]: readonly Manifest[],
+  given: ClusterState | undefined,
+  givenAs: string,
+): ClusterState | undefined {
+  const surplus = given ? first : second;
+  if (!surplus) return given ?? (first && readSnapshot(first));
+  const other = given ? givenAs : `the snapshot ${first?.file}`;
+  throw problemAt(surplus.file, surplus.line, `a snapshot is a whole cluster, and cannot be joined with ${other}`);
 }

@@ -1,7 +1,7 @@
 import { AccessModel } from "../analysis/shared/access-model.ts";
 import { isBuiltIn } from "../model/kinds.ts";
 import type { Registry } from "../registry/request-context.ts";
-import type { InventoryItem } from "../sources/inventory/inventory.ts";
+import { type InventoryItem, inventoryOf } from "../sources/inventory/inventory.ts";
 import { filterObject, KEPT_KINDS } from "../sources/inventory/kept-kinds.ts";
 
 const LATEST = new WeakMap<Registry, { readonly revision: number; readonly model: AccessModel }>();
@@ -21,7 +21,12 @@ export function presentModel(registry: Registry): AccessModel {
       }),
     ),
   );
-  const model = new AccessModel({ items, extraTypes: catalog.types.filter(({ id }) => !isBuiltIn(id)), problems: [] });
+  const model = new AccessModel(
+    inventoryOf(
+      items,
+      catalog.types.filter(({ id }) => !isBuiltIn(id)),
+    ),
+  );
   LATEST.set(registry, { revision: store.revision, model });
   return model;
 }

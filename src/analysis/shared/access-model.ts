@@ -15,7 +15,7 @@ import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { NAMESPACES, NODES } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type Role, type RoleBinding } from "../../model/types/rbac.ts";
-import type { Inventory, InventoryItem, Origin } from "../../sources/inventory/inventory.ts";
+import { type Inventory, type InventoryItem, inventoryOf, type Origin } from "../../sources/inventory/inventory.ts";
 import { MemoryCluster } from "../../store/memory-cluster.ts";
 
 /** An inventory behind the `Node,RBAC` authorizers. The objects that it returns are shared, and must not be changed. */
@@ -109,10 +109,8 @@ let defaultModel: AccessModel | undefined;
 
 /** A cluster with only the default RBAC policy. Whatever another cluster allows beyond this, somebody has added. */
 export function newCluster(): AccessModel {
-  defaultModel ??= new AccessModel({
-    items: DEFAULT_POLICY.map((each) => ({ ...each, origin: { from: "defaults" } })),
-    extraTypes: [],
-    problems: [],
-  });
+  defaultModel ??= new AccessModel(
+    inventoryOf(DEFAULT_POLICY.map((each) => ({ ...each, origin: { from: "defaults" } }))),
+  );
   return defaultModel;
 }

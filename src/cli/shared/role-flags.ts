@@ -24,9 +24,9 @@ export async function loadNamedSources(flags: SourceFlags, otherInputs: readonly
   if (flags.without && flags.kubeconfig === undefined && flags.context === undefined)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
   if (hasSourceFlags(flags)) return loadAccessModel(flags);
-  const [{ buildInventory: inventoryOf }, { AccessModel }] = await Promise.all([
+  const [{ buildInventory }, { AccessModel }] = await Promise.all([
     import("../../sources/inventory/builder.ts"),
     import("../../analysis/shared/access-model.ts"),
   ]);
-  return new AccessModel(inventoryOf([]));
+  return new AccessModel(buildInventory([]));
 }

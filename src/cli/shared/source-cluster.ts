@@ -8,7 +8,8 @@ import {
   kubeconfigsOfEnvironment,
   readUserKubeconfig,
 } from "../../outbound/user-kubeconfig.ts";
-import { type Loaded, loadInventory, type Sources } from "../../sources/load.ts";
+import type { Inventory } from "../../sources/inventory/inventory.ts";
+import { loadInventory, type Sources } from "../../sources/load.ts";
 import { printNote } from "./report.ts";
 
 export interface ClusterFlags {
@@ -20,7 +21,7 @@ export interface ClusterFlags {
 const CLEAR_LINE = "\r\u001b[K";
 
 /** Prints which cluster was read, since the kubeconfig's current context may have chosen it. */
-export async function loadOverCluster(files: Sources, flags: ClusterFlags): Promise<Loaded> {
+export async function loadOverCluster(files: Sources, flags: ClusterFlags): Promise<Inventory> {
   const { endpoint } = chosenContext(flags);
   const onProgress = (resource: string, count: number): void => showProgress(`Reading ${resource}: ${count}`);
   const loaded = await loadInventory({ ...files, cluster: { endpoint, without: flags.without, onProgress } }).finally(

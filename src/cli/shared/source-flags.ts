@@ -3,8 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import { dnsLabel } from "../../model/names.ts";
-import type { SourceProblem } from "../../sources/inventory/inventory.ts";
-import type { Loaded } from "../../sources/load.ts";
+import type { Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
 import { commaList, parseText, repeated } from "./flag-values.ts";
 import { printNote } from "./report.ts";
 import type { ClusterFlags } from "./source-cluster.ts";
@@ -48,31 +47,31 @@ export function addSourceOptions(command: Command): Command {
 }
 
 export async function loadAccessModel(flags: SourceFlags, options?: LoadOptions): Promise<AccessModel> {
-  const { inventory } = await loadSources(flags, options);
+  const inventory = await loadSources(flags, options);
   const { AccessModel } = await import("../../analysis/shared/access-model.ts");
   return new AccessModel(inventory);
 }
 
-export async function loadSources(flags: SourceFlags, options?: LoadOptions): Promise<Loaded> {
+export async function loadSources(flags: SourceFlags, options?: LoadOptions): Promise<Inventory> {
   const loaded = await load(flags);
   printSourceWarnings(loaded, options);
   return loaded;
 }
 
 /** Warns on standard error of resources that were not read, and of objects that were refused or changed. */
-export function printSourceWarnings(loaded: Loaded, { printsProblems = true }: LoadOptions = {}): void {
+export function printSourceWarnings(loaded: Inventory, { printsProblems = true }: LoadOptions = {}): void {
   if (loaded.unread.length > 0)
     printNote(
       `warning: the cluster's ${loaded.unread.join(", ")} were not read, so whatever depends on them is missing`,
     );
-  if (printsProblems) printProblems(loaded.inventory.problems);
+  if (printsProblems) printProblems(loaded.problems);
 }
 
 export function readsCluster({ filename = [], kubeconfig, context }: SourceFlags): boolean {
   return filename.length === 0 || kubeconfig !== undefined || context !== undefined;
 }
 
-async function load(flags: SourceFlags): Promise<Loaded> {
+async function load(flags: SourceFlags): Promise<Inventory> {
   const files = { paths: flags.filename ?? [], defaultNamespace: flags.defaultNamespace };
   if (readsCluster(flags)) return (await import("./source-cluster.ts")).loadOverCluster(files, flags);
   if (flags.without)

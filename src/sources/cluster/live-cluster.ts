@@ -12,7 +12,7 @@ import { ExchangeError } from "../../outbound/endpoint.ts";
 import { listAll } from "../../outbound/list.ts";
 import { BOOTSTRAP_TYPE } from "../../tokens/bootstrap-secret.ts";
 import { TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
-import type { InventoryItem } from "../inventory/inventory.ts";
+import type { ClusterState, InventoryItem } from "../inventory/inventory.ts";
 import { filterStoredObject, KEPT_KINDS, type KeptKind } from "../inventory/kept-kinds.ts";
 
 export interface LiveCluster {
@@ -20,13 +20,6 @@ export interface LiveCluster {
   /** Resources that are not to be read, such as `secrets` or `jobs.batch`. */
   readonly without?: readonly string[];
   readonly onProgress?: (resource: ResourceId, count: number) => void;
-}
-
-/** The objects of a cluster that the questions need. */
-export interface ClusterState {
-  readonly items: readonly InventoryItem[];
-  /** The resources that are missing from `items`, whether or not the cluster has any. */
-  readonly unread: readonly ResourceId[];
 }
 
 /** A Secret of one of these types is itself a credential. The type of any other is not learnt. */
@@ -55,7 +48,7 @@ export async function readCluster(cluster: LiveCluster): Promise<ClusterState> {
     }
   }
   if (refused.length > 0) throw missingPermissions(cluster, refused);
-  return { items, unread: [...unread] };
+  return { items, unread: [...unread], blindSpots: [] };
 }
 
 async function* listObjects({ endpoint, onProgress }: LiveCluster, { type }: KeptKind): AsyncIterable<KubeObject> {

@@ -3,6 +3,7 @@
 import { buildCustomKinds } from "../../crd/custom-kinds.ts";
 import { cloneDefaultPolicy } from "../../model/default-policy.ts";
 import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
+import { DEFAULT_KUBE_VERSION, type KubeVersion } from "../../model/kube-version.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { formatCauses, StatusError } from "../../model/status.ts";
 import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
@@ -13,7 +14,7 @@ import { coerceToSchema, FieldTypeError } from "../../wire/coerce.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { filterFields, POD_STATUS } from "./allow-list.ts";
 import { createOffline, decodeOffline, isExported, offlineContext, validateExported } from "./as-stored.ts";
-import type { Inventory, InventoryItem, SourceProblem } from "./inventory.ts";
+import type { BlindSpot, ClusterState, Inventory, InventoryItem, SourceProblem } from "./inventory.ts";
 import { filterObject, type KeptKind, keptKindOf, whyUnserved } from "./kept-kinds.ts";
 
 function defaultItems(): InventoryItem[] {
@@ -22,18 +23,35 @@ function defaultItems(): InventoryItem[] {
   });
 }
 
+export interface BuildOptions {
+  readonly defaultNamespace?: string;
+  readonly base?: ClusterState;
+  /** Takes the place of the base's version. */
+  readonly kubeVersion?: KubeVersion;
+  readonly root?: string;
+  /** What could not be learnt when the manifests were read. */
+  readonly blindSpots?: readonly BlindSpot[];
+}
+
 /** A later object replaces an earlier one of the same name, unless it is refused. */
-export function buildInventory(
-  manifests: readonly Manifest[],
-  defaultNamespace = "default",
-  base: readonly InventoryItem[] = defaultItems(),
-): Inventory {
-  const builder = new InventoryBuilder(base, defaultNamespace);
+export function buildInventory(manifests: readonly Manifest[], options: BuildOptions = {}): Inventory {
+  const { defaultNamespace = "default", base, root } = options;
+  const kubeVersion = options.kubeVersion ?? base?.kubeVersion ?? DEFAULT_KUBE_VERSION;
+  const builder = new InventoryBuilder(base?.items ?? defaultItems(), defaultNamespace);
   // Pods come last, because admission reads their ServiceAccounts.
   for (const manifest of manifests) if (manifest.object.kind !== "Pod") builder.add(manifest);
   for (const manifest of manifests) if (manifest.object.kind === "Pod") builder.add(manifest);
   const items = [...builder.items.values()];
-  return { items, extraTypes: items.flatMap(typesDefinedBy), problems: builder.problems };
+  return {
+    items,
+    extraTypes: items.flatMap(typesDefinedBy),
+    problems: builder.problems,
+    unread: base?.unread ?? [],
+    blindSpots: [...(base?.blindSpots ?? []), ...(options.blindSpots ?? [])],
+    kubeVersion,
+    distribution: base?.distribution,
+    root,
+  };
 }
 
 class InventoryBuilder {

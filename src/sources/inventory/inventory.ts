@@ -1,5 +1,6 @@
 // What the questions about access are asked of. It is plain data, so it can be saved and sent to a browser.
 import type { ResourceType } from "../../model/kinds.ts";
+import { DEFAULT_KUBE_VERSION, type KubeVersion } from "../../model/kube-version.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 
 export interface FileLocation {
@@ -34,10 +35,61 @@ export interface SourceProblem extends FileLocation {
   readonly message: string;
 }
 
-export interface Inventory {
+export const BLIND_SPOT_TYPES = [
+  /** A kustomization, chart, release or application whose objects could not be had. */
+  "unrendered",
+  /** A file that may hold objects, and could not be parsed. */
+  "unreadable",
+  "missing-role",
+  "unfilled-variable",
+  /** An object that bears on access, and that a server would refuse. */
+  "refused",
+  "duplicate",
+  /** An object of an unknown kind that carries or installs RBAC. */
+  "unknown-kind",
+  /** Resources or namespaces of a live cluster that were not read. */
+  "unread",
+  "unknown-version",
+] as const;
+
+/** Something that could bear on access and was not understood. Beside one, "no" is not a claim about the whole. */
+export interface BlindSpot extends Partial<FileLocation> {
+  readonly type: (typeof BLIND_SPOT_TYPES)[number];
+  readonly object?: { readonly kind: string; readonly namespace?: string; readonly name: string };
+  /** A whole statement, which names the object and quotes no value that could be secret. */
+  readonly message: string;
+  /** What the user can do about it. */
+  readonly fix: string;
+  /** Changes when what was not understood changes, and not when it only moves. */
+  readonly digest: string;
+}
+
+/** A distribution whose own authorizer may allow more than RBAC does. */
+export type Distribution = "EKS" | "GKE" | "AKS" | "OpenShift";
+
+/** What a cluster holds, as far as the questions go. */
+export interface ClusterState {
   /** No two have the same resource, namespace and name. */
   readonly items: readonly InventoryItem[];
+  /** The resources that are missing from `items`, whether or not the cluster has any. */
+  readonly unread: readonly ResourceId[];
+  readonly blindSpots: readonly BlindSpot[];
+  /** Undefined for a snapshot that does not say. */
+  readonly kubeVersion?: KubeVersion;
+  readonly distribution?: Distribution;
+}
+
+export interface Inventory extends ClusterState {
+  /** The version by whose rules the questions are answered. */
+  readonly kubeVersion: KubeVersion;
+  /** Set where the sources describe several clusters. */
+  readonly root?: string;
   /** What is served besides the built-in resources. */
   readonly extraTypes: readonly ResourceType[];
   readonly problems: readonly SourceProblem[];
+}
+
+/** The inventory of objects that are known in full. */
+export function inventoryOf(items: readonly InventoryItem[], extraTypes: readonly ResourceType[] = []): Inventory {
+  return { items, extraTypes, problems: [], unread: [], blindSpots: [], kubeVersion: DEFAULT_KUBE_VERSION };
 }

@@ -5,11 +5,10 @@ import { isJsonObject } from "../../base/json.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import { badRequest, StatusError } from "../../model/status.ts";
 import { RBAC_GROUP } from "../../model/types/rbac.ts";
-import type { ClusterState } from "../cluster/live-cluster.ts";
 import { problemAt } from "../manifests/document.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { offlineContext, validateExported } from "./as-stored.ts";
-import type { InventoryItem, Origin } from "./inventory.ts";
+import type { ClusterState, InventoryItem, Origin } from "./inventory.ts";
 import { filterStoredObject, keptKindOf } from "./kept-kinds.ts";
 
 export const SNAPSHOT = "Snapshot";
@@ -44,7 +43,7 @@ export function readSnapshot({ object, file, line }: Manifest): ClusterState {
       throw thrown instanceof StatusError ? damaged(`objects[${index}]: ${thrown.message}`) : thrown;
     }
   });
-  return { items, unread: unread.map(String) };
+  return { items, unread: unread.map(String), blindSpots: [] };
 }
 
 function parseItem(entry: unknown): InventoryItem {

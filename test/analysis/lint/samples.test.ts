@@ -18,6 +18,6 @@ const CLEAN = [
 
 test.runIf(hasSamples).each(CLEAN)("raises no alarm on %s", { timeout: 30_000 }, async (name) => {
   const defaultNamespace = name === "argo-cd" ? "argocd" : "default";
-  const { inventory } = await loadInventory({ paths: [join(SAMPLES, name)], defaultNamespace });
+  const inventory = await loadInventory({ paths: [join(SAMPLES, name)], defaultNamespace });
   expect(lint(new AccessModel(inventory))).toEqual([]);
 });

@@ -45,7 +45,7 @@ const nodeGets = (model, resource, name) =>
 
 async function read(text, defaultNamespace = undefined) {
   const paths = [join(folderWith({ "a.yaml": text }), "a.yaml")];
-  return new AccessModel((await loadInventory({ paths, defaultNamespace })).inventory);
+  return new AccessModel(await loadInventory({ paths, defaultNamespace }));
 }
 
 describe("objects from files", () => {

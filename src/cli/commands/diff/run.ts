@@ -4,7 +4,7 @@ import { devNull } from "node:os";
 import { diffAccess } from "../../../analysis/diff/diff.ts";
 import { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { UsageError } from "../../../base/usage-error.ts";
-import type { InventoryItem } from "../../../sources/inventory/inventory.ts";
+import type { Inventory } from "../../../sources/inventory/inventory.ts";
 import { loadInventory } from "../../../sources/load.ts";
 import { refuseRepeatedStdin } from "../../../sources/manifests/files.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
@@ -24,7 +24,7 @@ export async function runDiff(oldPath: string, newPath: string, flags: DiffFlags
     const paths = isNullDevice(path) ? [] : [path];
     const loaded = await loadInventory({ paths, base, defaultNamespace: flags.defaultNamespace });
     printSourceWarnings(loaded);
-    return new AccessModel(loaded.inventory);
+    return new AccessModel(loaded);
   };
   // An empty OLD can only overstate the gains. An empty NEW, as from a render that failed, would hide them all.
   const before = await loadSide(oldPath).catch(ifEmpty(() => noteEmptyOld(loadSide)));
@@ -44,9 +44,9 @@ function validatePaths(oldPath: string, newPath: string, { filename = [] }: Diff
 }
 
 /** Read once, so that a cluster's own changes meanwhile are on neither side. No cluster is read unless it is named. */
-async function loadBase(flags: DiffFlags): Promise<readonly InventoryItem[] | undefined> {
+async function loadBase(flags: DiffFlags): Promise<Inventory | undefined> {
   const named = flags.filename ?? flags.kubeconfig ?? flags.context;
-  if (named !== undefined) return (await loadSources(flags)).inventory.items;
+  if (named !== undefined) return loadSources(flags);
   if (flags.without) throw new UsageError("--without is for a live cluster: add --kubeconfig or --context");
   return undefined;
 }

@@ -17,7 +17,7 @@ export interface PageFlags extends SourceFlags {
 const MANY_OBJECTS = 5000;
 
 export async function buildPage(flags: PageFlags): Promise<string> {
-  const { inventory: whole, unread } = await loadSources(flags);
+  const whole = await loadSources(flags);
   const inventory = shareable(whole);
   const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
   const count = inventory.items.length;
@@ -27,7 +27,7 @@ export async function buildPage(flags: PageFlags): Promise<string> {
     apiAudiences,
     overview: overview(new AccessModel(inventory), apiAudiences),
     sources: await describeSources(flags),
-    unread,
+    unread: inventory.unread,
     readAt: new Date().toISOString(),
   };
   // This runs from the command's bundle, which the build puts beside the page.

@@ -7,6 +7,7 @@ import { mergePermissions } from "../../../analysis/shared/scoped-rules.ts";
 import { counted } from "../../../base/phrases.ts";
 import { RBAC_GROUP } from "../../../model/types/rbac.ts";
 import { buildInventory } from "../../../sources/inventory/builder.ts";
+import { inventoryOf } from "../../../sources/inventory/inventory.ts";
 import { problemAt } from "../../../sources/manifests/document.ts";
 import { readManifests } from "../../../sources/manifests/manifests.ts";
 import type { Manifest } from "../../../sources/manifests/objects.ts";
@@ -70,7 +71,7 @@ export async function runPreflight(flags: PreflightFlags): Promise<void> {
 function decodeRbacObject(manifest: Manifest, defaultNamespace: string): PlacedObject {
   const { object, file, line } = manifest;
   if (!object.apiVersion?.startsWith(`${RBAC_GROUP}/`)) return manifest;
-  const { items, problems } = buildInventory([manifest], defaultNamespace, []);
+  const { items, problems } = buildInventory([manifest], { defaultNamespace, base: inventoryOf([]) });
   for (const { problem, line, message } of problems) {
     if (problem === "refused") throw problemAt(file, line, `the server would refuse this ${object.kind}: ${message}`);
     printNote(`warning: ${file}:${line}: ${message}`);

@@ -27,9 +27,9 @@ export function registerSnapshot(program: Command): void {
 }
 
 async function snapshot(flags: SnapshotFlags): Promise<void> {
-  const { inventory, unread } = await loadSources(flags);
+  const inventory = await loadSources(flags);
   const { formatSnapshot } = await import("../../../sources/inventory/snapshot.ts");
-  const text = formatSnapshot({ items: inventory.items, unread });
+  const text = formatSnapshot(inventory);
   if (flags.out === "-") return printText(text);
   await writeOwnerOnlyFile(flags.out, text);
   printNote(`Saved ${inventory.items.length} objects to ${flags.out}.`);
