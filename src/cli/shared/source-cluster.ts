@@ -9,7 +9,7 @@ import {
   readUserKubeconfig,
 } from "../../outbound/user-kubeconfig.ts";
 import type { Inventory } from "../../sources/inventory/inventory.ts";
-import { loadInventory, type Sources } from "../../sources/load.ts";
+import { loadInventories, type Sources } from "../../sources/load.ts";
 import { printNote } from "./report.ts";
 
 export interface ClusterFlags {
@@ -21,10 +21,10 @@ export interface ClusterFlags {
 const CLEAR_LINE = "\r\u001b[K";
 
 /** Prints which cluster was read, since the kubeconfig's current context may have chosen it. */
-export async function loadOverCluster(files: Sources, flags: ClusterFlags): Promise<Inventory> {
+export async function loadOverCluster(files: Sources, flags: ClusterFlags): Promise<Inventory[]> {
   const { endpoint } = chosenContext(flags);
   const onProgress = (resource: string, count: number): void => showProgress(`Reading ${resource}: ${count}`);
-  const loaded = await loadInventory({ ...files, cluster: { endpoint, without: flags.without, onProgress } }).finally(
+  const loaded = await loadInventories({ ...files, cluster: { endpoint, without: flags.without, onProgress } }).finally(
     showProgress,
   );
   printNote(`Read the cluster at ${endpoint.server}${files.paths.length > 0 ? ", and laid the files over it" : ""}.`);

@@ -73,7 +73,8 @@ export function readsCluster({ filename = [], kubeconfig, context }: SourceFlags
 
 async function load(flags: SourceFlags): Promise<Inventory> {
   const files = { paths: flags.filename ?? [], defaultNamespace: flags.defaultNamespace };
-  if (readsCluster(flags)) return (await import("./source-cluster.ts")).loadOverCluster(files, flags);
+  if (readsCluster(flags))
+    return (await (await import("./source-cluster.ts")).loadOverCluster(files, flags))[0] as Inventory;
   if (flags.without)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
   return (await import("../../sources/load.ts")).loadInventory(files);
