@@ -1,9 +1,17 @@
 // The flags that name a question's sources (files, a snapshot or a live cluster), and the loading of those sources.
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
 import { UsageError } from "../../base/usage-error.ts";
+import {
+  DEFAULT_KUBE_VERSION,
+  KNOWN_KUBE_VERSIONS,
+  type KubeVersion,
+  parseKubeVersion,
+  versionStatus,
+} from "../../model/kube-version.ts";
 import { dnsLabel } from "../../model/names.ts";
 import type { Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
+import type { Sources } from "../../sources/load.ts";
 import { commaList, parseText, repeated } from "./flag-values.ts";
 import { printNote } from "./report.ts";
 import type { ClusterFlags } from "./source-cluster.ts";
@@ -11,6 +19,13 @@ import type { ClusterFlags } from "./source-cluster.ts";
 export interface SourceFlags extends ClusterFlags {
   readonly filename?: readonly string[];
   readonly defaultNamespace?: string;
+  readonly values?: readonly string[];
+  readonly set?: readonly string[];
+  readonly exclude?: readonly string[];
+  readonly raw?: boolean;
+  readonly allowRemote?: boolean;
+  readonly root?: string;
+  readonly kubeVersion?: KubeVersion;
 }
 
 interface LoadOptions {
@@ -24,7 +39,7 @@ export function addSourceOptions(command: Command): Command {
   return command
     .option(
       "-f, --filename <path>",
-      "manifests or a snapshot: a file, a folder, or - for standard input (repeatable)",
+      "a file, a folder, a repository, an overlay, a chart, a snapshot, or - for standard input (repeatable)",
       repeated,
     )
     .option(
@@ -38,12 +53,35 @@ export function addSourceOptions(command: Command): Command {
       "go on without reading these from the live cluster, such as secrets,pods",
       commaList,
     )
+    .option("--default-namespace <name>", "the namespace of objects in files that name none", parseNamespace, "default")
+    .option("--values <file>", "a values file for the Helm charts among the paths (repeatable)", repeated)
+    .option("--set <key=value>", "a value for those charts, as for helm --set (repeatable)", repeated)
+    .option("--exclude <glob>", "leave out the files and folders that match (repeatable)", repeated)
+    .addOption(
+      new Option("--raw", "read the files as they are, and run neither kustomize nor Helm").conflicts([
+        "values",
+        "set",
+        "allowRemote",
+      ]),
+    )
+    .option("--allow-remote", "let kustomize and Helm fetch remote bases and charts")
+    .option("--root <name>", "where the paths describe several clusters or overlays, take only this one", parseText)
     .option(
-      "--default-namespace <name>",
-      "the namespace of objects in files that name none",
-      parseNamespace,
-      "default",
+      "--kube-version <version>",
+      `judge as this Kubernetes, ${KNOWN_KUBE_VERSIONS} (default: the cluster's or the snapshot's, else ${DEFAULT_KUBE_VERSION})`,
+      parseVersionFlag,
     );
+}
+
+/** For a command whose exit code 0 is an all-clear that a gate relies on. */
+export function addAcceptBlindSpots(command: Command): Command {
+  return command.option("--accept-blind-spots", "do not exit 2 because of blind spots; they are still shown");
+}
+
+/** All that the flags say about files. It names no live cluster. */
+export function toSources(flags: SourceFlags): Sources {
+  const { filename = [], defaultNamespace, values, set, exclude, raw, allowRemote, root, kubeVersion } = flags;
+  return { paths: filename, defaultNamespace, values, set, exclude, raw, allowRemote, root, kubeVersion };
 }
 
 export async function loadAccessModel(flags: SourceFlags, options?: LoadOptions): Promise<AccessModel> {
@@ -53,7 +91,7 @@ export async function loadAccessModel(flags: SourceFlags, options?: LoadOptions)
 }
 
 export async function loadSources(flags: SourceFlags, options?: LoadOptions): Promise<Inventory> {
-  const loaded = await load(flags);
+  const loaded = onlyRoot(await loadRoots(flags));
   printSourceWarnings(loaded, options);
   return loaded;
 }
@@ -71,13 +109,20 @@ export function readsCluster({ filename = [], kubeconfig, context }: SourceFlags
   return filename.length === 0 || kubeconfig !== undefined || context !== undefined;
 }
 
-async function load(flags: SourceFlags): Promise<Inventory> {
-  const files = { paths: flags.filename ?? [], defaultNamespace: flags.defaultNamespace };
-  if (readsCluster(flags))
-    return (await (await import("./source-cluster.ts")).loadOverCluster(files, flags))[0] as Inventory;
+/** An inventory for each root. It prints no warnings. */
+export async function loadRoots(flags: SourceFlags): Promise<Inventory[]> {
+  const files = toSources(flags);
+  if (readsCluster(flags)) return (await import("./source-cluster.ts")).loadOverCluster(files, flags);
   if (flags.without)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
-  return (await import("../../sources/load.ts")).loadInventory(files);
+  return (await import("../../sources/load.ts")).loadInventories(files);
+}
+
+/** For a command that can take one cluster only. */
+export function onlyRoot(inventories: readonly Inventory[]): Inventory {
+  if (inventories.length === 1) return inventories[0] as Inventory;
+  const names = inventories.map(({ root }) => root).join(", ");
+  throw new UsageError(`the sources describe several clusters; pick one of these roots with --root: ${names}`);
 }
 
 /** A refused object changes the answer, so every refusal is printed. The other problems are capped. */
@@ -98,3 +143,13 @@ export function parseNamespace(text: string): string {
   if (problem) throw new InvalidArgumentError(`A namespace's name ${problem}.`);
   return text;
 }
+
+/** A version whose rules are not known is taken too, and becomes a blind spot. */
+function parseVersionFlag(text: string): KubeVersion {
+  const version = parseKubeVersion(text);
+  if (version === undefined) throw new InvalidArgumentError(`Give a version such as ${DEFAULT_KUBE_VERSION}.`);
+  return version;
+}
+parseVersionFlag.choices = Array.from({ length: 100 }, (_, minor) => `1.${minor}`).filter(
+  (version) => versionStatus(version) !== "unknown",
+);
