@@ -1,24 +1,32 @@
-// Reading a live cluster. Every request is a paged list.
+// Reading a live cluster. It is only listed, page by page, and never written to.
 
+import { append } from "../../base/collections.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { ResourceType } from "../../model/kinds.ts";
+import type { KubeVersion } from "../../model/kube-version.ts";
 import { apiVersionOf, type KubeObject, type ResourceId } from "../../model/objects.ts";
 import { StatusError } from "../../model/status.ts";
-import { SECRETS } from "../../model/types/core.ts";
+import { NAMESPACES, SECRETS } from "../../model/types/core.ts";
 import { CRDS } from "../../model/types/crd.ts";
-import { RBAC_GROUP } from "../../model/types/rbac.ts";
+import { PODS } from "../../model/types/pod.ts";
+import { RBAC_GROUP, ROLE_BINDINGS } from "../../model/types/rbac.ts";
+import { RESOURCE_SLICES } from "../../model/types/storage.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
 import { ExchangeError } from "../../outbound/endpoint.ts";
 import { listAll } from "../../outbound/list.ts";
 import { BOOTSTRAP_TYPE } from "../../tokens/bootstrap-secret.ts";
 import { TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
-import type { ClusterState, InventoryItem } from "../inventory/inventory.ts";
+import { blindSpot } from "../inventory/blind-spots.ts";
+import type { BlindSpot, ClusterState, InventoryItem } from "../inventory/inventory.ts";
 import { filterStoredObject, KEPT_KINDS, type KeptKind } from "../inventory/kept-kinds.ts";
+import { distributionOfNodes, identifyServer } from "./identify.ts";
 
 export interface LiveCluster {
   readonly endpoint: Endpoint;
   /** Resources that are not to be read, such as `secrets` or `jobs.batch`. */
   readonly without?: readonly string[];
+  /** Where to look if the caller may not list everywhere, besides the namespaces that can be listed. */
+  readonly namespaces?: readonly string[];
   readonly onProgress?: (resource: ResourceId, count: number) => void;
 }
 
@@ -28,31 +36,120 @@ const TOKEN_TYPES = [TOKEN_SECRET_TYPE, BOOTSTRAP_TYPE];
 const CRD_PAGE_SIZE = "50";
 const OPTIONAL = KEPT_KINDS.map(({ type }) => type).filter(({ group }) => group !== RBAC_GROUP);
 
-/** Throws a UsageError unless each list is read to its end, or is one that an older cluster does not serve. */
+/** The caller may list too little for any answer. */
+export class TooFewPermissionsError extends UsageError {}
+
+/**
+ * What the caller may list only in some namespaces is read there, and the rest is a blind spot. A list that is cut
+ * short is a UsageError, and so are refusals that no namespace makes up for.
+ */
 export async function readCluster(cluster: LiveCluster): Promise<ClusterState> {
   const unread = new Set(cluster.without?.map(optionalResource));
-  const items: InventoryItem[] = [];
-  const refused: ResourceType[] = [];
+  const { kubeVersion, distribution } = await identifyServer(cluster.endpoint).catch((thrown) => {
+    throw explainFailure(cluster, "read the version", thrown);
+  });
+  const lists: InventoryItem[][] = [];
+  const refused: KeptKind[] = [];
   for (const kind of KEPT_KINDS.filter(({ type }) => !unread.has(type.id))) {
-    try {
-      for await (const object of listObjects(cluster, kind)) {
-        // After a refusal, all that is left to learn is what else is refused.
-        if (refused.length > 0) break;
-        items.push({ resource: kind.type.id, object: filterStoredObject(kind, object), origin: { from: "cluster" } });
-      }
-    } catch (thrown) {
-      const code = thrown instanceof StatusError ? thrown.code : undefined;
-      if (code === 403) refused.push(kind.type);
-      else if (code === 404 && OPTIONAL.includes(kind.type)) unread.add(kind.type.id);
-      else throw listError(cluster, kind.type, thrown);
-    }
+    const list = await listItems(cluster, kind);
+    if (list === "forbidden") refused.push(kind);
+    else if (list !== "unserved") lists.push(list);
+    else if (isExpected(kind.type.id, kubeVersion)) unread.add(kind.type.id);
   }
-  if (refused.length > 0) throw missingPermissions(cluster, refused);
-  return { items, unread: [...unread], blindSpots: [] };
+  const blindSpots: BlindSpot[] = [];
+  if (refused.length > 0) {
+    const partial = await readNamespaces(cluster, refused, lists.flat());
+    if (partial.namespacesRead.size === 0)
+      throw missingPermissions(
+        cluster,
+        refused.map(({ type }) => type),
+      );
+    for (const { type } of refused) if (!partial.namespacesRead.has(type.id)) unread.add(type.id);
+    lists.push(partial.items);
+    blindSpots.push(...describePartialLists(partial.namespacesRead));
+  }
+  const items = lists.flat();
+  return {
+    items,
+    unread: [...unread],
+    blindSpots,
+    kubeVersion,
+    distribution: distribution ?? distributionOfNodes(items),
+  };
 }
 
-async function* listObjects({ endpoint, onProgress }: LiveCluster, { type }: KeptKind): AsyncIterable<KubeObject> {
-  const path = `/${type.group ? "apis" : "api"}/${apiVersionOf(type)}/${type.plural}`;
+/** ResourceSlices are served from 1.34 on. An older cluster has none to miss. */
+function isExpected(resource: ResourceId, version: KubeVersion | undefined): boolean {
+  return resource !== RESOURCE_SLICES || version === undefined || Number(version.split(".")[1]) >= 34;
+}
+
+interface PartialLists {
+  readonly items: InventoryItem[];
+  readonly namespacesRead: Map<ResourceId, string[]>;
+}
+
+/** A namespace is passed over if the first two kinds are refused there, so that 1,000 others' namespaces cost little. */
+async function readNamespaces(
+  cluster: LiveCluster,
+  refused: readonly KeptKind[],
+  known: readonly InventoryItem[],
+): Promise<PartialLists> {
+  const listed = known.flatMap(
+    ({ resource, object: { metadata } }) => (resource === NAMESPACES ? metadata.name : metadata.namespace) ?? [],
+  );
+  const candidates = [...new Set([...listed, ...(cluster.namespaces ?? []), "default"])].sort();
+  const rank = ({ type }: KeptKind): number => (type.id === ROLE_BINDINGS || type.id === PODS ? 0 : 1);
+  const kinds = refused.filter(({ type }) => type.namespaced).sort((a, b) => rank(a) - rank(b));
+  const result: PartialLists = { items: [], namespacesRead: new Map() };
+  for (const namespace of candidates) {
+    let isReadable = cluster.namespaces?.includes(namespace) ?? false;
+    for (const [index, kind] of kinds.entries()) {
+      if (!isReadable && index === 2) break;
+      const list = await listItems(cluster, kind, namespace);
+      if (typeof list === "string") continue;
+      isReadable = true;
+      for (const item of list) result.items.push(item);
+      append(result.namespacesRead, kind.type.id, namespace);
+    }
+  }
+  return result;
+}
+
+function describePartialLists(namespacesRead: ReadonlyMap<ResourceId, readonly string[]>): BlindSpot[] {
+  const byNamespaces = new Map<string, ResourceId[]>();
+  for (const [resource, namespaces] of namespacesRead) append(byNamespaces, namespaces.join(", "), resource);
+  return Array.from(byNamespaces, ([namespaces, resources]) => {
+    const message = `the cluster's ${resources.join(", ")} were read only in these namespaces: ${namespaces}`;
+    const fix = "read the cluster as somebody who may list them everywhere, or name another namespace with -n";
+    return blindSpot({ type: "unread", message, fix }, message);
+  });
+}
+
+async function listItems(
+  cluster: LiveCluster,
+  kind: KeptKind,
+  namespace?: string,
+): Promise<InventoryItem[] | "forbidden" | "unserved"> {
+  const items: InventoryItem[] = [];
+  try {
+    for await (const object of listObjects(cluster, kind, namespace))
+      items.push({ resource: kind.type.id, object: filterStoredObject(kind, object), origin: { from: "cluster" } });
+    return items;
+  } catch (thrown) {
+    const code = thrown instanceof StatusError ? thrown.code : undefined;
+    if (code === 403) return "forbidden";
+    if (code === 404 && OPTIONAL.includes(kind.type)) return "unserved";
+    throw explainFailure(cluster, `list ${kind.type.id}`, thrown);
+  }
+}
+
+async function* listObjects(
+  { endpoint, onProgress }: LiveCluster,
+  { type }: KeptKind,
+  namespace?: string,
+): AsyncIterable<KubeObject> {
+  const scope = namespace === undefined ? "" : `namespaces/${encodeURIComponent(namespace)}/`;
+  const path = `/${type.group ? "apis" : "api"}/${apiVersionOf(type)}/${scope}${type.plural}`;
   const onPage = ({ count }: { count: number }): void => onProgress?.(type.id, count);
   const identity = { apiVersion: apiVersionOf(type), kind: type.kind };
   if (type.id !== SECRETS) {
@@ -80,17 +177,19 @@ function optionalResource(name: string): ResourceId {
   throw new UsageError(`--without does not take ${JSON.stringify(name)}; it takes ${plurals(OPTIONAL)}`);
 }
 
-function listError({ endpoint }: LiveCluster, { id }: ResourceType, thrown: unknown): unknown {
+function explainFailure({ endpoint }: LiveCluster, attempt: string, thrown: unknown): unknown {
   if (!(thrown instanceof StatusError || thrown instanceof ExchangeError)) return thrown;
-  return new UsageError(`cannot list ${id} at ${endpoint.server}: ${thrown.message}`);
+  return new UsageError(`cannot ${attempt} at ${endpoint.server}: ${thrown.message}`);
 }
 
 function missingPermissions({ endpoint }: LiveCluster, refused: readonly ResourceType[]): UsageError {
   const advice = refused.every((type) => OPTIONAL.includes(type))
     ? `grant that, or accept an incomplete answer with --without ${plurals(refused)}`
-    : "grant that, since there is no answer without all roles and bindings";
+    : "grant that, since there is no answer without all roles and bindings, or name a namespace that you may read with -n";
   const resources = refused.map(({ id }) => id).join(", ");
-  return new UsageError(`${endpoint.server} does not let you "list" these in all namespaces: ${resources}; ${advice}`);
+  return new TooFewPermissionsError(
+    `${endpoint.server} does not let you "list" these in all namespaces: ${resources}; ${advice}`,
+  );
 }
 
 function plurals(types: readonly ResourceType[]): string {

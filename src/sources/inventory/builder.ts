@@ -1,23 +1,36 @@
 // Lays manifests over a base: the default roles, a live cluster or a snapshot.
 
+import { equalJson } from "../../base/json.ts";
 import { buildCustomKinds } from "../../crd/custom-kinds.ts";
 import { cloneDefaultPolicy } from "../../model/default-policy.ts";
 import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
 import { DEFAULT_KUBE_VERSION, type KubeVersion } from "../../model/kube-version.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { formatCauses, StatusError } from "../../model/status.ts";
+import { SECRETS } from "../../model/types/core.ts";
 import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
 import type { Role } from "../../model/types/rbac.ts";
 import { MAX_GENERATE_NAME_LENGTH } from "../../registry/create.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
+import { BOOTSTRAP_TYPE } from "../../tokens/bootstrap-secret.ts";
+import { TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import { coerceToSchema, FieldTypeError } from "../../wire/coerce.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { filterFields, POD_STATUS } from "./allow-list.ts";
 import { createOffline, decodeOffline, isExported, offlineContext, validateExported } from "./as-stored.ts";
+import { blindSpot, blindSpotAt } from "./blind-spots.ts";
+import {
+  describeObject,
+  findMissingRoles,
+  findPlaceholder,
+  findUnknownVersion,
+  findUnread,
+  hasDeferredData,
+} from "./gaps.ts";
 import type { BlindSpot, ClusterState, Inventory, InventoryItem, SourceProblem } from "./inventory.ts";
-import { filterObject, type KeptKind, keptKindOf, whyUnserved } from "./kept-kinds.ts";
+import { filterObject, filterStoredObject, type KeptKind, keptKindOf, whyUnserved } from "./kept-kinds.ts";
 
-function defaultItems(): InventoryItem[] {
+function defaultItems(_version: KubeVersion): InventoryItem[] {
   return cloneDefaultPolicy().map(({ resource, object }) => {
     return { resource, object: filterObject(keptKindOf(object) as KeptKind, object), origin: { from: "defaults" } };
   });
@@ -37,26 +50,48 @@ export interface BuildOptions {
 export function buildInventory(manifests: readonly Manifest[], options: BuildOptions = {}): Inventory {
   const { defaultNamespace = "default", base, root } = options;
   const kubeVersion = options.kubeVersion ?? base?.kubeVersion ?? DEFAULT_KUBE_VERSION;
-  const builder = new InventoryBuilder(base?.items ?? defaultItems(), defaultNamespace);
+  const builder = new InventoryBuilder(baseItems(base, kubeVersion), defaultNamespace);
   // Pods come last, because admission reads their ServiceAccounts.
   for (const manifest of manifests) if (manifest.object.kind !== "Pod") builder.add(manifest);
   for (const manifest of manifests) if (manifest.object.kind === "Pod") builder.add(manifest);
   const items = [...builder.items.values()];
+  const unread = base?.unread ?? [];
+  const blindSpots = [
+    ...findUnknownVersion(options.kubeVersion, base),
+    ...findUnread(unread),
+    ...(base?.blindSpots ?? []).filter((spot) => !isFoundAnew(spot, options)),
+    ...(options.blindSpots ?? []),
+    ...builder.blindSpots,
+    ...findMissingRoles(items, unread),
+  ];
   return {
     items,
     extraTypes: items.flatMap(typesDefinedBy),
     problems: builder.problems,
-    unread: base?.unread ?? [],
-    blindSpots: [...(base?.blindSpots ?? []), ...(options.blindSpots ?? [])],
+    unread,
+    blindSpots: [...new Map(blindSpots.map((spot) => [`${spot.digest} ${spot.file}:${spot.line}`, spot])).values()],
     kubeVersion,
     distribution: base?.distribution,
     root,
   };
 }
 
+/** Where a cluster's ClusterRoles or their bindings could not be read, the default ones are the best guess. */
+function baseItems(base: ClusterState | undefined, version: KubeVersion): readonly InventoryItem[] {
+  if (base?.unread.length === 0) return base.items;
+  const defaults = defaultItems(version);
+  return base ? [...defaults.filter(({ resource }) => base.unread.includes(resource)), ...base.items] : defaults;
+}
+
+/** The manifests may hold the role that the base lacked, and a flag may give the version. */
+function isFoundAnew({ type }: BlindSpot, { kubeVersion }: BuildOptions): boolean {
+  return type === "missing-role" || (type === "unknown-version" && kubeVersion !== undefined);
+}
+
 class InventoryBuilder {
   readonly items = new Map<string, InventoryItem>();
   readonly problems: SourceProblem[] = [];
+  readonly blindSpots: BlindSpot[] = [];
   readonly #defaultNamespace: string;
   readonly #fromFiles = new Map<string, Manifest>();
   #generatedNames = 0;
@@ -74,21 +109,55 @@ class InventoryBuilder {
 
   add(manifest: Manifest): void {
     const kind = keptKindOf(manifest.object);
-    const unserved = kind ? undefined : whyUnserved(manifest.object);
-    if (unserved) this.#note(manifest, "refused", unserved);
+    if (kind) this.#addKept(kind, manifest);
+    else this.#addUnknown(manifest);
+  }
+
+  #addKept(kind: KeptKind, manifest: Manifest): void {
     try {
-      if (kind) this.#put(kind, this.#stored(kind, manifest), manifest);
+      const object = this.#stored(kind, manifest);
+      const placeholder = isExported(manifest.object) ? undefined : findPlaceholder(manifest, object);
+      if (placeholder) this.blindSpots.push(placeholder);
+      this.#put(kind, object, manifest);
     } catch (thrown) {
       if (!(thrown instanceof StatusError)) throw thrown;
       const causes = thrown.reason === "Invalid" ? thrown.details?.causes : undefined;
       const field = thrown instanceof FieldTypeError ? thrown.field : causes?.[0]?.field;
       this.#note(manifest, "refused", causes ? formatCauses(causes) : thrown.message, field);
+      if (givesAccess(kind, manifest.object))
+        this.#noteRefusal(manifest, filterFields(manifest.object, kind.fields) as KubeObject, field);
     }
+  }
+
+  #addUnknown(manifest: Manifest): void {
+    const { object } = manifest;
+    const unserved = whyUnserved(object);
+    if (unserved) {
+      this.#note(manifest, "refused", unserved);
+      this.#noteRefusal(manifest, object, "apiVersion");
+    } else {
+      // A variable or SOPS can hide which kind it is.
+      const hidden = findPlaceholder(manifest, { apiVersion: object.apiVersion, kind: object.kind, metadata: {} });
+      if (hidden) this.blindSpots.push(blindSpot(hidden, object));
+    }
+  }
+
+  /** The message names only the field, since the server's own could quote a secret. */
+  #noteRefusal(manifest: Manifest, kept: KubeObject, field: string | undefined): void {
+    const message = `${describeObject(manifest.object)} would be refused${field ? ` for its ${field}` : ""}, and is left out`;
+    const refusal = { type: "refused", message, fix: 'correct it; "kubevouch lint" gives the cause' } as const;
+    this.blindSpots.push(findPlaceholder(manifest, kept) ?? blindSpotAt(manifest, refusal, kept));
   }
 
   #stored(kind: KeptKind, manifest: Manifest): KubeObject {
     const given = partToDecode(kind, manifest.object);
     const namespace = this.#namespaceOf(given, kind);
+    if (kind.type.id === SECRETS && hasDeferredData(given))
+      return filterStoredObject(kind, {
+        type: "Opaque",
+        ...given,
+        metadata: { ...given.metadata, namespace },
+      } as KubeObject);
     // Decoding warns of each field that it drops. Few objects draw a warning, so only those are searched for them.
     let searched = false;
     const ctx = offlineContext(kind, namespace, () => {
@@ -118,6 +187,16 @@ class InventoryBuilder {
     const key = keyOf(type.id, object.metadata);
     const earlier = this.#fromFiles.get(key);
     if (earlier) this.#note(manifest, "duplicate", `this replaces the one at ${earlier.file}:${earlier.line}`);
+    const replaced = earlier && this.items.get(key)?.object;
+    if (replaced && !equalJson(accessPart(replaced), accessPart(object))) {
+      const message = `${describeObject(object)} is also written, differently, at ${earlier.file}:${earlier.line}`;
+      const duplicate = {
+        type: "duplicate",
+        message,
+        fix: "keep one of the two, since either may be applied last",
+      } as const;
+      this.blindSpots.push(blindSpotAt(manifest, duplicate, [replaced, object]));
+    }
     const { file, line, ruleLines } = manifest;
     const lines = ruleLines && ruleLines.length === (object as Role).rules?.length ? { ruleLines } : {};
     this.#fromFiles.set(key, manifest);
@@ -152,6 +231,20 @@ class InventoryBuilder {
       message,
     });
   }
+}
+
+/** Nothing is gained through a CRD, nor through a Secret that is no credential. */
+function givesAccess({ type }: KeptKind, object: KubeObject & { type?: unknown }): boolean {
+  if (type.id === SECRETS) return object.type === TOKEN_SECRET_TYPE || object.type === BOOTSTRAP_TYPE;
+  return type.id !== CRDS;
+}
+
+/** Of metadata, only a ClusterRole's labels change what is granted. Many tools label one Namespace in their own way. */
+function accessPart({ metadata, ...content }: KubeObject): unknown {
+  if (content.kind === "CustomResourceDefinition") return {};
+  return JSON.parse(
+    JSON.stringify({ ...content, labels: content.kind === "ClusterRole" ? metadata.labels : undefined }),
+  );
 }
 
 /** Leaves out a CRD's schemas, and the fields of an exported object that a server wrote and would refuse as input. */

@@ -64,8 +64,9 @@ export interface BlindSpot extends Partial<FileLocation> {
   readonly digest: string;
 }
 
-/** A distribution whose own authorizer may allow more than RBAC does. */
-export type Distribution = "EKS" | "GKE" | "AKS" | "OpenShift";
+/** Those whose own authorizer may allow more than RBAC does. */
+export const DISTRIBUTIONS = ["EKS", "GKE", "AKS", "OpenShift"] as const;
+export type Distribution = (typeof DISTRIBUTIONS)[number];
 
 /** What a cluster holds, as far as the questions go. */
 export interface ClusterState {

@@ -2,13 +2,21 @@
 
 import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject } from "../../base/json.ts";
+import { parseKubeVersion } from "../../model/kube-version.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import { badRequest, StatusError } from "../../model/status.ts";
 import { RBAC_GROUP } from "../../model/types/rbac.ts";
 import { problemAt } from "../manifests/document.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { offlineContext, validateExported } from "./as-stored.ts";
-import type { ClusterState, InventoryItem, Origin } from "./inventory.ts";
+import {
+  BLIND_SPOT_TYPES,
+  type BlindSpot,
+  type ClusterState,
+  DISTRIBUTIONS,
+  type InventoryItem,
+  type Origin,
+} from "./inventory.ts";
 import { filterStoredObject, keptKindOf } from "./kept-kinds.ts";
 
 export const SNAPSHOT = "Snapshot";
@@ -16,14 +24,21 @@ const GROUP = "snapshot.kubevouch.io";
 const API_VERSION = `${GROUP}/v1`;
 
 /** JSON with one object on each line, sorted, so that two snapshots can be compared as text. */
-export function formatSnapshot({ items, unread }: ClusterState): string {
+export function formatSnapshot({ items, unread, blindSpots, kubeVersion, distribution }: ClusterState): string {
   const keyed = items.map(({ resource, object, origin }) => ({
     key: `${resource}/${object.metadata.namespace ?? ""}/${object.metadata.name}`,
     line: JSON.stringify({ object, origin }),
   }));
   const lines = keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ line }) => line);
-  const heading = `"apiVersion":"${API_VERSION}","kind":"${SNAPSHOT}","unread":${JSON.stringify(unread)}`;
-  return `{${heading},"objects":[\n${lines.join(",\n")}\n]}\n`;
+  const heading = JSON.stringify({
+    apiVersion: API_VERSION,
+    kind: SNAPSHOT,
+    kubeVersion,
+    distribution,
+    unread,
+    blindSpots,
+  });
+  return `${heading.slice(0, -1)},"objects":[\n${lines.join(",\n")}\n]}\n`;
 }
 
 export function isSnapshot({ object }: Manifest): boolean {
@@ -31,7 +46,7 @@ export function isSnapshot({ object }: Manifest): boolean {
 }
 
 export function readSnapshot({ object, file, line }: Manifest): ClusterState {
-  const { apiVersion, objects, unread } = object as unknown as JsonObject;
+  const { apiVersion, objects, unread, blindSpots = [], kubeVersion, distribution } = object as unknown as JsonObject;
   if (apiVersion !== API_VERSION)
     throw problemAt(file, line, `this kubevouch reads snapshots of ${API_VERSION} only; upgrade it, or take a new one`);
   const damaged = (why: string): Error => problemAt(file, line, `this snapshot is damaged, so take a new one: ${why}`);
@@ -43,7 +58,24 @@ export function readSnapshot({ object, file, line }: Manifest): ClusterState {
       throw thrown instanceof StatusError ? damaged(`objects[${index}]: ${thrown.message}`) : thrown;
     }
   });
-  return { items, unread: unread.map(String), blindSpots: [] };
+  if (!Array.isArray(blindSpots) || !blindSpots.every(isBlindSpot)) throw damaged("its `blindSpots` are malformed");
+  return {
+    items,
+    unread: unread.map(String),
+    blindSpots,
+    kubeVersion: parseKubeVersion(String(kubeVersion)),
+    distribution: DISTRIBUTIONS.find((name) => name === distribution),
+  };
+}
+
+function isBlindSpot(value: unknown): value is BlindSpot {
+  if (!isJsonObject(value)) return false;
+  const { type, message, fix, digest, file = "", line = 1, object = { kind: "", name: "" } } = value;
+  if (!isJsonObject(object) || !BLIND_SPOT_TYPES.some((known) => known === type) || typeof line !== "number")
+    return false;
+  return [message, fix, digest, file, object.kind, object.name, object.namespace ?? ""].every(
+    (text) => typeof text === "string",
+  );
 }
 
 function parseItem(entry: unknown): InventoryItem {

@@ -16,7 +16,7 @@ const numbers = (from, to) => Array.from({ length: to - from }, (_, i) => from +
 
 test("after a write every watch is reviewed, and requests get turns in between", async () => {
   const { rounds, reviewed, until } = roundsOf(750);
-  rounds.reviewAll();
+  rounds.reauthorizeAll();
   await new Promise(setImmediate);
   expect(reviewed).toEqual(numbers(0, 100));
   await until(() => expect(reviewed).toEqual(numbers(0, 750)));
@@ -24,11 +24,11 @@ test("after a write every watch is reviewed, and requests get turns in between",
 
 test("a write in the middle of a round brings back those that had their turn", async () => {
   const { rounds, reviewed, open, close, until } = roundsOf(250);
-  rounds.reviewAll();
+  rounds.reauthorizeAll();
   await new Promise(setImmediate);
   close[100]();
   open("late");
-  rounds.reviewAll();
+  rounds.reauthorizeAll();
   await until(() => expect(reviewed.slice(100)).toEqual([...numbers(101, 250), ...numbers(0, 100), "late"]));
 });
 
@@ -51,6 +51,6 @@ test("a review that waits for a webhook holds up no other", async () => {
   const { rounds, reviewed, open, until } = roundsOf(0);
   open("waiting", () => new Promise(() => {}));
   for (const name of numbers(0, 150)) open(name);
-  rounds.reviewAll();
+  rounds.reauthorizeAll();
   await until(() => expect(reviewed).toHaveLength(151));
 });

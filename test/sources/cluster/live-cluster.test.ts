@@ -67,4 +67,52 @@ describeWith(["openssl"], "reading a cluster", () => {
       /does not take "roles"/,
     );
   });
+
+  const answering = (answers) => clusterWith((url) => answers[url] && [200, answers[url]]);
+
+  test.each([
+    [{ gitVersion: "v1.32.3" }, "1.32", undefined],
+    [{ gitVersion: "v1.30.14-eks-b707fbb" }, "1.30", "EKS"],
+    [{ gitVersion: "v1.33.4-gke.1245000" }, "1.33", "GKE"],
+    [{ gitVersion: "v1.34.3", emulationMajor: "1", emulationMinor: "32" }, "1.32", undefined],
+    [{}, undefined, undefined],
+  ])("the version %j", async (version, kubeVersion, distribution) => {
+    const state = await readCluster(await answering({ "/version": version }));
+    expect([state.kubeVersion, state.distribution]).toEqual([kubeVersion, distribution]);
+  });
+
+  test("OpenShift shows in discovery, and AKS on the nodes", async () => {
+    const openShift = await answering({ "/apis": { groups: [{ name: "authorization.openshift.io" }] } });
+    expect((await readCluster(openShift)).distribution).toBe("OpenShift");
+    const items = [{ metadata: { name: "a", labels: { "kubernetes.azure.com/cluster": "c" } } }];
+    const aks = await answering({ "/api/v1/nodes?limit=500": { apiVersion: "v1", kind: "NodeList", items } });
+    expect((await readCluster(aks)).distribution).toBe("AKS");
+  });
+
+  test.each([
+    ["v1.33.4", []],
+    ["v1.34.3", ["resourceslices.resource.k8s.io"]],
+  ])("on %s, absent ResourceSlices leave %j unread", async (gitVersion, unread) => {
+    const cluster = await clusterWith((url) => {
+      if (url === "/version") return [200, { gitVersion }];
+      if (url.includes("resourceslices")) return failure(404);
+    });
+    expect((await readCluster(cluster)).unread).toEqual(unread);
+  });
+
+  test("whoever may read one namespace gets that one, and the rest as blind spots", async () => {
+    const items = [{ metadata: { namespace: "shop", name: "web" } }];
+    const cluster = await clusterWith((url) => {
+      if (url.includes("/namespaces/shop/serviceaccounts"))
+        return [200, { apiVersion: "v1", kind: "ServiceAccountList", items }];
+      if (!url.includes("/namespaces/shop/")) return failure(403);
+    });
+    const state = await readCluster({ ...cluster, namespaces: ["shop", "other"] });
+    expect(state.items.map(({ object }) => object.metadata.name)).toEqual(["web"]);
+    expect(state.unread).toContain("clusterrolebindings.rbac.authorization.k8s.io");
+    expect(state.blindSpots).toMatchObject([
+      { type: "unread", message: expect.stringMatching(/rolebindings.*only in these namespaces: shop$/) },
+    ]);
+    await expect(readCluster({ ...cluster, namespaces: ["other"] })).rejects.toThrow(/no answer without all roles/);
+  });
 });
