@@ -7,7 +7,7 @@ function roundsOf(count, catchUp = () => {}) {
   const clock = new ManualClock();
   const rounds = new WatchReauthorizer({ catchUp }, clock);
   const reviewed = [];
-  const open = (name, review = async () => {}) => rounds.add({ review: () => reviewed.push(name) && review() });
+  const open = (name, review = async () => {}) => rounds.add({ reauthorize: () => reviewed.push(name) && review() });
   const close = Array.from({ length: count }, (_, i) => open(i));
   const until = (check) => vi.waitFor(check, { interval: 2, timeout: 10 * SECOND });
   return { clock, rounds, reviewed, open, close, until };
