@@ -7,6 +7,7 @@ import type * as X509 from "@peculiar/asn1-x509";
 /** An element as the library's BER reader gives it, before a schema is applied. */
 type Element = ReturnType<typeof Schema.AsnSerializer.toASN>;
 
+const NULL = Buffer.of(0x05, 0);
 const EXPLICIT_FALSE = Buffer.of(0x01, 1, 0);
 
 let library: ReturnType<typeof loadLibrary> | undefined;
@@ -75,6 +76,11 @@ export function encodeSequence(members: readonly (ArrayBuffer | Uint8Array | nul
 export function contentOf(der: ArrayBuffer | Uint8Array): Buffer {
   const { valueBeforeDecodeView: whole, lenBlock } = readElement(new Uint8Array(der));
   return Buffer.from(whole.subarray(whole.length - lenBlock.length));
+}
+
+/** The members of a SEQUENCE, each still encoded. */
+export function membersOf(der: Uint8Array | undefined): Buffer[] {
+  return [...parseDer(der, asn1().RawSequence)].map((member) => (member ? Buffer.from(member) : NULL));
 }
 
 function readElement(bytes: Uint8Array): Element {

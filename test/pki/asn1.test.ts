@@ -1,8 +1,10 @@
-import { X509Certificate } from "node:crypto";
+import { generateKeyPairSync, sign, X509Certificate } from "node:crypto";
 import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
+import { equivalentCertificateIds } from "../../src/authn/revocation-forms.ts";
 import { asn1, parseDer } from "../../src/pki/asn1.ts";
 import { parseCertificate } from "../../src/pki/certificate.ts";
+import { checkClientChain } from "../../src/pki/chain.ts";
 import { parseSubject } from "../../src/pki/subject.ts";
 import { encode } from "../support/der.ts";
 
@@ -60,3 +62,40 @@ test.each(["0c01 e9", "0c03 eda080", "1e02 d800", "1e01 61", "1301 e9", "1c04 00
     expect(() => commonName(value)).toThrow(/not text|not the DER/);
   },
 );
+
+const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+const ECDSA_SHA256 = hex("300a 0608 2a8648ce3d040302");
+const IS_CA = hex("a313 3011 300f 0603551d13 0101ff 0405 30030101ff");
+const nameOf = (text) => encode(0x30, encode(0x31, encode(0x30, hex("0603550403"), encode(12, Buffer.from(text)))));
+const utcTime = (text) => encode(23, Buffer.from(text));
+
+function certificate(name, { version = hex("a003 020102"), notBefore = utcTime("200101000000Z"), last = [] } = {}) {
+  const validity = encode(0x30, notBefore, utcTime("490101000000Z"));
+  const key = publicKey.export({ type: "spki", format: "der" });
+  const signed = encode(0x30, version, hex("020101"), ECDSA_SHA256, nameOf("ca"), validity, nameOf(name), key, ...last);
+  const signature = encode(3, hex("00"), sign("sha256", signed, privateKey));
+  return new X509Certificate(encode(0x30, signed, ECDSA_SHA256, signature));
+}
+
+test.each([
+  ["the year 1, which Go writes for an unset NotBefore", { notBefore: encode(24, Buffer.from("00010101000000Z")) }],
+  ["a time without seconds", { notBefore: utcTime("2001010000Z") }],
+  ["a time with an offset", { notBefore: utcTime("200101000000+0100") }],
+  ["version 1 written out", { version: hex("a003 020100") }],
+  ["a unique identifier that ends within a byte", { last: [hex("8102 04f0")] }],
+])("a client and its CA may have %s", (_, fields) => {
+  const ca = certificate("ca", { ...fields, last: fields.version ? [] : [...(fields.last ?? []), IS_CA] });
+  const client = certificate("jane", fields);
+  expect(checkClientChain([client], [parseCertificate(ca)])).toMatchObject({
+    trusted: true,
+    leaf: { subject: { commonName: "jane" } },
+  });
+  expect(equivalentCertificateIds(client, [ca])).toHaveLength(2);
+});
+
+test("a root of version 3 must say that it is a CA", () => {
+  expect(checkClientChain([certificate("jane")], [parseCertificate(certificate("ca"))])).toEqual({
+    trusted: false,
+    reason: "an issuer in its chain is not a certificate authority",
+  });
+});
