@@ -8,63 +8,74 @@ import { RBAC_GROUP, type Role, type RoleBinding } from "../model/types/rbac.ts"
 import type { Decision } from "../server/api/test-hooks.ts";
 
 /** A role or binding that a user wrote, and that the escalation check looked at. */
-export interface Granted extends EscalationCheck {
+export interface RbacWrite extends EscalationCheck {
   readonly object: ObjectName;
   readonly aggregates: boolean;
-  /** Whether the user was allowed the waiver. If not, it held the rules. */
-  readonly waived: boolean;
+  /** Whether the user was allowed `escalate` or `bind`. If not, it held the rules that it granted. */
+  readonly bypassed: boolean;
 }
 
 export interface Usage {
   /** What was allowed for a user's requests, without `escalate` and `bind`. */
   readonly actions: readonly Attributes[];
-  readonly granted: readonly Granted[];
+  readonly rbacWrites: readonly RbacWrite[];
 }
 
-interface Trail {
+interface UserActivity {
   readonly actions: Map<string, Attributes>;
-  readonly granted: Map<string, Granted>;
-  /** Whether each was allowed. The check is skipped for a write that changes no grant, and then it asks for none. */
-  readonly waivers: Map<string, boolean>;
+  readonly rbacWrites: Map<string, RbacWrite>;
+  /** Whether each `escalate` or `bind` was allowed. A write that changes no grant asks for neither. */
+  readonly bypasses: Map<string, boolean>;
 }
 
 export class Activity {
-  readonly #trails = new Map<string, Trail>();
+  readonly #byUsername = new Map<string, UserActivity>();
 
   usageOf(username: string): Usage {
-    const { actions, granted } = this.#trailOf(username);
-    return { actions: [...actions.values()], granted: [...granted.values()] };
+    const { actions, rbacWrites } = this.#activityOf(username);
+    return { actions: [...actions.values()], rbacWrites: [...rbacWrites.values()] };
   }
 
-  noteDecision({ user, action, verdict }: Decision): void {
-    const { actions, waivers } = this.#trailOf(user.username);
+  recordDecision({ user, action, verdict }: Decision): void {
+    const { actions, bypasses } = this.#activityOf(user.username);
     const allowed = verdict.decision === "allow";
-    if (isWaiver(action)) waivers.set(keyOf(action), allowed);
-    else if (allowed) for (const each of withFallback(action)) actions.set(keyOf(each), each);
+    if (isBypassPermission(action)) bypasses.set(attributesKey(action), allowed);
+    else if (allowed) for (const each of withListFallback(action)) actions.set(attributesKey(each), each);
   }
 
-  /** For a write that is past its kind's guard: a dry run and the create of what exists must pass that too. */
-  noteWrite(write: AdmissionRequest, roles: RbacIndex): void {
+  /** For a write that is past the escalation check, which a dry run and the create of an existing object also need. */
+  recordWrite(write: AdmissionRequest, roles: RbacIndex): void {
     if (write.kind.group !== RBAC_GROUP || !write.object) return;
-    const { granted, waivers } = this.#trailOf(write.user.username);
-    if (waivers.size === 0) return;
-    const granting = grantingsOf(write, roles).find(({ bypassPermission: waiver }) => waivers.has(keyOf(waiver)));
-    if (!granting) return;
+    const { rbacWrites, bypasses } = this.#activityOf(write.user.username);
+    if (bypasses.size === 0) return;
+    const check = escalationChecksFor(write, roles).find(({ bypassPermission }) =>
+      bypasses.has(attributesKey(bypassPermission)),
+    );
+    if (!check) return;
     const object = { kind: write.kind.kind, namespace: write.namespace, name: write.name };
     const aggregates = [write.object, write.oldObject].some((each) => (each as Role | undefined)?.aggregationRule);
-    const entry = { ...granting, object, aggregates, waived: waivers.get(keyOf(granting.bypassPermission)) === true };
-    granted.set(JSON.stringify(entry), structuredClone(entry));
+    const entry = {
+      ...check,
+      object,
+      aggregates,
+      bypassed: bypasses.get(attributesKey(check.bypassPermission)) === true,
+    };
+    rbacWrites.set(JSON.stringify(entry), structuredClone(entry));
   }
 
-  #trailOf(username: string): Trail {
-    const trail = this.#trails.get(username) ?? { actions: new Map(), granted: new Map(), waivers: new Map() };
-    this.#trails.set(username, trail);
-    return trail;
+  #activityOf(username: string): UserActivity {
+    const activity = this.#byUsername.get(username) ?? {
+      actions: new Map(),
+      rbacWrites: new Map(),
+      bypasses: new Map(),
+    };
+    this.#byUsername.set(username, activity);
+    return activity;
   }
 }
 
-/** A role's waiver has the name of the URL, and admission cannot tell whether the URL had one. */
-function grantingsOf(
+/** `escalate` is checked for the name in the URL, and admission cannot tell whether the URL had one. */
+function escalationChecksFor(
   { kind, namespace, name, object, oldObject }: AdmissionRequest,
   roles: RbacIndex,
 ): EscalationCheck[] {
@@ -77,16 +88,16 @@ function grantingsOf(
 }
 
 /** A client that gets its first state from a watch lists instead where a server cannot do that. Both show the same. */
-function withFallback(action: Attributes): Attributes[] {
+function withListFallback(action: Attributes): Attributes[] {
   return action.path === undefined && action.verb === "watch" ? [action, { ...action, verb: "list" }] : [action];
 }
 
-function isWaiver(action: Attributes): boolean {
+function isBypassPermission(action: Attributes): boolean {
   return action.path === undefined && ["escalate", "bind"].includes(action.verb);
 }
 
 /** No rule can tell versions or selectors apart. */
-export function keyOf(action: Attributes): string {
+export function attributesKey(action: Attributes): string {
   if (action.path !== undefined) return JSON.stringify([action.verb, action.path]);
   const { verb, group, resource, subresource, namespace, name } = action;
   return JSON.stringify([verb, group, resource, subresource, namespace, name]);

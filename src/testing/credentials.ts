@@ -1,3 +1,4 @@
+// Issues a token or a client certificate for an identity of a test, and writes its kubeconfig.
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -11,19 +12,19 @@ import { kubeconfigText } from "../outbound/kubeconfig-text.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../server/config/options.ts";
 import type { Engine } from "../server/setup/engine.ts";
 import { TokenIssuer } from "../tokens/issuer.ts";
-import { userNamedBy } from "./identity.ts";
-import { LASTING, type LastingKeys } from "./lasting-keys.ts";
+import { parseIdentity } from "./identity.ts";
+import { type LongLivedKeys, MAX_LIFETIME_MS } from "./long-lived-keys.ts";
 import type { Credentials, Identity } from "./types.ts";
 
 export interface CredentialSource {
   readonly engine: Engine;
-  readonly keys: LastingKeys;
+  readonly keys: LongLivedKeys;
   readonly url: string;
   /** A private folder that goes when the server does. */
   readonly folder: string;
 }
 
-interface AccountName {
+interface ServiceAccountName {
   readonly namespace: string;
   readonly name: string;
 }
@@ -31,26 +32,33 @@ interface AccountName {
 export async function credentialsFor(
   { engine, keys, url, folder }: CredentialSource,
   identity: Identity,
-  lifetime = LASTING,
+  lifetime = MAX_LIFETIME_MS,
 ): Promise<Credentials> {
-  const user = userNamedBy(identity);
-  if (typeof lifetime !== "number" || !(lifetime >= SECOND && lifetime <= LASTING))
+  const user = parseIdentity(identity);
+  if (typeof lifetime !== "number" || !(lifetime >= SECOND && lifetime <= MAX_LIFETIME_MS))
     throw new UsageError("lifetime is in milliseconds, from one second to nine years");
   const { username } = user;
-  const account = user.groups.length === 0 ? parseServiceAccountUsername(username) : undefined;
-  const proof = account ? { token: await tokenFor(engine, account, lifetime) } : await keys.issueClient(user, lifetime);
+  const serviceAccount = user.groups.length === 0 ? parseServiceAccountUsername(username) : undefined;
+  const credential = serviceAccount
+    ? { token: await issueToken(engine, serviceAccount, lifetime) }
+    : await keys.issueClient(user, lifetime);
   const ca = engine.keys.rootCa;
   const kubeconfig = join(folder, `${randomUUID()}.kubeconfig`);
-  const text = kubeconfigText({ server: url, ca, user: { name: username, ...proof }, namespace: account?.namespace });
+  const text = kubeconfigText({
+    server: url,
+    ca,
+    user: { name: username, ...credential },
+    namespace: serviceAccount?.namespace,
+  });
   writeFileSync(kubeconfig, text, { mode: 0o600 });
-  return "token" in proof
-    ? { username, kubeconfig, ...proof, https: { ca, headers: { authorization: `Bearer ${proof.token}` } } }
-    : { username, kubeconfig, https: { ca, ...proof, headers: {} } };
+  return "token" in credential
+    ? { username, kubeconfig, ...credential, https: { ca, headers: { authorization: `Bearer ${credential.token}` } } }
+    : { username, kubeconfig, https: { ca, ...credential, headers: {} } };
 }
 
-async function tokenFor(engine: Engine, { namespace, name }: AccountName, lifetime: number): Promise<string> {
-  await ensure(engine, NAMESPACES, { name: namespace });
-  const uid = await ensure(engine, SERVICE_ACCOUNTS, { namespace, name });
+async function issueToken(engine: Engine, { namespace, name }: ServiceAccountName, lifetime: number): Promise<string> {
+  await ensureExists(engine, NAMESPACES, { name: namespace });
+  const uid = await ensureExists(engine, SERVICE_ACCOUNTS, { namespace, name });
   const { token } = await new TokenIssuer({
     keys: engine.keys.tokenSigner,
     issuer: DEFAULT_OPTIONS.serviceAccountIssuer[0],
@@ -64,7 +72,7 @@ async function tokenFor(engine: Engine, { namespace, name }: AccountName, lifeti
 }
 
 /** Resolves to the object's uid. */
-async function ensure(engine: Engine, resource: ResourceId, metadata: KubeObject["metadata"]): Promise<string> {
+async function ensureExists(engine: Engine, resource: ResourceId, metadata: KubeObject["metadata"]): Promise<string> {
   const find = (): KubeObject | undefined =>
     engine.registry.store.get(resource, metadata.namespace ?? "", metadata.name ?? "");
   if (!find()) {

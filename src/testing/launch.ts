@@ -1,5 +1,6 @@
-// A test server, with the ways into it that the package does not export.
+// Starts a test server. `kubevouch run` also gets its engine and activity, which the package does not export.
 import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
 import { admissionChain } from "../admission/chain.ts";
 import type { AdmissionPlugin } from "../admission/plugin.ts";
 import type { AccessModel } from "../analysis/shared/access-model.ts";
@@ -10,13 +11,13 @@ import { DEFAULT_OPTIONS } from "../server/config/options.ts";
 import { applyManifests } from "../server/setup/apply-manifests.ts";
 import type { Engine } from "../server/setup/engine.ts";
 import { type RunningServer, startServer } from "../server/setup/start.ts";
+import { extractObjectsFromValue, type Manifest } from "../sources/manifests/objects.ts";
+import { currentAccessModel } from "./access-model.ts";
 import { Activity, type Usage } from "./activity.ts";
 import { credentialsFor } from "./credentials.ts";
-import { userNamedBy } from "./identity.ts";
-import { LastingKeys } from "./lasting-keys.ts";
+import { parseIdentity } from "./identity.ts";
 import { sufficientRoles } from "./learn-roles.ts";
-import { manifestsOf } from "./manifests.ts";
-import { presentModel } from "./present-model.ts";
+import { LongLivedKeys } from "./long-lived-keys.ts";
 import { Refusals } from "./refusals.ts";
 import { RunningClock } from "./running-clock.ts";
 import type { TestServer, TestServerOptions } from "./types.ts";
@@ -39,7 +40,7 @@ interface Parts {
   readonly running: RunningServer;
   readonly engine: Engine;
   readonly clock: RunningClock;
-  readonly keys: LastingKeys;
+  readonly keys: LongLivedKeys;
   readonly refusals: Refusals;
   readonly activity: Activity;
 }
@@ -57,23 +58,23 @@ export async function launch(
   const { manifests: given, webhooks, ...rest } = options;
   const [unknown] = Object.keys(rest);
   if (unknown) throw new UsageError(`a test server takes the options manifests and webhooks, not "${unknown}"`);
-  const manifests = await manifestsOf(given);
+  const manifests = await loadManifests(given);
   const clock = new RunningClock();
-  const keys = new LastingKeys(clock);
+  const keys = new LongLivedKeys(clock);
   let engine!: Engine;
-  const model = (): AccessModel => presentModel(engine.registry);
+  const model = (): AccessModel => currentAccessModel(engine.registry);
   const [refusals, activity] = [new Refusals(model), new Activity()];
   const observer: AdmissionPlugin = {
     validate(write) {
-      if (engine) activity.noteWrite(write, engine.rbac);
+      if (engine) activity.recordWrite(write, engine.rbac);
     },
   };
-  const probes: TestHooks = {
+  const testHooks: TestHooks = {
     wrapAuthorizer,
-    wrapAdmission: (chain) => refusals.watching(admissionChain([observer, chain])),
+    wrapAdmission: (chain) => refusals.wrapAdmission(admissionChain([observer, chain])),
     routeWebhook: webhookRouter(webhooks, (await keys.authority()).cert),
-    onFailure: (failure) => refusals.note(failure),
-    onDecision: (decision) => activity.noteDecision(decision),
+    onFailure: (failure) => refusals.record(failure),
+    onDecision: (decision) => activity.recordDecision(decision),
   };
   const seed = async (started: Engine): Promise<void> => {
     engine = started;
@@ -82,7 +83,7 @@ export async function launch(
     beforeFiles?.();
   };
   try {
-    const running = await startServer(SERVER_OPTIONS, { clock, log: LOG, seed, testHooks: probes, generated: keys });
+    const running = await startServer(SERVER_OPTIONS, { clock, log: LOG, seed, testHooks, generated: keys });
     const server = testServer({ running, engine, clock, keys, refusals, activity });
     return { server, engine, model, usageOf: (username) => activity.usageOf(username) };
   } catch (thrown) {
@@ -118,13 +119,25 @@ function testServer({ running, engine, clock, keys, refusals, activity }: Parts)
       return credentialsFor({ engine, keys, url, folder: dirname(kubeconfig) }, identity, lifetime);
     },
     webhookCertificate: () => keys.issueServing(["127.0.0.1", "localhost"]),
-    refusals: (identity) => refusals.list(identity && userNamedBy(identity).username),
+    refusals: (identity) => refusals.list(identity && parseIdentity(identity).username),
     smallestRoles(identity) {
-      const { username } = userNamedBy(identity);
-      const roles = sufficientRoles(activity.usageOf(username), presentModel(engine.registry), username);
+      const { username } = parseIdentity(identity);
+      const roles = sufficientRoles(activity.usageOf(username), currentAccessModel(engine.registry), username);
       return roles as ReturnType<TestServer["smallestRoles"]>;
     },
     stop,
     [ASYNC_DISPOSE]: stop,
   };
+}
+
+/** An error names an object by its place in the list, as `manifests:1` for the first. */
+async function loadManifests(given: TestServerOptions["manifests"] = []): Promise<Manifest[]> {
+  const found: Manifest[][] = [];
+  for (const [index, entry] of [given].flat().entries()) {
+    const path = entry instanceof URL ? fileURLToPath(entry) : entry;
+    if (typeof path === "string")
+      found.push(await (await import("../sources/manifests/manifests.ts")).readManifests([path]));
+    else found.push(extractObjectsFromValue(entry, "manifests", index + 1));
+  }
+  return found.flat();
 }

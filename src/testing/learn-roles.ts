@@ -1,4 +1,4 @@
-// From what a run did to the roles that it needs.
+// Derives the smallest roles that allow what a user did during a run.
 import { AccessModel } from "../analysis/shared/access-model.ts";
 import { placedActionText } from "../analysis/shared/question.ts";
 import { objectText } from "../analysis/shared/rule-text.ts";
@@ -13,7 +13,7 @@ import type { KubeObject } from "../model/objects.ts";
 import { type PolicyRule, RBAC_GROUP } from "../model/types/rbac.ts";
 import { AUTHENTICATED, type UserInfo } from "../model/users.ts";
 import { buildInventory } from "../sources/inventory/builder.ts";
-import type { Granted, Usage } from "./activity.ts";
+import type { RbacWrite, Usage } from "./activity.ts";
 
 export interface LearnedRoles {
   /** In an order that kubectl can apply. */
@@ -21,7 +21,7 @@ export interface LearnedRoles {
   readonly warnings: readonly string[];
 }
 
-export interface Setting {
+export interface LearnOptions {
   readonly user: UserInfo;
   /** Those that were there before the run. */
   readonly namespaces: ReadonlySet<string>;
@@ -30,19 +30,19 @@ export interface Setting {
   readonly reviewed: readonly Attributes[];
 }
 
-const ANYBODY = { username: "", groups: [AUTHENTICATED] };
+const ANY_AUTHENTICATED_USER = { username: "", groups: [AUTHENTICATED] };
 
 /** The roles stand alone: they count on nothing but what Kubernetes gives every user by default. */
-export function learnedRoles(usage: Usage, { user, namespaces, anyName, reviewed }: Setting): LearnedRoles {
-  const actions = beyondAnybody(new AccessModel(buildInventory([])), usage.actions);
-  const held = usage.granted.filter((granted) => !obstacleTo(granted)).flatMap(rulesToHold);
+export function learnedRoles(usage: Usage, { user, namespaces, anyName, reviewed }: LearnOptions): LearnedRoles {
+  const actions = withoutDefaultPermissions(new AccessModel(buildInventory([])), usage.actions);
+  const held = usage.rbacWrites.filter((write) => !whyBypassIsNeeded(write)).flatMap(rulesToHold);
   const wanted = [...(anyName ? actions.map(withoutName) : actions), ...held];
   const { objects, inexpressible } = smallestRoles(wanted, subjectOf({ kind: "User", name: user.username }), "learned");
   const absent = [...new Set(objects.flatMap(({ metadata }) => metadata.namespace ?? []))].filter(
     (name) => !namespaces.has(name),
   );
   const warnings = [
-    ...usage.granted.flatMap((granted) => gapIn(granted) ?? []),
+    ...usage.rbacWrites.flatMap((write) => unwritableWarning(write) ?? []),
     ...inexpressible.map((action) => `left out, because no rule allows just that: ${placedActionText(action)}`),
     ...absent.map((name) => `the namespace ${name} was not there before the run; the file makes it, to hold a Role`),
     ...refusedReviews(reviewed, user, objects).map(
@@ -50,48 +50,48 @@ export function learnedRoles(usage: Usage, { user, namespaces, anyName, reviewed
         `a review was told that it may ${placedActionText(action)}; no request needed that, so the roles say no`,
     ),
   ];
-  const homes = absent.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
-  return { objects: [...homes, ...objects], warnings: [...new Set(warnings)] };
+  const newNamespaces = absent.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
+  return { objects: [...newNamespaces, ...objects], warnings: [...new Set(warnings)] };
 }
 
-/** For a caller who cannot be warned of a gap, so these have `escalate` or `bind` where nothing else would do. */
+/** The caller gets no warnings, so these roles have `escalate` or `bind` where nothing else would do. */
 export function sufficientRoles(usage: Usage, model: AccessModel, username: string): readonly KubeObject[] {
-  const forWrites = usage.granted.flatMap((granted): (Attributes | ScopedRule)[] =>
-    granted.waived && obstacleTo(granted) ? [granted.bypassPermission] : rulesToHold(granted),
+  const forWrites = usage.rbacWrites.flatMap((write): (Attributes | ScopedRule)[] =>
+    write.bypassed && whyBypassIsNeeded(write) ? [write.bypassPermission] : rulesToHold(write),
   );
-  const wanted = [...beyondAnybody(model, usage.actions), ...forWrites];
+  const wanted = [...withoutDefaultPermissions(model, usage.actions), ...forWrites];
   return structuredClone(smallestRoles(wanted, subjectOf({ kind: "User", name: username })).objects);
 }
 
-function beyondAnybody(model: AccessModel, actions: readonly Attributes[]): Attributes[] {
-  return actions.filter((action) => model.decide({ user: ANYBODY, action }).decision !== "allow");
+function withoutDefaultPermissions(model: AccessModel, actions: readonly Attributes[]): Attributes[] {
+  return actions.filter((action) => model.decide({ user: ANY_AUTHENTICATED_USER, action }).decision !== "allow");
 }
 
-/** A name that says whom to act as, for which signer or which namespace is the point of its rule. */
+/** The name of an impersonated user, a signer or a namespace stays: without it the rule would grant far more. */
 function withoutName(action: Attributes): Attributes {
   const keepsName =
     action.path !== undefined || action.verb === "impersonate" || ["signers", "namespaces"].includes(action.resource);
   return keepsName ? action : { ...action, name: "" };
 }
 
-function rulesToHold({ rules = [], bypassPermission: waiver }: Granted): ScopedRule[] {
-  return rules.map((rule) => ({ namespace: waiver.namespace, rule }));
+function rulesToHold({ rules = [], bypassPermission }: RbacWrite): ScopedRule[] {
+  return rules.map((rule) => ({ namespace: bypassPermission.namespace, rule }));
 }
 
-function gapIn(granted: Granted): string | undefined {
-  const obstacle = obstacleTo(granted);
-  if (!obstacle) return undefined;
-  return `the roles do not let it write ${objectText(granted.object)}: ${obstacle}. That takes ${placedActionText(granted.bypassPermission)}`;
+function unwritableWarning(write: RbacWrite): string | undefined {
+  const reason = whyBypassIsNeeded(write);
+  if (!reason) return undefined;
+  return `the roles do not let it write ${objectText(write.object)}: ${reason}. That takes ${placedActionText(write.bypassPermission)}`;
 }
 
-function obstacleTo({ aggregates, rules }: Granted): string | undefined {
+function whyBypassIsNeeded({ aggregates, rules }: RbacWrite): string | undefined {
   if (aggregates) return "it aggregates, and so can come to hold any rule";
   if (!rules) return "its role did not exist yet";
-  if (rules.some(grantsWaiver)) return "it grants escalate or bind, by name or by a wildcard";
+  if (rules.some(grantsEscalateOrBind)) return "it grants escalate or bind, by name or by a wildcard";
   return coverageCost(rules, rules) > MAX_COVERAGE_COST ? "it makes too many single grants to compare" : undefined;
 }
 
-function grantsWaiver(rule: PolicyRule): boolean {
+function grantsEscalateOrBind(rule: PolicyRule): boolean {
   const asked = { group: RBAC_GROUP, name: rule.resourceNames?.[0] ?? "" };
   return ["escalate", "bind"].some((verb) =>
     ["roles", "clusterroles"].some((resource) => ruleAllows(rule, resourceAttributesFor(verb, resource, asked))),

@@ -10,16 +10,16 @@ import type { PolicyRule } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Usage } from "./activity.ts";
 
-/** Writing a role uses the waiver if the identity has it, and otherwise each of the rules that the role grants. */
-export function unusedInRun(model: AccessModel, user: UserInfo, { actions, granted }: Usage): UnusedGrant[] {
-  const held = granted.filter(
-    ({ bypassPermission: waiver }) => model.decide({ user, action: waiver }).decision !== "allow",
+/** Writing a role uses `escalate` or `bind` if the identity has it, and otherwise each of the rules that the role grants. */
+export function unusedInRun(model: AccessModel, user: UserInfo, { actions, rbacWrites }: Usage): UnusedGrant[] {
+  const held = rbacWrites.filter(
+    ({ bypassPermission }) => model.decide({ user, action: bypassPermission }).decision !== "allow",
   );
   const used = [
     ...actions,
-    ...granted.map(({ bypassPermission: waiver }) => waiver),
-    ...held.flatMap(({ rules = [], bypassPermission: waiver }) =>
-      rules.flatMap((rule) => actionsOf(rule, waiver.namespace)),
+    ...rbacWrites.map(({ bypassPermission }) => bypassPermission),
+    ...held.flatMap(({ rules = [], bypassPermission }) =>
+      rules.flatMap((rule) => actionsOf(rule, bypassPermission.namespace)),
     ),
   ];
   const passedOn = held.flatMap(({ rules = [] }) => rules);
@@ -32,9 +32,9 @@ export function unusedInRun(model: AccessModel, user: UserInfo, { actions, grant
 
 /** Such as the right of every service account to discover the issuer, which is not the author's to take away. */
 function isDefaultOfGroup({ binding, subject }: UnusedGrant): boolean {
-  const isIt = ({ kind, metadata: { namespace = "", name } }: KubeObject): boolean =>
+  const isBinding = ({ kind, metadata: { namespace = "", name } }: KubeObject): boolean =>
     kind === binding.kind && namespace === binding.namespace && name === binding.name;
-  return subject.kind === "Group" && cloneDefaultPolicy().some(({ object }) => isIt(object));
+  return subject.kind === "Group" && cloneDefaultPolicy().some(({ object }) => isBinding(object));
 }
 
 function actionsOf(rule: PolicyRule, namespace: string): Attributes[] {

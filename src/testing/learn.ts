@@ -1,7 +1,7 @@
 // Allows one identity everything, so that a run shows all that it needs.
 import type { Authorizer, Verdict } from "../authz/authorizer.ts";
 import type { Attributes } from "../model/attributes.ts";
-import { keyOf } from "./activity.ts";
+import { attributesKey } from "./activity.ts";
 
 const ALLOWED: Verdict = { decision: "allow", because: { by: "always-allow" } };
 
@@ -18,13 +18,13 @@ export class Relaxation {
     return [...this.#reviewed.values()];
   }
 
-  /** A review is told what a request would get. Only a question that serves a request has a `webhookCache`. */
+  /** A review is told what a request would get. Its check is the one without a `webhookCache`. */
   wrap(authorizer: Required<Authorizer>): Required<Authorizer> {
     return {
       rulesFor: (user, namespace) => authorizer.rulesFor(user, namespace),
       authorize: (request) => {
         if (request.user.username !== this.#username) return authorizer.authorize(request);
-        if (!request.webhookCache) this.#reviewed.set(keyOf(request.action), request.action);
+        if (!request.webhookCache) this.#reviewed.set(attributesKey(request.action), request.action);
         return ALLOWED;
       },
     };

@@ -15,7 +15,7 @@ const MAX_NEAR_MISSES = 4;
 export class Refusals {
   readonly #model: () => AccessModel;
   readonly #byKey = new Map<string, RefusedRequest>();
-  /** A webhook or policy refuses with any code that it likes, so only its origin tells such an error. */
+  /** A webhook or policy refuses with any code that it likes, so such an error is recognized by where it was thrown. */
   readonly #fromAdmission = new WeakSet<object>();
 
   constructor(model: () => AccessModel) {
@@ -26,7 +26,7 @@ export class Refusals {
     return structuredClone([...this.#byKey.values()].filter((each) => !username || each.username === username));
   }
 
-  watching(chain: Required<AdmissionPlugin>): Required<AdmissionPlugin> {
+  wrapAdmission(chain: Required<AdmissionPlugin>): Required<AdmissionPlugin> {
     const mark = (thrown: unknown): never => {
       if (thrown instanceof Error) this.#fromAdmission.add(thrown);
       throw thrown;
@@ -41,7 +41,7 @@ export class Refusals {
     return { mutate: (request) => run("mutate", request), validate: (request) => run("validate", request) };
   }
 
-  note(failure: Failure): void {
+  record(failure: Failure): void {
     const by = this.#stageOf(failure);
     if (!by) return;
     const { refused, user } = failure;

@@ -1,3 +1,4 @@
+// A test server's clock, which runs by itself and can also be advanced.
 import { type Clock, DAY, systemClock } from "../base/clock.ts";
 import { UsageError } from "../base/usage-error.ts";
 

@@ -1,3 +1,4 @@
+// A test server's CA and certificates, which stay valid however far its clock is advanced.
 import { type Clock, DAY, systemClock } from "../base/clock.ts";
 import { MASTERS, type UserInfo } from "../model/users.ts";
 import { GeneratedKeys } from "../pki/generated.ts";
@@ -5,13 +6,13 @@ import { issueClientCertificate, issueServingCertificate, type KeyPair } from ".
 import { MAX_ADVANCE_MS } from "./running-clock.ts";
 
 /** A lifetime that no advance of the clock gets past. */
-export const LASTING = MAX_ADVANCE_MS + 180 * DAY;
+export const MAX_LIFETIME_MS = MAX_ADVANCE_MS + 180 * DAY;
 
 /**
  * Clients check certificates by the real time, and the server by its own. So each starts at the real time, and
  * none is renewed: a successor from the server's future would not be valid yet for any client.
  */
-export class LastingKeys extends GeneratedKeys {
+export class LongLivedKeys extends GeneratedKeys {
   #serving: Promise<KeyPair> | undefined;
   #administrator: Promise<KeyPair> | undefined;
 
@@ -25,7 +26,7 @@ export class LastingKeys extends GeneratedKeys {
   }
 
   override administrator(): Promise<KeyPair> {
-    this.#administrator ??= this.issueClient({ username: "admin", groups: [MASTERS] }, LASTING);
+    this.#administrator ??= this.issueClient({ username: "admin", groups: [MASTERS] }, MAX_LIFETIME_MS);
     return this.#administrator;
   }
 

@@ -1,3 +1,4 @@
+// Builds the questions' `AccessModel` from a running server's store.
 import { AccessModel } from "../analysis/shared/access-model.ts";
 import { isBuiltIn } from "../model/kinds.ts";
 import type { Registry } from "../registry/request-context.ts";
@@ -7,7 +8,7 @@ import { filterObject, KEPT_KINDS } from "../sources/inventory/kept-kinds.ts";
 const LATEST = new WeakMap<Registry, { readonly revision: number; readonly model: AccessModel }>();
 
 /** The server's state as it is now. Later writes leave the model as it is. */
-export function presentModel(registry: Registry): AccessModel {
+export function currentAccessModel(registry: Registry): AccessModel {
   const { store, catalog } = registry;
   const latest = LATEST.get(registry);
   if (latest?.revision === store.revision) return latest.model;
