@@ -32,7 +32,6 @@ const BROWSER_PACKAGES = [
   "lru-cache",
   "preact",
   "sorted-btree",
-  "yaml",
 ];
 
 const root = process.argv[2] ?? ".";

@@ -7,10 +7,10 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { parse, stringify } from "yaml";
 import { shellWord } from "../dist/cli/shared/terminal.js";
 import { writePrivateFile } from "../dist/pki/private-file.js";
 import { DEFAULT_OPTIONS } from "../dist/server/config/options.js";
+import { parseYaml, toYaml } from "../dist/wire/yaml.js";
 
 const PROGRAM = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const EXAMPLE = fileURLToPath(new URL("../examples/cluster", import.meta.url));
@@ -59,19 +59,19 @@ async function portFlags(args) {
 function nodeUser(folder, admin) {
   if (!existsSync(join(folder, "ca.key"))) return { ...admin, as: "system:node:node-a", "as-groups": ["system:nodes"] };
   const args = [PROGRAM, "kubeconfig", "--node=node-a", "--duration=24h", `--data-dir=${folder}`];
-  return parse(execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe" })).users[0].user;
+  return parseYaml(execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe" })).value.users[0].user;
 }
 
 /** The administrator's kubeconfig with the tour's users. A certificate would win over --token, so one user has none. */
 function writeExampleKubeconfig(adminPath) {
   const folder = dirname(adminPath);
-  const config = parse(readFileSync(adminPath, "utf8"));
+  const config = parseYaml(readFileSync(adminPath, "utf8")).value;
   const admin = config.users[0].user;
   const users = { "example-admin": admin, "node-a": nodeUser(folder, admin), "token-only": {} };
   config.users = Object.entries(users).map(([name, user]) => ({ name, user }));
   config.contexts[0].context.user = "example-admin";
   const path = join(folder, "example.kubeconfig");
-  writePrivateFile(path, stringify(config, { lineWidth: 0 }));
+  writePrivateFile(path, toYaml(config));
   return path;
 }
 

@@ -6,7 +6,7 @@ const WORDS = new Map<string, boolean | number | null>([
   ...spellings(null, "", "~", "null"),
 ]);
 const NOT_FINITE = /^(?:[+-]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
-const PREFIXED_INTEGER = /^[+-]?0(?:x[\da-f]{1,16}|b[01]{1,64}|o?[0-7]{1,22})$/i;
+const PREFIXED_INTEGER = /^[+-]?0(?:x0*[\da-f]{1,16}|b0*[01]{1,64}|o?0*[0-7]{1,22})$/i;
 const DECIMAL = /^[+-]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[+-]?\d+)?$/i;
 
 function spellings<T>(value: T, ...words: string[]): [string, T][] {
@@ -16,16 +16,38 @@ function spellings<T>(value: T, ...words: string[]): [string, T][] {
 
 /** Infinities and not-a-number, which JSON cannot hold, all come back as NaN. */
 export function plainScalar(text: string): string | number | boolean | null {
-  const word = WORDS.get(text);
+  const word = text.length <= "false".length ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
   if (!/^[\d+.-]/.test(text)) return text;
   if (NOT_FINITE.test(text)) return Number.NaN;
-  const number = numberOf(text.startsWith(".") ? text : text.replaceAll("_", ""));
+  const number = numberOf(text.startsWith(".") ? text.replace(/(?<=\d)_(?=\d)/g, "") : text.replaceAll("_", ""));
   return Number.isFinite(number) ? number : text;
 }
 
-function numberOf(text: string): number {
-  if (!PREFIXED_INTEGER.test(text)) return DECIMAL.test(text) ? Number(text) : Number.NaN;
-  const size = Number(text.replace(/^[+-]/, "").replace(/^0(?=\d)/, "0o"));
-  return text.startsWith("-") ? -size : size;
+function numberOf(written: string): number {
+  // Kubernetes also takes a sign behind `0b`.
+  const text = written.replace(/^0b([+-])/, "$10b");
+  return integerOf(text) ?? (DECIMAL.test(text) ? Number(text) : Number.NaN);
+}
+
+/** A binary, octal or hexadecimal number that fits into 64 bits. */
+function integerOf(text: string): number | undefined {
+  if (!PREFIXED_INTEGER.test(text)) return undefined;
+  const size = BigInt(text.replace(/^[+-]/, "").replace(/^0(?=\d)/, "0o"));
+  if (text.startsWith("-")) return size <= 2n ** 63n ? Number(-size) : undefined;
+  return size < 2n ** (text.startsWith("+") ? 63n : 64n) ? Number(size) : undefined;
+}
+
+/** `type` is the name of a tag: int, float, bool or null. */
+export function fitsTag(value: ReturnType<typeof plainScalar>, type: string): boolean {
+  if (type === "null") return value === null;
+  if (type === "bool") return typeof value === "boolean";
+  return type === "int" ? Number.isInteger(value) : typeof value === "number";
+}
+
+/** Whether Kubernetes names this key as JavaScript would. It writes a float with 32 bits, and soon with an exponent. */
+export function isPortableKey(key: number, text: string): boolean {
+  if (/^[+-]?(?:0|[1-9]\d*)$/.test(text) || PREFIXED_INTEGER.test(text)) return Number.isSafeInteger(key);
+  const size = Math.abs(key);
+  return Object.is(key, 0) || (size >= 1e-4 && size < 1e6 && Number(key.toPrecision(6)) === key);
 }

@@ -3,8 +3,7 @@ import { readFileSync } from "node:fs";
 import { isJsonObject } from "../../base/json.ts";
 import { decodeText } from "../../base/text.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
-import type { Decoded } from "../../wire/decoded.ts";
-import { parseYaml } from "../../wire/yaml.ts";
+import { parseYamlDocument, type YamlDocument } from "../../wire/yaml.ts";
 import { ConfigSection } from "./config-section.ts";
 
 export interface ConfigFormat {
@@ -47,18 +46,18 @@ function readBytes(path: string): Buffer {
 }
 
 function parseSingleDocument(path: string, text: string): unknown {
-  // The parser reads the first document only, and whatever restricts access in a second one would be lost.
-  const documents = text.split(/^---(?=\s|$)/m).filter((part) => /^[ \t]*[^#%\s]/m.test(part)).length;
-  if (documents === 0) throw new UsageError(`${path} is empty`);
-  if (documents > 1) throw new UsageError(`${path} holds ${documents} YAML documents, and must hold one`);
-  const { value, duplicateFields } = parseConfigYaml(path, text);
+  const { value, duplicateFields, ignoredLine } = parseConfigYaml(path, text);
+  // Whatever restricts access in a second document would be lost.
+  if (ignoredLine !== undefined)
+    throw new UsageError(`${path} holds 2 YAML documents or more, and must hold one: see line ${ignoredLine}`);
+  if (value === null) throw new UsageError(`${path} is empty`);
   if (duplicateFields.length > 0) throw new UsageError(`${path}: ${duplicateFields[0]}: is given more than once`);
   return value;
 }
 
-function parseConfigYaml(path: string, text: string): Decoded {
+function parseConfigYaml(path: string, text: string): YamlDocument {
   try {
-    return parseYaml(text);
+    return parseYamlDocument(text);
   } catch (thrown) {
     throw new UsageError(`${path}: ${messageOf(thrown)}`);
   }

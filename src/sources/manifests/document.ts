@@ -19,5 +19,23 @@ export function problemAt(file: string, line: number, problem: string): UsageErr
   return new UsageError(`${file}:${line}: ${problem}`);
 }
 
+/** A file that cannot be read as kubectl would read it. The problem does not quote the file. */
+export class ManifestSyntaxError extends UsageError {
+  readonly file: string;
+  readonly line: number;
+  /** The message without its place. */
+  readonly problem: string;
+  /** The document has `{{`, so it is probably a template that was not rendered. */
+  readonly isTemplate: boolean;
+
+  constructor(file: string, line: number, problem: string, isTemplate = false) {
+    super(`${file}:${line}: ${problem}`);
+    this.file = file;
+    this.line = line;
+    this.problem = problem;
+    this.isTemplate = isTemplate;
+  }
+}
+
 export const HELM_TEMPLATE_ADVICE =
   "looks like an unrendered Helm template: pipe the output of `helm template CHART` to `-f -`";

@@ -18,7 +18,8 @@ interface Outline {
 
 /** Reads one value or several in a row, as `jq` prints them. Undefined if the text is not JSON. */
 export function parseJsonDocuments(text: string): SourceDocument[] | undefined {
-  if (!/^\s*(?:\{\s*["}]|\[)/.test(text)) return undefined;
+  // kubectl looks for JSON in the first 4,096 bytes only.
+  if (!/^[ \t\r\n]{0,4095}(?:\{\s*["}]|\[)/.test(text)) return undefined;
   try {
     return scanOutlines(text).map(({ start, members, ...lines }, i, all) => {
       return { ...parseScannedJson(text.slice(start, all[i + 1]?.start), members), ...lines };

@@ -1,115 +1,152 @@
 // YAML files. As kubectl does, this cuts the text at its `---` lines and reads each document by itself.
 // Upstream: k8s.io/apimachinery/pkg/util/yaml/decoder.go.
-import { StatusError } from "../../model/status.ts";
-import { type Decoded, ParseError } from "../../wire/decoded.ts";
-import { parseYaml } from "../../wire/yaml.ts";
-import { HELM_TEMPLATE_ADVICE, problemAt, type SourceDocument } from "./document.ts";
-import { type NeedsKind, withoutBulk } from "./yaml-bulk.ts";
-import { NO_CONTENT, outlineOf } from "./yaml-outline.ts";
-import { parsePlainYaml } from "./yaml-plain.ts";
+import { ParseError, type Path } from "../../wire/decoded.ts";
+import { parseYamlDocument, type YamlDocument } from "../../wire/yaml.ts";
+import { HELM_TEMPLATE_ADVICE, ManifestSyntaxError, type SourceDocument, WHOLE_DOCUMENT } from "./document.ts";
+import { parseJsonDocuments } from "./json-documents.ts";
+import type { NeedsKind } from "./yaml-bulk.ts";
 
 const MEBIBYTE = 2 ** 20;
-/** The parser needs about a hundred times a document's size in memory. */
+/** The parser needs up to a hundred times a document's size in memory. */
 const MAX_DOCUMENT_MEBIBYTES = 8;
 /** Each document has a bound of its own, but a small file can hold many. */
 const MAX_ALIAS_MEBIBYTES = 8;
-/** A smaller document is always read whole. */
-const MIN_BULK_BYTES = 2048;
 
-const BOUNDARY = /(?<=\n)(?=(?:---|\.\.\.)(?:\s|$))/;
+/** Only "\n" ends a line here, whatever else does so for the parser. */
+const DASHES = /(?:^|\n)---([^\n]*)/g;
+const BLANK_OR_COMMENT = /^\p{White_Space}*(?:#|$)/u;
+const HIDDEN_LINE = /[\r\x85\u2028\u2029]\p{White_Space}*[^#\p{White_Space}]/u;
+/** kubectl drops the blanks in the first line of what may be JSON, even those that are none to YAML. */
+const BEFORE_BRACE = /^(?=\p{White_Space}{1,4095}\{)[^\n\P{White_Space}]*/u;
+const ONLY_DIRECTIVES = /^%[^\n]*\n(?:[%#][^\n]*\n|\n){0,100}$/;
 const USUAL_SLIPS = [
   [/\{\{/, HELM_TEMPLATE_ADVICE],
   [/^```/, "is a Markdown fence: remove it"],
   [/^\s*\/\//, "is a // comment, which neither JSON nor YAML has: remove it"],
   [/(?:^ *|:)\u00a0/, "has a no-break space: type a plain one"],
+  [/[\x85\u2028\u2029]/, "has U+0085, U+2028 or U+2029, which ends a line for kubectl: remove it"],
 ] as const;
 
 interface Section {
+  readonly file: string;
   readonly text: string;
-  readonly lines: readonly string[];
-  /** Where `lines[0]` is in the file. */
+  /** Where the text starts in the file. */
   readonly firstLine: number;
 }
 
-/** Empty documents are left out. */
-export function yamlDocuments(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
-  const documents: SourceDocument[] = [];
+/** Empty documents are left out. Throws a `ManifestSyntaxError`. */
+export function yamlDocuments(source: string, file: string, _needs?: NeedsKind): SourceDocument[] {
+  const text = source.replaceAll("\r\n", "\n");
+  // kubectl reads a first document that is JSON as JSON, and starts anew behind it.
+  const jsonEnd = /^[ \t\r\n]*\{/.test(text) ? text.indexOf("\n---") + 1 : 0;
+  const documents = parseJsonDocuments(text.slice(0, jsonEnd)) ?? [];
+  const rest = documents.length > 0 ? text.slice(jsonEnd) : text.replace(BEFORE_BRACE, "");
+  const firstLine = 1 + (documents.length > 0 ? countLines(text.slice(0, jsonEnd)) : 0);
   let expansion = 0;
-  for (const section of sectionsOf(text)) {
-    const document = documentOf(section, file, needs);
-    if (!document) continue;
-    if (section.text.includes("*")) expansion += JSON.stringify(document.value).length - 2 * section.text.length;
-    if (expansion > MAX_ALIAS_MEBIBYTES * MEBIBYTE)
-      throw problemAt(file, document.line, `aliases add more than ${MAX_ALIAS_MEBIBYTES} MiB to this file; split it`);
+  for (const section of splitSections({ file, text: rest, firstLine })) {
+    const document = readSection(section);
+    if (document.value === null) continue;
+    if (/&[\w-]/.test(section.text)) expansion += JSON.stringify(document.value).length - 2 * section.text.length;
+    if (expansion > MAX_ALIAS_MEBIBYTES * MEBIBYTE) {
+      const problem = `aliases add more than ${MAX_ALIAS_MEBIBYTES} MiB to this file; split it`;
+      throw new ManifestSyntaxError(file, document.line, problem);
+    }
     documents.push(document);
   }
   return documents;
 }
 
-function* sectionsOf(source: string): Iterable<Section> {
-  // Files that were joined keep their byte order marks.
-  const normalized = source.replace(/\r\n?/g, "\n").replaceAll("\n\ufeff", "\n");
-  let firstLine = 1;
-  for (const part of normalized.split(BOUNDARY)) {
-    const text = part.replace(/^\.\.\.(?=\s|$)/, "");
-    const lines = text.split("\n");
-    yield { text, lines, firstLine };
-    firstLine += lines.length - 1;
+/**
+ * kubectl drops a `---` line that ends a section, and leaves one that starts a section to the parser. It refuses
+ * directives, and content on the line of the dashes. Both are valid YAML with one meaning, and are read here.
+ */
+function* splitSections({ file, text, firstLine }: Section): Iterable<Section> {
+  let start = 0;
+  for (const { 0: whole, 1: after = "", index } of text.matchAll(DASHES)) {
+    const end = index + whole.indexOf("-");
+    const section = { file, text: text.slice(start, end), firstLine };
+    const line = firstLine + countLines(section.text);
+    const isSeparator = BLANK_OR_COMMENT.test(after);
+    if (isSeparator ? end > start && HIDDEN_LINE.test(after) : !/^[ \t]/.test(after))
+      throw new ManifestSyntaxError(file, line, "only a comment may follow `---`; put the rest on a line of its own");
+    if (end === start || ONLY_DIRECTIVES.test(section.text)) continue;
+    yield section;
+    [start, firstLine] = isSeparator ? [index + whole.length + 1, line + 1] : [end, line];
   }
+  // kubectl ends the last line too, which a block of text keeps.
+  if (start < text.length) yield { file, text: text.slice(start) + (text.endsWith("\n") ? "" : "\n"), firstLine };
 }
 
-function documentOf(section: Section, file: string, needs?: NeedsKind): SourceDocument | undefined {
-  const start = section.lines.findIndex((text) => !NO_CONTENT.test(text));
-  if (start < 0) return undefined;
-  const line = section.firstLine + start;
-  const { value, duplicateFields } = parsedInPart(section, needs) ?? parsed(section, file, line);
-  if (duplicateFields.includes("kind"))
-    throw problemAt(file, line, "this document has `kind` twice; put a line of `---` between its objects");
-  return value === null ? undefined : { value, line, duplicateFields, ...outlineOf(section.lines, section.firstLine) };
+function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
 }
 
-/** Undefined if the whole has to be read, as when an alias refers to what was left out. */
-function parsedInPart({ text, lines }: Section, needs?: NeedsKind): Decoded | undefined {
-  if (!needs || text.length < MIN_BULK_BYTES || text.length > MAX_DOCUMENT_MEBIBYTES * MEBIBYTE) return undefined;
-  const part = withoutBulk(lines, needs);
-  try {
-    return part === undefined ? undefined : parse(part);
-  } catch (thrown) {
-    if (thrown instanceof StatusError) return undefined;
-    throw thrown;
+function readSection(section: Section): SourceDocument {
+  const { file, firstLine } = section;
+  const outline = new Outline(firstLine);
+  const { value, duplicateFields, ignoredLine } = parseSection(section, outline);
+  const { line, itemLines, ruleLines } = outline;
+  // Other tools do apply what kubectl passes over, so neither reading is safe.
+  if (ignoredLine !== undefined) {
+    const problem = "kubectl ignores this, as it follows the end of a document; put a line of `---` before it";
+    throw new ManifestSyntaxError(file, firstLine + ignoredLine - 1, `${problem}, and end each line with LF or CRLF`);
   }
+  if (duplicateFields.includes("kind")) {
+    const problem = "this document has `kind` twice; put a line of `---` between its objects";
+    throw new ManifestSyntaxError(file, line, problem, section.text.includes("{{"));
+  }
+  return { value, line, duplicateFields, itemLines, ruleLines };
 }
 
-function parse(text: string): Decoded {
-  const value = parsePlainYaml(text);
-  return value === undefined ? parseYaml(text) : { value, duplicateFields: [] };
-}
-
-function parsed(section: Section, file: string, line: number): Decoded {
-  if (section.text.length > MAX_DOCUMENT_MEBIBYTES * MEBIBYTE) {
+function parseSection(section: Section, outline: Outline): YamlDocument {
+  const { file, text, firstLine } = section;
+  if (text.length > MAX_DOCUMENT_MEBIBYTES * MEBIBYTE) {
     const problem = `this is not valid JSON, and a YAML document may have at most ${MAX_DOCUMENT_MEBIBYTES} MiB`;
-    throw problemAt(file, line, `${problem}; split it, or export it with \`-o json\``);
+    throw new ManifestSyntaxError(file, firstLine, `${problem}; split it, or export it with \`-o json\``);
   }
   try {
-    return parse(section.text);
+    return parseYamlDocument(text, (path, line) => outline.note(path, line));
   } catch (thrown) {
-    throw thrown instanceof StatusError ? syntaxProblem(thrown, section, file, line) : thrown;
+    if (!(thrown instanceof ParseError) || !thrown.position) throw thrown;
+    const problem = `${thrown.problem} at column ${thrown.position.column}; ${adviceFor(section)}`;
+    throw new ManifestSyntaxError(file, firstLine + thrown.position.line - 1, problem, text.includes("{{"));
   }
 }
 
-/** The parser counts lines from the start of the section, and gives a field's path instead where it has no line. */
-function syntaxProblem(error: StatusError, section: Section, file: string, documentLine: number): Error {
-  if (!(error instanceof ParseError) || !error.position)
-    return problemAt(file, documentLine, `${error.message}; ${adviceFor(section)}`);
-  const problem = `${error.problem} at column ${error.position.column}`;
-  const line = section.firstLine + error.position.line - 1;
-  return problemAt(file, line, `${problem}; ${adviceFor(section)}`);
-}
-
-function adviceFor({ lines, firstLine }: Section): string {
+function adviceFor({ text, firstLine }: Section): string {
+  const lines = text.split("\n");
   for (const [sign, advice] of USUAL_SLIPS) {
-    const index = lines.findIndex((text) => sign.test(text));
+    const index = lines.findIndex((line) => sign.test(line));
     if (index >= 0) return `line ${firstLine + index} ${advice}`;
   }
   return "correct the syntax";
+}
+
+/** The lines on which a document, its items and their rules start. */
+class Outline {
+  line: number;
+  readonly itemLines: number[] = [];
+  readonly ruleLines = new Map<number, number[]>();
+  readonly #firstLine: number;
+
+  constructor(firstLine: number) {
+    this.line = firstLine;
+    this.#firstLine = firstLine;
+  }
+
+  note(path: Readonly<Path>, lineInSection: number): void {
+    if (path.length > 4) return;
+    const line = this.#firstLine + lineInSection - 1;
+    const steps = path[0] === "items" ? path.slice(1) : path;
+    const item = typeof steps[0] === "number" ? steps[0] : WHOLE_DOCUMENT;
+    const [field, rule, deeper] = item === WHOLE_DOCUMENT ? path : steps.slice(1);
+    if (path.length === 0) this.line = line;
+    else if (field === undefined) this.itemLines[item] = line;
+    else if (field === "rules" && deeper === undefined) {
+      if (rule === 0) this.ruleLines.set(item, []);
+      this.ruleLines.get(item)?.push(line);
+    }
+  }
 }

@@ -26,7 +26,7 @@ const utf16 = () => Buffer.from(`\ufeff${both}`, "utf16le");
 describe("the same two objects", () => {
   it.each([
     ["documents", both, [1, 6]],
-    ["empty documents", `%YAML 1.1\n---\n# none\n--- # a\n${yaml("a")}...\n${yaml("b")}---\nnull\n---`, [5, 10]],
+    ["empty documents", `%YAML 1.1\n---\n# none\n--- # a\n${yaml("a")}...\n---\n${yaml("b")}---\nnull\n---`, [5, 11]],
     ["CRLF and marks", `\ufeff${yaml("a")}---\n\ufeff${yaml("b")}`.replaceAll("\n", "\r\n"), [1, 6]],
     ["UTF-16LE", utf16(), [1, 6]],
     ["UTF-16BE", utf16().swap16(), [1, 6]],
