@@ -18,9 +18,12 @@ export function* bindingChanges(side: AccessModel, other: AccessModel): Iterable
   for (const [text, { subject, held }] of grantsBySubject(side)) {
     // Members of this group are allowed everything before RBAC is asked.
     if (userOf(subject).groups.includes(MASTERS)) continue;
-    const unchanged = new Set(otherRules.get(text)?.held.map((each) => fingerprints.of(each)));
+    const otherHeld = otherRules.get(text)?.held ?? [];
+    const unchanged = new Set(otherHeld.map((each) => fingerprints.of(each)));
     const changed = held.filter((each) => !unchanged.has(fingerprints.of(each)));
-    if (changed.length > 0) yield* changesOf(subject, changed, side, rulesByNamespace(otherRules, subject));
+    if (changed.length === 0) continue;
+    const otherBindings = new Set(otherHeld.map(bindingKey));
+    yield* changesOf(subject, changed, rulesByNamespace(otherRules, subject), side, otherBindings);
   }
 }
 
@@ -29,8 +32,9 @@ type RulesByNamespace = Map<string, PolicyRule[]>;
 function* changesOf(
   subject: Subject,
   changed: readonly GrantWithRules[],
-  side: AccessModel,
   otherRules: RulesByNamespace,
+  side: AccessModel,
+  otherBindings: ReadonlySet<string>,
 ): Iterable<AccessChange> {
   const reported: RulesByNamespace = new Map();
   for (const boundGrant of changed) {
@@ -43,7 +47,7 @@ function* changesOf(
         ...inForce(reported, namespace),
       ])) {
         const except = exceptions({ namespace, rule }, otherRules);
-        yield { subject, namespace, rule, except, because: causeOf(side, boundGrant, written) };
+        yield { subject, namespace, rule, except, because: causeOf(side, boundGrant, written, otherBindings) };
       }
       appendRules(reported, namespace, [written]);
     }
@@ -89,8 +93,19 @@ function exceptions({ namespace, rule }: ScopedRule, otherRules: RulesByNamespac
   return [...placed(namespace, throughout), ...local];
 }
 
-function causeOf(model: AccessModel, { binding, role }: GrantWithRules, rule: PolicyRule): BindingCause {
+function causeOf(
+  model: AccessModel,
+  grant: GrantWithRules,
+  rule: PolicyRule,
+  otherBindings: ReadonlySet<string>,
+): BindingCause {
+  const { binding, role } = grant;
   const aggregatedFrom = model.rbac.effectiveRules(role)?.origins?.get(rule);
   const ruleOrigin = model.originOfRule({ role, rule, aggregatedFrom });
-  return { by: "rbac", binding, bindingOrigin: model.find(binding)?.origin, role, aggregatedFrom, ruleOrigin };
+  const changed = otherBindings.has(bindingKey(grant)) ? "role" : "binding";
+  return { by: "rbac", binding, bindingOrigin: model.find(binding)?.origin, role, aggregatedFrom, ruleOrigin, changed };
+}
+
+function bindingKey({ binding, role }: GrantWithRules): string {
+  return JSON.stringify([binding, role]);
 }

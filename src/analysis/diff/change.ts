@@ -14,6 +14,8 @@ export interface BindingCause {
   readonly role: ObjectName;
   readonly aggregatedFrom?: string;
   readonly ruleOrigin?: Origin;
+  /** "role" where both sides bind the subject to this role by this binding, so that the rules are what differs. */
+  readonly changed: "binding" | "role";
 }
 
 export interface NodeGraphCause {

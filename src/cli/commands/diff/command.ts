@@ -1,15 +1,17 @@
 // `kubevouch diff`: its arguments, flags and help.
 import type { Command } from "commander";
+import { parseText } from "../../shared/flag-values.ts";
 import { addOutputOption } from "../../shared/report.ts";
-import { addSourceOptions } from "../../shared/source-flags.ts";
+import { addAcceptBlindSpots, addSourceOptions } from "../../shared/source-flags.ts";
 
 const HELP = `
 -f, --kubeconfig or --context gives a common base over which both sides are laid; without them no cluster is read.
-/dev/null is a side with nothing in it.
-Exit codes: 0 nothing gained, 1 something gained, 2 bad usage or unreadable input.
+/dev/null is a side with nothing in it. The flags for rendering apply to both sides.
+Exit codes: 0 nothing gained, 1 something gained, 2 a new or changed blind spot, bad usage or unreadable input.
 
 Examples:
-  kubevouch diff main/deploy deploy -o markdown
+  kubevouch diff --since origin/main . -o markdown
+  kubevouch diff main/deploy deploy -o sarif > rbac.sarif
   helm template ./chart | kubevouch diff released.yaml -
   kubevouch diff /dev/null operator.yaml`;
 
@@ -17,11 +19,14 @@ export function registerDiff(program: Command): void {
   const command = program
     .command("diff")
     .description("show the effective permissions that each subject gains and loses")
-    .argument("<old>", "a file, a folder, a snapshot, or - for standard input")
-    .argument("<new>", "the same, after the change")
+    .argument("<old>", "a file, a folder, a snapshot, or - for standard input; with --since, the only path")
+    .argument("[new]", "the same, after the change")
+    .option("--since <revision>", "compare the path with itself as it was at this git revision", parseText)
     .addHelpText("after", HELP);
-  addOutputOption(addSourceOptions(command), "markdown").action(async (before, after, flags) => {
-    const { runDiff } = await import("./run.ts");
-    await runDiff(before, after, flags);
-  });
+  addOutputOption(addAcceptBlindSpots(addSourceOptions(command)), "markdown", "sarif").action(
+    async (before, after, flags) => {
+      const { runDiff } = await import("./run.ts");
+      await runDiff(after === undefined ? [before] : [before, after], flags, program.version() ?? "");
+    },
+  );
 }

@@ -1,18 +1,33 @@
 // A diff as Markdown for a pull request. Its author controls the object names, so each name goes in a code span.
 import type { AccessChange } from "../../../analysis/diff/change.ts";
-import type { AccessDiff } from "../../../analysis/diff/diff.ts";
+import type { Comparison } from "../../../analysis/diff/comparison.ts";
 import type { Origin } from "../../../sources/inventory/inventory.ts";
+import { blindSpotMarkdown, markdownCode as code } from "../../shared/blind-spots.ts";
 import { originText } from "../../shared/report.ts";
-import { printable } from "../../shared/terminal.ts";
-import { exceptionTexts, grantSteps, groupBySubject, permissionText, sourceOf, summary } from "./changes.ts";
+import {
+  basisSentences,
+  exceptionTexts,
+  grantSteps,
+  groupBlindSpots,
+  groupBySubject,
+  inRootsText,
+  permissionText,
+  sourceOf,
+  summary,
+  unchangedText,
+} from "./changes.ts";
 
-export function* diffMarkdown(diff: AccessDiff): Iterable<string> {
-  yield* ["### Permission changes", "", summary(diff)];
-  for (const [subject, { gained, lost }] of groupBySubject(diff)) {
-    yield* ["", `#### ${code(subject)}`, "", "| Change | Permission | Where | Through |", "| --- | --- | --- | --- |"];
+export function* diffMarkdown(comparison: Comparison): Iterable<string> {
+  yield* ["### Permission changes", "", summary(comparison)];
+  for (const { heading, roots, spots } of groupBlindSpots(comparison))
+    yield* ["", ...blindSpotMarkdown(spots, `${heading}${inRootsText(roots, code)}`)];
+  for (const { subject, roots, gained, lost } of groupBySubject(comparison)) {
+    yield* ["", `#### ${code(subject)}${inRootsText(roots, code)}`, ""];
+    yield* ["| Change | Permission | Where | Through |", "| --- | --- | --- | --- |"];
     for (const change of gained) yield row("**gains**", change);
     for (const change of lost) yield row("loses", change);
   }
+  for (const text of [unchangedText(comparison, code), basisSentences(comparison, code)]) if (text) yield* ["", text];
 }
 
 function row(word: string, change: AccessChange): string {
@@ -26,9 +41,4 @@ function row(word: string, change: AccessChange): string {
 
 function place(origin: Origin | undefined): string {
   return originText(origin) && ` (${code(originText(origin))})`;
-}
-
-/** Nothing is markup inside a span. What could end the span or the cell is spelt out, as control characters are. */
-function code(text: string): string {
-  return `\`${printable(text).replaceAll("`", "\\u0060").replaceAll("|", "\\u007c")}\``;
 }

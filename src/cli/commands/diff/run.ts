@@ -1,69 +1,139 @@
 // Runs `kubevouch diff`: loads the old and the new side over a common base, and prints what changed.
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { devNull } from "node:os";
-import { diffAccess } from "../../../analysis/diff/diff.ts";
-import { AccessModel } from "../../../analysis/shared/access-model.ts";
+import { mayHideGain } from "../../../analysis/diff/blind-spot-changes.ts";
+import { type Comparison, compareRoots, type RootPair } from "../../../analysis/diff/comparison.ts";
 import { UsageError } from "../../../base/usage-error.ts";
+import { type Side, sideAt, withSidesSince } from "../../../sources/git/since.ts";
+import { pathWithin, realLocation } from "../../../sources/git/work-tree.ts";
 import type { Inventory } from "../../../sources/inventory/inventory.ts";
-import { loadInventory } from "../../../sources/load.ts";
+import type { Sources } from "../../../sources/load.ts";
 import { refuseRepeatedStdin } from "../../../sources/manifests/files.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
-import { exitWith, printJson, printLines, printNote } from "../../shared/report.ts";
-import { loadSources, printSourceWarnings, type SourceFlags } from "../../shared/source-flags.ts";
+import { printJson, printLines, printNote } from "../../shared/report.ts";
+import { loadRoots, onlyRoot, printSourceWarnings, type SourceFlags, toSources } from "../../shared/source-flags.ts";
 import { diffMarkdown } from "./markdown.ts";
+import { type LoadedSide, pairRoots } from "./root-pairs.ts";
+import { diffSarif } from "./sarif.ts";
 import { diffLines } from "./text.ts";
 
 interface DiffFlags extends SourceFlags {
-  readonly output: "text" | "json" | "markdown";
+  readonly output: "text" | "json" | "markdown" | "sarif";
+  readonly since?: string;
+  readonly acceptBlindSpots?: boolean;
 }
 
-export async function runDiff(oldPath: string, newPath: string, flags: DiffFlags): Promise<void> {
-  validatePaths(oldPath, newPath, flags);
+type LoadedSides = readonly [before: LoadedSide, after: LoadedSide];
+
+export async function runDiff(paths: readonly string[], flags: DiffFlags, toolVersion: string): Promise<void> {
+  validatePaths(paths, flags);
+  const [first, second] = paths as [string, string];
   const base = await loadBase(flags);
-  const loadSide = async (path: string): Promise<AccessModel> => {
-    const paths = isNullDevice(path) ? [] : [path];
-    const loaded = await loadInventory({ paths, base, defaultNamespace: flags.defaultNamespace });
-    printSourceWarnings(loaded);
-    return new AccessModel(loaded);
+  const options = { ...toSources(flags), root: undefined, base };
+  const pair = ([before, after]: LoadedSides): Promise<RootPair[]> => {
+    const isRootOfBase = base?.root !== undefined && [before, after].every(({ roots }) => roots.length === 1);
+    return pairRoots(before, after, isRootOfBase ? undefined : flags.root);
   };
-  // An empty OLD can only overstate the gains. An empty NEW, as from a render that failed, would hide them all.
-  const before = await loadSide(oldPath).catch(ifEmpty(() => noteEmptyOld(loadSide)));
-  const after = await loadSide(newPath).catch(ifEmpty(refuseEmptyNew));
-  const diff = diffAccess(before, after);
-  if (flags.output === "json") printJson(diff);
-  else printLines(flags.output === "markdown" ? diffMarkdown(diff) : diffLines(diff));
-  exitWith(diff.gained.length === 0);
+  const pairs =
+    flags.since === undefined
+      ? await pair(await loadPaths(first, second, options))
+      : await withSidesSince(flags.since, first, options, async ({ before, after, notes }) => {
+          for (const note of notes) printNote(`note: ${note}`);
+          return pair(await loadSince(before, after));
+        });
+  printWarnings(pairs);
+  const comparison = compareRoots(pairs);
+  // The exit code comes first, since a failed write overrides it.
+  process.exitCode = exitCodeOf(comparison, flags);
+  if (flags.output === "json") printJson(comparison);
+  else if (flags.output === "sarif") printJson(diffSarif(comparison, toolVersion));
+  else printLines(flags.output === "markdown" ? diffMarkdown(comparison) : diffLines(comparison));
+  if (process.exitCode === 2)
+    printNote("kubevouch: a blind spot is new or changed; review it, then give --accept-blind-spots to let it pass");
 }
 
-function validatePaths(oldPath: string, newPath: string, { filename = [] }: DiffFlags): void {
-  refuseRepeatedStdin([oldPath, newPath, ...filename]);
-  if (oldPath !== "-" && !isNullDevice(oldPath) && !existsSync(oldPath))
-    throw new UsageError(
-      `cannot read ${oldPath}: there is no such file or folder; if all is new, give /dev/null as OLD`,
-    );
+function exitCodeOf({ gained, blindSpots }: Comparison, { acceptBlindSpots }: DiffFlags): number {
+  if (gained.length > 0) return 1;
+  return blindSpots.some(mayHideGain) && !acceptBlindSpots ? 2 : 0;
+}
+
+function validatePaths(paths: readonly string[], { since, filename = [], values = [] }: DiffFlags): void {
+  refuseRepeatedStdin([...paths, ...filename]);
+  const pipe = values.find((file) => file === "-" || statSync(file, { throwIfNoEntry: false })?.isFIFO());
+  if (pipe !== undefined)
+    throw new UsageError(`--values ${pipe} can be read only once, and both sides need it; give a file`);
+  const [first = ""] = paths;
+  if (since === undefined) {
+    if (paths.length !== 2) throw new UsageError("give OLD and NEW, or --since REV and one path");
+    if (first !== "-" && !isNullDevice(first) && !existsSync(first))
+      throw new UsageError(
+        `cannot read ${first}: there is no such file or folder; if all is new, give /dev/null as OLD`,
+      );
+    return;
+  }
+  if (paths.length !== 1 || first === "-") throw new UsageError("--since takes one file or folder of a git repository");
+  const holds = (outer: string, inner: string): boolean =>
+    pathWithin(realLocation(outer), realLocation(inner)) !== undefined;
+  const overlapping = filename.find((path) => path !== "-" && (holds(path, first) || holds(first, path)));
+  if (overlapping !== undefined)
+    throw new UsageError(`-f ${overlapping} overlaps ${first}, and would put today's objects under the old side too`);
 }
 
 /** Read once, so that a cluster's own changes meanwhile are on neither side. No cluster is read unless it is named. */
 async function loadBase(flags: DiffFlags): Promise<Inventory | undefined> {
-  const named = flags.filename ?? flags.kubeconfig ?? flags.context;
-  if (named !== undefined) return loadSources(flags);
-  if (flags.without) throw new UsageError("--without is for a live cluster: add --kubeconfig or --context");
-  return undefined;
+  if ((flags.filename ?? flags.kubeconfig ?? flags.context) === undefined) {
+    if (flags.without) throw new UsageError("--without is for a live cluster: add --kubeconfig or --context");
+    return undefined;
+  }
+  const roots = await loadRoots({ ...flags, root: undefined });
+  const base = roots.find(({ root }) => root === flags.root) ?? onlyRoot(roots);
+  printSourceWarnings({ ...base, unread: [] });
+  return base;
+}
+
+/** An empty OLD can only overstate the gains. An empty NEW, as from a render that failed, would hide them all. */
+async function loadPaths(oldPath: string, newPath: string, options: Sources): Promise<LoadedSides> {
+  const sideOf = (path: string): Side => sideAt(isNullDevice(path) ? undefined : path, options);
+  const before = await loadSide(sideOf(oldPath), noteEmptyOld);
+  const after = await loadSide(sideOf(newPath), ({ message }) => {
+    throw new UsageError(`${message}; if all is removed, give /dev/null as NEW`);
+  });
+  return [before, after];
+}
+
+/** Files of a work tree are no failed render, so they may be emptied. With neither side, the path is a mistake. */
+async function loadSince(oldSide: Side, newSide: Side): Promise<LoadedSides> {
+  const before = await loadSide(oldSide, noteEmptyOld);
+  const after = await loadSide(newSide, async (thrown) => {
+    const [empty] = await newSide.loadEmpty();
+    if (before.isEmpty && empty?.blindSpots.length === 0) throw thrown;
+    printNote("note: NEW holds no Kubernetes object, so all that OLD grants counts as lost");
+  });
+  return [before, after];
+}
+
+async function loadSide(side: Side, onEmpty: (thrown: NoObjectsError) => unknown): Promise<LoadedSide> {
+  try {
+    return { side, roots: await side.load(), isEmpty: side.path === undefined };
+  } catch (thrown) {
+    if (!(thrown instanceof NoObjectsError)) throw thrown;
+    await onEmpty(thrown);
+    return { side, roots: await side.loadEmpty(), isEmpty: true };
+  }
+}
+
+function noteEmptyOld(): void {
+  printNote("note: OLD holds no Kubernetes object, so all that NEW grants counts as gained");
 }
 
 function isNullDevice(path: string): boolean {
   return path === "/dev/null" || path === devNull;
 }
 
-function ifEmpty(instead: (thrown: NoObjectsError) => Promise<AccessModel>): (thrown: unknown) => Promise<AccessModel> {
-  return (thrown) => (thrown instanceof NoObjectsError ? instead(thrown) : Promise.reject(thrown));
-}
-
-function noteEmptyOld(loadSide: (path: string) => Promise<AccessModel>): Promise<AccessModel> {
-  printNote("note: OLD holds no Kubernetes object, so all that NEW grants counts as gained");
-  return loadSide(devNull);
-}
-
-function refuseEmptyNew({ message }: NoObjectsError): never {
-  throw new UsageError(`${message}; if all is removed, give /dev/null as NEW`);
+/** Roots share files, so each warning is printed once. */
+function printWarnings(pairs: readonly RootPair[]): void {
+  const all = pairs.flatMap(({ before, after }) => [before, after]);
+  const problems = new Map(all.flatMap(({ problems }) => problems).map((each) => [JSON.stringify(each), each]));
+  const unread = new Set(all.flatMap(({ unread }) => unread));
+  printSourceWarnings({ ...(all[0] as Inventory), problems: [...problems.values()], unread: [...unread] });
 }

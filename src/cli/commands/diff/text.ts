@@ -1,17 +1,32 @@
 // A diff as lines for a terminal.
 import type { AccessChange } from "../../../analysis/diff/change.ts";
-import type { AccessDiff } from "../../../analysis/diff/diff.ts";
+import type { Comparison } from "../../../analysis/diff/comparison.ts";
+import { blindSpotLines } from "../../shared/blind-spots.ts";
 import { type Line, originText, type Span } from "../../shared/report.ts";
-import { exceptionTexts, grantSteps, groupBySubject, permissionText, sourceOf, summary } from "./changes.ts";
+import {
+  basisSentences,
+  exceptionTexts,
+  grantSteps,
+  groupBlindSpots,
+  groupBySubject,
+  inRootsText,
+  permissionText,
+  sourceOf,
+  summary,
+  unchangedText,
+} from "./changes.ts";
 
-export function* diffLines(diff: AccessDiff): Iterable<Line> {
-  for (const [subject, { gained, lost }] of groupBySubject(diff)) {
-    yield { text: subject, style: "strong" };
+export function* diffLines(comparison: Comparison): Iterable<Line> {
+  for (const { subject, roots, gained, lost } of groupBySubject(comparison)) {
+    yield [{ text: subject, style: "strong" }, inRootsText(roots)];
     yield* changeLines(gained, "gains");
     yield* changeLines(lost, "loses");
     yield "";
   }
-  yield summary(diff);
+  for (const { heading, roots, spots } of groupBlindSpots(comparison))
+    yield* [...blindSpotLines(spots, `${heading}${inRootsText(roots)}:`), ""];
+  yield summary(comparison);
+  for (const text of [unchangedText(comparison), basisSentences(comparison)]) if (text) yield { text, style: "faint" };
 }
 
 /** Consecutive rules that come through the same binding and role share one heading. */
