@@ -21,3 +21,19 @@ export function versionStatus(version: KubeVersion): "recorded" | "unverified" |
   if (major !== 1 || minor < OLDEST_MINOR || minor > NEWEST_MINOR) return "unknown";
   return minor > NEWEST_RECORDED_MINOR ? "unverified" : "recorded";
 }
+
+/** The version by whose rules one is judged: itself, or the nearest that is known. */
+export function nearestKnownVersion(version: KubeVersion): KubeVersion {
+  return `1.${knownMinor(version)}`;
+}
+
+/** An unknown version counts as the nearest known one. */
+export function isAtLeast(version: KubeVersion, since: KubeVersion): boolean {
+  return knownMinor(version) >= knownMinor(since);
+}
+
+function knownMinor(version: KubeVersion): number {
+  const [major = 1, minor = 0] = version.split(".").map(Number);
+  if (major !== 1) return major < 1 ? OLDEST_MINOR : NEWEST_MINOR;
+  return Math.min(Math.max(minor, OLDEST_MINOR), NEWEST_MINOR);
+}

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { adopt, isRunning } from "./children.mjs";
 import { Client } from "./client.mjs";
-import { CURRENT, tool } from "./tools.mjs";
+import { CURRENT, minorOf, tool } from "./tools.mjs";
 import { ISSUER } from "./workspace.mjs";
 
 const CONTROLLERS = [
@@ -90,7 +90,8 @@ export async function startReference(
     "kube-api-burst": 500,
     "root-ca-file": space.path("ca.crt"),
     "service-account-private-key-file": flags["service-account-signing-key-file"] ?? space.signingKey.path,
-    ...(version === CURRENT
+    // Old versions have an insecure port to turn off, and no token cleaner.
+    ...(minorOf(version) >= 29
       ? { controllers: [...CONTROLLERS, "legacy-serviceaccount-token-cleaner-controller"].join() }
       : { controllers: CONTROLLERS.join(), port: 0 }),
     ...controllerFlags,

@@ -5,6 +5,9 @@ import { devNull, homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 
 export const CURRENT = "1.34.3";
+/** The releases from which the questions' rules for older versions are recorded, newest first. */
+export const OLDER = ["1.33.4", "1.32.3", "1.31.4", "1.30.3", "1.29.4"];
+export const minorOf = (version) => Number(version.split(".")[1]);
 const root = resolve(process.env.PARITY_TOOLS || join(homedir(), ".cache", "kubevouch-parity"));
 
 const exactly = (found, wanted) => found.join(".") === wanted;
