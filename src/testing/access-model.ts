@@ -27,6 +27,8 @@ export function currentAccessModel(registry: Registry): AccessModel {
       items,
       catalog.types.filter(({ id }) => !isBuiltIn(id)),
     ),
+    // It explains what this server decides, so it is as strict.
+    { countStoredRules: false },
   );
   LATEST.set(registry, { revision: store.revision, model });
   return model;

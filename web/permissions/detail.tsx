@@ -1,10 +1,12 @@
 // The panel beside the matrix, with every grant that allows the selected cell.
+
 import type { VNode } from "preact";
 import type { Cell } from "../../src/analysis/matrix/matrix.ts";
 import { nodeRestrictionNote } from "../../src/analysis/shared/node-paths.ts";
 import { actionText } from "../../src/analysis/shared/question.ts";
 import { quotedList } from "../../src/analysis/shared/rule-text.ts";
 import type { Subject } from "../../src/analysis/shared/subjects.ts";
+import { useExplorer } from "../context.ts";
 import { PathEvidence } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";
 import { Legend } from "./mark.tsx";
@@ -29,8 +31,9 @@ export function Detail({ subject, selection }: { subject: Subject; selection?: S
 }
 
 function Reasons({ subject, cell }: { subject: Subject; cell: Cell }): VNode {
+  const { model } = useExplorer();
   const { action, paths, sensitive } = cell;
-  const note = subject.kind === "Node" && paths.length > 0 && nodeRestrictionNote(action);
+  const note = subject.kind === "Node" && paths.length > 0 && nodeRestrictionNote(model, action);
   return (
     <>
       <h2>{visible(actionText(action))}</h2>

@@ -22,7 +22,7 @@ export type CanIAnswer = AccessRequest & {
   );
 
 export function canI(model: AccessModel, user: UserInfo, question: Question): CanIAnswer {
-  const { action, warnings } = resolveQuestion(model.types, question);
+  const { action, warnings } = resolveQuestion(model.types, question, model.version);
   const request = { user, action };
   const verdict = model.decide(request);
   const notes = verdict.decision === "allow" ? notesOnYes(model, request) : notesOnNo(model, request, question);
@@ -42,7 +42,7 @@ function notesOnYes(model: AccessModel, { user, action }: AccessRequest): Note[]
   if (action.path !== undefined) return [];
   const needsName = action.name !== "" && !isAllowed(model, user, { ...action, name: "" });
   return [
-    nodeNameOf(user) !== undefined && nodeRestrictionNote(action),
+    nodeNameOf(user) !== undefined && nodeRestrictionNote(model, action),
     needsName && arrivesWithoutName(action) && `a plain ${action.verb} carries no name, and is refused`,
     needsName &&
       ["list", "watch"].includes(action.verb) &&

@@ -1,7 +1,6 @@
 // What the node graph allows nodes on one side and not on the other.
 import { parseBoundVolume } from "../../authz/node/bound-volumes.ts";
 import type { Vertex } from "../../authz/node/edges.ts";
-import { nodeRuleFor } from "../../authz/node/node-rules.ts";
 import { resourceAttributesFor } from "../../model/attributes.ts";
 import { builtInType } from "../../model/kinds.ts";
 import type { KubeObject } from "../../model/objects.ts";
@@ -66,9 +65,9 @@ function rulesAddedByEdge(model: AccessModel, node: string, { resource, namespac
   const user = userOf({ kind: "Node", name: node });
   return ["", ...subresources.map((each) => each.name)].flatMap((subresource) => {
     const attributes = resourceAttributesFor("", plural, { group, subresource, namespace, name });
-    const verbs = nodeRuleFor(attributes)?.tied?.filter(
-      (verb) => model.decide({ user, action: { ...attributes, verb } }).decision !== "allow",
-    );
+    const verbs = model.nodeAuthorizer
+      .ruleFor(attributes)
+      ?.tied?.filter((verb) => model.decide({ user, action: { ...attributes, verb } }).decision !== "allow");
     const resources = [subresource ? `${plural}/${subresource}` : plural];
     return verbs?.length ? [{ verbs, apiGroups: [group], resources, resourceNames: [name] }] : [];
   });

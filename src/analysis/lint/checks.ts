@@ -14,7 +14,8 @@ export const CHECKS = {
   "wrong-api-group": "The resource is not in the rule's API groups",
   "nameless-verb": "resourceNames limits a verb whose requests have no name",
   "cluster-scope": "Something cluster-scoped is granted only within a namespace",
-  "aggregated-rules": "The rules written in an aggregating ClusterRole are overwritten",
+  "aggregated-rules":
+    "The rules written in an aggregating ClusterRole are granted, but only until they are overwritten",
   "missing-role": "The binding names a role that is not there",
   "account-namespace": "The service account is in another namespace",
   "subject-name": "Nobody logs in under the subject's kind and name",

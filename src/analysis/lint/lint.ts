@@ -1,7 +1,7 @@
 // Which roles and bindings do not mean what they seem to? Runs every check of checks.ts over a model.
 import { equalJson } from "../../base/json.ts";
-import { cloneDefaultPolicy } from "../../model/default-policy.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES, type Role } from "../../model/types/rbac.ts";
+import { defaultPolicy } from "../../model/versions/policy.ts";
 import type { Origin } from "../../sources/inventory/inventory.ts";
 import { type AccessModel, nameOf } from "../shared/access-model.ts";
 import { objectText } from "../shared/rule-text.ts";
@@ -9,7 +9,7 @@ import type { Flaw } from "./checks.ts";
 import { problemFlaw } from "./problems.ts";
 import { References } from "./references.ts";
 import { resourceFlaws } from "./resources.ts";
-import { aggregationFlaws, missingRoleFlaws } from "./roles.ts";
+import { aggregationFlaws, missingRoleFlaws, ownRules } from "./roles.ts";
 import { boundScopeFlaws, roleScopeFlaws } from "./scope.ts";
 import { subjectFlaws } from "./subjects.ts";
 import { namelessVerbFlaws, verbFlaws } from "./verbs.ts";
@@ -26,7 +26,7 @@ export interface Finding extends Flaw {
 
 /** Returns the findings in the order of files and lines. */
 export function lint(model: AccessModel): Finding[] {
-  const [vocabulary, references] = [new Vocabulary(model.types), new References(model)];
+  const [vocabulary, references] = [new Vocabulary(model.types, model.version), new References(model)];
   const all = [
     ...problemFindings(model),
     ...roleFindings(model, vocabulary, references),
@@ -45,18 +45,17 @@ function* problemFindings({ inventory }: AccessModel): Iterable<Finding> {
 
 function* roleFindings(model: AccessModel, vocabulary: Vocabulary, references: References): Iterable<Finding> {
   const defaults = new Map(
-    cloneDefaultPolicy().map(({ object }) => [objectText(nameOf(object)), (object as Role).rules]),
+    defaultPolicy(model.version).map(({ object }) => [objectText(nameOf(object)), (object as Role).rules]),
   );
   for (const object of [...model.all(CLUSTER_ROLES), ...model.all(ROLES)]) {
     const [role, rules] = [nameOf(object), object.rules ?? []];
     const origin = model.find(role)?.origin;
     // The user cannot fix Kubernetes' default rules, even where a cluster or a dump holds them.
     if (equalJson(object.rules, defaults.get(objectText(role)) ?? [])) continue;
-    // In a cluster, the controller wrote an aggregating role's rules. They are checked in the roles that they come
-    // from.
-    if (object.aggregationRule && origin?.from === "file")
-      yield* toFindings(aggregationFlaws(model, object), object, origin);
-    for (const rule of object.aggregationRule ? [] : rules) {
+    // What the controller copied into an aggregating role is checked in the role that it comes from.
+    const own = object.aggregationRule ? ownRules(model, object) : rules;
+    if (object.aggregationRule && own.length > 0) yield* toFindings(aggregationFlaws(model, object), object, origin);
+    for (const rule of own) {
       const flaws = [
         ...wildcardFlaws(rule, vocabulary),
         ...verbFlaws(rule, vocabulary),

@@ -1,7 +1,10 @@
 // Checks for resources and API groups that no request has.
+
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
 import { resourceAttributesFor } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
+import { FEATURES, hasFeature } from "../../model/versions/features.ts";
+import { IDENTITY_GROUP, IDENTITY_RESOURCES, IDENTITY_VERBS } from "../shared/constrained-impersonation.ts";
 import { AUDIENCE_VERB } from "../shared/question.ts";
 import { quotedList } from "../shared/rule-text.ts";
 import { closestWord } from "../shared/spelling.ts";
@@ -23,10 +26,34 @@ export function* resourceFlaws(
   }
   const unversioned = { ...rule, apiGroups: rule.apiGroups?.map((group) => group.replace(VERSION, "")) };
   for (const entry of rule.resources?.filter((each) => !isPattern(each)) ?? []) {
+    if (IDENTITY_RESOURCES.includes(entry) && isConstrainedImpersonation(unversioned, vocabulary)) {
+      yield* identityFlaws(unversioned, entry, vocabulary);
+      continue;
+    }
     const types = vocabulary.find(unversioned, entry);
     const flaw =
       types.length > 0 ? subresourceFlaw(entry, types) : unknownEntryFlaw(unversioned, entry, siblings, vocabulary);
     if (flaw) yield flaw;
+  }
+}
+
+function isConstrainedImpersonation(rule: PolicyRule, { version }: Vocabulary): boolean {
+  const [verbs, inItsGroup] = [rule.verbs ?? [], rule.apiGroups?.includes(IDENTITY_GROUP)];
+  if (inItsGroup && verbs.includes("*")) return hasFeature(version, "ConstrainedImpersonation");
+  const isOnIdentity = (verb: string): boolean => IDENTITY_VERBS.includes(verb);
+  return inItsGroup ? verbs.some(isOnIdentity) : verbs.every(isOnIdentity);
+}
+
+/** A rule that also has the core group may be written for both older and newer clusters. */
+function* identityFlaws({ apiGroups = [] }: PolicyRule, entry: string, { version }: Vocabulary): Iterable<Flaw> {
+  if (apiGroups.includes("*")) return;
+  if (!apiGroups.includes(IDENTITY_GROUP)) {
+    const message = `constrained impersonation does not ask about ${JSON.stringify(entry)} in the API group ${quotedList(apiGroups)}`;
+    yield error("wrong-api-group", message, `write apiGroups: ["${IDENTITY_GROUP}"]`);
+  } else if (!hasFeature(version, "ConstrainedImpersonation") && !apiGroups.includes("")) {
+    const since = FEATURES.ConstrainedImpersonation;
+    const message = `Kubernetes ${version} has no constrained impersonation by default, so this rule grants nothing there`;
+    yield warning("unknown-verb", message, `if the cluster is of ${since} or later, give --kube-version`);
   }
 }
 
@@ -55,7 +82,7 @@ function unknownEntryFlaw(
   if (alias) return misspelt(entry, alias.plural + rest);
   if (word !== plural) return error("unknown-resource", matchesNothing(entry), "write the plural, in lower case");
   if (!closed) return undefined;
-  if (vocabulary.named(plural).length > 0) return wrongGroup(rule, entry, siblings, vocabulary.named(plural));
+  if (vocabulary.named(plural).length > 0) return wrongGroup(rule, entry, siblings, vocabulary);
   return qualifiedFlaw(entry, vocabulary) ?? typoFlaw(entry, candidates);
 }
 
@@ -79,16 +106,16 @@ function wrongGroup(
   { apiGroups = [], verbs }: PolicyRule,
   entry: string,
   siblings: readonly PolicyRule[],
-  types: readonly KnownResource[],
+  vocabulary: Vocabulary,
 ): Flaw | undefined {
   const { plural, subresource } = splitEntry(entry);
-  const groups = [...new Set(types.map(({ group }) => group))];
+  const groups = [...new Set(vocabulary.named(plural).map(({ group }) => group))];
   const grantedIn = (group: string): boolean | undefined =>
     verbs?.every((verb) =>
       siblings.some((each) => ruleAllows(each, resourceAttributesFor(verb, plural, { group, subresource }))),
     );
   if (groups.some(grantedIn)) return undefined;
-  const message = `Kubernetes 1.34 has no ${JSON.stringify(plural)} in the API group ${quotedList(apiGroups)}`;
+  const message = `Kubernetes ${vocabulary.version} has no ${JSON.stringify(plural)} in the API group ${quotedList(apiGroups)}`;
   const flaw = groups.some(isBuiltInGroup) ? error : warning;
   return flaw("wrong-api-group", message, `give it a rule with apiGroups: [${quotedList(groups.slice(0, 1))}]`);
 }

@@ -1,19 +1,34 @@
-// Checks for bindings whose role is missing, and for rules that aggregation overwrites.
+// Checks for bindings whose role is missing, and for rules written in an aggregating role.
 
 import type { ObjectName } from "../../authz/evidence.ts";
 import { uncoveredRules } from "../../authz/rbac/coverage.ts";
-import type { Role, RoleBinding } from "../../model/types/rbac.ts";
+import type { PolicyRule, Role, RoleBinding } from "../../model/types/rbac.ts";
 import { type AccessModel, nameOf, roleOf } from "../shared/access-model.ts";
 import { objectText } from "../shared/rule-text.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 import type { References } from "./references.ts";
 
-/** A dump of a cluster holds the aggregated rules themselves, which is not a mistake. */
+/** An aggregating role's stored rules, less those that the roles which it selects grant anyway, as in a dump. */
+export function ownRules(model: AccessModel, role: Role): PolicyRule[] {
+  const selected = selectedRules(model, role);
+  return (role.rules ?? []).filter((rule) => {
+    const [piece] = uncoveredRules(selected, [rule]);
+    return piece !== undefined;
+  });
+}
+
+/** For a role that has rules of its own. */
 export function* aggregationFlaws(model: AccessModel, role: Role): Iterable<Flaw> {
-  const [lost] = uncoveredRules(model.rbac.effectiveRules(nameOf(role))?.rules ?? [], role.rules ?? []);
-  if (!lost) return;
-  const message = "its rules are replaced by those of the ClusterRoles that its aggregationRule selects";
-  yield error("aggregated-rules", message, "move the rules to a ClusterRole with labels that the selector matches");
+  const message =
+    selectedRules(model, role).length > 0
+      ? "its own rules are granted after each write, until a controller replaces them with those that its aggregationRule selects"
+      : "its own rules are granted for as long as its aggregationRule selects no rules, and are then replaced";
+  const fix = "remove the rules, or move them to a ClusterRole with labels that the selector matches";
+  yield error("aggregated-rules", message, fix);
+}
+
+function selectedRules(model: AccessModel, role: Role): PolicyRule[] {
+  return [...(model.rbac.effectiveRules(nameOf(role))?.origins?.keys() ?? [])];
 }
 
 export function* missingRoleFlaws(binding: RoleBinding, references: References): Iterable<Flaw> {

@@ -1,6 +1,8 @@
 // Checks for verbs that Kubernetes never asks for, and for verbs that `resourceNames` keeps from matching.
+
 import { uncoveredRules } from "../../authz/rbac/coverage.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
+import { CONSTRAINED_VERB_FORMS, isConstrainedVerb } from "../shared/constrained-impersonation.ts";
 import { REQUEST_VERBS, RESOURCE_VERBS } from "../shared/question.ts";
 import { closestWord } from "../shared/spelling.ts";
 import { error, type Flaw, warning } from "./checks.ts";
@@ -24,7 +26,12 @@ export function* verbFlaws(rule: PolicyRule, vocabulary: Vocabulary): Iterable<F
   // An extension may check verbs of its own on its own resources.
   const builtIn =
     rule.apiGroups?.every(isClosedGroup) && rule.resources?.some((each) => isKnown(rule, each, vocabulary));
-  // Newer Kubernetes has verbs with a prefix, such as `impersonate:user-info`.
+  for (const verb of verbs.filter((each) => /^impersonate(?:-on)?:/.test(each))) {
+    const message = `Kubernetes never asks for the verb ${JSON.stringify(verb)}`;
+    if (!isConstrainedVerb(verb) && !isPattern(verb))
+      yield warning("unknown-verb", message, `write ${CONSTRAINED_VERB_FORMS}`);
+  }
+  // Other verbs with a prefix, such as `associated-node:update`, are open-ended.
   for (const verb of verbs.filter(
     (each) => !RESOURCE_VERBS.includes(each) && !isPattern(each) && !each.includes(":"),
   )) {

@@ -1,5 +1,7 @@
 // The API groups, resources and subresources against which the checks compare a rule.
+
 import { BUILT_IN_TYPES, type ResourceType } from "../../model/kinds.ts";
+import type { KubeVersion } from "../../model/kube-version.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { subresourcesOf, VIRTUAL_RESOURCES } from "../shared/resource-names.ts";
 
@@ -16,10 +18,12 @@ const BUILT_IN_GROUPS = new Set(BUILT_IN_TYPES.map(({ group }) => group));
 
 /** The resources that the sources know of, with those that only authorizers are asked about. */
 export class Vocabulary {
+  readonly version: KubeVersion;
   readonly #all: readonly KnownResource[];
   readonly #byPlural = new Map<string, KnownResource[]>();
 
-  constructor(types: readonly ResourceType[]) {
+  constructor(types: readonly ResourceType[], version: KubeVersion) {
+    this.version = version;
     const virtual = VIRTUAL_RESOURCES.map(({ group, resource }) => {
       return { group, plural: resource, namespaced: false, aliases: [resource.slice(0, -1)], subresources: [] };
     });

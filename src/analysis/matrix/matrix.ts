@@ -89,7 +89,9 @@ function rowsIn(context: MatrixContext, namespace: string, expanded: boolean): R
   const covered = expanded && written.some(isWildcard) ? context.model.types.flatMap(targetsOfType) : [];
   const wanted = [...written, ...covered, ...context.access.nodeTargets, ...(namespace ? [] : ownNamespaces(context))];
   const targets = new Map(wanted.map((target) => [targetKey(target), target]));
-  const implied = SENSITIVE.map(({ target }) => target).filter((target) => !targets.has(targetKey(target)));
+  const implied = SENSITIVE.filter(({ feature }) => !feature || context.model.hasFeature(feature))
+    .map(({ target }) => target)
+    .filter((target) => !targets.has(targetKey(target)));
   const rows = [
     ...Array.from(targets.values(), (target) => buildRow(context, target, namespace)),
     ...implied.map((target) => buildRow(context, target, namespace)).filter((row) => expanded || row.sensitive),
@@ -115,7 +117,7 @@ function buildRow(context: MatrixContext, target: RowTarget, namespace: string):
   );
   const [wildcard, sensitive] = [isWildcard(target), cells.find((cell) => cell.sensitive)?.sensitive];
   const isOwn = context.subject.kind === "Group" && EVERYBODY.includes(context.subject.name);
-  const common = !sensitive && !isOwn && cells.every((cell) => isCommon(context.subject, cell));
+  const common = !sensitive && !isOwn && cells.every((cell) => isCommon(context.model, context.subject, cell));
   return { namespace, target, cells, wildcard, sensitive, common };
 }
 
@@ -149,11 +151,12 @@ function isStarred(path: Path): boolean {
 }
 
 /** What somebody has granted to everybody is a finding, and must not be folded away with the defaults. */
-function isCommon(subject: Subject, { action, paths }: Cell): boolean {
+function isCommon(model: AccessModel, subject: Subject, { action, paths }: Cell): boolean {
   const bound = paths.filter(({ by }) => by !== "node-rule");
   if (bound.length === 0) return true;
   return (
-    bound.every(isGrantedToEverybody) && newCluster().decide({ user: userOf(subject), action }).decision === "allow"
+    bound.every(isGrantedToEverybody) &&
+    newCluster(model.version).decide({ user: userOf(subject), action }).decision === "allow"
   );
 }
 

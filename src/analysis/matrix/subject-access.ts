@@ -1,7 +1,6 @@
 // One subject's grants and node graph edges, indexed so that each of a matrix's many cells is quick to fill.
 
 import type { NodeEdge } from "../../authz/node/edges.ts";
-import { nodeRuleFor } from "../../authz/node/node-rules.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
 import { grouped } from "../../base/collections.ts";
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
@@ -34,7 +33,7 @@ export class SubjectAccess {
       [...model.nodeGraph.allTo(id)].filter(({ node }) => node === this.#node),
     );
     this.#edges = grouped(edges, ({ namespace }) => namespace);
-    this.#nodeTargets = types.flatMap(targetsOfType).filter(hasNodeRule);
+    this.#nodeTargets = types.flatMap(targetsOfType).filter((target) => hasNodeRule(model, target));
   }
 
   /** "" and then, sorted, the namespaces in which the subject has a RoleBinding or a node graph edge. */
@@ -76,16 +75,16 @@ export class SubjectAccess {
   }
 
   #nodePaths(attributes: ResourceAttributes): Path[] {
-    if (!this.#node || !nodeRuleFor(attributes)) return [];
+    if (!this.#node || !this.#model.nodeAuthorizer.ruleFor(attributes)) return [];
     const id = resourceId(attributes.group, attributes.resource);
     const edges = (this.#edges.get(attributes.namespace) ?? []).filter(({ resource }) => resource === id);
     return pathsAmong(this.#model, attributes, this.#node, edges).map(({ path }) => path);
   }
 }
 
-function hasNodeRule(target: RowTarget): boolean {
+function hasNodeRule(model: AccessModel, target: RowTarget): boolean {
   const attributes = attributesFor(target, "", NODE_LEASE_NAMESPACE);
-  return attributes.path === undefined && nodeRuleFor(attributes) !== undefined;
+  return attributes.path === undefined && model.nodeAuthorizer.ruleFor(attributes) !== undefined;
 }
 
 /** A rule for the name "" allows a request that has no name, but it is still limited to names. */

@@ -1,8 +1,10 @@
 // What the rows of a matrix are about, and which of them are sensitive.
+
 import { type Attributes, resourceAttributesFor } from "../../model/attributes.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { ADMISSION_GROUP } from "../../model/types/admission.ts";
 import { type PolicyRule, RBAC_GROUP } from "../../model/types/rbac.ts";
+import type { Feature } from "../../model/versions/features.ts";
 import { WORKLOADS } from "../reach/pods.ts";
 
 /** As a rule writes it, stars included. `resource` is such as `pods/exec`. */
@@ -15,6 +17,8 @@ export interface Sensitivity {
   readonly verbs: readonly string[];
   /** What it gives, in a word or two. */
   readonly label: string;
+  /** A wildcard implies the target only in the versions that have this. */
+  readonly feature?: Feature;
 }
 
 const CONNECT = "create get";
@@ -30,6 +34,9 @@ export const SENSITIVE: readonly Sensitivity[] = [
     return sensitive("workloads", group, resource, WRITE);
   }),
   ...sensitive("admission", ADMISSION_GROUP, "mutatingwebhookconfigurations validatingwebhookconfigurations", WRITE),
+  ...sensitive("admission", ADMISSION_GROUP, "mutatingadmissionpolicies mutatingadmissionpolicybindings", WRITE).map(
+    (each): Sensitivity => ({ ...each, feature: "MutatingAdmissionPolicy" }),
+  ),
   ...sensitive("escalation", RBAC_GROUP, "roles clusterroles", "bind escalate"),
   ...sensitive("impersonation", "", "users groups serviceaccounts", "impersonate"),
   ...sensitive("certificates", "certificates.k8s.io", "signers", "approve sign"),

@@ -8,7 +8,7 @@ import { type Subject, subjectText } from "../shared/subjects.ts";
 import { findAdminEscalations, type StepSummary } from "./escalations.ts";
 
 export function builtInTest(cluster: ClusterIndex): (subject: Subject, escalation: readonly StepSummary[]) => boolean {
-  const fresh = new ClusterIndex(newCluster(), cluster.audiences);
+  const fresh = new ClusterIndex(newCluster(cluster.model.version), cluster.audiences);
   const defaultEscalations = new Map(
     findAdminEscalations(fresh).map(({ subject, escalation }) => [subjectText(subject), escalation]),
   );

@@ -35,7 +35,7 @@ export class GrantingWalk {
   readonly #method: InstallMethod;
   /** The roles as they are at this point of the install. */
   readonly #cluster = new MemoryCluster();
-  readonly #roles = new RbacIndex(this.#cluster);
+  readonly #roles = new RbacIndex(this.#cluster, { countStoredRules: true });
   /** The rules that the installer has been told to hold. */
   readonly #planned: ScopedRule[] = [];
 

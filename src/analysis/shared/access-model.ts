@@ -5,36 +5,44 @@ import { AuthorizerChain } from "../../authz/chain.ts";
 import type { ObjectName, RbacEvidence } from "../../authz/evidence.ts";
 import { NodeAuthorizer } from "../../authz/node/node-authorizer.ts";
 import { NodeGraph } from "../../authz/node/node-graph.ts";
+import type { AggregationOptions } from "../../authz/rbac/aggregation.ts";
 import { RbacAuthorizer } from "../../authz/rbac/rbac-authorizer.ts";
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { append } from "../../base/collections.ts";
 import type { AccessRequest } from "../../model/attributes.ts";
-import { DEFAULT_POLICY } from "../../model/default-policy.ts";
-import { BUILT_IN_TYPES, type ResourceType } from "../../model/kinds.ts";
+import { type KubeVersion, nearestKnownVersion } from "../../model/kube-version.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { NAMESPACES, NODES } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type Role, type RoleBinding } from "../../model/types/rbac.ts";
+import { type Feature, hasFeature } from "../../model/versions/features.ts";
+import { defaultPolicy } from "../../model/versions/policy.ts";
+import { type KnownType, knownTypes } from "../../model/versions/resources.ts";
 import { type Inventory, type InventoryItem, inventoryOf, type Origin } from "../../sources/inventory/inventory.ts";
 import { MemoryCluster } from "../../store/memory-cluster.ts";
 
 /** An inventory behind the `Node,RBAC` authorizers. The objects that it returns are shared, and must not be changed. */
 export class AccessModel {
   readonly inventory: Inventory;
-  readonly types: readonly ResourceType[];
+  /** The version by whose rules it judges: the inventory's, or the nearest that is known. */
+  readonly version: KubeVersion;
+  readonly types: readonly KnownType[];
   readonly cluster = new MemoryCluster();
-  readonly rbac = new RbacIndex(this.cluster);
-  readonly nodeGraph = new NodeGraph(this.cluster);
-  readonly #authorizer = new AuthorizerChain([
-    new NodeAuthorizer(this.nodeGraph),
-    new RbacAuthorizer(this.rbac),
-  ]) as LocalAuthorizer;
+  readonly rbac: RbacIndex;
+  readonly nodeGraph: NodeGraph;
+  readonly nodeAuthorizer: NodeAuthorizer;
+  readonly #authorizer: LocalAuthorizer;
   readonly #byResource = new Map<ResourceId, KubeObject[]>();
   readonly #byName = new Map<string, InventoryItem>();
 
-  constructor(inventory: Inventory) {
+  constructor(inventory: Inventory, aggregation: AggregationOptions = { countStoredRules: true }) {
     this.inventory = inventory;
-    this.types = [...BUILT_IN_TYPES, ...inventory.extraTypes];
+    this.version = nearestKnownVersion(inventory.kubeVersion);
+    this.types = [...knownTypes(this.version), ...inventory.extraTypes];
+    this.rbac = new RbacIndex(this.cluster, aggregation);
+    this.nodeGraph = new NodeGraph(this.cluster, { extendedResourceClaims: this.hasFeature("DRAExtendedResource") });
+    this.nodeAuthorizer = new NodeAuthorizer(this.nodeGraph, this.version);
+    this.#authorizer = new AuthorizerChain([this.nodeAuthorizer, new RbacAuthorizer(this.rbac)]) as LocalAuthorizer;
     for (const item of inventory.items) {
       const { resource, object } = item;
       this.cluster.put(resource, object);
@@ -45,6 +53,10 @@ export class AccessModel {
 
   decide(request: AccessRequest): Verdict {
     return this.#authorizer.authorize(request);
+  }
+
+  hasFeature(feature: Feature): boolean {
+    return hasFeature(this.version, feature);
   }
 
   all<T extends KubeObject>(resource: ResourceId<T>): readonly T[] {
@@ -105,12 +117,15 @@ function sortedSet(names: readonly (string | undefined)[]): string[] {
   return [...new Set(names)].filter((name): name is string => Boolean(name)).sort();
 }
 
-let defaultModel: AccessModel | undefined;
+const newClusters = new Map<KubeVersion, AccessModel>();
 
-/** A cluster with only the default RBAC policy. Whatever another cluster allows beyond this, somebody has added. */
-export function newCluster(): AccessModel {
-  defaultModel ??= new AccessModel(
-    inventoryOf(DEFAULT_POLICY.map((each) => ({ ...each, origin: { from: "defaults" } }))),
-  );
-  return defaultModel;
+/** A cluster with only the default RBAC policy. Whatever another of its version allows beyond this, somebody has added. */
+export function newCluster(kubeVersion: KubeVersion): AccessModel {
+  let model = newClusters.get(kubeVersion);
+  if (!model) {
+    const items = defaultPolicy(kubeVersion).map((each): InventoryItem => ({ ...each, origin: { from: "defaults" } }));
+    model = new AccessModel({ ...inventoryOf(items), kubeVersion });
+    newClusters.set(kubeVersion, model);
+  }
+  return model;
 }

@@ -1,11 +1,12 @@
 // What the Node authorizer allows, found by asking it about every request that it could allow.
-import { NodeAuthorizer } from "../../authz/node/node-authorizer.ts";
+
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import { resourceId } from "../../model/objects.ts";
 import { SIGNING_REQUESTS } from "../../model/types/certificates.ts";
 import { NODES, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { CSI_NODES, LEASES, PERSISTENT_VOLUME_CLAIMS, RESOURCE_SLICES } from "../../model/types/storage.ts";
+import type { Feature } from "../../model/versions/features.ts";
 import type { AccessModel } from "./access-model.ts";
 import type { Path } from "./paths.ts";
 import { userOf } from "./subjects.ts";
@@ -29,15 +30,28 @@ const RESTRICTIONS = new Map<string, string>([
   [CSI_NODES, OWN_NAME],
   [RESOURCE_SLICES, "only those that are assigned to the node"],
   [SIGNING_REQUESTS, "a kubelet certificate only in the node's own name"],
+  ["podcertificaterequests.certificates.k8s.io", "only requests for the node's own pods"],
+]);
+/** What is left of a restriction in the versions that lack a feature. */
+const EARLIER_RESTRICTIONS = new Map<string, { lacking: Feature; limit?: string }>([
+  [
+    SERVICE_ACCOUNTS,
+    {
+      lacking: "ServiceAccountNodeAudienceRestriction",
+      limit: "only tokens that are bound to a pod on the node, but for any audience",
+    },
+  ],
+  [SIGNING_REQUESTS, { lacking: "KubeletCSRNameRestriction" }],
 ]);
 
 /** Says how NodeRestriction admission limits a node's write that an authorizer has allowed. */
-export function nodeRestrictionNote(attributes: Attributes): string | undefined {
+export function nodeRestrictionNote(model: AccessModel, attributes: Attributes): string | undefined {
   if (attributes.path !== undefined || !WRITES.includes(attributes.verb)) return undefined;
   const id = resourceId(attributes.group, attributes.resource);
   if (id === SERVICE_ACCOUNTS && attributes.subresource !== "token") return undefined;
   if (id === SIGNING_REQUESTS && attributes.verb !== "create") return undefined;
-  const limit = RESTRICTIONS.get(id);
+  const earlier = EARLIER_RESTRICTIONS.get(id);
+  const limit = earlier && !model.hasFeature(earlier.lacking) ? earlier.limit : RESTRICTIONS.get(id);
   return limit && `NodeRestriction admission still judges a node's write, and allows ${limit}`;
 }
 
@@ -75,7 +89,7 @@ export function* nodeEdgesTo(
 
 function pathOf(model: AccessModel, node: string, attributes: ResourceAttributes, name: string): NodePath | undefined {
   const user = userOf({ kind: "Node", name: node });
-  const verdict = new NodeAuthorizer(model.nodeGraph).authorize({ user, action: { ...attributes, name } });
+  const verdict = model.nodeAuthorizer.authorize({ user, action: { ...attributes, name } });
   if (verdict.decision !== "allow") return undefined;
   const { because } = verdict;
   if (node === EVERY_NODE && !(because.by === "node-rule" && because.scope === "any")) return undefined;

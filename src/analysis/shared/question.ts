@@ -4,9 +4,13 @@
 import { UsageError } from "../../base/usage-error.ts";
 import { type Attributes, type ResourceAttributes, resourceAttributesFor } from "../../model/attributes.ts";
 import type { ResourceType } from "../../model/kinds.ts";
+import { DEFAULT_KUBE_VERSION, type KubeVersion } from "../../model/kube-version.ts";
 import { resourceId } from "../../model/objects.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
 import { CLUSTER_ROLES } from "../../model/types/rbac.ts";
+import { RESOURCE_CLAIMS } from "../../model/types/storage.ts";
+import { FEATURES, hasFeature } from "../../model/versions/features.ts";
+import { IDENTITY_GROUP, IDENTITY_VERBS, isConstrainedVerb } from "./constrained-impersonation.ts";
 import { resolveResource, subresourcesOf } from "./resource-names.ts";
 import { closestWord } from "./spelling.ts";
 
@@ -51,10 +55,14 @@ const VERB_SUGGESTIONS = new Map([
   ["logs", "get pods --subresource log"],
 ]);
 
-export function resolveQuestion(types: readonly ResourceType[], question: Question): ParsedQuestion {
+export function resolveQuestion(
+  types: readonly ResourceType[],
+  question: Question,
+  version = DEFAULT_KUBE_VERSION,
+): ParsedQuestion {
   const { verb, target, subresource = "" } = question;
   if (verb === "" || target === "") throw new UsageError("give a verb and a type or URL, such as: get pods");
-  if (!target.startsWith("/")) return parseResourceQuestion(types, question);
+  if (!target.startsWith("/")) return parseResourceQuestion(types, question, version);
   if (subresource !== "") throw new UsageError("a URL has no --subresource");
   return { action: { verb, path: target }, namespaced: false, warnings: verbWarnings(verb, URL_VERBS) };
 }
@@ -66,9 +74,13 @@ export function withName(attributes: ResourceAttributes, name: string): Resource
   return { ...attributes, name, namespace: isInItself ? name : attributes.namespace };
 }
 
-/** The right to bind a ClusterRole is checked in the namespace of the binding, and `use` in that of the pod. */
+/**
+ * The right to bind a ClusterRole is checked in the namespace of the binding, and `use` in that of the pod. The right
+ * to allocate a ResourceClaim is checked in none.
+ */
 export function isAskedInNamespace(attributes: ResourceAttributes, namespaced: boolean | undefined): boolean {
-  const { verb, group, resource } = attributes;
+  const { verb, group, resource, subresource } = attributes;
+  if (subresource === "binding" && resourceId(group, resource) === RESOURCE_CLAIMS) return false;
   return namespaced !== false || verb === "use" || (verb === "bind" && resourceId(group, resource) === CLUSTER_ROLES);
 }
 
@@ -85,19 +97,42 @@ export function placedActionText(attributes: Attributes): string {
   return actionText(attributes) + (namespace ? ` in namespace ${namespace}` : "");
 }
 
-function parseResourceQuestion(types: readonly ResourceType[], question: Question): ParsedQuestion {
+function parseResourceQuestion(
+  types: readonly ResourceType[],
+  question: Question,
+  version: KubeVersion,
+): ParsedQuestion {
   const { verb, target, subresource = "", namespace } = question;
   const [typeText = "", ...rest] = target.split("/");
   const name = rest.join("/");
   const { group, resource, type, warning, ...resolved } = resolveResource(types, typeText);
   const bare = resourceAttributesFor(verb, resource, { group, subresource });
   const namespaced = isAskedInNamespace(bare, resolved.namespaced);
-  const warnings = [...verbWarnings(verb, ASKED_VERBS), warning, type && subresourceWarning(type, name, subresource)];
+  const warnings = [
+    ...resourceVerbWarnings(bare, version),
+    warning,
+    type?.notServedBy && `Kubernetes ${type.notServedBy} does not serve ${type.id} by default`,
+    type && subresourceWarning(type, name, subresource),
+  ];
   return {
     action: withName({ ...bare, namespace: namespaced ? namespace : "" }, name),
     namespaced,
     warnings: warnings.filter((each) => each !== undefined),
   };
+}
+
+function resourceVerbWarnings(
+  { verb, group, resource, subresource }: ResourceAttributes,
+  version: KubeVersion,
+): string[] {
+  if (subresource === "driver" && /^(?:arbitrary|associated)-node:./.test(verb)) return [];
+  if (!isConstrainedVerb(verb)) return verbWarnings(verb, ASKED_VERBS);
+  if (!hasFeature(version, "ConstrainedImpersonation"))
+    return [
+      `Kubernetes ${version} does not ask for the verb ${JSON.stringify(verb)}; ${FEATURES.ConstrainedImpersonation} does`,
+    ];
+  const isMisplaced = IDENTITY_VERBS.includes(verb) && ![IDENTITY_GROUP, "*"].includes(group);
+  return isMisplaced ? [`${verb} is asked only in one group; did you mean ${resource}.${IDENTITY_GROUP}?`] : [];
 }
 
 function verbWarnings(verb: string, known: readonly string[]): string[] {

@@ -1,6 +1,9 @@
 // Resolves a resource as people name it on kubectl's command line.
+
 import type { ResourceType } from "../../model/kinds.ts";
 import { resourceId } from "../../model/objects.ts";
+import type { KnownType } from "../../model/versions/resources.ts";
+import { IDENTITY_GROUP, IDENTITY_RESOURCES } from "./constrained-impersonation.ts";
 import { closestWord } from "./spelling.ts";
 
 export interface ResolvedResource {
@@ -8,7 +11,7 @@ export interface ResolvedResource {
   /** The plural, or `*`. */
   readonly resource: string;
   /** Absent for a star, for what only authorizers know (such as `users`), and for an unknown type. */
-  readonly type?: ResourceType;
+  readonly type?: KnownType;
   /** Absent where it is not known. */
   readonly namespaced?: boolean;
   /** Set for an unknown type, with a suggestion where there is one. */
@@ -24,6 +27,16 @@ export const VIRTUAL_RESOURCES = [
   { group: "certificates.k8s.io", resource: "signers" },
 ];
 
+/** The virtual resources come first, so that `users` alone means the core group's. */
+const UNSERVED_RESOURCES = [
+  ...VIRTUAL_RESOURCES.map((each) => ({ ...each, namespaced: false })),
+  ...IDENTITY_RESOURCES.map((resource) => ({
+    group: IDENTITY_GROUP,
+    resource,
+    namespaced: resource === "serviceaccounts",
+  })),
+];
+
 const KUBELET_PATHS = ["log", "metrics", "stats", "spec", "checkpoint", "configz", "healthz", "pods"];
 
 /**
@@ -35,16 +48,16 @@ export function resolveResource(types: readonly ResourceType[], text: string): R
   if (word === "*" || group === "*") return { group, resource: typeNamed(types, word, "")?.plural ?? word };
   const type = versionedType(types, word, group) ?? typeNamed(types, word, group);
   if (type) return { group: type.group, resource: type.plural, type, namespaced: type.namespaced };
-  const virtual = VIRTUAL_RESOURCES.find((each) => each.resource === word && each.group.startsWith(group));
-  if (virtual) return { ...virtual, namespaced: false };
+  const virtual = UNSERVED_RESOURCES.find((each) => each.resource === word && each.group.startsWith(group));
+  if (virtual) return virtual;
   const [resource, writtenGroup] = splitAtDot(text);
   return { group: writtenGroup, resource, warning: unknownTypeWarning(types, text) };
 }
 
 /** For a group and plural as a rule spells them. Undefined where the type is not known. */
 export function isNamespaced(types: readonly ResourceType[], group: string, resource: string): boolean | undefined {
-  if (VIRTUAL_RESOURCES.some((each) => each.group === group && each.resource === resource)) return false;
-  return types.find((type) => type.group === group && type.plural === resource)?.namespaced;
+  const virtual = UNSERVED_RESOURCES.find((each) => each.group === group && each.resource === resource);
+  return (virtual ?? types.find((type) => type.group === group && type.plural === resource))?.namespaced;
 }
 
 /** Includes those that a kubelet authorizes, which discovery does not list. */

@@ -28,7 +28,7 @@ interface NamespacedPath {
 }
 
 export function whereCan(model: AccessModel, user: UserInfo, question: Omit<Question, "namespace">): WhereCanAnswer {
-  const { action, namespaced, warnings } = resolveQuestion(model.types, { ...question, namespace: "" });
+  const { action, namespaced, warnings } = resolveQuestion(model.types, { ...question, namespace: "" }, model.version);
   const node = nodeNameOf(user);
   const paths: NamespacedPath[] = [
     ...(user.groups.includes(MASTERS) ? [{ namespace: "", path: { by: "masters" } } as const] : []),
@@ -48,7 +48,7 @@ export function whereCan(model: AccessModel, user: UserInfo, question: Omit<Ques
   const everywhere = groups.has("") ? accessIn("") : null;
   const single = everywhere && !everywhere.names ? [] : [...groups.keys()].filter(Boolean);
   const namespaces = single.map((namespace) => ({ namespace, ...accessIn(namespace) }));
-  const note = node !== undefined && paths.length > 0 && nodeRestrictionNote(action);
+  const note = node !== undefined && paths.length > 0 && nodeRestrictionNote(model, action);
   const notes = note ? [note] : [];
   return { user, action, namespaced, everywhere, namespaces, notes, warnings: [...warnings, ...userWarnings(user)] };
 }

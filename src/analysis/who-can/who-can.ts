@@ -19,7 +19,7 @@ export interface WhoCanAnswer {
 }
 
 export function whoCan(model: AccessModel, question: Question): WhoCanAnswer {
-  const { action, namespaced, warnings } = resolveQuestion(model.types, question);
+  const { action, namespaced, warnings } = resolveQuestion(model.types, question, model.version);
   const grants = model.rbac.allGrants();
   const nodes = nodePaths(model, action);
   const held: { subject: Subject; path: Path }[] = [
@@ -34,7 +34,7 @@ export function whoCan(model: AccessModel, question: Question): WhoCanAnswer {
     ...accessOf(group.map(({ path }) => path)),
   }));
   const otherNamespaces = namespaced && action.path === undefined ? grantedElsewhere(model, grants, action) : [];
-  const note = nodes.length > 0 && nodeRestrictionNote(action);
+  const note = nodes.length > 0 && nodeRestrictionNote(model, action);
   return { action, subjects, otherNamespaces, notes: note ? [note] : [], warnings };
 }
 

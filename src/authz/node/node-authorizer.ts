@@ -1,18 +1,22 @@
 // The Node authorizer.
 // Upstream: k8s.io/kubernetes/plugin/pkg/auth/authorizer/node/node_authorizer.go.
+
 import type { AccessRequest, ResourceAttributes } from "../../model/attributes.ts";
+import { DEFAULT_KUBE_VERSION } from "../../model/kube-version.ts";
 import { resourceId } from "../../model/objects.ts";
 import { nodeNameOf, type UserInfo } from "../../model/users.ts";
 import { type HeldRules, type LocalAuthorizer, NO_OPINION, NO_RULES, type Verdict } from "../authorizer.ts";
 import type { Evidence } from "../evidence.ts";
 import type { NodeGraph } from "./node-graph.ts";
-import { nodeRuleFor } from "./node-rules.ts";
+import { type NodeRules, nodeRulesOf } from "./node-rules.ts";
 
 /** Allows a node what it needs to run its own pods. It never denies, so RBAC can add to it. */
 export class NodeAuthorizer implements LocalAuthorizer {
+  readonly ruleFor: NodeRules;
   readonly #graph: NodeGraph;
 
-  constructor(graph: NodeGraph) {
+  constructor(graph: NodeGraph, version = DEFAULT_KUBE_VERSION) {
+    this.ruleFor = nodeRulesOf(version);
     this.#graph = graph;
   }
 
@@ -28,7 +32,7 @@ export class NodeAuthorizer implements LocalAuthorizer {
   }
 
   #evidenceFor(node: string, attributes: ResourceAttributes): Evidence | undefined {
-    const { any, named, selected, tied } = nodeRuleFor(attributes) ?? {};
+    const { any, named, selected, tied } = this.ruleFor(attributes) ?? {};
     const { verb } = attributes;
     if (any?.includes(verb)) return { by: "node-rule", node, scope: "any" };
     if (named?.includes(verb) && attributes.name === node) return { by: "node-rule", node, scope: "own" };

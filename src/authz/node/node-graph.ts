@@ -2,7 +2,7 @@
 // Upstream: k8s.io/kubernetes/plugin/pkg/auth/authorizer/node/graph.go.
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { CONFIG_MAPS, NODES, type Node, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
-import { PODS } from "../../model/types/pod.ts";
+import { isMirrorPod, PODS, type Pod } from "../../model/types/pod.ts";
 import {
   PERSISTENT_VOLUME_CLAIMS,
   PERSISTENT_VOLUMES,
@@ -40,12 +40,13 @@ export class NodeGraph {
   readonly #configSources = new Map<string, { namespace: string; name: string }>();
   readonly #workloads = new WorkloadGraph();
 
-  /** Without `configSources`, a `spec.configSource` stored while its feature gate was on makes no edge. */
-  constructor(feed: Feed, { configSources = false } = {}) {
+  /** Each option follows a field that is behind a feature gate. Without it, what is stored there makes no edge. */
+  constructor(feed: Feed, { configSources = false, extendedResourceClaims = false } = {}) {
     for (const resource of [PODS, VOLUME_ATTACHMENTS, RESOURCE_SLICES]) {
       feed.follow<Assignable>(resource, (change) => this.#updateAssignment(change));
     }
     if (configSources) feed.follow(NODES, (change) => this.#updateConfigSource(change));
+    if (extendedResourceClaims) feed.follow(PODS, (change) => this.#updateExtendedResourceClaim(change));
     feed.follow(PODS, (change) => this.#workloads.updatePod(change));
     feed.follow(PERSISTENT_VOLUMES, (change) => this.#workloads.updateVolume(change));
   }
@@ -79,6 +80,14 @@ export class NodeGraph {
   #updateAssignment({ resource, namespace, name, after }: Change<Assignable>): void {
     if (after?.spec?.nodeName) this.#assignments.set(resource, namespace, name, after.spec.nodeName);
     else this.#assignments.delete(resource, namespace, name);
+  }
+
+  /** The scheduler makes such a ResourceClaim for one pod alone. */
+  #updateExtendedResourceClaim({ namespace, before, after }: Change<Pod>): void {
+    const [old, now] = [before, after].map((pod) => pod?.status?.extendedResourceClaimStatus?.resourceClaimName);
+    if (old) this.#assignments.delete(RESOURCE_CLAIMS, namespace, old);
+    if (now && after?.spec?.nodeName && !isMirrorPod(after))
+      this.#assignments.set(RESOURCE_CLAIMS, namespace, now, after.spec.nodeName);
   }
 
   #updateConfigSource({ name: node, after }: Change<Node>): void {

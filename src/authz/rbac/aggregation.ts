@@ -6,10 +6,19 @@ import type { PolicyRule } from "../../model/types/rbac.ts";
 
 export type Selector = readonly Requirement[];
 
+export interface AggregationOptions {
+  /**
+   * Whether an aggregating role also grants its own `rules`, and passes them on. Kubernetes grants them until its
+   * controller replaces them, which never happens while the selected roles have no rules, and need not in a cycle. The
+   * questions count them, since a grant in doubt exists. The server does not, so that no rule outlives its source.
+   */
+  readonly countStoredRules?: boolean;
+}
+
 export interface ClusterRoleEntry {
   readonly name: string;
   readonly labels: StringMap | undefined;
-  /** Empty in an aggregating role: what is stored there is an old result, which must not keep itself alive. */
+  /** Empty in an aggregating role, unless `countStoredRules` is set. */
   readonly rules: readonly PolicyRule[];
   /** Present in an aggregating role. */
   readonly selectors?: readonly Selector[];
@@ -17,7 +26,7 @@ export interface ClusterRoleEntry {
 
 export interface EffectiveRules {
   readonly rules: readonly PolicyRule[];
-  /** For each aggregated rule, the ClusterRole in which it is written. */
+  /** For each aggregated rule, the ClusterRole in which it is written. The role's own stored rules have none. */
   readonly origins?: ReadonlyMap<PolicyRule, string>;
 }
 
@@ -28,19 +37,24 @@ export interface Aggregate extends EffectiveRules {
 
 type Select = (selector: Selector) => readonly ClusterRoleEntry[];
 
-/** Rules come by selector, then in the order of `select`, without exact repeats. */
+/**
+ * Rules come by selector, then in the order of `select`, without exact repeats. Those stored in aggregating roles come
+ * last, the deepest first, since they are mostly copies.
+ */
 export function aggregate(root: ClusterRoleEntry, select: Select): Aggregate {
   const roles = [...reachableFrom(root, select)];
+  const aggregating = roles.filter(({ selectors }) => selectors);
   const origins = new Map<PolicyRule, string>();
-  const seen = new Set<string>();
-  for (const { name, rules } of roles) {
-    for (const rule of rules) {
+  const distinct = new Map<string, PolicyRule>();
+  for (const role of [...roles.filter(({ selectors }) => !selectors), ...aggregating.toReversed()]) {
+    for (const rule of role.rules) {
       const identity = ruleKey(rule);
-      if (!seen.has(identity)) origins.set(rule, name);
-      seen.add(identity);
+      if (distinct.has(identity)) continue;
+      distinct.set(identity, rule);
+      if (role !== root) origins.set(rule, role.name);
     }
   }
-  return { rules: [...origins.keys()], origins, followed: roles.flatMap((role) => role.selectors ?? []) };
+  return { rules: [...distinct.values()], origins, followed: aggregating.flatMap((role) => role.selectors ?? []) };
 }
 
 /** Depth first, each role once. It does not recurse, since a chain can be of any length. */
@@ -55,6 +69,7 @@ function reachableFrom(root: ClusterRoleEntry, select: Select): Set<ClusterRoleE
   return reached;
 }
 
-function ruleKey({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: PolicyRule): string {
+/** Equal for rules that are written alike. */
+export function ruleKey({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: PolicyRule): string {
   return JSON.stringify([verbs, apiGroups, resources, resourceNames, nonResourceURLs].map((words) => words ?? []));
 }

@@ -3,7 +3,14 @@ import { equalJson } from "../../base/json.ts";
 import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import type { Role } from "../../model/types/rbac.ts";
 import { TripleMap } from "../triple-map.ts";
-import { type Aggregate, aggregate, type ClusterRoleEntry, type EffectiveRules, type Selector } from "./aggregation.ts";
+import {
+  type Aggregate,
+  type AggregationOptions,
+  aggregate,
+  type ClusterRoleEntry,
+  type EffectiveRules,
+  type Selector,
+} from "./aggregation.ts";
 
 /** A write drops the cached aggregates that it affects, and the next read computes them again. */
 export class ClusterRoles {
@@ -11,6 +18,11 @@ export class ClusterRoles {
   /** By label key, label value and name. */
   readonly #byLabel = new TripleMap<ClusterRoleEntry>();
   readonly #aggregates = new Map<string, Aggregate>();
+  readonly #options: AggregationOptions;
+
+  constructor(options: AggregationOptions = {}) {
+    this.#options = options;
+  }
 
   get size(): number {
     return this.#roles.size + this.#byLabel.size + this.#aggregates.size;
@@ -26,7 +38,7 @@ export class ClusterRoles {
 
   update(name: string, role: Role | undefined): void {
     const before = this.#roles.get(name);
-    const after = role && buildEntry(name, role);
+    const after = role && buildEntry(name, role, this.#options);
     if (equalJson(before, after)) return;
     if (before) this.#remove(before);
     if (after) this.#add(after);
@@ -65,7 +77,12 @@ export class ClusterRoles {
   }
 }
 
-function buildEntry(name: string, { metadata: { labels }, rules, aggregationRule }: Role): ClusterRoleEntry {
+function buildEntry(
+  name: string,
+  { metadata: { labels }, rules, aggregationRule }: Role,
+  { countStoredRules }: AggregationOptions,
+): ClusterRoleEntry {
   if (!aggregationRule) return { name, labels, rules: rules ?? [] };
-  return { name, labels, rules: [], selectors: aggregationRule.clusterRoleSelectors?.map(requirementsOf) ?? [] };
+  const selectors = aggregationRule.clusterRoleSelectors?.map(requirementsOf) ?? [];
+  return { name, labels, rules: countStoredRules ? (rules ?? []) : [], selectors };
 }

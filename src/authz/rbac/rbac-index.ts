@@ -12,7 +12,7 @@ import type { UserInfo } from "../../model/users.ts";
 import type { Change, Feed } from "../../store/cluster.ts";
 import type { ObjectName } from "../evidence.ts";
 import { TripleMap } from "../triple-map.ts";
-import type { EffectiveRules } from "./aggregation.ts";
+import type { AggregationOptions, EffectiveRules } from "./aggregation.ts";
 import { ClusterRoles } from "./cluster-roles.ts";
 import { type Grant, Grants } from "./grants.ts";
 
@@ -23,11 +23,12 @@ import { type Grant, Grants } from "./grants.ts";
 export class RbacIndex {
   /** By kind, namespace and name. */
   readonly #roles = new TripleMap<EffectiveRules>();
-  readonly #clusterRoles = new ClusterRoles();
+  readonly #clusterRoles: ClusterRoles;
   readonly #grants = new Grants("RoleBinding");
   readonly #clusterGrants = new Grants("ClusterRoleBinding");
 
-  constructor(feed: Feed) {
+  constructor(feed: Feed, options: AggregationOptions = {}) {
+    this.#clusterRoles = new ClusterRoles(options);
     feed.follow(ROLES, (change) => this.#updateRole(change));
     feed.follow(CLUSTER_ROLES, ({ name, after }) => this.#clusterRoles.update(name, after));
     feed.follow(ROLE_BINDINGS, (change) => this.#grants.update(change));

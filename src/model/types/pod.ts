@@ -112,7 +112,7 @@ export interface Pod extends KubeObject {
     nominatedNodeName?: string;
     conditions?: Condition[];
     resourceClaimStatuses?: { name?: string; resourceClaimName?: string }[];
-    extendedResourceClaimStatus?: JsonObject;
+    extendedResourceClaimStatus?: { resourceClaimName?: string };
   };
 }
 

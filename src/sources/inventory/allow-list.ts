@@ -72,7 +72,11 @@ export const POD_SPEC: AllowList = {
   resourceClaims: whole("name", "resourceClaimName", "resourceClaimTemplateName"),
 };
 
-export const POD_STATUS: AllowList = { phase: true, resourceClaimStatuses: whole("name", "resourceClaimName") };
+export const POD_STATUS: AllowList = {
+  phase: true,
+  resourceClaimStatuses: whole("name", "resourceClaimName"),
+  extendedResourceClaimStatus: true,
+};
 
 export const WORKLOAD_SPEC: AllowList = {
   replicas: true,

@@ -2,7 +2,6 @@
 
 import { equalJson } from "../../base/json.ts";
 import { buildCustomKinds } from "../../crd/custom-kinds.ts";
-import { cloneDefaultPolicy } from "../../model/default-policy.ts";
 import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
 import { DEFAULT_KUBE_VERSION, type KubeVersion } from "../../model/kube-version.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
@@ -10,12 +9,14 @@ import { formatCauses, StatusError } from "../../model/status.ts";
 import { SECRETS } from "../../model/types/core.ts";
 import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
 import type { Role } from "../../model/types/rbac.ts";
+import { defaultPolicy } from "../../model/versions/policy.ts";
 import { MAX_GENERATE_NAME_LENGTH } from "../../registry/create.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 import { BOOTSTRAP_TYPE } from "../../tokens/bootstrap-secret.ts";
 import { TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import { coerceToSchema, FieldTypeError } from "../../wire/coerce.ts";
 import type { Manifest } from "../manifests/objects.ts";
+import { withoutAggregatedCopies } from "./aggregated-copies.ts";
 import { filterFields, POD_STATUS } from "./allow-list.ts";
 import { createOffline, decodeOffline, isExported, offlineContext, validateExported } from "./as-stored.ts";
 import { blindSpot, blindSpotAt } from "./blind-spots.ts";
@@ -30,8 +31,8 @@ import {
 import type { BlindSpot, ClusterState, Inventory, InventoryItem, SourceProblem } from "./inventory.ts";
 import { filterObject, filterStoredObject, type KeptKind, keptKindOf, whyUnserved } from "./kept-kinds.ts";
 
-function defaultItems(_version: KubeVersion): InventoryItem[] {
-  return cloneDefaultPolicy().map(({ resource, object }) => {
+function defaultItems(version: KubeVersion): InventoryItem[] {
+  return defaultPolicy(version).map(({ resource, object }) => {
     return { resource, object: filterObject(keptKindOf(object) as KeptKind, object), origin: { from: "defaults" } };
   });
 }
@@ -50,7 +51,10 @@ export interface BuildOptions {
 export function buildInventory(manifests: readonly Manifest[], options: BuildOptions = {}): Inventory {
   const { defaultNamespace = "default", base, root } = options;
   const kubeVersion = options.kubeVersion ?? base?.kubeVersion ?? DEFAULT_KUBE_VERSION;
-  const builder = new InventoryBuilder(baseItems(base, kubeVersion), defaultNamespace);
+  const builder = new InventoryBuilder(
+    withoutAggregatedCopies(baseItems(base, kubeVersion), manifests),
+    defaultNamespace,
+  );
   // Pods come last, because admission reads their ServiceAccounts.
   for (const manifest of manifests) if (manifest.object.kind !== "Pod") builder.add(manifest);
   for (const manifest of manifests) if (manifest.object.kind === "Pod") builder.add(manifest);

@@ -27,8 +27,10 @@ const CSR = { resource: SIGNING_REQUESTS, namespace: "" };
 
 export function* obtainCertificates({ cluster, permissions }: SearchState): Iterable<Move> {
   const forAnybody = mayCreateAndApprove(permissions, CLIENT_SIGNER);
+  // Before 1.31, NodeRestriction lets a node ask for another node's certificate.
+  const by = cluster.model.hasFeature("KubeletCSRNameRestriction") ? isNotNode : undefined;
   const forNodes =
-    forAnybody ?? mayCreateAndApprove(permissions, KUBELET_CLIENT_SIGNER, isNotNode) ?? mayGetAutoApproval(permissions);
+    forAnybody ?? mayCreateAndApprove(permissions, KUBELET_CLIENT_SIGNER, by) ?? mayGetAutoApproval(permissions, by);
   if (!forNodes) return;
   const nodes = cluster.nodes.map((name): Subject => ({ kind: "Node", name }));
   const subjects = forAnybody ? [...cluster.subjects.values()].filter((subject) => !isMasters(subject)) : [];
@@ -56,11 +58,14 @@ function mayCreateAndApprove(
 }
 
 /** The approving controller accepts a request for any node's name if its sender may create `nodeclient`. */
-function mayGetAutoApproval(permissions: HeldPermissions): Need[] | undefined {
+function mayGetAutoApproval(
+  permissions: HeldPermissions,
+  by?: (identity: HeldIdentity) => boolean,
+): Need[] | undefined {
   const also = (): Check[] => [check(["create"], `${SIGNING_REQUESTS}/nodeclient`, "", "")];
   const reading = check([...READ_VERBS, ...UPDATE_VERBS], SIGNING_REQUESTS, "");
   return firstOf(permissions.names(reading), (name) => {
-    const request = mayCreate(permissions, { ...CSR, name, also, by: isNotNode });
+    const request = mayCreate(permissions, { ...CSR, name, also, by });
     const read = permissions.may([{ ...reading, name }]);
     return request && read && [...request, ...read];
   });

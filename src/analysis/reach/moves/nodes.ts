@@ -53,12 +53,13 @@ function* podToken(state: SearchState, node: HeldIdentity, pod: IndexedPod): Ite
   yield* gainTokens(state, technique, namespace, [pod.serviceAccount]);
 }
 
-/** NodeRestriction gives a token only for an audience that the pod asks for, or that the node is granted. */
+/** From 1.33, NodeRestriction gives a token only for an audience that the pod asks for, or that the node is granted. */
 function audienceNeeds(
   { cluster, permissions }: SearchState,
   node: HeldIdentity,
   target: IndexedPod,
 ): Need[] | undefined {
+  if (!cluster.model.hasFeature("ServiceAccountNodeAudienceRestriction")) return [];
   const accepted = ["", ...cluster.audiences];
   const { audiences, missing } = findPodAudiences(target.pod, cluster.model.cluster);
   if (accepted.some((audience) => audiences.has(audience))) return [];
