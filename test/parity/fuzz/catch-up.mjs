@@ -41,12 +41,13 @@ const PROBES = [
   { verb: "get", resource: "resourceslices", group: "resource.k8s.io" },
 ];
 
-export async function catchUp(upstream) {
+/** `slices` says whether upstream serves ResourceSlices. */
+export async function catchUp(upstream, { slices = true } = {}) {
   const name = `marker-${serial++}`;
-  const objects = markers(name);
+  const objects = markers(name).filter(({ kind }) => slices || kind !== "ResourceSlice");
   await Promise.all(objects.map((object) => upstream.write(creation(object))));
   const deadline = Date.now() + PATIENCE_MS;
-  for (const probe of PROBES) {
+  for (const probe of PROBES.filter(({ resource }) => slices || resource !== "resourceslices")) {
     const body = accessReview({ ...nodeUser(name), resourceAttributes: { ...probe, name } });
     while (!(await upstream.ask({ method: "POST", path: SAR, body })).allowed) {
       if (Date.now() > deadline) throw new Error(`upstream never allowed the marker ${JSON.stringify(probe)}`);

@@ -1,11 +1,12 @@
 #!/usr/bin/env node
-// Gives random clusters and questions to upstream Kubernetes and to kubevouch. See docs/testing.md.
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
-import { installTools } from "../lib/tools.mjs";
+import { CURRENT, installTools, minorOf, OLDER } from "../lib/tools.mjs";
 import { Workspace } from "../lib/workspace.mjs";
 import { Cluster } from "./cluster.mjs";
 import { differs } from "./differences.mjs";
+// Gives random clusters and questions to upstream Kubernetes and to kubevouch. See docs/testing.md.
+import { Models } from "./models.mjs";
 import { Pair } from "./pair.mjs";
 import { randomQuestions } from "./questions.mjs";
 import { rbacSlots } from "./rbac.mjs";
@@ -14,7 +15,7 @@ import { Tally } from "./tally.mjs";
 import { tieSlots } from "./ties.mjs";
 import { dice } from "./words.mjs";
 
-const USAGE = "usage: npm run parity:fuzz -- [--seed N] [--questions N]";
+const USAGE = "usage: npm run parity:fuzz -- [--seed N] [--questions N] [--kube-version VERSION]";
 /** The share of a cluster's names that is written before each of its rounds. */
 const ROUNDS = [0.85, 0.35, 0.35, 0.35, 0.35];
 const QUESTIONS_A_ROUND = 1000;
@@ -24,10 +25,17 @@ function readOptions() {
     seed: { type: "string", default: `${randomInt(1, 1e9)}` },
     questions: { type: "string", default: "100000" },
   };
-  const { values } = parseArgs({ options });
+  const { values } = parseArgs({ options: { ...options, "kube-version": { type: "string" } } });
   const wrong = Object.keys(options).find((name) => !/^[1-9]\d{0,8}$/.test(values[name]));
   if (wrong) throw new Error(`--${wrong} must be a whole number from 1 to 999999999\n${USAGE}`);
-  return { seed: Number(values.seed), total: Number(values.questions) };
+  return { seed: Number(values.seed), total: Number(values.questions), release: releaseOf(values["kube-version"]) };
+}
+
+function releaseOf(version) {
+  const releases = [CURRENT, ...OLDER];
+  const release = releases.find((each) => [each, `1.${minorOf(each)}`].includes(version));
+  if (version !== undefined && !release) throw new Error(`--kube-version must be one of ${releases.join(", ")}`);
+  return release;
 }
 
 /** The first difference in one cluster's life, if there is one. */
@@ -56,32 +64,68 @@ function requireStored(results) {
 const line = ({ as, method, path, body }) =>
   `  ${[method, path, JSON.stringify(body), as && `as ${JSON.stringify(as)}`].filter(Boolean).join(" ")}`;
 
+function printDifference({ request, answers }) {
+  const said = ({ outcome, detail }) => (detail ? `${outcome} (${detail})` : outcome);
+  console.log(`${line(request)}\nupstream:  ${said(answers.theirs)}\nkubevouch: ${said(answers.ours)}`);
+}
+
 /** The question comes first, since shrinking takes a while. */
 async function report(pair, found) {
-  const said = ({ outcome, detail }) => (detail ? `${outcome} (${detail})` : outcome);
-  const { request, answers } = found;
-  console.log(`${line(request)}\nupstream:  ${said(answers.theirs)}\nkubevouch: ${said(answers.ours)}`);
+  printDifference(found);
   console.log(`shrinking ${found.writes.length} writes…`);
   const writes = await shrink(pair, found);
   console.log([`writes needed after the fixtures: ${writes.length}`, ...writes.map(line)].join("\n"));
 }
 
-async function main() {
-  const { seed, total } = readOptions();
-  installTools();
-  const space = new Workspace();
-  process.on("exit", () => space.remove());
-  const [pair, random, tally] = [new Pair(space), dice(seed), new Tally()];
-  console.log(`seed ${seed}`);
+/** Both of these return whether they found no difference. */
+async function fuzzServer(space, random, tally, { total }) {
+  const pair = new Pair(space);
   while (tally.asked < total) {
     const found = await tryCluster(pair, random, tally, total);
     if (found) {
-      console.log(`seed ${seed}: the servers differ on`);
+      console.log("the servers differ on");
       await report(pair, found);
-      return 1;
+      return false;
     }
     console.error(`${tally.asked} of ${total}`);
   }
+  return true;
+}
+
+async function fuzzQuestions(space, random, tally, { total, release }) {
+  const models = new Models(space, release);
+  let roles = 0;
+  while (tally.asked < total) {
+    const cluster = await models.reset(random);
+    for (const share of ROUNDS) {
+      if (tally.asked === total) break;
+      const count = Math.min(QUESTIONS_A_ROUND, total - tally.asked);
+      const { difference, ...round } = await models.round(random, cluster, share, count);
+      if (difference) {
+        console.log(`upstream ${release} and the model of ${difference.source} differ on`);
+        printDifference(difference);
+        console.log(["the objects:", ...difference.objects.map((each) => JSON.stringify(each))].join("\n"));
+        return false;
+      }
+      tally.add(round.questions, round.answers);
+      roles += round.roles;
+    }
+    console.error(`${tally.asked} of ${total}`);
+  }
+  console.log(`upstream ${release}; aggregating roles with rules in the files, over all rounds: ${roles}`);
+  return true;
+}
+
+async function main() {
+  const options = readOptions();
+  const { seed, total, release } = options;
+  installTools();
+  if (release) installTools(release);
+  const space = new Workspace();
+  process.on("exit", () => space.remove());
+  const tally = new Tally();
+  console.log(`seed ${seed}`);
+  if (!(await (release ? fuzzQuestions : fuzzServer)(space, dice(seed), tally, options))) return 1;
   console.log(`${tally}\nseed ${seed}: ${total} questions, no undocumented difference`);
   return 0;
 }

@@ -4,15 +4,10 @@ import { startProduct, startReference } from "../lib/servers.mjs";
 import { catchUp } from "./catch-up.mjs";
 import { deletion } from "./cluster.mjs";
 import { differs } from "./differences.mjs";
-import { isAggregating } from "./rbac.mjs";
 import { Side } from "./side.mjs";
+import { UPSTREAM, writeUpstream } from "./upstream.mjs";
 
 const SECOND_THOUGHTS_MS = [100, 1000];
-const UPSTREAM = {
-  // The first would hold deleted volumes for a controller that does not run here, and the second taints new Nodes.
-  flags: { "disable-admission-plugins": "StorageObjectInUseProtection,TaintNodesByCondition" },
-  controllerFlags: { controllers: "serviceaccount,clusterrole-aggregation" },
-};
 
 export class Pair {
   #space;
@@ -28,7 +23,7 @@ export class Pair {
   async reset() {
     this.#theirs ??= await Side.on(await startReference(this.#space, UPSTREAM));
     await this.#ours?.server.stop();
-    await this.#writeUpstream([...new Set(this.#theirs.takeMade())].map(deletion));
+    await writeUpstream(this.#theirs, [...new Set(this.#theirs.takeMade())].map(deletion));
     const flags = { "data-dir": this.#space.path(`data-${this.#starts++}`) };
     this.#ours = await Side.on(await startProduct(this.#space, { flags }));
   }
@@ -36,7 +31,7 @@ export class Pair {
   /** Upstream goes first and is waited for. kubevouch goes last, so that questions follow its writes at once. */
   async write(requests) {
     const results = requests.map((request) => ({ request }));
-    for (const result of results) [result.theirs] = await this.#writeUpstream([result.request]);
+    for (const result of results) [result.theirs] = await writeUpstream(this.#theirs, [result.request]);
     await catchUp(this.#theirs);
     for (const result of results) result.ours = await this.#ours.write(result.request);
     return results;
@@ -48,15 +43,6 @@ export class Pair {
     const answers = requests.map((_, index) => ({ ours: ours[index], theirs: theirs[index] }));
     for (const [index, request] of requests.entries()) if (await this.#lasts(request, answers[index])) break;
     return answers;
-  }
-
-  /** Upstream's controller can bring back an aggregating role that was just deleted, so that is deleted twice. */
-  async #writeUpstream(requests) {
-    const writeAll = (all) => Promise.all(all.map((request) => this.#theirs.write(request)));
-    const results = await writeAll(requests);
-    const again = requests.filter(({ method, path }) => method === "DELETE" && isAggregating(path));
-    if (again.length > 0) await catchUp(this.#theirs).then(() => writeAll(again));
-    return results;
   }
 
   async #lasts(request, answers) {

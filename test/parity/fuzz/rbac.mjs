@@ -89,11 +89,32 @@ export function randomBinding(dice, ns, name) {
   return binding(ns, name, { kind, metadata: { name: to } }, subjects);
 }
 
+/** Whether the role selects every aggregating role, itself included. */
+export const closesCycle = ({ aggregationRule }) =>
+  aggregationRule?.clusterRoleSelectors.some(({ matchExpressions }) => matchExpressions?.[0].operator === "NotIn");
+
+/** Gives an aggregating role what only the questions follow upstream in: rules of its own, and sometimes a cycle. */
+function withStoredRules(dice, made) {
+  if (!made.aggregationRule) return made;
+  const { maybe, one } = dice;
+  const own = made.aggregationRule.clusterRoleSelectors;
+  const tiers = [
+    { key: "tier", operator: "NotIn", values: ["0"] },
+    { key: "tier", operator: "Exists" },
+  ];
+  const clusterRoleSelectors = one([own, own, [{ matchLabels: { team: "none" } }], [{ matchExpressions: tiers }]]);
+  return { ...made, aggregationRule: { clusterRoleSelectors }, rules: maybe(0.8, [randomRule(dice, true)]) };
+}
+
 /** Every name that a role or binding can take, with how to make it and what a later patch changes. */
-export function rbacSlots(dice) {
+export function rbacSlots(dice, { storedRules = false } = {}) {
+  const makeRole = (ns, name) => {
+    const made = randomRole(dice, ns, name);
+    return storedRules ? withStoredRules(dice, made) : made;
+  };
   const changeRole = ({ rules, aggregationRule, metadata }) => ({ rules, aggregationRule, metadata });
   return [null, ...SPACES].flatMap((ns) => [
-    ...(ns ? NAMES : CLUSTER_ROLES).map((name) => ({ make: () => randomRole(dice, ns, name), change: changeRole })),
+    ...(ns ? NAMES : CLUSTER_ROLES).map((name) => ({ make: () => makeRole(ns, name), change: changeRole })),
     ...NAMES.map((name) => ({ make: () => randomBinding(dice, ns, name), change: ({ subjects }) => ({ subjects }) })),
   ]);
 }

@@ -113,14 +113,14 @@ function randomVolume({ one, some, maybe }, name) {
   );
 }
 
-export function tieSlots(dice) {
+export function tieSlots(dice, { slices = true } = {}) {
   const { one, maybe } = dice;
   const rebind = ({ spec }) => ({ spec: { claimRef: spec.claimRef ?? null } });
   return NAMES.flatMap((name) => [
     ...SPACES.map((ns) => ({ make: () => randomPod(dice, ns, name), update: (stored) => podUpdate(dice, stored) })),
     { make: () => randomVolume(dice, name), change: rebind },
     { make: () => attachment(name, one(NODES)) },
-    { make: () => slice(name, maybe(0.8, one(NODES))) },
+    ...(slices ? [{ make: () => slice(name, maybe(0.8, one(NODES))) }] : []),
   ]);
 }
 
