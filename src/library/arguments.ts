@@ -1,6 +1,7 @@
 // Validates the library's arguments at run time, since callers need not use TypeScript. Ignoring a misspelt field would
 // answer a different question from theirs.
 import type { Question as KubectlQuestion } from "../analysis/shared/question.ts";
+import { DEFAULT_KUBE_VERSION, parseKubeVersion } from "../model/kube-version.ts";
 import { dnsLabel } from "../model/names.ts";
 import { type UserInfo, withImpliedGroups } from "../model/users.ts";
 import type { Action, LoadOptions, Question } from "./types.ts";
@@ -8,6 +9,7 @@ import type { Action, LoadOptions, Question } from "./types.ts";
 const SHAPES = {
   "a string that is not empty": (value: unknown): boolean => typeof value === "string" && value !== "",
   "a string": (value: unknown): boolean => value === undefined || typeof value === "string",
+  "true or false": (value: unknown): boolean => value === undefined || typeof value === "boolean",
   "an array": (value: unknown): boolean => value === undefined || Array.isArray(value),
   "an array of strings": (value: unknown): boolean =>
     value === undefined || (Array.isArray(value) && value.every((each) => typeof each === "string")),
@@ -22,7 +24,21 @@ interface ActionFields {
 }
 
 const REQUIRED = "a string that is not empty";
-const OPTIONS = fieldsOf({ paths: "an array of strings", objects: "an array", defaultNamespace: "a string" });
+const OPTIONS = fieldsOf({
+  paths: "an array of strings",
+  objects: "an array",
+  defaultNamespace: "a string",
+  root: "a string",
+  kubeVersion: "a string",
+  values: "an array of strings",
+  set: "an array of strings",
+  exclude: "an array of strings",
+  raw: "true or false",
+  allowRemote: "true or false",
+});
+/** What only kustomize and Helm use, and what only `paths` do. */
+const FOR_TOOLS = ["values", "set", "allowRemote"] as const;
+const FOR_PATHS = [...FOR_TOOLS, "exclude", "raw", "root"] as const;
 const ACTION = actionFields({});
 const QUESTION = actionFields({ user: REQUIRED, groups: "an array of strings" });
 
@@ -30,6 +46,12 @@ export function validateOptions(options: LoadOptions): void {
   validateFields(options, OPTIONS);
   const problem = dnsLabel(options.defaultNamespace ?? "default");
   if (problem) throw new TypeError(`defaultNamespace ${problem}`);
+  if (options.kubeVersion !== undefined && !parseKubeVersion(options.kubeVersion))
+    throw new TypeError(`kubeVersion must be a version such as "${DEFAULT_KUBE_VERSION}"`);
+  const isGiven = (name: (typeof FOR_PATHS)[number]): boolean => [options[name]].flat().some(Boolean);
+  const [forPaths, forTools] = [FOR_PATHS.find(isGiven), FOR_TOOLS.find(isGiven)];
+  if (forPaths && !options.paths?.length) throw new TypeError(`${forPaths} does nothing without paths`);
+  if (forTools && options.raw) throw new TypeError(`${forTools} does nothing with raw`);
 }
 
 export function parseQuestion(question: Question): { user: UserInfo; kubectlQuestion: KubectlQuestion } {

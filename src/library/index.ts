@@ -1,33 +1,45 @@
 // `import … from "kubevouch"`: the engine for programs.
 import { canI } from "../analysis/can-i/can-i.ts";
+import { placeOf } from "../analysis/explorer/basis.ts";
 import { AccessModel } from "../analysis/shared/access-model.ts";
 import { actionText, resolveQuestion } from "../analysis/shared/question.ts";
 import { whoCan } from "../analysis/who-can/who-can.ts";
 import { explain } from "../authz/explain.ts";
-import type { FileLocation, SourceProblem } from "../sources/inventory/inventory.ts";
-import { loadInventory } from "../sources/load.ts";
+import { UsageError } from "../base/usage-error.ts";
+import { parseKubeVersion } from "../model/kube-version.ts";
+import type { FileLocation, Inventory, SourceProblem } from "../sources/inventory/inventory.ts";
+import { loadInventories } from "../sources/load.ts";
 import { extractObjectsFromValue } from "../sources/manifests/objects.ts";
 import { parseAction, parseQuestion, validateOptions } from "./arguments.ts";
-import type { Action, Engine, Explanation, LoadOptions, Problem, Question, Subject } from "./types.ts";
+import type { Action, BlindSpot, Engine, Explanation, LoadOptions, Problem, Question, Subject } from "./types.ts";
 
-export type { Action, Engine, Explanation, LoadOptions, Problem, Question, Subject } from "./types.ts";
+export type { Action, BlindSpot, Engine, Explanation, LoadOptions, Problem, Question, Subject } from "./types.ts";
 
 /**
  * Loads objects over Kubernetes' default roles, with the server's validation. An object that the server would refuse
- * is left out and listed in `problems`. It rejects if a path cannot be read, or a value is not a Kubernetes object.
+ * is left out and listed in `problems`. It rejects if a path cannot be read or rendered, if the paths describe
+ * several clusters and `root` picks none, or if a value is not a Kubernetes object.
  */
 export async function loadEngine(options: LoadOptions = {}): Promise<Engine> {
   validateOptions(options);
-  const { paths = [], objects = [], defaultNamespace } = options;
+  const { paths = [], objects = [], kubeVersion = "", ...reading } = options;
   const further = objects.flatMap((object, index) => extractObjectsFromValue(object, "objects", index + 1));
-  const inventory = await loadInventory({ paths, further, defaultNamespace });
-  return buildEngine(new AccessModel(inventory));
+  const inventories = await loadInventories({ ...reading, paths, further, kubeVersion: parseKubeVersion(kubeVersion) });
+  if (inventories.length > 1) {
+    const names = inventories.map(({ root }) => root).join(", ");
+    throw new UsageError(`the paths describe several clusters; pick one of these with the option root: ${names}`);
+  }
+  return buildEngine(new AccessModel(inventories[0] as Inventory));
 }
 
 /** Converts the answers into the library's own types. Nothing that the model holds is handed out. */
 function buildEngine(model: AccessModel): Engine {
+  const { problems, blindSpots, kubeVersion, distribution } = model.inventory;
   return {
-    problems: model.inventory.problems.map(toProblem),
+    problems: problems.map(toProblem),
+    blindSpots: blindSpots.map(toBlindSpot),
+    kubeVersion,
+    ...(distribution && { distribution }),
     decide: (question) => isAllowed(model, question),
     explain: (question) => buildExplanation(model, question),
     whoCan: (action) => listAllowedSubjects(model, action),
@@ -64,6 +76,11 @@ function listAllowedSubjects(model: AccessModel, action: Action): Subject[] {
 
 function toProblem({ problem, kind, name, message, ...place }: SourceProblem): Problem {
   return { type: problem, kind, name, place: placeText(place), message };
+}
+
+function toBlindSpot(spot: Inventory["blindSpots"][number]): BlindSpot {
+  const { type, object, file, message, fix } = spot;
+  return { type, ...(object && { object: { ...object } }), ...(file && { place: placeOf(spot) }), message, fix };
 }
 
 function placeText({ file, line }: FileLocation): string {

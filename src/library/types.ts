@@ -7,6 +7,40 @@ export interface LoadOptions {
   readonly objects?: readonly object[];
   /** The namespace of objects that name none. It is `default` unless given. */
   readonly defaultNamespace?: string;
+  /** Picks one of the clusters or overlays that `paths` describe. Where there are several, it is required. */
+  readonly root?: string;
+  /** The Kubernetes to judge as, such as `1.32`. The default is the snapshot's, or else the server's own. */
+  readonly kubeVersion?: string;
+  /** Values files for the Helm charts among `paths`. */
+  readonly values?: readonly string[];
+  /** Assignments for those charts, as for `helm --set`. */
+  readonly set?: readonly string[];
+  /** Globs of files and folders to leave out. */
+  readonly exclude?: readonly string[];
+  /** Reads the files as they are, and runs neither kustomize nor Helm. */
+  readonly raw?: boolean;
+  /** Lets kustomize and Helm fetch remote bases and charts. */
+  readonly allowRemote?: boolean;
+}
+
+/** Something that could bear on access and was not understood. Beside one, a refusal is no claim about the whole. */
+export interface BlindSpot {
+  readonly type:
+    | "unrendered"
+    | "unreadable"
+    | "missing-role"
+    | "unfilled-variable"
+    | "refused"
+    | "duplicate"
+    | "unknown-kind"
+    | "unread"
+    | "unknown-version";
+  readonly object?: { readonly kind: string; readonly namespace?: string; readonly name: string };
+  /** As a problem's. It is absent for what is in no file. */
+  readonly place?: string;
+  readonly message: string;
+  /** What can be done about it. */
+  readonly fix: string;
 }
 
 /** A loaded object that does not mean what it seems to. */
@@ -69,6 +103,11 @@ export interface Subject {
 /** The server's Node and RBAC authorizers over a fixed set of objects. A malformed question throws a TypeError. */
 export interface Engine {
   readonly problems: readonly Problem[];
+  readonly blindSpots: readonly BlindSpot[];
+  /** The version of Kubernetes by whose rules it answers, such as `1.34`. */
+  readonly kubeVersion: string;
+  /** Set for the snapshot of a cluster whose own authorizer may allow more. */
+  readonly distribution?: "EKS" | "GKE" | "AKS" | "OpenShift";
   /** Whether the request is authorized. Admission can still refuse a write. */
   decide(question: Question): boolean;
   /** The same decision, with its reasons. */

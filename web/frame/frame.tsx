@@ -2,10 +2,13 @@
 import "./frame.css";
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { basisText } from "../../src/analysis/explorer/basis.ts";
 import { formatCount } from "../../src/base/phrases.ts";
 import { useExplorer } from "../context.ts";
+import { visible } from "../parts/links.tsx";
 import { canHref, OVERVIEW_HREF, type Route, routeOf, usePath } from "../routes.ts";
 import { SearchBox } from "../search/search-box.tsx";
+import { BlindSpots, Caveat, Version } from "./basis.tsx";
 import { Failure } from "./failure.tsx";
 import { ThemeToggle } from "./theme-toggle.tsx";
 import { pageOf, titleOf, View } from "./view.tsx";
@@ -32,7 +35,8 @@ export function Frame(): VNode {
       </button>
       <Header view={route.view} />
       <main ref={main} tabIndex={-1} aria-label={titleOf(route)}>
-        <Unread />
+        <Caveat />
+        <BlindSpots isOverview={route.view === "overview"} />
         <Guarded key={pageOf(route)} route={route} />
       </main>
       <Footer />
@@ -66,6 +70,7 @@ function Header({ view }: { view: Route["view"] }): VNode {
       </nav>
       <SearchBox />
       <Sources />
+      <Version />
       <ThemeToggle />
     </header>
   );
@@ -80,24 +85,13 @@ function Sources(): VNode {
   );
 }
 
-function Unread(): VNode | null {
-  const { unread } = useExplorer();
-  if (unread.length === 0) return null;
-  return (
-    <p class="card" role="note">
-      <span class="badge warn">Incomplete</span> The cluster's {unread.join(", ")} were not read, so whatever depends on
-      them is missing.
-    </p>
-  );
-}
-
 function Footer(): VNode {
   const { model, sources, readAt } = useExplorer();
   return (
     <footer class="bottom">
       {formatCount(model.inventory.items.length)} objects, read from <bdi>{sources.join(", ")}</bdi> on{" "}
       <time dateTime={readAt}>{readAt.slice(0, 16).replace("T", " at ")} UTC</time>. The answers are those of the Node
-      and RBAC authorizers. This page holds no Secret values.
+      and RBAC authorizers. {visible(basisText(model.inventory))} This page holds no Secret values.
     </footer>
   );
 }

@@ -17,7 +17,7 @@ export function Verdict({ answer }: { answer: Reach }): VNode {
   const already = clusterAdmin && path.length === 0 && adminPaths(model, userOf(subject))[0];
   return (
     <section class={`card reach-verdict${clusterAdmin ? " marked" : ""}`}>
-      <h2>{headline(answer)}</h2>
+      <h2>{headline(answer, model.inventory.blindSpots.length > 0)}</h2>
       {already && <PathEvidence path={already} />}
       {path.length > 0 && (
         <ol class="reach-steps">
@@ -39,7 +39,8 @@ export function Verdict({ answer }: { answer: Reach }): VNode {
   );
 }
 
-function headline({ clusterAdmin, path: { length } }: Reach): string {
+function headline({ clusterAdmin, path: { length } }: Reach, isInDoubt: boolean): string {
+  if (!clusterAdmin && isInDoubt) return "Cannot tell whether it reaches cluster-admin, because of the blind spots";
   if (!clusterAdmin) return "Does not reach cluster-admin";
   return length === 0 ? "Is cluster-admin already" : `Becomes cluster-admin in ${countedWithCommas(length, "step")}`;
 }

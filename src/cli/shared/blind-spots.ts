@@ -3,13 +3,22 @@
 import { BLIND_SPOT_TITLES, basisText, placeOf } from "../../analysis/explorer/basis.ts";
 import { grouped } from "../../base/collections.ts";
 import { counted } from "../../base/phrases.ts";
-import type { BlindSpot, Inventory } from "../../sources/inventory/inventory.ts";
+import type { BlindSpot, Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
 import type { Line } from "./report.ts";
 import { printable } from "./terminal.ts";
 
 /** Up to this many are all shown. Beyond it, each type shows only its first few. */
 const MAX_SHOWN = 10;
 const MAX_SHOWN_OF_A_TYPE = 3;
+
+const TYPES_OF_PROBLEM: Readonly<Record<SourceProblem["problem"], readonly BlindSpot["type"][]>> = {
+  refused: ["refused", "unfilled-variable", "unreadable"],
+  duplicate: ["duplicate"],
+  "dropped-field": [],
+};
+
+/** `roots` is set where the sources describe several clusters. */
+export type RootedBlindSpot = BlindSpot & { readonly roots?: readonly string[] };
 
 interface Group {
   readonly title: string;
@@ -54,6 +63,35 @@ export function blindSpotMarkdown(spots: readonly BlindSpot[], heading = heading
 /** Nothing is markup inside a span. What could end the span or a table's cell is spelt out, as control characters are. */
 export function markdownCode(text: string): string {
   return `\`${printable(text).replaceAll("`", "\\u0060").replaceAll("|", "\\u007c")}\``;
+}
+
+/** Returns a function that finds the blind spot which tells of the same thing as a problem, if there is one. */
+export function blindSpotFinder(spots: readonly BlindSpot[]): (problem: SourceProblem) => BlindSpot | undefined {
+  // A problem has the line of the rule that it is in, and a blind spot that of the object, so names come first.
+  const byKey = grouped(
+    spots,
+    ({ file, line, object }) => `${file} ${object ? `${object.kind} ${object.name}` : line}`,
+  );
+  return ({ problem, file, line, kind, namespace, name, field }) => {
+    if (field !== undefined) return undefined;
+    return [`${file} ${kind} ${name}`, `${file} ${line}`]
+      .flatMap((key) => byKey.get(key) ?? [])
+      .findLast(
+        (spot) =>
+          TYPES_OF_PROBLEM[problem].includes(spot.type) &&
+          (spot.line ?? 0) <= line &&
+          (spot.object?.namespace ?? namespace) === (namespace ?? spot.object?.namespace),
+      );
+  };
+}
+
+/** Adds the server's own words to each refusal. They could quote a value, so they are kept out of JSON and pages. */
+export function withCauses({ blindSpots, problems }: Pick<Inventory, "blindSpots" | "problems">): BlindSpot[] {
+  const refusalOf = blindSpotFinder(blindSpots.filter(({ type }) => type === "refused"));
+  const causes = new Map(problems.map((problem) => [refusalOf(problem), problem.message]));
+  return blindSpots.map((spot) =>
+    causes.has(spot) ? { ...spot, message: `${spot.message}: ${causes.get(spot)}`, fix: "correct it" } : spot,
+  );
 }
 
 function headingOf(spots: readonly BlindSpot[]): string {

@@ -1,5 +1,6 @@
-// A graph as Mermaid or DOT. Ids are generated, and a user's text appears only inside quoted labels.
+// A graph as Mermaid or DOT. Ids are generated, and a user's text appears only inside quoted labels and comments.
 import type { Arrow, Box, Family, Graph } from "../../analysis/graph/graph.ts";
+import { unicodeEscape } from "../../base/text.ts";
 import { printLines } from "./report.ts";
 import { printable } from "./terminal.ts";
 
@@ -19,11 +20,32 @@ const [INK, LINE, DANGER, DANGER_FILL] = ["#1c2430", "#64748b", "#c62828", "#fde
 /** No object's name is longer, but a user's can be, and Graphviz refuses very long strings. */
 const MAX_LABEL_LENGTH = 253;
 
-export function printGraph(graph: Graph, format: string): void {
-  printLines(format === "dot" ? dotLines(graph) : mermaidLines(graph));
+/** One of several graphs in a picture has a title, and a frame around it. */
+type TitledGraph = Graph & { readonly title?: string };
+
+export function printGraphs(graphs: readonly TitledGraph[], format: string, comments: readonly string[] = []): void {
+  const parts = graphs.map((graph, index) => (graph.title === undefined ? graph : withPrefix(graph, `r${index}_`)));
+  const whole = { boxes: parts.flatMap(({ boxes }) => boxes), arrows: parts.flatMap(({ arrows }) => arrows) };
+  const frames = parts.flatMap(({ title, boxes }) =>
+    title === undefined ? [] : { title, ids: boxes.map(({ id }) => id) },
+  );
+  printLines(format === "dot" ? dotLines(whole, frames, comments) : mermaidLines(whole, frames, comments));
 }
 
-function dotLines({ boxes, arrows }: Graph): string[] {
+interface Frame {
+  readonly title: string;
+  readonly ids: readonly string[];
+}
+
+function withPrefix({ title, boxes, arrows }: TitledGraph, prefix: string): TitledGraph {
+  return {
+    title,
+    boxes: boxes.map((box) => ({ ...box, id: prefix + box.id })),
+    arrows: arrows.map((arrow) => ({ ...arrow, from: prefix + arrow.from, to: prefix + arrow.to })),
+  };
+}
+
+function dotLines({ boxes, arrows }: Graph, frames: readonly Frame[], comments: readonly string[]): string[] {
   return [
     "digraph access {",
     "  graph [rankdir=LR, nodesep=0.2, ranksep=0.3, pad=0.2]",
@@ -34,17 +56,27 @@ function dotLines({ boxes, arrows }: Graph): string[] {
       const mark = arrow.marked ? `, color="${DANGER}", penwidth=2.5, weight=10` : "";
       return `  ${arrow.from} -> ${arrow.to} [label=${dotLabel([arrowText(arrow)])}${mark}]`;
     }),
+    ...frames.map(
+      ({ title, ids }, index) =>
+        `  subgraph cluster_${index} { label=${dotLabel([title])}; fontname=Helvetica; ${ids.join("; ")} }`,
+    ),
+    ...comments.map((comment) => `  // ${comment}`),
     "}",
   ];
 }
 
-function mermaidLines({ boxes, arrows }: Graph): string[] {
+function mermaidLines({ boxes, arrows }: Graph, frames: readonly Frame[], comments: readonly string[]): string[] {
   const marked = arrows.flatMap((arrow, index) => (arrow.marked ? index : []));
   return [
     "flowchart LR",
     ...boxes.map(
       (box) => `  ${box.id}${box.members ? `[[${mermaidLabel(linesOf(box))}]]` : `(${mermaidLabel(linesOf(box))})`}`,
     ),
+    ...frames.flatMap(({ title, ids }, index) => [
+      `  subgraph root${index} [${mermaidLabel([title])}]`,
+      ...ids.map((id) => `    ${id}`),
+      "  end",
+    ]),
     ...arrows.map(
       (each) => `  ${each.from} ${each.marked ? "==>" : "-->"}|${mermaidLabel([arrowText(each)])}| ${each.to}`,
     ),
@@ -53,6 +85,8 @@ function mermaidLines({ boxes, arrows }: Graph): string[] {
       return `  style ${box.id} fill:${fill},stroke:${border},color:${INK}${box.marked ? ",stroke-width:2px" : ""}`;
     }),
     ...(marked.length > 0 ? [`  linkStyle ${marked.join(",")} stroke:${DANGER},stroke-width:3px`] : []),
+    // Mermaid obeys a directive, `%%{…}%%`, even inside a comment.
+    ...comments.map((comment) => `  %% ${comment.replaceAll("%", unicodeEscape)}`),
   ];
 }
 

@@ -1,12 +1,14 @@
 // What can-i, who-can and where-can share when they run: the namespace to ask about, and the form of the answer.
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
-import type { Access, Path } from "../../analysis/shared/paths.ts";
+import { type Access, accessOf, type Path } from "../../analysis/shared/paths.ts";
 import { actionText } from "../../analysis/shared/question.ts";
 import { objectText, quotedList } from "../../analysis/shared/rule-text.ts";
+import { grouped } from "../../base/collections.ts";
 import { firstFew } from "../../base/phrases.ts";
 import type { Attributes } from "../../model/attributes.ts";
+import { distinct } from "./each-root.ts";
 import { evidenceLines, indented, withOrigin } from "./evidence-lines.ts";
-import { type Line, printJson, printLines, printNote } from "./report.ts";
+import type { Line } from "./report.ts";
 import { readsCluster, type SourceFlags } from "./source-flags.ts";
 
 export interface QuestionFlags extends SourceFlags {
@@ -26,19 +28,32 @@ export async function askedNamespace(flags: QuestionFlags): Promise<string> {
   return context?.namespace || flags.defaultNamespace || "default";
 }
 
-export function printAnswer(
-  answer: { readonly warnings: readonly string[]; readonly notes?: readonly string[] },
-  { output }: QuestionFlags,
-  lines: () => Line[],
-): void {
-  printWarnings(answer.warnings);
-  const notes = (answer.notes ?? []).map((note): Line => [{ text: "Note: ", style: "caution" }, `${note}.`]);
-  if (output === "json") printJson(answer);
-  else printLines([...lines(), ...(notes.length > 0 ? ["", ...notes] : [])]);
+interface Remarks {
+  readonly notes: readonly string[];
+  readonly warnings: readonly string[];
 }
 
-export function printWarnings(warnings: readonly string[]): void {
-  for (const warning of warnings) printNote(`warning: ${warning}`);
+export function noteLines({ notes }: Remarks): Line[] {
+  const lines = notes.map((note): Line => [{ text: "Note: ", style: "caution" }, `${note}.`]);
+  return lines.length > 0 ? ["", ...lines] : [];
+}
+
+export function unitedRemarks(answers: readonly Remarks[]): Remarks {
+  return {
+    notes: distinct(answers.flatMap(({ notes }) => notes)),
+    warnings: distinct(answers.flatMap(({ warnings }) => warnings)),
+  };
+}
+
+/** Joins what several roots allow one subject or namespace. A limit to names stays only if each root has one. */
+export function unitedAccess<T extends Access>(entries: readonly T[], keyOf: (entry: T) => string): T[] {
+  return [...grouped(entries, keyOf)]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([, alike]) => ({
+      ...(alike[0] as T),
+      names: undefined,
+      ...accessOf(distinct(alike.flatMap(({ paths }) => paths))),
+    }));
 }
 
 export function requestText(attributes: Attributes): string {

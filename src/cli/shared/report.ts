@@ -30,6 +30,13 @@ export function printLines(lines: Iterable<Line>): void {
   printText(Array.from(lines, (line) => `${[line].flat().map(shown).join("").trimEnd()}\n`).join(""));
 }
 
+export function plainText(line: Line): string {
+  return [line]
+    .flat()
+    .map((span) => (typeof span === "string" ? span : span.text))
+    .join("");
+}
+
 /** To standard error, so that the answer can be piped. */
 export function printNote(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
@@ -57,4 +64,9 @@ export function originText(origin: Origin | undefined): string {
 /** Exit 0 is yes or clean, and 1 is no or findings. */
 export function exitWith(yesOrClean: boolean): void {
   process.exitCode = yesOrClean ? 0 : 1;
+}
+
+/** Exit 2 in place of an all-clear that blind spots put in doubt. */
+export function exitUndecided(): void {
+  process.exitCode = 2;
 }

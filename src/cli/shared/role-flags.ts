@@ -1,11 +1,11 @@
 // The flags and sources that preflight and least-privilege share.
 import type { Command } from "commander";
-import type { AccessModel } from "../../analysis/shared/access-model.ts";
 import { UsageError } from "../../base/usage-error.ts";
+import type { Inventory } from "../../sources/inventory/inventory.ts";
 import { refuseRepeatedStdin } from "../../sources/manifests/files.ts";
 import { addSubjectOptions } from "./question-flags.ts";
 import { addOutputOption } from "./report.ts";
-import { addSourceOptions, loadAccessModel, type SourceFlags } from "./source-flags.ts";
+import { addSourceOptions, loadRoots, type SourceFlags } from "./source-flags.ts";
 
 export function addRoleOptions(command: Command): void {
   addOutputOption(addSourceOptions(addSubjectOptions(command)), "yaml");
@@ -19,14 +19,11 @@ export function hasSourceFlags({ filename, kubeconfig, context }: SourceFlags): 
 }
 
 /** Loads the sources that flags name, or else the default roles alone. It never reads a cluster that no flag names. */
-export async function loadNamedSources(flags: SourceFlags, otherInputs: readonly string[]): Promise<AccessModel> {
+export async function loadNamedRoots(flags: SourceFlags, otherInputs: readonly string[]): Promise<Inventory[]> {
   refuseRepeatedStdin([...(flags.filename ?? []), ...otherInputs]);
   if (flags.without && flags.kubeconfig === undefined && flags.context === undefined)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
-  if (hasSourceFlags(flags)) return loadAccessModel(flags);
-  const [{ buildInventory }, { AccessModel }] = await Promise.all([
-    import("../../sources/inventory/builder.ts"),
-    import("../../analysis/shared/access-model.ts"),
-  ]);
-  return new AccessModel(buildInventory([]));
+  if (hasSourceFlags(flags)) return loadRoots(flags);
+  const { buildInventory } = await import("../../sources/inventory/builder.ts");
+  return [buildInventory([], { kubeVersion: flags.kubeVersion })];
 }

@@ -2,17 +2,26 @@
 import type { UnusedGrant } from "../../analysis/least-privilege/least-privilege.ts";
 import { objectText, ruleText } from "../../analysis/shared/rule-text.ts";
 import type { ScopedRule } from "../../analysis/shared/scoped-rules.ts";
+import { UsageError } from "../../base/usage-error.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { toYaml } from "../../wire/yaml-text.ts";
-import type { Line } from "./report.ts";
+import { basisLines, distinct, type RootAnswer, rootName } from "./each-root.ts";
+import { type Line, plainText } from "./report.ts";
 import { printable, printText } from "./terminal.ts";
 
 const MAX_NAMES_SHOWN = 4;
 
-/** Without objects it prints only the comments. */
-export function printManifests(comments: readonly string[], objects: readonly KubeObject[]): void {
-  printText(manifestsText(comments, objects));
+/** One stream of YAML is applied to one cluster, so the roots must need the same roles. */
+export function printRoles<A>(
+  roots: readonly RootAnswer<A>[],
+  rolesOf: (answer: A) => readonly KubeObject[],
+  comments: readonly string[],
+): void {
+  const [roles = [], other] = distinct(roots.map(({ answer }) => rolesOf(answer)));
+  if (other)
+    throw new UsageError(`the roots need different roles; pick one with --root: ${roots.map(rootName).join(", ")}`);
+  printText(manifestsText([...comments, "", ...basisLines(roots).map(plainText)], roles));
 }
 
 export function manifestsText(comments: readonly string[], objects: readonly KubeObject[]): string {

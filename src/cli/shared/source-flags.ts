@@ -12,8 +12,9 @@ import {
 import { dnsLabel } from "../../model/names.ts";
 import type { Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
 import type { Sources } from "../../sources/load.ts";
+import { basisLine, blindSpotFinder, blindSpotLines, withCauses } from "./blind-spots.ts";
 import { commaList, parseText, repeated } from "./flag-values.ts";
-import { printNote } from "./report.ts";
+import { plainText, printNote } from "./report.ts";
 import type { ClusterFlags } from "./source-cluster.ts";
 
 export interface SourceFlags extends ClusterFlags {
@@ -84,10 +85,33 @@ export function toSources(flags: SourceFlags): Sources {
   return { paths: filename, defaultNamespace, values, set, exclude, raw, allowRemote, root, kubeVersion };
 }
 
-export async function loadAccessModel(flags: SourceFlags, options?: LoadOptions): Promise<AccessModel> {
-  const inventory = await loadSources(flags, options);
+/** A model for each root. Whoever calls it prints their blind spots, as `printRoots` does. */
+export async function loadModels(flags: SourceFlags, options?: LoadOptions): Promise<AccessModel[]> {
+  refuseIdleFlags(flags);
+  return toModels(await loadRoots(flags), options);
+}
+
+/** Also prints the warnings of the sources. */
+export async function toModels(inventories: readonly Inventory[], options?: LoadOptions): Promise<AccessModel[]> {
+  printSourceWarnings(inventories, options);
   const { AccessModel } = await import("../../analysis/shared/access-model.ts");
-  return new AccessModel(inventory);
+  return inventories.map((inventory) => new AccessModel(inventory));
+}
+
+/** For a command whose standard output has no room for blind spots, so that they go to standard error. */
+export async function loadOneCluster(flags: SourceFlags): Promise<Inventory> {
+  refuseIdleFlags(flags);
+  const inventory = await loadSources(flags);
+  for (const line of [...blindSpotLines(withCauses(inventory)), basisLine(inventory)]) printNote(plainText(line));
+  return inventory;
+}
+
+/** Refuses the flags that are about files, where there are none. */
+export function refuseIdleFlags(flags: SourceFlags): void {
+  const { filename, values, set, exclude, raw, allowRemote, root } = flags;
+  const given = { values, set, exclude, raw, "allow-remote": allowRemote, root };
+  const [idle] = Object.entries(given).find(([, value]) => value !== undefined) ?? [];
+  if (idle && !filename) throw new UsageError(`--${idle} is for files: add -f PATH, or leave it out`);
 }
 
 export async function loadSources(flags: SourceFlags, options?: LoadOptions): Promise<Inventory> {
@@ -96,13 +120,17 @@ export async function loadSources(flags: SourceFlags, options?: LoadOptions): Pr
   return loaded;
 }
 
-/** Warns on standard error of resources that were not read, and of objects that were refused or changed. */
-export function printSourceWarnings(loaded: Inventory, { printsProblems = true }: LoadOptions = {}): void {
-  if (loaded.unread.length > 0)
-    printNote(
-      `warning: the cluster's ${loaded.unread.join(", ")} were not read, so whatever depends on them is missing`,
-    );
-  if (printsProblems) printProblems(loaded.problems);
+/** Warns on standard error of objects that were refused or changed, unless a blind spot tells of that. */
+export function printSourceWarnings(
+  loaded: Inventory | readonly Inventory[],
+  { printsProblems = true }: LoadOptions = {},
+): void {
+  if (!printsProblems) return;
+  const untold = [loaded].flat().flatMap(({ problems, blindSpots }) => {
+    const blindSpotOf = blindSpotFinder(blindSpots);
+    return problems.filter((problem) => !blindSpotOf(problem));
+  });
+  printProblems([...new Map(untold.map((problem) => [JSON.stringify(problem), problem])).values()]);
 }
 
 export function readsCluster({ filename = [], kubeconfig, context }: SourceFlags): boolean {

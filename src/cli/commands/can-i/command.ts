@@ -10,7 +10,8 @@ import {
 } from "../../shared/question-flags.ts";
 
 const HELP = `
-Exit codes: 0 yes, 1 no, 2 bad usage or unreadable input.
+Without --as it asks about the caller of a live cluster. A live cluster's own verdict counts, where it gives one.
+Exit codes: 0 yes (in any root), 1 no, 2 bad usage or unreadable input.
 
 Examples:
   kubevouch can-i get secrets/db -n shop --as system:serviceaccount:shop:web -f manifests/

@@ -1,24 +1,37 @@
 // Answers `kubevouch can-i`: the evidence for a yes, and for a no the near misses and the missing rule.
-import { type CanIAnswer, canI } from "../../../analysis/can-i/can-i.ts";
+import { canI } from "../../../analysis/can-i/can-i.ts";
 import type { NearMiss } from "../../../analysis/can-i/near-misses.ts";
-import { listPermissions, type Permission, targetText } from "../../../analysis/can-i/permissions.ts";
-import type { AccessModel } from "../../../analysis/shared/access-model.ts";
-import { objectText, quotedList } from "../../../analysis/shared/rule-text.ts";
+import { AccessModel } from "../../../analysis/shared/access-model.ts";
+import { counted } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Attributes } from "../../../model/attributes.ts";
 import type { PolicyRule } from "../../../model/types/rbac.ts";
+import type { UserInfo } from "../../../model/users.ts";
 import { toYaml } from "../../../wire/yaml-text.ts";
+import {
+  type AnswerForm,
+  askEachRoot,
+  basisLines,
+  distinct,
+  inRoots,
+  printRoots,
+  printRootWarnings,
+  type RootAnswer,
+  unionOf,
+} from "../../shared/each-root.ts";
 import { evidenceLines, indented, withOrigin } from "../../shared/evidence-lines.ts";
 import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
 import {
   askedNamespace,
-  printAnswer,
-  printWarnings,
+  noteLines,
   type QuestionFlags,
   requestText,
+  unitedRemarks,
 } from "../../shared/question-parts.ts";
-import { exitWith, type Line, type Span, table } from "../../shared/report.ts";
-import { loadAccessModel } from "../../shared/source-flags.ts";
+import { exitWith, type Line, plainText, printNote, type Span } from "../../shared/report.ts";
+import { loadModels, readsCluster } from "../../shared/source-flags.ts";
+import { type FinalAnswer, withClusterVerdict } from "./cluster-verdict.ts";
+import { answerList } from "./list.ts";
 
 interface CanIFlags extends QuestionFlags, SubjectFlags {
   readonly list?: boolean;
@@ -27,29 +40,104 @@ interface CanIFlags extends QuestionFlags, SubjectFlags {
 
 const MAX_NEAR_MISSES_SHOWN = 4;
 
+const FORM: AnswerForm<FinalAnswer> = {
+  lines: ({ model, answer }) => [
+    ...verdictLines(answer),
+    ...groundLines(model, answer),
+    ...clusterLines(answer),
+    ...noteLines(answer),
+  ],
+  summary: (union, roots) => verdictLines(union, `, ${inRoots(roots, ({ allowed }) => allowed)}`),
+  union(answers) {
+    const yes = answers.find(({ allowed }) => allowed);
+    const nearMisses = distinct(answers.flatMap((answer) => (answer.allowed ? [] : answer.nearMisses)));
+    return { ...(yes ?? { ...(answers[0] as FinalAnswer), nearMisses }), ...unitedRemarks(answers) };
+  },
+};
+
 export async function answerCanI(
   verb: string | undefined,
   target: string | undefined,
   flags: CanIFlags,
 ): Promise<void> {
   if (flags.list && verb !== undefined) throw new UsageError("--list takes no verb or type");
-  if (flags.list) return answerList(flags);
+  if (flags.list) {
+    const user = await userOrCaller(flags);
+    return answerList(await loadModels(flags), user, await askedNamespace(flags), flags.output);
+  }
   if (!verb || !target) throw new UsageError("give a verb and a type or URL, such as: can-i get pods; or give --list");
-  const user = askedUser(flags);
-  const model = await loadAccessModel(flags);
-  const namespace = await askedNamespace(flags);
-  const answer = canI(model, user, { verb, target, subresource: flags.subresource, namespace });
-  if (flags.quiet) printWarnings(answer.warnings);
-  else printAnswer(answer, flags, () => answerLines(model, answer));
-  exitWith(answer.allowed);
+  const user = await userOrCaller(flags);
+  const question = { verb, target, subresource: flags.subresource, namespace: await askedNamespace(flags) };
+  const ask = (model: AccessModel): ReturnType<typeof canI> => canI(model, user, question);
+  // With files over it, the question is about a cluster that does not exist yet.
+  const roots = flags.filename ? askEachRoot(await loadModels(flags), ask) : [await askLive(flags, ask)];
+  printAnswers(roots, flags);
+  exitWith(unionOf<FinalAnswer>(roots, FORM).allowed);
 }
 
-function answerLines(model: AccessModel, answer: CanIAnswer): Line[] {
-  const { user, action: attributes } = answer;
-  const word: Span = answer.allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" };
-  const head = [word, `${user.username} ${answer.allowed ? "may" : "may not"} ${requestText(attributes)}`];
-  if (answer.allowed) return [...head, ...indented(evidenceLines(model, answer.path))];
-  return [...head, ...nearMissLines(model, answer.nearMisses), ...ruleLines(attributes, answer.smallestRule)];
+async function userOrCaller(flags: CanIFlags): Promise<UserInfo> {
+  if (flags.as !== undefined || !readsCluster(flags)) return askedUser(flags);
+  if (flags.asGroup) throw new UsageError("--as-group names a group of the user of --as, so give that too");
+  return (await import("./live.ts")).whoAmI(flags);
+}
+
+/** A caller who may list too little for an answer from the roles can still get the cluster's verdict. */
+async function askLive(
+  flags: CanIFlags,
+  ask: (model: AccessModel) => ReturnType<typeof canI>,
+): Promise<RootAnswer<FinalAnswer>> {
+  const { askCluster } = await import("./live.ts");
+  const { model, refusal } = await loadLiveModel(flags);
+  const ours = ask(model);
+  const verdict = await askCluster(
+    flags,
+    { user: ours.user, action: ours.action },
+    { isCaller: flags.as === undefined },
+  );
+  if (refusal && !verdict) throw refusal;
+  return { model, answer: withClusterVerdict(ours, verdict, model.inventory) };
+}
+
+async function loadLiveModel(flags: CanIFlags): Promise<{ model: AccessModel; refusal?: UsageError }> {
+  const { TooFewPermissionsError } = await import("../../../sources/cluster/live-cluster.ts");
+  try {
+    return { model: (await loadModels(flags))[0] as AccessModel };
+  } catch (thrown) {
+    if (!(thrown instanceof TooFewPermissionsError)) throw thrown;
+    return {
+      model: new AccessModel(await (await import("./unread-cluster.ts")).unreadCluster(flags)),
+      refusal: thrown,
+    };
+  }
+}
+
+function printAnswers(roots: readonly RootAnswer<FinalAnswer>[], { quiet, output }: CanIFlags): void {
+  printRootWarnings(roots, ({ answer }) => answer.warnings);
+  const { model, answer } = roots[0] as RootAnswer<FinalAnswer>;
+  if (!quiet) {
+    const heading = `The cluster's verdict stands, but ${counted(model.inventory.blindSpots.length, "blind spot")} could hide its reasons:`;
+    printRoots(roots, output, answer.cluster ? { ...FORM, blindSpotHeading: heading } : FORM);
+  } else if (!answer.cluster && roots.some((root) => root.model.inventory.blindSpots.length > 0)) {
+    for (const line of basisLines(roots)) printNote(plainText(line));
+  }
+}
+
+function verdictLines({ allowed, user, action }: FinalAnswer, where = ""): Line[] {
+  const word: Span = allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" };
+  return [word, `${user.username} ${allowed ? "may" : "may not"} ${requestText(action)}${where}`];
+}
+
+function groundLines(model: AccessModel, answer: FinalAnswer): Line[] {
+  if (answer.allowed) return answer.path.by === "cluster" ? [] : indented(evidenceLines(model, answer.path));
+  const overruled = answer.cluster?.overruled;
+  if (overruled) return ["", "The cluster does not honour this grant:", ...indented(evidenceLines(model, overruled))];
+  return [...nearMissLines(model, answer.nearMisses), ...ruleLines(answer.action, answer.smallestRule)];
+}
+
+function clusterLines({ cluster }: FinalAnswer): Line[] {
+  if (!cluster) return [];
+  const reason = cluster.reason && (cluster.differs || !cluster.allowed) ? `: ${cluster.reason}` : ".";
+  return ["", `The cluster itself ${cluster.differs ? "" : "also "}says ${cluster.allowed ? "yes" : "no"}${reason}`];
 }
 
 function nearMissLines(model: AccessModel, misses: readonly NearMiss[]): Line[] {
@@ -69,27 +157,4 @@ function ruleLines(attributes: Attributes, rule: PolicyRule): Line[] {
   const roleKind = namespace === "" ? "a ClusterRole with a ClusterRoleBinding" : `a Role bound in ${namespace}`;
   const heading: Span = { text: `The smallest rule that allows it, in ${roleKind}:`, style: "strong" };
   return ["", heading, ...indented(toYaml([rule]).trimEnd().split("\n"))];
-}
-
-async function answerList(flags: CanIFlags): Promise<void> {
-  const user = askedUser(flags);
-  const model = await loadAccessModel(flags);
-  const list = listPermissions(model, user, await askedNamespace(flags));
-  printAnswer(list, flags, () =>
-    table(["RESOURCE OR URL", "VERBS", "THROUGH"], list.permissions.map(permissionRow)).flatMap((row, index) => [
-      row,
-      ...namesLine(list.permissions[index - 1]),
-    ]),
-  );
-}
-
-function permissionRow({ rule, through }: Permission): Span[] {
-  const verbs = rule.verbs?.includes("*") ? "*" : (rule.verbs ?? []).join(" ");
-  return [targetText(rule), verbs, { text: through.map(objectText).join(", "), style: "faint" }];
-}
-
-/** On a line of its own, since a list of names would make its column as wide for every row. */
-function namesLine(permission: Permission | undefined): Line[] {
-  const names = permission?.rule.resourceNames;
-  return names ? [{ text: `  only ${quotedList(names)}`, style: "caution" }] : [];
 }

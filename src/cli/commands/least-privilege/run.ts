@@ -12,11 +12,19 @@ import { counted, firstFew } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Role } from "../../../model/types/rbac.ts";
 import { type Activity, readActivity } from "../../../sources/audit-log/activity.ts";
+import {
+  type AnswerForm,
+  askEachRoot,
+  distinct,
+  printRoots,
+  printRootWarnings,
+  unionOf,
+} from "../../shared/each-root.ts";
 import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
-import { exitWith, type Line, originText, printJson, printLines, printNote } from "../../shared/report.ts";
-import { hasSourceFlags, loadNamedSources } from "../../shared/role-flags.ts";
-import { grantText, permissionLines, printManifests, unusedRuleLines } from "../../shared/role-output.ts";
-import type { SourceFlags } from "../../shared/source-flags.ts";
+import { exitWith, type Line, originText } from "../../shared/report.ts";
+import { hasSourceFlags, loadNamedRoots } from "../../shared/role-flags.ts";
+import { grantText, permissionLines, printRoles, unusedRuleLines } from "../../shared/role-output.ts";
+import { refuseIdleFlags, type SourceFlags, toModels } from "../../shared/source-flags.ts";
 
 interface LeastPrivilegeFlags extends SourceFlags, SubjectFlags {
   readonly auditLog: readonly string[];
@@ -27,23 +35,54 @@ interface LeastPrivilegeFlags extends SourceFlags, SubjectFlags {
 
 const MAX_ITEMS_SHOWN = 5;
 
+interface Answer {
+  readonly requests: Activity["requests"];
+  readonly roles: LeastPrivilege["objects"];
+  /** Undefined without sources. */
+  readonly unused?: readonly UnusedGrant[];
+  readonly inexpressible: LeastPrivilege["inexpressible"];
+  readonly warnings: readonly string[];
+}
+
 export async function runLeastPrivilege(flags: LeastPrivilegeFlags): Promise<void> {
   const { username, groups } = askedUser(flags);
-  const model = await loadNamedSources(flags, flags.auditLog);
+  refuseIdleFlags(flags);
+  const models = await toModels(await loadNamedRoots(flags, flags.auditLog));
   const activity = await readActivity(flags.auditLog, { ...flags, username });
   const { actions, requests } = activity;
   if (requests.allowed + requests.refused === 0) throw new UsageError(explainNoRequests(username, activity));
   const user = { username, groups: [...new Set([...groups, ...activity.groups])] };
-  const result = leastPrivilege(model, user, actions);
-  const unused = hasSourceFlags(flags) ? unusedGrants(model, user, actions) : undefined;
-  const warnings = [...result.warnings, ...omissionWarnings(result, activity, flags)];
+  const roots = askEachRoot(models, (model): Answer => {
+    const result = leastPrivilege(model, user, actions);
+    const unused = hasSourceFlags(flags) ? unusedGrants(model, user, actions) : undefined;
+    const warnings = [...result.warnings, ...omissionWarnings(result, activity, flags)];
+    return { requests, roles: result.objects, unused, inexpressible: result.inexpressible, warnings };
+  });
   const summary = `${username} made ${counted(requests.allowed, "allowed request")} and ${counted(requests.refused, "refused one")}`;
-  for (const warning of warnings) printNote(`warning: ${warning}`);
-  if (flags.output === "json")
-    printJson({ requests, roles: result.objects, unused, inexpressible: result.inexpressible, warnings });
-  else if (flags.output === "yaml") printManifests([`${summary}.`, ...warnings], result.objects);
-  else printLines([summary, "", ...neededLines(result), ...(unused ? unusedLines(model, unused) : [])]);
+  const form: AnswerForm<Answer> = {
+    lines: ({ model, answer: { roles, unused } }) => [
+      ...(roots.length === 1 ? [summary, ""] : []),
+      ...neededLines(roles),
+      ...(unused ? unusedLines(model, unused) : []),
+    ],
+    summary: () => [summary],
+    union: unite,
+  };
+  const { unused, warnings } = unionOf(roots, form);
+  printRootWarnings(roots, ({ answer }) => answer.warnings);
+  if (flags.output === "yaml") printRoles(roots, ({ roles }) => roles, [`${summary}.`, ...warnings]);
+  else printRoots(roots, flags.output, form);
   exitWith(!unused?.length);
+}
+
+function unite(answers: readonly Answer[]): Answer {
+  return {
+    ...(answers[0] as Answer),
+    roles: distinct(answers.flatMap(({ roles }) => roles)),
+    unused: distinct(answers.flatMap(({ unused = [] }) => unused)),
+    inexpressible: distinct(answers.flatMap(({ inexpressible }) => inexpressible)),
+    warnings: distinct(answers.flatMap(({ warnings }) => warnings)),
+  };
 }
 
 function explainNoRequests(username: string, { requests, otherUsers }: Activity): string {
@@ -70,7 +109,7 @@ function* omissionWarnings(
     yield `left out, because no rule allows just that: ${firstFew(inexpressible.map(placedActionText), MAX_ITEMS_SHOWN)}`;
 }
 
-function neededLines({ objects }: LeastPrivilege): Line[] {
+function neededLines(objects: Answer["roles"]): Line[] {
   const permissions = objects.flatMap((object) =>
     ((object as Role).rules ?? []).map((rule) => ({ namespace: object.metadata.namespace ?? "", rule })),
   );

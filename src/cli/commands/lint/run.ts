@@ -1,8 +1,20 @@
 // Runs `kubevouch lint` and prints its findings.
 import { type Finding, lint } from "../../../analysis/lint/lint.ts";
+import { objectText } from "../../../analysis/shared/rule-text.ts";
+import { grouped } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
+import type { BlindSpot } from "../../../sources/inventory/inventory.ts";
+import {
+  acrossRoots,
+  askEachRoot,
+  basisLines,
+  basisOf,
+  type RootAnswer,
+  rootList,
+  rootsJson,
+} from "../../shared/each-root.ts";
 import { exitWith, type Line, printJson, printLines } from "../../shared/report.ts";
-import { loadAccessModel, type SourceFlags } from "../../shared/source-flags.ts";
+import { loadModels, type SourceFlags } from "../../shared/source-flags.ts";
 import { toSarif } from "./sarif.ts";
 
 interface LintFlags extends SourceFlags {
@@ -10,23 +22,63 @@ interface LintFlags extends SourceFlags {
   readonly output: "text" | "json" | "sarif";
 }
 
+type LintAnswer = { readonly findings: readonly Finding[] };
+
+/** The check that reports the same thing as a blind spot of this type. */
+const CHECK_OF_BLIND_SPOT: Partial<Record<BlindSpot["type"], Finding["id"]>> = {
+  refused: "refused-object",
+  duplicate: "duplicate",
+  "missing-role": "missing-role",
+};
+
+/** A finding in a base that several roots share is listed once. */
 export async function runLint(flags: LintFlags, version: string): Promise<void> {
-  const all = lint(await loadAccessModel(flags, { printsProblems: false }));
-  const findings = all.filter(({ id }) => !flags.ignore?.includes(id));
-  if (flags.output === "json") printJson({ findings });
-  else if (flags.output === "sarif") printJson(toSarif(findings, version));
-  else printLines([...findings.flatMap(findingLines), summary(findings, all.length - findings.length)]);
+  const unfiltered = askEachRoot(await loadModels(flags, { printsProblems: false }), lint);
+  const roots = unfiltered.map(({ model, answer }) => ({
+    model,
+    answer: { findings: answer.filter(({ id }) => !flags.ignore?.includes(id)) },
+  }));
+  const findings = acrossRoots(roots, ({ answer }) => answer.findings);
+  const blindSpots = acrossRoots(roots, unreportedBlindSpots);
+  if (flags.output === "json") printJson(rootsJson(roots, { findings }));
+  else if (flags.output === "sarif") printJson(toSarif(findings, version, { ...basisOf(roots), blindSpots }));
+  else {
+    const ignored = acrossRoots(unfiltered, ({ answer }) => answer).length - findings.length;
+    const basis = basisLines(roots, undefined, blindSpots);
+    printLines([...findings.flatMap(findingLines), summary(findings, ignored), "", ...basis]);
+  }
   exitWith(findings.length === 0);
 }
 
-function findingLines({ id, severity, object, file, line, message, fix }: Finding): Line[] {
+function unreportedBlindSpots({ model, answer }: RootAnswer<LintAnswer>): BlindSpot[] {
+  const reported = grouped(answer.findings, ({ id, file }) => `${id} ${file}`);
+  return model.inventory.blindSpots.filter(({ type, file, object }) => {
+    if (!object) return true;
+    // A manifest that names no namespace is found in the default one.
+    const isNamed = (text: string): boolean =>
+      text === objectText({ namespace: "", ...object }) ||
+      (!object.namespace && text.startsWith(`${object.kind} `) && text.endsWith(`/${object.name}`));
+    return !reported.get(`${CHECK_OF_BLIND_SPOT[type]} ${file}`)?.some((finding) => isNamed(finding.object));
+  });
+}
+
+function findingLines({
+  id,
+  severity,
+  object,
+  file,
+  line,
+  message,
+  fix,
+  roots,
+}: Finding & { roots?: string[] }): Line[] {
   return [
     [
       file === undefined ? "" : `${file}:${line}: `,
       { text: severity, style: severity === "error" ? "bad" : "caution" },
       ": ",
       { text: object, style: "strong" },
-      { text: ` [${id}]`, style: "faint" },
+      { text: ` [${id}]${roots ? ` in ${rootList(roots)}` : ""}`, style: "faint" },
     ],
     `  ${message}`,
     ["  ", { text: "fix:", style: "good" }, ` ${fix}`],

@@ -11,11 +11,20 @@ import { inventoryOf } from "../../../sources/inventory/inventory.ts";
 import { problemAt } from "../../../sources/manifests/document.ts";
 import { readManifests } from "../../../sources/manifests/manifests.ts";
 import type { Manifest } from "../../../sources/manifests/objects.ts";
+import {
+  type AnswerForm,
+  askEachRoot,
+  distinct,
+  inRoots,
+  printRoots,
+  printRootWarnings,
+  unionOf,
+} from "../../shared/each-root.ts";
 import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
-import { exitWith, type Line, printJson, printLines, printNote } from "../../shared/report.ts";
-import { hasSourceFlags, loadNamedSources } from "../../shared/role-flags.ts";
-import { permissionLines, printManifests } from "../../shared/role-output.ts";
-import type { SourceFlags } from "../../shared/source-flags.ts";
+import { exitWith, type Line, printNote } from "../../shared/report.ts";
+import { hasSourceFlags, loadNamedRoots } from "../../shared/role-flags.ts";
+import { permissionLines, printRoles } from "../../shared/role-output.ts";
+import { refuseIdleFlags, type SourceFlags, toModels } from "../../shared/source-flags.ts";
 
 interface PreflightFlags extends SourceFlags, SubjectFlags {
   readonly install: readonly string[];
@@ -50,21 +59,38 @@ const SECTIONS: readonly { reason: Gap["reason"]; title: string; danger?: string
 export async function runPreflight(flags: PreflightFlags): Promise<void> {
   const user = askedUser(flags);
   const { method, defaultNamespace } = flags;
-  const model = await loadNamedSources(flags, flags.install);
+  refuseIdleFlags(flags);
+  const models = await toModels(await loadNamedRoots(flags, flags.install));
   const manifests = (await readManifests(flags.install)).map((manifest) =>
     decodeRbacObject(manifest, defaultNamespace),
   );
   for (const path of flags.install.filter((each) => existsSync(join(each, "kustomization.yaml"))))
     printNote(`warning: the kustomization in ${path} is not applied; pipe \`kubectl kustomize\` to --install -`);
-  const result = preflight(model, user, { manifests, method, defaultNamespace });
-  const verdict = `${user.username} ${result.allowed ? "can" : "cannot"} install ${counted(manifests.length, "object")} with ${TOOLS[method]}`;
+  const roots = askEachRoot(models, (model) => preflight(model, user, { manifests, method, defaultNamespace }));
+  const verdict = ({ allowed }: Preflight): string =>
+    `${user.username} ${allowed ? "can" : "cannot"} install ${counted(manifests.length, "object")} with ${TOOLS[method]}`;
+  const form: AnswerForm<Preflight> = {
+    lines: ({ answer }) => [...textLines(verdict(answer), answer)],
+    summary: (all) => [verdictLine(`${verdict(all)} ${inRoots(roots, ({ allowed }) => allowed === all.allowed)}`, all)],
+    union: unite,
+  };
+  const result = unionOf(roots, form);
   if (!hasSourceFlags(flags) && !result.allowed)
     printNote("note: only the default roles are counted; give -f, --kubeconfig or --context for what it already has");
-  for (const warning of result.warnings) printNote(`warning: ${warning}`);
-  if (flags.output === "json") printJson(result);
-  else if (flags.output === "yaml") printManifests(yamlComments(verdict, result), result.roles);
-  else printLines(textLines(verdict, result));
+  printRootWarnings(roots, ({ answer }) => answer.warnings);
+  if (flags.output === "yaml") printRoles(roots, ({ roles }) => roles, yamlComments(verdict(result), result));
+  else printRoots(roots, flags.output, form);
   exitWith(result.allowed);
+}
+
+/** What is missing in any root is a finding. */
+function unite(results: readonly Preflight[]): Preflight {
+  return {
+    allowed: results.every(({ allowed }) => allowed),
+    missing: distinct(results.flatMap(({ missing }) => missing)),
+    warnings: distinct(results.flatMap(({ warnings }) => warnings)),
+    roles: distinct(results.flatMap(({ roles }) => roles)),
+  };
 }
 
 /** Decodes a role or binding as the server would. An invalid one is an error, since no permission could install it. */
@@ -87,8 +113,12 @@ function groupIntoSections({ missing }: Preflight): { title: string; gaps: Gap[]
   });
 }
 
+function verdictLine(verdict: string, { allowed }: Preflight): Line {
+  return [allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" }, `: ${verdict}`];
+}
+
 function* textLines(verdict: string, result: Preflight): Iterable<Line> {
-  yield [result.allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" }, `: ${verdict}`];
+  yield verdictLine(verdict, result);
   for (const { title, gaps, cautions } of groupIntoSections(result)) {
     yield* ["", { text: title, style: "strong" }];
     yield* permissionLines(mergePermissions(gaps.flatMap(({ permissions }) => permissions)));

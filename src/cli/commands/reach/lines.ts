@@ -14,7 +14,13 @@ import type { Line, Span } from "../../shared/report.ts";
 const MAX_GAINS_SHOWN = 5;
 const MAX_GROUPS_SHOWN = 15;
 
-export function reachLines(model: AccessModel, answer: Reach, all: boolean): Line[] {
+interface LineOptions {
+  readonly all: boolean;
+  /** Blind spots forbid an all-clear. */
+  readonly isInDoubt: boolean;
+}
+
+export function reachLines(model: AccessModel, answer: Reach, { all, isInDoubt }: LineOptions): Line[] {
   const onPath = new Set(answer.path);
   const path = answer.steps.filter(({ id }) => onPath.has(id));
   const rest = answer.steps.filter(({ id }) => !onPath.has(id));
@@ -23,7 +29,12 @@ export function reachLines(model: AccessModel, answer: Reach, all: boolean): Lin
   const inFull = (step: Step): Line[] => stepLines(model, step, numberOf);
   const heading: Line[] =
     path.length > 0 && rest.length > 0 ? ["", { text: "On the way it also gets", style: "strong" }] : [];
-  return [verdict(answer), ...path.flatMap(inFull), ...heading, ...(all ? rest.flatMap(inFull) : summary(rest))];
+  return [
+    verdict(answer, isInDoubt),
+    ...path.flatMap(inFull),
+    ...heading,
+    ...(all ? rest.flatMap(inFull) : summary(rest)),
+  ];
 }
 
 /** Warns of a subject that the sources never name, because a misspelt name would otherwise look harmless. */
@@ -34,12 +45,17 @@ export function subjectWarning(model: AccessModel, subject: Subject): string | u
   return known ? undefined : `nothing in the sources names ${text}, so it has only what its groups have`;
 }
 
-function verdict({ subject, clusterAdmin, path, steps }: Reach): Line {
+function verdict({ subject, clusterAdmin, path, steps }: Reach, isInDoubt: boolean): Line {
   const who = subjectText(subject);
   if (clusterAdmin) {
     const how =
       path.length === 0 ? "is cluster-admin already" : `becomes cluster-admin in ${counted(path.length, "step")}`;
     return { text: `${who} ${how}`, style: "bad" };
+  }
+  if (isInDoubt) {
+    const found = steps.length === 0 ? "nothing." : "this much:";
+    const doubt: Span = { text: `Cannot tell whether ${who} reaches cluster-admin.`, style: "caution" };
+    return [doubt, ` What was understood gives it ${found}`];
   }
   const gets = steps.length === 0 ? "It gets no Secret, identity or further right." : "It gets:";
   return [{ text: `${who} does not reach cluster-admin.`, style: "good" }, ` ${gets}`];

@@ -4,7 +4,7 @@ import { type Command, Option } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { AnsweredReview } from "../../../sources/reviews.ts";
 import { printNote } from "../../shared/report.ts";
-import { addSourceOptions, loadAccessModel, type SourceFlags } from "../../shared/source-flags.ts";
+import { addSourceOptions, loadOneCluster, type SourceFlags } from "../../shared/source-flags.ts";
 import { printable } from "../../shared/terminal.ts";
 
 interface ReviewFlags extends SourceFlags {
@@ -13,7 +13,7 @@ interface ReviewFlags extends SourceFlags {
 
 const HELP = `
 Each line comes back with its status, as soon as it is read. The exit code is 0 if every line was answered, whatever
-the answers are, and 2 at the first line that the server would refuse.
+the answers are, and 2 at the first line that the server would refuse. Blind spots and the version go to standard error.
 
 Example:
   echo '{"spec":{"user":"ana","resourceAttributes":{"verb":"get","resource":"pods"}}}' | kubevouch review -f roles/`;
@@ -29,7 +29,8 @@ export function registerReview(program: Command): void {
 async function review(flags: ReviewFlags): Promise<void> {
   if (flags.filename?.includes("-"))
     throw new UsageError("standard input holds the reviews, so save the manifests to a file and give that to -f");
-  const model = await loadAccessModel(flags);
+  const { AccessModel } = await import("../../../analysis/shared/access-model.ts");
+  const model = new AccessModel(await loadOneCluster(flags));
   const { answerReviews } = await import("../../../sources/reviews.ts");
   if (process.stdin.isTTY) printNote("Type one SubjectAccessReview on each line, and Ctrl-D to end.");
   const authorizer = { authorize: model.decide.bind(model) };

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { parseText } from "../../shared/flag-values.ts";
 import { writeOwnerOnlyFile } from "../../shared/private-file.ts";
 import { printNote } from "../../shared/report.ts";
-import { addSourceOptions, loadSources, type SourceFlags } from "../../shared/source-flags.ts";
+import { addSourceOptions, loadOneCluster, type SourceFlags } from "../../shared/source-flags.ts";
 import { printText } from "../../shared/terminal.ts";
 
 interface SnapshotFlags extends SourceFlags {
@@ -27,7 +27,7 @@ export function registerSnapshot(program: Command): void {
 }
 
 async function snapshot(flags: SnapshotFlags): Promise<void> {
-  const inventory = await loadSources(flags);
+  const inventory = await loadOneCluster(flags);
   const { formatSnapshot } = await import("../../../sources/inventory/snapshot.ts");
   const text = formatSnapshot(inventory);
   if (flags.out === "-") return printText(text);

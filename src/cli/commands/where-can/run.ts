@@ -2,17 +2,42 @@
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { actionText } from "../../../analysis/shared/question.ts";
 import { type WhereCanAnswer, whereCan } from "../../../analysis/where-can/where-can.ts";
+import { type AnswerForm, askEachRoot, inRoots, printRoots, printRootWarnings } from "../../shared/each-root.ts";
 import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
-import { accessLines, printAnswer, type QuestionFlags } from "../../shared/question-parts.ts";
+import {
+  accessLines,
+  noteLines,
+  type QuestionFlags,
+  unitedAccess,
+  unitedRemarks,
+} from "../../shared/question-parts.ts";
 import { exitWith, type Line } from "../../shared/report.ts";
-import { loadAccessModel } from "../../shared/source-flags.ts";
+import { loadModels } from "../../shared/source-flags.ts";
+
+const FORM: AnswerForm<WhereCanAnswer> = {
+  lines: ({ model, answer }) => [...answerLines(model, answer), ...noteLines(answer)],
+  summary: (union, roots) => [
+    `${union.user.username} may ${actionText(union.action)} ${isAnywhere(union) ? "somewhere" : "nowhere"} ${inRoots(roots, isAnywhere)}`,
+  ],
+  union(answers) {
+    const [everywhere = null] = unitedAccess(
+      answers.flatMap(({ everywhere }) => everywhere ?? []),
+      () => "",
+    );
+    const namespaces = unitedAccess(
+      answers.flatMap(({ namespaces }) => namespaces),
+      ({ namespace }) => namespace,
+    );
+    return { ...(answers[0] as WhereCanAnswer), everywhere, namespaces, ...unitedRemarks(answers) };
+  },
+};
 
 export async function answerWhereCan(verb: string, target: string, flags: QuestionFlags & SubjectFlags): Promise<void> {
   const user = askedUser(flags);
-  const model = await loadAccessModel(flags);
-  const answer = whereCan(model, user, { verb, target, subresource: flags.subresource });
-  printAnswer(answer, flags, () => answerLines(model, answer));
-  exitWith(isAnywhere(answer));
+  const question = { verb, target, subresource: flags.subresource };
+  const roots = askEachRoot(await loadModels(flags), (model) => whereCan(model, user, question));
+  printRootWarnings(roots, ({ answer }) => answer.warnings);
+  exitWith(isAnywhere(printRoots(roots, flags.output, FORM)));
 }
 
 function isAnywhere({ everywhere, namespaces }: WhereCanAnswer): boolean {

@@ -5,42 +5,52 @@ import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { EVERY_NODE } from "../../../analysis/shared/node-paths.ts";
 import { type Subject, subjectText } from "../../../analysis/shared/subjects.ts";
 import { type WhoCanAnswer, whoCan } from "../../../analysis/who-can/who-can.ts";
-import { printGraph } from "../../shared/graph-output.ts";
+import { counted } from "../../../base/phrases.ts";
+import { type AnswerForm, askEachRoot, distinct, printRoots, printRootWarnings } from "../../shared/each-root.ts";
 import {
   abridge,
   accessLines,
   askedNamespace,
-  printAnswer,
-  printWarnings,
+  noteLines,
   type QuestionFlags,
   requestText,
+  unitedAccess,
+  unitedRemarks,
 } from "../../shared/question-parts.ts";
-import { GRAPH_FORMATS, type Line, printNote } from "../../shared/report.ts";
-import { loadAccessModel } from "../../shared/source-flags.ts";
+import { GRAPH_FORMATS, type Line } from "../../shared/report.ts";
+import { loadModels } from "../../shared/source-flags.ts";
+
+const FORM: AnswerForm<WhoCanAnswer> = {
+  lines: ({ model, answer }) => [headline(answer), "", ...subjectLines(model, answer), ...noteLines(answer)],
+  summary: (union, roots) => [`${headline(union)}, in one or more of ${roots.length} roots`],
+  union: (answers) => ({
+    ...(answers[0] as WhoCanAnswer),
+    subjects: unitedAccess(
+      answers.flatMap(({ subjects }) => subjects),
+      ({ subject }) => subjectText(subject),
+    ),
+    otherNamespaces: distinct(answers.flatMap(({ otherNamespaces }) => otherNamespaces)).sort(),
+    ...unitedRemarks(answers),
+  }),
+  graph: ({ answer }) => condense(whoCanGraph(answer), WHO_CAN_LIMITS),
+};
 
 export async function answerWhoCan(verb: string, target: string, flags: QuestionFlags): Promise<void> {
-  const model = await loadAccessModel(flags);
-  const answer = whoCan(model, {
-    verb,
-    target,
-    subresource: flags.subresource,
-    namespace: await askedNamespace(flags),
-  });
-  if (GRAPH_FORMATS.includes(flags.output)) drawAnswer(answer, flags.output);
-  else printAnswer(answer, flags, () => answerLines(model, answer));
+  const models = await loadModels(flags);
+  const question = { verb, target, subresource: flags.subresource, namespace: await askedNamespace(flags) };
+  const roots = askEachRoot(models, (model) => whoCan(model, question));
+  printRootWarnings(roots, ({ answer }) => answer.warnings);
+  if (GRAPH_FORMATS.includes(flags.output)) printRootWarnings(roots, ({ answer }) => answer.notes, "note");
+  printRoots(roots, flags.output, FORM);
 }
 
-function drawAnswer(answer: WhoCanAnswer, format: string): void {
-  printWarnings(answer.warnings);
-  for (const note of answer.notes) printNote(`note: ${note}`);
-  printGraph(condense(whoCanGraph(answer), WHO_CAN_LIMITS), format);
+function headline({ action, subjects }: WhoCanAnswer): string {
+  return `${counted(subjects.length, "subject")} may ${requestText(action)}`;
 }
 
-function answerLines(model: AccessModel, { action: attributes, subjects, otherNamespaces }: WhoCanAnswer): Line[] {
+function subjectLines(model: AccessModel, { subjects, otherNamespaces }: WhoCanAnswer): Line[] {
   const elsewhere = `RoleBindings also grant this in ${abridge(otherNamespaces)}: ask with -n.`;
   return [
-    `${subjects.length} ${subjects.length === 1 ? "subject" : "subjects"} may ${requestText(attributes)}`,
-    "",
     ...subjects.flatMap((each) => accessLines(model, subjectHeading(each.subject), each)),
     ...(otherNamespaces.length > 0 ? ["", elsewhere] : []),
   ];
