@@ -24,13 +24,13 @@ test("a yes shows the binding, the role and the rule with their places", async (
   const { code, stdout } = await ask("can-i get secret/db -n shop --as jane");
   expect(code).toBe(0);
   expect(stdout).toMatch(/^yes\n.*\n {2}RoleBinding shop\/db binds User jane {2}\(all.yaml:\d+\)\n/);
-  expect(stdout).toMatch(/→ get on secrets named "db" {2}\(all.yaml:\d+\)\n$/);
+  expect(stdout).toMatch(/→ get on secrets named "db" {2}\(all.yaml:\d+\)\n\nJudged as Kubernetes 1\.34\.\n$/);
 });
 
 test("a no ends in a rule whose strings stay strings", async () => {
   const { code, stdout } = await ask("can-i get secret/no -n shop --as jane");
   expect([code, stdout.split("\n")[0]]).toEqual([1, "no"]);
-  const yaml = stdout.slice(stdout.indexOf("  - apiGroups"));
+  const yaml = stdout.slice(stdout.indexOf("  - apiGroups"), stdout.indexOf("Judged as"));
   expect(parse(yaml, { version: "1.1" })).toEqual([rule("get", "secrets", { resourceNames: ["no"] })]);
 });
 

@@ -233,7 +233,10 @@ function againstServer(start) {
 
   test("is found through KUBECONFIG, and named", SLOW, async () => {
     const { stdout, stderr } = await kubevouch(["review"], QUESTIONS, { KUBECONFIG: admin() });
-    expect([verdicts(stdout), stderr]).toEqual([[true, false, true, false], `Read the cluster at ${server.url}.\n`]);
+    expect([verdicts(stdout), stderr]).toEqual([
+      [true, false, true, false],
+      `Read the cluster at ${server.url}.\nJudged as Kubernetes 1.34.\n`,
+    ]);
   });
 
   test("has files laid over it", SLOW, async () => {
@@ -257,7 +260,7 @@ function againstServer(start) {
     const saving = await kubevouch(["snapshot", ...as("auditor"), "--without", "secrets,pods", "--out", out]);
     const asking = await kubevouch(["review", "-f", out], QUESTIONS);
     for (const { stderr } of [saving, asking])
-      expect(stderr).toContain("warning: the cluster's secrets, pods were not read");
+      expect(stderr).toContain("Not read from the cluster\n    the cluster's secrets, pods were not read");
     expect(verdicts(asking.stdout)).toEqual([true, false, false, false]);
   });
 }
