@@ -1,5 +1,5 @@
 // Finding manifest files and reading their text.
-import { createReadStream, readFileSync } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { decodeText } from "../../base/text.ts";
@@ -8,7 +8,7 @@ import { messageOf, UsageError } from "../../base/usage-error.ts";
 export const STANDARD_INPUT = "(standard input)";
 
 const MAX_FILE_MEBIBYTES = 400;
-const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
+export const MANIFEST_NAME = /\.(?:ya?ml|json)$/i;
 
 /** Standard input can be read only once. */
 export function refuseRepeatedStdin(paths: readonly string[]): void {
@@ -38,7 +38,20 @@ async function isFirstVisit(path: string, seen: Set<string>): Promise<boolean> {
 /** UTF-8, or UTF-16 with a byte order mark. The path "-" is standard input. */
 export async function readText(path: string): Promise<string> {
   const file = path === "-" ? STANDARD_INPUT : path;
-  const bytes = await readBytes(path).catch(cannotRead(file));
+  return decodeFile(await readBytes(path).catch(cannotRead(file)), file);
+}
+
+/** For a regular file, which messages call `file`. */
+export function readFileBytes(path: string, file: string): Buffer {
+  try {
+    checkSize(statSync(path).size);
+    return readFileSync(path);
+  } catch (thrown) {
+    return cannotRead(file)(thrown as NodeJS.ErrnoException);
+  }
+}
+
+export function decodeFile(bytes: Buffer, file: string): string {
   try {
     return decodeText(bytes);
   } catch {

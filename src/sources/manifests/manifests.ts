@@ -60,6 +60,6 @@ async function readDocumentsInFolder(file: string, needs?: NeedsKind): Promise<S
   }
 }
 
-function parseDocuments(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
+export function parseDocuments(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
   return parseJsonDocuments(text) ?? yamlDocuments(text, file, needs);
 }

@@ -1,5 +1,6 @@
 // What reading a repository gives, and the two things that a GitOps controller's object can ask to have rendered.
 import type { JsonObject } from "../../base/json.ts";
+import { UsageError } from "../../base/usage-error.ts";
 import type { KubeVersion } from "../../model/kube-version.ts";
 import type { BlindSpot } from "../inventory/inventory.ts";
 import type { Manifest } from "../manifests/objects.ts";
@@ -16,7 +17,28 @@ export interface RenderOptions {
   readonly allowRemote?: boolean;
   readonly defaultNamespace?: string;
   readonly kubeVersion?: KubeVersion;
+  /** For each run of a tool, in milliseconds. */
+  readonly timeLimit?: number;
+  /**
+   * For a caller that reads several sides with the same options. It gains each option that had an effect, and the
+   * caller then asks `refuseIdleOptions` once.
+   */
+  readonly usedOptions?: Set<string>;
 }
+
+/** A kustomization or chart that was refused, or that its tool could not build. */
+export class RenderError extends UsageError {
+  /** Changes with the content of any file that the build would have read, and not with where the repository lies. */
+  readonly digest: string;
+
+  constructor(message: string, digest: string) {
+    super(message);
+    this.digest = digest;
+  }
+}
+
+/** The machine lacks a tool. That says nothing of the repository, so it is never a blind spot. */
+export class MissingToolError extends UsageError {}
 
 /** What would be applied, and what of it could not be learnt. */
 export interface Rendered {
@@ -35,7 +57,7 @@ export interface HelmRelease {
   readonly setString?: readonly string[];
 }
 
-/** Paths are absolute. One that leaves the repository is refused. A failure is a UsageError that gives the cause. */
+/** Paths are absolute. One that leaves the repository is refused. A failure is a RenderError, or a MissingToolError. */
 export interface Renderer {
   /** The top of the git work tree, or else the folder that was named. */
   readonly repository: string;
