@@ -3,8 +3,7 @@ import { UsageError } from "../base/usage-error.ts";
 import type { LiveCluster } from "./cluster/live-cluster.ts";
 import { buildInventory } from "./inventory/builder.ts";
 import type { ClusterState, Inventory } from "./inventory/inventory.ts";
-import { isKeptKind } from "./inventory/kept-kinds.ts";
-import { isSnapshot, readSnapshot, SNAPSHOT } from "./inventory/snapshot.ts";
+import { isSnapshot, readSnapshot } from "./inventory/snapshot.ts";
 import { problemAt } from "./manifests/document.ts";
 import type { Manifest } from "./manifests/objects.ts";
 import type { RenderOptions } from "./repository/renderer.ts";
@@ -28,7 +27,7 @@ export async function loadInventories(sources: Sources): Promise<Inventory[]> {
   const live = cluster && (await (await import("./cluster/live-cluster.ts")).readCluster(cluster));
   const given = live ?? sources.base;
   const options = { ...sources, kubeVersion: sources.kubeVersion ?? given?.kubeVersion };
-  const roots = await readRoots(paths, options, (kind) => kind === SNAPSHOT || isKeptKind(kind));
+  const roots = await readRoots(paths, options);
   return pickRoots(roots, sources.root).map(({ name, blindSpots, manifests: own }) => {
     const manifests = own.concat(further);
     const base = readBase(manifests.filter(isSnapshot), given, live ? "a live cluster" : "a common base");

@@ -6,7 +6,6 @@ import { problemAt, type SourceDocument } from "./document.ts";
 import { findManifestFiles, isFolder, readText, refuseRepeatedStdin, STANDARD_INPUT } from "./files.ts";
 import { parseJsonDocuments } from "./json-documents.ts";
 import { extractObjects, isKustomization, type Manifest, resemblesObject } from "./objects.ts";
-import type { NeedsKind } from "./yaml-bulk.ts";
 import { yamlDocuments } from "./yaml-documents.ts";
 
 const TOOL_FILE = /^(?:kustomization|values|Chart)\.ya?ml$/;
@@ -17,19 +16,17 @@ export class NoObjectsError extends UsageError {}
 /**
  * Reads each path in order: a file, a folder with all below it, or "-" for standard input. A path that cannot be
  * read in full, or holds nothing of Kubernetes, is a UsageError. In a folder, other tools' files are passed over.
- * With `needs`, objects of other kinds may come with their metadata alone, and CRDs without their schemas.
  */
-export async function readManifests(paths: readonly string[], needs?: NeedsKind): Promise<Manifest[]> {
+export async function readManifests(paths: readonly string[]): Promise<Manifest[]> {
   refuseRepeatedStdin(paths);
   const found: Manifest[][] = [];
-  for (const path of paths)
-    found.push(await (path !== "-" && (await isFolder(path)) ? readFolder : readNamed)(path, needs));
+  for (const path of paths) found.push(await (path !== "-" && (await isFolder(path)) ? readFolder : readNamed)(path));
   return found.flat();
 }
 
-async function readNamed(path: string, needs?: NeedsKind): Promise<Manifest[]> {
+export async function readNamed(path: string): Promise<Manifest[]> {
   const file = path === "-" ? STANDARD_INPUT : path;
-  const documents = parseDocuments(await readText(path), file, needs);
+  const documents = parseDocuments(await readText(path), file);
   const kustomization = documents.find(({ value }) => isKustomization(value));
   if (kustomization)
     throw problemAt(file, kustomization.line, "this is a kustomization; pipe `kubectl kustomize FOLDER` to `-f -`");
@@ -38,10 +35,10 @@ async function readNamed(path: string, needs?: NeedsKind): Promise<Manifest[]> {
   return documents.flatMap((document) => extractObjects(document, file));
 }
 
-async function readFolder(folder: string, needs?: NeedsKind): Promise<Manifest[]> {
+async function readFolder(folder: string): Promise<Manifest[]> {
   const found: Manifest[][] = [];
   for await (const file of findManifestFiles(folder)) {
-    const documents = await readDocumentsInFolder(file, needs);
+    const documents = await readDocumentsInFolder(file);
     if (documents.some(({ value }) => resemblesObject(value)))
       found.push(documents.flatMap((document) => extractObjects(document, file)));
   }
@@ -50,16 +47,16 @@ async function readFolder(folder: string, needs?: NeedsKind): Promise<Manifest[]
 }
 
 /** A tool's file need not parse. If it does, its content decides, so that no object can hide behind such a name. */
-async function readDocumentsInFolder(file: string, needs?: NeedsKind): Promise<SourceDocument[]> {
+async function readDocumentsInFolder(file: string): Promise<SourceDocument[]> {
   const text = await readText(file);
   try {
-    return parseDocuments(text, file, needs);
+    return parseDocuments(text, file);
   } catch (thrown) {
     if (thrown instanceof UsageError && TOOL_FILE.test(basename(file)) && !/^kind:/m.test(text)) return [];
     throw thrown;
   }
 }
 
-export function parseDocuments(text: string, file: string, needs?: NeedsKind): SourceDocument[] {
-  return parseJsonDocuments(text) ?? yamlDocuments(text, file, needs);
+export function parseDocuments(text: string, file: string): SourceDocument[] {
+  return parseJsonDocuments(text) ?? yamlDocuments(text, file);
 }

@@ -32,10 +32,7 @@ export async function clusterDependence(
     const message = "this template writes RBAC and uses lookup, so it may grant more in a cluster";
     const fix = "exclude the chart, and add the output of `helm template --dry-run=server` with -f";
     const place = { file: inputs.repository.shown(path), line: 1 };
-    const values = [...inputs.files].flatMap(([file, content]) =>
-      file.endsWith(CHART_METADATA) ? [] : textOf(content),
-    );
-    return blindSpot({ type: "unrendered", ...place, message, fix }, [values, release]);
+    return blindSpot({ type: "unrendered", ...place, message, fix }, [inputs.digest(), release]);
   });
   const known = new Set(manifests.filter(isRbac).map(grantOf));
   for (const { flags, when } of otherConditions(templates))
@@ -49,9 +46,6 @@ export async function clusterDependence(
     }
   return spots;
 }
-
-/** Its version changes with each release of the chart. */
-const CHART_METADATA = "Chart.yaml";
 
 function isRbac({ object }: Manifest): boolean {
   return Boolean(object.apiVersion?.startsWith(`${RBAC_GROUP}/`));

@@ -10,10 +10,13 @@ import type { Manifest } from "../manifests/objects.ts";
 import { foldKey, foldKeys, listOf, textOf, textsOf, valuesIn } from "./documents.ts";
 import { helmTemplate, stageChart, stageRemoteChart } from "./helm.ts";
 import type { RenderOptions } from "./renderer.ts";
-import { type Inputs, isChart, KUSTOMIZATION_FILES, kustomizationIn } from "./repository.ts";
+import { type Inputs, isChart, KUSTOMIZATION_FILES } from "./repository.ts";
 
 const ADDRESS = /^(?:git::|[a-z][a-z\d+.-]*:\/\/|[a-z][a-z\d-]*@|github\.com[/:])/i;
 const FETCHABLE = /^(?:(?:git::)?https?:\/\/|github\.com\/)/i;
+
+/** The copy's folder for the kustomization that is built. It is the first part. */
+export const TOP = "_kv0_";
 
 type Rewrite = (value: unknown) => unknown;
 
@@ -47,38 +50,42 @@ export class KustomizationCopy {
     this.#options = options;
   }
 
-  /** Returns its folder in the copy. Problems go to the inputs. */
-  async addFolder(folder: string, chain: readonly string[] = []): Promise<string> {
-    const shown = this.#shown(folder);
-    if (chain.includes(folder)) throw new UsageError(`${shown} includes itself`);
+  /**
+   * Adds the kustomization that is built. As Flux and Argo CD do, it merges `overlay` into the folder's own
+   * kustomization, or else into one that lists the manifests. Problems go to the inputs.
+   */
+  async addTop(folder: string, overlay: JsonObject = {}, manifests?: readonly Manifest[]): Promise<JsonObject> {
+    const site = this.#newSite(folder, manifests ? folder : this.#fileIn(folder), []);
+    const fields = await this.#rewrite(manifests ? overlay : merged(this.#read(site), overlay), site);
+    return manifests ? { ...fields, resources: [this.#addMade(site, manifests)] } : fields;
+  }
+
+  /** Returns its folder in the copy. */
+  async #addFolder(folder: string, chain: readonly string[]): Promise<string> {
+    if (chain.includes(folder)) throw new UsageError(`${this.#shown(folder)} includes itself`);
     const known = this.#copied.get(folder);
     if (known) return known;
-    const [file, second] = KUSTOMIZATION_FILES.map((name) => join(folder, name)).filter((path) => existsSync(path));
-    if (!file) throw new UsageError(`${shown} has no kustomization.yaml`);
-    if (second) this.#inputs.problems.push(`${shown} has more than one kustomization file`);
-    const site = { folder, file, staged: this.#newPart(file), chain: [...chain, folder] };
+    const site = this.#newSite(folder, this.#fileIn(folder), chain);
     this.#copied.set(folder, site.staged);
+    this.files.set(`${site.staged}/kustomization.yaml`, asYaml(await this.#rewrite(this.#read(site), site)));
+    return site.staged;
+  }
+
+  #newSite(folder: string, file: string, chain: readonly string[]): Site {
+    return { folder, file, staged: this.#newPart(file), chain: [...chain, folder] };
+  }
+
+  #fileIn(folder: string): string {
+    const [file, second] = KUSTOMIZATION_FILES.map((name) => join(folder, name)).filter((path) => existsSync(path));
+    if (!file) throw new UsageError(`${this.#shown(folder)} has no kustomization.yaml`);
+    if (second) this.#inputs.problems.push(`${this.#shown(folder)} has more than one kustomization file`);
+    return file;
+  }
+
+  #read({ file }: Site): JsonObject {
     const [fields = {}] = valuesIn(textOf(this.#inputs.read(file)), this.#shown(file));
     if (!isJsonObject(fields)) throw new UsageError(`${this.#shown(file)} is not a kustomization`);
-    this.#write(site, await this.#rewrite(fields, site));
-    return site.staged;
-  }
-
-  /**
-   * Adds the kustomization that is built, which has kustomize say where each object came from. It applies `overlay` to
-   * the folder's own kustomization, or else to the manifests.
-   */
-  async addTop(folder: string, overlay: JsonObject = {}, manifests?: readonly Manifest[]): Promise<string> {
-    const site = { folder, file: kustomizationIn(folder) ?? folder, staged: this.#newPart(folder), chain: [] };
-    const base = manifests ? this.#addMade(site, manifests) : `../${await this.addFolder(folder)}`;
-    const fields = await this.#rewrite(overlay, site);
-    const resources = [base, ...listOf(fields.resources)];
-    this.#write(site, { ...fields, resources, buildmetadata: ["originAnnotations"] });
-    return site.staged;
-  }
-
-  #write({ staged }: Site, fields: JsonObject): void {
-    this.files.set(`${staged}/kustomization.yaml`, asYaml(fields));
+    return fields;
   }
 
   async #rewrite(written: JsonObject, site: Site): Promise<JsonObject> {
@@ -146,7 +153,7 @@ export class KustomizationCopy {
 
   async #addBase(reference: unknown, site: Site): Promise<string> {
     const folder = this.#folderAt(reference, site);
-    return folder ? `../${await this.addFolder(folder, site.chain)}` : this.#addFile(reference, site);
+    return folder ? `../${await this.#addFolder(folder, site.chain)}` : this.#addFile(reference, site);
   }
 
   #folderAt(reference: unknown, site: Site): string | undefined {
@@ -206,7 +213,7 @@ export class KustomizationCopy {
       return valuesIn(textOf(this.#inputs.read(path)), this.#shown(path));
     }
     // Its own patches could write an address into a configuration, so what it makes is checked.
-    await this.addFolder(folder, site.chain);
+    await this.#addFolder(folder, site.chain);
     const made = this.#inputs.problems.length === 0 ? await this.#options.build?.(folder) : undefined;
     return (made ?? []).map(({ object }) => object);
   }
@@ -261,11 +268,23 @@ export class KustomizationCopy {
   }
 }
 
+/** Lists are joined, maps are laid over each other, and any other field is replaced. */
+function merged(own: JsonObject, overlay: JsonObject): JsonObject {
+  const fields = { ...own };
+  for (const [name, added] of Object.entries(overlay)) {
+    const key = Object.keys(own).find((written) => foldKey(written) === foldKey(name)) ?? name;
+    const before = fields[key];
+    if (Array.isArray(added)) fields[key] = [...listOf(before), ...added];
+    else fields[key] = isJsonObject(added) && isJsonObject(before) ? { ...before, ...added } : (added ?? before);
+  }
+  return fields;
+}
+
 function isInline(entry: unknown): entry is string {
   return typeof entry === "string" && /\n|^\s*\{/.test(entry) && !ADDRESS.test(entry);
 }
 
 /** JSON, with an escape for each character that YAML would refuse or take for a line break. */
-function asYaml(value: unknown): string {
+export function asYaml(value: unknown): string {
   return `${JSON.stringify(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape)}\n`;
 }

@@ -1,13 +1,15 @@
 // Builds a kustomization with `kustomize` or `kubectl kustomize`, and places each object in its source file.
-import { isJsonObject, type JsonObject } from "../../base/json.ts";
+
+import type { JsonObject } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
+import type { KubeObject } from "../../model/objects.ts";
 import { parseDocuments } from "../manifests/manifests.ts";
 import { extractObjects, type Manifest } from "../manifests/objects.ts";
 import { textOf } from "./documents.ts";
 import { placeAmong } from "./evidence.ts";
-import { KustomizationCopy } from "./kustomization-copy.ts";
+import { asYaml, KustomizationCopy, TOP } from "./kustomization-copy.ts";
 import { MissingToolError, type RenderOptions } from "./renderer.ts";
-import { type Inputs, kustomizationIn } from "./repository.ts";
+import type { Inputs } from "./repository.ts";
 import { findProgram, runInSandbox } from "./sandbox.ts";
 
 const ORIGIN = "config.kubernetes.io/origin";
@@ -36,15 +38,22 @@ export async function kustomize(
   const { repository } = inputs;
   const build = (other: string) => kustomize({ folder: other }, inputs, options);
   const copy = new KustomizationCopy(inputs, { ...options, build });
-  const top = await inputs.noting(() => copy.addTop(folder, overlay, manifests));
+  const fields = await inputs.noting(() => copy.addTop(folder, overlay, manifests));
   if (inputs.problems.length > 0) throw new UsageError(inputs.problems[0]);
   const explain = (complaint: string) =>
     lastCause(complaint).replace(STAGED_PATH, (_, part) => repository.shown(copy.sources.get(part) ?? folder));
   const { title, program, verb } = findKustomize(repository.shown(folder));
-  const output = await runInSandbox(copy.files, [{ title, program, args: [verb, `./${top}`], explain }], options);
   const name = `the output of ${title} for ${repository.shown(folder)}`;
-  const place = placer(copy, inputs, repository.shown(kustomizationIn(folder) ?? folder));
-  return parseDocuments(output, name).flatMap((document) => extractObjects(document, name).map(place));
+  const run = async (more: JsonObject) => {
+    const files = new Map(copy.files).set(`${TOP}/kustomization.yaml`, asYaml({ ...fields, ...more }));
+    const output = await runInSandbox(files, [{ title, program, args: [verb, `./${TOP}`], explain }], options);
+    return parseDocuments(output, name).flatMap((document) => extractObjects(document, name));
+  };
+  // A patch can select by the annotations that give the origins, so the objects come from a build without them.
+  const [built, annotated] = await Promise.allSettled([run({}), run({ buildmetadata: ["originAnnotations"] })]);
+  if (built.status === "rejected") throw built.reason;
+  const origins = annotated.status === "fulfilled" ? annotated.value : [];
+  return built.value.map(placer(copy, origins, inputs));
 }
 
 function findKustomize(folder: string): { title: string; program: string; verb: string } {
@@ -63,21 +72,18 @@ function lastCause(complaint: string): string {
   return cause.replace(/\[patch: ".*"\]|(?<=in object ).*|map\[.*\]/gs, "…");
 }
 
-function placer(copy: KustomizationCopy, inputs: Inputs, kustomization: string): (built: Manifest) => Manifest {
+function placer(
+  copy: KustomizationCopy,
+  annotated: readonly Manifest[],
+  inputs: Inputs,
+): (built: Manifest) => Manifest {
+  const nameOf = ({ kind, metadata }: KubeObject) => `${kind}/${metadata.namespace}/${metadata.name}`;
+  const origins = new Map(annotated.map(({ object }) => [nameOf(object), object.metadata.annotations?.[ORIGIN]]));
   const written = new Map(copy.made);
-  return ({ object: built }) => {
-    const { annotations, ...metadata } = built.metadata;
-    const { [ORIGIN]: origin, ...others } = isJsonObject(annotations) ? annotations : ({} as Record<string, string>);
-    const object = {
-      ...built,
-      metadata: Object.keys(others).length > 0 ? { ...metadata, annotations: others } : metadata,
-    };
-    const part =
-      String(origin)
-        .match(/_kv\d+_/g)
-        ?.at(-1) ?? "";
-    const path = copy.sources.get(part);
-    if (path === undefined) return { object, file: kustomization, line: 1 };
+  return ({ object }) => {
+    const parts = String(origins.get(nameOf(object))).match(/_kv\d+_/g) ?? [];
+    const part = parts.filter((other) => copy.sources.has(other)).at(-1) ?? TOP;
+    const path = copy.sources.get(part) ?? "";
     const file = inputs.repository.shown(path);
     if (!written.has(part)) written.set(part, objectsIn(inputs.files.get(path), file));
     return { object, ...placeAmong(written.get(part) ?? [], object, file) };

@@ -62,11 +62,11 @@ export function listFiles(
   return { files: [...repository.walk(folder, { ...how, onBadLink })], badLinks };
 }
 
-export function readPlainFile(repository: Repository, path: string, needed?: (kind: string) => boolean): PlainFile {
+export function readPlainFile(repository: Repository, path: string): PlainFile {
   const file = repository.shown(path);
   const content = readFileBytes(path, file);
   try {
-    const documents = parseDocuments(decodeFile(content, file), file, needed);
+    const documents = parseDocuments(decodeFile(content, file), file);
     if (!documents.some(({ value }) => resemblesObject(value))) return NOTHING;
     return { manifests: documents.flatMap((document) => extractObjects(document, file)), blindSpots: [] };
   } catch (thrown) {

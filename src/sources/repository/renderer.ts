@@ -64,7 +64,7 @@ export interface Renderer {
   readonly options: RenderOptions;
   /**
    * Builds the folder's kustomization, or reads its plain manifests where it has none. `overlay` holds fields of a
-   * kustomization, such as `namespace` and `patches`, to apply on top.
+   * kustomization, such as `namespace` and `patches`, which are merged into the folder's own.
    */
   renderFolder(path: string, how?: { readonly overlay?: JsonObject; readonly recurse?: boolean }): Promise<Rendered>;
   renderChart(path: string, release: HelmRelease): Promise<Rendered>;

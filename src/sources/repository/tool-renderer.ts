@@ -24,7 +24,7 @@ const RAW = "--raw runs no tool";
 type FolderOptions = Parameters<Renderer["renderFolder"]>[1];
 
 interface Build {
-  readonly outcome: Rendered | RenderError;
+  readonly outcome: Rendered | RenderError | MissingToolError;
   readonly files: readonly string[];
 }
 
@@ -40,6 +40,8 @@ export class ToolRenderer implements Renderer {
   readonly isExcluded: Exclusion;
   /** The files that went into what this renderer has rendered. */
   readonly taken = new Set<string>();
+  /** Kept here as well as thrown, so that no caller can turn it into a blind spot. */
+  missingTool?: MissingToolError;
   readonly #builds: Map<string, Promise<Build>>;
 
   constructor(files: Repository, options: RenderOptions, builds: Map<string, Promise<Build>>) {
@@ -130,7 +132,8 @@ export class ToolRenderer implements Renderer {
     const build = this.#builds.get(key) ?? this.#build(path, render);
     this.#builds.set(key, build);
     const { outcome, files } = await build;
-    if (outcome instanceof RenderError) throw outcome;
+    if (outcome instanceof MissingToolError) this.missingTool = outcome;
+    if (outcome instanceof UsageError) throw outcome;
     for (const file of files) this.taken.add(file);
     return outcome;
   }
@@ -138,7 +141,8 @@ export class ToolRenderer implements Renderer {
   async #build(path: string, render: (inputs: Inputs) => Promise<Rendered>): Promise<Build> {
     const inputs = new Inputs(this.files);
     const outcome = await render(inputs).catch((thrown) => {
-      if (!(thrown instanceof UsageError) || thrown instanceof MissingToolError) throw thrown;
+      if (!(thrown instanceof UsageError)) throw thrown;
+      if (thrown instanceof MissingToolError) return thrown;
       return new RenderError(`cannot render ${this.files.shown(path)}: ${thrown.message}`, inputs.digest());
     });
     return { outcome, files: [...inputs.files.keys()] };
