@@ -9,7 +9,9 @@ import { readImports } from "./read-imports.mjs";
 const ROWS = [
   ["src/base"],
   ["src/model"],
-  ["src/wire", "src/store", "src/cel", "src/pki", "src/outbound"],
+  ["src/wire", "src/cel", "src/pki"],
+  ["src/outbound"],
+  ["src/store"],
   ["src/tokens", "src/authz", "src/backup"],
   ["src/authn", "src/admission"],
   ["src/registry"],

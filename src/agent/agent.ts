@@ -1,4 +1,5 @@
 // The node's side: joins, registers, and keeps its certificate and its pods' files.
+import { setMaxListeners } from "node:events";
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { Agent } from "node:https";
 import { join, resolve } from "node:path";
@@ -55,10 +56,11 @@ function createPodsFolder(folder: string): string {
 /** The connections are closed when the task ends, so that a server that hangs cannot delay a stop. */
 function createConnectionPool({ signal }: Task): () => Promise<RequestExtras> {
   const agent = new Agent({ keepAlive: true });
+  setMaxListeners(0, signal);
   signal.addEventListener("abort", () => agent.destroy());
   return async () => {
     signal.throwIfAborted();
-    return { agent };
+    return { agent, signal };
   };
 }
 

@@ -6,7 +6,7 @@ import { MINUTE, timestamp } from "../base/clock.ts";
 import { messageOf, UsageError } from "../base/usage-error.ts";
 import { StatusError } from "../model/status.ts";
 import type { Endpoint } from "../outbound/endpoint.ts";
-import { readKubeconfig } from "../outbound/kubeconfig-file.ts";
+import { readKubeconfig } from "../outbound/kubeconfig.ts";
 import { kubeconfigText } from "../outbound/kubeconfig-text.ts";
 import { type Validity, validityOf } from "../pki/certificate.ts";
 import { generateKey } from "../pki/issue.ts";

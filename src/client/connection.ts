@@ -3,9 +3,8 @@ import { readFileSync } from "node:fs";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { messageOf, UsageError } from "../base/usage-error.ts";
 import { extrasOf, pluginFailureOf } from "../outbound/client-node.ts";
-import type { Endpoint, RequestExtras } from "../outbound/endpoint.ts";
+import type { Endpoint, KubeconfigContext, RequestExtras } from "../outbound/endpoint.ts";
 import { inClusterEndpoint, POD_FOLDER, readPodFile } from "../outbound/in-cluster.ts";
-import type { KubeconfigContext } from "../outbound/user-kubeconfig.ts";
 import { KubevouchError } from "./error.ts";
 
 export interface ConnectionOptions {
@@ -19,7 +18,9 @@ export interface ConnectionOptions {
 export async function openConnection(options: ConnectionOptions, podFolder = POD_FOLDER): Promise<KubeconfigContext> {
   try {
     const connection = await loadConnection(options, podFolder);
-    if (new URL(connection.endpoint.server).protocol === "https:") return connection;
+    // The library has back-offs of its own, which a caller's time-out bounds.
+    const endpoint = { ...connection.endpoint, retriesReads: false };
+    if (new URL(endpoint.server).protocol === "https:") return { ...connection, endpoint };
     throw new Error("the server must be an https:// URL, since tokens travel to it");
   } catch (thrown) {
     throw new KubevouchError("invalid-configuration", messageOf(thrown));
@@ -31,7 +32,7 @@ async function loadConnection(
   podFolder: string,
 ): Promise<KubeconfigContext> {
   if (typeof kubeconfig === "string" || (kubeconfig === undefined && process.env.KUBECONFIG)) {
-    const { kubeconfigsOfEnvironment, readUserKubeconfig } = await import("../outbound/user-kubeconfig.ts");
+    const { kubeconfigsOfEnvironment, readUserKubeconfig } = await import("../outbound/kubeconfig.ts");
     const paths = kubeconfig === undefined ? kubeconfigsOfEnvironment() : [kubeconfig];
     if (paths) return readUserKubeconfig(paths, context);
   }

@@ -1,7 +1,11 @@
 // A KubeConfig whose token is renewed. Importing this file loads @kubernetes/client-node.
 import type { ClientRequest } from "node:http";
 import type { RequestOptions } from "node:https";
-import { type Cluster, KubeConfig, type RequestContext, type User } from "@kubernetes/client-node";
+import { KubeConfig, type RequestContext, type User } from "@kubernetes/client-node";
+import { clusterOf } from "../outbound/client-node.ts";
+import type { Endpoint } from "../outbound/endpoint.ts";
+import { findProxy } from "../outbound/proxy.ts";
+import { systemTrust } from "../outbound/trust.ts";
 
 interface TokenSource {
   token(): Promise<string>;
@@ -10,6 +14,7 @@ interface TokenSource {
 
 /** How Node.js hands a request to an agent, a proxy's included. */
 interface HttpAgent {
+  readonly options: RequestOptions;
   addRequest(request: ClientRequest, ...rest: unknown[]): void;
 }
 
@@ -19,9 +24,10 @@ const PROVIDER = "kubevouch";
 export class RotatingKubeConfig extends KubeConfig {
   readonly #source: TokenSource;
 
-  constructor(cluster: Cluster, username: string, namespace: string, source: TokenSource) {
+  constructor(endpoint: Endpoint, username: string, namespace: string, source: TokenSource) {
     super();
     this.#source = source;
+    const cluster = clusterOf({ ...endpoint, proxyUrl: findProxy(endpoint)?.href });
     const user = { name: username, authProvider: { name: PROVIDER, config: {} } };
     const context = { name: username, cluster: cluster.name, user: username, namespace };
     this.loadFromOptions({ clusters: [cluster], users: [user], contexts: [context], currentContext: username });
@@ -38,18 +44,22 @@ export class RotatingKubeConfig extends KubeConfig {
   /** The generated API clients call this. */
   override async applySecurityAuthentication(context: RequestContext): Promise<void> {
     await super.applySecurityAuthentication(context);
-    this.#invalidateOn401(context.getAgent());
+    this.#adaptAgent(context.getAgent());
   }
 
   /** Watches, logs, metrics and WebSockets call this. */
   override async applyToHTTPSOptions(options: Parameters<KubeConfig["applyToHTTPSOptions"]>[0]): Promise<void> {
     await super.applyToHTTPSOptions(options);
-    this.#invalidateOn401(options.agent);
+    this.#adaptAgent(options.agent);
   }
 
-  /** client-node has no response hook common to its clients, so this wraps the new agent that each call gets. */
-  #invalidateOn401(agent: unknown): void {
+  /** client-node has no hook for trust or responses that is common to its clients, but each call gets a new agent. */
+  #adaptAgent(agent: unknown): void {
     const httpAgent = agent as HttpAgent;
+    const { caData, caFile } = this.getCurrentCluster() ?? {};
+    const { cert, key } = httpAgent.options;
+    const secureContext = caData || caFile ? undefined : systemTrust({ cert, key });
+    Object.assign(httpAgent.options, { allowPartialTrustChain: true, secureContext });
     const addRequest = httpAgent.addRequest.bind(httpAgent);
     httpAgent.addRequest = (request, ...rest) => {
       request.prependOnceListener("response", ({ statusCode }) => {

@@ -3,7 +3,6 @@
 import type { KubeConfig } from "@kubernetes/client-node";
 import { type Clock, systemClock } from "../base/clock.ts";
 import { serviceAccountUsername } from "../model/users.ts";
-import { clusterOf } from "../outbound/client-node.ts";
 import { openConnection } from "./connection.ts";
 import { wrapError } from "./error.ts";
 import { RotatingToken } from "./rotating-token.ts";
@@ -37,7 +36,7 @@ export async function buildClient(options: ServiceAccountOptions, clock: Clock):
     invalidate: (token) => current.drop(token),
     kubeConfig: async () => {
       const { RotatingKubeConfig } = await import("./rotating-kube-config.ts");
-      return new RotatingKubeConfig(clusterOf(endpoint), serviceAccountUsername(namespace, name), namespace, client);
+      return new RotatingKubeConfig(endpoint, serviceAccountUsername(namespace, name), namespace, client);
     },
   };
   await client.token();

@@ -2,11 +2,13 @@
 // Upstream: k8s.io/client-go/tools/clientcmd/loader.go.
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { parseDocument } from "yaml";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject, own } from "../base/json.ts";
 import { decodeText } from "../base/text.ts";
 import { messageOf, UsageError } from "../base/usage-error.ts";
+import { StatusError } from "../model/status.ts";
+import { ParseError } from "../wire/decoded.ts";
+import { parseYaml } from "../wire/yaml.ts";
 
 export type EntryKind = "cluster" | "user" | "context";
 
@@ -22,7 +24,7 @@ export class KubeconfigSection {
 
   /** The same for a text that has been read from `path` already. */
   static parse(path: string, text: string): KubeconfigSection {
-    const fields = text.trim() === "" ? {} : parseYaml(path, text);
+    const fields = parseFile(path, text) ?? {};
     if (!isJsonObject(fields)) throw new UsageError(`${path} is not a kubeconfig: it must be a YAML mapping`);
     return new KubeconfigSection(path, path, fields);
   }
@@ -42,9 +44,7 @@ export class KubeconfigSection {
     const [found, twin] = this.#entries(kind, name);
     const described = `${kind} ${JSON.stringify(name)}`;
     if (!found || twin) throw this.problem(`there is ${twin ? "more than one" : "no"} ${described}`);
-    const fields = own(found, kind) ?? {};
-    if (!isJsonObject(fields)) throw this.problem(`${described} must be a mapping`);
-    return new KubeconfigSection(this.#path, `${this.#path}, ${described}`, fields);
+    return this.#child(described, own(found, kind) ?? {});
   }
 
   hasEntry(kind: EntryKind, name: string): boolean {
@@ -58,6 +58,23 @@ export class KubeconfigSection {
 
   value(field: string): unknown {
     return own(this.#fields, field);
+  }
+
+  /** The mapping in a field. */
+  section(field: string): KubeconfigSection {
+    return this.#child(field, this.value(field));
+  }
+
+  /** The mappings that a field lists. */
+  sections(field: string): KubeconfigSection[] {
+    const list = this.value(field) ?? [];
+    if (!Array.isArray(list)) throw this.problem(`${field} must be a list`);
+    return list.map((each, index) => this.#child(`${field}[${index}]`, each));
+  }
+
+  #child(name: string, fields: unknown): KubeconfigSection {
+    if (!isJsonObject(fields)) throw this.problem(`${name} must be a mapping`);
+    return new KubeconfigSection(this.#path, `${this.#place}, ${name}`, fields);
   }
 
   /** A path in a kubeconfig is relative to that file. */
@@ -107,13 +124,12 @@ function readText(path: string, what: string): string {
   }
 }
 
-function parseYaml(path: string, text: string): unknown {
-  const document = parseDocument(text, { merge: true, logLevel: "error" });
-  const [error] = document.errors;
-  if (error) throw new UsageError(`${path} is not valid YAML at line ${error.linePos?.[0].line ?? 1}`);
+function parseFile(path: string, text: string): unknown {
   try {
-    return document.toJS();
-  } catch {
-    throw new UsageError(`${path} is not valid YAML: an alias or merge is unresolved or repeated too often`);
+    return parseYaml(text).value;
+  } catch (thrown) {
+    if (!(thrown instanceof StatusError)) throw thrown;
+    const line = thrown instanceof ParseError ? thrown.position?.line : undefined;
+    throw new UsageError(`${path} is not valid YAML${line ? ` at line ${line}` : ""}`);
   }
 }

@@ -1,12 +1,14 @@
-// One JSON exchange over HTTPS. Redirects are never followed: they would carry the credential to another server.
-import { request as httpRequest, type IncomingMessage } from "node:http";
-import { request as httpsRequest, type RequestOptions } from "node:https";
+// One JSON exchange with another server.
+// Upstream: k8s.io/client-go/rest/request.go.
+import type { IncomingMessage } from "node:http";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
 import { type Clock, SECOND, systemClock } from "../base/clock.ts";
 import { isJsonObject, tryParseJson } from "../base/json.ts";
-import { messageOf } from "../base/usage-error.ts";
 import { type StatusDetails, StatusError } from "../model/status.ts";
-import type { Endpoint } from "./endpoint.ts";
-import { ExchangeError } from "./endpoint.ts";
+import { type Endpoint, ExchangeError, type RequestExtras } from "./endpoint.ts";
+import { withReadRetries } from "./retry.ts";
+import { describeCause, send } from "./transport.ts";
 
 export interface JsonRequest {
   readonly method: "GET" | "POST" | "PUT" | "DELETE";
@@ -14,8 +16,9 @@ export interface JsonRequest {
   readonly path?: string;
   readonly body?: unknown;
   readonly accept?: string;
-  /** For the whole exchange, so that a server cannot hold a caller by answering slowly. */
+  /** For the whole of each attempt, so that a server cannot hold a caller by answering slowly. */
   readonly timeoutMs?: number;
+  /** Counted after decompression. */
   readonly maxAnswerBytes?: number;
   /** For protocols in which not every 2xx code is a success. */
   readonly lastSuccessCode?: number;
@@ -24,74 +27,75 @@ export interface JsonRequest {
 
 const DEFAULT_TIMEOUT_MS = 10 * SECOND;
 const DEFAULT_MAX_ANSWER_BYTES = 3 * 1024 * 1024;
+/** A review is posted, and changes nothing. */
+const REVIEW_PATH = /^\/apis\/(authentication|authorization)\.k8s\.io\/v1\/(namespaces\/[^/]+\/)?[a-z]+reviews$/;
 
-/** The JSON of a 2xx answer. Throws a StatusError for any other code, and an ExchangeError for no answer. */
+/**
+ * The JSON of a 2xx answer. Throws a StatusError for any other code, and an ExchangeError for no answer.
+ * A write is sent once, whatever the endpoint says of retries.
+ */
 export async function requestJson(endpoint: Endpoint, request: JsonRequest): Promise<unknown> {
+  const isRead = request.method === "GET" || (request.method === "POST" && REVIEW_PATH.test(request.path ?? ""));
+  if (!endpoint.retriesReads || !isRead) return requestOnce(endpoint, await endpoint.extras?.(), request);
+  let hasRenewed = false;
+  return withReadRetries(request.clock ?? systemClock, async () => {
+    const extras = await endpoint.extras?.();
+    try {
+      return await requestOnce(endpoint, extras, request);
+    } catch (thrown) {
+      if (hasRenewed || !extras?.onUnauthorized || !(thrown instanceof StatusError && thrown.code === 401))
+        throw thrown;
+      hasRenewed = true;
+      return requestOnce(endpoint, await endpoint.extras?.(), request);
+    }
+  });
+}
+
+async function requestOnce(
+  endpoint: Endpoint,
+  extras: RequestExtras | undefined,
+  request: JsonRequest,
+): Promise<unknown> {
   const { origin } = new URL(endpoint.server);
-  const { code, text, retryAfter } = await exchange(origin, await buildRequestOptions(endpoint, request), request);
+  const { code, text, retryAfter } = await exchange(endpoint, extras, request);
   const answer = tryParseJson(text);
   if (code < 200 || code > (request.lastSuccessCode ?? 299)) throw parseStatusError(origin, code, answer, retryAfter);
   if (answer === undefined) throw new ExchangeError(`the answer of ${origin} is not JSON`);
   return answer;
 }
 
-export async function buildRequestOptions(endpoint: Endpoint, request: JsonRequest): Promise<RequestOptions> {
-  const { server, ca, serverName, cert, key, token, unsafeUnverified } = endpoint;
-  const extras = await endpoint.extras?.();
-  const { pathname, search } = new URL(server);
-  return {
-    method: request.method,
-    path: request.path === undefined ? pathname + search : pathname.replace(/\/$/, "") + request.path,
-    headers: {
-      accept: request.accept ?? "application/json",
-      ...extras?.headers,
-      ...(token && { authorization: `Bearer ${token()}` }),
-    },
-    agent: extras?.agent,
-    ca,
-    cert: cert ?? extras?.cert,
-    key: key ?? extras?.key,
-    servername: serverName,
-    // It is set explicitly, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn verification off.
-    rejectUnauthorized: !unsafeUnverified,
-  };
-}
-
 async function exchange(
-  origin: string,
-  options: RequestOptions,
+  endpoint: Endpoint,
+  extras: RequestExtras | undefined,
   request: JsonRequest,
 ): Promise<{ code: number; text: string; retryAfter: number }> {
   const { timeoutMs = DEFAULT_TIMEOUT_MS, maxAnswerBytes = DEFAULT_MAX_ANSWER_BYTES, clock = systemClock } = request;
+  const { method, path, body, accept } = request;
+  const token = endpoint.token?.();
   const timeout = new AbortController();
+  const { signal } = timeout;
   const cancel = clock.after(timeoutMs, () => timeout.abort());
   try {
-    const response = await send(origin, { ...options, signal: timeout.signal }, request.body);
-    const text = await readBounded(response, maxAnswerBytes);
-    timeout.signal.throwIfAborted();
+    const acceptsGzip = !endpoint.disableCompression;
+    const response = await send(endpoint, { method, path, body, accept, acceptsGzip, token, extras, signal });
+    const text = await readBounded(decompress(response), maxAnswerBytes);
+    signal.throwIfAborted();
     return { code: response.statusCode ?? 0, text, retryAfter: Number(response.headers["retry-after"]) };
   } catch (thrown) {
-    const cause = timeout.signal.aborted ? `no full answer came in ${timeoutMs} ms` : describeCause(thrown);
+    const cause = signal.aborted ? `no full answer came in ${timeoutMs} ms` : describeCause(thrown);
     throw new ExchangeError(
-      `the request to ${origin} failed: ${cause}`,
-      timeout.signal.aborted ? {} : { cause: thrown },
+      `the request to ${new URL(endpoint.server).origin} failed: ${cause}`,
+      signal.aborted ? {} : { cause: thrown },
     );
   } finally {
     cancel();
   }
 }
 
-export function send(origin: string, options: RequestOptions, body: unknown): Promise<IncomingMessage> {
-  const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
-  const framing = payload && { "content-type": "application/json", "content-length": payload.length };
-  const open = origin.startsWith("http:") && !options.rejectUnauthorized ? httpRequest : httpsRequest;
-  return new Promise((resolve, reject) => {
-    open(origin, { ...options, headers: { ...options.headers, ...framing } }, resolve)
-      .on("error", reject)
-      // An answer that switches protocols ends in this event alone.
-      .on("close", () => reject(new Error("the connection closed without an answer")))
-      .end(payload);
-  });
+/** A failure of either stream reaches whoever reads the result. */
+function decompress(response: IncomingMessage): AsyncIterable<Buffer> {
+  if (response.headers["content-encoding"]?.toLowerCase() !== "gzip") return response;
+  return pipeline(response, createGunzip({ chunkSize: 256 * 1024 }), () => {});
 }
 
 export async function readBounded(response: AsyncIterable<Buffer>, limit: number): Promise<string> {
@@ -105,11 +109,6 @@ export async function readBounded(response: AsyncIterable<Buffer>, limit: number
   return Buffer.concat(chunks).toString();
 }
 
-/** A host with several addresses fails with one error for each, and no message of its own. */
-function describeCause(thrown: unknown): string {
-  return messageOf(thrown instanceof AggregateError ? thrown.errors[0] : thrown).trim();
-}
-
 export function parseStatusError(
   origin: string,
   code: number,
@@ -118,10 +117,11 @@ export function parseStatusError(
 ): StatusError {
   const { reason, message, details } = isJsonObject(answer) && answer.kind === "Status" ? answer : {};
   const note = code >= 300 && code < 400 ? ", and redirects are not followed" : "";
+  const given = isJsonObject(details) ? (details as StatusDetails) : undefined;
   return new StatusError(
     code,
     typeof reason === "string" ? reason : undefined,
     typeof message === "string" ? message : `${origin} answered with code ${code}${note}`,
-    isJsonObject(details) ? (details as StatusDetails) : retryAfterSeconds > 0 ? { retryAfterSeconds } : undefined,
+    retryAfterSeconds > 0 ? { retryAfterSeconds, ...given } : given,
   );
 }

@@ -10,8 +10,9 @@ import { StatusError } from "../model/status.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ExchangeError } from "./endpoint.ts";
 import { listAll } from "./list.ts";
-import { buildRequestOptions, parseStatusError, readBounded, send } from "./request.ts";
+import { parseStatusError, readBounded } from "./request.ts";
 import { retryDelay } from "./retry.ts";
+import { send } from "./transport.ts";
 
 export interface ListWatchOptions<T> {
   readonly path: string;
@@ -102,11 +103,8 @@ async function watch<T extends KubeObject>(
 
 async function open(endpoint: Endpoint, path: string, signal: AbortSignal): Promise<AsyncIterable<string>> {
   const { origin } = new URL(endpoint.server);
-  const response = await send(
-    origin,
-    { ...(await buildRequestOptions(endpoint, { method: "GET", path })), signal },
-    undefined,
-  );
+  const extras = await endpoint.extras?.();
+  const response = await send(endpoint, { method: "GET", path, token: endpoint.token?.(), extras, signal });
   if (response.statusCode === 200) return response.setEncoding("utf8");
   const answer = tryParseJson(await readBounded(response, MAX_EVENT_LENGTH));
   throw parseStatusError(origin, response.statusCode ?? 0, answer, Number(response.headers["retry-after"]));

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
+import { readUserKubeconfig } from "../../src/outbound/kubeconfig.ts";
 import { listAll } from "../../src/outbound/list.ts";
 import { requestJson } from "../../src/outbound/request.ts";
-import { readUserKubeconfig } from "../../src/outbound/user-kubeconfig.ts";
 import { startServer } from "../support/server.ts";
 import { mockServer, refusal } from "./support.ts";
 

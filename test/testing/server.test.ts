@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
-import { readKubeconfig } from "../../src/outbound/kubeconfig-file.ts";
+import { readKubeconfig } from "../../src/outbound/kubeconfig.ts";
 import { startTestServer } from "../../src/testing/index.ts";
 import { folderWith } from "../support/folder.ts";
 import { ADMIN, call, MAPS, started, WEB, whoAmI } from "./support.ts";

@@ -1,10 +1,11 @@
 // How a command finds the server that it talks to.
-import { existsSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Command, Option } from "commander";
 import { UsageError } from "../../base/usage-error.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
+import { podContext } from "../../outbound/in-cluster.ts";
 import { ADMIN_KUBECONFIG } from "../../outbound/kubeconfig-text.ts";
 import { DEFAULT_DATA_DIR } from "../../server/config/options.ts";
 import { parseText } from "./flag-values.ts";
@@ -14,6 +15,8 @@ export interface ConnectionFlags {
   readonly context?: string;
   readonly dataDir?: string;
 }
+
+const IMPLICIT_KUBECONFIG = join(DEFAULT_DATA_DIR, ADMIN_KUBECONFIG);
 
 export function addConnectionOptions(command: Command): Command {
   const options = [
@@ -29,32 +32,44 @@ export function addConnectionOptions(command: Command): Command {
 }
 
 /** Reads the kubeconfig and sends nothing. A kubeconfig that is named but missing is an error, with no fallback. */
-export async function connect(flags: ConnectionFlags): Promise<Endpoint> {
-  const { kubeconfigsOfEnvironment, readUserKubeconfig } = await import("../../outbound/user-kubeconfig.ts");
-  const paths = namedKubeconfig(flags) ?? kubeconfigsOfEnvironment() ?? defaultKubeconfig();
-  return readUserKubeconfig(paths, flags.context).endpoint;
-}
-
-function namedKubeconfig({ kubeconfig, dataDir }: ConnectionFlags): string[] | undefined {
-  if (kubeconfig !== undefined) return [kubeconfig];
-  if (dataDir === undefined) return undefined;
-  const path = join(dataDir, ADMIN_KUBECONFIG);
-  if (existsSync(path)) return [path];
-  throw new UsageError(`${path} does not exist: name the --data-dir of a "kubevouch serve", or give --kubeconfig FILE`);
-}
-
-function defaultKubeconfig(): string[] {
-  const candidates = [join(DEFAULT_DATA_DIR, ADMIN_KUBECONFIG), join(homedir(), ".kube", "config")];
-  const found = candidates.find((path) => existsSync(path));
-  // A cloned repository could hold this file, and so choose the server or name an exec plug-in. The server writes it as
-  // 0600.
-  if (found && found === candidates[0] && process.platform !== "win32" && statSync(found).mode & 0o077) {
+export async function connect({ kubeconfig, context, dataDir }: ConnectionFlags): Promise<Endpoint> {
+  const { kubeconfigsOfEnvironment, readUserKubeconfig } = await import("../../outbound/kubeconfig.ts");
+  if (kubeconfig !== undefined) return readUserKubeconfig([kubeconfig], context).endpoint;
+  if (dataDir !== undefined) {
+    const path = join(dataDir, ADMIN_KUBECONFIG);
+    if (existsSync(path)) return connectAsAdmin(dataDir, context);
     throw new UsageError(
-      `${found} is readable by other users, so it is not trusted: pass --kubeconfig FILE to choose a cluster`,
+      `${path} does not exist: name the --data-dir of a "kubevouch serve", or give --kubeconfig FILE`,
     );
   }
-  if (found) return [found];
+  const listed = kubeconfigsOfEnvironment();
+  if (listed) return readUserKubeconfig(listed, context).endpoint;
+  if (existsSync(IMPLICIT_KUBECONFIG)) return connectAsAdmin(undefined, context);
+  const home = join(homedir(), ".kube", "config");
+  if (existsSync(home)) return readUserKubeconfig([home], context).endpoint;
+  const pod = context === undefined ? podContext() : undefined;
+  if (pod) return pod.endpoint;
   throw new UsageError(
-    `there is no kubeconfig at ${candidates.join(" or ")}: give --kubeconfig FILE or --data-dir FOLDER, or set KUBECONFIG`,
+    `there is no kubeconfig at ${IMPLICIT_KUBECONFIG} or ${home}: give --kubeconfig FILE or --data-dir FOLDER, or set KUBECONFIG`,
   );
+}
+
+/** Reads the administrator's kubeconfig, which must exist, in the data directory that the user named or else the default one. */
+export async function connectAsAdmin(dataDir: string | undefined, context?: string): Promise<Endpoint> {
+  const { readAdminKubeconfig } = await import("../../outbound/kubeconfig.ts");
+  if (dataDir !== undefined) return readAdminKubeconfig(join(dataDir, ADMIN_KUBECONFIG), { isNamed: true, context });
+  const fault = findImplicitFault();
+  if (fault)
+    throw new UsageError(
+      `${IMPLICIT_KUBECONFIG} ${fault}, so it is not trusted: pass --data-dir FOLDER or --kubeconfig FILE to choose a cluster`,
+    );
+  return readAdminKubeconfig(IMPLICIT_KUBECONFIG, { isNamed: false, context });
+}
+
+/** A cloned repository could hold this file, or a link to the user's own. The server writes a plain file of mode 0600. */
+function findImplicitFault(): string | undefined {
+  if (realpathSync(IMPLICIT_KUBECONFIG) !== join(realpathSync("."), IMPLICIT_KUBECONFIG)) return "is behind a link";
+  const stats = statSync(IMPLICIT_KUBECONFIG);
+  if (!stats.isFile()) return "is not a plain file";
+  return process.platform !== "win32" && stats.mode & 0o077 ? "is readable by other users" : undefined;
 }

@@ -3,11 +3,9 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../../base/usage-error.ts";
-import {
-  type KubeconfigContext,
-  kubeconfigsOfEnvironment,
-  readUserKubeconfig,
-} from "../../outbound/user-kubeconfig.ts";
+import type { KubeconfigContext } from "../../outbound/endpoint.ts";
+import { podContext } from "../../outbound/in-cluster.ts";
+import { kubeconfigsOfEnvironment, readUserKubeconfig } from "../../outbound/kubeconfig.ts";
 import type { Inventory } from "../../sources/inventory/inventory.ts";
 import { loadInventories, type Sources } from "../../sources/load.ts";
 import { printNote } from "./report.ts";
@@ -31,15 +29,14 @@ export async function loadOverCluster(files: Sources, flags: ClusterFlags): Prom
   return loaded;
 }
 
+/** Looks where kubectl does, and sends nothing. */
 export function chosenContext({ kubeconfig, context }: ClusterFlags): KubeconfigContext {
-  const paths = kubeconfig === undefined ? (kubeconfigsOfEnvironment() ?? homeKubeconfig()) : [kubeconfig];
-  return readUserKubeconfig(paths, context);
-}
-
-function homeKubeconfig(): string[] {
-  const path = join(homedir(), ".kube", "config");
-  if (existsSync(path)) return [path];
-  throw new UsageError(`give manifests with -f PATH, or a cluster with --kubeconfig FILE; there is no ${path}`);
+  const home = join(homedir(), ".kube", "config");
+  const named = kubeconfig === undefined ? kubeconfigsOfEnvironment() : [kubeconfig];
+  if (named || existsSync(home)) return readUserKubeconfig(named ?? [home], context);
+  const pod = context === undefined ? podContext() : undefined;
+  if (pod) return pod;
+  throw new UsageError(`give manifests with -f PATH, or a cluster with --kubeconfig FILE; there is no ${home}`);
 }
 
 function showProgress(text = ""): void {

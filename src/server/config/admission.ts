@@ -5,7 +5,7 @@ import type { CredentialsFor } from "../../admission/plugins/admission-webhooks/
 import type { WebhookType } from "../../admission/plugins/admission-webhooks/reply.ts";
 import { isJsonObject } from "../../base/json.ts";
 import type { Log } from "../../base/log.ts";
-import { parseUserCredentials } from "../../outbound/kubeconfig-file.ts";
+import { parseUserCredentials } from "../../outbound/kubeconfig.ts";
 import { KubeconfigSection } from "../../outbound/kubeconfig-section.ts";
 import { readConfigFile } from "./config-file.ts";
 import type { ConfigSection } from "./config-section.ts";

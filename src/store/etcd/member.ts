@@ -1,9 +1,10 @@
 // The connection to one member of etcd.
 import { isIP, type Socket } from "node:net";
-import { checkServerIdentity } from "node:tls";
+import { checkServerIdentity, createSecureContext } from "node:tls";
 import { Channel, type ChannelCredentials, type ClientOptions, credentials } from "@grpc/grpc-js";
 import { Etcd3, type IOptions } from "etcd3";
 import { SECOND } from "../../base/clock.ts";
+import { trustOptions } from "../../outbound/trust.ts";
 import type { EtcdTls } from "./options.ts";
 
 const CHANNEL_OPTIONS = {
@@ -29,8 +30,8 @@ export function connectToMember(url: string, tls: EtcdTls | undefined): Etcd3 {
 }
 
 function buildCredentials(host: string, { ca, key, cert }: EtcdTls): ChannelCredentials {
-  const [authorities, ownKey, ownCert] = [ca, key, cert].map((text) => (text ? Buffer.from(text) : null));
-  return credentials.createSsl(authorities, ownKey, ownCert, {
+  const options = trustOptions({ ca, cert, key });
+  return credentials.createFromSecureContext(options.secureContext ?? createSecureContext(options), {
     checkServerIdentity: (_, certificate) => checkServerIdentity(host, certificate),
   });
 }

@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { open } from "lmdb";
 import { expect, test } from "vitest";
 import { HOUR } from "../../../src/base/clock.ts";
-import { readKubeconfig } from "../../../src/outbound/kubeconfig-file.ts";
+import { readKubeconfig } from "../../../src/outbound/kubeconfig.ts";
 import { createAuthority, issueClientCertificate } from "../../../src/pki/issue.ts";
 import { Client } from "../../parity/lib/client.mjs";
 import { folderWith } from "../../support/folder.ts";

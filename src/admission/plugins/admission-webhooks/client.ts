@@ -1,5 +1,6 @@
 // Sends one AdmissionReview to one webhook. A call is never retried, since a webhook may have side effects.
 import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
 import { Agent } from "node:https";
 import { type Clock, SECOND } from "../../../base/clock.ts";
 import type { Histogram, MetricFamily, Metrics } from "../../../base/metrics.ts";
@@ -34,10 +35,11 @@ export class WebhookClient {
   readonly #deps: WebhookClientDeps;
   readonly #agent = new Agent({ keepAlive: true, timeout: IDLE_TIMEOUT_MS });
   readonly #durations: MetricFamily<Histogram>;
-  #isStopped = false;
+  readonly #stopping = new AbortController();
 
   constructor(deps: WebhookClientDeps) {
     this.#deps = deps;
+    setMaxListeners(0, this.#stopping.signal);
     this.#durations = deps.metrics.histogram(DURATION_METRIC, [0.005, 0.025, 0.1, 0.5, 1, 2.5, 10, 25]);
   }
 
@@ -61,12 +63,12 @@ export class WebhookClient {
   }
 
   stop(): void {
-    this.#isStopped = true;
+    this.#stopping.abort();
     this.#agent.destroy();
   }
 
   #requireRunning(): void {
-    if (this.#isStopped) throw unavailable("the server is stopping");
+    if (this.#stopping.signal.aborted) throw unavailable("the server is stopping");
   }
 
   async #send(
@@ -81,7 +83,7 @@ export class WebhookClient {
     const uid = randomUUID();
     const { host, ...endpoint } = resolveEndpoint(clientConfig, timeoutSeconds, serviceAddresses, credentials[type]);
     const review = await requestJson(
-      { ...endpoint, extras: async () => ({ agent: this.#agent, headers: { host } }) },
+      { ...endpoint, extras: async () => ({ agent: this.#agent, signal: this.#stopping.signal, headers: { host } }) },
       {
         method: "POST",
         body: {

@@ -8,7 +8,7 @@ import { DEFAULT_OPTIONS } from "../../../server/config/options.ts";
 import { parseDuration, parseText } from "../../shared/flag-values.ts";
 import { printNote } from "../../shared/report.ts";
 import { printable, printText } from "../../shared/terminal.ts";
-import type { Credential, ServiceAccountName } from "./credentials.ts";
+import type { Credential, DataDir, ServiceAccountName } from "./credentials.ts";
 
 interface KubeconfigFlags {
   readonly node?: string;
@@ -54,8 +54,9 @@ function options(): Option[] {
   ];
 }
 
-async function printKubeconfig(flags: KubeconfigFlags): Promise<void> {
-  const { kubeconfig, username, id = "none", expires } = await issueCredential(flags);
+async function printKubeconfig(flags: KubeconfigFlags, command: Command): Promise<void> {
+  const dataDir = { path: flags.dataDir, isNamed: command.getOptionValueSource("dataDir") !== "default" };
+  const { kubeconfig, username, id = "none", expires } = await issueCredential(flags, dataDir);
   printText(kubeconfig);
   printNote(`issued to ${username}: credential id ${id}, expires ${timestamp(expires)}`);
   if (flags.group?.includes(MASTERS))
@@ -64,10 +65,10 @@ async function printKubeconfig(flags: KubeconfigFlags): Promise<void> {
     );
 }
 
-async function issueCredential(flags: KubeconfigFlags): Promise<Credential> {
-  const { node, user, group = [], serviceAccount, duration, dataDir, kubeconfig } = flags;
-  const { findAdminKubeconfig, issueCertificate, issueToken } = await import("./credentials.ts");
-  if (serviceAccount) return issueToken(serviceAccount, duration, kubeconfig ?? findAdminKubeconfig(dataDir));
+async function issueCredential(flags: KubeconfigFlags, dataDir: DataDir): Promise<Credential> {
+  const { node, user, group = [], serviceAccount, duration, kubeconfig } = flags;
+  const { issueCertificate, issueToken } = await import("./credentials.ts");
+  if (serviceAccount) return issueToken(serviceAccount, duration, kubeconfig ?? dataDir);
   if (node)
     return issueCertificate({ username: nodeUsername(node), groups: [NODES_GROUP] }, duration, dataDir, systemClock);
   if (user) return issueCertificate({ username: user, groups: group }, duration, dataDir, systemClock);

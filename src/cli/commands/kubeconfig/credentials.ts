@@ -10,16 +10,16 @@ import { StatusError } from "../../../model/status.ts";
 import { serviceAccountUsername, type UserInfo } from "../../../model/users.ts";
 import type { Endpoint } from "../../../outbound/endpoint.ts";
 import { ExchangeError } from "../../../outbound/endpoint.ts";
-import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
+import { readUserKubeconfig } from "../../../outbound/kubeconfig.ts";
 import { ADMIN_KUBECONFIG, type KubeconfigParts, kubeconfigText } from "../../../outbound/kubeconfig-text.ts";
 import { requestJson } from "../../../outbound/request.ts";
-import { readUserKubeconfig } from "../../../outbound/user-kubeconfig.ts";
 import { certificateId, validityOf } from "../../../pki/certificate.ts";
 import { readCertificates, readKeyPair } from "../../../pki/files.ts";
 import { issueClientCertificate } from "../../../pki/issue.ts";
 import { CA_CERT_FILE, CA_KEY_FILE } from "../../../pki/key-folder.ts";
 import { tokenId } from "../../../tokens/claims.ts";
 import { parseJwt } from "../../../tokens/jwt.ts";
+import { connectAsAdmin } from "../../shared/connection.ts";
 import { requestCertificate } from "./signing.ts";
 
 export interface ServiceAccountName {
@@ -37,9 +37,15 @@ export interface Credential {
 
 const MIN_TOKEN_LIFETIME_MS = 10 * MINUTE;
 
-export function findAdminKubeconfig(dataDir: string): string {
-  const path = join(dataDir, ADMIN_KUBECONFIG);
-  if (existsSync(path)) return path;
+export interface DataDir {
+  readonly path: string;
+  /** False for the default, which may have come with a cloned repository. */
+  readonly isNamed: boolean;
+}
+
+function readAdminEndpoint(dataDir: DataDir): Promise<Endpoint> {
+  const path = join(dataDir.path, ADMIN_KUBECONFIG);
+  if (existsSync(path)) return connectAsAdmin(dataDir.isNamed ? dataDir.path : undefined);
   throw new UsageError(
     `${path} does not exist: run "kubevouch serve" first, or name its --data-dir. A server that last ran with --client-ca-file writes none and trusts that CA alone: get certificates from that CA, and tokens with --service-account and --kubeconfig FILE`,
   );
@@ -48,11 +54,12 @@ export function findAdminKubeconfig(dataDir: string): string {
 export async function issueCertificate(
   user: UserInfo,
   lifetime: number,
-  dataDir: string,
+  folder: DataDir,
   clock: Clock,
 ): Promise<Credential> {
   // The administrator's kubeconfig also shows that the server trusts the directory's CA.
-  const endpoint = readKubeconfig(findAdminKubeconfig(dataDir));
+  const endpoint = await readAdminEndpoint(folder);
+  const dataDir = folder.path;
   const [cert, key, now] = [join(dataDir, CA_CERT_FILE), join(dataDir, CA_KEY_FILE), clock.now()];
   if (!existsSync(cert))
     throw new UsageError(`${dataDir} has no CA: name the --data-dir of a "kubevouch serve" without --in-memory`);
@@ -77,15 +84,16 @@ function readCaValidUntil(cert: string, neededUntil: number): X509Certificate {
   return ca;
 }
 
+/** `source` is the path of a kubeconfig, or a data directory. */
 export async function issueToken(
   serviceAccount: ServiceAccountName,
   lifetime: number,
-  kubeconfig: string,
+  source: string | DataDir,
 ): Promise<Credential> {
   if (lifetime < MIN_TOKEN_LIFETIME_MS) throw new UsageError("--duration must be at least 10m for a token");
-  const { endpoint } = readUserKubeconfig([kubeconfig]);
+  const endpoint = typeof source === "string" ? readUserKubeconfig([source]).endpoint : await readAdminEndpoint(source);
   if (!endpoint.server.startsWith("https:"))
-    throw new UsageError(`${kubeconfig}: server must be an https:// URL, since clients send no token to any other`);
+    throw new UsageError(`${source}: server must be an https:// URL, since clients send no token to any other`);
   const { token, expires } = parseTokenStatus(await requestToken(endpoint, serviceAccount, lifetime));
   const username = serviceAccountUsername(serviceAccount.namespace, serviceAccount.name);
   const jti = parseJwt(token)?.payload.jti;

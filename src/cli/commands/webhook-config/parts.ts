@@ -1,6 +1,6 @@
 // The three files of a webhook: kube-apiserver's configuration, its kubeconfig, and its role at kubevouch.
 import { UsageError } from "../../../base/usage-error.ts";
-import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
+import { readKubeconfig } from "../../../outbound/kubeconfig.ts";
 import { kubeconfigText } from "../../../outbound/kubeconfig-text.ts";
 import { toYaml } from "../../../wire/yaml-text.ts";
 import type { Webhook } from "./webhooks.ts";

@@ -13,7 +13,7 @@ import { messageOf } from "../../../base/usage-error.ts";
 import { dnsSubdomain } from "../../../model/names.ts";
 import type { Endpoint } from "../../../outbound/endpoint.ts";
 import { inClusterEndpoint } from "../../../outbound/in-cluster.ts";
-import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
+import { readKubeconfig } from "../../../outbound/kubeconfig.ts";
 import { readConfigFile } from "../config-file.ts";
 import type { ConfigSection } from "../config-section.ts";
 import { AUTHORIZATION_MODES, type LocalMode } from "../options.ts";

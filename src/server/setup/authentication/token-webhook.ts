@@ -5,7 +5,7 @@ import type { RevocationIndex } from "../../../authn/revocation-index.ts";
 import { WebhookAuthenticator } from "../../../authn/webhook/authenticator.ts";
 import { withRevocationChecks } from "../../../authn/webhook/revocation-checks.ts";
 import { rateLimitedLog } from "../../../base/log.ts";
-import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
+import { readKubeconfig } from "../../../outbound/kubeconfig.ts";
 import { LEGACY_ISSUER } from "../../../tokens/claims.ts";
 import type { Jwt } from "../../../tokens/jwt.ts";
 import { apiAudiencesOf, DEFAULT_WEBHOOK_CACHE_TTL, DEFAULT_WEBHOOK_VERSION } from "../../config/options.ts";

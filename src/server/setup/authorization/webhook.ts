@@ -7,7 +7,7 @@ import {
   WebhookAuthorizer,
 } from "../../../authz/webhook/webhook-authorizer.ts";
 import { UsageError } from "../../../base/usage-error.ts";
-import { readKubeconfig } from "../../../outbound/kubeconfig-file.ts";
+import { readKubeconfig } from "../../../outbound/kubeconfig.ts";
 import type { ServerDeps } from "../server-deps.ts";
 
 export function buildWebhookFromFlags(deps: ServerDeps): WebhookAuthorizer {

@@ -36,7 +36,7 @@ export const AUTHENTICATION_FLAGS: FlagGroups = {
   "One JWT issuer, in place of --authentication-config": [
     ["--oidc-issuer-url <url>", "the issuer, exactly as its tokens name it; https only"],
     ["--oidc-client-id <id>", "the audience that its tokens must have"],
-    ["--oidc-ca-file <file>", "the CAs of its certificate (default: those of Node.js)"],
+    ["--oidc-ca-file <file>", "the CAs of its certificate (default: the system's)"],
     ["--oidc-username-claim <claim>", "the claim with the user's name (default: sub)"],
     ["--oidc-username-prefix <prefix>", "put before the name; - is none (default: ISSUER#, or none for email)", String],
     ["--oidc-groups-claim <claim>", "the claim with the user's groups", String],

@@ -5,8 +5,8 @@ import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../src/base/clock.ts";
+import { readUserKubeconfig } from "../../src/outbound/kubeconfig.ts";
 import { requestJson } from "../../src/outbound/request.ts";
-import { readUserKubeconfig } from "../../src/outbound/user-kubeconfig.ts";
 import { issueClientCertificate } from "../../src/pki/issue.ts";
 import { authority, base64, kubeconfigOf, mockServer, saved } from "./support.ts";
 

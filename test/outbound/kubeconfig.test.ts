@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { readKubeconfig } from "../../src/outbound/kubeconfig-file.ts";
+import { readKubeconfig } from "../../src/outbound/kubeconfig.ts";
 import { createAuthority, generateKey } from "../../src/pki/issue.ts";
 import { folderWith } from "../support/folder.ts";
 
