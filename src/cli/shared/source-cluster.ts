@@ -13,6 +13,8 @@ import { printNote } from "./report.ts";
 export interface ClusterFlags {
   readonly kubeconfig?: string;
   readonly context?: string;
+  /** The namespace that the question is about, which the caller may be able to read though it cannot be listed. */
+  readonly namespace?: string;
   readonly without?: readonly string[];
 }
 
@@ -20,11 +22,11 @@ const CLEAR_LINE = "\r\u001b[K";
 
 /** Prints which cluster was read, since the kubeconfig's current context may have chosen it. */
 export async function loadOverCluster(files: Sources, flags: ClusterFlags): Promise<Inventory[]> {
-  const { endpoint } = chosenContext(flags);
+  const { endpoint, namespace } = chosenContext(flags);
+  const namespaces = [flags.namespace, namespace].flatMap((each) => each || []);
   const onProgress = (resource: string, count: number): void => showProgress(`Reading ${resource}: ${count}`);
-  const loaded = await loadInventories({ ...files, cluster: { endpoint, without: flags.without, onProgress } }).finally(
-    showProgress,
-  );
+  const cluster = { endpoint, namespaces, without: flags.without, onProgress };
+  const loaded = await loadInventories({ ...files, cluster }).finally(showProgress);
   printNote(`Read the cluster at ${endpoint.server}${files.paths.length > 0 ? ", and laid the files over it" : ""}.`);
   return loaded;
 }
