@@ -85,5 +85,7 @@ function isPolicyRule(value: object): boolean {
 
 function isEmbeddedInstaller(value: unknown): boolean {
   if (!isJsonObject(value) || !("spec" in value)) return false;
-  return isGitOpsObject(value) || whatItInstalls(value) !== undefined || /^ClusterServiceVersion\./.test(groupKind(value));
+  return (
+    isGitOpsObject(value) || whatItInstalls(value) !== undefined || /^ClusterServiceVersion\./.test(groupKind(value))
+  );
 }

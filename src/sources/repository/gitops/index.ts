@@ -1,20 +1,134 @@
-// Follows what Flux and Argo CD would apply.
-import { blindSpotAt } from "../../inventory/blind-spots.ts";
+// Follows what Flux and Argo CD would apply, and what that would apply in turn.
+import { append, grouped } from "../../../base/collections.ts";
+import { equalJson } from "../../../base/json.ts";
+import { groupKind } from "../../carriers/fields.ts";
+import type { BlindSpot } from "../../inventory/inventory.ts";
 import type { Rendered, Renderer } from "../renderer.ts";
+import { applyApplication } from "./argo-application.ts";
+import { applyApplicationSet } from "./argo-application-set.ts";
+import { Checkout } from "./checkout.ts";
+import { type AppliedManifest, Delivery, objectKey, type Surroundings } from "./delivery.ts";
+import { applyHelmRelease } from "./flux-helm-release.ts";
+import { applyKustomization } from "./flux-kustomization.ts";
 
-const APPLIER =
-  /^(?:(?:kustomize|helm)\.toolkit\.fluxcd\.io|argoproj\.io)\/.* (?:Kustomization|HelmRelease|Application)$/;
+const CONTROLLERS = new Map<string, (delivery: Delivery) => Promise<readonly AppliedManifest[]>>([
+  ["Kustomization.kustomize.toolkit.fluxcd.io", applyKustomization],
+  ["HelmRelease.helm.toolkit.fluxcd.io", applyHelmRelease],
+  ["Application.argoproj.io", applyApplication],
+  ["ApplicationSet.argoproj.io", applyApplicationSet],
+]);
 
-/** `followed` has the absolute folders and charts that a controller applies. */
+/** A round follows one more level, or takes up one more ConfigMap that an earlier round applied. */
+const MAX_ROUNDS = 20;
+const MAX_DELIVERIES = 5000;
+/** An object may apply itself, but one that keeps making new objects from its own file would never end. */
+const MAX_RECURRENCES = 3;
+
+interface Entry extends AppliedManifest {
+  /** The places of the objects through which it is applied. */
+  readonly through?: readonly string[];
+}
+
+interface Round {
+  readonly entries: readonly Entry[];
+  readonly deliveries: readonly Delivery[];
+}
+
+/**
+ * Adds what the objects of Flux and Argo CD among the manifests apply, and a blind spot for each that is not known in
+ * full. `followed` has the absolute folders and charts that a controller applies to this cluster.
+ */
 export async function followGitOps(
   rendered: Rendered,
-  _renderer: Renderer,
+  renderer: Renderer,
 ): Promise<Rendered & { followed: readonly string[] }> {
-  const spots = rendered.manifests
-    .filter(({ object }) => APPLIER.test(`${object.apiVersion} ${object.kind}`))
-    .map((manifest) => {
-      const message = `what the ${manifest.object.kind} ${manifest.object.metadata.name} applies was not rendered`;
-      return blindSpotAt(manifest, { type: "unrendered", message, fix: "render it, and add the output with -f" });
-    });
-  return { manifests: rendered.manifests, blindSpots: [...rendered.blindSpots, ...spots], followed: [] };
+  if (!rendered.manifests.some(({ object }) => CONTROLLERS.has(groupKind(object))))
+    return { ...rendered, followed: [] };
+  const tools = { renderer: remembering(renderer), checkout: await Checkout.open(renderer.repository) };
+  // An object may depend on one that another applies, in any order. So the controllers run until nothing changes.
+  let round: Round = { entries: rendered.manifests, deliveries: [] };
+  for (let count = 1; ; count++) {
+    const before = round.entries;
+    round = await runRound(rendered.manifests, before, tools);
+    if (isSame(before, round.entries)) break;
+    if (count < MAX_ROUNDS) continue;
+    for (const delivery of round.deliveries) delivery.miss(`it had not settled after ${MAX_ROUNDS} rounds`);
+    break;
+  }
+  const blindSpots = [...rendered.blindSpots, ...round.deliveries.flatMap((delivery) => delivery.blindSpots())];
+  const spotKey = ({ type, file, line, digest }: BlindSpot) => JSON.stringify([type, file, line, digest]);
+  return {
+    manifests: round.entries.map(({ through: _through, unreadVariables: _unread, ...manifest }) => manifest),
+    blindSpots: [...new Map(blindSpots.map((spot) => [spotKey(spot), spot])).values()],
+    followed: [...new Set(round.deliveries.flatMap(({ followed }) => followed))],
+  };
+}
+
+async function runRound(
+  given: readonly Entry[],
+  known: readonly Entry[],
+  tools: Omit<Surroundings, "objects">,
+): Promise<Round> {
+  const surroundings = { ...tools, objects: grouped(known, ({ object }) => groupKind(object)) };
+  const deliveries: Delivery[] = [];
+  const applied: Entry[][] = [];
+  for (const entry of known) {
+    const apply = CONTROLLERS.get(groupKind(entry.object));
+    if (!apply) continue;
+    const delivery = new Delivery(entry, surroundings);
+    const place = `${entry.object.kind} ${entry.file}:${entry.line}`;
+    const through = [...(entry.through ?? []), place];
+    if (deliveries.push(delivery) > MAX_DELIVERIES) delivery.miss(`there are more than ${MAX_DELIVERIES} such objects`);
+    else if (through.filter((other) => other === place).length > MAX_RECURRENCES)
+      delivery.miss("it keeps making new copies of itself", "break the cycle");
+    else applied.push((await apply(delivery)).map((manifest) => ({ ...manifest, through })));
+  }
+  return { entries: join(given, applied.flat(), tools.checkout), deliveries };
+}
+
+/**
+ * An object that is applied several times alike counts once. One that was given gives way to what a controller makes
+ * of the same file, such as a Kustomization of the folder that it is in. Any other namesakes both stay.
+ */
+function join(given: readonly Entry[], applied: readonly Entry[], checkout: Checkout): Entry[] {
+  const appliedByKey = grouped(applied, ({ object }) => objectKey(object));
+  const byKey = new Map<string, Entry[]>();
+  const current = given.map((entry) => {
+    const key = objectKey(entry.object);
+    const isFromSameFile = ({ file }: Entry) => checkout.nameOf(file) === checkout.nameOf(entry.file);
+    const namesakes = entry.object.metadata.name ? (appliedByKey.get(key) ?? []).filter(isFromSameFile) : [];
+    const made = namesakes.find(({ line }) => line === entry.line);
+    // It was given, so its own applying of itself is no step of a cycle.
+    const kept = made ? { ...made, through: undefined } : entry;
+    append(byKey, key, kept);
+    return kept;
+  });
+  const added = applied.filter((entry) => {
+    const key = objectKey(entry.object);
+    if (byKey.get(key)?.some(({ object }) => equalJson(object, entry.object))) return false;
+    append(byKey, key, entry);
+    return true;
+  });
+  return [...current, ...added];
+}
+
+function isSame(before: readonly Entry[], after: readonly Entry[]): boolean {
+  const partOf = ({ object, unreadVariables }: Entry) => [object, unreadVariables];
+  return equalJson(before.map(partOf), after.map(partOf));
+}
+
+/** Each round asks for most of what the last one did. */
+function remembering(renderer: Renderer): Renderer {
+  const results = new Map<string, Promise<Rendered>>();
+  const once = (request: unknown[], render: () => Promise<Rendered>) => {
+    const key = JSON.stringify(request);
+    if (!results.has(key)) results.set(key, render());
+    return results.get(key) as Promise<Rendered>;
+  };
+  return {
+    repository: renderer.repository,
+    options: renderer.options,
+    renderFolder: (path, how) => once(["folder", path, how], () => renderer.renderFolder(path, how)),
+    renderChart: (path, release) => once(["chart", path, release], () => renderer.renderChart(path, release)),
+  };
 }
