@@ -1,8 +1,8 @@
 // What an Application of Argo CD applies.
-import { posix } from "node:path";
+import { dirname, posix } from "node:path";
 import { isJsonObject, type JsonObject } from "../../../base/json.ts";
 import { fieldAt, listAt, mapAt, mapsAt, textAt, textsAt } from "../../carriers/fields.ts";
-import { realLocation } from "../../git/work-tree.ts";
+import { pathWithin, realLocation } from "../../git/work-tree.ts";
 import type { Manifest } from "../../manifests/objects.ts";
 import type { HelmRelease } from "../renderer.ts";
 import { repositoryId } from "./checkout.ts";
@@ -233,9 +233,17 @@ async function readDirectory(delivery: Delivery, folder: string, options: JsonOb
     delivery.followed.push(folder);
     return [];
   }
+  if (chosen.some((file) => isBelowKustomization(delivery, folder, file)))
+    delivery.miss("it reads the files of a kustomization as plain manifests");
   const rendered = await delivery.renderFolder(folder, { recurse });
   const isChosen = ({ file }: { file?: string }) => file === undefined || chosen.includes(realLocation(file));
   return delivery.accept(
     rendered && { manifests: rendered.manifests.filter(isChosen), blindSpots: rendered.blindSpots.filter(isChosen) },
   );
+}
+
+function isBelowKustomization(delivery: Delivery, top: string, path: string): boolean {
+  const folder = dirname(path);
+  if (pathWithin(top, folder) === undefined || folder === path) return false;
+  return delivery.checkout.hasKustomization(folder) || isBelowKustomization(delivery, top, folder);
 }

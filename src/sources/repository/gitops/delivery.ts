@@ -143,8 +143,6 @@ export class Delivery {
   /** Takes on the blind spots of what was rendered, and returns its objects. */
   accept(rendered: Rendered | undefined): readonly Manifest[] {
     this.#renderingSpots.push(...(rendered?.blindSpots ?? []));
-    // What the tool left out, such as a remote base or a subchart, also depends on this object's values and patches.
-    if (rendered?.blindSpots.some(({ type }) => type === "unrendered")) this.miss("a part of it could not be rendered");
     return rendered?.manifests ?? [];
   }
 

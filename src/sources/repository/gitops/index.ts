@@ -27,6 +27,8 @@ const MAX_RECURRENCES = 3;
 interface Entry extends AppliedManifest {
   /** The places of the objects through which it is applied. */
   readonly through?: readonly string[];
+  /** The object that applies it also applies itself, as Flux's bootstrap Kustomization does. */
+  readonly isReapplied?: boolean;
 }
 
 interface Round {
@@ -58,7 +60,9 @@ export async function followGitOps(
   const blindSpots = [...rendered.blindSpots, ...round.deliveries.flatMap((delivery) => delivery.blindSpots())];
   const spotKey = ({ type, file, line, digest }: BlindSpot) => JSON.stringify([type, file, line, digest]);
   return {
-    manifests: round.entries.map(({ through: _through, unreadVariables: _unread, ...manifest }) => manifest),
+    manifests: round.entries.map(
+      ({ through: _through, isReapplied: _again, unreadVariables: _unread, ...manifest }) => manifest,
+    ),
     blindSpots: [...new Map(blindSpots.map((spot) => [spotKey(spot), spot])).values()],
     followed: [...new Set(round.deliveries.flatMap(({ followed }) => followed))],
   };
@@ -81,28 +85,29 @@ async function runRound(
     if (deliveries.push(delivery) > MAX_DELIVERIES) delivery.miss(`there are more than ${MAX_DELIVERIES} such objects`);
     else if (through.filter((other) => other === place).length > MAX_RECURRENCES)
       delivery.miss("it keeps making new copies of itself", "break the cycle");
-    else applied.push((await apply(delivery)).map((manifest) => ({ ...manifest, through })));
+    else {
+      const made = await apply(delivery);
+      const isReapplied = made.some(
+        ({ object, file }) => file === entry.file && objectKey(object) === objectKey(entry.object),
+      );
+      applied.push(made.map((manifest) => ({ ...manifest, through, isReapplied })));
+    }
   }
-  return { entries: join(given, applied.flat(), tools.checkout), deliveries };
+  return { entries: join(given, applied.flat()), deliveries };
 }
 
 /**
- * An object that is applied several times alike counts once. One that was given gives way to what a controller makes
- * of the same file, such as a Kustomization of the folder that it is in. Any other namesakes both stay.
+ * An object that is applied several times alike counts once, and namesakes that differ both stay. Only where a folder
+ * applies itself does what was given of it give way to what the controller makes of it.
  */
-function join(given: readonly Entry[], applied: readonly Entry[], checkout: Checkout): Entry[] {
-  const appliedByKey = grouped(applied, ({ object }) => objectKey(object));
-  const byKey = new Map<string, Entry[]>();
+function join(given: readonly Entry[], applied: readonly Entry[]): Entry[] {
+  const placeKey = ({ object, file, line }: Entry) => `${objectKey(object)} ${file}:${line}`;
+  const reapplied = new Map(applied.filter((entry) => entry.isReapplied).map((entry) => [placeKey(entry), entry]));
   const current = given.map((entry) => {
-    const key = objectKey(entry.object);
-    const isFromSameFile = ({ file }: Entry) => checkout.nameOf(file) === checkout.nameOf(entry.file);
-    const namesakes = entry.object.metadata.name ? (appliedByKey.get(key) ?? []).filter(isFromSameFile) : [];
-    const made = namesakes.find(({ line }) => line === entry.line);
-    // It was given, so its own applying of itself is no step of a cycle.
-    const kept = made ? { ...made, through: undefined } : entry;
-    append(byKey, key, kept);
-    return kept;
+    const made = reapplied.get(placeKey(entry));
+    return made ? { ...made, through: undefined } : entry;
   });
+  const byKey = grouped(current, ({ object }) => objectKey(object));
   const added = applied.filter((entry) => {
     const key = objectKey(entry.object);
     if (byKey.get(key)?.some(({ object }) => equalJson(object, entry.object))) return false;
