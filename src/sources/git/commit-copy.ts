@@ -37,9 +37,9 @@ export async function findCommit(workTree: string, revision: string): Promise<st
 /** Fills the folder `copy`, submodules included, and makes it a repository that has the same remotes. */
 export async function copyCommit(workTree: string, commit: string, copy: string): Promise<UnreadSubmodule[]> {
   const entries = parseEntries(await runGit(workTree, ["ls-tree", "-r", "-z", "--full-tree", commit]), 2);
-  const unsafe = entries.find(({ rawPath }) => rawPath.split("/").some((name) => UNSAFE_NAME.test(name)));
+  const unsafe = entries.find(({ rawPath }) => !isSafePath(rawPath));
   if (unsafe) throw new UsageError(`it holds the path ${pathOf(unsafe)}, which git would not check out`);
-  await writeGitFolder(workTree, copy);
+  await writeGitFolder(workTree, commit, copy);
   await writeEntries(workTree, entries, copy);
   return unreadSubmodules(entries, async (path, id) => {
     const checkout = join(workTree, path);
@@ -85,14 +85,25 @@ function parseEntries(listing: Buffer, idColumn: number): Entry[] {
   });
 }
 
+function isSafePath(path: string): boolean {
+  return !path.split("/").some((name) => UNSAFE_NAME.test(name));
+}
+
 function pathOf({ rawPath }: Entry): string {
   return Buffer.from(rawPath, "latin1").toString();
 }
 
-/** Rendering stays within the folder that has `.git`, and a GitOps source is recognized by the remotes. */
-async function writeGitFolder(workTree: string, copy: string): Promise<void> {
+/** Rendering stays within the folder that has `.git`, and a GitOps source is recognized by the remotes and branch names. */
+async function writeGitFolder(workTree: string, commit: string, copy: string): Promise<void> {
   for (const folder of ["objects", "refs"]) mkdirSync(join(copy, ".git", folder), { recursive: true });
-  writeFileSync(join(copy, ".git", "HEAD"), "ref: refs/heads/copy\n");
+  const branch = await askGit(workTree, ["symbolic-ref", "--quiet", "HEAD"]);
+  writeFileSync(join(copy, ".git", "HEAD"), `${branch ? `ref: ${branch}` : commit}\n`);
+  for (const remote of (await askGit(workTree, ["remote"])).split("\n").filter(isSafePath)) {
+    const head = await askGit(workTree, ["symbolic-ref", "--quiet", `refs/remotes/${remote}/HEAD`]).catch(() => "");
+    if (!head) continue;
+    mkdirSync(join(copy, ".git", "refs", "remotes", remote), { recursive: true });
+    writeFileSync(join(copy, ".git", "refs", "remotes", remote, "HEAD"), `ref: ${head}\n`);
+  }
   const keys = String.raw`^(remote\..*\.(url|pushurl)|url\..*\.insteadof)$`;
   const settings = await askGit(workTree, ["config", "--local", "--includes", "-z", "--get-regexp", keys]);
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;

@@ -51,12 +51,17 @@ export class Revision {
 
   /** Where to read a path of the work tree as it was, or undefined if it was not there. Any other path is its own. */
   locate(path: string): string | undefined {
-    const within = this.#pathInRepository(path);
-    if (within === undefined) return path;
-    const located = join(this.#copy, within);
+    const located = this.inCopy(path);
+    if (located === undefined) return path;
     if (pathWithin(this.#copy, realLocation(located)) === undefined)
       throw new UsageError(`${located} is a link that leaves the repository, so what it held then is not known`);
     return existsSync(located) ? located : undefined;
+  }
+
+  /** How the copy spells a path or a glob of the work tree. Undefined for one that is outside the repository. */
+  inCopy(path: string): string | undefined {
+    const within = this.#pathInRepository(path);
+    return within === undefined ? undefined : join(this.#copy, within);
   }
 
   /** The inventory with its files named `REV:path`, as `git show` takes them. */

@@ -56,9 +56,10 @@ export function withSidesSince<T>(
     };
     const [paths, values] = [locate(path), options.values?.map(locate)];
     const unread = await revision.unreadSubmodules(path);
-    const before = sideAt(paths.old, { ...options, values: values?.flatMap(({ old }) => old ?? []) }, (loaded) =>
-      withBlindSpots(revision.relabel(loaded), unread.before),
-    );
+    // A glob may be relative to the working folder, which the copy is not in.
+    const exclude = options.exclude?.flatMap((glob) => [glob, revision.inCopy(glob) ?? glob]);
+    const oldOptions = { ...options, exclude, values: values?.flatMap(({ old }) => old ?? []) };
+    const before = sideAt(paths.old, oldOptions, (loaded) => withBlindSpots(revision.relabel(loaded), unread.before));
     const after = sideAt(paths.now, { ...options, values: values?.flatMap(({ now }) => now ?? []) }, (loaded) =>
       withBlindSpots(loaded, unread.after),
     );

@@ -47,13 +47,17 @@ describe("a revision", { timeout: 60_000 }, () => {
     expect([await read("main", at("a")), existsSync(at("ran"))]).toEqual(["plain", false]);
   });
 
-  test("is a repository with the same remotes", async () => {
+  test("is a repository with the same remotes and branch names", async () => {
     const { top, git } = repositoryWith({ a: "" });
     git("remote", "add", "up.stream", 'https://example.com/a "b"\\#.git');
     git("config", "core.fsmonitor", "false");
+    git("symbolic-ref", "refs/remotes/up.stream/HEAD", "refs/remotes/up.stream/trunk");
+    git("switch", "--create", "topic");
     await withRevision("main", top, async (revision) => {
       const ask = (...args) => execFileSync("git", args, { cwd: revision.locate(top) }).toString();
       expect(ask("rev-parse", "--show-toplevel").trim()).toBe(revision.locate(top));
+      expect(ask("symbolic-ref", "HEAD")).toBe("refs/heads/topic\n");
+      expect(ask("symbolic-ref", "refs/remotes/up.stream/HEAD")).toBe("refs/remotes/up.stream/trunk\n");
       expect(ask("config", "--local", "--list")).toBe('remote.up.stream.url=https://example.com/a "b"\\#.git\n');
     });
   });

@@ -1,9 +1,10 @@
 // Pairs the roots of two sides, so that each cluster is compared with itself and never with another.
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { RootPair } from "../../../analysis/diff/comparison.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Side } from "../../../sources/git/since.ts";
-import { pathWithin } from "../../../sources/git/work-tree.ts";
+import { pathWithin, realLocation } from "../../../sources/git/work-tree.ts";
 import type { Inventory } from "../../../sources/inventory/inventory.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
 
@@ -49,7 +50,7 @@ async function findRoot(loaded: LoadedSide, name: string, names: readonly string
   const others = present.filter((other) => pathWithin(other, name) === undefined);
   if (others.length === 0) return roots[0];
   try {
-    const narrowed = await side.load(others.map(globOfFolder));
+    const narrowed = await side.load(others.map((other) => globOfRoot(side, other)));
     return narrowed.find(({ root }) => root === undefined || root === name);
   } catch (thrown) {
     if (thrown instanceof NoObjectsError) return undefined;
@@ -57,8 +58,10 @@ async function findRoot(loaded: LoadedSide, name: string, names: readonly string
   }
 }
 
-function globOfFolder(folder: string): string {
-  return `${folder.replace(/[^\w/.-]/g, "\\$&")}/**`;
+/** A glob has no escapes, and a wildcard in one root's name would leave out other roots too. */
+function globOfRoot(side: Side, name: string): string {
+  if (/[*?]/.test(name)) throw new UsageError(`the root ${name} cannot be told from the others; rename its folder`);
+  return join(realLocation(side.path ?? ""), name);
 }
 
 async function emptyOf({ side }: LoadedSide): Promise<Inventory> {
