@@ -1,6 +1,7 @@
 // Pairs the roots of two sides, so that each cluster is compared with itself and never with another.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { contentKey } from "../../../analysis/diff/blind-spot-changes.ts";
 import type { RootPair } from "../../../analysis/diff/comparison.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Side } from "../../../sources/git/since.ts";
@@ -15,6 +16,8 @@ export interface LoadedSide {
   readonly isEmpty: boolean;
 }
 
+type Roots = Map<string, Inventory>;
+
 /**
  * A root that only one side has is compared with nothing. That holds for a renamed one too, since another name may
  * mean another cluster. `picked` leaves only the root of that name.
@@ -26,9 +29,10 @@ export async function pairRoots(before: LoadedSide, after: LoadedSide, picked?: 
     throw new UsageError(`there is no root ${JSON.stringify(picked)}; ${advice}`);
   }
   if (names.length === 0) return [{ before: before.roots[0] as Inventory, after: after.roots[0] as Inventory }];
+  const [olds, news] = [await rootsByName(before, names), await rootsByName(after, names)];
   const pairs: RootPair[] = [];
   for (const root of picked === undefined ? names : [picked]) {
-    const [old, now] = [await findRoot(before, root, names), await findRoot(after, root, names)];
+    const [old, now] = [olds.get(root), news.get(root)];
     const change = old && now ? undefined : now ? "new" : "removed";
     pairs.push({ root, change, before: old ?? (await emptyOf(before)), after: now ?? (await emptyOf(after)) });
   }
@@ -40,22 +44,33 @@ export async function pairRoots(before: LoadedSide, after: LoadedSide, picked?: 
  * rendered file has not, it stands for each root. Otherwise a root is what the side holds without the other roots'
  * folders, so that a grant that is copied from staging to prod is not taken for one that prod had already.
  */
-async function findRoot(loaded: LoadedSide, name: string, names: readonly string[]): Promise<Inventory | undefined> {
-  const { side, roots, isEmpty } = loaded;
-  if (isEmpty) return undefined;
-  if (roots[0]?.root !== undefined) return roots.find(({ root }) => root === name);
-  const present = names.filter((each) => side.path !== "-" && existsSync(`${side.path}/${each}/`));
-  if (present.length === 0) return roots[0];
-  if (!present.includes(name)) return undefined;
-  const others = present.filter((other) => pathWithin(other, name) === undefined);
-  if (others.length === 0) return roots[0];
-  try {
-    const narrowed = await side.load(others.map((other) => globOfRoot(side, other)));
-    return narrowed.find(({ root }) => root === undefined || root === name);
-  } catch (thrown) {
-    if (thrown instanceof NoObjectsError) return undefined;
-    throw thrown;
+async function rootsByName({ side, roots, isEmpty }: LoadedSide, names: readonly string[]): Promise<Roots> {
+  const [whole] = roots as [Inventory];
+  if (isEmpty) return new Map();
+  if (whole.root !== undefined) return new Map(roots.map((each) => [each.root ?? "", each]));
+  const present = names.filter((name) => side.path !== "-" && existsSync(`${side.path}/${name}/`));
+  if (present.length === 0) return new Map(names.map((name) => [name, whole]));
+  const parts: Roots = new Map();
+  for (const name of present) {
+    const others = present.filter((other) => pathWithin(other, name) === undefined);
+    const part = others.length === 0 ? whole : await loadWithout(side, name, others);
+    if (part) parts.set(name, part);
   }
+  // What is wrong only with the folders together, such as an object that both have, stays a blind spot of each.
+  const seen = new Set([...parts.values()].flatMap(({ blindSpots }) => blindSpots.map(contentKey)));
+  const joint = whole.blindSpots.filter((spot) => !seen.has(contentKey(spot)));
+  return new Map([...parts].map(([name, part]) => [name, { ...part, blindSpots: [...part.blindSpots, ...joint] }]));
+}
+
+/** Undefined if no object is left. */
+async function loadWithout(side: Side, name: string, others: readonly string[]): Promise<Inventory | undefined> {
+  const roots = await side.load(others.map((other) => globOfRoot(side, other))).catch((thrown) => {
+    if (thrown instanceof NoObjectsError) return [];
+    throw thrown;
+  });
+  const found = roots.find(({ root }) => root === undefined || root === name);
+  if (found || roots.length === 0) return found;
+  throw new UsageError(`cannot tell what belongs to the root ${name} in ${side.path}; compare that folder by itself`);
 }
 
 /** A glob has no escapes, and a wildcard in one root's name would leave out other roots too. */
