@@ -7,11 +7,12 @@ import { UsageError } from "../../../base/usage-error.ts";
 import { type Side, sideAt, withSidesSince } from "../../../sources/git/since.ts";
 import { pathWithin, realLocation } from "../../../sources/git/work-tree.ts";
 import type { Inventory } from "../../../sources/inventory/inventory.ts";
-import type { Sources } from "../../../sources/load.ts";
+import { loadInventories, type Sources } from "../../../sources/load.ts";
 import { refuseRepeatedStdin } from "../../../sources/manifests/files.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
+import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
 import { printJson, printLines, printNote } from "../../shared/report.ts";
-import { loadRoots, onlyRoot, printSourceWarnings, type SourceFlags, toSources } from "../../shared/source-flags.ts";
+import { onlyRoot, printSourceWarnings, type SourceFlags, toSources } from "../../shared/source-flags.ts";
 import { diffMarkdown } from "./markdown.ts";
 import { type LoadedSide, pairRoots } from "./root-pairs.ts";
 import { diffSarif } from "./sarif.ts";
@@ -28,8 +29,11 @@ type LoadedSides = readonly [before: LoadedSide, after: LoadedSide];
 export async function runDiff(paths: readonly string[], flags: DiffFlags, toolVersion: string): Promise<void> {
   validatePaths(paths, flags);
   const [first, second] = paths as [string, string];
-  const base = await loadBase(flags);
-  const options = { ...toSources(flags), root: undefined, base };
+  // An option need have an effect on one side only, as where a chart is new.
+  const usedOptions = new Set<string>();
+  const sources = { ...toSources(flags), root: undefined, usedOptions };
+  const base = await loadBase(sources, flags);
+  const options = { ...sources, base };
   const pair = ([before, after]: LoadedSides): Promise<RootPair[]> => {
     const isRootOfBase = base?.root !== undefined && [before, after].every(({ roots }) => roots.length === 1);
     return pairRoots(before, after, isRootOfBase ? undefined : flags.root);
@@ -41,7 +45,8 @@ export async function runDiff(paths: readonly string[], flags: DiffFlags, toolVe
           for (const note of notes) printNote(`note: ${note}`);
           return pair(await loadSince(before, after));
         });
-  printWarnings(pairs);
+  refuseIdleOptions(sources, usedOptions);
+  printSourceWarnings([base ?? [], ...pairs.map(({ before, after }) => [before, after])].flat());
   const comparison = compareRoots(pairs);
   // The exit code comes first, since a failed write overrides it.
   process.exitCode = exitCodeOf(comparison, flags);
@@ -80,15 +85,14 @@ function validatePaths(paths: readonly string[], { since, filename = [], values 
 }
 
 /** Read once, so that a cluster's own changes meanwhile are on neither side. No cluster is read unless it is named. */
-async function loadBase(flags: DiffFlags): Promise<Inventory | undefined> {
-  if ((flags.filename ?? flags.kubeconfig ?? flags.context) === undefined) {
-    if (flags.without) throw new UsageError("--without is for a live cluster: add --kubeconfig or --context");
-    return undefined;
-  }
-  const roots = await loadRoots({ ...flags, root: undefined });
-  const base = roots.find(({ root }) => root === flags.root) ?? onlyRoot(roots);
-  printSourceWarnings({ ...base, unread: [] });
-  return base;
+async function loadBase(sources: Sources, flags: DiffFlags): Promise<Inventory | undefined> {
+  const isLive = (flags.kubeconfig ?? flags.context) !== undefined;
+  if (!isLive && flags.without) throw new UsageError("--without is for a live cluster: add --kubeconfig or --context");
+  if (!isLive && flags.filename === undefined) return undefined;
+  const roots = isLive
+    ? await (await import("../../shared/source-cluster.ts")).loadOverCluster(sources, flags)
+    : await loadInventories(sources);
+  return roots.find(({ root }) => root === flags.root) ?? onlyRoot(roots);
 }
 
 /** An empty OLD can only overstate the gains. An empty NEW, as from a render that failed, would hide them all. */
@@ -128,12 +132,4 @@ function noteEmptyOld(): void {
 
 function isNullDevice(path: string): boolean {
   return path === "/dev/null" || path === devNull;
-}
-
-/** Roots share files, so each warning is printed once. */
-function printWarnings(pairs: readonly RootPair[]): void {
-  const all = pairs.flatMap(({ before, after }) => [before, after]);
-  const problems = new Map(all.flatMap(({ problems }) => problems).map((each) => [JSON.stringify(each), each]));
-  const unread = new Set(all.flatMap(({ unread }) => unread));
-  printSourceWarnings({ ...(all[0] as Inventory), problems: [...problems.values()], unread: [...unread] });
 }
