@@ -67,6 +67,14 @@ describe("blind spots", { timeout: 60_000 }, () => {
     expect(await diff(blind("bob"), known)).toMatchObject({ code: 0, stdout: expect.stringContaining("may be lost") });
   });
 
+  test("a binding that a server would refuse is one, with the cause", async () => {
+    const { code, stdout } = await diff(known, {
+      ...known,
+      "b.yaml": admin.replace("team", "b").replace("User", "Usr"),
+    });
+    expect([code, stdout]).toEqual([2, expect.stringMatching(/new\/b.yaml:1: .*subjects\[0\]\.kind/)]);
+  });
+
   test("their names stay text in Markdown", async () => {
     const name = "`@all` | [x](y) <img src=x>\n# h";
     const before = { [`${name}.yaml`]: bind(name, name, "bob") };

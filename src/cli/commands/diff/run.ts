@@ -11,6 +11,7 @@ import { loadInventories, type Sources } from "../../../sources/load.ts";
 import { refuseRepeatedStdin } from "../../../sources/manifests/files.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
 import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
+import { withCauses } from "../../shared/blind-spots.ts";
 import { printJson, printLines, printNote } from "../../shared/report.ts";
 import { onlyRoot, printSourceWarnings, type SourceFlags, toSources } from "../../shared/source-flags.ts";
 import { diffMarkdown } from "./markdown.ts";
@@ -47,7 +48,7 @@ export async function runDiff(paths: readonly string[], flags: DiffFlags, toolVe
         });
   refuseIdleOptions(sources, usedOptions);
   printSourceWarnings([base ?? [], ...pairs.map(({ before, after }) => [before, after])].flat());
-  const comparison = compareRoots(pairs);
+  const comparison = compareRoots(flags.output === "text" ? pairs.map(withRefusalCauses) : pairs);
   // The exit code comes first, since a failed write overrides it.
   process.exitCode = exitCodeOf(comparison, flags);
   if (flags.output === "json") printJson(comparison);
@@ -55,6 +56,11 @@ export async function runDiff(paths: readonly string[], flags: DiffFlags, toolVe
   else printLines(flags.output === "markdown" ? diffMarkdown(comparison) : diffLines(comparison));
   if (process.exitCode === 2)
     printNote("kubevouch: a blind spot is new or changed; review it, then give --accept-blind-spots to let it pass");
+}
+
+function withRefusalCauses({ before, after, ...pair }: RootPair): RootPair {
+  const explained = (side: Inventory): Inventory => ({ ...side, blindSpots: withCauses(side) });
+  return { ...pair, before: explained(before), after: explained(after) };
 }
 
 function exitCodeOf({ gained, blindSpots }: Comparison, { acceptBlindSpots }: DiffFlags): number {
