@@ -11,7 +11,7 @@ import { blindSpotAt } from "../../inventory/blind-spots.ts";
 import type { BlindSpot } from "../../inventory/inventory.ts";
 import type { Manifest } from "../../manifests/objects.ts";
 import { yamlDocuments } from "../../manifests/yaml-documents.ts";
-import type { HelmRelease, Rendered, Renderer } from "../renderer.ts";
+import { type HelmRelease, RenderError, type Rendered, type Renderer } from "../renderer.ts";
 import type { Checkout } from "./checkout.ts";
 
 export interface AppliedManifest extends Manifest {
@@ -167,11 +167,12 @@ export class Delivery {
       this.followed.push(path);
       return rendered;
     } catch (thrown) {
-      if (!(thrown instanceof UsageError)) throw thrown;
+      if (!(thrown instanceof RenderError)) throw thrown;
+      this.#inputs.push(thrown.digest);
       // A failure may come from what is missing here. Any other is left to recur when the folder is read by itself.
       if (this.#dependsOnFiles) this.followed.push(path);
-      const cause = this.#usesSecret ? "the cause may quote a Secret, and is withheld" : thrown.message;
-      return void this.miss(`${this.checkout.nameOf(path) || "."} could not be rendered (${cause})`);
+      const withheld = "it could not be rendered, and the cause may quote a Secret";
+      return void this.miss(this.#usesSecret ? withheld : thrown.message);
     }
   }
 

@@ -46,7 +46,7 @@ export async function followGitOps(
 ): Promise<Rendered & { followed: readonly string[] }> {
   if (!rendered.manifests.some(({ object }) => CONTROLLERS.has(groupKind(object))))
     return { ...rendered, followed: [] };
-  const tools = { renderer: remembering(renderer), checkout: await Checkout.open(renderer.repository) };
+  const tools = { renderer, checkout: await Checkout.open(renderer.repository) };
   // An object may depend on one that another applies, in any order. So the controllers run until nothing changes.
   let round: Round = { entries: rendered.manifests, deliveries: [] };
   for (let count = 1; ; count++) {
@@ -120,20 +120,4 @@ function join(given: readonly Entry[], applied: readonly Entry[]): Entry[] {
 function isSame(before: readonly Entry[], after: readonly Entry[]): boolean {
   const partOf = ({ object, unreadVariables }: Entry) => [object, unreadVariables];
   return equalJson(before.map(partOf), after.map(partOf));
-}
-
-/** Each round asks for most of what the last one did. */
-function remembering(renderer: Renderer): Renderer {
-  const results = new Map<string, Promise<Rendered>>();
-  const once = (request: unknown[], render: () => Promise<Rendered>) => {
-    const key = JSON.stringify(request);
-    if (!results.has(key)) results.set(key, render());
-    return results.get(key) as Promise<Rendered>;
-  };
-  return {
-    repository: renderer.repository,
-    options: renderer.options,
-    renderFolder: (path, how) => once(["folder", path, how], () => renderer.renderFolder(path, how)),
-    renderChart: (path, release) => once(["chart", path, release], () => renderer.renderChart(path, release)),
-  };
 }
