@@ -102,3 +102,39 @@ test("is the package's root export", async () => {
   const { stdout, stderr } = await run([process.execPath, "--input-type=module", "-e", script], { cwd });
   expect(stdout, stderr).toBe("loadEngine true\n");
 });
+
+test("it names its blind spots and its version", async () => {
+  const engine = await loadEngine({ objects: [binding("Role", "elsewhere")], kubeVersion: "v1.29.4" });
+  expect(engine.blindSpots).toEqual([
+    {
+      type: "missing-role",
+      object: { kind: "RoleBinding", namespace: "default", name: "b" },
+      place: "objects:1",
+      message: expect.stringContaining("elsewhere"),
+      fix: expect.stringContaining("add the role"),
+    },
+  ]);
+  const question = { user: "system:node:a", groups: ["system:nodes"], verb: "list", resource: "pods" };
+  expect([engine.kubeVersion, engine.decide(question)]).toEqual(["1.29", true]);
+  const current = await loadEngine();
+  expect([current.kubeVersion, current.blindSpots, current.decide(question)]).toEqual(["1.34", [], false]);
+});
+
+test("of several roots one must be picked", async () => {
+  const bound = (name) => JSON.stringify(binding("ClusterRole", name, { kind: "User", name: "jane" }));
+  const paths = [folderWith({ "prod/b.json": bound("view"), "test/b.json": bound("edit") })];
+  await expect(loadEngine({ paths })).rejects.toThrow(/root: prod, test/);
+  const question = { user: "jane", verb: "delete", resource: "pods", namespace: "default" };
+  const mayDelete = async (options) => (await loadEngine({ paths, ...options })).decide(question);
+  expect([await mayDelete({ root: "prod" }), await mayDelete({ root: "test" })]).toEqual([false, true]);
+  expect(await mayDelete({ exclude: ["test"] })).toBe(false);
+});
+
+test.each([
+  [{ kubeVersion: "new" }, /kubeVersion must be a version/],
+  [{ paths: ["."], raw: "yes" }, /raw must be true or false/],
+  [{ root: "prod" }, /root does nothing without paths/],
+  [{ paths: ["."], raw: true, set: ["a=b"] }, /set does nothing with raw/],
+])("the options %j are refused", async (options, message) => {
+  await expect(loadEngine(options)).rejects.toThrow(message);
+});
