@@ -19,11 +19,15 @@ export function hasSourceFlags({ filename, kubeconfig, context }: SourceFlags): 
 }
 
 /** Loads the sources that flags name, or else the default roles alone. It never reads a cluster that no flag names. */
-export async function loadNamedRoots(flags: SourceFlags, otherInputs: readonly string[]): Promise<Inventory[]> {
+export async function loadNamedRoots(
+  flags: SourceFlags,
+  otherInputs: readonly string[],
+  usedOptions?: Set<string>,
+): Promise<Inventory[]> {
   refuseRepeatedStdin([...(flags.filename ?? []), ...otherInputs]);
   if (flags.without && flags.kubeconfig === undefined && flags.context === undefined)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
-  if (hasSourceFlags(flags)) return loadRoots(flags);
+  if (hasSourceFlags(flags)) return loadRoots(flags, usedOptions);
   const { buildInventory } = await import("../../sources/inventory/builder.ts");
   return [buildInventory([], { kubeVersion: flags.kubeVersion })];
 }

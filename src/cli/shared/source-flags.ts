@@ -37,7 +37,7 @@ interface LoadOptions {
 const MAX_PROBLEMS_SHOWN = 20;
 
 export function addSourceOptions(command: Command): Command {
-  return command
+  command
     .option(
       "-f, --filename <path>",
       "a file, a folder, a repository, an overlay, a chart, a snapshot, or - for standard input (repeatable)",
@@ -54,7 +54,23 @@ export function addSourceOptions(command: Command): Command {
       "go on without reading these from the live cluster, such as secrets,pods",
       commaList,
     )
-    .option("--default-namespace <name>", "the namespace of objects in files that name none", parseNamespace, "default")
+    .option(
+      "--default-namespace <name>",
+      "the namespace of objects in files that name none",
+      parseNamespace,
+      "default",
+    );
+  return addRenderOptions(command)
+    .option("--root <name>", "where the paths describe several clusters or overlays, take only this one", parseText)
+    .option(
+      "--kube-version <version>",
+      `judge as this Kubernetes, ${KNOWN_KUBE_VERSIONS} (default: the cluster's or the snapshot's, else ${DEFAULT_KUBE_VERSION})`,
+      parseVersionFlag,
+    );
+}
+
+export function addRenderOptions(command: Command): Command {
+  return command
     .option("--values <file>", "a values file for the Helm charts among the paths (repeatable)", repeated)
     .option("--set <key=value>", "a value for those charts, as for helm --set (repeatable)", repeated)
     .option("--exclude <glob>", "leave out the files and folders that match (repeatable)", repeated)
@@ -65,13 +81,7 @@ export function addSourceOptions(command: Command): Command {
         "allowRemote",
       ]),
     )
-    .option("--allow-remote", "let kustomize and Helm fetch remote bases and charts")
-    .option("--root <name>", "where the paths describe several clusters or overlays, take only this one", parseText)
-    .option(
-      "--kube-version <version>",
-      `judge as this Kubernetes, ${KNOWN_KUBE_VERSIONS} (default: the cluster's or the snapshot's, else ${DEFAULT_KUBE_VERSION})`,
-      parseVersionFlag,
-    );
+    .option("--allow-remote", "let kustomize and Helm fetch remote bases and charts");
 }
 
 /** For a command whose exit code 0 is an all-clear that a gate relies on. */
@@ -137,9 +147,9 @@ export function readsCluster({ filename = [], kubeconfig, context }: SourceFlags
   return filename.length === 0 || kubeconfig !== undefined || context !== undefined;
 }
 
-/** An inventory for each root. It prints no warnings. */
-export async function loadRoots(flags: SourceFlags): Promise<Inventory[]> {
-  const files = toSources(flags);
+/** An inventory for each root. It prints no warnings. Whoever gives `usedOptions` refuses the idle options itself. */
+export async function loadRoots(flags: SourceFlags, usedOptions?: Set<string>): Promise<Inventory[]> {
+  const files = { ...toSources(flags), usedOptions };
   if (readsCluster(flags)) return (await import("./source-cluster.ts")).loadOverCluster(files, flags);
   if (flags.without)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");

@@ -87,7 +87,10 @@ function againstServer(start) {
   });
 
   test("who may list nothing still gets the cluster's verdict on themselves, and none on others", SLOW, async () => {
-    expect(await ask("jane", "get pods")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^yes\n.*not read/s) });
+    expect(await ask("jane", "get pods")).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^yes\n.*not read/s),
+    });
     expect((await ask("jane", "delete pods -q")).code).toBe(1);
     expectOneLine(await ask("jane", "get pods --as guest"), /does not let you "list"/);
   });

@@ -1,6 +1,8 @@
+import { delimiter, dirname } from "node:path";
 import { expect, test } from "vitest";
 import { productCommand } from "../../parity/lib/servers.mjs";
 import { folderWith } from "../../support/folder.ts";
+import { describeWith } from "../../support/programs.ts";
 import { expectOneLine, run } from "../support.ts";
 
 const FILES = {
@@ -32,4 +34,41 @@ test("least-privilege suggests a name for a user without events", async () => {
     await kubevouch("least-privilege --audit-log log --as web"),
     /did you mean system:serviceaccount:a:web/,
   );
+});
+
+describeWith(["kubectl", "helm"], "what is applied by hand is rendered", ({ kubectl, helm }) => {
+  const REPOSITORY = {
+    "app/base/map.yaml": FILES["map.yaml"],
+    "app/base/kustomization.yaml": "resources: [map.yaml]",
+    "app/prod/kustomization.yaml": "{resources: [../base], namespace: shop, namePrefix: prod-}",
+    "app/test/kustomization.yaml":
+      "{resources: [../base], namespace: shop, namePrefix: prod-, commonAnnotations: {a: b}}",
+    "rbac/Chart.yaml": "{apiVersion: v2, name: rbac, version: 1.0.0}",
+    "rbac/templates/binding.yaml": `apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: b}
+roleRef: {kind: ClusterRole, name: view}
+subjects: [{kind: User, name: "{{ .Values.name }}"}]`,
+    "chart/Chart.yaml": "{apiVersion: v2, name: chart, version: 1.0.0}",
+    "chart/templates/map.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Values.name }}\n",
+  };
+  const env = { ...process.env, PATH: [dirname(kubectl), dirname(helm), process.env.PATH].join(delimiter) };
+  const ask = (line) => run([...productCommand(), ...line.split(" ")], { cwd: folderWith(REPOSITORY), env });
+
+  test.each([
+    ["app/prod", /in namespace shop.*configmaps named "prod-m"/s],
+    ["chart --set name=given", /configmaps named "given"/],
+    ["app/prod --raw", /1 blind spot.*app\/prod\/kustomization.yaml/s],
+  ])("preflight --install %s", async (flags, pattern) => {
+    expect((await ask(`preflight --as jane --install ${flags}`)).stdout).toMatch(pattern);
+  });
+
+  test("several overlays are not installed at once", async () => {
+    expectOneLine(await ask("preflight --as jane --install app"), /several clusters.*prod, test/);
+  });
+
+  test("run applies a chart", async () => {
+    const { stdout } = await ask(`run -f rbac --set name=jane --as jane -- ${kubectl} auth can-i get pods`);
+    expect(stdout).toBe("yes\n");
+  });
 });

@@ -147,17 +147,30 @@ describe("roots", () => {
     account(name),
     ...granted("shop", "token", user("jane"), rule("create", "serviceaccounts/token", { resourceNames: [name] })),
   ];
-  const admin = binding("", "admin", ["ClusterRole", "cluster-admin"], [{ kind: "ServiceAccount", ...account("ops").metadata }]);
+  const admin = binding(
+    "",
+    "admin",
+    ["ClusterRole", "cluster-admin"],
+    [{ kind: "ServiceAccount", ...account("ops").metadata }],
+  );
   const ask = asker({
     ...OTHERS,
     "repo/dev/rbac.yaml": yaml(...limited, ...becomes("web"), binding("", "b", ["ClusterRole", "gone"], [user("ann")])),
-    "repo/prod/rbac.yaml": yaml(...granted("shop", "db", user("jane"), rule("get", "secrets")), ...becomes("ops"), admin),
+    "repo/prod/rbac.yaml": yaml(
+      ...granted("shop", "db", user("jane"), rule("get", "secrets")),
+      ...becomes("ops"),
+      admin,
+    ),
     "repo/test/rbac.yaml": yaml(...limited, ...becomes("qa")),
   });
 
   test.each(QUESTIONS)("%s answers for each", async (question) => {
     const { roots, blindSpots } = await json(ask(`${question} -f repo -o json`));
-    expect(roots.map(({ root, blindSpots }) => [root, blindSpots.length])).toEqual([["dev", 1], ["prod", 0], ["test", 0]]);
+    expect(roots.map(({ root, blindSpots }) => [root, blindSpots.length])).toEqual([
+      ["dev", 1],
+      ["prod", 0],
+      ["test", 0],
+    ]);
     expect(blindSpots).toMatchObject([{ type: "missing-role", roots: ["dev"] }]);
   });
 
@@ -198,7 +211,10 @@ describe("roots", () => {
   });
 
   test("lint names the roots of a finding", async () => {
-    expect(await ask("lint -f repo")).toMatchObject({ code: 1, stdout: expect.stringContaining("[missing-role] in dev\n") });
+    expect(await ask("lint -f repo")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("[missing-role] in dev\n"),
+    });
   });
 
   test.each(["review", "snapshot --out -", "explore --out -"])("%s lists them and refuses", async (command) => {

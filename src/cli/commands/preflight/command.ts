@@ -9,13 +9,17 @@ Exit 0: it can install them. Exit 1: it lacks something, also with -o yaml.
 
 Examples:
   kubevouch preflight --as system:serviceaccount:ci:deployer --install deploy/ --context prod
-  helm template web ./chart -n shop | kubevouch preflight --as jane --install - --method helm --default-namespace shop -o yaml`;
+  kubevouch preflight --as jane --install ./chart --method helm --default-namespace shop -o yaml`;
 
 export function registerPreflight(program: Command): void {
   const command = program
     .command("preflight")
     .description("list all that an identity lacks to install manifests; -o yaml gives the roles")
-    .requiredOption("--install <path>", "the manifests: a file, a folder, or - (repeatable)", repeated)
+    .requiredOption(
+      "--install <path>",
+      "the manifests: a file, a folder, an overlay, a chart, or - (repeatable)",
+      repeated,
+    )
     .addOption(
       new Option("--method <method>", "kubectl apply, kubectl apply --server-side, or helm")
         .choices(["apply", "server-side", "helm"])

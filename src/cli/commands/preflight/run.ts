@@ -1,8 +1,7 @@
 // Runs `kubevouch preflight`: prints the permissions that a user lacks to install some manifests.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { InstallMethod, PlacedObject } from "../../../analysis/preflight/objects.ts";
 import { type Gap, type Preflight, preflight } from "../../../analysis/preflight/preflight.ts";
+import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { mergePermissions } from "../../../analysis/shared/scoped-rules.ts";
 import { counted } from "../../../base/phrases.ts";
 import { RBAC_GROUP } from "../../../model/types/rbac.ts";
@@ -11,6 +10,9 @@ import { inventoryOf } from "../../../sources/inventory/inventory.ts";
 import { problemAt } from "../../../sources/manifests/document.ts";
 import { readManifests } from "../../../sources/manifests/manifests.ts";
 import type { Manifest } from "../../../sources/manifests/objects.ts";
+import { joinRendered } from "../../../sources/repository/plain-files.ts";
+import type { Rendered } from "../../../sources/repository/renderer.ts";
+import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
 import {
   type AnswerForm,
   askEachRoot,
@@ -24,7 +26,8 @@ import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
 import { exitWith, type Line, printNote } from "../../shared/report.ts";
 import { hasSourceFlags, loadNamedRoots } from "../../shared/role-flags.ts";
 import { permissionLines, printRoles } from "../../shared/role-output.ts";
-import { refuseIdleFlags, type SourceFlags, toModels } from "../../shared/source-flags.ts";
+import { refuseIdleFlags, type SourceFlags, toModels, toSources } from "../../shared/source-flags.ts";
+import { renderToApply } from "../../shared/to-apply.ts";
 
 interface PreflightFlags extends SourceFlags, SubjectFlags {
   readonly install: readonly string[];
@@ -59,13 +62,7 @@ const SECTIONS: readonly { reason: Gap["reason"]; title: string; danger?: string
 export async function runPreflight(flags: PreflightFlags): Promise<void> {
   const user = askedUser(flags);
   const { method, defaultNamespace } = flags;
-  refuseIdleFlags(flags);
-  const models = await toModels(await loadNamedRoots(flags, flags.install));
-  const manifests = (await readManifests(flags.install)).map((manifest) =>
-    decodeRbacObject(manifest, defaultNamespace),
-  );
-  for (const path of flags.install.filter((each) => existsSync(join(each, "kustomization.yaml"))))
-    printNote(`warning: the kustomization in ${path} is not applied; pipe \`kubectl kustomize\` to --install -`);
+  const { models, manifests } = await loadInputs(flags);
   const roots = askEachRoot(models, (model) => preflight(model, user, { manifests, method, defaultNamespace }));
   const verdict = ({ allowed }: Preflight): string =>
     `${user.username} ${allowed ? "can" : "cannot"} install ${counted(manifests.length, "object")} with ${TOOLS[method]}`;
@@ -81,6 +78,25 @@ export async function runPreflight(flags: PreflightFlags): Promise<void> {
   if (flags.output === "yaml") printRoles(roots, ({ roles }) => roles, yamlComments(verdict(result), result));
   else printRoots(roots, flags.output, form);
   exitWith(result.allowed);
+}
+
+/** The flags for rendering hold for the sources and for what is installed, and so do the blind spots of both. */
+async function loadInputs(flags: PreflightFlags): Promise<{ models: AccessModel[]; manifests: PlacedObject[] }> {
+  refuseIdleFlags({ filename: flags.filename, root: flags.root });
+  const usedOptions = new Set<string>();
+  const inventories = await loadNamedRoots(flags, flags.install, usedOptions);
+  const options = { ...toSources(flags), kubeVersion: inventories[0]?.kubeVersion, usedOptions };
+  const parts: Rendered[] = [];
+  for (const path of flags.install)
+    parts.push((await renderToApply(path, options)) ?? { manifests: await readManifests([path]), blindSpots: [] });
+  refuseIdleOptions(options, usedOptions);
+  const { manifests, blindSpots } = joinRendered(parts);
+  return {
+    models: await toModels(
+      inventories.map((each) => ({ ...each, blindSpots: distinct([...each.blindSpots, ...blindSpots]) })),
+    ),
+    manifests: manifests.map((manifest) => decodeRbacObject(manifest, flags.defaultNamespace)),
+  };
 }
 
 /** What is missing in any root is a finding. */

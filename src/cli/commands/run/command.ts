@@ -1,6 +1,7 @@
 // `kubevouch run`: its arguments, flags and help.
 import type { Command } from "commander";
 import { parseText, repeated } from "../../shared/flag-values.ts";
+import { addRenderOptions } from "../../shared/source-flags.ts";
 
 const HELP = `
 The exit code is the command's. What was refused, and what was granted but never used, goes to standard error.
@@ -10,16 +11,21 @@ Examples:
   kubevouch run --as installer --learn roles.yaml -- helm install web ./chart`;
 
 export function registerRun(program: Command): void {
-  program
+  const run = program
     .command("run")
     .description("run a command as one identity against a throwaway server; --learn writes the roles that it needs")
     .usage("[options] -- <command...>")
     .argument("<command...>", "the program and its arguments, after --")
-    .option("-f, --filename <path>", "manifests to apply first: a file, a folder, or - (repeatable)", repeated)
+    .option(
+      "-f, --filename <path>",
+      "manifests to apply first: a file, a folder, an overlay, a chart, or - (repeatable)",
+      repeated,
+    )
     .requiredOption("--as <user>", "the user, or system:serviceaccount:NAMESPACE:NAME, or system:node:NAME", parseText)
     .option("--learn <file>", "allow that identity everything, and write the roles that the run needed", parseText)
     .option("--any-name", "with --learn, do not limit rules to the names of the objects that were used")
     .option("--no-webhooks", "switch admission webhooks off (otherwise only those with a loopback URL can be called)")
     .addHelpText("after", HELP)
     .action(async (command, flags) => (await import("./session.ts")).runSession(command, flags));
+  addRenderOptions(run);
 }

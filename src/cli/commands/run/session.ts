@@ -9,11 +9,11 @@ import { Relaxation } from "../../../testing/learn.ts";
 import { learnedRoles } from "../../../testing/learn-roles.ts";
 import { unusedInRun } from "../../../testing/learn-unused.ts";
 import type { Identity } from "../../../testing/types.ts";
+import { refuseIdleFlags, type SourceFlags } from "../../shared/source-flags.ts";
 import { type ExitStatus, exitAs, Supervisor } from "./child.ts";
 import { printRunReport, requireWritable, writeLearned } from "./report.ts";
 
-interface RunFlags {
-  readonly filename?: readonly string[];
+interface RunFlags extends SourceFlags {
   readonly as: string;
   readonly learn?: string;
   readonly anyName?: boolean;
@@ -28,9 +28,11 @@ interface Session extends Launched {
 
 export async function runSession(command: readonly string[], flags: RunFlags): Promise<void> {
   validateUsage(command, flags);
+  refuseIdleFlags(flags);
   const identity = parseIdentity(flags.as);
   const relaxation = new Relaxation(flags.as);
-  const options = { manifests: flags.filename, webhooks: flags.webhooks ? undefined : (false as const) };
+  const manifests = flags.filename && (await (await import("./manifests.ts")).manifestsToApply(flags));
+  const options = { manifests, webhooks: flags.webhooks ? undefined : (false as const) };
   const supervisor = new Supervisor();
   const launched = await launch(options, {
     wrapAuthorizer: flags.learn === undefined ? undefined : (inner) => relaxation.wrap(inner),
