@@ -8,6 +8,7 @@ import type { Manifest } from "../manifests/objects.ts";
 
 export const MAX_ROOTS = 256;
 const ENVIRONMENT = /(?:^|[-_.])(?:prod(?:uction)?|stag(?:e|ing)|preprod|dev(?:elopment)?|test|qa|uat)\d*(?:$|[-_.])/i;
+const SHARED = /^$|(?:^|[-_.])(?:bases?|common|shared|components?|all|global)(?:$|[-_.])/i;
 const HOLDS_ALTERNATIVES = /^(?:overlays|clusters|envs|environments)$/i;
 
 export interface Placed {
@@ -28,6 +29,8 @@ interface Node<T> {
   readonly clashes: Set<Node<T>>;
   /** Where in its path it parts from a unit that it clashes with, such as at `prod` in `apps/prod/rbac`. */
   readonly forks: Set<number>;
+  /** The indexes of the clusters that it is in. */
+  readonly clusters: Set<number>;
 }
 
 /** Undefined for an object that gets its name from the server. */
@@ -42,26 +45,35 @@ export function identityOf({ apiVersion = "", kind = "", metadata }: KubeObject,
 export function sortIntoClusters<T extends Placed>(units: readonly T[], defaultNamespace?: string): Cluster<T>[] {
   if (units.length < 2) return [{ members: units }];
   const nodes = units.map((unit): Node<T> => {
-    return { unit, path: unit.folder.split("/"), clashes: new Set(), forks: new Set() };
+    return { unit, path: unit.folder.split("/"), clashes: new Set(), forks: new Set(), clusters: new Set() };
   });
   const rivals = markClashes(nodes, defaultNamespace);
   const contested = nodes.filter(({ clashes }) => clashes.size > 0);
   if (contested.length === 0) return [{ members: units }];
-  const clusters = new Map<string, Cluster<T>>();
+  const clusters: Cluster<T>[] = [];
   const names = new Set<string>();
-  const placed = new Set<Node<T>>();
-  const byFolder = (a: Node<T>, b: Node<T>) =>
-    Number(a.unit.folder > b.unit.folder) - Number(a.unit.folder < b.unit.folder);
-  for (const seed of [...contested.sort(byFolder), ...nodes]) {
-    if (seed.clashes.size === 0 && placed.has(seed)) continue;
-    const members = gather(seed, nodes, rivals);
-    const key = nodes.map((node) => Number(members.has(node))).join("");
-    if (clusters.has(key)) continue;
-    for (const member of members) placed.add(member);
-    clusters.set(key, { name: freeName(seed, names), members: units.filter((_, at) => key[at] === "1") });
-    if (clusters.size > MAX_ROOTS) throw tooManyRoots();
-  }
-  return [...clusters.values()];
+  const add = (...seeds: [Node<T>, ...Node<T>[]]) => {
+    const members = gather(seeds, nodes, rivals);
+    const isKnown = (index: number) => [...members].every((member) => member.clusters.has(index));
+    if ([...seeds[0].clusters].some(isKnown)) return;
+    for (const member of members) member.clusters.add(clusters.length);
+    const own = nodes.filter((node) => members.has(node)).map(({ unit }) => unit);
+    if (clusters.push({ name: freeName(seeds, names), members: own }) > MAX_ROOTS) throw tooManyRoots();
+  };
+  contested.sort((a, b) => Number(a.unit.folder > b.unit.folder) - Number(a.unit.folder < b.unit.folder));
+  for (const seed of contested) add(seed);
+  for (const seed of nodes) if (seed.clusters.size === 0) add(seed);
+  // Where the names of folders do not say which variants go together, any two of them may.
+  for (const a of contested)
+    for (const b of contested) {
+      const areApart = a.clashes.has(b) || a.path.some((name) => b.path.some((other) => rivals.get(name)?.has(other)));
+      if (!areApart && !haveMet(a, b)) add(a, b);
+    }
+  return clusters;
+}
+
+function haveMet<T>(a: Node<T>, b: Node<T>): boolean {
+  return [...a.clusters].some((index) => b.clusters.has(index));
 }
 
 export function tooManyRoots(): UsageError {
@@ -86,7 +98,7 @@ function markClashes<T extends Placed>(nodes: readonly Node<T>[], defaultNamespa
       for (const other of holders.get(identity) ?? []) {
         if (other.node === node || node.clashes.has(other.node)) continue;
         const at = forkOf(node.path, other.node.path);
-        if (!areEnvironments(node.path, other.node.path, at) && equalJson(object, other.object)) continue;
+        if (!areEnvironments(node.path, other.node.path) && equalJson(object, other.object)) continue;
         mark(node, other.node, at);
         mark(other.node, node, at);
       }
@@ -101,39 +113,51 @@ function forkOf(a: readonly string[], b: readonly string[]): number {
 }
 
 /** Two environments are two clusters even while their namesakes are alike, or a grant in one would hide it in both. */
-function areEnvironments(a: readonly string[], b: readonly string[], at: number): boolean {
-  const [own, theirs] = [a[at], b[at]];
-  if (own === undefined || theirs === undefined) return false;
-  return HOLDS_ALTERNATIVES.test(a[at - 1] ?? "") || (ENVIRONMENT.test(own) && ENVIRONMENT.test(theirs));
+export function areEnvironments(a: readonly string[], b: readonly string[]): boolean {
+  const at = forkOf(a, b);
+  return isEnvironment(a, at) && isEnvironment(b, at);
 }
 
-/** The seed, and all that can be in one cluster with it. Of units that clash, the one whose path is most alike wins. */
-function gather<T>(seed: Node<T>, nodes: readonly Node<T>[], rivals: ReadonlyMap<string, Set<string>>): Set<Node<T>> {
-  const likeness = ({ path }: Node<T>) => path.filter((name) => seed.path.includes(name)).length;
-  const members = new Set<Node<T>>();
-  const barred = new Set<Node<T>>();
-  const chosen = new Set<string>();
+function isEnvironment(path: readonly string[], at: number): boolean {
+  const name = path[at] ?? "";
+  return !SHARED.test(name) && (ENVIRONMENT.test(name) || HOLDS_ALTERNATIVES.test(path[at - 1] ?? ""));
+}
+
+/** The seeds, and all that can be in one cluster with them. Of units that clash, the one whose path is most alike wins. */
+function gather<T>(
+  seeds: readonly Node<T>[],
+  nodes: readonly Node<T>[],
+  rivals: Map<string, Set<string>>,
+): Set<Node<T>> {
+  const chosen = new Set(seeds.flatMap(({ path }) => path));
+  const rankOf = (node: Node<T>) => {
+    const isNewPair = seeds.length > 1 && seeds.some((seed) => !haveMet(seed, node));
+    return 2 * node.path.filter((name) => chosen.has(name)).length + Number(isNewPair);
+  };
+  const ranked = nodes.map((node) => ({ node, rank: rankOf(node) })).sort((a, b) => b.rank - a.rank);
   // Only names of environments reach across the tree. Others, such as two apps', would part units that go together.
   const isElsewhere = ({ path }: Node<T>) =>
     path.some((name, at) => {
-      const isEnvironment = ENVIRONMENT.test(name) || HOLDS_ALTERNATIVES.test(path[at - 1] ?? "");
-      return isEnvironment && !chosen.has(name) && [...(rivals.get(name) ?? [])].some((rival) => chosen.has(rival));
+      return isEnvironment(path, at) && !chosen.has(name) && [...(rivals.get(name) ?? [])].some((it) => chosen.has(it));
     });
-  const ranked = nodes.map((node) => ({ node, rank: likeness(node) })).sort((a, b) => b.rank - a.rank);
-  for (const node of [seed, ...ranked.map((entry) => entry.node)]) {
+  const members = new Set<Node<T>>();
+  const barred = new Set<Node<T>>();
+  for (const node of [...seeds, ...ranked.map((entry) => entry.node)]) {
     if (barred.has(node) || members.has(node) || isElsewhere(node)) continue;
     members.add(node);
     for (const other of node.clashes) barred.add(other);
-    for (const [at, name] of node.path.entries()) if (node === seed || node.forks.has(at)) chosen.add(name);
+    for (const at of node.forks) chosen.add(node.path[at] ?? "");
   }
   return members;
 }
 
-/** The seed's folder, down to where it parts from its rivals. */
-function freeName<T extends Placed>({ unit, path, forks }: Node<T>, names: Set<string>): string {
-  const short = forks.size > 0 ? path.slice(0, Math.max(...forks) + 1).join("/") : unit.folder;
-  let name = names.has(short) ? unit.folder : short;
-  for (let count = 2; names.has(name); count++) name = `${unit.folder}#${count}`;
+/** Each seed's folder, down to where it parts from its rivals. */
+function freeName<T extends Placed>(seeds: readonly Node<T>[], names: Set<string>): string {
+  const upToFork = ({ path, forks }: Node<T>) => path.slice(0, forks.size > 0 ? Math.max(...forks) + 1 : undefined);
+  const short = seeds.map((seed) => upToFork(seed).join("/")).join("+");
+  const whole = seeds.map(({ unit }) => unit.folder).join("+");
+  let name = names.has(short) ? whole : short;
+  for (let count = 2; names.has(name); count++) name = `${whole}#${count}`;
   names.add(name);
   return name;
 }

@@ -1,6 +1,6 @@
-// Reads the YAML of kustomizations, charts and the tools' output.
+// Reads and writes the YAML of kustomizations, charts and the tools' output.
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
-import { decodeText } from "../../base/text.ts";
+import { decodeText, unicodeEscape } from "../../base/text.ts";
 import { parseDocuments } from "../manifests/manifests.ts";
 import type { Inputs } from "./repository.ts";
 
@@ -33,4 +33,21 @@ export function listOf(value: unknown): unknown[] {
 
 export function textsOf(value: unknown): string[] {
   return listOf(value).filter((entry) => typeof entry === "string");
+}
+
+/** Lists are joined, maps are laid over each other, and any other field is replaced. */
+export function merged(own: JsonObject, overlay: JsonObject): JsonObject {
+  const fields = { ...own };
+  for (const [name, added] of Object.entries(overlay)) {
+    const key = Object.keys(own).find((written) => foldKey(written) === foldKey(name)) ?? name;
+    const before = fields[key];
+    if (Array.isArray(added)) fields[key] = [...listOf(before), ...added];
+    else fields[key] = isJsonObject(added) && isJsonObject(before) ? { ...before, ...added } : (added ?? before);
+  }
+  return fields;
+}
+
+/** JSON, with an escape for each character that YAML would refuse or take for a line break. */
+export function asYaml(value: unknown): string {
+  return `${JSON.stringify(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape)}\n`;
 }

@@ -88,10 +88,15 @@ function pullArguments({ name, version, address }: JsonObject, into: string, opt
   return ["pull", ...where, ...(version ? [`--version=${version}`] : []), `--destination=${into}`];
 }
 
+/** With the versions of the lock file, which are the ones that `helm dependency build` would fetch. */
 function dependenciesOf({ sources }: StagedChart, folder: string, inputs: Inputs): JsonObject[] {
-  return [CHART_FILE, "requirements.yaml"].flatMap((name) => {
+  const listedIn = (name: string) => {
     const path = sources.get(`${folder}/${name}`);
     return path === undefined ? [] : listOf(readSettings(inputs, path).dependencies).map(foldKeys);
+  };
+  const locked = ["Chart.lock", "requirements.lock"].flatMap(listedIn);
+  return [CHART_FILE, "requirements.yaml"].flatMap(listedIn).map((wanted) => {
+    return { ...wanted, version: (locked.find(({ name }) => name === wanted.name) ?? wanted).version };
   });
 }
 

@@ -4,15 +4,15 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, isAbsolute, join, resolve } from "node:path";
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
-import { unicodeEscape } from "../../base/text.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { foldKey, foldKeys, listOf, textOf, textsOf, valuesIn } from "./documents.ts";
+import { asYaml, foldKey, foldKeys, listOf, merged, textOf, textsOf, valuesIn } from "./documents.ts";
 import { helmTemplate, stageChart, stageRemoteChart } from "./helm.ts";
 import type { RenderOptions } from "./renderer.ts";
 import { type Inputs, isChart, KUSTOMIZATION_FILES } from "./repository.ts";
 
 const ADDRESS = /^(?:git::|[a-z][a-z\d+.-]*:\/\/|[a-z][a-z\d-]*@|github\.com[/:])/i;
+const BUILT_IN_PLUGIN = /^(?!Helm)\w+(?:Transformer|Generator)$/;
 const FETCHABLE = /^(?:(?:git::)?https?:\/\/|github\.com\/)/i;
 
 /** The copy's folder for the kustomization that is built. It is the first part. */
@@ -111,12 +111,14 @@ export class KustomizationCopy {
       transformers: this.#each(plugin),
       validators: this.#each(plugin),
     });
-    const { helmcharts, helmglobals, helmchartinflationgenerator, ...fields } = foldKeys(rewritten);
+    const { helmcharts, helmglobals, helmchartinflationgenerator } = foldKeys(written);
+    const entries = Object.entries(rewritten as JsonObject);
+    const fields = Object.fromEntries(entries.filter(([key]) => !foldKey(key).startsWith("helm")));
     if (helmchartinflationgenerator)
       this.#inputs.problems.push(`${this.#shown(site.file)} has helmChartInflationGenerator; write helmCharts`);
     const inflate = this.#each((chart) => this.#addChart(foldKeys(chart), foldKeys(helmglobals), site));
     const charts = listOf(await inflate(helmcharts));
-    return charts.length > 0 ? { ...fields, resources: [...listOf(fields.resources), ...charts] } : fields;
+    return charts.length > 0 ? merged(fields, { resources: charts }) : fields;
   }
 
   #generatorFields(site: Site): Record<string, Rewrite> {
@@ -195,14 +197,25 @@ export class KustomizationCopy {
     };
     const checked: string[] = [];
     for (const config of await this.#pluginConfigs(entry, site)) {
-      const { apiVersion, kind, items } = isJsonObject(config) ? config : ({} as JsonObject);
-      if (apiVersion !== "builtin" || items || !/^(?!Helm)\w+(?:Transformer|Generator)$/.test(String(kind)))
-        throw new UsageError(`${this.#shown(site.file)} uses the plug-in ${JSON.stringify(kind)}, and none is run`);
-      checked.push(asYaml(await this.#map(config, rewrites)));
+      if (!isJsonObject(config)) throw new UsageError(`${this.#shown(site.file)} has a plug-in that is no object`);
+      const { apiVersion, kind, items } = config;
+      if (apiVersion !== "builtin" || items || !BUILT_IN_PLUGIN.test(String(kind)))
+        await this.#refusePlugin(kind, site);
+      // Without a value, this one takes the name of its folder, which is another in the copy.
+      const defaults = kind === "ValueAddTransformer" ? { value: basename(site.folder) } : {};
+      checked.push(asYaml(merged(defaults, (await this.#map(config, rewrites)) as JsonObject)));
     }
     const staged = `${this.#newPart(site.file)}/plugins.yaml`;
     this.files.set(`${site.staged}/${staged}`, checked.join("---\n"));
     return staged;
+  }
+
+  /** What a plug-in reads is not known, so the files beside it count as its inputs. */
+  async #refusePlugin(kind: unknown, { file, folder }: Site): Promise<void> {
+    const inputs = this.#inputs;
+    inputs.problems.push(`${this.#shown(file)} uses the plug-in ${JSON.stringify(kind)}, and none is run`);
+    for (const path of inputs.repository.walk(folder, { recurse: false, onBadLink() {} }))
+      await inputs.noting(() => inputs.read(path));
   }
 
   async #pluginConfigs(entry: unknown, site: Site): Promise<unknown[]> {
@@ -268,23 +281,6 @@ export class KustomizationCopy {
   }
 }
 
-/** Lists are joined, maps are laid over each other, and any other field is replaced. */
-function merged(own: JsonObject, overlay: JsonObject): JsonObject {
-  const fields = { ...own };
-  for (const [name, added] of Object.entries(overlay)) {
-    const key = Object.keys(own).find((written) => foldKey(written) === foldKey(name)) ?? name;
-    const before = fields[key];
-    if (Array.isArray(added)) fields[key] = [...listOf(before), ...added];
-    else fields[key] = isJsonObject(added) && isJsonObject(before) ? { ...before, ...added } : (added ?? before);
-  }
-  return fields;
-}
-
 function isInline(entry: unknown): entry is string {
   return typeof entry === "string" && /\n|^\s*\{/.test(entry) && !ADDRESS.test(entry);
-}
-
-/** JSON, with an escape for each character that YAML would refuse or take for a line break. */
-export function asYaml(value: unknown): string {
-  return `${JSON.stringify(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape)}\n`;
 }

@@ -5,9 +5,9 @@ import { UsageError } from "../../base/usage-error.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { parseDocuments } from "../manifests/manifests.ts";
 import { extractObjects, type Manifest } from "../manifests/objects.ts";
-import { textOf } from "./documents.ts";
+import { asYaml, merged, textOf } from "./documents.ts";
 import { placeAmong } from "./evidence.ts";
-import { asYaml, KustomizationCopy, TOP } from "./kustomization-copy.ts";
+import { KustomizationCopy, TOP } from "./kustomization-copy.ts";
 import { MissingToolError, type RenderOptions } from "./renderer.ts";
 import type { Inputs } from "./repository.ts";
 import { findProgram, runInSandbox } from "./sandbox.ts";
@@ -45,12 +45,12 @@ export async function kustomize(
   const { title, program, verb } = findKustomize(repository.shown(folder));
   const name = `the output of ${title} for ${repository.shown(folder)}`;
   const run = async (more: JsonObject) => {
-    const files = new Map(copy.files).set(`${TOP}/kustomization.yaml`, asYaml({ ...fields, ...more }));
+    const files = new Map(copy.files).set(`${TOP}/kustomization.yaml`, asYaml(merged(fields ?? {}, more)));
     const output = await runInSandbox(files, [{ title, program, args: [verb, `./${TOP}`], explain }], options);
     return parseDocuments(output, name).flatMap((document) => extractObjects(document, name));
   };
   // A patch can select by the annotations that give the origins, so the objects come from a build without them.
-  const [built, annotated] = await Promise.allSettled([run({}), run({ buildmetadata: ["originAnnotations"] })]);
+  const [built, annotated] = await Promise.allSettled([run({}), run({ buildMetadata: ["originAnnotations"] })]);
   if (built.status === "rejected") throw built.reason;
   const origins = annotated.status === "fulfilled" ? annotated.value : [];
   return built.value.map(placer(copy, origins, inputs));

@@ -96,7 +96,8 @@ export class Repository {
       const target = this.locate(link);
       const holder = this.#real(dirname(link));
       const key = `${holder}\0${target}`;
-      if (isWithin(target, holder) || followed.has(key)) return undefined;
+      const isLoop = isWithin(target, holder) && isWithin(this.named, target);
+      if (isLoop || followed.has(key)) return undefined;
       const found = statSync(target);
       if (found.isDirectory()) followed.add(key);
       return found;

@@ -6,6 +6,7 @@ import { builtInTypeOfKind } from "../../model/kinds.ts";
 import { MANIFEST_NAME } from "../manifests/files.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { clusterDependence } from "./chart-branches.ts";
+import { asYaml } from "./documents.ts";
 import { helmTemplate, isTestHook, stageChart } from "./helm.ts";
 import { kustomize, surveyKustomization } from "./kustomize.ts";
 import { type Exclusion, exclusion, joinRendered, listFiles, readPlainFile } from "./plain-files.ts";
@@ -73,7 +74,7 @@ export class ToolRenderer implements Renderer {
       const { valuesFiles = [], values: inline, ...rest } = release;
       const values: (Buffer | string)[] = [];
       for (const file of valuesFiles) await inputs.noting(() => values.push(inputs.read(resolve(path, file))));
-      if (inline) values.push(JSON.stringify(inline));
+      if (inline) values.push(asYaml(inline));
       for (const [index, content] of usersValues.entries()) inputs.files.set(`--values ${index}`, content);
       values.push(...usersValues);
       if (this.options.raw) throw new UsageError(RAW);

@@ -1,10 +1,11 @@
 // Finds what can be applied by itself below a folder: kustomizations, charts, and the files that neither takes.
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { grouped } from "../../base/collections.ts";
 import { blindSpot } from "../inventory/blind-spots.ts";
 import { buildInventory } from "../inventory/builder.ts";
 import { MANIFEST_NAME } from "../manifests/files.ts";
 import type { Manifest } from "../manifests/objects.ts";
+import { areEnvironments } from "./clusters.ts";
 import { readSettings } from "./documents.ts";
 import { stageChart } from "./helm.ts";
 import { surveyKustomization } from "./kustomize.ts";
@@ -23,6 +24,7 @@ import type { ToolRenderer } from "./tool-renderer.ts";
 
 /** What `helm template` calls a release that is given no name. */
 const UNNAMED_RELEASE = "release-name";
+const CHART_PART = /^(?:\.\.|templates|crds|charts|ci)\/|^values[^/]*$/;
 const PARALLEL_BUILDS = 4;
 const NO_BASE = { items: [], unread: [], blindSpots: [] };
 
@@ -47,7 +49,7 @@ export async function findUnits(renderer: ToolRenderer, values: readonly Buffer[
   const { files: repository, options } = renderer;
   const { files, badLinks } = listFiles(repository, repository.named, { skip: renderer.isExcluded });
   const all = await surveyAll(ownFile ? [join(repository.named, ownFile)] : files, renderer);
-  const taken = new Set(all.flatMap(({ inputs, file }) => [...inputs.files.keys()].filter((other) => other !== file)));
+  const taken = new Set(all.flatMap(filesTakenBy));
   const named = all.filter(({ folder }) => folder === repository.named);
   // The top of a repository stands for all in it. Any other folder that builds stands for its build.
   const isWhole = named.length === 0 || (repository.isWorkTree && repository.top === repository.named);
@@ -61,16 +63,26 @@ export async function findUnits(renderer: ToolRenderer, values: readonly Buffer[
   for (const [path, spot] of badLinks)
     if (!isInside(path, "chart")) loose.set(path, { manifests: [], blindSpots: [spot] });
   const own = new Set(all.map(({ file }) => file));
-  for (const path of files) {
-    if (!MANIFEST_NAME.test(path) || own.has(path) || (taken.has(path) && !options.raw)) continue;
+  for (const path of files.filter((file) => MANIFEST_NAME.test(file))) {
+    // A linked folder's files are known to its kustomization by where they really are.
+    const real = all.length > 0 ? join(repository.locate(dirname(path)), basename(path)) : path;
+    if (own.has(real) || (taken.has(real) && !options.raw)) continue;
     const read = readPlainFile(repository, path);
     if (read.syntaxError && all.length === 0) throw read.syntaxError;
-    const isToolsFile = isInside(path, "kustomization") || isInside(path, "chart");
-    const part = isToolsFile ? withoutFragments(read, taken.has(path)) : read;
+    const isToolsFile = isInside(real, "kustomization") || isInside(real, "chart");
+    const part = isToolsFile ? withoutFragments(read, taken.has(real)) : read;
     if (part.manifests.length + part.blindSpots.length > 0) loose.set(path, part);
   }
   const folders = grouped(loose, ([path]) => portablePath(repository.named, dirname(path)));
   return [...built, ...Array.from(folders, ([folder, parts]) => unitOf("files", folder, new Map(parts)))];
+}
+
+/** A manifest that merely lies in a chart's folder is not the chart's, unless a template can read it. */
+function filesTakenBy({ type, folder, inputs }: Buildable): string[] {
+  const files = [...inputs.files.keys()];
+  if (type === "kustomization") return files;
+  const isOwn = (file: string) => CHART_PART.test(portablePath(folder, file));
+  return files.some((file) => isOwn(file) && inputs.read(file).includes(".Files")) ? files : files.filter(isOwn);
 }
 
 /** Such a file, when named, stands for its folder. */
@@ -112,6 +124,8 @@ async function isManifest(file: string, inputs: Inputs): Promise<boolean> {
 function isIncluded(one: Buildable, all: readonly Buildable[]): boolean {
   return all.some((other) => {
     if (other === one || !other.inputs.files.has(one.file) || one.inputs.files.has(other.file)) return false;
+    // One environment may be built on another, which is still applied as it is.
+    if (one.type === "kustomization" && areEnvironments(one.folder.split(sep), other.folder.split(sep))) return false;
     // A chart's copy has every file in its folder, but it renders only the charts among them that lie in charts/.
     const isStray = isWithin(other.folder, one.file) && !isWithin(join(other.folder, "charts"), one.file);
     return other.type === "kustomization" || (one.type === "chart" && !isStray);
