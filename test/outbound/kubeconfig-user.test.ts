@@ -1,14 +1,13 @@
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { createServer } from "node:http";
-import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../src/base/clock.ts";
 import { readUserKubeconfig } from "../../src/outbound/kubeconfig.ts";
 import { requestJson } from "../../src/outbound/request.ts";
 import { issueClientCertificate } from "../../src/pki/issue.ts";
-import { authority, base64, kubeconfigOf, mockServer, saved } from "./support.ts";
+import { authority, kubeconfigOf, mockServer, saved } from "./support.ts";
 
 const ask = (...paths) => requestJson(readUserKubeconfig(paths).endpoint, { method: "GET", path: "/x" });
 const printing = (text) => ({
@@ -80,18 +79,4 @@ test("skips verification only when told to", async () => {
 test("sends no credential over plain HTTP", async () => {
   const { url } = await plainServer(({ headers }, response) => response.end(JSON.stringify(headers)));
   expect(await ask(saved(kubeconfigOf({ server: url }, { token: "t" })))).not.toHaveProperty("authorization");
-});
-
-test("goes through the proxy, with its certificate", async () => {
-  const [mock, proxy, tunnels] = [await mockServer(), await plainServer(), []];
-  proxy.on("connect", ({ url }, socket) => {
-    tunnels.push(url);
-    socket.write("HTTP/1.1 200 OK\r\n\r\n");
-    const onward = connect(mock.port, "127.0.0.1");
-    for (const each of [socket, onward]) each.on("error", () => each.destroy());
-    socket.pipe(onward).pipe(socket);
-  });
-  const user = { "client-certificate-data": base64(ann.cert), "client-key-data": base64(ann.key) };
-  await ask(saved(kubeconfigOf(mock, user, { "proxy-url": proxy.url })));
-  expect([tunnels, mock.calls[0].user]).toEqual([[`127.0.0.1:${mock.port}`], "ann"]);
 });

@@ -40,3 +40,34 @@ test.each([
   const endpoint = await mockServer(({ url }) => (url.includes("continue=") ? second : page("next")));
   await expect(collect(listAll(endpoint, "/api/v1/pods"))).rejects.toThrow(message);
 });
+
+/** Each list that starts sees a later revision, in which the first item is another. The first `expiries` lists expire. */
+function expiringServer(expiries) {
+  let revision = 0;
+  return mockServer(({ url }) => {
+    const query = new URLSearchParams(url.split("?")[1]);
+    const list = (names, next) => [
+      200,
+      {
+        apiVersion: "v1",
+        kind: "PodList",
+        metadata: { continue: next, resourceVersion: `${revision}` },
+        items: names.map((name) => ({ metadata: { name } })),
+      },
+    ];
+    if (query.has("continue")) return revision <= expiries ? refusal(410, "Expired") : list(["last"]);
+    const first = [`of-${++revision}`, "kept"];
+    return query.has("limit") ? list(first, "next") : list([...first, "last"]);
+  });
+}
+
+test.each([
+  [0, "of-1"],
+  [1, "of-2"],
+  [Number.POSITIVE_INFINITY, "of-3"],
+])("a list that expires %d times gives the objects of one revision, each once", async (expiries, first) => {
+  const versions = [];
+  const options = { trim: ({ metadata }) => metadata.name, onPage: (each) => versions.push(each.resourceVersion) };
+  const names = await collect(listAll(await expiringServer(expiries), "/api/v1/pods", options));
+  expect([names, `of-${versions.at(-1)}`]).toEqual([[first, "kept", "last"], first]);
+});

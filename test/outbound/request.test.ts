@@ -1,6 +1,8 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { text } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../src/base/clock.ts";
 import { requestJson } from "../../src/outbound/request.ts";
@@ -78,4 +80,83 @@ test.each([
   const clock = new ManualClock();
   const endpoint = await serve((_, response) => stall(response, () => clock.advance(500)));
   await expect(requestJson(endpoint, { ...GET, clock, timeoutMs: 500 })).rejects.toThrow(/no full answer came in 500/);
+});
+
+test("names this package and its version", async () => {
+  const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+  const endpoint = await serve(({ headers }, response) => response.end(JSON.stringify(headers["user-agent"])));
+  expect(await requestJson(endpoint, GET)).toBe(`kubevouch/${version} (${process.platform}/${process.arch})`);
+});
+
+test("bounds a compressed answer by its real size, and refuses a damaged one", async () => {
+  const packed = gzipSync(JSON.stringify("x".repeat(9998)));
+  const gzipped = (body) => serve(answering(200, body, { "content-encoding": "gzip" }));
+  const endpoint = await gzipped(packed);
+  expect(await requestJson(endpoint, { ...GET, maxAnswerBytes: 10_000 })).toHaveLength(9998);
+  await expect(requestJson(endpoint, { ...GET, maxAnswerBytes: 9999 })).rejects.toThrow(/larger than 9999 bytes/);
+  await expect(requestJson(await gzipped(packed.subarray(0, -4)), GET)).rejects.toThrow(/unexpected end/);
+});
+
+/** A clock on which each pause ends at once, and no time-out ever does. */
+function hurriedClock() {
+  const pauses = [];
+  const after = (milliseconds, task) => {
+    if (milliseconds !== HOUR) setImmediate(task, pauses.push(milliseconds));
+    return () => {};
+  };
+  return { pauses, timing: { clock: { now: Date.now, after }, timeoutMs: HOUR } };
+}
+
+async function failing(times, failure) {
+  const seen = [];
+  const endpoint = await serve((request, response) =>
+    seen.push(request.method) <= times ? failure(request, response) : response.end("{}"),
+  );
+  return { endpoint: { ...endpoint, retriesReads: true }, seen };
+}
+
+const TRANSIENT = [
+  ["a 429", answering(429, '{"kind":"Status","details":{}}', { "retry-after": "7" }), 7000],
+  ["a 429 that asks for a day", answering(429, "", { "retry-after": "86400" }), 30_000],
+  ["a 429 without Retry-After", answering(429), 100],
+  ["a 503 with Retry-After", answering(503, "", { "retry-after": "2" }), 2000],
+  ["a connection that drops before the answer", ({ socket }) => socket.destroy(), 100],
+  ["one that drops in the answer", ({ socket }, response) => response.write("{", () => socket.destroy()), 100],
+  [
+    "one that drops in a compressed answer",
+    ({ socket }, response) =>
+      response
+        .writeHead(200, { "content-encoding": "gzip" })
+        .write(gzipSync("{}").subarray(0, 12), () => socket.destroy()),
+    100,
+  ],
+];
+
+test.each(TRANSIENT)("sends a read or a review again after %s", async (_, failure, pause) => {
+  for (const request of [GET, { method: "POST", path: "/apis/authorization.k8s.io/v1/subjectaccessreviews" }]) {
+    const [{ endpoint }, { pauses, timing }] = [await failing(1, failure), hurriedClock()];
+    expect([await requestJson(endpoint, { ...request, ...timing }), pauses]).toEqual([{}, [pause]]);
+  }
+});
+
+test.each(TRANSIENT)("sends no write again after %s", async (_, failure) => {
+  const { endpoint, seen } = await failing(Number.POSITIVE_INFINITY, failure);
+  for (const method of ["POST", "PUT", "DELETE"]) {
+    const request = { method, path: "/apis/example.com/v1/codereviews", ...hurriedClock().timing };
+    await expect(requestJson(endpoint, request)).rejects.toThrow();
+  }
+  expect(seen).toEqual(["POST", "PUT", "DELETE"]);
+});
+
+test.each([
+  [429, true, 11],
+  [429, false, 1],
+  [500, true, 1],
+  [403, true, 1],
+  [401, true, 1],
+])("a lasting %i, with retries %s, is met %i times", async (code, retriesReads, times) => {
+  const { endpoint, seen } = await failing(Number.POSITIVE_INFINITY, answering(code));
+  const attempt = requestJson({ ...endpoint, retriesReads }, { ...GET, ...hurriedClock().timing });
+  await expect(attempt).rejects.toMatchObject({ code });
+  expect(seen).toHaveLength(times);
 });

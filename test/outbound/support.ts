@@ -21,27 +21,44 @@ export function isolate() {
     KUBERNETES_SERVICE_HOST: "",
     KUBERNETES_SERVICE_PORT: "",
   };
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  onTestFinished(() => vi.unstubAllEnvs());
+  setEnv(env);
   return home;
 }
 
-/** An HTTPS server on loopback. `answer(call)` gives `[code, body]`, and `calls` holds what it was asked. */
-export async function mockServer(answer = () => [200, {}]) {
+/** Sets variables of the environment until the test ends. */
+export function setEnv(env) {
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  onTestFinished(() => vi.unstubAllEnvs());
+}
+
+export async function listen(server) {
+  const sockets = new Set();
+  server.on("connection", (socket) => sockets.add(socket.on("error", () => {})));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return server.address().port;
+}
+
+/**
+ * An HTTPS server on loopback. `answer(call, response)` gives `[code, body, headers]`, or nothing if it has answered by
+ * itself. `calls` holds what the server was asked.
+ */
+export async function mockServer(answer = () => [200, {}], pair = serving) {
   const calls = [];
-  const tls = { ...serving, ca: authority.cert, requestCert: true, rejectUnauthorized: false };
+  const tls = { ...pair, ca: authority.cert, requestCert: true, rejectUnauthorized: false };
   const server = createServer(tls, async (request, response) => {
     const { method, url, headersDistinct: headers, socket } = request;
     const raw = await text(request);
     const [token, user] = [headers.authorization?.[0].replace("Bearer ", ""), socket.getPeerCertificate().subject?.CN];
     const call = { method, url, headers, token, user, body: raw && JSON.parse(raw) };
     calls.push(call);
-    const [code, body] = await answer(call);
-    response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
+    const [code, body, more] = (await answer(call, response)) ?? [];
+    if (code) response.writeHead(code, { "content-type": "application/json", ...more }).end(JSON.stringify(body));
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  const { port } = server.address();
+  const port = await listen(server);
   return { server: `https://127.0.0.1:${port}`, port, ca: authority.cert, calls };
 }
 
