@@ -2,6 +2,7 @@
 // Upstream: k8s.io/client-go/transport/transport.go.
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { Agent, request as httpsRequest, type RequestOptions } from "node:https";
+import { isIP } from "node:net";
 import { checkServerIdentity } from "node:tls";
 import { SECOND } from "../base/clock.ts";
 import { messageOf } from "../base/usage-error.ts";
@@ -51,7 +52,7 @@ async function sendThroughProxy(proxy: URL, endpoint: Endpoint, request: Outgoin
       agent,
       signal: ending.signal,
       // In a tunnel to an IP address, Node.js would hold the certificate to the proxy's name or to localhost.
-      checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+      ...expectingName(name),
     });
     return response.once("close", release);
   } catch (thrown) {
@@ -107,9 +108,16 @@ function buildTlsOptions(endpoint: Endpoint, extras: RequestExtras | undefined):
     ...trustOptions({ ca, cert, key }),
     agent: extras?.agent ?? sharedPool,
     servername: serverName,
+    // An address may not be sent as a TLS server name. The shared pool could not tell such connections from others.
+    ...(serverName &&
+      isIP(serverName) && { ...expectingName(serverName), servername: "", agent: extras?.agent ?? false }),
     // It is set explicitly, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn verification off.
     rejectUnauthorized: !unsafeUnverified,
   };
+}
+
+function expectingName(name: string): RequestOptions {
+  return { checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate) };
 }
 
 /** A host with several addresses fails with one error for each, and no message of its own. */

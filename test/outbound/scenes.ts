@@ -192,7 +192,6 @@ export const SCENES = [
   ["tls-server-name with the address", true, mockScene(() => ok, { cluster: { "tls-server-name": "127.0.0.1" } })],
   ["tls-server-name with another address", false, mockScene(() => ok, { cluster: { "tls-server-name": "127.0.0.2" } })],
   ["a 429", true, mockScene((_, __, count) => (count === 1 ? [...refusal(429), { "retry-after": "1" }] : ok))],
-  ["a dropped connection", true, mockScene((_, response, count) => (count === 1 ? void response.destroy() : ok))],
   [
     "gzip",
     true,

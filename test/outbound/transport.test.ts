@@ -1,12 +1,15 @@
 import { CoreV1Api } from "@kubernetes/client-node";
 import { describe, expect, test } from "vitest";
+import { resolveEndpoint } from "../../src/admission/plugins/admission-webhooks/endpoint.ts";
+import { fetchKeysUrl } from "../../src/authn/jwt/discovery.ts";
+import { systemClock } from "../../src/base/clock.ts";
 import { RotatingKubeConfig } from "../../src/client/rotating-kube-config.ts";
-import { readUserKubeconfig } from "../../src/outbound/kubeconfig.ts";
+import { readKubeconfig, readUserKubeconfig } from "../../src/outbound/kubeconfig.ts";
 import { requestJson } from "../../src/outbound/request.ts";
 import { run } from "../cli/support.ts";
 import { describeWith } from "../support/programs.ts";
 import { ANCHORS, SCENES } from "./scenes.ts";
-import { isolate, mockServer, saved, setEnv } from "./support.ts";
+import { base64, isolate, kubeconfigOf, mockServer, saved, setEnv } from "./support.ts";
 
 const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
 const UNSET = Object.fromEntries([...PROXY_VARIABLES, "SSL_CERT_FILE", "SSL_CERT_DIR"].map((name) => [name, ""]));
@@ -25,10 +28,7 @@ function holdToScenes(ask) {
 
 describe("kubevouch", () => {
   holdToScenes((path) =>
-    requestJson(readUserKubeconfig([path]).endpoint, { method: "GET", path: "/x" }).then(
-      JSON.stringify,
-      String,
-    ),
+    requestJson(readUserKubeconfig([path]).endpoint, { method: "GET", path: "/x" }).then(JSON.stringify, String),
   );
 });
 
@@ -39,9 +39,18 @@ describeWith(["kubectl"], "kubectl", ({ kubectl }) => {
   });
 });
 
-test.each(ANCHORS)("a KubeConfig of the client library, trusting %s", async (_, anchor, pair, connects) => {
-  const { server } = await mockServer(() => [200, { items: [] }], pair);
-  const config = new RotatingKubeConfig({ server, ca: anchor.cert }, "u", "default", { token: async () => "t" });
-  const listed = config.makeApiClient(CoreV1Api).listNamespace();
-  expect(await listed.then(() => undefined, String)).toEqual(connects ? undefined : expect.stringMatching(REFUSALS));
-});
+test.each(ANCHORS)(
+  "webhooks, issuers and the library's KubeConfig, trusting %s",
+  async (_, { cert: ca }, pair, connects) => {
+    const { server } = await mockServer(() => [200, { issuer: server, jwks_uri: `${server}/keys`, items: [] }], pair);
+    const config = new RotatingKubeConfig({ server, ca }, "u", "default", { token: async () => "t" });
+    const calls = [
+      requestJson(readKubeconfig(saved(kubeconfigOf({ server, ca }))), { method: "POST" }),
+      requestJson(resolveEndpoint({ url: server, caBundle: base64(ca) }, 10), { method: "POST" }),
+      fetchKeysUrl({ url: server, ca }, systemClock),
+      config.makeApiClient(CoreV1Api).listNamespace(),
+    ];
+    for (const outcome of await Promise.all(calls.map((call) => call.then(() => "connected", String))))
+      expect(outcome).toMatch(connects ? /^connected$/ : REFUSALS);
+  },
+);

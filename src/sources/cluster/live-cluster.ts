@@ -133,7 +133,7 @@ async function listItems(
   const items: InventoryItem[] = [];
   try {
     for await (const object of listObjects(cluster, kind, namespace))
-      items.push({ resource: kind.type.id, object: filterStoredObject(kind, object), origin: { from: "cluster" } });
+      items.push({ resource: kind.type.id, object, origin: { from: "cluster" } });
     return items;
   } catch (thrown) {
     const code = thrown instanceof StatusError ? thrown.code : undefined;
@@ -143,29 +143,28 @@ async function listItems(
   }
 }
 
+/** Each object is reduced to what the inventory keeps as its page arrives. */
 async function* listObjects(
   { endpoint, onProgress }: LiveCluster,
-  { type }: KeptKind,
+  kind: KeptKind,
   namespace?: string,
-): AsyncIterable<KubeObject> {
+): AsyncIterable<InventoryItem["object"]> {
+  const { type } = kind;
   const scope = namespace === undefined ? "" : `namespaces/${encodeURIComponent(namespace)}/`;
   const path = `/${type.group ? "apis" : "api"}/${apiVersionOf(type)}/${scope}${type.plural}`;
   const onPage = ({ count }: { count: number }): void => onProgress?.(type.id, count);
   const identity = { apiVersion: apiVersionOf(type), kind: type.kind };
   if (type.id !== SECRETS) {
     const query = type.id === CRDS ? { limit: CRD_PAGE_SIZE } : undefined;
-    for await (const object of listAll(endpoint, path, { query, onPage }))
-      yield { ...object, metadata: object.metadata ?? {} };
+    const trim = (object: KubeObject) => filterStoredObject(kind, { ...object, metadata: object.metadata ?? {} });
+    yield* listAll(endpoint, path, { query, onPage, trim });
     return;
   }
   for (const secretType of [...TOKEN_TYPES, undefined]) {
     const fieldSelector = secretType ? `type=${secretType}` : TOKEN_TYPES.map((each) => `type!=${each}`).join();
-    for await (const { metadata = {} } of listAll(endpoint, path, {
-      metadataOnly: true,
-      query: { fieldSelector },
-      onPage,
-    }))
-      yield { ...identity, metadata, type: secretType } as KubeObject;
+    const trim = ({ metadata = {} }: KubeObject) =>
+      filterStoredObject(kind, { ...identity, metadata, type: secretType } as KubeObject);
+    yield* listAll(endpoint, path, { metadataOnly: true, query: { fieldSelector }, onPage, trim });
   }
 }
 

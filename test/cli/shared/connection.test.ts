@@ -64,6 +64,17 @@ test("a refusal, or a server that cannot be verified, ends a command with one li
   expectOneLine(await rotate({ server: mock.server }), /the request to https:.* failed/);
 });
 
+test("a command shows a plug-in's prompt, runs it once, and waits out a 429", async () => {
+  const home = isolate();
+  const list = [200, { apiVersion: "v1", kind: "List", items: [], gitVersion: "v1.34.0" }];
+  const mock = await mockServer(() => (mock.calls.length === 2 ? [...refusal(429), { "retry-after": "1" }] : list));
+  const args = ["-e", `console.error("Enter the code"); console.log('{"status":{"token":"t"}}')`];
+  const path = saved(kubeconfigOf(mock, { exec: { command: process.execPath, args } }));
+  const { code, stderr } = await kubevouch(home, "who-can", "get", "pods", "--kubeconfig", path);
+  expect([code, stderr.match(/Enter the code/g)], stderr).toEqual([0, ["Enter the code"]]);
+  expect(mock.calls[2].url).toBe(mock.calls[1].url);
+});
+
 function plant(config) {
   mkdirSync(".kubevouch");
   writeFileSync(".kubevouch/admin.kubeconfig", JSON.stringify(config), { mode: 0o600 });
