@@ -1,5 +1,4 @@
 // Objects of other kinds that carry RBAC inside them, or that have a controller install it.
-import { BUILT_IN_TYPES } from "../../model/kinds.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { sortedJson } from "../../wire/fields/field-set.ts";
 import { blindSpotAt } from "../inventory/blind-spots.ts";
@@ -10,13 +9,6 @@ import { describeObject, groupKind, textAt } from "./fields.ts";
 import { installedObjects, installNamespace, PLACEHOLDER } from "./olm.ts";
 import { isOpenShiftRbac, isTemplate, processTemplate, toRbac } from "./openshift.ts";
 import { carrierSpot, isGitOpsObject, unknownKindSpot } from "./unknown-kinds.ts";
-
-const BUILT_IN_KINDS = new Set(BUILT_IN_TYPES.map(({ kind }) => kind));
-
-/** Whether an object of this kind has to be read whole. Any custom kind may carry RBAC, and may name a ConfigMap. */
-export function isCarrierKind(kind: string): boolean {
-  return kind === "ConfigMap" || kind === "Secret" || !BUILT_IN_KINDS.has(kind);
-}
 
 /**
  * Replaces each carrier that is understood by the objects that it stands for, at the carrier's file and line. Any other

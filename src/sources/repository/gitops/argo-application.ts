@@ -1,7 +1,7 @@
 // What an Application of Argo CD applies.
 import { dirname, posix } from "node:path";
 import { isJsonObject, type JsonObject } from "../../../base/json.ts";
-import { fieldAt, listAt, mapAt, mapsAt, textAt, textsAt } from "../../carriers/fields.ts";
+import { fieldAt, listAt, mapAt, mapsAt, someValue, textAt, textsAt } from "../../carriers/fields.ts";
 import { pathWithin, realLocation } from "../../git/work-tree.ts";
 import type { Manifest } from "../../manifests/objects.ts";
 import type { HelmRelease } from "../renderer.ts";
@@ -81,10 +81,9 @@ async function renderSource(delivery: Delivery, written: JsonObject, isRemote: b
   const options = mapAt(source, "kustomize");
   const components = findComponents(delivery, folder, textsAt(options, "components"), options.ignoreMissingComponents);
   if (isRemote) return [];
-  switch (TOOLS.find((tool) => isJsonObject(source[tool])) ?? detectTool(delivery, folder)) {
+  switch (pickTool(delivery, source, folder)) {
     case "plugin":
       delivery.miss("it is rendered by a plug-in");
-      delivery.followed.push(folder);
       return [];
     case "helm":
       delivery.missUnknownFields(mapAt(source, "helm"), HELM_FIELDS, "helm");
@@ -116,7 +115,11 @@ function withOverrides(delivery: Delivery, source: JsonObject, folder: string): 
     .reduce((merged, fields) => mergeValues(merged, Object.fromEntries(fields)), source);
 }
 
-function detectTool({ checkout }: Delivery, folder: string): string {
+/** Options that are all empty pick no tool, except for a plug-in. The folder's files then decide. */
+function pickTool({ checkout }: Delivery, source: JsonObject, folder: string): string {
+  if (isJsonObject(source.plugin)) return "plugin";
+  const named = TOOLS.find((tool) => someValue(source[tool], (value) => typeof value !== "object" && Boolean(value)));
+  if (named) return named;
   if (checkout.hasKustomization(folder)) return "kustomize";
   return checkout.findFile("Chart.yaml", folder) ? "helm" : "directory";
 }
@@ -229,10 +232,7 @@ async function readDirectory(delivery: Delivery, folder: string, options: JsonOb
   const chosen = files
     .flatMap(({ path }) => (/\.(?:ya?ml|json)$/.test(path) && checkout.findFile(path, folder)) || [])
     .filter((file) => !delivery.readText(file).includes(SKIP_FILE_MARK));
-  if (chosen.length === 0) {
-    delivery.followed.push(folder);
-    return [];
-  }
+  if (chosen.length === 0) return [];
   if (chosen.some((file) => isBelowKustomization(delivery, folder, file)))
     delivery.miss("it reads the files of a kustomization as plain manifests");
   const rendered = await delivery.renderFolder(folder, { recurse });

@@ -39,8 +39,6 @@ export class Delivery {
   readonly checkout: Checkout;
   readonly namespace: string;
   readonly spec: JsonObject;
-  /** The folders and charts that are accounted for here, by their objects or by the blind spot. */
-  readonly followed: string[] = [];
   readonly #surroundings: Surroundings;
   readonly #gaps = new Map<string, string>();
   readonly #inputs: unknown[] = [];
@@ -163,14 +161,10 @@ export class Delivery {
     this.dependOnPath(path);
     if (renderer.options.raw) return void this.miss("files are read raw", "leave out --raw");
     try {
-      const rendered = await render(renderer);
-      this.followed.push(path);
-      return rendered;
+      return await render(renderer);
     } catch (thrown) {
       if (!(thrown instanceof RenderError)) throw thrown;
       this.#inputs.push(thrown.digest);
-      // A failure may come from what is missing here. Any other is left to recur when the folder is read by itself.
-      if (this.#dependsOnFiles) this.followed.push(path);
       const withheld = "it could not be rendered, and the cause may quote a Secret";
       return void this.miss(this.#usesSecret ? withheld : thrown.message);
     }

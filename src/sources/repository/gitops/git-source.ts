@@ -33,8 +33,10 @@ export function isAtHand(delivery: Delivery, source: GitSource, path: string): b
   }
   const isThisRevision = !source.isPinned && checkout.standsFor(source.revision);
   if (!isThisRevision && (source.isPinned || !source.isBootstrap)) {
-    // The files at hand may still be headed for that branch.
-    if (!source.isPinned && found && (found !== checkout.top || likeness === "same")) delivery.dependOnPath(found);
+    // The files at hand may still be headed for that branch. A branch whose whole tree is applied is laid out otherwise.
+    const isAlike =
+      found && (found !== checkout.top || checkout.hasKustomization(found) || checkout.findFile("Chart.yaml"));
+    if (!source.isPinned && found && isAlike) delivery.dependOnPath(found);
     delivery.miss(
       `it comes from the revision ${source.revision} of ${address}`,
       "check that revision out, and ask there",

@@ -36,16 +36,9 @@ interface Round {
   readonly deliveries: readonly Delivery[];
 }
 
-/**
- * Adds what the objects of Flux and Argo CD among the manifests apply, and a blind spot for each that is not known in
- * full. `followed` has the absolute folders and charts that a controller applies to this cluster.
- */
-export async function followGitOps(
-  rendered: Rendered,
-  renderer: Renderer,
-): Promise<Rendered & { followed: readonly string[] }> {
-  if (!rendered.manifests.some(({ object }) => CONTROLLERS.has(groupKind(object))))
-    return { ...rendered, followed: [] };
+/** Adds what the manifests' objects of Flux and Argo CD apply, and a blind spot for each that is not known in full. */
+export async function followGitOps(rendered: Rendered, renderer: Renderer): Promise<Rendered> {
+  if (!rendered.manifests.some(({ object }) => CONTROLLERS.has(groupKind(object)))) return rendered;
   const tools = { renderer, checkout: await Checkout.open(renderer.repository) };
   // An object may depend on one that another applies, in any order. So the controllers run until nothing changes.
   let round: Round = { entries: rendered.manifests, deliveries: [] };
@@ -64,7 +57,6 @@ export async function followGitOps(
       ({ through: _through, isReapplied: _again, unreadVariables: _unread, ...manifest }) => manifest,
     ),
     blindSpots: [...new Map(blindSpots.map((spot) => [spotKey(spot), spot])).values()],
-    followed: [...new Set(round.deliveries.flatMap(({ followed }) => followed))],
   };
 }
 
@@ -101,10 +93,15 @@ async function runRound(
  * applies itself does what was given of it give way to what the controller makes of it.
  */
 function join(given: readonly Entry[], applied: readonly Entry[]): Entry[] {
-  const placeKey = ({ object, file, line }: Entry) => `${objectKey(object)} ${file}:${line}`;
-  const reapplied = new Map(applied.filter((entry) => entry.isReapplied).map((entry) => [placeKey(entry), entry]));
+  const reapplied = grouped(
+    applied.filter((entry) => entry.isReapplied),
+    ({ object, file, line }) => `${object.kind} ${file}:${line}`,
+  );
   const current = given.map((entry) => {
-    const made = reapplied.get(placeKey(entry));
+    const key = objectKey(entry.object);
+    const fromSamePlace = reapplied.get(`${entry.object.kind} ${entry.file}:${entry.line}`) ?? [];
+    // A name with a variable in it is another once the controller has filled it in.
+    const made = fromSamePlace.find(({ object }) => objectKey(object) === key || key.includes("${"));
     return made ? { ...made, through: undefined } : entry;
   });
   const byKey = grouped(current, ({ object }) => objectKey(object));

@@ -180,6 +180,14 @@ describeWithTools("a Kustomization", () => {
     expect(await follow(to("a"), files)).toMatchObject({ grants: ["ann: view in x"], gaps: [] });
   });
 
+  test("of its own folder takes the place of the files as they are written", async () => {
+    const postBuild = { substitute: { NS: "shop", ROLE: "edit" } };
+    const self = kustomization("cluster", { postBuild, targetNamespace: null });
+    const files = { "cluster/all.yaml": [self, binding("view", "ann", "${NS}"), binding("${ROLE}", "bob", "web")] };
+    const roots = await readRoots([repository(files)], {});
+    expect(roots.map(grantsIn)).toEqual([["ann: view in shop", "bob: edit in web"]]);
+  });
+
   test("that breeds is stopped", async () => {
     const postBuild = { substitute: { N: "${N}x" } };
     const child = {
@@ -315,6 +323,7 @@ describeWithTools("an Application", () => {
       { ...OVERLAY, "app/.argocd-source.yaml": { kustomize: { patches: toAdmin } } },
       ["ann: admin in shop"],
     ],
+    [{ path: "chart", directory: { recurse: false } }, HELM, ["app: view in shop"]],
     [{ path: "chart" }, HELM, ["app: view in shop"]],
     [
       helm({ releaseName: "own", valueFiles: ["prod.yaml", "gone.yaml"], ignoreMissingValueFiles: true }),
