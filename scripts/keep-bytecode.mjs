@@ -11,6 +11,8 @@ const folder = mkdtempSync(join(tmpdir(), "kubevouch-build-"));
 const [data, tokens, token] = [join(folder, "data"), join(folder, "tokens.csv"), randomUUID()];
 writeFileSync(tokens, `${token},builder,1\n`, { mode: 0o600 });
 const flags = [`--data-dir=${data}`, `--token-auth-file=${tokens}`, "--bind-address=127.0.0.1", "--secure-port=0"];
+// With manifests, the bytecode also covers the YAML parser, which nearly every question needs.
+flags.push("-f", "examples/cluster");
 process.argv = [...process.argv.slice(0, 2), "serve", ...flags];
 
 // V8 takes bytecode only under the flags that it was kept under, and the command loads it before it sets any.

@@ -11,7 +11,9 @@ const MAX_WRITTEN_DEPTH = 400;
 /** YAML 1.1 ends a line, and so a comment, at these too. Editors and reviewers do not. */
 export const UNICODE_BREAKS = /[\x85\u2028\u2029]/g;
 /** Control characters, and a byte order mark that starts a line. Kubernetes takes that mark for a part of a key. */
-const FORBIDDEN = /[^\t\n\x20-\x7e\xa0-\ufffd]|\n\ufeff|^\ufeff/;
+const FORBIDDEN = /[^\t\n\x20-\x7e\xa0-\ufffd]|(?<![^\n])\ufeff/;
+/** A text with none of these needs no closer look at its characters. */
+const UNUSUAL = /[^\t\n\x20-\x7e\xa0-\u2027\u202a-\ufefe]/;
 const FIRST_CONTENT = /^(?!%)[ \t]*[^ \t\n#]/m;
 const DOCUMENT_END = /\n(?:---|\.\.\.)(?![^ \t\n])/g;
 const CONTENT = /^(?:---|\.\.\.)[ \t]+[^ \t\n#]|^(?!(?:---|\.\.\.)(?![^ \t\n])|%)[ \t]*[^ \t\n#]/m;
@@ -36,13 +38,14 @@ export interface Structure {
 }
 
 export function parseStructure(written: string): Structure {
-  const whole = written.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
-  const wholeText = whole.replace(UNICODE_BREAKS, "\n");
+  const isUnusual = UNUSUAL.test(written);
+  const whole = isUnusual ? written.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n") : written;
+  const wholeText = isUnusual ? whole.replace(UNICODE_BREAKS, "\n") : whole;
   const end = documentEnd(wholeText);
   const ignored = wholeText.slice(end).search(CONTENT);
   const ignoredLine = ignored < 0 ? undefined : positionOf(whole, end + ignored).line;
   const [source, text] = [whole.slice(0, end), wholeText.slice(0, end)];
-  checkCharacters(source, text);
+  if (isUnusual) checkCharacters(source, text);
   try {
     return { events: parseEvents(source, text), text, source, ignoredLine };
   } catch (thrown) {
@@ -63,8 +66,8 @@ function documentEnd(text: string): number {
 function checkCharacters(source: string, text: string): void {
   const found = FORBIDDEN.exec(text);
   if (!found) return;
-  const problem = found[0].endsWith("\ufeff") ? "a byte order mark inside a document" : "a control character";
-  throw syntaxError(problem, source, found.index + found[0].length - 1);
+  const problem = found[0] === "\ufeff" ? "a byte order mark inside a document" : "a control character";
+  throw syntaxError(problem, source, found.index);
 }
 
 /** Spaces are harmless only inside the nodes for which they were meant, so the parser must find each of those. */
@@ -97,6 +100,7 @@ function describeReason(reason: string): string {
   if (reason.startsWith("tab ")) return "a tab in the indentation";
   if (reason.includes("indentation")) return "bad indentation";
   if (reason.startsWith("unexpected end")) return "an unclosed quote or bracket";
+  if (reason.startsWith("end of the stream")) return "more text after the end of the document's value";
   if (reason.includes("escape")) return "an unknown escape";
   return "bad syntax";
 }

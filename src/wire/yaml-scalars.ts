@@ -1,4 +1,4 @@
-// What an unquoted scalar means to Kubernetes: YAML 1.1 without its dates and base-60 numbers.
+// What an unquoted or tagged scalar means to Kubernetes: YAML 1.1 without its dates and base-60 numbers.
 
 const WORDS = new Map<string, boolean | number | null>([
   ...spellings(true, "y", "yes", "on", "true"),
@@ -8,6 +8,9 @@ const WORDS = new Map<string, boolean | number | null>([
 const NOT_FINITE = /^(?:[+-]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
 const PREFIXED_INTEGER = /^[+-]?0(?:x0*[\da-f]{1,16}|b0*[01]{1,64}|o?0*[0-7]{1,22})$/i;
 const DECIMAL = /^[+-]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[+-]?\d+)?$/i;
+const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
+/** What may be one character of UTF-8, by the length that its first byte states. */
+const SEQUENCE = /[\xc0-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf7][\x80-\xbf]{3}|[\x80-\xff]/g;
 
 function spellings<T>(value: T, ...words: string[]): [string, T][] {
   const cases = words.flatMap((word) => [word, word.toUpperCase(), word.charAt(0).toUpperCase() + word.slice(1)]);
@@ -36,6 +39,13 @@ function integerOf(text: string): number | undefined {
   const size = BigInt(text.replace(/^[+-]/, "").replace(/^0(?=\d)/, "0o"));
   if (text.startsWith("-")) return size <= 2n ** 63n ? Number(-size) : undefined;
   return size < 2n ** (text.startsWith("+") ? 63n : 64n) ? Number(size) : undefined;
+}
+
+/** The text of a `!!binary` scalar, or undefined if it is not base64. As in Go, each stray byte becomes one U+FFFD. */
+export function binaryScalar(text: string): string | undefined {
+  const digits = text.replace(/[\r\n]/g, "");
+  if (digits.length % 4 !== 0 || !BASE64.test(digits)) return undefined;
+  return atob(digits).replace(SEQUENCE, (bytes) => Buffer.from(bytes, "latin1").toString());
 }
 
 /** `type` is the name of a tag: int, float, bool or null. */

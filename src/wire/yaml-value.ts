@@ -1,13 +1,12 @@
 // Turns a YAML document's events into JSON, with bounds on what aliases can make of a small text. Where Kubernetes
 // would see another structure than js-yaml did, the text is refused.
 // Upstream: sigs.k8s.io/yaml/yaml.go, and go.yaml.in/yaml/v2/decode.go.
-import { isUtf8 } from "node:buffer";
 import type { AliasEvent, Event, MappingEvent, ScalarEvent, SequenceEvent } from "js-yaml";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject, setOwn } from "../base/json.ts";
 import { type Decoded, describePath, MAX_DEPTH, noteField, type ParseError, type Path } from "./decoded.ts";
 import { jsYaml, lineCounter, type Structure, syntaxError } from "./yaml-events.ts";
-import { fitsTag, isPortableKey, plainScalar } from "./yaml-scalars.ts";
+import { binaryScalar, fitsTag, isPortableKey, plainScalar } from "./yaml-scalars.ts";
 
 const TAG = "tag:yaml.org,2002:";
 const TYPED_TAGS = new Map(["int", "float", "bool", "null"].map((name) => [TAG + name, name]));
@@ -16,7 +15,7 @@ const ALIAS_BUDGET = 3 * 2 ** 20;
 const NODE_COST = 8;
 /** A merge within a merge copies its keys once more, and needs no alias for that. */
 const MAX_MERGED_KEYS = ALIAS_BUDGET / NODE_COST;
-const BASE64 = /^[A-Za-z\d+/]*={0,2}$/;
+const AT_LINE_START = /(?<=(?:^|\n)[ \t?:-]*)/y;
 /** Line breaks with the blanks around them. */
 const GAP = /((?<![ \t])[ \t]*[\n\x85\u2028\u2029][ \t\n\x85\u2028\u2029]*)/;
 /** Unlike other line breaks, these stay as they are in a string. */
@@ -123,12 +122,12 @@ class EventReader {
     const isPlain = event.style === this.#yaml.SCALAR_STYLE.PLAIN;
     if (isPlain && this.#flowDepth > 0) this.#checkPlainInBrackets(event, text);
     if (tag === "" && !isPlain) return text;
-    if (tag === `${TAG}binary`) return this.#binary(text);
+    if (tag === `${TAG}binary`) return binaryScalar(text) ?? this.#refuse("is not base64");
     const type = TYPED_TAGS.get(tag);
     if (tag !== "" && !type) return text;
     const value = plainScalar(text);
-    if (Number.isNaN(value)) throw this.#refusal("is not a finite number");
-    if (type && !fitsTag(value, type)) throw this.#refusal("does not fit its tag");
+    if (Number.isNaN(value)) this.#refuse("is not a finite number");
+    if (type && !fitsTag(value, type)) this.#refuse("does not fit its tag");
     return value;
   }
 
@@ -145,7 +144,7 @@ class EventReader {
     const { getScalarValue, SCALAR_STYLE, CHOMPING_MODE } = this.#yaml;
     let text = getScalarValue(this.#text, event);
     if (style === SCALAR_STYLE.DOUBLE_QUOTED && /\p{Surrogate}/u.test(text))
-      throw this.#refusal("holds half of a surrogate pair");
+      this.#refuse("holds half of a surrogate pair");
     const isBlock = style === SCALAR_STYLE.LITERAL_BLOCK || style === SCALAR_STYLE.FOLDED_BLOCK;
     // js-yaml supplies the line break that a block at the very end lacks.
     if (isBlock && event.chomping !== CHOMPING_MODE.STRIP && this.#text[valueEnd - 1] !== "\n")
@@ -166,16 +165,9 @@ class EventReader {
     const parts = written.split(GAP);
     const hasEscapedGap = event.style === SCALAR_STYLE.DOUBLE_QUOTED && parts.some((part) => part.endsWith("\\"));
     if (event.style === SCALAR_STYLE.FOLDED_BLOCK || hasEscapedGap)
-      throw this.#refusal("holds U+2028 or U+2029 where lines are folded: write it as an escape");
+      this.#refuse("holds U+2028 or U+2029 where lines are folded: write it as an escape");
     const read = (part: string): string => getScalarValue(part, { ...event, valueStart: 0, valueEnd: part.length });
     return parts.map((part, i) => (i % 2 === 0 ? read(part) : breaksOf(part).replace(/^\n/, "") || " ")).join("");
-  }
-
-  #binary(text: string): string {
-    const digits = text.replace(/[\r\n]/g, "");
-    const bytes = Buffer.from(digits, "base64");
-    if (digits.length % 4 === 0 && BASE64.test(digits) && isUtf8(bytes)) return bytes.toString();
-    throw this.#refusal("is not the base64 of a text in UTF-8");
   }
 
   #list(): unknown[] {
@@ -196,6 +188,7 @@ class EventReader {
     let written: Set<string> | undefined;
     let nonStrings: Set<string> | undefined;
     for (let event = this.#take(); event; event = this.#take()) {
+      if (this.#flowDepth === 0) this.#checkKeyStartsLine(event);
       const key = this.#read(event);
       if (key === "<<" && this.#isMergeKey(event)) {
         written ??= new Set(Object.keys(map));
@@ -205,7 +198,7 @@ class EventReader {
       const name = typeof key === "string" ? key : this.#keyName(key, event);
       if (written ? written.has(name) : Object.hasOwn(map, name)) {
         // Of `1` and `"1"`, Kubernetes keeps one by chance.
-        if ((name !== key) !== Boolean(nonStrings?.has(name))) throw this.#refusal("has a key with and without quotes");
+        if ((name !== key) !== Boolean(nonStrings?.has(name))) this.#refuse("has a key with and without quotes");
         noteField(this.duplicates, this.#path, name);
       }
       written?.add(name);
@@ -217,10 +210,20 @@ class EventReader {
     return map;
   }
 
+  /** js-yaml also takes a key in the middle of a line, as in `a: &x b: c` and `- [a]b: c`. */
+  #checkKeyStartsLine(event: NodeEvent): void {
+    if (event.type !== this.#ids.SCALAR || !event.fast) return;
+    const quote = event.style === this.#yaml.SCALAR_STYLE.PLAIN ? 0 : 1;
+    let start = event.anchorStart < 0 ? event.valueStart - quote : event.anchorStart - 1;
+    if (event.tagStart >= 0) start = Math.min(start, event.tagStart);
+    AT_LINE_START.lastIndex = start;
+    if (!AT_LINE_START.test(this.#text)) throw syntaxError("a key in the middle of a line", this.#source, start);
+  }
+
   #keyName(key: unknown, event: NodeEvent): string {
-    if (typeof key === "object") throw this.#refusal("has a key that is null, a list or a map");
+    if (typeof key === "object") this.#refuse("has a key that is null, a list or a map");
     const text = event.type === this.#ids.SCALAR && event.tagStart < 0 ? this.#scalarText(event) : "";
-    if (typeof key === "number" && !isPortableKey(key, text)) throw this.#refusal("has a number as a key: quote it");
+    if (typeof key === "number" && !isPortableKey(key, text)) this.#refuse("has a number as a key: quote it");
     return String(key);
   }
 
@@ -234,17 +237,17 @@ class EventReader {
   #merge(map: JsonObject, event: NodeEvent): void {
     const merged = this.#read(event);
     for (const source of event.type === this.#ids.SEQUENCE ? (merged as unknown[]).toReversed() : [merged]) {
-      if (!isJsonObject(source)) throw this.#refusal("merges something that is not a map");
+      if (!isJsonObject(source)) this.#refuse("merges something that is not a map");
       const keys = Object.keys(source);
       this.#mergedKeys += keys.length;
-      if (this.#mergedKeys > MAX_MERGED_KEYS) throw this.#refusal(`merges more than ${MAX_MERGED_KEYS} keys in all`);
+      if (this.#mergedKeys > MAX_MERGED_KEYS) this.#refuse(`merges more than ${MAX_MERGED_KEYS} keys in all`);
       for (const key of keys) setOwn(map, key, source[key]);
     }
   }
 
   #alias(event: AliasEvent): unknown {
     const value = this.#anchors.get(this.#anchorName(event))?.value;
-    if (value === undefined) throw this.#refusal("is an alias of no anchor that ends before it");
+    if (value === undefined) this.#refuse("is an alias of no anchor that ends before it");
     return this.#copy(value, this.#path.length);
   }
 
@@ -263,17 +266,17 @@ class EventReader {
 
   #spend(cost: number): void {
     this.#budget -= cost;
-    if (this.#budget < 0) throw this.#refusal("makes aliases expand to more than 3 MiB");
+    if (this.#budget < 0) this.#refuse("makes aliases expand to more than 3 MiB");
   }
 
   #checkDepth(depth: number): void {
-    if (depth >= MAX_DEPTH) throw this.#refusal(`is nested more than ${MAX_DEPTH} deep`);
+    if (depth >= MAX_DEPTH) this.#refuse(`is nested more than ${MAX_DEPTH} deep`);
   }
 
-  /** Its position is that of the last node read that has one. */
-  #refusal(problem: string): ParseError {
+  /** The position is that of the last node read that has one. */
+  #refuse(problem: string): never {
     const event = this.#events.findLast((each, i) => i < this.#next && "anchorStart" in each && startOf(each) >= 0);
-    return syntaxError(`${describePath(this.#path)} ${problem}`, this.#source, event ? startOf(event as NodeEvent) : 0);
+    throw syntaxError(`${describePath(this.#path)} ${problem}`, this.#source, event ? startOf(event as NodeEvent) : 0);
   }
 }
 

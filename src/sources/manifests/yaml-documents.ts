@@ -19,6 +19,7 @@ const HIDDEN_LINE = /[\r\x85\u2028\u2029]\p{White_Space}*[^#\p{White_Space}]/u;
 /** kubectl drops the blanks in the first line of what may be JSON, even those that are none to YAML. */
 const BEFORE_BRACE = /^(?=\p{White_Space}{1,4095}\{)[^\n\P{White_Space}]*/u;
 const ONLY_DIRECTIVES = /^%[^\n]*\n(?:[%#][^\n]*\n|\n){0,100}$/;
+const ALIAS = /\*[\w-]/;
 const USUAL_SLIPS = [
   [/\{\{/, HELM_TEMPLATE_ADVICE],
   [/^```/, "is a Markdown fence: remove it"],
@@ -46,7 +47,7 @@ export function yamlDocuments(source: string, file: string, _needs?: NeedsKind):
   for (const section of splitSections({ file, text: rest, firstLine })) {
     const document = readSection(section);
     if (document.value === null) continue;
-    if (/&[\w-]/.test(section.text)) expansion += JSON.stringify(document.value).length - 2 * section.text.length;
+    if (ALIAS.test(section.text)) expansion += JSON.stringify(document.value).length - 2 * section.text.length;
     if (expansion > MAX_ALIAS_MEBIBYTES * MEBIBYTE) {
       const problem = `aliases add more than ${MAX_ALIAS_MEBIBYTES} MiB to this file; split it`;
       throw new ManifestSyntaxError(file, document.line, problem);

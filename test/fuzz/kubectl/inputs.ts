@@ -14,6 +14,8 @@ const BODIES = [
   'verbs: [\n  "get", # why\n  list\n]\nmap: {\na: b,\nc: [d,\ne]\n}\nlist:\n- k: "x\ny"#c\n  t: |#c\n    [z\n  u: [v\n w]\n',
   "? key\n: value\n? other\nlist:\n- ? a\n  : [b]\n- &k c: !!str 1\n- *k : !!int '2'\n- !x {d: ! e}\n- !!binary aGk=\n",
   "values: [1, -0x1f, 0o17, 017, 089, 1_000, .5, 1e3, 1:30, 2001-01-01, ~, Yes, off, 0b11]\nkeys: {1: a, on: b, 1.5: c}\n",
+  'outer:\n  - a: &x ["b c", {"d":"e", f: [g h]}]\n    i: !!str "j k"\n    l:\n      [m, \'n o\']\n    p: >\n      q\n  - |-\n    r\n  - s\n  - *x\n',
+  "a: &a\n- !!map\n  b: &b !!null\n- &c\n  &d e: f\n- []\n- {}\n- {g, h: , ? i : j}\nk: !!seq\n  - *d\n  - *a\n!!merge <<: *c\n",
 ];
 const PIECES = [
   ..." \n\t\r:-#'\"[]{},|>?&*!%~\\@`=.+_01ex",
@@ -42,6 +44,8 @@ const PIECES = [
   ...["! ", "!!merge ", "!!str ", "!!int ", "!!float ", "!!null ", "!!bool ", "!!map ", "!!set ", "!!binary ", "!<!> "],
 ];
 
+const SPACING = [..."   \t\t\n\n\r\x85\u2028\u2029", "\n ", "\n  ", "\n    ", "#c\n", " #c\n", "\n#c\n", "\n \n"];
+
 const text = (units, maxLength) => fc.array(fc.constantFrom(...units), { maxLength }).map((all) => all.join(""));
 const number = text([..."0011789+-._exXob", "0x", "0b", "9223372036854775808", "ffffffff"], 5);
 const soup = text([...PIECES, ..."aaabbb   \n\n", "a: ", "b: ", "\n  a: ", "\n- ", "\n  - "], 7);
@@ -51,12 +55,12 @@ const body = fc.oneof(
   { weight: 1, arbitrary: soup.map((value) => `v: ${value}\n`) },
   { weight: 1, arbitrary: soup.map((value) => `v: [${value}]\n`) },
 );
-const edits = (minLength, maxLength) =>
+const edits = (pieces, minLength, maxLength) =>
   fc.array(
     fc.record({
       at: fc.noBias(fc.nat(9999)),
       cut: fc.constantFrom(0, 0, 0, 1, 1, 2),
-      piece: fc.noBias(fc.constantFrom("", ...PIECES)),
+      piece: fc.noBias(fc.constantFrom("", ...pieces)),
       // Most of a text is the inside of words, where little can go wrong.
       snapsTo: fc.constantFrom(/^/, /\n/, /(?<=\n)/, /\W/, /(?<=\W)/),
     }),
@@ -72,7 +76,7 @@ function applyEdits([original, list]) {
   return edited.toWellFormed();
 }
 
-const oneDocument = fc.tuple(body, edits(0, 3)).map((parts) => HEAD + applyEdits(parts));
+const oneDocument = fc.tuple(body, fc.oneof(edits(PIECES, 1, 1), edits(PIECES, 0, 3), edits(SPACING, 1, 3))).map((parts) => HEAD + applyEdits(parts));
 const documents = fc.array(fc.constantFrom(HEAD, `${HEAD}text: |\n  a\n`, `${JSON_OBJECT}\n`, `${FLOW_OBJECT}\n`), {
   minLength: 1,
   maxLength: 3,
@@ -81,8 +85,8 @@ const stream = fc
   .tuple(fc.constantFrom("", "", "---\n", "# top\n"), documents, fc.constantFrom("---\n", "---\n", "...\n---\n", ""))
   .map(([start, each, separator]) => start + each.join(separator));
 const input = fc.oneof(
-  { weight: 3, arbitrary: oneDocument },
-  { weight: 1, arbitrary: fc.tuple(stream, edits(1, 2)).map(applyEdits) },
+  { weight: 5, arbitrary: oneDocument },
+  { weight: 1, arbitrary: fc.tuple(stream, edits(PIECES, 1, 2)).map(applyEdits) },
 );
 
 export function generateInputs(seed, count) {
