@@ -1,4 +1,5 @@
-// Starts a server in this process, asks it one question, and keeps the bytecode of all that has run of the bundle.
+// Asks one question of manifests and one of a server, all in this process, and keeps the bytecode of all that has run
+// of the bundle.
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { get } from "node:https";
@@ -11,15 +12,16 @@ const folder = mkdtempSync(join(tmpdir(), "kubevouch-build-"));
 const [data, tokens, token] = [join(folder, "data"), join(folder, "tokens.csv"), randomUUID()];
 writeFileSync(tokens, `${token},builder,1\n`, { mode: 0o600 });
 const flags = [`--data-dir=${data}`, `--token-auth-file=${tokens}`, "--bind-address=127.0.0.1", "--secure-port=0"];
-// With manifests, the bytecode also covers the YAML parser, which nearly every question needs.
-flags.push("-f", "examples/cluster");
-process.argv = [...process.argv.slice(0, 2), "serve", ...flags];
 
 // V8 takes bytecode only under the flags that it was kept under, and the command loads it before it sets any.
 v8.setFlagsFromString = () => {};
 
 const { runProgram, script, bytecodeFile } = loadBundle();
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+
+process.stdout.write = () => true;
+await run("who-can", "get", "secrets", "-f", "examples/cluster");
+
 process.stdout.write = (announcement) => {
   // With a client certificate, the bytecode also covers the ASN.1 library, which --client-ca-file needs at a start.
   const [ca, cert, key] = ["ca.crt", "admin.crt", "admin.key"].map((name) => readFileSync(join(data, name)));
@@ -29,4 +31,9 @@ process.stdout.write = (announcement) => {
     process.exit(0);
   });
 };
-await runProgram();
+await run("serve", ...flags);
+
+function run(...args) {
+  process.argv = [...process.argv.slice(0, 2), ...args];
+  return runProgram();
+}

@@ -4,7 +4,7 @@
 import type { AliasEvent, Event, MappingEvent, ScalarEvent, SequenceEvent } from "js-yaml";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject, setOwn } from "../base/json.ts";
-import { type Decoded, describePath, MAX_DEPTH, noteField, type ParseError, type Path } from "./decoded.ts";
+import { type Decoded, describePath, MAX_DEPTH, noteField, type Path } from "./decoded.ts";
 import { jsYaml, lineCounter, type Structure, syntaxError } from "./yaml-events.ts";
 import { binaryScalar, fitsTag, isPortableKey, plainScalar } from "./yaml-scalars.ts";
 

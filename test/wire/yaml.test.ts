@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { parseYaml, toYaml } from "../../src/wire/yaml.ts";
+import { parseYaml, parseYamlDocument, toYaml } from "../../src/wire/yaml.ts";
 import { refusal } from "./refusal.ts";
 
 const nested = (depth, inner = "") => "[".repeat(depth) + inner + "]".repeat(depth);
@@ -16,12 +16,23 @@ test.each([
   ['{"a": yes}', { a: true }],
   ["a: 1\n---\n{{{", { a: 1 }],
   ["", null],
+  ["---\n---\na: 1", null],
+  ["# first\n---\na: |\n  b\n...\n]", { a: "b\n" }],
+  ["a: 1\r---\rb: 2", { a: 1 }],
+  ["\ufeffa: 1\r\nb: 2", { a: 1, b: 2 }],
+  ["a: 1 # c\u2028b: 2", { a: 1, b: 2 }],
+  ['{"a": "b\x85c"}', { a: "b c" }],
+  ["a: |\n  b", { a: "b" }],
+  ["a: |+\n  b\n\n ", { a: "b\n\n" }],
+  ["a: [\n  b\n]\nc: 'd\ne'#f", { a: ["b"], c: "d e" }],
+  ["%TAG !k! tag:yaml.org,2002:\n---\n[!k!int '1', !<tag:yaml.org,2002:str> 2, ! 3]", [1, "2", "3"]],
 ])("%j is read as Kubernetes reads it", (text, value) => {
   expect(parseYaml(text)).toEqual({ value, duplicateFields: [] });
 });
 
 test("the last duplicate counts, and is reported", () => {
   expect(parseYaml("l:\n- a: 1\n  a: 2")).toEqual({ value: { l: [{ a: 2 }] }, duplicateFields: ["l[0].a"] });
+  expect(parseYaml("a: 1\n<<: {a: 2, b: 2}\nb: 3\na: 4").duplicateFields).toEqual(["a"]);
 });
 
 test("an alias is a copy, and __proto__ a key", () => {
@@ -40,6 +51,13 @@ test.each([
   ["an alias inside its anchor", "&a [*a]", "no anchor"],
   ["aliases that multiply", `- &a0 x\n${laughs}`, "expand"],
   ["aliases of a long string", `- &a ${"x".repeat(100_000)}\n${"- *a\n".repeat(40)}`, "expand"],
+  ["a control character", "a: [\n\x02\n]", "a control character at line 2"],
+  ["a secret in a tag", "a: !hunter2^ b", "YAML: bad syntax at line 1"],
+  ["a value that is not of its tag", "a:\n  b: !!int true", "a.b does not fit its tag at line 2"],
+  ["half of a pair", 'a: "\\ud800"', "half of a surrogate pair"],
+  ["a key in the middle of a line", "a: &x b: c", "middle of a line"],
+  ["an error behind an odd layout", "a: [\n]\nb:\n  c: d\n e: f", "line 5"],
+  ["an odd layout that would grow a thousandfold", `${" ".repeat(2000)}a: [${"\n1,".repeat(2000)}]`, "indentation"],
   ["deep brackets", nested(100_000), "nested more"],
   ["deep dashes", "- ".repeat(100_000), "nested more"],
   ["depth through aliases", `- &a ${nested(350)}\n- &b ${nested(350, "*a")}\n- ${nested(350, "*b")}`, "nested more"],
@@ -49,6 +67,20 @@ test("a stray bracket is refused, unless it lies behind the first document", () 
   for (const text of ["a: 1\n]: [\nb: 2", "a: 1\n}\nb: 2"])
     expect(() => parseYaml(text)).toThrow("at line 2, column 1");
   expect(parseYaml("a: 1\n---\n]").value).toEqual({ a: 1 });
+});
+
+test("a long text with an odd layout on every line is read", () => {
+  expect(parseYaml(`a:\n${"- b: [\nc\n]\n".repeat(20_000)}`).value.a).toEqual(Array(20_000).fill({ b: ["c"] }));
+});
+
+test.each([
+  ["a: 1\n...\n# end\n---\n", undefined],
+  ["a: 1\n---\n\nb: 2", 4],
+  ["a: 1\n--- b", 2],
+  ["a: 1\n...\nb: 2", 3],
+  ["a: 1 #\u2028---\u2028b: 2", 1],
+])("what follows the document in %j is on line %s", (text, line) => {
+  expect(parseYamlDocument(text)).toEqual({ value: { a: 1 }, duplicateFields: [], ignoredLine: line });
 });
 
 test("nesting just within the bound is read", () => {

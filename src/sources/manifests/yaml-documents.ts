@@ -15,11 +15,12 @@ const MAX_ALIAS_MEBIBYTES = 8;
 /** Only "\n" ends a line here, whatever else does so for the parser. */
 const DASHES = /(?:^|\n)---([^\n]*)/g;
 const BLANK_OR_COMMENT = /^\p{White_Space}*(?:#|$)/u;
-const HIDDEN_LINE = /[\r\x85\u2028\u2029]\p{White_Space}*[^#\p{White_Space}]/u;
+const HIDDEN_LINE = /[\r\x85\u2028\u2029][ \t]*[^#\p{White_Space}]/u;
 /** kubectl drops the blanks in the first line of what may be JSON, even those that are none to YAML. */
 const BEFORE_BRACE = /^(?=\p{White_Space}{1,4095}\{)[^\n\P{White_Space}]*/u;
 const ONLY_DIRECTIVES = /^%[^\n]*\n(?:[%#][^\n]*\n|\n){0,100}$/;
 const ALIAS = /\*[\w-]/;
+const LINE_END_ADVICE = "end each line with LF or CRLF";
 const USUAL_SLIPS = [
   [/\{\{/, HELM_TEMPLATE_ADVICE],
   [/^```/, "is a Markdown fence: remove it"],
@@ -68,8 +69,10 @@ function* splitSections({ file, text, firstLine }: Section): Iterable<Section> {
     const section = { file, text: text.slice(start, end), firstLine };
     const line = firstLine + countLines(section.text);
     const isSeparator = BLANK_OR_COMMENT.test(after);
-    if (isSeparator ? end > start && HIDDEN_LINE.test(after) : !/^[ \t]/.test(after))
-      throw new ManifestSyntaxError(file, line, "only a comment may follow `---`; put the rest on a line of its own");
+    if (isSeparator ? end > start && HIDDEN_LINE.test(after) : !/^[ \t]/.test(after)) {
+      const advice = HIDDEN_LINE.test(after) ? LINE_END_ADVICE : "put the rest on a line of its own";
+      throw new ManifestSyntaxError(file, line, `only a comment may follow \`---\`; ${advice}`);
+    }
     if (end === start || ONLY_DIRECTIVES.test(section.text)) continue;
     yield section;
     [start, firstLine] = isSeparator ? [index + whole.length + 1, line + 1] : [end, line];
@@ -80,7 +83,7 @@ function* splitSections({ file, text, firstLine }: Section): Iterable<Section> {
 
 function countLines(text: string): number {
   let count = 0;
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  for (const end of "\n\r") for (let at = text.indexOf(end); at >= 0; at = text.indexOf(end, at + 1)) count++;
   return count;
 }
 
@@ -91,8 +94,9 @@ function readSection(section: Section): SourceDocument {
   const { line, itemLines, ruleLines } = outline;
   // Other tools do apply what kubectl passes over, so neither reading is safe.
   if (ignoredLine !== undefined) {
-    const problem = "kubectl ignores this, as it follows the end of a document; put a line of `---` before it";
-    throw new ManifestSyntaxError(file, firstLine + ignoredLine - 1, `${problem}, and end each line with LF or CRLF`);
+    const advice = HIDDEN_LINE.test(section.text) ? LINE_END_ADVICE : "put a line of `---` before it";
+    const problem = `kubectl ignores this, as it follows the end of a document; ${advice}`;
+    throw new ManifestSyntaxError(file, firstLine + ignoredLine - 1, problem);
   }
   if (duplicateFields.includes("kind")) {
     const problem = "this document has `kind` twice; put a line of `---` between its objects";
@@ -117,7 +121,7 @@ function parseSection(section: Section, outline: Outline): YamlDocument {
 }
 
 function adviceFor({ text, firstLine }: Section): string {
-  const lines = text.split("\n");
+  const lines = text.split(/[\r\n]/);
   for (const [sign, advice] of USUAL_SLIPS) {
     const index = lines.findIndex((line) => sign.test(line));
     if (index >= 0) return `line ${firstLine + index} ${advice}`;

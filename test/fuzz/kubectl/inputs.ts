@@ -76,7 +76,9 @@ function applyEdits([original, list]) {
   return edited.toWellFormed();
 }
 
-const oneDocument = fc.tuple(body, fc.oneof(edits(PIECES, 1, 1), edits(PIECES, 0, 3), edits(SPACING, 1, 3))).map((parts) => HEAD + applyEdits(parts));
+const oneDocument = fc
+  .tuple(body, fc.oneof(edits(PIECES, 1, 1), edits(PIECES, 0, 3), edits(SPACING, 1, 3)))
+  .map((parts) => HEAD + applyEdits(parts));
 const documents = fc.array(fc.constantFrom(HEAD, `${HEAD}text: |\n  a\n`, `${JSON_OBJECT}\n`, `${FLOW_OBJECT}\n`), {
   minLength: 1,
   maxLength: 3,

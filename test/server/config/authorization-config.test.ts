@@ -30,6 +30,7 @@ test.each([`\ufeff${YAML.replaceAll("\n", "\r\n")}`, `# a note\n---\n${YAML}---\
 test.each([
   ["# nothing\n", /config is empty$/],
   [`${YAML}---\n${YAML}`, /holds 2 YAML documents/],
+  [`${YAML}...\n${YAML}`, /holds 2 YAML documents/],
   [`${YAML}  name: again\n`, /authorizers\[0\]\.name: is given more than once/],
   [YAML.replace("Authorization", "Authentication"), /kind: must be AuthorizationConfiguration/],
   [YAML.replace("/v1", "/v2"), /apiVersion: must be one of/],
