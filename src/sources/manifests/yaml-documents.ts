@@ -4,7 +4,6 @@ import { ParseError, type Path } from "../../wire/decoded.ts";
 import { parseYamlDocument, type YamlDocument } from "../../wire/yaml.ts";
 import { HELM_TEMPLATE_ADVICE, ManifestSyntaxError, type SourceDocument, WHOLE_DOCUMENT } from "./document.ts";
 import { parseJsonDocuments } from "./json-documents.ts";
-import type { NeedsKind } from "./yaml-bulk.ts";
 
 const MEBIBYTE = 2 ** 20;
 /** The parser needs up to a hundred times a document's size in memory. */
@@ -37,7 +36,7 @@ interface Section {
 }
 
 /** Empty documents are left out. Throws a `ManifestSyntaxError`. */
-export function yamlDocuments(source: string, file: string, _needs?: NeedsKind): SourceDocument[] {
+export function yamlDocuments(source: string, file: string): SourceDocument[] {
   const text = source.replaceAll("\r\n", "\n");
   // kubectl reads a first document that is JSON as JSON, and starts anew behind it.
   const jsonEnd = /^[ \t\r\n]*\{/.test(text) ? text.indexOf("\n---") + 1 : 0;
@@ -71,7 +70,7 @@ function* splitSections({ file, text, firstLine }: Section): Iterable<Section> {
     const isSeparator = BLANK_OR_COMMENT.test(after);
     if (isSeparator ? end > start && HIDDEN_LINE.test(after) : !/^[ \t]/.test(after)) {
       const advice = HIDDEN_LINE.test(after) ? LINE_END_ADVICE : "put the rest on a line of its own";
-      throw new ManifestSyntaxError(file, line, `only a comment may follow \`---\`; ${advice}`);
+      throw new ManifestSyntaxError(file, line, `only a comment may follow \`---\`; ${advice}`, after.includes("{{"));
     }
     if (end === start || ONLY_DIRECTIVES.test(section.text)) continue;
     yield section;
@@ -96,7 +95,7 @@ function readSection(section: Section): SourceDocument {
   if (ignoredLine !== undefined) {
     const advice = HIDDEN_LINE.test(section.text) ? LINE_END_ADVICE : "put a line of `---` before it";
     const problem = `kubectl ignores this, as it follows the end of a document; ${advice}`;
-    throw new ManifestSyntaxError(file, firstLine + ignoredLine - 1, problem);
+    throw new ManifestSyntaxError(file, firstLine + ignoredLine - 1, problem, section.text.includes("{{"));
   }
   if (duplicateFields.includes("kind")) {
     const problem = "this document has `kind` twice; put a line of `---` between its objects";
