@@ -75,7 +75,10 @@ describe("lint", { timeout: 30_000 }, () => {
       "my roles/r.yaml:6: error: ClusterRole r [subresource-wildcard]",
     ]);
     const ignoring = (id) => kubevouch(files(), "lint", "-f", ".", "--ignore", id);
-    expect(await ignoring("subresource-wildcard")).toMatchObject({ code: 0, stdout: "No findings (1 ignored).\n" });
+    expect(await ignoring("subresource-wildcard")).toMatchObject({
+      code: 0,
+      stdout: "No findings (1 ignored).\n\nJudged as Kubernetes 1.34.\n",
+    });
     expectOneLine(await ignoring("wildcard"), /The checks are/);
   });
 
@@ -89,6 +92,8 @@ describe("lint", { timeout: 30_000 }, () => {
 
   test("finds nothing in a new cluster", async () => {
     const { kubeconfig } = await serve();
-    expect(await kubevouch(files(), "lint", "--kubeconfig", kubeconfig)).toMatchObject({ stdout: "No findings.\n" });
+    expect(await kubevouch(files(), "lint", "--kubeconfig", kubeconfig)).toMatchObject({
+      stdout: "No findings.\n\nJudged as Kubernetes 1.34.\n",
+    });
   });
 });

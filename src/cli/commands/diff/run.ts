@@ -70,7 +70,7 @@ function exitCodeOf({ gained, blindSpots }: Comparison, { acceptBlindSpots }: Di
 
 function validatePaths(paths: readonly string[], { since, filename = [], values = [] }: DiffFlags): void {
   refuseRepeatedStdin([...paths, ...filename]);
-  const pipe = values.find((file) => file === "-" || statSync(file, { throwIfNoEntry: false })?.isFIFO());
+  const pipe = values.find((file) => file === "-" || (existsSync(file) && statSync(file).isFIFO()));
   if (pipe !== undefined)
     throw new UsageError(`--values ${pipe} can be read only once, and both sides need it; give a file`);
   const [first = ""] = paths;
