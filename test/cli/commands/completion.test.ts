@@ -17,7 +17,7 @@ const CASES = [
   ["lint --output=sa", "lint --output=sarif "],
   ["can-i --output=sa", "can-i --output=sa"],
   ["lint --ignore missing-ro", "lint --ignore missing-role "],
-  ["reach --accept-b", "reach --accept-blind-spots "],
+  ["reach user/a --accept-b", "reach user/a --accept-blind-spots "],
   ["lint --kube-version 1.2", "lint --kube-version 1.29 "],
   ["who-can --values mai", "who-can --values main.yaml "],
   ["who-can --set mai", "who-can --set mai"],
