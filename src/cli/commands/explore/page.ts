@@ -7,7 +7,7 @@ import { unicodeEscape } from "../../../base/text.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../../server/config/options.ts";
 import { STANDARD_INPUT } from "../../../sources/manifests/files.ts";
 import { printNote } from "../../shared/report.ts";
-import { loadOneCluster, readsCluster, type SourceFlags } from "../../shared/source-flags.ts";
+import { loadSources, readsCluster, refuseIdleFlags, type SourceFlags } from "../../shared/source-flags.ts";
 
 export interface PageFlags extends SourceFlags {
   readonly apiAudiences?: readonly string[];
@@ -17,7 +17,8 @@ export interface PageFlags extends SourceFlags {
 const MANY_OBJECTS = 5000;
 
 export async function buildPage(flags: PageFlags): Promise<string> {
-  const whole = await loadOneCluster(flags);
+  refuseIdleFlags(flags);
+  const whole = await loadSources(flags);
   const inventory = shareable(whole);
   const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
   const count = inventory.items.length;
