@@ -48,7 +48,9 @@ export class Models {
   async reset(dice) {
     this.#upstream ??= await Side.on(await startReference(this.#space, { ...UPSTREAM, version: this.#release }));
     await this.#write([...new Set(this.#upstream.takeMade())].map(deletion));
-    return new Cluster(dice, [...rbacSlots(dice, { storedRules: true }), ...tieSlots(dice, { slices: this.#slices })]);
+    // Up to 1.32, adding an ephemeral container does not update upstream's node graph. See docs/versions.md.
+    const ties = tieSlots(dice, { slices: this.#slices, ephemeralContainers: minorOf(this.#release) >= 33 });
+    return new Cluster(dice, [...rbacSlots(dice, { storedRules: true }), ...ties]);
   }
 
   async stop() {

@@ -83,7 +83,7 @@ function randomPod(dice, ns, name) {
 }
 
 /** The writes that change what a stored pod ties. */
-function podUpdate(dice, { metadata: { name, namespace }, spec }) {
+function podUpdate(dice, { metadata: { name, namespace }, spec }, ephemeralContainers) {
   const { one } = dice;
   if (!spec.nodeName) {
     const body = object("v1", "Binding", name, namespace, { target: { kind: "Node", name: one(NODES) } });
@@ -92,7 +92,8 @@ function podUpdate(dice, { metadata: { name, namespace }, spec }) {
   const patch = (subresource, body) => ({ method: "PATCH", subresource, body });
   if (spec.resourceClaims?.[0].resourceClaimTemplateName)
     return patch("/status", { status: { resourceClaimStatuses: [{ name: "gpu", resourceClaimName: one(NAMES) }] } });
-  if (spec.ephemeralContainers || !spec.serviceAccountName) return patch("/status", { status: { phase: "Failed" } });
+  if (!ephemeralContainers || spec.ephemeralContainers || !spec.serviceAccountName)
+    return patch("/status", { status: { phase: "Failed" } });
   const added = {
     ephemeralContainers: [{ ...randomContainer(dice, "debug"), envFrom: [{ secretRef: { name: one(NAMES) } }] }],
   };
@@ -113,11 +114,14 @@ function randomVolume({ one, some, maybe }, name) {
   );
 }
 
-export function tieSlots(dice, { slices = true } = {}) {
+export function tieSlots(dice, { slices = true, ephemeralContainers = true } = {}) {
   const { one, maybe } = dice;
   const rebind = ({ spec }) => ({ spec: { claimRef: spec.claimRef ?? null } });
   return NAMES.flatMap((name) => [
-    ...SPACES.map((ns) => ({ make: () => randomPod(dice, ns, name), update: (stored) => podUpdate(dice, stored) })),
+    ...SPACES.map((ns) => ({
+      make: () => randomPod(dice, ns, name),
+      update: (stored) => podUpdate(dice, stored, ephemeralContainers),
+    })),
     { make: () => randomVolume(dice, name), change: rebind },
     { make: () => attachment(name, one(NODES)) },
     ...(slices ? [{ make: () => slice(name, maybe(0.8, one(NODES))) }] : []),
