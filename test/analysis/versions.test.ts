@@ -36,7 +36,7 @@ test.each([
   ["sa/shop/boss", "list clustertrustbundles.certificates.k8s.io", "1.37", "1.37"],
 ])("%s may %s from %s to %s", (subject, question, first, last) => {
   const status = { extendedResourceClaimStatus: { resourceClaimName: "extended" } };
-  const stored = { ...pod("shop", "quiet", spec, { uid: "u" }), status };
+  const stored = { ...pod("shop", "quiet", spec, { uid: "u", creationTimestamp: "2025-01-01T00:00:00Z" }), status };
   const objects = [stored, binding("shop/view", "view", user("jane"))];
   const allowing = VERSIONS.filter((version) => ask(modelOf(objects, version), subject, question).allowed);
   expect(allowing).toEqual(between(first, last));

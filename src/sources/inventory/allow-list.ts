@@ -75,7 +75,7 @@ export const POD_SPEC: AllowList = {
 export const POD_STATUS: AllowList = {
   phase: true,
   resourceClaimStatuses: whole("name", "resourceClaimName"),
-  extendedResourceClaimStatus: true,
+  extendedResourceClaimStatus: whole("resourceClaimName"),
 };
 
 export const WORKLOAD_SPEC: AllowList = {

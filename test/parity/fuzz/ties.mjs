@@ -83,14 +83,15 @@ function randomPod(dice, ns, name) {
 }
 
 /** The writes that change what a stored pod ties. */
-function podUpdate(dice, { metadata: { name, namespace }, spec }, ephemeralContainers) {
+function podUpdate(dice, { metadata: { name, namespace }, spec }, { slices, ephemeralContainers }) {
   const { one } = dice;
   if (!spec.nodeName) {
     const body = object("v1", "Binding", name, namespace, { target: { kind: "Node", name: one(NODES) } });
     return { method: "POST", subresource: "/binding", body, spec: { nodeName: body.target.name } };
   }
   const patch = (subresource, body) => ({ method: "PATCH", subresource, body });
-  if (spec.resourceClaims?.[0].resourceClaimTemplateName)
+  // A server without ResourceSlices drops a pod's claims too.
+  if (slices && spec.resourceClaims?.[0].resourceClaimTemplateName)
     return patch("/status", { status: { resourceClaimStatuses: [{ name: "gpu", resourceClaimName: one(NAMES) }] } });
   if (!ephemeralContainers || spec.ephemeralContainers || !spec.serviceAccountName)
     return patch("/status", { status: { phase: "Failed" } });
@@ -120,7 +121,7 @@ export function tieSlots(dice, { slices = true, ephemeralContainers = true } = {
   return NAMES.flatMap((name) => [
     ...SPACES.map((ns) => ({
       make: () => randomPod(dice, ns, name),
-      update: (stored) => podUpdate(dice, stored, ephemeralContainers),
+      update: (stored) => podUpdate(dice, stored, { slices, ephemeralContainers }),
     })),
     { make: () => randomVolume(dice, name), change: rebind },
     { make: () => attachment(name, one(NODES)) },
