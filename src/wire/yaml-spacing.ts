@@ -158,7 +158,8 @@ class Respacer {
 
   #indentLine(start: number): void {
     INDENTATION.lastIndex = start;
-    const missing = this.#indent + 1 - (INDENTATION.exec(this.#text)?.[0].length ?? 0);
+    // YAML asks for one column more than the parent has. After an anchor or a tag, js-yaml asks for two.
+    const missing = this.#indent + 2 - (INDENTATION.exec(this.#text)?.[0].length ?? 0);
     if (missing > 0 && start < this.#text.length) this.#insert(start, missing);
   }
 

@@ -37,6 +37,7 @@ const READ = [
   ["v:\n  k: \"a\nb\\\nc\"\n  l: 'd\n# e'", { k: "a bc", l: "d # e" }],
   ['v:\n- "a"#c\n- [b,#c\n  d]#c\n- e#f\n- |#c\n  g', ["a", ["b", "d"], "e#f", "g\n"]],
   ["v:\t[a,\tb\tc\t, '\t']", ["a", "b\tc", "\t"]],
+  ["v: [&a\n b, !!str\n1]", ["b", "1"]],
   // Brackets and quotes that are only text, beside such a layout.
   ['v:\n- |\n  [a\n  \'b"#\n- c\n  [d\n  "e\n- [\n]', ["[a\n'b\"#\n", 'c [d "e', []]],
 ];
