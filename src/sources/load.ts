@@ -27,9 +27,8 @@ export async function loadInventories(sources: Sources): Promise<Inventory[]> {
   const live = cluster && (await (await import("./cluster/live-cluster.ts")).readCluster(cluster));
   const given = live ?? sources.base;
   const options = { ...sources, kubeVersion: sources.kubeVersion ?? given?.kubeVersion };
-  const roots = await readRoots(paths, options);
-  return pickRoots(roots, sources.root).map(({ name, blindSpots, manifests: own }) => {
-    const manifests = own.concat(further);
+  const roots = await readRoots(paths, options, further);
+  return pickRoots(roots, sources.root).map(({ name, blindSpots, manifests }) => {
     const base = readBase(manifests.filter(isSnapshot), given, live ? "a live cluster" : "a common base");
     return buildInventory(manifests, {
       defaultNamespace,

@@ -125,7 +125,7 @@ export function whyUnserved({ apiVersion = "", kind = "" }: KubeObject): string 
   const { group } = parseApiVersion(apiVersion);
   if (builtInTypeOfKind(apiVersion, kind) || (group.includes(".") && !group.endsWith(".k8s.io"))) return undefined;
   const meant = KEPT_KINDS.find(({ type }) => type.kind.toLowerCase() === kind.trim().toLowerCase())?.type;
-  const problem = `Kubernetes 1.34 has no ${kind} in ${apiVersion}`;
+  const problem = `Kubernetes has no ${kind} in ${apiVersion}`;
   if (meant) return `${problem}; write apiVersion: ${apiVersionOf(meant)} and kind: ${meant.kind}`;
   return group === RBAC_GROUP ? problem : undefined;
 }

@@ -26,14 +26,23 @@ interface Followed extends Rendered {
   readonly taken: ReadonlySet<string>;
 }
 
-/** There is always at least one. Each path lies over the ones before it. */
-export async function readRoots(paths: readonly string[], given: RenderOptions): Promise<Root[]> {
+/** There is always at least one. Each path lies over the ones before it, and `further` over them all. */
+export async function readRoots(
+  paths: readonly string[],
+  given: RenderOptions,
+  further: readonly Manifest[] = [],
+): Promise<Root[]> {
   refuseRepeatedStdin(paths);
   const usedOptions = given.usedOptions ?? new Set<string>();
   const options = { ...given, usedOptions };
   const values = (options.values ?? []).map((path) => readFileBytes(path, path));
   let roots: Root[] = [{ manifests: [], blindSpots: [] }];
   for (const path of paths) roots = layOver(roots, await readPath(path, options, values));
+  // A program's objects belong to no repository, so what they would apply is a blind spot.
+  if (further.length > 0) {
+    const { rendered } = await follow({ manifests: further, blindSpots: [] }, createRenderer(".", { raw: true }));
+    roots = layOver(roots, [rendered]);
+  }
   if (!given.usedOptions) refuseIdleOptions(options, usedOptions);
   return roots.map(({ name, manifests, blindSpots }) => {
     const expanded = expandCarriers(manifests, options.defaultNamespace);
