@@ -38,6 +38,7 @@ export function subjectLabel(subject: Subject): BoxLabel {
 
 export function gainLabel(gain: Gain): BoxLabel {
   if (gain.kind === "identity") return subjectLabel(gain.holder);
+  if (gain.kind === "node") return subjectLabel({ kind: "Node", name: gain.name || "(any)" });
   const { namespace } = gain;
   const place = `in ${namespace || "every namespace"}`;
   if (gain.kind === "rights") {

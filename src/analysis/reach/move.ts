@@ -6,13 +6,15 @@ import { type Subject, userOf } from "../shared/subjects.ts";
 import type { ClusterIndex } from "./cluster-index.ts";
 import type { Gains } from "./gains.ts";
 import type { Check, HeldIdentity, HeldPermissions } from "./held-permissions.ts";
-import type { Gain, IdentityGain, Need, StepKind } from "./steps.ts";
+import type { ClosedWay, Gain, IdentityGain, Need, StepKind } from "./steps.ts";
 
 /** All that a move generator may look at. Only the search itself changes it. */
 export interface SearchState {
   readonly cluster: ClusterIndex;
   readonly permissions: HeldPermissions;
   readonly gains: Gains;
+  /** Moves add to it what admission refused them. The same way may be added in each round. */
+  readonly closed: ClosedWay[];
 }
 
 /** A step that is possible in some state. The search discards it if its gain is not new. */
@@ -25,6 +27,8 @@ export interface Move {
   readonly through?: ObjectName;
   /** The id of an earlier step that it builds on, besides those that gained its `needs`. */
   readonly uses?: number;
+  /** What it takes for granted, unless it consists of API requests alone. */
+  readonly assumes?: string;
   /** It is left out of the answer unless another step builds on it. */
   readonly auxiliary?: boolean;
 }

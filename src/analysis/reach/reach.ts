@@ -21,7 +21,7 @@ import { ClusterIndex } from "./cluster-index.ts";
 import { Gains } from "./gains.ts";
 import { HeldPermissions } from "./held-permissions.ts";
 import { identityGain, type Move, type SearchState } from "./move.ts";
-import type { Gain, Reach, Step } from "./steps.ts";
+import type { ClosedWay, Gain, Reach, Step } from "./steps.ts";
 
 /** `apiAudiences` are those that the API server accepts. A token that asks for no audience always gets them. */
 export function reach(model: AccessModel, subject: Subject, apiAudiences: readonly string[] = []): Reach {
@@ -42,9 +42,9 @@ export function searchReach(
   { leadsToAdmin, maxDepth }: SearchOptions = {},
 ): Reach {
   const { model } = cluster;
-  const state = { cluster, permissions: new HeldPermissions(cluster), gains: new Gains() };
+  const state: SearchState = { closed: [], cluster, permissions: new HeldPermissions(cluster), gains: new Gains() };
   const start = identityGain(subject);
-  if (isClusterAdmin(model, start)) return { subject, clusterAdmin: true, path: [], steps: [] };
+  if (isClusterAdmin(model, start)) return { subject, clusterAdmin: true, path: [], steps: [], closed: [] };
   state.gains.add(start, 0);
   state.permissions.addIdentity(start);
   const steps: Step[] = [];
@@ -62,15 +62,15 @@ export function searchReach(
     const admins = fresh.filter(({ gain }) => isClusterAdmin(model, gain));
     const ends = admins.length > 0 ? admins : fresh.filter(({ gain }) => leadsToAdmin?.(gain));
     if (ends.length > 0 || steps.length === earlierSteps || depth === maxDepth)
-      return buildAnswer(subject, steps, auxiliary, ends);
+      return { ...buildAnswer(subject, steps, auxiliary, ends), closed: distinct(state.closed) };
   }
 }
 
 /** Records a move as a step, with the earlier steps that it builds on. */
-function buildStep({ kind, needs, through, uses, gain }: Move, id: number, depth: number): Step {
+function buildStep({ kind, needs, through, uses, gain, assumes }: Move, id: number, depth: number): Step {
   const earlier = needs.flatMap(({ since, evidence }) => [since, evidence.by === "step" ? evidence.step : undefined]);
   const after = [...new Set([uses, ...earlier])].filter((step) => step !== undefined).sort((a, b) => a - b);
-  return { id, depth, kind, after, through, needs, gain };
+  return { id, depth, kind, after, through, needs, gain, ...(assumes && { assumes }) };
 }
 
 /** Adds a step's gain to the state, so that the next round can use it. */
@@ -96,7 +96,7 @@ function buildAnswer(
   all: readonly Step[],
   auxiliary: ReadonlySet<Step>,
   ends: readonly Step[],
-): Reach {
+): Omit<Reach, "closed"> {
   const paths = ends.map((end) => withPrerequisites(all, [end]));
   const path = paths.reduce((best, each) => (each.length < best.length ? each : best), paths[0] ?? []);
   const kept = withPrerequisites(all, [...path, ...all.filter((step) => !auxiliary.has(step))]);
@@ -104,6 +104,10 @@ function buildAnswer(
   const idOf = (old: number): number => ids.get(old) ?? old;
   const steps = kept.map((step) => renumberStep(step, idOf));
   return { subject, clusterAdmin: ends.length > 0, path: path.map(({ id }) => idOf(id)), steps };
+}
+
+function distinct(ways: readonly ClosedWay[]): ClosedWay[] {
+  return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
 }
 
 /** These steps and all that they build on, in order. */

@@ -22,7 +22,20 @@ export type StepKind =
   | "impersonate"
   | "certificate"
   | "bind"
-  | "escalate";
+  | "escalate"
+  | "pass-rights"
+  | "use-bootstrap-token"
+  | "write-bootstrap-token"
+  | "container-escape"
+  | "host-volume"
+  | "relabel-namespace"
+  | "node-credential"
+  | "node-pod"
+  | "control-plane"
+  | "mutating-webhook"
+  | "mutating-policy"
+  | "aws-auth"
+  | "controller";
 
 export interface IdentityGain {
   readonly kind: "identity";
@@ -47,7 +60,13 @@ export interface RightsGain {
   readonly role?: ObjectName;
 }
 
-export type Gain = IdentityGain | SecretGain | RightsGain;
+/** Root on a node's machine, which is more than its credential. The name "" is a node that no source names. */
+export interface NodeGain {
+  readonly kind: "node";
+  readonly name: string;
+}
+
+export type Gain = IdentityGain | SecretGain | RightsGain | NodeGain;
 
 /** One permission that a step uses. */
 export interface Need {
@@ -72,6 +91,17 @@ export interface Step {
   readonly through?: ObjectName;
   readonly needs: readonly Need[];
   readonly gain: Gain;
+  /** What the step takes for granted. Absent if it consists of API requests alone, which the tests perform. */
+  readonly assumes?: string;
+}
+
+/** A step that the subject has the permissions for, and that admission refuses in every variation. */
+export interface ClosedWay {
+  readonly kind: StepKind;
+  readonly namespace: string;
+  readonly by:
+    | { readonly kind: "PodSecurity"; readonly level: string }
+    | { readonly kind: "ValidatingAdmissionPolicy"; readonly name: string; readonly binding: string };
 }
 
 export interface Reach {
@@ -81,4 +111,5 @@ export interface Reach {
   readonly path: readonly number[];
   /** Each gain once, by a shortest path. The list ends at the depth that gives cluster-admin. */
   readonly steps: readonly Step[];
+  readonly closed: readonly ClosedWay[];
 }

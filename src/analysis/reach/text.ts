@@ -21,10 +21,24 @@ export const STEP_LABELS: Readonly<Record<StepKind, string>> = {
   certificate: "have a client certificate signed",
   bind: "bind a role",
   escalate: "write every right into a role",
+  "pass-rights": "pass its own rights to another identity",
+  "use-bootstrap-token": "use a bootstrap token",
+  "write-bootstrap-token": "make a bootstrap token",
+  "container-escape": "get from a container to its node",
+  "host-volume": "mount the node's disk through a PersistentVolume",
+  "relabel-namespace": "turn off Pod Security and get to a node",
+  "node-credential": "take the node's own credential",
+  "node-pod": "take what is in a pod of the node",
+  "control-plane": "take the keys of the control plane",
+  "mutating-webhook": "change others' writes with a webhook",
+  "mutating-policy": "change others' writes with a policy",
+  "aws-auth": "map an IAM identity in aws-auth",
+  controller: "have a controller apply objects",
 };
 
 export function gainText(gain: Gain): string {
   if (gain.kind === "identity") return subjectText(gain.holder);
+  if (gain.kind === "node") return `root on ${gain.name ? `node ${gain.name}` : "a node"}`;
   const place = gain.namespace ? `in namespace ${gain.namespace}` : "in every namespace";
   if (gain.kind === "rights")
     return `${gain.role ? `the rights of ${objectText(gain.role)}` : "every right"} ${gain.namespace ? place : "in the cluster"}`;

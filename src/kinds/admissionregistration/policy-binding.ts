@@ -13,9 +13,11 @@ import { authorizeParamRef, type ParamDeps } from "./policy-parameters.ts";
 
 const ACTIONS = ["Audit", "Deny", "Warn"];
 
+export const setPolicyBindingDefaults = buildDefaulter({ spec: { matchResources: MATCH_RESOURCES_DEFAULTS } });
+
 export function policyBindingStrategy(sources: ParamDeps): Strategy<PolicyBinding> {
   return {
-    defaults: buildDefaulter({ spec: { matchResources: MATCH_RESOURCES_DEFAULTS } }),
+    defaults: setPolicyBindingDefaults,
     authorizeWrite: (binding, old, ctx) => authorizeParamRef(sources, binding, old, ctx),
     *validate({ spec }) {
       yield* validateRequiredName("spec.policyName", spec.policyName, dnsSubdomain);

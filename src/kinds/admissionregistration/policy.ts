@@ -33,11 +33,13 @@ const apiVersion: NameRule = (text) => {
   return (group ? dnsSubdomain(group) : undefined) ?? dns1035Label(version);
 };
 
+export const setPolicyDefaults = buildDefaulter({
+  spec: { ...ifAbsent("failurePolicy", "Fail"), matchConstraints: MATCH_RESOURCES_DEFAULTS },
+});
+
 export function admissionPolicyStrategy(deps: ParamDeps): Strategy<Policy> {
   return {
-    defaults: buildDefaulter({
-      spec: { ...ifAbsent("failurePolicy", "Fail"), matchConstraints: MATCH_RESOURCES_DEFAULTS },
-    }),
+    defaults: setPolicyDefaults,
     authorizeWrite: (policy, old, ctx) => authorizeParamKind(deps, policy, old, ctx),
     async validate({ metadata, spec }, old) {
       if (equalJson(spec, old?.spec)) return [];

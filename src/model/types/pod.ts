@@ -11,6 +11,27 @@ export interface ResourceRequirements {
   limits?: StringMap;
 }
 
+/** The fields of a pod's security context and of a container's, most of which both have. */
+export interface SecurityContext {
+  privileged?: boolean;
+  allowPrivilegeEscalation?: boolean;
+  capabilities?: { add?: string[]; drop?: string[] };
+  procMount?: string;
+  runAsUser?: number;
+  runAsNonRoot?: boolean;
+  appArmorProfile?: { type?: string };
+  seccompProfile?: { type?: string };
+  seLinuxOptions?: { type?: string; user?: string; role?: string };
+  windowsOptions?: { hostProcess?: boolean };
+  sysctls?: { name?: string }[];
+}
+
+/** What a probe or a lifecycle hook does. */
+export interface Handler {
+  httpGet?: { host?: string };
+  tcpSocket?: { host?: string };
+}
+
 export interface Container {
   name?: string;
   image?: string;
@@ -25,6 +46,11 @@ export interface Container {
   resources?: ResourceRequirements;
   resizePolicy?: JsonObject[];
   restartPolicy?: string;
+  securityContext?: SecurityContext;
+  livenessProbe?: Handler;
+  readinessProbe?: Handler;
+  startupProbe?: Handler;
+  lifecycle?: { postStart?: Handler; preStop?: Handler };
   stdin?: boolean;
   targetContainerName?: string;
 }
@@ -65,6 +91,7 @@ export interface Volume extends Partial<Record<SourceWithSecretRef, { secretRef?
   csi?: { driver?: string; nodePublishSecretRef?: LocalObjectReference };
   persistentVolumeClaim?: { claimName?: string };
   ephemeral?: JsonObject;
+  hostPath?: { path?: string };
   emptyDir?: JsonObject;
   glusterfs?: JsonObject;
 }
@@ -82,6 +109,11 @@ export interface PodSpec {
     };
   };
   hostNetwork?: boolean;
+  hostPID?: boolean;
+  hostIPC?: boolean;
+  hostUsers?: boolean;
+  os?: { name?: string };
+  securityContext?: SecurityContext;
   restartPolicy?: string;
   resources?: ResourceRequirements;
   nodeName?: string;

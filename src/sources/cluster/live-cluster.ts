@@ -6,11 +6,12 @@ import type { ResourceType } from "../../model/kinds.ts";
 import type { KubeVersion } from "../../model/kube-version.ts";
 import { apiVersionOf, type KubeObject, type ResourceId } from "../../model/objects.ts";
 import { StatusError } from "../../model/status.ts";
+import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
 import { NAMESPACES, SECRETS } from "../../model/types/core.ts";
 import { CRDS } from "../../model/types/crd.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { RBAC_GROUP, ROLE_BINDINGS } from "../../model/types/rbac.ts";
-import { RESOURCE_SLICES } from "../../model/types/storage.ts";
+import { CSI_DRIVERS, RESOURCE_SLICES } from "../../model/types/storage.ts";
 import type { Endpoint } from "../../outbound/endpoint.ts";
 import { ExchangeError } from "../../outbound/endpoint.ts";
 import { listAll } from "../../outbound/list.ts";
@@ -18,7 +19,7 @@ import { BOOTSTRAP_TYPE } from "../../tokens/bootstrap-secret.ts";
 import { TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import { blindSpot } from "../inventory/blind-spots.ts";
 import type { BlindSpot, ClusterState, InventoryItem } from "../inventory/inventory.ts";
-import { filterStoredObject, KEPT_KINDS, type KeptKind } from "../inventory/kept-kinds.ts";
+import { filterStoredObject, KEPT_KINDS, type KeptKind, onlyRestricts } from "../inventory/kept-kinds.ts";
 import { distributionOfNodes, identifyServer } from "./identify.ts";
 
 export interface LiveCluster {
@@ -34,6 +35,8 @@ export interface LiveCluster {
 const TOKEN_TYPES = [TOKEN_SECRET_TYPE, BOOTSTRAP_TYPE];
 /** One CRD can have a megabyte of schema. */
 const CRD_PAGE_SIZE = "50";
+/** Few answers depend on these, so a caller who may not list them is not stopped. */
+const DISPENSABLE: readonly ResourceId[] = [CSI_DRIVERS, ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS];
 const OPTIONAL = KEPT_KINDS.map(({ type }) => type).filter(({ group }) => group !== RBAC_GROUP);
 
 /** The caller may list too little for any answer. */
@@ -52,8 +55,8 @@ export async function readCluster(cluster: LiveCluster): Promise<ClusterState> {
   const refused: KeptKind[] = [];
   for (const kind of KEPT_KINDS.filter(({ type }) => !unread.has(type.id))) {
     const list = await listItems(cluster, kind);
-    if (list === "forbidden") refused.push(kind);
-    else if (list !== "unserved") lists.push(list);
+    if (typeof list !== "string") lists.push(list);
+    else if (list === "forbidden" && !DISPENSABLE.includes(kind.type.id)) refused.push(kind);
     else if (isExpected(kind.type.id, kubeVersion)) unread.add(kind.type.id);
   }
   const blindSpots: BlindSpot[] = [];
@@ -78,8 +81,9 @@ export async function readCluster(cluster: LiveCluster): Promise<ClusterState> {
   };
 }
 
-/** ResourceSlices are served from 1.34 on. An older cluster has none to miss. */
+/** Whether an answer lacks something without the resource. ResourceSlices are served only from 1.34 on. */
 function isExpected(resource: ResourceId, version: KubeVersion | undefined): boolean {
+  if (onlyRestricts(resource)) return false;
   return resource !== RESOURCE_SLICES || version === undefined || Number(version.split(".")[1]) >= 34;
 }
 

@@ -30,6 +30,13 @@ const NAME = whole("name");
 const REFERENCE = whole("namespace", "name");
 const SECRET_REFS = Object.fromEntries(SOURCES_WITH_SECRET_REF.map((source) => [source, { secretRef: REFERENCE }]));
 
+/** Those by which a ServiceAccount gets an identity in AWS, Google Cloud or Azure. */
+export const CLOUD_ROLE_ANNOTATIONS = [
+  "eks.amazonaws.com/role-arn",
+  "iam.gke.io/gcp-service-account",
+  "azure.workload.identity/client-id",
+];
+
 export const METADATA: AllowList = {
   ...whole("name", "namespace", "uid", "labels", "deletionTimestamp"),
   ownerReferences: whole("apiVersion", "kind", "name", "uid", "controller"),
@@ -38,6 +45,7 @@ export const METADATA: AllowList = {
     SERVICE_ACCOUNT_NAME_KEY,
     SERVICE_ACCOUNT_UID_KEY,
     "kubernetes.io/enforce-mountable-secrets",
+    ...CLOUD_ROLE_ANNOTATIONS,
   ),
 };
 
@@ -45,8 +53,9 @@ const CONTAINER: AllowList = {
   ...whole("name", "stdin", "restartPolicy"),
   env: { name: true, valueFrom: { secretKeyRef: NAME, configMapKeyRef: NAME } },
   envFrom: { secretRef: NAME, configMapRef: NAME },
-  volumeMounts: whole("name", "mountPath"),
-  securityContext: whole("privileged"),
+  volumeMounts: whole("name", "mountPath", "readOnly", "subPath", "subPathExpr"),
+  securityContext: true,
+  ports: whole("hostPort"),
 };
 
 const VOLUME: AllowList = {
@@ -64,6 +73,8 @@ const VOLUME: AllowList = {
 
 export const POD_SPEC: AllowList = {
   ...whole("nodeName", "nodeSelector", "serviceAccountName", "automountServiceAccountToken", "hostNetwork", "hostPID"),
+  ...whole("hostIPC", "hostUsers", "os", "securityContext", "tolerations", "runtimeClassName"),
+  affinity: { nodeAffinity: whole("requiredDuringSchedulingIgnoredDuringExecution") },
   containers: CONTAINER,
   initContainers: CONTAINER,
   ephemeralContainers: CONTAINER,
@@ -87,6 +98,8 @@ export const WORKLOAD_SPEC: AllowList = {
 export const VOLUME_SPEC: AllowList = {
   ...SECRET_REFS,
   claimRef: REFERENCE,
+  hostPath: whole("path"),
+  local: whole("path"),
   azureFile: whole("secretName", "secretNamespace"),
   csi: {
     driver: true,

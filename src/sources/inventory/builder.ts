@@ -29,7 +29,14 @@ import {
   hasDeferredData,
 } from "./gaps.ts";
 import type { BlindSpot, ClusterState, Inventory, InventoryItem, SourceProblem } from "./inventory.ts";
-import { filterObject, filterStoredObject, type KeptKind, keptKindOf, whyUnserved } from "./kept-kinds.ts";
+import {
+  filterObject,
+  filterStoredObject,
+  type KeptKind,
+  keptKindOf,
+  onlyRestricts,
+  whyUnserved,
+} from "./kept-kinds.ts";
 
 function defaultItems(version: KubeVersion): InventoryItem[] {
   return defaultPolicy(version).map(({ resource, object }) => {
@@ -237,10 +244,10 @@ class InventoryBuilder {
   }
 }
 
-/** Nothing is gained through a CRD, nor through a Secret that is no credential. */
+/** Nothing is gained through a CRD or a policy, nor through a Secret that is no credential. */
 function givesAccess({ type }: KeptKind, object: KubeObject & { type?: unknown }): boolean {
   if (type.id === SECRETS) return object.type === TOKEN_SECRET_TYPE || object.type === BOOTSTRAP_TYPE;
-  return type.id !== CRDS;
+  return type.id !== CRDS && !onlyRestricts(type.id);
 }
 
 /** Of metadata, only a ClusterRole's labels change what is granted. Many tools label one Namespace in their own way. */

@@ -1,6 +1,8 @@
 // The kinds that the questions need, each with the server's own strategy and the fields that are kept of it.
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { setCrdDefaults } from "../../crd/crd-strategy.ts";
+import { setPolicyDefaults } from "../../kinds/admissionregistration/policy.ts";
+import { setPolicyBindingDefaults } from "../../kinds/admissionregistration/policy-binding.ts";
 import {
   daemonSetStrategy,
   deploymentStrategy,
@@ -17,16 +19,18 @@ import { secretStrategy } from "../../kinds/core/secret.ts";
 import { serviceAccountStrategy } from "../../kinds/core/service-account.ts";
 import { roleBindingStrategy, roleStrategy } from "../../kinds/rbac/rbac.ts";
 import { resourceSliceStrategy } from "../../kinds/resource/devices.ts";
-import { volumeAttachmentStrategy } from "../../kinds/storage/storage.ts";
+import { csiDriverStrategy, volumeAttachmentStrategy } from "../../kinds/storage/storage.ts";
 import { buildTraits } from "../../kinds/traits.ts";
 import { DEFAULT_FEATURE_GATES } from "../../model/feature-gates.ts";
 import { builtInType, builtInTypeOfKind } from "../../model/kinds.ts";
 import { apiVersionOf, type KubeObject, parseApiVersion, type ResourceId } from "../../model/objects.ts";
+import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
 import { NAMESPACES, NODES, SECRETS, SERVICE_ACCOUNTS } from "../../model/types/core.ts";
 import { CRDS } from "../../model/types/crd.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, RBAC_GROUP, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
 import {
+  CSI_DRIVERS,
   PERSISTENT_VOLUME_CLAIMS,
   PERSISTENT_VOLUMES,
   RESOURCE_SLICES,
@@ -59,6 +63,16 @@ const CRD_SPEC = {
   versions: { ...whole("name", "served", "storage"), subresources: { status: {}, scale: {} } },
 };
 
+const POLICY_SPEC = {
+  ...whole("paramKind", "matchConstraints", "matchConditions", "variables", "failurePolicy"),
+  validations: whole("expression"),
+};
+
+/** These only ever close a way, so an answer without them errs on the loud side. */
+export function onlyRestricts(resource: ResourceId): boolean {
+  return resource === ADMISSION_POLICIES || resource === ADMISSION_POLICY_BINDINGS;
+}
+
 export const KEPT_KINDS: readonly KeptKind[] = [
   defineKeptKind(CLUSTER_ROLES, roleStrategy(NO_ROLES), whole("rules", "aggregationRule")),
   defineKeptKind(CLUSTER_ROLE_BINDINGS, roleBindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
@@ -66,7 +80,7 @@ export const KEPT_KINDS: readonly KeptKind[] = [
   defineKeptKind(ROLE_BINDINGS, roleBindingStrategy(NO_ROLES), whole("roleRef", "subjects")),
   defineKeptKind(CRDS, { defaults: setCrdDefaults }, { spec: CRD_SPEC }),
   defineKeptKind(NAMESPACES, namespaceStrategy, {}),
-  defineKeptKind(NODES, nodeStrategy(DEFAULT_FEATURE_GATES), {}),
+  defineKeptKind(NODES, nodeStrategy(DEFAULT_FEATURE_GATES), { spec: whole("taints", "unschedulable") }),
   defineKeptKind(SERVICE_ACCOUNTS, serviceAccountStrategy, {
     automountServiceAccountToken: true,
     secrets: whole("name"),
@@ -85,6 +99,10 @@ export const KEPT_KINDS: readonly KeptKind[] = [
   defineKeptKind(PERSISTENT_VOLUME_CLAIMS, pvcStrategy, { spec: whole("volumeName") }),
   defineKeptKind(VOLUME_ATTACHMENTS, volumeAttachmentStrategy, { spec: whole("nodeName") }),
   defineKeptKind(RESOURCE_SLICES, resourceSliceStrategy, { spec: whole("nodeName", "driver") }),
+  defineKeptKind(CSI_DRIVERS, csiDriverStrategy, { spec: { tokenRequests: whole("audience") } }),
+  // Validating a policy would load CEL. `reach` compiles it when needed, and lets a broken one close nothing.
+  defineKeptKind(ADMISSION_POLICIES, { defaults: setPolicyDefaults }, { spec: POLICY_SPEC }),
+  defineKeptKind(ADMISSION_POLICY_BINDINGS, { defaults: setPolicyBindingDefaults }, whole("spec")),
 ];
 
 const BY_KIND = new Map(KEPT_KINDS.map((kind) => [kind.type.kind, kind]));

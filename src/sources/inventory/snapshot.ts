@@ -9,6 +9,7 @@ import { RBAC_GROUP } from "../../model/types/rbac.ts";
 import { problemAt } from "../manifests/document.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { offlineContext, validateExported } from "./as-stored.ts";
+import { blindSpot } from "./blind-spots.ts";
 import {
   BLIND_SPOT_TYPES,
   type BlindSpot,
@@ -22,6 +23,8 @@ import { filterStoredObject, keptKindOf } from "./kept-kinds.ts";
 export const SNAPSHOT = "Snapshot";
 const GROUP = "snapshot.kubevouch.io";
 const API_VERSION = `${GROUP}/v1`;
+/** Rises when a snapshot holds more of a cluster. 1, or none, lacks capabilities, host volumes, CSIDrivers and policies. */
+const CONTENT = 2;
 
 /** JSON with one object on each line, sorted, so that two snapshots can be compared as text. */
 export function formatSnapshot({ items, unread, blindSpots, kubeVersion, distribution }: ClusterState): string {
@@ -33,6 +36,7 @@ export function formatSnapshot({ items, unread, blindSpots, kubeVersion, distrib
   const heading = JSON.stringify({
     apiVersion: API_VERSION,
     kind: SNAPSHOT,
+    content: CONTENT,
     kubeVersion,
     distribution,
     unread,
@@ -46,7 +50,15 @@ export function isSnapshot({ object }: Manifest): boolean {
 }
 
 export function readSnapshot({ object, file, line }: Manifest): ClusterState {
-  const { apiVersion, objects, unread, blindSpots = [], kubeVersion, distribution } = object as unknown as JsonObject;
+  const {
+    apiVersion,
+    content = 1,
+    objects,
+    unread,
+    blindSpots = [],
+    kubeVersion,
+    distribution,
+  } = object as unknown as JsonObject;
   if (apiVersion !== API_VERSION)
     throw problemAt(file, line, `this kubevouch reads snapshots of ${API_VERSION} only; upgrade it, or take a new one`);
   const damaged = (why: string): Error => problemAt(file, line, `this snapshot is damaged, so take a new one: ${why}`);
@@ -62,10 +74,15 @@ export function readSnapshot({ object, file, line }: Manifest): ClusterState {
   return {
     items,
     unread: unread.map(String),
-    blindSpots,
+    blindSpots: Number(content) < CONTENT ? [...blindSpots, describeOlderContent(file)] : blindSpots,
     kubeVersion: parseKubeVersion(String(kubeVersion)),
     distribution: DISTRIBUTIONS.find((name) => name === distribution),
   };
+}
+
+function describeOlderContent(file: string): BlindSpot {
+  const message = "this snapshot is of a release that did not save capabilities, host volumes or CSIDrivers";
+  return blindSpot({ type: "unread", file, line: 1, message, fix: "take a new one" }, message);
 }
 
 function isBlindSpot(value: unknown): value is BlindSpot {

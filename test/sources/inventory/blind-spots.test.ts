@@ -100,10 +100,10 @@ test("a snapshot that has no version opens, and says so until it is given one", 
   const base = reopen(
     JSON.stringify({ apiVersion: "snapshot.kubevouch.io/v1", kind: "Snapshot", unread: ["pods"], objects }),
   );
-  expect(types([], { base })).toEqual(["unknown-version", "unread"]);
-  expect(types([], { base, kubeVersion: "1.33" })).toEqual(["unread"]);
+  expect(types([], { base })).toEqual(["unknown-version", "unread", "unread"]);
+  expect(types([], { base, kubeVersion: "1.33" })).toEqual(["unread", "unread"]);
   const again = reopen(formatSnapshot(buildInventory([], { base })));
-  expect(types([], { base: again }).sort()).toEqual(["unknown-version", "unread"]);
+  expect(types([], { base: again }).sort()).toEqual(["unknown-version", "unread", "unread"]);
 });
 
 test("a snapshot whose blind spots are damaged is refused", () => {
