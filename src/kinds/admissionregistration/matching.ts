@@ -99,14 +99,23 @@ export async function validateMatchConditions(
   variables?: VariableTypes,
 ): Promise<StatusCause[]> {
   if (!conditions?.length) return [];
+  const { conditionProblem } = await import("../../admission/shared/match-conditions.ts");
+  return validateConditionList(conditions, field, (condition) => conditionProblem(condition, variables));
+}
+
+/** Without `findProblem`, the expressions are not compiled. */
+export function validateConditionList(
+  conditions: readonly MatchCondition[],
+  field: string,
+  findProblem?: (condition: MatchCondition) => string | undefined,
+): StatusCause[] {
   if (conditions.length > MAX_MATCH_CONDITIONS)
     return [
       { reason: "FieldValueTooMany", field, message: `Too many: the limit is ${MAX_MATCH_CONDITIONS} conditions` },
     ];
-  const { conditionProblem } = await import("../../admission/shared/match-conditions.ts");
   const validateExpression = (condition: MatchCondition, at: string): StatusCause[] => {
     if (!condition.expression.trim()) return [required(at)];
-    const problem = conditionProblem(condition, variables);
+    const problem = findProblem?.(condition);
     return problem ? [invalidValue(at, condition.expression, problem)] : [];
   };
   const names = new Set<string>();

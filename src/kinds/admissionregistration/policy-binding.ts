@@ -19,13 +19,15 @@ export function policyBindingStrategy(sources: ParamDeps): Strategy<PolicyBindin
   return {
     defaults: setPolicyBindingDefaults,
     authorizeWrite: (binding, old, ctx) => authorizeParamRef(sources, binding, old, ctx),
-    *validate({ spec }) {
-      yield* validateRequiredName("spec.policyName", spec.policyName, dnsSubdomain);
-      if (spec.paramRef) yield* validateParamRef(spec.paramRef, "spec.paramRef");
-      if (spec.matchResources) yield* validateMatchResources(spec.matchResources, "spec.matchResources");
-      yield* validateActions(spec.validationActions ?? [], "spec.validationActions");
-    },
+    validate: validatePolicyBinding,
   };
+}
+
+export function* validatePolicyBinding({ spec }: PolicyBinding): Causes {
+  yield* validateRequiredName("spec.policyName", spec.policyName, dnsSubdomain);
+  if (spec.paramRef) yield* validateParamRef(spec.paramRef, "spec.paramRef");
+  if (spec.matchResources) yield* validateMatchResources(spec.matchResources, "spec.matchResources");
+  yield* validateActions(spec.validationActions ?? [], "spec.validationActions");
 }
 
 function* validateParamRef({ name, selector, parameterNotFoundAction: action }: ParamRef, at: string): Causes {

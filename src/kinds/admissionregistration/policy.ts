@@ -14,6 +14,7 @@ import {
   FAILURE_POLICIES,
   ifAbsent,
   MATCH_RESOURCES_DEFAULTS,
+  validateConditionList,
   validateMatchConditions,
   validateMatchResources,
 } from "./matching.ts";
@@ -54,6 +55,13 @@ export function admissionPolicyStrategy(deps: ParamDeps): Strategy<Policy> {
       ];
     },
   };
+}
+
+/** All that a server checks, except that the expressions compile. */
+export function* validatePolicyWithoutCel({ metadata, spec }: Policy): Causes {
+  yield* validateSpec(spec);
+  yield* validateAuditAnnotations(spec, metadata.name ?? "");
+  yield* validateConditionList(spec.matchConditions ?? [], "spec.matchConditions");
 }
 
 function* validateSpec(spec: PolicySpec): Causes {

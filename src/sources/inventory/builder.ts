@@ -37,6 +37,7 @@ import {
   onlyRestricts,
   whyUnserved,
 } from "./kept-kinds.ts";
+import { findPolicyContext } from "./policy-context.ts";
 
 function defaultItems(version: KubeVersion): InventoryItem[] {
   return defaultPolicy(version).map(({ resource, object }) => {
@@ -83,6 +84,12 @@ export function buildInventory(manifests: readonly Manifest[], options: BuildOpt
     blindSpots: [...new Map(blindSpots.map((spot) => [`${spot.digest} ${spot.file}:${spot.line}`, spot])).values()],
     kubeVersion,
     distribution: base?.distribution,
+    policyContext: findPolicyContext(
+      manifests.map(({ object }) => object),
+      items,
+      base?.policyContext,
+      defaultNamespace,
+    ),
     root,
   };
 }

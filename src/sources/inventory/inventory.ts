@@ -68,6 +68,13 @@ export interface BlindSpot extends Partial<FileLocation> {
 export const DISTRIBUTIONS = ["EKS", "GKE", "AKS", "OpenShift"] as const;
 export type Distribution = (typeof DISTRIBUTIONS)[number];
 
+export interface PolicyContext {
+  /** Kyverno's and Gatekeeper's policies, in words. */
+  readonly unjudged: readonly string[];
+  /** The objects in the manifests that a ValidatingAdmissionPolicy takes as parameters. Null is a value not known. */
+  readonly parameters: readonly KubeObject[];
+}
+
 /** What a cluster holds, as far as the questions go. */
 export interface ClusterState {
   /** No two have the same resource, namespace and name. */
@@ -78,6 +85,7 @@ export interface ClusterState {
   /** Undefined for a snapshot that does not say. */
   readonly kubeVersion?: KubeVersion;
   readonly distribution?: Distribution;
+  readonly policyContext?: PolicyContext;
 }
 
 export interface Inventory extends ClusterState {

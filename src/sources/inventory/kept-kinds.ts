@@ -1,8 +1,8 @@
 // The kinds that the questions need, each with the server's own strategy and the fields that are kept of it.
 import { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { setCrdDefaults } from "../../crd/crd-strategy.ts";
-import { setPolicyDefaults } from "../../kinds/admissionregistration/policy.ts";
-import { setPolicyBindingDefaults } from "../../kinds/admissionregistration/policy-binding.ts";
+import { setPolicyDefaults, validatePolicyWithoutCel } from "../../kinds/admissionregistration/policy.ts";
+import { setPolicyBindingDefaults, validatePolicyBinding } from "../../kinds/admissionregistration/policy-binding.ts";
 import {
   daemonSetStrategy,
   deploymentStrategy,
@@ -64,8 +64,8 @@ const CRD_SPEC = {
 };
 
 const POLICY_SPEC = {
-  ...whole("paramKind", "matchConstraints", "matchConditions", "variables", "failurePolicy"),
-  validations: whole("expression"),
+  ...whole("paramKind", "matchConstraints", "matchConditions", "variables", "failurePolicy", "auditAnnotations"),
+  validations: whole("expression", "messageExpression"),
 };
 
 /** These only ever close a way, so an answer without them errs on the loud side. */
@@ -100,9 +100,17 @@ export const KEPT_KINDS: readonly KeptKind[] = [
   defineKeptKind(VOLUME_ATTACHMENTS, volumeAttachmentStrategy, { spec: whole("nodeName") }),
   defineKeptKind(RESOURCE_SLICES, resourceSliceStrategy, { spec: whole("nodeName", "driver") }),
   defineKeptKind(CSI_DRIVERS, csiDriverStrategy, { spec: { tokenRequests: whole("audience") } }),
-  // Validating a policy would load CEL. `reach` compiles it when needed, and lets a broken one close nothing.
-  defineKeptKind(ADMISSION_POLICIES, { defaults: setPolicyDefaults }, { spec: POLICY_SPEC }),
-  defineKeptKind(ADMISSION_POLICY_BINDINGS, { defaults: setPolicyBindingDefaults }, whole("spec")),
+  // Compiling a policy would load CEL. `reach` does that when needed, and lets a broken one close nothing.
+  defineKeptKind(
+    ADMISSION_POLICIES,
+    { defaults: setPolicyDefaults, validate: validatePolicyWithoutCel },
+    { spec: POLICY_SPEC },
+  ),
+  defineKeptKind(
+    ADMISSION_POLICY_BINDINGS,
+    { defaults: setPolicyBindingDefaults, validate: validatePolicyBinding },
+    whole("spec"),
+  ),
 ];
 
 const BY_KIND = new Map(KEPT_KINDS.map((kind) => [kind.type.kind, kind]));

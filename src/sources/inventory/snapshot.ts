@@ -19,6 +19,7 @@ import {
   type Origin,
 } from "./inventory.ts";
 import { filterStoredObject, keptKindOf } from "./kept-kinds.ts";
+import { isPolicyContext } from "./policy-context.ts";
 
 export const SNAPSHOT = "Snapshot";
 const GROUP = "snapshot.kubevouch.io";
@@ -27,7 +28,14 @@ const API_VERSION = `${GROUP}/v1`;
 const CONTENT = 2;
 
 /** JSON with one object on each line, sorted, so that two snapshots can be compared as text. */
-export function formatSnapshot({ items, unread, blindSpots, kubeVersion, distribution }: ClusterState): string {
+export function formatSnapshot({
+  items,
+  unread,
+  blindSpots,
+  kubeVersion,
+  distribution,
+  policyContext,
+}: ClusterState): string {
   const keyed = items.map(({ resource, object, origin }) => ({
     key: `${resource}/${object.metadata.namespace ?? ""}/${object.metadata.name}`,
     line: JSON.stringify({ object, origin }),
@@ -41,6 +49,7 @@ export function formatSnapshot({ items, unread, blindSpots, kubeVersion, distrib
     distribution,
     unread,
     blindSpots,
+    policyContext,
   });
   return `${heading.slice(0, -1)},"objects":[\n${lines.join(",\n")}\n]}\n`;
 }
@@ -58,6 +67,7 @@ export function readSnapshot({ object, file, line }: Manifest): ClusterState {
     blindSpots = [],
     kubeVersion,
     distribution,
+    policyContext,
   } = object as unknown as JsonObject;
   if (apiVersion !== API_VERSION)
     throw problemAt(file, line, `this kubevouch reads snapshots of ${API_VERSION} only; upgrade it, or take a new one`);
@@ -71,12 +81,14 @@ export function readSnapshot({ object, file, line }: Manifest): ClusterState {
     }
   });
   if (!Array.isArray(blindSpots) || !blindSpots.every(isBlindSpot)) throw damaged("its `blindSpots` are malformed");
+  if (policyContext !== undefined && !isPolicyContext(policyContext)) throw damaged("its `policyContext` is malformed");
   return {
     items,
     unread: unread.map(String),
     blindSpots: Number(content) < CONTENT ? [...blindSpots, describeOlderContent(file)] : blindSpots,
     kubeVersion: parseKubeVersion(String(kubeVersion)),
     distribution: DISTRIBUTIONS.find((name) => name === distribution),
+    policyContext,
   };
 }
 
