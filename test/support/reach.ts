@@ -28,7 +28,7 @@ export function grant(subject, ns, ...rules) {
 }
 
 export const READS_PRIZE = rule("get", "secrets", "prize");
-const BASE = [
+export const BASE = [
   ...["shop", "vault", "other"].map(namespace),
   node("node-a"),
   node("node-b"),
