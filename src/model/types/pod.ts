@@ -112,6 +112,7 @@ export interface PodSpec {
   hostPID?: boolean;
   hostIPC?: boolean;
   hostUsers?: boolean;
+  runtimeClassName?: string;
   os?: { name?: string };
   securityContext?: SecurityContext;
   restartPolicy?: string;

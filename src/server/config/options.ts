@@ -13,6 +13,7 @@ export const ADMISSION_PLUGINS = [
   "ServiceAccount",
   "NodeRestriction",
   "TaintNodesByCondition",
+  "PodSecurity",
   "CertificateApproval",
   "CertificateSigning",
   "CertificateSubjectRestriction",

@@ -3,13 +3,13 @@
 
 import { admissionChain } from "../../admission/chain.ts";
 import type { AdmissionPlugin } from "../../admission/plugin.ts";
-import type { WebhookDeps } from "../../admission/plugins/admission-webhooks/dispatcher.ts";
 import { AdmissionWebhooks } from "../../admission/plugins/admission-webhooks/index.ts";
 import { certificateApproval } from "../../admission/plugins/certificate-approval.ts";
 import { certificateSigning } from "../../admission/plugins/certificate-signing.ts";
 import { certificateSubjectRestriction } from "../../admission/plugins/certificate-subject-restriction.ts";
 import { namespaceLifecycle } from "../../admission/plugins/namespace-lifecycle.ts";
 import { nodeRestriction } from "../../admission/plugins/node-restriction/index.ts";
+import { podSecurity } from "../../admission/plugins/pod-security/index.ts";
 import { serviceAccountAdmission } from "../../admission/plugins/service-account/index.ts";
 import { taintNodesByCondition } from "../../admission/plugins/taint-nodes-by-condition.ts";
 import { ValidatingAdmissionPolicyPlugin } from "../../admission/plugins/validating-admission-policy/index.ts";
@@ -18,6 +18,7 @@ import type { Authorizer } from "../../authz/authorizer.ts";
 import type { Catalog } from "../../registry/catalog.ts";
 import { equivalentForms } from "../../registry/equivalents.ts";
 import type { SharedReader } from "../../store/cluster.ts";
+import type { AdmissionConfig } from "../config/admission.ts";
 import { ADMISSION_PLUGINS, type AdmissionPluginName } from "../config/options.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
@@ -34,6 +35,7 @@ const SKIPPED_BY_REVIEWS: readonly AdmissionPluginName[] = [
   "NamespaceLifecycle",
   "ServiceAccount",
   "TaintNodesByCondition",
+  "PodSecurity",
   "CertificateApproval",
   "CertificateSigning",
   "CertificateSubjectRestriction",
@@ -41,6 +43,7 @@ const SKIPPED_BY_REVIEWS: readonly AdmissionPluginName[] = [
 
 export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, catalog: Catalog): Promise<Admission> {
   const { options, store: objects, clock, log, metrics } = deps;
+  const config = await loadAdmissionConfig(deps);
   const matching: MatchDeps = { objects, equivalents: (request) => equivalentForms(catalog, request) };
   const webhooks = new AdmissionWebhooks(objects, {
     ...matching,
@@ -50,7 +53,7 @@ export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, c
     metrics,
     serviceAddresses: options.webhookServiceAddress,
     route: deps.testHooks?.routeWebhook,
-    credentials: await loadWebhookCredentials(deps),
+    credentials: config?.webhookCredentials ?? {},
   });
   const policies = new ValidatingAdmissionPolicyPlugin({
     ...matching,
@@ -66,6 +69,7 @@ export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, c
     ServiceAccount: () => serviceAccountAdmission({ objects: shared }),
     NodeRestriction: () => nodeRestriction({ objects, authorizer }),
     TaintNodesByCondition: taintNodesByCondition,
+    PodSecurity: () => podSecurity({ namespaces: shared, pods: objects, config: config?.podSecurity }),
     CertificateApproval: certificateApproval,
     CertificateSigning: certificateSigning,
     CertificateSubjectRestriction: certificateSubjectRestriction,
@@ -83,7 +87,7 @@ export async function buildAdmission(deps: ServerDeps, authorizer: Authorizer, c
   return { chain: admissionChain(enabled), reviewChain: admissionChain(forReviews), webhooks, policies };
 }
 
-async function loadWebhookCredentials({ options, log }: ServerDeps): Promise<WebhookDeps["credentials"]> {
+async function loadAdmissionConfig({ options, log }: ServerDeps): Promise<AdmissionConfig | undefined> {
   const path = options.admissionControlConfigFile;
-  return path === undefined ? {} : (await import("../config/admission.ts")).readWebhookCredentials(path, log);
+  return path === undefined ? undefined : (await import("../config/admission.ts")).readAdmissionConfig(path, log);
 }

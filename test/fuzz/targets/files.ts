@@ -5,7 +5,7 @@ import { readRows } from "../../../src/authn/token-file-rows.ts";
 import { parsePolicyFile } from "../../../src/authz/abac/policy-file.ts";
 import { UsageError } from "../../../src/base/usage-error.ts";
 import { readKubeconfig, readUserKubeconfig } from "../../../src/outbound/kubeconfig.ts";
-import { readWebhookCredentials } from "../../../src/server/config/admission.ts";
+import { readAdmissionConfig } from "../../../src/server/config/admission.ts";
 import { readAuditPolicy } from "../../../src/server/config/audit/policy-file.ts";
 import { readAuthenticationConfig } from "../../../src/server/config/authentication/config-file.ts";
 import { readAuthorizationConfig } from "../../../src/server/config/authorization/config-file.ts";
@@ -112,7 +112,7 @@ function fileTarget(inputs, read) {
 
 function readAsWebhookCredentials(path, folder) {
   replaceFile(`${folder}/admission`, toYaml(ADMISSION).replace(GOOD, path));
-  return readWebhookCredentials(`${folder}/admission`, log).validating("a.invalid:443");
+  return readAdmissionConfig(`${folder}/admission`, log).webhookCredentials.validating("a.invalid:443");
 }
 
 export const FILE_TARGETS = {
@@ -123,7 +123,7 @@ export const FILE_TARGETS = {
   "audit-policy": fileTarget(yamlOf(AUDIT), readAuditPolicy),
   "authentication-config": fileTarget(yamlOf(AUTHENTICATION), (path) => readAuthenticationConfig(path, [])),
   "authorization-config": fileTarget(yamlOf(AUTHORIZATION), readAuthorizationConfig),
-  "admission-config": fileTarget(yamlOf(ADMISSION), (path) => readWebhookCredentials(path, log)),
+  "admission-config": fileTarget(yamlOf(ADMISSION), (path) => readAdmissionConfig(path, log)),
   "encryption-config": fileTarget(yamlOf(ENCRYPTION), loadCipher),
   "token-file": fileTarget(mutants(['a1,a,1,"b,c"\nb2,b,2\n'], textEdit([...',;"\n\r#\ufeff'])), readRows),
   kubeconfig: fileTarget(yamlOf(KUBECONFIG), readKubeconfig),

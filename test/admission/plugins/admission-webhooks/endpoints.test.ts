@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import { expect, onTestFinished, test } from "vitest";
 import { issueServingCertificate } from "../../../../src/pki/issue.ts";
-import { readWebhookCredentials } from "../../../../src/server/config/admission.ts";
+import { readAdmissionConfig } from "../../../../src/server/config/admission.ts";
 import { authority, base64, saved } from "../../../outbound/support.ts";
 import { testEngine } from "../../../support/engine.ts";
 import { failedStart } from "../../../support/server.ts";
@@ -65,7 +65,10 @@ test.each([
     kind: "WebhookAdmission",
     kubeConfigFile: usersNamed("*", "*.b.svc", "a.b.svc", "*.svc:8443"),
   };
-  const { validating } = readWebhookCredentials(fileWith({ path: "hooks" }, { hooks: JSON.stringify(older) }), quiet);
+  const { validating } = readAdmissionConfig(
+    fileWith({ path: "hooks" }, { hooks: JSON.stringify(older) }),
+    quiet,
+  ).webhookCredentials;
   expect(validating(target).token()).toBe(`for-${user}`);
 });
 

@@ -13,7 +13,10 @@ export const ADMISSION_FLAGS: FlagGroups = {
       commaListOf(ADMISSION_PLUGINS),
     ],
     ["--disable-admission-plugins <names>", "plug-ins to turn off", commaListOf(ADMISSION_PLUGINS)],
-    ["--admission-control-config-file <file>", "an AdmissionConfiguration with the credentials to show to webhooks"],
+    [
+      "--admission-control-config-file <file>",
+      "an AdmissionConfiguration with credentials for webhooks, and Pod Security's defaults and exemptions",
+    ],
     [
       "--webhook-service-address <namespace/name=host:port>",
       "where to reach a webhook's service, in place of its cluster DNS name; repeatable",
