@@ -1,0 +1,111 @@
+// The risks that depend on what the cluster holds, such as whether a stronger pod mounts a ConfigMap.
+import type { ObjectName } from "../../../authz/evidence.ts";
+import { resourceAttributesFor } from "../../../model/attributes.ts";
+import { podReferences } from "../../../model/pod-references.ts";
+import { CONFIG_MAPS, SECRETS, type ServiceAccount } from "../../../model/types/core.ts";
+import type { Pod } from "../../../model/types/pod.ts";
+import { CLOUD_ROLE_ANNOTATIONS } from "../../../sources/inventory/allow-list.ts";
+import { subjectText } from "../../shared/subjects.ts";
+import { rightsTest } from "../held-permissions.ts";
+import { READ_VERBS, type SearchState, serviceAccountGain } from "../move.ts";
+import type { IndexedPod } from "../pods.ts";
+import type { GrantedRight } from "./granted.ts";
+import type { RiskKind } from "./risks.ts";
+
+/**
+ * The objects that a right puts at risk where it is held, which may be none that can be named. Undefined if the risk
+ * does not arise. The namespace "" is the whole cluster.
+ */
+type Condition = (state: SearchState, right: GrantedRight, namespace: string) => ObjectName[] | undefined;
+
+/** What the control plane, its add-ons and joining nodes read, whether or not the sources show them. */
+const SYSTEM_CONFIG_MAPS = new Map([
+  [
+    "kube-system",
+    [
+      ...["aws-auth", "coredns", "coredns-custom", "kube-dns", "node-local-dns", "kube-proxy", "kube-proxy-config"],
+      ...["kubeadm-config", "kubelet-config", "extension-apiserver-authentication"],
+    ],
+  ],
+  ["kube-public", ["cluster-info"]],
+]);
+
+const impersonatesUsers = rightsTest(
+  ["users", "serviceaccounts"].map((resource) => ({ verbs: ["impersonate"], resource })),
+);
+
+export const CONDITIONS: Partial<Record<RiskKind, Condition>> = {
+  "system-config": (_, { resource, names }, namespace) => {
+    const isSystem = ([place, known]: [string, string[]]): boolean =>
+      [place, ""].includes(namespace) &&
+      (resource === SECRETS
+        ? place === "kube-system" && (names?.some((name) => name.startsWith("bootstrap-token-")) ?? true)
+        : (names?.some((name) => known.includes(name)) ?? true));
+    return [...SYSTEM_CONFIG_MAPS].some(isSystem) ? [] : undefined;
+  },
+  "mounted-config": (state, { resource, names }, namespace) =>
+    strongerPods(state, namespace, ({ pod }) =>
+      [...podReferences(pod)].some((used) => used.resource === resource && (names?.includes(used.name) ?? true)),
+    ),
+  "watched-config": (state, { names = [""] }, namespace) =>
+    strongerPods(state, namespace, ({ object, serviceAccount }) => {
+      const { user } = serviceAccountGain(state.cluster, object.namespace, serviceAccount);
+      const mayRead = (verb: string, name: string): boolean => {
+        const action = resourceAttributesFor(verb, CONFIG_MAPS, { namespace: object.namespace, name });
+        return state.cluster.model.decide({ user, action }).decision === "allow";
+      };
+      return names.some((name) => READ_VERBS.some((verb) => mayRead(verb, name)));
+    }),
+  // Where the other half was there, the search has taken the step.
+  "half-a-way": ({ permissions }, { resource }, namespace) => {
+    const isFollowed =
+      resource === "groups"
+        ? permissions.namespacesWhere(impersonatesUsers).size > 0
+        : permissions.boundRulesIn(namespace).some(({ step }) => step !== undefined);
+    return isFollowed ? undefined : [];
+  },
+};
+
+export function hasCloudRole(account: ServiceAccount | undefined): boolean {
+  return CLOUD_ROLE_ANNOTATIONS.some((key) => account?.metadata.annotations?.[key]);
+}
+
+function strongerPods(
+  state: SearchState,
+  namespace: string,
+  isAffected: (pod: IndexedPod) => boolean,
+): ObjectName[] | undefined {
+  const { podsByNamespace } = state.cluster;
+  const pods = namespace === "" ? [...podsByNamespace.values()].flat() : (podsByNamespace.get(namespace) ?? []);
+  const found = pods.filter((pod) => isStronger(state, pod) && isAffected(pod));
+  return found.length > 0 ? found.map(({ object }) => object) : undefined;
+}
+
+/** Whether a pod has something that the search has not gained: an account with rights, a Secret, or its node. */
+function isStronger(
+  { cluster, gains }: SearchState,
+  { pod, object: { namespace }, serviceAccount }: IndexedPod,
+): boolean {
+  const account = serviceAccountGain(cluster, namespace, serviceAccount);
+  const named = [account.holder, { kind: "Group", name: `system:serviceaccounts:${namespace}` } as const];
+  const hasRights =
+    named.some((subject) => cluster.bindings.has(subjectText(subject))) ||
+    hasCloudRole(cluster.serviceAccount(namespace, serviceAccount));
+  return (
+    (hasRights && gains.stepOf(account) === undefined) ||
+    (touchesHost(pod) && !gains.nodes.has(pod.spec?.nodeName ?? "")) ||
+    [...podReferences(pod)].some(
+      ({ resource, name }) => resource === SECRETS && gains.stepOf({ kind: "secrets", namespace, name }) === undefined,
+    )
+  );
+}
+
+function touchesHost({ spec }: Pod): boolean {
+  const containers = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])];
+  return Boolean(
+    spec?.hostPID ||
+      spec?.hostNetwork ||
+      spec?.volumes?.some(({ hostPath }) => hostPath) ||
+      containers.some(({ securityContext: context }) => context?.privileged || context?.capabilities?.add?.length),
+  );
+}
