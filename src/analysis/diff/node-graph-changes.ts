@@ -10,6 +10,7 @@ import type { PolicyRule } from "../../model/types/rbac.ts";
 import {
   PERSISTENT_VOLUME_CLAIMS,
   PERSISTENT_VOLUMES,
+  RESOURCE_CLAIMS,
   RESOURCE_SLICES,
   VOLUME_ATTACHMENTS,
 } from "../../model/types/storage.ts";
@@ -39,6 +40,8 @@ function* candidateEdges(model: AccessModel): Iterable<[node: string, target: Ve
       const [node, { namespace = "", name = "" }] = [object.spec?.nodeName, object.metadata];
       if (!node) continue;
       yield [node, { resource, namespace, name }];
+      const claim = (object as Pod).status?.extendedResourceClaimStatus?.resourceClaimName;
+      if (claim) yield [node, { resource: RESOURCE_CLAIMS, namespace, name: claim }];
       for (const reference of resource === PODS ? podReferences(object as Pod) : []) {
         const target = { resource: reference.resource, namespace, name: reference.name };
         const further = target.resource === PERSISTENT_VOLUME_CLAIMS ? behindPvc.get(keyOf(target)) : undefined;

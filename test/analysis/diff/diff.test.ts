@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { diffAccess } from "../../../src/analysis/diff/diff.ts";
+import { AccessModel } from "../../../src/analysis/shared/access-model.ts";
 import { ruleText } from "../../../src/analysis/shared/rule-text.ts";
 import { subjectText } from "../../../src/analysis/shared/subjects.ts";
 import { modelOf } from "../../support/access-model.ts";
@@ -91,6 +92,20 @@ test("a node gains the Secret of a volume that is bound to its pod's claim", () 
     '+ Node n1 [] get on persistentvolumes named "pv"',
     '+ Node n1 [b] get, list, watch on secrets named "key"',
   ]);
+});
+
+test("a node gains the claim for its pod's extended resources, from the version that ties it", () => {
+  const running = pod("a/p", "n1", { emptyDir: {} });
+  const status = { extendedResourceClaimStatus: { resourceClaimName: "gpu" } };
+  const gainsOn = (version) => {
+    const before = modelOf([running], version);
+    const items = before.inventory.items.map((item) =>
+      item.object.kind === "Pod" ? { ...item, object: { ...item.object, status } } : item,
+    );
+    return diffAccess(before, new AccessModel({ ...before.inventory, items })).gained.map(({ rule }) => ruleText(rule));
+  };
+  expect(gainsOn("1.37")).toEqual(['get on resourceclaims in resource.k8s.io named "gpu"']);
+  expect(gainsOn("1.34")).toEqual([]);
 });
 
 test("a rule too large to take apart is still told, with its exception", () => {
