@@ -7,7 +7,7 @@ import { isSnapshot, readSnapshot } from "./inventory/snapshot.ts";
 import { problemAt } from "./manifests/document.ts";
 import type { Manifest } from "./manifests/objects.ts";
 import type { RenderOptions } from "./repository/renderer.ts";
-import { type Root, readRoots } from "./repository/roots.ts";
+import { type Root, readRoots, rootsCalled } from "./repository/roots.ts";
 
 export interface Sources extends RenderOptions {
   /** Files, folders, or "-" for standard input. */
@@ -28,15 +28,16 @@ export async function loadInventories(sources: Sources): Promise<Inventory[]> {
   const given = live ?? sources.base;
   const options = { ...sources, kubeVersion: sources.kubeVersion ?? given?.kubeVersion };
   const roots = await readRoots(paths, options, further);
-  return pickRoots(roots, sources.root).map(({ name, blindSpots, manifests }) => {
+  return pickRoots(roots, sources.root).map(({ name, folders, blindSpots, manifests }) => {
     const base = readBase(manifests.filter(isSnapshot), given, live ? "a live cluster" : "a common base");
-    return buildInventory(manifests, {
+    const inventory = buildInventory(manifests, {
       defaultNamespace,
       base,
       kubeVersion: sources.kubeVersion,
       root: name,
       blindSpots,
     });
+    return { ...inventory, folders };
   });
 }
 
@@ -50,7 +51,7 @@ export async function loadInventory(sources: Sources): Promise<Inventory> {
 
 function pickRoots(roots: readonly Root[], name: string | undefined): readonly Root[] {
   if (name === undefined) return roots;
-  const picked = roots.filter((root) => root.name === name);
+  const picked = rootsCalled(roots, (root) => root.name, name);
   if (picked.length > 0) return picked;
   const names = roots.flatMap((root) => root.name ?? []);
   const advice = names.length > 0 ? `pick one of ${names.join(", ")}` : "the sources have only one, so leave it out";

@@ -88,11 +88,21 @@ export interface ClusterState {
   readonly policyContext?: PolicyContext;
 }
 
+/** A kustomization, a chart or a folder of loose files that went into an inventory. */
+export interface SourceFolder {
+  /** Relative to the path that was named, with forward slashes. */
+  readonly folder: string;
+  readonly type: "kustomization" | "chart" | "files";
+  /** The roles and bindings that it applies: each by its `identityOf`, with its file relative to the named path. */
+  readonly rbac: ReadonlyMap<string, string>;
+}
+
 export interface Inventory extends ClusterState {
   /** The version by whose rules the questions are answered. */
   readonly kubeVersion: KubeVersion;
   /** Set where the sources describe several clusters. */
   readonly root?: string;
+  readonly folders?: readonly SourceFolder[];
   /** What is served besides the built-in resources. */
   readonly extraTypes: readonly ResourceType[];
   readonly problems: readonly SourceProblem[];

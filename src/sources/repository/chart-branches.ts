@@ -47,6 +47,17 @@ export async function clusterDependence(
   return spots;
 }
 
+/** A values file that lies in a chart, such as `values-prod.yaml`, is likely to be what some cluster gets. */
+export function otherValuesSpots(file: string, usual: readonly Manifest[], withFile: readonly Manifest[]): BlindSpot[] {
+  const known = new Set(usual.filter(isRbac).map(grantOf));
+  const further = withFile.filter((manifest) => isRbac(manifest) && !known.has(grantOf(manifest)));
+  if (!further[0]) return [];
+  const { kind, metadata } = further[0].object;
+  const message = `with this values file, the chart makes the ${kind} ${metadata.name} otherwise, or only then`;
+  const fix = "ask with --values and this file, or leave it out with --exclude";
+  return [blindSpot({ type: "unrendered", file, line: 1, message, fix }, further.map(grantOf).sort())];
+}
+
 function isRbac({ object }: Manifest): boolean {
   return Boolean(object.apiVersion?.startsWith(`${RBAC_GROUP}/`));
 }

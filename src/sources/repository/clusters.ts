@@ -4,11 +4,13 @@ import { equalJson } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import { builtInTypeOfKind } from "../../model/kinds.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
+import { MANIFEST_NAME } from "../manifests/files.ts";
 import type { Manifest } from "../manifests/objects.ts";
 
 export const MAX_ROOTS = 256;
 const ENVIRONMENT = /(?:^|[-_.])(?:prod(?:uction)?|stag(?:e|ing)|preprod|dev(?:elopment)?|test|qa|uat)\d*(?:$|[-_.])/i;
 const SHARED = /^$|(?:^|[-_.])(?:bases?|common|shared|components?|all|global)(?:$|[-_.])/i;
+const HOLDS_CLUSTERS = /^(?:clusters|envs|environments)$/i;
 const HOLDS_ALTERNATIVES = /^(?:overlays|clusters|envs|environments)$/i;
 
 export interface Placed {
@@ -104,6 +106,14 @@ function markClashes<T extends Placed>(nodes: readonly Node<T>[], defaultNamespa
       }
       append(holders, identity, { node, object });
     }
+  const environments = nodes.filter(({ path }) => path.some((_, at) => isEnvironment(path, at)));
+  const namespaces = namespaceFolders(environments);
+  for (const node of environments)
+    for (const other of environments) {
+      const at = forkOf(node.path, other.path);
+      const areNamespaces = [node, other].some(({ path }) => namespaces.has(path.slice(0, at + 1).join("/")));
+      if (!areNamespaces && areSurelyEnvironments(node.path, other.path)) mark(node, other, at);
+    }
   return rivals;
 }
 
@@ -116,6 +126,42 @@ function forkOf(a: readonly string[], b: readonly string[]): number {
 export function areEnvironments(a: readonly string[], b: readonly string[]): boolean {
   const at = forkOf(a, b);
   return isEnvironment(a, at) && isEnvironment(b, at);
+}
+
+/** Without a namesake the names must be plainer, since `dev-portal` and `test-runner` are two apps of one cluster. */
+function areSurelyEnvironments(a: readonly string[], b: readonly string[]): boolean {
+  const at = forkOf(a, b);
+  if (!areEnvironments(a, b)) return false;
+  const [one = "", other = ""] = [a[at], b[at]];
+  const differInEnvironment = ENVIRONMENT.test(one) && withoutEnvironment(one) === withoutEnvironment(other);
+  return differInEnvironment || HOLDS_CLUSTERS.test(a[at - 1] ?? "");
+}
+
+/** What `rbac-prod` has in common with `rbac-dev`. Undefined for a name that has no environment's in it. */
+export function withoutEnvironment(name: string): string | undefined {
+  return ENVIRONMENT.test(name) ? name.replace(ENVIRONMENT, "/") : undefined;
+}
+
+/** The folders that are named after a namespace of their objects. Such a `dev` and `prod` often share a cluster. */
+function namespaceFolders<T extends Placed>(nodes: readonly Node<T>[]): Set<string> {
+  const folders = nodes.flatMap(({ unit, path }) => {
+    const namespaces = unit.manifests.map(({ object: { kind, metadata } }) =>
+      String(kind === "Namespace" ? metadata.name : (metadata.namespace ?? "")),
+    );
+    return path.flatMap((name, at) =>
+      path[at - 1] !== "clusters" && namespaces.some((namespace) => namespace.includes(name.replace(MANIFEST_NAME, "")))
+        ? path.slice(0, at + 1).join("/")
+        : [],
+    );
+  });
+  return new Set(folders);
+}
+
+/** Whether what `other` holds may be for another cluster than `folder`: it lies beside it, and is not a common part. */
+export function liesBeside(folder: string, other: string): boolean {
+  const [own, theirs] = [folder.split("/"), other.split("/")];
+  const at = forkOf(own, theirs);
+  return [own[at], theirs[at]].every((name = "") => name !== "." && !SHARED.test(name));
 }
 
 function isEnvironment(path: readonly string[], at: number): boolean {

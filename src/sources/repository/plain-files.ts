@@ -14,6 +14,9 @@ const NOTHING: Rendered = { manifests: [], blindSpots: [] };
 const KIND_KEY = /\bkind["']?\s*:/;
 const SIGNS_OF_RBAC = /\broleRef\b|\bkind["']?\s*:\s*["']?(?:Cluster)?Role|!!binary|\\[xuU]0*[67][\da-f]/;
 const TEMPLATE = /\{\{|\{%|<%|%\{|^\s*#@/m;
+const GENERATOR_NAME = /\.(?:jsonnet|libsonnet|cue|tf|j2|jinja2?|tpl|tmpl|gotmpl|template|envsubst|erb)$/i;
+const GENERATES_RBAC = /\broleRef\b|\bkind["']?\s*[:=]\s*["']?(?:Cluster)?Role|"kubernetes_(?:cluster_)?role/;
+const HELMFILE_NAME = /(?:^|[\\/])helmfile(?:\.d[\\/][^\\/]+)?\.ya?ml(?:\.gotmpl)?$/;
 
 export interface PlainFile extends Rendered {
   /** Why a file that seems to hold objects could not be read, unless it is some tool's template. */
@@ -80,6 +83,18 @@ export function readPlainFile(repository: Repository, path: string): PlainFile {
     const blindSpots = [blindSpot({ type: "unreadable", file, line: Number(line), message, fix }, text)];
     return { manifests: [], blindSpots, syntaxError: TEMPLATE.test(text) ? undefined : thrown };
   }
+}
+
+/** The blind spot for the input of a tool that is not run here, if it writes RBAC or installs charts. */
+export function generatorSpot(repository: Repository, path: string): BlindSpot | undefined {
+  const isHelmfile = HELMFILE_NAME.test(path);
+  if (!isHelmfile && !GENERATOR_NAME.test(path)) return undefined;
+  const file = repository.shown(path);
+  const text = textOf(readFileBytes(path, file));
+  if (!isHelmfile && !GENERATES_RBAC.test(text)) return undefined;
+  const message = `this file ${isHelmfile ? "installs charts" : "writes RBAC"} through a tool that is not run here`;
+  const fix = "render it and add the output with -f, and leave it out with --exclude";
+  return blindSpot({ type: "unrendered", file, line: 1, message, fix }, text);
 }
 
 export function joinRendered(parts: readonly Rendered[]): Rendered {

@@ -57,6 +57,13 @@ export interface HelmRelease {
   readonly setString?: readonly string[];
 }
 
+export interface FolderOptions {
+  readonly overlay?: JsonObject;
+  readonly recurse?: boolean;
+  /** Of a folder without a kustomization, only the files with these real paths are read. */
+  readonly only?: readonly string[];
+}
+
 /** Paths are absolute. One that leaves the repository is refused. A failure is a RenderError, or a MissingToolError. */
 export interface Renderer {
   /** The top of the git work tree, or else the folder that was named. */
@@ -66,6 +73,6 @@ export interface Renderer {
    * Builds the folder's kustomization, or reads its plain manifests where it has none. `overlay` holds fields of a
    * kustomization, such as `namespace` and `patches`, which are merged into the folder's own.
    */
-  renderFolder(path: string, how?: { readonly overlay?: JsonObject; readonly recurse?: boolean }): Promise<Rendered>;
+  renderFolder(path: string, how?: FolderOptions): Promise<Rendered>;
   renderChart(path: string, release: HelmRelease): Promise<Rendered>;
 }

@@ -2,7 +2,9 @@
 import { basename, dirname } from "node:path";
 import { equalJson } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
+import { RBAC_GROUP } from "../../model/types/rbac.ts";
 import { expandCarriers } from "../carriers/index.ts";
+import type { SourceFolder } from "../inventory/inventory.ts";
 import { isFolder, readFileBytes, refuseRepeatedStdin } from "../manifests/files.ts";
 import { NoObjectsError, readNamed } from "../manifests/manifests.ts";
 import type { Manifest } from "../manifests/objects.ts";
@@ -10,6 +12,7 @@ import { identityOf, MAX_ROOTS, sortIntoClusters, tooManyRoots } from "./cluster
 import { followGitOps } from "./gitops/index.ts";
 import { joinRendered } from "./plain-files.ts";
 import type { Rendered, RenderOptions } from "./renderer.ts";
+import { portablePath } from "./repository.ts";
 import { createRenderer, type ToolRenderer } from "./tool-renderer.ts";
 import { findUnits, isToolsOwnFile, type Unit, unitOf } from "./units.ts";
 
@@ -17,6 +20,7 @@ import { findUnits, isToolsOwnFile, type Unit, unitOf } from "./units.ts";
 export interface Root extends Rendered {
   /** Its folder, relative to the path that was named. Undefined where the paths describe one cluster. */
   readonly name?: string;
+  readonly folders?: readonly SourceFolder[];
 }
 
 /** A unit with all that the GitOps objects in it apply, and the files that they take for that. */
@@ -44,9 +48,9 @@ export async function readRoots(
     roots = layOver(roots, [rendered]);
   }
   if (!given.usedOptions) refuseIdleOptions(options, usedOptions);
-  return roots.map(({ name, manifests, blindSpots }) => {
+  return roots.map(({ manifests, blindSpots, ...root }) => {
     const expanded = expandCarriers(manifests, options.defaultNamespace);
-    return { name, manifests: expanded.manifests, blindSpots: [...blindSpots, ...expanded.blindSpots] };
+    return { ...root, manifests: expanded.manifests, blindSpots: [...blindSpots, ...expanded.blindSpots] };
   });
 }
 
@@ -75,8 +79,33 @@ async function readPath(path: string, options: RenderOptions, values: readonly B
     throw new NoObjectsError(`${path}: no .yaml, .yml or .json file in this folder holds a Kubernetes object`);
   const clusters = sortIntoClusters(await independentUnits(units, renderer), options.defaultNamespace);
   const roots: Root[] = [];
-  for (const { name, members } of clusters) roots.push({ ...(await joinCluster(members, renderer)), name });
+  for (const { name, members } of clusters) {
+    const folders = members.map((member) => sourceFolderOf(member, renderer));
+    roots.push({ ...(await joinCluster(members, renderer)), name, folders });
+  }
   return roots;
+}
+
+function sourceFolderOf({ unit, manifests }: Followed, { files, options }: ToolRenderer): SourceFolder {
+  const rbac = new Map<string, string>();
+  for (const { object, file } of manifests) {
+    const identity = object.apiVersion?.startsWith(`${RBAC_GROUP}/`) && identityOf(object, options.defaultNamespace);
+    if (identity) rbac.set(identity, portablePath(files.shown(files.named), file));
+  }
+  return { folder: unit.folder, type: unit.type, rbac };
+}
+
+/** A root answers to its name, and else to any folder in it, so `b/prod` finds the one that is named `a/prod`. */
+export function rootsCalled<T extends Pick<Root, "folders">>(
+  roots: readonly T[],
+  nameOf: (root: T) => string | undefined,
+  given: string,
+): T[] {
+  const wanted = given.replace(/^\.\/|\/+$/g, "");
+  const named = roots.filter((root) => nameOf(root) === wanted);
+  if (named.length > 0) return named;
+  const isWanted = ({ folder }: SourceFolder) => `${folder}/`.startsWith(`${wanted}/`);
+  return roots.filter((root) => nameOf(root) !== undefined && root.folders?.some(isWanted));
 }
 
 async function follow(input: Rendered, shared: ToolRenderer): Promise<{ rendered: Rendered; taken: Set<string> }> {
@@ -159,6 +188,7 @@ function layOver(lower: readonly Root[], upper: readonly Root[]): Root[] {
   if (pairs.length > MAX_ROOTS) throw tooManyRoots();
   return pairs.map((pair) => {
     const names = new Set(pair.flatMap(({ name }) => name ?? []));
-    return { ...joinRendered(pair), name: [...names].join("+") || undefined };
+    const folders = pair.flatMap((root) => root.folders ?? []);
+    return { ...joinRendered(pair), folders, name: [...names].join("+") || undefined };
   });
 }

@@ -11,6 +11,7 @@ import { helmTemplate, isTestHook, stageChart } from "./helm.ts";
 import { kustomize, surveyKustomization } from "./kustomize.ts";
 import { type Exclusion, exclusion, joinRendered, listFiles, readPlainFile } from "./plain-files.ts";
 import {
+  type FolderOptions,
   type HelmRelease,
   MissingToolError,
   RenderError,
@@ -21,8 +22,6 @@ import {
 import { CHART_FILE, Inputs, isWithin, KUSTOMIZATION_FILES, kustomizationIn, Repository } from "./repository.ts";
 
 const RAW = "--raw runs no tool";
-
-type FolderOptions = Parameters<Renderer["renderFolder"]>[1];
 
 interface Build {
   readonly outcome: Rendered | RenderError | MissingToolError;
@@ -60,10 +59,10 @@ export class ToolRenderer implements Renderer {
 
   renderFolder(path: string, how: FolderOptions = {}): Promise<Rendered> {
     const overlay = Object.values(how.overlay ?? {}).some((field) => field !== undefined) ? how.overlay : undefined;
-    return this.#once(path, ["folder", overlay, how.recurse], (inputs) => {
+    return this.#once(path, ["folder", overlay, how.recurse, how.only], (inputs) => {
       const folder = this.files.locate(path);
       if (kustomizationIn(folder)) return this.#kustomize(inputs, folder, overlay);
-      return this.#plainFolder(inputs, folder, overlay, how.recurse ?? false);
+      return this.#plainFolder(inputs, folder, { ...how, overlay });
     });
   }
 
@@ -104,8 +103,10 @@ export class ToolRenderer implements Renderer {
   }
 
   /** As in Flux, a kustomization further down is built, and stands for all in its folder. */
-  async #plainFolder(inputs: Inputs, folder: string, overlay: JsonObject | undefined, recurse: boolean) {
-    const { files, badLinks } = listFiles(this.files, folder, { skip: this.isExcluded, recurse });
+  async #plainFolder(inputs: Inputs, folder: string, { overlay, recurse = false, only }: FolderOptions) {
+    const { files: found, badLinks } = listFiles(this.files, folder, { skip: this.isExcluded, recurse });
+    const wanted = only && new Set(only);
+    const files = wanted ? found.filter((file) => wanted.has(this.files.locate(file))) : found;
     const holders = (names: readonly string[]) =>
       files.filter((file) => names.some((name) => file === join(dirname(file), name))).map((file) => dirname(file));
     const all = [...new Set(holders(KUSTOMIZATION_FILES))];

@@ -5,12 +5,13 @@ import { blindSpot } from "../inventory/blind-spots.ts";
 import { buildInventory } from "../inventory/builder.ts";
 import { MANIFEST_NAME } from "../manifests/files.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { areEnvironments } from "./clusters.ts";
+import { otherValuesSpots } from "./chart-branches.ts";
+import { areEnvironments, withoutEnvironment } from "./clusters.ts";
 import { readSettings } from "./documents.ts";
 import { stageChart } from "./helm.ts";
 import { surveyKustomization } from "./kustomize.ts";
-import { joinRendered, listFiles, type PlainFile, readPlainFile } from "./plain-files.ts";
-import { RenderError, type Rendered } from "./renderer.ts";
+import { generatorSpot, joinRendered, listFiles, type PlainFile, readPlainFile } from "./plain-files.ts";
+import { type HelmRelease, RenderError, type Rendered } from "./renderer.ts";
 import {
   CHART_FILE,
   Inputs,
@@ -25,12 +26,13 @@ import type { ToolRenderer } from "./tool-renderer.ts";
 /** What `helm template` calls a release that is given no name. */
 const UNNAMED_RELEASE = "release-name";
 const CHART_PART = /^(?:\.\.|templates|crds|charts|ci)\/|^values[^/]*$/;
+const OTHER_VALUES = /^(?:values[-_./][^/]+|[^/]+[-_.]values)\.ya?ml$/;
 const PARALLEL_BUILDS = 4;
 const NO_BASE = { items: [], unread: [], blindSpots: [] };
 
 export interface Unit extends Rendered {
   readonly type: "kustomization" | "chart" | "files";
-  /** Relative to the folder that was named. */
+  /** Relative to the folder that was named. A file such as `prod.yaml` beside `dev.yaml` counts as a folder. */
   readonly folder: string;
   /** What it holds, by absolute path: of each loose file, or of the kustomization's or chart's own file. */
   readonly parts: ReadonlyMap<string, Rendered>;
@@ -63,7 +65,10 @@ export async function findUnits(renderer: ToolRenderer, values: readonly Buffer[
   for (const [path, spot] of badLinks)
     if (!isInside(path, "chart")) loose.set(path, { manifests: [], blindSpots: [spot] });
   const own = new Set(all.map(({ file }) => file));
-  for (const path of files.filter((file) => MANIFEST_NAME.test(file))) {
+  for (const path of files) {
+    const spot = taken.has(path) ? undefined : generatorSpot(repository, path);
+    if (spot) loose.set(path, { manifests: [], blindSpots: [spot] });
+    if (spot || !MANIFEST_NAME.test(path)) continue;
     // A linked folder's files are known to its kustomization by where they really are.
     const real = all.length > 0 ? join(repository.locate(dirname(path)), basename(path)) : path;
     if (own.has(real) || (taken.has(real) && !options.raw)) continue;
@@ -73,8 +78,16 @@ export async function findUnits(renderer: ToolRenderer, values: readonly Buffer[
     const part = isToolsFile ? withoutFragments(read, taken.has(real)) : read;
     if (part.manifests.length + part.blindSpots.length > 0) loose.set(path, part);
   }
-  const folders = grouped(loose, ([path]) => portablePath(repository.named, dirname(path)));
+  const variants = environmentFiles([...loose.keys()]);
+  const folders = grouped(loose, ([path]) => portablePath(repository.named, variants.has(path) ? path : dirname(path)));
   return [...built, ...Array.from(folders, ([folder, parts]) => unitOf("files", folder, new Map(parts)))];
+}
+
+/** The files of one folder whose names differ in an environment's, as `rbac-prod.yaml` and `rbac-dev.yaml` do. */
+function environmentFiles(paths: readonly string[]): Set<string> {
+  const named = paths.filter((path) => withoutEnvironment(basename(path)) !== undefined);
+  const alike = grouped(named, (path) => `${dirname(path)}\0${withoutEnvironment(basename(path))}`);
+  return new Set([...alike.values()].filter(({ length }) => length > 1).flat());
 }
 
 /** A manifest that merely lies in a chart's folder is not the chart's, unless a template can read it. */
@@ -183,7 +196,31 @@ async function render(one: Buildable, renderer: ToolRenderer, values: readonly B
     .replace(/^-|-$/g, "");
   const name = (folder !== repository.named && ownName) || UNNAMED_RELEASE;
   const release = { name, namespace: options.defaultNamespace ?? "default", set: options.set };
-  return renderer.renderChart(folder, release, values);
+  const rendered = await renderer.renderChart(folder, release, values);
+  return values.length > 0 ? rendered : withOtherValues(rendered, one, release, renderer);
+}
+
+async function withOtherValues(
+  usual: Rendered,
+  chart: Buildable,
+  release: HelmRelease,
+  renderer: ToolRenderer,
+): Promise<Rendered> {
+  const blindSpots = [...usual.blindSpots];
+  for (const path of chart.inputs.files.keys()) {
+    if (!OTHER_VALUES.test(portablePath(chart.folder, path)) || renderer.isExcluded(path)) continue;
+    const file = renderer.files.shown(path);
+    try {
+      const { manifests } = await renderer.renderChart(chart.folder, { ...release, valuesFiles: [path] });
+      blindSpots.push(...otherValuesSpots(file, usual.manifests, manifests));
+    } catch (thrown) {
+      if (!(thrown instanceof RenderError)) throw thrown;
+      const message = `with this values file: ${thrown.message}`;
+      const fix = "ask with --values and all the files that it needs, or leave it out with --exclude";
+      blindSpots.push(blindSpot({ type: "unrendered", file, line: 1, message, fix }, thrown.digest));
+    }
+  }
+  return { ...usual, blindSpots };
 }
 
 async function inBatches<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {

@@ -150,6 +150,56 @@ describeWith(["kubectl"], "roots", () => {
     expect((await diff(before, { ...before, "prod/a.yaml": admin })).code).not.toBe(0);
   });
 
+  test.each([
+    ["prod", "staging"],
+    ["eu", "us"],
+  ])("%s is not covered by %s, with which it shares no name", slow, async (own, other) => {
+    const before = { [`${own}/p.yaml`]: bind("p", "view", "ann"), [`${other}/a.yaml`]: admin };
+    expect(await gainsIn(before, { ...before, [`${own}/p.yaml`]: bind("p", "cluster-admin", "ann") })).toEqual([own]);
+    expect(await gainsIn(before, { ...before, [`${own}/a.yaml`]: admin })).toEqual([own]);
+  });
+
+  test("a folder is not covered when its binding's role grows", slow, async () => {
+    const before = { "r.yaml": role("r", "get"), "eu/p.yaml": bind("p", "r", "ann"), "us/a.yaml": admin };
+    expect(await gainsIn(before, { ...before, "r.yaml": role("r", "get", "delete") })).toEqual(["eu"]);
+  });
+
+  test("a moved binding, or one that a common folder covers, is no gain", slow, async () => {
+    const web = { "web/r.yaml": role("r", "get") };
+    expect(await gainsIn({ ...web, "shop/a.yaml": admin }, { ...web, "web/a.yaml": admin })).toEqual([]);
+    const before = { ...web, "common/a.yaml": admin };
+    expect(await gainsIn(before, { ...before, "web/p.yaml": bind("p", "view", "ann") })).toEqual([]);
+  });
+
+  test("what a kustomization takes up is a gain, and a first kustomization is none", slow, async () => {
+    const plain = { "app/a.yaml": role("r", "get"), "app/b.yaml": admin };
+    const listing = (names) => ({ ...plain, "app/kustomization.yaml": `resources: [${names}]` });
+    expect((await diff(listing("a.yaml"), listing("a.yaml, b.yaml"))).code).toBe(1);
+    const debug = { "app/b.yaml": "", ...overlay("debug", admin) };
+    expect((await diff({ ...listing("a.yaml"), ...debug }, { ...listing("a.yaml, ../debug"), ...debug })).code).toBe(1);
+    expect((await diff(plain, listing("a.yaml, b.yaml"))).code).toBe(0);
+  });
+
+  test("any folder of one picks it, and a new first folder does not rename it", slow, async () => {
+    const before = { "b/prod/a.yaml": viewer, "b/dev/a.yaml": admin };
+    const after = { ...before, "a/prod/r.yaml": role("r", "get"), "a/dev/r.yaml": role("r", "list") };
+    expect(await gainsIn(before, after)).toEqual([]);
+    expect(await json(diff(after, after, "--root", "b/prod", "-o", "json"))).toMatchObject({ root: "a/prod" });
+    const answer = await kubevouch(
+      folderWith(after),
+      "who-can",
+      "get",
+      "pods",
+      "-f",
+      ".",
+      "--root",
+      "b/dev/",
+      "-o",
+      "json",
+    );
+    expect(JSON.parse(answer.stdout).root).toBe("a/dev");
+  });
+
   test("a side that has none of their folders stands for each", slow, async () => {
     expect(await gainsIn({ "a.yaml": viewer }, both)).toEqual(["staging"]);
   });

@@ -151,4 +151,12 @@ describeWith(["helm", "kubectl"], "Helm", ({ helm, kubectl }) => {
     expect([placesOf(top, root.blindSpots), requests]).toEqual([["c/Chart.yaml:1", "k/kustomization.yaml:1"], []]);
     expect(await grantsByRoot(top, { allowRemote: true })).toEqual({ "": ["c-c=view", "c-sub=view", "k-sub=view"] });
   });
+
+  it("a chart's other values file is a blind spot if it changes RBAC, unless values are given", async () => {
+    const top = repositoryWith({ ...chart("c"), "c/values-prod.yaml": "role: admin", "c/values-dev.yaml": "size: 1" });
+    const spots = async (options) => placesOf(top, (await readRoots([top], options))[0].blindSpots);
+    expect(await spots({})).toEqual(["c/values-prod.yaml:1"]);
+    expect(await spots({ values: [join(top, "c/values-dev.yaml")] })).toEqual([]);
+    expect(await spots({ exclude: ["values-prod.yaml"] })).toEqual([]);
+  });
 });

@@ -20,6 +20,30 @@ describe("roots", () => {
       { "prod/x.yaml": binding("a"), "staging/x.yaml": binding("a"), "staging/more/y.yaml": binding("b") },
       { prod: ["a=view"], staging: ["a=view", "b=view"] },
     ],
+    ...[
+      ["prod", "staging"],
+      ["eu-dev", "eu-prod"],
+      ["clusters/eu", "clusters/us"],
+    ].map(([a, b]) => [
+      `${a} and ${b} without a namesake`,
+      { [`${a}/x.yaml`]: binding("a"), [`${b}/x.yaml`]: binding("b") },
+      { [a]: ["a=view"], [b]: ["b=view"] },
+    ]),
+    [
+      "apps with such words in their names",
+      { "dev-portal/x.yaml": binding("a"), "test-runner/x.yaml": binding("b") },
+      { "": ["a=view", "b=view"] },
+    ],
+    [
+      "folders that are named after their namespaces",
+      { "dev/x.yaml": binding("a", "view", "\n  namespace: dev"), "prod/x.yaml": binding("b") },
+      { "": ["a=view", "b=view"] },
+    ],
+    [
+      "a file for each environment",
+      { "rbac-dev.yaml": binding("a", "edit"), "rbac-prod.yaml": binding("a"), "x.yaml": binding("b") },
+      { "rbac-dev.yaml": ["a=edit", "b=view"], "rbac-prod.yaml": ["a=view", "b=view"] },
+    ],
     [
       "variants of two apps",
       {
@@ -93,6 +117,19 @@ describe("plain files", () => {
     const [root] = await readRoots([repositoryWith({ "t.yaml": `{% if x %}\n${binding("a")}` })], {});
     expect(root.blindSpots).toMatchObject([{ type: "unreadable", file: expect.stringMatching(/t\.yaml$/) }]);
     await expect(readRoots([repositoryWith({ "b.yaml": `${binding("a")}x: [` })], {})).rejects.toThrow(/b\.yaml:\d/);
+  });
+
+  it("of a tool that is not run are blind spots where they write RBAC or install charts", async () => {
+    const top = repositoryWith({
+      "a.jsonnet": "{ kind: 'ClusterRole' }",
+      "b.yaml.j2": binding("{{ name }}"),
+      "c.tf": 'resource "kubernetes_role_binding" "x" {}',
+      "dashboard.jsonnet": "{ kind: 'ConfigMap' }",
+      "helmfile.yaml": "releases: []",
+      "network.tf": 'resource "aws_iam_role" "x" {}',
+    });
+    const [root] = await readRoots([top], {});
+    expect(placesOf(top, root.blindSpots)).toEqual(["a.jsonnet:1", "b.yaml.j2:1", "c.tf:1", "helmfile.yaml:1"]);
   });
 
   it("are not read through a link that leaves the repository", async () => {

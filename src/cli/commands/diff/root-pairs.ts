@@ -8,6 +8,7 @@ import type { Side } from "../../../sources/git/since.ts";
 import { pathWithin, realLocation } from "../../../sources/git/work-tree.ts";
 import type { Inventory } from "../../../sources/inventory/inventory.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
+import { rootsCalled } from "../../../sources/repository/roots.ts";
 
 export interface LoadedSide {
   readonly side: Side;
@@ -19,24 +20,43 @@ export interface LoadedSide {
 type Roots = Map<string, Inventory>;
 
 /**
- * A root that only one side has is compared with nothing. That holds for a renamed one too, since another name may
- * mean another cluster. `picked` leaves only the root of that name.
+ * A root that only one side has is compared with nothing. That holds for one whose folder is renamed too, since another
+ * name may mean another cluster. `picked` leaves only the root of that name, or those that hold that folder.
  */
-export async function pairRoots(before: LoadedSide, after: LoadedSide, picked?: string): Promise<RootPair[]> {
+export async function pairRoots(old: LoadedSide, after: LoadedSide, picked?: string): Promise<RootPair[]> {
+  const before = { ...old, roots: old.roots.map((root) => underNewName(root, old.roots, after.roots)) };
   const names = [...new Set([...before.roots, ...after.roots].flatMap(({ root }) => root ?? []))].sort();
-  if (picked !== undefined && !names.includes(picked)) {
+  const chosen = picked === undefined ? names : namesCalled([...before.roots, ...after.roots], picked);
+  if (picked !== undefined && chosen.length === 0) {
     const advice = names.length > 0 ? `pick one of ${names.join(", ")}` : "both sides have only one, so leave it out";
     throw new UsageError(`there is no root ${JSON.stringify(picked)}; ${advice}`);
   }
   if (names.length === 0) return [{ before: before.roots[0] as Inventory, after: after.roots[0] as Inventory }];
   const [olds, news] = [await rootsByName(before, names), await rootsByName(after, names)];
   const pairs: RootPair[] = [];
-  for (const root of picked === undefined ? names : [picked]) {
+  for (const root of chosen) {
     const [old, now] = [olds.get(root), news.get(root)];
     const change = old && now ? undefined : now ? "new" : "removed";
     pairs.push({ root, change, before: old ?? (await emptyOf(before)), after: now ?? (await emptyOf(after)) });
   }
   return pairs;
+}
+
+function namesCalled(roots: readonly Inventory[], name: string): string[] {
+  return [...new Set(rootsCalled(roots, ({ root }) => root, name).flatMap(({ root }) => root ?? []))].sort();
+}
+
+/** A root is named by its first folder, so `b/prod` becomes `a/prod` when an app is added, and is still that cluster. */
+function underNewName(old: Inventory, olds: readonly Inventory[], news: readonly Inventory[]): Inventory {
+  const isAlone = (roots: readonly Inventory[], name = "", holder = "") => String(namesCalled(roots, name)) === holder;
+  const lacks = (roots: readonly Inventory[], name?: string) => roots.every(({ root }) => root !== name);
+  if (old.root === undefined || !lacks(news, old.root)) return old;
+  const heirs = news.filter(
+    ({ root }) => root && lacks(olds, root) && (isAlone(news, old.root, root) || isAlone(olds, root, old.root)),
+  );
+  const isOnlyHeir =
+    heirs.length === 1 && olds.every((other) => other === old || !isAlone(news, other.root, heirs[0]?.root));
+  return isOnlyHeir ? { ...old, root: heirs[0]?.root } : old;
 }
 
 /**
@@ -48,7 +68,7 @@ async function rootsByName({ side, roots, isEmpty }: LoadedSide, names: readonly
   const [whole] = roots as [Inventory];
   if (isEmpty) return new Map();
   if (whole.root !== undefined) return new Map(roots.map((each) => [each.root ?? "", each]));
-  const present = names.filter((name) => side.path !== "-" && existsSync(`${side.path}/${name}/`));
+  const present = names.filter((name) => side.path !== "-" && existsSync(`${side.path}/${name}`));
   if (present.length === 0) return new Map(names.map((name) => [name, whole]));
   const parts: Roots = new Map();
   for (const name of present) {

@@ -14,6 +14,7 @@ import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
 import { withCauses } from "../../shared/blind-spots.ts";
 import { printJson, printLines, printNote } from "../../shared/report.ts";
 import { onlyRoot, printSourceWarnings, type SourceFlags, toSources } from "../../shared/source-flags.ts";
+import { withCoveredGains, withoutDormant } from "./covered-gains.ts";
 import { diffMarkdown } from "./markdown.ts";
 import { type LoadedSide, pairRoots } from "./root-pairs.ts";
 import { diffSarif } from "./sarif.ts";
@@ -35,9 +36,9 @@ export async function runDiff(paths: readonly string[], flags: DiffFlags, toolVe
   const sources = { ...toSources(flags), root: undefined, usedOptions };
   const base = await loadBase(sources, flags);
   const options = { ...sources, base };
-  const pair = ([before, after]: LoadedSides): Promise<RootPair[]> => {
+  const pair = async ([before, after]: LoadedSides): Promise<RootPair[]> => {
     const isRootOfBase = base?.root !== undefined && [before, after].every(({ roots }) => roots.length === 1);
-    return pairRoots(before, after, isRootOfBase ? undefined : flags.root);
+    return (await pairRoots(before, after, isRootOfBase ? undefined : flags.root)).map(withoutDormant);
   };
   const pairs =
     flags.since === undefined
@@ -48,7 +49,12 @@ export async function runDiff(paths: readonly string[], flags: DiffFlags, toolVe
         });
   refuseIdleOptions(sources, usedOptions);
   printSourceWarnings([base ?? [], ...pairs.map(({ before, after }) => [before, after])].flat());
-  const comparison = compareRoots(flags.output === "text" ? pairs.map(withRefusalCauses) : pairs);
+  const together = compareRoots(flags.output === "text" ? pairs.map(withRefusalCauses) : pairs);
+  const comparison = withCoveredGains(together, pairs);
+  if (comparison.gained.length > together.gained.length)
+    printNote(
+      "note: a folder gains what one beside it grants already. They may be two clusters, so it counts as a root",
+    );
   // The exit code comes first, since a failed write overrides it.
   process.exitCode = exitCodeOf(comparison, flags);
   if (flags.output === "json") printJson(comparison);

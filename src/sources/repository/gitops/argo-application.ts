@@ -235,7 +235,7 @@ async function readDirectory(delivery: Delivery, folder: string, options: JsonOb
   if (chosen.length === 0) return [];
   if (chosen.some((file) => isBelowKustomization(delivery, folder, file)))
     delivery.miss("it reads the files of a kustomization as plain manifests");
-  const rendered = await delivery.renderFolder(folder, { recurse });
+  const rendered = await delivery.renderFolder(folder, { recurse, only: chosen });
   const isChosen = ({ file }: { file?: string }) => file === undefined || chosen.includes(realLocation(file));
   return delivery.accept(
     rendered && { manifests: rendered.manifests.filter(isChosen), blindSpots: rendered.blindSpots.filter(isChosen) },

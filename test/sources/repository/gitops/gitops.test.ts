@@ -312,6 +312,12 @@ describeWithTools("an Application", () => {
   const HELM = { ...CHART, "chart/prod.yaml": "role: edit" };
   const helm = (options) => ({ path: "chart", helm: options });
 
+  test("leaves a file that it excludes to be read as a loose one", async () => {
+    const sync = application({ path: "app", directory: { exclude: "b.yaml" } });
+    const top = repository({ ...APP, "app/b.yaml": binding("edit", "bob", "web"), "sync.yaml": sync });
+    expect((await readRoots([top], {})).map(grantsIn)).toEqual([["ann: view in shop", "bob: edit in web"]]);
+  });
+
   test.each([
     [{ path: "app" }, TREE, ["ann: view in shop"]],
     [{ path: "app", directory: { recurse: true } }, TREE, ["ann: view in shop", "bob: edit in web"]],

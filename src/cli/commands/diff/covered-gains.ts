@@ -1,0 +1,108 @@
+// A folder is read as if all in it were applied to one cluster. This finds the gains that such a reading would cover.
+import type { AccessChange } from "../../../analysis/diff/change.ts";
+import type { Comparison, InRoots, RootPair } from "../../../analysis/diff/comparison.ts";
+import { diffAccess } from "../../../analysis/diff/diff.ts";
+import { AccessModel } from "../../../analysis/shared/access-model.ts";
+import { grouped } from "../../../base/collections.ts";
+import { equalJson } from "../../../base/json.ts";
+import type { KubeObject } from "../../../model/objects.ts";
+import type { Inventory, SourceFolder } from "../../../sources/inventory/inventory.ts";
+import { identityOf, liesBeside } from "../../../sources/repository/clusters.ts";
+
+type RbacObject = KubeObject & { roleRef?: { kind: string; name: string }; aggregationRule?: unknown };
+
+/** A role or binding that only lay in the repository counts as new once a kustomization or a controller takes it up. */
+export function withoutDormant(pair: RootPair): RootPair {
+  const { before, after } = pair;
+  const [olds, news] = [before.folders ?? [], after.folders ?? []];
+  const twinIn = (folders: readonly SourceFolder[], { folder, type }: SourceFolder) =>
+    folders.find((other) => other.folder === folder && other.type === type);
+  const oldFiles = new Map(olds.flatMap(({ rbac }) => [...rbac]));
+  const stayed = new Set(
+    olds.flatMap((old) => [...(twinIn(news, old)?.rbac.keys() ?? [])].filter((it) => old.rbac.has(it))),
+  );
+  const grown = news.filter((now) => twinIn(olds, now)).flatMap(({ rbac }) => [...rbac]);
+  const dormant = new Set(grown.filter(([it, file]) => !stayed.has(it) && oldFiles.get(it) === file).map(([it]) => it));
+  if (dormant.size === 0) return pair;
+  const items = before.items.filter(({ object }) => !dormant.has(identityOf(object) ?? ""));
+  return { ...pair, before: { ...before, items } };
+}
+
+/** Adds what each changed folder gains without its neighbours' bindings, with that folder as its root. */
+export function withCoveredGains(comparison: Comparison, pairs: readonly RootPair[]): Comparison {
+  const covered = pairs.flatMap((pair, at) => coveredGains(pair, (comparison.roots?.[at] ?? comparison).gained));
+  const distinct = new Map(covered.map((gain) => [JSON.stringify(gain), gain]));
+  return { ...comparison, gained: [...comparison.gained, ...distinct.values()] };
+}
+
+function coveredGains({ before, after }: RootPair, told: readonly AccessChange[]): InRoots<AccessChange>[] {
+  const [oldHolders, newHolders] = [holdersOf(before), holdersOf(after)];
+  const toldGrants = new Set(told.map(grantKey));
+  return changedFolders(before, after, oldHolders).flatMap((folder) => {
+    const isNeighbours = (holders: readonly string[] = []) =>
+      holders.length > 0 && holders.every((other) => liesBeside(folder, other));
+    // A binding that has left its folder may have moved here, which is no gain.
+    const hasStayed = (binding: string) => oldHolders.get(binding)?.some((it) => newHolders.get(binding)?.includes(it));
+    const leftOut = new Set([...oldHolders.keys()].filter((it) => isNeighbours(oldHolders.get(it)) && hasStayed(it)));
+    if (leftOut.size === 0) return [];
+    const old = modelWithout(before, (binding) => leftOut.has(binding));
+    const now = modelWithout(after, (binding) => isNeighbours(newHolders.get(binding)));
+    const isOwn = ({ because }: AccessChange) => {
+      if (because.by !== "rbac") return false;
+      const { kind, ...metadata } = because.binding;
+      const binding = identityOf({ apiVersion: "rbac.authorization.k8s.io/v1", kind, metadata });
+      return newHolders.get(binding ?? "")?.includes(folder);
+    };
+    const gains = diffAccess(old, now).gained.filter((gain) => isOwn(gain) && !toldGrants.has(grantKey(gain)));
+    return gains.map((gain) => ({ ...gain, roots: [folder] }));
+  });
+}
+
+/** Those with a binding that is new there or has changed, or whose role may have. */
+function changedFolders(before: Inventory, after: Inventory, oldHolders: Map<string, string[]>): string[] {
+  const [olds, news] = [rbacOf(before), rbacOf(after)];
+  const changed = [...news].filter(([identity, object]) => !equalJson(object, olds.get(identity)));
+  const roles = changed.map(([, object]) => object).filter(({ roleRef }) => !roleRef);
+  const mayAggregate = roles.some(({ kind, metadata }) => kind === "ClusterRole" && metadata.labels);
+  const aggregating = mayAggregate ? [...news.values()].filter((role) => role.aggregationRule) : [];
+  const roleNames = new Set([...roles, ...aggregating].map(({ metadata }) => metadata.name));
+  const identities = new Set(changed.map(([identity]) => identity));
+  const folders = (after.folders ?? []).filter(({ folder, rbac }) =>
+    [...rbac.keys()]
+      .filter(isBinding)
+      .some(
+        (it) =>
+          identities.has(it) || !oldHolders.get(it)?.includes(folder) || roleNames.has(news.get(it)?.roleRef?.name),
+      ),
+  );
+  return [...new Set(folders.map(({ folder }) => folder))];
+}
+
+function holdersOf({ folders = [] }: Inventory): Map<string, string[]> {
+  const held = folders.flatMap(({ folder, rbac }) =>
+    [...rbac.keys()].filter(isBinding).map((binding) => ({ folder, binding })),
+  );
+  const byBinding = grouped(held, ({ binding }) => binding);
+  return new Map(Array.from(byBinding, ([binding, all]) => [binding, all.map(({ folder }) => folder)]));
+}
+
+function isBinding(identity: string): boolean {
+  return /^[^/]*\/\w*RoleBinding\//.test(identity);
+}
+
+function rbacOf({ items }: Inventory): Map<string, RbacObject> {
+  return new Map(items.filter(isRbac).map(({ object }) => [identityOf(object) ?? "", object]));
+}
+
+function isRbac({ object }: { object: KubeObject }): boolean {
+  return object.apiVersion === "rbac.authorization.k8s.io/v1";
+}
+
+function modelWithout(inventory: Inventory, isLeftOut: (binding: string) => boolean): AccessModel {
+  const items = inventory.items.filter((item) => isRbac(item) && !isLeftOut(identityOf(item.object) ?? ""));
+  return new AccessModel({ ...inventory, items });
+}
+
+function grantKey({ subject, because }: AccessChange): string {
+  return JSON.stringify([subject, because.by === "rbac" && because.binding]);
+}
