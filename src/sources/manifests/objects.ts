@@ -16,10 +16,18 @@ export interface Manifest {
   readonly duplicateFields?: readonly string[];
 }
 
+export const ACCESS_RULES = { apiVersion: "kubevouch.io/v1", kind: "AccessRules" } as const;
+
+/** The rules of `kubevouch check`, which often lie beside the manifests. With `items`, kubectl would apply those. */
+function isAccessRules(value: unknown): boolean {
+  const { apiVersion, kind, items } = isJsonObject(value) ? value : ({} as JsonObject);
+  return apiVersion === ACCESS_RULES.apiVersion && kind === ACCESS_RULES.kind && items === undefined;
+}
+
 /** Whether the value was meant for a cluster, even if it is incomplete, rather than for some other tool. */
 export function resemblesObject(value: unknown): boolean {
   if (Array.isArray(value)) return value.some(resemblesObject);
-  if (!isJsonObject(value) || isKustomization(value)) return false;
+  if (!isJsonObject(value) || isKustomization(value) || isAccessRules(value)) return false;
   return [value.apiVersion, value.kind, value.metadata ?? value.items].filter((part) => part !== undefined).length >= 2;
 }
 
@@ -31,6 +39,7 @@ export function isKustomization(value: unknown): boolean {
 /** As for kubectl, whatever has an array of `items` is a list. Anything that is not an object is refused. */
 export function extractObjects(document: SourceDocument, file: string): Manifest[] {
   const { value, line, duplicateFields } = document;
+  if (isAccessRules(value)) return [];
   const items = itemsOf(value);
   if (duplicateFields.includes("items") && items) throw problemAt(file, line, "this list has `items` twice; join them");
   if (items) return items.flatMap((item, index) => extractObjects(itemDocument(document, item, index), file));
