@@ -7,7 +7,9 @@ import { type Move, READ_VERBS, type SearchState, UPDATE_VERBS } from "./move.ts
 import { bindRoles } from "./moves/bind.ts";
 import { obtainCertificates } from "./moves/certificates.ts";
 import { escalateRoles } from "./moves/escalate.ts";
+import { useHosts } from "./moves/escapes.ts";
 import { impersonate } from "./moves/impersonation.ts";
+import { runHostPods } from "./moves/new-host-pods.ts";
 import { runPods } from "./moves/new-pods.ts";
 import { useNodes } from "./moves/nodes.ts";
 import { enterPods, POD_ENTRANCES } from "./moves/running-pods.ts";
@@ -24,13 +26,14 @@ interface MoveGenerator {
 }
 
 const WRITE_VERBS = ["create", ...UPDATE_VERBS];
+const whereMakingPods = whereHeld(rights(WRITE_VERBS, "pods", ...WORKLOADS));
 
 /** If two moves have the same gain at the same depth, the answer shows the one that is listed first here. */
 export const NAMESPACED_MOVES: readonly MoveGenerator[] = [
   { moves: readSecrets, namespaces: whereHeld(rights([...READ_VERBS, "patch", "deletecollection"], SECRETS)) },
   { moves: requestTokens, namespaces: whereHeld(rights(["create"], "serviceaccounts/token")) },
   { moves: useTokenSecrets, namespaces: ({ gains }) => gains.secretNamespaces },
-  { moves: runPods, namespaces: whereHeld(rights(WRITE_VERBS, "pods", ...WORKLOADS)) },
+  { moves: runPods, namespaces: whereMakingPods },
   { moves: enterPods, namespaces: whereHeld(POD_ENTRANCES) },
   { moves: writeTokenSecrets, namespaces: whereHeld(rights(WRITE_VERBS, SECRETS)) },
   { moves: bindRoles, namespaces: whereHeld(rights(["bind"], ROLES, CLUSTER_ROLES)) },
@@ -43,6 +46,8 @@ export function* movesFrom(state: SearchState): Iterable<Move> {
   for (const { moves, namespaces } of NAMESPACED_MOVES) {
     for (const namespace of state.cluster.namespacesAmong(namespaces(state))) yield* moves(state, namespace);
   }
+  yield* runHostPods(state, whereMakingPods(state));
+  yield* useHosts(state);
   yield* useNodes(state);
   yield* obtainCertificates(state);
   if (whereImpersonating(state).size > 0) yield* impersonate(state);

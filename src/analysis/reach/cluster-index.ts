@@ -4,17 +4,21 @@ import { type BoundVolume, parseBoundVolume } from "../../authz/node/bound-volum
 import { append, grouped } from "../../base/collections.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
 import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS, type ServiceAccount } from "../../model/types/core.ts";
+import { isMirrorPod } from "../../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type RoleBinding } from "../../model/types/rbac.ts";
 import { PERSISTENT_VOLUMES } from "../../model/types/storage.ts";
 import { serviceAccountNameOf } from "../../tokens/legacy-secret.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
+import type { ApplyingController } from "./controllers.ts";
 import { type IndexedPod, listPods } from "./pods.ts";
 
 export class ClusterIndex {
   readonly model: AccessModel;
   /** The token audiences that the API server accepts, besides the default one. */
   readonly audiences: readonly string[];
+  /** Those that a rules file adds to the built-in ones. */
+  readonly controllers: readonly ApplyingController[];
   /** The namespaces and the nodes are both sorted. */
   readonly namespaces: readonly string[];
   readonly nodes: readonly string[];
@@ -24,21 +28,26 @@ export class ClusterIndex {
   readonly bindings = new Map<string, RoleBinding[]>();
   readonly podsByNamespace: Map<string, IndexedPod[]>;
   readonly podsByNode: Map<string | undefined, IndexedPod[]>;
+  /** The mirror pods. The two maps leave them out, since they hold no Secret and no token. */
+  readonly staticPods: readonly IndexedPod[];
   /** By the PVC's `namespace/name`. */
   readonly volumesByPvc: Map<string, BoundVolume[]>;
   readonly #existingNamespaces: ReadonlySet<string>;
   readonly #serviceAccountNames = new Map<string, string[]>();
   readonly #objects = new Map<ResourceId, Map<string, KubeObject[]>>();
 
-  constructor(model: AccessModel, audiences: readonly string[]) {
+  constructor(model: AccessModel, audiences: readonly string[], controllers: readonly ApplyingController[] = []) {
+    this.controllers = controllers;
     this.model = model;
     this.audiences = audiences;
     this.namespaces = existingNamespaces(model);
     this.#existingNamespaces = new Set(this.namespaces);
     this.nodes = model.nodes();
-    const pods = listPods(model);
+    const listed = listPods(model);
+    const pods = listed.filter(({ pod }) => !isMirrorPod(pod));
+    this.staticPods = listed.filter(({ pod }) => isMirrorPod(pod));
     this.podsByNamespace = grouped(pods, ({ object }) => object.namespace);
-    this.podsByNode = grouped(pods, ({ pod }) => pod.spec?.nodeName);
+    this.podsByNode = grouped(pods, ({ pod }) => pod.spec?.nodeName || undefined);
     const volumes = model
       .all(PERSISTENT_VOLUMES)
       .flatMap((each) => parseBoundVolume(each.metadata.name ?? "", each) ?? []);

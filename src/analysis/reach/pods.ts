@@ -35,23 +35,41 @@ export interface IndexedPod {
   readonly pod: Pod;
   readonly serviceAccount: string;
   readonly running: boolean;
+  /** For a workload with no replicas, its resource. It has pods once somebody scales it up. */
+  readonly scaledDown?: string;
+  /** Set if a server has stored the pod, so that its spec is final and the objects that it names exist. */
+  readonly isStored: boolean;
 }
 
 /**
- * Lists the pods. A workload in a manifest stands for the pods that it will have. Mirror pods are left out, since they
- * hold no credentials.
+ * Lists the pods. A workload stands for the pods that it will have, unless the sources have those themselves. Mirror
+ * pods are listed too.
  */
 export function listPods(model: AccessModel): IndexedPod[] {
+  const withPods = new Set(model.all(PODS).map(({ metadata }) => metadata.namespace));
+  const scalesFromZero = model.types.some(({ id }) => id === "scaledobjects.keda.sh");
   return model.inventory.items.flatMap((item) => {
-    const written = item.resource === PODS ? (item.object as Pod) : templateOf(item);
-    if (!written?.spec || isMirrorPod(written)) return [];
+    const isPod = item.resource === PODS;
+    const written = isPod ? (item.object as Pod) : templateOf(item, withPods);
+    if (!written?.spec) return [];
     const object = nameOf(item.object);
     const serviceAccount = written.spec.serviceAccountName || written.spec.serviceAccount || "default";
     const declared = model.find({ kind: "ServiceAccount", namespace: object.namespace, name: serviceAccount })?.object;
-    const pod = isStored(item) ? written : { ...written, spec: withTokenMounted(written.spec, declared) };
+    const stored = isPod && isStored(item);
+    const pod =
+      stored || isMirrorPod(written) ? written : { ...written, spec: withTokenMounted(written.spec, declared) };
     const ended = ["Succeeded", "Failed"].includes(pod.status?.phase ?? "");
-    const running = !ended && (!isStored(item) || Boolean(pod.spec?.nodeName));
-    return { object, name: item.resource === PODS ? object.name : undefined, pod, serviceAccount, running };
+    const scaledDown = hasNoReplicas(item) && !scalesFromZero ? item.resource : undefined;
+    const running = !ended && !scaledDown && (!stored || Boolean(pod.spec?.nodeName));
+    return {
+      object,
+      name: isPod ? object.name : undefined,
+      pod,
+      serviceAccount,
+      running,
+      scaledDown,
+      isStored: stored,
+    };
   });
 }
 
@@ -59,15 +77,24 @@ export function listPods(model: AccessModel): IndexedPod[] {
  * Whether the object comes from a server, directly or in a dump, so that admission and the controllers have already
  * run.
  */
-function isStored({ origin, object }: InventoryItem): boolean {
+export function isStored({ origin, object }: InventoryItem): boolean {
   return origin.from === "cluster" || object.metadata.uid !== undefined;
 }
 
-function templateOf(item: InventoryItem): Pod | undefined {
-  if (!WORKLOADS.includes(item.resource) || isStored(item)) return undefined;
+function templateOf(item: InventoryItem, namespacesWithPods: ReadonlySet<string | undefined>): Pod | undefined {
+  if (!WORKLOADS.includes(item.resource)) return undefined;
   const { spec, metadata } = item.object as Workload;
-  if (spec?.replicas === 0) return undefined;
-  return { metadata: { namespace: metadata.namespace }, spec: (spec?.jobTemplate?.spec ?? spec)?.template?.spec };
+  if (isStored(item)) {
+    if (metadata.ownerReferences?.some(({ kind }) => kind === "Deployment" || kind === "CronJob")) return undefined;
+    const isLeftOut = item.origin.from !== "cluster" && !namespacesWithPods.has(metadata.namespace);
+    if (!isLeftOut && !spec?.jobTemplate && !hasNoReplicas(item)) return undefined;
+  }
+  const template = (spec?.jobTemplate?.spec ?? spec)?.template;
+  return { metadata: { namespace: metadata.namespace, labels: template?.metadata?.labels }, spec: template?.spec };
+}
+
+function hasNoReplicas({ object }: InventoryItem): boolean {
+  return (object as Workload).spec?.replicas === 0;
 }
 
 /** The spec as ServiceAccount admission would leave it, with the token mounted. */
@@ -82,6 +109,10 @@ function withTokenMounted(written: PodSpec, serviceAccount: ServiceAccount | und
 export function longRunningContainers({ spec }: Pod): Container[] {
   const sidecars = spec?.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always");
   return [...(spec?.containers ?? []), ...(sidecars ?? [])];
+}
+
+export function everyContainer({ spec }: Pod): Container[] {
+  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? []), ...(spec?.ephemeralContainers ?? [])];
 }
 
 export function volumesMountedBy({ spec }: Pod, containers: readonly Container[]): Volume[] {

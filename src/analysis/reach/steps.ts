@@ -26,6 +26,7 @@ export type StepKind =
   | "pass-rights"
   | "use-bootstrap-token"
   | "write-bootstrap-token"
+  | "own-pod"
   | "container-escape"
   | "host-volume"
   | "relabel-namespace"

@@ -24,6 +24,7 @@ export const STEP_LABELS: Readonly<Record<StepKind, string>> = {
   "pass-rights": "pass its own rights to another identity",
   "use-bootstrap-token": "use a bootstrap token",
   "write-bootstrap-token": "make a bootstrap token",
+  "own-pod": "take what is in its own pod",
   "container-escape": "get from a container to its node",
   "host-volume": "mount the node's disk through a PersistentVolume",
   "relabel-namespace": "turn off Pod Security and get to a node",

@@ -13,6 +13,8 @@ export interface SecretReference {
 
 export interface PersistentVolumeSpec extends Partial<Record<SourceWithSecretRef, { secretRef?: SecretReference }>> {
   claimRef?: ObjectReference;
+  hostPath?: { path?: string };
+  local?: { path?: string };
   azureFile?: { secretName?: string; secretNamespace?: string };
   csi?: {
     driver?: string;

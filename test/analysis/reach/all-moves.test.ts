@@ -6,6 +6,7 @@ import { Gains } from "../../../src/analysis/reach/gains.ts";
 import { HeldPermissions } from "../../../src/analysis/reach/held-permissions.ts";
 import { identityGain } from "../../../src/analysis/reach/move.ts";
 import { impersonate } from "../../../src/analysis/reach/moves/impersonation.ts";
+import { runHostPods } from "../../../src/analysis/reach/moves/new-host-pods.ts";
 import { randomModel } from "./random-clusters.ts";
 
 test("no move is missed by trying each kind only where it is worth it", { timeout: 60_000 }, () => {
@@ -13,7 +14,7 @@ test("no move is missed by trying each kind only where it is worth it", { timeou
   const property = fc.property(randomModel, (model) => {
     const cluster = new ClusterIndex(model, []);
     for (const subject of [...cluster.subjects.values()].filter(({ name }) => name.length === 1)) {
-      const state = { cluster, permissions: new HeldPermissions(cluster), gains: new Gains() };
+      const state = { cluster, permissions: new HeldPermissions(cluster), gains: new Gains(), closed: [] };
       state.permissions.addIdentity(identityGain(subject));
       state.gains.add({ kind: "secrets", namespace: "a" }, 1);
       const everywhere = NAMESPACED_MOVES.flatMap(({ moves }) => {
@@ -21,8 +22,9 @@ test("no move is missed by trying each kind only where it is worth it", { timeou
         if (found.length > 0) fruitful.add(moves);
         return found;
       });
+      const toNodes = runHostPods(state, new Set([""]));
       const tried = [...movesFrom(state)].filter(({ kind }) => kind !== "certificate");
-      expect(JSON.stringify(tried)).toBe(JSON.stringify([...everywhere, ...impersonate(state)]));
+      expect(JSON.stringify(tried)).toBe(JSON.stringify([...everywhere, ...toNodes, ...impersonate(state)]));
     }
   });
   fc.assert(property, { seed: 11, numRuns: 60 });

@@ -102,7 +102,11 @@ test("ephemeral-container: the pod's token and any Secret, unless the account li
   const strict = serviceAccount("shop", "strict", { metadata: { annotations } });
   const miss = await scene([rights, strict, web({ serviceAccountName: "strict" })]);
   expect([miss.claims, (await add(miss.alice)).code]).toEqual([
-    ["ephemeral-container: ServiceAccount shop/strict"],
+    [
+      "ephemeral-container: ServiceAccount shop/strict",
+      "container-escape: root on node node-a",
+      "node-credential: Node node-a",
+    ],
     403,
   ]);
 });

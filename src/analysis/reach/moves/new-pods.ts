@@ -1,46 +1,30 @@
 // Moves that run a new pod. Whoever writes a pod's spec picks its ServiceAccount and its Secrets. A ServiceAccount's
-// list of mountable Secrets is no obstacle, because it is not applied to projected volumes.
+// list of mountable Secrets is no obstacle, because it is not applied to projected volumes. Nor is Pod Security.
+import type { PodSpec } from "../../../model/types/pod.ts";
+import { gainTokens, type Move, type SearchState, serviceAccountGain } from "../move.ts";
+import { findPodMakers, makePod } from "../pod-writes.ts";
 
-import { firstOf } from "../../../base/collections.ts";
-import { PODS } from "../../../model/types/pod.ts";
-import { nameOf } from "../../shared/access-model.ts";
-import {
-  check,
-  gainTokens,
-  isNotNode,
-  type Move,
-  mayCreate,
-  type SearchState,
-  type Technique,
-  UPDATE_VERBS,
-} from "../move.ts";
-import { WORKLOADS } from "../pods.ts";
-
-/** A Job's template cannot be changed. */
-const MUTABLE_WORKLOADS = WORKLOADS.filter((resource) => resource !== "jobs.batch");
+const ANY_SECRET = {};
+/** The ways in which a pod can name a Secret. */
+const WITH_SECRETS: readonly PodSpec[] = [
+  { volumes: [{ secret: ANY_SECRET }] },
+  { volumes: [{ projected: { sources: [{ secret: ANY_SECRET }] } }] },
+  ...[{ envFrom: [{ secretRef: ANY_SECRET }] }, { env: [{ valueFrom: { secretKeyRef: ANY_SECRET } }] }].flatMap(
+    (container) => [{ containers: [container] }, { initContainers: [container] }],
+  ),
+];
 
 export function* runPods(state: SearchState, namespace: string): Iterable<Move> {
-  const technique = createPod(state, namespace) ?? createWorkload(state, namespace) ?? changeWorkload(state, namespace);
-  if (!technique) return;
-  yield { ...technique, gain: { kind: "secrets", namespace } };
-  yield* gainTokens(state, technique, namespace);
-}
-
-function createPod({ permissions }: SearchState, namespace: string): Technique | undefined {
-  const needs = mayCreate(permissions, { resource: PODS, namespace, by: isNotNode });
-  return needs && { kind: "create-pod", needs };
-}
-
-function createWorkload({ permissions }: SearchState, namespace: string): Technique | undefined {
-  const needs = firstOf(WORKLOADS, (resource) => mayCreate(permissions, { resource, namespace }));
-  return needs && { kind: "create-workload", needs };
-}
-
-function changeWorkload({ cluster, permissions }: SearchState, namespace: string): Technique | undefined {
-  return firstOf(MUTABLE_WORKLOADS, (resource) =>
-    firstOf(cluster.objectsIn(resource, namespace), (workload): Technique | undefined => {
-      const needs = permissions.may([check(UPDATE_VERBS, resource, namespace, workload.metadata.name)]);
-      return needs && { kind: "change-workload", needs, through: nameOf(workload) };
-    }),
-  );
+  const { cluster, gains } = state;
+  const makers = findPodMakers(state, namespace);
+  const [first] = makers;
+  if (!first) return;
+  const gain = { kind: "secrets", namespace } as const;
+  const reading = gains.stepOf(gain) === undefined && makePod(state, makers, WITH_SECRETS);
+  if (reading) yield { ...reading, gain };
+  for (const name of cluster.serviceAccountsIn(namespace)) {
+    if (gains.stepOf(serviceAccountGain(cluster, namespace, name)) !== undefined) continue;
+    const technique = makePod(state, makers, [{ serviceAccountName: name }]);
+    if (technique) yield* gainTokens(state, technique, namespace, [name]);
+  }
 }

@@ -1,0 +1,62 @@
+// Pod Security as an obstacle to a step, and the ways around it.
+import { effectiveMinor, LABEL_PREFIX, levelVersionOf } from "../../admission/plugins/pod-security/labels.ts";
+import { findViolations, type Level } from "../../admission/plugins/pod-security/standards.ts";
+import { firstOf } from "../../base/collections.ts";
+import { NAMESPACES } from "../../model/types/core.ts";
+import type { Pod } from "../../model/types/pod.ts";
+import { attempt } from "./admission.ts";
+import type { ClusterIndex } from "./cluster-index.ts";
+import { check, type SearchState, UPDATE_VERBS } from "./move.ts";
+import type { Need, StepKind } from "./steps.ts";
+
+const ENFORCE = `${LABEL_PREFIX}enforce`;
+
+/** A write to either subresource stores the labels too. */
+const RELABELLING = [
+  { verbs: UPDATE_VERBS, resource: NAMESPACES },
+  { verbs: UPDATE_VERBS, resource: `${NAMESPACES}/status` },
+  { verbs: ["update"], resource: `${NAMESPACES}/finalize` },
+];
+
+/** The namespace's level, if it refuses every one of the pods. */
+export function refusingLevel(
+  { model }: ClusterIndex,
+  namespace: string,
+  pods: readonly Partial<Pod>[],
+): Level | undefined {
+  const enforced = levelVersionOf(model.cluster.get(NAMESPACES, "", namespace)?.metadata.labels, "enforce");
+  const minor = effectiveMinor(enforced, Number(model.version.split(".")[1]));
+  return pods.every((pod) => findViolations(pod, enforced.level, minor).length > 0) ? enforced.level : undefined;
+}
+
+/**
+ * The permissions with which a step gets past the level that refuses it, which are none if no level does. Without them
+ * the way is recorded as closed.
+ */
+export function passLevel(
+  state: SearchState,
+  kind: StepKind,
+  namespace: string,
+  level: Level | undefined,
+): Need[] | undefined {
+  if (!level) return [];
+  const oldObject = state.cluster.model.cluster.get(NAMESPACES, "", namespace);
+  const needs = firstOf(RELABELLING, ({ verbs, resource }) =>
+    attempt(state, {
+      kind: "relabel-namespace",
+      // A request for a Namespace counts as one in it, so a RoleBinding there is enough.
+      authorize: (eligible) => state.permissions.may([check(verbs, resource, namespace, namespace)], eligible),
+      variations: () =>
+        unenforcedLabels().map((labels) => [
+          { operation: "UPDATE", resource, namespace, name: namespace, object: { metadata: { labels } }, oldObject },
+        ]),
+    }),
+  );
+  if (!needs) state.closed.push({ kind, namespace, by: { kind: "PodSecurity", level } });
+  return needs;
+}
+
+/** The labels of a namespace that allows any pod. */
+export function unenforcedLabels(): Record<string, string>[] {
+  return [{ [ENFORCE]: "privileged" }, {}];
+}
