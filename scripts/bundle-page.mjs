@@ -6,10 +6,16 @@ import { licences } from "./licences.mjs";
 
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#1f5bc8"/><path d="M4 8l3 3 5-6" fill="none" stroke="#fff" stroke-width="2"/></svg>`;
 
+/** A page cannot load the RE2 engine when a policy first needs it, so it holds it. */
+function bundleRe2({ onLoad }) {
+  onLoad({ filter: /cel.library.re2\.ts$/ }, () => ({ contents: `export const loadRe2 = () => require("re2js");` }));
+}
+
 const { outputFiles, metafile } = await build({
   entryPoints: ["web/main.tsx"],
   outdir: "page",
   bundle: true,
+  plugins: [{ name: "re2", setup: bundleRe2 }],
   minify: true,
   format: "iife",
   target: "es2023",

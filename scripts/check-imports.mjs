@@ -31,10 +31,14 @@ const BROWSER_PACKAGES = [
   "@bufbuild/protobuf",
   "@dagrejs/dagre",
   "@exodus/bytes",
+  "@marcbachmann/cel-js",
   "lru-cache",
   "preact",
+  "re2js",
   "sorted-btree",
 ];
+/** scripts/bundle-page.mjs puts other text in the place of these. */
+const REPLACED_IN_BROWSER = ["src/cel/library/re2.ts"];
 
 const root = process.argv[2] ?? ".";
 const within = (path, folder) => `${path}/`.startsWith(`${folder}/`);
@@ -97,6 +101,7 @@ function* browserProblems(graph) {
   // The loop also visits what it adds, so each file is reported once, with a shortest chain.
   const chains = new Map(starts.map((file) => [file, [file]]));
   for (const [file, chain] of chains) {
+    if (REPLACED_IN_BROWSER.includes(file)) continue;
     for (const { specifier, target, place } of graph.get(file) ?? []) {
       const next = target?.replace(/\.js$/, ".ts");
       if (next && !chains.has(next)) chains.set(next, [...chain, next]);

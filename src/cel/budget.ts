@@ -7,6 +7,8 @@ const ITEMS_PER_UNIT = 10;
 
 /** The cost that a group of expressions may spend together. Each of them is also limited to 1,000,000 units. */
 export class Budget {
+  /** Set once an expression reads input that is not known in full. What it really costs is then not known either. */
+  hasMetUnknown = false;
   readonly #total: number;
   #spent = 0;
   #spentByExpression = 0;

@@ -1,7 +1,9 @@
 // Equality and ordering of CEL values. Equality is charged as it recurses, since a small expression can build a huge
 // value from shared parts.
 import type { Budget } from "./budget.ts";
+import { compareBytes, encodeUtf8 } from "./bytes.ts";
 import { fail } from "./errors.ts";
+import { equalIncomplete, Incomplete } from "./unknowns.ts";
 import {
   CelMap,
   Duration,
@@ -32,6 +34,7 @@ function compareNumbers(a: bigint | number, b: bigint | number): number {
 
 export function equal(a: Value, b: Value, budget: Budget): boolean {
   budget.spend(0.5 + Math.min(textLength(a), textLength(b)) / 10);
+  if (a instanceof Incomplete || b instanceof Incomplete) return equalIncomplete(a, b);
   const [x, y] = [asNumber(a), asNumber(b)];
   if (x !== undefined && y !== undefined) return compareNumbers(x, y) === 0;
   if (typeof a !== "object" || a === null) return a === b;
@@ -41,7 +44,7 @@ export function equal(a: Value, b: Value, budget: Budget): boolean {
   if (a instanceof CelMap) return b instanceof CelMap && equalMaps(a, b, budget);
   if (a instanceof Opaque)
     return b instanceof Opaque && a.typeName === b.typeName && equal(a.identity, b.identity, budget);
-  return b instanceof Uint8Array && Buffer.compare(a, b) === 0;
+  return b instanceof Uint8Array && compareBytes(a, b) === 0;
 }
 
 function equalMaps(a: CelMap, b: CelMap, budget: Budget): boolean {
@@ -58,6 +61,11 @@ export function contains(list: readonly Value[], wanted: Value, budget: Budget):
   return list.some((item) => equal(item, wanted, budget));
 }
 
+/** UTF-16 has the order of code points, except for surrogates. */
+function compareStrings(a: string, b: string): number {
+  return /[\ud800-\udfff]/.test(a + b) ? compareBytes(encodeUtf8(a), encodeUtf8(b)) : sign(a, b);
+}
+
 /** Returns a negative number, zero or a positive number. Strings are ordered by code point. */
 export function compare(a: Value, b: Value): number {
   const [x, y] = [asNumber(a), asNumber(b)];
@@ -65,9 +73,9 @@ export function compare(a: Value, b: Value): number {
     const order = compareNumbers(x, y);
     return Number.isNaN(order) ? fail("NaN has no order") : order;
   }
-  if (typeof a === "string" && typeof b === "string") return Buffer.compare(Buffer.from(a), Buffer.from(b));
+  if (typeof a === "string" && typeof b === "string") return compareStrings(a, b);
   if (typeof a === "boolean" && typeof b === "boolean") return Number(a) - Number(b);
-  if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b);
+  if (a instanceof Uint8Array && b instanceof Uint8Array) return compareBytes(a, b);
   if ((a instanceof Duration && b instanceof Duration) || (a instanceof Timestamp && b instanceof Timestamp))
     return sign(a.identity, b.identity);
   return noOverload("ordering", a, b);

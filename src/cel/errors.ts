@@ -16,6 +16,13 @@ export class CelError extends Error {
 /** A cost limit was exceeded. Unlike other errors, `||`, `&&` and macros never absorb it. */
 export class CelCostError extends CelError {}
 
+/** The result depends on a part of the input that is not known. See unknowns.ts. */
+export class CelUnknown extends CelError {
+  constructor() {
+    super("the value is not known");
+  }
+}
+
 /** Thrown to unwind an evaluation that must wait for the authorizer. It is run again once `answered` has settled. */
 export class Suspension {
   readonly answered: Promise<unknown>;

@@ -3,10 +3,11 @@
 // Upstream: k8s.io/apiserver/pkg/cel/common/valuesunstructured.go.
 
 import { type JsonObject, own, setOwn } from "../base/json.ts";
-import type { Budget } from "./budget.ts";
+import { Budget } from "./budget.ts";
 import { fail } from "./errors.ts";
 import { parseDuration, parseTimestamp } from "./time-text.ts";
 import { type CelType, parameterOf, types } from "./types.ts";
+import { failUnknown, OpenList, UNKNOWN } from "./unknowns.ts";
 import { CelMap, isList, Opaque, Optional, textLength, typeNameOf, Uint, type Value } from "./values.ts";
 
 const INT_LIMIT = 2 ** 63;
@@ -42,6 +43,7 @@ class JsonMap extends CelMap {
 
   keys(budget: Budget): readonly string[] {
     if (this.#keys) return this.#keys;
+    if (Object.values(this.#json).includes(UNKNOWN)) failUnknown(budget);
     this.#keys = Object.keys(this.#json).filter(
       (key) => this.#json[key] !== undefined && !(this.#json[key] === null && this.#type.fields?.has(key)),
     );
@@ -50,7 +52,29 @@ class JsonMap extends CelMap {
   }
 }
 
+class OpenMap extends JsonMap {
+  override get(name: Value, budget: Budget): Value {
+    return super.get(name, budget) ?? failUnknown(budget);
+  }
+
+  override keys(budget: Budget): never {
+    return failUnknown(budget);
+  }
+}
+
+/** To bind an object that has these fields, and may have any others. */
+export function openMap(fields: JsonObject): CelMap {
+  return new OpenMap(fields, types.dyn);
+}
+
+/** To bind a list that has these items in any order, and may have any others. */
+export function openList(items: readonly unknown[]): Opaque {
+  const budget = new Budget(Number.POSITIVE_INFINITY);
+  return new OpenList(items.filter((item) => item !== UNKNOWN).map((item) => fromJson(item, types.dyn, budget)));
+}
+
 export function fromJson(json: unknown, type: CelType, budget: Budget): Value {
+  if (json === UNKNOWN) failUnknown(budget);
   if (json instanceof Opaque || json instanceof CelMap) return json;
   if (type.read && json !== undefined && json !== null) return type.read(json, budget);
   if (type.name === "optional_type")
@@ -71,9 +95,17 @@ function isDouble(json: number, type: CelType): boolean {
 function fromString(text: string, type: CelType, budget: Budget): Value {
   if (type !== types.bytes && type !== types.duration && type !== types.timestamp) return text;
   budget.spend(5 + text.length / 10);
-  if (type === types.bytes) return Buffer.from(text, "base64");
+  if (type === types.bytes) return decodeBase64(text);
   if (type === types.duration) return parseDuration(text);
   return parseTimestamp(text.includes("T") ? text : `${text}T00:00:00Z`);
+}
+
+function decodeBase64(text: string): Uint8Array {
+  try {
+    return Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0));
+  } catch {
+    return fail("bytes must be written in base64");
+  }
 }
 
 export function toJson(value: Value, budget: Budget): unknown {

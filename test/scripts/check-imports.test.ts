@@ -83,6 +83,6 @@ describe("code that runs in a browser", () => {
   });
 
   test("uses only packages that are known to run there", () => {
-    expect(places({ "src/model/a.ts": 'import "yaml/util";\nimport "lmdb";' })).toEqual(["src/model/a.ts:2"]);
+    expect(places({ "src/model/a.ts": 'import "preact/hooks";\nimport "lmdb";' })).toEqual(["src/model/a.ts:2"]);
   });
 });

@@ -57,9 +57,14 @@ function matchRules(
 }
 
 /** Matches all of a rule except its groups and versions, in which equivalent requests differ. */
-function matchesIgnoringVersion(
+export function matchesIgnoringVersion(
   rule: AdmissionRule,
-  { operation, address, subresource, name }: AdmissionRequest,
+  {
+    operation,
+    address,
+    subresource,
+    name,
+  }: Pick<AdmissionRequest, "address" | "subresource" | "name"> & { operation: string },
 ): boolean {
   const { operations, resources = [], scope = "*", resourceNames = [] } = rule;
   return (
@@ -76,7 +81,10 @@ function matchesResource(entry: string, resource: string, subresource: string): 
   return hasOrWildcard([first], resource) && hasOrWildcard([rest.join("/")], subresource);
 }
 
-function matchesGroupVersion({ apiGroups, apiVersions }: AdmissionRule, { group, version }: ResourceAddress): boolean {
+export function matchesGroupVersion(
+  { apiGroups, apiVersions }: AdmissionRule,
+  { group, version }: ResourceAddress,
+): boolean {
   return hasOrWildcard(apiGroups, group) && hasOrWildcard(apiVersions, version);
 }
 

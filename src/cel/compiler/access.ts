@@ -4,6 +4,7 @@ import { own } from "../../base/json.ts";
 import type { Budget } from "../budget.ts";
 import { fail } from "../errors.ts";
 import { type CelType, formatType, isDynamic, namedType, parameterOf, types } from "../types.ts";
+import { failUnknown, Incomplete } from "../unknowns.ts";
 import { asInteger, CelMap, isList, Optional, textLength, typeNameOf, typeValue, type Value } from "../values.ts";
 import { type Compiled, constant, failCompile, type NodeOf, type Scope } from "./scope.ts";
 import { unify } from "./unify.ts";
@@ -61,6 +62,7 @@ function itemType(node: ASTNode, type: CelType, key: CelType): CelType {
 
 /** Returns undefined if the member is absent, or if the container is neither a list nor a map. */
 function findMember(container: Value, key: Value, budget: Budget): Value | undefined {
+  if (container instanceof Incomplete || key instanceof Incomplete) failUnknown(budget);
   if (container instanceof CelMap) return container.get(key, budget);
   if (!isList(container)) return undefined;
   return container[Number(asInteger(key) ?? fail(`a list cannot be indexed by ${typeNameOf(key)}`))];

@@ -1,9 +1,11 @@
 // Compiles calls of functions, methods and operators. Static types narrow the overloads, and the values pick one.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { CelError } from "../errors.ts";
+import { callIncomplete, TAKES_UNKNOWN } from "../library/incomplete.ts";
 import { overloadsOf } from "../library/index.ts";
 import type { Overload } from "../library/overload.ts";
 import { type CelType, formatType, isDynamic, types } from "../types.ts";
+import { Incomplete, orUnknown } from "../unknowns.ts";
 import { noOverload, textLength, typeNameOf, type Value } from "../values.ts";
 import { dottedName } from "./access.ts";
 import { type Compiled, failCompile, type NodeOf, type Scope } from "./scope.ts";
@@ -44,10 +46,12 @@ function compileOverloads(node: ASTNode, name: string, args: readonly Compiled[]
   const overloads = declared
     .filter((each) => inferResultType(each, args))
     .map((each) => prepareOverload(node, each, args, scope));
+  const takesUnknown = TAKES_UNKNOWN.has(name);
   return {
     type: others.every((other) => sameType(type, other)) ? type : types.dyn,
     run: (frame) => {
-      const values = args.map(({ run }) => run(frame));
+      const values = args.map(({ run }) => (takesUnknown ? orUnknown(run, frame) : run(frame)));
+      if (values.some((value) => value instanceof Incomplete)) return callIncomplete(name, values, frame.budget);
       const overload = overloads.find((each) => accepts(each, values)) ?? noOverload(name, ...values);
       if (overload.chargesItself) return overload.run(values, frame.budget);
       for (const value of values) frame.budget.spendOnLength(textLength(value));

@@ -1,6 +1,8 @@
 // Compiles scalar, list and map literals.
 import type { ASTNode } from "@marcbachmann/cel-js";
+import { encodeUtf8 } from "../bytes.ts";
 import { type CelType, formatType, isDynamic, parameterOf, types, UNDECIDED } from "../types.ts";
+import { listOf, orUnknown } from "../unknowns.ts";
 import { BuiltMap, noOverload, Optional, textLength, Uint, type Value } from "../values.ts";
 import { compileCall } from "./calls.ts";
 import { type Compiled, constant, type Frame, failCompile, type NodeOf, type Scope } from "./scope.ts";
@@ -36,7 +38,7 @@ function decodeBytesLiteral(node: ASTNode, parsed: Uint8Array): Uint8Array {
   if (!/[\u0080-\uffff]/.test(written)) return parsed;
   if (written.includes("\\")) failCompile(node, "write a bytes literal with either escapes or characters beyond ASCII");
   const quote = /^b("""|''')/i.test(written) ? 3 : 1;
-  return Buffer.from(written.slice(1 + quote, -quote));
+  return encodeUtf8(written.slice(1 + quote, -quote));
 }
 
 export function compileNegation(node: NodeOf<"-_">, scope: Scope): Compiled {
@@ -73,7 +75,7 @@ export function compileListLiteral(node: NodeOf<"list">, scope: Scope): Compiled
     itemTypes: items.map(({ type }) => type),
     run: (frame) => {
       frame.budget.spend(items.length / 4);
-      return items.map(({ run }) => run(frame)).filter((value) => value !== undefined);
+      return listOf(items.map(({ run }) => orUnknown(run, frame)).filter((value) => value !== undefined));
     },
   };
 }

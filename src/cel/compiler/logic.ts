@@ -1,8 +1,9 @@
 // Compiles `&&`, `||` and `?:`, which do not evaluate all their operands.
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { CelCostError, CelError } from "../errors.ts";
+import { CelCostError, CelError, CelUnknown } from "../errors.ts";
 import { formatType, isDynamic, types } from "../types.ts";
-import { noOverload } from "../values.ts";
+import { either, orUnknown, UNKNOWN } from "../unknowns.ts";
+import { noOverload, type Value } from "../values.ts";
 import { type Compiled, type Frame, failCompile, type NodeOf, type Scope } from "./scope.ts";
 import { unify } from "./unify.ts";
 
@@ -20,7 +21,7 @@ export function compileCondition(node: ASTNode, scope: Scope): Condition {
   };
 }
 
-/** Tests items until one gives the `decisive` result. An error is thrown only if no item gives it. */
+/** Tests items until one gives the `decisive` result. An error is thrown only if no item gives it, or might. */
 export function shortCircuit<T>(
   items: Iterable<T>,
   decisive: boolean,
@@ -34,7 +35,7 @@ export function shortCircuit<T>(
     } catch (thrown) {
       if (!(thrown instanceof CelError) || thrown instanceof CelCostError) throw thrown;
       frame.budget.spend(ERROR_COST);
-      error ??= thrown;
+      if (!error || thrown instanceof CelUnknown) error = thrown;
     }
   }
   if (error) throw error;
@@ -63,5 +64,21 @@ export function compileConditional(node: NodeOf<"?:">, scope: Scope): Compiled {
   const type =
     unify(yes.type, no.type) ??
     failCompile(node, `both branches of ?: must have one type, not ${formatType(yes.type)} and ${formatType(no.type)}`);
-  return { type, run: (frame) => (holds(frame) ? yes : no).run(frame) };
+  return {
+    type,
+    run: (frame) => {
+      const condition = orUnknown(holds, frame);
+      if (condition !== UNKNOWN) return (condition ? yes : no).run(frame);
+      return either(runBranch(yes, frame), runBranch(no, frame));
+    },
+  };
+}
+
+/** The branch may not be the one that is taken, so its error is not sure to happen. */
+function runBranch({ run }: Compiled, frame: Frame): Value {
+  try {
+    return run(frame);
+  } catch (thrown) {
+    throw thrown instanceof CelError && !(thrown instanceof CelCostError) ? new CelUnknown() : thrown;
+  }
 }

@@ -1,7 +1,8 @@
 // Compiles macros: the methods whose arguments are evaluated many times, or not at all.
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { fail } from "../errors.ts";
+import { CelUnknown, fail } from "../errors.ts";
 import { type CelType, formatType, isDynamic, parameterOf, types } from "../types.ts";
+import { failUnknown, listOf, OpenList, orUnknown, UNKNOWN } from "../unknowns.ts";
 import { BuiltMap, CelMap, isList, noOverload, Optional, textLength, type Value } from "../values.ts";
 import { compileCondition, shortCircuit } from "./logic.ts";
 import { type Compiled, type Frame, failCompile, type NodeOf, type Scope } from "./scope.ts";
@@ -41,7 +42,20 @@ function compileLoop(receiver: ASTNode, variables: readonly ASTNode[], scope: Sc
   };
 }
 
-function* iterate(range: Value, slot: number, paired: boolean, { budget, locals }: Frame): Generator<Value> {
+function* iterate(
+  range: Value,
+  slot: number,
+  paired: boolean,
+  { budget, locals }: Pick<Frame, "budget" | "locals">,
+): Generator<Value> {
+  if (range instanceof OpenList) {
+    budget.hasMetUnknown = true;
+    for (const first of iterate(range.items, slot, paired, { budget, locals })) {
+      if (paired) locals[slot] = UNKNOWN;
+      yield paired ? UNKNOWN : first;
+    }
+    failUnknown(budget);
+  }
   const items = range instanceof CelMap ? range.keys(budget) : isList(range) ? range : noOverload("a macro", range);
   for (let i = 0; i < items.length; i++) {
     budget.spend(1);
@@ -70,18 +84,46 @@ function collector(loop: Loop, filter: ASTNode | undefined): <T>(frame: Frame, m
   };
 }
 
+/** Like `collector`, for a list. It is an open one if the range, the filter or an item is not known in full. */
+function listCollector(
+  loop: Loop,
+  filter: ASTNode | undefined,
+): (frame: Frame, make: (first: Value) => Value) => Value {
+  const holds = filter && compileCondition(filter, loop.scope);
+  return (frame, make) => {
+    const made: Value[] = [];
+    try {
+      for (const first of loop.iterate(frame)) {
+        const passes = !holds || orUnknown(holds, frame);
+        if (passes) made.push(passes === true ? orUnknown(make, first) : UNKNOWN);
+      }
+    } catch (thrown) {
+      if (!(thrown instanceof CelUnknown)) throw thrown;
+      made.push(UNKNOWN);
+    }
+    return listOf(made);
+  };
+}
+
 const existsOne: Macro = (loop, body) => {
-  const collect = collector(loop, body);
-  return { type: types.bool, run: (frame) => collect(frame, () => true).length === 1 };
+  const collect = listCollector(loop, body);
+  return {
+    type: types.bool,
+    run: (frame) => {
+      const found = collect(frame, () => true);
+      if (isList(found)) return found.length === 1;
+      return (found as OpenList).items.length > 1 ? false : failUnknown(frame.budget);
+    },
+  };
 };
 
 const filterList: Macro = (loop, body) => {
-  const collect = collector(loop, body);
+  const collect = listCollector(loop, body);
   return { type: types.list(loop.first), run: (frame) => collect(frame, (item) => item) };
 };
 
 const transformList: Macro = (loop, body, filter) => {
-  const [collect, { type, run }] = [collector(loop, filter), loop.scope.compile(body, loop.scope)];
+  const [collect, { type, run }] = [listCollector(loop, filter), loop.scope.compile(body, loop.scope)];
   return { type: types.list(type), run: (frame) => collect(frame, () => run(frame)) };
 };
 

@@ -3,10 +3,8 @@ import { type ASTNode, Environment, ParseError } from "@marcbachmann/cel-js";
 import { CelCompileError, failCompileAt } from "../errors.ts";
 
 const MAX_EXPRESSION_LENGTH = 100_000;
-const parser = new Environment({
-  enableOptionalTypes: true,
-  limits: { maxListElements: MAX_EXPRESSION_LENGTH, maxMapEntries: MAX_EXPRESSION_LENGTH },
-});
+/** Made for the first expression, since the questions import this file for clusters that have none. */
+let parser: Environment | undefined;
 const TOKEN =
   /\/\/.*|("""|''')(?:\\[\s\S]|[^\\])*?(?:\1|\\?$)|(["'])(?:\\[\s\S]|[^\\])*?(?:\2|\\?$)|\w+(?:\.\d+)?|\.\d+|\S/g;
 
@@ -44,6 +42,10 @@ export function parseExpression(text: string): ParsedExpression {
   if (text.length > MAX_EXPRESSION_LENGTH)
     throw new CelCompileError(`must have at most ${MAX_EXPRESSION_LENGTH} characters`);
   const { plain, marked } = rewriteForParser(text);
+  parser ??= new Environment({
+    enableOptionalTypes: true,
+    limits: { maxListElements: MAX_EXPRESSION_LENGTH, maxMapEntries: MAX_EXPRESSION_LENGTH },
+  });
   try {
     return { root: parser.parse(plain).ast, isOptional: (item) => marked.has(item.start) };
   } catch (thrown) {

@@ -1,4 +1,5 @@
 // The type conversions, such as `int()`, `string()` and `timestamp()`.
+import { encodeUtf8 } from "../bytes.ts";
 import { fail } from "../errors.ts";
 import { formatDuration, formatTimestamp, parseDuration, parseTimestamp, unixSeconds } from "../time-text.ts";
 import { type CelType, namedType, types } from "../types.ts";
@@ -60,7 +61,7 @@ const CROSS_TYPE_CONVERSIONS: Overload[] = [
   overload("double", [uint], double, ([a]) => Number(a.identity)),
   overload("double", [string], double, ([a]) => parseDouble(a)),
   overload("bool", [string], bool, ([a]) => parseBool(a)),
-  overload("bytes", [string], bytes, ([a]) => Buffer.from(a)),
+  overload("bytes", [string], bytes, ([a]) => encodeUtf8(a)),
   overload("string", [bool], string, ([a]) => `${a}`),
   overload("string", [int], string, ([a]) => `${a}`),
   overload("string", [uint], string, ([a]) => `${a.identity}`),

@@ -1,5 +1,7 @@
 // `'%s has %d'.format([…])` and `strings.quote`.
+import { toHex } from "@exodus/bytes/hex.js";
 import type { Budget } from "../budget.ts";
+import { encodeUtf8 } from "../bytes.ts";
 import { fail } from "../errors.ts";
 import { formatDuration, formatTimestamp } from "../time-text.ts";
 import { type CelType, formatType, isDynamic, types } from "../types.ts";
@@ -64,7 +66,9 @@ function formatDigits(clause: string, radix: number, value: Value): string {
   if (value instanceof Uint) return value.identity.toString(radix);
   if (radix === 2 && typeof value === "boolean") return value ? "1" : "0";
   const hasBytes = typeof value === "string" || value instanceof Uint8Array;
-  return radix === 16 && hasBytes ? Buffer.from(value).toString("hex") : failUnformattable(clause, value);
+  return radix === 16 && hasBytes
+    ? toHex(typeof value === "string" ? encodeUtf8(value) : value)
+    : failUnformattable(clause, value);
 }
 
 function formatDecimal(clause: string, precision: number, value: Value, budget: Budget): string {

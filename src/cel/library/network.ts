@@ -1,6 +1,5 @@
 // `ip` and `cidr`. Zones, IPv4-mapped addresses and leading zeros are refused, since programs disagree about them.
 // Upstream: k8s.io/apiserver/pkg/cel/library.
-import { isIP } from "node:net";
 import { types } from "../types.ts";
 import { type Overload, overload } from "./overload.ts";
 import { ParsedType, withParsingCost } from "./parsed-type.ts";
@@ -15,6 +14,7 @@ interface Cidr extends Address {
 }
 
 const MAX_ADDRESS_LENGTH = 45;
+const IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
 
 function parseIpv4(text: string): bigint {
   return text.split(".").reduce((bits, part) => (bits << 8n) | BigInt(part), 0n);
@@ -30,8 +30,14 @@ function parseIpv6(text: string): bigint {
   return BigInt(`0x${head.padEnd(32 - tail.length, "0")}${tail}`);
 }
 
+/** The URL parser is strict about IPv6, but takes many spellings of IPv4. */
+function familyOf(text: string): 4 | 6 | undefined {
+  if (IPV4.test(text)) return 4;
+  return /^[\da-f:.]+$/i.test(text) && URL.canParse(`http://[${text}]`) ? 6 : undefined;
+}
+
 function parseAddress(text: string): Address | undefined {
-  const family = text.length > MAX_ADDRESS_LENGTH || text.includes("%") ? 0 : isIP(text);
+  const family = text.length > MAX_ADDRESS_LENGTH ? undefined : familyOf(text);
   if (family !== 6) return family === 4 ? { width: 32, bits: parseIpv4(text) } : undefined;
   const bits = parseIpv6(text);
   return bits >> 32n === 0xffffn ? undefined : { width: 128, bits };

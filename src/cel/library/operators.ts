@@ -1,4 +1,6 @@
 // The arithmetic, comparison and membership operators.
+
+import { concatBytes } from "../bytes.ts";
 import { compare, contains, equal } from "../comparison.ts";
 import { fail } from "../errors.ts";
 import { type CelType, types } from "../types.ts";
@@ -46,7 +48,7 @@ export const OPERATORS: Overload[] = [
   overload("*", [double, double], double, ([a, b]) => a * b),
   overload("/", [double, double], double, ([a, b]) => a / b),
   overload("+", [string, string], string, ([a, b]) => a + b),
-  overload("+", [bytes, bytes], bytes, ([a, b]) => Buffer.concat([a, b])),
+  overload("+", [bytes, bytes], bytes, ([a, b]) => concatBytes(a, b)),
   overload("+", [list(A), list(A)], list(A), ([a, b], budget) => {
     budget.spend((a.length + b.length) / 2);
     return LIST_OPERATORS.get(a)?.plus(b, budget) ?? a.concat(b);

@@ -1,7 +1,6 @@
 // `matches`, `find` and `findAll`, on RE2 expressions, which take time linear in the text.
 // Upstream: k8s.io/apiserver/pkg/cel/library/regex.go.
 
-import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
 import { characterClassCost, countRepeats, MAX_PATTERN_LENGTH } from "../../base/pattern-cost.ts";
 import { messageOf } from "../../base/usage-error.ts";
@@ -10,6 +9,7 @@ import { fail } from "../errors.ts";
 import { type CelType, types } from "../types.ts";
 import type { Value } from "../values.ts";
 import type { Overload } from "./overload.ts";
+import { loadRe2 } from "./re2.ts";
 
 const COST_PER_INSTRUCTION = 5;
 const INSTRUCTION_STEPS_PER_UNIT = 10;
@@ -27,7 +27,7 @@ function compileUncached(pattern: string, budget: Budget): RE2JS {
   if (pattern.length > MAX_PATTERN_LENGTH)
     fail(`a regular expression can have at most ${MAX_PATTERN_LENGTH} characters`);
   budget.spend(parsingCost(pattern));
-  const library: typeof import("re2js") = createRequire(import.meta.url)("re2js");
+  const library = loadRe2();
   let compiled: RE2JS;
   try {
     compiled = library.RE2JS.compile(pattern);

@@ -1,11 +1,14 @@
 // The `url` library, which parses as Go does. JavaScript's URL class would repair and normalize what a policy must see
 // as it was written.
 // Upstream: k8s.io/apiserver/pkg/cel/library/urls.go.
-import { unescape as decode } from "node:querystring";
+import { fromHex } from "@exodus/bytes/hex.js";
+import { encodeUtf8 } from "../bytes.ts";
 import { types } from "../types.ts";
 import { BuiltMap } from "../values.ts";
 import { type Overload, overload } from "./overload.ts";
 import { ParsedType } from "./parsed-type.ts";
+
+const lenientUtf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
 interface Url {
   readonly text: string;
@@ -44,6 +47,11 @@ function parse(text: string): Url | undefined {
   return { text, scheme: scheme.toLowerCase(), host, path: scheme && !path.startsWith("/") ? "" : path, query };
 }
 
+/** Escapes that are not UTF-8 become U+FFFD. */
+function decode(text: string): string {
+  return text.replace(/(?:%[0-9a-f]{2})+/gi, (run) => lenientUtf8.decode(fromHex(run.replaceAll("%", ""))));
+}
+
 function portOf({ host }: Url): string | undefined {
   return /:(\d*)$/.exec(host)?.[1];
 }
@@ -51,8 +59,8 @@ function portOf({ host }: Url): string | undefined {
 function escapedPath({ path }: Url): string {
   if (ESCAPED_PATH.test(path)) return path;
   const escaped = (byte: string): string => `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
-  return Buffer.from(decode(path))
-    .toString("latin1")
+  return Array.from(encodeUtf8(decode(path)), (byte) => String.fromCharCode(byte))
+    .join("")
     .replace(/[^-\w.~$&+,/:;=@]/g, escaped);
 }
 

@@ -6,6 +6,8 @@ import { isAtLeast, type KubeVersion } from "../kube-version.ts";
 export const FEATURES = {
   /** A node creates, lists and watches ResourceSlices. */
   NodeResourceSlices: "1.30",
+  /** ValidatingAdmissionPolicies are served as `v1`, and enforced. */
+  ValidatingAdmissionPolicy: "1.30",
   /** A node deletes collections of ResourceSlices. */
   NodeResourceSliceCleanup: "1.31",
   /** A node can request a kubelet certificate only in its own name. */

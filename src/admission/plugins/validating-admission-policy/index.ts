@@ -5,23 +5,10 @@
 import type { Verdict } from "../../../authz/authorizer.ts";
 import type { Awaitable } from "../../../base/async.ts";
 import { unavailable } from "../../../model/status.ts";
-import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from "../../../model/types/admission-policy.ts";
 import type { AdmissionPlugin, AdmissionRequest } from "../../plugin.ts";
 import { isNeededToStart } from "../../shared/matching.ts";
 import type { PolicyDeps, PolicyDispatcher } from "./dispatcher.ts";
-import { PolicyIndex } from "./policy-index.ts";
-
-/** Exempt so that a bad policy can always be removed, and cannot block the reviews that other servers depend on. */
-const EXEMPT_RESOURCES: ReadonlySet<string> = new Set([
-  ADMISSION_POLICIES,
-  ADMISSION_POLICY_BINDINGS,
-  "tokenreviews.authentication.k8s.io",
-  "selfsubjectreviews.authentication.k8s.io",
-  "subjectaccessreviews.authorization.k8s.io",
-  "localsubjectaccessreviews.authorization.k8s.io",
-  "selfsubjectaccessreviews.authorization.k8s.io",
-  "selfsubjectrulesreviews.authorization.k8s.io",
-]);
+import { EXEMPT_RESOURCES, PolicyIndex } from "./policy-index.ts";
 
 export class ValidatingAdmissionPolicyPlugin implements AdmissionPlugin {
   readonly #deps: PolicyDeps;

@@ -8,6 +8,20 @@ import {
 } from "../../../model/types/admission-policy.ts";
 import type { Feed } from "../../../store/cluster.ts";
 
+/** Exempt so that a bad policy can always be removed, and cannot block the reviews that other servers depend on. */
+export const EXEMPT_RESOURCES: ReadonlySet<string> = new Set([
+  ADMISSION_POLICIES,
+  ADMISSION_POLICY_BINDINGS,
+  "mutatingadmissionpolicies.admissionregistration.k8s.io",
+  "mutatingadmissionpolicybindings.admissionregistration.k8s.io",
+  "tokenreviews.authentication.k8s.io",
+  "selfsubjectreviews.authentication.k8s.io",
+  "subjectaccessreviews.authorization.k8s.io",
+  "localsubjectaccessreviews.authorization.k8s.io",
+  "selfsubjectaccessreviews.authorization.k8s.io",
+  "selfsubjectrulesreviews.authorization.k8s.io",
+]);
+
 export interface BoundPolicy {
   readonly policy: Policy;
   readonly bindings: readonly PolicyBinding[];
