@@ -159,6 +159,12 @@ describeWith(["kubectl"], "roots", () => {
     expect(await gainsIn(before, { ...before, [`${own}/a.yaml`]: admin })).toEqual([own]);
   });
 
+  test("a folder is not covered by a neighbour's grant to a built-in group", slow, async () => {
+    const everyone = bind("all", "view", "system:authenticated").replace('"User"', '"Group"');
+    const before = { "eu/r.yaml": role("r", "get"), "us/a.yaml": everyone };
+    expect(await gainsIn(before, { ...before, "eu/a.yaml": viewer })).toEqual(["eu"]);
+  });
+
   test("a folder is not covered when its binding's role grows", slow, async () => {
     const before = { "r.yaml": role("r", "get"), "eu/p.yaml": bind("p", "r", "ann"), "us/a.yaml": admin };
     expect(await gainsIn(before, { ...before, "r.yaml": role("r", "get", "delete") })).toEqual(["eu"]);

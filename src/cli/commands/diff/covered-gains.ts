@@ -9,7 +9,14 @@ import type { KubeObject } from "../../../model/objects.ts";
 import type { Inventory, SourceFolder } from "../../../sources/inventory/inventory.ts";
 import { identityOf, liesBeside } from "../../../sources/repository/clusters.ts";
 
-type RbacObject = KubeObject & { roleRef?: { kind: string; name: string }; aggregationRule?: unknown };
+type RbacObject = KubeObject & {
+  roleRef?: { kind: string; name: string };
+  subjects?: { kind: string; name: string }[];
+  aggregationRule?: unknown;
+};
+type Rbac = Map<string, RbacObject>;
+
+const ANYONE = "";
 
 /** A role or binding that only lay in the repository counts as new once a kustomization or a controller takes it up. */
 export function withoutDormant(pair: RootPair): RootPair {
@@ -38,12 +45,19 @@ export function withCoveredGains(comparison: Comparison, pairs: readonly RootPai
 function coveredGains({ before, after }: RootPair, told: readonly AccessChange[]): InRoots<AccessChange>[] {
   const [oldHolders, newHolders] = [holdersOf(before), holdersOf(after)];
   const toldGrants = new Set(told.map(grantKey));
-  return changedFolders(before, after, oldHolders).flatMap((folder) => {
+  const [olds, news] = [rbacOf(before), rbacOf(after)];
+  const oldSubjects = new Map(Array.from(olds, ([binding, object]) => [binding, subjectNames(object)]));
+  return changedFolders(after, olds, news, oldHolders).flatMap((folder) => {
+    const own = [...newHolders].filter(([, holders]) => holders.includes(folder));
+    const subjects = new Set(own.flatMap(([binding]) => subjectNames(news.get(binding))));
+    const mayCover = (binding: string) =>
+      oldSubjects.get(binding)?.some((name) => name === ANYONE || subjects.has(name));
     const isNeighbours = (holders: readonly string[] = []) =>
       holders.length > 0 && holders.every((other) => liesBeside(folder, other));
     // A binding that has left its folder may have moved here, which is no gain.
     const hasStayed = (binding: string) => oldHolders.get(binding)?.some((it) => newHolders.get(binding)?.includes(it));
-    const leftOut = new Set([...oldHolders.keys()].filter((it) => isNeighbours(oldHolders.get(it)) && hasStayed(it)));
+    const covering = [...oldHolders.keys()].filter((it) => mayCover(it) && isNeighbours(oldHolders.get(it)));
+    const leftOut = new Set(covering.filter(hasStayed));
     if (leftOut.size === 0) return [];
     const old = modelWithout(before, (binding) => leftOut.has(binding));
     const now = modelWithout(after, (binding) => isNeighbours(newHolders.get(binding)));
@@ -59,8 +73,7 @@ function coveredGains({ before, after }: RootPair, told: readonly AccessChange[]
 }
 
 /** Those with a binding that is new there or has changed, or whose role may have. */
-function changedFolders(before: Inventory, after: Inventory, oldHolders: Map<string, string[]>): string[] {
-  const [olds, news] = [rbacOf(before), rbacOf(after)];
+function changedFolders(after: Inventory, olds: Rbac, news: Rbac, oldHolders: Map<string, string[]>): string[] {
   const changed = [...news].filter(([identity, object]) => !equalJson(object, olds.get(identity)));
   const roles = changed.map(([, object]) => object).filter(({ roleRef }) => !roleRef);
   const mayAggregate = roles.some(({ kind, metadata }) => kind === "ClusterRole" && metadata.labels);
@@ -78,6 +91,13 @@ function changedFolders(before: Inventory, after: Inventory, oldHolders: Map<str
   return [...new Set(folders.map(({ folder }) => folder))];
 }
 
+/** Loose enough for an account to match the User of its name, and for a built-in group to match all. */
+function subjectNames({ subjects = [] }: Partial<RbacObject> = {}): string[] {
+  return subjects.map(({ kind, name }) =>
+    kind === "Group" && name.startsWith("system:") ? ANYONE : name.replace(/.*:/s, ""),
+  );
+}
+
 function holdersOf({ folders = [] }: Inventory): Map<string, string[]> {
   const held = folders.flatMap(({ folder, rbac }) =>
     [...rbac.keys()].filter(isBinding).map((binding) => ({ folder, binding })),
@@ -90,7 +110,7 @@ function isBinding(identity: string): boolean {
   return /^[^/]*\/\w*RoleBinding\//.test(identity);
 }
 
-function rbacOf({ items }: Inventory): Map<string, RbacObject> {
+function rbacOf({ items }: Inventory): Rbac {
   return new Map(items.filter(isRbac).map(({ object }) => [identityOf(object) ?? "", object]));
 }
 
