@@ -165,6 +165,12 @@ describeWith(["kubectl"], "roots", () => {
     expect(await gainsIn(before, { ...before, "eu/a.yaml": viewer })).toEqual(["eu"]);
   });
 
+  test("a file is not covered by its namesake in the same folder, and deleting one is no gain", slow, async () => {
+    const before = { "eu.yaml": viewer, "us.yaml": admin };
+    expect((await diff(before, { ...before, "eu.yaml": admin })).code).toBe(1);
+    expect((await diff(before, { "us.yaml": admin })).code).toBe(0);
+  });
+
   test("a folder is not covered when its binding's role grows", slow, async () => {
     const before = { "r.yaml": role("r", "get"), "eu/p.yaml": bind("p", "r", "ann"), "us/a.yaml": admin };
     expect(await gainsIn(before, { ...before, "r.yaml": role("r", "get", "delete") })).toEqual(["eu"]);

@@ -35,6 +35,21 @@ export function withoutDormant(pair: RootPair): RootPair {
   return { ...pair, before: { ...before, items } };
 }
 
+/** Of two namesakes that differ only the last is read. If the first is made like it, all that it grants may be new. */
+export function withoutOverridden(pair: RootPair): RootPair {
+  const { before, after } = pair;
+  const keyOf = ({ kind, name, namespace }: { kind?: string; name?: string; namespace?: string }) =>
+    JSON.stringify([kind, name, namespace ?? ""]);
+  const differing = ({ blindSpots }: Inventory) =>
+    new Set(blindSpots.flatMap(({ type, object }) => (type === "duplicate" && object ? keyOf(object) : [])));
+  const [olds, news] = [differing(before), differing(after)];
+  const twice = after.problems.filter(({ problem }) => problem === "duplicate").map(keyOf);
+  const madeAlike = new Set(twice.filter((key) => olds.has(key) && !news.has(key)));
+  if (madeAlike.size === 0) return pair;
+  const items = before.items.filter(({ object }) => !madeAlike.has(keyOf({ ...object.metadata, kind: object.kind })));
+  return { ...pair, before: { ...before, items } };
+}
+
 /** Adds what each changed folder gains without its neighbours' bindings, with that folder as its root. */
 export function withCoveredGains(comparison: Comparison, pairs: readonly RootPair[]): Comparison {
   const covered = pairs.flatMap((pair, at) => coveredGains(pair, (comparison.roots?.[at] ?? comparison).gained));

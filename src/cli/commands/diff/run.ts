@@ -14,7 +14,7 @@ import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
 import { withCauses } from "../../shared/blind-spots.ts";
 import { printJson, printLines, printNote } from "../../shared/report.ts";
 import { onlyRoot, printSourceWarnings, type SourceFlags, toSources } from "../../shared/source-flags.ts";
-import { withCoveredGains, withoutDormant } from "./covered-gains.ts";
+import { withCoveredGains, withoutDormant, withoutOverridden } from "./covered-gains.ts";
 import { diffMarkdown } from "./markdown.ts";
 import { type LoadedSide, pairRoots } from "./root-pairs.ts";
 import { diffSarif } from "./sarif.ts";
@@ -38,7 +38,8 @@ export async function runDiff(paths: readonly string[], flags: DiffFlags, toolVe
   const options = { ...sources, base };
   const pair = async ([before, after]: LoadedSides): Promise<RootPair[]> => {
     const isRootOfBase = base?.root !== undefined && [before, after].every(({ roots }) => roots.length === 1);
-    return (await pairRoots(before, after, isRootOfBase ? undefined : flags.root)).map(withoutDormant);
+    const paired = await pairRoots(before, after, isRootOfBase ? undefined : flags.root);
+    return paired.map(withoutDormant).map(withoutOverridden);
   };
   const pairs =
     flags.since === undefined
