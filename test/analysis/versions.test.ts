@@ -51,8 +51,10 @@ test("who-can names every node where nodes read every pod", () => {
 
 test("up to 1.32, a node gets the token of a pod that mounts none", () => {
   const objects = [QUIET, binding("boss", "cluster-admin", account("shop/boss"))];
-  expect(VERSIONS.filter((each) => reach(modelOf(objects, each), NODE).clusterAdmin)).toEqual(between("1.29", "1.32"));
-  expect(reach(modelOf(objects, "1.32"), { ...NODE, name: "n2" }).steps).toEqual([]);
+  expect(VERSIONS.filter((each) => reach(modelOf(objects, each), { subject: NODE }).clusterAdmin)).toEqual(
+    between("1.29", "1.32"),
+  );
+  expect(reach(modelOf(objects, "1.32"), { subject: { ...NODE, name: "n2" } }).steps).toEqual([]);
   const notes = (version) =>
     ask(modelOf(objects, version), "node/n1", "create serviceaccounts/boss token").notes.join();
   expect([notes("1.32"), notes("1.33")]).toEqual([
@@ -68,7 +70,7 @@ test("up to 1.30, a node whose requests are approved becomes another node", () =
     group("system:nodes"),
   );
   const becomesOther = (version) =>
-    reach(modelOf([QUIET, approved], version), { ...NODE, name: "n2" }).steps.length > 0;
+    reach(modelOf([QUIET, approved], version), { subject: { ...NODE, name: "n2" } }).steps.length > 0;
   expect(VERSIONS.filter(becomesOther)).toEqual(["1.29", "1.30"]);
 });
 

@@ -45,7 +45,7 @@ describeWith(["openssl", "etcd", `kube-apiserver@${RELEASE}`, `kube-controller-m
     const ask = async () => (await node.post("/api/v1/namespaces/default/serviceaccounts/boss/token", request)).code;
     await expect.poll(ask, { timeout: 20_000 }).toBe(201);
     const model = new AccessModel(await loadInventory({ paths: [], cluster: { endpoint: models.endpoint } }));
-    const { clusterAdmin, steps } = reach(model, { kind: "Node", name: "node-a" });
+    const { clusterAdmin, steps } = reach(model, { subject: { kind: "Node", name: "node-a" } });
     expect([clusterAdmin, steps[0].kind]).toEqual([true, "node-token"]);
   });
 });

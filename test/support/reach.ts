@@ -42,7 +42,7 @@ export const BASE = [
 export function reachOf(objects, subject = "alice", audiences = []) {
   const model = modelOf([...BASE, ...objects.flat()]);
   if (model.inventory.problems.length > 0) throw new Error(model.inventory.problems[0].message);
-  const answer = reach(model, parseSubject(subject), audiences);
+  const answer = reach(model, { subject: parseSubject(subject) }, { apiAudiences: audiences });
   return { ...answer, claims: answer.steps.map(({ kind, gain }) => `${kind}: ${gainText(gain)}`) };
 }
 

@@ -16,10 +16,9 @@ interface FigureProps {
 export function Figures(): VNode {
   const { admins, escalating, nodes, findings } = useExplorer().overview;
   const errors = findings.filter(({ severity }) => severity === "error").length;
-  const open = nodes.filter(({ cutShort }) => cutShort).length;
   const ofNodes = nodes.length > 0 && {
     count: nodes.filter(({ escalation }) => escalation).length,
-    note: `of ${countedWithCommas(nodes.length, "node")}${open > 0 ? `; ${formatCount(open)} not searched to the end` : ""}`,
+    note: `of ${countedWithCommas(nodes.length, "node")}`,
   };
   return (
     <div class="overview-figures">

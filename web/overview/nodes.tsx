@@ -35,8 +35,8 @@ export function Nodes(): VNode {
   );
 }
 
-function nodeCells({ name, pods, escalation, counts, cutShort }: NodeReach): (VNode | string)[] {
-  const least = cutShort ? "≥ " : "";
+function nodeCells({ name, pods, escalation, counts, atLeast }: NodeReach): (VNode | string)[] {
+  const least = atLeast ? "≥ " : "";
   const subject = { kind: "Node", name } as const;
   return [
     <SubjectLink subject={subject} />,
@@ -48,8 +48,6 @@ function nodeCells({ name, pods, escalation, counts, cutShort }: NodeReach): (VN
         <span class="badge danger">Yes</span>{" "}
         {escalation.length > 0 ? <Escalation steps={escalation} /> : "by its own rights"}
       </div>
-    ) : cutShort ? (
-      <span class="badge warn">Not searched to the end: open its graph</span>
     ) : (
       <span class="muted">No</span>
     ),

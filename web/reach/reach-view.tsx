@@ -16,7 +16,7 @@ import "./reach.css";
 export function ReachView({ subject }: { subject: Subject }): VNode {
   const { model, apiAudiences } = useExplorer();
   const [{ open, box: selectedId }, change] = useQuery();
-  const answer = useMemo(() => reach(model, subject, apiAudiences), [model, subjectText(subject)]);
+  const answer = useMemo(() => reach(model, { subject }, { apiAudiences }), [model, subjectText(subject)]);
   const whole = useMemo(() => reachGraph(model, answer), [answer]);
   const graph = useMemo(() => condense(whole, REACH_LIMITS, new Set(open?.split("."))), [whole, open]);
   const selected = graph.boxes.find(({ id, members }) => id === selectedId && !members);

@@ -1,6 +1,7 @@
 // A team's rules and the answer of `check`, as plain data. The answer is printed as JSON, so its field names and values
 // are a promise to users (docs/check.md).
 import type { BlindSpot } from "../../sources/inventory/inventory.ts";
+import type { ApplyingController } from "../reach/controllers.ts";
 import type { Step } from "../reach/steps.ts";
 import type { Path } from "../shared/paths.ts";
 import type { Subject } from "../shared/subjects.ts";
@@ -49,6 +50,7 @@ export interface AcceptedBlindSpot {
 export interface AccessRules {
   readonly rules: readonly Rule[];
   readonly acceptedBlindSpots?: readonly AcceptedBlindSpot[];
+  readonly controllers?: readonly ApplyingController[];
 }
 
 /** How one subject reaches a goal. */

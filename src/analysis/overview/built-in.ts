@@ -2,6 +2,7 @@
 // anybody can write one, so the subject is compared with itself in a new cluster.
 import { equalJson } from "../../base/json.ts";
 import type { RoleBinding } from "../../model/types/rbac.ts";
+import { WayFinder } from "../check/way-finder.ts";
 import { ClusterIndex } from "../reach/cluster-index.ts";
 import { nameOf, newCluster, roleOf } from "../shared/access-model.ts";
 import { type Subject, subjectText } from "../shared/subjects.ts";
@@ -10,7 +11,7 @@ import { findAdminEscalations, type StepSummary } from "./escalations.ts";
 export function builtInTest(cluster: ClusterIndex): (subject: Subject, escalation: readonly StepSummary[]) => boolean {
   const fresh = new ClusterIndex(newCluster(cluster.model.version), cluster.audiences);
   const defaultEscalations = new Map(
-    findAdminEscalations(fresh).map(({ subject, escalation }) => [subjectText(subject), escalation]),
+    findAdminEscalations(new WayFinder(fresh)).map(({ subject, escalation }) => [subjectText(subject), escalation]),
   );
   const hasDefaultRules = (binding: RoleBinding): boolean =>
     equalJson(rulesOf(cluster, binding), rulesOf(fresh, binding));

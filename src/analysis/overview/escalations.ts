@@ -1,12 +1,11 @@
-// Who is cluster-admin or can become it, found with the search of `reach`.
-import { MASTERS } from "../../model/users.ts";
-import type { ClusterIndex } from "../reach/cluster-index.ts";
-import { searchReach } from "../reach/reach.ts";
-import type { Reach, StepKind } from "../reach/steps.ts";
+// Who is cluster-admin or can become it, found with the engine of `check`.
+import { goalTest } from "../check/goals.ts";
+import type { WayFinder } from "../check/way-finder.ts";
+import { allSubjects, waysOf } from "../check/ways.ts";
+import type { StepKind } from "../reach/steps.ts";
 import { gainText } from "../reach/text.ts";
-import { roleOf } from "../shared/access-model.ts";
 import { sortedGroups } from "../shared/paths.ts";
-import { type Subject, subjectText, userOf } from "../shared/subjects.ts";
+import { type Subject, subjectText } from "../shared/subjects.ts";
 
 /** A step in a few words. */
 export interface StepSummary {
@@ -23,26 +22,15 @@ export interface AdminEscalation {
 const KINDS = ["Group", "User", "ServiceAccount"];
 
 /** Searches from every ServiceAccount, user and group. The result is sorted by kind and name. */
-export function findAdminEscalations(cluster: ClusterIndex): AdminEscalation[] {
-  const masters: Subject = { kind: "Group", name: MASTERS };
-  const subjects = new Map(cluster.subjects).set(subjectText(masters), masters);
-  const found = sortedGroups(subjects.values(), (subject) => rightsKey(cluster, subject)).flatMap(([, alike]) => {
-    const escalation = summarizePath(searchReach(cluster, alike[0]));
-    return escalation ? alike.map((subject) => ({ subject, escalation })) : [];
-  });
+export function findAdminEscalations(finder: WayFinder): AdminEscalation[] {
+  const subjects = allSubjects(finder.cluster).filter(({ kind }) => kind !== "Node");
   const order = ({ subject }: AdminEscalation): string => `${KINDS.indexOf(subject.kind)} ${subjectText(subject)}`;
-  return sortedGroups(found, order).map(([, [only]]) => only);
+  return sortedGroups(escalationsOf(finder, subjects), order).map(([, [only]]) => only);
 }
 
-export function summarizePath({ clusterAdmin, path, steps }: Reach): StepSummary[] | undefined {
-  if (!clusterAdmin) return undefined;
-  return path.flatMap((id) => steps[id - 1] ?? []).map(({ kind, gain }) => ({ kind, gain: gainText(gain) }));
-}
-
-/**
- * Subjects with the same groups, and the same roles in the same namespaces, escalate alike. One search serves them all.
- */
-function rightsKey({ bindings }: ClusterIndex, subject: Subject): string {
-  const own = bindings.get(subjectText(subject)) ?? [];
-  return JSON.stringify([userOf(subject).groups, own.map((binding) => [binding.metadata.namespace, roleOf(binding)])]);
+export function escalationsOf(finder: WayFinder, subjects: readonly Subject[]): AdminEscalation[] {
+  return waysOf(finder, subjects, goalTest(finder.cluster.model, "cluster-admin")).map(({ subject, steps }) => ({
+    subject,
+    escalation: steps.map(({ kind, gain }) => ({ kind, gain: gainText(gain) })),
+  }));
 }

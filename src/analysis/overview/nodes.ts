@@ -1,10 +1,10 @@
 // What each node's credential reaches, as counts.
 
-import type { ClusterIndex } from "../reach/cluster-index.ts";
+import type { WayFinder } from "../check/way-finder.ts";
 import { searchReach } from "../reach/reach.ts";
-import type { Gain, Step } from "../reach/steps.ts";
-import { subjectText } from "../shared/subjects.ts";
-import { type AdminEscalation, type StepSummary, summarizePath } from "./escalations.ts";
+import type { Step } from "../reach/steps.ts";
+import { type Subject, subjectText } from "../shared/subjects.ts";
+import { escalationsOf, type StepSummary } from "./escalations.ts";
 
 export interface GainCounts {
   readonly serviceAccounts: number;
@@ -18,43 +18,29 @@ export interface GainCounts {
 export interface NodeReach {
   readonly name: string;
   readonly pods: number;
-  /** Leads to cluster-admin, or to a subject that can become it. Empty if the node is cluster-admin already. */
+  /** A shortest way to cluster-admin. Empty if the node is cluster-admin already. */
   readonly escalation?: readonly StepSummary[];
   readonly counts?: GainCounts;
-  /** Only its first steps were followed. The counts are a lower bound, and it may still reach cluster-admin. */
-  readonly cutShort?: true;
+  /** The counts are a lower bound. That it does not reach cluster-admin is certain all the same. */
+  readonly atLeast?: true;
 }
 
-/**
- * When to cut searches short. With a DaemonSet that reaches most of a large cluster, searching every node to the end
- * would take many minutes.
- */
-export interface SearchBudget {
-  readonly maxLongSearches: number;
-  readonly longSearchSteps: number;
-}
+/** With a DaemonSet that reaches most of a large cluster, counting all that each node gets would take many minutes. */
+const MAX_LONG_COUNTS = 20;
 
-const DEFAULT_BUDGET: SearchBudget = { maxLongSearches: 20, longSearchSteps: 2000 };
-
-/**
- * A DaemonSet's ServiceAccount is on every node, so each search stops at a subject that is `known` to reach
- * cluster-admin.
- */
-export function nodesByReach(
-  cluster: ClusterIndex,
-  known: readonly AdminEscalation[],
-  budget: SearchBudget = DEFAULT_BUDGET,
-): NodeReach[] {
-  const escalating = new Set(known.map(({ subject }) => subjectText(subject)));
-  const leadsToAdmin = (gain: Gain): boolean =>
-    gain.kind === "identity" && !gain.impersonated && escalating.has(subjectText(gain.holder));
-  let longSearches = 0;
-  const nodes = cluster.nodes.map((name): NodeReach => {
-    const cutShort = longSearches >= budget.maxLongSearches || undefined;
-    const answer = searchReach(cluster, { kind: "Node", name }, { leadsToAdmin, maxDepth: cutShort && 1 });
-    if (answer.steps.length >= budget.longSearchSteps) longSearches++;
-    const [escalation, pods] = [summarizePath(answer), cluster.podsByNode.get(name)?.length ?? 0];
-    return escalation ? { name, pods, escalation } : { name, pods, counts: countGains(answer.steps), cutShort };
+export function nodesByReach(finder: WayFinder, maxLongCounts = MAX_LONG_COUNTS): NodeReach[] {
+  const { cluster } = finder;
+  const subjects = cluster.nodes.map((name): Subject => ({ kind: "Node", name }));
+  const escalations = new Map(escalationsOf(finder, subjects).map(({ subject, escalation }) => [subject, escalation]));
+  let longCounts = 0;
+  const nodes = subjects.map((subject): NodeReach => {
+    const node = { name: subject.name, pods: cluster.podsByNode.get(subject.name)?.length ?? 0 };
+    const escalation = escalations.get(subject);
+    if (escalation) return { ...node, escalation };
+    const { steps, finished } = finder.probe(subject);
+    if (finished) return { ...node, counts: countGains(steps) };
+    if (++longCounts > maxLongCounts) return { ...node, counts: countGains(steps), atLeast: true };
+    return { ...node, counts: countGains(searchReach(cluster, { subject }).steps) };
   });
   return nodes.sort(byReach);
 }

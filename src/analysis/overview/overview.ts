@@ -1,6 +1,7 @@
 // The explorer's first page as plain data: who is or can become cluster-admin, what each node reaches, and lint's
-// findings. Every subject is searched, and a search that is cut short says so.
+// findings. Every subject is searched to the end.
 import type { SourceProblem } from "../../sources/inventory/inventory.ts";
+import { WayFinder } from "../check/way-finder.ts";
 import { type Finding, lint } from "../lint/lint.ts";
 import { ClusterIndex } from "../reach/cluster-index.ts";
 import type { AccessModel } from "../shared/access-model.ts";
@@ -42,7 +43,8 @@ export interface Overview {
 
 export function overview(model: AccessModel, apiAudiences: readonly string[]): Overview {
   const cluster = new ClusterIndex(model, apiAudiences);
-  const escalations = findAdminEscalations(cluster);
+  const finder = new WayFinder(cluster);
+  const escalations = findAdminEscalations(finder);
   const isBuiltIn = builtInTest(cluster);
   const listed = escalations.map(({ subject, escalation }) => ({
     subject,
@@ -57,7 +59,7 @@ export function overview(model: AccessModel, apiAudiences: readonly string[]): O
     escalating: listed
       .filter(({ escalation }) => escalation.length > 0)
       .sort((a, b) => a.escalation.length - b.escalation.length),
-    nodes: nodesByReach(cluster, escalations),
+    nodes: nodesByReach(finder),
     findings: lint(model).sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error")),
     problems: model.inventory.problems,
   };

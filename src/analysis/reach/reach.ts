@@ -1,8 +1,6 @@
-// What does a stolen identity get? A breadth-first search in which the attacker keeps all that it has gained.
+// What does a stolen identity get, and does that end at cluster-admin?
 //
-// Each round lists the moves that are possible from the `SearchState`, records those that gain something new as steps,
-// and adds their gains to the state. The search ends at cluster-admin, or when a round gains nothing.
-//
+// - search.ts is the search, in which the attacker keeps all that it has gained.
 // - steps.ts has the answer's types, which are also its JSON, and text.ts puts them into words.
 // - cluster-index.ts and pods.ts index what the cluster holds, which is the same for every search.
 // - gains.ts and held-permissions.ts track what one search has gained, and what it may therefore do.
@@ -11,117 +9,96 @@
 // To add a kind of step, name it in `StepKind` and `STEP_LABELS`, write its generator in moves/, and list that in
 // all-moves.ts.
 
-import { EVERYTHING } from "../../model/types/rbac.ts";
-import { MASTERS } from "../../model/users.ts";
+import { UsageError } from "../../base/usage-error.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { coversEverything } from "../shared/paths.ts";
 import type { Subject } from "../shared/subjects.ts";
-import { movesFrom } from "./all-moves.ts";
 import { ClusterIndex } from "./cluster-index.ts";
-import { Gains } from "./gains.ts";
-import { HeldPermissions } from "./held-permissions.ts";
-import { identityGain, type Move, type SearchState } from "./move.ts";
-import type { ClosedWay, Gain, Reach, Step } from "./steps.ts";
+import type { ApplyingController } from "./controllers.ts";
+import type { SearchState } from "./move.ts";
+import { findPods, startInPod } from "./moves/own-pods.ts";
+import { findNotFollowed, type NotFollowed } from "./rights/index.ts";
+import {
+  assumptionsIn,
+  bestWay,
+  isClusterAdmin,
+  renumbered,
+  Search,
+  type SearchStart,
+  startAs,
+  withPrerequisites,
+} from "./search.ts";
+import type { ClosedWay, Gain, Reach } from "./steps.ts";
 
-/** `apiAudiences` are those that the API server accepts. A token that asks for no audience always gets them. */
-export function reach(model: AccessModel, subject: Subject, apiAudiences: readonly string[] = []): Reach {
-  return searchReach(new ClusterIndex(model, apiAudiences), subject);
+export type ReachStart =
+  /** `groups` are held besides those that logging in implies. */
+  | { readonly subject: Subject; readonly groups?: readonly string[] }
+  /** The attacker runs code in this pod, or in a pod of the workload of this name. */
+  | { readonly pod: { readonly namespace: string; readonly name: string } };
+
+export interface ReachOptions {
+  /** Those that the API server accepts. A token that asks for no audience always gets them. */
+  readonly apiAudiences?: readonly string[];
+  /** Controllers that apply for others, besides the built-in ones. */
+  readonly controllers?: readonly ApplyingController[];
 }
 
-/** Ways to end a search early, for callers that run many. */
-interface SearchOptions {
-  /** Says whether a gain is already known to lead to cluster-admin. The search ends there. */
-  readonly leadsToAdmin?: (gain: Gain) => boolean;
-  readonly maxDepth?: number;
+export interface ReachAnswer extends Reach {
+  /** The dangerous rights that it ends up with, and that no step follows. */
+  readonly notFollowed: readonly NotFollowed[];
+}
+
+export function reach(model: AccessModel, start: ReachStart, options: ReachOptions = {}): ReachAnswer {
+  return searchReach(indexCluster(model, options), start);
+}
+
+export function indexCluster(model: AccessModel, { apiAudiences = [], controllers }: ReachOptions): ClusterIndex {
+  return new ClusterIndex(model, apiAudiences, controllers);
 }
 
 /** Like `reach`, but over an index that many searches of one cluster share. */
-export function searchReach(
+export function searchReach(cluster: ClusterIndex, start: ReachStart): ReachAnswer {
+  const isGoal = (gain: Gain): boolean => isClusterAdmin(cluster.model, gain);
+  const { from, ...asked } = resolveStart(cluster, start);
+  if (from.identities?.some(isGoal))
+    return { ...asked, clusterAdmin: true, path: [], steps: [], closed: [], notFollowed: [] };
+  const search = new Search(cluster, from, { isGoal }).run();
+  // A proved way wins over one that needs an assumption, however much longer it is.
+  const isAssumed = assumptionsIn(bestWay(search.steps, search.ends) ?? []) > 0;
+  const proved = isAssumed ? new Search(cluster, from, { isGoal, provedOnly: true }).run() : undefined;
+  return { ...asked, ...buildAnswer(proved?.ends.length ? proved : search) };
+}
+
+function resolveStart(
   cluster: ClusterIndex,
-  subject: Subject,
-  { leadsToAdmin, maxDepth }: SearchOptions = {},
-): Reach {
-  const { model } = cluster;
-  const state: SearchState = { closed: [], cluster, permissions: new HeldPermissions(cluster), gains: new Gains() };
-  const start = identityGain(subject);
-  if (isClusterAdmin(model, start)) return { subject, clusterAdmin: true, path: [], steps: [], closed: [] };
-  state.gains.add(start, 0);
-  state.permissions.addIdentity(start);
-  const steps: Step[] = [];
-  const auxiliary = new Set<Step>();
-  for (let depth = 1; ; depth++) {
-    const earlierSteps = steps.length;
-    for (const move of [...movesFrom(state)]) {
-      if (state.gains.stepOf(move.gain) !== undefined) continue;
-      const step = buildStep(move, steps.length + 1, depth);
-      steps.push(step);
-      if (move.auxiliary) auxiliary.add(step);
-      applyStep(state, step);
-    }
-    const fresh = steps.slice(earlierSteps);
-    const admins = fresh.filter(({ gain }) => isClusterAdmin(model, gain));
-    const ends = admins.length > 0 ? admins : fresh.filter(({ gain }) => leadsToAdmin?.(gain));
-    if (ends.length > 0 || steps.length === earlierSteps || depth === maxDepth)
-      return { ...buildAnswer(subject, steps, auxiliary, ends), closed: distinct(state.closed) };
+  start: ReachStart,
+): Pick<Reach, "subject" | "groups" | "pod"> & { from: SearchStart } {
+  if ("subject" in start) {
+    const { subject, groups = [] } = start;
+    return { subject, ...(groups.length > 0 && { groups }), from: startAs([subject], groups) };
   }
+  const { namespace, name } = start.pod;
+  const [pod] = findPods(cluster, start.pod);
+  if (!pod) throw new UsageError(`the sources have no pod or workload ${JSON.stringify(`${namespace}/${name}`)}`);
+  const subject = { kind: "ServiceAccount", namespace, name: pod.serviceAccount } as const;
+  return { subject, pod: pod.object, from: { moves: (state) => startInPod(state, start.pod) } };
 }
 
-/** Records a move as a step, with the earlier steps that it builds on. */
-function buildStep({ kind, needs, through, uses, gain, assumes }: Move, id: number, depth: number): Step {
-  const earlier = needs.flatMap(({ since, evidence }) => [since, evidence.by === "step" ? evidence.step : undefined]);
-  const after = [...new Set([uses, ...earlier])].filter((step) => step !== undefined).sort((a, b) => a - b);
-  return { id, depth, kind, after, through, needs, gain, ...(assumes && { assumes }) };
+/** Picks the best way, drops the auxiliary steps that nothing builds on, and numbers the rest anew. */
+function buildAnswer({ steps, ends, auxiliary, state }: Search): Omit<ReachAnswer, "subject"> {
+  const way = new Set(bestWay(steps, ends));
+  const kept = withPrerequisites(steps, [...way, ...steps.filter((step) => !auxiliary.has(step))]);
+  return {
+    clusterAdmin: ends.length > 0,
+    path: kept.flatMap((step, index) => (way.has(step) ? index + 1 : [])),
+    steps: renumbered(kept),
+    closed: ends.length > 0 ? [] : stillClosed(state),
+    notFollowed: findNotFollowed(state),
+  };
 }
 
-/** Adds a step's gain to the state, so that the next round can use it. */
-function applyStep({ cluster, permissions, gains }: SearchState, { id, gain }: Step): void {
-  gains.add(gain, id);
-  if (gain.kind === "identity") permissions.addIdentity({ ...gain, since: id });
-  if (gain.kind !== "rights") return;
-  const rules = gain.role ? (cluster.model.rbac.effectiveRules(gain.role)?.rules ?? []) : EVERYTHING;
-  permissions.addRules(gain.namespace, { rules, role: gain.role, step: id });
-}
-
-function isClusterAdmin(model: AccessModel, gain: Gain): boolean {
-  if (gain.kind !== "identity") return gain.kind === "rights" && gain.namespace === "" && !gain.role;
-  return gain.user.groups.includes(MASTERS) || coversEverything(model.rbac.rulesFor(gain.user, "").rules);
-}
-
-/**
- * Picks the shortest path, drops the auxiliary steps that nothing builds on, and numbers the rest anew. `ends` are the
- * steps that give cluster-admin.
- */
-function buildAnswer(
-  subject: Subject,
-  all: readonly Step[],
-  auxiliary: ReadonlySet<Step>,
-  ends: readonly Step[],
-): Omit<Reach, "closed"> {
-  const paths = ends.map((end) => withPrerequisites(all, [end]));
-  const path = paths.reduce((best, each) => (each.length < best.length ? each : best), paths[0] ?? []);
-  const kept = withPrerequisites(all, [...path, ...all.filter((step) => !auxiliary.has(step))]);
-  const ids = new Map(kept.map(({ id }, index) => [id, index + 1]));
-  const idOf = (old: number): number => ids.get(old) ?? old;
-  const steps = kept.map((step) => renumberStep(step, idOf));
-  return { subject, clusterAdmin: ends.length > 0, path: path.map(({ id }) => idOf(id)), steps };
-}
-
-function distinct(ways: readonly ClosedWay[]): ClosedWay[] {
+/** Each closed way once. One is left out if what it leads to was gained anyway. */
+function stillClosed({ closed, gains }: SearchState): ClosedWay[] {
+  const open = closed.filter(({ gain }) => !gain || gains.stepOf(gain) === undefined);
+  const ways = open.map(({ gain: _, ...way }) => way);
   return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
-}
-
-/** These steps and all that they build on, in order. */
-function withPrerequisites(all: readonly Step[], last: readonly Step[]): Step[] {
-  const found = new Set(last);
-  for (const { after } of found) for (const id of after) found.add(all[id - 1] as Step);
-  return [...found].sort((a, b) => a.id - b.id);
-}
-
-function renumberStep(step: Step, idOf: (old: number) => number): Step {
-  const needs = step.needs.map((need) => ({
-    ...need,
-    since: need.since && idOf(need.since),
-    evidence: need.evidence.by === "step" ? { ...need.evidence, step: idOf(need.evidence.step) } : need.evidence,
-  }));
-  return { ...step, id: idOf(step.id), after: step.after.map(idOf), needs };
 }

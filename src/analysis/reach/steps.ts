@@ -106,7 +106,12 @@ export interface ClosedWay {
 }
 
 export interface Reach {
+  /** For a pod, its ServiceAccount. */
   readonly subject: Subject;
+  /** The further groups that the subject was given. */
+  readonly groups?: readonly string[];
+  /** Set if the search starts inside this pod, or inside a pod of this workload. */
+  readonly pod?: ObjectName;
   readonly clusterAdmin: boolean;
   /** The steps of a shortest way to cluster-admin. Empty if there is none, or if the subject is that already. */
   readonly path: readonly number[];

@@ -21,7 +21,7 @@ const ESCALATION = [
 function graphOf(objects, subject) {
   const model = modelOf(objects);
   expect(model.inventory.problems).toEqual([]);
-  return reachGraph(model, reach(model, parseSubject(subject)));
+  return reachGraph(model, reach(model, { subject: parseSubject(subject) }));
 }
 
 function sentences({ boxes, arrows }, only = (_) => true) {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findAdminEscalations } from "../../../src/analysis/overview/escalations.ts";
+import { WayFinder } from "../../../src/analysis/check/way-finder.ts";
 import { nodesByReach } from "../../../src/analysis/overview/nodes.ts";
 import { overview } from "../../../src/analysis/overview/overview.ts";
 import { ClusterIndex } from "../../../src/analysis/reach/cluster-index.ts";
@@ -28,14 +28,14 @@ test("every subject and node stands in the overview as `reach` alone finds it", 
       [...admins, ...escalating].map(({ subject, escalation = [] }) => [subjectText(subject), escalation]),
     );
     for (const [text, subject] of new ClusterIndex(model, []).subjects) {
-      const { clusterAdmin, path, steps } = reach(model, subject);
+      const { clusterAdmin, path, steps } = reach(model, { subject });
       const escalation = path.map((id) => steps[id - 1]).map(({ kind, gain }) => ({ kind, gain: gainText(gain) }));
       expect(escalations.get(text), text).toEqual(clusterAdmin ? escalation : undefined);
     }
     expect(admins.filter(({ paths }) => paths.length === 0)).toEqual([]);
     expect(nodes.map(({ name }) => name).sort()).toEqual(model.nodes());
     for (const { name, escalation, counts } of nodes) {
-      const { clusterAdmin, steps } = reach(model, { kind: "Node", name });
+      const { clusterAdmin, steps } = reach(model, { subject: { kind: "Node", name } });
       const accounts = new Set(steps.map(({ gain }) => gainText(gain)).filter((text) => /^ServiceAccount/.test(text)));
       expect([Boolean(escalation), counts?.serviceAccounts]).toEqual([
         clusterAdmin,
@@ -49,7 +49,7 @@ test("every subject and node stands in the overview as `reach` alone finds it", 
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
 });
 
-test("past its patience the search marks the nodes that it cuts short, and still finds a pod that leads on", () => {
+test("past its budget the counts of large nodes are marked as a lower bound, and every verdict is still exact", () => {
   const targets = new ClusterIndex(
     modelOf([
       role("reader", [rule("get", "secrets")]),
@@ -62,9 +62,11 @@ test("past its patience the search marks the nodes that it cuts short, and still
     [],
   );
   const found = (maxLongSearches) =>
-    nodesByReach(targets, findAdminEscalations(targets), { maxLongSearches, longSearchSteps: 1 }).map(
-      ({ name, escalation, counts, cutShort }) => [name, escalation ? "admin" : counts.namespaces, Boolean(cutShort)],
-    );
+    nodesByReach(new WayFinder(targets, 1), maxLongSearches).map(({ name, escalation, counts, atLeast }) => [
+      name,
+      escalation ? "admin" : counts.namespaces,
+      Boolean(atLeast),
+    ]);
   expect(found(3)).toEqual([
     ["c", "admin", false],
     ["a", "all", false],
@@ -120,7 +122,7 @@ test("a controller that finds a way with its usual rights stays built in", () =>
 });
 
 test("nodes are ranked: cluster-admin, then whole namespaces, then figures", () => {
-  const { nodes } = overviewOf(
+  const { nodes, escalating } = overviewOf(
     { apiVersion: "v1", kind: "Node", metadata: { name: "a-idle" } },
     podOn("b-busy", "shop/one", "one", "s1"),
     podOn("b-busy", "shop/two", "two", "s2"),
@@ -130,8 +132,9 @@ test("nodes are ranked: cluster-admin, then whole namespaces, then figures", () 
     binding("shop/reader", "shop/reader", account("shop/reader")),
     binding("kube-system/ci", "edit", account("shop/ci")),
   );
+  const ofCi = escalating.find(({ subject }) => subject.name === "ci").escalation;
   expect(nodes).toEqual([
-    { name: "d-ci", pods: 1, escalation: [{ kind: "node-token", gain: "ServiceAccount shop/ci" }] },
+    { name: "d-ci", pods: 1, escalation: [{ kind: "node-token", gain: "ServiceAccount shop/ci" }, ...ofCi] },
     { name: "c-reader", pods: 1, counts: { serviceAccounts: 1, secrets: 0, namespaces: 1 } },
     { name: "b-busy", pods: 2, counts: { serviceAccounts: 2, secrets: 2, namespaces: 0 } },
     { name: "a-idle", pods: 0, counts: { serviceAccounts: 0, secrets: 0, namespaces: 0 } },

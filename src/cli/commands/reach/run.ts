@@ -28,7 +28,7 @@ export async function showReach(text: string, flags: ReachFlags): Promise<void> 
   const { all = false, acceptBlindSpots, output } = flags;
   const subject = parseSubject(text);
   const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
-  const roots = askEachRoot(await loadModels(flags), (model) => reach(model, subject, apiAudiences));
+  const roots = askEachRoot(await loadModels(flags), (model) => reach(model, { subject }, { apiAudiences }));
   const isInDoubt = ({ model }: RootAnswer<Reach>): boolean =>
     !acceptBlindSpots && model.inventory.blindSpots.length > 0;
   printRootWarnings(roots, ({ model }) => [subjectWarning(model, subject) ?? []].flat());

@@ -1,0 +1,228 @@
+// Finds a shortest way to a goal for each of thousands of subjects, without a search of the whole cluster for each.
+//
+// 1. Subjects that differ only in name share one search.
+// 2. That search is a probe, which stops when it grows large. Most probes end before that, and answer for every goal.
+// 3. One of the large ones is searched to the end. The gains on its way become waypoints, each with a way of its own.
+// 4. The other large ones are joined to a waypoint that their probe met. More gains never give fewer moves, so one
+//    search from all of them at once proves that none has a shorter way, or that those without a waypoint have none.
+// 5. Where that proof fails, the group is halved.
+
+import { grouped } from "../../base/collections.ts";
+import type { ClusterIndex } from "../reach/cluster-index.ts";
+import { gainKey } from "../reach/gains.ts";
+import type { Move } from "../reach/move.ts";
+import { assumptionsIn, bestWay, isClusterAdmin, renumbered, renumberStep, Search, startAs } from "../reach/search.ts";
+import type { Gain, Need, Step } from "../reach/steps.ts";
+import { roleOf } from "../shared/access-model.ts";
+import { type Subject, subjectText, userOf } from "../shared/subjects.ts";
+
+/** A probe gives up at a round with more new moves than this. A full node has about half as many. */
+const MAX_PROBE_MOVES = 250;
+
+type IsGoal = (gain: Gain) => boolean;
+type Steps = readonly Step[];
+
+/** The complete rounds of a search for cluster-admin. */
+export interface Probe {
+  readonly subject: Subject;
+  readonly steps: Steps;
+  readonly depth: number;
+  readonly finished: boolean;
+}
+
+export class WayFinder {
+  readonly cluster: ClusterIndex;
+  readonly #maxProbeMoves: number;
+  /** By `likenessKey`. */
+  readonly #probes = { all: new Map<string, Probe>(), proved: new Map<string, Probe>() };
+  readonly #likenessKey: (subject: Subject) => string;
+
+  constructor(cluster: ClusterIndex, maxProbeMoves = MAX_PROBE_MOVES) {
+    this.cluster = cluster;
+    this.#maxProbeMoves = maxProbeMoves;
+    this.#likenessKey = likenessKeys(cluster);
+  }
+
+  /**
+   * The way of each subject that has one: a proved way if there is any, and the least deep of those. No subject may
+   * have the goal already, and cluster-admin must be a goal.
+   */
+  find(subjects: readonly Subject[], isGoal: IsGoal): Map<Subject, Steps> {
+    const ways = this.#findAmong(subjects, isGoal, false);
+    const assumed = [...ways].flatMap(([subject, way]) => (assumptionsIn(way) > 0 ? subject : []));
+    return new Map([...ways, ...this.#findAmong(assumed, isGoal, true)]);
+  }
+
+  /** The probe of this subject, or of one that is like it. */
+  probe(subject: Subject, provedOnly = false): Probe {
+    const [probes, key] = [this.#probes[provedOnly ? "proved" : "all"], this.#likenessKey(subject)];
+    let probe = probes.get(key);
+    if (!probe) {
+      const isGoal = (gain: Gain): boolean => isClusterAdmin(this.cluster.model, gain);
+      const search = new Search(this.cluster, startAs([subject]), { isGoal, provedOnly });
+      while (!search.finished && search.steps.length <= this.#maxProbeMoves && search.advance(this.#maxProbeMoves));
+      probe = { subject, steps: search.steps, depth: search.depth, finished: search.finished };
+      probes.set(key, probe);
+    }
+    return probe;
+  }
+
+  #findAmong(subjects: readonly Subject[], isGoal: IsGoal, provedOnly: boolean): Map<Subject, Steps> {
+    const alike = grouped(subjects, (subject) => this.probe(subject, provedOnly));
+    const search = new GoalSearch(this.cluster, isGoal, provedOnly);
+    search.settle([...alike.keys()]);
+    const ways = new Map<Subject, Steps>();
+    for (const [probe, way] of search.ways) {
+      for (const subject of alike.get(probe) ?? []) {
+        const own = subject === probe.subject ? way : (this.#reassign(way, subject) ?? search.searchAlone(subject));
+        if (own) ways.set(subject, own);
+      }
+    }
+    return ways;
+  }
+
+  /** The same way for a subject that is alike, with its own bindings as evidence. Undefined if the way names it. */
+  #reassign(way: Steps, subject: Subject): Steps | undefined {
+    const text = subjectText(subject);
+    if (way.some(({ gain }) => gain.kind === "identity" && subjectText(gain.holder) === text)) return undefined;
+    const user = userOf(subject);
+    const reassign = (need: Need): Need => {
+      if (need.since !== undefined) return need;
+      const verdict =
+        need.evidence.by === "step" ? undefined : this.cluster.model.decide({ user, action: need.action });
+      return { ...need, as: subject, evidence: verdict?.decision === "allow" ? verdict.because : need.evidence };
+    };
+    return way.map((step) => ({ ...step, needs: step.needs.map(reassign) }));
+  }
+}
+
+/** The searches for one goal, which share their waypoints. */
+class GoalSearch {
+  readonly ways = new Map<Probe, Steps>();
+  readonly #cluster: ClusterIndex;
+  readonly #options: { isGoal: IsGoal; provedOnly: boolean };
+  /** By `gainKey`, the way from that gain alone, whose first step stands for having it. */
+  readonly #waypoints = new Map<string, Steps | undefined>();
+
+  constructor(cluster: ClusterIndex, isGoal: IsGoal, provedOnly: boolean) {
+    this.#cluster = cluster;
+    this.#options = { isGoal, provedOnly };
+  }
+
+  settle(probes: readonly Probe[]): void {
+    const large = probes.filter((probe) => {
+      const way = this.#directWay(probe.steps);
+      if (way) this.ways.set(probe, way);
+      return !way && !probe.finished;
+    });
+    this.#settleLarge(large);
+  }
+
+  searchAlone(subject: Subject): Steps | undefined {
+    return this.#runToEnd(this.#searchFrom([subject]));
+  }
+
+  #settleLarge([first, ...rest]: readonly Probe[]): void {
+    if (!first) return;
+    const way = this.searchAlone(first.subject);
+    if (way) this.ways.set(first, way);
+    if (rest.length === 0) return;
+    for (const { gain } of way?.slice(0, -1).reverse() ?? []) this.#addWaypoint(gain);
+    const candidates = rest.map((probe) => ({ probe, way: this.#wayOfProbe(probe) }));
+    for (const [depth, group] of grouped(candidates, ({ way }) => depthOf(way))) {
+      // A probe has already ruled out the depths that it completed.
+      const open = group.map(({ probe }) => probe).filter((probe) => probe.depth < depth - 1);
+      const unproved = new Set(this.#mayReachWithin(open, depth - 1) ? open : []);
+      for (const { probe, way } of group) if (way && !unproved.has(probe)) this.ways.set(probe, way);
+      const half = Math.ceil(open.length / 2);
+      if (unproved.size > 0) for (const part of [open.slice(0, half), open.slice(half)]) this.#settleLarge(part);
+    }
+  }
+
+  /** False proves that none of them reaches the goal in that many rounds. */
+  #mayReachWithin(probes: readonly Probe[], depth: number): boolean {
+    if (probes.length < 2) return probes.length > 0;
+    const search = this.#searchFrom(probes.map(({ subject }) => subject)).run(depth);
+    return search.ends.length > 0 || search.regainedGoal;
+  }
+
+  #searchFrom(subjects: readonly Subject[]): Search {
+    return new Search(this.#cluster, startAs(subjects), this.#options);
+  }
+
+  /** Stops as soon as no later round could beat the way over a waypoint. */
+  #runToEnd(search: Search): Steps | undefined {
+    while (!search.finished) {
+      const way = this.#wayOverWaypoint(search.steps);
+      if (depthOf(way) <= search.depth + 1) return way;
+      search.advance();
+    }
+    return this.#directWay(search.steps);
+  }
+
+  #addWaypoint(gain: Gain): void {
+    const key = gainKey(gain);
+    if (this.#waypoints.has(key)) return;
+    const having: Move = { kind: "read-secret", needs: [], gain };
+    const way = this.#runToEnd(new Search(this.#cluster, { moves: () => [having] }, this.#options));
+    this.#waypoints.set(key, way?.[0]?.gain === gain ? way : undefined);
+  }
+
+  /** Some way, which need not be the shortest. A probe without a complete round looks for one useful first step. */
+  #wayOfProbe({ subject, steps, depth }: Probe): Steps | undefined {
+    if (depth > 0) return this.#wayOverWaypoint(steps);
+    const search = this.#searchFrom([subject]);
+    search.advanceTo((gain) => this.#options.isGoal(gain) || this.#waypoints.get(gainKey(gain)) !== undefined);
+    return this.#directWay(search.steps) ?? this.#wayOverWaypoint(search.steps);
+  }
+
+  #directWay(steps: Steps): Steps | undefined {
+    const ends = steps.filter(({ gain }) => this.#options.isGoal(gain));
+    const earliest = ends.filter(({ depth }) => depth === ends[0]?.depth);
+    const way = bestWay(steps, earliest);
+    return way && renumbered(way);
+  }
+
+  #wayOverWaypoint(steps: Steps): Steps | undefined {
+    if (this.#waypoints.size === 0) return undefined;
+    let best: { step: Step; onward: Steps; depth: number } | undefined;
+    for (const step of steps) {
+      const onward = this.#waypoints.get(gainKey(step.gain));
+      const depth = step.depth + depthOf(onward) - 1;
+      if (onward && depth < (best?.depth ?? Infinity)) best = { step, onward, depth };
+    }
+    return best && joinWays(renumbered(bestWay(steps, [best.step]) ?? []), best.onward);
+  }
+}
+
+function depthOf(way: Steps | undefined): number {
+  return way?.at(-1)?.depth ?? Infinity;
+}
+
+/** The last step of `head` takes the place of the first of `onward`. */
+function joinWays(head: Steps, onward: Steps): Steps {
+  const moved = onward.slice(1).map((step) => renumberStep(step, (id) => id + head.length - 1));
+  return [...head, ...moved.map((step) => ({ ...step, depth: step.depth + depthOf(head) - 1 }))];
+}
+
+/**
+ * Subjects are alike if they have the same groups, and the same roles in the same namespaces. A node or an account with
+ * pods has more than its bindings, and an admission policy that looks at the user can tell any two apart.
+ */
+function likenessKeys({ model, bindings, podsByNamespace }: ClusterIndex): (subject: Subject) => string {
+  const withPods = new Set<string>();
+  for (const [namespace, pods] of podsByNamespace)
+    for (const { serviceAccount: name } of pods) withPods.add(subjectText({ kind: "ServiceAccount", namespace, name }));
+  const namesMatter = model.inventory.items.some(
+    ({ object }) => object.kind === "ValidatingAdmissionPolicy" && /userInfo|authorizer/.test(JSON.stringify(object)),
+  );
+  return (subject) => {
+    const text = subjectText(subject);
+    if (namesMatter || subject.kind === "Node" || subject.name.startsWith("system:") || withPods.has(text)) return text;
+    const roles = (bindings.get(text) ?? []).map((binding) => {
+      const { kind, name } = roleOf(binding);
+      return JSON.stringify([binding.metadata.namespace, kind, name]);
+    });
+    return `${subject.kind === "ServiceAccount" ? subject.namespace : ""} ${roles.sort()}`;
+  };
+}
