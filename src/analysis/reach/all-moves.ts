@@ -4,11 +4,14 @@ import { SECRETS } from "../../model/types/core.ts";
 import { CLUSTER_ROLES, ROLES } from "../../model/types/rbac.ts";
 import { rightsTest, type VerbsOnResource } from "./held-permissions.ts";
 import { type Move, READ_VERBS, type SearchState, UPDATE_VERBS } from "./move.ts";
+import { mapIamIdentity } from "./moves/aws-auth.ts";
 import { bindRoles } from "./moves/bind.ts";
 import { obtainCertificates } from "./moves/certificates.ts";
+import { useControllers } from "./moves/controllers.ts";
 import { escalateRoles } from "./moves/escalate.ts";
 import { useHosts } from "./moves/escapes.ts";
 import { impersonate } from "./moves/impersonation.ts";
+import { mutateWrites } from "./moves/mutation.ts";
 import { runHostPods } from "./moves/new-host-pods.ts";
 import { runPods } from "./moves/new-pods.ts";
 import { useNodes } from "./moves/nodes.ts";
@@ -51,6 +54,9 @@ export function* movesFrom(state: SearchState): Iterable<Move> {
   yield* useNodes(state);
   yield* obtainCertificates(state);
   if (whereImpersonating(state).size > 0) yield* impersonate(state);
+  yield* mutateWrites(state);
+  yield* mapIamIdentity(state);
+  yield* useControllers(state);
 }
 
 function rights(verbs: readonly string[], ...resources: string[]): VerbsOnResource[] {

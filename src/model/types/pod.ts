@@ -35,6 +35,8 @@ export interface Handler {
 export interface Container {
   name?: string;
   image?: string;
+  command?: string[];
+  args?: string[];
   env?: {
     name?: string;
     valueFrom?: { secretKeyRef?: LocalObjectReference; configMapKeyRef?: LocalObjectReference };

@@ -8,7 +8,7 @@ import { apiVersionOf, type KubeObject, type ResourceId } from "../../model/obje
 import { StatusError } from "../../model/status.ts";
 import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
 import { NAMESPACES, SECRETS } from "../../model/types/core.ts";
-import { CRDS } from "../../model/types/crd.ts";
+import { CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
 import { PODS } from "../../model/types/pod.ts";
 import { RBAC_GROUP, ROLE_BINDINGS } from "../../model/types/rbac.ts";
 import { CSI_DRIVERS, RESOURCE_SLICES } from "../../model/types/storage.ts";
@@ -18,6 +18,12 @@ import { listAll } from "../../outbound/list.ts";
 import { BOOTSTRAP_TYPE } from "../../tokens/bootstrap-secret.ts";
 import { TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import { blindSpot } from "../inventory/blind-spots.ts";
+import {
+  type ControllerKind,
+  CUSTOM_KINDS,
+  filterControllerObject,
+  KEPT_CONFIG_MAPS,
+} from "../inventory/controller-objects.ts";
 import type { BlindSpot, ClusterState, InventoryItem } from "../inventory/inventory.ts";
 import { filterStoredObject, KEPT_KINDS, type KeptKind, onlyRestricts } from "../inventory/kept-kinds.ts";
 import { distributionOfNodes, identifyServer } from "./identify.ts";
@@ -71,6 +77,7 @@ export async function readCluster(cluster: LiveCluster): Promise<ClusterState> {
     lists.push(partial.items);
     blindSpots.push(...describePartialLists(partial.namespacesRead));
   }
+  lists.push(await readControllerObjects(cluster, lists.flat(), unread));
   const items = lists.flat();
   return {
     items,
@@ -85,6 +92,52 @@ export async function readCluster(cluster: LiveCluster): Promise<ClusterState> {
 function isExpected(resource: ResourceId, version: KubeVersion | undefined): boolean {
   if (onlyRestricts(resource)) return false;
   return resource !== RESOURCE_SLICES || version === undefined || Number(version.split(".")[1]) >= 34;
+}
+
+/**
+ * Lists the kinds of Flux and Argo CD that the cluster has a CRD for, and adds those that are refused to `unread`.
+ * Argo CD's ConfigMaps only ever close a way, so an answer lacks nothing without them.
+ */
+async function readControllerObjects(
+  cluster: LiveCluster,
+  known: readonly InventoryItem[],
+  unread: Set<ResourceId>,
+): Promise<InventoryItem[]> {
+  const lists: InventoryItem[][] = [];
+  const crds = known.flatMap(({ resource, object }) => (resource === CRDS ? (object as CustomResourceDefinition) : []));
+  for (const kind of CUSTOM_KINDS.values()) {
+    const spec = crds.find(({ metadata }) => metadata.name === kind.resource)?.spec;
+    const served = spec?.versions?.filter(({ served }) => served) ?? [];
+    const version = served.find(({ storage }) => storage) ?? served[0];
+    if (!spec || !version) continue;
+    const list = await listControllerKind(cluster, kind, `/apis/${spec.group}/${version.name}/${spec.names?.plural}`);
+    if (list) lists.push(list);
+    else unread.add(kind.resource);
+  }
+  for (const [name, kind] of KEPT_CONFIG_MAPS)
+    lists.push((await listControllerKind(cluster, kind, "/api/v1/configmaps", name)) ?? []);
+  return lists.flat();
+}
+
+/** Undefined if the list is refused. */
+async function listControllerKind(
+  cluster: LiveCluster,
+  kind: ControllerKind,
+  path: string,
+  name?: string,
+): Promise<InventoryItem[] | undefined> {
+  const items: InventoryItem[] = [];
+  const query = name === undefined ? undefined : { fieldSelector: `metadata.name=${name}` };
+  const trim = (object: KubeObject) =>
+    filterControllerObject(kind, { ...object, metadata: object.metadata ?? {} }, "default");
+  try {
+    for await (const object of listAll(cluster.endpoint, path, { query, trim }))
+      items.push({ resource: kind.resource, object, origin: { from: "cluster" } });
+    return items;
+  } catch (thrown) {
+    if (thrown instanceof StatusError && [403, 404].includes(thrown.code)) return undefined;
+    throw explainFailure(cluster, `list ${kind.resource}`, thrown);
+  }
 }
 
 interface PartialLists {

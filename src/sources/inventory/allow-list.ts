@@ -4,10 +4,14 @@ import type { JsonObject } from "../../base/json.ts";
 import { isJsonObject, own } from "../../base/json.ts";
 import { MIRROR_ANNOTATION, SOURCES_WITH_SECRET_REF } from "../../model/types/pod.ts";
 import { SERVICE_ACCOUNT_NAME_KEY, SERVICE_ACCOUNT_UID_KEY } from "../../tokens/legacy-secret.ts";
+import { keepControllerArguments, keepControllerImage, SETTING_VARIABLES } from "./controller-settings.ts";
 
-/** `true` keeps a value whole. The fields of a list are those of each of its entries. */
+/**
+ * `true` keeps a value whole, and a function returns the part to keep, if any. The fields of a list are those of each
+ * of its entries.
+ */
 export interface AllowList {
-  readonly [field: string]: AllowList | true;
+  readonly [field: string]: AllowList | true | ((value: unknown) => unknown);
 }
 
 export function filterFields(value: unknown, list: AllowList): unknown {
@@ -16,8 +20,10 @@ export function filterFields(value: unknown, list: AllowList): unknown {
   const kept: JsonObject = {};
   for (const field in value) {
     const inner = own(list, field);
-    if (inner && value[field] !== undefined)
-      kept[field] = inner === true ? value[field] : filterFields(value[field], inner);
+    const given = value[field];
+    if (!inner || given === undefined) continue;
+    const part = inner === true ? given : typeof inner === "function" ? inner(given) : filterFields(given, inner);
+    if (part !== undefined) kept[field] = part;
   }
   return kept;
 }
@@ -49,9 +55,23 @@ export const METADATA: AllowList = {
   ),
 };
 
+const VARIABLE: AllowList = { name: true, valueFrom: { secretKeyRef: NAME, configMapKeyRef: NAME } };
+const SETTING: AllowList = {
+  ...whole("name", "value"),
+  valueFrom: { secretKeyRef: NAME, configMapKeyRef: whole("name", "key") },
+};
+
+function keepVariables(env: unknown): unknown {
+  if (!Array.isArray(env)) return filterFields(env, VARIABLE);
+  return env.map((entry) => filterFields(entry, SETTING_VARIABLES.has(entry?.name) ? SETTING : VARIABLE));
+}
+
 const CONTAINER: AllowList = {
   ...whole("name", "stdin", "restartPolicy"),
-  env: { name: true, valueFrom: { secretKeyRef: NAME, configMapKeyRef: NAME } },
+  image: keepControllerImage,
+  command: keepControllerArguments,
+  args: keepControllerArguments,
+  env: keepVariables,
   envFrom: { secretRef: NAME, configMapRef: NAME },
   volumeMounts: whole("name", "mountPath", "readOnly", "subPath", "subPathExpr"),
   securityContext: true,

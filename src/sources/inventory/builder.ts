@@ -20,6 +20,7 @@ import { withoutAggregatedCopies } from "./aggregated-copies.ts";
 import { filterFields, POD_STATUS } from "./allow-list.ts";
 import { createOffline, decodeOffline, isExported, offlineContext, validateExported } from "./as-stored.ts";
 import { blindSpot, blindSpotAt } from "./blind-spots.ts";
+import { type ControllerKind, controllerKindOf, filterControllerObject } from "./controller-objects.ts";
 import {
   describeObject,
   findMissingRoles,
@@ -127,8 +128,17 @@ class InventoryBuilder {
 
   add(manifest: Manifest): void {
     const kind = keptKindOf(manifest.object);
+    const controllerKind = kind ? undefined : controllerKindOf(manifest.object);
     if (kind) this.#addKept(kind, manifest);
+    else if (controllerKind) this.#addControllerObject(controllerKind, manifest);
     else this.#addUnknown(manifest);
+  }
+
+  #addControllerObject(kind: ControllerKind, manifest: Manifest): void {
+    const object = filterControllerObject(kind, manifest.object, this.#defaultNamespace);
+    const placeholder = findPlaceholder(manifest, object);
+    if (placeholder) this.blindSpots.push(placeholder);
+    this.#put(kind.resource, object, manifest);
   }
 
   #addKept(kind: KeptKind, manifest: Manifest): void {
@@ -136,7 +146,7 @@ class InventoryBuilder {
       const object = this.#stored(kind, manifest);
       const placeholder = isExported(manifest.object) ? undefined : findPlaceholder(manifest, object);
       if (placeholder) this.blindSpots.push(placeholder);
-      this.#put(kind, object, manifest);
+      this.#put(kind.type.id, object, manifest);
     } catch (thrown) {
       if (!(thrown instanceof StatusError)) throw thrown;
       const causes = thrown.reason === "Invalid" ? thrown.details?.causes : undefined;
@@ -201,8 +211,8 @@ class InventoryBuilder {
       metadata.generateName.slice(0, MAX_GENERATE_NAME_LENGTH) + String(++this.#generatedNames).padStart(5, "x");
   }
 
-  #put({ type }: KeptKind, object: KubeObject, manifest: Manifest): void {
-    const key = keyOf(type.id, object.metadata);
+  #put(resource: ResourceId, object: KubeObject, manifest: Manifest): void {
+    const key = keyOf(resource, object.metadata);
     const earlier = this.#fromFiles.get(key);
     if (earlier) this.#note(manifest, "duplicate", `this replaces the one at ${earlier.file}:${earlier.line}`);
     const replaced = earlier && this.items.get(key)?.object;
@@ -218,7 +228,7 @@ class InventoryBuilder {
     const { file, line, ruleLines } = manifest;
     const lines = ruleLines && ruleLines.length === (object as Role).rules?.length ? { ruleLines } : {};
     this.#fromFiles.set(key, manifest);
-    this.items.set(key, { resource: type.id, object, origin: { from: "file", file, line, ...lines } });
+    this.items.set(key, { resource, object, origin: { from: "file", file, line, ...lines } });
   }
 
   #noteDropped(manifest: Manifest, fields: readonly string[]): void {

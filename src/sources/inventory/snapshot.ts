@@ -10,6 +10,7 @@ import { problemAt } from "../manifests/document.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { offlineContext, validateExported } from "./as-stored.ts";
 import { blindSpot } from "./blind-spots.ts";
+import { controllerKindOf, filterControllerObject } from "./controller-objects.ts";
 import {
   BLIND_SPOT_TYPES,
   type BlindSpot,
@@ -109,6 +110,12 @@ function isBlindSpot(value: unknown): value is BlindSpot {
 
 function parseItem(entry: unknown): InventoryItem {
   const { object: given, origin } = isJsonObject(entry) ? entry : ({} as JsonObject);
+  const controllerKind = isJsonObject(given) && controllerKindOf(given as unknown as KubeObject);
+  if (controllerKind) {
+    const object = filterControllerObject(controllerKind, given as unknown as KubeObject, "");
+    if (!object.metadata.namespace) throw badRequest("it lacks its name or namespace");
+    return { resource: controllerKind.resource, object, origin: parseOrigin(origin) };
+  }
   const kind = isJsonObject(given) && isJsonObject(given.metadata) && keptKindOf(given as unknown as KubeObject);
   if (!kind) throw badRequest("this is no object that a snapshot holds");
   const object = filterStoredObject(kind, given as unknown as KubeObject);

@@ -52,6 +52,39 @@ describeWith(["openssl"], "reading a cluster", () => {
     expect(new Set(accepted)).toEqual(new Set(["application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"]));
   });
 
+  test("lists a controller's kinds by their CRD, and ConfigMaps by name, and goes on if they are refused", async () => {
+    const names = { plural: "appprojects", kind: "AppProject" };
+    const spec = { group: "argoproj.io", names, versions: [{ name: "v1alpha1", served: true, storage: true }] };
+    const list = (apiVersion, kind, item) => [200, { apiVersion, kind: `${kind}List`, items: [item] }];
+    const metadata = { namespace: "kube-system", name: "aws-auth" };
+    const read = async (isRefused) => {
+      const cluster = await clusterWith((url) => {
+        if (url.includes("/customresourcedefinitions"))
+          return list("apiextensions.k8s.io/v1", "CustomResourceDefinition", {
+            metadata: { name: "appprojects.argoproj.io" },
+            spec,
+          });
+        if (isRefused && /appprojects|configmaps/.test(url)) return failure(403);
+        if (url.startsWith("/apis/argoproj.io/v1alpha1/appprojects"))
+          return list("argoproj.io/v1alpha1", "AppProject", { metadata });
+        if (url.includes("aws-auth")) return list("v1", "ConfigMap", { metadata, data: { mapRoles: "hidden" } });
+      });
+      const { items, unread } = await readCluster(cluster);
+      expect(
+        cluster.requests.filter(({ url }) => /fluxcd|configmaps(?!.*fieldSelector=metadata.name)/.test(url)),
+      ).toEqual([]);
+      return { objects: items.slice(1).map(({ object }) => object), unread };
+    };
+    expect(await read(false)).toEqual({
+      objects: [
+        { apiVersion: "argoproj.io/v1alpha1", kind: "AppProject", metadata },
+        { apiVersion: "v1", kind: "ConfigMap", metadata },
+      ],
+      unread: [],
+    });
+    expect(await read(true)).toEqual({ objects: [], unread: ["appprojects.argoproj.io"] });
+  });
+
   test.each([410, 500])("a list that is cut short by a %i is an error", async (code) => {
     const cluster = await clusterWith((url) => {
       if (url.includes("/nodes")) return url.includes("continue") ? failure(code) : nodes("a", "next");
