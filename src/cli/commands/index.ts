@@ -24,6 +24,7 @@ const COMMANDS: readonly (readonly [name: string | undefined, load: () => Promis
   ["review", async () => (await import("./review/command.ts")).registerReview],
   ["snapshot", async () => (await import("./snapshot/command.ts")).registerSnapshot],
   ["reach", async () => (await import("./reach/command.ts")).registerReach],
+  ["check", async () => (await import("./check/command.ts")).registerCheck],
   ["explore", async () => (await import("./explore/command.ts")).registerExplore],
   ["run", async () => (await import("./run/command.ts")).registerRun],
   // Completion describes every command, so it has no name here and is never loaded alone.

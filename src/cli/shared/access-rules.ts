@@ -1,4 +1,5 @@
 // Reads a team's AccessRules file. It is strict, since a key that is passed over would turn a rule off in silence.
+import { subjectMatcher } from "../../analysis/check/patterns.ts";
 import {
   type AcceptedBlindSpot,
   type AccessRules,
@@ -104,6 +105,7 @@ function parseSubjectPattern(field: Field): string {
   // As answers print a subject, it would be a user of that name.
   if (separator === " " && meant === kind.toLowerCase()) field.fail(`is not a subject${hint}`);
   try {
+    subjectMatcher(pattern);
     parseSubject(pattern.replace(/^(sa|serviceaccount)\/\*$/i, "$&/*").replaceAll("*", "x"));
     return pattern;
   } catch (thrown) {

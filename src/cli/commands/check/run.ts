@@ -1,0 +1,126 @@
+// Runs `kubevouch check`: asks each root, and gives no all-clear beside a blind spot or a rule that matches nothing.
+import { check } from "../../../analysis/check/check.ts";
+import type { CheckAnswer } from "../../../analysis/check/rules.ts";
+import { compareBlindSpots, mayHideGain } from "../../../analysis/diff/blind-spot-changes.ts";
+import { unjudgedPolicies } from "../../../analysis/reach/unjudged-policies.ts";
+import { AccessModel } from "../../../analysis/shared/access-model.ts";
+import { SECOND, systemClock } from "../../../base/clock.ts";
+import { UsageError } from "../../../base/usage-error.ts";
+import { CLUSTER_ROLES, ROLES } from "../../../model/types/rbac.ts";
+import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../../server/config/options.ts";
+import type { Inventory } from "../../../sources/inventory/inventory.ts";
+import { refuseRepeatedStdin } from "../../../sources/manifests/files.ts";
+import { readAccessRules } from "../../shared/access-rules.ts";
+import { printJson, printLines, printNote } from "../../shared/report.ts";
+import { loadRoots, printSourceWarnings, refuseIdleFlags, type SourceFlags } from "../../shared/source-flags.ts";
+import { checkMarkdown } from "./markdown.ts";
+import { buildReport, type CheckedRoot, reportJson } from "./report.ts";
+import { findUnknownResources } from "./rule-words.ts";
+import { checkSarif } from "./sarif.ts";
+import { checkLines } from "./text.ts";
+
+export interface CheckFlags extends SourceFlags {
+  readonly rules?: string;
+  readonly since?: string;
+  readonly suggest?: boolean;
+  readonly auditLog?: readonly string[];
+  readonly suggestTimeout?: number;
+  readonly apiAudiences?: readonly string[];
+  readonly acceptBlindSpots?: boolean;
+  readonly output: "text" | "json" | "markdown" | "sarif";
+}
+
+/** One cluster. `before` is set with `--since`. */
+interface Root {
+  readonly model: AccessModel;
+  readonly before?: Inventory;
+}
+
+/** A root's answer, and a function that asks the same of an edited model. */
+interface AskedRoot extends CheckedRoot {
+  readonly ask: (model: AccessModel) => CheckAnswer;
+}
+
+const SUGGEST_TIMEOUT = 30 * SECOND;
+
+export async function runCheck(flags: CheckFlags, toolVersion: string): Promise<void> {
+  validateFlags(flags);
+  const rules = flags.rules === undefined ? undefined : await readAccessRules(flags.rules);
+  const loaded = await load(flags);
+  const models = loaded.map(({ model }) => model);
+  const unknownResources = rules ? findUnknownResources(rules, models) : [];
+  const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
+  const options = { now: systemClock.now(), apiAudiences };
+  const asked = loaded.map((root) => askRoot(root, (model) => check(model, rules, options)));
+  const roots = flags.suggest ? await withSuggestions(asked, flags) : asked;
+  const report = buildReport(roots, { ...flags, rules, unknownResources });
+  // The exit code comes first, since a failed write overrides it.
+  const exitCode = report.violations.length > 0 ? 1 : report.isInDoubt ? 2 : 0;
+  process.exitCode = exitCode;
+  if (flags.output === "json") printJson(reportJson(report));
+  else if (flags.output === "sarif") printJson(checkSarif(report, toolVersion));
+  else printLines(flags.output === "markdown" ? checkMarkdown(report) : checkLines(report));
+  if (exitCode !== 2) return;
+  const cause = report.blindSpots.length > 0 ? "blind spots; mend them" : "a rule that may match nothing; correct it";
+  printNote(`kubevouch: there is no all-clear beside ${cause}, or give --accept-blind-spots`);
+}
+
+function validateFlags(flags: CheckFlags): void {
+  const { suggest, auditLog, suggestTimeout, filename = [], rules = "" } = flags;
+  if (!suggest && (auditLog || suggestTimeout))
+    throw new UsageError(
+      `${auditLog ? "--audit-log" : "--suggest-timeout"} is for --suggest: add that, or leave it out`,
+    );
+  refuseRepeatedStdin([...filename, rules, ...(auditLog ?? [])]);
+  refuseIdleFlags(flags);
+}
+
+async function load(flags: CheckFlags): Promise<Root[]> {
+  const pairs: readonly { before?: Inventory; after: Inventory }[] =
+    flags.since === undefined
+      ? (await loadRoots(flags)).map((after) => ({ after }))
+      : await (await import("./since.ts")).loadSince(flags.since, flags);
+  const inventories = pairs.map(({ after }) => after);
+  printSourceWarnings(inventories);
+  if (inventories.every(({ items }) => items.every(({ origin }) => origin.from === "defaults")))
+    printNote("warning: the sources hold no object that bears on access; a rules file goes with --rules, not with -f");
+  return pairs.map(({ before, after }) => ({ model: new AccessModel(after), before }));
+}
+
+/** With `--since`, today's rules judge both sides. */
+function askRoot({ model, before }: Root, checkModel: (model: AccessModel) => CheckAnswer): AskedRoot {
+  const old = before && checkModel(new AccessModel(before));
+  const oldKeys = new Set(old?.violations.map(({ key }) => key));
+  const onlyNew = (all: CheckAnswer): CheckAnswer => ({
+    ...all,
+    violations: all.violations.filter(({ key }) => !oldKeys.has(key)),
+  });
+  const all = checkModel(model);
+  const answer = { ...onlyNew(all), unjudgedPolicies: unjudgedPolicies(model) };
+  const ask = (edited: AccessModel): CheckAnswer => onlyNew(checkModel(edited));
+  if (!old) return { model, answer, ask };
+  const blindSpots = compareBlindSpots(old.blindSpots, all.blindSpots).filter(mayHideGain);
+  const earlier = {
+    violations: all.violations.length - answer.violations.length,
+    blindSpots: all.blindSpots.length - blindSpots.length,
+  };
+  return { model, answer: { ...answer, blindSpots, earlier }, ask };
+}
+
+/** The roots that have violations share the time. */
+async function withSuggestions(roots: readonly AskedRoot[], flags: CheckFlags): Promise<CheckedRoot[]> {
+  const { suggest } = await import("../../../analysis/check/suggest/suggest.ts");
+  const { readAllowedRequests } = await import("../../../sources/audit-log/requests.ts");
+  const requests = flags.auditLog && (await readAllowedRequests(flags.auditLog, namesInRules(roots)));
+  const failing = roots.filter(({ answer }) => answer.violations.length > 0);
+  const timeLimit = (flags.suggestTimeout ?? SUGGEST_TIMEOUT) / Math.max(failing.length, 1);
+  return roots.map(({ model, answer, ask }) => {
+    const suggestions = suggest(model, answer, { ask, requests, clock: systemClock, timeLimit });
+    return { model, answer: { ...answer, suggestions } };
+  });
+}
+
+function namesInRules(roots: readonly CheckedRoot[]): Set<string> {
+  const roles = roots.flatMap(({ model }) => [...model.all(CLUSTER_ROLES), ...model.all(ROLES)]);
+  return new Set(roles.flatMap(({ rules }) => rules ?? []).flatMap(({ resourceNames }) => resourceNames ?? []));
+}
