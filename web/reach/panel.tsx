@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import type { Box, Reason } from "../../src/analysis/graph/graph.ts";
 import { labelText } from "../../src/analysis/graph/labels.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
-import { gainText, needText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
+import { gainText, needText, proofText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import { grouped } from "../../src/base/collections.ts";
 import { useExplorer } from "../context.ts";
@@ -48,7 +48,8 @@ function distinct(reasons: readonly Reason[]): Reason[] {
   return [...grouped(reasons, keyOf).values()].map(([first]) => first as Reason);
 }
 
-function Deed({ step: { kind, gain, through } }: { step: Step }): VNode {
+function Deed({ step }: { step: Step }): VNode {
+  const { kind, gain, through } = step;
   return (
     <section>
       <h3>How it is gained</h3>
@@ -58,7 +59,8 @@ function Deed({ step: { kind, gain, through } }: { step: Step }): VNode {
           , through <ObjectLink name={through} />
         </>
       )}
-      {gain.kind === "rights" && `, for ${visible(gainText(gain))}`}
+      {(gain.kind === "rights" || gain.kind === "node") && `, for ${visible(gainText(gain))}`}
+      <p class="muted">{visible(proofText(step))}</p>
     </section>
   );
 }

@@ -8,6 +8,7 @@ import { reach } from "../../src/analysis/reach/reach.ts";
 import { type Subject, subjectText } from "../../src/analysis/shared/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { useQuery } from "../routes.ts";
+import { Caveats } from "./caveats.tsx";
 import { Panel } from "./panel.tsx";
 import { Picture } from "./picture.tsx";
 import { Verdict } from "./verdict.tsx";
@@ -47,6 +48,7 @@ export function ReachView({ subject }: { subject: Subject }): VNode {
         <Picture graph={graph} selected={selected?.id} onChoose={choose}>
           <span class="muted">
             {answer.clusterAdmin && <span class="reach-key">A shortest way to cluster-admin</span>}
+            {graph.arrows.some(({ assumed }) => assumed) && "A dashed step rests on an assumption. "}
             Choose a box for its evidence.
           </span>
           {open && (
@@ -57,6 +59,7 @@ export function ReachView({ subject }: { subject: Subject }): VNode {
         </Picture>
         {selected && <Panel box={selected} answer={answer} onClose={close} />}
       </section>
+      <Caveats answer={answer} />
     </>
   );
 }

@@ -70,7 +70,13 @@ export function BoxShape({ placed, selected, onChoose }: BoxProps): VNode {
 
 export function ArrowShape({ placed: { arrow, route } }: { placed: PlacedArrow }): VNode {
   const tone = arrow.marked ? "marked" : "plain";
-  return <path class={`reach-arrow ${tone}`} d={route} marker-end={`url(#reach-head-${tone})`} />;
+  return (
+    <path
+      class={`reach-arrow ${tone}${arrow.assumed ? " assumed" : ""}`}
+      d={route}
+      marker-end={`url(#reach-head-${tone})`}
+    />
+  );
 }
 
 export function ArrowLabel({ placed: { arrow, lines, x, y } }: { placed: PlacedArrow }): VNode {

@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { pathSteps } from "../../src/analysis/graph/reach-graph.ts";
 import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
-import { gainText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
+import { gainText, proofText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
 import { adminPaths } from "../../src/analysis/shared/paths.ts";
 import { subjectText, userOf } from "../../src/analysis/shared/subjects.ts";
 import { countedWithCommas } from "../../src/base/phrases.ts";
@@ -12,7 +12,7 @@ import { visible } from "../parts/links.tsx";
 
 export function Verdict({ answer }: { answer: Reach }): VNode {
   const { model } = useExplorer();
-  const { subject, clusterAdmin, steps } = answer;
+  const { subject, clusterAdmin } = answer;
   const path = pathSteps(answer);
   const already = clusterAdmin && path.length === 0 && adminPaths(model, userOf(subject))[0];
   return (
@@ -28,15 +28,18 @@ export function Verdict({ answer }: { answer: Reach }): VNode {
       )}
       {!clusterAdmin && (
         <span class="muted">
-          {steps.length === 0
-            ? "Whoever steals it gets no Secret, identity or further right that the search knows of. These are its bindings and roles."
-            : "Whoever steals it gets what is shown here, each by a shortest way."}{" "}
-          The search does not follow escapes from a container, admission webhooks, operators, or what a Secret opens
-          besides an account.
+          {gainsInWords(answer)} The search does not follow what a Secret opens besides a token.
         </span>
       )}
     </section>
   );
+}
+
+function gainsInWords({ steps, notFollowed }: Reach): string {
+  const more =
+    notFollowed.length > 0 ? " Not all that it can do was followed: the rest is listed below the picture." : "";
+  if (steps.length > 0) return `Whoever steals it gets what is shown here, each by a shortest way.${more}`;
+  return `These are its bindings and roles.${more || " Whoever steals it gets no Secret, identity or further right."}`;
 }
 
 function headline({ clusterAdmin, path: { length } }: Reach, isInDoubt: boolean): string {
@@ -45,7 +48,8 @@ function headline({ clusterAdmin, path: { length } }: Reach, isInDoubt: boolean)
   return length === 0 ? "Is cluster-admin already" : `Becomes cluster-admin in ${countedWithCommas(length, "step")}`;
 }
 
-function StepInWords({ step: { kind, needs, through, gain }, isLast }: { step: Step; isLast: boolean }): VNode {
+function StepInWords({ step, isLast }: { step: Step; isLast: boolean }): VNode {
+  const { kind, needs, through, gain } = step;
   const actors = [...new Set(needs.map((need) => visible(subjectText(need.as))))];
   return (
     <li>
@@ -66,7 +70,7 @@ function StepInWords({ step: { kind, needs, through, gain }, isLast }: { step: S
       ) : (
         ` to get ${visible(gainText(gain))}`
       )}
-      .
+      . <span class="muted">({visible(proofText(step))})</span>
     </li>
   );
 }

@@ -7,8 +7,14 @@ import { type Subject, subjectOf, subjectText, userOf } from "../shared/subjects
 import type { Drawing, DrawnBox } from "./drawing.ts";
 import { CLUSTER_ADMIN, objectLabel, subjectLabel } from "./labels.ts";
 
-export function drawBindings(drawing: Drawing, model: AccessModel, subject: Subject): void {
-  const user = userOf(subject);
+export function drawBindings(
+  drawing: Drawing,
+  model: AccessModel,
+  subject: Subject,
+  groups: readonly string[] = [],
+): void {
+  const own = userOf(subject);
+  const user = { ...own, groups: [...own.groups, ...groups] };
   const [evidence] = adminPaths(model, user);
   if (evidence) {
     const last =

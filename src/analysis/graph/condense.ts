@@ -29,7 +29,7 @@ export function condense(whole: WholeGraph, limits: GraphLimits, opened: Readonl
     boxesAt(whole, level, new Set()).filter(({ marked }) => !marked).length <= limits.maxBoxes;
   const levels = detailLevels(limits.maxChildren);
   const boxes = boxesAt(whole, levels.find(fits) ?? (levels.at(-1) as DetailLevel), opened);
-  return { boxes, arrows: arrowsAmong(boxes, whole.arrows) };
+  return { boxes, arrows: arrowsAmong(boxes, whole.arrows), notes: whole.notes };
 }
 
 /** From fine to coarse. */
@@ -74,7 +74,9 @@ function arrowsAmong(boxes: readonly Box[], arrows: readonly Arrow[]): Arrow[] {
   const between = grouped(arrows, ({ from, to }) => `${shownAs.get(from)} ${shownAs.get(to)}`);
   return [...between].flatMap(([ends, all]) => {
     const [from = "", to = ""] = ends.split(" ");
-    return from === to ? [] : { ...(all[0] as Arrow), from, to, label: labelOf(all) };
+    return from === to
+      ? []
+      : { ...(all[0] as Arrow), from, to, label: labelOf(all), assumed: all.every(({ assumed }) => assumed) };
   });
 }
 

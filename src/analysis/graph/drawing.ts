@@ -41,10 +41,10 @@ export class Drawing {
     return box;
   }
 
-  arrow(from: Box, to: Box, label: string, number?: number): void {
+  arrow(from: Box, to: Box, label: string, step?: Pick<Arrow, "number" | "assumed">): void {
     const key = `${from.id} ${to.id} ${label}`;
     if (!this.#arrows.has(key))
-      this.#arrows.set(key, { from: from.id, to: to.id, label, marked: this.marking, number });
+      this.#arrows.set(key, { from: from.id, to: to.id, label, marked: this.marking, ...step });
   }
 
   graph(): WholeGraph {

@@ -42,12 +42,16 @@ export interface Arrow {
   readonly marked: boolean;
   /** Its position, from 1, among the steps to cluster-admin. */
   readonly number?: number;
+  /** Its step rests on an assumption, where the others are proved by request. */
+  readonly assumed?: boolean;
 }
 
 export interface Graph {
   /** The first is what was asked about. */
   readonly boxes: readonly Box[];
   readonly arrows: readonly Arrow[];
+  /** Lines of text that stand beside the boxes. They may hold a user's text, and must be escaped. */
+  readonly notes?: readonly string[];
 }
 
 /** A graph with nothing grouped. */

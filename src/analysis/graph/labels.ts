@@ -19,6 +19,11 @@ const FAMILIES = new Map<string, Family>([
 ]);
 const ALL_SECRETS = "Secrets";
 const RIGHTS = "Rights";
+const ROOT = "Root on node";
+const PLURALS = new Map([
+  [RIGHTS, "sets of rights"],
+  [ROOT, "nodes as root"],
+]);
 
 export const CLUSTER_ADMIN: BoxLabel = {
   family: "goal",
@@ -38,7 +43,10 @@ export function subjectLabel(subject: Subject): BoxLabel {
 
 export function gainLabel(gain: Gain): BoxLabel {
   if (gain.kind === "identity") return subjectLabel(gain.holder);
-  if (gain.kind === "node") return subjectLabel({ kind: "Node", name: gain.name || "(any)" });
+  if (gain.kind === "node") {
+    const node = { kind: "Node", namespace: "", name: gain.name };
+    return { ...(gain.name ? objectLabel(node) : plainLabel({ ...node, name: "(unnamed)" })), kind: ROOT };
+  }
   const { namespace } = gain;
   const place = `in ${namespace || "every namespace"}`;
   if (gain.kind === "rights") {
@@ -55,7 +63,7 @@ export function gainLabel(gain: Gain): BoxLabel {
 export function groupLabel(members: readonly BoxLabel[]): BoxLabel {
   const [{ family, kind, namespace, place }] = members as [BoxLabel];
   const namespaces = new Set(members.map((member) => member.namespace)).size;
-  const noun = kind === RIGHTS ? "sets of rights" : `${kind}s`;
+  const noun = PLURALS.get(kind) ?? `${kind}s`;
   const name = kind === ALL_SECRETS ? "every Secret" : `${formatCount(members.length)} ${noun}`;
   if (namespaces === 1) return { family, kind: "", name, namespace, place };
   return { family, kind: "", name, namespace: "", place: `in ${formatCount(namespaces)} namespaces` };

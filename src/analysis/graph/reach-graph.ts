@@ -1,29 +1,56 @@
 // The steps of `reach` as a graph: from whoever acts, over the role or the pod that allows it, to the gain.
 import type { ObjectName } from "../../authz/evidence.ts";
+import { grouped } from "../../base/collections.ts";
+import { closedTexts, objectsText, resourcesText, unjudgedText } from "../reach/caveats.ts";
 import type { Need, Reach, Step, StepKind } from "../reach/steps.ts";
 import { STEP_LABELS } from "../reach/text.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { adminPaths } from "../shared/paths.ts";
+import { objectText } from "../shared/rule-text.ts";
 import { drawBindings } from "./bindings.ts";
 import { Drawing, type DrawnBox } from "./drawing.ts";
 import type { Box, WholeGraph } from "./graph.ts";
 import { CLUSTER_ADMIN, gainLabel, objectLabel, subjectLabel } from "./labels.ts";
 
-/** The steps that act on a pod or a workload, and gain what is inside it. */
-const POD_ENTERING_STEPS: readonly StepKind[] = [
+const MAX_NOTES_OF_A_KIND = 8;
+
+/** The steps that act on an object, such as a pod, and gain what is inside it or behind it. */
+const ENTERING_STEPS: readonly StepKind[] = [
   "change-workload",
   "change-image",
   "ephemeral-container",
   "exec",
   "attach",
   "node-proxy",
+  "container-escape",
+  "node-pod",
 ];
 
 export function reachGraph(model: AccessModel, answer: Reach): WholeGraph {
-  const drawing = new Drawing(subjectLabel(answer.subject), answer.clusterAdmin);
-  if (answer.steps.length === 0) drawBindings(drawing, model, answer.subject);
-  else new StepDrawer(drawing).drawAll(model, answer);
-  return drawing.graph();
+  const drawing = new Drawing(answer.pod ? objectLabel(answer.pod) : subjectLabel(answer.subject), answer.clusterAdmin);
+  if (answer.steps.length > 0) new StepDrawer(drawing).drawAll(model, answer);
+  else if (!answer.pod) drawBindings(drawing, model, answer.subject, answer.groups);
+  return { ...drawing.graph(), notes: notesOf(answer) };
+}
+
+/** What the boxes and arrows cannot show. */
+function notesOf({ steps, path, closed, notFollowed, unjudgedPolicies }: Reach): string[] {
+  const onPathFirst = [...steps.filter(({ id }) => path.includes(id)), ...steps].filter(({ assumes }) => assumes);
+  const assumptions = grouped(onPathFirst, ({ kind, assumes }) => `${STEP_LABELS[kind]}: ${assumes}`);
+  const risks = notFollowed.map(
+    (risk) => `${risk.allows} (${risk.rights.length > 0 ? resourcesText(risk.rights) : objectsText(risk)})`,
+  );
+  return [
+    ...noteSection("Dashed arrows assume, and the others are proved by request", [...assumptions.keys()]),
+    ...noteSection("Closed by admission", closedTexts(closed)),
+    ...noteSection("Not followed. It can also", risks, Infinity),
+    ...(unjudgedPolicies.length > 0 ? [unjudgedText(unjudgedPolicies)] : []),
+  ];
+}
+
+function noteSection(heading: string, lines: readonly string[], limit = MAX_NOTES_OF_A_KIND): string[] {
+  const more = lines.length > limit ? [`and ${lines.length - limit} more`] : [];
+  return lines.length > 0 ? [`${heading}:`, ...lines.slice(0, limit).map((line) => `- ${line}`), ...more] : [];
 }
 
 export function pathSteps({ path, steps }: Reach): Step[] {
@@ -51,11 +78,14 @@ class StepDrawer {
   #draw(step: Step, number?: number): void {
     const drawing = this.#drawing;
     const sources = [...step.needs.map((need) => this.#drawGrantOf(step, need)), ...this.#drawPrerequisites(step)];
-    const [first = drawing.root] = sources;
-    const entered = POD_ENTERING_STEPS.includes(step.kind) ? this.#drawEnteredObject(step, first) : undefined;
+    // What the subject's own pod gives takes no permission and no earlier step.
+    if (sources.length === 0) sources.push(drawing.root);
+    const [first] = sources as [Box];
+    const entered = ENTERING_STEPS.includes(step.kind) ? this.#drawEnteredObject(step, first) : undefined;
     const gain = drawing.box(`step ${step.id}`, gainLabel(step.gain), entered ?? first, step);
-    for (const source of sources) drawing.arrow(source, entered ?? gain, STEP_LABELS[step.kind], number);
-    if (entered) drawing.arrow(entered, gain, "gives");
+    const assumed = step.assumes !== undefined;
+    for (const source of sources) drawing.arrow(source, entered ?? gain, STEP_LABELS[step.kind], { number, assumed });
+    if (entered) drawing.arrow(entered, gain, "gives", { assumed });
     gain.reasons.push(...step.needs);
     this.#gains.set(step.id, gain);
   }
@@ -93,7 +123,8 @@ class StepDrawer {
   }
 
   #drawEnteredObject({ through, needs }: Step, from: Box): Box | undefined {
-    if (!through) return undefined;
+    const { object: start } = this.#drawing.root;
+    if (!through || (start && objectText(start) === objectText(through))) return undefined;
     const key = `${from.id} ${through.kind}/${through.namespace}/${through.name}`;
     const box = this.#drawing.box(key, objectLabel(through), from);
     box.reasons.push(...needs);

@@ -1,7 +1,7 @@
 // Steps, gains and needed permissions as text for people.
 import { objectText } from "../shared/rule-text.ts";
 import { subjectText } from "../shared/subjects.ts";
-import type { Gain, Need, StepKind } from "./steps.ts";
+import type { Gain, Need, Reach, Step, StepKind } from "./steps.ts";
 
 export const STEP_LABELS: Readonly<Record<StepKind, string>> = {
   "read-secret": "read Secrets",
@@ -36,6 +36,17 @@ export const STEP_LABELS: Readonly<Record<StepKind, string>> = {
   "aws-auth": "map an IAM identity in aws-auth",
   controller: "have a controller apply objects",
 };
+
+/** What was asked about, such as `Pod shop/web` or `User ann in the group dev`. */
+export function startText({ subject, pod, groups = [] }: Pick<Reach, "subject" | "pod" | "groups">): string {
+  if (pod) return objectText(pod);
+  const among = groups.length > 0 ? ` in the group${groups.length > 1 ? "s" : ""} ${groups.join(", ")}` : "";
+  return subjectText(subject) + among;
+}
+
+export function proofText({ assumes }: Step): string {
+  return assumes ? `assumes: ${assumes}` : "proved by request";
+}
 
 export function gainText(gain: Gain): string {
   if (gain.kind === "identity") return subjectText(gain.holder);

@@ -25,7 +25,11 @@ type TitledGraph = Graph & { readonly title?: string };
 
 export function printGraphs(graphs: readonly TitledGraph[], format: string, comments: readonly string[] = []): void {
   const parts = graphs.map((graph, index) => (graph.title === undefined ? graph : withPrefix(graph, `r${index}_`)));
-  const whole = { boxes: parts.flatMap(({ boxes }) => boxes), arrows: parts.flatMap(({ arrows }) => arrows) };
+  const whole = {
+    boxes: parts.flatMap(({ boxes }) => boxes),
+    arrows: parts.flatMap(({ arrows }) => arrows),
+    notes: graphs.flatMap(({ title, notes = [] }) => (title && notes.length > 0 ? [title, ...notes] : notes)),
+  };
   const frames = parts.flatMap(({ title, boxes }) =>
     title === undefined ? [] : { title, ids: boxes.map(({ id }) => id) },
   );
@@ -45,7 +49,11 @@ function withPrefix({ title, boxes, arrows }: TitledGraph, prefix: string): Titl
   };
 }
 
-function dotLines({ boxes, arrows }: Graph, frames: readonly Frame[], comments: readonly string[]): string[] {
+function dotLines(
+  { boxes, arrows, notes = [] }: Graph,
+  frames: readonly Frame[],
+  comments: readonly string[],
+): string[] {
   return [
     "digraph access {",
     "  graph [rankdir=LR, nodesep=0.2, ranksep=0.3, pad=0.2]",
@@ -54,8 +62,9 @@ function dotLines({ boxes, arrows }: Graph, frames: readonly Frame[], comments: 
     ...boxes.map(dotBox),
     ...arrows.map((arrow) => {
       const mark = arrow.marked ? `, color="${DANGER}", penwidth=2.5, weight=10` : "";
-      return `  ${arrow.from} -> ${arrow.to} [label=${dotLabel([arrowText(arrow)])}${mark}]`;
+      return `  ${arrow.from} -> ${arrow.to} [label=${dotLabel([arrowText(arrow)])}${mark}${arrow.assumed ? ", style=dashed" : ""}]`;
     }),
+    ...(notes.length > 0 ? [`  notes [shape=note, style=solid, label=${dotNotes(notes)}]`] : []),
     ...frames.map(
       ({ title, ids }, index) =>
         `  subgraph cluster_${index} { label=${dotLabel([title])}; fontname=Helvetica; ${ids.join("; ")} }`,
@@ -65,7 +74,11 @@ function dotLines({ boxes, arrows }: Graph, frames: readonly Frame[], comments: 
   ];
 }
 
-function mermaidLines({ boxes, arrows }: Graph, frames: readonly Frame[], comments: readonly string[]): string[] {
+function mermaidLines(
+  { boxes, arrows, notes = [] }: Graph,
+  frames: readonly Frame[],
+  comments: readonly string[],
+): string[] {
   const marked = arrows.flatMap((arrow, index) => (arrow.marked ? index : []));
   return [
     "flowchart LR",
@@ -77,9 +90,8 @@ function mermaidLines({ boxes, arrows }: Graph, frames: readonly Frame[], commen
       ...ids.map((id) => `    ${id}`),
       "  end",
     ]),
-    ...arrows.map(
-      (each) => `  ${each.from} ${each.marked ? "==>" : "-->"}|${mermaidLabel([arrowText(each)])}| ${each.to}`,
-    ),
+    ...arrows.map((each) => `  ${each.from} ${mermaidLink(each)}|${mermaidLabel([arrowText(each)])}| ${each.to}`),
+    ...(notes.length > 0 ? [`  notes[${mermaidLabel(notes)}]`, "  style notes text-align:left"] : []),
     ...boxes.map((box) => {
       const [fill, border] = coloursOf(box);
       return `  style ${box.id} fill:${fill},stroke:${border},color:${INK}${box.marked ? ",stroke-width:2px" : ""}`;
@@ -88,6 +100,17 @@ function mermaidLines({ boxes, arrows }: Graph, frames: readonly Frame[], commen
     // Mermaid obeys a directive, `%%{…}%%`, even inside a comment.
     ...comments.map((comment) => `  %% ${comment.replaceAll("%", unicodeEscape)}`),
   ];
+}
+
+/** A marked arrow that is dashed gets its thickness from `linkStyle` alone. */
+function mermaidLink({ marked, assumed }: Arrow): string {
+  if (assumed) return "-.->";
+  return marked ? "==>" : "-->";
+}
+
+/** `\l` ends a line that is flush left. Each line is a string of its own, since Graphviz limits their length. */
+function dotNotes(notes: readonly string[]): string {
+  return notes.map((note) => `${dotLabel([note])} + "\\l"`).join(" + ");
 }
 
 function dotBox(box: Box): string {

@@ -2,14 +2,15 @@
 
 import { ClusterIndex } from "../../../analysis/reach/cluster-index.ts";
 import type { Need, Reach, Step } from "../../../analysis/reach/steps.ts";
-import { gainText, needText, STEP_LABELS } from "../../../analysis/reach/text.ts";
+import { gainText, needText, proofText, STEP_LABELS, startText } from "../../../analysis/reach/text.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
 import { type Subject, subjectText } from "../../../analysis/shared/subjects.ts";
 import { grouped } from "../../../base/collections.ts";
-import { counted } from "../../../base/phrases.ts";
+import { counted, firstFew } from "../../../base/phrases.ts";
 import { evidenceLines, indented } from "../../shared/evidence-lines.ts";
 import type { Line, Span } from "../../shared/report.ts";
+import { caveatLines } from "./caveat-lines.ts";
 
 const MAX_GAINS_SHOWN = 5;
 const MAX_GROUPS_SHOWN = 15;
@@ -34,6 +35,8 @@ export function reachLines(model: AccessModel, answer: Reach, { all, isInDoubt }
     ...path.flatMap(inFull),
     ...heading,
     ...(all ? rest.flatMap(inFull) : summary(rest)),
+    ...caveatLines(model, answer, all),
+    ...(all ? [] : hint(rest, answer)),
   ];
 }
 
@@ -45,20 +48,24 @@ export function subjectWarning(model: AccessModel, subject: Subject): string | u
   return known ? undefined : `nothing in the sources names ${text}, so it has only what its groups have`;
 }
 
-function verdict({ subject, clusterAdmin, path, steps }: Reach, isInDoubt: boolean): Line {
-  const who = subjectText(subject);
+function verdict(answer: Reach, isInDoubt: boolean): Line {
+  const { clusterAdmin, path, steps, notFollowed } = answer;
+  const who = startText(answer);
   if (clusterAdmin) {
     const how =
       path.length === 0 ? "is cluster-admin already" : `becomes cluster-admin in ${counted(path.length, "step")}`;
     return { text: `${who} ${how}`, style: "bad" };
   }
   if (isInDoubt) {
-    const found = steps.length === 0 ? "nothing." : "this much:";
+    const found = steps.length + notFollowed.length === 0 ? "nothing." : "this much:";
     const doubt: Span = { text: `Cannot tell whether ${who} reaches cluster-admin.`, style: "caution" };
     return [doubt, ` What was understood gives it ${found}`];
   }
+  const text = `${who} does not reach cluster-admin.`;
+  if (notFollowed.length > 0)
+    return [{ text, style: "caution" }, ` Not all that it can do was followed.${steps.length > 0 ? " It gets:" : ""}`];
   const gets = steps.length === 0 ? "It gets no Secret, identity or further right." : "It gets:";
-  return [{ text: `${who} does not reach cluster-admin.`, style: "good" }, ` ${gets}`];
+  return [{ text, style: "good" }, ` ${gets}`];
 }
 
 function stepLines(model: AccessModel, step: Step, numberOf: (id: number) => number): Line[] {
@@ -73,7 +80,11 @@ function stepLines(model: AccessModel, step: Step, numberOf: (id: number) => num
     `as ${subjectText(need.as)}: ${needText(need)}`,
     ...indented(reasonLines(model, need, numberOf)),
   ]);
-  return ["", title, ...indented([...through, ...needs], 3)];
+  return ["", title, ...indented([...through, ...needs, proof(step)], 3)];
+}
+
+function proof(step: Step): Span {
+  return { text: proofText(step), style: step.assumes ? "caution" : "faint" };
 }
 
 function reasonLines(model: AccessModel, { evidence }: Need, numberOf: (id: number) => number): Line[] {
@@ -83,16 +94,28 @@ function reasonLines(model: AccessModel, { evidence }: Need, numberOf: (id: numb
 }
 
 function summary(steps: readonly Step[]): Line[] {
-  const groups = [...grouped(steps, (step) => `${step.depth} ${stepTitle(step)}`).values()];
-  const lines = groups.slice(0, MAX_GROUPS_SHOWN).flatMap(groupLines);
-  const hidden = groups.slice(MAX_GROUPS_SHOWN).flat().length;
-  const more = hidden > 0 ? `${counted(hidden, "further step")} not shown. ` : "";
-  return steps.length === 0 ? [] : [...lines, "", faint(`${more}--all shows every step with its evidence.`)];
+  const groups = groupSteps(steps);
+  // Root on a node is never among what is left out.
+  const isShown = ([first]: Step[], index: number): boolean => index < MAX_GROUPS_SHOWN || first?.gain.kind === "node";
+  const hidden = groups.filter((group, index) => !isShown(group, index)).flat().length;
+  const more = hidden > 0 ? ["", faint(`${counted(hidden, "further step")} not shown.`)] : [];
+  return [...groups.filter(isShown).flatMap(groupLines), ...more];
 }
 
-function stepTitle({ kind, needs }: Step): string {
-  const actors = [...new Set(needs.map((need) => subjectText(need.as)))];
-  return `${STEP_LABELS[kind]}${actors.length > 0 ? `, as ${actors.join(" and ")}` : ""}`;
+/** Steps that differ in who takes them, or in what they assume, share a group only where there would be too many. */
+function groupSteps(steps: readonly Step[]): Step[][] {
+  const coarse = ({ depth, kind, assumes }: Step): string => `${depth} ${kind} ${assumes === undefined}`;
+  const groups = grouped(steps, (step) => `${coarse(step)} ${actorsOf([step])} ${step.assumes}`);
+  return [...(groups.size > MAX_GROUPS_SHOWN ? grouped(steps, coarse) : groups).values()];
+}
+
+function actorsOf(steps: readonly Step[]): string[] {
+  return [...new Set(steps.flatMap(({ needs }) => needs.map((need) => subjectText(need.as))))];
+}
+
+function hint(summarized: readonly Step[], { notFollowed }: Reach): Line[] {
+  const hasMore = summarized.length > 0 || notFollowed.some(({ rights }) => rights.length > 0);
+  return hasMore ? ["", faint("--all shows every step and right with its evidence.")] : [];
 }
 
 function groupLines(group: readonly Step[]): Line[] {
@@ -102,7 +125,11 @@ function groupLines(group: readonly Step[]): Line[] {
     .map(({ gain, through }): Line => [`→ ${gainText(gain)}`, faint(through ? `  (${objectText(through)})` : "")]);
   const more = group.length > MAX_GAINS_SHOWN ? [faint(`and ${group.length - MAX_GAINS_SHOWN} more`)] : [];
   const when = first.depth === 1 ? "At once" : `After ${counted(first.depth - 1, "step")}`;
-  return ["", `${when}: ${stepTitle(first)}`, ...indented([...gains, ...more], 3)];
+  const actors = actorsOf(group);
+  const title = `${when}: ${STEP_LABELS[first.kind]}${actors.length > 0 ? `, as ${firstFew(actors, 2, " and ")}` : ""}`;
+  if (!first.assumes) return ["", [title, faint(`  (${proofText(first)})`)], ...indented([...gains, ...more], 3)];
+  const assuming = [...grouped(group.slice(0, MAX_GAINS_SHOWN), proofText).values()];
+  return ["", title, ...indented([...gains, ...more, ...assuming.map(([step]) => proof(step as Step))], 3)];
 }
 
 function faint(text: string): Span {
