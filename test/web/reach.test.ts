@@ -25,7 +25,27 @@ describeInChromium("the graph of reach", () => {
 
   test("a verdict of no says what was not searched", async () => {
     const page = await openPage(OBJECTS, { hash: "#/ServiceAccount/shop/app-0/reach" });
-    expect(await page.locator(".reach-verdict").innerText()).toMatch(/Does not reach.*not follow.*admission webhooks/s);
+    expect(await page.locator(".reach-verdict").innerText()).toMatch(/Does not reach.*not follow what a Secret opens/s);
+  });
+
+  test("root on a node, an assumption, a closed way and a right that is not followed are shown", async () => {
+    const labels = { "pod-security.kubernetes.io/enforce": "baseline" };
+    const objects = [
+      { apiVersion: "v1", kind: "Node", metadata: { name: "n1" } },
+      { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop", labels } },
+      role("runner", [rule("create", "pods"), rule("create", "pods/portforward")]),
+      binding("shop/runners", "runner", user(NAME), user("jo")),
+      binding("lab/runners", "runner", user(NAME)),
+    ];
+    const page = await openPage(objects, { hash });
+    await page.getByRole("button", { name: "Root on node n1" }).click();
+    expect(await page.getByRole("complementary", { name: "Evidence" }).innerText()).toContain("assumes: ");
+    expect(await page.locator(".reach-arrow.assumed").count()).toBeGreaterThan(0);
+    await page.getByText("by port-forward or proxy").click();
+    const beside = page.getByRole("region", { name: "Beside the steps" });
+    expect(await beside.innerText()).toContain(`${NAME} may create on pods/portforward in namespace lab`);
+    await page.evaluate(() => location.assign("#/User/jo/reach"));
+    await beside.getByText("Pod Security level baseline in namespace shop").waitFor();
   });
 
   test("a group opens by keyboard, hands on the focus, and stays open in the URL", async () => {

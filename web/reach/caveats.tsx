@@ -1,16 +1,19 @@
 // What the answer says beside its steps: the closed ways, the rights not followed, and the policies not judged.
 import type { VNode } from "preact";
 import { closedTexts, objectsText, resourcesText, rightText, unjudgedText } from "../../src/analysis/reach/caveats.ts";
+import type { ReachAnswer } from "../../src/analysis/reach/reach.ts";
 import type { NotFollowed } from "../../src/analysis/reach/rights/index.ts";
-import type { Reach } from "../../src/analysis/reach/steps.ts";
 import { gainText } from "../../src/analysis/reach/text.ts";
+import { unjudgedPolicies } from "../../src/analysis/reach/unjudged-policies.ts";
+import { useExplorer } from "../context.ts";
 import { PathEvidence, SubjectLink } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";
 
 const MAX_RIGHTS = 8;
 
-export function Caveats({ answer: { closed, notFollowed, unjudgedPolicies } }: { answer: Reach }): VNode | null {
-  if (closed.length + notFollowed.length + unjudgedPolicies.length === 0) return null;
+export function Caveats({ answer: { closed, notFollowed } }: { answer: ReachAnswer }): VNode | null {
+  const unjudged = unjudgedPolicies(useExplorer().model);
+  if (closed.length + notFollowed.length + unjudged.length === 0) return null;
   return (
     <section class="card reach-caveats" aria-label="Beside the steps">
       {closed.length > 0 && <h2>Closed by admission</h2>}
@@ -21,7 +24,7 @@ export function Caveats({ answer: { closed, notFollowed, unjudgedPolicies } }: {
       {notFollowed.map((risk) => (
         <Risk key={risk.kind} risk={risk} />
       ))}
-      {unjudgedPolicies.length > 0 && <p class="muted">{visible(unjudgedText(unjudgedPolicies))}</p>}
+      {unjudged.length > 0 && <p class="muted">{visible(unjudgedText(unjudged))}</p>}
     </section>
   );
 }

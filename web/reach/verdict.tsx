@@ -1,7 +1,8 @@
 // The answer in words, with the way to cluster-admin as numbered steps.
 import type { VNode } from "preact";
 import { pathSteps } from "../../src/analysis/graph/reach-graph.ts";
-import type { Reach, Step } from "../../src/analysis/reach/steps.ts";
+import type { ReachAnswer } from "../../src/analysis/reach/reach.ts";
+import type { Step } from "../../src/analysis/reach/steps.ts";
 import { gainText, proofText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
 import { adminPaths } from "../../src/analysis/shared/paths.ts";
 import { subjectText, userOf } from "../../src/analysis/shared/subjects.ts";
@@ -10,7 +11,7 @@ import { useExplorer } from "../context.ts";
 import { ObjectLink, PathEvidence, SubjectLink } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";
 
-export function Verdict({ answer }: { answer: Reach }): VNode {
+export function Verdict({ answer }: { answer: ReachAnswer }): VNode {
   const { model } = useExplorer();
   const { subject, clusterAdmin } = answer;
   const path = pathSteps(answer);
@@ -35,14 +36,14 @@ export function Verdict({ answer }: { answer: Reach }): VNode {
   );
 }
 
-function gainsInWords({ steps, notFollowed }: Reach): string {
+function gainsInWords({ steps, notFollowed }: ReachAnswer): string {
   const more =
     notFollowed.length > 0 ? " Not all that it can do was followed: the rest is listed below the picture." : "";
   if (steps.length > 0) return `Whoever steals it gets what is shown here, each by a shortest way.${more}`;
   return `These are its bindings and roles.${more || " Whoever steals it gets no Secret, identity or further right."}`;
 }
 
-function headline({ clusterAdmin, path: { length } }: Reach, isInDoubt: boolean): string {
+function headline({ clusterAdmin, path: { length } }: ReachAnswer, isInDoubt: boolean): string {
   if (!clusterAdmin && isInDoubt) return "Cannot tell whether it reaches cluster-admin, because of the blind spots";
   if (!clusterAdmin) return "Does not reach cluster-admin";
   return length === 0 ? "Is cluster-admin already" : `Becomes cluster-admin in ${countedWithCommas(length, "step")}`;

@@ -2,8 +2,10 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { grouped } from "../../base/collections.ts";
 import { closedTexts, objectsText, resourcesText, unjudgedText } from "../reach/caveats.ts";
-import type { Need, Reach, Step, StepKind } from "../reach/steps.ts";
+import type { ReachAnswer } from "../reach/reach.ts";
+import type { Need, Step, StepKind } from "../reach/steps.ts";
 import { STEP_LABELS } from "../reach/text.ts";
+import { unjudgedPolicies } from "../reach/unjudged-policies.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { adminPaths } from "../shared/paths.ts";
 import { objectText } from "../shared/rule-text.ts";
@@ -26,15 +28,15 @@ const ENTERING_STEPS: readonly StepKind[] = [
   "node-pod",
 ];
 
-export function reachGraph(model: AccessModel, answer: Reach): WholeGraph {
+export function reachGraph(model: AccessModel, answer: ReachAnswer): WholeGraph {
   const drawing = new Drawing(answer.pod ? objectLabel(answer.pod) : subjectLabel(answer.subject), answer.clusterAdmin);
   if (answer.steps.length > 0) new StepDrawer(drawing).drawAll(model, answer);
   else if (!answer.pod) drawBindings(drawing, model, answer.subject, answer.groups);
-  return { ...drawing.graph(), notes: notesOf(answer) };
+  return { ...drawing.graph(), notes: notesOf(answer, unjudgedPolicies(model)) };
 }
 
 /** What the boxes and arrows cannot show. */
-function notesOf({ steps, path, closed, notFollowed, unjudgedPolicies }: Reach): string[] {
+function notesOf({ steps, path, closed, notFollowed }: ReachAnswer, unjudged: readonly string[]): string[] {
   const onPathFirst = [...steps.filter(({ id }) => path.includes(id)), ...steps].filter(({ assumes }) => assumes);
   const assumptions = grouped(onPathFirst, ({ kind, assumes }) => `${STEP_LABELS[kind]}: ${assumes}`);
   const risks = notFollowed.map(
@@ -44,7 +46,7 @@ function notesOf({ steps, path, closed, notFollowed, unjudgedPolicies }: Reach):
     ...noteSection("Dashed arrows assume, and the others are proved by request", [...assumptions.keys()]),
     ...noteSection("Closed by admission", closedTexts(closed)),
     ...noteSection("Not followed. It can also", risks, Infinity),
-    ...(unjudgedPolicies.length > 0 ? [unjudgedText(unjudgedPolicies)] : []),
+    ...(unjudged.length > 0 ? [unjudgedText(unjudged)] : []),
   ];
 }
 
@@ -53,7 +55,7 @@ function noteSection(heading: string, lines: readonly string[], limit = MAX_NOTE
   return lines.length > 0 ? [`${heading}:`, ...lines.slice(0, limit).map((line) => `- ${line}`), ...more] : [];
 }
 
-export function pathSteps({ path, steps }: Reach): Step[] {
+export function pathSteps({ path, steps }: ReachAnswer): Step[] {
   return path.map((id) => steps[id - 1] as Step);
 }
 
@@ -66,7 +68,7 @@ class StepDrawer {
     this.#drawing = drawing;
   }
 
-  drawAll(model: AccessModel, answer: Reach): void {
+  drawAll(model: AccessModel, answer: ReachAnswer): void {
     const path = pathSteps(answer);
     for (const [index, step] of path.entries()) this.#draw(step, index + 1);
     const last = path.at(-1);

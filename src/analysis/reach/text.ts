@@ -44,8 +44,9 @@ export function startText({ subject, pod, groups = [] }: Pick<Reach, "subject" |
   return subjectText(subject) + among;
 }
 
-export function proofText({ assumes }: Step): string {
-  return assumes ? `assumes: ${assumes}` : "proved by request";
+export function proofText({ kind, assumes }: Step): string {
+  if (assumes) return `assumes: ${assumes}`;
+  return kind === "own-pod" ? "needs no request" : "proved by request";
 }
 
 export function gainText(gain: Gain): string {

@@ -3,12 +3,14 @@ import type { ObjectName } from "../../../authz/evidence.ts";
 import { resourceAttributesFor } from "../../../model/attributes.ts";
 import { podReferences } from "../../../model/pod-references.ts";
 import { CONFIG_MAPS, SECRETS, type ServiceAccount } from "../../../model/types/core.ts";
-import type { Pod } from "../../../model/types/pod.ts";
 import { CLOUD_ROLE_ANNOTATIONS } from "../../../sources/inventory/allow-list.ts";
 import { subjectText } from "../../shared/subjects.ts";
+import type { ClusterIndex } from "../cluster-index.ts";
 import { rightsTest } from "../held-permissions.ts";
+import { findHostAccess } from "../host-access.ts";
+import { hostsOf } from "../hosts.ts";
 import { READ_VERBS, type SearchState, serviceAccountGain } from "../move.ts";
-import type { IndexedPod } from "../pods.ts";
+import { everyContainer, type IndexedPod } from "../pods.ts";
 import type { GrantedRight } from "./granted.ts";
 import type { RiskKind } from "./risks.ts";
 
@@ -82,10 +84,12 @@ function strongerPods(
 }
 
 /** Whether a pod has something that the search has not gained: an account with rights, a Secret, or its node. */
-function isStronger(
-  { cluster, gains }: SearchState,
-  { pod, object: { namespace }, serviceAccount }: IndexedPod,
-): boolean {
+function isStronger({ cluster, gains }: SearchState, target: IndexedPod): boolean {
+  const {
+    pod,
+    object: { namespace },
+    serviceAccount,
+  } = target;
   const account = serviceAccountGain(cluster, namespace, serviceAccount);
   const named = [account.holder, { kind: "Group", name: `system:serviceaccounts:${namespace}` } as const];
   const hasRights =
@@ -93,19 +97,14 @@ function isStronger(
     hasCloudRole(cluster.serviceAccount(namespace, serviceAccount));
   return (
     (hasRights && gains.stepOf(account) === undefined) ||
-    (touchesHost(pod) && !gains.nodes.has(pod.spec?.nodeName ?? "")) ||
+    (touchesHost(cluster, target) && [...hostsOf(cluster).nodesOf(target)].some((node) => !gains.nodes.has(node))) ||
     [...podReferences(pod)].some(
       ({ resource, name }) => resource === SECRETS && gains.stepOf({ kind: "secrets", namespace, name }) === undefined,
     )
   );
 }
 
-function touchesHost({ spec }: Pod): boolean {
-  const containers = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])];
-  return Boolean(
-    spec?.hostPID ||
-      spec?.hostNetwork ||
-      spec?.volumes?.some(({ hostPath }) => hostPath) ||
-      containers.some(({ securityContext: context }) => context?.privileged || context?.capabilities?.add?.length),
-  );
+function touchesHost(cluster: ClusterIndex, { pod, object: { namespace } }: IndexedPod): boolean {
+  const { spec = {} } = pod;
+  return Boolean(spec.hostNetwork) || findHostAccess(cluster, { namespace, spec }, everyContainer(pod)).size > 0;
 }

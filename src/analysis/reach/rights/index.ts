@@ -9,6 +9,7 @@ import { coversEverything } from "../../shared/paths.ts";
 import { isNamespaced } from "../../shared/resource-names.ts";
 import type { Subject } from "../../shared/subjects.ts";
 import type { BoundRules, HeldIdentity } from "../held-permissions.ts";
+import { hostsOf } from "../hosts.ts";
 import { check, type SearchState, UPDATE_VERBS } from "../move.ts";
 import type { RightsGain } from "../steps.ts";
 import { CONDITIONS, hasCloudRole } from "./conditions.ts";
@@ -138,7 +139,7 @@ function evidenceFor(
   const isNamedCreate = verb === "create" && name && !resource.includes("/");
   const verbs = isNamedCreate ? [[verb], UPDATE_VERBS] : [[verb]];
   const checks = verbs.map((each) => check(each, resource, namespace, name));
-  const evidence = state.permissions.mayAs(identity, checks)?.[0]?.evidence;
+  const evidence = state.permissions.mayAs(identity, checks)?.find(({ action }) => action.verb === verb)?.evidence;
   return evidence?.by === "node-rule" || evidence?.by === "node-tie" ? undefined : evidence;
 }
 
@@ -156,12 +157,12 @@ function canBeSent({ cluster: { model } }: SearchState, { verb, resource, namesp
 
 /** A node asks for its pods' tokens with the cloud's audience, even where it gets none for the API server. */
 function accountsWithCloudRoles({ cluster }: SearchState, identities: readonly HeldIdentity[]): ObjectName[] {
-  const accounts = identities.flatMap(({ user, impersonated }) => {
-    const node = nodeNameOf(user);
-    if (node === undefined) return (!impersonated && parseServiceAccountUsername(user.username)) || [];
-    const pods = cluster.podsByNode.get(node) ?? [];
-    return pods.map(({ object: { namespace }, serviceAccount: name }) => ({ namespace, name }));
-  });
+  const accounts = identities.flatMap(({ user, impersonated }) =>
+    impersonated ? [] : (parseServiceAccountUsername(user.username) ?? []),
+  );
+  const nodes = identities.flatMap(({ user }) => nodeNameOf(user) ?? []);
+  for (const [{ object, serviceAccount }] of hostsOf(cluster).podsOn(nodes))
+    accounts.push({ namespace: object.namespace, name: serviceAccount });
   return accounts
     .filter(({ namespace, name }) => hasCloudRole(cluster.serviceAccount(namespace, name)))
     .map((account) => ({ kind: "ServiceAccount", ...account }));

@@ -1,8 +1,9 @@
 // What follows the steps of `reach` in a terminal: the closed ways, the rights not followed, the policies not judged.
 import { closedTexts, objectsText, resourcesText, rightText, unjudgedText } from "../../../analysis/reach/caveats.ts";
+import type { ReachAnswer } from "../../../analysis/reach/reach.ts";
 import type { HeldRight, NotFollowed } from "../../../analysis/reach/rights/index.ts";
-import type { Reach } from "../../../analysis/reach/steps.ts";
 import { gainText } from "../../../analysis/reach/text.ts";
+import { unjudgedPolicies } from "../../../analysis/reach/unjudged-policies.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
 import { subjectText } from "../../../analysis/shared/subjects.ts";
@@ -14,16 +15,17 @@ import type { Line, Span } from "../../shared/report.ts";
 const MAX_CLOSED_SHOWN = 10;
 const MAX_GRANTS_SHOWN = 5;
 
-export function caveatLines(model: AccessModel, answer: Reach, all: boolean): Line[] {
-  const { closed, notFollowed, unjudgedPolicies, steps } = answer;
+export function caveatLines(model: AccessModel, answer: ReachAnswer, all: boolean): Line[] {
+  const { closed, notFollowed, steps } = answer;
+  const unjudged = unjudgedPolicies(model);
   const limit = all ? Infinity : undefined;
   const ways = cut(closedTexts(closed, limit), limit ?? MAX_CLOSED_SHOWN);
   const rights = all ? notFollowed.flatMap((each) => inFull(model, each)) : inShort(model, notFollowed);
-  const isUnjudged = unjudgedPolicies.length > 0 && steps.length + notFollowed.length > 0;
+  const isUnjudged = unjudged.length > 0 && steps.length + notFollowed.length > 0;
   return [
     ...section({ text: "Closed by admission", style: "strong" }, ways),
     ...section({ text: "Not followed. It can also:", style: "caution" }, rights),
-    ...(isUnjudged ? ["", unjudgedText(unjudgedPolicies, limit)] : []),
+    ...(isUnjudged ? ["", unjudgedText(unjudged, limit)] : []),
   ];
 }
 

@@ -1,11 +1,11 @@
 // The answer of `reach` for a terminal: the way to cluster-admin in full, and the rest grouped.
 
-import { ClusterIndex } from "../../../analysis/reach/cluster-index.ts";
-import type { Need, Reach, Step } from "../../../analysis/reach/steps.ts";
+import type { ReachAnswer } from "../../../analysis/reach/reach.ts";
+import type { Need, Step } from "../../../analysis/reach/steps.ts";
 import { gainText, needText, proofText, STEP_LABELS, startText } from "../../../analysis/reach/text.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
-import { type Subject, subjectText } from "../../../analysis/shared/subjects.ts";
+import { subjectText } from "../../../analysis/shared/subjects.ts";
 import { grouped } from "../../../base/collections.ts";
 import { counted, firstFew } from "../../../base/phrases.ts";
 import { evidenceLines, indented } from "../../shared/evidence-lines.ts";
@@ -21,7 +21,7 @@ interface LineOptions {
   readonly isInDoubt: boolean;
 }
 
-export function reachLines(model: AccessModel, answer: Reach, { all, isInDoubt }: LineOptions): Line[] {
+export function reachLines(model: AccessModel, answer: ReachAnswer, { all, isInDoubt }: LineOptions): Line[] {
   const onPath = new Set(answer.path);
   const path = answer.steps.filter(({ id }) => onPath.has(id));
   const rest = answer.steps.filter(({ id }) => !onPath.has(id));
@@ -40,15 +40,7 @@ export function reachLines(model: AccessModel, answer: Reach, { all, isInDoubt }
   ];
 }
 
-/** Warns of a subject that the sources never name, because a misspelt name would otherwise look harmless. */
-export function subjectWarning(model: AccessModel, subject: Subject): string | undefined {
-  const text = subjectText(subject);
-  const known =
-    subject.kind === "Node" ? model.nodes().includes(subject.name) : new ClusterIndex(model, []).subjects.has(text);
-  return known ? undefined : `nothing in the sources names ${text}, so it has only what its groups have`;
-}
-
-function verdict(answer: Reach, isInDoubt: boolean): Line {
+function verdict(answer: ReachAnswer, isInDoubt: boolean): Line {
   const { clusterAdmin, path, steps, notFollowed } = answer;
   const who = startText(answer);
   if (clusterAdmin) {
@@ -113,7 +105,7 @@ function actorsOf(steps: readonly Step[]): string[] {
   return [...new Set(steps.flatMap(({ needs }) => needs.map((need) => subjectText(need.as))))];
 }
 
-function hint(summarized: readonly Step[], { notFollowed }: Reach): Line[] {
+function hint(summarized: readonly Step[], { notFollowed }: ReachAnswer): Line[] {
   const hasMore = summarized.length > 0 || notFollowed.some(({ rights }) => rights.length > 0);
   return hasMore ? ["", faint("--all shows every step and right with its evidence.")] : [];
 }

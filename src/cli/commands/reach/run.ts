@@ -1,37 +1,46 @@
 // Answers `kubevouch reach`. Beside a blind spot it gives no all-clear, unless the user accepts that.
 import { condense, REACH_LIMITS } from "../../../analysis/graph/condense.ts";
 import { reachGraph } from "../../../analysis/graph/reach-graph.ts";
-import { reach } from "../../../analysis/reach/reach.ts";
-import type { Reach, Step } from "../../../analysis/reach/steps.ts";
-import { parseSubject, subjectText } from "../../../analysis/shared/subjects.ts";
+import type { ReachAnswer } from "../../../analysis/reach/reach.ts";
+import type { NotFollowed } from "../../../analysis/reach/rights/index.ts";
+import type { Step } from "../../../analysis/reach/steps.ts";
+import { startText } from "../../../analysis/reach/text.ts";
+import { unjudgedPolicies } from "../../../analysis/reach/unjudged-policies.ts";
+import { grouped } from "../../../base/collections.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../../server/config/options.ts";
-import {
-  askEachRoot,
-  distinct,
-  inRoots,
-  printRoots,
-  printRootWarnings,
-  type RootAnswer,
-} from "../../shared/each-root.ts";
+import { readAccessRules } from "../../shared/access-rules.ts";
+import { distinct, inRoots, printRoots, type RootAnswer } from "../../shared/each-root.ts";
 import { exitUndecided, exitWith, type Line, printNote } from "../../shared/report.ts";
 import { loadModels, type SourceFlags } from "../../shared/source-flags.ts";
-import { reachLines, subjectWarning } from "./lines.ts";
+import { reachLines } from "./lines.ts";
+import { parseStart, searchEachRoot } from "./start.ts";
 
 interface ReachFlags extends SourceFlags {
   readonly all?: boolean;
+  readonly asGroup?: readonly string[];
+  readonly rules?: string;
   readonly apiAudiences?: readonly string[];
   readonly acceptBlindSpots?: boolean;
   readonly output: string;
 }
 
+interface PrintedAnswer extends ReachAnswer {
+  readonly unjudgedPolicies: readonly string[];
+}
+
 export async function showReach(text: string, flags: ReachFlags): Promise<void> {
   const { all = false, acceptBlindSpots, output } = flags;
-  const subject = parseSubject(text);
+  const start = parseStart(text, flags.asGroup);
   const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
-  const roots = askEachRoot(await loadModels(flags), (model) => reach(model, { subject }, { apiAudiences }));
-  const isInDoubt = ({ model }: RootAnswer<Reach>): boolean =>
+  const controllers = flags.rules === undefined ? [] : (await readAccessRules(flags.rules)).controllers;
+  const roots = searchEachRoot(await loadModels(flags), start, { apiAudiences, controllers }).map(
+    ({ model, answer }): RootAnswer<PrintedAnswer> => ({
+      model,
+      answer: { ...answer, unjudgedPolicies: unjudgedPolicies(model) },
+    }),
+  );
+  const isInDoubt = ({ model }: RootAnswer<ReachAnswer>): boolean =>
     !acceptBlindSpots && model.inventory.blindSpots.length > 0;
-  printRootWarnings(roots, ({ model }) => [subjectWarning(model, subject) ?? []].flat());
   const { clusterAdmin } = printRoots(roots, output, {
     lines: (root) => reachLines(root.model, root.answer, { all, isInDoubt: isInDoubt(root) }),
     summary: (union) => [summaryLine(union, roots, roots.some(isInDoubt))],
@@ -43,15 +52,18 @@ export async function showReach(text: string, flags: ReachFlags): Promise<void> 
   exitUndecided();
 }
 
-function summaryLine({ subject, clusterAdmin }: Reach, roots: readonly RootAnswer<Reach>[], isInDoubt: boolean): Line {
-  const [who, where] = [subjectText(subject), inRoots(roots, (answer) => answer.clusterAdmin)];
-  if (clusterAdmin) return { text: `${who} is or becomes cluster-admin ${where}`, style: "bad" };
+function summaryLine(union: ReachAnswer, roots: readonly RootAnswer<ReachAnswer>[], isInDoubt: boolean): Line {
+  const [who, where] = [startText(union), inRoots(roots, (answer) => answer.clusterAdmin)];
+  if (union.clusterAdmin) return { text: `${who} is or becomes cluster-admin ${where}`, style: "bad" };
   if (isInDoubt) return { text: `Cannot tell whether ${who} reaches cluster-admin ${where}.`, style: "caution" };
-  return { text: `${who} does not reach cluster-admin ${where}.`, style: "good" };
+  const text = `${who} does not reach cluster-admin ${where}.`;
+  return union.notFollowed.length > 0
+    ? [{ text, style: "caution" }, " Not all that it can do was followed."]
+    : { text, style: "good" };
 }
 
 /** The root with the shortest way to cluster-admin keeps its ids, and the steps of the others follow with new ones. */
-function unite(answers: readonly Reach[]): Reach {
+function unite(answers: readonly PrintedAnswer[]): PrintedAnswer {
   const ranked = distinct(answers).sort(
     (a, b) => Number(b.clusterAdmin) - Number(a.clusterAdmin) || a.path.length - b.path.length,
   );
@@ -60,7 +72,21 @@ function unite(answers: readonly Reach[]): Reach {
     const offset = steps.at(-1)?.id ?? 0;
     for (const step of answer.steps) steps.push(renumbered(step, offset));
   }
-  return { ...(ranked[0] as Reach), steps };
+  return {
+    ...(ranked[0] as PrintedAnswer),
+    steps,
+    closed: distinct(answers.flatMap(({ closed }) => closed)),
+    notFollowed: uniteNotFollowed(answers.flatMap(({ notFollowed }) => notFollowed)),
+    unjudgedPolicies: distinct(answers.flatMap((answer) => answer.unjudgedPolicies)),
+  };
+}
+
+function uniteNotFollowed(risks: readonly NotFollowed[]): NotFollowed[] {
+  return Array.from(grouped(risks, ({ kind }) => kind).values(), (alike) => ({
+    ...(alike[0] as NotFollowed),
+    rights: distinct(alike.flatMap(({ rights }) => rights)),
+    objects: distinct(alike.flatMap(({ objects }) => objects)),
+  }));
 }
 
 function renumbered(step: Step, offset: number): Step {

@@ -67,7 +67,9 @@ test.each([
 });
 
 test("whoever holds just one dangerous right of the table is told of it, or becomes cluster-admin", () => {
-  const always = CLASSIFIED_RIGHTS.filter((each) => !/^(followed|harmless|mounted-config|watched-config)$/.test(each.class));
+  const always = CLASSIFIED_RIGHTS.filter(
+    (each) => !/^(followed|harmless|mounted-config|watched-config)$/.test(each.class),
+  );
   const rights = always.flatMap((each) => each.verbs.map((verb) => ({ ...each, verb })));
   const objects = rights.flatMap(({ verb, resource }, i) => {
     const { plural, group, subresource } = splitResource(resource);
@@ -96,7 +98,14 @@ test("the rights of an identity that was gained are listed, with their evidence"
     grant(KEEPER, "other", rule("patch get", "services", "web")),
   ];
   expect(riskOf("traffic", objects).rights).toMatchObject([
-    { as: KEEPER, verbs: ["patch"], resource: "services", namespace: "other", names: ["web"], evidence: { binding: { name: "of-keeper" } } },
+    {
+      as: KEEPER,
+      verbs: ["patch"],
+      resource: "services",
+      namespace: "other",
+      names: ["web"],
+      evidence: { binding: { name: "of-keeper" } },
+    },
   ]);
 });
 
@@ -135,8 +144,14 @@ test("of the named ConfigMaps in kube-system, only the cluster's own count", () 
 
 test("a cloud role counts for whoever gets a token of its account, which impersonating it does not give", () => {
   expect(riskOf("cloud-role", [IN_THE_CLOUD], "sa/shop/keeper").objects).toEqual([KEEPER]);
-  expect(kindsOf([IN_THE_CLOUD, grant(ALICE, "shop", rule("create", "serviceaccounts/token"))])).toEqual(["cloud-role"]);
-  const noToken = pod("shop", "web", { nodeName: "n1", serviceAccountName: "keeper", automountServiceAccountToken: false });
+  expect(kindsOf([IN_THE_CLOUD, grant(ALICE, "shop", rule("create", "serviceaccounts/token"))])).toEqual([
+    "cloud-role",
+  ]);
+  const noToken = pod("shop", "web", {
+    nodeName: "n1",
+    serviceAccountName: "keeper",
+    automountServiceAccountToken: false,
+  });
   expect(kindsOf([IN_THE_CLOUD, noToken], "node/n1")).toEqual(["cloud-role"]);
   expect(kindsOf([IN_THE_CLOUD, grant(ALICE, "shop", rule("impersonate", "serviceaccounts"))])).toEqual([]);
 });

@@ -27,7 +27,9 @@ function rightsOf(type) {
 
 test("every verb on every resource and subresource of every known version is classified", () => {
   const rights = [...new Set(TYPES.flatMap(rightsOf))];
-  expect(rights).toEqual(expect.arrayContaining(["create nodes/checkpoint", "list clustertrustbundles.certificates.k8s.io"]));
+  expect(rights).toEqual(
+    expect.arrayContaining(["create nodes/checkpoint", "list clustertrustbundles.certificates.k8s.io"]),
+  );
   expect(rights.filter((right) => !CLASSES.has(right))).toEqual([]);
 });
 
