@@ -6,6 +6,7 @@ import { AccessModel } from "../shared/access-model.ts";
 import { type ComparedBlindSpot, compareBlindSpots, contentKey } from "./blind-spot-changes.ts";
 import type { AccessChange } from "./change.ts";
 import { diffAccess } from "./diff.ts";
+import { findOpenedWays, type OpenedWay } from "./opened-ways.ts";
 
 /** One cluster, before and after. Where its root is on one side only, the other side is empty. */
 export interface RootPair {
@@ -21,6 +22,7 @@ export type InRoots<T> = T & { readonly roots?: readonly string[] };
 
 /** Printed as JSON. */
 export interface Comparison {
+  readonly opened: readonly InRoots<OpenedWay>[];
   readonly gained: readonly InRoots<AccessChange>[];
   readonly lost: readonly InRoots<AccessChange>[];
   readonly blindSpots: readonly InRoots<ComparedBlindSpot>[];
@@ -41,6 +43,11 @@ export function compareRoots(pairs: readonly RootPair[]): Comparison {
   const [first] = roots as [Comparison];
   if (roots.length === 1) return first;
   return {
+    opened: merge(
+      roots,
+      ({ opened }) => opened,
+      ({ subject, goal, namespace }) => JSON.stringify([subject, goal, namespace]),
+    ),
     gained: merge(roots, ({ gained }) => gained, changeKey),
     lost: merge(roots, ({ lost }) => lost, changeKey),
     blindSpots: merge(
@@ -56,10 +63,12 @@ export function compareRoots(pairs: readonly RootPair[]): Comparison {
 }
 
 function compareRoot({ root, change, before, after }: RootPair): Comparison {
+  const models = [new AccessModel(before), new AccessModel(after)] as const;
   return {
     root,
     change,
-    ...diffAccess(new AccessModel(before), new AccessModel(after)),
+    opened: findOpenedWays(...models),
+    ...diffAccess(...models),
     blindSpots: compareBlindSpots(before.blindSpots, after.blindSpots),
     kubeVersion: after.kubeVersion,
     oldKubeVersion: before.kubeVersion === after.kubeVersion ? undefined : before.kubeVersion,

@@ -3,7 +3,10 @@
 import { type ComparedBlindSpot, mayHideGain } from "../../../analysis/diff/blind-spot-changes.ts";
 import type { AccessChange, ScopedRule } from "../../../analysis/diff/change.ts";
 import type { Comparison, InRoots } from "../../../analysis/diff/comparison.ts";
+import type { OpenedWay } from "../../../analysis/diff/opened-ways.ts";
 import { BLIND_SPOT_TITLES, basisText, placeOf } from "../../../analysis/explorer/basis.ts";
+import type { Step } from "../../../analysis/reach/steps.ts";
+import { gainText, STEP_LABELS } from "../../../analysis/reach/text.ts";
 import { objectText, ruleText } from "../../../analysis/shared/rule-text.ts";
 import { subjectText } from "../../../analysis/shared/subjects.ts";
 import { grouped } from "../../../base/collections.ts";
@@ -12,6 +15,7 @@ import type { Origin } from "../../../sources/inventory/inventory.ts";
 
 const MAX_EXCEPTIONS_SHOWN = 5;
 const MAX_UNCHANGED_SHOWN = 3;
+export const MAX_WAYS_SHOWN = 20;
 
 type Quote = (text: string) => string;
 
@@ -34,6 +38,21 @@ export interface BlindSpotGroup {
   readonly heading: string;
   readonly roots: readonly string[];
   readonly spots: readonly ComparedBlindSpot[];
+}
+
+/** Such as `Group support can now become cluster-admin`. */
+export function wayHeading({ subject, goal, namespace = "" }: OpenedWay, quote: Quote = String): string {
+  const deeds = {
+    "cluster-admin": "become cluster-admin",
+    node: "take over a node",
+    "read-secrets": `read Secrets in ${quote(namespace)}`,
+  };
+  return `${quote(subjectText(subject))} can now ${deeds[goal]}`;
+}
+
+export function stepText({ id, kind, gain, through, assumes }: Step, quote: Quote = String): string {
+  const via = through ? `, through ${quote(objectText(through))}` : "";
+  return `${id}. ${STEP_LABELS[kind]} → ${quote(gainText(gain))}${via}${assumes ? ", on an assumption" : ""}`;
 }
 
 /** Sorted by the subject's text. */
@@ -83,7 +102,16 @@ export function inRootsText(roots: readonly string[], quote: Quote = String): st
 }
 
 /** It says that nothing changes only where no blind spot does. */
-export function summary({ gained, lost, blindSpots }: Comparison): string {
+export function summary(comparison: Comparison): string {
+  const { opened, gained, lost } = comparison;
+  if (opened.length === 0) return permissionSummary(comparison);
+  const opens = `The change opens ${counted(opened.length, "way")}${opened.length > MAX_WAYS_SHOWN ? ", which -o json lists in full" : ""}`;
+  return gained.length + lost.length > 0
+    ? `${opens}. ${permissionSummary(comparison)}`
+    : `${opens}, through permissions that were there before.`;
+}
+
+function permissionSummary({ gained, lost, blindSpots }: Comparison): string {
   const hidesGain = blindSpots.some(mayHideGain);
   if (gained.length + lost.length > 0) {
     const caveat = hidesGain ? " More may be gained behind the new or changed blind spots." : "";

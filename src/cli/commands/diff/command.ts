@@ -7,7 +7,7 @@ import { addAcceptBlindSpots, addSourceOptions } from "../../shared/source-flags
 const HELP = `
 -f, --kubeconfig or --context gives a common base over which both sides are laid; without them no cluster is read.
 /dev/null is a side with nothing in it. The flags for rendering apply to both sides.
-Exit codes: 0 nothing gained, 1 something gained, 2 a new or changed blind spot, bad usage or unreadable input.
+Exit codes: 0 nothing gained, 1 a permission gained or a way opened, 2 a new or changed blind spot, bad usage or unreadable input.
 
 Examples:
   kubevouch diff --since origin/main . -o markdown
@@ -18,7 +18,7 @@ Examples:
 export function registerDiff(program: Command): void {
   const command = program
     .command("diff")
-    .description("show the effective permissions that each subject gains and loses")
+    .description("show the ways that a change opens, and the permissions that each subject gains and loses")
     .argument("<old>", "a file, a folder, a snapshot, or - for standard input; with --since, the only path")
     .argument("[new]", "the same, after the change")
     .option("--since <revision>", "compare the path with itself as it was at this git revision", parseText)

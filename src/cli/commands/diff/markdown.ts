@@ -11,14 +11,21 @@ import {
   groupBlindSpots,
   groupBySubject,
   inRootsText,
+  MAX_WAYS_SHOWN,
   permissionText,
   sourceOf,
+  stepText,
   summary,
   unchangedText,
+  wayHeading,
 } from "./changes.ts";
 
 export function* diffMarkdown(comparison: Comparison): Iterable<string> {
   yield* ["### Permission changes", "", summary(comparison)];
+  for (const way of comparison.opened.slice(0, MAX_WAYS_SHOWN)) {
+    yield* ["", `#### ${wayHeading(way, code)}${inRootsText(way.roots ?? [], code)}`, ""];
+    for (const step of way.steps) yield stepText(step, code) + place(step.origin);
+  }
   for (const { heading, roots, spots } of groupBlindSpots(comparison))
     yield* ["", ...blindSpotMarkdown(spots, `${heading}${inRootsText(roots, code)}`)];
   for (const { subject, roots, gained, lost } of groupBySubject(comparison)) {

@@ -70,8 +70,8 @@ function withRefusalCauses({ before, after, ...pair }: RootPair): RootPair {
   return { ...pair, before: explained(before), after: explained(after) };
 }
 
-function exitCodeOf({ gained, blindSpots }: Comparison, { acceptBlindSpots }: DiffFlags): number {
-  if (gained.length > 0) return 1;
+function exitCodeOf({ opened, gained, blindSpots }: Comparison, { acceptBlindSpots }: DiffFlags): number {
+  if (opened.length + gained.length > 0) return 1;
   return blindSpots.some(mayHideGain) && !acceptBlindSpots ? 2 : 0;
 }
 

@@ -10,13 +10,21 @@ import {
   groupBlindSpots,
   groupBySubject,
   inRootsText,
+  MAX_WAYS_SHOWN,
   permissionText,
   sourceOf,
+  stepText,
   summary,
   unchangedText,
+  wayHeading,
 } from "./changes.ts";
 
 export function* diffLines(comparison: Comparison): Iterable<Line> {
+  for (const way of comparison.opened.slice(0, MAX_WAYS_SHOWN)) {
+    yield [{ text: wayHeading(way), style: "bad" }, inRootsText(way.roots ?? [])];
+    for (const step of way.steps) yield [`  ${stepText(step)}`, aside(originText(step.origin))];
+    yield "";
+  }
   for (const { subject, roots, gained, lost } of groupBySubject(comparison)) {
     yield [{ text: subject, style: "strong" }, inRootsText(roots)];
     yield* changeLines(gained, "gains");
