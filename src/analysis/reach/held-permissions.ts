@@ -9,6 +9,7 @@ import { CERTIFICATES_GROUP } from "../../model/types/certificates.ts";
 import type { PolicyRule, RoleBinding } from "../../model/types/rbac.ts";
 import { nodeNameOf } from "../../model/users.ts";
 import { roleOf } from "../shared/access-model.ts";
+import { REQUEST_VERBS } from "../shared/question.ts";
 import { subjectOf, subjectText } from "../shared/subjects.ts";
 import type { ClusterIndex } from "./cluster-index.ts";
 import type { IdentityGain, Need } from "./steps.ts";
@@ -17,6 +18,8 @@ import type { IdentityGain, Need } from "./steps.ts";
 export interface HeldIdentity extends IdentityGain {
   /** The step that gained it. Absent for the starting subject. */
   readonly since?: number;
+  /** Under a constrained impersonation, who sends the requests. `user` is then the impersonated user. */
+  readonly caller?: HeldIdentity;
 }
 
 /** One authorization check. It passes if any one of the verbs is allowed. */
@@ -65,6 +68,8 @@ export class HeldPermissions {
   readonly #boundRules = new Map<string, BoundRules[]>([["", [{ rules: NODE_RULES, identities: this.nodes }]]]);
   /** Only those that steps gained, which the cluster's own authorizers do not know. By namespace. */
   readonly #gainedRules = new Map<string, BoundRules[]>();
+  /** The names to which a caller's rules may limit a constrained impersonation, whatever the impersonated user has. */
+  readonly #constrainedNames = new Set<string>();
   /** A cache: by namespace, then by verbs and resource, then by resource name. */
   readonly #indexCache = new Map<string, Map<string, Map<string, BoundRules[]>>>();
 
@@ -72,7 +77,16 @@ export class HeldPermissions {
     this.#cluster = cluster;
   }
 
-  addIdentity(identity: HeldIdentity): void {
+  /** In the order in which they were gained. */
+  get identities(): readonly HeldIdentity[] {
+    return this.#identities;
+  }
+
+  addIdentity(gained: HeldIdentity): void {
+    const caller = gained.constrained && this.#identities.find(({ user }) => user === gained.user);
+    const identity = gained.constrained ? { ...gained, user: gained.constrained.user, caller } : gained;
+    for (const { rules } of caller ? this.boundTo(caller) : [])
+      for (const name of rules.flatMap(({ resourceNames = [] }) => resourceNames)) this.#constrainedNames.add(name);
     this.#identities.push(identity);
     if (nodeNameOf(identity.user)) this.nodes.push(identity);
     const groups = identity.user.groups.map((name) => subjectText({ kind: "Group", name }));
@@ -96,6 +110,13 @@ export class HeldPermissions {
     return this.#boundRules.get(namespace) ?? [];
   }
 
+  /** The rules that are bound to one identity in these namespaces, or anywhere. */
+  boundTo(identity: HeldIdentity, namespaces: Iterable<string> = this.#boundRules.keys()): BoundRules[] {
+    return [...new Set(namespaces)].flatMap((namespace) =>
+      this.boundRulesIn(namespace).filter(({ identities }) => identities.includes(identity)),
+    );
+  }
+
   /** The namespaces in which some bound rules pass the test. "" stands for cluster-wide. */
   namespacesWhere(test: RulesTest): Set<string> {
     const found = new Set<string>();
@@ -107,6 +128,7 @@ export class HeldPermissions {
   /** The `resourceNames` for which some rule allows the check. `undefined` comes first if a rule allows every name. */
   names(check: Check): (string | undefined)[] {
     const names = new Set(this.#indexesFor(check).flatMap((index) => [...index.keys()]));
+    if (names.size > 0) for (const name of this.#constrainedNames) names.add(name);
     return names.delete(ANY_NAME) ? [undefined, ...names] : [...names];
   }
 
@@ -130,8 +152,18 @@ export class HeldPermissions {
 
   /** Like `may`, for one given identity. */
   mayAs(identity: HeldIdentity, checks: readonly Check[]): Need[] | undefined {
-    const needs = checks.map((check) => firstOf(check.verbs, (verb) => this.#authorize(identity, verb, check)));
-    return needs.every((need) => need !== undefined) ? needs : undefined;
+    const needs = checks.map((check) => firstOf(check.verbs, (verb) => this.#needsFor(identity, verb, check)));
+    return needs.every((need) => need !== undefined) ? needs.flat() : undefined;
+  }
+
+  /** A constrained impersonation limits the request itself, and not what the server checks while serving it. */
+  #needsFor(identity: HeldIdentity, verb: string, check: Check): Need[] | undefined {
+    const need = this.#authorize(identity, verb, check);
+    const { caller, constrained } = identity;
+    const isRequest = REQUEST_VERBS.includes(verb) && !check.resource.endsWith("/nodeclient");
+    if (!need || !constrained || !isRequest) return need && [need];
+    const consent = caller && this.#authorize(caller, `impersonate-on:${constrained.mode}:${verb}`, check);
+    return consent && [consent, need];
   }
 
   #authorize({ holder: subject, user, since }: HeldIdentity, verb: string, check: Check): Need | undefined {

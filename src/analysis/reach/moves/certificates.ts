@@ -10,27 +10,20 @@ import {
 } from "../../../model/types/certificates.ts";
 import { MASTERS, NODES_GROUP } from "../../../model/users.ts";
 import type { Subject } from "../../shared/subjects.ts";
-import type { Check, HeldIdentity, HeldPermissions } from "../held-permissions.ts";
-import {
-  check,
-  identityGain,
-  isNotNode,
-  type Move,
-  mayCreate,
-  READ_VERBS,
-  type SearchState,
-  UPDATE_VERBS,
-} from "../move.ts";
+import { attempt, type Write } from "../admission.ts";
+import type { Check, HeldIdentity } from "../held-permissions.ts";
+import { check, identityGain, isNotNode, type Move, READ_VERBS, type SearchState, UPDATE_VERBS } from "../move.ts";
 import type { Need } from "../steps.ts";
+import { attemptCreate } from "./writes.ts";
 
 const CSR = { resource: SIGNING_REQUESTS, namespace: "" };
 
-export function* obtainCertificates({ cluster, permissions }: SearchState): Iterable<Move> {
-  const forAnybody = mayCreateAndApprove(permissions, CLIENT_SIGNER);
+export function* obtainCertificates(state: SearchState): Iterable<Move> {
+  const { cluster } = state;
+  const forAnybody = mayCreateAndApprove(state, CLIENT_SIGNER);
   // Before 1.31, NodeRestriction lets a node ask for another node's certificate.
   const by = cluster.model.hasFeature("KubeletCSRNameRestriction") ? isNotNode : undefined;
-  const forNodes =
-    forAnybody ?? mayCreateAndApprove(permissions, KUBELET_CLIENT_SIGNER, by) ?? mayGetAutoApproval(permissions, by);
+  const forNodes = forAnybody ?? mayCreateAndApprove(state, KUBELET_CLIENT_SIGNER, by) ?? mayGetAutoApproval(state, by);
   if (!forNodes) return;
   const nodes = cluster.nodes.map((name): Subject => ({ kind: "Node", name }));
   const subjects = forAnybody ? [...cluster.subjects.values()].filter((subject) => !isMasters(subject)) : [];
@@ -43,30 +36,37 @@ export function* obtainCertificates({ cluster, permissions }: SearchState): Iter
  * has the certificate.
  */
 function mayCreateAndApprove(
-  permissions: HeldPermissions,
+  state: SearchState,
   signer: string,
   by?: (identity: HeldIdentity) => boolean,
 ): Need[] | undefined {
-  const approval = check(UPDATE_VERBS, `${SIGNING_REQUESTS}/approval`, "");
-  return firstOf(permissions.names(approval), (name) => {
-    const request = mayCreate(permissions, { ...CSR, name, by });
-    const approving = firstOf([signer, "kubernetes.io/*"], (signerName) =>
-      permissions.may([{ ...approval, name }, check(["approve"], `signers.${CERTIFICATES_GROUP}`, "", signerName)]),
-    );
+  const { permissions } = state;
+  const resource = `${SIGNING_REQUESTS}/approval`;
+  const object = { spec: { signerName: signer } } as Write["object"];
+  return firstOf(permissions.names(check(UPDATE_VERBS, resource, "")), (name) => {
+    const approving = attempt(state, {
+      kind: "certificate",
+      authorize: (eligible) =>
+        firstOf([signer, "kubernetes.io/*"], (signerName) => {
+          const approve = check(["approve"], `signers.${CERTIFICATES_GROUP}`, "", signerName);
+          return permissions.may([check(UPDATE_VERBS, resource, "", name), approve], eligible);
+        }),
+      variations: () => [[{ operation: "UPDATE", resource, namespace: "", name, object }]],
+    });
+    const request = approving && attemptCreate(state, "certificate", { ...CSR, name, by, fields: object });
     return request && approving && [...request, ...approving];
   });
 }
 
 /** The approving controller accepts a request for any node's name if its sender may create `nodeclient`. */
-function mayGetAutoApproval(
-  permissions: HeldPermissions,
-  by?: (identity: HeldIdentity) => boolean,
-): Need[] | undefined {
+function mayGetAutoApproval(state: SearchState, by?: (identity: HeldIdentity) => boolean): Need[] | undefined {
+  const { permissions } = state;
+  const fields = { spec: { signerName: KUBELET_CLIENT_SIGNER } };
   const also = (): Check[] => [check(["create"], `${SIGNING_REQUESTS}/nodeclient`, "", "")];
-  const reading = check([...READ_VERBS, ...UPDATE_VERBS], SIGNING_REQUESTS, "");
+  const reading = check([...READ_VERBS, ...UPDATE_VERBS, "delete"], SIGNING_REQUESTS, "");
   return firstOf(permissions.names(reading), (name) => {
-    const request = mayCreate(permissions, { ...CSR, name, also, by });
     const read = permissions.may([{ ...reading, name }]);
+    const request = read && attemptCreate(state, "certificate", { ...CSR, name, also, by, fields });
     return request && read && [...request, ...read];
   });
 }

@@ -7,7 +7,8 @@ import type { Role } from "../../../model/types/rbac.ts";
 import type { Check } from "../held-permissions.ts";
 import { check, type Move, mayCreate, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
 import type { Need } from "../steps.ts";
-import { bindingsIn, mayBind, resourceOf } from "./bind.ts";
+import { bindingsIn, mayBind, resourceOf, roleRefTo } from "./bind.ts";
+import { attemptCreate, attemptUpdate } from "./writes.ts";
 
 /** The name for a role, where any will do. */
 const NEW_ROLE = "new-role";
@@ -66,17 +67,20 @@ function mayAggregateInto(state: SearchState, role: ObjectName, writable: readon
 /** Anybody who may create a binding may bind a role while it is empty, and fill it afterwards. */
 function bindThenEscalate(state: SearchState, namespace: string, named: ObjectName): Technique | undefined {
   const { cluster, permissions } = state;
-  const binding = mayCreate(permissions, { resource: bindingsIn(namespace), namespace });
-  if (!binding) return undefined;
+  if (!mayCreate(permissions, { resource: bindingsIn(namespace), namespace })) return undefined;
   const existing = named.name === NEW_ROLE ? cluster.objectsIn(resourceOf(named), named.namespace) : [];
   const roles = [named, ...existing.map(({ metadata: { name = "" } }) => ({ ...named, name }))];
   return firstOf(roles, (role): Technique | undefined => {
-    const roleCreation = cluster.model.find(role)
-      ? []
-      : mayCreate(permissions, { ...role, resource: resourceOf(role) });
+    const filling = mayEscalateExisting(state, role);
+    const emptyBinding = { resource: bindingsIn(namespace), namespace, fields: roleRefTo(role) };
     const needs =
-      allAllowed(roleCreation, binding, mayEscalateExisting(state, role)) ??
-      allAllowed(mayWriteAnyRules(state, role), mayBind(state, namespace, role));
+      (filling &&
+        allAllowed(
+          cluster.model.find(role) ? [] : mayCreateRole(state, role),
+          attemptCreate(state, "escalate", emptyBinding),
+          filling,
+        )) ??
+      allAllowed(mayWriteAnyRules(state, role), mayBind(state, "escalate", namespace, role));
     return needs && { kind: "escalate", needs, through: role };
   });
 }
@@ -84,16 +88,21 @@ function bindThenEscalate(state: SearchState, namespace: string, named: ObjectNa
 /** Checks whether any rules at all can be written into the role, creating it if it does not exist. */
 function mayWriteAnyRules(state: SearchState, role: ObjectName): Need[] | undefined {
   if (state.cluster.model.find(role)) return mayEscalateExisting(state, role);
-  const creation = { ...role, resource: resourceOf(role) };
-  const also = (name: string): Check[] => [escalateCheck({ ...role, name })];
-  return (
-    mayCreate(state.permissions, { ...creation, also }) ??
-    allAllowed(mayCreate(state.permissions, creation), mayEscalateExisting(state, role))
-  );
+  const atOnce = mayCreateRole(state, role, (name) => [escalateCheck({ ...role, name })]);
+  const filling = atOnce ? undefined : mayEscalateExisting(state, role);
+  return atOnce ?? (filling && allAllowed(mayCreateRole(state, role), filling));
 }
 
-function mayEscalateExisting({ permissions }: SearchState, role: ObjectName): Need[] | undefined {
-  return permissions.may([check(UPDATE_VERBS, resourceOf(role), role.namespace, role.name), escalateCheck(role)]);
+function mayCreateRole(state: SearchState, role: ObjectName, also?: (name: string) => Check[]): Need[] | undefined {
+  const request = { resource: resourceOf(role), namespace: role.namespace, also };
+  // A policy about names does not close the way while any name will do.
+  const isAnyName = role.name === NEW_ROLE && mayCreate(state.permissions, { ...request, name: role.name });
+  return attemptCreate(state, "escalate", { ...request, name: isAnyName ? undefined : role.name });
+}
+
+/** The rules are left to the attacker: where a policy refuses stars, a list of verbs and resources does as well. */
+function mayEscalateExisting(state: SearchState, role: ObjectName): Need[] | undefined {
+  return attemptUpdate(state, "escalate", role, { resource: resourceOf(role), also: () => [escalateCheck(role)] });
 }
 
 function escalateCheck(role: ObjectName): Check {

@@ -3,8 +3,16 @@
 import { firstOf } from "../../../base/collections.ts";
 import { own } from "../../../base/json.ts";
 import { SECRETS, type Secret } from "../../../model/types/core.ts";
-import { belongsTo, INVALID_SINCE, serviceAccountNameOf, TOKEN_SECRET_TYPE } from "../../../tokens/legacy-secret.ts";
+import {
+  belongsTo,
+  INVALID_SINCE,
+  SERVICE_ACCOUNT_NAME_KEY,
+  serviceAccountNameOf,
+  TOKEN_SECRET_TYPE,
+} from "../../../tokens/legacy-secret.ts";
 import { nameOf } from "../../shared/access-model.ts";
+import { SECRET_READING_VERBS } from "../../shared/equivalent-verbs.ts";
+import { attempt, type Write } from "../admission.ts";
 import {
   check,
   gainTokens,
@@ -15,30 +23,50 @@ import {
   type SearchState,
   serviceAccountGain,
   type Technique,
-  UPDATE_VERBS,
 } from "../move.ts";
+import type { Need } from "../steps.ts";
+import { attemptCreate, attemptUpdate } from "./writes.ts";
 
-/**
- * More verbs than the reading ones reveal Secrets: an empty `patch` returns the Secret, and a `deletecollection`
- * returns all of them, even in a dry run.
- */
-export function* readSecrets({ permissions }: SearchState, namespace: string): Iterable<Move> {
-  const reading = check([...READ_VERBS, "patch"], SECRETS, namespace);
-  const all = permissions.may([reading]) ?? permissions.may([check(["deletecollection"], SECRETS, namespace, "")]);
-  if (all) return yield { kind: "read-secret", needs: all, gain: { kind: "secrets", namespace } };
-  for (const name of permissions.names(reading)) {
-    const needs = permissions.may([
-      name === "" ? check(["list", "watch"], SECRETS, namespace, name) : { ...reading, name },
-    ]);
-    if (needs) yield { kind: "read-secret", needs, gain: { kind: "secrets", namespace, name: name || undefined } };
+/** Every verb that returns a Secret's data counts. Those that write are sent as dry runs, which admission sees too. */
+export function* readSecrets(state: SearchState, namespace: string): Iterable<Move> {
+  for (const name of state.permissions.names(check(SECRET_READING_VERBS, SECRETS, namespace))) {
+    const needs = mayRead(state, namespace, name);
+    if (!needs) continue;
+    yield { kind: "read-secret", needs, gain: { kind: "secrets", namespace, name: name || undefined } };
+    if (!name) return;
   }
 }
 
+/** Without a name, it is about every Secret. So it is with "", which only a request for the collection has. */
+function mayRead(state: SearchState, namespace: string, name: string | undefined): Need[] | undefined {
+  const { cluster, permissions } = state;
+  const dryRun = (verb: string, operation: Write["operation"], asked: string | undefined): Need[] | undefined =>
+    attempt(state, {
+      kind: "read-secret",
+      authorize: (eligible) => permissions.may([check([verb], SECRETS, namespace, asked)], eligible),
+      variations() {
+        const oldObject = name ? cluster.model.find({ kind: "Secret", namespace, name })?.object : undefined;
+        return [[{ operation, resource: SECRETS, namespace, name: name || undefined, oldObject }]];
+      },
+    });
+  return (
+    permissions.may([check(name === "" ? ["list", "watch"] : READ_VERBS, SECRETS, namespace, name)]) ??
+    (name === "" ? undefined : (dryRun("patch", "UPDATE", name) ?? dryRun("delete", "DELETE", name))) ??
+    (name ? undefined : dryRun("deletecollection", "DELETE", ""))
+  );
+}
+
 export function* requestTokens(state: SearchState, namespace: string): Iterable<Move> {
-  const request = check(["create"], "serviceaccounts/token", namespace);
-  if (state.permissions.names(request).length === 0) return;
-  for (const name of state.cluster.serviceAccountsIn(namespace)) {
-    const needs = state.permissions.may([{ ...request, name }], isNotNode);
+  const { permissions } = state;
+  const resource = "serviceaccounts/token";
+  if (permissions.names(check(["create"], resource, namespace)).length === 0) return;
+  for (const name of serviceAccountsToGain(state, namespace)) {
+    const needs = attempt(state, {
+      kind: "token-request",
+      authorize: (eligible) =>
+        permissions.may([check(["create"], resource, namespace, name)], (each) => isNotNode(each) && eligible(each)),
+      variations: () => [[{ operation: "CREATE", resource, namespace, name }]],
+    });
     if (needs) yield* gainTokens(state, { kind: "token-request", needs }, namespace, [name]);
   }
 }
@@ -52,28 +80,36 @@ export function* useTokenSecrets(state: SearchState, namespace: string): Iterabl
 
 /** The token controller puts a token into a Secret for whichever ServiceAccount its annotation names. */
 export function* writeTokenSecrets(state: SearchState, namespace: string): Iterable<Move> {
-  const technique = createTokenSecret(state, namespace) ?? changeTokenSecret(state, namespace);
-  if (technique) yield* gainTokens(state, technique, namespace);
-}
-
-/** The new Secret must be readable afterwards: either every Secret is, or a readable name is still free. */
-function createTokenSecret({ cluster, permissions, gains }: SearchState, namespace: string): Technique | undefined {
-  return firstOf([undefined, ...gains.secretNamesIn(""), ...gains.secretNamesIn(namespace)], (name) => {
+  const { cluster, gains } = state;
+  const kind = "write-token-secret";
+  // A new Secret must be readable afterwards: either every Secret is, or a readable name is still free.
+  const free = [undefined, ...gains.secretNamesIn(""), ...gains.secretNamesIn(namespace)].flatMap((name) => {
     const through = name === undefined ? undefined : { kind: "Secret", namespace, name };
     const uses = gains.stepOf({ kind: "secrets", namespace, name });
-    if (uses === undefined || (through && cluster.model.find(through))) return undefined;
-    const needs = mayCreate(permissions, { resource: SECRETS, namespace, name });
-    return needs && { kind: "write-token-secret", needs, through, uses };
+    if (uses === undefined || (through && cluster.model.find(through))) return [];
+    return mayCreate(state.permissions, { resource: SECRETS, namespace, name }) ? [{ through, uses }] : [];
   });
+  const changeable = [...heldTokenSecrets(state, namespace)].filter(({ secret }) => !secret.immutable);
+  if (free.length + changeable.length === 0) return;
+  for (const account of serviceAccountsToGain(state, namespace)) {
+    const fields = { type: TOKEN_SECRET_TYPE, metadata: { annotations: { [SERVICE_ACCOUNT_NAME_KEY]: account } } };
+    const technique =
+      firstOf(free, ({ through, uses }): Technique | undefined => {
+        const needs = attemptCreate(state, kind, { resource: SECRETS, namespace, name: through?.name, fields });
+        return needs && { kind, needs, through, uses };
+      }) ??
+      firstOf(changeable, ({ secret, uses }): Technique | undefined => {
+        const needs = attemptUpdate(state, kind, nameOf(secret), { resource: SECRETS, fields });
+        return needs && { kind, needs, through: nameOf(secret), uses };
+      });
+    if (technique) yield* gainTokens(state, technique, namespace, [account]);
+  }
 }
 
-function changeTokenSecret(state: SearchState, namespace: string): Technique | undefined {
-  return firstOf(heldTokenSecrets(state, namespace), ({ secret, uses }) => {
-    const needs = secret.immutable
-      ? undefined
-      : state.permissions.may([check(UPDATE_VERBS, SECRETS, namespace, secret.metadata.name)]);
-    return needs && { kind: "write-token-secret", needs, through: nameOf(secret), uses };
-  });
+function serviceAccountsToGain({ cluster, gains }: SearchState, namespace: string): string[] {
+  return cluster
+    .serviceAccountsIn(namespace)
+    .filter((name) => gains.stepOf(serviceAccountGain(cluster, namespace, name)) === undefined);
 }
 
 function* heldTokenSecrets(
