@@ -2,11 +2,14 @@
 // few namespaces, so skipping the others keeps a search quick.
 import { SECRETS } from "../../model/types/core.ts";
 import { CLUSTER_ROLES, ROLES } from "../../model/types/rbac.ts";
+import { SECRET_READING_VERBS } from "../shared/equivalent-verbs.ts";
 import { rightsTest, type VerbsOnResource } from "./held-permissions.ts";
-import { type Move, READ_VERBS, type SearchState, UPDATE_VERBS } from "./move.ts";
+import { type Move, type SearchState, UPDATE_VERBS } from "./move.ts";
 import { mapIamIdentity } from "./moves/aws-auth.ts";
 import { bindRoles } from "./moves/bind.ts";
+import { obtainBootstrapTokens } from "./moves/bootstrap-tokens.ts";
 import { obtainCertificates } from "./moves/certificates.ts";
+import { impersonateConstrained } from "./moves/constrained-impersonation.ts";
 import { useControllers } from "./moves/controllers.ts";
 import { escalateRoles } from "./moves/escalate.ts";
 import { useHosts } from "./moves/escapes.ts";
@@ -15,6 +18,7 @@ import { mutateWrites } from "./moves/mutation.ts";
 import { runHostPods } from "./moves/new-host-pods.ts";
 import { runPods } from "./moves/new-pods.ts";
 import { useNodes } from "./moves/nodes.ts";
+import { passRights, RBAC_WRITES } from "./moves/pass-rights.ts";
 import { enterPods, POD_ENTRANCES } from "./moves/running-pods.ts";
 import { readSecrets, requestTokens, useTokenSecrets, writeTokenSecrets } from "./moves/secrets.ts";
 import { WORKLOADS } from "./pods.ts";
@@ -33,7 +37,7 @@ const whereMakingPods = whereHeld(rights(WRITE_VERBS, "pods", ...WORKLOADS));
 
 /** If two moves have the same gain at the same depth, the answer shows the one that is listed first here. */
 export const NAMESPACED_MOVES: readonly MoveGenerator[] = [
-  { moves: readSecrets, namespaces: whereHeld(rights([...READ_VERBS, "patch", "deletecollection"], SECRETS)) },
+  { moves: readSecrets, namespaces: whereHeld(rights(SECRET_READING_VERBS, SECRETS)) },
   { moves: requestTokens, namespaces: whereHeld(rights(["create"], "serviceaccounts/token")) },
   { moves: useTokenSecrets, namespaces: ({ gains }) => gains.secretNamespaces },
   { moves: runPods, namespaces: whereMakingPods },
@@ -41,6 +45,7 @@ export const NAMESPACED_MOVES: readonly MoveGenerator[] = [
   { moves: writeTokenSecrets, namespaces: whereHeld(rights(WRITE_VERBS, SECRETS)) },
   { moves: bindRoles, namespaces: whereHeld(rights(["bind"], ROLES, CLUSTER_ROLES)) },
   { moves: escalateRoles, namespaces: whereHeld(rights(["escalate"], ROLES, CLUSTER_ROLES)) },
+  { moves: passRights, namespaces: whereHeld(RBAC_WRITES) },
 ];
 const whereImpersonating = whereHeld(rights(["impersonate"], "users", "serviceaccounts"));
 
@@ -53,6 +58,8 @@ export function* movesFrom(state: SearchState): Iterable<Move> {
   yield* useHosts(state);
   yield* useNodes(state);
   yield* obtainCertificates(state);
+  yield* obtainBootstrapTokens(state);
+  yield* impersonateConstrained(state);
   if (whereImpersonating(state).size > 0) yield* impersonate(state);
   yield* mutateWrites(state);
   yield* mapIamIdentity(state);

@@ -61,7 +61,7 @@ function earlier(a: number | undefined, b: number | undefined): number | undefin
   return a === undefined || (b !== undefined && b < a) ? b : a;
 }
 
-const identityKeys = memoized(({ user }: IdentityGain): [own: string, impersonated: string] => {
-  const key = JSON.stringify([user.username, user.groups]);
+const identityKeys = memoized(({ user, constrained }: IdentityGain): [own: string, impersonated: string] => {
+  const key = JSON.stringify([user.username, user.groups, constrained]);
   return [key, `as ${key}`];
 });

@@ -45,6 +45,8 @@ export interface IdentityGain {
   readonly user: UserInfo;
   /** The attacker has no credential for it, so it cannot impersonate in turn. */
   readonly impersonated: boolean;
+  /** Set if only some requests may be made as `constrained.user`. `user` is then the caller, who sends them. */
+  readonly constrained?: { readonly mode: string; readonly user: UserInfo };
 }
 
 /** Without a name, every Secret of the namespace. The namespace "" is all of them. */

@@ -1,16 +1,15 @@
 // The steps that gain Secrets, tokens, identities and rights, each claimed by `reach` and performed on kube-apiserver.
-import { expect, test } from "vitest";
-import { tokenRequest } from "../../parity/lib/objects.mjs";
-import { ALICE, grant, rule, SHOP } from "../../support/reach.ts";
+// They share one file so that they share one control plane.
+import { describe } from "vitest";
 import { describeOnRealServer } from "../../support/reach-real-server.ts";
+import { identitySteps } from "./performed/identities.ts";
+import { roleSteps } from "./performed/roles.ts";
+import { secretVerbs } from "./performed/secret-verbs.ts";
+import { tokenSteps } from "./performed/tokens.ts";
 
 describeOnRealServer("on Kubernetes 1.34", (scene) => {
-  test("token-request: for the named account alone", async () => {
-    const ask = (as) => as.post(`${SHOP}/serviceaccounts/keeper/token`, tokenRequest());
-    const hit = await scene([grant(ALICE, "shop", rule("create", "serviceaccounts/token", "keeper"))]);
-    expect(hit.claims).toEqual(["token-request: ServiceAccount shop/keeper", "read-secret: Secret vault/prize"]);
-    expect(await hit.prizeWith(await ask(hit.alice))).toBe(200);
-    const miss = await scene([grant(ALICE, "shop", rule("create", "serviceaccounts/token", "helper"))]);
-    expect([miss.claims, (await ask(miss.alice)).code]).toEqual([["token-request: ServiceAccount shop/helper"], 403]);
-  });
+  describe("what each verb returns of a Secret", () => secretVerbs(scene));
+  describe("tokens", () => tokenSteps(scene));
+  describe("identities", () => identitySteps(scene));
+  describe("roles", () => roleSteps(scene));
 });

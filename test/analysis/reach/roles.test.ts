@@ -41,14 +41,16 @@ test("bind: by joining an existing binding", async () => {
   expect((await hit.alice.get(PRIZE)).code).toBe(200);
 });
 
-test("bind: both rights must be one identity's", async () => {
-  const miss = await scene([
+test("bind: both rights must be one identity's, so one is passed on first", async () => {
+  const hit = await scene([
     grant(ALICE, null, rbac("create", "clusterrolebindings"), rule("create", "serviceaccounts/token", "helper")),
     grant(HELPER, null, rbac("bind", "clusterroles")),
   ]);
-  expect(miss.claims).toEqual(["token-request: ServiceAccount shop/helper"]);
-  const { token } = (await miss.alice.post(`${SHOP}/serviceaccounts/helper/token`, tokenRequest())).body.status;
-  for (const as of [miss.alice, miss.as(token)]) expect((await post(as, mine(null, ADMIN))).code).toBe(403);
+  expect(hit.path.map((id) => hit.steps[id - 1].kind)).toEqual(["token-request", "pass-rights", "bind"]);
+  const { token } = (await hit.alice.post(`${SHOP}/serviceaccounts/helper/token`, tokenRequest())).body.status;
+  for (const as of [hit.alice, hit.as(token)]) expect((await post(as, mine(null, ADMIN))).code).toBe(403);
+  await post(hit.alice, binding(null, "passed", role(null, "of-alice"), [HELPER]));
+  expect((await post(hit.as(token), mine(null, ADMIN))).code).toBe(201);
 });
 
 test("escalate: a role that is bound to the thief", async () => {

@@ -61,6 +61,13 @@ function againstServer(start) {
     });
   });
 
+  test("its no about an exec stands only if it refuses both verbs", SLOW, async () => {
+    const exec = (name) => ask(undefined, `create pods --subresource exec --as ${name}`);
+    const { code, stdout } = await exec("guest");
+    expect(stdout).toMatch(/^yes\nguest may create pods\/exec in namespace shop, by get.*get alone opens/s);
+    expect([code, (await exec("jane")).code]).toEqual([0, 1]);
+  });
+
   test("its no overrules a binding", SLOW, async () => {
     const { code, stdout } = await ask(undefined, "get pods --as banned");
     expect(stdout).toMatch(/^no\n.*does not honour.*RoleBinding shop\/banned.*says no: by the guest list/s);

@@ -25,7 +25,7 @@ import {
   type Technique,
 } from "../move.ts";
 import type { Need } from "../steps.ts";
-import { attemptCreate, attemptUpdate } from "./writes.ts";
+import { attemptCreate, attemptDelete, attemptUpdate } from "./writes.ts";
 
 /** Every verb that returns a Secret's data counts. Those that write are sent as dry runs, which admission sees too. */
 export function* readSecrets(state: SearchState, namespace: string): Iterable<Move> {
@@ -82,21 +82,22 @@ export function* useTokenSecrets(state: SearchState, namespace: string): Iterabl
 export function* writeTokenSecrets(state: SearchState, namespace: string): Iterable<Move> {
   const { cluster, gains } = state;
   const kind = "write-token-secret";
-  // A new Secret must be readable afterwards: either every Secret is, or a readable name is still free.
+  // A new Secret must be readable afterwards: either every Secret is, or a readable name is free or can be freed.
   const free = [undefined, ...gains.secretNamesIn(""), ...gains.secretNamesIn(namespace)].flatMap((name) => {
     const through = name === undefined ? undefined : { kind: "Secret", namespace, name };
     const uses = gains.stepOf({ kind: "secrets", namespace, name });
-    if (uses === undefined || (through && cluster.model.find(through))) return [];
-    return mayCreate(state.permissions, { resource: SECRETS, namespace, name }) ? [{ through, uses }] : [];
+    if (uses === undefined || !mayCreate(state.permissions, { resource: SECRETS, namespace, name })) return [];
+    const freeing = through && cluster.model.find(through) ? attemptDelete(state, kind, through, SECRETS) : [];
+    return freeing ? [{ through, uses, freeing }] : [];
   });
   const changeable = [...heldTokenSecrets(state, namespace)].filter(({ secret }) => !secret.immutable);
   if (free.length + changeable.length === 0) return;
   for (const account of serviceAccountsToGain(state, namespace)) {
     const fields = { type: TOKEN_SECRET_TYPE, metadata: { annotations: { [SERVICE_ACCOUNT_NAME_KEY]: account } } };
     const technique =
-      firstOf(free, ({ through, uses }): Technique | undefined => {
+      firstOf(free, ({ through, uses, freeing }): Technique | undefined => {
         const needs = attemptCreate(state, kind, { resource: SECRETS, namespace, name: through?.name, fields });
-        return needs && { kind, needs, through, uses };
+        return needs && { kind, needs: [...freeing, ...needs], through, uses };
       }) ??
       firstOf(changeable, ({ secret, uses }): Technique | undefined => {
         const needs = attemptUpdate(state, kind, nameOf(secret), { resource: SECRETS, fields });

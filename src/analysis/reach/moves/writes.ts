@@ -47,6 +47,23 @@ export function attemptUpdate(
   });
 }
 
+/** Deletes an object, which frees its name. */
+export function attemptDelete(
+  state: SearchState,
+  kind: StepKind,
+  target: ObjectName,
+  resource: string,
+): Need[] | undefined {
+  const { namespace, name } = target;
+  return attempt(state, {
+    kind,
+    authorize: (eligible) => state.permissions.may([check(["delete"], resource, namespace, name)], eligible),
+    variations: () => [
+      [{ operation: "DELETE", resource, namespace, name, oldObject: state.cluster.model.find(target)?.object }],
+    ],
+  });
+}
+
 function both(first: (identity: HeldIdentity) => boolean, second: Request["by"]): (identity: HeldIdentity) => boolean {
   return second ? (identity) => second(identity) && first(identity) : first;
 }
