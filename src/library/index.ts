@@ -70,7 +70,7 @@ function listAllowedSubjects(model: AccessModel, action: Action): Subject[] {
   return whoCan(model, parseAction(action)).subjects.map(({ subject, names, paths }) => ({
     ...subject,
     ...(names && { onlyNames: [...names] }),
-    reasons: [...new Set(paths.map((path) => explain(path)))],
+    reasons: [...new Set(paths.map((path) => explain(path) + (path.verb ? `, by the verb ${path.verb}` : "")))],
   }));
 }
 

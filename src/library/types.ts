@@ -112,6 +112,6 @@ export interface Engine {
   decide(question: Question): boolean;
   /** The same decision, with its reasons. */
   explain(question: Question): Explanation;
-  /** Everybody who is allowed the action, sorted. */
+  /** Everybody who is allowed the action, sorted. For exec, attach and port-forward, by either verb that opens it. */
   whoCan(action: Action): Subject[];
 }

@@ -5,6 +5,7 @@ import type { AccessRequest, Attributes } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { nodeNameOf, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
+import { otherStreamVerb, streamNotes } from "../shared/equivalent-verbs.ts";
 import { nodeRestrictionNote } from "../shared/node-paths.ts";
 import { type Path, rulePath } from "../shared/paths.ts";
 import { type Question, resolveQuestion } from "../shared/question.ts";
@@ -21,6 +22,7 @@ export type CanIAnswer = AccessRequest & {
     | { readonly allowed: false; readonly nearMisses: readonly NearMiss[]; readonly smallestRule: PolicyRule }
   );
 
+/** The authorizers' verdict on exactly this request. */
 export function canI(model: AccessModel, user: UserInfo, question: Question): CanIAnswer {
   const { action, warnings } = resolveQuestion(model.types, question, model.version);
   const request = { user, action };
@@ -36,12 +38,26 @@ export function canI(model: AccessModel, user: UserInfo, question: Question): Ca
     : { allowed: false, ...common, nearMisses: nearMisses(model, request), smallestRule: smallestRule(action) };
 }
 
+/**
+ * Like `canI`, but an exec, attach or port-forward is a yes by either verb that opens it, since a no would tell that
+ * the user cannot get in. The path then has that verb.
+ */
+export function canIByEitherVerb(model: AccessModel, user: UserInfo, question: Question): CanIAnswer {
+  const asked = canI(model, user, question);
+  const verb = asked.allowed ? undefined : otherStreamVerb(model, asked.action);
+  const other = verb === undefined ? undefined : canI(model, user, { ...question, verb });
+  if (!other?.allowed) return asked;
+  const { action, warnings } = asked;
+  return { ...other, action, warnings, notes: streamNotes(model, action, verb), path: { ...other.path, verb } };
+}
+
 type Note = string | false | undefined;
 
 function notesOnYes(model: AccessModel, { user, action }: AccessRequest): Note[] {
   if (action.path !== undefined) return [];
   const needsName = action.name !== "" && !isAllowed(model, user, { ...action, name: "" });
   return [
+    ...streamNotes(model, action, undefined),
     nodeNameOf(user) !== undefined && nodeRestrictionNote(model, action),
     needsName && arrivesWithoutName(action) && `a plain ${action.verb} carries no name, and is refused`,
     needsName &&
@@ -54,7 +70,9 @@ function notesOnNo(model: AccessModel, { user, action }: AccessRequest, { namesp
   if (action.path !== undefined) return [];
   const node = nodeNameOf(user);
   const fieldSelector = [{ key: "spec.nodeName", operator: "In", values: [node ?? ""] }];
+  const verb = otherStreamVerb(model, action);
   return [
+    ...(verb && isAllowed(model, user, { ...action, verb }) ? [`${verb} is allowed, and that alone opens it`] : []),
     isAllowed(model, user, { ...action, namespace }) &&
       `kubectl auth can-i says yes, because it asks in namespace ${namespace}; the real request is not made there`,
     isAllowed(model, user, { ...action, fieldSelector }) && `it is allowed with --field-selector spec.nodeName=${node}`,

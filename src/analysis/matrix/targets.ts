@@ -25,7 +25,7 @@ const CONNECT = "create get";
 const WRITE = "create update patch";
 
 export const SENSITIVE: readonly Sensitivity[] = [
-  ...sensitive("credentials", "", "secrets", "get list watch create update patch deletecollection"),
+  ...sensitive("credentials", "", "secrets", "get list watch create update patch delete deletecollection"),
   ...sensitive("tokens", "", "serviceaccounts/token", "create"),
   ...sensitive("exec", "", "pods/exec pods/attach nodes/proxy", CONNECT),
   ...sensitive("exec", "", "pods/ephemeralcontainers", "update patch"),

@@ -15,6 +15,8 @@ import { withName } from "./question.ts";
 export type Path = Evidence & {
   /** Set where no name was asked, and this path allows only these. */
   readonly names?: readonly string[];
+  /** Set where it does not allow the verb that was asked, but this one, which gives a client the same. */
+  readonly verb?: string;
   /** Where the parts of an RBAC path are written. */
   readonly origins?: { readonly binding?: Origin; readonly role?: Origin; readonly rule?: Origin };
 };
@@ -37,6 +39,17 @@ export function grantPaths(model: AccessModel, grant: Grant, attributes: Attribu
     const names = allowedNames(grant, rule, attributes);
     return names.length > 0 ? [{ ...rulePath(model, grant, rule), names }] : [];
   });
+}
+
+/** Like `grantPaths`, and also the rules that allow only the other verb, marked with it. */
+export function grantPathsByEither(model: AccessModel, grant: Grant, attributes: Attributes, verb?: string): Path[] {
+  const asked = grantPaths(model, grant, attributes);
+  if (verb === undefined) return asked;
+  const rules = new Set(asked.map((path) => path.by === "rbac" && path.rule));
+  const further = grantPaths(model, grant, { ...attributes, verb }).filter(
+    (path) => path.by === "rbac" && !rules.has(path.rule),
+  );
+  return [...asked, ...further.map((path) => ({ ...path, verb }))];
 }
 
 export function rulesOfGrant(model: AccessModel, { role }: Grant): readonly PolicyRule[] {

@@ -3,8 +3,9 @@ import type { Attributes } from "../../model/attributes.ts";
 import { NODE_LEASE_NAMESPACE } from "../../model/types/storage.ts";
 import { MASTERS, nodeNameOf, type UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
+import { otherStreamVerb, streamNotes } from "../shared/equivalent-verbs.ts";
 import { nodeEdgesTo, nodePaths, nodeRestrictionNote, pathsAmong } from "../shared/node-paths.ts";
-import { type Access, accessOf, grantPaths, grantsOfUser, type Path, sortedGroups } from "../shared/paths.ts";
+import { type Access, accessOf, grantPathsByEither, grantsOfUser, type Path, sortedGroups } from "../shared/paths.ts";
 import { type Question, resolveQuestion } from "../shared/question.ts";
 import { userWarnings } from "../shared/subjects.ts";
 
@@ -30,17 +31,14 @@ interface NamespacedPath {
 export function whereCan(model: AccessModel, user: UserInfo, question: Omit<Question, "namespace">): WhereCanAnswer {
   const { action, namespaced, warnings } = resolveQuestion(model.types, { ...question, namespace: "" }, model.version);
   const node = nodeNameOf(user);
+  const otherVerb = otherStreamVerb(model, action);
   const paths: NamespacedPath[] = [
     ...(user.groups.includes(MASTERS) ? [{ namespace: "", path: { by: "masters" } } as const] : []),
     ...(node ? pathsForNode(model, node, action, namespaced) : []),
     ...grantsOfUser(model, user).flatMap((grant) => {
       const namespace = namespaced ? grant.binding.namespace : "";
-      return grantPaths(model, grant, namespaced && action.path === undefined ? { ...action, namespace } : action).map(
-        (path) => ({
-          namespace,
-          path,
-        }),
-      );
+      const asked = namespaced && action.path === undefined ? { ...action, namespace } : action;
+      return grantPathsByEither(model, grant, asked, otherVerb).map((path) => ({ namespace, path }));
     }),
   ];
   const groups = new Map(sortedGroups(paths, ({ namespace }) => namespace));
@@ -49,7 +47,8 @@ export function whereCan(model: AccessModel, user: UserInfo, question: Omit<Ques
   const single = everywhere && !everywhere.names ? [] : [...groups.keys()].filter(Boolean);
   const namespaces = single.map((namespace) => ({ namespace, ...accessIn(namespace) }));
   const note = node !== undefined && paths.length > 0 && nodeRestrictionNote(model, action);
-  const notes = note ? [note] : [];
+  const counted = paths.some(({ path }) => path.verb) ? otherVerb : undefined;
+  const notes = [...(note ? [note] : []), ...streamNotes(model, action, counted)];
   return { user, action, namespaced, everywhere, namespaces, notes, warnings: [...warnings, ...userWarnings(user)] };
 }
 

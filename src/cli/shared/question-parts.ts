@@ -61,13 +61,15 @@ export function requestText(attributes: Attributes): string {
   return `${actionText(attributes)} ${attributes.namespace === "" ? "cluster-wide" : `in namespace ${attributes.namespace}`}`;
 }
 
-/** A heading with its limit to names, and under it one line for each path. */
+/** A heading with its limits to verbs and names, and under it one line for each path. */
 export function accessLines(model: AccessModel, heading: string, { names, paths }: Access): Line[] {
   const limit = names ? `  only ${abridge(names.map((name) => JSON.stringify(name)))}` : "";
+  const verbs = distinct(paths.flatMap(({ verb }) => verb ?? []));
+  const only = paths.every(({ verb }) => verb) && verbs.length > 0 ? `  by ${verbs.join(", ")}` : "";
   return [
     [
       { text: heading, style: "strong" },
-      { text: limit, style: "caution" },
+      { text: only + limit, style: "caution" },
     ],
     ...indented(paths.flatMap((path) => pathLines(model, path, paths.length > 1))),
   ];
@@ -77,12 +79,13 @@ export function abridge(words: readonly string[]): string {
   return firstFew(words, MAX_NAMES_SHOWN);
 }
 
-function pathLines(model: AccessModel, path: Path, withNames: boolean): Line[] {
+function pathLines(model: AccessModel, path: Path, isOneOfSeveral: boolean): Line[] {
   if (path.by === "node-tie") return [path.chain.map(objectText).join(" → ")];
   if (path.by !== "rbac") return evidenceLines(model, path);
   const source = path.aggregatedFrom === undefined ? "" : ` → ClusterRole ${path.aggregatedFrom}`;
-  const limit = withNames && path.names ? `, only ${quotedList(path.names)}` : "";
+  const limit = isOneOfSeveral && path.names ? `, only ${quotedList(path.names)}` : "";
+  const verb = isOneOfSeveral && path.verb ? `, by ${path.verb}` : "";
   // Points at the rule if a file defines it. For a default role, the binding is the useful place.
   const origin = path.origins?.rule?.from === "file" ? path.origins.rule : path.origins?.binding;
-  return [withOrigin(`${objectText(path.binding)} → ${objectText(path.role)}${source}${limit}`, origin)];
+  return [withOrigin(`${objectText(path.binding)} → ${objectText(path.role)}${source}${verb}${limit}`, origin)];
 }

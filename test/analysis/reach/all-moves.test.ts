@@ -16,6 +16,7 @@ test("no move is missed by trying each kind only where it is worth it", { timeou
     for (const subject of [...cluster.subjects.values()].filter(({ name }) => name.length === 1)) {
       const state = { cluster, permissions: new HeldPermissions(cluster), gains: new Gains(), closed: [] };
       state.permissions.addIdentity(identityGain(subject));
+      state.permissions.addIdentity(identityGain({ kind: "User", name: "other" }));
       state.gains.add({ kind: "secrets", namespace: "a" }, 1);
       const everywhere = NAMESPACED_MOVES.flatMap(({ moves }) => {
         const found = ["", ...cluster.namespaces].flatMap((namespace) => [...moves(state, namespace)]);
@@ -23,7 +24,9 @@ test("no move is missed by trying each kind only where it is worth it", { timeou
         return found;
       });
       const toNodes = runHostPods(state, new Set([""]));
-      const tried = [...movesFrom(state)].filter(({ kind }) => kind !== "certificate");
+      const tried = [...movesFrom(state)].filter(
+        ({ kind }) => kind !== "certificate" && !kind.endsWith("bootstrap-token"),
+      );
       expect(JSON.stringify(tried)).toBe(JSON.stringify([...everywhere, ...toNodes, ...impersonate(state)]));
     }
   });

@@ -19,6 +19,8 @@ import { bindingsIn, resourceOf, roleRefTo } from "./bind.ts";
 import { attemptCreate, attemptUpdate } from "./writes.ts";
 
 const KIND = "pass-rights";
+const NOBODY = identityGain({ kind: "User", name: ANONYMOUS });
+const TAKES_ANONYMOUS = "the API server takes anonymous requests, as it does by default";
 const WRITE_VERBS = ["create", ...UPDATE_VERBS];
 const ROLE_KINDS = [ROLES, CLUSTER_ROLES];
 const BINDING_KINDS = [ROLE_BINDINGS, CLUSTER_ROLE_BINDINGS];
@@ -50,16 +52,13 @@ type Unshared = BoundRules & { readonly role: ObjectName };
 /** The namespace is where the passed rights hold, and "" is the whole cluster. */
 export function* passRights(state: SearchState, namespace: string): Iterable<Move> {
   const { permissions } = state;
-  const { identities } = permissions;
   const bindings = { resource: bindingsIn(namespace), namespace };
-  if (identities.length === 1) {
-    if (permissions.namespacesWhere(escalates).size > 0) yield* joinBindings(state, namespace);
-    const needs = !identities.some(isNotNode) && attemptCreate(state, KIND, bindings);
-    // A node escapes NodeRestriction by giving its rights to the one user for whom it needs no credential.
-    const gain = identityGain({ kind: "User", name: ANONYMOUS });
-    if (needs) yield { kind: KIND, needs, gain, auxiliary: true, assumes: "the API server takes anonymous requests" };
-    return;
-  }
+  // A node escapes NodeRestriction by giving its rights to the one user for whom it needs no credential.
+  const asNode =
+    permissions.nodes.length > 0 && attemptCreate(state, KIND, { ...bindings, by: (each) => !isNotNode(each) });
+  if (asNode) yield { kind: KIND, needs: asNode, gain: NOBODY, auxiliary: true, assumes: TAKES_ANONYMOUS };
+  // A single identity can only want a role in order to write more into it.
+  if (permissions.identities.length === 1 && permissions.namespacesWhere(escalates).size === 0) return;
   const creates = mayCreate(permissions, bindings) !== undefined;
   let unpassed = false;
   for (const held of unsharedRoles(state, namespace)) {
@@ -110,12 +109,13 @@ function* joinBindings(state: SearchState, namespace: string): Iterable<Move> {
 function* writeIntoBoundRole(state: SearchState, namespace: string, held: Unshared): Iterable<Move> {
   const { permissions } = state;
   const by = holderTest(held);
-  const isClusterWide = permissions.boundRulesIn("").includes(held);
-  const writable = ROLE_KINDS.filter(
-    (resource) =>
-      (resource === ROLES ? namespace !== "" : isClusterWide) &&
-      permissions.names(check(WRITE_VERBS, resource, namespace)).length > 0,
-  );
+  const writable = ROLE_KINDS.filter((resource) => {
+    const writing = check(WRITE_VERBS, resource, resource === ROLES ? namespace : "");
+    if (!permissions.names(writing).some((name) => permissions.may([{ ...writing, name }], by))) return false;
+    // The author of a ClusterRole must have its rules in the whole cluster.
+    return resource === ROLES ? namespace !== "" : permissions.boundRulesIn("").includes(held);
+  });
+  if (writable.length === 0) return;
   for (const target of permissions.boundRulesIn(namespace)) {
     const { role } = target;
     if (!role || target === held || !writable.includes(resourceOf(role))) continue;
@@ -133,10 +133,12 @@ function* writeIntoBoundRole(state: SearchState, namespace: string, held: Unshar
 function isOfUse(state: SearchState, held: Unshared, receiver: HeldIdentity, lost: ObjectName | undefined): boolean {
   const isFree = (identity: HeldIdentity): boolean => isNotNode(identity) && !identity.impersonated;
   if (state.closed.length > 0 || (isFree(receiver) && !held.identities.some(isFree))) return true;
+  const wanted = JOINT_RIGHTS.flatMap(([first, second]) => (first?.(held.rules) && second) || []);
+  if (wanted.length === 0) return false;
   const kept = state.permissions
     .boundTo(receiver)
     .filter(({ role }) => !lost || JSON.stringify(role) !== JSON.stringify(lost));
-  return JOINT_RIGHTS.some(([first, second]) => first?.(held.rules) && kept.some(({ rules }) => second?.(rules)));
+  return wanted.some((test) => kept.some(({ rules }) => test(rules)));
 }
 
 /** Writes some ClusterRole, with the labels that an aggregating role selects. */

@@ -2,6 +2,7 @@
 
 import { firstOf } from "../../../base/collections.ts";
 import { own } from "../../../base/json.ts";
+import { dnsSubdomain } from "../../../model/names.ts";
 import { SECRETS, type Secret } from "../../../model/types/core.ts";
 import {
   belongsTo,
@@ -83,7 +84,8 @@ export function* writeTokenSecrets(state: SearchState, namespace: string): Itera
   const { cluster, gains } = state;
   const kind = "write-token-secret";
   // A new Secret must be readable afterwards: either every Secret is, or a readable name is free or can be freed.
-  const free = [undefined, ...gains.secretNamesIn(""), ...gains.secretNamesIn(namespace)].flatMap((name) => {
+  const readable = [...gains.secretNamesIn(""), ...gains.secretNamesIn(namespace)];
+  const free = [undefined, ...readable.filter((name) => !dnsSubdomain(name))].flatMap((name) => {
     const through = name === undefined ? undefined : { kind: "Secret", namespace, name };
     const uses = gains.stepOf({ kind: "secrets", namespace, name });
     if (uses === undefined || !mayCreate(state.permissions, { resource: SECRETS, namespace, name })) return [];

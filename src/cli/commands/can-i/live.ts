@@ -13,6 +13,8 @@ import { type ClusterFlags, chosenContext } from "../../shared/source-cluster.ts
 export interface ClusterVerdict {
   readonly allowed: boolean;
   readonly reason?: string;
+  /** Set where it allows not the verb that was asked, but the other one that opens the same exec. */
+  readonly verb?: string;
 }
 
 export async function whoAmI(flags: ClusterFlags): Promise<UserInfo> {

@@ -1,7 +1,8 @@
 // Answers `kubevouch can-i`: the evidence for a yes, and for a no the near misses and the missing rule.
-import { canI } from "../../../analysis/can-i/can-i.ts";
+import { type CanIAnswer, canIByEitherVerb } from "../../../analysis/can-i/can-i.ts";
 import type { NearMiss } from "../../../analysis/can-i/near-misses.ts";
 import { AccessModel } from "../../../analysis/shared/access-model.ts";
+import { otherStreamVerb, streamNotes } from "../../../analysis/shared/equivalent-verbs.ts";
 import { counted } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Attributes } from "../../../model/attributes.ts";
@@ -32,6 +33,7 @@ import { exitWith, type Line, plainText, printNote, type Span } from "../../shar
 import { loadModels, readsCluster } from "../../shared/source-flags.ts";
 import { type FinalAnswer, withClusterVerdict } from "./cluster-verdict.ts";
 import { answerList } from "./list.ts";
+import type { ClusterVerdict } from "./live.ts";
 
 interface CanIFlags extends QuestionFlags, SubjectFlags {
   readonly list?: boolean;
@@ -68,7 +70,7 @@ export async function answerCanI(
   if (!verb || !target) throw new UsageError("give a verb and a type or URL, such as: can-i get pods; or give --list");
   const user = await userOrCaller(flags);
   const question = { verb, target, subresource: flags.subresource, namespace: await askedNamespace(flags) };
-  const ask = (model: AccessModel): ReturnType<typeof canI> => canI(model, user, question);
+  const ask = (model: AccessModel): CanIAnswer => canIByEitherVerb(model, user, question);
   // With files over it, the question is about a cluster that does not exist yet.
   const roots = flags.filename ? askEachRoot(await loadModels(flags), ask) : [await askLive(flags, ask)];
   printAnswers(roots, flags);
@@ -82,20 +84,25 @@ async function userOrCaller(flags: CanIFlags): Promise<UserInfo> {
 }
 
 /** A caller who may list too little for an answer from the roles can still get the cluster's verdict. */
-async function askLive(
-  flags: CanIFlags,
-  ask: (model: AccessModel) => ReturnType<typeof canI>,
-): Promise<RootAnswer<FinalAnswer>> {
+async function askLive(flags: CanIFlags, ask: (model: AccessModel) => CanIAnswer): Promise<RootAnswer<FinalAnswer>> {
   const { askCluster } = await import("./live.ts");
   const { model, refusal } = await loadLiveModel(flags);
   const ours = ask(model);
-  const verdict = await askCluster(
-    flags,
-    { user: ours.user, action: ours.action },
-    { isCaller: flags.as === undefined },
-  );
+  const { user, action } = ours;
+  const askAbout = (verb: string): Promise<ClusterVerdict | undefined> =>
+    askCluster(flags, { user, action: { ...action, verb } }, { isCaller: flags.as === undefined });
+  const asked = await askAbout(action.verb);
+  const verb = asked?.allowed === false ? otherStreamVerb(model, action) : undefined;
+  // The cluster's no stands only if it refuses both verbs that open an exec.
+  const other = verb === undefined ? asked : await askAbout(verb);
+  const verdict: ClusterVerdict | undefined =
+    verb !== undefined && other?.allowed ? { ...other, verb } : other && asked;
   if (refusal && !verdict) throw refusal;
-  return { model, answer: withClusterVerdict(ours, verdict, model.inventory) };
+  const answer = withClusterVerdict(ours, verdict, model.inventory);
+  return {
+    model,
+    answer: { ...answer, notes: distinct([...answer.notes, ...streamNotes(model, action, verdict?.verb)]) },
+  };
 }
 
 async function loadLiveModel(flags: CanIFlags): Promise<{ model: AccessModel; refusal?: UsageError }> {
@@ -122,9 +129,14 @@ function printAnswers(roots: readonly RootAnswer<FinalAnswer>[], { quiet, output
   }
 }
 
-function verdictLines({ allowed, user, action }: FinalAnswer, where = ""): Line[] {
+function verdictLines(answer: FinalAnswer, where = ""): Line[] {
+  const { allowed, user, action, cluster } = answer;
+  const verb = cluster?.verb ?? (answer.allowed && answer.path.by !== "cluster" ? answer.path.verb : undefined);
   const word: Span = allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" };
-  return [word, `${user.username} ${allowed ? "may" : "may not"} ${requestText(action)}${where}`];
+  return [
+    word,
+    `${user.username} ${allowed ? "may" : "may not"} ${requestText(action)}${verb ? `, by ${verb}` : ""}${where}`,
+  ];
 }
 
 function groundLines(model: AccessModel, answer: FinalAnswer): Line[] {

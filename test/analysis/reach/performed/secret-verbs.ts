@@ -26,9 +26,9 @@ const REQUESTS = {
   list: (as) => as.get(ALL),
   "list by name": (as) => as.get(`${ALL}?${BY_NAME}`),
   "list by data": (as) => as.get(`${ALL}?fieldSelector=data.password%3Dx`),
-  watch: (as) => firstEvent(as, `${ALL}?watch=1`),
-  "watch by name": (as) => firstEvent(as, `${ALL}?watch=1&${BY_NAME}`),
-  "watch by path": (as) => firstEvent(as, "/api/v1/watch/namespaces/shop/secrets/db"),
+  watch: (as) => firstEvent(as, `${ALL}?watch=1&resourceVersion=0`),
+  "watch by name": (as) => firstEvent(as, `${ALL}?watch=1&resourceVersion=0&${BY_NAME}`),
+  "watch by path": (as) => firstEvent(as, "/api/v1/watch/namespaces/shop/secrets/db?resourceVersion=0"),
   proxy: (as) => as.get("/api/v1/proxy/namespaces/shop/secrets/db"),
   "create again": (as) => as.post(ALL, db()),
   "create again, dry": (as) => as.post(`${ALL}?dryRun=All`, db()),
@@ -112,10 +112,7 @@ export function secretVerbs(scene) {
 
   test("no verb on another name reveals it", async () => {
     const { claims, alice } = await scene([grant(ALICE, "shop", rule("*", "secrets", "*"))]);
-    expect([claims.filter((claim) => claim.startsWith("read")), await revealing(alice)]).toEqual([
-      ["read-secret: Secret shop/*"],
-      [],
-    ]);
+    expect([claims, await revealing(alice)]).toEqual([["read-secret: Secret shop/*"], []]);
   });
 
   test('the name "" is that of a request for the collection', async () => {
