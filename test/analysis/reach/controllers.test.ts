@@ -150,6 +150,27 @@ describe("Flux", () => {
     expect(lent([values, patches("configmaps", "another")])).toEqual([]);
   });
 
+  test("a policy closes the way to an account that it refuses, and to no other", () => {
+    const GROUP = "admissionregistration.k8s.io/v1";
+    const resourceRules = [{ apiGroups: ["*"], apiVersions: ["*"], operations: ["*"], resources: ["kustomizations"] }];
+    const validations = [{ expression: "object.spec.serviceAccountName != 'deployer'" }];
+    const objects = [
+      flux(LOCKDOWN),
+      admin("shop", "deployer"),
+      tenant(),
+      object(GROUP, "ValidatingAdmissionPolicy", "not-deployer", undefined, {
+        spec: { matchConstraints: { resourceRules }, validations },
+      }),
+      object(GROUP, "ValidatingAdmissionPolicyBinding", "all", undefined, {
+        spec: { policyName: "not-deployer", validationActions: ["Deny"] },
+      }),
+    ];
+    expect(lent(objects)).toEqual(["shop/default"]);
+    expect(ask(objects).closed).toMatchObject([
+      { kind: "controller", namespace: "shop", by: { name: "not-deployer" } },
+    ]);
+  });
+
   test("without the controller, the right is named", () => {
     const { clusterAdmin, notFollowed } = ask([tenant()]);
     expect(clusterAdmin).toBe(false);
@@ -184,6 +205,9 @@ describe("Argo CD", () => {
     expect(lent([admin("argocd", NAME), writes("shop")])).toEqual([]);
     const emptied = project({ sourceRepos: [], destinations: [] }, "default");
     expect(lent([argo(), emptied, writes("argocd")])).toEqual([]);
+    const deletes = (name) => grant(ALICE, null, rule("delete", "appprojects.argoproj.io", name));
+    expect(lent([argo(), emptied, writes("argocd"), deletes("default")])).toEqual([OWN]);
+    expect(lent([argo(), emptied, writes("argocd"), deletes("team")])).toEqual([]);
     expect(lent([argo(), emptied, project({ sourceNamespaces: [] }), writes("argocd")])).toEqual([OWNS_SHOP]);
   });
 
@@ -214,6 +238,7 @@ describe("Argo CD", () => {
     [{ destinations: [{ name: "in-cluster", namespace: "sh*" }] }, [OWNS_SHOP]],
     [{ destinations: to("*", "!argocd", "!kube-*", "!other", "!default") }, [OWNS_SHOP]],
     [{ clusterResourceWhitelist: RBAC_KINDS }, [OWN]],
+    [{ clusterResourceWhitelist: RBAC_KINDS, destinations: to("later-*") }, [OWN]],
     [{ clusterResourceWhitelist: RBAC_KINDS, clusterResourceBlacklist: ALL }, [OWNS_SHOP]],
     [{ clusterResourceWhitelist: [{ group: "", kind: "Namespace" }] }, [OWNS_SHOP]],
     [{ namespaceResourceBlacklist: RBAC_KINDS }, ["the rights of ClusterRole edit in namespace shop"]],

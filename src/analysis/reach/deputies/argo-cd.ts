@@ -20,7 +20,7 @@ import {
   mayImpersonate,
 } from "./installations.ts";
 import { matchPattern, mayMatchAny } from "./patterns.ts";
-import { changeObject, configMapName, writeObject } from "./writes.ts";
+import { changeObject, configMapName, deleteObject, writeObject } from "./writes.ts";
 
 const APPLICATIONS = "applications.argoproj.io";
 export const APPLICATION_SETS = "applicationsets.argoproj.io";
@@ -64,7 +64,11 @@ function* writeApplications(state: SearchState, installation: Installation, name
   const enabled = enableNamespace(state, installation, namespace);
   if (!enabled || !writeApplication(state, installation, namespace)) return;
   const assumes = `${describeInstallation(installation)}, and applies what the attacker's source or overrides say`;
-  const rewritten = writeObject(state, { kind: "controller", resource: APP_PROJECTS, namespace: home });
+  const projects = { kind: "controller", resource: APP_PROJECTS, namespace: home } as const;
+  // A deleted `default` comes back without limits, but names no further namespace and no account to impersonate.
+  const isResettable = namespace === home && !impersonates(cluster, home);
+  const rewritten =
+    writeObject(state, projects) ?? (isResettable ? deleteObject(state, { ...projects, name: "default" }) : undefined);
   if (rewritten) {
     // With impersonation, a project's author picks any account that the controller may impersonate.
     const gain = impersonates(cluster, home)

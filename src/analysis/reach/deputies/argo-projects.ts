@@ -32,7 +32,10 @@ const EDITING_KINDS = [
 const ARGO_KINDS = ["Application", "ApplicationSet", "AppProject"].map((kind) => `argoproj.io/${kind}`);
 const EDIT = { kind: "ClusterRole", namespace: "", name: "edit" };
 
-/** The namespaces of this cluster that the project may deploy to. */
+/**
+ * The namespaces of this cluster that the project may deploy to, with "" for an Application that names none. A pattern
+ * that matches none in the sources stands for those that it will match.
+ */
 export function destinationsOf(cluster: ClusterIndex, project: Project): string[] {
   if (inherited(project, "sourceRepos").length === 0) return [];
   const patterns = inherited(project, "destinations")
@@ -41,7 +44,8 @@ export function destinationsOf(cluster: ClusterIndex, project: Project): string[
   const denied = listAt(project[0], "spec.destinations")
     .filter((entry) => LOCAL_SERVERS.slice(0, 1).some((local) => matchPattern(textAt(entry, "server") ?? "", local)))
     .flatMap((entry) => textAt(entry, "namespace")?.match(/^!(.*)/)?.[1] ?? []);
-  return ["", ...cluster.namespaces].filter(
+  const unmatched = patterns.filter((pattern) => !cluster.namespaces.some((name) => mayMatch(pattern, name)));
+  return [...new Set(["", ...cluster.namespaces, ...unmatched])].filter(
     (namespace) =>
       patterns.some((pattern) => mayMatch(pattern, namespace)) &&
       !denied.some((pattern) => matchPattern(pattern, namespace)),

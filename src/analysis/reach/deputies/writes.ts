@@ -45,19 +45,19 @@ export function writeObject(state: SearchState, target: Target): Need[] | undefi
 
 /** Puts the attacker's content under one name. An object that is there has to be changed, or deleted first. */
 export function replaceObject(state: SearchState, target: Target, exists: boolean): Need[] | undefined {
-  const { kind, resource, namespace, name } = target;
   const changed = changeObject(state, target);
   if (changed) return changed;
-  const deleted = exists
-    ? attempt(state, {
-        kind,
-        authorize: (by) =>
-          state.permissions.may([check(["delete", "deletecollection"], resource, namespace, name)], by),
-        variations: () => [[{ operation: "DELETE", resource, namespace, name }]],
-      })
-    : [];
-  const created = deleted && createObject(state, target);
+  const created = createObject(state, target);
+  const deleted = created && exists ? deleteObject(state, target) : [];
   return deleted && created && [...deleted, ...created];
+}
+
+export function deleteObject(state: SearchState, { kind, resource, namespace, name }: Target): Need[] | undefined {
+  return attempt(state, {
+    kind,
+    authorize: (by) => state.permissions.may([check(["delete", "deletecollection"], resource, namespace, name)], by),
+    variations: () => [[{ operation: "DELETE", resource, namespace, name }]],
+  });
 }
 
 export function configMapName(namespace: string, name: string): ObjectName {
