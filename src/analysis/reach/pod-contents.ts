@@ -3,11 +3,12 @@ import { findPodAudiences } from "../../admission/plugins/node-restriction/audie
 import { memoized } from "../../base/collections.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS } from "../../model/types/core.ts";
+import type { Container } from "../../model/types/pod.ts";
 import { CSI_DRIVERS, PERSISTENT_VOLUME_CLAIMS } from "../../model/types/storage.ts";
 import { attempt } from "./admission.ts";
 import type { ClusterIndex } from "./cluster-index.ts";
 import { check, type SearchState, serviceAccountGain, type Technique, UPDATE_VERBS } from "./move.ts";
-import type { IndexedPod } from "./pods.ts";
+import { everyContainer, holdsApiToken, type IndexedPod, secretsInside, volumesMountedBy } from "./pods.ts";
 import type { Gain, Need, SecretGain } from "./steps.ts";
 
 /** Caches what is computed for a pod, since every search meets the same pods. */
@@ -24,7 +25,7 @@ export const referencedSecrets = perPod((cluster, { pod, object: { namespace } }
       if (resource !== PERSISTENT_VOLUME_CLAIMS) return [];
       return (cluster.volumesByPvc.get(`${namespace}/${name}`) ?? []).flatMap(({ secrets }) => secrets);
     })
-    .map(({ namespace, name }) => ({ kind: "secrets", namespace, name })),
+    .map(({ namespace, name }) => secretGain(cluster, namespace, name)),
 );
 
 /**
@@ -44,13 +45,41 @@ export const asksForApiToken = perPod((cluster, { pod, object, isStored }): bool
   return requests.some(({ audience }) => isAccepted(audience));
 });
 
-/** What the kubelet has fetched for a pod. */
+/** What the kubelet has fetched for a pod, with the Secrets that it keeps to itself. */
 export const credentialsOnNode = perPod((cluster, pod): Gain[] => {
   const { namespace } = pod.object;
   const hasToken = asksForApiToken(cluster, pod) && cluster.serviceAccountExists(namespace, pod.serviceAccount);
   const token = hasToken ? [serviceAccountGain(cluster, namespace, pod.serviceAccount)] : [];
-  return pod.running || pod.scaledDown ? [...token, ...referencedSecrets(cluster, pod)] : [];
+  return [...token, ...referencedSecrets(cluster, pod)];
 });
+
+/** What is in a pod's volumes, mounted or not, and in its containers' environments. */
+export const credentialsInPod = perPod((cluster, target): Gain[] => {
+  const volumeMounts = (target.pod.spec?.volumes ?? []).map(({ name }) => ({ name }));
+  return gainsInside(cluster, target, [...everyContainer(target.pod), { volumeMounts }]);
+});
+
+/** The Secrets and the token that a process in the containers can read. */
+export function gainsInside(cluster: ClusterIndex, target: IndexedPod, containers: readonly Container[]): Gain[] {
+  const { pod, serviceAccount, object } = target;
+  const volumes = volumesMountedBy(pod, containers);
+  const hasToken =
+    holdsApiToken(volumes, cluster.audiences) && cluster.serviceAccountExists(object.namespace, serviceAccount);
+  return [
+    ...secretsInside(containers, volumes).map((name) => secretGain(cluster, object.namespace, name)),
+    ...(hasToken ? [serviceAccountGain(cluster, object.namespace, serviceAccount)] : []),
+  ];
+}
+
+const secretGainCache = memoized((_: ClusterIndex) => new Map<string, SecretGain>());
+
+/** The same Secret is always the same object, so that a set tells it again. */
+export function secretGain(cluster: ClusterIndex, namespace: string, name: string | undefined): SecretGain {
+  const [secrets, key] = [secretGainCache(cluster), `${namespace}/${name ?? ""}`];
+  const gain = secrets.get(key) ?? { kind: "secrets", namespace, name };
+  secrets.set(key, gain);
+  return gain;
+}
 
 /**
  * Adds to a technique what it takes for the pod to be on a node: the right to scale up a workload without replicas, and the

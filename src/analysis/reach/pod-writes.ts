@@ -74,12 +74,17 @@ export function makePod(
 ): Technique | undefined {
   return firstOf(makers, (maker): Technique | undefined => {
     const step = kind ?? maker.kind;
-    const variations = (): Write[][] => specs.map((spec) => writesFor(maker, spec));
+    const variations = (): Iterable<Write[]> => variationsOf(maker, specs);
     const needs = attempt(state, { kind: step, authorize: maker.authorize, variations });
     const assumes =
       maker.resource === PODS ? "a kubelet runs the pod" : "a controller makes the pod, and a kubelet runs it";
     return needs && { kind: step, needs, through: maker.workload && nameOf(maker.workload), assumes };
   });
+}
+
+/** The first mostly passes, so the others are not built before they are needed. */
+function* variationsOf(maker: PodMaker, specs: readonly PodSpec[]): Iterable<Write[]> {
+  for (const spec of specs) yield writesFor(maker, spec);
 }
 
 function writesFor({ resource, namespace, workload }: PodMaker, spec: PodSpec): Write[] {

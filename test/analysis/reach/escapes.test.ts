@@ -88,7 +88,7 @@ describe("the subject's own pods", () => {
   });
 
   test("part of a node gives that part alone", () => {
-    const pods = [`node-pod: ${BOSS}`, "node-pod: Secret ops/pull"];
+    const pods = [`node-pod: ${BOSS}`];
     expect(asHelper(web({}, { hostPID: true })).claims).toEqual(pods);
     expect(asHelper(mounting("/var/lib/kubelet/pods", { readOnly: true })).claims).toEqual(pods);
     expect(asHelper(mounting("/var/lib/kubelet/pki")).claims.slice(0, 2)).toEqual([
@@ -182,6 +182,65 @@ describe("pods that are entered", () => {
         "host-volume: root on node a",
       );
     expect([creating("shop"), creating("other")]).toEqual([true, false]);
+  });
+});
+
+describe("admission", () => {
+  const API = "admissionregistration.k8s.io/v1";
+  const policy = (...expressions) => [
+    object(API, "ValidatingAdmissionPolicy", "safe", undefined, {
+      spec: {
+        matchConstraints: {
+          resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
+        },
+        validations: expressions.map((expression) => ({ expression })),
+      },
+    }),
+    object(API, "ValidatingAdmissionPolicyBinding", "safe", undefined, {
+      spec: { policyName: "safe", validationActions: ["Deny"] },
+    }),
+  ];
+  const inEach = (list, condition) => `!has(object.spec.${list}) || object.spec.${list}.all(c, ${condition})`;
+  const plain = "!has(c.securityContext) || !has(c.securityContext.privileged) && !has(c.securityContext.capabilities)";
+  const all = [
+    inEach("containers", plain),
+    inEach("initContainers", plain),
+    inEach("volumes", "!has(c.hostPath)"),
+    "!has(object.spec.hostPID)",
+  ];
+  const getsBoss = (resource, expressions) =>
+    asAlice(may("shop", rule("create", resource)), policy(...expressions)).claims.includes(`node-pod: ${BOSS}`);
+
+  test.each(["pods", "deployments.apps", "cronjobs.batch"])(
+    "a policy on pods closes the way through %s only if it refuses every variation",
+    (resource) => {
+      expect(getsBoss(resource, all)).toBe(false);
+      for (const gap of all)
+        expect(
+          getsBoss(
+            resource,
+            all.filter((each) => each !== gap),
+          ),
+          gap,
+        ).toBe(true);
+    },
+  );
+
+  test("a stored pod whose security context was not kept is not taken to break its level", () => {
+    const objects = [
+      shopAt("restricted"),
+      may("shop", rule("patch", "pods")),
+      stored(web({ envFrom: [{ secretRef: { name: "db" } }] })),
+    ];
+    const items = modelOf(objects.flat()).inventory.items.map((item) =>
+      item.resource === "pods"
+        ? { ...item, object: { ...item.object, spec: { ...item.object.spec, securityContext: undefined } } }
+        : item,
+    );
+    expect([ask("alice", objects, { items }).claims, ask("alice", objects).claims]).toEqual([
+      ["change-image: Secret shop/db"],
+      [],
+    ]);
   });
 });
 

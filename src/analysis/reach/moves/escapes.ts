@@ -7,7 +7,7 @@ import type { HostAccess } from "../host-access.ts";
 import type { Exposure } from "../host-paths.ts";
 import { hostsOf, UNNAMED_NODE } from "../hosts.ts";
 import { check, identityGain, type Move, type SearchState, type Technique } from "../move.ts";
-import { credentialsOnNode, whenOnNode } from "../pod-contents.ts";
+import { credentialsInPod, credentialsOnNode, whenOnNode } from "../pod-contents.ts";
 import type { Need } from "../steps.ts";
 
 /** A container in which the attacker runs code. */
@@ -40,7 +40,7 @@ export function* useFootholds(state: SearchState, footholds: Iterable<Foothold>)
   yield* throughLogs(state, to("node-logs"), readNodeLog);
   yield* takeControlPlane(state, to("control-plane"));
   yield* takeCredentials(to("credential"));
-  yield* takePods(state, to("pods"));
+  yield* takePods(state, to("pods"), credentialsInPod);
 }
 
 const EFFECTS: Readonly<Record<Exposure, string>> = {
@@ -59,7 +59,7 @@ export function* useHosts(state: SearchState): Iterable<Move> {
     new Map([...state.gains.nodes].map(([name, uses]) => [name, { kind: "node-pod", needs: [], uses, assumes }]));
   yield* takeControlPlane(state, ways("the cluster's keys are on the node's disk"));
   yield* takeCredentials(ways("the kubelet's credential is on the node's disk"));
-  yield* takePods(state, ways("the kubelet keeps its pods' tokens and Secrets on the node"));
+  yield* takePods(state, ways("the kubelet keeps its pods' tokens and Secrets on the node"), credentialsOnNode);
 }
 
 export function* takeControlPlane({ cluster }: SearchState, ways: WaysByNode): Iterable<Move> {
@@ -79,10 +79,11 @@ function* takeCredentials(ways: WaysByNode): Iterable<Move> {
     yield { ...way, kind: "node-credential", gain: identityGain({ kind: "Node", name: node || EVERY_NODE }) };
 }
 
-function* takePods(state: SearchState, ways: WaysByNode): Iterable<Move> {
+function* takePods(state: SearchState, ways: WaysByNode, credentialsOf: typeof credentialsOnNode): Iterable<Move> {
   const seen = new Set<object>();
   for (const [pod, node] of hostsOf(state.cluster).podsOn([...ways.keys()])) {
-    for (const gain of credentialsOnNode(state.cluster, pod)) {
+    if (!pod.running && !pod.scaledDown) continue;
+    for (const gain of credentialsOf(state.cluster, pod)) {
       if (seen.has(gain) || state.gains.stepOf(gain) !== undefined) continue;
       const way = whenOnNode(state, pod, ways.get(node) as Technique);
       if (!way) break;

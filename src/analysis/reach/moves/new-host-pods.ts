@@ -13,7 +13,6 @@ import { hostsOf } from "../hosts.ts";
 import { check, type Move, mayCreate, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
 import { passLevel, refusingLevel, unenforcedLabels } from "../pod-security.ts";
 import { findPodMakers, makePod, type PodMaker } from "../pod-writes.ts";
-import { everyContainer } from "../pods.ts";
 import type { Need, StepKind } from "../steps.ts";
 import { type Foothold, useFootholds } from "./escapes.ts";
 
@@ -78,7 +77,7 @@ function refusingLevelIn(cluster: ClusterIndex, namespace: string): ReturnType<t
   const known = levelCache(cluster);
   if (!known.has(namespace)) {
     // One spec stands for many: the levels do not look at a host volume's path.
-    const pods = [...privilegedSpecs(cluster), mounting("/", false)].map((spec) => ({ spec }));
+    const pods = [...privilegedSpecs(cluster), withHostPath("/")].map((spec) => ({ spec }));
     known.set(namespace, refusingLevel(cluster, namespace, pods));
   }
   return known.get(namespace);
@@ -86,21 +85,33 @@ function refusingLevelIn(cluster: ClusterIndex, namespace: string): ReturnType<t
 
 /** Every spec that gets something of a node, by what it gets. A policy must refuse them all to close the way. */
 const escapingSpecs = memoized((cluster: ClusterIndex) => {
-  const mounts = PATHS.flatMap((path) => [mounting(path, false), mounting(path, true)]);
-  const judged = [...privilegedSpecs(cluster), ...mounts].map((spec) => ({
-    spec,
-    access: findHostAccess(cluster, { namespace: "", spec }, everyContainer({ metadata: {}, spec })),
-  }));
+  const judged = [
+    ...privilegedSpecs(cluster).map((spec) => ({
+      specs: [spec, asInitContainer(spec)],
+      exposures: [...findHostAccess(cluster, { namespace: "", spec }, spec.containers ?? []).keys()],
+    })),
+    ...PATHS.map((path) => ({ specs: [withHostPath(path)], exposures: findPathExposures(path, true) })),
+  ];
   return EXPOSURES.map((exposure) => {
-    const giving = judged.filter(({ access }) => access.has(exposure) && (exposure === "root" || !access.has("root")));
-    const cause = exposure === "root" ? "is privileged or mounts the node's files" : "mounts part of the node";
-    const specs = giving.flatMap(({ spec }) => [spec, asInitContainer(spec)]);
-    return { specs, access: new Map([[exposure, cause]]) as HostAccess };
+    const isRoot = exposure === "root";
+    const giving = judged.filter(
+      ({ exposures }) => exposures.includes(exposure) && exposures.includes("root") === isRoot,
+    );
+    const cause = isRoot ? "is privileged or mounts the node's files" : "is given part of the node";
+    return { specs: giving.flatMap(({ specs }) => specs), access: new Map([[exposure, cause]]) as HostAccess };
   });
 });
 
-/** The second is the root as well, for a policy that compares text. */
-const PATHS = ["/", "/./", ...SENSITIVE_PATHS.map(({ path }) => path.replaceAll("*", "a"))];
+/** Each sensitive path and each folder above it. Some are spelt twice, for a policy that compares text. */
+const PATHS = [
+  ...new Set([
+    ...["/", "/./", "/var/run", "/var/run/containerd/containerd.sock", "/var/run/docker.sock"],
+    ...SENSITIVE_PATHS.flatMap(({ path }) => {
+      const names = path.replaceAll("*", "a").split("/");
+      return names.slice(1).map((_, index) => names.slice(0, index + 2).join("/"));
+    }),
+  ]),
+];
 
 function privilegedSpecs(cluster: ClusterIndex): PodSpec[] {
   const withContext = (securityContext: Container["securityContext"]): PodSpec => ({
@@ -118,11 +129,8 @@ function privilegedSpecs(cluster: ClusterIndex): PodSpec[] {
   ];
 }
 
-function mounting(path: string, readOnly: boolean): PodSpec {
-  return {
-    volumes: [{ name: "host", hostPath: { path } }],
-    containers: [{ volumeMounts: [{ name: "host", readOnly }] }],
-  };
+function withHostPath(path: string): PodSpec {
+  return { volumes: [{ hostPath: { path } }] };
 }
 
 function asInitContainer({ containers, ...rest }: PodSpec): PodSpec {

@@ -6,9 +6,9 @@ import type { ClusterIndex } from "../cluster-index.ts";
 import { findHostAccess } from "../host-access.ts";
 import { hostsOf } from "../hosts.ts";
 import type { Move, SearchState } from "../move.ts";
+import { gainsInside } from "../pod-contents.ts";
 import { everyContainer, type IndexedPod } from "../pods.ts";
 import { type Foothold, takeControlPlane, useFootholds } from "./escapes.ts";
-import { gainsInside } from "./running-pods.ts";
 
 interface PodName {
   readonly namespace: string;

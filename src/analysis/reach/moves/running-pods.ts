@@ -8,19 +8,10 @@ import type { ClusterIndex } from "../cluster-index.ts";
 import type { HeldIdentity } from "../held-permissions.ts";
 import { ESCAPING_CAPABILITIES, findHostAccess, type HostAccess } from "../host-access.ts";
 import { hostsOf } from "../hosts.ts";
-import {
-  check,
-  gainTokens,
-  isNotNode,
-  type Move,
-  type SearchState,
-  serviceAccountGain,
-  type Technique,
-  UPDATE_VERBS,
-} from "../move.ts";
-import { scaleUp } from "../pod-contents.ts";
+import { check, gainTokens, isNotNode, type Move, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
+import { gainsInside, scaleUp, secretGain } from "../pod-contents.ts";
 import { passLevel, refusingLevel } from "../pod-security.ts";
-import { holdsApiToken, type IndexedPod, longRunningContainers, secretsInside, volumesMountedBy } from "../pods.ts";
+import { type IndexedPod, longRunningContainers } from "../pods.ts";
 import type { Gain, StepKind } from "../steps.ts";
 import { type Foothold, useFootholds } from "./escapes.ts";
 
@@ -167,7 +158,6 @@ function enter(
 const openingsCache = memoized((cluster: ClusterIndex) => ({
   staticPods: grouped(cluster.staticPods, ({ object }) => object.namespace),
   openings: new Map<string, Opening[]>(),
-  secrets: new Map<string, Gain>(),
 }));
 
 function openingsIn(cluster: ClusterIndex, namespace: string, entrance: PodEntrance): readonly Opening[] {
@@ -258,26 +248,6 @@ function levelRefusingChange(
     object.namespace,
     specs.map((spec) => ({ spec: isKnown ? spec : added(spec) })),
   );
-}
-
-/** The Secrets and the token that a process in the containers can read. */
-export function gainsInside(cluster: ClusterIndex, target: IndexedPod, containers: readonly Container[]): Gain[] {
-  const { pod, serviceAccount, object } = target;
-  const volumes = volumesMountedBy(pod, containers);
-  const hasToken =
-    holdsApiToken(volumes, cluster.audiences) && cluster.serviceAccountExists(object.namespace, serviceAccount);
-  return [
-    ...secretsInside(containers, volumes).map((name) => secretGain(cluster, object.namespace, name)),
-    ...(hasToken ? [serviceAccountGain(cluster, object.namespace, serviceAccount)] : []),
-  ];
-}
-
-/** The same Secret is always the same object, so that a set tells it again. */
-function secretGain(cluster: ClusterIndex, namespace: string, name: string | undefined): Gain {
-  const [{ secrets }, key] = [openingsCache(cluster), `${namespace}/${name ?? ""}`];
-  const gain = secrets.get(key) ?? { kind: "secrets", namespace, name };
-  secrets.set(key, gain);
-  return gain;
 }
 
 /** The Secrets that a new container's environment may name. `undefined` stands for every Secret. */
