@@ -1,12 +1,18 @@
 // The requests that make a pod with a spec of the attacker's choice, directly or through a workload's controller.
-import { firstOf } from "../../base/collections.ts";
+import { firstOf, memoized } from "../../base/collections.ts";
 import type { KubeObject } from "../../model/objects.ts";
+import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
+import { NAMESPACES } from "../../model/types/core.ts";
 import { PODS, type PodSpec } from "../../model/types/pod.ts";
 import { nameOf } from "../shared/access-model.ts";
 import { attempt, type Write } from "./admission.ts";
-import type { HeldIdentity } from "./held-permissions.ts";
+import type { ClusterIndex } from "./cluster-index.ts";
+import { type HeldIdentity, rightsTest } from "./held-permissions.ts";
 import { check, isNotNode, mayCreate, type SearchState, type Technique, UPDATE_VERBS } from "./move.ts";
 import { WORKLOADS } from "./pods.ts";
+import { judgeOf } from "./policies/judge.ts";
+import type { Changeable } from "./policies/request.ts";
+import { ANYBODY } from "./policies/senders.ts";
 import type { Need, StepKind } from "./steps.ts";
 
 /** One way to have a pod made. */
@@ -74,7 +80,7 @@ export function makePod(
 ): Technique | undefined {
   return firstOf(makers, (maker): Technique | undefined => {
     const step = kind ?? maker.kind;
-    const variations = (): Iterable<Write[]> => variationsOf(maker, specs);
+    const variations = (): Iterable<Write[]> => variationsOf(maker, worthTrying(state, maker.namespace, specs));
     const needs = attempt(state, { kind: step, authorize: maker.authorize, variations });
     const assumes =
       maker.resource === PODS ? "a kubelet runs the pod" : "a controller makes the pod, and a kubelet runs it";
@@ -82,8 +88,48 @@ export function makePod(
   });
 }
 
+const REMOVES_POLICIES = rightsTest(
+  [ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS].map((resource) => ({
+    verbs: ["delete", "deletecollection", ...UPDATE_VERBS],
+    resource,
+  })),
+);
+const CHANGES_NAMESPACES = rightsTest(
+  ["", "/status", "/finalize"].map((part) => ({ verbs: ["delete", ...UPDATE_VERBS], resource: NAMESPACES + part })),
+);
+const worthTryingCache = memoized((_: ClusterIndex) =>
+  memoized((_: readonly PodSpec[]) => new Map<string, PodSpec[]>()),
+);
+
+/**
+ * Leaves out the specs whose pod a policy refuses whoever makes it, but for one that shows each such policy. A strict
+ * policy would otherwise judge hundreds of specs for each kind of workload, in each round of each search.
+ */
+function* worthTrying(
+  { cluster, permissions }: SearchState,
+  namespace: string,
+  specs: readonly PodSpec[],
+): Iterable<PodSpec> {
+  yield* specs.slice(0, 1);
+  if (specs.length === 1) return;
+  if (permissions.namespacesWhere(REMOVES_POLICIES).size > 0) return yield* specs.slice(1);
+  const changeable: Changeable[] = ["parameters"];
+  if (permissions.namespacesWhere(CHANGES_NAMESPACES).size > 0) changeable.push("namespace");
+  const [known, key] = [worthTryingCache(cluster)(specs), `${changeable} ${namespace}`];
+  const [judge, shown] = [judgeOf(cluster.model), new Set<object>()];
+  const rest =
+    known.get(key) ??
+    specs.slice(1).filter((spec) => {
+      const write: Write = { operation: "CREATE", resource: PODS, namespace, object: objectWith(PODS, spec) };
+      const refusing = judge.concerned(write).policies.find((each) => judge.refuses(each, write, ANYBODY, changeable));
+      return !refusing || shown.size < shown.add(refusing).size;
+    });
+  known.set(key, rest);
+  yield* rest;
+}
+
 /** The first mostly passes, so the others are not built before they are needed. */
-function* variationsOf(maker: PodMaker, specs: readonly PodSpec[]): Iterable<Write[]> {
+function* variationsOf(maker: PodMaker, specs: Iterable<PodSpec>): Iterable<Write[]> {
   for (const spec of specs) yield writesFor(maker, spec);
 }
 

@@ -226,6 +226,14 @@ describe("admission", () => {
     },
   );
 
+  test("whoever removes the policy has every variation again", () => {
+    const removing = (name) =>
+      may(null, rule("delete", "validatingadmissionpolicybindings.admissionregistration.k8s.io", name));
+    const gets = (name) =>
+      asAlice(may("shop", rule("create", "pods")), removing(name), policy(...all)).claims.includes(ROOT);
+    expect([gets("safe"), gets("other")]).toEqual([true, false]);
+  });
+
   test("a stored pod whose security context was not kept is not taken to break its level", () => {
     const objects = [
       shopAt("restricted"),
