@@ -4,11 +4,12 @@
 import type { ObjectName } from "../../../authz/evidence.ts";
 import { firstOf } from "../../../base/collections.ts";
 import type { Role } from "../../../model/types/rbac.ts";
+import { objectText } from "../../shared/rule-text.ts";
 import type { Check } from "../held-permissions.ts";
 import { check, type Move, mayCreate, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
-import type { Need } from "../steps.ts";
+import type { Need, StepKind } from "../steps.ts";
 import { bindingsIn, mayBind, resourceOf, roleRefTo } from "./bind.ts";
-import { attemptCreate, attemptUpdate } from "./writes.ts";
+import { attemptCreate, attemptDelete, attemptUpdate } from "./writes.ts";
 
 /** The name for a role, where any will do. */
 const NEW_ROLE = "new-role";
@@ -87,10 +88,26 @@ function bindThenEscalate(state: SearchState, namespace: string, named: ObjectNa
 
 /** Checks whether any rules at all can be written into the role, creating it if it does not exist. */
 function mayWriteAnyRules(state: SearchState, role: ObjectName): Need[] | undefined {
-  if (state.cluster.model.find(role)) return mayEscalateExisting(state, role);
-  const atOnce = mayCreateRole(state, role, (name) => [escalateCheck({ ...role, name })]);
+  const create = (): Need[] | undefined => mayCreateRole(state, role, (name) => [escalateCheck({ ...role, name })]);
+  if (state.cluster.model.find(role))
+    return mayEscalateExisting(state, role) ?? mayReplaceRole(state, "escalate", role, create);
+  const atOnce = create();
   const filling = atOnce ? undefined : mayEscalateExisting(state, role);
   return atOnce ?? (filling && allAllowed(mayCreateRole(state, role), filling));
+}
+
+/** Deletes a role and creates it anew, which its bindings outlast. The creation cannot rest on that very role. */
+export function mayReplaceRole(
+  state: SearchState,
+  kind: StepKind,
+  role: ObjectName,
+  create: () => Need[] | undefined,
+): Need[] | undefined {
+  const deletion = attemptDelete(state, kind, role, resourceOf(role));
+  const creation = deletion && create();
+  const isLost = ({ evidence }: Need): boolean =>
+    evidence.by === "rbac" && objectText(evidence.role) === objectText(role);
+  return creation?.some(isLost) ? undefined : allAllowed(deletion, creation);
 }
 
 function mayCreateRole(state: SearchState, role: ObjectName, also?: (name: string) => Check[]): Need[] | undefined {

@@ -11,11 +11,13 @@ import { PODS } from "../../../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES, type Role } from "../../../model/types/rbac.ts";
 import { ANONYMOUS } from "../../../model/users.ts";
 import { nameOf, roleOf } from "../../shared/access-model.ts";
+import { objectText } from "../../shared/rule-text.ts";
 import { type BoundRules, type HeldIdentity, rightsTest, type VerbsOnResource } from "../held-permissions.ts";
 import { check, identityGain, isNotNode, type Move, mayCreate, type SearchState, UPDATE_VERBS } from "../move.ts";
 import { WORKLOADS } from "../pods.ts";
 import type { Need } from "../steps.ts";
 import { bindingsIn, resourceOf, roleRefTo } from "./bind.ts";
+import { mayReplaceRole } from "./escalate.ts";
 import { attemptCreate, attemptUpdate } from "./writes.ts";
 
 const KIND = "pass-rights";
@@ -137,7 +139,7 @@ function isOfUse(state: SearchState, held: Unshared, receiver: HeldIdentity, los
   if (wanted.length === 0) return false;
   const kept = state.permissions
     .boundTo(receiver)
-    .filter(({ role }) => !lost || JSON.stringify(role) !== JSON.stringify(lost));
+    .filter(({ role }) => !lost || !role || objectText(role) !== objectText(lost));
   return wanted.some((test) => kept.some(({ rules }) => test(rules)));
 }
 
@@ -159,9 +161,10 @@ function mayAggregate(state: SearchState, by: (identity: HeldIdentity) => boolea
 /** A binding may name a role that does not exist yet. */
 function mayWrite(state: SearchState, role: ObjectName, by: (identity: HeldIdentity) => boolean): Need[] | undefined {
   const request = { resource: resourceOf(role), by };
-  return state.cluster.model.find(role)
-    ? attemptUpdate(state, KIND, role, request)
-    : attemptCreate(state, KIND, { ...request, namespace: role.namespace, name: role.name });
+  const create = (): Need[] | undefined =>
+    attemptCreate(state, KIND, { ...request, namespace: role.namespace, name: role.name });
+  if (!state.cluster.model.find(role)) return create();
+  return attemptUpdate(state, KIND, role, request) ?? mayReplaceRole(state, KIND, role, create);
 }
 
 function holderTest({ identities }: BoundRules): (identity: HeldIdentity) => boolean {

@@ -119,6 +119,21 @@ export function roleSteps(scene) {
     expect([miss.claims, (await miss.alice.get(PRIZE)).code]).toEqual([[], 403]);
   });
 
+  test("escalate: a bound role that is deleted and made anew, unless the right to make it goes with it", async () => {
+    const deleting = (name) =>
+      scene([SPARE, grant(ALICE, null, rbac("create escalate", "clusterroles"), rbac("delete", "clusterroles", name))]);
+    const replace = async ({ alice, settle }, name) => {
+      await must(alice.delete(pathOf(role(null, name))));
+      await settle();
+      return (await post(alice, role(null, name, ALL))).code;
+    };
+    const hit = await deleting("spare");
+    expect([hit.claims, await replace(hit, "spare")]).toEqual([["escalate: every right in the cluster"], 201]);
+    expect((await until(() => hit.alice.get(PRIZE))).code).toBe(200);
+    const miss = await deleting("of-alice");
+    expect([miss.claims, await replace(miss, "of-alice")]).toEqual([[], 403]);
+  });
+
   test("pass-rights: by a new binding", async () => {
     const hit = await scene([GETS_HELPER, grant(ALICE, null, CREATES), grant(HELPER, null, BINDS)]);
     expect(kindsOf(hit)).toEqual(OVER_PASSING);
