@@ -46,6 +46,7 @@ describe("blind spots", () => {
     "eks.json": JSON.stringify({
       apiVersion: "snapshot.kubevouch.io/v1",
       kind: "Snapshot",
+      content: 2,
       kubeVersion: "1.36",
       distribution: "EKS",
       unread: [],
