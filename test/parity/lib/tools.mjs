@@ -28,6 +28,7 @@ const PROGRAMS = new Map([
   ["zsh", { ask: ["--version"], fits: atLeast(5, 1) }],
   ["curl", { ask: ["--version"], fits: atLeast(7, 0) }],
   ["dot", { ask: ["-V"], fits: atLeast(2, 40), stream: "stderr" }],
+  ["actionlint", { ask: ["-version"], fits: atLeast(1, 7) }],
   ["prlimit", { ask: ["--version"], fits: atLeast(2, 21) }],
   ["chromium", { ask: ["--version"], fits: atLeast(123, 0), aliases: ["chromium-browser", "google-chrome"] }],
 ]);
