@@ -3,6 +3,7 @@ import { isJsonObject } from "../../base/json.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import { blindSpotAt } from "../inventory/blind-spots.ts";
 import type { BlindSpot } from "../inventory/inventory.ts";
+import { isSnapshot } from "../inventory/snapshot.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { contentOf, describeObject, fieldAt, groupKind, listAt, someValue, textAt, textsAt } from "./fields.ts";
 import { whatItInstalls } from "./installers.ts";
@@ -26,7 +27,7 @@ export function isGitOpsObject(value: unknown): boolean {
 
 /** `all` is searched for the ConfigMaps and Secrets that the object names, since they may hold what it installs. */
 export function unknownKindSpot(manifest: Manifest, all: readonly Manifest[]): BlindSpot | undefined {
-  const does = whatItDoes(manifest.object);
+  const does = isSnapshot(manifest) ? undefined : whatItDoes(manifest.object);
   return does === undefined ? undefined : carrierSpot(manifest, does, all);
 }
 
