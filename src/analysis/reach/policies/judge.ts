@@ -22,7 +22,7 @@ import { type EnforcedPolicy, enforcedPolicies, programsOf } from "./enforced.ts
 import { concerns, surelyMatches } from "./matching.ts";
 import { bindParameter, findParameters } from "./parameters.ts";
 import { type Changeable, KnownRequest } from "./request.ts";
-import { resolveResource, type Write, type WrittenResource } from "./write.ts";
+import { resolveResource, type Write, type WrittenResource, withoutNewRoleName } from "./write.ts";
 
 /** Who sends a write. */
 export interface Sender {
@@ -79,7 +79,12 @@ export class Judge {
     const cached = this.#verdicts.get(key);
     if (cached !== undefined) return cached;
     let dependsOnSender = false;
-    const request = new KnownRequest(this.#model, write, this.concerned(write).target, changeable);
+    const request = new KnownRequest(
+      this.#model,
+      withoutNewRoleName(this.#model, write),
+      this.concerned(write).target,
+      changeable,
+    );
     const verdict = this.#decide(enforced, request, () => {
       dependsOnSender = true;
       return sender;

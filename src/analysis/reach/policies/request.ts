@@ -1,5 +1,6 @@
 // What is known of a write when a policy sees it, as labels for its selectors and as variables for its expressions.
-import { isJsonObject, type JsonObject, own } from "../../../base/json.ts";
+import { memoized } from "../../../base/collections.ts";
+import { isJsonObject, type JsonObject } from "../../../base/json.ts";
 import { openList, openMap, UNKNOWN } from "../../../cel/index.ts";
 import { apiVersionOf, type KubeObject, type StringMap } from "../../../model/objects.ts";
 import { NAMESPACES } from "../../../model/types/core.ts";
@@ -20,6 +21,10 @@ const NAME_LABEL = "kubernetes.io/metadata.name";
 const MAP_FIELDS = new Set(["labels", "annotations", "data", "nodeSelector", "matchLabels"]);
 /** A server drops most zero values, but not these. */
 const KEEPS_ZERO = new Set(["runAsUser", "runAsGroup", "runAsNonRoot", "automountServiceAccountToken"]);
+/** The items of these lists have names that only tie them to each other, so the attacker picks them. */
+const NAMED_FREELY = new Set(["volumes", "volumeMounts", "containers", "initContainers", "ephemeralContainers"]);
+
+const namespacesOf = memoized((model: AccessModel) => new Set(model.namespaces()));
 
 export class KnownRequest {
   readonly write: Write;
@@ -38,7 +43,12 @@ export class KnownRequest {
     this.changeable = changeable;
     this.name = nameOfWrite(write);
     if (target.id === NAMESPACES) this.namespace = write.operation === "CREATE" ? undefined : this.name;
-    else this.namespace = target.namespaced ? write.namespace || undefined : "";
+    else
+      this.namespace = target.namespaced
+        ? namespacesOf(model).has(write.namespace)
+          ? write.namespace
+          : undefined
+        : "";
   }
 
   /** Those of the object and of the old object, as far as the request has them. */
@@ -91,8 +101,8 @@ export class KnownRequest {
       name: this.name ?? UNKNOWN,
       ...(this.namespace !== "" && { namespace: this.namespace ?? UNKNOWN }),
       operation: this.write.operation,
-      // A dry run changes nothing, but a delete returns the object all the same.
-      dryRun: this.write.operation === "DELETE" ? UNKNOWN : false,
+      // A step that writes nothing in particular is after the response, which a dry run also has.
+      dryRun: this.write.object || this.write.operation === "CONNECT" ? false : UNKNOWN,
       options: UNKNOWN,
     };
   }
@@ -144,11 +154,11 @@ function bindPart(value: unknown, field: string): unknown {
   if (Array.isArray(value)) return value.length === 0 ? UNKNOWN : openList(value.map((item) => bindPart(item, field)));
   if (!isJsonObject(value))
     return value || (KEEPS_ZERO.has(field) && (value === 0 || value === false)) ? value : UNKNOWN;
-  const given = Object.keys(value).filter((key) => value[key] !== undefined);
+  const given = Object.entries(value).filter(
+    ([key, each]) => each !== undefined && !(key === "name" && NAMED_FREELY.has(field)),
+  );
   if (MAP_FIELDS.has(field) && given.length === 0) return UNKNOWN;
+  const fields = bindFields(Object.fromEntries(given));
   // A volume has one source only, so a policy that lists the allowed sources refuses every other.
-  const isVolume = field === "volumes" && given.some((key) => key !== "name");
-  return isVolume
-    ? { ...bindFields(Object.fromEntries(given.map((key) => [key, own(value, key)]))), name: value.name || UNKNOWN }
-    : openMap(bindFields(value));
+  return field === "volumes" && given.length > 0 ? { ...fields, name: UNKNOWN } : openMap(fields);
 }

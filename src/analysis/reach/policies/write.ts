@@ -1,5 +1,6 @@
 // A request as a step describes it, and what the API's types say about it.
 import type { GroupVersionKind, KubeObject } from "../../../model/objects.ts";
+import { CLUSTER_ROLES, ROLES, type RoleBinding } from "../../../model/types/rbac.ts";
 import type { AccessModel } from "../../shared/access-model.ts";
 
 /** One request that admission sees. */
@@ -56,4 +57,16 @@ export function resolveResource(model: AccessModel, write: Write): WrittenResour
 /** Undefined where the attacker picks it. */
 export function nameOfWrite({ name, oldObject }: Write): string | undefined {
   return (name ?? oldObject?.metadata.name) || undefined;
+}
+
+/** A role that the sources do not have is one that the attacker makes, under a name that suits the policies. */
+export function withoutNewRoleName(model: AccessModel, write: Write): Write {
+  const { operation, resource, namespace, oldObject } = write;
+  if (operation === "UPDATE" && !oldObject && (resource === ROLES || resource === CLUSTER_ROLES))
+    return { ...write, name: undefined };
+  const { roleRef } = (write.object ?? {}) as Partial<RoleBinding>;
+  const { kind = "", name = "" } = roleRef ?? {};
+  if (!roleRef || model.find({ kind, name, namespace: kind === "Role" ? namespace : "" })) return write;
+  const object: Partial<RoleBinding> = { ...write.object, roleRef: { ...roleRef, name: undefined } };
+  return { ...write, object };
 }
