@@ -43,7 +43,7 @@ function notesOf({ steps, path, closed, notFollowed }: ReachAnswer, unjudged: re
     (risk) => `${risk.allows} (${risk.rights.length > 0 ? resourcesText(risk.rights) : objectsText(risk)})`,
   );
   return [
-    ...noteSection("Dashed arrows assume, and the others are proved by request", [...assumptions.keys()]),
+    ...noteSection("Solid steps are proved by request. Dashed ones assume", [...assumptions.keys()]),
     ...noteSection("Closed by admission", closedTexts(closed)),
     ...noteSection("Not followed. It can also", risks, Infinity),
     ...(unjudged.length > 0 ? [unjudgedText(unjudged)] : []),
@@ -148,7 +148,9 @@ function linksOf({ kind, through }: Step, { evidence }: Need): readonly ObjectNa
   return kind === "node-token" && through ? [through] : evidence.chain.slice(0, -1);
 }
 
-function linkLabel({ kind }: ObjectName): string {
+function linkLabel(link: ObjectName): string {
+  const { kind } = link;
   if (kind === "Pod") return "runs";
+  if (objectLabel(link).family === "workload") return "can run";
   return kind === "Role" || kind === "ClusterRole" ? "has" : "uses";
 }

@@ -16,6 +16,7 @@ import { ClusterIndex } from "./cluster-index.ts";
 import type { ApplyingController } from "./controllers.ts";
 import type { SearchState } from "./move.ts";
 import { findPods, startInPod } from "./moves/own-pods.ts";
+import type { IndexedPod } from "./pods.ts";
 import { findNotFollowed, type NotFollowed } from "./rights/index.ts";
 import {
   assumptionsIn,
@@ -65,7 +66,16 @@ export function searchReach(cluster: ClusterIndex, start: ReachStart): ReachAnsw
   // A proved way wins over one that needs an assumption, however much longer it is.
   const isAssumed = assumptionsIn(bestWay(search.steps, search.ends) ?? []) > 0;
   const proved = isAssumed ? new Search(cluster, from, { isGoal, provedOnly: true }).run() : undefined;
-  return { ...asked, ...buildAnswer(proved?.ends.length ? proved : search) };
+  const best = proved?.ends.length ? proved : search;
+  return { ...asked, ...buildAnswer(best), notFollowed: findNotFollowed(best.state, podsAtStart(cluster, start)) };
+}
+
+/** A ServiceAccount's credential is stolen in one of its pods. */
+function podsAtStart(cluster: ClusterIndex, start: ReachStart): IndexedPod[] {
+  if ("pod" in start) return findPods(cluster, start.pod);
+  const { subject } = start;
+  if (subject.kind !== "ServiceAccount") return [];
+  return (cluster.podsByNamespace.get(subject.namespace) ?? []).filter((pod) => pod.serviceAccount === subject.name);
 }
 
 function resolveStart(
@@ -84,7 +94,7 @@ function resolveStart(
 }
 
 /** Picks the best way, drops the auxiliary steps that nothing builds on, and numbers the rest anew. */
-function buildAnswer({ steps, ends, auxiliary, state }: Search): Omit<ReachAnswer, "subject"> {
+function buildAnswer({ steps, ends, auxiliary, state }: Search): Omit<Reach, "subject"> {
   const way = new Set(bestWay(steps, ends));
   const kept = withPrerequisites(steps, [...way, ...steps.filter((step) => !auxiliary.has(step))]);
   return {
@@ -92,7 +102,6 @@ function buildAnswer({ steps, ends, auxiliary, state }: Search): Omit<ReachAnswe
     path: kept.flatMap((step, index) => (way.has(step) ? index + 1 : [])),
     steps: renumbered(kept),
     closed: ends.length > 0 ? [] : stillClosed(state),
-    notFollowed: findNotFollowed(state),
   };
 }
 

@@ -64,11 +64,11 @@ function dotLines(
       const mark = arrow.marked ? `, color="${DANGER}", penwidth=2.5, weight=10` : "";
       return `  ${arrow.from} -> ${arrow.to} [label=${dotLabel([arrowText(arrow)])}${mark}${arrow.assumed ? ", style=dashed" : ""}]`;
     }),
-    ...(notes.length > 0 ? [`  notes [shape=note, style=solid, label=${dotNotes(notes)}]`] : []),
     ...frames.map(
       ({ title, ids }, index) =>
         `  subgraph cluster_${index} { label=${dotLabel([title])}; fontname=Helvetica; ${ids.join("; ")} }`,
     ),
+    ...(notes.length > 0 ? [`  graph [labeljust=l, fontname=Helvetica, fontsize=10, label=${dotNotes(notes)}]`] : []),
     ...comments.map((comment) => `  // ${comment}`),
     "}",
   ];

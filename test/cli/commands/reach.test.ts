@@ -77,7 +77,7 @@ test("a right that is not followed is named with its evidence, in every form, an
     unjudgedPolicies: [],
   });
   for (const format of ["dot", "mermaid"])
-    expect(run(objects, "alice", "-o", format).stdout).toMatch(/notes.*port-forward/);
+    expect(run(objects, "alice", "-o", format).stdout).toMatch(/Not followed.*port-forward/);
   expect(run([], "alice").stdout).toContain("It gets no Secret, identity or further right.");
 });
 

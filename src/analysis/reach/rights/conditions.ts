@@ -5,7 +5,6 @@ import { podReferences } from "../../../model/pod-references.ts";
 import { CONFIG_MAPS, SECRETS, type ServiceAccount } from "../../../model/types/core.ts";
 import { CLOUD_ROLE_ANNOTATIONS } from "../../../sources/inventory/allow-list.ts";
 import { subjectText } from "../../shared/subjects.ts";
-import type { ClusterIndex } from "../cluster-index.ts";
 import { rightsTest } from "../held-permissions.ts";
 import { findHostAccess } from "../host-access.ts";
 import { hostsOf } from "../hosts.ts";
@@ -58,6 +57,12 @@ export const CONDITIONS: Partial<Record<RiskKind, Condition>> = {
       };
       return names.some((name) => READ_VERBS.some((verb) => mayRead(verb, name)));
     }),
+  "shared-host": (state, { names }, namespace) => {
+    const entered = podsIn(state, namespace).filter(
+      ({ name = "", running }) => running && (names?.includes(name) ?? true),
+    );
+    return orUndefined(podsSharingHost(state, entered));
+  },
   // Where the other half was there, the search has taken the step.
   "half-a-way": ({ permissions }, { resource }, namespace) => {
     const isFollowed =
@@ -72,19 +77,31 @@ export function hasCloudRole(account: ServiceAccount | undefined): boolean {
   return CLOUD_ROLE_ANNOTATIONS.some((key) => account?.metadata.annotations?.[key]);
 }
 
+/** Those of the pods that have something of a node on which the search has not got root. */
+export function podsSharingHost(state: SearchState, pods: readonly IndexedPod[]): ObjectName[] {
+  return pods.filter((pod) => sharesHost(state, pod)).map(({ object }) => object);
+}
+
 function strongerPods(
   state: SearchState,
   namespace: string,
   isAffected: (pod: IndexedPod) => boolean,
 ): ObjectName[] | undefined {
-  const { podsByNamespace } = state.cluster;
-  const pods = namespace === "" ? [...podsByNamespace.values()].flat() : (podsByNamespace.get(namespace) ?? []);
-  const found = pods.filter((pod) => isStronger(state, pod) && isAffected(pod));
-  return found.length > 0 ? found.map(({ object }) => object) : undefined;
+  const found = podsIn(state, namespace).filter((pod) => isStronger(state, pod) && isAffected(pod));
+  return orUndefined(found.map(({ object }) => object));
+}
+
+function podsIn({ cluster: { podsByNamespace } }: SearchState, namespace: string): readonly IndexedPod[] {
+  return namespace === "" ? [...podsByNamespace.values()].flat() : (podsByNamespace.get(namespace) ?? []);
+}
+
+function orUndefined(objects: ObjectName[]): ObjectName[] | undefined {
+  return objects.length > 0 ? objects : undefined;
 }
 
 /** Whether a pod has something that the search has not gained: an account with rights, a Secret, or its node. */
-function isStronger({ cluster, gains }: SearchState, target: IndexedPod): boolean {
+function isStronger(state: SearchState, target: IndexedPod): boolean {
+  const { cluster, gains } = state;
   const {
     pod,
     object: { namespace },
@@ -97,14 +114,19 @@ function isStronger({ cluster, gains }: SearchState, target: IndexedPod): boolea
     hasCloudRole(cluster.serviceAccount(namespace, serviceAccount));
   return (
     (hasRights && gains.stepOf(account) === undefined) ||
-    (touchesHost(cluster, target) && [...hostsOf(cluster).nodesOf(target)].some((node) => !gains.nodes.has(node))) ||
+    sharesHost(state, target) ||
     [...podReferences(pod)].some(
       ({ resource, name }) => resource === SECRETS && gains.stepOf({ kind: "secrets", namespace, name }) === undefined,
     )
   );
 }
 
-function touchesHost(cluster: ClusterIndex, { pod, object: { namespace } }: IndexedPod): boolean {
-  const { spec = {} } = pod;
-  return Boolean(spec.hostNetwork) || findHostAccess(cluster, { namespace, spec }, everyContainer(pod)).size > 0;
+function sharesHost({ cluster, gains }: SearchState, target: IndexedPod): boolean {
+  const { spec = {} } = target.pod;
+  const isShared =
+    spec.hostNetwork ||
+    spec.hostIPC ||
+    spec.volumes?.some(({ hostPath }) => hostPath) ||
+    findHostAccess(cluster, { namespace: target.object.namespace, spec }, everyContainer(target.pod)).size > 0;
+  return Boolean(isShared) && [...hostsOf(cluster).nodesOf(target)].some((node) => !gains.nodes.has(node));
 }

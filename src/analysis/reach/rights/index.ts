@@ -11,8 +11,9 @@ import type { Subject } from "../../shared/subjects.ts";
 import type { BoundRules, HeldIdentity } from "../held-permissions.ts";
 import { hostsOf } from "../hosts.ts";
 import { check, type SearchState, UPDATE_VERBS } from "../move.ts";
+import type { IndexedPod } from "../pods.ts";
 import type { RightsGain } from "../steps.ts";
-import { CONDITIONS, hasCloudRole } from "./conditions.ts";
+import { CONDITIONS, hasCloudRole, podsSharingHost } from "./conditions.ts";
 import { dangerousRightsOf, type GrantedRight, splitResource } from "./granted.ts";
 import { RISKS, type RiskKind } from "./risks.ts";
 
@@ -40,9 +41,9 @@ const STREAMS = ["pods/exec", "pods/attach", "pods/portforward"];
 
 /**
  * Only what a binding or a step gives is listed, which leaves out what the Node authorizer gives every node. A search
- * that ends at cluster-admin has nothing left to list.
+ * that ends at cluster-admin has nothing left to list. `ownPods` are those in which the search started.
  */
-export function findNotFollowed(state: SearchState): NotFollowed[] {
+export function findNotFollowed(state: SearchState, ownPods: readonly IndexedPod[] = []): NotFollowed[] {
   const everywhere = state.permissions.boundRulesIn("");
   const identities = [...new Set(everywhere.flatMap((bound) => bound.identities))];
   const isAdmin = everywhere.some(({ rules }) => coversEverything(rules));
@@ -50,7 +51,8 @@ export function findNotFollowed(state: SearchState): NotFollowed[] {
   const rights = new Map<RiskKind, HeldRight[]>();
   const objects = new Map<RiskKind, ObjectName[]>([
     ["node-machine", [...state.gains.nodes.keys()].map((name) => ({ kind: "Node", namespace: "", name }))],
-    ["cloud-role", accountsWithCloudRoles(state, identities)],
+    ["cloud-role", accountsWithCloudRoles(state, identities, ownPods)],
+    ["shared-host", podsSharingHost(state, ownPods)],
   ]);
   for (const { risk, right, affected } of heldRights(state)) {
     append(rights, risk, right);
@@ -155,14 +157,18 @@ function canBeSent({ cluster: { model } }: SearchState, { verb, resource, namesp
   return true;
 }
 
-/** A node asks for its pods' tokens with the cloud's audience, even where it gets none for the API server. */
-function accountsWithCloudRoles({ cluster }: SearchState, identities: readonly HeldIdentity[]): ObjectName[] {
+/** A pod, and so its node, gets a token with the cloud's audience even where it gets none for the API server. */
+function accountsWithCloudRoles(
+  { cluster }: SearchState,
+  identities: readonly HeldIdentity[],
+  ownPods: readonly IndexedPod[],
+): ObjectName[] {
   const accounts = identities.flatMap(({ user, impersonated }) =>
     impersonated ? [] : (parseServiceAccountUsername(user.username) ?? []),
   );
   const nodes = identities.flatMap(({ user }) => nodeNameOf(user) ?? []);
-  for (const [{ object, serviceAccount }] of hostsOf(cluster).podsOn(nodes))
-    accounts.push({ namespace: object.namespace, name: serviceAccount });
+  const pods = [...ownPods, ...Array.from(hostsOf(cluster).podsOn(nodes), ([pod]) => pod)];
+  for (const { object, serviceAccount } of pods) accounts.push({ namespace: object.namespace, name: serviceAccount });
   return accounts
     .filter(({ namespace, name }) => hasCloudRole(cluster.serviceAccount(namespace, name)))
     .map((account) => ({ kind: "ServiceAccount", ...account }));

@@ -4,6 +4,7 @@
 export const RISKS = {
   "node-machine": "use a node's machine: its cloud role, its network, and every pod that lands there later",
   "cloud-role": "act in the cloud, with the role of a ServiceAccount",
+  "shared-host": "use what a pod shares with its node, such as its network, its IPC or a folder",
   "system-config": "change the cluster's own configuration, such as coredns, kube-proxy, aws-auth or bootstrap tokens",
   "mounted-config": "change a ConfigMap or Secret that a stronger pod mounts, and so perhaps what it runs",
   "watched-config": "change a ConfigMap that a stronger pod may read through the API",
@@ -19,7 +20,7 @@ export const RISKS = {
   "node-objects": "draw pods to a node, drive them off one, or point the API server at another kubelet",
   scheduling: "choose where and how others' pods run, such as on a node that it holds",
   namespaces: "set the labels by which Pod Security, policies and NetworkPolicies select namespaces",
-  storage: "get at others' volumes and devices, or at the Secrets of a storage driver",
+  storage: "get at others' volumes and devices, a node's disk, or a storage driver's Secrets",
   "run-code": "run code in pods, with their network, their volumes and perhaps the node's cloud role",
   traffic: "redirect, expose or cut off traffic",
   connect: "reach any port of a pod or Service by port-forward or proxy, past NetworkPolicies",

@@ -72,7 +72,7 @@ const ROWS: readonly Row[] = [
 
   // Pods. Their labels and their address decide which Service sends them traffic.
   ["pods", { followed: PUT, harmless: READ, "run-code": PUT, traffic: PUT, disruption: DELETE }],
-  ["pods/exec pods/attach", { followed: CONNECT, "run-code": CONNECT }],
+  ["pods/exec pods/attach", { followed: CONNECT, "run-code": CONNECT, "shared-host": CONNECT }],
   ["pods/ephemeralcontainers", { followed: CHANGE, harmless: "get", "run-code": CHANGE }],
   ["pods/portforward", { connect: CONNECT }],
   ["pods/proxy services/proxy", { connect: HTTP }],

@@ -68,7 +68,7 @@ test.each([
 
 test("whoever holds just one dangerous right of the table is told of it, or becomes cluster-admin", () => {
   const always = CLASSIFIED_RIGHTS.filter(
-    (each) => !/^(followed|harmless|mounted-config|watched-config)$/.test(each.class),
+    (each) => !/^(followed|harmless|shared-host|mounted-config|watched-config)$/.test(each.class),
   );
   const rights = always.flatMap((each) => each.verbs.map((verb) => ({ ...each, verb })));
   const objects = rights.flatMap(({ verb, resource }, i) => {
@@ -154,6 +154,18 @@ test("a cloud role counts for whoever gets a token of its account, which imperso
   });
   expect(kindsOf([IN_THE_CLOUD, noToken], "node/n1")).toEqual(["cloud-role"]);
   expect(kindsOf([IN_THE_CLOUD, grant(ALICE, "shop", rule("impersonate", "serviceaccounts"))])).toEqual([]);
+});
+
+test("what a pod shares with its node counts for whoever is in the pod or can enter it", () => {
+  const web = (spec) => pod("shop", "web", { nodeName: "n1", serviceAccountName: "keeper", ...spec });
+  const enters = (name) => grant(ALICE, "shop", rule("create", "pods/exec", name));
+  expect(kindsOf([web({ hostNetwork: true })], "sa/shop/keeper")).toEqual(["shared-host"]);
+  expect(kindsOf([web({})], "sa/shop/keeper")).toEqual([]);
+  expect(kindsOf([web({ hostIPC: true }), enters("web")])).toEqual(["shared-host", "run-code"]);
+  expect(kindsOf([web({ hostIPC: true }), enters("other")])).toEqual(["run-code"]);
+  const model = modelOf([IN_THE_CLOUD, web({ hostNetwork: true, automountServiceAccountToken: false })]);
+  const { notFollowed } = reach(model, { pod: { namespace: "shop", name: "web" } });
+  expect(notFollowed.map(({ kind }) => kind)).toEqual(["cloud-role", "shared-host"]);
 });
 
 test("the API server's debug paths count, and its health checks do not", () => {
