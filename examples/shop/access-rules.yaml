@@ -8,4 +8,4 @@ rules:
       - { subject: group/platform-team, reason: runs the cluster }
       - { subject: sa/platform/gitops, reason: applies everything }
       - { subject: sa/ci/deployer, reason: rolls out the GitOps controller }
-      - { subject: node/*, reason: the GitOps controller may run on any of them }
+      - { subject: node/data-1, reason: runs the GitOps controller }

@@ -9,7 +9,7 @@ metadata: { name: web-2 }
 ---
 apiVersion: v1
 kind: Node
-metadata: { name: data-1 }
+metadata: { name: data-1, labels: { pool: data } }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -38,6 +38,7 @@ spec:
     metadata: { labels: { app: gitops } }
     spec:
       serviceAccountName: gitops
+      nodeSelector: { pool: data }
       containers: [{ name: gitops, image: example.com/gitops }]
 ---
 apiVersion: v1
