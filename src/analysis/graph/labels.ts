@@ -42,7 +42,10 @@ export function subjectLabel(subject: Subject): BoxLabel {
 }
 
 export function gainLabel(gain: Gain): BoxLabel {
-  if (gain.kind === "identity") return subjectLabel(gain.holder);
+  if (gain.kind === "identity") {
+    const label = subjectLabel(gain.holder);
+    return gain.constrained ? { ...label, place: `${label.place} for some requests`.trim() } : label;
+  }
   if (gain.kind === "node") {
     const node = { kind: "Node", namespace: "", name: gain.name };
     return { ...(gain.name ? objectLabel(node) : plainLabel({ ...node, name: "(unnamed)" })), kind: ROOT };

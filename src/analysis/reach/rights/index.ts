@@ -6,6 +6,7 @@ import type { Evidence, ObjectName } from "../../../authz/evidence.ts";
 import { append, firstOf } from "../../../base/collections.ts";
 import { MASTERS, nodeNameOf, parseServiceAccountUsername } from "../../../model/users.ts";
 import { coversEverything } from "../../shared/paths.ts";
+import { REQUEST_VERBS } from "../../shared/question.ts";
 import { isNamespaced } from "../../shared/resource-names.ts";
 import type { Subject } from "../../shared/subjects.ts";
 import type { BoundRules, HeldIdentity } from "../held-permissions.ts";
@@ -45,9 +46,12 @@ const STREAMS = ["pods/exec", "pods/attach", "pods/portforward"];
  */
 export function findNotFollowed(state: SearchState, ownPods: readonly IndexedPod[] = []): NotFollowed[] {
   const everywhere = state.permissions.boundRulesIn("");
-  const identities = [...new Set(everywhere.flatMap((bound) => bound.identities))];
-  const isAdmin = everywhere.some(({ rules }) => coversEverything(rules));
-  if (isAdmin || identities.some(({ user }) => user.groups.includes(MASTERS))) return [];
+  const { identities } = state.permissions;
+  const isWhole = ({ constrained }: HeldIdentity): boolean => !constrained;
+  const isAdmin =
+    everywhere.some((bound) => coversEverything(bound.rules) && bound.identities.some(isWhole)) ||
+    identities.some((identity) => isWhole(identity) && identity.user.groups.includes(MASTERS));
+  if (isAdmin) return [];
   const rights = new Map<RiskKind, HeldRight[]>();
   const objects = new Map<RiskKind, ObjectName[]>([
     ["node-machine", [...state.gains.nodes.keys()].map((name) => ({ kind: "Node", namespace: "", name }))],
@@ -71,10 +75,13 @@ function* heldRights(state: SearchState): Iterable<{ risk: RiskKind; right: Held
     for (const bound of permissions.boundRulesIn(namespace)) {
       for (const granted of dangerousRightsOf(bound.rules)) {
         const { risk, resource, names } = granted;
-        const keyOf = (verb: string, place = namespace, only = names ?? []): string =>
-          JSON.stringify([risk, resource, verb, place, only]);
+        const limit = JSON.stringify(names ?? []);
+        const keyOf = (verb: string, place = namespace, only = limit): string =>
+          `${risk} ${verb} ${resource} ${place} ${only}`;
         const isNew = (verb: string): boolean =>
-          !["", namespace].some((place) => seen.has(keyOf(verb, place, [])) || seen.has(keyOf(verb, place)));
+          !["", namespace].some(
+            (place) => seen.has(keyOf(verb, place, "[]")) || (names && seen.has(keyOf(verb, place))),
+          );
         const right = holderOf(state, bound, namespace, { ...granted, verbs: granted.verbs.filter(isNew) });
         if (!right) continue;
         for (const verb of right.verbs) seen.add(keyOf(verb));
@@ -132,6 +139,9 @@ function evidenceFor(
   request: Request,
 ): Evidence | { by: "step" } | undefined {
   const { verb, resource, namespace, name } = request;
+  // Under a constrained impersonation, what is only checked along with a request cannot be used alone.
+  const isRequest = REQUEST_VERBS.includes(verb) && !resource.startsWith("/") && !resource.endsWith("/nodeclient");
+  if (identity.constrained && !isRequest) return undefined;
   if (resource.startsWith("/")) {
     const verdict = state.cluster.model.decide({ user: identity.user, action: { verb, path: resource } });
     return verdict.decision === "allow" ? verdict.because : { by: "step" };

@@ -168,6 +168,20 @@ test("what a pod shares with its node counts for whoever is in the pod or can en
   expect(notFollowed.map(({ kind }) => kind)).toEqual(["cloud-role", "shared-host"]);
 });
 
+test("of an administrator who is impersonated for some requests, just those are listed", () => {
+  const objects = [
+    binding(null, "boss", role(null, "cluster-admin"), [{ kind: "User", name: "boss" }]),
+    grant(
+      ALICE,
+      null,
+      rule("impersonate:user-info", "users.authentication.k8s.io", "boss"),
+      rule("impersonate-on:user-info:patch", "services"),
+    ),
+  ];
+  expect(kindsOf(objects, "alice", "1.36")).toEqual(["impersonation", "traffic"]);
+  expect(kindsOf(objects, "alice", "1.35")).toEqual([]);
+});
+
 test("the API server's debug paths count, and its health checks do not", () => {
   const reading = (url) => kindsOf([grant(ALICE, null, { verbs: ["get"], nonResourceURLs: [url] })]);
   expect([reading("/logs/*"), reading("/metrics")]).toEqual([["server-debug"], []]);
