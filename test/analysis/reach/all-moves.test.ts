@@ -6,6 +6,7 @@ import { Gains } from "../../../src/analysis/reach/gains.ts";
 import { HeldPermissions } from "../../../src/analysis/reach/held-permissions.ts";
 import { identityGain } from "../../../src/analysis/reach/move.ts";
 import { impersonate } from "../../../src/analysis/reach/moves/impersonation.ts";
+import { mutateWrites } from "../../../src/analysis/reach/moves/mutation.ts";
 import { runHostPods } from "../../../src/analysis/reach/moves/new-host-pods.ts";
 import { randomModel } from "./random-clusters.ts";
 
@@ -27,7 +28,9 @@ test("no move is missed by trying each kind only where it is worth it", { timeou
       const tried = [...movesFrom(state)].filter(
         ({ kind }) => kind !== "certificate" && !kind.endsWith("bootstrap-token"),
       );
-      expect(JSON.stringify(tried)).toBe(JSON.stringify([...everywhere, ...toNodes, ...impersonate(state)]));
+      expect(JSON.stringify(tried)).toBe(
+        JSON.stringify([...everywhere, ...toNodes, ...impersonate(state), ...mutateWrites(state)]),
+      );
     }
   });
   fc.assert(property, { seed: 11, numRuns: 60 });
