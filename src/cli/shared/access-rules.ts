@@ -104,6 +104,7 @@ function parseSubjectPattern(field: Field): string {
   const hint = meant && `${meant}/${name}` !== pattern ? `; did you mean ${JSON.stringify(`${meant}/${name}`)}?` : "";
   // As answers print a subject, it would be a user of that name.
   if (separator === " " && meant === kind.toLowerCase()) field.fail(`is not a subject${hint}`);
+  if (/^\*+$/.test(pattern)) field.fail("is not a subject; give user/*, group/*, sa/* or node/*");
   try {
     subjectMatcher(pattern);
     parseSubject(pattern.replace(/^(sa|serviceaccount)\/\*$/i, "$&/*").replaceAll("*", "x"));

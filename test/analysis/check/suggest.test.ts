@@ -53,8 +53,8 @@ describe("permissions", () => {
       SECRETS,
     );
     expect(ranked.map(({ ends, text }) => `${ends.length}: ${text}`)).toEqual([
-      '2: drop secrets from the rule "get, list on configmaps, secrets" of Role prod/reader',
-      '2: remove the rule "get, list on configmaps, secrets" from Role prod/reader',
+      "2: drop secrets from the rule (get, list on configmaps, secrets) of Role prod/reader",
+      "2: remove the rule (get, list on configmaps, secrets) from Role prod/reader",
       "1: remove User a from RoleBinding prod/readers",
       "1: remove User b from RoleBinding prod/readers",
     ]);
@@ -63,7 +63,7 @@ describe("permissions", () => {
 
   test("only the verb that opens the way is dropped", () => {
     const { together } = suggestFor([granted("prod", "r", user("a"), rule("get list create", "pods"))], SECRETS);
-    expect(together).toEqual(['drop create from the rule "get, list, create on pods" of Role prod/r']);
+    expect(together).toEqual(["drop create from the rule (get, list, create on pods) of Role prod/r"]);
   });
 
   test("two ways to one goal take two edits, and neither is offered alone", () => {
@@ -81,7 +81,7 @@ describe("permissions", () => {
     const extra = role("", "extra", [rule("get", "secrets")]);
     extra.metadata.labels = { "rbac.authorization.k8s.io/aggregate-to-view": "true" };
     const { singles } = suggestFor([bound("view"), extra], SECRETS);
-    expect(singles).toContain('remove the rule "get on secrets" from ClusterRole extra');
+    expect(singles).toContain("remove the rule (get on secrets) from ClusterRole extra");
   });
 
   test("the copy that a cluster keeps in an aggregating role goes with its source", () => {
@@ -93,7 +93,7 @@ describe("permissions", () => {
     };
     const users = binding("prod", "b", ["ClusterRole", "whole"], [user("a"), user("b")]);
     expect(suggestFor([part, whole, users], SECRETS).together).toEqual([
-      'remove the rule "get on secrets" from ClusterRole part',
+      "remove the rule (get on secrets) from ClusterRole part",
     ]);
   });
 
@@ -211,6 +211,18 @@ test("when the time is over, one more question proves what was found", () => {
     timedOut: true,
     ranked: [],
     remaining: [],
+  });
+});
+
+test("in a hurry, all the ways from a pod to its node are cut in one round", () => {
+  const agent = pod(
+    "agent",
+    { hostPID: true, volumes: [{ name: "host", hostPath: { path: "/" } }] },
+    { securityContext: { privileged: true }, volumeMounts: [{ name: "host", mountPath: "/h" }] },
+  );
+  expect(suggestFor([agent], rulesOf("node"), { timeLimit: 0 })).toMatchObject({
+    timedOut: true,
+    set: { remaining: [] },
   });
 });
 

@@ -67,7 +67,7 @@ test.each([
   ["group/sre", "grop/sre", '9: rules[0].allowed[0].subject "grop/sre" is not a subject; did you mean "group/sre"?'],
   ["group/sre", "Group sre", 'is not a subject; did you mean "group/sre"?'],
   ["sa/monitoring/*", "sa/web", '10: rules[0].allowed[1].subject "sa/web" is not a subject; give user/NAME'],
-  ["sa/monitoring/*", '"*"', '10: rules[0].allowed[1].subject "*" is not a subject; give user/NAME'],
+  ["sa/monitoring/*", '"*"', '10: rules[0].allowed[1].subject "*" is not a subject; give user/*'],
   ["subject: sa/monitoring/*", "group/dev", '10: rules[0].allowed[1] "group/dev" must be a map'],
   ["2027-06-30", "2027-06-31", '9: rules[0].allowed[0].until "2027-06-31" must be a day of the calendar'],
   ["2027-06-30", "2027-13-01", "must be a day of the calendar"],

@@ -106,7 +106,7 @@ function* grantEdits(original: AccessModel, model: AccessModel, evidence: RbacEv
   const resources = used(rule.resources, use.resources);
   if (resources.length > 0) yield { edit: { ...base, resources }, size: holders * sizeOfRule({ ...rule, resources }) };
   const exact = used(rule.verbs, use.verbs);
-  const alike = rule.verbs?.filter((verb) => exact.some((each) => isRead(each) === isRead(verb))) ?? [];
+  const alike = rule.verbs?.filter((verb) => exact.some((each) => areAlike(each, verb, use))) ?? [];
   for (const verbs of alike.length > exact.length ? [exact, alike] : [exact]) {
     // Without any verb the rule is gone, as it is without its only resource.
     if (verbs.length === rule.verbs?.length && resources.length === rule.resources?.length) continue;
@@ -122,8 +122,10 @@ function used(entries: readonly string[] | null | undefined, words: readonly str
   return (entries ?? []).filter((entry) => words.some((word) => allows(entry, word)));
 }
 
-function isRead(verb: string): boolean {
-  return READ_VERBS.includes(verb);
+/** Reads are alike, and so are writes. But `get` opens a stream as `create` does, and most writes return a Secret. */
+function areAlike(verb: string, other: string, { resources }: Use): boolean {
+  const isAnyVerb = resources.some((resource) => /^secrets$|\/(?:exec|attach|proxy)$/.test(resource));
+  return isAnyVerb || READ_VERBS.includes(verb) === READ_VERBS.includes(other);
 }
 
 /** The API server puts such a subject back. One that was added to a default binding can be removed. */

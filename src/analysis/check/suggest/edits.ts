@@ -48,7 +48,7 @@ export function editText(edit: Edit): string {
   const object = objectText(edit.object);
   switch (edit.kind) {
     case "narrow-rule": {
-      const rule = `the rule "${ruleText(edit.rule)}"`;
+      const rule = `the rule (${ruleText(edit.rule)})`;
       if (isEmptyRule(narrowRule(edit.rule, edit))) return `remove ${rule} from ${object}`;
       return `drop ${[...edit.verbs, ...edit.resources].join(", ")} from ${rule} of ${object}`;
     }

@@ -9,6 +9,7 @@ import { grouped } from "../../../base/collections.ts";
 import type { AccessRequest } from "../../../model/attributes.ts";
 import type { Origin } from "../../../sources/inventory/inventory.ts";
 import type { AccessModel } from "../../shared/access-model.ts";
+import { objectText } from "../../shared/rule-text.ts";
 import type { CheckAnswer, RuleException, Violation } from "../rules.ts";
 import { type Candidate, findCandidates } from "./candidates.ts";
 import { applyEdits, type Edit, editText, mergeEdits } from "./edits.ts";
@@ -60,6 +61,12 @@ const MAX_TRIALS_IN_LATER_ROUNDS = 8;
 const MAX_RANKED = 10;
 /** The rest of the time is kept for the set. */
 const SHARE_OF_TIME_FOR_TRIALS = 0.4;
+const HOST_EDITS: readonly Edit["kind"][] = [
+  "drop-privileged",
+  "drop-capability",
+  "drop-host-namespace",
+  "drop-volume",
+];
 
 /** The cluster after some edits. */
 interface Outcome extends Answer {
@@ -97,11 +104,11 @@ class Suggester {
     const first = this.#tryCandidates(this.#start, MAX_TRIALS_IN_FIRST_ROUND);
     let outcome = this.#start;
     let made: Trial[] = [];
-    for (let chosen = cutEveryWay(first); chosen.length > 0; ) {
+    for (let chosen = this.#choose(first); chosen.length > 0; ) {
       made = [...made, ...chosen];
       outcome = this.#askWith(made.map(({ edit }) => edit));
       if (outcome.violations.length === 0 || !this.#hasTime()) break;
-      chosen = cutEveryWay(this.#tryCandidates(outcome, MAX_TRIALS_IN_LATER_ROUNDS));
+      chosen = this.#choose(this.#tryCandidates(outcome, MAX_TRIALS_IN_LATER_ROUNDS));
     }
     outcome = this.#withoutNeedlessEdits(outcome, made);
     const ranked = first
@@ -115,6 +122,10 @@ class Suggester {
     return { ranked: ranked.slice(0, MAX_RANKED), set, timedOut: this.#timedOut };
   }
 
+  #choose(trials: readonly Trial[]): Trial[] {
+    return cutEveryWay(trials, !this.#hasTime(SHARE_OF_TIME_FOR_TRIALS));
+  }
+
   #tryCandidates(from: Outcome, maxTrials: number): Trial[] {
     const made = new Set(from.edits.map((edit) => JSON.stringify(edit)));
     const untried = findCandidates(this.#start.model, from.model, from.violations)
@@ -126,7 +137,7 @@ class Suggester {
           harm: harmOf(candidate, { breaks, refusesPods: this.#harm.refusedPods(candidate.edit) }),
         };
       })
-      .sort(byKeys(({ harm, hits, size }) => [harm, -hits.size, size]));
+      .sort(byKeys(({ harm, isPartial, hits, size }) => [harm, Number(isPartial), -hits.size, size]));
     return untried.map((trial, index) => {
       if (index >= maxTrials || !this.#hasTime(SHARE_OF_TIME_FOR_TRIALS)) return trial;
       const effect = this.#effectOf(from, this.#askWith([...from.edits, trial.edit]));
@@ -138,7 +149,13 @@ class Suggester {
   #withoutNeedlessEdits(outcome: Outcome, made: readonly Trial[]): Outcome {
     let best = outcome;
     const left = new Set(keysOf(outcome.violations));
-    for (const { edit } of made.toSorted((a, b) => b.harm - a.harm)) {
+    const editsOnWay = grouped(
+      made.flatMap(({ hits }) => [...hits]),
+      (key) => key,
+    );
+    const isOnlyCut = (key: string): boolean => !left.has(key) && editsOnWay.get(key)?.length === 1;
+    for (const { edit, hits } of made.toSorted((a, b) => b.harm - a.harm)) {
+      if ([...hits].some(isOnlyCut)) continue;
       const others = best.edits.filter((each) => each !== edit);
       if (others.length > 0 && !this.#hasTime()) break;
       const without = others.length > 0 ? this.#askWith(others) : this.#start;
@@ -187,9 +204,9 @@ function harmOf({ hitsBystander }: Candidate, { breaks, refusesPods, takesAllowe
 
 /**
  * Picks edits until each violation is ended by one, or else has one on its shortest way. An edit that does harm is
- * picked only for a way on which there is no better one.
+ * picked only for a way on which there is no better one. In a hurry, wide edits are picked, which take fewer rounds.
  */
-function cutEveryWay(trials: readonly Trial[]): Trial[] {
+function cutEveryWay(trials: readonly Trial[], isInHurry: boolean): Trial[] {
   const chosen: Trial[] = [];
   const handled = new Set<string>();
   const pick = (trial: Trial, keys: Iterable<string>): void => {
@@ -204,10 +221,21 @@ function cutEveryWay(trials: readonly Trial[]): Trial[] {
   ).values()) {
     for (const trial of tier.sort(byKeys((each) => [-endsOf(each).length, each.size]))) pick(trial, endsOf(trial));
     for (const { hits } of chosen) for (const key of hits) handled.add(key);
-    const byPromise = byKeys<Trial>(({ isPartial, hits, size }) => [Number(isPartial), -hits.size, size]);
+    const byPromise = byKeys<Trial>(({ edit, isPartial, hits, size }) => [
+      Number(isPartial),
+      -hits.size,
+      Number(isInHurry && edit.kind !== "remove-subject"),
+      size,
+    ]);
     for (const trial of tier.sort(byPromise)) pick(trial, trial.hits);
   }
-  return chosen;
+  if (!isInHurry) return chosen;
+  // A pod that gets to its node often does so in several ways.
+  const isHostEdit = ({ edit }: Trial): boolean => HOST_EDITS.includes(edit.kind);
+  const pods = new Set(
+    chosen.filter((it) => isHostEdit(it) && !endsOf(it).length).map(({ edit }) => objectText(edit.object)),
+  );
+  return [...new Set([...chosen, ...trials.filter((it) => isHostEdit(it) && pods.has(objectText(it.edit.object)))])];
 }
 
 function keysOf(violations: readonly Violation[]): string[] {

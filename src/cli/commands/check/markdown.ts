@@ -7,6 +7,7 @@ import { blindSpotHeading, suggestionLines, wayLines } from "./text.ts";
 
 /** GitHub takes a comment of at most 65,536 characters. */
 const MAX_VIOLATIONS_SHOWN = 30;
+const MAX_LINES_IN_BLOCK = 100;
 
 export function* checkMarkdown(report: Report): Iterable<string> {
   const { roots, violations, notices, blindSpots } = report;
@@ -31,5 +32,7 @@ export function* checkMarkdown(report: Report): Iterable<string> {
 
 /** No line can end the block: each starts with our own words, and a line break in a name is printed as an escape. */
 function codeBlock(lines: Iterable<Line>): string[] {
-  return ["", "```text", ...Array.from(lines, plainText), "```"];
+  const all = Array.from(lines, plainText);
+  const more = all.length > MAX_LINES_IN_BLOCK ? [`and ${all.length - MAX_LINES_IN_BLOCK} more lines`] : [];
+  return ["", "```text", ...all.slice(0, MAX_LINES_IN_BLOCK), ...more, "```"];
 }

@@ -1,7 +1,7 @@
 // The answer of `check` for a terminal: each violation with its way, then the edits, and what the answer rests on.
 import type { Effect, PlacedEdit, Suggestions } from "../../../analysis/check/suggest/suggest.ts";
 import type { Step } from "../../../analysis/reach/steps.ts";
-import { gainText, needText, STEP_LABELS } from "../../../analysis/reach/text.ts";
+import { gainText, needText, proofText, STEP_LABELS } from "../../../analysis/reach/text.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { placedActionText } from "../../../analysis/shared/question.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
@@ -55,7 +55,8 @@ export function wayLines({ model, violation: { steps, paths, ended } }: Reported
   ];
 }
 
-function stepLines(model: AccessModel, { id, kind, gain, through, needs, assumes }: Step): Line[] {
+function stepLines(model: AccessModel, step: Step): Line[] {
+  const { id, kind, gain, through, needs, assumes } = step;
   const details: Line[] = [
     ...(through ? [withOrigin(`through ${objectText(through)}`, model.find(through)?.origin)] : []),
     ...needs.flatMap(({ evidence, ...need }) => [
@@ -64,7 +65,7 @@ function stepLines(model: AccessModel, { id, kind, gain, through, needs, assumes
         evidence.by === "step" ? [`a right gained in step ${evidence.step}`] : evidenceLines(model, evidence),
       ),
     ]),
-    ...(assumes ? [{ text: `assumes: ${assumes}`, style: "caution" } as const] : []),
+    { text: proofText(step), style: assumes ? "caution" : "faint" },
   ];
   return [`${id}. ${STEP_LABELS[kind]} → ${gainText(gain)}`, ...indented(details, 3)];
 }
@@ -72,7 +73,8 @@ function stepLines(model: AccessModel, { id, kind, gain, through, needs, assumes
 /** For a root that has violations and suggestions. Every line starts with our own words. */
 export function* suggestionLines({ answer: { violations, suggestions } }: CheckedRoot): Iterable<Line> {
   const { ranked, set, timedOut } = suggestions as Suggestions;
-  if (ranked.length > 0) yield { text: "Single edits, each proved by asking again with it made:", style: "strong" };
+  if (ranked.length > 0)
+    yield { text: "Single edits, each proved by asking again; those that may do harm come last:", style: "strong" };
   for (const each of ranked) {
     yield* indented([[`ends ${each.ends.length} of ${violations.length}: `, ...placed(each)]]);
     yield* indented(harmLines(each), 4);
