@@ -57,16 +57,21 @@ function candidateUsers({ cluster, permissions }: SearchState): Subject[] {
   const names = permissions.names(check(VERBS, "users", ""));
   const unbound = names.includes(undefined) ? cluster.nodes.map(nodeUsername) : [];
   const named = [...names, ...unbound].flatMap((name) => (name ? subjectOf({ kind: "User", name }) : []));
-  const serviceAccounts = ["", ...cluster.namespaces].flatMap((namespace) =>
-    permissions
-      .names(check(VERBS, "serviceaccounts", namespace))
-      .flatMap((name): Subject[] =>
-        name ? [{ kind: "ServiceAccount", namespace: namespace || "default", name }] : [],
-      ),
-  );
-  // The `edit` role impersonates within one namespace. That must not cost a check for every subject of the cluster.
+  // The `edit` role impersonates within one namespace. That must not cost a look at every subject of the cluster.
   const namespaces = permissions.namespacesWhere(impersonatesServiceAccounts);
-  const known = [...cluster.subjects.values()].filter((subject) =>
+  const serviceAccounts = cluster
+    .namespacesAmong(namespaces)
+    .flatMap((namespace) =>
+      permissions
+        .names(check(VERBS, "serviceaccounts", namespace))
+        .flatMap((name): Subject[] =>
+          name ? [{ kind: "ServiceAccount", namespace: namespace || "default", name }] : [],
+        ),
+    );
+  const accountsIn = (namespace: string): Subject[] =>
+    cluster.serviceAccountsIn(namespace).map((name) => ({ kind: "ServiceAccount", namespace, name }));
+  const isWide = names.length > 0 || namespaces.has("");
+  const known = (isWide ? [...cluster.subjects.values()] : [...namespaces].flatMap(accountsIn)).filter((subject) =>
     subject.kind === "ServiceAccount"
       ? namespaces.has("") || namespaces.has(subject.namespace)
       : subject.kind !== "Group" && names.length > 0,

@@ -47,6 +47,11 @@ export function* startAsSubject(state: SearchState, subject: Subject): Iterable<
   yield* takeControlPlane(state, new Map([[subject.name, { kind: "control-plane", needs: [], assumes }]]));
 }
 
+/** Whether the subject is the ServiceAccount of a pod that has something of its node. */
+export function hasFoothold(cluster: ClusterIndex, subject: Subject): boolean {
+  return subject.kind === "ServiceAccount" && footholdsByAccount(cluster).has(`${subject.namespace}/${subject.name}`);
+}
+
 const footholdsByAccount = memoized((cluster: ClusterIndex) => {
   const footholds = [...cluster.podsByNamespace.values()].flat().flatMap((pod) => {
     const ended = ["Succeeded", "Failed"].includes(pod.pod.status?.phase ?? "");

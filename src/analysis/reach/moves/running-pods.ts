@@ -2,7 +2,7 @@
 // node.
 import { enforcesMountableSecrets } from "../../../admission/plugins/service-account/mountable-secrets.ts";
 import { firstOf, grouped, memoized } from "../../../base/collections.ts";
-import { type Container, isMirrorPod, type Pod, type PodSpec } from "../../../model/types/pod.ts";
+import { type Container, isMirrorPod, type Pod, type PodSpec, type Volume } from "../../../model/types/pod.ts";
 import { attempt, type Write } from "../admission.ts";
 import type { ClusterIndex } from "../cluster-index.ts";
 import type { HeldIdentity } from "../held-permissions.ts";
@@ -163,6 +163,7 @@ const openingsCache = memoized((cluster: ClusterIndex) => ({
 function openingsIn(cluster: ClusterIndex, namespace: string, entrance: PodEntrance): readonly Opening[] {
   const { staticPods, openings } = openingsCache(cluster);
   const key = `${entrance.kind} ${namespace}`;
+  const byReplicas = new Map<string, Opening[]>();
   const found =
     openings.get(key) ??
     [...(cluster.podsByNamespace.get(namespace) ?? []), ...(staticPods.get(namespace) ?? [])]
@@ -171,11 +172,28 @@ function openingsIn(cluster: ClusterIndex, namespace: string, entrance: PodEntra
         ({ running, scaledDown, pod }) =>
           (running || scaledDown) && !(entrance.operation === "UPDATE" && isMirrorPod(pod)),
       )
-      .flatMap((target) =>
-        entrance.containers ? intoContainers(cluster, target, entrance) : intoNewContainer(cluster, target),
-      );
+      .flatMap((target) => {
+        const replicas = replicaKey(target);
+        const alike =
+          byReplicas.get(replicas) ??
+          (entrance.containers ? [intoContainers(cluster, target, entrance)] : intoNewContainer(cluster, target));
+        byReplicas.set(replicas, alike);
+        return alike.map((opening) => ({ ...opening, target }));
+      });
   openings.set(key, found);
   return found;
+}
+
+/** Replicas differ only in their node and in the random name of their token's volume, so they give the same. */
+const replicaKey = memoized(({ pod, isStored }: IndexedPod): string => {
+  const { nodeName: _, ...spec } = pod.spec ?? {};
+  const token = spec.volumes?.find(isTokenVolume)?.name;
+  const text = JSON.stringify([isStored, spec]);
+  return token ? text.replaceAll(JSON.stringify(token), "0") : text;
+});
+
+function isTokenVolume({ name, projected }: Volume): boolean {
+  return projected !== undefined && name?.startsWith("kube-api-access-") === true;
 }
 
 function intoContainers(cluster: ClusterIndex, target: IndexedPod, entrance: PodEntrance): Opening {
@@ -204,9 +222,10 @@ function intoNewContainer(cluster: ClusterIndex, target: IndexedPod): Opening[] 
   const plainLevel = levelFor([{ securityContext: CONFINED }]);
   const accessOf = (containers: readonly Container[]): HostAccess =>
     findHostAccess(cluster, { namespace: object.namespace, spec: pod.spec ?? {} }, containers);
+  const otherMounts = (pod.spec?.volumes ?? []).filter((each) => !isTokenVolume(each)).map(({ name }) => ({ name }));
   const escapes = [
     { added: PRIVILEGED, level: levelFor(PRIVILEGED.slice(0, 1)) },
-    { added: [{ volumeMounts }], level: plainLevel },
+    { added: [{ volumeMounts: otherMounts }], level: plainLevel },
   ].map((form) => ({ ...form, target, gains: [], access: accessOf(form.added) }));
   return [
     { target, gains, access: new Map(), added: [{}], level: plainLevel },

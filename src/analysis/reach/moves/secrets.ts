@@ -28,11 +28,16 @@ import {
 import type { Need } from "../steps.ts";
 import { attemptCreate, attemptDelete, attemptUpdate } from "./writes.ts";
 
+/** The searches that can read every Secret of the cluster, and so need not be asked about each namespace. */
+const readingEverywhere = new WeakSet<SearchState>();
+
 /** Every verb that returns a Secret's data counts. Those that write are sent as dry runs, which admission sees too. */
 export function* readSecrets(state: SearchState, namespace: string): Iterable<Move> {
+  if (namespace !== "" && readingEverywhere.has(state)) return;
   for (const name of state.permissions.names(check(SECRET_READING_VERBS, SECRETS, namespace))) {
     const needs = mayRead(state, namespace, name);
     if (!needs) continue;
+    if (!name && namespace === "") readingEverywhere.add(state);
     yield { kind: "read-secret", needs, gain: { kind: "secrets", namespace, name: name || undefined } };
     if (!name) return;
   }
