@@ -101,7 +101,7 @@ function* rightsInUse(cluster: ClusterIndex, subject: Subject): Iterable<Dangero
   }
 }
 
-/** The rights that make a step as soon as there is something to use them on, such as exec where no pod runs yet. */
+/** The rights that make a step as soon as there is something to use them on, such as a token for an account to come. */
 const STEP_RIGHTS = CLASSIFIED_RIGHTS.flatMap(({ class: kind, resource, verbs }) => {
   const isConditional = (verb: string): boolean =>
     CLASSIFIED_RIGHTS.some((row) => row.resource === resource && row.class !== "followed" && row.verbs.includes(verb));

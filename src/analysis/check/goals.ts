@@ -9,8 +9,8 @@ import { READ_VERBS } from "../reach/move.ts";
 import { isClusterAdmin, rulesOf } from "../reach/search.ts";
 import type { Gain } from "../reach/steps.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { adminPaths, type Path, rulePath, rulesOfGrant } from "../shared/paths.ts";
-import { isAskedInNamespace } from "../shared/question.ts";
+import { adminPaths, grantsOfUser, type Path, rulePath, rulesOfGrant } from "../shared/paths.ts";
+import { isAskedInNamespace, REQUEST_VERBS } from "../shared/question.ts";
 import { subjectOf, subjectText, userOf } from "../shared/subjects.ts";
 import { matchesPattern } from "./patterns.ts";
 import type { Goal, PermissionGoal } from "./rules.ts";
@@ -49,7 +49,10 @@ function ownTest(model: AccessModel, goal: Goal, inScope: NamespaceTest): GoalTe
     case "read-secrets":
       return bySteps((gain) => gain.kind === "secrets" && inScope(gain.namespace));
     case "node":
-      return bySteps((gain) => gain.kind === "node" || (gain.kind === "identity" && Boolean(nodeNameOf(gain.user))));
+      return bySteps(
+        (gain) =>
+          gain.kind === "node" || (gain.kind === "identity" && !gain.constrained && Boolean(nodeNameOf(gain.user))),
+      );
     default:
       return permissionTest(model, goal, inScope);
   }
@@ -65,10 +68,25 @@ function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: Names
   }
   const grantsOf = memoized((user: UserInfo) => subjectKeysOf(user).flatMap((key) => granted.get(key) ?? []));
   const tiesOf = nodeTies(model, goal, inScope);
+  const has = (user: UserInfo): boolean => grantsOf(user).length > 0 || tiesOf(user).length > 0;
+  // A constrained impersonation allows only the requests that the caller's own rules name.
+  const consents = (caller: UserInfo, mode: string): boolean => {
+    const verbs = (goal.verbs.includes("*") ? REQUEST_VERBS : goal.verbs).map(
+      (verb) => `impersonate-on:${mode}:${verb}`,
+    );
+    return grantsOfUser(model, caller).some(
+      (grant) =>
+        inScope(grant.binding.namespace) &&
+        rulesOfGrant(model, grant).some((rule) => ruleGives(model, rule, { ...goal, verbs }, grant.binding.namespace)),
+    );
+  };
   const readsSecrets = gives({ verbs: READ_VERBS, apiGroups: [""], resources: ["secrets"] }, "");
   return {
     isGoal(gain) {
-      if (gain.kind === "identity") return grantsOf(gain.user).length > 0 || tiesOf(gain.user).length > 0;
+      if (gain.kind === "identity")
+        return gain.constrained
+          ? has(gain.constrained.user) && consents(gain.user, gain.constrained.mode)
+          : has(gain.user);
       if (gain.kind === "rights") return rulesOf(model, gain).some((rule) => gives(rule, gain.namespace));
       // Whoever gets a Secret by way of a pod has what reading it would give.
       return gain.kind === "secrets" && readsSecrets && inScope(gain.namespace);
@@ -78,7 +96,7 @@ function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: Names
 }
 
 /** The `subjectText` of each subject whose bindings apply to the user. */
-export function subjectKeysOf({ username, groups }: UserInfo): string[] {
+function subjectKeysOf({ username, groups }: UserInfo): string[] {
   const own = subjectOf({ kind: "User", name: username });
   return [subjectText(own), ...groups.map((name) => subjectText({ kind: "Group", name }))];
 }

@@ -1,6 +1,6 @@
 // The patterns of a rules file. `*` stands for any text and nothing else is special, since a user's or a group's name
 // may hold any character.
-import { AUTHENTICATED, NODES_GROUP, UNAUTHENTICATED } from "../../model/users.ts";
+import { AUTHENTICATED, NODES_GROUP, nodeNameOf, UNAUTHENTICATED } from "../../model/users.ts";
 import { parseSubject, type Subject, userOf } from "../shared/subjects.ts";
 
 export const SERVICE_ACCOUNTS_GROUP = "system:serviceaccounts";
@@ -44,10 +44,10 @@ export function subjectMatcher(text: string): (subject: Subject) => boolean {
     const named = parseSubject(text);
     const wanted = subjectArgument(named);
     return (subject) =>
-      subjectArgument(subject) === wanted || (isImpliedGroup(named) && groupsOf(subject).includes(named.name));
+      spellingsOf(subject).includes(wanted) || (isImpliedGroup(named) && groupsOf(subject).includes(named.name));
   }
   const pattern = normalizePattern(text);
-  return (subject) => [subjectArgument(subject), ...anyMemberOf(subject)].some((each) => matchesPattern(pattern, each));
+  return (subject) => [...spellingsOf(subject), ...anyMemberOf(subject)].some((each) => matchesPattern(pattern, each));
 }
 
 /** The groups that the subject, or every member of it, is in. */
@@ -55,6 +55,12 @@ export function groupsOf(subject: Subject): readonly string[] {
   const { groups } = userOf(subject);
   const isOfNamespace = subject.kind === "Group" && subject.name.startsWith(`${SERVICE_ACCOUNTS_GROUP}:`);
   return isOfNamespace ? [...groups, SERVICE_ACCOUNTS_GROUP] : groups;
+}
+
+/** A binding can name a node by its user name, which an exception can only spell as that node. */
+function spellingsOf(subject: Subject): string[] {
+  const node = subject.kind === "User" && nodeNameOf({ username: subject.name, groups: [NODES_GROUP] });
+  return node ? [subjectArgument(subject), `node/${node}`] : [subjectArgument(subject)];
 }
 
 function anyMemberOf({ kind, name }: Subject): string[] {

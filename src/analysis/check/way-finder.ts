@@ -11,6 +11,7 @@ import { grouped } from "../../base/collections.ts";
 import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { gainKey } from "../reach/gains.ts";
 import type { Move } from "../reach/move.ts";
+import { hasFoothold } from "../reach/moves/own-pods.ts";
 import { assumptionsIn, bestWay, isClusterAdmin, renumbered, renumberStep, Search, startAs } from "../reach/search.ts";
 import type { Gain, Need, Step } from "../reach/steps.ts";
 import { roleOf } from "../shared/access-model.ts";
@@ -81,10 +82,13 @@ export class WayFinder {
     return ways;
   }
 
-  /** The same way for a subject that is alike, with its own bindings as evidence. Undefined if the way names it. */
+  /** The same way for a subject that is alike, with its own bindings as evidence. Undefined if a gain names either. */
   #reassign(way: Steps, subject: Subject): Steps | undefined {
     const text = subjectText(subject);
-    if (way.some(({ gain }) => gain.kind === "identity" && subjectText(gain.holder) === text)) return undefined;
+    // A constrained impersonation has its caller in its gain.
+    const isPersonal = (gain: Gain) =>
+      gain.kind === "identity" && (gain.constrained || subjectText(gain.holder) === text);
+    if (way.some(({ gain }) => isPersonal(gain))) return undefined;
     const user = userOf(subject);
     const reassign = (need: Need): Need => {
       if (need.since !== undefined) return need;
@@ -206,19 +210,18 @@ function joinWays(head: Steps, onward: Steps): Steps {
 }
 
 /**
- * Subjects are alike if they have the same groups, and the same roles in the same namespaces. A node or an account with
- * pods has more than its bindings, and an admission policy that looks at the user can tell any two apart.
+ * Subjects are alike if they have the same groups, and the same roles in the same namespaces. A node, or an account with
+ * a privileged pod, has more than its bindings. An admission policy that looks at the user can tell any two apart.
  */
-function likenessKeys({ model, bindings, podsByNamespace }: ClusterIndex): (subject: Subject) => string {
-  const withPods = new Set<string>();
-  for (const [namespace, pods] of podsByNamespace)
-    for (const { serviceAccount: name } of pods) withPods.add(subjectText({ kind: "ServiceAccount", namespace, name }));
+function likenessKeys(cluster: ClusterIndex): (subject: Subject) => string {
+  const { model, bindings } = cluster;
   const namesMatter = model.inventory.items.some(
     ({ object }) => object.kind === "ValidatingAdmissionPolicy" && /userInfo|authorizer/.test(JSON.stringify(object)),
   );
   return (subject) => {
     const text = subjectText(subject);
-    if (namesMatter || subject.kind === "Node" || subject.name.startsWith("system:") || withPods.has(text)) return text;
+    if (namesMatter || subject.kind === "Node" || subject.name.startsWith("system:") || hasFoothold(cluster, subject))
+      return text;
     const roles = (bindings.get(text) ?? []).map((binding) => {
       const { kind, name } = roleOf(binding);
       return JSON.stringify([binding.metadata.namespace, kind, name]);

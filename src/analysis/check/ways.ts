@@ -8,6 +8,7 @@ import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type RoleBinding } from "../../mo
 import { AUTHENTICATED, MASTERS, UNAUTHENTICATED } from "../../model/users.ts";
 import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { hostsOf } from "../reach/hosts.ts";
+import { hasFoothold } from "../reach/moves/own-pods.ts";
 import { indexCluster, type ReachOptions } from "../reach/reach.ts";
 import { AccessModel, nameOf, roleOf } from "../shared/access-model.ts";
 import { type Subject, subjectOf, subjectText, userOf } from "../shared/subjects.ts";
@@ -57,12 +58,15 @@ export class Everybody {
   readonly cluster: ClusterIndex;
   readonly subjects: readonly Subject[];
   readonly #options: ReachOptions;
+  readonly #worthAsking: readonly Subject[];
   readonly #finders = new Map<string, WayFinder>();
 
   constructor(model: AccessModel, options: ReachOptions) {
     this.cluster = indexCluster(model, options);
     this.subjects = allSubjects(this.cluster);
     this.#options = options;
+    // Kubernetes' controllers have the widest searches of all, and with nothing added to them the result is not needed.
+    this.#worthAsking = this.subjects.filter((subject) => isImpliedGroup(subject) || this.#hasAnythingAdded(subject));
   }
 
   /** In no particular order. */
@@ -77,7 +81,7 @@ export class Everybody {
     };
     const reaching = new Set<string>();
     const ways: Way[][] = [];
-    for (const [, tier] of [...grouped(this.subjects, tierOf)].sort(([a], [b]) => a - b)) {
+    for (const [, tier] of [...grouped(this.#worthAsking, tierOf)].sort(([a], [b]) => a - b)) {
       const allGrantsOf = [...reaching].map((name) => subjectText({ kind: "Group", name }));
       const isMember = (subject: Subject): boolean =>
         reaching.size > 0 && groupsOf(subject).some((name) => reaching.has(name));
@@ -85,7 +89,9 @@ export class Everybody {
         const without = { allGrantsOf: member ? allGrantsOf : [], builtInGrantsOf: [] };
         const found = grouped(ask(subjects, without), (way) => this.#isKubernetesOwn(way));
         const [own, added] = [found.get(true) ?? [], found.get(false) ?? []];
-        const changed = own.map(({ subject }) => subject).filter((subject) => this.#gotMore(subject));
+        const changed = own
+          .map(({ subject }) => subject)
+          .filter((subject) => subject.kind !== "Node" && this.#gotMore(subject));
         ways.push(added, ask(changed, { ...without, builtInGrantsOf: changed.map(subjectText) }));
         for (const { subject } of [...own, ...added]) if (isImpliedGroup(subject)) reaching.add(subject.name);
       }
@@ -102,13 +108,17 @@ export class Everybody {
     );
   }
 
-  /** Whether somebody has bound the subject, or runs a pod as it. Nothing adds to system:masters. */
+  #hasAnythingAdded(subject: Subject): boolean {
+    const groups = groupsOf(subject).map((name): Subject => ({ kind: "Group", name }));
+    return subject.kind === "Node" || [subject, ...groups].some((each) => this.#gotMore(each));
+  }
+
+  /** Whether somebody has bound the subject, or runs a pod as it that gets at its node. Nothing adds to system:masters. */
   #gotMore(subject: Subject): boolean {
-    const { model, bindings, podsByNamespace } = this.cluster;
-    if (subject.kind === "Node" || userOf(subject).groups.includes(MASTERS)) return false;
-    const pods = subject.kind === "ServiceAccount" ? (podsByNamespace.get(subject.namespace) ?? []) : [];
+    const { model, bindings } = this.cluster;
+    if (subject.kind === "Group" && subject.name === MASTERS) return false;
     return (
-      pods.some(({ serviceAccount }) => serviceAccount === subject.name) ||
+      hasFoothold(this.cluster, subject) ||
       (bindings.get(subjectText(subject)) ?? []).some(
         (binding) => !isBuiltInGrant(model, nameOf(binding), roleOf(binding), subject),
       )

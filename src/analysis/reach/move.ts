@@ -13,12 +13,9 @@ export interface SearchState {
   readonly cluster: ClusterIndex;
   readonly permissions: HeldPermissions;
   readonly gains: Gains;
-  /** Moves add to it what admission refused them. The search empties it before each round. */
-  readonly closed: Refusal[];
+  /** Moves add to it what admission refused them. After a round, only its own refusals are kept. */
+  readonly closed: ClosedWay[];
 }
-
-/** With `gain`, the answer leaves it out if that is gained in another way. */
-export type Refusal = ClosedWay & { readonly gain?: Gain };
 
 /** A step that is possible in some state. The search discards it if its gain is not new. */
 export interface Move {

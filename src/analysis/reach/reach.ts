@@ -14,7 +14,6 @@ import type { AccessModel } from "../shared/access-model.ts";
 import type { Subject } from "../shared/subjects.ts";
 import { ClusterIndex } from "./cluster-index.ts";
 import type { ApplyingController } from "./controllers.ts";
-import type { SearchState } from "./move.ts";
 import { findPods, startInPod } from "./moves/own-pods.ts";
 import type { IndexedPod } from "./pods.ts";
 import { findNotFollowed, type NotFollowed } from "./rights/index.ts";
@@ -101,13 +100,10 @@ function buildAnswer({ steps, ends, auxiliary, state }: Search): Omit<Reach, "su
     clusterAdmin: ends.length > 0,
     path: kept.flatMap((step, index) => (way.has(step) ? index + 1 : [])),
     steps: renumbered(kept),
-    closed: ends.length > 0 ? [] : stillClosed(state),
+    closed: ends.length > 0 ? [] : distinct(state.closed),
   };
 }
 
-/** Each closed way once. One is left out if what it leads to was gained anyway. */
-function stillClosed({ closed, gains }: SearchState): ClosedWay[] {
-  const open = closed.filter(({ gain }) => !gain || gains.stepOf(gain) === undefined);
-  const ways = open.map(({ gain: _, ...way }) => way);
+function distinct(ways: readonly ClosedWay[]): ClosedWay[] {
   return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
 }

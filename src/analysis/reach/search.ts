@@ -109,8 +109,7 @@ export class Search {
   *#newMoves(): Iterable<Move> {
     const { state } = this;
     const { isGoal, provedOnly } = this.#options;
-    // What an earlier round was refused may be open by now.
-    state.closed.length = 0;
+    const refusedBefore = state.closed.length;
     for (const moves of [this.#start.moves?.(state) ?? [], movesFrom(state)]) {
       for (const move of moves) {
         if (provedOnly && move.assumes) continue;
@@ -119,6 +118,8 @@ export class Search {
         else if (held === 0 && isGoal(move.gain)) this.regainedGoal = true;
       }
     }
+    // What is still closed has been refused again.
+    state.closed.splice(0, refusedBefore);
   }
 }
 
