@@ -2,10 +2,10 @@
 const RBAC = "rbac.authorization.k8s.io";
 const TIME = "2025-01-01T00:00:00Z";
 const [NAMESPACES, PODS_A_NODE, PODS_AN_APP] = [100, 30, 10];
+const many = (length, make) => Array.from({ length }, (_, i) => make(i));
 
 export function dump({ pods, bindings }) {
   const nodes = Math.ceil(pods / PODS_A_NODE);
-  const many = (length, make) => Array.from({ length }, (_, i) => make(i));
   const items = [
     ...many(NAMESPACES, (i) => ({ ...stored("v1", "Namespace", `team-${i}`), status: { phase: "Active" } })),
     ...many(nodes, (i) => stored("v1", "Node", `node-${i}`)),
@@ -15,6 +15,55 @@ export function dump({ pods, bindings }) {
     ...many(bindings, binding),
   ];
   return { apiVersion: "v1", items, kind: "List", metadata: { resourceVersion: "" } };
+}
+
+/**
+ * The same with ways up. Every node runs a privileged DaemonSet, and another whose account reads all Secrets. Each team
+ * has `edit`, one namespace in ten has no Pod Security, and one app is cluster-admin. No node is of the control plane,
+ * as in a managed cluster, so a way over the nodes has to find that app.
+ */
+export function dumpWithEscalations({ pods, bindings }) {
+  const { items, ...list } = dump({ pods, bindings });
+  const nodes = items.filter(({ kind }) => kind === "Node").map(({ metadata }) => metadata.name);
+  const apps = Math.ceil(pods / PODS_AN_APP);
+  for (const [i, { metadata }] of items.slice(0, NAMESPACES).entries())
+    if (i % 10 !== 0) metadata.labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+  const app = (i) => ({ kind: "ServiceAccount", namespace: `team-${i % NAMESPACES}`, name: `app-${i}` });
+  const agent = (name) => ({ kind: "ServiceAccount", namespace: "agents", name });
+  const added = [
+    ...["network", "backup"].map((name) => stored("v1", "ServiceAccount", name, undefined, { namespace: "agents" })),
+    ...nodes.flatMap((node) => [agentPod("network", node, { privileged: true }), agentPod("backup", node)]),
+    clusterRole("backup", "secrets", ["list"]),
+    clusterRole("debug", "pods/exec", ["create"]),
+    bound("backup", "backup", agent("backup")),
+    bound("deployer", "cluster-admin", app(apps - 1)),
+    bound("support", "debug", { apiGroup: RBAC, kind: "Group", name: "support" }),
+    ...many(NAMESPACES, (i) => bound("team", "edit", { apiGroup: RBAC, kind: "Group", name: `team-${i}` }, i)),
+    ...many(Math.ceil(apps / 99), (i) => bound(`ci-${i}`, "edit", app(i * 99), i * 99)),
+  ];
+  return { ...list, items: [...items, ...added] };
+}
+
+function agentPod(name, nodeName, securityContext) {
+  const { metadata, spec, ...rest } = pod(0, nodeName);
+  const containers = [{ ...container(name), securityContext }];
+  return {
+    ...rest,
+    metadata: { ...metadata, namespace: "agents", name: `${name}-${nodeName}` },
+    spec: { ...spec, containers, serviceAccount: name, serviceAccountName: name },
+  };
+}
+
+function clusterRole(name, resource, verbs) {
+  return { ...stored(`${RBAC}/v1`, "ClusterRole", name), rules: [{ apiGroups: [""], resources: [resource], verbs }] };
+}
+
+function bound(name, clusterRoleName, subject, team) {
+  return {
+    ...stored(`${RBAC}/v1`, team === undefined ? "ClusterRoleBinding" : "RoleBinding", name, team),
+    roleRef: { apiGroup: RBAC, kind: "ClusterRole", name: clusterRoleName },
+    subjects: [subject],
+  };
 }
 
 function stored(apiVersion, kind, name, team = undefined, more = {}) {
