@@ -5,6 +5,7 @@ import type { KubeObject } from "../../../model/objects.ts";
 import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from "../../../model/types/admission-policy.ts";
 import { NAMESPACES } from "../../../model/types/core.ts";
 import { CRDS } from "../../../model/types/crd.ts";
+import { rightsTest } from "../held-permissions.ts";
 import { check, mayCreate, type SearchState, UPDATE_VERBS } from "../move.ts";
 import type { Need } from "../steps.ts";
 import type { EnforcedPolicy } from "./enforced.ts";
@@ -15,6 +16,12 @@ import { senderOf } from "./senders.ts";
 import { nameOfWrite, type Write } from "./write.ts";
 
 const MAX_DEPTH = 4;
+const removesPolicies = rightsTest(
+  [ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS].map((resource) => ({
+    verbs: ["delete", "deletecollection", ...UPDATE_VERBS],
+    resource,
+  })),
+);
 
 /** A change that is being prepared, to get around a policy. */
 interface Pending {
@@ -56,6 +63,7 @@ export function evade(
 
 /** No policy sees a write to a policy or to a binding. */
 function mayRemove({ permissions }: SearchState, { policy, binding }: EnforcedPolicy): Need[] | undefined {
+  if (!permissions.boundRulesIn("").some(({ rules }) => removesPolicies(rules))) return undefined;
   const checks = [
     check(["delete", ...UPDATE_VERBS], ADMISSION_POLICY_BINDINGS, "", binding.metadata.name),
     check(["delete", ...UPDATE_VERBS], ADMISSION_POLICIES, "", policy.metadata.name),

@@ -16,6 +16,7 @@ import {
 } from "../../../cel/index.ts";
 import type { Attributes } from "../../../model/attributes.ts";
 import type { Policy } from "../../../model/types/admission-policy.ts";
+import { NAMESPACES } from "../../../model/types/core.ts";
 import type { UserInfo } from "../../../model/users.ts";
 import type { AccessModel } from "../../shared/access-model.ts";
 import { type EnforcedPolicy, enforcedPolicies, programsOf } from "./enforced.ts";
@@ -50,10 +51,11 @@ export class Judge {
   /** Only those that hold for every sender. */
   readonly #verdicts = new LRUCache<string, boolean>({ max: MAX_CACHED_VERDICTS });
   readonly #idOf = memoized((_: object) => this.#ids++);
-  readonly #keyOf = memoized((write: Write) =>
-    JSON.stringify({ ...write, oldObject: write.oldObject && this.#idOf(write.oldObject) }),
-  );
   #ids = 0;
+  /** The policies are asked about one write after the other, so this is worked out once for each. */
+  #last:
+    | { readonly write: Write; readonly known: Write; readonly target: WrittenResource; readonly key: string }
+    | undefined;
 
   constructor(model: AccessModel) {
     this.#model = model;
@@ -75,17 +77,27 @@ export class Judge {
   }
 
   refuses(enforced: EnforcedPolicy, write: Write, sender: Sender, changeable: readonly Changeable[] = []): boolean {
-    const key = `${this.#idOf(enforced)} ${changeable} ${this.#keyOf(write)}`;
+    if (this.#last?.write !== write) {
+      const known = withoutNewRoleName(this.#model, write);
+      const key = `${write.operation} ${write.resource} ${JSON.stringify(known.object)}`;
+      this.#last = { write, known, target: this.concerned(write).target, key };
+    }
+    const { known, target, key: content } = this.#last;
+    const { policy, binding } = enforced;
+    const request = new KnownRequest(this.#model, known, target, changeable);
+    if (!surelyMatches(policy.spec.matchConstraints ?? {}, request)) return false;
+    if (!surelyMatches(binding.spec.matchResources ?? {}, request)) return false;
+    // What the expressions do not mention is left unknown, so that one verdict serves every namespace and every name.
+    const reads = mentionedBy(policy);
+    const namespace = reads.namespace || !target.namespaced ? known.namespace : PICKED;
+    const name = reads.name || target.id === NAMESPACES ? (request.name ?? "") : "";
+    const oldObject = reads.oldObject ? known.oldObject : undefined;
+    const key = `${this.#idOf(enforced)} ${changeable} ${namespace}/${name}/${oldObject && this.#idOf(oldObject)} ${content}`;
     const cached = this.#verdicts.get(key);
     if (cached !== undefined) return cached;
     let dependsOnSender = false;
-    const request = new KnownRequest(
-      this.#model,
-      withoutNewRoleName(this.#model, write),
-      this.concerned(write).target,
-      changeable,
-    );
-    const verdict = this.#decide(enforced, request, () => {
+    const general = new KnownRequest(this.#model, { ...known, namespace, name, oldObject }, target, changeable);
+    const verdict = this.#evaluate(enforced, general, () => {
       dependsOnSender = true;
       return sender;
     });
@@ -93,11 +105,9 @@ export class Judge {
     return verdict;
   }
 
-  #decide(enforced: EnforcedPolicy, request: KnownRequest, sender: () => Sender): boolean {
+  #evaluate(enforced: EnforcedPolicy, request: KnownRequest, sender: () => Sender): boolean {
     const { policy, binding } = enforced;
-    const { matchResources = {}, paramRef } = binding.spec;
-    if (!surelyMatches(policy.spec.matchConstraints ?? {}, request) || !surelyMatches(matchResources, request))
-      return false;
+    const { paramRef } = binding.spec;
     const bindings = bindRequest(request, sender);
     const refusesWith = (params: unknown): boolean => surelyFails(policy, { ...bindings, params });
     if (!policy.spec.paramKind || !paramRef) return refusesWith(null);
@@ -111,6 +121,17 @@ export class Judge {
 }
 
 export const judgeOf = memoized((model: AccessModel) => new Judge(model));
+
+const mentionedBy = memoized(
+  ({ spec: { matchConditions = [], variables = [], validations = [], paramKind } }: Policy) => {
+    const text = [...matchConditions, ...variables, ...validations].map(({ expression }) => expression).join(" ");
+    return {
+      namespace: paramKind !== undefined || /namespace|requestResource/.test(text),
+      name: /\bname\b|requestResource/.test(text),
+      oldObject: text.includes("oldObject"),
+    };
+  },
+);
 
 function ignoresErrors({ spec }: Policy): boolean {
   return spec.failurePolicy === "Ignore";

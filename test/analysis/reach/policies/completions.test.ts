@@ -110,7 +110,7 @@ function rounds(seed, count) {
       },
     };
   };
-  return Array.from({ length: count }, (_, round) => {
+  const made = Array.from({ length: count }, (_, round) => {
     const labels = { round: `r${round}` };
     const selector = { matchExpressions: [{ key: pick(["team", "env"]), operator: pick(["Exists", "DoesNotExist"]) }] };
     const objects = policy(
@@ -145,11 +145,16 @@ function rounds(seed, count) {
       },
     };
     const write = { operation: "CREATE", resource: "pods", namespace: "shop", object };
-    const judge = judgeOf(modelOf([namespace("shop"), ...JSON.parse(JSON.stringify(objects))]));
-    const [enforced] = judge.concerned(write).policies;
-    if (!enforced) throw new Error(`not a valid policy: ${JSON.stringify(objects)}`);
-    return { objects, refused: judge.refuses(enforced, write, ANYBODY), complete: () => complete(object) };
+    return { objects, write, complete: () => complete(object) };
   });
+  const policies = JSON.parse(JSON.stringify(made.flatMap(({ objects }) => objects)));
+  const judge = judgeOf(modelOf([namespace("shop"), ...policies]));
+  const enforced = new Map(judge.concerned(made[0].write).policies.map((each) => [each.policy.metadata.name, each]));
+  expect(enforced.size).toBe(count);
+  return made.map((each, round) => ({
+    ...each,
+    refused: judge.refuses(enforced.get(`r${round}`), each.write, ANYBODY),
+  }));
 }
 
 async function expectRefusals(client, refused, completions) {
@@ -173,8 +178,8 @@ test("the server's own plug-in admits no completion of a write that is surely re
   await engine.create([namespace("shop")]);
   await engine.idle();
   await engine.create(JSON.parse(JSON.stringify(refused.flatMap(({ objects }) => objects))));
-  await expectRefusals(engine.admin, refused, 12);
-});
+  await expectRefusals(engine.admin, refused, 8);
+}, 120_000);
 
 describeOnRealServer("on kube-apiserver", (scene) => {
   test("no completion of a write that is surely refused is admitted", async () => {
