@@ -10,7 +10,7 @@
 import { grouped } from "../../base/collections.ts";
 import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { gainKey } from "../reach/gains.ts";
-import type { Move } from "../reach/move.ts";
+import { identityGain, type Move } from "../reach/move.ts";
 import { hasFoothold } from "../reach/moves/own-pods.ts";
 import { assumptionsIn, bestWay, isClusterAdmin, renumbered, renumberStep, Search, startAs } from "../reach/search.ts";
 import type { Gain, Need, Step } from "../reach/steps.ts";
@@ -69,14 +69,23 @@ export class WayFinder {
   }
 
   #findAmong(subjects: readonly Subject[], isGoal: IsGoal, provedOnly: boolean): Map<Subject, Steps> {
-    const alike = grouped(subjects, (subject) => this.probe(subject, provedOnly));
     const search = new GoalSearch(this.cluster, isGoal, provedOnly);
-    search.settle([...alike.keys()]);
     const ways = new Map<Subject, Steps>();
-    for (const [probe, way] of search.ways) {
-      for (const subject of alike.get(probe) ?? []) {
-        const own = subject === probe.subject ? way : (this.#reassign(way, subject) ?? search.searchAlone(subject));
-        if (own) ways.set(subject, own);
+    const isNode = ({ kind }: Subject): boolean => kind === "Node";
+    // Nodes come last, since their ways lead over the accounts of their pods.
+    for (const some of [subjects.filter((subject) => !isNode(subject)), subjects.filter(isNode)]) {
+      const alike = grouped(some, (subject) => this.probe(subject, provedOnly));
+      search.settle([...alike.keys()]);
+      for (const [probe, members] of alike) {
+        const way = search.ways.get(probe);
+        if (!way) continue;
+        for (const subject of members) {
+          const own = subject === probe.subject ? way : (this.#reassign(way, subject) ?? search.searchAlone(subject));
+          if (!own) continue;
+          ways.set(subject, own);
+          // A token puts nobody into the account's pods.
+          if (subject.kind === "ServiceAccount" && !hasFoothold(this.cluster, subject)) search.learn(subject, own);
+        }
       }
     }
     return ways;
@@ -107,6 +116,8 @@ class GoalSearch {
   readonly #options: { isGoal: IsGoal; provedOnly: boolean };
   /** By `gainKey`, the way from that gain alone, whose first step stands for having it. */
   readonly #waypoints = new Map<string, Steps | undefined>();
+  /** What the look for a first step gave, and how many waypoints there were then. */
+  readonly #firstSteps = new Map<Subject, { way: Steps | undefined; waypoints: number }>();
 
   constructor(cluster: ClusterIndex, isGoal: IsGoal, provedOnly: boolean) {
     this.#cluster = cluster;
@@ -124,6 +135,18 @@ class GoalSearch {
 
   searchAlone(subject: Subject): Steps | undefined {
     return this.#runToEnd(this.#searchFrom([subject]));
+  }
+
+  /** Makes a waypoint of a subject whose way needs nothing but its credential. */
+  learn(subject: Subject, way: Steps): void {
+    const gain = identityGain(subject);
+    const onward = way.map((step): Step => {
+      const { needs, after, depth, ...rest } = renumberStep(step, (id) => id + 1);
+      const usesStart = after.length === 0 || needs.some(({ since }) => since === undefined);
+      const held = needs.map((need) => ({ ...need, since: need.since ?? 1 }));
+      return { ...rest, depth: depth + 1, after: usesStart ? [1, ...after] : after, needs: held };
+    });
+    this.#waypoints.set(gainKey(gain), [{ id: 1, depth: 1, after: [], ...having(gain) }, ...onward]);
   }
 
   #settleLarge([first, ...rest]: readonly Probe[]): void {
@@ -167,17 +190,20 @@ class GoalSearch {
   #addWaypoint(gain: Gain): void {
     const key = gainKey(gain);
     if (this.#waypoints.has(key)) return;
-    const having: Move = { kind: "read-secret", needs: [], gain };
-    const way = this.#runToEnd(new Search(this.#cluster, { moves: () => [having] }, this.#options));
+    const way = this.#runToEnd(new Search(this.#cluster, { moves: () => [having(gain)] }, this.#options));
     this.#waypoints.set(key, way?.[0]?.gain === gain ? way : undefined);
   }
 
   /** Some way, which need not be the shortest. A probe without a complete round looks for one useful first step. */
   #wayOfProbe({ subject, steps, depth }: Probe): Steps | undefined {
     if (depth > 0) return this.#wayOverWaypoint(steps);
+    const known = this.#firstSteps.get(subject);
+    if (known && (known.way || known.waypoints === this.#waypoints.size)) return known.way;
     const search = this.#searchFrom([subject]);
     search.advanceTo((gain) => this.#options.isGoal(gain) || this.#waypoints.get(gainKey(gain)) !== undefined);
-    return this.#directWay(search.steps) ?? this.#wayOverWaypoint(search.steps);
+    const way = this.#directWay(search.steps) ?? this.#wayOverWaypoint(search.steps);
+    this.#firstSteps.set(subject, { way, waypoints: this.#waypoints.size });
+    return way;
   }
 
   #directWay(steps: Steps): Steps | undefined {
@@ -197,6 +223,11 @@ class GoalSearch {
     }
     return best && joinWays(renumbered(bestWay(steps, [best.step]) ?? []), best.onward);
   }
+}
+
+/** Stands for a gain that is already had. No answer shows it, so its kind does not matter. */
+function having(gain: Gain): Move {
+  return { kind: "read-secret", needs: [], gain };
 }
 
 function depthOf(way: Steps | undefined): number {
