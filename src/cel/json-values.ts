@@ -53,7 +53,15 @@ class JsonMap extends CelMap {
 }
 
 class OpenMap extends JsonMap {
-  override get(name: Value, budget: Budget): Value {
+  readonly #absent: readonly Value[];
+
+  constructor(fields: JsonObject, absent: readonly string[]) {
+    super(fields, types.dyn);
+    this.#absent = absent;
+  }
+
+  override get(name: Value, budget: Budget): Value | undefined {
+    if (this.#absent.includes(name)) return undefined;
     return super.get(name, budget) ?? failUnknown(budget);
   }
 
@@ -62,9 +70,9 @@ class OpenMap extends JsonMap {
   }
 }
 
-/** To bind an object that has these fields, and may have any others. */
-export function openMap(fields: JsonObject): CelMap {
-  return new OpenMap(fields, types.dyn);
+/** To bind an object that has these fields, and may have any others but the `absent` ones. */
+export function openMap(fields: JsonObject, absent: readonly string[] = []): CelMap {
+  return new OpenMap(fields, absent);
 }
 
 /** To bind a list that has these items in any order, and may have any others. */

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { pathSteps } from "../../src/analysis/graph/reach-graph.ts";
 import type { ReachAnswer } from "../../src/analysis/reach/reach.ts";
 import type { Step } from "../../src/analysis/reach/steps.ts";
-import { gainLimitText, gainText, proofText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
+import { gainText, proofText, STEP_LABELS } from "../../src/analysis/reach/text.ts";
 import { adminPaths } from "../../src/analysis/shared/paths.ts";
 import { subjectText, userOf } from "../../src/analysis/shared/subjects.ts";
 import { countedWithCommas } from "../../src/base/phrases.ts";
@@ -66,7 +66,7 @@ function StepInWords({ step, isLast }: { step: Step; isLast: boolean }): VNode {
         <>
           {" "}
           to become <SubjectLink subject={gain.holder} tab="reach" />
-          {gainLimitText(gain)}
+          {gain.constrained && ", for some requests"}
           {isLast && ", which has every right"}
         </>
       ) : (

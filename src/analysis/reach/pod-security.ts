@@ -7,6 +7,7 @@ import type { Pod } from "../../model/types/pod.ts";
 import { attempt } from "./admission.ts";
 import type { ClusterIndex } from "./cluster-index.ts";
 import { check, type SearchState, UPDATE_VERBS } from "./move.ts";
+import type { Write } from "./policies/write.ts";
 import type { Need, StepKind } from "./steps.ts";
 
 const ENFORCE = `${LABEL_PREFIX}enforce`;
@@ -47,8 +48,8 @@ export function passLevel(
       // A request for a Namespace counts as one in it, so a RoleBinding there is enough.
       authorize: (eligible) => state.permissions.may([check(verbs, resource, namespace, namespace)], eligible),
       variations: () =>
-        unenforcedLabels().map((labels) => [
-          { operation: "UPDATE", resource, namespace, name: namespace, object: { metadata: { labels } }, oldObject },
+        UNENFORCED.map((unenforced) => [
+          { operation: "UPDATE", resource, namespace, name: namespace, ...unenforced, oldObject },
         ]),
     }),
   );
@@ -56,7 +57,8 @@ export function passLevel(
   return needs;
 }
 
-/** The labels of a namespace that allows any pod. */
-export function unenforcedLabels(): Record<string, string>[] {
-  return [{ [ENFORCE]: "privileged" }, {}];
-}
+/** The two forms of a Namespace that allows any pod. */
+export const UNENFORCED: readonly Pick<Write, "object" | "absentLabels">[] = [
+  { object: { metadata: { labels: { [ENFORCE]: "privileged" } } } },
+  { object: { metadata: {} }, absentLabels: [ENFORCE] },
+];

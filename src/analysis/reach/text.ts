@@ -49,13 +49,8 @@ export function proofText({ kind, assumes }: Step): string {
   return kind === "own-pod" ? "needs no request" : "proved by request";
 }
 
-/** What follows a gain's text where it is less than that says. */
-export function gainLimitText(gain: Gain): string {
-  return gain.kind === "identity" && gain.constrained ? ", for some requests" : "";
-}
-
 export function gainText(gain: Gain): string {
-  if (gain.kind === "identity") return subjectText(gain.holder);
+  if (gain.kind === "identity") return subjectText(gain.holder) + (gain.constrained ? ", for some requests" : "");
   if (gain.kind === "node") return `root on ${gain.name ? `node ${gain.name}` : "a node"}`;
   const place = gain.namespace ? `in namespace ${gain.namespace}` : "in every namespace";
   if (gain.kind === "rights")

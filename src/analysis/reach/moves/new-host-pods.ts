@@ -11,7 +11,7 @@ import { ESCAPING_CAPABILITIES, findHostAccess, type HostAccess, hostPathOf } fr
 import { type Exposure, findPathExposures, SENSITIVE_PATHS } from "../host-paths.ts";
 import { hostsOf } from "../hosts.ts";
 import { check, type Move, mayCreate, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
-import { passLevel, refusingLevel, unenforcedLabels } from "../pod-security.ts";
+import { passLevel, refusingLevel, UNENFORCED } from "../pod-security.ts";
 import { findPodMakers, makePod, type PodMaker } from "../pod-writes.ts";
 import type { Need, StepKind } from "../steps.ts";
 import { type Foothold, useFootholds } from "./escapes.ts";
@@ -65,9 +65,7 @@ function createNamespace(state: SearchState): Need[] | undefined {
     kind: "container-escape",
     authorize: (by) => mayCreate(state.permissions, { resource: NAMESPACES, namespace: "", by }),
     variations: () =>
-      unenforcedLabels().map((labels) => [
-        { operation: "CREATE", resource: NAMESPACES, namespace: "", object: { metadata: { labels } } },
-      ]),
+      UNENFORCED.map((unenforced) => [{ operation: "CREATE", resource: NAMESPACES, namespace: "", ...unenforced }]),
   });
 }
 

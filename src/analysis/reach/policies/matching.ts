@@ -57,9 +57,11 @@ function matchesRule(
   return matchesGroupVersion(rule, address) && matchesIgnoringVersion(rule, { operation, address, subresource, name });
 }
 
-function surelySelects(selector: LabelSelector, { labels, complete }: KnownLabels): boolean {
+function surelySelects(selector: LabelSelector, { labels, complete, absent }: KnownLabels): boolean {
   return requirementsOf(selector).every((requirement) => {
     const value = own(labels, requirement.key);
-    return (complete || value !== undefined) && matchesRequirement(requirement, value);
+    return (
+      (complete || value !== undefined || absent?.includes(requirement.key)) && matchesRequirement(requirement, value)
+    );
   });
 }

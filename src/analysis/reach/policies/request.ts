@@ -14,6 +14,8 @@ export interface KnownLabels {
   readonly labels: StringMap;
   /** Whether there are no others. */
   readonly complete: boolean;
+  /** Keys that are surely not among the others. */
+  readonly absent?: readonly string[];
 }
 
 const NAME_LABEL = "kubernetes.io/metadata.name";
@@ -112,7 +114,11 @@ export class KnownRequest {
   }
 
   #newLabels(): KnownLabels {
-    return { labels: { ...this.write.object?.metadata?.labels, ...this.#nameLabel() }, complete: false };
+    return {
+      labels: { ...this.write.object?.metadata?.labels, ...this.#nameLabel() },
+      complete: false,
+      absent: this.write.absentLabels,
+    };
   }
 
   #oldLabels(): KnownLabels {
@@ -140,9 +146,9 @@ export class KnownRequest {
   }
 }
 
-function bindLabels({ labels, complete }: KnownLabels): unknown {
-  if (Object.keys(labels).length === 0) return UNKNOWN;
-  return complete ? labels : openMap(labels);
+function bindLabels({ labels, complete, absent }: KnownLabels): unknown {
+  if (Object.keys(labels).length === 0 && !absent) return UNKNOWN;
+  return complete ? labels : openMap(labels, absent);
 }
 
 function bindFields(fields: object): JsonObject {

@@ -16,6 +16,8 @@ export interface Write {
    * the attacker's choice.
    */
   readonly object?: Partial<KubeObject>;
+  /** Labels that the step depends on the object not having. Only for an object that always has others. */
+  readonly absentLabels?: readonly string[];
   /** As the inventory has it, which is without the fields that are not kept. */
   readonly oldObject?: KubeObject;
   /** Set if a controller sends it for the attacker, as the pod of a Deployment. */

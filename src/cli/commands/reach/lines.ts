@@ -2,7 +2,7 @@
 
 import type { ReachAnswer } from "../../../analysis/reach/reach.ts";
 import type { Need, Step } from "../../../analysis/reach/steps.ts";
-import { gainLimitText, gainText, needText, proofText, STEP_LABELS, startText } from "../../../analysis/reach/text.ts";
+import { gainText, needText, proofText, STEP_LABELS, startText } from "../../../analysis/reach/text.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
 import { subjectText } from "../../../analysis/shared/subjects.ts";
@@ -64,7 +64,7 @@ function stepLines(model: AccessModel, step: Step, numberOf: (id: number) => num
   const after = step.after.length > 0 ? [faint(`  (after ${step.after.map(numberOf).join(", ")})`)] : [];
   const title: Line = [
     `${numberOf(step.id)}. ${STEP_LABELS[step.kind]} → `,
-    { text: gainText(step.gain) + gainLimitText(step.gain), style: "strong" },
+    { text: gainText(step.gain), style: "strong" },
     ...after,
   ];
   const through = step.through ? [`through ${objectText(step.through)}`] : [];
@@ -114,12 +114,7 @@ function groupLines(group: readonly Step[]): Line[] {
   const [first] = group as [Step];
   const gains = group
     .slice(0, MAX_GAINS_SHOWN)
-    .map(
-      ({ gain, through }): Line => [
-        `→ ${gainText(gain)}${gainLimitText(gain)}`,
-        faint(through ? `  (${objectText(through)})` : ""),
-      ],
-    );
+    .map(({ gain, through }): Line => [`→ ${gainText(gain)}`, faint(through ? `  (${objectText(through)})` : "")]);
   const more = group.length > MAX_GAINS_SHOWN ? [faint(`and ${group.length - MAX_GAINS_SHOWN} more`)] : [];
   const when = first.depth === 1 ? "At once" : `After ${counted(first.depth - 1, "step")}`;
   const actors = actorsOf(group);

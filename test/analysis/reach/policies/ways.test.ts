@@ -9,6 +9,7 @@ import { ADMISSION, on, policy, reachIn } from "./objects.ts";
 
 const shop = (labels) => object("v1", "Namespace", "shop", undefined, { metadata: { labels } });
 const BASELINE = { "pod-security.kubernetes.io/enforce": "baseline" };
+const LEVEL = "object.metadata.?labels[?'pod-security.kubernetes.io/enforce']";
 const may = (namespace, ...rules) => grant(ALICE, namespace, ...rules);
 const CREATES_PODS = [shop(BASELINE), ...may("shop", rule("create", "pods"))];
 const NOT_KEEPER = "object.spec.serviceAccountName != 'keeper'";
@@ -200,6 +201,25 @@ const WAYS = [
     ...KEEPER_POD,
     gives: (claim) => claim === "create-pod: ServiceAccount shop/keeper",
   },
+  ...[
+    ["a policy that pins the Pod Security level", `${LEVEL}.orValue('') in ['baseline', 'restricted']`, true],
+    ["one that lets the level be removed", `${LEVEL}.orValue('') != 'privileged'`, false],
+  ].map(([name, expression, closed]) => ({
+    name,
+    closed,
+    objects: [
+      shop(BASELINE),
+      ...may("shop", rule("create", "pods"), rule("patch", "namespaces")),
+      ...policy(
+        "guard",
+        on("UPDATE", "namespaces", { resourceNames: ["shop"] }),
+        `request.userInfo.username != 'alice' || ${expression}`,
+      ),
+    ],
+    gives: ROOT.gives,
+    send: ({ alice }) =>
+      alice.patch(`${SHOP}?dryRun=All`, { metadata: { labels: { "pod-security.kubernetes.io/enforce": null } } }),
+  })),
   {
     name: "a second policy that refuses the relabelling",
     closed: true,
