@@ -139,6 +139,22 @@ describe("--since", () => {
     ]);
   });
 
+  test("reports an old violator that reaches a further namespace of the rule", async () => {
+    const readerIn = (namespace) => granted(namespace, "reader", user("eve"), rule("get", "secrets"));
+    const namespaces = ["prod-eu", "prod-us", "test"].map((name) => ({ ...PROD, metadata: { name } }));
+    const { top, write } = repositoryWith({
+      "a.yaml": manifests(namespaces, readerIn("prod-eu")),
+      "rules.yaml": rules("  goal: read-secrets", '  namespaces: ["prod-*"]'),
+    });
+    write({ "b.yaml": manifests(readerIn("test")) });
+    expect((await since(top, "-f", ".")).code).toBe(0);
+    write({ "b.yaml": manifests(readerIn("prod-us")) });
+    expect(await since(top, "-f", ".")).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("User eve can read Secrets in prod-us"),
+    });
+  });
+
   test("takes every path at the revision, over what is outside of git", async () => {
     const { top, write } = repositoryWith({
       "a/x.yaml": manifests(PROD),

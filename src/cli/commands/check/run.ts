@@ -1,6 +1,8 @@
 // Runs `kubevouch check`: asks each root, and gives no all-clear beside a blind spot or a rule that matches nothing.
-import { check } from "../../../analysis/check/check.ts";
-import type { CheckAnswer } from "../../../analysis/check/rules.ts";
+
+import { type CheckOptions, check } from "../../../analysis/check/check.ts";
+import { checkBaseline } from "../../../analysis/check/new-violations.ts";
+import type { AccessRules, CheckAnswer } from "../../../analysis/check/rules.ts";
 import { compareBlindSpots, mayHideGain } from "../../../analysis/diff/blind-spot-changes.ts";
 import { unjudgedPolicies } from "../../../analysis/reach/unjudged-policies.ts";
 import { AccessModel } from "../../../analysis/shared/access-model.ts";
@@ -51,7 +53,7 @@ export async function runCheck(flags: CheckFlags, toolVersion: string): Promise<
   const unknownResources = rules ? findUnknownResources(rules, models) : [];
   const apiAudiences = apiAudiencesOf({ ...DEFAULT_OPTIONS, apiAudiences: flags.apiAudiences });
   const options = { now: systemClock.now(), apiAudiences };
-  const asked = loaded.map((root) => askRoot(root, (model) => check(model, rules, options)));
+  const asked = loaded.map((root) => askRoot(root, rules, options));
   const roots = flags.suggest ? await withSuggestions(asked, flags) : asked;
   const report = buildReport(roots, { ...flags, rules, unknownResources });
   // The exit code comes first, since a failed write overrides it.
@@ -88,18 +90,15 @@ async function load(flags: CheckFlags): Promise<Root[]> {
 }
 
 /** With `--since`, today's rules judge both sides. */
-function askRoot({ model, before }: Root, checkModel: (model: AccessModel) => CheckAnswer): AskedRoot {
-  const old = before && checkModel(new AccessModel(before));
-  const oldKeys = new Set(old?.violations.map(({ key }) => key));
-  const onlyNew = (all: CheckAnswer): CheckAnswer => ({
-    ...all,
-    violations: all.violations.filter(({ key }) => !oldKeys.has(key)),
-  });
-  const all = checkModel(model);
-  const answer = { ...onlyNew(all), unjudgedPolicies: unjudgedPolicies(model) };
-  const ask = (edited: AccessModel): CheckAnswer => onlyNew(checkModel(edited));
-  if (!old) return { model, answer, ask };
-  const blindSpots = compareBlindSpots(old.blindSpots, all.blindSpots).filter(mayHideGain);
+function askRoot({ model, before }: Root, rules: AccessRules | undefined, options: CheckOptions): AskedRoot {
+  const baseline = before && checkBaseline(new AccessModel(before), rules, options);
+  const onlyNew = (asked: AccessModel, all: CheckAnswer): CheckAnswer =>
+    baseline ? { ...all, violations: baseline.findNew(asked, all.violations) } : all;
+  const all = check(model, rules, options);
+  const answer = { ...onlyNew(model, all), unjudgedPolicies: unjudgedPolicies(model) };
+  const ask = (edited: AccessModel): CheckAnswer => onlyNew(edited, check(edited, rules, options));
+  if (!baseline) return { model, answer, ask };
+  const blindSpots = compareBlindSpots(baseline.answer.blindSpots, all.blindSpots).filter(mayHideGain);
   const earlier = {
     violations: all.violations.length - answer.violations.length,
     blindSpots: all.blindSpots.length - blindSpots.length,
