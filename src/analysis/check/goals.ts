@@ -67,8 +67,8 @@ function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: Names
     if (rule) append(granted, subjectText(subjectOf(grant.subject)), { grant, rule });
   }
   const grantsOf = memoized((user: UserInfo) => subjectKeysOf(user).flatMap((key) => granted.get(key) ?? []));
-  const tiesOf = nodeTies(model, goal, inScope);
-  const has = (user: UserInfo): boolean => grantsOf(user).length > 0 || tiesOf(user).length > 0;
+  const graphPathsOf = nodeGraphPaths(model, goal, inScope);
+  const has = (user: UserInfo): boolean => grantsOf(user).length > 0 || graphPathsOf(user).length > 0;
   // A constrained impersonation allows only the requests that the caller's own rules name.
   const consents = (caller: UserInfo, mode: string): boolean => {
     const verbs = (goal.verbs.includes("*") ? REQUEST_VERBS : goal.verbs).map(
@@ -91,7 +91,10 @@ function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: Names
       // Whoever gets a Secret by way of a pod has what reading it would give.
       return gain.kind === "secrets" && readsSecrets && inScope(gain.namespace);
     },
-    pathsOf: (user) => [...grantsOf(user).map(({ grant, rule }) => rulePath(model, grant, rule)), ...tiesOf(user)],
+    pathsOf: (user) => [
+      ...grantsOf(user).map(({ grant, rule }) => rulePath(model, grant, rule)),
+      ...graphPathsOf(user),
+    ],
   };
 }
 
@@ -152,7 +155,7 @@ export function holdsInNamespace(model: AccessModel, verb: string, group: string
  * What the Node authorizer gives a node for the sake of its pods. What it gives every node alike is Kubernetes' own,
  * and does not count.
  */
-function nodeTies(model: AccessModel, goal: PermissionGoal, inScope: NamespaceTest): (user: UserInfo) => Path[] {
+function nodeGraphPaths(model: AccessModel, goal: PermissionGoal, inScope: NamespaceTest): (user: UserInfo) => Path[] {
   const found = new Map<string, Path[]>();
   const verbs = goal.verbs.includes("*") ? [...READ_VERBS, "create", "update", "patch"] : goal.verbs;
   for (const { id, group, plural: resource } of model.types) {

@@ -70,7 +70,7 @@ function rulesAddedByEdge(model: AccessModel, node: string, { resource, namespac
     const attributes = resourceAttributesFor("", plural, { group, subresource, namespace, name });
     const verbs = model.nodeAuthorizer
       .ruleFor(attributes)
-      ?.tied?.filter((verb) => model.decide({ user, action: { ...attributes, verb } }).decision !== "allow");
+      ?.related?.filter((verb) => model.decide({ user, action: { ...attributes, verb } }).decision !== "allow");
     const resources = [subresource ? `${plural}/${subresource}` : plural];
     return verbs?.length ? [{ verbs, apiGroups: [group], resources, resourceNames: [name] }] : [];
   });

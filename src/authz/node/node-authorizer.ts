@@ -32,12 +32,12 @@ export class NodeAuthorizer implements LocalAuthorizer {
   }
 
   #evidenceFor(node: string, attributes: ResourceAttributes): Evidence | undefined {
-    const { any, named, selected, tied } = this.ruleFor(attributes) ?? {};
+    const { any, named, selected, related } = this.ruleFor(attributes) ?? {};
     const { verb } = attributes;
     if (any?.includes(verb)) return { by: "node-rule", node, scope: "any" };
     if (named?.includes(verb) && attributes.name === node) return { by: "node-rule", node, scope: "own" };
     if (selected?.includes(verb) && selectsNode(attributes, node)) return { by: "node-rule", node, scope: "own" };
-    return tied?.includes(verb) ? this.#findPath(node, attributes) : undefined;
+    return related?.includes(verb) ? this.#findPath(node, attributes) : undefined;
   }
 
   #findPath(node: string, { group, resource, namespace, name }: ResourceAttributes): Evidence | undefined {

@@ -10,9 +10,9 @@ import { type Feature, hasFeature } from "../../model/versions/features.ts";
  * - `any`: no condition. For a write, the NodeRestriction admission plug-in checks the object.
  * - `named`: the object has the node's name.
  * - `selected`: the field selector pins `spec.nodeName` to the node.
- * - `tied`: the node graph has a path from the node to the object.
+ * - `related`: the node graph has a path from the node to the object.
  */
-type Condition = "any" | "named" | "selected" | "tied";
+type Condition = "any" | "named" | "selected" | "related";
 
 /** The verbs that each condition allows. */
 type NodeRule = Readonly<Partial<Record<Condition, readonly string[]>>>;
@@ -30,15 +30,15 @@ const SLICES = ["resource.k8s.io", "resourceslices"] as const;
 
 /** A row with a feature holds in the versions that have it, in place of an earlier row for the same resource. */
 const TABLE: readonly (readonly [group: string, resource: string, rule: NodeRule, feature?: Feature])[] = [
-  ["", "secrets", { tied: READ }],
-  ["", "configmaps", { tied: READ }],
-  ["", "persistentvolumeclaims", { tied: ["get"] }],
-  ["", "persistentvolumeclaims/status", { tied: CHANGE }],
-  ["", "persistentvolumes", { tied: ["get"] }],
-  ["", "serviceaccounts", { tied: ["get"] }, "KubeletServiceAccountTokenForCredentialProviders"],
-  ["", "serviceaccounts/token", { tied: CREATE }],
+  ["", "secrets", { related: READ }],
+  ["", "configmaps", { related: READ }],
+  ["", "persistentvolumeclaims", { related: ["get"] }],
+  ["", "persistentvolumeclaims/status", { related: CHANGE }],
+  ["", "persistentvolumes", { related: ["get"] }],
+  ["", "serviceaccounts", { related: ["get"] }, "KubeletServiceAccountTokenForCredentialProviders"],
+  ["", "serviceaccounts/token", { related: CREATE }],
   ["", "pods", { any: ["create", "delete", ...READ] }],
-  ["", "pods", { any: ["create", "delete"], selected: LIST, tied: READ }, "AuthorizeNodeWithSelectors"],
+  ["", "pods", { any: ["create", "delete"], selected: LIST, related: READ }, "AuthorizeNodeWithSelectors"],
   ["", "pods/status", { any: CHANGE }],
   ["", "pods/eviction", { any: CREATE }],
   // No delete: a node that could remove itself could register again without its taints and labels.
@@ -56,18 +56,18 @@ const TABLE: readonly (readonly [group: string, resource: string, rule: NodeRule
   [
     "certificates.k8s.io",
     "podcertificaterequests",
-    { any: CREATE, selected: LIST, tied: ["get"] },
+    { any: CREATE, selected: LIST, related: ["get"] },
     "PodCertificateRequest",
   ],
   ["events.k8s.io", "events", { any: ["create", ...CHANGE] }, "EventsGroupInDefaultRoles"],
   ["node.k8s.io", "runtimeclasses", { any: READ }],
-  ["resource.k8s.io", "resourceclaims", { tied: ["get"] }],
-  [...SLICES, { any: ["create", ...LIST], tied: MANAGE }, "NodeResourceSlices"],
-  [...SLICES, { any: ["create", ...LIST, "deletecollection"], tied: MANAGE }, "NodeResourceSliceCleanup"],
-  [...SLICES, { any: CREATE, selected: [...LIST, "deletecollection"], tied: MANAGE }, "AuthorizeNodeWithSelectors"],
+  ["resource.k8s.io", "resourceclaims", { related: ["get"] }],
+  [...SLICES, { any: ["create", ...LIST], related: MANAGE }, "NodeResourceSlices"],
+  [...SLICES, { any: ["create", ...LIST, "deletecollection"], related: MANAGE }, "NodeResourceSliceCleanup"],
+  [...SLICES, { any: CREATE, selected: [...LIST, "deletecollection"], related: MANAGE }, "AuthorizeNodeWithSelectors"],
   ["storage.k8s.io", "csidrivers", { any: READ }],
   ["storage.k8s.io", "csinodes", OWN_OBJECT],
-  ["storage.k8s.io", "volumeattachments", { tied: ["get"] }],
+  ["storage.k8s.io", "volumeattachments", { related: ["get"] }],
 ];
 
 export function nodeRulesOf(version: KubeVersion): NodeRules {

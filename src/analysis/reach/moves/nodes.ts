@@ -57,7 +57,7 @@ function* podToken(state: SearchState, node: HeldIdentity, pod: IndexedPod): Ite
   if (technique) yield* gainTokens(state, technique, namespace, [name]);
 }
 
-/** Asks for a Secret or a token. The node graph has only the pods that exist, so the tie of one to come is made here. */
+/** Asks for a Secret or a token. The node graph has only the pods that exist, so the edge of one to come is made here. */
 function mayAsNodeOf(state: SearchState, node: HeldIdentity, pod: IndexedPod, target: ObjectName): Need[] | undefined {
   const { namespace, name } = target;
   const [verb, resource, subresource] =

@@ -11,8 +11,8 @@ interface SnapshotFlags extends SourceFlags {
 }
 
 const HELP = `
-It holds roles, bindings, and the names that tie pods to accounts, nodes and Secrets. It never holds a Secret's data,
-an environment value, a command line or the last-applied annotation.
+It holds roles, bindings, policies, and what connects pods to ServiceAccounts, nodes and Secrets. It never holds a
+Secret's data or the last-applied annotation, nor arguments or environment values but Flux's and Argo CD's lockdown.
 
 Example:
   kubevouch snapshot --context production --out production.json
