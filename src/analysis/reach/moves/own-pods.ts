@@ -1,6 +1,9 @@
 // Moves from the place where the start of a search runs. They hold for the start alone: a token that is gained later
 // puts nobody into a container.
 import { grouped, memoized } from "../../../base/collections.ts";
+import { SECRETS, type Secret } from "../../../model/types/core.ts";
+import { BOOTSTRAP_TYPE } from "../../../tokens/bootstrap-secret.ts";
+import { serviceAccountNameOf, TOKEN_SECRET_TYPE } from "../../../tokens/legacy-secret.ts";
 import type { Subject } from "../../shared/subjects.ts";
 import type { ClusterIndex } from "../cluster-index.ts";
 import { findHostAccess } from "../host-access.ts";
@@ -40,23 +43,51 @@ export function* startInPod(state: SearchState, name: PodName): Iterable<Move> {
 
 /** A credential is stolen where it is kept: a ServiceAccount's in one of its pods, and a node's on its machine. */
 export function* startAsSubject(state: SearchState, subject: Subject): Iterable<Move> {
-  if (subject.kind === "ServiceAccount")
-    yield* useFootholds(state, footholdsByAccount(state.cluster).get(`${subject.namespace}/${subject.name}`) ?? []);
+  if (subject.kind === "ServiceAccount") {
+    const account = `${subject.namespace}/${subject.name}`;
+    for (const { move } of tokensByAccount(state.cluster).get(account) ?? []) yield move;
+    yield* useFootholds(state, footholdsByAccount(state.cluster).get(account) ?? []);
+  }
   if (subject.kind !== "Node") return;
   const assumes = "whoever has the node's credential is root on its machine, where the cluster's keys are";
   yield* takeControlPlane(state, new Map([[subject.name, { kind: "control-plane", needs: [], assumes }]]));
 }
 
-/** Whether the subject is the ServiceAccount of a pod that has something of its node. */
+/** Whether the subject is the ServiceAccount of a pod that has something of its node, or another's token. */
 export function hasFoothold(cluster: ClusterIndex, subject: Subject): boolean {
-  return subject.kind === "ServiceAccount" && footholdsByAccount(cluster).has(`${subject.namespace}/${subject.name}`);
+  if (subject.kind !== "ServiceAccount") return false;
+  const account = `${subject.namespace}/${subject.name}`;
+  return footholdsByAccount(cluster).has(account) || tokensByAccount(cluster).has(account);
+}
+
+const IN_THE_POD = "the subject runs code in the pod";
+
+/** The Secrets in an account's pods that log in as somebody else. Its other Secrets lead nowhere, and are its own. */
+const tokensByAccount = memoized((cluster: ClusterIndex) => {
+  const isToken = ({ type }: Secret): boolean => type === TOKEN_SECRET_TYPE || type === BOOTSTRAP_TYPE;
+  const byNamespace = grouped(cluster.model.all(SECRETS).filter(isToken), ({ metadata }) => metadata.namespace ?? "");
+  const found = [...byNamespace].flatMap(([namespace, secrets]) => {
+    const owners = new Map(secrets.map((secret) => [secret.metadata.name, serviceAccountNameOf(secret)]));
+    return (cluster.podsByNamespace.get(namespace) ?? []).filter(hasNotEnded).flatMap((pod) =>
+      gainsInside(cluster, pod, everyContainer(pod.pod)).flatMap((gain) => {
+        if (gain.kind !== "secrets" || !owners.has(gain.name) || owners.get(gain.name) === pod.serviceAccount)
+          return [];
+        const move: Move = { kind: "own-pod", needs: [], through: pod.object, gain, assumes: IN_THE_POD };
+        return { account: `${namespace}/${pod.serviceAccount}`, move };
+      }),
+    );
+  });
+  return grouped(found, ({ account }) => account);
+});
+
+function hasNotEnded({ pod }: IndexedPod): boolean {
+  return !["Succeeded", "Failed"].includes(pod.status?.phase ?? "");
 }
 
 const footholdsByAccount = memoized((cluster: ClusterIndex) => {
   const footholds = [...cluster.podsByNamespace.values()].flat().flatMap((pod) => {
-    const ended = ["Succeeded", "Failed"].includes(pod.pod.status?.phase ?? "");
     const account = `${pod.object.namespace}/${pod.serviceAccount}`;
-    return ended ? [] : footholdIn(cluster, pod).map((foothold) => ({ ...foothold, account }));
+    return hasNotEnded(pod) ? footholdIn(cluster, pod).map((foothold) => ({ ...foothold, account })) : [];
   });
   return grouped(footholds, ({ account }) => account);
 });
@@ -69,7 +100,7 @@ function footholdIn(cluster: ClusterIndex, target: IndexedPod): Foothold[] {
     kind: "container-escape",
     needs: [],
     through: object,
-    assumes: "the subject runs code in the pod",
+    assumes: IN_THE_POD,
   } as const;
   return [{ technique, access, nodes: hostsOf(cluster).nodesOf(target) }];
 }

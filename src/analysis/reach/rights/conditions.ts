@@ -36,6 +36,7 @@ const impersonatesUsers = rightsTest(
 );
 
 export const CONDITIONS: Partial<Record<RiskKind, Condition>> = {
+  "system-secrets": (_, { names }, namespace) => (!names && ["kube-system", ""].includes(namespace) ? [] : undefined),
   "system-config": (_, { resource, names }, namespace) => {
     const isSystem = ([place, known]: [string, string[]]): boolean =>
       [place, ""].includes(namespace) &&

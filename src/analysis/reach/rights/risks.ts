@@ -5,6 +5,7 @@ export const RISKS = {
   "node-machine": "use a node's machine: its cloud role, its network, and every pod that lands there later",
   "cloud-role": "act in the cloud, with the role of a ServiceAccount",
   "shared-host": "use what a pod shares with its node, such as its network, its IPC or a folder",
+  "system-secrets": "read the Secrets of kube-system, which may hold tokens and cloud keys that no source shows",
   "system-config": "change the cluster's own configuration, such as coredns, kube-proxy, aws-auth or bootstrap tokens",
   "mounted-config": "change a ConfigMap or Secret that a stronger pod mounts, and so perhaps what it runs",
   "watched-config": "change a ConfigMap that a stronger pod may read through the API",

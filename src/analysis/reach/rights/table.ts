@@ -44,7 +44,7 @@ const storage = (names: string): string => inGroup("storage.k8s.io", names);
 // biome-ignore format: one row a line reads as a table
 const ROWS: readonly Row[] = [
   // Credentials and configuration.
-  ["secrets", { followed: `${READ} ${WRITE}`, "system-config": PUT, "mounted-config": PUT, "replace-secrets": PUT, disruption: DELETE }],
+  ["secrets", { followed: `${READ} ${WRITE}`, "system-secrets": `${READ} patch ${DELETE}`, "system-config": PUT, "mounted-config": PUT, "replace-secrets": PUT, disruption: DELETE }],
   ["configmaps", { followed: PUT, harmless: READ, "system-config": PUT, "mounted-config": PUT, "watched-config": PUT, disruption: DELETE }],
   ["serviceaccounts", { followed: "create impersonate", harmless: READ, "account-settings": PUT, disruption: DELETE }],
   ["serviceaccounts/token", { followed: "create" }],
