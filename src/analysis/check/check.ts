@@ -2,13 +2,14 @@
 //
 // - rules.ts has the types of the rules and of the answer, and patterns.ts their patterns.
 // - ways.ts says who reaches a goal. It tests gains with goals.ts, and searches with way-finder.ts.
-// - default-rules.ts has what is reported without rules.
+// - default-rules.ts has what is reported without rules, and not-followed.ts what an all-clear leaves open.
 
 import type { BlindSpot } from "../../sources/inventory/inventory.ts";
 import type { ReachOptions } from "../reach/reach.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { subjectText } from "../shared/subjects.ts";
+import { type Subject, subjectText } from "../shared/subjects.ts";
 import { checkDefaultRules } from "./default-rules.ts";
+import { findGraveRisks } from "./not-followed.ts";
 import { matchesPattern, subjectMatcher } from "./patterns.ts";
 import {
   type AcceptedBlindSpot,
@@ -36,9 +37,16 @@ export function check(model: AccessModel, rules: AccessRules | undefined, option
   const results = (rules?.rules ?? []).map((rule) => checkRule(everybody, rule, hasEnded));
   // A file that only accepts blind spots or adds controllers must not turn every check off.
   const violations = results.length > 0 ? results.flatMap((each) => each.violations) : checkDefaultRules(everybody);
+  const violators = new Set(violations.map(({ subject }) => subjectText(subject)));
+  const exceptions = (rules?.rules ?? []).flatMap(({ allowed = [] }) =>
+    allowed.flatMap((entry) => (hasEnded(entry) ? [] : subjectMatcher(entry.subject))),
+  );
+  const isKnown = (subject: Subject): boolean =>
+    violators.has(subjectText(subject)) || exceptions.some((covers) => covers(subject));
   return {
     subjects: everybody.subjects.length,
     violations: sortViolations(violations),
+    notFollowed: findGraveRisks(everybody.cluster, isKnown),
     ended: results.flatMap(({ ended }) => ended),
     unused: results.flatMap(({ unused }) => unused),
     unmatchedNamespaces: results.flatMap(({ unmatchedNamespaces }) => unmatchedNamespaces),

@@ -9,6 +9,7 @@ import { READ_VERBS } from "../reach/move.ts";
 import { isClusterAdmin, rulesOf } from "../reach/search.ts";
 import type { Gain } from "../reach/steps.ts";
 import type { AccessModel } from "../shared/access-model.ts";
+import { otherStreamVerb } from "../shared/equivalent-verbs.ts";
 import { adminPaths, grantsOfUser, type Path, rulePath, rulesOfGrant } from "../shared/paths.ts";
 import { isAskedInNamespace, REQUEST_VERBS } from "../shared/question.ts";
 import { subjectOf, subjectText, userOf } from "../shared/subjects.ts";
@@ -59,8 +60,9 @@ function ownTest(model: AccessModel, goal: Goal, inScope: NamespaceTest): GoalTe
 }
 
 function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: NamespaceTest): GoalTest {
+  const goals = [goal, ...sameStreams(model, goal)];
   const gives = (rule: PolicyRule, namespace: string): boolean =>
-    inScope(namespace) && ruleGives(model, rule, goal, namespace);
+    inScope(namespace) && goals.some((each) => ruleGives(model, rule, each, namespace));
   const granted = new Map<string, { grant: Grant; rule: PolicyRule }[]>();
   for (const grant of model.rbac.allGrants()) {
     const rule = rulesOfGrant(model, grant).find((each) => gives(each, grant.binding.namespace));
@@ -96,6 +98,18 @@ function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: Names
       ...graphPathsOf(user),
     ],
   };
+}
+
+/** For each exec, attach or port-forward that the goal names, the other verb that opens it. */
+function sameStreams(model: AccessModel, { verbs, apiGroups, resources }: PermissionGoal): PermissionGoal[] {
+  if (common([""], apiGroups).length === 0) return [];
+  return resources.flatMap((text) => {
+    const [resource = "", subresource = ""] = text.split("/");
+    const others = verbs.flatMap(
+      (verb) => otherStreamVerb(model, resourceAttributesFor(verb, resource, { group: "", subresource })) ?? [],
+    );
+    return others.length > 0 ? { verbs: others, apiGroups: [""], resources: [text] } : [];
+  });
 }
 
 /** The `subjectText` of each subject whose bindings apply to the user. */

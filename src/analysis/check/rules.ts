@@ -2,6 +2,7 @@
 // are a promise to users (docs/check.md).
 import type { BlindSpot } from "../../sources/inventory/inventory.ts";
 import type { ApplyingController } from "../reach/controllers.ts";
+import type { RiskKind } from "../reach/rights/risks.ts";
 import type { Step } from "../reach/steps.ts";
 import type { Path } from "../shared/paths.ts";
 import type { Subject } from "../shared/subjects.ts";
@@ -86,11 +87,21 @@ export interface RuleException extends Allowed {
   readonly rule: string;
 }
 
+/** Something grave that a subject's own bindings allow, and that no step follows. */
+export interface HeldRisk {
+  readonly subject: Subject;
+  readonly kind: RiskKind;
+  /** Follows "can". */
+  readonly allows: string;
+}
+
 export interface CheckAnswer {
   /** How many users, groups, ServiceAccounts and nodes were searched. */
   readonly subjects: number;
   /** By severity, then by rule, the shortest ways first. */
   readonly violations: readonly Violation[];
+  /** Only of subjects that break no rule and have no exception. These are no violations. */
+  readonly notFollowed: readonly HeldRisk[];
   /** The exceptions whose last day has passed. */
   readonly ended: readonly RuleException[];
   /** The exceptions that still count, and that allow nobody who reaches the goal. */

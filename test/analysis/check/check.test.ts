@@ -292,3 +292,52 @@ describe("without rules", () => {
     expect(found).toEqual(severity ? [[severity, "open-to-everybody", subject.name]] : []);
   });
 });
+
+describe("what a rule does not spell out", () => {
+  test("get opens exec too, up to 1.34", () => {
+    const rules = [{ name: "r", goal: { verbs: ["create"], apiGroups: [""], resources: ["pods/exec"] } }];
+    const objects = [
+      ...grant("prod", user("eve"), rule("get", "pods/exec")),
+      ...grant("prod", user("fay"), rule("get", "pods/log"), rule("get", "pods")),
+    ];
+    const keysOn = (version) =>
+      check(modelOf(objects, version), { rules }, { now: NOW }).violations.map(({ key }) => key);
+    expect([keysOn("1.34"), keysOn("1.35")]).toEqual([["r user/eve"], []]);
+  });
+
+  test("an account has another's token that its pod mounts", () => {
+    const token = (name) => ({
+      apiVersion: "v1",
+      kind: "Secret",
+      type: "kubernetes.io/service-account-token",
+      metadata: { namespace: "prod", name, annotations: { "kubernetes.io/service-account.name": name } },
+    });
+    const holding = (serviceAccount, name) => pod("prod", serviceAccount, "n", { envFrom: [{ secretRef: { name } }] });
+    const objects = [
+      token("boss"),
+      token("own"),
+      holding("web", "boss"),
+      holding("own", "own"),
+      holding("db", "plain"),
+    ];
+    const allowed = allowing("sa/prod/boss", "node/n");
+    expect(violators({ ...ADMIN, ...allowed }, objects, admin(account("prod/boss")))).toEqual(["sa/prod/web"]);
+    expect(violators({ ...PROD_SECRETS, ...allowed }, objects)).toEqual(["sa/prod/web"]);
+  });
+
+  test("grave rights that are not followed are named, unless their holder is known", () => {
+    const signs = rule("sign", "signers.certificates.k8s.io");
+    const { violations, notFollowed } = answerTo({ ...ADMIN, ...allowing("user/allowed") }, [
+      grant("", user("signer"), signs),
+      grant("", user("reader"), rule("list", "secrets")),
+      grant("", user("allowed"), signs),
+      grant("prod", user("local"), signs, rule("list", "secrets")),
+    ]);
+    expect(violations).toEqual([]);
+    expect(notFollowed.map(({ subject, kind }) => `${subject.name} ${kind}`)).toEqual([
+      "reader system-secrets",
+      "signer certificates",
+    ]);
+    expect(answerTo(undefined, [admin(user("boss"))]).notFollowed).toEqual([]);
+  });
+});

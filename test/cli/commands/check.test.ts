@@ -44,6 +44,13 @@ test("ended and unused exceptions are told with their lines", async () => {
   expect(stdout).toContain("rules.yaml:9: r allows user/evee, which does not need it; did you mean user/eve?");
 });
 
+test("an all-clear names who has a grave right that is not followed", async () => {
+  const objects = [granted("kube-system", "reader", user("eve"), rule("list", "secrets"))];
+  const { code, stdout } = await check(objects, ["  goal: cluster-admin"]);
+  expect(code).toBe(0);
+  expect(stdout).toContain("Not followed: user/eve can read the Secrets of kube-system");
+});
+
 describe("no all-clear", () => {
   test("beside a blind spot, unless a flag or the rules accept it", async () => {
     expect(await check([UNSEEN], SECRETS)).toMatchObject({ code: 2, stdout: expect.stringMatching(/^Cannot tell/) });

@@ -91,11 +91,17 @@ export function verdictText({ violations, isInDoubt, rules, since, union, roots 
 /** What the answer leaves out on purpose. `quote` is applied to users' text. */
 export function omissionTexts({ union, since = "" }: Report, quote = (text: string) => text): string[] {
   const { earlier, acceptedBlindSpots, unjudgedPolicies } = union;
+  // Beside violations there is no all-clear to qualify.
+  const risks = union.violations.length > 0 ? [] : [...grouped(union.notFollowed, ({ allows }) => allows)];
   const old = [
     ...(earlier?.violations ? [counted(earlier.violations, "violation")] : []),
     ...(earlier?.blindSpots ? [counted(earlier.blindSpots, "blind spot")] : []),
   ];
   return [
+    ...risks.map(([allows, held]) => {
+      const subjects = held.map(({ subject }) => subjectArgument(subject));
+      return `Not followed: ${quote(firstFew(subjects, 5))} can ${allows}.`;
+    }),
     old.length > 0 && `Not shown, since ${quote(since)} has them too: ${old.join(" and ")}.`,
     acceptedBlindSpots.length > 0 && `The rules accept ${counted(acceptedBlindSpots.length, "blind spot")}.`,
     unjudgedPolicies.length > 0 && `Not judged, though they may close a way: ${quote(firstFew(unjudgedPolicies, 5))}.`,
@@ -130,6 +136,7 @@ function unite(roots: readonly CheckedRoot[], violations: readonly ReportedViola
   return {
     subjects: sum(({ subjects }) => subjects),
     violations: violations.map(({ violation, roots: names }) => ({ ...violation, roots: names })),
+    notFollowed: distinct(answers.flatMap(({ notFollowed }) => notFollowed)),
     ended: inAll(({ ended }) => ended),
     unused: inAll(({ unused }) => unused),
     unmatchedNamespaces: inAll(({ unmatchedNamespaces }) => unmatchedNamespaces),

@@ -103,7 +103,9 @@ function askRoot({ model, before }: Root, rules: AccessRules | undefined, option
     violations: all.violations.length - answer.violations.length,
     blindSpots: all.blindSpots.length - blindSpots.length,
   };
-  return { model, answer: { ...answer, blindSpots, earlier }, ask };
+  const oldRisks = new Set(baseline.answer.notFollowed.map((risk) => JSON.stringify(risk)));
+  const notFollowed = all.notFollowed.filter((risk) => !oldRisks.has(JSON.stringify(risk)));
+  return { model, answer: { ...answer, notFollowed, blindSpots, earlier }, ask };
 }
 
 /** The roots that have violations share the time. */
