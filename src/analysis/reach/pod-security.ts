@@ -47,14 +47,29 @@ export function passLevel(
       kind: "relabel-namespace",
       // A request for a Namespace counts as one in it, so a RoleBinding there is enough.
       authorize: (eligible) => state.permissions.may([check(verbs, resource, namespace, namespace)], eligible),
-      variations: () =>
-        UNENFORCED.map((unenforced) => [
-          { operation: "UPDATE", resource, namespace, name: namespace, ...unenforced, oldObject },
-        ]),
+      variations() {
+        const oldLabels = levelsOnTheWay(state, namespace, oldObject?.metadata.labels?.[ENFORCE]);
+        return UNENFORCED.map((unenforced) => [
+          { operation: "UPDATE", resource, namespace, name: namespace, ...unenforced, oldObject, oldLabels },
+        ]);
+      },
     }),
   );
   if (!needs) state.closed.push({ kind, namespace, by: { kind: "PodSecurity", level } });
   return needs;
+}
+
+/**
+ * The levels that a Namespace can have before the write that ends enforcement. Undefined if the label could be any
+ * text, since a write to a subresource is not validated.
+ */
+function levelsOnTheWay({ permissions }: SearchState, namespace: string, level = "baseline"): Write["oldLabels"] {
+  const writesAnyText = RELABELLING.slice(1).some(({ verbs, resource }) =>
+    permissions.may([check(verbs, resource, namespace, namespace)]),
+  );
+  return writesAnyText
+    ? undefined
+    : [...new Set([level, "baseline", "restricted"])].map((each) => ({ [ENFORCE]: each }));
 }
 
 /** The two forms of a Namespace that allows any pod. */

@@ -77,9 +77,12 @@ export class Judge {
   }
 
   refuses(enforced: EnforcedPolicy, write: Write, sender: Sender, changeable: readonly Changeable[] = []): boolean {
+    const { oldLabels = [] } = write;
+    if (oldLabels.length > 1 && changeable.includes("oldObject"))
+      return oldLabels.every((labels) => this.refuses(enforced, { ...write, oldLabels: [labels] }, sender, changeable));
     if (this.#last?.write !== write) {
       const known = withoutNewRoleName(this.#model, write);
-      const key = `${write.operation} ${write.resource} ${JSON.stringify(known.object)}`;
+      const key = `${write.operation} ${write.resource} ${JSON.stringify([known.object, known.absentLabels, known.oldLabels])}`;
       this.#last = { write, known, target: this.concerned(write).target, key };
     }
     const { known, target, key: content } = this.#last;

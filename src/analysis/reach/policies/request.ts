@@ -123,7 +123,8 @@ export class KnownRequest {
 
   #oldLabels(): KnownLabels {
     const old = this.changeable.includes("oldObject") ? undefined : this.write.oldObject;
-    return { labels: { ...old?.metadata.labels, ...this.#nameLabel() }, complete: old !== undefined };
+    const labels = old ? old.metadata.labels : this.write.oldLabels?.[0];
+    return { labels: { ...labels, ...this.#nameLabel() }, complete: old !== undefined };
   }
 
   #nameLabel(): StringMap {

@@ -1,5 +1,5 @@
 // A request as a step describes it, and what the API's types say about it.
-import type { GroupVersionKind, KubeObject } from "../../../model/objects.ts";
+import type { GroupVersionKind, KubeObject, StringMap } from "../../../model/objects.ts";
 import { CLUSTER_ROLES, ROLES, type RoleBinding } from "../../../model/types/rbac.ts";
 import type { AccessModel } from "../../shared/access-model.ts";
 
@@ -20,6 +20,8 @@ export interface Write {
   readonly absentLabels?: readonly string[];
   /** As the inventory has it, which is without the fields that are not kept. */
   readonly oldObject?: KubeObject;
+  /** Whatever the attacker does to the old object first, it still has the labels of one of these. */
+  readonly oldLabels?: readonly StringMap[];
   /** Set if a controller sends it for the attacker, as the pod of a Deployment. */
   readonly byController?: boolean;
 }

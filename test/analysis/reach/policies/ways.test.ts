@@ -10,6 +10,7 @@ import { ADMISSION, on, policy, reachIn } from "./objects.ts";
 const shop = (labels) => object("v1", "Namespace", "shop", undefined, { metadata: { labels } });
 const BASELINE = { "pod-security.kubernetes.io/enforce": "baseline" };
 const LEVEL = "object.metadata.?labels[?'pod-security.kubernetes.io/enforce']";
+const OLD_LEVEL = LEVEL.replace("object", "oldObject");
 const may = (namespace, ...rules) => grant(ALICE, namespace, ...rules);
 const CREATES_PODS = [shop(BASELINE), ...may("shop", rule("create", "pods"))];
 const NOT_KEEPER = "object.spec.serviceAccountName != 'keeper'";
@@ -203,6 +204,8 @@ const WAYS = [
   },
   ...[
     ["a policy that pins the Pod Security level", `${LEVEL}.orValue('') in ['baseline', 'restricted']`, true],
+    ["one that lets nobody change the level", `${LEVEL} == ${OLD_LEVEL}`, true],
+    ["one that keeps only restricted", `${OLD_LEVEL}.orValue('') != 'restricted' || ${LEVEL} == ${OLD_LEVEL}`, false],
     ["one that lets the level be removed", `${LEVEL}.orValue('') != 'privileged'`, false],
   ].map(([name, expression, closed]) => ({
     name,
@@ -383,6 +386,22 @@ describe("reach", () => {
       });
     if (needs) expect(step.needs.map(needText).join("\n")).toMatch(needs);
   });
+});
+
+test.each([
+  ["by way of restricted", `${OLD_LEVEL}.orValue('') == 'restricted' || ${LEVEL}.orValue('') == 'restricted'`, []],
+  [
+    "by way of a text that is no level",
+    `!(${OLD_LEVEL}.orValue('') in ['baseline', 'restricted']) || !(${LEVEL}.orValue('') in ['', 'privileged'])`,
+    [rule("patch", "namespaces/status")],
+  ],
+])("a level that can be removed in two writes, %s, closes nothing", (_, expression, further) => {
+  const { claims } = reachIn([
+    shop(BASELINE),
+    ...may("shop", rule("create", "pods"), rule("patch", "namespaces"), ...further),
+    ...policy("guard", [on("UPDATE", "namespaces"), on("UPDATE", "namespaces/status")], expression),
+  ]);
+  expect(claims.some(ROOT.gives)).toBe(true);
 });
 
 /** Keeps a binding from the namespace in which the scene writes to learn how far the server's caches are. */
