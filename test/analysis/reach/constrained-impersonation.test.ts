@@ -22,7 +22,7 @@ test("it needs both verbs in one mode, and 1.36", () => {
   const asCarol = (...rules) => [grant(CAROL, "vault", READS_PRIZE), grant(ALICE, null, ...rules)];
   const both = asCarol(identity("user-info", "users", "carol"), gets("user-info"));
   const { claims, steps } = ask(both);
-  expect(claims).toEqual(["impersonate: User carol", PRIZE]);
+  expect(claims).toEqual(["impersonate: User carol, for some requests", PRIZE]);
   expect(steps[0].assumes).toMatch(/no real server has confirmed/);
   expect(steps[1].needs.map(({ as, action }) => `${as.name} ${action.verb}`)).toEqual([
     "alice impersonate-on:user-info:get",
@@ -39,7 +39,7 @@ test("of an administrator it gives only the requests that the caller may make", 
     ask([admin(CAROL), grant(ALICE, null, identity("user-info", "users", "carol"), request)]);
   expect(asAdmin(gets("user-info", "prize"))).toMatchObject({
     clusterAdmin: false,
-    claims: ["impersonate: User carol", "read-secret: Secret prize in every namespace"],
+    claims: ["impersonate: User carol, for some requests", "read-secret: Secret prize in every namespace"],
   });
   expect(asAdmin(rule("impersonate-on:user-info:create", `clusterrolebindings.${RBAC}`)).clusterAdmin).toBe(true);
 });
@@ -53,7 +53,7 @@ test("user-info gives any group but system:masters, and neither an account nor a
     gets("user-info"),
   );
   expect(ask([everybody, grant({ kind: "Group", name: "ops" }, "vault", READS_PRIZE)]).claims).toContain(
-    "impersonate: Group ops",
+    "impersonate: Group ops, for some requests",
   );
   expect(ask([everybody]).claims.join()).not.toMatch(/system:masters|ServiceAccount|Node/);
 });
@@ -79,8 +79,11 @@ test("associated-node is the node of the caller's pod, and arbitrary-node any th
       ],
       HELPER,
     ).claims;
-  expect(from("node-b", "associated-node")).toEqual(["impersonate: Node node-b", "read-secret: Secret shop/db"]);
-  expect(from("node-a", "associated-node")).toEqual(["impersonate: Node node-a"]);
+  expect(from("node-b", "associated-node")).toEqual([
+    "impersonate: Node node-b, for some requests",
+    "read-secret: Secret shop/db",
+  ]);
+  expect(from("node-a", "associated-node")).toEqual(["impersonate: Node node-a, for some requests"]);
   expect(from("node-a", "arbitrary-node", "node-b")).toContain("read-secret: Secret shop/db");
-  expect(from("node-b", "arbitrary-node", "node-a")).toEqual(["impersonate: Node node-a"]);
+  expect(from("node-b", "arbitrary-node", "node-a")).toEqual(["impersonate: Node node-a, for some requests"]);
 });
