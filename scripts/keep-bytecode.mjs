@@ -23,7 +23,7 @@ process.stdout.write = () => true;
 await run("who-can", "get", "secrets", "-f", "examples/cluster");
 
 process.stdout.write = (announcement) => {
-  // With a client certificate, the bytecode also covers the ASN.1 library, which --client-ca-file needs at a start.
+  // With a client certificate, the bytecode also covers the ASN.1 library, which an administrator's first request needs.
   const [ca, cert, key] = ["ca.crt", "admin.crt", "admin.key"].map((name) => readFileSync(join(data, name)));
   const options = { ca, cert, key, headers: { authorization: `Bearer ${token}` } };
   get(`${/https:\S+/.exec(announcement)[0]}/readyz`, options, () => {

@@ -3,7 +3,7 @@
 import type { X509Certificate } from "node:crypto";
 import type { Clock } from "../base/clock.ts";
 import { CREDENTIAL_ID } from "../model/users.ts";
-import { type Certificate, certificateId, isValidAt, parseCertificate, type Validity } from "../pki/certificate.ts";
+import { type Certificate, certificateId, isValidAt, type Validity } from "../pki/certificate.ts";
 import { checkClientChain } from "../pki/chain.ts";
 import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";
 
@@ -15,7 +15,6 @@ interface VerifiedChain {
 
 interface Trust {
   readonly authorities: readonly X509Certificate[];
-  readonly roots: readonly Certificate[];
   readonly connections: WeakMap<readonly X509Certificate[], VerifiedChain>;
 }
 
@@ -30,13 +29,12 @@ export function clientCertificateAuthenticator(
   clock: Clock,
   identify: (leaf: Certificate) => Authentication = userFromSubject,
 ): Authenticator {
-  // Built on first use, so that a start does not load the ASN.1 library.
   let trust: Trust | undefined;
   return {
     authenticate({ certificates }: Credentials): Authentication {
       if (certificates.length === 0) return PASSED;
-      if (trust?.authorities !== authorities()) trust = buildTrust(authorities());
-      const { roots, connections } = trust;
+      if (trust?.authorities !== authorities()) trust = { authorities: authorities(), connections: new WeakMap() };
+      const { authorities: roots, connections } = trust;
       let verified = connections.get(certificates);
       if (!verified) {
         verified = verifyChain(certificates, roots, identify);
@@ -49,13 +47,9 @@ export function clientCertificateAuthenticator(
   };
 }
 
-function buildTrust(authorities: readonly X509Certificate[]): Trust {
-  return { authorities, roots: authorities.map(parseCertificate), connections: new WeakMap() };
-}
-
 function verifyChain(
   certificates: readonly X509Certificate[],
-  roots: readonly Certificate[],
+  roots: readonly X509Certificate[],
   identify: (leaf: Certificate) => Authentication,
 ): VerifiedChain {
   const chain = checkClientChain(certificates, roots);

@@ -44,7 +44,7 @@ export function isValidAt({ notBefore, notAfter }: Validity, time: number): bool
   return notBefore <= time && time <= notAfter;
 }
 
-/** Throws if the certificate is malformed. A CA bundle is parsed when it is loaded, and not again for a request. */
+/** Throws if the certificate is malformed. Each is parsed once, however many chains name it. */
 export function parseCertificate(x509: X509Certificate): Certificate {
   const certificate = PARSED.get(x509) ?? parseFields(x509);
   PARSED.set(x509, certificate);

@@ -17,14 +17,19 @@ const MAX_SIGNATURE_CHECKS = 32;
 const UNKNOWN_AUTHORITY = "it is not signed by a trusted authority";
 
 /** Checks a client's chain, leaf first and the rest in any order, against the trusted roots. */
-export function checkClientChain(sent: readonly X509Certificate[], roots: readonly Certificate[]): ChainCheck {
+export function checkClientChain(sent: readonly X509Certificate[], roots: readonly X509Certificate[]): ChainCheck {
   if (sent.length > MAX_CHAIN_LENGTH) return untrusted(`its chain has over ${MAX_CHAIN_LENGTH} certificates`);
   try {
     if (sent.length > 0 && !isSignedUpToRoot(sent, roots)) return untrusted(UNKNOWN_AUTHORITY);
     const [leaf, ...intermediates] = sent.map(parseCertificate);
     if (!leaf) return untrusted("its chain is empty");
     const problem = validateClientUsage(leaf);
-    return problem ? untrusted(`it ${problem}`) : new PathSearch(roots, intermediates).from(leaf);
+    if (problem) return untrusted(`it ${problem}`);
+    // Only the roots that the chain names are parsed, so neither a start nor a large bundle waits for the ASN.1 library.
+    const named = roots.filter(
+      (root) => root.raw.equals(leaf.x509.raw) || sent.some(({ issuer }) => issuer === root.subject),
+    );
+    return new PathSearch(named.map(parseCertificate), intermediates).from(leaf);
   } catch (thrown) {
     return untrusted(`its chain is malformed: ${messageOf(thrown)}`);
   }
@@ -34,8 +39,7 @@ export function checkClientChain(sent: readonly X509Certificate[], roots: readon
  * Checks signatures alone, so it can only refuse. It keeps an unauthenticated peer's certificates from the ASN.1
  * library, which takes about 8 ms for each kilobyte.
  */
-function isSignedUpToRoot(sent: readonly X509Certificate[], roots: readonly Certificate[]): boolean {
-  const anchors = roots.map(({ x509 }) => x509);
+function isSignedUpToRoot(sent: readonly X509Certificate[], anchors: readonly X509Certificate[]): boolean {
   const reached = new Set(sent.slice(0, 1));
   let candidatesLeft = MAX_SIGNATURE_CHECKS;
   // The loop also visits what it adds.

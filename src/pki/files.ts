@@ -4,7 +4,6 @@ import { createPrivateKey, createPublicKey, type KeyObject, X509Certificate } fr
 import { readFileSync } from "node:fs";
 import { decodeText } from "../base/text.ts";
 import { messageOf, UsageError } from "../base/usage-error.ts";
-import { parseCertificate } from "./certificate.ts";
 import type { KeyPair } from "./issue.ts";
 import { type PemBlock, pemBlocks } from "./pem.ts";
 
@@ -25,11 +24,6 @@ export function readText(path: string): string {
 
 export function readCertificates(path: string): [X509Certificate, ...X509Certificate[]] {
   return readBlocks(path, "certificate", /^CERTIFICATE$/, (pem) => new X509Certificate(pem));
-}
-
-/** Certificates that chains can be verified against. */
-export function readAuthorities(path: string): X509Certificate[] {
-  return readBlocks(path, "certificate", /^CERTIFICATE$/, (pem) => parseCertificate(new X509Certificate(pem)).x509);
 }
 
 /** The first private key of the file. */

@@ -41,6 +41,13 @@ function connection(roots, chain, clock = new ManualClock(NOW)) {
 
 const outcome = (roots, chain) => connection(roots, chain)().outcome;
 
+test("a malformed root vouches for nobody, and does not keep another from doing so", async () => {
+  const good = await certify(undefined, "CN=good", [authority()]);
+  const bad = await certify(undefined, "CN=bad", [authority(), unknown(false), unknown(false)]);
+  const outcomeUnder = async (root) => outcome([bad, good], [await certify(root, "CN=dana", [usage(clientAuth)])]);
+  expect([await outcomeUnder(good), await outcomeUnder(bad)]).toEqual(["accepted", "failed"]);
+});
+
 test.each(["dana", "Lee, Dana+O=x", "dana\nO=system:masters", '#"zoë" \\0a 日本 🙂', "\uFEFFadmin"])(
   "the name %j stays text from issue to use",
   async (name) => {

@@ -86,7 +86,7 @@ test.each([
 ])("a client and its CA may have %s", (_, fields) => {
   const ca = certificate("ca", { ...fields, last: fields.version ? [] : [...(fields.last ?? []), IS_CA] });
   const client = certificate("jane", fields);
-  expect(checkClientChain([client], [parseCertificate(ca)])).toMatchObject({
+  expect(checkClientChain([client], [ca])).toMatchObject({
     trusted: true,
     leaf: { subject: { commonName: "jane" } },
   });
@@ -94,7 +94,7 @@ test.each([
 });
 
 test("a root of version 3 must say that it is a CA", () => {
-  expect(checkClientChain([certificate("jane")], [parseCertificate(certificate("ca"))])).toEqual({
+  expect(checkClientChain([certificate("jane")], [certificate("ca")])).toEqual({
     trusted: false,
     reason: "an issuer in its chain is not a certificate authority",
   });

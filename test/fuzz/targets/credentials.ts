@@ -29,7 +29,7 @@ const CLAIMS = {
 const user = { username: "a", groups: ["b"] };
 const authority = await createAuthority(Date.now());
 const client = new X509Certificate((await issueClientCertificate(authority, user, DAY, Date.now())).cert);
-const roots = [parseCertificate(new X509Certificate(authority.cert))];
+const roots = [new X509Certificate(authority.cert)];
 const request = Buffer.from(pemBlocksOfField(SIGNING_REQUEST.spec.request)[0].body, "base64");
 
 /** The readers of DER throw plain errors, and a RangeError would be a read past the end. */
