@@ -79,7 +79,10 @@ function certificate(name, { version = hex("a003 020102"), notBefore = utcTime("
 
 test.each([
   ["the year 1, which Go writes for an unset NotBefore", { notBefore: encode(24, Buffer.from("00010101000000Z")) }],
-  ["a time without seconds", { notBefore: utcTime("2001010000Z") }],
+  // The OpenSSL of Node.js 24 cannot load such a certificate, so there none gets as far as the chain's check.
+  ...(process.versions.openssl.startsWith("3.0.")
+    ? [["a time without seconds", { notBefore: utcTime("2001010000Z") }]]
+    : []),
   ["a time with an offset", { notBefore: utcTime("200101000000+0100") }],
   ["version 1 written out", { version: hex("a003 020100") }],
   ["a unique identifier that ends within a byte", { last: [hex("8102 04f0")] }],
