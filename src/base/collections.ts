@@ -12,6 +12,11 @@ export function grouped<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<
   return lists;
 }
 
+/** Keeps one value for each key: the last, in the place of the first. By default values are compared by content. */
+export function distinct<T>(values: readonly T[], keyOf: (value: T) => string = JSON.stringify): T[] {
+  return [...new Map(values.map((value) => [keyOf(value), value])).values()];
+}
+
 /** Caches the result of `compute` for each object, which must not change afterwards. */
 export function memoized<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();

@@ -2,7 +2,7 @@
 import { UsageError } from "../base/usage-error.ts";
 import type { LiveCluster } from "./cluster/live-cluster.ts";
 import { buildInventory } from "./inventory/builder.ts";
-import type { ClusterState, Inventory } from "./inventory/inventory.ts";
+import { type ClusterState, type Inventory, onlyRoot } from "./inventory/inventory.ts";
 import { isSnapshot, readSnapshot } from "./inventory/snapshot.ts";
 import { problemAt } from "./manifests/document.ts";
 import type { Manifest } from "./manifests/objects.ts";
@@ -41,12 +41,9 @@ export async function loadInventories(sources: Sources): Promise<Inventory[]> {
   });
 }
 
-/** For whoever can answer about one cluster only. Several roots are a UsageError that lists them. */
+/** For sources that describe one cluster. */
 export async function loadInventory(sources: Sources): Promise<Inventory> {
-  const inventories = await loadInventories(sources);
-  if (inventories.length === 1) return inventories[0] as Inventory;
-  const names = inventories.map(({ root }) => root).join(", ");
-  throw new UsageError(`the sources describe several clusters; pick one of these roots with --root: ${names}`);
+  return onlyRoot(await loadInventories(sources));
 }
 
 function pickRoots(roots: readonly Root[], name: string | undefined): readonly Root[] {

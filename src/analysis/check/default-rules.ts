@@ -1,8 +1,9 @@
 // What `check` reports without rules: who can become cluster-admin without being bound to it, and what is dangerous
 // and given to everybody.
+
 import type { Evidence, RbacEvidence } from "../../authz/evidence.ts";
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
-import { grouped } from "../../base/collections.ts";
+import { distinct, grouped } from "../../base/collections.ts";
 import { resourceAttributesFor } from "../../model/attributes.ts";
 import { resourceId } from "../../model/objects.ts";
 import type { ClusterIndex } from "../reach/cluster-index.ts";
@@ -83,7 +84,7 @@ function dangerousRules(cluster: ClusterIndex, subject: Subject): Violation[] {
       paths: [rulePath(model, { binding, subject: written, role }, rule)],
     };
   });
-  return [...new Map(violations.map((each) => [each.key, each])).values()];
+  return distinct(violations, ({ key }) => key);
 }
 
 /** The rights that some step of the subject uses, and the dangerous ones that no step follows. */

@@ -1,5 +1,7 @@
 // Who can read a Secret, and what uses it.
+
 import type { ObjectName } from "../../authz/evidence.ts";
+import { distinct } from "../../base/collections.ts";
 import { podReferences } from "../../model/pod-references.ts";
 import { SECRETS } from "../../model/types/core.ts";
 import type { ClusterIndex } from "../reach/cluster-index.ts";
@@ -26,7 +28,7 @@ export function secretReaders(model: AccessModel, { namespace, name }: ObjectNam
   const readers = sortedGroups(held, ({ subject }) => subjectText(subject)).map(([, group]) => ({
     subject: group[0].subject,
     verbs: group.map(({ verb }) => verb),
-    paths: [...new Map(group.flatMap(({ paths }) => paths).map((path) => [JSON.stringify(path), path])).values()],
+    paths: distinct(group.flatMap(({ paths }) => paths)),
   }));
   return readers.sort((a, b) => Number(a.paths.every(isDefault)) - Number(b.paths.every(isDefault)));
 }

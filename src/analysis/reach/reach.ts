@@ -9,6 +9,7 @@
 // To add a kind of step, name it in `StepKind` and `STEP_LABELS`, write its generator in moves/, and list that in
 // all-moves.ts.
 
+import { distinct } from "../../base/collections.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import type { Subject } from "../shared/subjects.ts";
@@ -27,7 +28,7 @@ import {
   startAs,
   withPrerequisites,
 } from "./search.ts";
-import type { ClosedWay, Gain, Reach } from "./steps.ts";
+import type { Gain, Reach } from "./steps.ts";
 
 export type ReachStart =
   /** `groups` are held besides those that logging in implies. */
@@ -102,8 +103,4 @@ function buildAnswer({ steps, ends, auxiliary, state }: Search): Omit<Reach, "su
     steps: renumbered(kept),
     closed: ends.length > 0 ? [] : distinct(state.closed),
   };
-}
-
-function distinct(ways: readonly ClosedWay[]): ClosedWay[] {
-  return [...new Map(ways.map((way) => [JSON.stringify(way), way])).values()];
 }

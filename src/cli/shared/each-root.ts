@@ -1,7 +1,8 @@
 // Asks one question of each cluster that the sources describe, and prints the answers with what they rest on.
+
 import type { Graph } from "../../analysis/graph/graph.ts";
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
-import { grouped } from "../../base/collections.ts";
+import { distinct, grouped } from "../../base/collections.ts";
 import { firstFew } from "../../base/phrases.ts";
 import type { Inventory } from "../../sources/inventory/inventory.ts";
 import { basisLine, blindSpotLines, type RootedBlindSpot, withCauses } from "./blind-spots.ts";
@@ -123,11 +124,6 @@ export function printRootWarnings<A>(
 ): void {
   for (const { text, roots: own = [] } of acrossRoots(roots, (root) => warningsOf(root).map((text) => ({ text }))))
     printNote(`${label}: ${text}${own.length > 0 && own.length < roots.length ? ` (in ${rootList(own)})` : ""}`);
-}
-
-/** Compares by content, and keeps the order. */
-export function distinct<T>(values: readonly T[]): T[] {
-  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
 }
 
 function rootLines<A>(roots: readonly RootAnswer<A>[], union: A, form: AnswerForm<A>): Line[] {

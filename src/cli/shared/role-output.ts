@@ -2,11 +2,12 @@
 import type { UnusedGrant } from "../../analysis/least-privilege/least-privilege.ts";
 import { objectText, ruleText } from "../../analysis/shared/rule-text.ts";
 import type { ScopedRule } from "../../analysis/shared/scoped-rules.ts";
+import { distinct } from "../../base/collections.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
 import { toYaml } from "../../wire/yaml-text.ts";
-import { basisLines, distinct, type RootAnswer, rootName } from "./each-root.ts";
+import { basisLines, type RootAnswer, rootName } from "./each-root.ts";
 import { type Line, plainText } from "./report.ts";
 import { printable, printText } from "./terminal.ts";
 

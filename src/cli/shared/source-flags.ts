@@ -1,6 +1,8 @@
 // The flags that name a question's sources (files, a snapshot or a live cluster), and the loading of those sources.
+
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AccessModel } from "../../analysis/shared/access-model.ts";
+import { distinct } from "../../base/collections.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import {
   DEFAULT_KUBE_VERSION,
@@ -11,6 +13,7 @@ import {
 } from "../../model/kube-version.ts";
 import { dnsLabel } from "../../model/names.ts";
 import type { Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
+import { onlyRoot } from "../../sources/inventory/inventory.ts";
 import type { Sources } from "../../sources/load.ts";
 import { basisLine, blindSpotFinder, blindSpotLines, withCauses } from "./blind-spots.ts";
 import { commaList, parseText, repeated } from "./flag-values.ts";
@@ -140,7 +143,7 @@ export function printSourceWarnings(
     const blindSpotOf = blindSpotFinder(blindSpots);
     return problems.filter((problem) => !blindSpotOf(problem));
   });
-  printProblems([...new Map(untold.map((problem) => [JSON.stringify(problem), problem])).values()]);
+  printProblems(distinct(untold));
 }
 
 export function readsCluster({ filename = [], kubeconfig, context }: SourceFlags): boolean {
@@ -154,13 +157,6 @@ export async function loadRoots(flags: SourceFlags, usedOptions?: Set<string>): 
   if (flags.without)
     throw new UsageError("--without is for a live cluster: add --kubeconfig or --context, or leave it out");
   return (await import("../../sources/load.ts")).loadInventories(files);
-}
-
-/** For a command that can take one cluster only. */
-export function onlyRoot(inventories: readonly Inventory[]): Inventory {
-  if (inventories.length === 1) return inventories[0] as Inventory;
-  const names = inventories.map(({ root }) => root).join(", ");
-  throw new UsageError(`the sources describe several clusters; pick one of these roots with --root: ${names}`);
 }
 
 /** A refused object changes the answer, so every refusal is printed. The other problems are capped. */

@@ -1,5 +1,6 @@
 // Lays manifests over a base: the default roles, a live cluster or a snapshot.
 
+import { distinct } from "../../base/collections.ts";
 import { equalJson } from "../../base/json.ts";
 import { buildCustomKinds } from "../../crd/custom-kinds.ts";
 import { isBuiltIn, type ResourceType } from "../../model/kinds.ts";
@@ -82,7 +83,7 @@ export function buildInventory(manifests: readonly Manifest[], options: BuildOpt
     extraTypes: items.flatMap(typesDefinedBy),
     problems: builder.problems,
     unread,
-    blindSpots: [...new Map(blindSpots.map((spot) => [`${spot.digest} ${spot.file}:${spot.line}`, spot])).values()],
+    blindSpots: distinct(blindSpots, (spot) => `${spot.digest} ${spot.file}:${spot.line}`),
     kubeVersion,
     distribution: base?.distribution,
     policyContext: findPolicyContext(

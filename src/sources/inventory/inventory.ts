@@ -1,4 +1,5 @@
 // What the questions about access are asked of. It is plain data, so it can be saved and sent to a browser.
+import { UsageError } from "../../base/usage-error.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { DEFAULT_KUBE_VERSION, type KubeVersion } from "../../model/kube-version.ts";
 import type { KubeObject, ResourceId } from "../../model/objects.ts";
@@ -111,4 +112,11 @@ export interface Inventory extends ClusterState {
 /** The inventory of objects that are known in full. */
 export function inventoryOf(items: readonly InventoryItem[], extraTypes: readonly ResourceType[] = []): Inventory {
   return { items, extraTypes, problems: [], unread: [], blindSpots: [], kubeVersion: DEFAULT_KUBE_VERSION };
+}
+
+/** For whoever can answer about one cluster only. Several roots are a UsageError that lists them. */
+export function onlyRoot(inventories: readonly Inventory[]): Inventory {
+  if (inventories.length === 1) return inventories[0] as Inventory;
+  const names = inventories.map(({ root }) => root).join(", ");
+  throw new UsageError(`the sources describe several clusters; pick one of these roots with --root: ${names}`);
 }

@@ -120,10 +120,6 @@ function defineKeptKind(resource: ResourceId, strategy: object, fields: AllowLis
   return Object.assign(kind, { fields: { ...whole("apiVersion", "kind"), metadata: METADATA, ...fields } });
 }
 
-export function isKeptKind(kind: string): boolean {
-  return BY_KIND.has(kind);
-}
-
 export function keptKindOf({ apiVersion, kind = "" }: KubeObject): KeptKind | undefined {
   const found = BY_KIND.get(kind);
   return found && apiVersionOf(found.type) === apiVersion ? found : undefined;

@@ -1,5 +1,6 @@
 // What bears on admission besides ValidatingAdmissionPolicies and their bindings: the objects that are their
 // parameters, and the policies of other engines, which are only named.
+import { distinct } from "../../base/collections.ts";
 import { isJsonObject, type JsonObject } from "../../base/json.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
@@ -63,7 +64,7 @@ function findParameters(
     policy.spec.paramKind?.apiVersion === object.apiVersion &&
     bindings.some(({ spec }) => spec?.policyName === policy.metadata.name && refersTo(spec.paramRef ?? {}, object));
   // Of two objects with one name the later counts, even if no policy uses it.
-  return [...new Map(objects.map((object) => [keyOf(object), object])).values()].flatMap((object) => {
+  return distinct(objects, keyOf).flatMap((object) => {
     const users = policies.filter((policy) => uses(policy, object));
     return users.length > 0 ? reduceParameter(object, JSON.stringify(users), defaultNamespace) : [];
   });

@@ -1,5 +1,7 @@
 // `helm template` sees no cluster. This finds where a chart could grant more in one.
+
 import { gunzipSync } from "node:zlib";
+import { distinct } from "../../base/collections.ts";
 import { RBAC_GROUP } from "../../model/types/rbac.ts";
 import { sortedJson } from "../../wire/fields/field-set.ts";
 import { blindSpot, blindSpotAt } from "../inventory/blind-spots.ts";
@@ -90,7 +92,7 @@ function lookingUp(templates: readonly Template[]): Template[] {
     for (const text of definitions) if (looksUp(text)) callers.add(/^"[^"]*"/.exec(text)?.[0] ?? "");
   }
   const found = templates.filter(({ text }) => WRITES_RBAC.test(text) && looksUp(text));
-  return [...new Map(found.map((template) => [template.path, template])).values()];
+  return distinct(found, ({ path }) => path);
 }
 
 function templatesOf({ sources }: StagedChart, inputs: Inputs): Template[] {

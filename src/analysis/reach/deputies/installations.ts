@@ -1,5 +1,5 @@
 // Where each controller of the table runs, and how it is started.
-import { memoized } from "../../../base/collections.ts";
+import { distinct, memoized } from "../../../base/collections.ts";
 import { resourceAttributesFor } from "../../../model/attributes.ts";
 import type { Container } from "../../../model/types/pod.ts";
 import { programOf } from "../../../sources/inventory/controller-settings.ts";
@@ -24,7 +24,7 @@ export function controllersOf(cluster: ClusterIndex): ApplyingController[] {
 export const installationsIn = memoized((cluster: ClusterIndex): Installation[] => {
   const running = findRunning(cluster);
   const others = controllersOf(cluster).flatMap((controller) => findByServiceAccount(cluster, controller, running));
-  return [...new Map([...running, ...others].map((each) => [JSON.stringify(each), each])).values()];
+  return distinct([...running, ...others]);
 });
 
 /** Those whose image or command gives them away, whatever their ServiceAccount is called. */

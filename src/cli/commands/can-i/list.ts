@@ -7,12 +7,11 @@ import {
 } from "../../../analysis/can-i/permissions.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText, quotedList } from "../../../analysis/shared/rule-text.ts";
-import { grouped } from "../../../base/collections.ts";
+import { distinct, grouped } from "../../../base/collections.ts";
 import type { UserInfo } from "../../../model/users.ts";
 import {
   type AnswerForm,
   askEachRoot,
-  distinct,
   printRoots,
   printRootWarnings,
   type RootAnswer,

@@ -3,6 +3,7 @@ import { type CanIAnswer, canIByEitherVerb } from "../../../analysis/can-i/can-i
 import type { NearMiss } from "../../../analysis/can-i/near-misses.ts";
 import { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { otherStreamVerb, streamNotes } from "../../../analysis/shared/equivalent-verbs.ts";
+import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Attributes } from "../../../model/attributes.ts";
@@ -13,7 +14,6 @@ import {
   type AnswerForm,
   askEachRoot,
   basisLines,
-  distinct,
   inRoots,
   printRoots,
   printRootWarnings,

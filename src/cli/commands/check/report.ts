@@ -7,13 +7,13 @@ import { allSubjects } from "../../../analysis/check/ways.ts";
 import { ClusterIndex } from "../../../analysis/reach/cluster-index.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { closestWord } from "../../../analysis/shared/spelling.ts";
-import { grouped } from "../../../base/collections.ts";
+import { distinct, grouped } from "../../../base/collections.ts";
 import { counted, firstFew } from "../../../base/phrases.ts";
 import type { FileLocation } from "../../../sources/inventory/inventory.ts";
 import type { Path } from "../../../wire/decoded.ts";
 import type { AccessRulesFile } from "../../shared/access-rules.ts";
 import type { RootedBlindSpot } from "../../shared/blind-spots.ts";
-import { acrossRoots, basisOf, distinct, type RootAnswer, rootName } from "../../shared/each-root.ts";
+import { acrossRoots, basisOf, type RootAnswer, rootName } from "../../shared/each-root.ts";
 import type { UnknownResource } from "./rule-words.ts";
 
 export interface RootCheck extends CheckAnswer {

@@ -5,7 +5,8 @@ import { gainText, STEP_LABELS } from "../../../analysis/reach/text.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText, ruleText } from "../../../analysis/shared/rule-text.ts";
 import { subjectText } from "../../../analysis/shared/subjects.ts";
-import { basisOf, distinct } from "../../shared/each-root.ts";
+import { distinct } from "../../../base/collections.ts";
+import { basisOf } from "../../shared/each-root.ts";
 import { type SarifResult, type SarifRule, sarifLog } from "../../shared/sarif.ts";
 import type { Notice, Report, ReportedViolation } from "./report.ts";
 

@@ -8,18 +8,12 @@ import {
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { placedActionText } from "../../../analysis/shared/question.ts";
 import { closestWord } from "../../../analysis/shared/spelling.ts";
+import { distinct } from "../../../base/collections.ts";
 import { counted, firstFew } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { Role } from "../../../model/types/rbac.ts";
 import { type Activity, readActivity } from "../../../sources/audit-log/activity.ts";
-import {
-  type AnswerForm,
-  askEachRoot,
-  distinct,
-  printRoots,
-  printRootWarnings,
-  unionOf,
-} from "../../shared/each-root.ts";
+import { type AnswerForm, askEachRoot, printRoots, printRootWarnings, unionOf } from "../../shared/each-root.ts";
 import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
 import { exitWith, type Line, originText } from "../../shared/report.ts";
 import { hasSourceFlags, loadNamedRoots } from "../../shared/role-flags.ts";

@@ -3,6 +3,7 @@ import type { InstallMethod, PlacedObject } from "../../../analysis/preflight/ob
 import { type Gap, type Preflight, preflight } from "../../../analysis/preflight/preflight.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { mergePermissions } from "../../../analysis/shared/scoped-rules.ts";
+import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
 import { RBAC_GROUP } from "../../../model/types/rbac.ts";
 import { buildInventory } from "../../../sources/inventory/builder.ts";
@@ -16,7 +17,6 @@ import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
 import {
   type AnswerForm,
   askEachRoot,
-  distinct,
   inRoots,
   printRoots,
   printRootWarnings,

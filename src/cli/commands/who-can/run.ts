@@ -5,8 +5,9 @@ import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { EVERY_NODE } from "../../../analysis/shared/node-paths.ts";
 import { type Subject, subjectText } from "../../../analysis/shared/subjects.ts";
 import { type SubjectAccess, type WhoCanAnswer, whoCan, withOtherReaders } from "../../../analysis/who-can/who-can.ts";
+import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
-import { type AnswerForm, askEachRoot, distinct, printRoots, printRootWarnings } from "../../shared/each-root.ts";
+import { type AnswerForm, askEachRoot, printRoots, printRootWarnings } from "../../shared/each-root.ts";
 import {
   abridge,
   accessLines,

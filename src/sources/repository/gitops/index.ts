@@ -1,5 +1,5 @@
 // Follows what Flux and Argo CD would apply, and what that would apply in turn.
-import { append, grouped } from "../../../base/collections.ts";
+import { append, distinct, grouped } from "../../../base/collections.ts";
 import { equalJson } from "../../../base/json.ts";
 import { groupKind } from "../../carriers/fields.ts";
 import type { BlindSpot } from "../../inventory/inventory.ts";
@@ -56,7 +56,7 @@ export async function followGitOps(rendered: Rendered, renderer: Renderer): Prom
     manifests: round.entries.map(
       ({ through: _through, isReapplied: _again, unreadVariables: _unread, ...manifest }) => manifest,
     ),
-    blindSpots: [...new Map(blindSpots.map((spot) => [spotKey(spot), spot])).values()],
+    blindSpots: distinct(blindSpots, spotKey),
   };
 }
 
