@@ -9,7 +9,7 @@ import { licences } from "./licences.mjs";
 const BUNDLE = "dist/cli/program.bundle.js";
 /** The packages that a start needs, and one that only `import` can load. Each comes with what it depends on. */
 const BUNDLED =
-  /^(@exodus\/bytes|@peculiar\/asn1-(schema|x509|csr)|commander|csv-parse|js-yaml|lmdb|lru-cache|sorted-btree|@marcbachmann\/cel-js)(\/|$)/;
+  /^(@exodus\/bytes|@peculiar\/asn1-(schema|x509|csr)|commander|cron-schedule|csv-parse|ipaddr\.js|js-yaml|lmdb|lru-cache|sorted-btree|@marcbachmann\/cel-js)(\/|$)/;
 /** Encoders that lmdb can use, and the store does not. */
 const UNUSED = ["cbor-x", "msgpackr-extract"];
 const OPENING = `// The licences of the packages in here are in program.bundle.licenses.txt.

@@ -1,10 +1,14 @@
-// Upstream's OpenAPI, which alone says how server-side apply treats lists and maps.
+// Upstream's OpenAPI, which alone says how server-side apply treats lists and maps, which fields are required, and
+// which values an enum has.
 import type { GroupVersionKind } from "../../src/model/objects.ts";
 import type { ListSchema } from "../../src/model/schema.ts";
 import type { Get } from "./discovery.ts";
 
 export interface Definition {
   readonly properties?: Readonly<Record<string, Definition>>;
+  readonly required?: readonly string[];
+  readonly enum?: readonly string[];
+  readonly items?: Definition;
   readonly default?: unknown;
   readonly "x-kubernetes-group-version-kind"?: readonly GroupVersionKind[];
   readonly "x-kubernetes-list-type"?: ListSchema["listType"];

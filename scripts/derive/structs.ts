@@ -71,13 +71,16 @@ function* fieldRows(type: GoType, within: number[] | undefined, context: Context
 function fieldRow(field: GoField, protobuf: number[] | undefined, context: Context): FieldRow {
   const { name, options } = jsonTag(field);
   const omitted = options.includes("omitzero") || (options.includes("omitempty") && field.type.kind !== "struct");
+  const property = context.definition?.properties?.[name] ?? {};
   return {
     type: typeOf(field.type, context.wanted),
     protobuf,
     always: !omitted || undefined,
     patchStrategy: field.tags.get("patchStrategy")?.split(",") as FieldRow["patchStrategy"],
     mergeKey: field.tags.get("patchMergeKey"),
-    ...ownership(field, context.definition?.properties?.[name] ?? {}, context),
+    ...ownership(field, property, context),
+    required: context.definition?.required?.includes(name) || undefined,
+    enum: property.enum ?? property.items?.enum,
   };
 }
 

@@ -7,6 +7,7 @@ import type { Annotate } from "../model/annotate.ts";
 import type { Attributes } from "../model/attributes.ts";
 import type { GroupVersionKind, KubeObject, ResourceId } from "../model/objects.ts";
 import { forbidden, type StatusCause, type StatusError } from "../model/status.ts";
+import { PODS } from "../model/types/pod.ts";
 import type { UserInfo } from "../model/users.ts";
 
 /** A resource as a URL names it. */
@@ -22,10 +23,10 @@ export interface ResourceAddress {
 export interface RequestVersion {
   readonly address: ResourceAddress;
   readonly kind: GroupVersionKind;
-  /** Converts an object from the request's version to this one. It may return its argument. */
-  convert(object: KubeObject): KubeObject;
+  /** Converts an object from the request's version to this one. It may return its argument, or call a webhook. */
+  convert(object: KubeObject): Awaitable<KubeObject>;
   /** Converts JSON in this version to what the request's `decode` takes. Throws if it does not fit the schema. */
-  convertBack(value: unknown): unknown;
+  convertBack(value: unknown): Awaitable<unknown>;
 }
 
 export interface AdmissionRequest<T extends KubeObject = KubeObject> {
@@ -48,10 +49,17 @@ export interface AdmissionRequest<T extends KubeObject = KubeObject> {
   object: T | undefined;
   /** The stored object that the write replaces or deletes. The write commits only against this very revision. */
   readonly oldObject: T | undefined;
+  /**
+   * Present if the objects are heavy: each is then parsed when it is first read, so a plug-in reads them only in the
+   * requests that concern it. This parses both with pauses for other requests, and checks the caller's access again.
+   */
+  readonly load?: () => Promise<void>;
   /** For a create on a subresource, the stored object that the URL names. The write commits only against it too. */
   readonly parent?: KubeObject;
   /** Decodes JSON as a request body is decoded. A schema error is passed through `wrapError`, then thrown. */
   decode(value: unknown, wrapError: (error: StatusError) => StatusError): T;
+  /** Is awaited between long steps. It lets other requests go first if that is due, then checks the caller's access. */
+  readonly pause?: () => Promise<void> | undefined;
   /** Asks whether the requesting user has another permission. A controller is answered from its built-in rules. */
   may(attributes: Attributes): Promise<boolean>;
   warn(text: string): void;
@@ -64,6 +72,18 @@ export interface AdmissionPlugin {
   mutate?(request: AdmissionRequest): Awaitable<void>;
   /** Sees the object as it will be stored, and must not change it. */
   validate?(request: AdmissionRequest): Awaitable<void>;
+}
+
+/** Is thrown in validation to end a create as if its commit had found the name taken. */
+export class NameTakenError extends Error {}
+
+/** Runs `work` at once, unless the objects are heavy and must first be parsed in slices. */
+export function whenLoaded(request: AdmissionRequest, work: () => Awaitable<void>): Awaitable<void> {
+  return request.load ? request.load().then(work) : work();
+}
+
+export function createsPod({ operation, resource, subresource }: AdmissionRequest): boolean {
+  return resource === PODS && operation === "CREATE" && subresource === "";
 }
 
 /** Builds the 403 with which a plug-in denies a request. */

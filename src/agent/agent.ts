@@ -8,6 +8,7 @@ import { labelValue } from "../model/names.ts";
 import { hasReason } from "../model/status.ts";
 import type { RequestExtras } from "../outbound/endpoint.ts";
 import { CertificateManager } from "./certificate-manager.ts";
+import { sendHeartbeats } from "./heartbeat.ts";
 import { NodePods } from "./node-pods.ts";
 import { PRIVATE_FOLDER_MODE } from "./pod-folders.ts";
 import { post, retryForever, type ServerTask, type Task } from "./task.ts";
@@ -32,10 +33,10 @@ export async function runAgent({ nodeName, rootDir, bootstrapKubeconfig }: Agent
       { nodeName, kubeconfig, bootstrapKubeconfig, extras: createConnectionPool(task) },
       task,
     );
-    await certificates.join();
+    const hasJustJoined = await certificates.join();
     await Promise.all([
       certificates.keepRenewed(),
-      runNode(nodeName, podsFolder, { ...task, endpoint: certificates.endpoint }),
+      runNode(nodeName, podsFolder, { ...task, endpoint: certificates.endpoint, hasJustJoined }),
     ]);
   } finally {
     end();
@@ -71,7 +72,7 @@ async function runNode(nodeName: string, folder: string, task: ServerTask): Prom
   );
   if (task.signal.aborted) return;
   task.log.info("the node is registered", { node: nodeName, folder });
-  await new NodePods(folder, task).follow(nodeName);
+  await Promise.all([sendHeartbeats(nodeName, task), new NodePods(folder, task).follow(nodeName)]);
 }
 
 async function registerNode(name: string, { endpoint }: ServerTask): Promise<void> {

@@ -44,9 +44,14 @@ export class CertificateManager {
     this.#use({ ...rest, cert });
   }
 
-  /** Resolves once there is a certificate that has not expired. A refusal is a UsageError, and an outage is waited out. */
-  async join(): Promise<void> {
-    if (!this.#isValid()) await this.#obtain();
+  /**
+   * Resolves once there is a certificate that has not expired, to whether it had to ask for one. A refusal is a
+   * UsageError, and an outage is waited out.
+   */
+  async join(): Promise<boolean> {
+    if (this.#isValid()) return false;
+    await this.#obtain();
+    return true;
   }
 
   /** As a kubelet does, it renews after 70 to 90% of the lifetime, so that machines that joined together spread out. */

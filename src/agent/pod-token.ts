@@ -36,7 +36,7 @@ export class PodToken {
   async keepRenewed(task: ServerTask, onChange: () => void): Promise<void> {
     const { clock, signal } = task;
     const issued = Math.min(this.#time("iat") * SECOND, clock.now());
-    if (issued) await waitUntil(task, issued + this.#renewInterval());
+    if (issued && !task.hasJustJoined) await waitUntil(task, issued + this.#renewInterval());
     while (!signal.aborted) {
       const token = await retryForever(task, "no token was obtained, and it will be asked for again", () =>
         this.#requestToken(task),

@@ -18,6 +18,8 @@ export interface Task {
 
 export interface ServerTask extends Task {
   readonly endpoint: Endpoint;
+  /** The node joined in this run, perhaps because it was revoked, and with it the tokens that it has on disk. */
+  readonly hasJustJoined?: boolean;
 }
 
 export function post(endpoint: Endpoint, path: string, body: object): Promise<unknown> {

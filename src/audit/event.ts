@@ -6,7 +6,8 @@ import { isJsonObject } from "../base/json.ts";
 import type { Attributes } from "../model/attributes.ts";
 import type { ObjectMeta } from "../model/objects.ts";
 import type { Status } from "../model/status.ts";
-import { REDACTED } from "./redact.ts";
+import { REDACTED } from "../tokens/quoted-tokens.ts";
+import { withoutTokens } from "./redact.ts";
 
 const MAX_NAME_LENGTH = 1024;
 const MAX_TEXT_LENGTH = 16 * 1024;
@@ -60,15 +61,16 @@ export function objectReference(attributes: Attributes, sent?: ObjectMeta): obje
 }
 
 /** `redactMessages` leaves out the messages, which can quote the request. */
-export function buildFailureStatus(status: Status, redactMessages: boolean): Status {
-  const text = (message = ""): string => (redactMessages ? REDACTED : truncateText(message));
+export function buildFailureStatus(status: Status, redactMessages: boolean, bearerToken?: string): Status {
+  const text = (message = ""): string =>
+    redactMessages ? REDACTED : withoutTokens(truncateText(message), bearerToken);
   const details = status.details && {
     ...status.details,
     name: truncateName(status.details.name),
     group: truncateName(status.details.group),
     kind: truncateName(status.details.kind),
     causes: status.details.causes?.map(({ reason, field, message }) =>
-      redactMessages ? { reason } : { reason, field: truncateName(field), message: truncateName(message) },
+      redactMessages ? { reason } : { reason, field: truncateName(field), message: truncateName(text(message)) },
     ),
   };
   return { ...status, message: text(status.message), details };

@@ -3,17 +3,20 @@
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject } from "../base/json.ts";
 import type { Attributes } from "../model/attributes.ts";
-import { LAST_APPLIED } from "../registry/apply-last-applied.ts";
+import { LAST_APPLIED } from "../registry/verbs/apply-last-applied.ts";
+import {
+  COPY_WITH_TOKEN,
+  JWT_IN_BASE64,
+  MIN_TOKEN_LENGTH,
+  REDACTED,
+  TOKEN_FIELD,
+  tokenMatcher,
+} from "../tokens/quoted-tokens.ts";
 
-export const REDACTED = "[redacted]";
-
-const TOKEN_FIELD = /^token(-secret)?$/i;
-/** kubectl and other tools keep a copy of the applied object in an annotation. */
-const COPY_WITH_TOKEN = /"token(-secret)?"\s*:/i;
 /** It starts at a literal dot, so that no input makes it backtrack for long. */
 const JWT_SIGNATURE = /(\.eyJ[\w-]{10,}\.)[\w-]{40,}/g;
-const JWT_IN_BASE64 = "ZXlK";
-const MIN_TOKEN_LENGTH = 6;
+const ENCODED_JWT = new RegExp(`${JWT_IN_BASE64}[A-Za-z0-9+/]{60,}=*`, "g");
+const BOOTSTRAP_SECRET = /(?<![\w.-])([a-z0-9]{6}\.)[a-z0-9]{16}(?![\w/-]|\.\w)/g;
 
 /** Every Secret counts, because a patch does not show the type. A POST to a non-resource path is a review. */
 export function carriesTokens(attributes: Attributes): boolean {
@@ -25,6 +28,7 @@ export function carriesTokens(attributes: Attributes): boolean {
 /** Redacts an object, list or patch in place, and returns the removed values. `sent` are those of the request. */
 export function redactTokens(body: unknown, sent: readonly string[]): string[] {
   const taken: string[] = [];
+  const quotesSent = tokenMatcher(sent.slice(0, 1));
   const redact = (parent: JsonObject, key: string): void => {
     const value = parent[key];
     if (typeof value === "string" && value.length >= MIN_TOKEN_LENGTH) taken.push(value);
@@ -36,16 +40,21 @@ export function redactTokens(body: unknown, sent: readonly string[]): string[] {
     const text = typeof value === "string" ? value : "";
     const isCopy = key === LAST_APPLIED || COPY_WITH_TOKEN.test(text) || text.startsWith(JWT_IN_BASE64);
     // A review's error can be a webhook's own words.
-    if (isCopy || TOKEN_FIELD.test(key) || (key === "error" && quotesToken(text, sent.slice(0, 1))))
-      redact(parent, key);
+    if (isCopy || TOKEN_FIELD.test(key) || (key === "error" && quotesSent(text))) redact(parent, key);
   });
   return taken;
 }
 
-/** Whether somebody else's text, such as a webhook's, holds one of the tokens, as sent or decoded. */
-export function quotesToken(text: string, tokens: readonly string[]): boolean {
-  const forms = (token: string): string[] => [token, Buffer.from(token, "base64").toString(), base64(token)];
-  return COPY_WITH_TOKEN.test(text) || tokens.flatMap(forms).some((form) => form !== "" && text.includes(form));
+/**
+ * Redacts, within an annotation or a message of any request, the caller's own token and what has the form of a
+ * bootstrap token or of a JWT in base64. The rest of the text stays.
+ */
+export function withoutTokens(text: string, bearerToken: string | undefined): string {
+  const known = bearerToken && bearerToken.length >= MIN_TOKEN_LENGTH ? [bearerToken, base64(bearerToken)] : [];
+  return known
+    .reduce((rest, form) => rest.replaceAll(form, REDACTED), text)
+    .replace(BOOTSTRAP_SECRET, `$1${REDACTED}`)
+    .replace(ENCODED_JWT, (found) => (Buffer.from(found, "base64").includes(".eyJ") ? REDACTED : found));
 }
 
 /** Redacts JWTs anywhere in a line. Only the signature goes, so that a name cannot hide by looking like a JWT. */

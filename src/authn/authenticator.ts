@@ -5,6 +5,7 @@ import type { Awaitable } from "../base/async.ts";
 import type { RequestWebhookCache } from "../base/request-webhook-cache.ts";
 import type { Annotate } from "../model/annotate.ts";
 import type { UserInfo } from "../model/users.ts";
+import type { Issuance } from "../pki/issuance.ts";
 
 /** What a request presents. */
 export interface Credentials {
@@ -20,9 +21,17 @@ export interface Credentials {
   readonly annotate: Annotate;
 }
 
+export interface Accepted {
+  readonly outcome: "accepted";
+  readonly user: UserInfo;
+  /** For a token: those of the requested audiences for which it is valid. */
+  readonly audiences?: readonly string[];
+  /** Without it, any Revocation of the user's name ends the credential. */
+  readonly issuance?: Issuance;
+}
+
 export type Authentication =
-  /** `audiences`, for a token: those of the requested ones for which it is valid. */
-  | { readonly outcome: "accepted"; readonly user: UserInfo; readonly audiences?: readonly string[] }
+  | Accepted
   /** `reason` reaches whoever reviews the token, and never quotes the credential. */
   | { readonly outcome: "failed"; readonly reason: string }
   /** The credential is not of this authenticator's kind, so the next one is asked. */

@@ -3,8 +3,14 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { Clock } from "../base/clock.ts";
 import { SECRETS } from "../model/types/core.ts";
+import { tagOf } from "../pki/issuance.ts";
 import type { ObjectReader } from "../store/cluster.ts";
-import { BOOTSTRAP_NAMESPACE, BOOTSTRAP_PREFIX, usableToken } from "../tokens/bootstrap-secret.ts";
+import {
+  BOOTSTRAP_NAMESPACE,
+  BOOTSTRAP_PREFIX,
+  BOOTSTRAP_USER_PREFIX,
+  usableToken,
+} from "../tokens/bootstrap-secret.ts";
 import { type Authentication, PASSED, type TokenAuthenticator } from "./authenticator.ts";
 
 const TOKEN = /^([a-z0-9]{6})\.([a-z0-9]{16})$/;
@@ -31,7 +37,8 @@ export function bootstrapTokenAuthenticator(
       const extra = token.extraGroups === "" ? [] : token.extraGroups.split(",");
       if (!extra.every((group) => EXTRA_GROUP.test(group))) return BAD_GROUP;
       const groups = [...new Set([BOOTSTRAPPERS, ...extra])].sort();
-      return { outcome: "accepted", user: { username: `system:bootstrap:${id}`, groups }, audiences };
+      const user = { username: BOOTSTRAP_USER_PREFIX + id, groups };
+      return { outcome: "accepted", user, audiences, issuance: { bootstrapToken: tagOf(text) } };
     },
   };
 }

@@ -16,7 +16,7 @@ import {
  *
  * It returns a promise only if a member does. With an `async` loop a TokenReview takes 8% more CPU time.
  */
-export function firstAccepted<T>(
+function firstAccepted<T>(
   members: readonly T[],
   ask: (member: T) => Awaitable<Authentication>,
   allPassed: Authentication,
@@ -88,7 +88,7 @@ export function requestChain(
   };
 }
 
-export const UNKNOWN_TOKEN: Authentication = { outcome: "failed", reason: "invalid bearer token" };
+const UNKNOWN_TOKEN: Authentication = { outcome: "failed", reason: "invalid bearer token" };
 const NO_TOKEN: Authentication = { outcome: "failed", reason: "the token is empty or starts with a space" };
 
 /** Accepts or fails, and never passes. As in a header, trailing white space and any second word are dropped. */

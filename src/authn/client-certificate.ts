@@ -6,6 +6,7 @@ import { CREDENTIAL_ID } from "../model/users.ts";
 import { type Certificate, certificateId, isValidAt, type Validity } from "../pki/certificate.ts";
 import { checkClientChain } from "../pki/chain.ts";
 import { type Authentication, type Authenticator, type Credentials, PASSED } from "./authenticator.ts";
+import { issuanceOfCertificate } from "./issuance.ts";
 
 /** The result for a connection's chain. With `periods`, it holds only during one of them. */
 interface VerifiedChain {
@@ -53,7 +54,10 @@ function verifyChain(
   identify: (leaf: Certificate) => Authentication,
 ): VerifiedChain {
   const chain = checkClientChain(certificates, roots);
-  return chain.trusted ? { result: identify(chain.leaf), periods: chain.periods } : { result: refused(chain.reason) };
+  if (!chain.trusted) return { result: refused(chain.reason) };
+  const named = identify(chain.leaf);
+  const result = named.outcome === "accepted" ? { ...named, issuance: issuanceOfCertificate(chain.leaf) } : named;
+  return { result, periods: chain.periods };
 }
 
 function userFromSubject({ subject: { commonName, organizations, uids }, x509 }: Certificate): Authentication {

@@ -56,10 +56,10 @@ export function legacyTokenAuthenticator({
   };
 }
 
-function accepted({ namespace, account }: LegacyClaims, audiences: readonly string[]): Authentication {
+function accepted({ namespace, account, after }: LegacyClaims, audiences: readonly string[]): Authentication {
   const username = serviceAccountUsername(namespace, account.name);
   const user = { username, uid: account.uid, groups: serviceAccountGroups(namespace) };
-  return { outcome: "accepted", user, audiences };
+  return { outcome: "accepted", user, audiences, issuance: { after } };
 }
 
 function failed(refusal: TokenRefusal): Authentication {

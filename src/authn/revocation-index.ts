@@ -1,6 +1,7 @@
 // The index of revoked credential ids.
 import { REVOCATIONS, type Revocation } from "../model/types/kubevouch.ts";
 import type { Change, Feed } from "../store/cluster.ts";
+import { RevokedUsers } from "./revocation-users.ts";
 
 interface RevokedId {
   /** The names of the Revocations that list the id. */
@@ -11,15 +12,17 @@ interface RevokedId {
 
 /** An id is revoked for as long as any Revocation lists it, whatever the time. */
 export class RevocationIndex {
+  readonly users: RevokedUsers;
   readonly #byId = new Map<string, RevokedId>();
   readonly #listeners: ((name: string) => void)[] = [];
 
   constructor(feed: Feed) {
+    this.users = new RevokedUsers(feed);
     feed.follow(REVOCATIONS, (change) => this.#apply(change));
   }
 
   get isEmpty(): boolean {
-    return this.#byId.size === 0;
+    return this.#byId.size === 0 && this.users.isEmpty;
   }
 
   has(id: string): boolean {

@@ -9,6 +9,7 @@ import { certificateId, validityOf } from "../pki/certificate.ts";
 import { tokenId } from "../tokens/claims.ts";
 import { parseJwt } from "../tokens/jwt.ts";
 import type { Authentication, Authenticator, TokenAuthenticator } from "./authenticator.ts";
+import { issuanceOfForeignToken } from "./issuance.ts";
 import { equivalentCertificateIds } from "./revocation-forms.ts";
 import type { RevocationIndex } from "./revocation-index.ts";
 
@@ -22,13 +23,18 @@ export function refusingRevokedTokens(
 ): TokenAuthenticator {
   return {
     authenticateToken: (token, audiences, warn, webhookCache, annotate) =>
-      unlessRevoked(tokens.authenticateToken(token, audiences, warn, webhookCache, annotate), revocations, (id) => {
-        if (!revocations.has(id)) return false;
-        const { iss, jti, exp } = parseJwt(token.trim())?.payload ?? {};
-        if (ownIssuers.includes(iss) && typeof jti === "string" && tokenId(jti) === id)
-          revocations.recordExpiry(id, typeof exp === "number" ? exp * SECOND : Number.POSITIVE_INFINITY);
-        return true;
-      }),
+      unlessRevoked(
+        tokens.authenticateToken(token, audiences, warn, webhookCache, annotate),
+        revocations,
+        (id) => {
+          if (!revocations.has(id)) return false;
+          const { iss, jti, exp } = parseJwt(token.trim())?.payload ?? {};
+          if (ownIssuers.includes(iss) && typeof jti === "string" && tokenId(jti) === id)
+            revocations.recordExpiry(id, typeof exp === "number" ? exp * SECOND : Number.POSITIVE_INFINITY);
+          return true;
+        },
+        token,
+      ),
   };
 }
 
@@ -60,8 +66,16 @@ function unlessRevoked(
   answer: Awaitable<Authentication>,
   revocations: RevocationIndex,
   isRevoked: (id: string) => boolean,
+  token?: string,
 ): Awaitable<Authentication> {
-  if (answer instanceof Promise) return answer.then((settled) => unlessRevoked(settled, revocations, isRevoked));
+  if (answer instanceof Promise) return answer.then((settled) => unlessRevoked(settled, revocations, isRevoked, token));
   if (answer.outcome !== "accepted" || revocations.isEmpty) return answer;
-  return own(answer.user.extra, CREDENTIAL_ID)?.some(isRevoked) ? REVOKED_CREDENTIAL : answer;
+  const { username, extra } = answer.user;
+  const ids = own(extra, CREDENTIAL_ID);
+  if (ids?.some(isRevoked)) return REVOKED_CREDENTIAL;
+  const { users } = revocations;
+  if (users.isEmpty) return answer;
+  const needsDate = token !== undefined && !answer.issuance && users.has(username);
+  const dated = needsDate ? { ...answer, issuance: issuanceOfForeignToken(token) } : answer;
+  return users.ends(username, dated.issuance, ids) ? REVOKED_CREDENTIAL : dated;
 }

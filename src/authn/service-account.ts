@@ -11,9 +11,13 @@ export function serviceAccountAuthenticator(verifier: TokenVerifier, use: TokenU
   return {
     authenticateToken(token, audiences, _warn, webhookCache, annotate): Authentication {
       const result = verifier.verify(token, audiences);
-      if (result.valid) use.bound(result.claims, webhookCache, annotate);
-      if (result.valid) return { outcome: "accepted", user: buildUser(result.claims), audiences: result.audiences };
-      return result.refusal.code === "foreign" ? PASSED : { outcome: "failed", reason: explainRefusal(result.refusal) };
+      if (!result.valid)
+        return result.refusal.code === "foreign"
+          ? PASSED
+          : { outcome: "failed", reason: explainRefusal(result.refusal) };
+      const { claims } = result;
+      use.bound(claims, webhookCache, annotate);
+      return { outcome: "accepted", user: buildUser(claims), audiences: result.audiences, issuance: claims };
     },
   };
 }

@@ -71,7 +71,6 @@ export function likelyMistakes({ token, username, uid, groups, hasExtraColumns }
   return [
     token.startsWith("#") && 'a "#" starts no comment: this row is in force, with the "#" as part of its token',
     /\s/.test(token) && "the token holds white space, so a client cannot be relied on to send it",
-    username === "" && "the user's name is empty",
     padded && "white space around a name, uid or group is kept as part of it",
     groups.includes("") && "a group's name is empty",
     hasExtraColumns && "columns after the fourth are dropped: put several groups within one pair of quotes",

@@ -27,7 +27,11 @@ function readUsers(path: string, log: Log): Map<string, UserInfo> {
     const { token, username, uid, groups } = row;
     if (isHeading(row)) warn("this row looks like a heading, and is skipped");
     else if (token === "") warn("this row has no token, and is skipped");
-    else {
+    else if (username.trim() === "") {
+      warn("this row has no user name, so its token is not accepted");
+      // The last row of a token counts, so blanking the name must not bring an earlier row back.
+      users.delete(hashToken(token));
+    } else {
       for (const mistake of likelyMistakes(row)) warn(mistake);
       if (users.has(hashToken(token))) warn("an earlier row has the same token, and this one replaces it");
       users.set(hashToken(token), { username, ...(uid && { uid }), groups });

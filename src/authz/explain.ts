@@ -21,7 +21,7 @@ export function explain(evidence: Evidence): string {
     case "webhook":
       return `Webhook: decided by ${quote(evidence.name)}`;
     case "node-tie":
-      return `Node: allowed by the tie ${[`Node ${quote(evidence.node)}`, ...evidence.chain.map(formatObject)].join(" -> ")}`;
+      return `Node: allowed by the node graph: ${[`Node ${quote(evidence.node)}`, ...evidence.chain.map(formatObject)].join(" -> ")}`;
     case "node-rule":
       return evidence.scope === "own"
         ? `Node: allowed because the request is limited to what belongs to Node ${quote(evidence.node)}`

@@ -5,14 +5,17 @@ import {
   type BackupEntry,
   type BackupSource,
   type BackupSummary,
+  checkedObject,
   DESCRIPTION_ENTRY,
+  requireUsableKey,
   sealKeyEntry,
 } from "./contents.ts";
 import { writeBackupFile } from "./file.ts";
 import { encodeBackup } from "./format.ts";
 
 /**
- * Copies the stored bytes as they are. The cipher is used only to encrypt private keys that are stored in plain text.
+ * Copies the stored bytes as they are, and fails on damage, which leaves an earlier backup in place. The cipher is used
+ * only for private keys: to check encrypted ones, and to encrypt those that are stored in plain text.
  */
 export async function backUp(
   source: BackupSource,
@@ -26,10 +29,12 @@ export async function backUp(
   async function* entries(): AsyncIterable<BackupEntry> {
     yield { name: DESCRIPTION_ENTRY, value: Buffer.from(JSON.stringify(description)) };
     for await (const entry of source.entries) {
-      if (entry.name.startsWith(PRIVATE_KEYS)) keys.push(sealKeyEntry(entry, cipher));
-      else {
+      if (entry.name.startsWith(PRIVATE_KEYS)) {
+        requireUsableKey(entry, cipher);
+        keys.push(sealKeyEntry(entry, cipher));
+      } else {
         objects++;
-        yield entry;
+        yield checkedObject(entry);
       }
     }
     yield* keys;

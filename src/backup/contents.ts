@@ -1,8 +1,13 @@
 // What a backup holds, and the interfaces of the storage that it is read from or restored to.
+import { UsageError } from "../base/usage-error.ts";
 import { SECRETS } from "../model/types/core.ts";
+import { AUTHORITY, TOKEN_KEYS } from "../pki/key-folder.ts";
+import { parseAuthority } from "../pki/shared-authority.ts";
+import { toChecksummed } from "../store/checksum.ts";
 import { type Cipher, openPrivate, sealPrivate } from "../store/cipher.ts";
 import { isSealed } from "../store/encoding.ts";
-import { PRIVATE_KEYS } from "../store/etcd/layout.ts";
+import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
+import { decodeKeyRecords } from "../tokens/key-records.ts";
 
 /** The name of the entry that says when the backup was taken, and at which revision. */
 export const DESCRIPTION_ENTRY = "backup";
@@ -40,6 +45,11 @@ export interface BackupSummary {
   readonly keys: readonly BackupEntry[];
 }
 
+/** Throws if the object is damaged. One of format 1 gets its checksum. */
+export function checkedObject({ name, value }: BackupEntry): BackupEntry {
+  return { name, value: toChecksummed(name.slice(OBJECTS.length), value) };
+}
+
 // A backup holds private keys in the form that etcd holds them in: sealed, or marked as plain text.
 
 export function plainKeyEntry(name: string, text: string): BackupEntry {
@@ -48,6 +58,15 @@ export function plainKeyEntry(name: string, text: string): BackupEntry {
 
 export function openKeyEntry({ name, value }: BackupEntry, cipher: Cipher | undefined): string {
   return openPrivate(isSealed(value) ? cipher : undefined, name.slice(PRIVATE_KEYS.length), value);
+}
+
+/** Throws if a server could not start with this key. An encrypted one is checked only where there is a cipher. */
+export function requireUsableKey(key: BackupEntry, cipher: Cipher | undefined): void {
+  if (isSealed(key.value) && !cipher) return;
+  const text = openKeyEntry(key, cipher);
+  if (key.name === PRIVATE_KEYS + TOKEN_KEYS) decodeKeyRecords(text, key.name);
+  if (key.name === PRIVATE_KEYS + AUTHORITY && !parseAuthority(text))
+    throw new UsageError(`${key.name} is not a certificate with its key: restore an earlier backup`);
 }
 
 /** Seals a plain key if the cipher encrypts Secrets. A sealed key stays as it is. */

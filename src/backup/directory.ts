@@ -1,14 +1,19 @@
 // A data directory as the source or the target of a backup.
-import { chmodSync, existsSync, mkdirSync, readdirSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { chmodSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../base/usage-error.ts";
 import { flushDirectory } from "../pki/private-file.ts";
-import { type Commit, STORE_FILE } from "../store/backend.ts";
+import { STORE_FILE } from "../store/backend.ts";
 import type { Cipher } from "../store/cipher.ts";
+import { RESTORE_FILE, REVISION_FILE } from "../store/data-directory.ts";
 import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
-import { lockDirectory } from "../store/lmdb-lock.ts";
-import { JournalFiller, type JournalView, viewJournal } from "../store/lmdb-transfer.ts";
+import { FORMAT, UNFINISHED } from "../store/lmdb/format.ts";
+import { LOCK_FILE, lockDirectory } from "../store/lmdb/lock.ts";
+import { readMetaPages } from "../store/lmdb/pages.ts";
+import { latestRecords, requireUndamaged, scanAnyFormat, withStoreFile } from "../store/lmdb/scan.ts";
+import { JournalFiller, type JournalView, requireStoreFile, viewJournal } from "../store/lmdb/transfer.ts";
 import {
   type BackupEntries,
   type BackupEntry,
@@ -19,27 +24,25 @@ import {
 } from "./contents.ts";
 import { listKeyFiles, readKeyFiles, removeKeyFiles, toKeyFiles, writeKeyFiles } from "./key-files.ts";
 
-const BATCH_BYTES = 4 * 1024 * 1024;
-
 /**
  * Key files and objects cannot be read in one transaction. Keys read first could lack one that signed a stored token,
  * and keys read last could lack one dropped since. So this retries until the keys are the same before and after.
  */
 export async function directorySource(directory: string): Promise<BackupSource> {
-  if (!existsSync(join(directory, STORE_FILE)))
-    throw new UsageError(`${directory} holds no store: give the --data-dir or the --etcd-servers of the server`);
+  requireStoreFile(directory);
   for (;;) {
     const keys = readKeyFiles(directory);
     const view = await viewJournal(directory);
     if (isDeepStrictEqual(keys, readKeyFiles(directory)))
-      return { revision: view.revision, entries: readEntries(keys, view), close: view.close };
+      return { revision: view.scan.state.revision, entries: readEntries(directory, keys, view), close: view.close };
     await view.close();
   }
 }
 
-function* readEntries(keys: readonly BackupEntry[], view: JournalView): Iterable<BackupEntry> {
+function* readEntries(directory: string, keys: readonly BackupEntry[], view: JournalView): Iterable<BackupEntry> {
+  requireUndamaged(directory, view.scan);
   yield* keys;
-  for (const { key, value } of view.values()) yield { name: OBJECTS + key, value };
+  for (const record of latestRecords(view.scan)) yield { name: OBJECTS + record.key, value: view.read(record) };
 }
 
 export function directoryTarget(directory: string, cipher: Cipher | undefined): RestoreTarget {
@@ -50,7 +53,10 @@ export function directoryTarget(directory: string, cipher: Cipher | undefined): 
       return plain;
     },
     async fill(entries, baseRevision) {
-      makeDirectory(directory);
+      if (!existsSync(directory)) makeMarkedDirectory(directory);
+      else if (readdirSync(directory).length === 0) chmodSync(directory, 0o700);
+      // Taking the lock makes files, so the mark comes first, unless a server may be at work here.
+      if (!existsSync(join(directory, LOCK_FILE)) && !holdsData(directory)) mark(directory);
       const unlock = await lockDirectory(directory);
       try {
         await fillLocked(directory, entries, baseRevision);
@@ -61,48 +67,57 @@ export function directoryTarget(directory: string, cipher: Cipher | undefined): 
   };
 }
 
-function makeDirectory(directory: string): void {
-  mkdirSync(directory, { recursive: true, mode: 0o700 });
-  if (readdirSync(directory).length === 0) chmodSync(directory, 0o700);
-  flushDirectory(dirname(resolve(directory)));
+/** A directory that the restore makes is never without its mark, or a server would take it for a new one. */
+function makeMarkedDirectory(directory: string): void {
+  const path = resolve(directory);
+  const draft = `${path}.${randomUUID()}.tmp`;
+  mkdirSync(draft, { recursive: true, mode: 0o700 });
+  try {
+    mark(draft);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+  flushDirectory(dirname(path));
+}
+
+function mark(directory: string): void {
+  writeFileSync(join(directory, RESTORE_FILE), "", { mode: 0o600 });
+  flushDirectory(directory);
+}
+
+/** Whether a restore would destroy something. What an earlier one left unfinished does not count. */
+function holdsData(directory: string): boolean {
+  if (existsSync(join(directory, RESTORE_FILE))) return false;
+  const hasKeys = listKeyFiles(directory).length > 0;
+  const path = join(directory, STORE_FILE);
+  if (!statSync(path, { throwIfNoEntry: false })?.size) return hasKeys;
+  return withStoreFile(path, (descriptor) => {
+    if (!readMetaPages(descriptor)) return true;
+    const { format = FORMAT, state, damage } = scanAnyFormat(directory, descriptor);
+    if (format === UNFINISHED) return false;
+    return hasKeys || format > FORMAT || state.revision > 0 || damage.length > 0;
+  });
 }
 
 async function fillLocked(directory: string, entries: BackupEntries, baseRevision: number): Promise<void> {
-  const hasKeys = listKeyFiles(directory).length > 0;
-  if (hasKeys && !existsSync(join(directory, STORE_FILE))) throw notEmptyError(directory);
-  const filler = new JournalFiller(directory);
+  if (holdsData(directory))
+    throw new UsageError(`${directory} already holds data or keys: move it aside, or pass another --data-dir`);
+  mark(directory);
+  removeKeyFiles(directory);
+  rmSync(join(directory, REVISION_FILE), { force: true });
+  const filler = await JournalFiller.create(join(directory, STORE_FILE));
   try {
-    if (filler.state === "used" || (filler.state === "empty" && hasKeys)) throw notEmptyError(directory);
-    filler.begin();
-    removeKeyFiles(directory);
-    flushDirectory(directory);
-    filler.finish(await copyEntries(entries, directory, filler, baseRevision));
+    let revision = baseRevision;
+    for await (const { name, value } of entries) {
+      if (name.startsWith(PRIVATE_KEYS)) writeKeyFiles(directory, { name, value });
+      else filler.add(++revision, name.slice(OBJECTS.length), value);
+    }
+    filler.finish(revision);
   } finally {
     await filler.close();
   }
-}
-
-/** Resolves to the last revision that it has used. */
-async function copyEntries(
-  entries: BackupEntries,
-  directory: string,
-  filler: JournalFiller,
-  baseRevision: number,
-): Promise<number> {
-  const batch: Commit[] = [];
-  let [revision, bytes] = [baseRevision, 0];
-  for await (const { name, value } of entries) {
-    if (name.startsWith(PRIVATE_KEYS)) writeKeyFiles(directory, { name, value });
-    else batch.push({ revision: ++revision, key: name.slice(OBJECTS.length), value });
-    bytes += value.length;
-    if (bytes < BATCH_BYTES) continue;
-    filler.add(batch.splice(0));
-    bytes = 0;
-  }
-  filler.add(batch);
-  return revision;
-}
-
-function notEmptyError(directory: string): UsageError {
-  return new UsageError(`${directory} already holds data or keys: move it aside, or pass another --data-dir`);
+  flushDirectory(directory);
+  rmSync(join(directory, RESTORE_FILE));
+  flushDirectory(directory);
 }

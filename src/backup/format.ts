@@ -1,4 +1,4 @@
-// Encodes and decodes the bytes of a backup file, format 1.
+// Encodes and decodes the bytes of a backup file, format 2. Format 1 differs only in that values have no checksums.
 import { createHash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
 import { UsageError } from "../base/usage-error.ts";
@@ -7,7 +7,7 @@ import type { BackupEntries, BackupEntry } from "./contents.ts";
 
 export const SIGNATURE = "kubevouch backup ";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const HEADER = new RegExp(`^${SIGNATURE}(\\d{1,9})\\n`);
 const LENGTHS_BYTES = 8;
 const CHECKSUM_BYTES = 32;
@@ -66,7 +66,7 @@ async function readHeaderLength(file: FileHandle, path: string): Promise<number>
   const start = (await readAt(file, 0, SIGNATURE.length + 10)).toString("latin1");
   const [header, format] = HEADER.exec(start) ?? [];
   if (!header) throw new UsageError(`${path} is not a backup: give a file that kubevouch backup wrote`);
-  if (Number(format) === FORMAT_VERSION) return header.length;
+  if (Number(format) === 1 || Number(format) === FORMAT_VERSION) return header.length;
   throw unknownFormat(path, format, FORMAT_VERSION);
 }
 

@@ -38,6 +38,7 @@ export class Histogram {
 }
 
 const MAX_SERIES = 5000;
+export const OVERFLOW = "other";
 
 type Labelled<T> = readonly [labelValues: readonly string[], series: T];
 
@@ -54,11 +55,16 @@ export class MetricFamily<T> {
     return this.#byLabels.values();
   }
 
+  /** Removes the series with these label values. Whoever still holds one changes nothing that is shown. */
+  drop(matches: (values: readonly string[]) => boolean): void {
+    for (const [key, [values]] of this.#byLabels) if (matches(values)) this.#byLabels.delete(key);
+  }
+
   /** One value for each label, in order. None may be text that a caller is free to choose. */
   with(...values: string[]): T {
     const known = this.#byLabels.get(values.join("\0"));
     if (known) return known[1];
-    const bounded = this.#byLabels.size < MAX_SERIES ? values : values.map(() => "other");
+    const bounded = this.#byLabels.size < MAX_SERIES ? values : values.map(() => OVERFLOW);
     const key = bounded.join("\0");
     const labelled = this.#byLabels.get(key) ?? [bounded, this.#create()];
     this.#byLabels.set(key, labelled);

@@ -21,7 +21,10 @@ export function decodeText(bytes: Uint8Array, { fatal = true } = {}): string {
 }
 
 /** Works as `decodeText` does, and holds one chunk at a time. */
-export async function* decodeTextStream(chunks: AsyncIterable<Uint8Array>): AsyncIterable<string> {
+export async function* decodeTextStream(
+  chunks: AsyncIterable<Uint8Array>,
+  { fatal = true } = {},
+): AsyncIterable<string> {
   let decode: Decode | undefined;
   let head: Uint8Array = new Uint8Array();
   for await (const chunk of chunks) {
@@ -30,11 +33,11 @@ export async function* decodeTextStream(chunks: AsyncIterable<Uint8Array>): Asyn
       // A pipe can deliver the mark in pieces.
       head = head.length === 0 ? chunk : Uint8Array.from([...head, ...chunk]);
       if (head.length < MAX_BOM_BYTES) continue;
-      decode = createDecoder(head, true);
+      decode = createDecoder(head, fatal);
       yield decode(head, true);
     }
   }
-  yield decode ? decode(undefined, false) : decodeText(head);
+  yield decode ? decode(undefined, false) : decodeText(head, { fatal });
 }
 
 type Decode = (bytes: Uint8Array | undefined, stream: boolean) => string;
@@ -53,4 +56,14 @@ function createDecoder(head: Uint8Array, fatal: boolean): Decode {
 /** Escapes one UTF-16 code unit in the way that JSON, YAML and JavaScript share. */
 export function unicodeEscape(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+/** Up to 14 letters and digits that are the same for the same text, as for a link. It is no defence against anybody. */
+export function shortId(text: string): string {
+  let [high, low] = [1, 2];
+  for (let i = 0; i < text.length; i++) {
+    high = Math.imul(high ^ (high >>> 15) ^ text.charCodeAt(i), 0x9e3779b1);
+    low = Math.imul(low ^ (low >>> 13) ^ text.charCodeAt(i), 0x85ebca6b);
+  }
+  return (high >>> 0).toString(36) + (low >>> 0).toString(36);
 }

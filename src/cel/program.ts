@@ -4,6 +4,7 @@ import { Budget } from "./budget.ts";
 import { compileExpression } from "./compiler/expression.ts";
 import type { Compiled } from "./compiler/scope.ts";
 import { CelCompileError, CelError, Suspension } from "./errors.ts";
+import type { SizeBounds } from "./estimate/sizes.ts";
 import { fromJson, toJson } from "./json-values.ts";
 import { type CelType, formatType } from "./types.ts";
 import { CelMap, type Value } from "./values.ts";
@@ -12,6 +13,8 @@ interface CompileOptions {
   readonly variables: Readonly<Record<string, CelType>>;
   /** The static type that the result must have, or a choice of them. `dyn` is not accepted in place of `bool`. */
   readonly result?: CelType | readonly CelType[];
+  /** The sizes of the variables' values. With them, the program has an `estimatedCost`. */
+  readonly bounds?: SizeBounds;
 }
 
 /** Plain JSON by variable name; a missing one is null. A function is called for its JSON when an expression reads it. */
@@ -21,11 +24,14 @@ export class Program {
   readonly resultType: CelType;
   /** The variables that the expression mentions, and their fields that it names, as `claims` and `claims.email`. */
   readonly references: ReadonlySet<string>;
+  /** What upstream expects an evaluation to cost at worst. */
+  readonly estimatedCost: number | undefined;
   readonly #compiled: Compiled;
 
-  constructor(compiled: Compiled, references: ReadonlySet<string>) {
+  constructor(compiled: ReturnType<typeof compileExpression>, references: ReadonlySet<string>) {
     this.resultType = compiled.type;
     this.references = references;
+    this.estimatedCost = compiled.estimatedCost;
     this.#compiled = compiled;
   }
 
@@ -57,9 +63,9 @@ export class Program {
 }
 
 /** Throws a CelCompileError for an expression that upstream would refuse. */
-export function compile(expression: string, { variables, result = [] }: CompileOptions): Program {
+export function compile(expression: string, { variables, result = [], bounds }: CompileOptions): Program {
   const references = new Set<string>();
-  const compiled = compileExpression(expression, variables, references);
+  const compiled = compileExpression(expression, variables, references, bounds);
   const [wanted, found] = [[result].flat().map(formatType), formatType(compiled.type)];
   if (wanted.length === 0 || wanted.includes(found)) return new Program(compiled, references);
   const hint = found === "dyn" || found === "any" ? "; compare or convert the value to make its type certain" : "";

@@ -30,7 +30,8 @@ export function namedType<T>(name: string, ...parameters: CelType[]): CelType<T>
   return { name, parameters };
 }
 
-function escapedNames(key: string): string[] {
+/** The ways to write a field in an expression. */
+export function escapedNames(key: string): string[] {
   return RESERVED_WORDS.has(key) ? [key, `__${key}__`] : [key.replace(/__|[./-]/g, (found) => ESCAPES[found] ?? found)];
 }
 

@@ -7,16 +7,18 @@ import { StatusError } from "../model/status.ts";
 import { ExchangeError } from "../outbound/endpoint.ts";
 import { withoutJwts } from "../tokens/jwt.ts";
 import { registerCommands } from "./commands/index.ts";
-import { printable } from "./shared/terminal.ts";
+import { printable, printText } from "./shared/terminal.ts";
 
 const BAD_USAGE = 2;
 
 /** Runs the command that the process's arguments name, and sets its exit code. */
 export async function runProgram(): Promise<void> {
+  // A closed pipe or a full disk only loses notes and log lines. Without a listener, it would end the process.
+  process.stderr.on("error", () => {});
   const program = newProgram();
   await registerCommands(program, process.argv[2]);
   try {
-    await program.parseAsync(stripUnknownFlagValues(program, process.argv));
+    await program.parseAsync(normalizeFlags(program, process.argv));
   } catch (thrown) {
     if (thrown instanceof UsageError || thrown instanceof ExchangeError) fail(thrown.message);
     else if (thrown instanceof StatusError) fail(`the server answered ${thrown.code}: ${thrown.message}`);
@@ -33,7 +35,7 @@ function newProgram(): Command {
     .description(description)
     .version(version)
     .exitOverride()
-    .configureOutput({ outputError: (text) => fail(toOneLine(text)) });
+    .configureOutput({ writeOut: printText, outputError: (text) => fail(toOneLine(text)) });
 }
 
 function toOneLine(commanderError: string): string {
@@ -44,9 +46,15 @@ function toOneLine(commanderError: string): string {
 }
 
 /** What follows `--` is not flags, and stays as it is. */
-function stripUnknownFlagValues(program: Command, argv: readonly string[]): string[] {
+function normalizeFlags(program: Command, argv: readonly string[]): string[] {
   const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
-  return [...argv.slice(0, end).map((each) => stripValueIfUnknown(program, each)), ...argv.slice(end)];
+  const flags = argv.slice(0, end).map((each) => stripValueIfUnknown(program, joinShortFlag(each)));
+  return [...flags, ...argv.slice(end)];
+}
+
+/** Kubernetes' programs read `-n=web` as `-n web`. Commander would take the sign for a part of the value. */
+function joinShortFlag(argument: string): string {
+  return argument.replace(/^(-[a-zA-Z])=(?=.)/, "$1");
 }
 
 /** Commander suggests a flag only for a bare name, and would echo the value, which may be a secret. */

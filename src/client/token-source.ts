@@ -42,7 +42,7 @@ function parseTokenRequest(answer: JsonObject, now: number): IssuedToken {
 /** The token controller creates the Secret a moment after the ServiceAccount. */
 const SECRET_POLL_DELAYS_MS = [0.1, 0.2, 0.4, 0.8, 1.5, 3, 4].map((seconds) => seconds * SECOND);
 
-export async function waitForSecretToken(api: ServiceAccountApi): Promise<string> {
+async function waitForSecretToken(api: ServiceAccountApi): Promise<string> {
   let token = await findListedToken(api);
   for (const milliseconds of SECRET_POLL_DELAYS_MS) {
     if (token !== undefined) break;

@@ -3,10 +3,12 @@
 import { RbacAuthorizer } from "../authz/rbac/rbac-authorizer.ts";
 import type { Clock } from "../base/clock.ts";
 import type { Log } from "../base/log.ts";
+import { nextSlice, sliceIsOver } from "../base/time-slices.ts";
 import { AUTHENTICATED, serviceAccountGroups, serviceAccountUsername, type UserInfo } from "../model/users.ts";
 import type { Catalog } from "../registry/catalog.ts";
 import { LocalClient } from "../registry/local-client.ts";
 import type { Registry } from "../registry/request-context.ts";
+import type { Change } from "../store/cluster.ts";
 import type { Store } from "../store/store.ts";
 import { NOT_LEADING, WorkQueue, type WorkQueueOptions } from "./queue/work-queue.ts";
 import { defaultPolicyIndex } from "./rbac/default-policy.ts";
@@ -21,6 +23,7 @@ export interface Leadership {
 
 interface Writer {
   readonly client: LocalClient;
+  /** What a feed listener adds to it counts against the author of that change. */
   queue(reconcile: Reconcile): WorkQueue;
 }
 
@@ -123,12 +126,16 @@ export class Controllers {
   }
 
   #queue(controller: string, work: Reconcile, mayWrite: () => boolean): WorkQueue {
-    const onCurrentView: Reconcile = async (key) => {
+    const onCurrentView: Reconcile = async (key, cause) => {
       if (mayWrite()) await this.#catchUp();
-      await work(key);
+      // Many keys end their wait at once.
+      if (sliceIsOver()) await nextSlice(cause);
+      await work(key, cause);
     };
     const reconcile = this.#lease ? onCurrentView : work;
-    const queue = new WorkQueue({ controller, clock: this.#registry.clock, log: this.#log, reconcile });
+    const { store, clock } = this.#registry;
+    const causeNow = (): string | undefined => store.changeInFeed && causeOf(store.changeInFeed);
+    const queue = new WorkQueue({ controller, clock, log: this.#log, reconcile, causeNow });
     this.#queues.push(queue);
     return queue;
   }
@@ -140,4 +147,9 @@ export class Controllers {
       throw NOT_LEADING;
     }
   }
+}
+
+/** At the start and on another replica the author is unknown, and the namespace stands in. */
+function causeOf({ author, namespace }: Change): string | undefined {
+  return author ?? (namespace === "" ? undefined : `namespace/${namespace}`);
 }

@@ -6,9 +6,11 @@ import type { ResourceType } from "../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { EVENTS } from "../model/types/core.ts";
 import type { Storage, Strategy } from "../registry/strategy.ts";
-import { keyOf, parseKey } from "../store/encoding.ts";
+import { entriesOf, removeUnchanged } from "../store/batches.ts";
+import { keyOf } from "../store/encoding.ts";
 import type { ControllerContext } from "./controllers.ts";
 import { Deadlines } from "./queue/deadlines.ts";
+import { THE_SERVER } from "./queue/work-queue.ts";
 
 type StrategyLookup = (type: ResourceType) => Strategy;
 
@@ -37,15 +39,10 @@ export function withEventWriteTimes(strategyOf: StrategyLookup, clock: Clock): S
 /** One timer serves all Events. As with an etcd lease, neither admission nor a finalizer has a say. */
 export function eventExpiry({ store, clock, queue, requireLease }: ControllerContext, ttl: number): void {
   const deadlines = new Deadlines();
-  const remove = async (key: string): Promise<void> => {
-    const where = parseKey(key);
-    const event = store.get(EVENTS, where.namespace, where.name);
-    await store.commit(where, Number(event?.metadata.resourceVersion), undefined);
-  };
   const sweeps = queue(async () => {
     const due = deadlines.due(clock.now(), DELETE_BATCH_SIZE);
     if (due.length > 0) requireLease();
-    await Promise.all(due.map(remove));
+    await removeUnchanged(store, [...entriesOf(store, due)], THE_SERVER);
     const next = deadlines.earliest();
     if (next === undefined) return;
     if (next <= clock.now()) sweeps.add(EVENTS);
@@ -60,6 +57,6 @@ export function eventExpiry({ store, clock, queue, requireLease }: ControllerCon
     // A recent write counts from now. Clock skew between replicas would otherwise force a sort on each write.
     const isFresh = sweeps.isRunning && now - written < MINUTE;
     const mayBeEarliest = deadlines.add(key, (isFresh ? now : written) + ttl);
-    if (mayBeEarliest) sweeps.add(EVENTS);
+    if (mayBeEarliest) sweeps.add(EVENTS, THE_SERVER);
   });
 }

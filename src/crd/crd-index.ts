@@ -8,6 +8,7 @@ import type { ResourceId } from "../model/objects.ts";
 import { CRDS, type CustomResourceDefinition } from "../model/types/crd.ts";
 import type { CustomKinds, CustomResources } from "../registry/catalog.ts";
 import type { Change, Feed } from "../store/cluster.ts";
+import type { ConversionWebhooks } from "./conversion/webhooks.ts";
 import { buildCustomKinds } from "./custom-kinds.ts";
 import { acceptGroupNames, type NamingResult } from "./naming.ts";
 
@@ -22,9 +23,11 @@ export interface IndexedCrd {
 export class CrdIndex implements CustomResources {
   readonly #byId = new Map<ResourceId, IndexedCrd>();
   readonly #groups = new Map<string, Map<ResourceId, CustomResourceDefinition>>();
+  readonly #webhooks: ConversionWebhooks | undefined;
   #generation = 0;
 
-  constructor(feed: Feed) {
+  constructor(feed: Feed, webhooks?: ConversionWebhooks) {
+    this.#webhooks = webhooks;
     feed.follow(CRDS, (change) => this.#apply(change));
   }
 
@@ -85,7 +88,7 @@ export class CrdIndex implements CustomResources {
   ): CustomKinds | undefined {
     // A CRD named like a built-in resource would store objects among the built-in ones, where authorizers read them.
     if (!established || isBuiltIn(id)) return undefined;
-    return buildCustomKinds(crd, accepted, () => this.#byId.get(id)?.crd);
+    return buildCustomKinds(crd, accepted, () => this.#byId.get(id)?.crd, this.#webhooks?.converterFor(crd));
   }
 }
 

@@ -2,12 +2,15 @@
 // Upstream: k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition/strategy.go.
 import { withCondition } from "../model/types/core.ts";
 import { CLEANUP_FINALIZER, type CustomResourceDefinition } from "../model/types/crd.ts";
-import type { Strategy } from "../registry/strategy.ts";
+import { type Strategy, TooSlowError } from "../registry/strategy.ts";
 import type { Store } from "../store/store.ts";
 import { validateCrd } from "./crd-validation.ts";
 import { keepAllMetadata } from "./custom-resource-strategy.ts";
 import { deleteOrphanedCustomResources } from "./storage.ts";
 import { loadRuleValidator } from "./validation-rules/index.ts";
+
+/** Patterns and rules are compiled, which takes far longer than their size suggests. */
+const MAX_QUICK_CHARACTERS = 32 * 1024;
 
 export function crdStrategy(store: Store): Strategy<CustomResourceDefinition> {
   return {
@@ -25,7 +28,11 @@ export function crdStrategy(store: Store): Strategy<CustomResourceDefinition> {
       else recordStorageVersion(crd);
     },
 
-    validate: async (crd, old) => validateCrd(crd, old, await loadRuleValidator(crd.spec)),
+    async validate(crd, old, _subresource, _warn, mustBeQuick) {
+      if (mustBeQuick && JSON.stringify(crd.spec, withoutDescriptions).length > MAX_QUICK_CHARACTERS)
+        throw new TooSlowError();
+      return validateCrd(crd, old, await loadRuleValidator(crd.spec, old?.spec));
+    },
 
     beginDeletion({ metadata, status }) {
       metadata.finalizers = [...new Set(metadata.finalizers).add(CLEANUP_FINALIZER)];
@@ -45,6 +52,10 @@ export function setCrdDefaults({ spec }: CustomResourceDefinition): void {
   spec.conversion ??= { strategy: "None" };
   const service = spec.conversion.webhook?.clientConfig?.service;
   if (service) service.port ??= 443;
+}
+
+function withoutDescriptions(key: string, value: unknown): unknown {
+  return key === "description" && typeof value === "string" ? undefined : value;
 }
 
 function recordStorageVersion({ spec, status }: CustomResourceDefinition): void {

@@ -1,19 +1,19 @@
 // Validates a CustomResourceDefinition. Its versions are validated in version-validation.ts.
 // Upstream: k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation/validation.go.
 import { equalJson } from "../base/json.ts";
-import { type Causes, forbiddenField, immutable, invalidValue, notSupported, required } from "../model/causes.ts";
+import { type Causes, immutable, invalidValue, notSupported, required } from "../model/causes.ts";
 import { dns1035Label, dnsSubdomain } from "../model/names.ts";
 import { isConditionTrue } from "../model/types/core.ts";
-import type { Conversion, CrdNames, CrdSpec, CustomResourceDefinition } from "../model/types/crd.ts";
+import type { CrdNames, CrdSpec, CustomResourceDefinition } from "../model/types/crd.ts";
 import { nameCause } from "../registry/metadata.ts";
 import { validateApproval } from "./approval.ts";
+import { validateConversion } from "./conversion/validation.ts";
 import { withinBudget } from "./schema/budget.ts";
 import { kindName } from "./schema/embedded.ts";
 import type { RuleValidator } from "./validation-rules/index.ts";
 import { validateVersions } from "./version-validation.ts";
 
 const SCOPES = ["Cluster", "Namespaced"];
-const CONVERSION_STRATEGIES = ["None", "Webhook"];
 
 export function* validateCrd(
   crd: CustomResourceDefinition,
@@ -25,6 +25,8 @@ export function* validateCrd(
     yield invalidValue("metadata.name", metadata.name, 'must be spec.names.plural+"."+spec.group');
   }
   if (!equalJson(spec, old?.spec)) yield* validateSpec(spec, validateRules);
+  if (spec.conversion && !equalJson(spec.conversion, old?.spec.conversion))
+    yield* validateConversion(spec.conversion, old);
   if (old) yield* validateUpdate(spec, old);
   yield* validateNames(status.acceptedNames, "status.acceptedNames");
   yield* validateStoredVersions(crd);
@@ -32,7 +34,7 @@ export function* validateCrd(
 }
 
 function* validateSpec(spec: CrdSpec, validateRules: RuleValidator): Causes {
-  const { group, scope, names, versions, conversion, preserveUnknownFields } = spec;
+  const { group, scope, names, versions, preserveUnknownFields } = spec;
   if (!group) yield required("spec.group");
   else
     yield* nameCause(
@@ -53,7 +55,6 @@ function* validateSpec(spec: CrdSpec, validateRules: RuleValidator): Causes {
     );
   }
   yield* withinBudget("spec.versions", (budget) => validateVersions(versions ?? [], budget, validateRules));
-  if (conversion) yield* validateConversion(conversion);
 }
 
 function* validateNames(names: CrdNames, path: string): Causes {
@@ -68,32 +69,6 @@ function* validateNames(names: CrdNames, path: string): Causes {
   }
   if (names.kind && names.kind === names.listKind)
     yield invalidValue(`${path}.listKind`, names.kind, "must differ from kind");
-}
-
-function* validateConversion({ strategy, webhook }: Conversion): Causes {
-  const path = "spec.conversion";
-  if (!strategy) yield required(`${path}.strategy`);
-  else if (!CONVERSION_STRATEGIES.includes(strategy))
-    yield notSupported(`${path}.strategy`, strategy, CONVERSION_STRATEGIES);
-  const { clientConfig, conversionReviewVersions: versions } = webhook ?? {};
-  if (strategy !== "Webhook") {
-    if (clientConfig) yield forbiddenField(`${path}.webhookClientConfig`, "only the strategy Webhook has one");
-    if (versions) yield forbiddenField(`${path}.conversionReviewVersions`, "only the strategy Webhook has them");
-    return;
-  }
-  if ((clientConfig?.url === undefined) === (clientConfig?.service === undefined)) {
-    yield required(`${path}.webhookClientConfig`, "give either a url or a service");
-  } else if (clientConfig?.url !== undefined && !/^https:\/\/[^/@?#]+(\/[^?#]*)?$/.test(clientConfig.url)) {
-    yield invalidValue(
-      `${path}.webhookClientConfig.url`,
-      undefined,
-      "must be https, without a user, query or fragment",
-    );
-  }
-  if (!versions) yield required(`${path}.conversionReviewVersions`);
-  else if (!versions.includes("v1") && !versions.includes("v1beta1")) {
-    yield invalidValue(`${path}.conversionReviewVersions`, versions, "must include v1 or v1beta1");
-  }
 }
 
 /**

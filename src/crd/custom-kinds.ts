@@ -6,8 +6,10 @@ import { isBuiltInVersion, type ResourceType, type Subresource } from "../model/
 import { type GroupVersionKind, resourceId } from "../model/objects.ts";
 import type { Schema } from "../model/schema.ts";
 import type { CrdNames, CrdSpec, CrdVersion, CustomResourceDefinition } from "../model/types/crd.ts";
-import type { CustomKinds, ServedKind } from "../registry/catalog.ts";
+import type { CustomKinds, Definition, ServedKind } from "../registry/catalog.ts";
 import { compareVersionPriority } from "../registry/catalog.ts";
+import type { Converter } from "../registry/converter.ts";
+import type { Storage } from "../registry/strategy.ts";
 import { customResourceStrategy } from "./custom-resource-strategy.ts";
 import { type CustomVersion, customStorage } from "./storage.ts";
 
@@ -15,11 +17,15 @@ const VERBS = ["delete", "deletecollection", "get", "list", "patch", "create", "
 const SUBRESOURCE_VERBS = ["get", "patch", "update"];
 const SCALE: GroupVersionKind = { group: "autoscaling", version: "v1", kind: "Scale" };
 
-/** `current` returns the CRD that has this name now, which may be a newer one or none. */
+/**
+ * `current` returns the CRD that has this name now, which may be a newer one or none. Without a `converter`, versions
+ * convert as with the strategy `None`.
+ */
 export function buildCustomKinds(
-  { metadata: { uid }, spec }: CustomResourceDefinition,
+  { metadata: { uid }, spec }: Definition["crd"],
   names: CrdNames,
   current: () => CustomResourceDefinition | undefined,
+  converter?: Converter,
 ): CustomKinds {
   const declared = (spec.versions ?? []).toSorted((a, b) => compareVersionPriority(a.name, b.name));
   const versions = declared.map((version): CustomVersion => {
@@ -27,11 +33,17 @@ export function buildCustomKinds(
     return { version, type: buildResourceType(spec, names, version), openApi };
   });
   const liveCrd = (): CustomResourceDefinition | undefined => (current()?.metadata.uid === uid ? current() : undefined);
+  const definition = { crd: { metadata: { uid }, spec }, names };
   const served = new Map<string, ServedKind>();
   const kinds: ServedKind[] = [];
   let stored: ServedKind | undefined;
   for (const each of versions) {
-    const kind = buildServedKind(each, versions, liveCrd);
+    const kind = buildServedKind(
+      each,
+      versions,
+      { definition, versions: kinds },
+      customStorage(each, versions, liveCrd, converter),
+    );
     kinds.push(kind);
     if (each.version.served && !isBuiltInVersion(each.type)) served.set(each.version.name, kind);
     if (each.version.storage) stored = kind;
@@ -42,14 +54,15 @@ export function buildCustomKinds(
 function buildServedKind(
   customVersion: CustomVersion,
   allVersions: readonly CustomVersion[],
-  liveCrd: () => CustomResourceDefinition | undefined,
+  shared: { definition: Definition; versions: readonly ServedKind[] },
+  storage: Storage,
 ): ServedKind {
   const { type, version, openApi } = customVersion;
   let schema: Schema | undefined;
   return {
     type,
-    strategy: customResourceStrategy(customVersion, liveCrd),
-    storage: customStorage(customVersion, allVersions, liveCrd),
+    strategy: customResourceStrategy(customVersion),
+    storage,
     get schema(): Schema {
       schema ??= buildCustomSchema(openApi);
       return schema;
@@ -58,6 +71,7 @@ function buildServedKind(
       printerColumns: version.additionalPrinterColumns ?? [],
       scale: version.subresources?.scale,
       openApiSchema: openApi,
+      ...shared,
     },
     warning: version.deprecated ? (version.deprecationWarning ?? deprecationWarning(type, allVersions)) : undefined,
   };

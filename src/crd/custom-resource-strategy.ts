@@ -5,19 +5,16 @@ import { cloneJson, equalJson, own } from "../base/json.ts";
 import { type Causes, invalidValue } from "../model/causes.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { tooLarge } from "../model/status.ts";
-import type { CustomResourceDefinition, OpenApiSchema, ScalePaths } from "../model/types/crd.ts";
+import type { OpenApiSchema, ScalePaths } from "../model/types/crd.ts";
 import { valueAtPath } from "../registry/field-paths.ts";
 import type { Strategy } from "../registry/strategy.ts";
-import { withinBudget } from "./schema/budget.ts";
+import { type StepBudget, withinBudget } from "./schema/budget.ts";
 import { applyDefaults, MAX_DEFAULTED_CHARACTERS } from "./schema/defaults.ts";
 import { validateValue } from "./schema/value-validation.ts";
-import { type CustomVersion, requireLiveCrd } from "./storage.ts";
+import type { CustomVersion } from "./storage.ts";
 import { hasRules, withRuleCauses } from "./validation-rules/index.ts";
 
-export function customResourceStrategy(
-  { type, version, openApi }: CustomVersion,
-  liveCrd: () => CustomResourceDefinition | undefined,
-): Strategy {
+export function customResourceStrategy({ version, openApi }: CustomVersion): Strategy {
   const paths = (version.selectableFields ?? []).map(({ jsonPath }) => jsonPath);
   let hasValidationRules: boolean | undefined;
   return {
@@ -29,17 +26,16 @@ export function customResourceStrategy(
       if (applyDefaults(object, openApi)) return;
       throw tooLarge(`the schema's defaults would add more than ${MAX_DEFAULTED_CHARACTERS} characters to this object`);
     },
-    authorizeWrite: (_, old) => requireLiveCrd(type, liveCrd(), !old),
     prepare(object, old, { subresource }) {
       if (!old) return;
       if (subresource === "status") keepAllMetadata(object, old);
       else if (changesContent(object, old)) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
     },
-    validate(object, old, subresource, warn) {
-      const causes = [...validateAgainstSchema(openApi, object, old, subresource)];
+    validate(object, old, subresource, warn, mustBeQuick = false) {
+      const causes = [...validateAgainstSchema(openApi, object, old, subresource, mustBeQuick)];
       if (version.subresources?.scale) causes.push(...validateScaleFields(object, version.subresources.scale));
       hasValidationRules ??= hasRules(openApi);
-      return hasValidationRules ? withRuleCauses(causes, openApi, { object, old }, warn) : causes;
+      return hasValidationRules ? withRuleCauses(causes, openApi, { object, old, mustBeQuick }, warn) : causes;
     },
   };
 }
@@ -49,14 +45,16 @@ function validateAgainstSchema(
   object: KubeObject,
   old: KubeObject | undefined,
   subresource: string,
+  mustBeQuick: boolean,
 ): Causes {
-  return withinBudget(subresource || "spec", (budget) => {
+  const check = (budget: StepBudget): Causes => {
     if (subresource !== "status") return validateValue(object, old, root, [], budget);
     const schema = own(root.properties, "status");
     return schema && object.status !== undefined
       ? validateValue(object.status, old?.status, schema, ["status"], budget)
       : [];
-  });
+  };
+  return withinBudget(subresource || "spec", check, mustBeQuick);
 }
 
 function* validateScaleFields(object: KubeObject, paths: ScalePaths): Causes {

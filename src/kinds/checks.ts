@@ -72,9 +72,9 @@ export function givenFields(object: object | undefined): string[] {
   return Object.keys(object ?? {}).filter((field) => (object as JsonObject)[field] !== undefined);
 }
 
-export function* validateTokenLifetime(field: string, seconds: number | undefined): Causes {
-  if (seconds === undefined || (seconds >= MIN_TOKEN_SECONDS && seconds <= MAX_TOKEN_SECONDS)) return;
-  yield invalidValue(field, seconds, `must be between ${MIN_TOKEN_SECONDS} (10 minutes) and 2^32`);
+export function validateTokenLifetime(field: string, seconds: number | undefined): Causes {
+  if (seconds === undefined || (seconds >= MIN_TOKEN_SECONDS && seconds <= MAX_TOKEN_SECONDS)) return NO_CAUSES;
+  return [invalidValue(field, seconds, `must be between ${MIN_TOKEN_SECONDS} (10 minutes) and 2^32`)];
 }
 
 /** Restores the old metadata, so that permission on a subresource cannot change labels, finalizers or owners. */

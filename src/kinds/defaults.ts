@@ -23,6 +23,13 @@ export function where(field: string, wanted: string, value: Computed): Computed 
   return (parent) => (parent[field] === wanted ? value(parent) : undefined);
 }
 
+/** Defaults of pointer fields, in which "" is a value, for validation to refuse. */
+export function unlessGiven(values: Readonly<Record<string, string | number>>): Defaults {
+  return Object.fromEntries(
+    Object.entries(values).map(([field, value]): [string, Computed] => [field, (parent) => parent[field] ?? value]),
+  );
+}
+
 export function buildDefaulter(table: Defaults): (object: object) => void {
   const fills = Object.entries(table).flatMap(([field, entry]) => [entry].flat().map((each) => buildFill(field, each)));
   return (object) => {

@@ -15,6 +15,7 @@ import { CRDS } from "../model/types/crd.ts";
 import { REVOCATIONS } from "../model/types/kubevouch.ts";
 import { PODS } from "../model/types/pod.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../model/types/rbac.ts";
+import type { Service } from "../model/types/service.ts";
 import {
   CSI_DRIVERS,
   CSI_NODES,
@@ -25,7 +26,7 @@ import {
   RESOURCE_SLICES,
   VOLUME_ATTACHMENTS,
 } from "../model/types/storage.ts";
-import type { Strategy } from "../registry/strategy.ts";
+import type { Allocator, Strategy } from "../registry/strategy.ts";
 import type { Store } from "../store/store.ts";
 import { admissionPolicyStrategy } from "./admissionregistration/policy.ts";
 import { policyBindingStrategy } from "./admissionregistration/policy-binding.ts";
@@ -37,22 +38,27 @@ import { cronJobStrategy, jobStrategy } from "./batch/jobs.ts";
 import { csrStrategy } from "./certificates/signing-request.ts";
 import { leaseStrategy } from "./coordination/lease.ts";
 import { configMapStrategy } from "./core/config-map.ts";
+import { endpointsStrategy } from "./core/endpoints.ts";
 import { coreEventStrategy } from "./core/event.ts";
 import { limitRangeStrategy } from "./core/limit-range.ts";
 import { namespaceStrategy } from "./core/namespace.ts";
 import { nodeStrategy } from "./core/node.ts";
 import { pvcStrategy, pvStrategy } from "./core/persistent-volumes.ts";
+import { droppingDisabledFields } from "./core/pod/disabled-fields.ts";
 import { podStrategy } from "./core/pod/pod.ts";
 import { podTemplateStrategy } from "./core/pod/template.ts";
 import { replicationControllerStrategy } from "./core/replication-controller.ts";
+import { resourceQuotaStrategy } from "./core/resource-quota.ts";
 import { secretStrategy } from "./core/secret.ts";
-import { endpointsStrategy, serviceStrategy } from "./core/service.ts";
+import { serviceStrategy } from "./core/service/service.ts";
 import { serviceAccountStrategy } from "./core/service-account.ts";
 import { endpointSliceStrategy } from "./discovery/endpoint-slice.ts";
 import { eventStrategy } from "./events/events.ts";
 import { revocationStrategy } from "./kubevouch/revocation.ts";
-import { ingressClassStrategy, networkPolicyStrategy } from "./networking/networking.ts";
+import { ingressClassStrategy, ingressStrategy } from "./networking/ingress.ts";
+import { networkPolicyStrategy } from "./networking/network-policy.ts";
 import { runtimeClassStrategy } from "./node/runtime-class.ts";
+import { disruptionBudgetStrategy } from "./policy/budget-strategy.ts";
 import { roleBindingStrategy, roleStrategy } from "./rbac/rbac.ts";
 import { resourceClaimStrategy, resourceClaimTemplateStrategy, resourceSliceStrategy } from "./resource/devices.ts";
 import { priorityClassStrategy } from "./scheduling/priority-class.ts";
@@ -62,6 +68,7 @@ import {
   storageClassStrategy,
   volumeAttachmentStrategy,
 } from "./storage/storage.ts";
+import { toleratingStoredFaults } from "./stored-faults.ts";
 import { buildTraits } from "./traits.ts";
 
 interface StrategyDeps extends ParamDeps {
@@ -70,6 +77,8 @@ interface StrategyDeps extends ParamDeps {
   readonly revocations: RevocationIndex;
   readonly gates: FeatureGates;
   readonly clock: Clock;
+  /** A worker thread has none, and is never asked to allocate. */
+  readonly allocateService?: Allocator<Service>;
 }
 
 /** Returns the look-up of a built-in kind's strategy: its row of traits, plus its own behaviour. */
@@ -80,6 +89,7 @@ export function builtInStrategies({
   gates,
   clock,
   typeOf,
+  allocateService,
 }: StrategyDeps): (type: ResourceType) => Strategy {
   const byResource = new Map<ResourceId, unknown>([
     [CRDS, crdStrategy(store)],
@@ -108,18 +118,21 @@ export function builtInStrategies({
     ["jobs.batch", jobStrategy],
     ["cronjobs.batch", cronJobStrategy],
     ["horizontalpodautoscalers.autoscaling", autoscalerStrategy],
-    ["services", serviceStrategy],
+    ["services", serviceStrategy(store, allocateService)],
     ["endpoints", endpointsStrategy],
     ["endpointslices.discovery.k8s.io", endpointSliceStrategy],
     ["networkpolicies.networking.k8s.io", networkPolicyStrategy],
+    ["poddisruptionbudgets.policy", disruptionBudgetStrategy],
+    ["ingresses.networking.k8s.io", ingressStrategy],
     ["ingressclasses.networking.k8s.io", ingressClassStrategy],
     ["events", coreEventStrategy],
     ["events.events.k8s.io", eventStrategy],
     ["limitranges", limitRangeStrategy],
+    ["resourcequotas", resourceQuotaStrategy],
     ["priorityclasses.scheduling.k8s.io", priorityClassStrategy],
     ["runtimeclasses.node.k8s.io", runtimeClassStrategy],
-    [SIGNING_REQUESTS, csrStrategy(clock)],
-    [REVOCATIONS, revocationStrategy(revocations)],
+    [SIGNING_REQUESTS, csrStrategy(clock, revocations.users)],
+    [REVOCATIONS, revocationStrategy(revocations, store, clock)],
     [ADMISSION_POLICIES, admissionPolicyStrategy({ store, typeOf })],
     [ADMISSION_POLICY_BINDINGS, policyBindingStrategy({ store, typeOf })],
     [MUTATING_WEBHOOKS, mutatingWebhookStrategy],
@@ -129,8 +142,8 @@ export function builtInStrategies({
     [ROLE_BINDINGS, roleBindingStrategy(rbac)],
     [CLUSTER_ROLE_BINDINGS, roleBindingStrategy(rbac)],
   ]) as Map<ResourceId, Strategy>;
-  return ({ id, group, version }) => ({
-    ...buildTraits(id),
-    ...(group === "autoscaling" && version === "v1" ? (autoscalerV1Strategy as Strategy) : byResource.get(id)),
-  });
+  return ({ id, group, version }) => {
+    const own = group === "autoscaling" && version === "v1" ? (autoscalerV1Strategy as Strategy) : byResource.get(id);
+    return toleratingStoredFaults(id, droppingDisabledFields(id, { ...buildTraits(id), ...own }));
+  };
 }

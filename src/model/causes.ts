@@ -42,6 +42,10 @@ export function tooLong(field: string, maxBytes: number): StatusCause {
   return { reason: "FieldValueTooLong", field, message: `Too long: the limit is ${maxBytes} bytes` };
 }
 
+export function tooMany(field: string, why: string): StatusCause {
+  return { reason: "FieldValueTooMany", field, message: `Too many: ${why}` };
+}
+
 function quoteValue(value: unknown): string {
   const text = JSON.stringify(value ?? "");
   return text.length > 300 ? `${text.slice(0, 300)}…` : text;

@@ -15,6 +15,11 @@ export function parseKubeVersion(text: string): KubeVersion | undefined {
   return major === undefined ? undefined : `${Number(major)}.${Number(minor)}`;
 }
 
+/** Such as 32 for "1.32". */
+export function minorOf(version: KubeVersion): number {
+  return Number(version.split(".")[1]);
+}
+
 /** Whether the version's rules were recorded from a real server, only read from its source, or are not known. */
 export function versionStatus(version: KubeVersion): "recorded" | "unverified" | "unknown" {
   const [major, minor = 0] = version.split(".").map(Number);

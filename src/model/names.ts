@@ -44,8 +44,24 @@ export const qualifiedName: NameRule = (text) => {
   return prefixProblem ? `the part before '/' ${prefixProblem}` : word(text.slice(slash + 1));
 };
 
+/** `subdomain/path`, by which a controller is named. */
+export function domainPrefixedPath(maxLength: number): NameRule {
+  return (text) => {
+    if (text.length > maxLength) return `must have at most ${maxLength} characters`;
+    const [, domain] = /^([^/]+)\/[-\w/.~%!$&'()*+,;=:]+$/.exec(text) ?? [];
+    return domain && !dnsSubdomain(domain) ? undefined : "must be a domain and a path, such as example.com/name";
+  };
+}
+
 const dataKeyShape = buildNameRule(/^[-._a-zA-Z0-9]+$/, 253, "letters, digits, '-', '_' and '.'");
 
 /** A key of a Secret or ConfigMap, which becomes a file name. */
 export const dataKey: NameRule = (text) =>
   dataKeyShape(text) ?? (text === "." || text.startsWith("..") ? "must not be '.' or start with '..'" : undefined);
+
+/** An IANA service name, by which a container's port is known. */
+export const portName: NameRule = (text) => {
+  if (text.length > 15) return "must have at most 15 characters";
+  if (!/^[a-z0-9]+(?:-[a-z0-9]+)*$/.test(text)) return "must be lower-case letters and digits, with single '-' inside";
+  return /[a-z]/.test(text) ? undefined : "must contain a letter";
+};

@@ -14,7 +14,7 @@ export interface PodReference {
 type Visitor = (resource: ResourceId, name: string | undefined) => void;
 
 /** Every Secret, ConfigMap, PVC, ResourceClaim and ServiceAccount, once for each time that the pod names it. */
-export function podReferences(pod: Pod): Iterable<PodReference> {
+export function podReferences(pod: Pod): readonly PodReference[] {
   const references: PodReference[] = [];
   const visit: Visitor = (resource, name) => {
     if (name) references.push({ resource, name });

@@ -47,6 +47,13 @@ export function parseQuantity(text: string): Amount | undefined {
   return { digits: spelling.negative ? -digits : digits, exponent };
 }
 
+/** The canonical spelling of an amount that has at most nine decimal places. */
+export function formatQuantity({ digits, exponent }: Amount, binary: boolean): string {
+  if (digits === 0n) return "0";
+  if (digits < 0n) return `-${formatQuantity({ digits: -digits, exponent }, binary)}`;
+  return binary ? formatBinary({ digits, exponent }) : formatDecimal({ digits, exponent }, false);
+}
+
 function parseSpelling(text: string): Spelling | undefined {
   const match = QUANTITY_PATTERN.exec(text);
   if (!match) return undefined;

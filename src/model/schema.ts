@@ -73,6 +73,10 @@ export interface Field {
   readonly protobuf?: readonly number[];
   readonly patchStrategy?: readonly ("merge" | "retainKeys" | "replace")[];
   readonly mergeKey?: string;
+  /** As upstream's OpenAPI declares it. Its validation lets a few such fields be empty. */
+  readonly required?: boolean;
+  /** The values that upstream's OpenAPI allows a string, or each string of a list. */
+  readonly enum?: readonly string[];
 }
 
 /** An entry of `generated/structs.json`. */
@@ -82,7 +86,7 @@ export interface StructRow {
   readonly fields: Readonly<Record<string, FieldRow>>;
 }
 
-export interface FieldRow extends Pick<Field, "protobuf" | "patchStrategy" | "mergeKey"> {
+export interface FieldRow extends Pick<Field, "protobuf" | "patchStrategy" | "mergeKey" | "required" | "enum"> {
   /** A scalar type or a struct's name, after any of `*` (pointer to), `[]` (list of) and `{}` (map of). */
   readonly type: string;
   readonly always?: boolean;
@@ -117,13 +121,24 @@ const OWN_STRUCTS: Readonly<Record<string, StructRow>> = {
   }),
   "kubevouch/v1.RevocationSpec": {
     fields: {
+      username: { type: "string" },
+      exceptCredentialIDs: { type: "[]string" },
       credentialIDs: { type: "[]string" },
       certificate: { type: "string" },
       expirationTimestamp: { type: "*time" },
       reason: { type: "string" },
     },
   },
-  "kubevouch/v1.RevocationStatus": { fields: { confirmed: { type: "[]kubevouch/v1.ConfirmedExpiry" } } },
+  "kubevouch/v1.RevocationStatus": {
+    fields: {
+      confirmed: { type: "[]kubevouch/v1.ConfirmedExpiry" },
+      revokedAt: { type: "string" },
+      bootstrapTokens: { type: "[]kubevouch/v1.OlderBootstrapToken" },
+    },
+  },
+  "kubevouch/v1.OlderBootstrapToken": {
+    fields: { id: { type: "string" }, tag: { type: "string" }, ended: { type: "boolean" } },
+  },
   "kubevouch/v1.ConfirmedExpiry": {
     fields: { credentialID: { type: "string" }, expirationTimestamp: { type: "*time" } },
   },
@@ -143,7 +158,8 @@ export function objectMetaSchema(): Schema {
   return getSchema("meta/v1.ObjectMeta");
 }
 
-function getSchema(name: string): Schema {
+/** By its name in the kinds table, such as `core/v1.Container`. */
+export function getSchema(name: string): Schema {
   return built.get(name) ?? buildStruct(name);
 }
 
@@ -161,10 +177,10 @@ function buildStruct(name: string): Schema {
 }
 
 function buildField(name: string, row: FieldRow): Field {
-  const { type, always, protobuf, patchStrategy, mergeKey } = row;
+  const { type, always, protobuf, patchStrategy, mergeKey, required } = row;
   const pointer = type.startsWith("*");
   const schema = buildFieldSchema({ ...row, type: pointer ? type.slice(1) : type });
-  return { name, schema, pointer, omitEmpty: !always, protobuf, patchStrategy, mergeKey };
+  return { name, schema, pointer, omitEmpty: !always, protobuf, patchStrategy, mergeKey, required, enum: row.enum };
 }
 
 function buildFieldSchema({ type, atomic, listType = "atomic", keys = [] }: FieldRow): Schema {

@@ -61,7 +61,7 @@ export function detailsOf(resource: string, name: string): StatusDetails {
   return { name: name || undefined, group: group.join(".") || undefined, kind };
 }
 
-function describeObject(resource: string, name: string): string {
+function quoteObject(resource: string, name: string): string {
   return name === "" ? resource : `${resource} ${JSON.stringify(name)}`;
 }
 
@@ -75,11 +75,11 @@ export function unauthorized(): StatusError {
 
 export function forbidden(resource: string, name: string, why: string, causes?: readonly StatusCause[]): StatusError {
   const details = { ...detailsOf(resource, name), causes };
-  return new StatusError(403, "Forbidden", `${describeObject(resource, name)} is forbidden: ${why}`, details);
+  return new StatusError(403, "Forbidden", `${quoteObject(resource, name)} is forbidden: ${why}`, details);
 }
 
 export function notFound(resource: string, name: string): StatusError {
-  return new StatusError(404, "NotFound", `${describeObject(resource, name)} not found`, detailsOf(resource, name));
+  return new StatusError(404, "NotFound", `${quoteObject(resource, name)} not found`, detailsOf(resource, name));
 }
 
 export function noSuchPath(): StatusError {
@@ -98,7 +98,7 @@ export function alreadyExists(resource: string, name: string): StatusError {
   return new StatusError(
     409,
     "AlreadyExists",
-    `${describeObject(resource, name)} already exists`,
+    `${quoteObject(resource, name)} already exists`,
     detailsOf(resource, name),
   );
 }
@@ -107,7 +107,7 @@ export function conflict(resource: string, name: string, why: string): StatusErr
   return new StatusError(
     409,
     "Conflict",
-    `cannot change ${describeObject(resource, name)}: ${why}`,
+    `cannot change ${quoteObject(resource, name)}: ${why}`,
     detailsOf(resource, name),
   );
 }
@@ -127,7 +127,7 @@ export function unsupportedMediaType(message: string): StatusError {
 /** `kind` is `Kind` in the core group, else `Kind.group`. */
 export function invalid(kind: string, name: string, causes: readonly StatusCause[]): StatusError {
   const details = { ...detailsOf(kind, name), causes };
-  return new StatusError(422, "Invalid", `${describeObject(kind, name)} is invalid: ${formatCauses(causes)}`, details);
+  return new StatusError(422, "Invalid", `${quoteObject(kind, name)} is invalid: ${formatCauses(causes)}`, details);
 }
 
 export function formatCauses(causes: readonly StatusCause[]): string {

@@ -15,6 +15,7 @@ export const AUTHENTICATED = "system:authenticated";
 export const UNAUTHENTICATED = "system:unauthenticated";
 export const MASTERS = "system:masters";
 export const NODES_GROUP = "system:nodes";
+export const SERVICE_ACCOUNTS_GROUP = "system:serviceaccounts";
 export const CREDENTIAL_ID = "authentication.kubernetes.io/credential-id";
 
 const NODE_PREFIX = "system:node:";
@@ -36,7 +37,7 @@ export function serviceAccountUsername(namespace: string, name: string): string 
 }
 
 export function serviceAccountGroups(namespace: string): string[] {
-  return ["system:serviceaccounts", `system:serviceaccounts:${namespace}`];
+  return [SERVICE_ACCOUNTS_GROUP, `${SERVICE_ACCOUNTS_GROUP}:${namespace}`];
 }
 
 export function parseServiceAccountUsername(username: string): { namespace: string; name: string } | undefined {

@@ -64,6 +64,14 @@ export function encodeDer(value: unknown): Buffer {
   return Buffer.from(asn1().schema.AsnConvert.serialize(value));
 }
 
+/** Encodes an IA5String, without the library, which a server's first start would otherwise have to load. */
+export function encodeText(ascii: string): Buffer {
+  const length: number[] = [];
+  for (let rest = ascii.length; rest > 0; rest >>= 8) length.unshift(rest & 0xff);
+  const head = ascii.length < 0x80 ? [ascii.length] : [0x80 | length.length, ...length];
+  return Buffer.concat([Buffer.of(0x16, ...head), Buffer.from(ascii)]);
+}
+
 /** Encodes a SEQUENCE of members that are already encoded. */
 export function encodeSequence(members: readonly (ArrayBuffer | Uint8Array | null)[]): Buffer {
   const { RawSequence } = asn1();

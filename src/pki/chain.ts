@@ -35,6 +35,32 @@ export function checkClientChain(sent: readonly X509Certificate[], roots: readon
   }
 }
 
+/** Those of `candidates` that have signed the leaf or one of its issuers, each once. The rest cannot be on a path. */
+export function findIssuers(leaf: X509Certificate, candidates: readonly X509Certificate[]): X509Certificate[] {
+  const unused = new Map(candidates.map((candidate) => [candidate.fingerprint256, candidate]));
+  unused.delete(leaf.fingerprint256);
+  const reached = [leaf];
+  let checksLeft = MAX_SIGNATURE_CHECKS;
+  // The loop also visits what it adds.
+  for (const certificate of reached) {
+    for (const [fingerprint, issuer] of unused) {
+      if (issuer.subject !== certificate.issuer || checksLeft-- <= 0 || !hasSigned(issuer, certificate)) continue;
+      unused.delete(fingerprint);
+      reached.push(issuer);
+    }
+  }
+  return reached.slice(1, MAX_CHAIN_LENGTH);
+}
+
+function hasSigned(issuer: X509Certificate, certificate: X509Certificate): boolean {
+  try {
+    return certificate.verify(issuer.publicKey);
+  } catch {
+    // An extra certificate may have a key that OpenSSL cannot read.
+    return false;
+  }
+}
+
 /**
  * Checks signatures alone, so it can only refuse. It keeps an unauthenticated peer's certificates from the ASN.1
  * library, which takes about 8 ms for each kilobyte.

@@ -1,21 +1,24 @@
 // The CA, certificates and token keys that a server generates when no flag supplies them.
-import { X509Certificate } from "node:crypto";
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import { type Clock, DAY } from "../base/clock.ts";
 import { messageOf, UsageError } from "../base/usage-error.ts";
 import { MASTERS } from "../model/users.ts";
 import { isValidAt, validityOf } from "./certificate.ts";
-import { createAuthority, issueClientCertificate, issueServingCertificate, type KeyPair } from "./issue.ts";
+import { readText } from "./files.ts";
+import { createAuthority, issueClientCertificate, issueServingCertificate, type KeyPair, startingBy } from "./issue.ts";
 import { AUTHORITY, CA_CERT_FILE, CA_KEY_FILE, KeyFolder, standaloneFileError, TOKEN_KEYS_FILE } from "./key-folder.ts";
+import { certifyKubeletServingKey, deriveKubeletServingKey } from "./kubelet-serving-authority.ts";
 import type { SecretText, SharedTexts } from "./secret-text.ts";
 import { loadSharedAuthority } from "./shared-authority.ts";
 
 const RENEW_BEFORE_END = 365 * DAY;
+const KUBELET_SERVING_CA_FILE = "kubelet-serving-ca.crt";
 const ADMINISTRATOR = { username: "admin", groups: [MASTERS] };
 
 /**
  * Each key is made on first use. Those that replicas share are kept in etcd, and the others in the directory, if
- * there is one. Credentials depend on the CA, so it is never replaced.
+ * there is one. Credentials depend on the CA, so its key is never replaced.
  */
 export class GeneratedKeys {
   readonly #folder: KeyFolder;
@@ -62,6 +65,14 @@ export class GeneratedKeys {
     return this.#administrator;
   }
 
+  /** The CA of kubelets' serving certificates. Its certificate is left in the directory, for the kubelets' clients. */
+  async kubeletServingAuthority(): Promise<KeyPair> {
+    const ca = await this.authority();
+    const key = deriveKubeletServingKey(ca);
+    const known = this.#storedCertificate(KUBELET_SERVING_CA_FILE, key);
+    return { key, cert: known ?? this.#folder.keep(KUBELET_SERVING_CA_FILE, await certifyKubeletServingKey(key, ca)) };
+  }
+
   /** Where the keys that sign tokens are kept. */
   tokenKeys(): SecretText {
     this.#tokenKeys ??= this.#shared?.tokenKeys() ?? this.#folder.text(TOKEN_KEYS_FILE);
@@ -77,7 +88,21 @@ export class GeneratedKeys {
     if (!this.#folder.has(CA_CERT_FILE) && !this.#folder.has(CA_KEY_FILE))
       return this.#folder.keepFirstPair(AUTHORITY, await createAuthority(this.clock.now()));
     this.#folder.finishFirstPair(AUTHORITY);
-    return withRestoreAdvice(() => this.#folder.readPair(AUTHORITY));
+    const stored = withRestoreAdvice(() => this.#folder.readPair(AUTHORITY));
+    const authority = await startingBy(stored, this.clock.now());
+    if (authority !== stored) this.#folder.keep(CA_CERT_FILE, authority.cert);
+    return authority;
+  }
+
+  /** Undefined if the file is missing, damaged, for another key or not yet valid. */
+  #storedCertificate(name: string, key: string): string | undefined {
+    try {
+      const cert = this.#folder.has(name) ? new X509Certificate(readText(this.#folder.path(name))) : undefined;
+      if (!cert || validityOf(cert).notBefore > this.clock.now()) return undefined;
+      return cert.checkPrivateKey(createPrivateKey(key)) && cert.verify(cert.publicKey) ? cert.toString() : undefined;
+    } catch {
+      return undefined;
+    }
   }
 
   #stored(name: string): KeyPair | undefined {

@@ -5,9 +5,10 @@ import { isIP } from "node:net";
 import type * as X509 from "@peculiar/x509";
 import { DAY, MINUTE, timestamp } from "../base/clock.ts";
 import type { UserInfo } from "../model/users.ts";
-import { contentOf, encodeSequence } from "./asn1.ts";
-import { parseCertificate, type Validity } from "./certificate.ts";
+import { contentOf, encodeSequence, encodeText } from "./asn1.ts";
+import { parseCertificate, type Validity, validityOf } from "./certificate.ts";
 import { ALTERNATIVE_NAMES } from "./constraints.ts";
+import { COMMENT_EXTENSION, formatIssuance, type Issuance } from "./issuance.ts";
 import { importSigner, type X509Signer } from "./signer.ts";
 import type { CertificateRequest } from "./signing-request.ts";
 import { COMMON_NAME, ORGANIZATION } from "./subject.ts";
@@ -45,6 +46,7 @@ const ISSUERS = new WeakMap<KeyPair, Issuer>();
 
 /** A certificate starts this much before it is made, for peers whose clocks are behind. */
 export const CLOCK_SKEW = 5 * MINUTE;
+const AUTHORITY_NAME = "kubevouch-ca-";
 const AUTHORITY_LIFETIME = 3650 * DAY;
 /** Under the 825 days beyond which Apple's systems refuse a server. */
 const SERVING_LIFETIME = 730 * DAY;
@@ -65,13 +67,38 @@ function generatePair(): { privateKey: string; publicKey: Buffer } {
 export function createAuthority(now: number): Promise<KeyPair> {
   return issue(undefined, now, {
     // Distinct names let a client trust several of these at once.
-    commonName: `kubevouch-ca-${randomBytes(4).toString("hex")}`,
+    commonName: `${AUTHORITY_NAME}${randomBytes(4).toString("hex")}`,
     lifetimeMs: AUTHORITY_LIFETIME,
-    extensions: (x509) => [
-      new x509.BasicConstraintsExtension(true, undefined, true),
-      new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.digitalSignature, true),
-    ],
+    extensions: authorityExtensions,
   });
+}
+
+/** The self-signed certificate, in PEM form, of a CA whose private key exists already. */
+export async function certifyAuthority(key: string, commonName: string, validity: Validity): Promise<string> {
+  const x509 = await import("@peculiar/x509");
+  const subject = buildSubject(x509, { commonName });
+  const publicKey = createPublicKey(key).export({ type: "spki", format: "der" });
+  const content = { subject, publicKey, validity, extensions: authorityExtensions(x509) };
+  return (await signCertificate(x509, { name: subject, signing: await importSigner(key) }, content)).cert;
+}
+
+/**
+ * A generated CA that was made while the clock was ahead gets a certificate that starts now. Its key, name and end
+ * stay, so what it has signed still verifies, under either certificate. Any other CA is returned as it is.
+ */
+export async function startingBy(ca: KeyPair, now: number): Promise<KeyPair> {
+  const known = new X509Certificate(ca.cert);
+  const { notBefore, notAfter } = validityOf(known);
+  const commonName = new RegExp(`^CN=(${AUTHORITY_NAME}[0-9a-f]+)$`).exec(known.subject)?.[1];
+  if (notBefore <= now || commonName === undefined) return ca;
+  return { key: ca.key, cert: await certifyAuthority(ca.key, commonName, { notBefore: now - CLOCK_SKEW, notAfter }) };
+}
+
+function authorityExtensions(x509: Library): X509.Extension[] {
+  return [
+    new x509.BasicConstraintsExtension(true, undefined, true),
+    new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.digitalSignature, true),
+  ];
 }
 
 export function issueServingCertificate(ca: KeyPair, hosts: readonly string[], now: number): Promise<KeyPair> {
@@ -95,7 +122,10 @@ export function issueClientCertificate(
     commonName: username,
     organizations: groups,
     lifetimeMs,
-    extensions: (x509) => leafExtensions(x509, ["digital signature", "client auth"]),
+    extensions: (x509) => [
+      ...leafExtensions(x509, ["digital signature", "client auth"]),
+      buildComment(x509, { datedAt: now }),
+    ],
   });
 }
 
@@ -105,16 +135,25 @@ export async function issueRequested(
   requested: CertificateRequest,
   usages: readonly string[],
   validity: Validity,
+  issuance: Issuance,
 ): Promise<string> {
   const x509 = await import("@peculiar/x509");
   const { subject, publicKey } = requested;
-  const extensions = [...leafExtensions(x509, usages), ...buildAlternativeNames(x509, requested)];
+  const extensions = [
+    ...leafExtensions(x509, usages),
+    ...buildAlternativeNames(x509, requested),
+    buildComment(x509, issuance),
+  ];
   const content = { subject: new x509.Name(subject), publicKey, validity, extensions };
   const { cert } = await signCertificate(x509, await loadIssuer(x509, ca), content);
   // The library decodes the name and encodes it again.
   if (!parseCertificate(new X509Certificate(cert)).rawSubject.equals(subject))
     throw new Error("the certificate's subject would differ from the one that was checked");
   return cert;
+}
+
+function buildComment(x509: Library, issuance: Issuance): X509.Extension {
+  return new x509.Extension(COMMENT_EXTENSION, false, encodeText(formatIssuance(issuance)));
 }
 
 function buildAlternativeNames(x509: Library, { subject, alternativeNames }: CertificateRequest): X509.Extension[] {
@@ -187,7 +226,7 @@ async function loadIssuer(x509: Library, ca: KeyPair): Promise<Issuer> {
 }
 
 /** Values are given with their type, because the library reads quotes, escapes and "#" in a bare string. */
-export function buildSubject(
+function buildSubject(
   x509: Library,
   { commonName, organizations = [] }: Pick<Template, "commonName" | "organizations">,
 ): X509.Name {

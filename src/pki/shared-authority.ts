@@ -2,16 +2,20 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import type { Clock } from "../base/clock.ts";
 import { UsageError } from "../base/usage-error.ts";
-import { createAuthority, type KeyPair } from "./issue.ts";
+import { createAuthority, type KeyPair, startingBy } from "./issue.ts";
 import { readOrCreateText, type SecretText } from "./secret-text.ts";
 
 /** A running replica keeps the CA that it started with, so it cannot work with another. */
-export function loadSharedAuthority(secret: SecretText, clock: Clock): Promise<KeyPair> {
+export async function loadSharedAuthority(secret: SecretText, clock: Clock): Promise<KeyPair> {
   const create = async (): Promise<string> => JSON.stringify(await createAuthority(clock.now()));
+  const storedText = await readOrCreateText(secret, create, (text) => text);
+  const stored = decodeAuthority(storedText, secret.place);
+  const valid = await startingBy(stored, clock.now());
+  if (valid !== stored) await secret.replace(storedText, JSON.stringify(valid));
   return readOrCreateText(secret, create, (text) => {
     const authority = decodeAuthority(text, secret.place);
     secret.follow((later) => {
-      if (decodeAuthority(later, secret.place).cert !== authority.cert)
+      if (decodeAuthority(later, secret.place).key !== authority.key)
         throw new UsageError(`${secret.place} now holds another CA: restart this replica`);
     });
     return authority;

@@ -4,7 +4,7 @@ import { BUILT_IN_TYPES, builtInType, isBuiltIn, type ResourceType } from "../mo
 import { apiVersionOf, type GroupVersionKind, type KubeObject, type ResourceId, resourceId } from "../model/objects.ts";
 import { type Schema, schemaOf } from "../model/schema.ts";
 import { noSuchPath } from "../model/status.ts";
-import type { PrinterColumn, ScalePaths } from "../model/types/crd.ts";
+import type { CrdNames, CustomResourceDefinition, PrinterColumn, ScalePaths } from "../model/types/crd.ts";
 import type { Storage, Strategy } from "./strategy.ts";
 
 /** One version of a resource, with all that is needed to serve it. */
@@ -17,6 +17,9 @@ export interface ServedKind {
     readonly printerColumns: readonly PrinterColumn[];
     readonly scale?: ScalePaths;
     readonly openApiSchema: JsonObject;
+    readonly definition: Definition;
+    /** All the versions of the CRD, served or not. */
+    readonly versions: readonly ServedKind[];
   };
   /** For `scale`, the kind that the URL names. */
   readonly parent?: ServedKind;
@@ -24,6 +27,12 @@ export interface ServedKind {
   readonly warning?: string;
   /** What a client gets of an object, where that is not all of it. */
   shown?(object: KubeObject): KubeObject;
+}
+
+/** All of a CRD that its kinds are built from, so that another thread can build the same. */
+export interface Definition {
+  readonly crd: Pick<CustomResourceDefinition, "metadata" | "spec">;
+  readonly names: CrdNames;
 }
 
 /** The versions of one custom resource. */
@@ -49,6 +58,8 @@ export interface CustomResources {
 export class Catalog {
   readonly custom: CustomResources;
   readonly #builtIn = new Map<string, ServedKind>();
+  /** By group and kind, for the array of types that it was made from. */
+  readonly #byKind = new WeakMap<readonly ResourceType[], Map<string, ResourceType>>();
   #listed: { readonly generation: number; readonly types: readonly ResourceType[] } | undefined;
 
   constructor(strategyOf: (type: ResourceType) => Strategy, custom: CustomResources) {
@@ -78,7 +89,11 @@ export class Catalog {
 
   /** The preferred version of a kind. */
   findKind(group: string, kind: string): ServedKind | undefined {
-    const type = this.types.find((each) => each.kind === kind && each.group === group);
+    const { types } = this;
+    const byKind =
+      this.#byKind.get(types) ?? new Map(types.toReversed().map((each) => [`${each.group}/${each.kind}`, each]));
+    this.#byKind.set(types, byKind);
+    const type = byKind.get(`${group}/${kind}`);
     return type && this.find(group, type.version, type.plural);
   }
 

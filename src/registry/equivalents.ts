@@ -1,10 +1,12 @@
 // The other versions and groups under which a resource's objects can be shown, for `matchPolicy: Equivalent`.
 // Upstream: k8s.io/apimachinery/pkg/runtime/mapper.go.
 import type { AdmissionRequest, RequestVersion } from "../admission/plugin.ts";
+import type { Awaitable } from "../base/async.ts";
 import type { KubeObject } from "../model/objects.ts";
 import { coerceToSchema } from "../wire/coerce.ts";
 import { addressOf } from "./admission.ts";
 import type { Catalog, ServedKind } from "./catalog.ts";
+import { converting } from "./converter.ts";
 
 export function equivalentForms(catalog: Catalog, request: AdmissionRequest): RequestVersion[] {
   const { group, version, resource } = request.address;
@@ -43,6 +45,8 @@ function buildForm({ subresource }: AdmissionRequest, sent: ServedKind, other: S
 }
 
 /** A custom kind reads every version of its objects. */
-function convertObject(object: KubeObject, from: ServedKind, to: ServedKind): KubeObject {
-  return to.storage.read(from.strategy.isCustom ? object : from.storage.write(object));
+function convertObject(object: KubeObject, from: ServedKind, to: ServedKind): Awaitable<KubeObject> {
+  return converting(to.storage.converter, () =>
+    to.storage.read(from.strategy.isCustom ? object : from.storage.write(object)),
+  );
 }

@@ -14,7 +14,7 @@ const FIXED_FIELDS = ["name", "namespace", "uid", "deletionTimestamp", "deletion
 export function* metadataCauses(metadata: ObjectMeta, nameRule: NameRule): Causes {
   yield* nameCauses(metadata, nameRule);
   yield* labelCauses(metadata.labels, "metadata.labels");
-  yield* annotationCauses(metadata.annotations);
+  yield* annotationCauses(metadata.annotations, "metadata.annotations");
   yield* ownerCauses(metadata.ownerReferences ?? []);
   yield* finalizerCauses(metadata.finalizers ?? [], "metadata.finalizers");
 }
@@ -51,13 +51,13 @@ export function* labelCauses(labels: StringMap | undefined, field: string): Caus
   }
 }
 
-function* annotationCauses(annotations: StringMap | undefined): Causes {
+export function* annotationCauses(annotations: StringMap | undefined, field: string): Causes {
   let bytes = 0;
   for (const [key, value] of Object.entries(annotations ?? {})) {
-    yield* nameCause("metadata.annotations", key, (text) => qualifiedName(text.toLowerCase()));
+    yield* nameCause(field, key, (text) => qualifiedName(text.toLowerCase()));
     bytes += Buffer.byteLength(key) + Buffer.byteLength(value);
   }
-  if (bytes > MAX_ANNOTATION_BYTES) yield tooLong("metadata.annotations", MAX_ANNOTATION_BYTES);
+  if (bytes > MAX_ANNOTATION_BYTES) yield tooLong(field, MAX_ANNOTATION_BYTES);
 }
 
 function* ownerCauses(owners: readonly OwnerReference[]): Causes {

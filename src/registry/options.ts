@@ -10,7 +10,7 @@ import { coerceToSchema } from "../wire/coerce.ts";
 import { MAX_MANAGER_NAME_BYTES, UNPRINTABLE } from "../wire/fields/managers.ts";
 import type { PatchType } from "../wire/patch/patch.ts";
 import { builtInSchema } from "./catalog.ts";
-import type { FieldValidation } from "./decode.ts";
+import type { FieldValidation } from "./write/decode.ts";
 
 export interface WriteOptions {
   readonly dryRun: boolean;

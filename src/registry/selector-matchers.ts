@@ -12,25 +12,39 @@ const MAX_LINEAR_SCAN = 8;
 /** The matcher gives the same answers as `matchesLabels`. */
 export function compileLabelMatcher(requirements: readonly Requirement[]): (labels: StringMap | undefined) => boolean {
   if (areFew(requirements)) return (labels) => matchesLabels(requirements, labels);
-  const matchers = compileValueMatchers(requirements);
-  const needed = [...matchers.keys()].filter((key) => !matchers.get(key)?.(undefined));
+  const byKey = groupByKey(requirements);
+  const needed = [
+    ...new Set(requirements.filter((each) => !matchesRequirement(each, undefined)).map(({ key }) => key)),
+  ];
+  // A large selector names far more keys than any object has, so a key is compiled when it is first met.
+  const matchers = new Map<string, ValueMatcher>();
+  const passes = (key: string, value: string | undefined): boolean => {
+    const group = byKey.get(key);
+    if (group && !matchers.has(key)) matchers.set(key, buildMatcher(group));
+    return matchers.get(key)?.(value) ?? true;
+  };
   return (labels = {}) =>
     needed.every((key) => own(labels, key) !== undefined) &&
-    Object.keys(labels).every((key) => matchers.get(key)?.(labels[key]) ?? true);
+    Object.keys(labels).every((key) => passes(key, labels[key]));
 }
 
 /** For each key, whether all of its requirements hold. */
 export function compileValueMatchers(requirements: readonly Requirement[]): Map<string, ValueMatcher> {
+  return new Map(Array.from(groupByKey(requirements), ([key, group]) => [key, buildMatcher(group)]));
+}
+
+function groupByKey(requirements: readonly Requirement[]): Map<string, Requirement[]> {
   const byKey = new Map<string, Requirement[]>();
   for (const requirement of requirements) {
     const group = byKey.get(requirement.key);
     if (group) group.push(requirement);
     else byKey.set(requirement.key, [requirement]);
   }
-  const matchers = new Map<string, ValueMatcher>();
-  for (const [key, group] of byKey)
-    matchers.set(key, areFew(group) ? buildLinearMatcher(group) : buildMergedMatcher(group));
-  return matchers;
+  return byKey;
+}
+
+function buildMatcher(requirements: readonly Requirement[]): ValueMatcher {
+  return areFew(requirements) ? buildLinearMatcher(requirements) : buildMergedMatcher(requirements);
 }
 
 function areFew(requirements: readonly Requirement[]): boolean {

@@ -16,6 +16,8 @@ export interface Write {
   /** The revision that last wrote the key, or 0 if the key must not exist. */
   readonly expected: number;
   readonly value: Uint8Array | undefined;
+  /** Where other servers write too, the write fails if one that had a fence was stored after this revision. */
+  readonly fence?: number;
 }
 
 /** Is told how far the revisions have got, where other servers write too. */
@@ -37,6 +39,8 @@ export interface Snapshot {
   readonly revision: number;
   /** The revision of each key that exists. */
   readonly keys: ReadonlyMap<string, number>;
+  /** Whether the backend has checked every value for damage, so that the store need not read them all. */
+  readonly isChecked?: boolean;
 }
 
 export interface Backend {
@@ -51,7 +55,7 @@ export interface Backend {
   read(revision: number): Uint8Array;
   /** Compacts these replaced values and deletions, oldest first. */
   release(revisions: readonly number[]): void;
-  /** Waits until the follower has every commit that was acknowledged before the call. */
-  catchUp(): Awaitable<void>;
+  /** Waits until the follower has every commit that was acknowledged before the call, or every one up to a revision. */
+  catchUp(upTo?: number): Awaitable<void>;
   close(): Promise<void>;
 }

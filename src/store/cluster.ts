@@ -1,5 +1,8 @@
 // How everything above the store sees a cluster's objects. Cluster-scoped objects have the namespace "".
-import type { KubeObject, ResourceId } from "../model/objects.ts";
+import type { KubeObject, ObjectMeta, ResourceId } from "../model/objects.ts";
+
+/** What can be had of an object without parsing its content. It is shared, and must not be changed. */
+export type SmallMetadata = Readonly<Omit<ObjectMeta, "annotations" | "managedFields">>;
 
 /** Reads the present state. Each call returns objects that the caller may keep and change. */
 export interface ObjectReader {
@@ -20,6 +23,11 @@ export interface Change<T extends KubeObject = KubeObject> {
   readonly before: T | undefined;
   /** Absent when the object is removed. */
   readonly after: T | undefined;
+  /** These are absent when `before` and `after` are, and cost no parse of the object. */
+  readonly beforeMetadata: SmallMetadata | undefined;
+  readonly afterMetadata: SmallMetadata | undefined;
+  /** The quota key of the writer. Absent for what was stored before the start, or by another replica. */
+  readonly author?: string;
 }
 
 /**

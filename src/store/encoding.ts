@@ -48,6 +48,10 @@ export function decodeObject(value: Uint8Array, revision: number): KubeObject {
   return parseStored(decodeJson(value, revision), revision);
 }
 
+export function isPlainJson(value: Uint8Array): boolean {
+  return String.fromCharCode(value[0] ?? 0, value[1] ?? 0) === `${PLAIN_JSON}{`;
+}
+
 export function isSealed(value: Uint8Array): boolean {
   return value[0] === SEALED;
 }
@@ -64,7 +68,7 @@ export function keyNameOf(sealed: Uint8Array): string {
 /** `what` names stored data whose format number is not the one that this release reads. */
 export function unknownFormat(what: string, found: unknown, readable: number): UsageError {
   return new UsageError(
-    `${what} has format ${found} and this kubevouch reads format ${readable}: use a newer kubevouch`,
+    `${what} has format ${found} and this kubevouch reads formats up to ${readable}: use a newer kubevouch`,
   );
 }
 

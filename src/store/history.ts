@@ -36,10 +36,14 @@ export class History {
     this.#limits = limits;
   }
 
-  /** Throws a 410 unless the state at this revision, and every step after it, is still known. */
+  /** Whether the state at this revision, and every step after it, is still known. */
+  has(revision: number): boolean {
+    return revision >= this.#oldestRevision;
+  }
+
+  /** Throws a 410 unless it is. */
   require(revision: number): void {
-    if (revision < this.#oldestRevision)
-      throw expired(`too old resource version: ${revision} (${this.#oldestRevision})`);
+    if (!this.has(revision)) throw expired(`too old resource version: ${revision} (${this.#oldestRevision})`);
   }
 
   add(step: Step): void {

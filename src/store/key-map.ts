@@ -66,11 +66,9 @@ export class KeyMap {
     }
     // `after` comes from a client's continue token, so it must not lead out of the range.
     const start = after && `${keyOf(resource, after.namespace, after.name)}\0`;
-    return entriesBelow(
-      keys.entries(start !== undefined && start > from ? start : from),
-      to,
-      name === undefined ? "" : `/${name}`,
-    );
+    const first = start !== undefined && start > from ? start : from;
+    const suffix = name === undefined ? "" : `/${name}`;
+    return { [Symbol.iterator]: () => entriesBelow(keys.entries(first), to, suffix) };
   }
 
   #candidates(resource: ResourceId, fields: Range["fields"]): InstanceType<typeof BTree<string, number>> {
@@ -85,7 +83,7 @@ export class KeyMap {
   }
 }
 
-function* entriesBelow(entries: Iterable<KeyEntry>, end: string, suffix: string): Iterable<KeyEntry> {
+function* entriesBelow(entries: Iterable<KeyEntry>, end: string, suffix: string): Iterator<KeyEntry> {
   for (const entry of entries) {
     if (entry[0] >= end) return;
     if (entry[0].endsWith(suffix)) yield entry;

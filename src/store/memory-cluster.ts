@@ -1,7 +1,7 @@
 // A cluster without a server: objects are put in as they are, with no defaults, validation or resource versions.
 import { cloneJson } from "../base/json.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
-import type { Change, Cluster } from "./cluster.ts";
+import type { Change, Cluster, SmallMetadata } from "./cluster.ts";
 
 export class MemoryCluster implements Cluster {
   readonly #objects = new Map<string, Map<string, KubeObject>>();
@@ -13,6 +13,10 @@ export class MemoryCluster implements Cluster {
 
   get<T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string): T | undefined {
     return cloneJson(this.#objects.get(resource)?.get(`${namespace}/${name}`)) as T | undefined;
+  }
+
+  getMetadata(resource: ResourceId, namespace: string, name: string): SmallMetadata | undefined {
+    return this.#objects.get(resource)?.get(`${namespace}/${name}`)?.metadata;
   }
 
   list<T extends KubeObject>(resource: ResourceId<T>, namespace?: string): T[] {
@@ -37,6 +41,15 @@ export class MemoryCluster implements Cluster {
     const before = objects.get(key);
     if (after) objects.set(key, after);
     else if (!objects.delete(key)) return;
-    for (const listener of this.#listeners.get(resource) ?? []) listener({ resource, namespace, name, before, after });
+    const change = {
+      resource,
+      namespace,
+      name,
+      before,
+      after,
+      beforeMetadata: before?.metadata,
+      afterMetadata: after?.metadata,
+    };
+    for (const listener of this.#listeners.get(resource) ?? []) listener(change);
   }
 }

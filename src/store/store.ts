@@ -9,14 +9,16 @@ import { unavailable } from "../model/status.ts";
 import { AtRest } from "./at-rest.ts";
 import type { Backend, Commit } from "./backend.ts";
 import type { Cipher } from "./cipher.ts";
-import type { Change, Cluster } from "./cluster.ts";
+import type { Change, Cluster, SmallMetadata } from "./cluster.ts";
 import { decodeJson, decodeObject, encodeJson, keyOf, type ObjectKey } from "./encoding.ts";
 import type { FieldIndex } from "./field-index.ts";
-import { DEFAULT_HISTORY, History, type HistoryLimits } from "./history.ts";
+import { DEFAULT_HISTORY, History, type HistoryLimits, type Step } from "./history.ts";
 import { type KeyEntry, KeyMap, type Range } from "./key-map.ts";
 import { SharedObjects } from "./shared-objects.ts";
 import { StoredChange } from "./stored-change.ts";
-import { type JsonEntry, toStoredJson } from "./stored-json.ts";
+import { toStoredJson } from "./stored-json.ts";
+import { StoredMetadata } from "./stored-metadata.ts";
+import { StoredValue, type ValueReader } from "./stored-value.ts";
 
 export interface StoreOptions {
   readonly backend: Backend;
@@ -37,9 +39,14 @@ export class Store implements Cluster {
   readonly #listenersToAll: Listener[] = [];
   readonly #gapListeners: (() => void)[] = [];
   readonly #shared = new SharedObjects((key, revision) => this.#read(key, revision));
+  readonly #metadata = new StoredMetadata();
+  readonly #values = this.#buildReader((_, revision) => this.#options.backend.read(revision));
+  /** Who writes each key whose commit is under way. */
+  readonly #authors = new Map<string, string>();
   #history = new History(0, DEFAULT_HISTORY);
   #revision = 0;
   #broken = false;
+  #changeInFeed: Change | undefined;
   #stopTrimming = (): void => {};
 
   constructor(options: StoreOptions) {
@@ -49,6 +56,11 @@ export class Store implements Cluster {
 
   get revision(): number {
     return this.#revision;
+  }
+
+  /** The change that the listeners are being given at this moment. */
+  get changeInFeed(): Change | undefined {
+    return this.#changeInFeed;
   }
 
   get isEmpty(): boolean {
@@ -81,7 +93,7 @@ export class Store implements Cluster {
   /** Loads what is stored and gives it to the listeners. */
   async start(): Promise<void> {
     const { backend, cipher, clock, history = DEFAULT_HISTORY } = this.#options;
-    const { revision, keys } = await backend.open({
+    const { revision, keys, isChecked } = await backend.open({
       revisionOf: (key) => this.#keys.get(key) ?? 0,
       apply: (commit) => this.#apply(commit),
       advance: (reached) => {
@@ -95,23 +107,23 @@ export class Store implements Cluster {
     });
     this.#revision = revision;
     this.#history = new History(revision, history);
-    if (cipher) for (const [key, written] of keys) this.atRest.track(key, backend.read(written));
+    if (cipher || !isChecked) for (const [key, written] of keys) this.atRest.track(key, backend.read(written));
     for (const [key, written] of keys) this.#keys.set(key, written);
     for (const [key, written] of keys) this.#notifyListeners({ key, revision: written, previous: 0, deleted: false });
     this.#stopTrimming = every(clock, MINUTE, () => this.#trim());
   }
 
-  /** Waits until reads and indexes reflect every acknowledged write. Throws a 503 if they cannot. */
-  catchUp(): Awaitable<void> {
+  /** Waits until reads and indexes reflect every acknowledged write, or all up to a revision. Throws a 503 if they cannot. */
+  catchUp(upTo?: number): Awaitable<void> {
     this.#requireSound();
     // What arrives during the wait may be the very change that the indexes cannot take.
-    return this.#options.backend.catchUp()?.then(() => this.#requireSound());
+    return this.#options.backend.catchUp(upTo)?.then(() => this.#requireSound());
   }
 
   get<T extends KubeObject>(resource: ResourceId<T>, namespace: string, name: string): T | undefined {
     const key = keyOf(resource, namespace, name);
     const revision = this.#keys.get(key);
-    return revision === undefined ? undefined : (this.#load(key, revision) as T);
+    return revision === undefined ? undefined : (this.#values.object(key, revision) as T);
   }
 
   /** As `get`, for the few objects that many requests consult. The object is shared, and so frozen. */
@@ -121,8 +133,30 @@ export class Store implements Cluster {
     return revision === undefined ? undefined : (this.#shared.get(key, revision) as T);
   }
 
+  /** Costs no parse of the object's content, annotations or managed fields. */
+  getMetadata(resource: ResourceId, namespace: string, name: string): SmallMetadata | undefined {
+    const key = keyOf(resource, namespace, name);
+    const revision = this.#keys.get(key);
+    return revision === undefined ? undefined : this.#values.metadata(key, revision);
+  }
+
   has(resource: ResourceId, namespace: string, name: string): boolean {
     return this.#keys.get(keyOf(resource, namespace, name)) !== undefined;
+  }
+
+  /** The keys as they are now, whatever is written meanwhile. No value is read. */
+  keysOf(resource: ResourceId, namespace?: string): Iterable<KeyEntry> {
+    return this.#keys.entriesIn({ resource, namespace, revision: this.#revision }, this.#history);
+  }
+
+  revisionOf(key: string): number | undefined {
+    return this.#keys.get(key);
+  }
+
+  /** The size of what is stored under a key, or 0. */
+  bytesOf(key: string): number {
+    const revision = this.#keys.get(key);
+    return revision === undefined ? 0 : this.#options.backend.read(revision).length;
   }
 
   list<T extends KubeObject>(resource: ResourceId<T>, namespace?: string): Iterable<T> {
@@ -131,16 +165,35 @@ export class Store implements Cluster {
 
   /** The objects as they were at a revision, whatever is written meanwhile. Throws a 410 once its history is gone. */
   range(range: Range): Iterable<KubeObject> {
-    return this.#loadEach(this.#keys.entriesIn(range, this.#history), range.revision, this.#load);
+    return this.#loadEach(this.#keys.entriesIn(range, this.#history), range.revision, this.#values.object);
   }
 
-  /** As `range`, without parsing. */
-  rangeAsJson(range: Range): Iterable<JsonEntry> {
-    return this.#loadEach(this.#keys.entriesIn(range, this.#history), range.revision, (key, revision) => ({
-      key,
-      revision,
-      json: decodeJson(this.#read(key, revision), revision),
-    }));
+  /** As `range`, with nothing read yet. It can be walked again, and holds only keys. */
+  values(range: Range): Iterable<StoredValue> {
+    const entries = this.#keys.entriesIn(range, this.#history);
+    const reader = this.#readerAsOf(range.revision);
+    return {
+      *[Symbol.iterator](): Iterator<StoredValue> {
+        for (const [key, revision] of entries) yield new StoredValue(key, revision, reader);
+      },
+    };
+  }
+
+  /** As `get`, with nothing read yet. */
+  getValue(resource: ResourceId, namespace: string, name: string): StoredValue | undefined {
+    const key = keyOf(resource, namespace, name);
+    const revision = this.#keys.get(key);
+    return revision === undefined ? undefined : this.valueAt(key, revision, this.#revision);
+  }
+
+  /** What a revision wrote. It can be read while it is current, or the history reaches back to `asOf`. */
+  valueAt(key: string, revision: number, asOf: number): StoredValue {
+    return new StoredValue(key, revision, this.#readerAsOf(asOf));
+  }
+
+  /** Throws a 410 unless every change after the revision is still known. */
+  requireHistory(revision: number): void {
+    this.#history.require(revision);
   }
 
   count(range: Range): number {
@@ -150,30 +203,36 @@ export class Store implements Cluster {
   }
 
   /** The changes after a revision. Throws a 410 if some of them have left the history. */
-  changesAfter(revision: number, limit: number): StoredChange[] {
+  changesAfter(revision: number, limit: number): Step[] {
     this.#history.require(revision);
-    const load = (key: string, value: number): KubeObject => {
-      this.#history.require(revision);
-      return this.#load(key, value);
-    };
-    return this.#history.after(revision, limit).map((step) => new StoredChange(step, load));
+    return this.#history.after(revision, limit);
   }
 
   /**
    * Stores or deletes an object if its revision is still `expected` (0: it does not exist). Resolves to the new
    * revision once the write is durable and indexed, or to undefined if another write came first. A string is an
-   * object's `storedJson`.
+   * object's `storedJson`. A fenced write also fails if another replica has made one that is not yet in the indexes.
    */
   async commit(
     where: ObjectKey,
     expected: number,
     object: KubeObject | string | undefined,
+    author?: string,
+    isFenced = false,
   ): Promise<number | undefined> {
     this.#requireSound();
     const key = keyOf(where.resource, where.namespace, where.name);
     const json = typeof object === "object" ? toStoredJson(object) : object;
     const value = json === undefined ? undefined : this.atRest.seal(key, encodeJson(json));
-    return this.#options.backend.commit({ key, expected, value });
+    const write = { key, expected, value, fence: isFenced ? this.#revision : undefined };
+    // Of several writes that race for a key, the first is the one that can win.
+    if (author === undefined || this.#authors.has(key)) return this.#options.backend.commit(write);
+    this.#authors.set(key, author);
+    try {
+      return await this.#options.backend.commit(write);
+    } finally {
+      this.#authors.delete(key);
+    }
   }
 
   async close(): Promise<void> {
@@ -181,7 +240,24 @@ export class Store implements Cluster {
     await this.#options.backend.close();
   }
 
-  readonly #load = (key: string, revision: number): KubeObject => decodeObject(this.#read(key, revision), revision);
+  #readerAsOf(asOf: number): ValueReader {
+    return this.#buildReader((key, revision) => {
+      if (!this.#history.has(asOf) && this.#keys.get(key) !== revision) this.#history.require(asOf);
+      return this.#options.backend.read(revision);
+    });
+  }
+
+  /** `stored` gives a value as the backend has it. */
+  #buildReader(stored: (key: string, revision: number) => Uint8Array): ValueReader {
+    const read = (key: string, revision: number): Uint8Array => this.atRest.open(key, stored(key, revision));
+    const json = (key: string, revision: number): string => decodeJson(read(key, revision), revision);
+    return {
+      size: (key, revision) => stored(key, revision).length,
+      json,
+      object: (key, revision) => decodeObject(read(key, revision), revision),
+      metadata: (key, revision) => this.#metadata.get(revision, () => json(key, revision)),
+    };
+  }
 
   #read(key: string, revision: number): Uint8Array {
     return this.atRest.open(key, this.#options.backend.read(revision));
@@ -210,8 +286,9 @@ export class Store implements Cluster {
     try {
       this.atRest.track(key, value);
       // Reading the new value back would map its pages into memory.
-      this.#notifyListeners(step, (_, wanted) =>
-        value && wanted === revision ? decodeObject(this.atRest.open(key, value), revision) : this.#load(key, wanted),
+      this.#notifyListeners(
+        step,
+        this.#buildReader((_, wanted) => (value && wanted === revision ? value : this.#options.backend.read(wanted))),
       );
     } catch (thrown) {
       // An index that missed a change could go on allowing what was taken away.
@@ -221,15 +298,18 @@ export class Store implements Cluster {
     this.#trim();
   }
 
-  #notifyListeners(step: ConstructorParameters<typeof StoredChange>[0], load = this.#load): void {
-    const change = new StoredChange(step, load);
+  #notifyListeners(step: ConstructorParameters<typeof StoredChange>[0], values = this.#values): void {
+    const change = new StoredChange(step, values, this.#authors.get(step.key));
     this.#keys.indexOf(change.resource)?.apply(change);
+    this.#changeInFeed = change;
     for (const listener of this.#listeners.get(change.resource) ?? []) listener(change);
     for (const listener of this.#listenersToAll) listener(change);
+    this.#changeInFeed = undefined;
   }
 
   #trim(): void {
     const unneeded = this.#history.trim(this.#options.clock.now());
+    this.#metadata.forget(unneeded);
     if (unneeded.length > 0) this.#options.backend.release(unneeded);
   }
 }

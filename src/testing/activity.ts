@@ -6,6 +6,7 @@ import type { RbacIndex } from "../authz/rbac/rbac-index.ts";
 import type { Attributes } from "../model/attributes.ts";
 import { RBAC_GROUP, type Role, type RoleBinding } from "../model/types/rbac.ts";
 import type { Decision } from "../server/api/test-hooks.ts";
+import { withoutStars } from "./inside-write.ts";
 
 /** A role or binding that a user wrote, and that the escalation check looked at. */
 export interface RbacWrite extends EscalationCheck {
@@ -28,19 +29,34 @@ interface UserActivity {
   readonly bypasses: Map<string, boolean>;
 }
 
+type NeedListener = (username: string, need: { action: Attributes } | { rbacWrite: RbacWrite }) => void;
+
 export class Activity {
   readonly #byUsername = new Map<string, UserActivity>();
+  readonly #onNew: NeedListener | undefined;
+
+  /** `onNew` hears of each need the first time that a user has it. */
+  constructor(onNew?: NeedListener) {
+    this.#onNew = onNew;
+  }
 
   usageOf(username: string): Usage {
     const { actions, rbacWrites } = this.#activityOf(username);
     return { actions: [...actions.values()], rbacWrites: [...rbacWrites.values()] };
   }
 
-  recordDecision({ user, action, verdict }: Decision): void {
+  recordDecision({ user, action: checked, verdict, isInsideWrite }: Decision): void {
+    const action = isInsideWrite && checked.path === undefined ? withoutStars(checked) : checked;
     const { actions, bypasses } = this.#activityOf(user.username);
     const allowed = verdict.decision === "allow";
     if (isBypassPermission(action)) bypasses.set(attributesKey(action), allowed);
-    else if (allowed) for (const each of withListFallback(action)) actions.set(attributesKey(each), each);
+    else if (allowed) {
+      for (const each of withListFallback(action)) {
+        const key = attributesKey(each);
+        if (!actions.has(key)) this.#onNew?.(user.username, { action: each });
+        actions.set(key, each);
+      }
+    }
   }
 
   /** For a write that is past the escalation check, which a dry run and the create of an existing object also need. */
@@ -60,7 +76,9 @@ export class Activity {
       aggregates,
       bypassed: bypasses.get(attributesKey(check.bypassPermission)) === true,
     };
-    rbacWrites.set(JSON.stringify(entry), structuredClone(entry));
+    const key = JSON.stringify(entry);
+    if (!rbacWrites.has(key)) this.#onNew?.(write.user.username, { rbacWrite: entry });
+    rbacWrites.set(key, structuredClone(entry));
   }
 
   #activityOf(username: string): UserActivity {

@@ -7,7 +7,7 @@ import { UsageError } from "../base/usage-error.ts";
 import type { KubeObject, ResourceId } from "../model/objects.ts";
 import { hasReason } from "../model/status.ts";
 import { NAMESPACES, SERVICE_ACCOUNTS } from "../model/types/core.ts";
-import { parseServiceAccountUsername } from "../model/users.ts";
+import { parseServiceAccountUsername, serviceAccountUsername } from "../model/users.ts";
 import { kubeconfigText } from "../outbound/kubeconfig-text.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../server/config/options.ts";
 import type { Engine } from "../server/setup/engine.ts";
@@ -67,6 +67,7 @@ async function issueToken(engine: Engine, { namespace, name }: ServiceAccountNam
     account: { namespace, name, uid },
     audiences: apiAudiencesOf(DEFAULT_OPTIONS),
     lifetimeSeconds: Math.floor(lifetime / SECOND),
+    issuance: engine.revocations.users.issuanceFor([serviceAccountUsername(namespace, name)]),
   });
   return token;
 }

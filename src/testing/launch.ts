@@ -1,12 +1,11 @@
 // Starts a test server. `kubevouch run` also gets its engine and activity, which the package does not export.
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { admissionChain } from "../admission/chain.ts";
-import type { AdmissionPlugin } from "../admission/plugin.ts";
 import type { AccessModel } from "../analysis/shared/access-model.ts";
 import { type Log, silentLog } from "../base/log.ts";
 import { UsageError } from "../base/usage-error.ts";
 import type { TestHooks } from "../server/api/test-hooks.ts";
+import { validateControllers } from "../server/config/controllers.ts";
 import { DEFAULT_OPTIONS } from "../server/config/options.ts";
 import { applyManifests } from "../server/setup/apply-manifests.ts";
 import type { Engine } from "../server/setup/engine.ts";
@@ -18,6 +17,7 @@ import { credentialsFor } from "./credentials.ts";
 import { parseIdentity } from "./identity.ts";
 import { sufficientRoles } from "./learn-roles.ts";
 import { LongLivedKeys } from "./long-lived-keys.ts";
+import { observingHooks } from "./observe.ts";
 import { Refusals } from "./refusals.ts";
 import { RunningClock } from "./running-clock.ts";
 import type { TestServer, TestServerOptions } from "./types.ts";
@@ -26,6 +26,7 @@ import { webhookRouter } from "./webhook-routes.ts";
 export interface Launched {
   readonly server: TestServer;
   readonly engine: Engine;
+  readonly manifests: readonly Manifest[];
   /** The server's present state, behind authorizers that are not wrapped. It also works after the stop. */
   model(): AccessModel;
   usageOf(username: string): Usage;
@@ -34,6 +35,7 @@ export interface Launched {
 interface Hooks extends Pick<TestHooks, "wrapAuthorizer"> {
   /** Called when the manifests are applied. Until then there is nothing on disk that a stop would have to remove. */
   readonly beforeFiles?: () => void;
+  readonly enableAdmissionPlugins?: readonly string[];
 }
 
 interface Parts {
@@ -53,28 +55,25 @@ const ASYNC_DISPOSE: typeof Symbol.asyncDispose = Symbol.asyncDispose ?? Symbol.
 
 export async function launch(
   options: TestServerOptions = {},
-  { wrapAuthorizer, beforeFiles }: Hooks = {},
+  { wrapAuthorizer, beforeFiles, enableAdmissionPlugins = [] }: Hooks = {},
 ): Promise<Launched> {
-  const { manifests: given, webhooks, ...rest } = options;
+  const { manifests: given, webhooks, controllers = DEFAULT_OPTIONS.controllers, ...rest } = options;
   const [unknown] = Object.keys(rest);
-  if (unknown) throw new UsageError(`a test server takes the options manifests and webhooks, not "${unknown}"`);
+  if (unknown)
+    throw new UsageError(`a test server takes the options manifests, webhooks and controllers, not "${unknown}"`);
+  if (!Array.isArray(controllers) || controllers.some((item) => typeof item !== "string"))
+    throw new UsageError('controllers is a list, such as ["*", "-namespace"], or [] for none');
+  validateControllers(controllers, "controllers");
   const manifests = await loadManifests(given);
   const clock = new RunningClock();
   const keys = new LongLivedKeys(clock);
   let engine!: Engine;
   const model = (): AccessModel => currentAccessModel(engine.registry);
   const [refusals, activity] = [new Refusals(model), new Activity()];
-  const observer: AdmissionPlugin = {
-    validate(write) {
-      if (engine) activity.recordWrite(write, engine.rbac);
-    },
-  };
   const testHooks: TestHooks = {
+    ...observingHooks(() => engine, refusals, activity),
     wrapAuthorizer,
-    wrapAdmission: (chain) => refusals.wrapAdmission(admissionChain([observer, chain])),
     routeWebhook: webhookRouter(webhooks, (await keys.authority()).cert),
-    onFailure: (failure) => refusals.record(failure),
-    onDecision: (decision) => activity.recordDecision(decision),
   };
   const seed = async (started: Engine): Promise<void> => {
     engine = started;
@@ -83,9 +82,12 @@ export async function launch(
     beforeFiles?.();
   };
   try {
-    const running = await startServer(SERVER_OPTIONS, { clock, log: LOG, seed, testHooks, generated: keys });
+    const running = await startServer(
+      { ...SERVER_OPTIONS, controllers, enableAdmissionPlugins },
+      { clock, log: LOG, seed, testHooks, generated: keys },
+    );
     const server = testServer({ running, engine, clock, keys, refusals, activity });
-    return { server, engine, model, usageOf: (username) => activity.usageOf(username) };
+    return { server, engine, manifests, model, usageOf: (username) => activity.usageOf(username) };
   } catch (thrown) {
     clock.stop();
     throw thrown;

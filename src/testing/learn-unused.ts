@@ -4,8 +4,6 @@ import { type UnusedGrant, unusedGrants } from "../analysis/least-privilege/leas
 import type { AccessModel } from "../analysis/shared/access-model.ts";
 import { breakDownRule, uncoveredRules } from "../authz/rbac/coverage.ts";
 import { type Attributes, resourceAttributesFor } from "../model/attributes.ts";
-import { cloneDefaultPolicy } from "../model/default-policy.ts";
-import type { KubeObject } from "../model/objects.ts";
 import type { PolicyRule } from "../model/types/rbac.ts";
 import type { UserInfo } from "../model/users.ts";
 import type { Usage } from "./activity.ts";
@@ -25,16 +23,8 @@ export function unusedInRun(model: AccessModel, user: UserInfo, { actions, rbacW
   const passedOn = held.flatMap(({ rules = [] }) => rules);
   const isPartlyUsed = (rule: PolicyRule): boolean => [...uncoveredRules(passedOn, [rule])].length > 0;
   return unusedGrants(model, user, used)
-    .filter((grant) => !isDefaultOfGroup(grant))
     .map((grant) => ({ ...grant, wildcards: grant.wildcards.filter(isPartlyUsed) }))
     .filter(({ rules, wildcards }) => rules.length + wildcards.length > 0);
-}
-
-/** Such as the right of every service account to discover the issuer, which is not the author's to take away. */
-function isDefaultOfGroup({ binding, subject }: UnusedGrant): boolean {
-  const isBinding = ({ kind, metadata: { namespace = "", name } }: KubeObject): boolean =>
-    kind === binding.kind && namespace === binding.namespace && name === binding.name;
-  return subject.kind === "Group" && cloneDefaultPolicy().some(({ object }) => isBinding(object));
 }
 
 function actionsOf(rule: PolicyRule, namespace: string): Attributes[] {

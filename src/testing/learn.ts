@@ -2,14 +2,17 @@
 import type { Authorizer, Verdict } from "../authz/authorizer.ts";
 import type { Attributes } from "../model/attributes.ts";
 import { attributesKey } from "./activity.ts";
+import { isShortcut } from "./inside-write.ts";
 
 const ALLOWED: Verdict = { decision: "allow", because: { by: "always-allow" } };
 
 export class Relaxation {
   readonly #username: string;
   readonly #reviewed = new Map<string, Attributes>();
+  readonly #onReview: ((action: Attributes) => void) | undefined;
 
-  constructor(username: string) {
+  constructor(username: string, onReview?: (action: Attributes) => void) {
+    this.#onReview = onReview;
     this.#username = username;
   }
 
@@ -23,8 +26,12 @@ export class Relaxation {
     return {
       rulesFor: (user, namespace) => authorizer.rulesFor(user, namespace),
       authorize: (request) => {
-        if (request.user.username !== this.#username) return authorizer.authorize(request);
-        if (!request.webhookCache) this.#reviewed.set(attributesKey(request.action), request.action);
+        if (request.user.username !== this.#username || isShortcut(request.action))
+          return authorizer.authorize(request);
+        if (!request.webhookCache) {
+          this.#reviewed.set(attributesKey(request.action), request.action);
+          this.#onReview?.(request.action);
+        }
         return ALLOWED;
       },
     };

@@ -17,8 +17,11 @@ export class Refusals {
   readonly #byKey = new Map<string, RefusedRequest>();
   /** A webhook or policy refuses with any code that it likes, so such an error is recognized by where it was thrown. */
   readonly #fromAdmission = new WeakSet<object>();
+  readonly #onEach: ((refusal: RefusedRequest) => void) | undefined;
 
-  constructor(model: () => AccessModel) {
+  /** `onEach` hears of every refusal, with a count of 1. */
+  constructor(model: () => AccessModel, onEach?: (refusal: RefusedRequest) => void) {
+    this.#onEach = onEach;
     this.#model = model;
   }
 
@@ -52,7 +55,9 @@ export class Refusals {
     const earlier = this.#byKey.get(key);
     const explanation =
       earlier?.explanation ?? [message, ...(refused ? advice(this.#model(), refused) : [])].join("\n");
-    this.#byKey.set(key, { by, username, request, code, explanation, count: (earlier?.count ?? 0) + 1 });
+    const refusal = { by, username, request, code, explanation, count: 1 };
+    this.#byKey.set(key, { ...refusal, count: (earlier?.count ?? 0) + 1 });
+    this.#onEach?.(refusal);
   }
 
   #stageOf({ attributes, refused, error }: Failure): RefusedRequest["by"] | undefined {
@@ -62,6 +67,16 @@ export class Refusals {
     if (error.code !== 403) return undefined;
     return attributes.path === undefined && attributes.group === RBAC_GROUP ? "escalation" : "admission";
   }
+}
+
+/** Makes one entry of those that say the same. */
+export function sumRefusals(refusals: readonly RefusedRequest[]): RefusedRequest[] {
+  const sums = new Map<string, RefusedRequest>();
+  for (const refusal of refusals) {
+    const key = JSON.stringify([refusal.username, refusal.request, refusal.explanation]);
+    sums.set(key, { ...refusal, count: refusal.count + (sums.get(key)?.count ?? 0) });
+  }
+  return [...sums.values()];
 }
 
 function requestOf(action: Attributes): RefusedRequest["request"] {

@@ -10,6 +10,8 @@ export interface TestServerOptions {
    * being dialled, unless its URL is on loopback.
    */
   readonly webhooks?: false | Readonly<Record<string, false | number | { readonly port: number; readonly ca: string }>>;
+  /** The controllers to run, as `serve --controllers` names them: `["*", "-namespace"]`, or `[]` for none. All by default. */
+  readonly controllers?: readonly string[];
 }
 
 export type Identity =

@@ -1,4 +1,4 @@
-// Where a test server's admission webhooks are called: on loopback, or nowhere.
+// Where a test server's admission and conversion webhooks are called: on loopback, or nowhere.
 import { isIPv4 } from "node:net";
 import type { Hook, RouteHook } from "../admission/plugins/admission-webhooks/hook-index.ts";
 import { isJsonObject } from "../base/json.ts";
@@ -8,7 +8,9 @@ import type { TestServerOptions } from "./types.ts";
 type Route = false | { readonly port: number; readonly ca: string };
 
 export function webhookRouter(webhooks: TestServerOptions["webhooks"] = {}, ownCa: string): RouteHook {
-  if (webhooks === false) return () => undefined;
+  // Without its conversion webhook an object loses fields, so one that can be called still is.
+  if (webhooks === false)
+    return (hook) => (hook.converts && isOnLoopback(hook.clientConfig.url ?? "") ? hook : undefined);
   if (!isJsonObject(webhooks)) throw new UsageError('webhooks is false, or such as { "NAMESPACE/SERVICE": 8443 }');
   const routes = new Map(Object.entries(webhooks).map(([key, value]) => [key, routeOf(key, value, ownCa)]));
   return (hook) => {

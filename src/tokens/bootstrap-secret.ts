@@ -7,6 +7,7 @@ import { SCALARS } from "../wire/scalars.ts";
 export const BOOTSTRAP_NAMESPACE = "kube-system";
 export const BOOTSTRAP_PREFIX = "bootstrap-token-";
 export const BOOTSTRAP_TYPE = "bootstrap.kubernetes.io/token";
+export const BOOTSTRAP_USER_PREFIX = "system:bootstrap:";
 
 export interface BootstrapToken {
   readonly id: string;
@@ -37,6 +38,6 @@ export function expiryOf(stored: Secret): number {
   return typeof time === "string" ? Date.parse(time) : Number.NEGATIVE_INFINITY;
 }
 
-function decodeValue({ data }: Secret, key: string): string {
+export function decodeValue({ data }: Secret, key: string): string {
   return Buffer.from(own(data, key) ?? "", "base64").toString();
 }

@@ -4,6 +4,7 @@ import { SECOND } from "../base/clock.ts";
 import type { JsonObject } from "../base/json.ts";
 import { isJsonObject } from "../base/json.ts";
 import { serviceAccountUsername } from "../model/users.ts";
+import { type Issuance, TAG_LENGTH } from "../pki/issuance.ts";
 
 /** An absent field is "", which matches no object. */
 export interface Reference {
@@ -19,7 +20,7 @@ export interface RegisteredClaims {
   readonly issued: number | undefined;
 }
 
-export interface Claims extends RegisteredClaims {
+export interface Claims extends RegisteredClaims, Pick<Issuance, "after" | "obtainedBy"> {
   /** The credential id, `JTI=…`. */
   readonly id: string | undefined;
   readonly warnAfter: number | undefined;
@@ -30,7 +31,7 @@ export interface Claims extends RegisteredClaims {
   readonly node: Reference | undefined;
 }
 
-export interface LegacyClaims extends RegisteredClaims {
+export interface LegacyClaims extends RegisteredClaims, Pick<Issuance, "after"> {
   readonly namespace: string;
   readonly account: Reference;
   readonly secretName: string;
@@ -42,6 +43,9 @@ export interface Malformed {
 }
 
 export const LEGACY_ISSUER = "kubernetes/serviceaccount";
+/** The claims that hold a token's issuance. The first tag of `obtainedBy` is not in its claim, but ends the `jti`. */
+export const AFTER_CLAIM = "kubevouch.io/after";
+export const OBTAINED_BY_CLAIM = "kubevouch.io/obtained-by";
 
 /** The full name of one of a legacy token's own claims. */
 export function legacyClaim(suffix: string): string {
@@ -77,6 +81,8 @@ function readClaims(payload: JsonObject): Claims {
   return {
     id: jti ? tokenId(jti) : undefined,
     ...readRegisteredClaims(payload),
+    after: readClaim(payload, AFTER_CLAIM, isStrings),
+    obtainedBy: (jti ? [jti.slice(-TAG_LENGTH)] : []).concat(readClaim(payload, OBTAINED_BY_CLAIM, isStrings) ?? []),
     warnAfter: readTime(kubernetes, "warnafter"),
     namespace: readClaim(kubernetes, "namespace", isString) ?? "",
     account: readReference(kubernetes, "serviceaccount") ?? { name: "", uid: "" },
@@ -96,7 +102,8 @@ function readLegacyClaims(payload: JsonObject): LegacyClaims {
   const namespace = required("namespace");
   const account = { name: required("service-account.name"), uid: required("service-account.uid") };
   if (payload.sub !== serviceAccountUsername(namespace, account.name)) throw new MalformedClaimError("sub");
-  return { ...readRegisteredClaims(payload), namespace, account, secretName: required("secret.name") };
+  const after = readClaim(payload, AFTER_CLAIM, isStrings);
+  return { ...readRegisteredClaims(payload), after, namespace, account, secretName: required("secret.name") };
 }
 
 function readRegisteredClaims(payload: JsonObject): RegisteredClaims {
@@ -130,5 +137,9 @@ function isString(value: unknown): value is string {
 }
 
 function isAudience(value: unknown): value is string | string[] {
-  return isString(value) || (Array.isArray(value) && value.every(isString));
+  return isString(value) || isStrings(value);
+}
+
+function isStrings(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every(isString);
 }

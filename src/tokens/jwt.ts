@@ -48,6 +48,15 @@ export function encodeSegment(value: object): string {
   return Buffer.from(JSON.stringify(value)).toString("base64url");
 }
 
+/**
+ * Encodes the same JSON value as `encodeSegment`, in a text that has not been seen before. A legacy token's claims are
+ * fixed and an RSA signature is deterministic, so 64 random bits go into white space, which RFC 7519 allows.
+ */
+export function encodeUniqueSegment(value: object): string {
+  const space = Array.from(crypto.getRandomValues(new Uint8Array(64)), (byte) => (byte & 1 ? " " : "\t")).join("");
+  return Buffer.from(`${JSON.stringify(value).slice(0, -1)}${space}}`).toString("base64url");
+}
+
 function decodeSegment(segment: string): JsonObject | undefined {
   const value = tryParseJson(Buffer.from(segment, "base64url").toString());
   return isJsonObject(value) ? value : undefined;

@@ -5,7 +5,7 @@ import { availableParallelism } from "node:os";
 import { promisify } from "node:util";
 import { UsageError } from "../base/usage-error.ts";
 import { readPrivateKey, readPublicKeys } from "../pki/files.ts";
-import { encodeSegment, type Jwt } from "./jwt.ts";
+import { encodeSegment, encodeUniqueSegment, type Jwt } from "./jwt.ts";
 
 export interface VerifyingKey {
   /** The `kid`: the SHA-256 of the public key's SPKI, in base64url. */
@@ -30,7 +30,7 @@ const signInThreadPool = promisify(sign);
 export type Payload = Readonly<Record<string, unknown>> & { readonly exp?: number };
 
 export interface Signer {
-  /** Resolves to a compact JWT. */
+  /** Resolves to a compact JWT. No two legacy tokens are alike, so a Secret made again does not revive an old one. */
   sign(claims: Payload): Promise<string>;
 }
 
@@ -69,7 +69,7 @@ export class KeyRing implements Signer {
   /** Signs off the main thread, but for ES256 on one core: that is so quick that the hand-over would only cost. */
   async sign(claims: Payload): Promise<string> {
     const { signing, own, header } = this.#keys;
-    const signed = `${header}.${encodeSegment(claims)}`;
+    const signed = `${header}.${claims.exp === undefined ? encodeUniqueSegment(claims) : encodeSegment(claims)}`;
     const signWith = own.algorithm === "ES256" && HAS_ONE_CORE ? sign : signInThreadPool;
     const key = { key: signing, dsaEncoding: "ieee-p1363" } as const;
     const signature = await signWith(hashOf(own.algorithm), Buffer.from(signed), key);

@@ -14,7 +14,6 @@ export interface LegacyToken {
   /** Only its metadata is read. */
   readonly secret: KubeObject;
   readonly account: ServiceAccount | undefined;
-  /** It is called last, since it scans every pod of the namespace. */
   isMounted(): boolean;
 }
 

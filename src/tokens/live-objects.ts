@@ -40,9 +40,9 @@ export class LiveObjects {
   }
 }
 
-function record(entries: Entries, { namespace, name, after }: Change): void {
+function record(entries: Entries, { namespace, name, afterMetadata }: Change): void {
   const key = `${namespace}/${name}`;
-  const { uid, deletionTimestamp } = after?.metadata ?? {};
+  const { uid, deletionTimestamp } = afterMetadata ?? {};
   if (!uid) entries.delete(key);
   // A time that cannot be read counts as long past.
   else entries.set(key, deletionTimestamp ? { uid, deletion: Date.parse(deletionTimestamp) || 0 } : uid);

@@ -38,7 +38,12 @@ function inline(value: unknown): string {
   if (typeof value === "string" && isPlain(value)) return value;
   // To YAML 1.1, an exponent makes a number only after a point.
   if (typeof value === "number") return JSON.stringify(value).replace(/^(-?\d)e/, "$1.0e");
-  return JSON.stringify(value ?? null).replace(UNPRINTABLE, unicodeEscape);
+  return toYamlLine(JSON.stringify(value ?? null));
+}
+
+/** JSON is YAML, once some more characters are escaped. */
+export function toYamlLine(json: string): string {
+  return json.replace(UNPRINTABLE, unicodeEscape);
 }
 
 function isPlain(text: string): boolean {

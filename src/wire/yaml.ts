@@ -6,7 +6,7 @@ import { parseJson } from "./json.ts";
 import { parseStructure, UNICODE_BREAKS } from "./yaml-events.ts";
 import { type OnStart, yamlValue } from "./yaml-value.ts";
 
-export { toYaml } from "./yaml-text.ts";
+export { toYaml, toYamlLine } from "./yaml-text.ts";
 
 export interface YamlDocument extends Decoded {
   /** The line of the first content after the document's end, which Kubernetes passes over in silence. */

@@ -1,7 +1,8 @@
-import { statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HOUR } from "../../src/base/clock.ts";
+import { reviewed, revokeUser } from "../authn/support.ts";
 import { REQUESTS } from "../support/signing-requests.ts";
 import { bootstrapFile, cluster, MAY_ASK, podWith, TOKEN_SOURCE, textOf } from "./support.ts";
 
@@ -50,6 +51,23 @@ test("with an expired certificate it joins again, or says that it cannot", async
   );
   it.startAgent();
   await it.soon(() => credential(it)).not.toBe(first);
+});
+
+test("after a revocation it joins only with a new token, and replaces its pods' tokens at once", async () => {
+  const { it, agent } = await joined();
+  await it.create(podWith("web", [TOKEN_SOURCE]));
+  await it.soon(() => it.file("web/files/token")).toBeDefined();
+  await agent.stop();
+  await revokeUser(it.server, "system:node:node-a");
+  rmSync(join(it.rootDir, "node.kubeconfig"));
+  await expect(it.startAgent().ended).rejects.toThrow(/cannot join.*Unauthorized/);
+  const isValid = async () => (await reviewed(it.server, it.file("web/files/token"), ["reports"])).authenticated;
+  expect(await isValid()).toBeFalsy();
+  const stringData = { "token-secret": "fedcba9876543210" };
+  await it.server.admin.patch("/api/v1/namespaces/kube-system/secrets/bootstrap-token-joiner", { stringData });
+  const { url, file } = it.server;
+  it.startAgent({ bootstrapKubeconfig: bootstrapFile(url, file("ca.crt"), "joiner.fedcba9876543210") });
+  await it.soon(isValid).toBe(true);
 });
 
 test("refuses the folder of another node", async () => {

@@ -1,11 +1,11 @@
 import { expect, test, vi } from "vitest";
-import { parseOnThread } from "../../src/server/api/body/yaml-thread.ts";
+import { decodeOnThread } from "../../src/server/api/workers/workers.ts";
 import { tooManyRequests } from "../../src/server/transport/limits.ts";
 import { parseYaml } from "../../src/wire/yaml.ts";
 import { configMap } from "../parity/lib/objects.mjs";
 import { auditedEngine } from "./support.ts";
 
-vi.mock("../../src/server/api/body/yaml-thread.ts", { spy: true });
+vi.mock("../../src/server/api/workers/workers.ts", { spy: true });
 vi.mock("../../src/wire/yaml.ts", { spy: true });
 
 const data = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`key-${index}`, `é ${index}`]));
@@ -24,7 +24,7 @@ test("a large YAML answer is recorded whole, and is not read on the main thread"
 });
 
 test("it is also recorded when the other thread has no turn to give", async () => {
-  parseOnThread.mockRejectedValueOnce(tooManyRequests("too many large YAML bodies are waiting"));
+  decodeOnThread.mockRejectedValueOnce(tooManyRequests("too many large YAML bodies are waiting"));
   expect(await recordedData()).toEqual(data);
   expect(parseYaml).toHaveBeenCalledOnce();
 });

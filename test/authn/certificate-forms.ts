@@ -16,7 +16,7 @@ export function der(tag, ...parts) {
 }
 
 export const bytesOf = (pem) => Buffer.from(String(pem).replace(/-----.*-----/g, ""), "base64");
-export const pemOf = (bytes) =>
+const pemOf = (bytes) =>
   `-----BEGIN CERTIFICATE-----\n${bytes.toString("base64").replace(/.{64}(?=.)/g, "$&\n")}\n-----END CERTIFICATE-----\n`;
 export const idOf = (pem) => `X509SHA256=${createHash("sha256").update(bytesOf(pem)).digest("hex")}`;
 

@@ -75,6 +75,7 @@ test("a service account's token gives its user until its pod goes, and other tok
   expect(ask(token)).toEqual({
     outcome: "accepted",
     audiences: ["api"],
+    issuance: expect.objectContaining({ after: undefined, node: { name: "node-b", uid: "" } }),
     user: {
       username: "system:serviceaccount:shop:web",
       uid: "account-uid",

@@ -6,7 +6,7 @@ import { silentLog } from "../../src/base/log.ts";
 import { certificateId } from "../../src/pki/certificate.ts";
 import { createAuthority, issueClientCertificate } from "../../src/pki/issue.ts";
 import { clientOf, testEngine } from "../support/engine.ts";
-import { fileWith, nameOf, revoke, whoIs } from "./support.ts";
+import { fileWith, nameOf, revoke, revokeUser, whoIs } from "./support.ts";
 
 const INFO = "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication";
 const ca = await createAuthority(Date.now());
@@ -77,4 +77,13 @@ test("a CA shared with clients draws a warning unless names are listed", async (
   const warns = async (more) =>
     JSON.stringify((await setUp({ clientCaFile: fileWith(ca.cert), ...more })).engine.logged).includes("share a CA");
   expect([await warns({}), await warns({ requestheaderAllowedNames: ["proxy"] })]).toEqual([true, false]);
+});
+
+test("a revoked name is refused through the proxy, and as the proxy", async () => {
+  const { engine, proxy } = await setUp();
+  const erin = proxy({ "x-remote-user": "erin" });
+  await revokeUser(engine, "dana");
+  expect([await nameOf(proxy()), await nameOf(erin)]).toEqual([401, "erin"]);
+  await revokeUser(engine, "proxy");
+  expect(await nameOf(erin)).toBe(401);
 });

@@ -2,7 +2,17 @@ import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { HOUR, MINUTE, SECOND, timestamp } from "../../src/base/clock.ts";
 import { testEngine } from "../support/engine.ts";
-import { configText, engineWithConfig, fileWith, mockIssuer, nameOf, newKey, reviewed, revoke } from "./support.ts";
+import {
+  configText,
+  engineWithConfig,
+  fileWith,
+  mockIssuer,
+  nameOf,
+  newKey,
+  reviewed,
+  revoke,
+  revokeUser,
+} from "./support.ts";
 
 async function setUp(prepare = (_issuer) => {}) {
   const issuer = await mockIssuer();
@@ -149,4 +159,15 @@ test.each([
     await nameFor({}, next);
   }
   expect([await nameFor({}, next), await nameFor({}, old)]).toEqual(["dana", 401]);
+});
+
+test("a revoked user needs a token that was issued later, from a later login", async () => {
+  const { engine, nameFor } = await setUp();
+  const iat = Math.floor(engine.clock.now() / SECOND);
+  await revokeUser(engine, "dana");
+  engine.clock.advance(SECOND);
+  for (const old of [{}, { iat }, { iat: iat + 1, auth_time: iat }]) expect(await nameFor(old)).toBe(401);
+  for (const fresh of [{ iat: iat + 1 }, { iat: iat + 1, auth_time: iat + 1 }])
+    expect(await nameFor(fresh)).toBe("dana");
+  expect(await nameFor({ sub: "erin" })).toBe("erin");
 });

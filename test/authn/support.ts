@@ -31,6 +31,9 @@ export const revoke = (engine, id, more = {}) =>
     spec: { credentialIDs: [id], ...more },
   });
 
+export const revokeUser = (engine, username) =>
+  engine.admin.post("/apis/kubevouch.io/v1/revocations", { metadata: { generateName: "r-" }, spec: { username } });
+
 export function newKey(kid) {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   return { kid, privateKey, jwk: { ...publicKey.export({ format: "jwk" }), kid } };

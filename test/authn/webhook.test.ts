@@ -1,9 +1,9 @@
 import { expect, test, vi } from "vitest";
 import { HOUR, MINUTE, SECOND } from "../../src/base/clock.ts";
-import { parseJwt } from "../../src/tokens/jwt.ts";
+import { encodeSegment, parseJwt } from "../../src/tokens/jwt.ts";
 import { kubeconfigOf, mockServer, refusal, saved } from "../outbound/support.ts";
 import { testEngine } from "../support/engine.ts";
-import { nameOf, reviewed, revoke } from "./support.ts";
+import { nameOf, reviewed, revoke, revokeUser } from "./support.ts";
 
 const ACCOUNTS = "/api/v1/namespaces/default/serviceaccounts";
 const accept = (spec) => [
@@ -26,6 +26,7 @@ async function accountToken(engine, audiences) {
 
 const WITHDRAWALS = {
   "is revoked": (engine, token) => revoke(engine, `JTI=${parseJwt(token).payload.jti}`),
+  "is older than its account's Revocation": (engine) => revokeUser(engine, "system:serviceaccount:default:app"),
   "has lost its account": (engine) => engine.admin.delete(`${ACCOUNTS}/app`),
   "has expired": (engine) => engine.clock.advance(2 * HOUR),
 };
@@ -136,4 +137,14 @@ test("a reviewer whose grant goes while the webhook thinks is not told the answe
   });
   const review = (token) => engine.as("alice").post("/apis/authentication.k8s.io/v1/tokenreviews", { spec: { token } });
   expect([(await review("quick")).code, (await review("slow")).code]).toEqual([201, 403]);
+});
+
+test("a revoked user is refused in spite of the cache, unless the token shows a later date", async () => {
+  const { engine, nameFor } = await setUp();
+  const iat = Math.floor(engine.clock.now() / SECOND);
+  const jwt = (payload) => `${encodeSegment({ alg: "ES256" })}.${encodeSegment(payload)}.c2ln`;
+  expect(await nameFor("opaque")).toBe("dana");
+  await revokeUser(engine, "dana");
+  const tokens = ["opaque", jwt({ iat }), jwt({ iat: iat + 1 })];
+  expect(await Promise.all(tokens.map(nameFor))).toEqual([401, 401, "dana"]);
 });

@@ -31,14 +31,42 @@ test("a line without a subject does not match a review without a user", () => {
   expect(load(current(PODS)).ask("", [""]).decision).toBe("no-opinion");
 });
 
+describe("a line that a slip would widen grants nobody, and the other lines stay in force", () => {
+  test.each([
+    ['{"usr":"ann"}', /"usr" is unknown/],
+    ['{"User":"ann"}', /"User" is unknown/],
+    ['{"user ":"ann"}', /"user " is unknown/],
+    ['{"groups":["dev"]}', /"groups" is unknown/],
+    ['{"__proto__":{"user":"ann"}}', /"__proto__" is unknown/],
+    ['{"user":"ann","namspace":"lab"}', /"namspace" is unknown/],
+    ['{"user":""}', /its user is empty/],
+    ['{"group":null}', /its group is empty/],
+    ['{"spec":{"user":"ann"}}', /"spec" is unknown in a line without the apiVersion/],
+    [current({ user: "ann", ...PODS }).replace("apiVersion", "apiversion"), /"apiversion" is unknown/],
+    ['{"user":"ann","user":"bob"}', /"user" is repeated/],
+    [current({ user: "ann", readonly: true, ...PODS }).replace("}}", ',"readonly":false}}'), /readonly" is repeated/],
+    [current({ usr: "ann", group: "dev", ...PODS }), /"spec.usr" is unknown/],
+    [current({ user: "bob", ...PODS, readOnly: true }), /"spec.readOnly" is unknown/],
+    [JSON.stringify({ ...TYPE, readonly: true, spec: { user: "bob", ...PODS } }), /"readonly" is unknown/],
+  ])("%s", (line, problem) => {
+    const { ask, warnings } = load('{"user":"eve"}', line);
+    const message = expect.stringContaining("grants nothing");
+    expect(warnings).toContainEqual({ message, file: "abac.jsonl", line: 2, problem: expect.stringMatching(problem) });
+    const decisions = ["ann", "bob", "eve"].map((user) => ask(user, ["dev", "system:authenticated"]).decision);
+    expect(decisions).toEqual(["no-opinion", "no-opinion", "allow"]);
+  });
+
+  test("but an empty user beside a group is no slip", () => {
+    const { ask, warnings } = load('{"user":"","group":"dev"}');
+    expect([ask("ann", ["dev"]).decision, ask("ann", []).decision, warnings]).toEqual(["allow", "no-opinion", []]);
+  });
+});
+
 describe("a line that is read as Kubernetes reads it, with a warning", () => {
   test.each([
-    ['{"usr":"ann"}', /"usr" is ignored/, "allow"],
-    ['{"user":""}', /applies to every authenticated user/, "allow"],
-    ['{"spec":{"user":"ann"}}', /"spec" is ignored in a line without the apiVersion/, "allow"],
-    ['{"user":"ann","user":"bob"}', /"user" is repeated/, "allow"],
+    ['{"resource":"pods"}', /applies to every authenticated user/, "allow"],
+    ['{"user":"bob","apiGroup":"apps"}', /"apiGroup" is ignored/, "allow"],
     [current({ user: "*", group: "dev", ...PODS }), /its group is ignored/, "allow"],
-    [current({ user: "bob", ...PODS, readOnly: true }), /"spec.readOnly" is ignored/, "allow"],
     [current({ user: "bob ", ...PODS }), /spaces around its user/, "no-opinion"],
     [current({ user: "b*", ...PODS }), /only when it is the whole user/, "no-opinion"],
     [current({ user: "bob", ...PODS, resource: "pods, nodes" }), /not a list/, "no-opinion"],

@@ -195,7 +195,7 @@ describe("a volume's Secret", () => {
   it("is explained by the whole chain", () => {
     putVolume({ csi: { nodeStageSecretRef: IN_VAULT } });
     expect(explain(verdict("get secrets vault/x").because)).toBe(
-      'Node: allowed by the tie Node "a" -> Pod "shop/web" -> PersistentVolumeClaim "shop/x" -> PersistentVolume "x" -> Secret "vault/x"',
+      'Node: allowed by the node graph: Node "a" -> Pod "shop/web" -> PersistentVolumeClaim "shop/x" -> PersistentVolume "x" -> Secret "vault/x"',
     );
   });
 });

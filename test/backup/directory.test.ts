@@ -4,6 +4,9 @@ import { expect, test } from "vitest";
 import { plainKeyEntry } from "../../src/backup/contents.ts";
 import { directorySource, directoryTarget } from "../../src/backup/directory.ts";
 import { restore } from "../../src/backup/restore.ts";
+import { addChecksum } from "../../src/store/checksum.ts";
+import { parseJwt } from "../../src/tokens/jwt.ts";
+import { revokeUser } from "../authn/support.ts";
 import { expectOneLine, kubevouch, serve } from "../cli/support.ts";
 import { folderWith } from "../support/folder.ts";
 import { ManualClock } from "../support/manual-clock.ts";
@@ -38,6 +41,19 @@ test("a running server's data moves to another directory, and its credentials st
   await expectMove([`--data-dir=${newDirectory()}`], [`--data-dir=${to}`]);
   expect(statSync(to).mode & 0o777).toBe(0o700);
   for (const name of readdirSync(to)) expect(statSync(join(to, name)).mode & 0o777, name).toBe(0o600);
+});
+
+test("a revoked account stays revoked after a restore, and its newer token stays good", async () => {
+  const server = await runningServer();
+  const before = await server.issue();
+  await revokeUser(server, parseJwt(before).payload.sub);
+  const after = await server.issue();
+  await server.stop();
+  const [file, dataDir] = [join(folderWith(), "backup"), newDirectory()];
+  await succeed("backup", file, `--data-dir=${server.dataDir}`);
+  await succeed("restore", file, `--data-dir=${dataDir}`);
+  const { accepts } = await runningServer({ dataDir, clock: server.clock });
+  expect([await accepts(before), await accepts(after)]).toEqual([false, true]);
 });
 
 test("with an encryption configuration no Secret or private key is readable, and only it restores them", async () => {
@@ -76,7 +92,10 @@ test("a restore that was cut off is neither served nor backed up, and a second l
   const directory = newDirectory();
   function* cutOff() {
     yield plainKeyEntry("service-account-keys", "stray");
-    yield { name: "objects/secrets/default/gone", value: Buffer.alloc(5 * 1024 * 1024, "j") };
+    yield {
+      name: "objects/secrets/default/gone",
+      value: addChecksum("secrets/default/gone", Buffer.alloc(5 * 1024 * 1024, "j")),
+    };
     throw new Error("cut");
   }
   await expect(directoryTarget(directory, undefined).fill(cutOff(), 1)).rejects.toThrow("cut");
@@ -84,6 +103,16 @@ test("a restore that was cut off is neither served nor backed up, and a second l
   expectOneLine(await failedStart(flags), /was cut off: run kubevouch restore again/);
   expectOneLine(await kubevouch(folderWith(), "backup", "file", ...flags), /was cut off/);
   await expectFixtureRestores(directory);
+});
+
+test("a restore's mark is there before any other file, and alone keeps a server from starting", async () => {
+  const directory = newDirectory();
+  const filling = directoryTarget(directory, undefined).fill([], 1);
+  expect(readdirSync(directory)).toContain("restore.unfinished");
+  await filling;
+  const cutOff = folderWith({ "restore.unfinished": "" });
+  await expect(runningServer({ dataDir: cutOff })).rejects.toThrow("was cut off: run kubevouch restore again");
+  await expectFixtureRestores(cutOff);
 });
 
 test("two restores of one backup share no version, and a clock that is behind still gives higher ones", async () => {

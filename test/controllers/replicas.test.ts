@@ -2,10 +2,12 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { HOUR, SECOND } from "../../src/base/clock.ts";
+import { parseCidr } from "../../src/model/addresses.ts";
 import { DEFAULT_OPTIONS } from "../../src/server/config/options.ts";
 import { applyManifests } from "../../src/server/setup/apply-manifests.ts";
 import { startServer } from "../../src/server/setup/start.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
+import { revokeUser } from "../authn/support.ts";
 import { object } from "../parity/lib/objects.mjs";
 import { clientOf, collectionOf, pathOf } from "../support/engine.ts";
 import { startEtcd, startProxy } from "../support/etcd.ts";
@@ -119,6 +121,53 @@ describeWith(["etcd"], "replicas' controllers", () => {
     expect(replicas.flatMap(({ logged }) => logged).filter(({ level }) => level !== "info")).toEqual([]);
   });
 
+  test("Services that are created on two replicas at once share no cluster IP and no node port", async () => {
+    const options = { serviceClusterIpRange: [parseCidr("10.96.0.0/27")], serviceNodePortRange: [31000, 31028] };
+    const { holder, standby } = await pair({ first: options, second: options });
+    const post = (index, spec) => {
+      const service = object("v1", "Service", `s${index}`, "default", { spec: { ports: [{ port: 80 }], ...spec } });
+      return (index % 2 ? holder : standby).admin.post(collectionOf(service), service);
+    };
+    for (let round = 1; round <= 9; round++) {
+      const rivals = [0, 1].map((side) => post(100 * round + side, { clusterIP: `10.96.0.${round + 1}` }));
+      expect((await Promise.all(rivals)).map(({ code }) => code).sort()).toEqual([201, 422]);
+    }
+    const replies = await Promise.all(Array.from({ length: 22 }, (_, index) => post(index, { type: "NodePort" })));
+    const specs = replies.filter(({ code }) => code === 201).map(({ body }) => body.spec);
+    expect(specs).toHaveLength(20);
+    expect(new Set(specs.map(({ clusterIP }) => clusterIP)).size).toBe(20);
+    expect(new Set(specs.map(({ ports }) => ports[0].nodePort)).size).toBe(20);
+  });
+
+  test("two replicas admit exactly what fits a quota, and a delete on one makes room on the other", async () => {
+    const { holder, standby } = await pair();
+    const quota = await standby.create(
+      object("v1", "ResourceQuota", "q", "default", { spec: { hard: { secrets: "15" } } }),
+    );
+    const secret = (name) => object("v1", "Secret", name, "default");
+    /** Six clients create until they are refused, while the holder counts. Returns what they have stored. */
+    const fill = async (round) => {
+      const stored = [];
+      const client = async ({ admin }, id) => {
+        for (let count = 0; ; count++) {
+          const { code, body } = await admin.post(collectionOf(secret("")), secret(`s${round}-${id}-${count}`));
+          if (code !== 201) return expect(body.message).toContain("exceeded quota");
+          stored.push(body);
+        }
+      };
+      await Promise.all([holder, standby, holder, standby, holder, standby].map(client));
+      return stored;
+    };
+    const first = await fill(0);
+    expect(first).toHaveLength(15);
+    await Promise.all(first.slice(0, 9).map((each) => standby.admin.delete(pathOf(each))));
+    expect(await fill(1)).toHaveLength(9);
+    await eventually(async () => (await standby.read(quota)).status).toEqual({
+      hard: quota.spec.hard,
+      used: quota.spec.hard,
+    });
+  });
+
   test("the holder does the work for what is created on a standby, which is then left with none", async () => {
     const { standby } = await pair();
     await standby.create(namespace("team"));
@@ -141,6 +190,23 @@ describeWith(["etcd"], "replicas' controllers", () => {
       return Promise.race([standby.controllers.done().then(() => true), new Promise(setImmediate)]);
     }).toBe(true);
     expect(standby.logged.filter(({ level, credentialId }) => level !== "info" || credentialId)).toEqual([]);
+  });
+
+  test("a name that is revoked on either replica is so on both, whichever clock is ahead", async () => {
+    const { holder, standby } = await pair();
+    standby.clock.advance(30 * SECOND);
+    const issue = async ({ admin }) =>
+      (await admin.post("/api/v1/namespaces/default/serviceaccounts/default/token", {})).body.status.token;
+    const codes = (token) => Promise.all([holder, standby].map(async ({ as }) => (await as(token).get("/api")).code));
+    for (const [revoker, issuer] of [
+      [holder, standby],
+      [standby, holder],
+    ]) {
+      const before = await issue(issuer);
+      await revokeUser(revoker, "system:serviceaccount:default:default");
+      const after = await issue(issuer);
+      expect([...(await codes(before)), ...(await codes(after))]).toEqual([401, 401, 200, 200]);
+    }
   });
 
   test("a standby stores only what it alone knows, and does the rest as soon as the holder stops", async () => {

@@ -5,7 +5,7 @@ import { testEngine } from "../support/engine.ts";
 import { hasSamples, SAMPLES } from "../support/samples.ts";
 
 const [string, integer] = [{ type: "string" }, { type: "integer" }];
-const list = (items) => ({ type: "array", items });
+const list = (items, maxItems = undefined) => ({ type: "array", items, maxItems });
 const struct = (properties) => ({ type: "object", properties });
 const ruled = (schema, ...rules) => ({
   ...schema,
@@ -28,14 +28,17 @@ test("rules in the style of the Gateway API", async () => {
   const listener = struct({
     name: string,
     port: integer,
-    protocol: string,
-    hostname: ruled(string, String.raw`self.matches(r"""^(\*\.)?[a-z0-9]([-a-z0-9.]*[a-z0-9])?$""")`),
+    protocol: { ...string, maxLength: 255 },
+    hostname: ruled(
+      { ...string, maxLength: 253 },
+      String.raw`self.matches(r"""^(\*\.)?[a-z0-9]([-a-z0-9.]*[a-z0-9])?$""")`,
+    ),
     tls: ruled(tls, "self.mode == 'Terminate' ? size(self.certificateRefs) > 0 || size(self.options) > 0 : true"),
   });
   const { attempt } = await serving(
     struct({
       listeners: ruled(
-        list(listener),
+        list(listener, 64),
         "self.all(l, l.protocol in ['HTTP', 'TCP', 'UDP'] ? !has(l.tls) : true)",
         "self.all(l1, self.exists_one(l2, l1.port == l2.port && (has(l1.hostname) && has(l2.hostname) ? l1.hostname == l2.hostname : !has(l1.hostname) && !has(l2.hostname))))",
         "self.filter(l, l.protocol == 'TCP').size() <= 1",
@@ -92,11 +95,30 @@ test("an object with a null field equals itself", async () => {
 
 test("a rule that costs too much refuses the object, and no further one runs", async () => {
   const { attempt } = await serving(
-    struct({ all: ruled(list(integer), "self.all(a, self.all(b, a == b))", "size(self) < 99") }),
+    struct({ all: ruled(list(integer, 1200), "self.all(a, self.all(b, a == b))", "size(self) < 99") }),
   );
   expect((await attempt({ all: Array(50).fill(1) })).code).toBe(201);
-  const { causes } = (await attempt({ all: Array(2000).fill(1) })).body.details;
+  const { causes } = (await attempt({ all: Array(1200).fill(1) })).body.details;
   expect(causes).toEqual([expect.objectContaining({ message: expect.stringContaining("cost limit") })]);
+});
+
+test("a stored definition that is over the estimated cost is served, and updated unless it gets worse", async () => {
+  const { admin, attempt, store } = await serving(struct({ all: list(integer) }));
+  const quadratic = ruled(list(integer), "self.all(a, self.all(b, a == b))");
+  const specWith = (properties) => definition({ spec: struct(properties) }).spec;
+  const update = async (properties) => (await admin.patch(WIDGET_DEFINITION, { spec: specWith(properties) })).code;
+  expect(await update({ all: quadratic })).toBe(422);
+  const key = {
+    resource: "customresourcedefinitions.apiextensions.k8s.io",
+    namespace: "",
+    name: "widgets.example.com",
+  };
+  const crd = store.get(key.resource, "", key.name);
+  crd.spec.versions = specWith({ all: quadratic }).versions;
+  await store.commit(key, Number(crd.metadata.resourceVersion), crd);
+  expect([(await attempt({ all: [1, 1] })).code, (await attempt({ all: [1, 2] })).code]).toEqual([201, 422]);
+  expect(await update({ all: quadratic, size: ruled(integer, "self > 0") })).toBe(200);
+  expect(await update({ all: quadratic, more: quadratic })).toBe(422);
 });
 
 test.for([

@@ -16,6 +16,11 @@ async function survives(name, rounds) {
 
 describeWith(["openssl"], "the embedded store", () => {
   test("loses nothing to kill -9", () => survives("kill-embedded", 3), TIMEOUT_MS);
+  test(
+    "serves what it acknowledged from a damaged file, or exits with 2",
+    () => survives("damaged-file", 2),
+    TIMEOUT_MS,
+  );
 });
 
 describeWith(["openssl", "prlimit"], "the embedded store on a full disk", () => {

@@ -7,7 +7,7 @@ const BUILT_INS = [Object, Array, Function, String, Number, Boolean, Map, Set, P
 export const DEFECT =
   /Cannot (read|set|convert|destructure|use 'in')|is not (a function|iterable)|Maximum call stack|Invalid (time|array|string) |out of range\. It|outside buffer bounds/;
 
-export const isClientError = (thrown) => thrown instanceof StatusError && thrown.code >= 400 && thrown.code < 500;
+const isClientError = (thrown) => thrown instanceof StatusError && thrown.code >= 400 && thrown.code < 500;
 export const instanceOf = (type) => (thrown) => thrown instanceof type;
 
 /** `{ value }`, or undefined if the parser refused with an error of its own. Any other error is thrown on. */

@@ -63,7 +63,7 @@ export const ANCHORS = [
 ];
 
 /** A proxy that takes every tunnel to the mock, whatever name is asked for. `asked` holds those names. */
-export async function proxyTo(mock, scheme = "http") {
+async function proxyTo(mock, scheme = "http") {
   const asked = [];
   const pipe = (socket) => {
     const onward = connect(mock.port, "127.0.0.1").on("error", () => socket.destroy());

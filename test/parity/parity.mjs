@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Runs scenarios against upstream Kubernetes or kubevouch and compares what they answer. See docs/testing.md.
+// Runs scenarios against upstream Kubernetes or kubevouch and compares what they answer. See CONTRIBUTING.md.
 import { parseArgs } from "node:util";
 import { startProduct, startProductOnEtcd, startReference } from "./lib/servers.mjs";
 import { differences, Suite } from "./lib/suite.mjs";

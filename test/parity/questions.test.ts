@@ -2,7 +2,8 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { reach } from "../../src/analysis/reach/reach.ts";
 import { AccessModel } from "../../src/analysis/shared/access-model.ts";
-import { loadInventory } from "../../src/sources/load.ts";
+import { onlyRoot } from "../../src/sources/inventory/inventory.ts";
+import { loadInventories } from "../../src/sources/load.ts";
 import { describeWith } from "../support/programs.ts";
 import { creation } from "./fuzz/cluster.mjs";
 import { Models } from "./fuzz/models.mjs";
@@ -44,7 +45,9 @@ describeWith(["openssl", "etcd", `kube-apiserver@${RELEASE}`, `kube-controller-m
     const node = admin.with({ authorization: "Bearer node-a-token" });
     const ask = async () => (await node.post("/api/v1/namespaces/default/serviceaccounts/boss/token", request)).code;
     await expect.poll(ask, { timeout: 20_000 }).toBe(201);
-    const model = new AccessModel(await loadInventory({ paths: [], cluster: { endpoint: models.endpoint } }));
+    const model = new AccessModel(
+      onlyRoot(await loadInventories({ paths: [], cluster: { endpoint: models.endpoint } })),
+    );
     const { clusterAdmin, steps } = reach(model, { subject: { kind: "Node", name: "node-a" } });
     expect([clusterAdmin, steps[0].kind]).toEqual([true, "node-token"]);
   });

@@ -2,7 +2,7 @@ import { generateKeyPairSync, sign, X509Certificate } from "node:crypto";
 import { rootCertificates } from "node:tls";
 import { expect, test } from "vitest";
 import { equivalentCertificateIds } from "../../src/authn/revocation-forms.ts";
-import { asn1, parseDer } from "../../src/pki/asn1.ts";
+import { asn1, encodeText, parseDer } from "../../src/pki/asn1.ts";
 import { parseCertificate } from "../../src/pki/certificate.ts";
 import { checkClientChain } from "../../src/pki/chain.ts";
 import { parseSubject } from "../../src/pki/subject.ts";
@@ -101,4 +101,12 @@ test("a root of version 3 must say that it is a CA", () => {
     trusted: false,
     reason: "an issuer in its chain is not a certificate authority",
   });
+});
+
+test.each([1, 127, 128, 255, 256, 70_000])("a text of %d characters is encoded as the library does it", (length) => {
+  const ia5String = "a".repeat(length);
+  const { schema, x509 } = asn1();
+  expect(
+    encodeText(ia5String).equals(Buffer.from(schema.AsnConvert.serialize(new x509.DisplayText({ ia5String })))),
+  ).toBe(true);
 });

@@ -129,3 +129,18 @@ test("OpenSSL accepts the serving and client certificates in a handshake", async
   };
   expect([await trusts(ca), await trusts(await createAuthority(Date.now()))]).toEqual(["true", "false"]);
 });
+
+test("what was made while the clock was ahead is valid after a start, and the CA keeps its key", async () => {
+  const { directory, clock, start } = setUp();
+  const all = async (keys) => [
+    ...(await everything(keys)),
+    await keys.administrator(),
+    await keys.kubeletServingAuthority(),
+  ];
+  const [early, earlyServing] = await all(new GeneratedKeys(directory, new ManualClock(clock.now() + 30 * DAY)));
+  const mended = await all(start());
+  for (const { cert } of mended) expect(Date.parse(new X509Certificate(cert).validFrom)).toBeLessThan(clock.now());
+  expect(mended[0].key).toBe(early.key);
+  expect(new X509Certificate(earlyServing.cert).checkIssued(new X509Certificate(mended[0].cert))).toBe(true);
+  expect(await all(start())).toEqual(mended);
+});

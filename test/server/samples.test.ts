@@ -44,8 +44,10 @@ describeWith(["kubectl"], "real manifests", ({ kubectl }) => {
     const stored = objects.filter((object) => !dials(object));
     const first = await apply(stored);
     if (objects.some(dials)) await apply(objects.filter(dials), "--dry-run=server");
-    // Controllers write the status of definitions and the rules of aggregating roles, at a time of their own.
-    const settled = stored.filter((object) => !object.aggregationRule && object.kind !== "CustomResourceDefinition");
+    // Controllers write the status of definitions and quotas, and the rules of aggregating roles, at a time of their own.
+    const settled = stored.filter(
+      (object) => !object.aggregationRule && !["CustomResourceDefinition", "ResourceQuota"].includes(object.kind),
+    );
     const versions = (items) => items.map(({ metadata }) => metadata.resourceVersion);
     expect(versions(await apply(settled))).toEqual(versions(settled.map((object) => first[stored.indexOf(object)])));
   });

@@ -11,7 +11,7 @@ import { buildKeyLayout } from "../../src/store/etcd/layout.ts";
 import { EtcdMirror } from "../../src/store/etcd/mirror.ts";
 import { DEFAULT_HISTORY } from "../../src/store/history.ts";
 import { MemoryJournal } from "../../src/store/journal.ts";
-import { openLmdbJournal } from "../../src/store/lmdb-journal.ts";
+import { openLmdbJournal } from "../../src/store/lmdb/journal.ts";
 import { Store } from "../../src/store/store.ts";
 import { startEtcd } from "../support/etcd.ts";
 import { folderWith } from "../support/folder.ts";

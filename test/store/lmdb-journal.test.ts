@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { silentLog } from "../../src/base/log.ts";
 import { STORE_FILE } from "../../src/store/backend.ts";
 import { EmbeddedBackend } from "../../src/store/embedded-backend.ts";
-import { openLmdbJournal } from "../../src/store/lmdb-journal.ts";
+import { openLmdbJournal } from "../../src/store/lmdb/journal.ts";
 import { Store } from "../../src/store/store.ts";
 import { folderWith } from "../support/folder.ts";
 import { ManualClock } from "../support/manual-clock.ts";

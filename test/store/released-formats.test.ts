@@ -1,14 +1,17 @@
 // Data that a release wrote must open in every later one. A fixture is never made again, only joined by newer ones.
 // Each holds the store and the keys of a throwaway server, in base64, and a token that it issued.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
+import { encryption, expectPopulated, succeed } from "../backup/support.ts";
 import { claims, TOKEN_REVIEW, tokenReview } from "../parity/lib/objects.mjs";
 import { startEtcd } from "../support/etcd.ts";
 import { folderWith } from "../support/folder.ts";
+import { ManualClock } from "../support/manual-clock.ts";
 import { describeWith } from "../support/programs.ts";
+import { runningServer } from "../support/running.ts";
 import { startServer } from "../support/server.ts";
 
 const SECRETS = "/api/v1/namespaces/default/secrets";
@@ -50,5 +53,40 @@ describeWith(["etcd"], "etcd", () => {
     const folder = folderWith({ "encryption.json": JSON.stringify(encryption) });
     const flags = [`--etcd-servers=${etcd.urls}`, "--encryption-provider-config=encryption.json"];
     await expectWhole(await startServer(flags, { folder }), token);
+  });
+});
+
+describe("format 2", () => {
+  /** The server's clock stands at the time when the fixture's tokens were valid. */
+  async function expectServed({ created, tokens }, dataDir, options = {}) {
+    const encryptionProviderConfig = encryption().split("=")[1];
+    const clock = new ManualClock(created);
+    const { admin, as } = await runningServer({ dataDir, clock, options: { encryptionProviderConfig, ...options } });
+    await expectPopulated(admin, tokens, as(tokens[0]));
+  }
+
+  test("of a data directory opens whole", async () => {
+    const [directory, folder] = [fixture("format-2"), folderWith()];
+    for (const [name, content] of Object.entries(directory.files)) writeFileSync(join(folder, name), content, "base64");
+    await expectServed(directory, folder);
+  });
+
+  test("of a backup, taken of that directory, restores whole", async () => {
+    const folder = folderWith();
+    await succeed("restore", resolve("test/backup/fixtures/format-2.backup"), `--data-dir=${folder}`, encryption());
+    await expectServed(fixture("format-2"), folder);
+  });
+
+  describeWith(["etcd"], "of etcd", () => {
+    test("opens whole", async () => {
+      const stored = fixture("etcd-format-2");
+      const etcd = await startEtcd();
+      onTestFinished(etcd.stop);
+      const client = new EtcdClient(etcd.urls);
+      onTestFinished(() => client.close());
+      for (const [put, value] of Object.entries(stored.keys))
+        await client.txn({ conditions: [], operations: [{ put, value: Buffer.from(value, "base64") }] });
+      await expectServed(stored, folderWith(), { etcdServers: etcd.urls });
+    });
   });
 });

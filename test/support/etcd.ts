@@ -1,11 +1,15 @@
-// Real etcd on loopback, and a proxy that can cut a client off from it.
+// Real etcd on loopback, a proxy that can cut a client off from it, and one that loses events.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import http2 from "node:http2";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Transform } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { BinaryReader } from "@bufbuild/protobuf/wire";
+import { WATCH } from "../../src/store/etcd/methods.ts";
 import { adopt, isRunning } from "../parity/lib/children.mjs";
 import { freePort } from "../parity/lib/servers.mjs";
 import { tool } from "../parity/lib/tools.mjs";
@@ -49,10 +53,9 @@ function member({ name, url, peer, health, dataDir }, flags) {
     ...flags,
   ];
   const metrics = () =>
-    fetch(`${health}/metrics`, { signal: AbortSignal.timeout(2000) }).then(
-      (reply) => reply.text(),
-      () => "",
-    );
+    fetch(`${health}/metrics`, { signal: AbortSignal.timeout(2000) })
+      .then((reply) => reply.text())
+      .catch(() => "");
   let child: ReturnType<typeof spawn> | undefined;
   const kill = async () => {
     if (child && isRunning(child) && child.kill("SIGKILL")) await once(child, "exit");
@@ -104,4 +107,61 @@ export async function startProxy(target: string) {
       await once(server.close(), "close");
     },
   };
+}
+
+/** A proxy that leaves out of watches the events for which `drop({ key, deleted, revision })` is true. */
+export async function startLossyProxy(target: string) {
+  const far = http2.connect(target).on("error", () => {});
+  const sessions = new Set<http2.Http2Session>();
+  const proxy = { url: "", drop: (_event) => false, dropped: [], stop };
+  const keeps = (field: Uint8Array) => {
+    const [event] = WATCH.decode(Buffer.from(field)).events;
+    if (!event || !proxy.drop({ key: event.key, deleted: !event.value, revision: event.revision })) return true;
+    proxy.dropped.push(event.key);
+    return false;
+  };
+  const server = http2.createServer().on("session", (session) => sessions.add(session));
+  server.on("stream", (near, headers) => {
+    const call = far.request(headers).on("error", () => near.destroy());
+    let trailers = {};
+    near.on("error", () => {}).on("close", () => call.close(http2.constants.NGHTTP2_CANCEL));
+    near.on("wantTrailers", () => near.sendTrailers(trailers)).pipe(call);
+    call.on("trailers", (sent) => (trailers = sent));
+    call.on("response", (sent) => {
+      if (near.destroyed) return;
+      if ("grpc-status" in sent) return near.respond(sent, { endStream: true });
+      near.respond(sent, { waitForTrailers: true });
+      (headers[":path"] === WATCH.path ? call.pipe(fieldFilter(keeps)) : call).pipe(near);
+    });
+  });
+  async function stop() {
+    for (const session of [far, ...sessions]) session.destroy();
+    await once(server.close(), "close");
+  }
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return Object.assign(proxy, { url: `http://127.0.0.1:${server.address().port}` });
+}
+
+/** Passes on gRPC messages with only some of their top-level fields. */
+function fieldFilter(keeps: (field: Uint8Array) => boolean) {
+  let unread = Buffer.alloc(0);
+  return new Transform({
+    transform(chunk, _, done) {
+      unread = Buffer.concat([unread, chunk]);
+      while (unread.length >= 5 && unread.length >= 5 + unread.readUInt32BE(1)) {
+        const message = unread.subarray(5, 5 + unread.readUInt32BE(1));
+        unread = unread.subarray(5 + message.length);
+        const fields = [];
+        for (const reader = new BinaryReader(message); reader.pos < reader.len; ) {
+          const start = reader.pos;
+          reader.skip(reader.tag()[1]);
+          fields.push(message.subarray(start, reader.pos));
+        }
+        const frame = Buffer.concat([Buffer.alloc(5), ...fields.filter(keeps)]);
+        frame.writeUInt32BE(frame.length - 5, 1);
+        this.push(frame);
+      }
+      done();
+    },
+  });
 }

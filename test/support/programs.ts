@@ -21,7 +21,7 @@ export function describeWith<P extends Program>(
 ): void {
   const missing = programs.filter((program) => !find(program));
   if (missing.length > 0) {
-    standIn(name, `needs ${missing.join(" and ")}, not found in a fit version (see docs/testing.md)`);
+    standIn(name, `needs ${missing.join(" and ")}, not found in a fit version (see CONTRIBUTING.md)`);
     return;
   }
   const paths = Object.fromEntries(programs.map((program) => [program, find(program)]));

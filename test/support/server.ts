@@ -9,7 +9,7 @@ import { adopt, isRunning } from "../parity/lib/children.mjs";
 import { Client } from "../parity/lib/client.mjs";
 import { productCommand } from "../parity/lib/servers.mjs";
 
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 export interface Ended {
   readonly code: number | null;
@@ -41,7 +41,7 @@ export async function startServer(flags: readonly string[] = [], options: Server
   const { child, output, folder, stop } = launch(flags, options);
   const dataDir = resolve(folder, flagValue(flags, "--data-dir") ?? ".kubevouch");
   const kubeconfig = join(dataDir, "admin.kubeconfig");
-  for (const deadline = Date.now() + PATIENCE_MS; isRunning(child) && Date.now() < deadline; await sleep(10)) {
+  for (const deadline = Date.now() + TIMEOUT_MS; isRunning(child) && Date.now() < deadline; await sleep(10)) {
     const url = /https:\/\/127\.0\.0\.1:\d+(?=\D)/.exec(output.stdout)?.[0];
     if (url && (await isReady(url, kubeconfig))) {
       return { url, folder, dataDir, kubeconfig, admin: () => clientOf(url, kubeconfig), stop };
@@ -70,7 +70,7 @@ function launch(flags: readonly string[], options: ServerOptions) {
   }
   const closed = new Promise((done) => child.on("close", done));
   const end = async (): Promise<Ended> => {
-    const overdue = setTimeout(() => child.kill("SIGKILL"), PATIENCE_MS);
+    const overdue = setTimeout(() => child.kill("SIGKILL"), TIMEOUT_MS);
     await closed;
     clearTimeout(overdue);
     if (!options.folder) rmSync(folder, { recursive: true, force: true });

@@ -9,7 +9,9 @@ const P256 = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 /** The object to create and its private key. `signer` is the part after "kubernetes.io/". */
 export async function signingRequest(name, signer, subject, { hosts = [], algorithm = P256, ...spec } = {}) {
   const keys = await crypto.subtle.generateKey(algorithm, true, ["sign", "verify"]);
-  const names = hosts.map((value) => ({ type: "dns", value }));
+  const names = hosts.map((value) =>
+    typeof value === "string" ? { type: "dns", value } : { type: "ip", value: value.ip },
+  );
   const extensions = names.length > 0 ? [new SubjectAlternativeNameExtension(names)] : [];
   const made = await Pkcs10CertificateRequestGenerator.create({
     name: subject,

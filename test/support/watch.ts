@@ -6,7 +6,7 @@ export async function watching(client, url) {
   const done = (async () => {
     for await (const chunk of body)
       events.push(
-        ...chunk
+        ...String(chunk)
           .trim()
           .split("\n")
           .map((line) => JSON.parse(line)),

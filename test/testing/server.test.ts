@@ -117,3 +117,12 @@ test("`await using` stops it", async () => {
   await expect(whoAmI(server, { https: {} })).rejects.toThrow("ECONNREFUSED");
   await expect(server.credentials(WEB)).rejects.toThrow("has been stopped");
 });
+
+test("controllers can be chosen", async () => {
+  const server = await started({ controllers: ["root-ca-cert-publisher"], manifests: [map("a")] });
+  const admin = await server.credentials(ADMIN);
+  expect((await call(server, admin, "GET", `${MAPS}/kube-root-ca.crt`)).code).toBe(200);
+  expect((await call(server, admin, "GET", "/api/v1/serviceaccounts")).body.items).toEqual([]);
+  await expect(startTestServer({ controllers: ["nope"] })).rejects.toThrow(/no controller "nope"/);
+  await expect(startTestServer({ controllers: "*" })).rejects.toThrow(/is a list/);
+});

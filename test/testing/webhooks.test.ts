@@ -70,3 +70,11 @@ test.each([
 ])("whether %s may be dialled is %s", (url, may) => {
   expect(webhookRouter(undefined, "")({ name: "a", clientConfig: { url } }).unreachable === undefined).toBe(may);
 });
+
+test.each([
+  [{ converts: true, clientConfig: { url: "https://127.0.0.1:1/convert" } }, true],
+  [{ converts: true, clientConfig: { service: { namespace: "shop", name: "hook" } } }, false],
+  [{ clientConfig: { url: "https://127.0.0.1:1/validate" } }, false],
+])("whether %j is still called with webhooks off is %s", (hook, isCalled) => {
+  expect(webhookRouter(false, "")({ name: "a", ...hook }) !== undefined).toBe(isCalled);
+});

@@ -8,9 +8,10 @@ const NOT_READY_TAINT = { key: "node.kubernetes.io/not-ready", effect: "NoSchedu
 /** Taints each new Node as not ready, so that nothing is scheduled there before a controller has seen its conditions. */
 export function taintNodesByCondition(): AdmissionPlugin {
   return {
-    mutate({ operation, resource, subresource, object }: AdmissionRequest): void {
-      if (operation === "CREATE" && resource === NODES && subresource === "" && object)
-        addNotReadyTaint(object as Node);
+    mutate(request: AdmissionRequest): void {
+      const { operation, resource, subresource } = request;
+      if (operation === "CREATE" && resource === NODES && subresource === "" && request.object)
+        addNotReadyTaint(request.object as Node);
     },
   };
 }

@@ -35,8 +35,14 @@ export function matchResources(
 ): RequestVersion | undefined {
   const { resourceRules = [], excludeResourceRules = [] } = match;
   if (matchRules(deps, excludeResourceRules, match, request)) return undefined;
-  const matched = resourceRules.length === 0 ? versionAsSent(request) : matchRules(deps, resourceRules, match, request);
+  const matched =
+    resourceRules.length === 0 ? versionAsSent(request) : matchRules(deps, resourceRules, match, withItemName(request));
   return matched && matchesSelectors(deps, match, request) ? matched : undefined;
+}
+
+/** The request for an item of a deleted collection has no name, which upstream lets slip past `resourceNames`. */
+function withItemName(request: AdmissionRequest): AdmissionRequest {
+  return request.name || !request.oldObject ? request : { ...request, name: request.oldObject.metadata.name ?? "" };
 }
 
 function versionAsSent({ address, kind }: AdmissionRequest): RequestVersion {

@@ -14,12 +14,12 @@ export interface ReviewRequest {
 }
 
 /** The objects may be the request's own, and must not be changed. */
-export function buildReviewRequest(request: AdmissionRequest, version: RequestVersion): ReviewRequest {
+export async function buildReviewRequest(request: AdmissionRequest, version: RequestVersion): Promise<ReviewRequest> {
   const { object, oldObject } = request;
   return {
     request: buildRequestFields(request, version),
-    object: object ? version.convert(object) : null,
-    oldObject: oldObject ? version.convert(oldObject) : null,
+    object: object ? await version.convert(object) : null,
+    oldObject: oldObject ? await version.convert(oldObject) : null,
   };
 }
 

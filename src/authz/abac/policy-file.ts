@@ -1,4 +1,4 @@
-// Parses the file of --authorization-policy-file, and warns of lines that may not mean what they seem to.
+// Parses the file of --authorization-policy-file, and leaves out the lines that a slip would widen.
 import { isJsonObject } from "../../base/json.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
@@ -16,16 +16,19 @@ export interface NumberedPolicy extends Policy {
   readonly line: number;
 }
 
+type Warn = (message: string, problem: string) => void;
+
 const ONE_OBJECT_PER_LINE = "write one whole JSON object on each line";
 
-/** A line that cannot be read is a UsageError, and one that may be misread draws a warning. Both name the line. */
+/** A line that cannot be read is a UsageError. One that is left out or may be misread draws a warning with its number. */
 export function parsePolicyFile(file: string, text: string, log: Log): NumberedPolicy[] {
   const policies = text.split("\n").flatMap((written, index) => {
     const [content, line] = [written.trim(), index + 1];
     if (content === "" || content.startsWith("#")) return [];
-    const warn = (problem: string): void => log.warn("an ABAC line may not mean what it says", { file, line, problem });
+    const warn: Warn = (message, problem) => log.warn(message, { file, line, problem });
     try {
-      return [{ ...parseLine(content, warn), line }];
+      const policy = parseLine(content, warn);
+      return policy ? [{ ...policy, line }] : [];
     } catch (thrown) {
       throw new UsageError(`${file}:${line}: ${messageOf(thrown)}`);
     }
@@ -34,13 +37,27 @@ export function parsePolicyFile(file: string, text: string, log: Log): NumberedP
   return policies;
 }
 
-function parseLine(content: string, warn: (problem: string) => void): Policy {
+function parseLine(content: string, warn: Warn): Policy | undefined {
   const { value, duplicateFields } = decodeLine(content);
   if (!isJsonObject(value)) throw new Error(`not a JSON object: ${ONE_OBJECT_PER_LINE}`);
   const written = parseWrittenPolicy(value);
-  for (const field of duplicateFields) warn(`the field ${JSON.stringify(field)} is repeated, and the last one counts`);
-  for (const warning of findWarnings(written)) warn(warning);
+  const faults = [...findFaults(written, duplicateFields)];
+  for (const fault of faults) warn("an ABAC line grants nothing until it is corrected", fault);
+  if (faults.length > 0) return undefined;
+  for (const warning of findWarnings(written)) warn("an ABAC line may not mean what it says", warning);
   return normalizePolicy(written);
+}
+
+/** Kubernetes drops the restriction that each of these was meant to be, and grants what is left of the line. */
+function* findFaults(
+  { unknown, empty, old, user, group }: WrittenPolicy,
+  repeated: readonly string[],
+): Iterable<string> {
+  const format = old ? ` in a line without the apiVersion ${CURRENT_VERSION}` : "";
+  for (const field of unknown) yield `the field ${JSON.stringify(field)} is unknown${format}`;
+  for (const field of repeated) yield `the field ${JSON.stringify(field)} is repeated`;
+  const subject = empty.find((field) => field === "user" || field === "group");
+  if (subject && !user && !group) yield `its ${subject} is empty: write "*" for every authenticated user`;
 }
 
 function decodeLine(content: string): Decoded {
@@ -57,10 +74,8 @@ const STRING_FIELDS = ["user", "group", ...SINGLE_VALUE_FIELDS, "nonResourcePath
 
 /** Where Kubernetes reads a line in a way that its author is unlikely to have meant. */
 function* findWarnings(policy: WrittenPolicy): Iterable<string> {
-  for (const field of policy.ignored) {
-    const advice = policy.old ? ` in a line without the apiVersion ${CURRENT_VERSION}` : "";
-    yield `the field ${JSON.stringify(field)} is ignored${advice}, so it restricts nothing`;
-  }
+  for (const field of policy.ignored)
+    yield `the field "${field}" is ignored in a line without the apiVersion ${CURRENT_VERSION}, so it restricts nothing`;
   yield* subjectWarnings(policy);
   yield* valueWarnings(policy);
   if (!policy.resource && !policy.nonResourcePath && !policy.old)

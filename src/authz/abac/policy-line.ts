@@ -19,15 +19,20 @@ export interface Policy {
 /** A line as its author wrote it. */
 export interface WrittenPolicy extends Policy {
   readonly old: boolean;
-  /** The fields that the line's format does not have, and that therefore restrict nothing. */
+  /** The fields that a line of this format cannot have, such as a misspelt `user`. */
+  readonly unknown: readonly string[];
+  /** In an old line, the fields that only the current format reads. */
   readonly ignored: readonly string[];
+  /** The fields that are written, but as "" or null. */
+  readonly empty: readonly string[];
 }
 
 export const CURRENT_VERSION = "abac.authorization.kubernetes.io/v1beta1";
 const OLD_VERSION = "abac.authorization.kubernetes.io/v0";
 const TYPE_FIELDS = ["apiVersion", "kind"];
 const OLD_FIELDS = ["user", "group", "readonly", "namespace", "resource"];
-const SPEC_FIELDS = [...OLD_FIELDS, "apiGroup", "nonResourcePath"];
+const NEWER_FIELDS = ["apiGroup", "nonResourcePath"];
+const SPEC_FIELDS = [...OLD_FIELDS, ...NEWER_FIELDS];
 
 /** Throws an Error whose message is the cause. */
 export function parseWrittenPolicy(line: JsonObject): WrittenPolicy {
@@ -39,7 +44,9 @@ export function parseWrittenPolicy(line: JsonObject): WrittenPolicy {
     return {
       ...readPolicyFields(line, OLD_FIELDS),
       old,
-      ignored: unknownFields([...TYPE_FIELDS, ...OLD_FIELDS], line),
+      unknown: unknownFields([...TYPE_FIELDS, ...SPEC_FIELDS], line),
+      ignored: NEWER_FIELDS.filter((field) => Object.hasOwn(line, field)),
+      empty: emptyFields(line),
     };
   const spec = own(line, "spec") ?? {};
   if (!isJsonObject(spec)) throw new Error("spec must be an object");
@@ -47,7 +54,9 @@ export function parseWrittenPolicy(line: JsonObject): WrittenPolicy {
   return {
     ...readPolicyFields(spec, SPEC_FIELDS),
     old,
-    ignored: [...unknownFields([...TYPE_FIELDS, "spec"], line), ...inSpec],
+    unknown: [...unknownFields([...TYPE_FIELDS, "spec"], line), ...inSpec],
+    ignored: [],
+    empty: emptyFields(spec),
   };
 }
 
@@ -84,4 +93,8 @@ function readString(fields: JsonObject, field: string): string {
 
 function unknownFields(known: readonly string[], fields: JsonObject): string[] {
   return Object.keys(fields).filter((field) => !known.includes(field));
+}
+
+function emptyFields(fields: JsonObject): string[] {
+  return Object.keys(fields).filter((field) => (fields[field] ?? "") === "");
 }

@@ -3,6 +3,7 @@
 import type { StringMap } from "../../model/objects.ts";
 import type { Requirement } from "../../model/selectors.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
+import { RuleSet } from "./rule-set.ts";
 
 export type Selector = readonly Requirement[];
 
@@ -15,17 +16,29 @@ export interface AggregationOptions {
   readonly countStoredRules?: boolean;
 }
 
-export interface ClusterRoleEntry {
+/** Its rules are empty in an aggregating role, unless `countStoredRules` is set. */
+export class ClusterRoleEntry extends RuleSet {
   readonly name: string;
   readonly labels: StringMap | undefined;
-  /** Empty in an aggregating role, unless `countStoredRules` is set. */
-  readonly rules: readonly PolicyRule[];
   /** Present in an aggregating role. */
-  readonly selectors?: readonly Selector[];
+  readonly selectors: readonly Selector[] | undefined;
+  #keys: readonly string[] | undefined;
+
+  constructor(name: string, labels: StringMap | undefined, rules: readonly PolicyRule[], selectors?: Selector[]) {
+    super(rules);
+    this.name = name;
+    this.labels = labels;
+    this.selectors = selectors;
+  }
+
+  /** The `ruleKey` of each rule. They are kept, since many roles may aggregate this one. */
+  get keys(): readonly string[] {
+    this.#keys ??= this.rules.map(ruleKey);
+    return this.#keys;
+  }
 }
 
-export interface EffectiveRules {
-  readonly rules: readonly PolicyRule[];
+export interface EffectiveRules extends RuleSet {
   /** For each aggregated rule, the ClusterRole in which it is written. The role's own stored rules have none. */
   readonly origins?: ReadonlyMap<PolicyRule, string>;
 }
@@ -47,14 +60,15 @@ export function aggregate(root: ClusterRoleEntry, select: Select): Aggregate {
   const origins = new Map<PolicyRule, string>();
   const distinct = new Map<string, PolicyRule>();
   for (const role of [...roles.filter(({ selectors }) => !selectors), ...aggregating.toReversed()]) {
-    for (const rule of role.rules) {
-      const identity = ruleKey(rule);
+    for (const [at, identity] of role.keys.entries()) {
+      const rule = role.rules[at] as PolicyRule;
       if (distinct.has(identity)) continue;
       distinct.set(identity, rule);
       if (role !== root) origins.set(rule, role.name);
     }
   }
-  return { rules: [...distinct.values()], origins, followed: aggregating.flatMap((role) => role.selectors ?? []) };
+  const followed = aggregating.flatMap((role) => role.selectors ?? []);
+  return Object.assign(new RuleSet([...distinct.values()]), { origins, followed });
 }
 
 /** Depth first, each role once. It does not recurse, since a chain can be of any length. */

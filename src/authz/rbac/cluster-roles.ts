@@ -7,7 +7,7 @@ import {
   type Aggregate,
   type AggregationOptions,
   aggregate,
-  type ClusterRoleEntry,
+  ClusterRoleEntry,
   type EffectiveRules,
   type Selector,
 } from "./aggregation.ts";
@@ -82,7 +82,7 @@ function buildEntry(
   { metadata: { labels }, rules, aggregationRule }: Role,
   { countStoredRules }: AggregationOptions,
 ): ClusterRoleEntry {
-  if (!aggregationRule) return { name, labels, rules: rules ?? [] };
+  if (!aggregationRule) return new ClusterRoleEntry(name, labels, rules ?? []);
   const selectors = aggregationRule.clusterRoleSelectors?.map(requirementsOf) ?? [];
-  return { name, labels, rules: countStoredRules ? (rules ?? []) : [], selectors };
+  return new ClusterRoleEntry(name, labels, countStoredRules ? (rules ?? []) : [], selectors);
 }

@@ -34,7 +34,7 @@ function withoutIdenticalRules(held: readonly PolicyRule[], wanted: readonly Pol
   return wanted.filter((rule) => !written.has(JSON.stringify(rule)));
 }
 
-function countAtomicRules(rules: readonly PolicyRule[]): number {
+export function countAtomicRules(rules: readonly PolicyRule[]): number {
   return rules.reduce((sum, { verbs, apiGroups = [], resources = [], resourceNames, nonResourceURLs = [] }) => {
     const targets = apiGroups.length * resources.length * (resourceNames?.length || 1) + nonResourceURLs.length;
     return sum + (verbs?.length ?? 0) * targets;
@@ -62,7 +62,13 @@ export function* breakDownRule({
   for (const url of nonResourceURLs) for (const verb of verbs) yield { verbs: [verb], nonResourceURLs: [url] };
 }
 
-function buildAttributes({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }: PolicyRule): Attributes {
+export function buildAttributes({
+  verbs,
+  apiGroups,
+  resources,
+  resourceNames,
+  nonResourceURLs,
+}: PolicyRule): Attributes {
   const [verb = "", path, target = ""] = [verbs?.[0], nonResourceURLs?.[0], resources?.[0]];
   if (path !== undefined) return { verb, path };
   const [, resource = target, subresource = ""] = /^([^/]*)\/(.+)$/s.exec(target) ?? [];

@@ -4,7 +4,7 @@ import { type ResourceAttributes, resourceAttributesFor } from "../../model/attr
 import { EVERYTHING, type PolicyRule, RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
 import type { RbacIndex } from "./rbac-index.ts";
 
-/** A rule's lists multiply, so a small role could otherwise take hours to compare. In units of `coverageCost`. */
+/** A rule's lists multiply, so a question could take hours to compare a small role. In units of `coverageCost`. */
 export const MAX_COVERAGE_COST = 40_000_000;
 
 /** The author must have the `escalate` or `bind` permission, or else hold all the rules in its namespace. */

@@ -6,34 +6,33 @@ import { type HeldRules, type LocalAuthorizer, NO_OPINION, type Verdict } from "
 import type { RbacEvidence } from "../evidence.ts";
 import type { Grant } from "./grants.ts";
 import type { RbacIndex } from "./rbac-index.ts";
-import { ruleAllows } from "./rule-matching.ts";
+import { listRules } from "./rule-listing.ts";
 
 /** Allows what one rule of one of the caller's bindings matches. It never denies. */
 export class RbacAuthorizer implements LocalAuthorizer {
   readonly #index: RbacIndex;
+  readonly #maxListedBytes: number;
 
-  constructor(index: RbacIndex) {
+  /** A server bounds what `rulesFor` lists. The questions do not, since they must leave out no grant. */
+  constructor(index: RbacIndex, maxListedBytes = Infinity) {
     this.#index = index;
+    this.#maxListedBytes = maxListedBytes;
   }
 
   authorize({ user, action: attributes }: AccessRequest): Verdict {
     // A URL is in no namespace, so only a ClusterRoleBinding can grant it.
     const namespace = attributes.path === undefined ? attributes.namespace : "";
-    const because = this.#index.findGrant(user, namespace, (grant) => this.#findRule(grant, attributes));
+    const because = this.#index.findGrantByRole(user, namespace, (grant) => this.#findRule(grant, attributes));
     return because ? { decision: "allow", because } : NO_OPINION;
   }
 
   rulesFor(user: UserInfo, namespace: string): HeldRules {
-    const { rules, missingRoles } = this.#index.rulesFor(user, namespace);
-    const problems = missingRoles.map(
-      ({ kind, name }) => `a binding names the missing ${kind} ${JSON.stringify(name)}`,
-    );
-    return { rules, incomplete: false, problems };
+    return listRules(this.#index, user, namespace, this.#maxListedBytes);
   }
 
   #findRule({ binding, subject, role }: Grant, attributes: Attributes): RbacEvidence | undefined {
     const effective = this.#index.effectiveRules(role);
-    const rule = effective?.rules.find((candidate) => ruleAllows(candidate, attributes));
+    const rule = effective?.find(attributes);
     return rule && { by: "rbac", binding, subject, role, rule, aggregatedFrom: effective?.origins?.get(rule) };
   }
 }

@@ -15,6 +15,7 @@ import { TripleMap } from "../triple-map.ts";
 import type { AggregationOptions, EffectiveRules } from "./aggregation.ts";
 import { ClusterRoles } from "./cluster-roles.ts";
 import { type Grant, Grants } from "./grants.ts";
+import { RuleSet } from "./rule-set.ts";
 
 /**
  * Roles and bindings as of the last write. A check reads only the caller's own bindings, however many
@@ -47,13 +48,34 @@ export class RbacIndex {
 
   /** The rules of each of the user's bindings, not merged. With the namespace "", of ClusterRoleBindings alone. */
   rulesFor(user: UserInfo, namespace: string): { rules: PolicyRule[]; missingRoles: ObjectName[] } {
-    const roleByBinding = new Map<ObjectName, ObjectName>();
-    this.findGrant(user, namespace, ({ binding, role }) => void roleByBinding.set(binding, role));
-    const roles = [...roleByBinding.values()];
+    const roles = this.boundRoles(user, namespace);
     return {
       rules: roles.flatMap((role) => this.effectiveRules(role)?.rules ?? []),
       missingRoles: roles.filter((role) => !this.effectiveRules(role)),
     };
+  }
+
+  /** The role of each of the user's bindings. */
+  boundRoles(user: UserInfo, namespace: string): ObjectName[] {
+    const roleByBinding = new Map<ObjectName, ObjectName>();
+    this.findGrant(user, namespace, ({ binding, role }) => void roleByBinding.set(binding, role));
+    return [...roleByBinding.values()];
+  }
+
+  /** Each role that the user holds, once. */
+  heldRoles(user: UserInfo, namespace: string): Set<RuleSet> {
+    const held = new Set<RuleSet>();
+    this.findGrantByRole(user, namespace, ({ role }) => {
+      const rules = this.effectiveRules(role);
+      if (rules) held.add(rules);
+    });
+    return held;
+  }
+
+  /** As `findGrant`, but a role that is bound to a subject many times is visited once. */
+  findGrantByRole<T>(user: UserInfo, namespace: string, visit: (grant: Grant) => T | undefined): T | undefined {
+    const found = this.#clusterGrants.findByRole(user, "", visit);
+    return namespace === "" ? found : (found ?? this.#grants.findByRole(user, namespace, visit));
   }
 
   /** Visits the user's grants that hold in a namespace, the cluster-wide ones first, until a visit has a result. */
@@ -73,7 +95,7 @@ export class RbacIndex {
 
   /** A Role without a namespace is left out, or a ClusterRoleBinding could refer to it. */
   #updateRole({ namespace, name, after }: Change<Role>): void {
-    if (after && namespace !== "") this.#roles.set("Role", namespace, name, { rules: after.rules ?? [] });
+    if (after && namespace !== "") this.#roles.set("Role", namespace, name, new RuleSet(after.rules ?? []).prepare());
     else this.#roles.delete("Role", namespace, name);
   }
 }

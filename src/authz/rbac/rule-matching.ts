@@ -1,4 +1,4 @@
-// The one place that decides whether a rule matches a request. A `*` in the request is an ordinary word.
+// Whether a rule matches a request. A `*` in the request is an ordinary word. `RuleSet` is tested to agree with this.
 // Upstream: k8s.io/kubernetes/pkg/apis/rbac/v1/evaluation_helpers.go.
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import type { PolicyRule } from "../../model/types/rbac.ts";
@@ -17,10 +17,17 @@ function listsOrWildcard(entries: readonly string[] | null | undefined, word: st
   return entries?.some((entry) => entry === word || entry === "*") ?? false;
 }
 
-/** A star stands for everything, or for the part before a subresource. It never stands for a subresource. */
-function matchesResource({ resources }: PolicyRule, { resource, subresource }: ResourceAttributes): boolean {
-  if (subresource === "") return listsOrWildcard(resources, resource);
-  return listsOrWildcard(resources, `${resource}/${subresource}`) || (resources?.includes(`*/${subresource}`) ?? false);
+function matchesResource({ resources }: PolicyRule, attributes: ResourceAttributes): boolean {
+  if (attributes.subresource === "") return listsOrWildcard(resources, attributes.resource);
+  return resourceWordsFor(attributes).some((word) => resources?.includes(word));
+}
+
+/**
+ * The entries of `resources` that match. A star stands for everything, or for the part before a subresource. It never
+ * stands for a subresource.
+ */
+export function resourceWordsFor({ resource, subresource }: ResourceAttributes): string[] {
+  return subresource === "" ? [resource, "*"] : [`${resource}/${subresource}`, `*/${subresource}`, "*"];
 }
 
 /** Names have no wildcard, and "" matches a request without a name. */

@@ -1,6 +1,8 @@
 // Type-checks and compiles a whole expression, by dispatching on each kind of syntax node.
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { Budget } from "../budget.ts";
+import { estimateCost } from "../estimate/cost.ts";
+import type { SizeBounds } from "../estimate/sizes.ts";
 import type { CelType } from "../types.ts";
 import { compileHas, compileIdentifier, compileIndex, compileSelection } from "./access.ts";
 import { compileCall, compileMethod } from "./calls.ts";
@@ -17,15 +19,20 @@ export function compileExpression(
   text: string,
   variables: Readonly<Record<string, CelType>>,
   references: Set<string>,
-): Compiled {
+  bounds?: SizeBounds,
+): Compiled & { readonly estimatedCost?: number } {
   const source = parseExpression(text);
-  return compile(source.root, { source, variables, references, locals: [], depth: 0, budget: new Budget(), compile });
+  const nodeTypes = bounds && new Map<ASTNode, CelType>();
+  const scope = { source, variables, references, locals: [], depth: 0, budget: new Budget(), nodeTypes, compile };
+  const compiled = compile(source.root, scope);
+  return nodeTypes ? { ...compiled, estimatedCost: estimateCost(source.root, nodeTypes, bounds) } : compiled;
 }
 
 function compile(node: ASTNode, scope: Scope): Compiled {
   if (scope.depth > MAX_DEPTH) failCompile(node, `is nested more than ${MAX_DEPTH} deep`);
   const compiled = compileNode(node, { ...scope, depth: scope.depth + 1 });
   if (isTooLarge(compiled.type)) failCompile(node, "has a type that is nested too deeply");
+  scope.nodeTypes?.set(node, compiled.type);
   if (compiled.constant !== undefined) return compiled;
   const { run } = compiled;
   return {

@@ -179,6 +179,11 @@ const MACROS = new Map<string, [Macro, number]>([
   ["transformMapEntry/4", [transformMapEntry, 2]],
 ]);
 
+/** How many of a call's arguments are variables, if it is a macro that loops. */
+export function macroVariableCount(name: string, argumentCount: number): number | undefined {
+  return MACROS.get(`${name}/${argumentCount}`)?.[1];
+}
+
 /** Returns undefined if the call is an ordinary method and not a macro. */
 export function compileMacro(node: NodeOf<"rcall">, scope: Scope): Compiled | undefined {
   const [name, receiver, args] = node.args;

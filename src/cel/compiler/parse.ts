@@ -1,12 +1,13 @@
 // Parses an expression with @marcbachmann/cel-js.
 import { type ASTNode, Environment, ParseError } from "@marcbachmann/cel-js";
+import { encodeUtf8 } from "../bytes.ts";
 import { CelCompileError, failCompileAt } from "../errors.ts";
 
 const MAX_EXPRESSION_LENGTH = 100_000;
 /** Made for the first expression, since the questions import this file for clusters that have none. */
 let parser: Environment | undefined;
 const TOKEN =
-  /\/\/.*|("""|''')(?:\\[\s\S]|[^\\])*?(?:\1|\\?$)|(["'])(?:\\[\s\S]|[^\\])*?(?:\2|\\?$)|\w+(?:\.\d+)?|\.\d+|\S/g;
+  /\/\/.*|[bB]?[rR](?:"""[\s\S]*?"""|'{3}[\s\S]*?'{3}|"[^"\n\r]*"|'[^'\n\r]*')|("""|''')(?:\\[\s\S]|[^\\])*?(?:\1|\\?$)|(["'])(?:\\[\s\S]|[^\\])*?(?:\2|\\?$)|\w+(?:\.\d+)?|\.\d+|\S/g;
 
 export interface ParsedExpression {
   readonly root: ASTNode;
@@ -15,7 +16,7 @@ export interface ParsedExpression {
 }
 
 /**
- * Rewrites the syntax that the parser lacks. `.5` becomes `0.5`. The `?` of `[?a]` and `{?k: v}` becomes a space, and
+ * Rewrites the syntax that the parser lacks. The `?` of `[?a]` and `{?k: v}` becomes a space, and
  * `marked` gets the position of the item that follows it.
  */
 function rewriteForParser(text: string): { plain: string; marked: Set<number> } {
@@ -31,11 +32,21 @@ function rewriteForParser(text: string): { plain: string; marked: Set<number> } 
     else if (token === "{" || token === "(") inLiteral.push(token === "{");
     else if (token === "]" || token === "}" || token === ")") inLiteral.pop();
     previous = token;
-    if (!/^\.\d/.test(token)) return isMark ? " " : token;
-    added++;
-    return `0${token}`;
+    const rewritten = isMark ? " " : rewriteLiteral(token);
+    added += rewritten.length - token.length;
+    return rewritten;
   });
   return { plain, marked };
+}
+
+/** The parser knows neither `.5` nor raw bytes, and takes a backslash before a raw string's quote for an escape. */
+function rewriteLiteral(token: string): string {
+  if (/^\.\d/.test(token)) return `0${token}`;
+  const [, bytes, quote, content = ""] = /^(b?)r("""|'{3}|"|')(.*)\2$/is.exec(token) ?? [];
+  if (!quote || !(bytes || /\\["']/.test(token))) return token;
+  const hex = (code: number): string => `\\x${code.toString(16).padStart(2, "0")}`;
+  if (bytes) return `b"${Array.from(encodeUtf8(content), hex).join("")}"`;
+  return `"${content.replace(/[\\"\n\r]/g, (character) => hex(character.charCodeAt(0)))}"`;
 }
 
 export function parseExpression(text: string): ParsedExpression {

@@ -34,6 +34,8 @@ export interface Scope {
   readonly budget: Budget;
   /** The arguments of `format` may be a list of mixed types. */
   readonly mixedLiterals?: boolean;
+  /** Is filled in with the type of each node that is compiled. */
+  readonly nodeTypes?: Map<ASTNode, CelType>;
   compile(node: ASTNode, scope: Scope): Compiled;
 }
 

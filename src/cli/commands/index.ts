@@ -12,6 +12,7 @@ const COMMANDS: readonly (readonly [name: string | undefined, load: () => Promis
   ["revoke", async () => (await import("./revoke/command.ts")).registerRevoke],
   ["backup", async () => (await import("./backup/command.ts")).registerBackup],
   ["restore", async () => (await import("./restore/command.ts")).registerRestore],
+  ["store", async () => (await import("./store/command.ts")).registerStore],
   ["webhook-config", async () => (await import("./webhook-config/command.ts")).registerWebhookConfig],
   ["tokens", async () => (await import("./tokens/command.ts")).registerTokens],
   ["can-i", async () => (await import("./can-i/command.ts")).registerCanI],
@@ -27,6 +28,7 @@ const COMMANDS: readonly (readonly [name: string | undefined, load: () => Promis
   ["check", async () => (await import("./check/command.ts")).registerCheck],
   ["explore", async () => (await import("./explore/command.ts")).registerExplore],
   ["run", async () => (await import("./run/command.ts")).registerRun],
+  ["envtest", async () => (await import("./envtest/command.ts")).registerEnvtest],
   // Completion describes every command, so it has no name here and is never loaded alone.
   [undefined, async () => (await import("./completion/command.ts")).registerCompletion],
 ];

@@ -1,4 +1,4 @@
-// The flags with which `backup` and `restore` name a data directory or an etcd. They match those of `serve`.
+// The flags with which `backup`, `restore` and `store` name a data directory or an etcd. They match those of `serve`.
 import { type Command, Option } from "commander";
 import type { BackupSummary } from "../../backup/contents.ts";
 import { counted } from "../../base/phrases.ts";
@@ -16,13 +16,13 @@ export interface StorageFlags extends EtcdOptions {
   readonly encryptionProviderConfig?: string;
 }
 
-export function addStorageOptions(command: Command, encryption: string): Command {
+/** `encryption` says what the command does with an encryption configuration, if it takes one. */
+export function addStorageOptions(command: Command, encryption?: string): Command {
   const directory = new Option("--data-dir <folder>", "the server's data directory").argParser(parseText);
   command.addOption(directory.default(DEFAULT_DATA_DIR).conflicts("etcdServers"));
   for (const flag of ETCD_CONNECTION_FLAGS) command.addOption(toOption(flag));
-  return command
-    .option("--encryption-provider-config <file>", encryption, parseText)
-    .hook("preAction", () => validateEtcdFlags(command.opts()));
+  if (encryption) command.option("--encryption-provider-config <file>", encryption, parseText);
+  return command.hook("preAction", () => validateEtcdFlags(command.opts()));
 }
 
 export async function withEtcd<T>(

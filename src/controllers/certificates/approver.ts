@@ -1,7 +1,9 @@
 // Approves requests for a node's client certificate. It approves nothing else, and never denies.
 // Upstream: k8s.io/kubernetes/pkg/controller/certificates/approver.
+import type { RevokedUsers } from "../../authn/revocation-users.ts";
 import { type Authorizer, allows } from "../../authz/authorizer.ts";
 import { MINUTE, SECOND } from "../../base/clock.ts";
+import { isRequestRevoked } from "../../kinds/certificates/signing-request-issuance.ts";
 import { resourceAttributesFor } from "../../model/attributes.ts";
 import {
   CERTIFICATES_GROUP,
@@ -16,11 +18,11 @@ import type { ControllerContext } from "../controllers.ts";
 import { validateForSigner } from "./signer-rules.ts";
 
 /** `authorizer` is the configured chain, which is asked about the requester. */
-export function csrApprover(context: ControllerContext, authorizer: Authorizer): void {
+export function csrApprover(context: ControllerContext, authorizer: Authorizer, revoked: RevokedUsers): void {
   const { store, client, clock, queue, requireLease } = context;
   const requests = queue(async (name) => {
     const request = store.get(SIGNING_REQUESTS, "", name);
-    if (!request?.spec || !isPending(request)) return;
+    if (!request?.spec || !isPending(request) || isRequestRevoked(request, revoked)) return;
     requireLease();
     const requested = parseSigningRequest(request.spec.request);
     if (validateForSigner(KUBELET_CLIENT_SIGNER, requested, request.spec.usages ?? [])) return;

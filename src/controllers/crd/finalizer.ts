@@ -3,22 +3,23 @@
 
 import type { CrdIndex } from "../../crd/crd-index.ts";
 import { deleteOrphanedCustomResources } from "../../crd/storage.ts";
-import type { KubeObject, ResourceId } from "../../model/objects.ts";
+import type { ResourceId } from "../../model/objects.ts";
 import { hasReason } from "../../model/status.ts";
 import { CLEANUP_FINALIZER, CRDS, type CustomResourceDefinition } from "../../model/types/crd.ts";
+import { forEachInBatches } from "../../store/batches.ts";
+import { parseKey } from "../../store/encoding.ts";
 import type { ControllerContext } from "../controllers.ts";
-
-const DELETE_BATCH_SIZE = 64;
+import { hasObjects } from "../namespace/contents.ts";
 
 export function crdFinalizer(context: ControllerContext, crds: CrdIndex): void {
   const { store } = context;
-  const crdQueue = context.queue(async (id) => {
+  const crdQueue = context.queue(async (id, cause) => {
     const entry = crds.get(id);
-    if (entry ? !awaitsCleanup(entry.crd) : isEmpty(context, id)) return;
+    if (entry ? !awaitsCleanup(entry.crd) : !hasObjects(store, id)) return;
     context.requireLease();
     if (!entry) return deleteOrphanedCustomResources(store, id);
     // A CRD without kinds has no objects: those under a built-in resource's name are not its own.
-    if (entry.kinds && !(await deleteObjects(context, id))) return;
+    if (entry.kinds && !(await deleteObjects(context, id, cause))) return;
     const { metadata } = entry.crd;
     const finalizers = metadata.finalizers?.filter((name) => name !== CLEANUP_FINALIZER);
     await context.client.update(CRDS, { ...entry.crd, metadata: { ...metadata, finalizers } });
@@ -37,21 +38,16 @@ function awaitsCleanup({ metadata }: CustomResourceDefinition): boolean {
 }
 
 /** Resolves to true if no object is left. */
-async function deleteObjects(context: ControllerContext, id: ResourceId): Promise<boolean> {
-  const { store, client } = context;
-  const remove = (object: KubeObject): Promise<void> =>
-    client.delete(id, object).catch((thrown) => {
+async function deleteObjects(context: ControllerContext, id: ResourceId, cause: string): Promise<boolean> {
+  const { store } = context;
+  const client = context.client.onBehalfOf(cause);
+  await forEachInBatches(store, store.keysOf(id), cause, async ([key]) => {
+    const { namespace, name } = parseKey(key);
+    const metadata = store.getMetadata(id, namespace, name);
+    if (!metadata || metadata.deletionTimestamp) return;
+    await client.delete(id, { metadata }).catch((thrown) => {
       if (!hasReason(thrown, "NotFound")) throw thrown;
     });
-  const batch: KubeObject[] = [];
-  for (const object of store.list(id)) {
-    if (!object.metadata.deletionTimestamp) batch.push(object);
-    if (batch.length === DELETE_BATCH_SIZE) await Promise.all(batch.splice(0).map(remove));
-  }
-  await Promise.all(batch.map(remove));
-  return isEmpty(context, id);
-}
-
-function isEmpty({ store }: ControllerContext, id: ResourceId): boolean {
-  return store.count({ resource: id, revision: store.revision }) === 0;
+  });
+  return !hasObjects(store, id);
 }

@@ -1,38 +1,64 @@
 // What the garbage collector does to one object. Each write is conditional on the resourceVersion that was read.
 // Upstream: k8s.io/kubernetes/pkg/controller/garbagecollector/garbagecollector.go.
-import { type KubeObject, type ObjectMeta, type OwnerReference, parseApiVersion } from "../../model/objects.ts";
+import { nextSlice, sliceIsOver } from "../../base/time-slices.ts";
+import { type ObjectMeta, type OwnerReference, parseApiVersion } from "../../model/objects.ts";
 import type { Catalog, ServedKind } from "../../registry/catalog.ts";
 import { FOREGROUND, ORPHAN } from "../../registry/metadata.ts";
 import type { DeleteOptions } from "../../registry/options.ts";
+import type { SmallMetadata } from "../../store/cluster.ts";
 import { parseKey } from "../../store/encoding.ts";
 import type { ControllerContext } from "../controllers.ts";
 import { type OwnerIndex, propagationOf } from "./owner-index.ts";
 
 type Step = { readonly change: Partial<ObjectMeta> } | { readonly remove: DeleteOptions["propagationPolicy"] };
 
-export async function collect(context: ControllerContext, index: OwnerIndex, key: string): Promise<void> {
-  const { catalog, client } = context;
-  const stored = objectAt(context, key);
-  const step = stored && nextStep(context, index, stored.metadata);
-  if (!stored || !step) return;
-  const { resource } = parseKey(key);
-  if ("remove" in step) {
-    const preconditions = { resourceVersion: stored.metadata.resourceVersion };
-    await client.delete(resource, stored, { propagationPolicy: step.remove, preconditions });
-  } else {
-    const object = catalog.preferred(resource).storage.read(stored);
-    await client.update(resource, { ...object, metadata: { ...object.metadata, ...step.change } });
-  }
+interface Collection {
+  readonly context: ControllerContext;
+  readonly index: OwnerIndex;
+  readonly cause: string;
 }
 
-function nextStep(context: ControllerContext, index: OwnerIndex, metadata: ObjectMeta): Step | undefined {
+/** HTTP/2 carries no header of over 64 KiB, and a URL needs room for more than the name. */
+const MAX_ADDRESSABLE_NAME = 60 * 1024;
+
+/**
+ * Owners are looked up in slices of time. What was found stays good: a uid that is gone never comes back, and any
+ * other change of an owner queues its dependents again.
+ */
+export async function collect(collection: Collection, key: string): Promise<void> {
+  const metadata = metadataAt(collection.context, key);
+  const step = metadata && (await nextStep(collection, metadata));
+  if (!metadata || !step) return;
+  const { resource } = parseKey(key);
+  const client = collection.context.client.onBehalfOf(collection.cause);
+  if ("change" in step) return client.patchMetadata(resource, metadata, step.change);
+  const preconditions = { resourceVersion: metadata.resourceVersion };
+  await client.delete(resource, { metadata }, { propagationPolicy: step.remove, preconditions });
+}
+
+/** Whether a deleted object waits for finalizers that nobody can remove, because its name fits in no URL. */
+export function hasUnremovableFinalizers({ name = "", deletionTimestamp, finalizers }: SmallMetadata): boolean {
+  return (
+    Boolean(deletionTimestamp && finalizers?.some((each) => each !== ORPHAN && each !== FOREGROUND)) &&
+    encodeURIComponent(name).length > MAX_ADDRESSABLE_NAME
+  );
+}
+
+async function nextStep(collection: Collection, metadata: SmallMetadata): Promise<Step | undefined> {
+  const { context, index, cause } = collection;
   const { namespace = "", uid = "", ownerReferences: references = [] } = metadata;
+  if (hasUnremovableFinalizers(metadata))
+    return { change: { finalizers: metadata.finalizers?.filter((each) => each === propagationOf(metadata)) } };
+  const states: OwnerState[] = [];
+  for (const reference of references) {
+    if (states.length > 0 && sliceIsOver()) await nextSlice(cause);
+    states.push(lookUpOwner(context, index, namespace, reference));
+  }
   const orphans = (reference: OwnerReference): boolean => index.finalizing(reference.uid ?? "")?.propagation === ORPHAN;
-  const states = references.map((reference) => lookUpOwner(context, index, namespace, reference));
   const kept = references.filter((each, at) => !orphans(each) && states[at] !== "gone" && states[at] !== "waiting");
   // Dead owners go in the same write, or an orphan would be collected for them a moment later.
   if (references.some(orphans)) return { change: { ownerReferences: kept } };
-  if (metadata.deletionTimestamp) return finalizingStep(context, index, metadata);
+  if (metadata.deletionTimestamp) return finalizingStep(collection, metadata);
   if (kept.length === references.length || states.includes("unknown")) return undefined;
   if (kept.length > 0) return { change: { ownerReferences: kept } };
   if (states.includes("waiting") && index.hasDependents(uid)) return { remove: "Foreground" };
@@ -40,35 +66,46 @@ function nextStep(context: ControllerContext, index: OwnerIndex, metadata: Objec
   return { remove: metadata.finalizers?.includes(FOREGROUND) ? "Foreground" : "Background" };
 }
 
-function finalizingStep(context: ControllerContext, index: OwnerIndex, metadata: ObjectMeta): Step | undefined {
+async function finalizingStep(collection: Collection, metadata: SmallMetadata): Promise<Step | undefined> {
+  const { index } = collection;
   const { uid = "", finalizers = [], ownerReferences: references = [] } = metadata;
   const propagation = propagationOf(metadata);
   if (!propagation) return undefined;
   const held = propagation === ORPHAN ? index.hasDependents(uid) : index.isBlocked(uid);
   if (!held) return { change: { finalizers: finalizers.filter((name) => name !== propagation) } };
-  const circular = new Set(references.filter((reference) => leadsTo(context, index, reference, uid)));
-  if (circular.size === 0) return undefined;
-  const unblocked = references.map((each) => (circular.has(each) ? { ...each, blockOwnerDeletion: false } : each));
+  const cycle = await cycleThrough(collection, uid);
+  const isCircular = (each: OwnerReference): boolean => Boolean(each.blockOwnerDeletion) && cycle.has(each.uid ?? "");
+  if (!references.some(isCircular)) return undefined;
+  const unblocked = references.map((each) => (isCircular(each) ? { ...each, blockOwnerDeletion: false } : each));
   return { change: { ownerReferences: unblocked } };
 }
 
-/** Whether a chain of owners, each waiting in the foreground for the one before, runs from this reference to the uid. */
-function leadsTo(context: ControllerContext, index: OwnerIndex, first: OwnerReference, uid: string): boolean {
-  const reached = new Set(first.blockOwnerDeletion ? [first.uid ?? ""] : []);
-  for (const each of reached) {
-    const owner = index.finalizing(each);
-    if (owner?.propagation !== FOREGROUND) continue;
-    if (each === uid) return true;
-    for (const next of objectAt(context, owner.key)?.metadata.ownerReferences ?? []) {
-      if (next.blockOwnerDeletion) reached.add(next.uid ?? "");
+/** The uid and those of its owners, near and far, that it waits for in the foreground while they wait for it. */
+async function cycleThrough({ context, index, cause }: Collection, uid: string): Promise<Set<string>> {
+  const blockersOf = new Map<string, string[]>([[uid, []]]);
+  if (index.finalizing(uid)?.propagation !== FOREGROUND) return new Set();
+  for (const each of blockersOf.keys()) {
+    if (sliceIsOver()) await nextSlice(cause);
+    const key = index.finalizing(each)?.key;
+    const references = key === undefined ? [] : (metadataAt(context, key)?.ownerReferences ?? []);
+    for (const { uid: owner = "", blockOwnerDeletion } of references) {
+      if (!blockOwnerDeletion || index.finalizing(owner)?.propagation !== FOREGROUND) continue;
+      const blockers = blockersOf.get(owner) ?? [];
+      blockers.push(each);
+      blockersOf.set(owner, blockers);
     }
   }
-  return false;
+  const cycle = new Set([uid]);
+  for (const each of cycle) {
+    if (sliceIsOver()) await nextSlice(cause);
+    for (const blocker of blockersOf.get(each) ?? []) cycle.add(blocker);
+  }
+  return cycle;
 }
 
-function objectAt({ store }: ControllerContext, key: string): KubeObject | undefined {
+function metadataAt({ store }: ControllerContext, key: string): SmallMetadata | undefined {
   const { resource, namespace, name } = parseKey(key);
-  return store.get(resource, namespace, name);
+  return store.getMetadata(resource, namespace, name);
 }
 
 /** `waiting` is being deleted in the foreground. `unknown` cannot be looked up, which never means that it is gone. */
@@ -85,7 +122,7 @@ export function lookUpOwner(
   const kind = resolveOwnerKind(catalog, reference, index.removedAs(uid));
   if (!kind) index.setUnresolved(uid);
   if (!kind || (kind.type.namespaced && namespace === "")) return "unknown";
-  const owner = store.get(kind.storage.resource, kind.type.namespaced ? namespace : "", name)?.metadata;
+  const owner = store.getMetadata(kind.storage.resource, kind.type.namespaced ? namespace : "", name);
   if (owner?.uid !== uid) return "gone";
   return propagationOf(owner) === FOREGROUND ? "waiting" : "alive";
 }

@@ -1,8 +1,9 @@
 // The graph of owners and dependents.
 // Upstream: k8s.io/kubernetes/pkg/controller/garbagecollector/graph.go.
-import type { ObjectMeta, OwnerReference } from "../../model/objects.ts";
+import type { OwnerReference } from "../../model/objects.ts";
 import type { ServedKind } from "../../registry/catalog.ts";
 import { FOREGROUND, ORPHAN } from "../../registry/metadata.ts";
+import type { SmallMetadata } from "../../store/cluster.ts";
 
 type Propagation = typeof ORPHAN | typeof FOREGROUND;
 
@@ -12,11 +13,10 @@ interface Owner {
   readonly dependents: Map<string, boolean>;
   /** The kind that it had when it was removed, whose CRD may since have been deleted. */
   removedAs?: ServedKind;
-  unresolved?: boolean;
 }
 
 /** The finalizer by which an object that is being deleted waits for the collector. */
-export function propagationOf({ deletionTimestamp, finalizers }: ObjectMeta): Propagation | undefined {
+export function propagationOf({ deletionTimestamp, finalizers }: SmallMetadata): Propagation | undefined {
   if (!deletionTimestamp) return undefined;
   return finalizers?.find((name) => name === ORPHAN || name === FOREGROUND);
 }
@@ -24,6 +24,7 @@ export function propagationOf({ deletionTimestamp, finalizers }: ObjectMeta): Pr
 /** Who depends on whom. It holds one key for each reference, and nothing for an object that has none. */
 export class OwnerIndex {
   readonly #owners = new Map<string, Owner>();
+  readonly #unresolved = new Set<string>();
   readonly #finalizing = new Map<string, { readonly key: string; readonly propagation: Propagation }>();
 
   setReferences(key: string, before: readonly OwnerReference[], after: readonly OwnerReference[]): void {
@@ -33,7 +34,11 @@ export class OwnerIndex {
       owner.dependents.set(key, blockOwnerDeletion || owner.dependents.get(key) === true);
       this.#owners.set(uid, owner);
     }
-    for (const { uid = "" } of before) if (this.#owners.get(uid)?.dependents.size === 0) this.#owners.delete(uid);
+    for (const { uid = "" } of before) {
+      if (this.#owners.get(uid)?.dependents.size !== 0) continue;
+      this.#owners.delete(uid);
+      this.#unresolved.delete(uid);
+    }
   }
 
   dependentsOf(uid: string): Iterable<string> {
@@ -69,16 +74,13 @@ export class OwnerIndex {
   }
 
   setUnresolved(uid: string): void {
-    const owner = this.#owners.get(uid);
-    if (owner) owner.unresolved = true;
+    if (this.#owners.has(uid)) this.#unresolved.add(uid);
   }
 
   /** The uids that were named with an unknown kind since the last call. */
-  *takeUnresolved(): Iterable<string> {
-    for (const [uid, owner] of this.#owners) {
-      if (!owner.unresolved) continue;
-      owner.unresolved = false;
-      yield uid;
-    }
+  takeUnresolved(): string[] {
+    const uids = [...this.#unresolved];
+    this.#unresolved.clear();
+    return uids;
   }
 }

@@ -2,8 +2,10 @@
 // Upstream: k8s.io/kubernetes/pkg/controller/serviceaccount/legacy_serviceaccount_token_cleaner.go.
 import { DAY } from "../../base/clock.ts";
 import { own } from "../../base/json.ts";
+import { nextSlice, sliceIsOver } from "../../base/time-slices.ts";
 import { CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS, type Secret } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
+import { parseKey } from "../../store/encoding.ts";
 import { type CleanUp, podsBySecret, type Schedule, scheduleCleanUp } from "../../tokens/legacy-schedule.ts";
 import { dayOf, INVALID_SINCE, serviceAccountNameOf, TRACKING_CONFIG_MAP } from "../../tokens/legacy-secret.ts";
 import type { ControllerContext } from "../controllers.ts";
@@ -27,38 +29,52 @@ export function legacyTokenCleaner(context: ControllerContext, index: TokenSecre
 
 async function sweep(context: ControllerContext, namespace: string, names: string[], cleanUp: CleanUp): Promise<void> {
   const { store } = context;
-  let mounted: ReadonlyMap<string, unknown> | undefined;
-  const writes = names.map(async (name) => {
+  const cause = `namespace/${namespace}`;
+  const findDue = (name: string): [Secret, Schedule] | undefined => {
     const secret = store.get(SECRETS, namespace, name);
-    if (!secret) return;
-    const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, serviceAccountNameOf(secret));
-    const isMounted = (): boolean => {
-      mounted ??= podsBySecret(store.list(PODS, namespace));
-      return mounted.has(name);
-    };
-    await applySchedule(
-      context,
-      secret,
-      scheduleCleanUp({ secret, account: serviceAccount, isMounted }, cleanUp),
-      cleanUp.now,
-    );
-  });
-  await Promise.all(writes);
+    if (!secret) return undefined;
+    const account = store.get(SERVICE_ACCOUNTS, namespace, serviceAccountNameOf(secret));
+    const schedule = scheduleCleanUp({ secret, account, isMounted: () => false }, cleanUp);
+    return dueAt(schedule) <= cleanUp.now ? [secret, schedule] : undefined;
+  };
+  const unmounted = new Set<string>();
+  for (const name of names) {
+    if (sliceIsOver()) await nextSlice(cause);
+    if (findDue(name)) unmounted.add(name);
+  }
+  for (const [key] of unmounted.size > 0 ? store.keysOf(PODS, namespace) : []) {
+    if (sliceIsOver()) await nextSlice(cause);
+    const pod = store.get(PODS, namespace, parseKey(key).name);
+    for (const name of podsBySecret(pod ? [pod] : []).keys()) unmounted.delete(name);
+  }
+  // One Secret that cannot be written must not keep the others alive.
+  const failures: unknown[] = [];
+  for (const name of unmounted) {
+    if (sliceIsOver()) await nextSlice(cause);
+    const due = findDue(name);
+    if (due) await retire(context, ...due, cleanUp.now).catch((thrown) => failures.push(thrown));
+  }
+  if (failures.length > 0) throw failures[0];
+}
+
+function dueAt(schedule: Schedule): number {
+  if (schedule.next === "keep") return Number.POSITIVE_INFINITY;
+  return schedule.next === "invalidate" ? schedule.invalidateAt : schedule.deleteAt;
 }
 
 /** Each write is conditional on the resourceVersion that was read, so a use that was recorded meanwhile saves the token. */
-async function applySchedule(
+async function retire(
   { client, log }: ControllerContext,
   secret: Secret,
   schedule: Schedule,
   now: number,
 ): Promise<void> {
   const { namespace, name, uid, resourceVersion } = secret.metadata;
-  if (schedule.next === "invalidate" && schedule.invalidateAt <= now) {
+  if (schedule.next === "invalidate") {
     const metadata = { namespace, name, uid, resourceVersion, labels: { [INVALID_SINCE]: dayOf(now) } };
     await client.apply(SECRETS, { apiVersion: "v1", kind: "Secret", metadata });
     log.info("invalidated an unused legacy token", { namespace, name });
-  } else if (schedule.next === "delete" && schedule.deleteAt <= now) {
+  } else {
     await client.delete(SECRETS, secret, { preconditions: { resourceVersion } });
     log.info("deleted an unused legacy token", { namespace, name });
   }

@@ -4,7 +4,7 @@
 import { own } from "../../base/json.ts";
 import { randomSuffix } from "../../base/random-suffix.ts";
 import { NAMESPACES, SECRETS, SERVICE_ACCOUNTS, type ServiceAccount } from "../../model/types/core.ts";
-import { MAX_GENERATE_NAME_LENGTH } from "../../registry/create.ts";
+import { MAX_GENERATE_NAME_LENGTH } from "../../registry/verbs/create.ts";
 import { belongsTo, SERVICE_ACCOUNT_NAME_KEY, TOKEN_SECRET_TYPE } from "../../tokens/legacy-secret.ts";
 import type { ControllerContext } from "../controllers.ts";
 import { populateTokenSecret, type TokenContents } from "./secrets.ts";

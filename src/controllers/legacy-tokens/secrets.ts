@@ -1,8 +1,10 @@
 // Fills in token Secrets, deletes those whose ServiceAccount is gone, and takes deleted ones off its `secrets` list.
 // Upstream: k8s.io/kubernetes/pkg/controller/serviceaccount/tokens_controller.go.
 
+import type { RevokedUsers } from "../../authn/revocation-users.ts";
 import { equalJson, own } from "../../base/json.ts";
 import { SECRETS, SERVICE_ACCOUNTS, type Secret, type ServiceAccount } from "../../model/types/core.ts";
+import { serviceAccountUsername } from "../../model/users.ts";
 import type { Change, Feed } from "../../store/cluster.ts";
 import type { TokenIssuer } from "../../tokens/issuer.ts";
 import {
@@ -18,6 +20,7 @@ import type { RootCaSource } from "../namespace/defaults.ts";
 export interface TokenContents {
   readonly issuer: Pick<TokenIssuer, "issueLegacy">;
   readonly ca: RootCaSource;
+  readonly revoked: RevokedUsers;
 }
 
 export function tokenSecretController(
@@ -26,11 +29,11 @@ export function tokenSecretController(
   contents: TokenContents,
 ): void {
   const { store, queue } = context;
-  const secrets = queue(async (key) => {
+  const secrets = queue(async (key, cause) => {
     const [namespace = "", name = ""] = key.split("/");
     const secret = store.get(SECRETS, namespace, name);
     if (secret?.type === TOKEN_SECRET_TYPE && !secret.metadata.deletionTimestamp)
-      await syncSecret(context, secret, contents);
+      await syncSecret({ ...context, client: context.client.onBehalfOf(cause) }, secret, contents);
   });
   store.follow(SECRETS, ({ namespace, name, after }) => {
     if (after?.type === TOKEN_SECRET_TYPE) secrets.add(`${namespace}/${name}`);
@@ -55,7 +58,8 @@ export async function populateTokenSecret(
 ): Promise<Secret> {
   const { namespace = "", name: secretName = "", annotations } = secret.metadata;
   const { name = "", uid = "" } = serviceAccount.metadata;
-  const order = { namespace, account: { name, uid }, secretName };
+  const issuance = contents.revoked.issuanceFor([serviceAccountUsername(namespace, name)]);
+  const order = { issuance, namespace, account: { name, uid }, secretName };
   const data = {
     ...secret.data,
     "ca.crt": base64(contents.ca.rootCa),
@@ -92,12 +96,12 @@ function awaitsDefaultServiceAccount(secret: Secret): boolean {
 }
 
 function unlistRemoved({ store, client, queue }: ControllerContext): void {
-  const removed = queue(async (key) => {
+  const removed = queue(async (key, cause) => {
     const [namespace = "", owner = "", name] = key.split("/");
     const serviceAccount = store.get(SERVICE_ACCOUNTS, namespace, owner);
     const secrets = serviceAccount?.secrets?.filter((listed) => listed.name !== name);
     if (serviceAccount && !equalJson(secrets, serviceAccount.secrets))
-      await client.update(SERVICE_ACCOUNTS, { ...serviceAccount, secrets });
+      await client.onBehalfOf(cause).update(SERVICE_ACCOUNTS, { ...serviceAccount, secrets });
   });
   store.follow(SECRETS, ({ namespace, name, before, after }) => {
     if (after || before?.type !== TOKEN_SECRET_TYPE) return;

@@ -1,5 +1,9 @@
 // Tracks which objects are in a namespace, for deleting them.
-import type { KubeObject, ObjectMeta, ResourceId } from "../../model/objects.ts";
+import { nextSlice, sliceIsOver } from "../../base/time-slices.ts";
+import type { ResourceId } from "../../model/objects.ts";
+import { CRDS } from "../../model/types/crd.ts";
+import type { Change, SmallMetadata } from "../../store/cluster.ts";
+import { keyOf, parseKey } from "../../store/encoding.ts";
 import type { Store } from "../../store/store.ts";
 import { propagationOf } from "../gc/owner-index.ts";
 
@@ -9,30 +13,48 @@ export class NamespaceContents {
   readonly resources = new Map<ResourceId, number>();
   readonly finalizers = new Map<string, number>();
   readonly #toDelete = new Map<ResourceId, Set<string>>();
+  /** The keys that have been counted, until all of them are. */
+  #counted: Set<string> | undefined = new Set();
 
-  add(resource: ResourceId, { metadata }: KubeObject): void {
-    this.#count(resource, metadata, 1);
-    if (!needsDelete(metadata)) return;
-    this.#toDelete.set(resource, (this.#toDelete.get(resource) ?? new Set<string>()).add(metadata.name ?? ""));
+  /** Counts what is stored, in slices of time. `apply` must get each change from the moment of this call. */
+  async read(store: Store, resources: Iterable<ResourceId>, namespace: string, cause: string): Promise<void> {
+    for (const resource of resources) {
+      for (const [key] of this.#counted ? store.keysOf(resource, namespace) : []) {
+        if (sliceIsOver()) await nextSlice(cause);
+        if (this.#counted?.has(key)) continue;
+        this.#add(resource, key, store.getMetadata(resource, namespace, parseKey(key).name));
+      }
+    }
+    this.#counted = undefined;
   }
 
-  remove(resource: ResourceId, { metadata }: KubeObject): void {
-    this.#count(resource, metadata, -1);
-    this.#toDelete.get(resource)?.delete(metadata.name ?? "");
+  apply({ resource, namespace, name, beforeMetadata, afterMetadata }: Change): void {
+    const key = keyOf(resource, namespace, name);
+    if (beforeMetadata && (this.#counted?.has(key) ?? true)) this.#count(resource, beforeMetadata, -1);
+    this.#toDelete.get(resource)?.delete(key);
+    this.#add(resource, key, afterMetadata);
   }
 
-  /** The names of the objects on which a delete would have an effect. */
+  /** The keys of the objects on which a delete would have an effect. */
   toDelete(resource: ResourceId): string[] {
     return [...(this.#toDelete.get(resource) ?? [])];
   }
 
-  #count(resource: ResourceId, { finalizers = [] }: ObjectMeta, by: number): void {
+  #add(resource: ResourceId, key: string, metadata: SmallMetadata | undefined): void {
+    this.#counted?.add(key);
+    if (!metadata) return;
+    this.#count(resource, metadata, 1);
+    if (needsDelete(metadata))
+      this.#toDelete.set(resource, (this.#toDelete.get(resource) ?? new Set<string>()).add(key));
+  }
+
+  #count(resource: ResourceId, { finalizers = [] }: SmallMetadata, by: number): void {
     count(this.resources, resource, by);
     for (const finalizer of finalizers) count(this.finalizers, finalizer, by);
   }
 }
 
-function needsDelete(metadata: ObjectMeta): boolean {
+function needsDelete(metadata: SmallMetadata): boolean {
   const { deletionTimestamp, deletionGracePeriodSeconds, finalizers } = metadata;
   // A crash between a pod's mark and its removal leaves it marked, with nothing to wait for.
   const waits = Boolean(deletionGracePeriodSeconds || (finalizers?.length && !propagationOf(metadata)));
@@ -48,8 +70,14 @@ function count(counts: Map<string, number>, key: string, by: number): void {
 /** The resources that have had an object in a namespace. The catalog would miss one that serves no version. */
 export function trackNamespacedResources(store: Store): ReadonlySet<ResourceId> {
   const resources = new Set<ResourceId>();
-  store.followAll(({ resource, namespace }) => {
+  store.followAll(({ resource, namespace, name, deleted }) => {
     if (namespace !== "") resources.add(resource);
+    else if (resource === CRDS && deleted && !hasObjects(store, name)) resources.delete(name);
   });
   return resources;
+}
+
+export function hasObjects(store: Store, resource: ResourceId): boolean {
+  const [first] = store.keysOf(resource);
+  return first !== undefined;
 }

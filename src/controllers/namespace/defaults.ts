@@ -13,6 +13,7 @@ import {
 } from "../../model/types/core.ts";
 import type { LocalClient } from "../../registry/local-client.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
+import { parseKey } from "../../store/encoding.ts";
 import type { ControllerContext } from "../controllers.ts";
 import { retryOnWriteRace, type WorkQueue } from "../queue/work-queue.ts";
 
@@ -33,7 +34,9 @@ export function defaultServiceAccounts(context: ControllerContext, leads: () => 
     if (store.has(SERVICE_ACCOUNTS, namespace, "default")) return;
     await writer.create(SERVICE_ACCOUNTS, { metadata: { namespace, name: "default" } });
   };
-  const all = inEachNamespace(context, SERVICE_ACCOUNTS, "default", (namespace) => ensure(client, namespace));
+  const all = inEachNamespace(context, SERVICE_ACCOUNTS, "default", (namespace, cause) =>
+    ensure(client.onBehalfOf(cause), namespace),
+  );
   const madeHere = anyReplica.queue(async (namespace) => {
     if (isActive(store, namespace)) await ensure(anyReplica.client, namespace);
   });
@@ -49,9 +52,9 @@ export function rootCaPublisher(context: ControllerContext, source: RootCaSource
   let data = { "ca.crt": source.rootCa };
   source.onChange(() => {
     data = { "ca.crt": source.rootCa };
-    for (const { metadata } of context.store.list(NAMESPACES)) namespaces.add(metadata.name ?? "");
+    for (const [key] of context.store.keysOf(NAMESPACES)) namespaces.add(parseKey(key).name);
   });
-  const namespaces = inEachNamespace(context, CONFIG_MAPS, ROOT_CA_CONFIG_MAP, async (namespace) => {
+  const namespaces = inEachNamespace(context, CONFIG_MAPS, ROOT_CA_CONFIG_MAP, async (namespace, cause) => {
     const stored = context.store.get(CONFIG_MAPS, namespace, ROOT_CA_CONFIG_MAP);
     if (stored && equalJson(stored.data, data) && own(stored.metadata.annotations, DESCRIPTION)) return;
     const annotations = {
@@ -63,7 +66,8 @@ export function rootCaPublisher(context: ControllerContext, source: RootCaSource
       metadata: { ...stored?.metadata, namespace, name: ROOT_CA_CONFIG_MAP, annotations },
       data,
     };
-    await (stored ? context.client.update(CONFIG_MAPS, wanted) : context.client.create(CONFIG_MAPS, wanted));
+    const client = context.client.onBehalfOf(cause);
+    await (stored ? client.update(CONFIG_MAPS, wanted) : client.create(CONFIG_MAPS, wanted));
   });
 }
 
@@ -71,10 +75,10 @@ function inEachNamespace(
   { store, queue }: ControllerContext,
   resource: ResourceId,
   name: string,
-  ensure: (namespace: string) => Promise<void>,
+  ensure: (namespace: string, cause: string) => Promise<void>,
 ): WorkQueue {
-  const namespaces = queue(async (namespace) => {
-    if (isActive(store, namespace)) await ensure(namespace);
+  const namespaces = queue(async (namespace, cause) => {
+    if (isActive(store, namespace)) await ensure(namespace, cause);
   });
   store.follow(NAMESPACES, (change) => namespaces.add(change.name));
   store.follow(resource, (change) => {

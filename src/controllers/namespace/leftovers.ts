@@ -5,8 +5,8 @@ import type { AdmissionPlugin, AdmissionRequest } from "../../admission/plugin.t
 import type { Awaitable } from "../../base/async.ts";
 import type { ResourceId } from "../../model/objects.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
-import type { Change } from "../../store/cluster.ts";
-import { keyOf, parseKey } from "../../store/encoding.ts";
+import { entriesOf, removeUnchanged } from "../../store/batches.ts";
+import type { StoredChange } from "../../store/stored-change.ts";
 import type { ControllerContext } from "../controllers.ts";
 import type { WorkQueue } from "../queue/work-queue.ts";
 import { trackNamespacedResources } from "./contents.ts";
@@ -20,28 +20,34 @@ export class NamespaceLeftovers implements AdmissionPlugin {
   readonly #context: ControllerContext;
   readonly #resources: ReadonlySet<ResourceId>;
   readonly #queue: WorkQueue;
-  /** The uid under each key, so that a new namespace neither saves a leftover nor loses an object of its own. */
-  readonly #pendingRemovals = new Map<string, string | undefined>();
+  /**
+   * The keys to remove, by namespace. A key leaves with its object, so a new namespace neither saves a leftover nor
+   * loses an object of its own.
+   */
+  readonly #pendingRemovals = new Map<string, Set<string>>();
   readonly #reported = new Set<string>();
 
   constructor(context: ControllerContext) {
     this.#context = context;
     this.#resources = trackNamespacedResources(context.store);
-    this.#queue = context.anyReplica.queue((key) => this.#remove(key));
+    this.#queue = context.anyReplica.queue((namespace, cause) => this.#remove(namespace, cause));
     context.store.followAll((change) => this.#onChange(change));
   }
 
   /** The create of a namespace waits until nothing is left under its name. */
   validate({ resource, operation, name, dryRun }: AdmissionRequest): Awaitable<void> {
     if (resource !== NAMESPACES || operation !== "CREATE" || dryRun || !this.#isMissing(name)) return;
-    return Promise.all(this.#markAllForRemoval(name).map((key) => this.#remove(key))).then(() => {});
+    this.#markAllForRemoval(name);
+    return this.#pendingRemovals.has(name) ? this.#remove(name, `namespace/${name}`) : undefined;
   }
 
-  #onChange(change: Change): void {
-    const { resource, namespace, name } = change;
-    if (resource === NAMESPACES && !change.after) this.#markAllForRemoval(name);
-    if (namespace === "" || !this.#isMissing(namespace) || !change.after) return;
-    if (this.#queue.isRunning) this.#markForRemoval(keyOf(resource, namespace, name), change.after.metadata.uid);
+  #onChange(change: StoredChange): void {
+    const { resource, namespace, name, key, deleted } = change;
+    if (resource === NAMESPACES && deleted) this.#markAllForRemoval(name);
+    const pending = this.#pendingRemovals.get(namespace);
+    if (pending?.has(key) && (deleted || change.beforeMetadata?.uid !== change.afterMetadata?.uid)) pending.delete(key);
+    if (namespace === "" || !this.#isMissing(namespace) || deleted) return;
+    if (this.#queue.isRunning) this.#markForRemoval(namespace, [key]);
     else this.#report(namespace);
   }
 
@@ -56,27 +62,26 @@ export class NamespaceLeftovers implements AdmissionPlugin {
     return !this.#context.store.has(NAMESPACES, "", namespace);
   }
 
-  #markAllForRemoval(namespace: string): string[] {
-    return [...this.#resources].flatMap((resource) =>
-      Array.from(this.#context.store.list(resource, namespace), ({ metadata: { name = "", uid } }) =>
-        this.#markForRemoval(keyOf(resource, namespace, name), uid),
-      ),
-    );
+  #markAllForRemoval(namespace: string): void {
+    for (const resource of this.#resources) {
+      const keys = Array.from(this.#context.store.keysOf(resource, namespace), ([key]) => key);
+      if (keys.length > 0) this.#markForRemoval(namespace, keys);
+    }
   }
 
-  #markForRemoval(key: string, uid: string | undefined): string {
-    this.#pendingRemovals.set(key, uid);
-    this.#queue.add(key);
-    return key;
+  #markForRemoval(namespace: string, keys: readonly string[]): void {
+    const pending = this.#pendingRemovals.get(namespace) ?? new Set<string>();
+    for (const key of keys) pending.add(key);
+    this.#pendingRemovals.set(namespace, pending);
+    this.#queue.add(namespace);
   }
 
-  async #remove(key: string): Promise<void> {
+  async #remove(namespace: string, cause: string): Promise<void> {
     const { store } = this.#context;
-    const where = parseKey(key);
-    while (this.#pendingRemovals.has(key)) {
-      const metadata = store.get(where.resource, where.namespace, where.name)?.metadata;
-      if (!metadata || metadata.uid !== this.#pendingRemovals.get(key)) this.#pendingRemovals.delete(key);
-      else await store.commit(where, Number(metadata.resourceVersion), undefined);
+    for (let pending = this.#pendingRemovals.get(namespace); pending; pending = this.#pendingRemovals.get(namespace)) {
+      for (const key of pending) if (store.revisionOf(key) === undefined) pending.delete(key);
+      if (pending.size === 0) this.#pendingRemovals.delete(namespace);
+      else await removeUnchanged(store, entriesOf(store, pending), cause);
     }
   }
 }

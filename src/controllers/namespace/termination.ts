@@ -13,12 +13,15 @@ import {
   withCondition,
 } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
+import { entriesOf, forEachInBatches } from "../../store/batches.ts";
 import type { Change } from "../../store/cluster.ts";
+import { parseKey } from "../../store/encoding.ts";
 import type { ControllerContext } from "../controllers.ts";
 import type { WorkQueue } from "../queue/work-queue.ts";
 import { NamespaceContents, trackNamespacedResources } from "./contents.ts";
 
-const DELETE_BATCH_SIZE = 64;
+/** A failure may quote a name of any length. */
+const MAX_FAILURE_LENGTH = 4096;
 
 export function namespaceTermination(context: ControllerContext): void {
   const termination = new NamespaceTermination(context);
@@ -35,44 +38,40 @@ class NamespaceTermination {
   constructor(context: ControllerContext) {
     this.#context = context;
     this.#resources = trackNamespacedResources(context.store);
-    this.#queue = context.queue((name) => this.#reconcile(name));
+    this.#queue = context.queue((name, cause) => this.#reconcile(name, cause));
   }
 
-  onNamespaceChange({ name, after }: Change<Namespace>): void {
-    if (after?.metadata.deletionTimestamp) this.#queue.add(name);
+  onNamespaceChange({ name, afterMetadata }: Change<Namespace>): void {
+    if (afterMetadata?.deletionTimestamp) this.#queue.add(name);
     else this.#contents.delete(name);
   }
 
   onContentChange(change: Change): void {
     const contents = this.#contents.get(change.namespace);
     if (!contents) return;
-    if (change.before) contents.remove(change.resource, change.before);
-    if (change.after) contents.add(change.resource, change.after);
+    contents.apply(change);
     this.#queue.add(change.namespace);
   }
 
-  async #reconcile(name: string): Promise<void> {
+  async #reconcile(name: string, cause: string): Promise<void> {
     const { store } = this.#context;
-    if (!store.get(NAMESPACES, "", name)?.metadata.deletionTimestamp) return;
+    if (!store.getMetadata(NAMESPACES, "", name)?.deletionTimestamp) return;
     this.#context.requireLease();
-    const contents = this.#contents.get(name) ?? this.#read(name);
+    const contents = this.#contents.get(name) ?? new NamespaceContents();
+    this.#contents.set(name, contents);
+    await contents.read(store, this.#resources, name, cause);
     // A pod must not outlive the network policies and the like that restrain it.
-    const failures = await this.#deleteAll(name, contents, [PODS]);
+    const failures = await this.#deleteAll(name, contents, [PODS], cause);
     if (!contents.resources.has(PODS)) {
-      failures.push(...(await this.#deleteAll(name, contents, [...contents.resources.keys()])));
+      failures.push(...(await this.#deleteAll(name, contents, [...contents.resources.keys()], cause)));
     }
-    await this.#report(name, contents, failures.length > 0 ? messageOf(failures[0]) : undefined);
+    await this.#report(
+      name,
+      contents,
+      failures.length > 0 ? messageOf(failures[0]).slice(0, MAX_FAILURE_LENGTH) : undefined,
+    );
     if (failures.length > 0) throw failures[0];
     if (contents.resources.size === 0) await this.#finalize(name, contents);
-  }
-
-  #read(name: string): NamespaceContents {
-    const contents = new NamespaceContents();
-    for (const resource of this.#resources) {
-      for (const object of this.#context.store.list(resource, name)) contents.add(resource, object);
-    }
-    this.#contents.set(name, contents);
-    return contents;
   }
 
   /** The namespace, unless it was removed since these contents were read. A new one of the same name is left alone. */
@@ -80,22 +79,27 @@ class NamespaceTermination {
     return this.#contents.get(name) === contents ? this.#context.store.get(NAMESPACES, "", name) : undefined;
   }
 
-  /** Resolves to the failures, since one object that cannot be deleted must not shelter the others. */
-  async #deleteAll(namespace: string, contents: NamespaceContents, resources: ResourceId[]): Promise<unknown[]> {
-    const { store, client } = this.#context;
-    const targets = resources.flatMap((resource) => contents.toDelete(resource).map((name) => ({ resource, name })));
+  /** Resolves to the first failure, if any. One object that cannot be deleted must not shelter the others. */
+  async #deleteAll(
+    namespace: string,
+    contents: NamespaceContents,
+    resources: ResourceId[],
+    cause: string,
+  ): Promise<unknown[]> {
+    const { store, requireLease } = this.#context;
+    const client = this.#context.client.onBehalfOf(cause);
+    const keys = ([] as string[]).concat(...resources.map((resource) => contents.toDelete(resource)));
     const failures: unknown[] = [];
-    while (targets.length > 0 && this.#queue.isRunning && this.#current(namespace, contents)) {
-      this.#context.requireLease();
-      const deletes = targets.splice(-DELETE_BATCH_SIZE).map(async ({ resource, name }) => {
-        const object = store.get(resource, namespace, name);
-        if (!object) return;
-        await client.delete(resource, object, { propagationPolicy: "Background" }).catch((thrown) => {
-          if (store.has(resource, namespace, name)) failures.push(thrown);
-        });
+    await forEachInBatches(store, entriesOf(store, keys), cause, async ([key]) => {
+      if (!this.#queue.isRunning || this.#contents.get(namespace) !== contents) return;
+      requireLease();
+      const { resource, name } = parseKey(key);
+      const metadata = store.getMetadata(resource, namespace, name);
+      if (!metadata) return;
+      await client.delete(resource, { metadata }, { propagationPolicy: "Background" }).catch((thrown) => {
+        if (store.has(resource, namespace, name)) failures[0] ??= thrown;
       });
-      await Promise.all(deletes);
-    }
+    });
     return failures;
   }
 
@@ -124,6 +128,7 @@ class NamespaceTermination {
 // The conditions by which a terminating namespace tells what it waits for.
 
 const MAX_LISTED_NAMES = 20;
+const MAX_SORTED_NAMES = 1000;
 
 /** The first two cannot fail here, where no API is aggregated. Clients expect to find them. */
 function buildTerminationConditions({ resources, finalizers }: NamespaceContents, failure?: string): Condition[] {
@@ -159,9 +164,8 @@ function trueCondition(type: string, reason: string, message: string): Condition
 }
 
 function formatCounts(counts: ReadonlyMap<string, number>): string {
-  const all = [...counts].map(([name, count]) => `${name} (${count})`).sort();
-  return (
-    all.slice(0, MAX_LISTED_NAMES).join(", ") +
-    (all.length > MAX_LISTED_NAMES ? ` and ${all.length - MAX_LISTED_NAMES} more` : "")
-  );
+  const some: string[] = [];
+  for (const [name, count] of counts) if (some.push(`${name} (${count})`) === MAX_SORTED_NAMES) break;
+  const listed = some.sort().slice(0, MAX_LISTED_NAMES).join(", ");
+  return counts.size > MAX_LISTED_NAMES ? `${listed} and ${counts.size - MAX_LISTED_NAMES} more` : listed;
 }

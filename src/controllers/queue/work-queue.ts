@@ -1,4 +1,5 @@
-// The controllers' work queue, with delays and a back-off for each key.
+// The controllers' work queue, with delays and a back-off for each key. A key's cause is the quota key that its work
+// counts against.
 // Upstream: k8s.io/client-go/util/workqueue.
 
 import { type Backoff, backoffDelay } from "../../base/async.ts";
@@ -6,47 +7,54 @@ import { type Clock, MINUTE, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import { hasReason } from "../../model/status.ts";
+import { Lanes } from "./lanes.ts";
 
 export interface WorkQueueOptions {
   readonly controller: string;
   readonly clock: Clock;
   readonly log: Log;
   /** Brings one key to its wanted state, reading the present state anew. If it throws, it is tried again later. */
-  reconcile(key: string): Promise<void>;
+  reconcile(key: string, cause: string): Promise<void>;
+  /** The cause of a key that is added at this moment, if there is one to tell. */
+  causeNow?(): string | undefined;
 }
 
 /** Thrown by work that only the leader, with a current view, may do. The key is parked and no failure is counted. */
 export const NOT_LEADING = new Error("this replica does not hold the lease, or its view is not current");
 
-const MAX_WORKERS = 32;
+/** The cause of work that no user and no namespace answers for. */
+export const THE_SERVER = "system:apiserver";
+
 const RETRY_BACKOFF: Backoff = { initialMs: 20, maxMs: 5 * MINUTE };
 
 /** A key is never reconciled twice at once, and is reconciled again if it was added in the meantime. */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
-  readonly #queued = new Set<string>();
-  /** One iterator is reused: a new one would skip the slot of every deleted key, which makes a long queue quadratic. */
-  readonly #next = this.#queued.values();
-  readonly #processing = new Set<string>();
-  readonly #dirty = new Set<string>();
+  readonly #queued = new Lanes(
+    (key, cause) => this.#process(key, cause),
+    () => this.#tellIfIdle(),
+  );
+  /** These and `#parked` give each key's cause. */
+  readonly #processing = new Map<string, string>();
+  readonly #dirty = new Map<string, Set<string>>();
   readonly #failures = new Map<string, number>();
   readonly #timers = new Map<string, () => void>();
-  readonly #parked = new Set<string>();
+  readonly #parked = new Map<string, string>();
   readonly #whenFinished = new Map<string, (() => void)[]>();
   #cancelResume: (() => void) | undefined;
   #whenIdle: (() => void)[] = [];
   #whenDone: (() => void)[] = [];
-  #running = false;
   #dispatchIsDue = false;
 
   constructor(options: WorkQueueOptions) {
     this.#options = options;
   }
 
-  add(key: string): void {
+  add(key: string, cause = this.#causeOf(key)): void {
     this.#parked.delete(key);
-    (this.#processing.has(key) ? this.#dirty : this.#queued).add(key);
-    if (!this.#running || this.#dispatchIsDue) return;
+    if (this.#processing.has(key)) this.#dirty.set(key, (this.#dirty.get(key) ?? new Set<string>()).add(cause));
+    else this.#queued.add(key, cause);
+    if (!this.#queued.isOpen || this.#dispatchIsDue) return;
     this.#dispatchIsDue = true;
     // The feed calls this, and no write may start in the middle of a feed step.
     queueMicrotask(() => {
@@ -58,9 +66,10 @@ export class WorkQueue {
   /** Replaces any delay that the key already has. */
   addAfter(milliseconds: number, key: string): void {
     this.#timers.get(key)?.();
+    const cause = this.#causeOf(key);
     const due = (): void => {
       this.#timers.delete(key);
-      this.add(key);
+      this.add(key, cause);
     };
     this.#timers.set(key, this.#options.clock.after(milliseconds, due));
   }
@@ -75,16 +84,16 @@ export class WorkQueue {
   resume(): void {
     this.#cancelResume?.();
     this.#cancelResume = undefined;
-    for (const key of this.#parked) this.add(key);
+    for (const [key, cause] of this.#parked) this.add(key, cause);
   }
 
   start(): void {
-    this.#running = true;
+    this.#queued.isOpen = true;
     this.#dispatch();
   }
 
   async stop(): Promise<void> {
-    this.#running = false;
+    this.#queued.isOpen = false;
     await this.idle();
     for (const cancel of this.#timers.values()) cancel();
     this.#timers.clear();
@@ -93,11 +102,11 @@ export class WorkQueue {
   }
 
   get isRunning(): boolean {
-    return this.#running;
+    return this.#queued.isOpen;
   }
 
   get isIdle(): boolean {
-    return this.#processing.size === 0 && (this.#queued.size === 0 || !this.#running);
+    return this.#processing.size === 0 && (this.#queued.isEmpty || !this.#queued.isOpen);
   }
 
   get isDone(): boolean {
@@ -116,7 +125,7 @@ export class WorkQueue {
 
   /** As `idle`, for one key. */
   async finished(key: string): Promise<void> {
-    if (!this.#running || !(this.#queued.has(key) || this.#processing.has(key))) return;
+    if (!this.#queued.isOpen || !(this.#queued.has(key) || this.#processing.has(key))) return;
     await new Promise<void>((resolve) =>
       this.#whenFinished.set(key, [...(this.#whenFinished.get(key) ?? []), resolve]),
     );
@@ -127,35 +136,39 @@ export class WorkQueue {
     this.#whenFinished.delete(key);
   }
 
+  #causeOf(key: string): string {
+    return this.#options.causeNow?.() ?? this.#processing.get(key) ?? THE_SERVER;
+  }
+
   #dispatch(): void {
-    while (this.#running && this.#queued.size > 0 && this.#processing.size < MAX_WORKERS) {
-      void this.#process(this.#next.next().value as string);
-    }
+    this.#queued.dispatch();
+    this.#tellIfIdle();
+  }
+
+  #tellIfIdle(): void {
     if (this.isIdle) for (const resolve of this.#whenIdle.splice(0)) resolve();
     if (this.isDone) for (const resolve of this.#whenDone.splice(0)) resolve();
   }
 
-  async #process(key: string): Promise<void> {
-    this.#queued.delete(key);
+  async #process(key: string, cause: string): Promise<void> {
     this.#parked.delete(key);
-    this.#processing.add(key);
+    this.#processing.set(key, cause);
     try {
-      await this.#options.reconcile(key);
+      await this.#options.reconcile(key, cause);
       this.#failures.delete(key);
     } catch (thrown) {
-      if (thrown === NOT_LEADING) this.#park(key);
+      if (thrown === NOT_LEADING) this.#park(key, cause);
       else this.#retry(key, thrown);
     }
     this.#processing.delete(key);
-    if (this.#dirty.delete(key)) this.#queued.add(key);
-    else this.#finish(key);
-    this.#dispatch();
+    for (const each of this.#dirty.get(key) ?? []) this.#queued.add(key, each);
+    if (!this.#dirty.delete(key)) this.#finish(key);
   }
 
   /** Parked keys are retried, less often when there are many, to drop those that another replica has reconciled. */
-  #park(key: string): void {
+  #park(key: string, cause: string): void {
     const { clock } = this.#options;
-    this.#parked.add(key);
+    this.#parked.set(key, cause);
     this.#cancelResume ??= clock.after(SECOND, () => {
       this.#cancelResume = clock.after(Math.min(this.#parked.size, MINUTE), () => this.resume());
     });
@@ -175,7 +188,7 @@ export class WorkQueue {
 
 const MAX_ATTEMPTS = 5;
 
-export function isWriteRace(thrown: unknown): boolean {
+function isWriteRace(thrown: unknown): boolean {
   return ["Conflict", "AlreadyExists", "NotFound"].some((reason) => hasReason(thrown, reason));
 }
 

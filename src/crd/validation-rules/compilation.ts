@@ -3,6 +3,7 @@
 import { CelCompileError, type CelType, compile, type Program, types } from "../../cel/index.ts";
 import type { OpenApiSchema, SchemaRule } from "../../model/types/crd.ts";
 import { childSchemasOf } from "../schema/structural.ts";
+import type { SchemaBounds, SchemaBoundsIndex } from "./schema-bounds.ts";
 import { SchemaTypes } from "./schema-types.ts";
 
 /** A stored CRD can have a rule that does not compile. That rule then rejects every value that it applies to. */
@@ -21,29 +22,32 @@ export interface RuleNode {
   readonly children: ReadonlyMap<OpenApiSchema, RuleNode>;
 }
 
-export function compileRules(root: OpenApiSchema): RuleNode {
-  return compileNode(root, new SchemaTypes(root));
+/** With `bounds`, the cost of each expression is estimated too. */
+export function compileRules(root: OpenApiSchema, bounds?: SchemaBoundsIndex): RuleNode {
+  return compileNode(root, new SchemaTypes(root), bounds);
 }
 
-function compileNode(schema: OpenApiSchema, schemaTypes: SchemaTypes): RuleNode {
+function compileNode(schema: OpenApiSchema, schemaTypes: SchemaTypes, bounds?: SchemaBoundsIndex): RuleNode {
   const self = schemaTypes.of(schema);
   const compiledChildren = Array.from(
     childSchemasOf(schema, ""),
-    ([child]) => [child, compileNode(child, schemaTypes)] as const,
+    ([child]) => [child, compileNode(child, schemaTypes, bounds)] as const,
   );
   return {
     schema,
     isTyped: self !== undefined,
-    rules: (schema["x-kubernetes-validations"] ?? []).map((rule) => compileRule(rule, self ?? types.dyn)),
+    rules: (schema["x-kubernetes-validations"] ?? []).map((rule) =>
+      compileRule(rule, self ?? types.dyn, bounds?.of(schema)),
+    ),
     children: new Map(compiledChildren.filter(([, { rules, children: below }]) => rules.length + below.size > 0)),
   };
 }
 
-function compileRule(source: SchemaRule, self: CelType): CompiledRule {
+function compileRule(source: SchemaRule, self: CelType, bounds: SchemaBounds | undefined): CompiledRule {
   const variables = { self, oldSelf: source.optionalOldSelf ? types.optional(self) : self };
   const tryCompile = (expression: string, result: CelType): Program | CelCompileError => {
     try {
-      return compile(expression, { variables, result });
+      return compile(expression, { variables, result, bounds });
     } catch (thrown) {
       if (thrown instanceof CelCompileError) return thrown;
       throw thrown;

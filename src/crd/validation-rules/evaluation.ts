@@ -10,6 +10,7 @@ import { memberSchema } from "../../model/custom-schema.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import type { StatusCause } from "../../model/status.ts";
 import type { OpenApiSchema, SchemaRule } from "../../model/types/crd.ts";
+import { TooSlowError } from "../../registry/strategy.ts";
 import { MAX_CAUSES } from "../schema/budget.ts";
 import { pickMapKeys } from "../schema/value-keywords.ts";
 import { NO_FIELD } from "../schema/value-validation.ts";
@@ -17,6 +18,7 @@ import { type CompiledRule, compileRules, type RuleNode } from "./compilation.ts
 import { memberStep, resolveFieldPath } from "./rule-fields.ts";
 
 export const MAX_COST_PER_OBJECT = 10_000_000;
+const MAX_QUICK_COST = 50_000;
 
 export interface RuleResults {
   readonly causes: StatusCause[];
@@ -43,11 +45,15 @@ export function evaluateObjectRules(
   schema: OpenApiSchema,
   object: KubeObject,
   old: KubeObject | undefined,
+  mustBeQuick: boolean,
 ): RuleResults {
   const root = cache.get(schema) ?? compileRules(schema);
   cache.set(schema, root);
   const current = { value: object, old, field: "", isUnchanged: old && lazyEquals(object, old) };
-  return evaluateRules(root, current, new Budget(MAX_COST_PER_OBJECT));
+  const budget = new Budget(mustBeQuick ? MAX_QUICK_COST : MAX_COST_PER_OBJECT);
+  const results = evaluateRules(root, current, budget);
+  if (mustBeQuick && budget.exhausted) throw new TooSlowError();
+  return results;
 }
 
 export function evaluateRules(node: RuleNode, current: CorrelatedValue, budget: Budget): RuleResults {

@@ -22,23 +22,25 @@ export function hasRules(schema: OpenApiSchema): boolean {
   );
 }
 
-export async function loadRuleValidator({ versions }: CrdSpec): Promise<RuleValidator> {
+export async function loadRuleValidator({ versions }: CrdSpec, old: CrdSpec | undefined): Promise<RuleValidator> {
   if (!versions?.some(({ schema }) => hasRules(schema?.openAPIV3Schema ?? {}))) return () => [];
-  return (await import("./rule-validation.ts")).validateSchemaRules;
+  const { validateSchemaRules } = await import("./rule-validation.ts");
+  const stored = old?.versions?.map(({ schema }) => schema?.openAPIV3Schema ?? {}) ?? [];
+  return (root, at) => validateSchemaRules(root, at, stored);
 }
 
 /** Adds the failures of the schema's rules to the `causes` that its other keywords gave. */
 export async function withRuleCauses(
   causes: readonly StatusCause[],
   schema: OpenApiSchema,
-  { object, old }: { object: KubeObject; old: KubeObject | undefined },
+  { object, old, mustBeQuick }: { object: KubeObject; old: KubeObject | undefined; mustBeQuick: boolean },
   warn: (text: string) => void,
 ): Promise<Causes> {
   if (causes.some(({ reason = "" }) => BLOCKING_REASONS.includes(reason))) {
     return [...causes, invalidValue(NO_FIELD, undefined, "the rules will be checked once the other errors are fixed")];
   }
   const { evaluateObjectRules } = await import("./evaluation.ts");
-  const results = evaluateObjectRules(schema, object, old);
+  const results = evaluateObjectRules(schema, object, old, mustBeQuick);
   for (const { field, message } of results.ratcheted) warn(`${field}: ${message}`);
   return [...causes, ...results.causes];
 }

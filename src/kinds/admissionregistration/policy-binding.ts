@@ -18,7 +18,7 @@ export const setPolicyBindingDefaults = buildDefaulter({ spec: { matchResources:
 export function policyBindingStrategy(sources: ParamDeps): Strategy<PolicyBinding> {
   return {
     defaults: setPolicyBindingDefaults,
-    authorizeWrite: (binding, old, ctx) => authorizeParamRef(sources, binding, old, ctx),
+    authorizeWrite: (binding, _old, ctx) => authorizeParamRef(sources, binding, ctx),
     validate: validatePolicyBinding,
   };
 }

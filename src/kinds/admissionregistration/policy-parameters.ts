@@ -13,8 +13,8 @@ import {
   type PolicyBinding,
 } from "../../model/types/admission-policy.ts";
 import { MASTERS } from "../../model/users.ts";
-import { refuseIfInvalid } from "../../registry/decode.ts";
 import type { StrategyContext } from "../../registry/strategy.ts";
+import { refuseIfInvalid } from "../../registry/write/decode.ts";
 import type { ObjectReader } from "../../store/cluster.ts";
 
 export interface ParamDeps {
@@ -35,14 +35,10 @@ export async function authorizeParamKind(
   await requirePermission(ctx, policy, "spec.paramKind", buildReadAttributes(deps, paramKind, ALL, ALL));
 }
 
-export async function authorizeParamRef(
-  deps: ParamDeps,
-  binding: PolicyBinding,
-  old: PolicyBinding | undefined,
-  ctx: StrategyContext,
-): Promise<void> {
+/** Every update is checked, also one that leaves `paramRef` as it is. */
+export async function authorizeParamRef(deps: ParamDeps, binding: PolicyBinding, ctx: StrategyContext): Promise<void> {
   const { paramRef, policyName = "" } = binding.spec;
-  if (!paramRef || (equalJson(paramRef, old?.spec.paramRef) && policyName === old?.spec.policyName)) return;
+  if (!paramRef) return;
   const paramKind = deps.store.get(ADMISSION_POLICIES, "", policyName)?.spec.paramKind;
   const attributes = buildReadAttributes(deps, paramKind, paramRef.namespace ?? "", paramRef.name ?? "");
   await requirePermission(ctx, binding, "spec.paramRef", paramRef.name ? attributes : { ...attributes, verb: "list" });

@@ -3,7 +3,7 @@
 
 import { cloneJson, isJsonObject, type JsonObject, own, setOwn } from "../../base/json.ts";
 import { invalidValue } from "../../model/causes.ts";
-import type { KubeObject, ManagedFieldsEntry } from "../../model/objects.ts";
+import { apiVersionOf, type KubeObject, type ManagedFieldsEntry } from "../../model/objects.ts";
 import { formatLabelSelector } from "../../model/selector-syntax.ts";
 import type { LabelSelector } from "../../model/selectors.ts";
 import { builtInSchema, type ServedKind } from "../../registry/catalog.ts";
@@ -22,7 +22,7 @@ const SCALE = { group: "autoscaling", version: "v1", kind: "Scale" };
 const WORKLOAD_PATHS = { specReplicasPath: ".spec.replicas", statusReplicasPath: ".status.replicas" };
 
 export function scaleKind(objects: ObjectReader, parent: ServedKind): ServedKind {
-  const { resource, read, write } = parent.storage;
+  const { resource, read, write, checkWritable, converter } = parent.storage;
   // If the parent is no longer the one that the Scale was made from, the commit fails on its revision.
   const parentOf = ({ metadata: { namespace = "", name = "" } }: KubeObject): KubeObject =>
     read(objects.get(resource, namespace, name) ?? { metadata: { namespace, name } });
@@ -37,11 +37,11 @@ export function scaleKind(objects: ObjectReader, parent: ServedKind): ServedKind
         },
       },
     },
-    async validate(scale, _old, _subresource, warn) {
+    async validate(scale, _old, _subresource, warn, mustBeQuick) {
       const replicas = scale.spec?.replicas ?? 0;
       if (replicas < 0) return [invalidValue("spec.replicas", replicas, "must not be negative")];
       const old = parentOf(scale);
-      return (await parent.strategy.validate?.(applyScale(parent, old, scale), old, "", warn)) ?? [];
+      return (await parent.strategy.validate?.(applyScale(parent, old, scale), old, "", warn, mustBeQuick)) ?? [];
     },
   };
   return {
@@ -51,6 +51,8 @@ export function scaleKind(objects: ObjectReader, parent: ServedKind): ServedKind
     strategy: strategy as Strategy,
     storage: {
       resource,
+      checkWritable,
+      converter,
       read: (stored) => buildScale(parent, read(stored)),
       write: (scale) => write(applyScale(parent, parentOf(scale), scale as Scale)),
     },
@@ -71,7 +73,7 @@ function buildScale(kind: ServedKind, object: KubeObject): Scale {
       uid,
       resourceVersion,
       creationTimestamp,
-      managedFields: managedFieldsForScale(object, splitFieldPath(specReplicasPath)),
+      managedFields: managedFieldsForScale(kind, object),
     },
     spec: { replicas: count(specReplicasPath) || undefined },
     status: { replicas: count(statusReplicasPath), selector: formatScaleSelector(kind, object) || undefined },
@@ -91,7 +93,7 @@ function applyScale(kind: ServedKind, old: KubeObject, scale: Scale): KubeObject
   const replicas = scale.spec?.replicas ?? 0;
   const object = cloneJson(old);
   if (valueAtPath(old, specReplicasPath) !== replicas) object.metadata.generation = (old.metadata.generation ?? 0) + 1;
-  object.metadata.managedFields = managedFieldsForParent(old, scale, steps);
+  object.metadata.managedFields = managedFieldsForParent(kind, old, scale);
   setAt(object as unknown as JsonObject, steps, replicas);
   return object;
 }
@@ -114,36 +116,44 @@ const PLACEHOLDER_MANAGER: Manager = {
   fields: fieldAt(["kind"]),
 };
 
-function managedFieldsForScale({ metadata }: KubeObject, path: readonly string[]): ManagedFieldsEntry[] | undefined {
-  const managers = readManagers(metadata.managedFields);
-  const owners = managers?.filter(({ fields }) => intersection(fields, fieldAt(path)));
-  return (
-    owners &&
-    writeManagers([
-      PLACEHOLDER_MANAGER,
-      ...owners.map((owner) => ({ ...owner, apiVersion: PLACEHOLDER_MANAGER.apiVersion, fields: SCALE_REPLICAS })),
-    ])
+/** Where the version that a manager wrote keeps the replica count. */
+function replicasFor({ custom }: ServedKind, { apiVersion }: Manager): FieldSet {
+  const version = custom?.versions.find(({ type }) => apiVersionOf(type) === apiVersion);
+  return fieldAt(splitFieldPath((version?.custom?.scale ?? custom?.scale ?? WORKLOAD_PATHS).specReplicasPath));
+}
+
+function inScale(manager: Manager): Manager {
+  return { ...manager, apiVersion: PLACEHOLDER_MANAGER.apiVersion, fields: SCALE_REPLICAS };
+}
+
+function managedFieldsForScale(kind: ServedKind, { metadata }: KubeObject): ManagedFieldsEntry[] | undefined {
+  const owners = readManagers(metadata.managedFields)?.filter((each) =>
+    intersection(each.fields, replicasFor(kind, each)),
   );
+  return owners && writeManagers([PLACEHOLDER_MANAGER, ...owners.map(inScale)]);
 }
 
 function managedFieldsForParent(
+  kind: ServedKind,
   parent: KubeObject,
   scale: KubeObject,
-  path: readonly string[],
 ): ManagedFieldsEntry[] | undefined {
-  const replicas = fieldAt(path);
   const owners = (readManagers(scale.metadata.managedFields) ?? []).filter(({ fields }) =>
     intersection(fields, SCALE_REPLICAS),
   );
   const managers = new Map<string, Manager>();
+  /** The version of each owner's entry in the parent, in which its other fields are spelled too. */
+  const versions = new Map<string, string>();
   for (const manager of readManagers(parent.metadata.managedFields) ?? []) {
+    const replicas = replicasFor(kind, manager);
+    if (intersection(manager.fields, replicas)) versions.set(managerId(inScale(manager)), manager.apiVersion);
     managers.set(managerId(manager), { ...manager, fields: difference(manager.fields, replicas) });
   }
   for (const owner of owners) {
-    const inParent = { ...owner, apiVersion: parent.apiVersion ?? "" };
+    const inParent = { ...owner, apiVersion: versions.get(managerId(owner)) ?? parent.apiVersion ?? "" };
     managers.set(managerId(inParent), {
       ...inParent,
-      fields: union([managers.get(managerId(inParent))?.fields, replicas]),
+      fields: union([managers.get(managerId(inParent))?.fields, replicasFor(kind, inParent)]),
     });
   }
   return writeManagers([...managers.values()]);

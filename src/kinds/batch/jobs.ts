@@ -1,35 +1,37 @@
 // The strategies of Jobs and CronJobs.
 // Upstream: k8s.io/kubernetes/pkg/registry/batch.
 import { equalJson, own } from "../../base/json.ts";
-import { type Causes, immutable, invalidValue } from "../../model/causes.ts";
+import { type Causes, immutable, invalidValue, notSupported } from "../../model/causes.ts";
+import { dnsLabel } from "../../model/names.ts";
 import type { KubeObject, ObjectMeta, StringMap } from "../../model/objects.ts";
-import { type LabelSelector, matchesLabels, requirementsOf } from "../../model/selectors.ts";
+import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import type { Strategy } from "../../registry/strategy.ts";
-import { validateImmutable, validateRequiredName, without } from "../checks.ts";
+import { specOrStatus, validateSelectsTemplate } from "../apps/pod-controller.ts";
+import { validateImmutable, without } from "../checks.ts";
 import { POD_TEMPLATE } from "../core/pod/defaults.ts";
-import { type Template, validatePodTemplate, validateSelector } from "../core/pod/template.ts";
-import { buildDefaulter } from "../defaults.ts";
-
-interface JobSpec {
-  selector?: LabelSelector;
-  manualSelector?: boolean;
-  suspend?: boolean;
-  template?: Template;
-}
-
-interface Job extends KubeObject {
-  spec?: JobSpec;
-  status?: { startTime?: string };
-}
+import { buildDefaulter, type Defaults, unlessGiven } from "../defaults.ts";
+import { format, nonNegative, struct } from "../rules.ts";
+import { isIndexed, type JobSpec, jobSpec } from "./job-spec.ts";
+import { type Job, validateJobStatus } from "./job-status.ts";
+import { cronSchedule, timeZone } from "./schedule.ts";
 
 interface CronJob extends KubeObject {
-  spec?: { schedule?: string; jobTemplate?: { spec?: JobSpec } };
+  spec?: { jobTemplate?: { spec?: JobSpec } };
 }
 
 const UID_LABEL = "batch.kubernetes.io/controller-uid";
-const RESTART_POLICIES = ["OnFailure", "Never"];
+const FIXED_FIELDS = [
+  "selector",
+  "completionMode",
+  "podFailurePolicy",
+  "successPolicy",
+  "backoffLimitPerIndex",
+  "managedBy",
+];
 /** Leaves room for the suffix of its Jobs, whose names become label values. */
 const MAX_CRON_JOB_NAME_LENGTH = 52;
+
+const POD_FAILURE_POLICY: Defaults = { rules: { onPodConditions: { status: "True" } } };
 
 export const jobStrategy: Strategy<Job> = {
   defaults: buildDefaulter({
@@ -37,11 +39,12 @@ export const jobStrategy: Strategy<Job> = {
       completions: ({ parallelism }) => (parallelism === undefined ? 1 : undefined),
       parallelism: 1,
       backoffLimit: ({ backoffLimitPerIndex }) => (backoffLimitPerIndex === undefined ? 6 : 2 ** 31 - 1),
-      completionMode: "NonIndexed",
+      ...unlessGiven({ completionMode: "NonIndexed" }),
       suspend: false,
       manualSelector: false,
-      podFailurePolicy: { rules: { onPodConditions: { status: "True" } } },
-      podReplacementPolicy: ({ podFailurePolicy }) => (podFailurePolicy ? "Failed" : "TerminatingOrFailed"),
+      podFailurePolicy: POD_FAILURE_POLICY,
+      podReplacementPolicy: ({ podReplacementPolicy, podFailurePolicy }) =>
+        podReplacementPolicy ?? (podFailurePolicy ? "Failed" : "TerminatingOrFailed"),
       template: POD_TEMPLATE,
     },
   }),
@@ -52,16 +55,17 @@ export const jobStrategy: Strategy<Job> = {
     if (labels) metadata.labels ??= { ...labels };
   },
 
-  *validate(job, old): Causes {
-    const { selector, template, manualSelector } = job.spec ?? {};
-    yield* validateSelector(selector, template);
-    yield* validatePodTemplate(template, "spec.template", RESTART_POLICIES);
-    if (!old && !manualSelector) yield* validateGeneratedSelector(job);
-    yield* validateImmutable(job, old, "spec.selector", "spec.completionMode");
-    if (old && !equalJson(immutableTemplatePart(job, old), immutableTemplatePart(old, old)))
-      yield immutable("spec.template");
-  },
+  validate: specOrStatus(validateJob, validateJobStatus),
 };
+
+const cronJobSpec = struct("batch/v1.CronJobSpec", {
+  schedule: format(cronSchedule),
+  timeZone: format(timeZone),
+  startingDeadlineSeconds: nonNegative,
+  successfulJobsHistoryLimit: nonNegative,
+  failedJobsHistoryLimit: nonNegative,
+  jobTemplate: validateJobTemplate,
+});
 
 export const cronJobStrategy: Strategy<CronJob> = {
   defaults: buildDefaulter({
@@ -70,17 +74,43 @@ export const cronJobStrategy: Strategy<CronJob> = {
       suspend: false,
       successfulJobsHistoryLimit: 3,
       failedJobsHistoryLimit: 1,
-      jobTemplate: { spec: { template: POD_TEMPLATE } },
+      jobTemplate: { spec: { template: POD_TEMPLATE, podFailurePolicy: POD_FAILURE_POLICY } },
     },
   }),
 
   *validate({ metadata: { name = "" }, spec }): Causes {
     if (name.length > MAX_CRON_JOB_NAME_LENGTH)
       yield invalidValue("metadata.name", name, `must have at most ${MAX_CRON_JOB_NAME_LENGTH} characters`);
-    yield* validateRequiredName("spec.schedule", spec?.schedule);
-    yield* validatePodTemplate(spec?.jobTemplate?.spec?.template, "spec.jobTemplate.spec.template", RESTART_POLICIES);
+    yield* cronJobSpec(spec ?? {}, "spec");
   },
 };
+
+function* validateJob(job: Job, old: Job | undefined): Causes {
+  const { metadata, spec = {} } = job;
+  yield* validateSelectsTemplate(spec, "spec");
+  yield* jobSpec(spec, "spec");
+  if (!spec.manualSelector) yield* validateGeneratedSelector(job);
+  if (old) return yield* validateJobUpdate(job, old);
+  const lastHostname = `${metadata.name}-${(spec.completions ?? 0) - 1}`;
+  if (isIndexed(spec) && (spec.completions ?? 0) > 0 && dnsLabel(lastHostname))
+    yield invalidValue("metadata.name", metadata.name, `would give a pod the invalid hostname ${lastHostname}`);
+}
+
+function* validateJobUpdate(job: Job, old: Job): Causes {
+  const { spec = {} } = job;
+  yield* validateImmutable(job, old, ...FIXED_FIELDS.map((field) => `spec.${field}`));
+  if (!equalJson(immutableTemplatePart(job, old), immutableTemplatePart(old, old))) yield immutable("spec.template");
+  if (spec.completions === old.spec?.completions) return;
+  if (!isIndexed(spec)) yield immutable("spec.completions");
+  else if (spec.completions !== spec.parallelism)
+    yield invalidValue("spec.completions", spec.completions, "can only be modified in tandem with spec.parallelism");
+}
+
+function* validateJobTemplate({ spec = {} }: { spec?: JobSpec }, field: string): Causes {
+  yield* jobSpec(spec, `${field}.spec`);
+  if (spec.selector) yield invalidValue(`${field}.spec.selector`, spec.selector, "is generated for each Job");
+  if (spec.manualSelector) yield notSupported(`${field}.spec.manualSelector`, true, ["false"]);
+}
 
 function generatedLabels({ name = "", uid = "" }: ObjectMeta): StringMap {
   return { [UID_LABEL]: uid, "batch.kubernetes.io/job-name": name, "controller-uid": uid, "job-name": name };
@@ -109,5 +139,6 @@ function* validateGeneratedSelector({ metadata, spec }: Job): Causes {
 function immutableTemplatePart({ spec: { template } = {} }: Job, old: Job): unknown {
   if (!old.spec?.suspend || old.status?.startTime) return template;
   const affinity = without(template?.spec?.affinity, "nodeAffinity");
-  return { ...without(template?.spec, "nodeSelector", "tolerations", "schedulingGates"), affinity };
+  const spec = { ...without(template?.spec, "nodeSelector", "tolerations", "schedulingGates"), affinity };
+  return { metadata: without(template?.metadata, "labels", "annotations"), spec };
 }

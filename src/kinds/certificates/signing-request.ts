@@ -1,5 +1,6 @@
 // The strategy of CertificateSigningRequests.
 // Upstream: k8s.io/kubernetes/pkg/registry/certificates/certificates/strategy.go.
+import type { RevokedUsers } from "../../authn/revocation-users.ts";
 import { type Clock, timestamp } from "../../base/clock.ts";
 import { cloneJson } from "../../base/json.ts";
 import { messageOf } from "../../base/usage-error.ts";
@@ -8,7 +9,10 @@ import { dnsLabel, dnsSubdomain, pathSegment } from "../../model/names.ts";
 import type { SigningRequest, SigningRequestSpec } from "../../model/types/certificates.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { parseSigningRequest } from "../../pki/signing-request.ts";
+import { atMost } from "../../registry/bounds.ts";
 import type { Strategy } from "../../registry/strategy.ts";
+import { weighValue } from "../../wire/weight.ts";
+import { refuseIfRevoked, setIssuance } from "./signing-request-issuance.ts";
 import { fillConditionTimes, keepDecisions, validateCsrStatus } from "./signing-request-status.ts";
 
 const USAGES = [
@@ -19,8 +23,12 @@ const USAGES = [
 ];
 const MIN_EXPIRATION_SECONDS = 600;
 const MAX_SIGNER_NAME_LENGTH = 571;
+/** A create consults the Revocations, so it ends on the thread that decides, and any node may send one. */
+const SIZE = atMost(20_000, "values in the whole object", "spec", (object) =>
+  Math.floor(weighValue(object, Number.POSITIVE_INFINITY)),
+);
 
-export function csrStrategy(clock: Clock): Strategy<SigningRequest> {
+export function csrStrategy(clock: Clock, revoked: RevokedUsers): Strategy<SigningRequest> {
   return {
     name: pathSegment,
     finalizersNeedDomain: true,
@@ -32,11 +40,17 @@ export function csrStrategy(clock: Clock): Strategy<SigningRequest> {
         },
       },
     },
-    prepare(object, old, { caller, subresource }) {
+    authorizeWrite(object, old, { subresource }) {
+      if (old && subresource) refuseIfRevoked(object, old, revoked);
+    },
+    prepare(object, old, ctx) {
+      const { caller, subresource } = ctx;
       object.spec = old ? cloneJson(old.spec) : withRequester(object.spec, caller.user);
+      setIssuance(object, old, ctx, revoked);
       if (old && subresource === "status") keepDecisions(object, old);
       if (old && subresource) fillConditionTimes(object, old, timestamp(clock.now()));
     },
+    bounds: [SIZE],
     validate: (object, old, subresource) =>
       old ? validateCsrStatus(object, old, subresource) : validateSpec(object.spec ?? {}),
   };

@@ -18,18 +18,14 @@ import {
 } from "../checks.ts";
 import { buildDefaulter } from "../defaults.ts";
 import { PVC_SPEC, VOLUME_SOURCES } from "./pod/defaults.ts";
+import { type PvcSpec, pvcSpec } from "./pod/pvc-spec.ts";
 
 interface Volume extends PersistentVolume {
   spec?: PersistentVolumeSpec & { accessModes?: string[]; capacity?: StringMap };
 }
 
 interface Pvc extends KubeObject {
-  spec?: {
-    accessModes?: string[];
-    resources?: { requests?: StringMap };
-    dataSource?: JsonObject;
-    dataSourceRef?: JsonObject;
-  };
+  spec?: PvcSpec;
   status?: { phase?: string; capacity?: StringMap };
 }
 
@@ -73,19 +69,17 @@ export const pvcStrategy: Strategy<Pvc> = {
   defaults: buildDefaulter({
     spec: {
       ...PVC_SPEC,
-      dataSourceRef: ({ dataSource }) => copyDataSource(dataSource),
-      dataSource: ({ dataSourceRef }) => copyDataSource(dataSourceRef),
     },
     status: { phase: "Pending" },
   }),
 
   prepare(pvc, old) {
     if (!old) pvc.status = { phase: "Pending" };
+    if (pvc.spec) alignDataSources(pvc.spec, old?.spec);
   },
 
   *validate(pvc, old): Causes {
-    yield* validateAccessModes(pvc.spec?.accessModes);
-    yield* validateStorage("spec.resources.requests", pvc.spec?.resources?.requests);
+    yield* pvcSpec(pvc.spec ?? {}, "spec");
     if (!old) return;
     yield* validateSetOnce(pvc, old, "spec.volumeName", "spec.storageClassName");
     const bound = old.status?.phase === "Bound";
@@ -102,8 +96,19 @@ export const pvcStrategy: Strategy<Pvc> = {
   },
 };
 
-function copyDataSource(reference: unknown): object | undefined {
-  return isJsonObject(reference) ? without(reference, "namespace") : undefined;
+/** The older field has always ignored a source that is neither a claim nor a snapshot. Each field fills in the other. */
+function alignDataSources(spec: PvcSpec, old: PvcSpec | undefined): void {
+  const { apiGroup, kind } = spec.dataSource ?? {};
+  const isKnown = ["/PersistentVolumeClaim", "snapshot.storage.k8s.io/VolumeSnapshot"].includes(
+    `${apiGroup ?? ""}/${kind}`,
+  );
+  if (!isKnown && !spec.dataSourceRef && !old?.dataSource) delete spec.dataSource;
+  // A source in another namespace is a feature that is off.
+  if (spec.dataSourceRef?.namespace && !old?.dataSourceRef?.namespace) delete spec.dataSourceRef;
+  const source = spec.dataSourceRef ?? spec.dataSource;
+  if (!source) return;
+  spec.dataSourceRef ??= { ...source };
+  spec.dataSource ??= without(source, "namespace");
 }
 
 function pickSources(spec: PersistentVolumeSpec): JsonObject {

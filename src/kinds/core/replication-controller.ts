@@ -2,12 +2,27 @@
 // Upstream: k8s.io/kubernetes/pkg/registry/core/replicationcontroller.
 import type { StringMap } from "../../model/objects.ts";
 import type { Strategy } from "../../registry/strategy.ts";
+import {
+  REPLICATED_SPEC,
+  replicaCounts,
+  specOrStatus,
+  validateRunningPods,
+  type Workload,
+  type WorkloadSpec,
+} from "../apps/pod-controller.ts";
 import { buildDefaulter } from "../defaults.ts";
-import { REPLICATED_SPEC, validateWorkload, type Workload } from "./pod/template.ts";
+import { nonNegative, struct, unchecked } from "../rules.ts";
 
 const fillReplicated = buildDefaulter({ spec: REPLICATED_SPEC });
 
-export const replicationControllerStrategy: Strategy<Workload<StringMap>> = {
+const controllerSpec = struct<WorkloadSpec<StringMap>>(
+  "core/v1.ReplicationControllerSpec",
+  { replicas: nonNegative, minReadySeconds: nonNegative, template: unchecked },
+  ({ selector, template }, field) =>
+    validateRunningPods({ selector: { matchLabels: selector ?? {} }, template }, field),
+);
+
+export const replicationControllerStrategy: Strategy<Workload<WorkloadSpec<StringMap>>> = {
   defaults(controller) {
     fillReplicated(controller);
     const { metadata, spec } = controller;
@@ -17,9 +32,8 @@ export const replicationControllerStrategy: Strategy<Workload<StringMap>> = {
     metadata.labels ??= { ...labels };
   },
 
-  validate: (controller) =>
-    validateWorkload({
-      ...controller,
-      spec: { ...controller.spec, selector: { matchLabels: controller.spec?.selector ?? {} } },
-    }),
+  validate: specOrStatus<Workload<WorkloadSpec<StringMap>>>(
+    ({ spec = {} }) => controllerSpec(spec, "spec"),
+    replicaCounts,
+  ),
 };

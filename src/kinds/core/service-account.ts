@@ -3,6 +3,7 @@
 import { ENFORCE_MOUNTABLE_SECRETS_ANNOTATION } from "../../admission/plugins/service-account/mountable-secrets.ts";
 import { own } from "../../base/json.ts";
 import type { ServiceAccount } from "../../model/types/core.ts";
+import { atMost, namesIn } from "../../registry/bounds.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 
 export const serviceAccountStrategy: Strategy<ServiceAccount> = {
@@ -13,6 +14,11 @@ export const serviceAccountStrategy: Strategy<ServiceAccount> = {
         `metadata.annotations[${ENFORCE_MOUNTABLE_SECRETS_ANNOTATION}]: deprecated since 1.32; keep Secrets apart with namespaces instead`,
       );
   },
+
+  bounds: [
+    atMost(10_000, "Secrets", "secrets", ({ secrets }) => secrets?.length),
+    namesIn("secrets", ({ secrets }) => secrets?.map(({ name }) => name) ?? []),
+  ],
 };
 
 function hasAnnotation(serviceAccount: ServiceAccount | undefined): boolean {

@@ -1,13 +1,16 @@
 // Resolves a TokenRequest's `boundObjectRef`. Deleting the bound object invalidates the token.
 // Upstream: k8s.io/kubernetes/pkg/registry/core/serviceaccount/storage/token.go.
 
-import { type KubeObject, parseApiVersion, type ResourceId } from "../../model/objects.ts";
+import { parseApiVersion, type ResourceId } from "../../model/objects.ts";
 import { badRequest, conflict, notFound } from "../../model/status.ts";
 import type { BoundObjectReference } from "../../model/types/authentication.ts";
 import { NODES, SECRETS } from "../../model/types/core.ts";
 import { PODS } from "../../model/types/pod.ts";
 import type { RequestContext } from "../../registry/request-context.ts";
-import type { ObjectReader } from "../../store/cluster.ts";
+import type { SmallMetadata } from "../../store/cluster.ts";
+import type { Store } from "../../store/store.ts";
+
+type Objects = Pick<Store, "get" | "getMetadata">;
 
 interface NameAndUid {
   readonly name: string;
@@ -21,7 +24,7 @@ interface BoundObjects {
 }
 
 export function resolveBoundObjects(
-  objects: ObjectReader,
+  objects: Objects,
   ctx: RequestContext,
   reference: BoundObjectReference | null | undefined,
 ): BoundObjects {
@@ -38,32 +41,32 @@ export function resolveBoundObjects(
   );
 }
 
-function resolveBoundPod(objects: ObjectReader, ctx: RequestContext, reference: BoundObjectReference): BoundObjects {
+function resolveBoundPod(objects: Objects, ctx: RequestContext, reference: BoundObjectReference): BoundObjects {
   const pod = getBoundObject(objects, PODS, ctx.namespace, reference);
-  const { serviceAccountName, nodeName } = pod.spec ?? {};
+  const { serviceAccountName, nodeName } = objects.get(PODS, ctx.namespace, pod.name ?? "")?.spec ?? {};
   if (serviceAccountName !== ctx.name) {
     throw badRequest(
       `the pod ${JSON.stringify(reference.name)} does not run as the service account ${JSON.stringify(ctx.name)}`,
     );
   }
-  const node = nodeName ? { name: nodeName, uid: objects.get(NODES, "", nodeName)?.metadata.uid } : undefined;
+  const node = nodeName ? { name: nodeName, uid: objects.getMetadata(NODES, "", nodeName)?.uid } : undefined;
   return { pod: checkUid(pod, PODS, reference), node };
 }
 
-function getBoundObject<T extends KubeObject>(
-  objects: ObjectReader,
-  resource: ResourceId<T>,
+function getBoundObject(
+  objects: Objects,
+  resource: ResourceId,
   namespace: string,
   { name }: BoundObjectReference,
-): T {
+): SmallMetadata {
   if (!name) throw badRequest("spec.boundObjectRef.name is required");
-  const object = objects.get(resource, namespace, name);
-  if (!object) throw notFound(resource, name);
-  return object;
+  const metadata = objects.getMetadata(resource, namespace, name);
+  if (!metadata) throw notFound(resource, name);
+  return metadata;
 }
 
 function checkUid(
-  { metadata: { name = "", uid = "" } }: KubeObject,
+  { name = "", uid = "" }: SmallMetadata,
   resource: ResourceId,
   reference: BoundObjectReference,
 ): NameAndUid {

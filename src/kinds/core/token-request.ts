@@ -1,15 +1,20 @@
 // A ServiceAccount's token subresource.
 // Upstream: k8s.io/kubernetes/pkg/registry/core/serviceaccount/storage/token.go.
 import { AUTOMOUNT_EXPIRATION_SECONDS } from "../../admission/plugins/service-account/token-volume.ts";
+import type { RevokedUsers } from "../../authn/revocation-users.ts";
 import { SECOND, timestamp } from "../../base/clock.ts";
 import { type Causes, invalidValue } from "../../model/causes.ts";
+import { notFound } from "../../model/status.ts";
 import type { TokenRequest } from "../../model/types/authentication.ts";
+import { nodeUsername, serviceAccountUsername } from "../../model/users.ts";
 import { admitUnstored } from "../../registry/admission.ts";
-import { refuseIfInvalid } from "../../registry/decode.ts";
 import type { CreateHandler, Registry, RequestContext } from "../../registry/request-context.ts";
-import { checkPreconditions, findObject, getObject } from "../../registry/write.ts";
+import { refuseIfInvalid } from "../../registry/write/decode.ts";
+import { runPaced } from "../../registry/write/stage.ts";
+import { checkPreconditions } from "../../registry/write/steps.ts";
 import type { TokenIssuer } from "../../tokens/issuer.ts";
 import { validateTokenLifetime } from "../checks.ts";
+import { issuanceForRequest } from "../requester.ts";
 import { resolveBoundObjects } from "./token-binding.ts";
 
 export interface TokenPolicy {
@@ -26,22 +31,28 @@ export function tokenRequests(
   registry: Registry,
   issuer: TokenIssuer,
   policy: TokenPolicy,
+  revoked: RevokedUsers,
 ): CreateHandler<TokenRequest> {
   return {
     async create(ctx, sent) {
       sent.spec = { ...sent.spec, expirationSeconds: sent.spec?.expirationSeconds ?? DEFAULT_SECONDS };
-      const request = await admitUnstored(registry, ctx, sent, { parent: findObject(registry, ctx) });
+      const request = await admitUnstored(registry, ctx, sent);
       const { namespace, name } = ctx;
-      const serviceAccount = getObject(registry, ctx);
-      const { uid = "" } = serviceAccount.metadata;
+      const metadata = registry.store.getMetadata(ctx.kind.type.id, namespace, name);
+      if (!metadata) throw notFound(ctx.kind.type.id, name);
+      const { uid = "" } = metadata;
       refuseIfInvalid(ctx, name, [...nameCauses(request, name)]);
-      checkPreconditions(ctx, serviceAccount, { uid: request.metadata.uid });
+      checkPreconditions(ctx, { metadata }, { uid: request.metadata.uid });
       const asked = request.spec?.expirationSeconds ?? DEFAULT_SECONDS;
       refuseIfInvalid(ctx, name, [...validateTokenLifetime("spec.expirationSeconds", asked)]);
-      const bound = resolveBoundObjects(registry.store, ctx, request.spec?.boundObjectRef);
+      const bound = await runPaced(ctx.caller, 0, () =>
+        resolveBoundObjects(registry.store, ctx, request.spec?.boundObjectRef),
+      );
       const audiences = request.spec?.audiences?.length ? request.spec.audiences : [...policy.apiAudiences];
       const expirationSeconds = capLifetime(ctx, asked, policy);
       const extended = bound.pod !== undefined && isExtended(expirationSeconds, audiences, policy);
+      const holders = [serviceAccountUsername(namespace, name), ...(bound.node ? [nodeUsername(bound.node.name)] : [])];
+      const issuance = issuanceForRequest(revoked, ctx, holders);
       // Nothing is signed for a caller who has lost access. The answer is checked again after the wait for the signer.
       await ctx.caller.reauthorizeIfStale();
       const now = registry.clock.now();
@@ -51,6 +62,7 @@ export function tokenRequests(
         lifetimeSeconds: extended ? EXTENDED_SECONDS : expirationSeconds,
         warnAfterSeconds: extended ? AUTOMOUNT_EXPIRATION_SECONDS : undefined,
         ...bound,
+        issuance,
       });
       ctx.caller.annotate("authentication.kubernetes.io/issued-credential-id", id);
       return {

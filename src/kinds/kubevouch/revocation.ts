@@ -2,12 +2,15 @@
 import { X509Certificate } from "node:crypto";
 import { equivalentCertificateIds } from "../../authn/revocation-forms.ts";
 import type { RevocationIndex } from "../../authn/revocation-index.ts";
+import type { Clock } from "../../base/clock.ts";
 import { type Causes, duplicate, forbiddenField, invalidValue, required, tooLong } from "../../model/causes.ts";
 import { expiryTimestamp, type Revocation } from "../../model/types/kubevouch.ts";
 import { validityOf } from "../../pki/certificate.ts";
 import { pemBlocks } from "../../pki/pem.ts";
 import type { Strategy } from "../../registry/strategy.ts";
+import type { ObjectReader } from "../../store/cluster.ts";
 import { holdsJwt } from "../../tokens/jwt.ts";
+import { statusAtRevocation, validateUserSpec } from "./user-revocation.ts";
 
 interface CertificateProof {
   readonly ids: readonly string[];
@@ -15,15 +18,24 @@ interface CertificateProof {
 }
 
 const IDS = "spec.credentialIDs";
+const EXCEPT_IDS = "spec.exceptCredentialIDs";
 const MAX_IDS = 100;
 const MAX_TEXT_LENGTH = 1024;
 const MAX_CERTIFICATE_LENGTH = 64 * 1024;
 
-export function revocationStrategy(revocations: RevocationIndex): Strategy<Revocation> {
+export function revocationStrategy(
+  revocations: RevocationIndex,
+  objects: ObjectReader,
+  clock: Clock,
+): Strategy<Revocation> {
   return {
     /** The status decides when the object is removed, so nothing of it comes from a client. */
     prepare(object, old, { caller }): void {
       const { spec } = object;
+      if (spec.username) {
+        object.status = old ? old.status : statusAtRevocation(spec.username, objects, clock.now());
+        return;
+      }
       const proof = parseProof(spec.certificate);
       const unlisted = proof?.ids.filter((id) => !spec.credentialIDs?.includes(id)) ?? [];
       if (unlisted.length > 0) spec.credentialIDs = [...(spec.credentialIDs ?? []), ...unlisted];
@@ -39,8 +51,14 @@ export function revocationStrategy(revocations: RevocationIndex): Strategy<Revoc
     },
 
     *validate({ metadata, spec }, old): Causes {
-      const { credentialIDs = [], certificate, reason = "" } = spec;
-      yield* validateIds(credentialIDs);
+      const { username = "", exceptCredentialIDs = [], credentialIDs = [], certificate, reason = "" } = spec;
+      if (username) yield* validateUserSpec(spec);
+      else if (credentialIDs.length === 0)
+        yield required(IDS, "give at least one id, spec.certificate or spec.username");
+      if (old && username !== (old.spec.username ?? "")) yield forbiddenField("spec.username", "cannot be changed");
+      if (!username && exceptCredentialIDs.length > 0) yield forbiddenField(EXCEPT_IDS, "needs spec.username");
+      yield* validateIds(IDS, credentialIDs);
+      yield* validateIds(EXCEPT_IDS, exceptCredentialIDs);
       const listed = new Set(credentialIDs);
       if (old?.spec.credentialIDs?.some((id) => !listed.has(id)))
         yield forbiddenField(IDS, "ids can only be added: delete the Revocation to restore its credentials");
@@ -80,14 +98,13 @@ function parseProof(pem = ""): CertificateProof | undefined {
   }
 }
 
-function* validateIds(ids: readonly string[]): Causes {
-  if (ids.length === 0) yield required(IDS, "give at least one id, or spec.certificate");
-  if (ids.length > MAX_IDS) yield invalidValue(IDS, ids.length, `must have at most ${MAX_IDS} ids`);
+function* validateIds(field: string, ids: readonly string[]): Causes {
+  if (ids.length > MAX_IDS) yield invalidValue(field, ids.length, `must have at most ${MAX_IDS} ids`);
   for (const [index, id] of ids.slice(0, MAX_IDS).entries()) {
     const problem = idProblem(id);
     // What is not an id may be the credential itself, so it is not quoted.
-    if (problem) yield invalidValue(`${IDS}[${index}]`, undefined, problem);
-    else if (ids.indexOf(id) < index) yield duplicate(`${IDS}[${index}]`, id);
+    if (problem) yield invalidValue(`${field}[${index}]`, undefined, problem);
+    else if (ids.indexOf(id) < index) yield duplicate(`${field}[${index}]`, id);
   }
 }
 

@@ -1,13 +1,15 @@
 // Checks an eviction against the pod's PodDisruptionBudget. No controller here computes a budget's status.
 // Upstream: k8s.io/kubernetes/pkg/registry/core/pod/storage/eviction.go.
 import { timestamp } from "../../base/clock.ts";
+import { nextSlice, sliceIsOver } from "../../base/time-slices.ts";
 import { matchesLabels, requirementsOf } from "../../model/selectors.ts";
 import { forbidden, internalError, StatusError } from "../../model/status.ts";
 import { isConditionTrue } from "../../model/types/core.ts";
 import type { Pod } from "../../model/types/pod.ts";
 import { DISRUPTION_BUDGETS, type PodDisruptionBudget } from "../../model/types/policy.ts";
 import type { Registry, RequestContext } from "../../registry/request-context.ts";
-import { CONFLICT, commit, retryOnConflict } from "../../registry/write.ts";
+import { CONFLICT, commit, retryOnConflict } from "../../registry/write/steps.ts";
+import { parseKey } from "../../store/encoding.ts";
 
 const UNPROTECTED_PHASES = ["Pending", "Succeeded", "Failed"];
 const MAX_DISRUPTED_PODS = 2000;
@@ -17,7 +19,7 @@ export async function spendBudget(registry: Registry, ctx: RequestContext, pod: 
   if (pod.metadata.deletionTimestamp || UNPROTECTED_PHASES.includes(pod.status?.phase ?? "")) return false;
   const budgetCtx = { ...ctx, kind: registry.catalog.preferred(DISRUPTION_BUDGETS) };
   return retryOnConflict(ctx, async () => {
-    const budget = findBudget(registry, pod);
+    const budget = await findBudget(registry, pod, ctx.caller.quotaKey);
     if (!budget || evictsFreely(budget, pod)) return false;
     return (
       (await commit(registry, budgetCtx, budget, decrementBudget(budget, ctx.name, registry.clock.now()))) || CONFLICT
@@ -25,13 +27,21 @@ export async function spendBudget(registry: Registry, ctx: RequestContext, pod: 
   });
 }
 
-function findBudget({ store }: Registry, { metadata }: Pod): PodDisruptionBudget | undefined {
-  const [budget, second] = [...store.list(DISRUPTION_BUDGETS, metadata.namespace)].filter(
-    ({ spec }) => spec?.selector && matchesLabels(requirementsOf(spec.selector), metadata.labels),
-  );
-  if (second)
-    throw internalError("this pod has more than one PodDisruptionBudget, and an eviction can honour only one");
-  return budget;
+async function findBudget(
+  { store }: Registry,
+  { metadata: { namespace = "", labels } }: Pod,
+  quotaKey: string,
+): Promise<PodDisruptionBudget | undefined> {
+  let found: PodDisruptionBudget | undefined;
+  for (const [key] of store.keysOf(DISRUPTION_BUDGETS, namespace)) {
+    if (sliceIsOver()) await nextSlice(quotaKey);
+    const budget = store.get(DISRUPTION_BUDGETS, namespace, parseKey(key).name);
+    if (!budget?.spec?.selector || !matchesLabels(requirementsOf(budget.spec.selector), labels)) continue;
+    if (found)
+      throw internalError("this pod has more than one PodDisruptionBudget, and an eviction can honour only one");
+    found = budget;
+  }
+  return found;
 }
 
 function evictsFreely(

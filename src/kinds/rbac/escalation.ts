@@ -1,22 +1,23 @@
 // Escalation prevention: a user may grant only permissions that they hold, unless they may `escalate` or `bind` the
 // role.
 // Upstream: k8s.io/kubernetes/pkg/registry/rbac/validation/rule.go.
-import { coverageCost, formatAtomicRule, uncoveredRules } from "../../authz/rbac/coverage.ts";
+import { formatAtomicRule } from "../../authz/rbac/coverage.ts";
 import {
   bindingEscalationCheck,
   type EscalationCheck,
-  MAX_COVERAGE_COST,
   roleEscalationCheck,
 } from "../../authz/rbac/escalation-check.ts";
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
 import { equivalent } from "../../base/json.ts";
 import type { KubeObject } from "../../model/objects.ts";
-import { badRequest, forbidden, notFound } from "../../model/status.ts";
+import { badRequest, conflict, forbidden, notFound } from "../../model/status.ts";
 import { RBAC_GROUP, type Role, type RoleBinding } from "../../model/types/rbac.ts";
 import { MASTERS } from "../../model/users.ts";
 import type { StrategyContext } from "../../registry/strategy.ts";
+import { compareInSlices } from "./comparison.ts";
 
 const MAX_LISTED_PERMISSIONS = 20;
+const MAX_ATTEMPTS = 5;
 
 export async function authorizeRoleWrite(
   index: RbacIndex,
@@ -27,7 +28,7 @@ export async function authorizeRoleWrite(
   const { caller, kind, namespace, name } = ctx;
   if (isExempt(ctx, role, old)) return;
   const granting = roleEscalationCheck(role, old, { resource: kind.type.plural, namespace, name });
-  if (!(await caller.may(granting.bypassPermission))) confirmNoEscalation(index, ctx, role, granting);
+  if (!(await caller.may(granting.bypassPermission))) await confirmNoEscalation(index, ctx, role, granting);
 }
 
 export async function authorizeBindingWrite(
@@ -44,7 +45,7 @@ export async function authorizeBindingWrite(
   if (await caller.may(granting.bypassPermission)) return;
   if (binding.roleRef?.kind === "Role" && namespace === "")
     throw badRequest("a ClusterRoleBinding cannot refer to a Role");
-  confirmNoEscalation(index, ctx, binding, granting);
+  await confirmNoEscalation(index, ctx, binding, granting);
 }
 
 /** The garbage collector has to change owners and finalizers of roles that it could not have written. */
@@ -59,29 +60,32 @@ function isExempt({ caller }: StrategyContext, object: KubeObject, old: KubeObje
   );
 }
 
-function confirmNoEscalation(
+/** A comparison that had to wait counts only if the user still holds the roles that it relied on, unchanged. */
+async function confirmNoEscalation(
   index: RbacIndex,
-  ctx: StrategyContext,
-  { metadata }: KubeObject,
-  { bypassPermission: { verb, resource, name }, rules: wanted }: EscalationCheck,
-): void {
-  if (!wanted) throw notFound(`${resource}.${RBAC_GROUP}`, name);
-  const { user } = ctx.caller;
-  const refuse = (why: string): never => {
-    throw forbidden(ctx.kind.type.id, metadata.name ?? "", `${why}; the verb "${verb}" on the role would allow it`);
-  };
-  const held = index.rulesFor(user, ctx.namespace).rules;
-  if (coverageCost(held, wanted) > MAX_COVERAGE_COST) refuse("the role is too large to check for privilege escalation");
-  const missing: string[] = [];
-  for (const piece of uncoveredRules(held, wanted)) {
-    if (
-      missing.push(missing.length < MAX_LISTED_PERMISSIONS ? formatAtomicRule(piece) : "and more") >
-      MAX_LISTED_PERMISSIONS
-    )
-      break;
+  { caller: { user, quotaKey }, kind, namespace }: StrategyContext,
+  { metadata: { name = "" } }: KubeObject,
+  granting: EscalationCheck,
+): Promise<void> {
+  const { verb, resource, name: role } = granting.bypassPermission;
+  const refusal = (why: string): Error =>
+    forbidden(kind.type.id, name, `${why}; the verb "${verb}" on the role would allow it`);
+  for (let attempts = 0; attempts < MAX_ATTEMPTS; attempts++) {
+    const wanted = granting.rules;
+    if (!wanted) throw notFound(`${resource}.${RBAC_GROUP}`, role);
+    const held = index.heldRoles(user, namespace);
+    const result = await compareInSlices([...held], wanted, { quotaKey, maxMissing: MAX_LISTED_PERMISSIONS + 1 });
+    if (!result) throw refusal("the role is too large to check for privilege escalation");
+    if (result.missing.length > 0) {
+      const missing = result.missing.map((piece, at) =>
+        at < MAX_LISTED_PERMISSIONS ? formatAtomicRule(piece) : "and more",
+      );
+      throw refusal(
+        `user ${JSON.stringify(user.username)} is attempting to grant RBAC permissions not currently held: ${missing.join(", ")}`,
+      );
+    }
+    const stillHeld = index.heldRoles(user, namespace);
+    if (granting.rules === wanted && [...result.reliedOn].every((each) => stillHeld.has(each))) return;
   }
-  if (missing.length === 0) return;
-  refuse(
-    `user ${JSON.stringify(user.username)} is attempting to grant RBAC permissions not currently held: ${missing.join(", ")}`,
-  );
+  throw conflict(kind.type.id, name, "the roles keep changing during the check for privilege escalation; try again");
 }

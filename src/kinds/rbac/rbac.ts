@@ -2,6 +2,7 @@
 // Upstream: k8s.io/kubernetes/pkg/registry/rbac.
 
 import type { RbacIndex } from "../../authz/rbac/rbac-index.ts";
+import { countWords } from "../../authz/rbac/rule-set.ts";
 import { equalJson } from "../../base/json.ts";
 import { type Causes, invalidValue, notSupported, required } from "../../model/causes.ts";
 import { dnsSubdomain, pathSegment } from "../../model/names.ts";
@@ -13,16 +14,35 @@ import {
   type Role,
   type RoleBinding,
 } from "../../model/types/rbac.ts";
+import { atMost, type Bound, namesIn } from "../../registry/bounds.ts";
 import { nameCause } from "../../registry/metadata.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import { validateRequiredName } from "../checks.ts";
 import { authorizeBindingWrite, authorizeRoleWrite } from "./escalation.ts";
+
+/** An aggregating role's stored rules are a copy for readers, which no index holds. */
+const indexedRules = ({ rules, aggregationRule }: Role): PolicyRule[] => (aggregationRule ? [] : (rules ?? []));
+
+const ROLE_BOUNDS: readonly Bound<Role>[] = [
+  atMost(10_000, "rules", "rules", (role) => indexedRules(role).length),
+  atMost(100_000, "entries in the lists of all rules", "rules", (role) => countWords(indexedRules(role))),
+  namesIn("rules", function* (role) {
+    for (const rule of indexedRules(role)) for (const list of Object.values(rule)) yield* list ?? [];
+  }),
+];
+
+const BINDING_BOUNDS: readonly Bound<RoleBinding>[] = [
+  atMost(10_000, "subjects", "subjects", ({ subjects }) => subjects?.length),
+  namesIn("subjects", ({ subjects = [] }) => subjects.flatMap(({ name, namespace }) => [name, namespace])),
+  namesIn("roleRef.name", ({ roleRef }) => [roleRef?.name]),
+];
 
 export function roleStrategy(index: RbacIndex): Strategy<Role> {
   return {
     name: pathSegment,
     createsOnUpdate: true,
     authorizeWrite: (role, old, ctx) => authorizeRoleWrite(index, role, old, ctx),
+    bounds: ROLE_BOUNDS,
     validate: validateRole,
   };
 }
@@ -38,6 +58,7 @@ export function roleBindingStrategy(index: RbacIndex): Strategy<RoleBinding> {
       }
     },
     authorizeWrite: (binding, old, ctx) => authorizeBindingWrite(index, binding, old, ctx),
+    bounds: BINDING_BOUNDS,
     validate: validateBinding,
   };
 }

@@ -2,14 +2,15 @@
 // Upstream: k8s.io/kubernetes/pkg/registry/storage.
 
 import { equalJson } from "../../base/json.ts";
-import { type Causes, duplicate, immutable } from "../../model/causes.ts";
-import { dnsSubdomain } from "../../model/names.ts";
+import { type Causes, duplicate, immutable, invalidValue } from "../../model/causes.ts";
+import { dnsSubdomain, qualifiedName } from "../../model/names.ts";
 import type { KubeObject } from "../../model/objects.ts";
+import type { StorageClass } from "../../model/types/resource-policy.ts";
 import type { CsiDriver, VolumeAttachment } from "../../model/types/storage.ts";
 import type { Strategy } from "../../registry/strategy.ts";
 import {
   givenFields,
-  immutableFields,
+  validateEnum,
   validateExactlyOne,
   validateImmutable,
   validateRequiredName,
@@ -77,7 +78,15 @@ export const csiNodeStrategy: Strategy<CsiNode> = {
   },
 };
 
-export const storageClassStrategy: Strategy = {
+export const storageClassStrategy: Strategy<StorageClass> = {
   defaults: buildDefaulter({ reclaimPolicy: "Delete", volumeBindingMode: "Immediate" }),
-  validate: immutableFields("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"),
+
+  *validate(storageClass, old): Causes {
+    const { provisioner, parameters = {}, reclaimPolicy, volumeBindingMode } = storageClass;
+    yield* validateRequiredName("provisioner", provisioner, (name) => qualifiedName(name.toLowerCase()));
+    if (Object.hasOwn(parameters, "")) yield invalidValue("parameters", "", "a parameter needs a name");
+    yield* validateEnum("reclaimPolicy", reclaimPolicy, ["Delete", "Retain"]);
+    yield* validateEnum("volumeBindingMode", volumeBindingMode, ["Immediate", "WaitForFirstConsumer"]);
+    yield* validateImmutable(storageClass, old, "provisioner", "parameters", "reclaimPolicy", "volumeBindingMode");
+  },
 };

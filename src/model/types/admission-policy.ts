@@ -57,3 +57,7 @@ interface PolicyBindingSpec {
 export interface PolicyBinding extends KubeObject {
   spec: PolicyBindingSpec;
 }
+
+export function ignoresErrors({ spec }: Policy): boolean {
+  return spec.failurePolicy === "Ignore";
+}

@@ -3,6 +3,7 @@
 
 import type { JsonObject } from "../../base/json.ts";
 import type { KubeObject, ResourceId } from "../objects.ts";
+import type { WebhookClientConfig } from "./admission.ts";
 import type { Condition } from "./core.ts";
 
 export const CRDS: ResourceId<CustomResourceDefinition> = "customresourcedefinitions.apiextensions.k8s.io";
@@ -35,7 +36,7 @@ export interface CrdNames {
 export interface Conversion {
   strategy: string;
   webhook?: {
-    clientConfig?: { url?: string; service?: { namespace: string; name: string; port?: number } };
+    clientConfig?: WebhookClientConfig;
     conversionReviewVersions: string[] | null;
   };
 }

@@ -8,16 +8,24 @@ export const OWN_VERSION = "v1";
 
 export interface Revocation extends KubeObject {
   spec: {
+    /** Ends every credential of this user that is older than the object. It excludes the next three fields. */
+    username?: string;
     credentialIDs?: string[];
     /** PEM. It proves its own expiry, and gives the ids of all its forms. */
     certificate?: string;
     /** When the author says that the last of the credentials expires. */
     expirationTimestamp?: string;
+    /** With `username`: credentials that are newer but cannot show it. */
+    exceptCredentialIDs?: string[];
     reason?: string;
   };
   status?: {
     /** What the server has read in the credentials themselves. */
     confirmed?: { credentialID: string; expirationTimestamp: string }[];
+    /** With `username`: when the object was made, to the millisecond. */
+    revokedAt?: string;
+    /** For a node: the bootstrap tokens of that time. Those that had joined it are `ended`. */
+    bootstrapTokens?: { id: string; tag: string; ended?: boolean }[];
   };
 }
 
@@ -29,6 +37,11 @@ export const REVOKED = "the credential has been revoked";
 export const REVOCATION_WEBHOOK_PATH = "/webhooks/revocation";
 /** More than any verifier allows after an expiry, with room for a clock that lags. */
 export const REVOCATION_LEEWAY = 5 * MINUTE;
+
+/** What a newer credential names the Revocation by: the last group of its uid. */
+export function markOf({ metadata: { uid = "" } }: Revocation): string {
+  return uid.slice(uid.lastIndexOf("-") + 1);
+}
 
 /**
  * When a Revocation is no longer needed, or undefined for never. The stated expiry may be wrong, and a token that the

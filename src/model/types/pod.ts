@@ -4,11 +4,19 @@
 import type { JsonObject } from "../../base/json.ts";
 import { own } from "../../base/json.ts";
 import type { KubeObject, ResourceId, StringMap } from "../objects.ts";
+import type { LabelSelector } from "../selectors.ts";
 import type { Condition, LocalObjectReference } from "./core.ts";
 
 export interface ResourceRequirements {
   requests?: StringMap;
   limits?: StringMap;
+  claims?: { name?: string; request?: string }[];
+}
+
+/** A seccomp or AppArmor profile. */
+export interface Profile {
+  type?: string;
+  localhostProfile?: string;
 }
 
 /** The fields of a pod's security context and of a container's, most of which both have. */
@@ -19,8 +27,8 @@ export interface SecurityContext {
   procMount?: string;
   runAsUser?: number;
   runAsNonRoot?: boolean;
-  appArmorProfile?: { type?: string };
-  seccompProfile?: { type?: string };
+  appArmorProfile?: Profile;
+  seccompProfile?: Profile;
   seLinuxOptions?: { type?: string; user?: string; role?: string };
   windowsOptions?: { hostProcess?: boolean };
   sysctls?: { name?: string }[];
@@ -30,6 +38,23 @@ export interface SecurityContext {
 export interface Handler {
   httpGet?: { host?: string };
   tcpSocket?: { host?: string };
+  sleep?: { seconds?: number };
+}
+
+export interface EnvVar {
+  name?: string;
+  value?: string;
+  valueFrom?: { secretKeyRef?: LocalObjectReference; configMapKeyRef?: LocalObjectReference };
+}
+
+export interface VolumeMount {
+  name?: string;
+  mountPath?: string;
+  readOnly?: boolean;
+  recursiveReadOnly?: string;
+  mountPropagation?: string;
+  subPath?: string;
+  subPathExpr?: string;
 }
 
 export interface Container {
@@ -37,16 +62,13 @@ export interface Container {
   image?: string;
   command?: string[];
   args?: string[];
-  env?: {
-    name?: string;
-    valueFrom?: { secretKeyRef?: LocalObjectReference; configMapKeyRef?: LocalObjectReference };
-  }[];
+  env?: EnvVar[];
   envFrom?: { secretRef?: LocalObjectReference; configMapRef?: LocalObjectReference }[];
-  volumeMounts?: { name?: string; mountPath?: string; readOnly?: boolean; subPath?: string; subPathExpr?: string }[];
-  volumeDevices?: { name?: string }[];
-  ports?: { containerPort?: number; hostPort?: number }[];
+  volumeMounts?: VolumeMount[];
+  volumeDevices?: { name?: string; devicePath?: string }[];
+  ports?: { name?: string; containerPort?: number; hostPort?: number; hostIP?: string; protocol?: string }[];
   resources?: ResourceRequirements;
-  resizePolicy?: JsonObject[];
+  resizePolicy?: { resourceName?: string; restartPolicy?: string }[];
   restartPolicy?: string;
   securityContext?: SecurityContext;
   livenessProbe?: Handler;
@@ -103,18 +125,59 @@ export interface NodeSelectorTerm {
   matchFields?: JsonObject[];
 }
 
+/** What a term of pod affinity and a topology spread constraint have in common. */
+export interface PodSelectingTerm {
+  labelSelector?: LabelSelector;
+  matchLabelKeys?: string[];
+  mismatchLabelKeys?: string[];
+}
+
+interface PodAffinity {
+  requiredDuringSchedulingIgnoredDuringExecution?: PodSelectingTerm[];
+  preferredDuringSchedulingIgnoredDuringExecution?: { podAffinityTerm?: PodSelectingTerm }[];
+}
+
+export interface SpreadConstraint extends PodSelectingTerm {
+  topologyKey?: string;
+  whenUnsatisfiable?: string;
+  minDomains?: number;
+}
+
+export type Toleration = {
+  key?: string;
+  operator?: string;
+  value?: string;
+  effect?: string;
+  tolerationSeconds?: number;
+};
+
+interface ContainerStatus {
+  name?: string;
+  state?: { terminated?: { exitCode?: number } };
+}
+
 export interface PodSpec {
   nodeSelector?: StringMap;
   affinity?: {
     nodeAffinity?: {
       requiredDuringSchedulingIgnoredDuringExecution?: { nodeSelectorTerms?: NodeSelectorTerm[] | null };
     };
+    podAffinity?: PodAffinity;
+    podAntiAffinity?: PodAffinity;
   };
+  topologySpreadConstraints?: SpreadConstraint[];
+  dnsPolicy?: string;
+  dnsConfig?: { nameservers?: string[]; searches?: string[] };
+  shareProcessNamespace?: boolean;
   hostNetwork?: boolean;
   hostPID?: boolean;
   hostIPC?: boolean;
   hostUsers?: boolean;
   runtimeClassName?: string;
+  overhead?: StringMap;
+  priorityClassName?: string;
+  priority?: number;
+  preemptionPolicy?: string;
   os?: { name?: string };
   securityContext?: SecurityContext;
   restartPolicy?: string;
@@ -130,7 +193,7 @@ export interface PodSpec {
   imagePullSecrets?: LocalObjectReference[];
   resourceClaims?: { name?: string; resourceClaimName?: string; resourceClaimTemplateName?: string }[];
   schedulingGates?: LocalObjectReference[];
-  tolerations?: JsonObject[];
+  tolerations?: Toleration[];
   activeDeadlineSeconds?: number;
   terminationGracePeriodSeconds?: number;
 }
@@ -145,7 +208,11 @@ export interface Pod extends KubeObject {
     hostIP?: string;
     hostIPs?: { ip?: string }[];
     nominatedNodeName?: string;
-    conditions?: Condition[];
+    observedGeneration?: number;
+    conditions?: (Condition & { observedGeneration?: number })[];
+    containerStatuses?: ContainerStatus[];
+    initContainerStatuses?: ContainerStatus[];
+    ephemeralContainerStatuses?: ContainerStatus[];
     resourceClaimStatuses?: { name?: string; resourceClaimName?: string }[];
     extendedResourceClaimStatus?: { resourceClaimName?: string };
   };
@@ -153,8 +220,39 @@ export interface Pod extends KubeObject {
 
 export const PODS: ResourceId<Pod> = "pods";
 
+const TEMPLATE = ["spec", "template"];
+/** Where each kind that has a pod template keeps it. */
+export const TEMPLATE_PATHS: ReadonlyMap<ResourceId, readonly string[]> = new Map([
+  ["podtemplates", ["template"]],
+  ["replicationcontrollers", TEMPLATE],
+  ["daemonsets.apps", TEMPLATE],
+  ["deployments.apps", TEMPLATE],
+  ["replicasets.apps", TEMPLATE],
+  ["statefulsets.apps", TEMPLATE],
+  ["jobs.batch", TEMPLATE],
+  ["cronjobs.batch", ["spec", "jobTemplate", ...TEMPLATE]],
+]);
+
 export const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
 
 export function isMirrorPod(pod: Pod): boolean {
   return own(pod.metadata.annotations, MIRROR_ANNOTATION) !== undefined;
+}
+
+export const CONTAINER_LISTS = ["containers", "initContainers", "ephemeralContainers"] as const;
+
+export function allContainers(spec: PodSpec | undefined): Container[] {
+  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? []), ...(spec?.ephemeralContainers ?? [])];
+}
+
+/** Each container of the pod, with its path. */
+export function* containersOf(spec: PodSpec, field: string): Iterable<readonly [Container, string]> {
+  for (const list of CONTAINER_LISTS)
+    for (const [index, container] of (spec[list] ?? []).entries()) yield [container, `${field}.${list}[${index}]`];
+}
+
+/** What the node reports of the containers that can have resources. */
+export function containerStatusesOf(status: Pod["status"]): Pick<Container, "name" | "resources">[] {
+  const { containerStatuses = [], initContainerStatuses = [] } = (status ?? {}) as Record<string, Container[]>;
+  return [...containerStatuses, ...initContainerStatuses];
 }

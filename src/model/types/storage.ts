@@ -1,7 +1,7 @@
 // The fields that kubevouch acts on in the kinds through which a node gets storage and devices.
 // Upstream: k8s.io/api/storage/v1.
 
-import type { JsonObject } from "../../base/json.ts";
+import { type JsonObject, own } from "../../base/json.ts";
 import type { KubeObject, ResourceId, StringMap } from "../objects.ts";
 import type { Condition, ObjectReference } from "./core.ts";
 import type { SourceWithSecretRef } from "./pod.ts";
@@ -35,7 +35,13 @@ export interface PersistentVolume extends KubeObject {
 }
 
 export interface PersistentVolumeClaim extends KubeObject {
-  spec?: { volumeName?: string; volumeMode?: string; storageClassName?: string };
+  spec?: {
+    volumeName?: string;
+    volumeMode?: string;
+    storageClassName?: string;
+    volumeAttributesClassName?: string;
+    resources?: { requests?: StringMap };
+  };
   status?: {
     phase?: string;
     accessModes?: string[];
@@ -43,6 +49,8 @@ export interface PersistentVolumeClaim extends KubeObject {
     conditions?: Condition[];
     allocatedResources?: StringMap;
     allocatedResourceStatuses?: StringMap;
+    currentVolumeAttributesClassName?: string;
+    modifyVolumeStatus?: { targetVolumeAttributesClassName?: string };
   };
 }
 
@@ -69,3 +77,12 @@ export const RESOURCE_CLAIMS: ResourceId = "resourceclaims.resource.k8s.io";
 export const LEASES: ResourceId = "leases.coordination.k8s.io";
 
 export const NODE_LEASE_NAMESPACE = "kube-node-lease";
+
+export const PV_PROTECTION = "kubernetes.io/pv-protection";
+export const PVC_PROTECTION = "kubernetes.io/pvc-protection";
+export const STORAGE_CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class";
+
+/** The old annotation still goes before the field. "" is no class. */
+export function storageClassOf({ metadata, spec }: PersistentVolumeClaim): string {
+  return own(metadata.annotations, STORAGE_CLASS_ANNOTATION) ?? spec?.storageClassName ?? "";
+}

@@ -13,6 +13,7 @@ import {
   type Role,
   type RoleBinding,
 } from "../types/rbac.ts";
+import { SERVICE_ACCOUNTS_GROUP } from "../users.ts";
 import { type Difference, policyKey, rollBack } from "./differences.ts";
 import { type Feature, hasFeature } from "./features.ts";
 
@@ -88,7 +89,7 @@ function boundRole(name: string, rules: PolicyRule[]): PolicyObject[] {
   const common = { apiVersion: `${RBAC_GROUP}/v1`, metadata: { name, labels, annotations } };
   const subjects: RoleBinding["subjects"] =
     name === TRUST_BUNDLE_DISCOVERY
-      ? [{ kind: "Group", apiGroup: RBAC_GROUP, name: "system:serviceaccounts" }]
+      ? [{ kind: "Group", apiGroup: RBAC_GROUP, name: SERVICE_ACCOUNTS_GROUP }]
       : [{ kind: "ServiceAccount", name: name.slice(CONTROLLER.length), namespace: "kube-system" }];
   const roleRef = { apiGroup: RBAC_GROUP, kind: "ClusterRole", name };
   return [

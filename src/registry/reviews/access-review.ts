@@ -1,7 +1,10 @@
 // The reviews of authorization.k8s.io: whether a subject may do something, and what the caller may do.
 // Upstream: k8s.io/kubernetes/pkg/registry/authorization.
+
 import type { Authorizer } from "../../authz/authorizer.ts";
 import { reasonOf } from "../../authz/explain.ts";
+import { countWords } from "../../authz/rbac/rule-set.ts";
+import { nextSlice } from "../../base/time-slices.ts";
 import { messageOf } from "../../base/usage-error.ts";
 import type { Attributes } from "../../model/attributes.ts";
 import { type Causes, forbiddenField, invalidValue, required } from "../../model/causes.ts";
@@ -18,14 +21,17 @@ import type {
 } from "../../model/types/authorization.ts";
 import type { UserInfo } from "../../model/users.ts";
 import { admitUnstored } from "../admission.ts";
-import { refuseIfInvalid } from "../decode.ts";
 import type { CreateHandler, Registry, RequestContext } from "../request-context.ts";
+import { refuseIfInvalid } from "../write/decode.ts";
+import { pauseIfDue, runPaced } from "../write/stage.ts";
 
 /** A SubjectAccessReview, or under a namespace its local form. */
 export function subjectAccessReviews(registry: Registry, authorizer: Authorizer): CreateHandler<AccessReview> {
   return {
     async create(ctx, sent) {
       const review = await admitUnstored(registry, ctx, sent, { check: (each) => checkSubjectReview(ctx, each) });
+      const pause = pauseBeforeDeciding(ctx, review);
+      if (pause) await pause;
       return { ...review, status: await decideForSubject(authorizer, review) };
     },
   };
@@ -56,9 +62,16 @@ export function selfAccessReviews(registry: Registry, authorizer: Authorizer): C
     async create(ctx, sent) {
       const check = (each: AccessReview): void => refuseIfInvalid(ctx, "", [...reviewCauses(each)]);
       const review = await admitUnstored(registry, ctx, sent, { check });
+      const pause = pauseBeforeDeciding(ctx, review);
+      if (pause) await pause;
       return { ...review, status: await decide(authorizer, ctx.caller.user, review.spec ?? {}) };
     },
   };
+}
+
+/** A namespace's administrator can bind thousands of roles, and then ask a thousand questions at once. */
+function pauseBeforeDeciding({ caller }: RequestContext, { spec }: AccessReview): Promise<void> | undefined {
+  return spec?.resourceAttributes?.namespace ? pauseIfDue(caller, 0) : undefined;
 }
 
 async function decide(authorizer: Authorizer, user: UserInfo, spec: AccessReviewSpec): Promise<AccessReviewStatus> {
@@ -108,6 +121,8 @@ interface SelectorKind {
   isUsable(requirement: Requirement): boolean;
 }
 
+/** Parsing a longer one would hold up other decisions. */
+const MAX_RAW_SELECTOR_LENGTH = 64 * 1024;
 const SET_OPERATORS = ["In", "NotIn"];
 const OPERATORS = [...SET_OPERATORS, "Exists", "DoesNotExist"];
 
@@ -177,6 +192,10 @@ function usableRequirements(
   problems: string[],
 ): Requirement[] | undefined {
   if (!selector) return undefined;
+  if ((selector.rawSelector?.length ?? 0) > MAX_RAW_SELECTOR_LENGTH) {
+    problems.push(`the ${kind.field} was ignored: it has over ${MAX_RAW_SELECTOR_LENGTH} characters`);
+    return undefined;
+  }
   try {
     if (selector.rawSelector) return kind.parse(selector.rawSelector).filter(kind.isUsable);
   } catch (thrown) {
@@ -194,13 +213,20 @@ interface RulesReview extends KubeObject {
   spec?: { namespace?: string };
 }
 
+const MAX_WORDS_WITHOUT_PAUSE = 2000;
+
 /** SelfSubjectRulesReview: what the caller holds in one namespace, as far as the authorizers can list it. */
 export function selfRulesReviews(registry: Registry, authorizer: Required<Authorizer>): CreateHandler<RulesReview> {
   return {
     async create(ctx, sent) {
       const { apiVersion, kind, spec } = await admitUnstored(registry, ctx, sent);
       if (!spec?.namespace) throw badRequest("spec.namespace is required");
-      const { rules, incomplete, problems } = authorizer.rulesFor(ctx.caller.user, spec.namespace);
+      const { namespace } = spec;
+      const { rules, incomplete, problems } = await runPaced(ctx.caller, 0, () =>
+        authorizer.rulesFor(ctx.caller.user, namespace),
+      );
+      // A long answer is encoded in a slice of its own.
+      if (countWords(rules) > MAX_WORDS_WITHOUT_PAUSE) await nextSlice(ctx.caller.quotaKey);
       const status = {
         resourceRules: rules.filter((rule) => rule.resources?.length),
         nonResourceRules: rules.filter((rule) => rule.nonResourceURLs?.length),

@@ -8,10 +8,9 @@ import type { Store } from "../../store/store.ts";
 import type { StoredChange } from "../../store/stored-change.ts";
 import type { Selection } from "../selection.ts";
 import { type Reauthorizable, WatchReauthorizer } from "./reauthorizer.ts";
+import { Topic } from "./topic.ts";
 
 export interface Subscriber extends Reauthorizable {
-  /** Is called while the store applies the change, and must not throw. */
-  offer(change: StoredChange): void;
   /** Ends the watch with this error. */
   fail(error: StatusError): void;
 }
@@ -19,7 +18,7 @@ export interface Subscriber extends Reauthorizable {
 export class WatchHub {
   readonly #store: Store;
   readonly #reauthorizer: WatchReauthorizer<Subscriber>;
-  readonly #topics = new Map<ResourceId, Map<string, Set<Subscriber>>>();
+  readonly #topics = new Map<ResourceId, Map<string, Topic>>();
 
   constructor(store: Store, clock: Clock) {
     this.#store = store;
@@ -36,17 +35,18 @@ export class WatchHub {
     return this.#reauthorizer.add(subscriber);
   }
 
-  /** Files the watch under the narrowest topic that its selection allows. Returns a function that unsubscribes. */
-  subscribe(subscriber: Subscriber, resource: ResourceId, selection: Selection): () => void {
-    const topics = this.#topics.get(resource) ?? new Map<string, Set<Subscriber>>();
-    const topic = this.#chooseTopic(resource, selection);
-    const subscribers = topics.get(topic) ?? new Set();
-    this.#topics.set(resource, topics.set(topic, subscribers.add(subscriber)));
-    return () => {
-      if (!subscribers.delete(subscriber)) return;
-      if (subscribers.size === 0) topics.delete(topic);
+  /** The narrowest topic that the selection allows. `unsubscribe` is to be called once. */
+  subscribe(resource: ResourceId, selection: Selection): { topic: Topic; unsubscribe(): void } {
+    const topics = this.#topics.get(resource) ?? new Map<string, Topic>();
+    const name = this.#chooseTopic(resource, selection);
+    const topic = topics.get(name) ?? new Topic();
+    this.#topics.set(resource, topics.set(name, topic));
+    topic.subscribers++;
+    const unsubscribe = (): void => {
+      if (--topic.subscribers === 0) topics.delete(name);
       if (topics.size === 0) this.#topics.delete(resource);
     };
+    return { topic, unsubscribe };
   }
 
   #chooseTopic(resource: ResourceId, { namespace, name, fields }: Selection): string {
@@ -61,11 +61,13 @@ export class WatchHub {
     this.#reauthorizer.reauthorizeAll();
     const topics = this.#topics.get(change.resource);
     if (!topics) return;
-    const { namespace, name } = change;
+    const { namespace, name, key, revision, previous, deleted } = change;
     const concerned = new Set(["all", `namespace ${namespace}`, `name ${name}`, `object ${namespace}/${name}`]);
     for (const value of this.#store.indexOf(change.resource)?.valuesIn(change) ?? []) {
       if (value !== undefined) concerned.add(`field ${value}`);
     }
-    for (const topic of concerned) for (const subscriber of topics.get(topic) ?? []) subscriber.offer(change);
+    // The change itself holds the objects that the indexes have parsed.
+    const watched = { key, revision, previous, deleted };
+    for (const topic of concerned) topics.get(topic)?.append(watched);
   }
 }

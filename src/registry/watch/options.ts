@@ -3,9 +3,9 @@
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { forbiddenField, notSupported } from "../../model/causes.ts";
 import { booleanParameter } from "../../model/request-info.ts";
-import { parseResourceVersion } from "../list.ts";
 import { integerParameter, invalidOptions } from "../options.ts";
 import type { Registry } from "../request-context.ts";
+import { parseResourceVersion } from "../verbs/list.ts";
 
 export interface WatchOptions {
   /** The watch has every change after this revision. */

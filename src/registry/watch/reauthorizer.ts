@@ -6,7 +6,7 @@ import type { Store } from "../../store/store.ts";
 
 export interface Reauthorizable {
   /** Ends the watch if its caller's access or its kind is gone. It does not reject. */
-  reauthorize(): Promise<void>;
+  reauthorize(asOf?: number): Promise<void>;
 }
 
 /** Other requests wait for at most this many checks. */
@@ -17,16 +17,17 @@ const PAUSE_FACTOR = 20;
 const WATCHES_PER_SECOND = 500;
 
 export class WatchReauthorizer<Watch extends Reauthorizable> {
-  readonly #store: Pick<Store, "catchUp">;
+  readonly #store: Pick<Store, "catchUp" | "revision">;
   readonly #clock: Clock;
   /** The one that has waited longest is first. */
   readonly #queue = new Set<Watch>();
   /** How many from the front of the queue are to be reauthorized. */
   #due = 0;
   #running = false;
+  #mustConfirm = false;
   #stopTicking: (() => void) | undefined;
 
-  constructor(store: Pick<Store, "catchUp">, clock: Clock) {
+  constructor(store: Pick<Store, "catchUp" | "revision">, clock: Clock) {
     this.#store = store;
     this.#clock = clock;
   }
@@ -38,7 +39,10 @@ export class WatchReauthorizer<Watch extends Reauthorizable> {
   /** Returns a function that unregisters the watch. */
   add(watch: Watch): () => void {
     this.#queue.add(watch);
-    this.#stopTicking ??= every(this.#clock, SECOND, () => this.#schedule(WATCHES_PER_SECOND));
+    this.#stopTicking ??= every(this.#clock, SECOND, () => {
+      this.#mustConfirm = true;
+      this.#schedule(WATCHES_PER_SECOND);
+    });
     return () => {
       this.#queue.delete(watch);
       if (this.#queue.size > 0) return;
@@ -77,22 +81,25 @@ export class WatchReauthorizer<Watch extends Reauthorizable> {
     return taken;
   }
 
-  /** Resolves to the milliseconds of work. On etcd most of it follows a wait for the store, which the checks share. */
+  /** Resolves to the milliseconds of work. */
   async #reauthorizeBatch(watches: readonly Watch[]): Promise<number> {
-    const caughtUp = this.#catchUp();
-    const beforeTheWait = busyTime();
-    for (const watch of watches) void watch.reauthorize();
-    const cost = await beforeTheWait;
-    await caughtUp;
-    return cost + (await busyTime());
+    const asOf = await this.#catchUp();
+    const cost = busyTime();
+    for (const watch of watches) void watch.reauthorize(asOf);
+    return cost;
   }
 
-  async #catchUp(): Promise<void> {
+  /** Resolves to a revision that the store has reached. Writes come by the feed, so etcd is asked only once a second. */
+  async #catchUp(): Promise<number | undefined> {
+    const upTo = this.#mustConfirm ? undefined : this.#store.revision;
+    this.#mustConfirm = false;
     try {
-      await this.#store.catchUp();
+      await this.#store.catchUp(upTo);
+      return this.#store.revision;
     } catch {
       // Each watch will meet the same error, and its client can go on at another replica.
       this.reauthorizeAll();
+      return undefined;
     }
   }
 }

@@ -1,174 +1,174 @@
 // One open watch.
 // Upstream: k8s.io/apiserver/pkg/storage/cacher/cache_watcher.go.
+import type { Awaitable } from "../../base/async.ts";
 import { every, MINUTE } from "../../base/clock.ts";
 import { internalError, StatusError } from "../../model/status.ts";
-import type { StoredChange } from "../../store/stored-change.ts";
-import { selectObjects } from "../list.ts";
+import { keyRange } from "../../store/encoding.ts";
 import type { Registry, RequestContext } from "../request-context.ts";
-import { parseSelection, type Selection } from "../selection.ts";
-import { bookmark, toWatchEvent, type WatchEvent } from "./events.ts";
+import type { Selection } from "../selection.ts";
+import { bookmark, toWatchEvent, type WatchEvent, type WatchedChange } from "./events.ts";
 import type { Subscriber, WatchHub } from "./hub.ts";
 import { parseWatchOptions, type WatchOptions } from "./options.ts";
+import type { Link, Topic } from "./topic.ts";
 
-/** A watcher that falls this far behind is dropped. It loses nothing: it resumes from the last version that it read. */
-const MAX_BUFFERED_CHARACTERS = 16 * 2 ** 20;
-const CHUNK_CHARACTERS = 64 * 1024;
-const HISTORY_AT_ONCE = 500;
+const HISTORY_AT_ONCE = 100;
 
-/** One open watch, as chunks of encoded events: what exists, then the history, then changes as they are committed. */
-export class Watch implements Subscriber, AsyncIterable<string> {
+/** Says that the watch is about to wait for a change, so what it has given should be sent. */
+export const IDLE = Symbol("idle");
+
+/**
+ * What exists, then the history, then changes as they are committed. A watch buffers nothing: it has a place in its
+ * topic, and reads the values from the store when their turn comes.
+ */
+export class Watch implements Subscriber {
   /** Resolves when nothing more will be added. A client that is not reading by then need not be waited for. */
   readonly ended: Promise<void>;
   readonly #registry: Registry;
-  readonly #hub: WatchHub;
   readonly #ctx: RequestContext;
-  readonly #encode: (event: WatchEvent) => string;
   readonly #selection: Selection;
   readonly #options: WatchOptions;
+  readonly #keys: { readonly from: string; readonly to: string };
+  readonly #topic: Topic;
+  /** The topic has the changes after this revision, and the history those up to it. */
+  readonly #subscribedAt: number;
   readonly #cleanups: (() => void)[] = [];
-  #buffered = "";
-  #errorEvent = "";
-  #open = true;
-  #live = false;
-  #wake = (): void => {};
+  #place: Link;
+  /** The revision at which the watch was ended. */
+  #endedAt: number | undefined;
+  #error: StatusError | undefined;
+  #bookmarkIsDue = false;
+  #resume: (() => void) | undefined;
 
   /** Throws if the query is not one of a watch. */
-  constructor(
-    registry: Registry,
-    hub: WatchHub,
-    ctx: RequestContext,
-    query: URLSearchParams,
-    encode: (event: WatchEvent) => string,
-  ) {
+  constructor(registry: Registry, hub: WatchHub, ctx: RequestContext, selection: Selection, query: URLSearchParams) {
+    const { store, clock } = registry;
     this.#registry = registry;
-    this.#hub = hub;
     this.#ctx = ctx;
-    this.#encode = encode;
-    this.#selection = parseSelection(ctx, query);
+    this.#selection = selection;
     this.#options = parseWatchOptions(registry, query);
+    const { topic, unsubscribe } = hub.subscribe(ctx.kind.storage.resource, this.#selection);
+    this.#keys = keyRange(ctx.kind.storage.resource, this.#selection.namespace);
+    this.#topic = topic;
+    this.#place = topic.last;
+    this.#subscribedAt = store.revision;
     this.ended = new Promise((resolve) => this.#cleanups.push(resolve));
     this.#cleanups.push(
+      unsubscribe,
       hub.keepAuthorized(this),
-      registry.clock.after(this.#options.milliseconds, () => this.cancel()),
+      clock.after(this.#options.milliseconds, () => this.cancel()),
     );
+    if (this.#options.bookmarks) this.#cleanups.push(every(clock, MINUTE, () => this.#requestBookmark()));
   }
 
-  async *[Symbol.asyncIterator](): AsyncIterator<string> {
-    try {
-      for await (const chunk of this.#chunks()) {
-        // The events were committed before this check, so none of them came after the end of the caller's access.
-        await this.#ctx.caller.reauthorize();
-        yield chunk;
-      }
-    } catch (thrown) {
-      this.fail(thrown);
-    } finally {
-      this.cancel();
+  /** Why the watch failed. It then gives no more events, and those that are not yet sent must be dropped. */
+  get error(): StatusError | undefined {
+    return this.#error;
+  }
+
+  /** No event so far is of a later revision. */
+  get newestRevision(): number {
+    return this.#registry.store.revision;
+  }
+
+  get isOpen(): boolean {
+    return this.#endedAt === undefined;
+  }
+
+  /** Each step is short, and gives undefined if it found no event. The reader pauses between steps, and checks access. */
+  async *events(): AsyncIterable<WatchEvent | typeof IDLE | undefined> {
+    const { store } = this.#registry;
+    if (this.#options.initialEvents) yield* this.#initialEvents();
+    if (this.#options.revision < this.#subscribedAt) yield* this.#history();
+    while (!this.#error) {
+      const change = this.#place.next?.change;
+      if (change && change.revision <= (this.#endedAt ?? change.revision)) {
+        this.#place = this.#place.next as Link;
+        yield await this.#eventFor(change);
+      } else if (this.#bookmarkIsDue) {
+        this.#bookmarkIsDue = false;
+        yield bookmark(this.#ctx.kind, this.#endedAt ?? store.revision);
+      } else if (this.isOpen) {
+        yield IDLE;
+        await this.#sleep();
+        yield undefined;
+      } else return;
     }
-    if (this.#errorEvent) yield this.#errorEvent;
   }
 
-  /** Ends the watch after the events that it already has. */
+  /** Ends the watch after the changes that are committed by now. */
   cancel(): void {
-    this.#addBookmark();
-    this.#close();
-  }
-
-  offer(change: StoredChange): void {
-    try {
-      this.#add(toWatchEvent(change, this.#ctx.kind, this.#selection));
-    } catch (thrown) {
-      this.fail(thrown);
-    }
+    if (!this.isOpen) return;
+    this.#endedAt = this.#registry.store.revision;
+    this.#topic.forget(this.#wake);
+    for (const cleanup of this.#cleanups.splice(0)) cleanup();
+    this.#requestBookmark();
   }
 
   fail(thrown: unknown): void {
-    const error = thrown instanceof StatusError ? thrown : internalError("the watch failed: list again");
-    this.#errorEvent ||= this.#encode({ type: "ERROR", object: error.toStatus() });
-    this.#drop();
+    this.#error ??= thrown instanceof StatusError ? thrown : internalError("the watch failed: list again");
+    this.#place = {};
+    this.cancel();
   }
 
-  async reauthorize(): Promise<void> {
+  async reauthorize(asOf?: number): Promise<void> {
     const { caller, kind } = this.#ctx;
     const { group, version, plural } = kind.type;
     try {
+      // A watcher that has stopped reading would otherwise keep every later link of its topic in memory.
+      if (this.#place.next) this.#registry.store.requireHistory(this.#place.next.change.revision - 1);
       if (this.#registry.catalog.find(group, version, plural) !== kind) this.cancel();
-      else await caller.reauthorize();
+      else await caller.reauthorize(asOf);
     } catch (thrown) {
       this.fail(thrown);
     }
   }
 
-  async *#chunks(): AsyncIterable<string> {
-    const { store, clock } = this.#registry;
+  async *#initialEvents(): AsyncIterable<WatchEvent | undefined> {
     const { kind } = this.#ctx;
-    let { revision } = this.#options;
-    if (this.#options.initialEvents) yield* this.#initialChunks(revision);
-    while (this.#open && revision < store.revision) {
-      const changes = store.changesAfter(revision, HISTORY_AT_ONCE);
-      revision = changes.at(-1)?.revision ?? store.revision;
-      yield* this.#inChunks(changes, (change) => toWatchEvent(change, kind, this.#selection));
-      if (changes.length === HISTORY_AT_ONCE) await new Promise(setImmediate);
+    const { revision } = this.#options;
+    const { namespace, name, fields } = this.#selection;
+    const range = { resource: kind.storage.resource, namespace, name, fields, revision };
+    for (const value of this.#registry.store.values(range)) {
+      if (this.#error) return;
+      const isSelected = await this.#selection.selects(value);
+      yield isSelected ? { type: "ADDED", value, revision: value.revision, isShared: false } : undefined;
     }
-    if (!this.#open) return;
-    // Nothing was awaited since the loop's last test, so no commit lies between the history and the subscription.
-    this.#cleanups.push(
-      this.#hub.subscribe(this, kind.storage.resource, this.#selection),
-      every(clock, MINUTE, () => this.#addBookmark()),
-    );
-    this.#live = true;
-    while (this.#open || this.#buffered) {
-      if (!this.#buffered) await new Promise<void>((resolve) => (this.#wake = resolve));
-      const chunk = this.#buffered;
-      this.#buffered = "";
-      if (chunk) yield chunk;
+    if (this.#options.marksEndOfInitialEvents) yield bookmark(kind, revision, true);
+  }
+
+  async *#history(): AsyncIterable<WatchEvent | undefined> {
+    const { store } = this.#registry;
+    for (let { revision } = this.#options; revision < this.#subscribedAt; ) {
+      const steps = store.changesAfter(revision, HISTORY_AT_ONCE);
+      for (const step of steps) {
+        if (this.#error || step.revision > this.#subscribedAt) return;
+        if (this.#covers(step)) yield await this.#eventFor(step);
+      }
+      revision = steps.at(-1)?.revision ?? this.#subscribedAt;
+      yield undefined;
     }
   }
 
-  async *#initialChunks(revision: number): AsyncIterable<string> {
-    const { kind } = this.#ctx;
-    const range = { resource: kind.storage.resource, namespace: this.#selection.namespace, revision };
-    yield* this.#inChunks(selectObjects(this.#registry, this.#ctx, range, this.#selection), (object) => ({
-      type: "ADDED",
-      object,
-    }));
-    if (this.#open && this.#options.marksEndOfInitialEvents) yield this.#encode(bookmark(kind, revision, true));
+  /** The history, and a topic of one field's value, also have objects that the caller may not see. */
+  #covers({ key }: WatchedChange): boolean {
+    return key >= this.#keys.from && key < this.#keys.to;
   }
 
-  /** Other requests get their turn between the chunks. */
-  async *#inChunks<T>(items: Iterable<T>, toEvent: (item: T) => WatchEvent | undefined): AsyncIterable<string> {
-    let chunk = "";
-    for (const item of items) {
-      const event = toEvent(item);
-      if (event) chunk += this.#encode(event);
-      if (chunk.length < CHUNK_CHARACTERS) continue;
-      yield chunk;
-      chunk = "";
-      await new Promise(setImmediate);
-      if (!this.#open) return;
-    }
-    if (chunk) yield chunk;
+  #eventFor(change: WatchedChange): Awaitable<WatchEvent | undefined> {
+    return this.#covers(change) ? toWatchEvent(this.#registry.store, change, this.#selection) : undefined;
   }
 
-  #addBookmark(): void {
-    if (this.#live && this.#options.bookmarks) this.#add(bookmark(this.#ctx.kind, this.#registry.store.revision));
+  /** Returns at once if something came while the events were sent. */
+  #sleep(): Promise<void> | undefined {
+    if (this.#place.next || this.#bookmarkIsDue || !this.isOpen) return undefined;
+    this.#topic.sleep(this.#wake);
+    return new Promise((resolve) => (this.#resume = resolve));
   }
 
-  #add(event: WatchEvent | undefined): void {
-    if (!event || !this.#open) return;
-    if (this.#buffered.length > MAX_BUFFERED_CHARACTERS) this.#drop();
-    else this.#buffered += this.#encode(event);
+  #requestBookmark(): void {
+    this.#bookmarkIsDue = this.#options.bookmarks;
     this.#wake();
   }
 
-  #drop(): void {
-    this.#buffered = "";
-    this.#close();
-  }
-
-  #close(): void {
-    this.#open = false;
-    for (const cleanup of this.#cleanups.splice(0)) cleanup();
-    this.#wake();
-  }
+  readonly #wake = (): void => this.#resume?.();
 }

@@ -1,7 +1,8 @@
 // One request's check of access: authenticate, impersonate, authorize. It can be repeated, and knows when it must be.
 // Upstream checks once, in k8s.io/apiserver/pkg/endpoints/filters, and has no reauthorization.
-import type { Authenticator, Credentials } from "../../authn/authenticator.ts";
+import type { Accepted, Authenticator, Credentials } from "../../authn/authenticator.ts";
 import { type Impersonation, parseImpersonation } from "../../authn/impersonation.ts";
+import type { AcceptedCredential } from "../../authn/revocation-users.ts";
 import type { Authorizer, Remarks, Verdict } from "../../authz/authorizer.ts";
 import type { Awaitable } from "../../base/async.ts";
 import { type Clock, SECOND } from "../../base/clock.ts";
@@ -14,6 +15,7 @@ import type { RequestInfo } from "../../model/request-info.ts";
 import { StatusError, unauthorized } from "../../model/status.ts";
 import type { UserInfo } from "../../model/users.ts";
 import type { Caller } from "../../registry/caller.ts";
+import { pauseIfDue } from "../../registry/write/stage.ts";
 import type { Store } from "../../store/store.ts";
 import type { HttpRequest } from "../transport/http.ts";
 import type { TestHooks } from "./test-hooks.ts";
@@ -59,15 +61,20 @@ export async function authenticateAndAuthorize(
     const credentials = readCredentials(http, path, warn, annotate);
     await deps.store.catchUp();
     const moment = new Moment(deps);
-    user = await authenticate(deps, credentials);
+    const accepted = await authenticate(deps, credentials);
+    user = accepted.user;
     caller = new RequestCaller(deps, moment, {
       credentials,
       user,
+      issuance: accepted.issuance,
       impersonation: parseImpersonation(http.headers),
       attributes,
       warn,
       annotate,
     });
+    // A namespace's administrator can bind thousands of roles, and then send a thousand requests at once.
+    const pause = attributes.path === undefined && attributes.namespace ? pauseIfDue(caller, 0) : undefined;
+    if (pause) await pause;
     await caller.authorize(attributes);
     if (credentials.webhookCache.waits > 0) await caller.reauthorize();
     return { user, impersonatedUser: caller.impersonatedUser, verdict: caller.verdict, caller };
@@ -87,7 +94,7 @@ export async function identifySender(deps: AuthDeps, http: HttpRequest, path: st
   const credentials = readCredentials(http, path, () => {}, NO_AUDIT);
   try {
     await deps.store.catchUp();
-    return await authenticate(deps, credentials);
+    return (await authenticate(deps, credentials)).user;
   } catch {
     return undefined;
   }
@@ -95,6 +102,7 @@ export async function identifySender(deps: AuthDeps, http: HttpRequest, path: st
 
 interface AuthenticatedRequest extends Pick<Caller, "user" | "warn" | "annotate"> {
   readonly credentials: RequestCredentials;
+  readonly issuance: Accepted["issuance"];
   readonly impersonation: Impersonation | undefined;
   readonly attributes: Attributes;
 }
@@ -124,6 +132,10 @@ export class RequestCaller implements Caller {
     this.#deps = deps;
     this.#request = request;
     this.#checkedAt = moment;
+  }
+
+  get credential(): AcceptedCredential {
+    return { username: this.#request.user.username, issuance: this.#request.issuance };
   }
 
   get impersonatedUser(): UserInfo | undefined {
@@ -161,8 +173,8 @@ export class RequestCaller implements Caller {
     this.#enforce(request, await authorizer.authorize(request), refuse);
   }
 
-  async reauthorize(): Promise<void> {
-    this.#checkedAt = await this.#check(this.#request.attributes, forbiddenOrFailure);
+  async reauthorize(asOf?: number): Promise<void> {
+    this.#checkedAt = await this.#check(this.#request.attributes, forbiddenOrFailure, asOf);
   }
 
   reauthorizeIfStale(): Awaitable<void> {
@@ -174,7 +186,8 @@ export class RequestCaller implements Caller {
   }
 
   async commit(write: () => Promise<boolean>): Promise<boolean> {
-    await this.reauthorize();
+    // A replica that has caught up in this very turn does not ask etcd again.
+    await this.reauthorize(this.#checkedAt.isNow(this.#deps) ? this.#deps.store.revision : undefined);
     try {
       const isStored = await write();
       this.#hasCommitted ||= isStored;
@@ -187,22 +200,22 @@ export class RequestCaller implements Caller {
   async may(attributes: Attributes): Promise<boolean> {
     const request = this.#accessRequest(this.user, attributes);
     const verdict = await this.#deps.authorizer.authorize(request);
-    this.#deps.onDecision?.({ user: this.user, action: attributes, verdict });
+    this.#deps.onDecision?.({ user: this.user, action: attributes, verdict, isInsideWrite: true });
     return verdict.decision === "allow";
   }
 
   /** Repeats until one pass has waited for no webhook or issuer, so that nothing that it saw is out of date. */
-  async #check(attributes: Attributes, refuse: Refuse): Promise<Moment> {
+  async #check(attributes: Attributes, refuse: Refuse, asOf?: number): Promise<Moment> {
     const { credentials, user } = this.#request;
     const webhookCache = credentials.webhookCache;
     webhookCache.forgetOld();
     try {
-      for (;;) {
+      for (let upTo = asOf; ; upTo = undefined) {
         const { waits } = webhookCache;
-        await this.#deps.store.catchUp();
+        await this.#deps.store.catchUp(upTo);
         const moment = new Moment(this.#deps);
         // With one of two credentials withdrawn, the other could name somebody else.
-        if (!equalJson(await authenticate(this.#deps, credentials), user)) throw unauthorized();
+        if (!equalJson((await authenticate(this.#deps, credentials)).user, user)) throw unauthorized();
         await this.authorize(attributes, refuse);
         if (webhookCache.waits === waits) return moment;
       }
@@ -279,10 +292,10 @@ function readCredentials(
   };
 }
 
-async function authenticate({ authenticator }: AuthDeps, credentials: Credentials): Promise<UserInfo> {
+async function authenticate({ authenticator }: AuthDeps, credentials: Credentials): Promise<Accepted> {
   const result = await authenticator.authenticate(credentials);
   if (result.outcome !== "accepted") throw unauthorized();
-  return result.user;
+  return result;
 }
 
 /** After an authorizer has failed, nobody knows whether the request is forbidden, and a client may try again. */

@@ -9,7 +9,7 @@ import type { Caller } from "../../registry/caller.ts";
 import type { ServedKind } from "../../registry/catalog.ts";
 import type { CreateHandler, RequestContext } from "../../registry/request-context.ts";
 import { type HttpRequest, type HttpResponse, header } from "../transport/http.ts";
-import { receiveObject } from "./body/receive.ts";
+import { receiveUnstored } from "./body/receive.ts";
 import type { AuthHandler } from "./filters/handler.ts";
 import { negotiate, objectResponse } from "./output.ts";
 import type { PathRoutes } from "./paths.ts";
@@ -73,9 +73,10 @@ function findCreateHandler(
 }
 
 /** A review, or another POST whose body is not stored, goes straight to its handler and passes no generic verb. */
-async function serveUnstored(handler: CreateHandler, exchange: Exchange): Promise<HttpResponse> {
-  const { ctx, sent } = await receiveObject(exchange, "CreateOptions");
-  return objectResponse(exchange.output, 201, await handler.create(ctx, sent));
+function serveUnstored(handler: CreateHandler, exchange: Exchange): Promise<HttpResponse> {
+  return receiveUnstored(exchange, async (ctx, sent) =>
+    objectResponse(exchange.output, 201, await handler.create(ctx, sent)),
+  );
 }
 
 function exists({ type }: ServedKind, { attributes, name, inNamespace, wellFormed }: ResourceRequestInfo): boolean {

@@ -1,23 +1,26 @@
 // Each generic verb's way from the query and the body to the registry, and back to a response.
 // Upstream: k8s.io/apiserver/pkg/endpoints/handlers.
 
-import { detailsOf, noSuchPath, success } from "../../model/status.ts";
-import { applyObject } from "../../registry/apply.ts";
-import { createObject } from "../../registry/create.ts";
-import { deleteEach, deleteObject } from "../../registry/delete.ts";
-import { listAsJson, listObjects, parseResourceVersion } from "../../registry/list.ts";
+import type { Awaitable } from "../../base/async.ts";
+import { detailsOf, noSuchPath, notFound, success } from "../../model/status.ts";
 import { parsePatchOptions } from "../../registry/options.ts";
-import { patchObject, patchTypesOf } from "../../registry/patch.ts";
 import type { CreateHandler, Registry, RequestContext } from "../../registry/request-context.ts";
-import { replaceObject, type Updated } from "../../registry/update.ts";
-import type { WatchEvent } from "../../registry/watch/events.ts";
+import { parseSelection } from "../../registry/selection.ts";
+import { applyObject } from "../../registry/verbs/apply.ts";
+import { createObject } from "../../registry/verbs/create.ts";
+import { deleteEach, deleteObject, withNamesOfWhatIsGone } from "../../registry/verbs/delete.ts";
+import { listObjects, parseResourceVersion } from "../../registry/verbs/list.ts";
+import { patchObject, patchTypesOf } from "../../registry/verbs/patch.ts";
+import { replaceObject, type Updated } from "../../registry/verbs/update.ts";
 import type { WatchHub } from "../../registry/watch/hub.ts";
 import { Watch } from "../../registry/watch/watch.ts";
-import { getObject } from "../../registry/write.ts";
 import { negotiatePatchType } from "../../wire/patch/patch.ts";
-import { type HttpRequest, type HttpResponse, header, jsonTextResponse } from "../transport/http.ts";
+import { type HttpRequest, type HttpResponse, header } from "../transport/http.ts";
 import { buildWriteContext, receiveDeleteOptions, receiveObject, receivePatch } from "./body/receive.ts";
-import { eventObjects, isPlainJson, listResponse, type Output, objectResponse, storedListResponse } from "./output.ts";
+import { listResponse, type Output, objectResponse, storedObjectResponse } from "./output.ts";
+import { Sender } from "./sender.ts";
+import { watchStream } from "./watch-stream.ts";
+import { writtenResponse } from "./written.ts";
 
 export interface Resources {
   readonly registry: Registry;
@@ -52,65 +55,83 @@ function isStored({ kind }: RequestContext): boolean {
   return kind.type.verbs.includes("get");
 }
 
-async function get({ resources: { registry }, query, ctx, output }: Exchange): Promise<HttpResponse> {
-  parseResourceVersion(registry, query);
-  const object = getObject(registry, ctx);
-  return objectResponse(output, 200, ctx.kind.shown?.(object) ?? object);
-}
-
-async function list({ resources: { registry }, query, ctx, output }: Exchange): Promise<HttpResponse> {
-  const stored = isPlainJson(output) && listAsJson(registry, ctx, query);
-  if (stored) return storedListResponse(ctx.kind.type, stored);
-  return listResponse(output, ctx.kind.type, listObjects(registry, ctx, query));
-}
-
-async function create(exchange: Exchange): Promise<HttpResponse> {
+async function get(exchange: Exchange): Promise<HttpResponse> {
   const { registry } = exchange.resources;
-  const { ctx, sent } = await receiveObject(exchange, "CreateOptions");
-  if (ctx.subresource || !isStored(ctx)) throw noSuchPath();
-  return respondWithWritten(exchange, ctx, { object: await createObject(registry, ctx, sent), created: true });
+  const { kind, namespace, name } = exchange.ctx;
+  parseResourceVersion(registry, exchange.query);
+  const value = registry.store.getValue(kind.storage.resource, namespace, name);
+  if (!value) throw notFound(kind.type.id, name);
+  return storedObjectResponse(exchange.output, kind, value, senderFor(exchange));
 }
 
-async function update(exchange: Exchange): Promise<HttpResponse> {
-  const { ctx, sent } = await receiveObject(exchange, "UpdateOptions");
-  return respondWithWritten(exchange, ctx, await replaceObject(exchange.resources.registry, ctx, sent));
+async function list(exchange: Exchange): Promise<HttpResponse> {
+  const { resources, query, ctx, output } = exchange;
+  const listing = await listObjects(resources.registry, ctx, query);
+  return listResponse(output, ctx.kind, listing, senderFor(exchange), () => ctx.caller.reauthorizeIfStale());
+}
+
+async function watch(exchange: Exchange): Promise<HttpResponse> {
+  const { resources, query, ctx, output } = exchange;
+  const selection = await parseSelection(resources.registry.reads, ctx, query);
+  const events = new Watch(resources.registry, resources.watches, ctx, selection, query);
+  const body = watchStream(events, { kind: ctx.kind, view: output.view }, senderFor(exchange), ctx.caller);
+  return { code: 200, headers: { "content-type": "application/json" }, body };
+}
+
+function senderFor({ resources, ctx, request }: Exchange): Sender {
+  return new Sender(resources.registry.reads, ctx.caller.quotaKey, request.connection, ctx.kind.storage.converter);
+}
+
+function create(exchange: Exchange): Promise<HttpResponse> {
+  return receiveObject(exchange, "CreateOptions", async (ctx, sent) => {
+    if (ctx.subresource || !isStored(ctx)) throw noSuchPath();
+    const object = await createObject(exchange.resources.registry, ctx, sent);
+    return await respondWithWritten(exchange, ctx, { object, created: true });
+  });
+}
+
+function update(exchange: Exchange): Promise<HttpResponse> {
+  return receiveObject(exchange, "UpdateOptions", async (ctx, sent) =>
+    respondWithWritten(exchange, ctx, await replaceObject(exchange.resources.registry, ctx, sent)),
+  );
 }
 
 async function patch(exchange: Exchange): Promise<HttpResponse> {
   const type = negotiatePatchType(header(exchange.request, "content-type"), patchTypesOf(exchange.ctx));
   const { dryRun, fieldValidation, force } = parsePatchOptions(exchange.query, type);
   const ctx = buildWriteContext(exchange, dryRun, "PatchOptions");
-  const body = { ...(await receivePatch(type, exchange.request, ctx.caller)), fieldValidation };
-  exchange.request.onDecoded?.(body.value);
   const { registry } = exchange.resources;
-  if (body.type !== "apply") return respondWithWritten(exchange, ctx, await patchObject(registry, ctx, body));
-  return respondWithWritten(
-    exchange,
-    ctx,
-    await applyObject(registry, ctx, { ...body, manager: ctx.fieldManager, force }),
-  );
+  return receivePatch(exchange, type, async (parsed) => {
+    const updated = await (type === "apply"
+      ? applyObject(registry, ctx, { ...parsed, fieldValidation, manager: ctx.fieldManager, force })
+      : patchObject(registry, ctx, { ...parsed, fieldValidation, type }));
+    return respondWithWritten(exchange, ctx, updated);
+  });
 }
 
 async function deleteOne(exchange: Exchange): Promise<HttpResponse> {
+  const { registry } = exchange.resources;
   const { ctx, options } = await receiveDeleteOptions(exchange);
-  const { object, gone } = await deleteObject(exchange.resources.registry, ctx, options);
+  const { object, gone } = await deleteObject(registry, ctx, options);
   if (gone && !ctx.kind.strategy.returnsDeleted) {
     return objectResponse(
       exchange.output,
       200,
-      success({ ...detailsOf(ctx.kind.type.id, ctx.name), uid: object.metadata.uid }),
+      success({ ...detailsOf(ctx.kind.type.id, ctx.name), uid: object.identity.uid }),
     );
   }
-  return objectResponse(exchange.output, !gone && options.orphanDependents === false ? 202 : 200, object);
+  const code = !gone && options.orphanDependents === false ? 202 : 200;
+  return writtenResponse(registry, ctx, exchange.output, code, object);
 }
 
 async function deleteCollection(exchange: Exchange): Promise<HttpResponse> {
   const { registry } = exchange.resources;
   const { ctx, options } = await receiveDeleteOptions(exchange);
-  const listing = listObjects(registry, ctx, exchange.query);
-  const listed = { ...listing, items: [...listing.items] };
-  await deleteEach(registry, ctx, options, listed);
-  return listResponse(exchange.output, ctx.kind.type, listed);
+  const listing = await listObjects(registry, ctx, exchange.query, true);
+  await deleteEach(registry, ctx, options, listing);
+  // What is deleted is reported as deleted, even if that took away its caller's access.
+  const check = (): Awaitable<void> => (ctx.caller.hasCommitted ? undefined : ctx.caller.reauthorizeIfStale());
+  return listResponse(exchange.output, ctx.kind, withNamesOfWhatIsGone(listing, ctx.kind), senderFor(exchange), check);
 }
 
 async function respondWithWritten(
@@ -118,32 +139,6 @@ async function respondWithWritten(
   ctx: RequestContext,
   { object, created }: Updated,
 ): Promise<HttpResponse> {
-  if (created) await resources.created(ctx, object.metadata.name ?? "");
-  const code = created ? 201 : 200;
-  const json = ctx.receipt?.object === object && ctx.receipt.json;
-  if (json && isPlainJson(output)) return jsonTextResponse(code, json);
-  const stored = ctx.kind.storage.readBack?.(object) ?? object;
-  return objectResponse(output, code, ctx.kind.shown?.(stored) ?? stored);
-}
-
-/** Watchers of a change share its object, so it is serialized once. With 50 watchers that saves 37% of the CPU time. */
-const texts = new WeakMap<object, string>();
-
-async function watch({ resources: { registry, watches }, query, ctx, output }: Exchange): Promise<HttpResponse> {
-  const view = eventObjects(output);
-  const encode = ({ type, object }: WatchEvent): string => {
-    const shown = type === "ERROR" ? object : (view(object, type === "BOOKMARK") as object);
-    return `{"type":"${type}","object":${stringifyOnce(shown)}}\n`;
-  };
-  return {
-    code: 200,
-    headers: { "content-type": "application/json" },
-    body: new Watch(registry, watches, ctx, query, encode),
-  };
-}
-
-function stringifyOnce(object: object): string {
-  const text = texts.get(object) ?? JSON.stringify(object);
-  texts.set(object, text);
-  return text;
+  if (created) await resources.created(ctx, object.identity.name ?? "");
+  return writtenResponse(resources.registry, ctx, output, created ? 201 : 200, object);
 }

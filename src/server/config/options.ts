@@ -2,36 +2,52 @@
 // Upstream: k8s.io/kubernetes/pkg/controlplane/apiserver/options/options.go.
 import { DAY, HOUR, MINUTE } from "../../base/clock.ts";
 import { UsageError } from "../../base/usage-error.ts";
+import type { Cidr } from "../../model/addresses.ts";
 import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../../model/feature-gates.ts";
 import type { EtcdOptions } from "../../store/etcd/options.ts";
 import { DEFAULT_CLEAN_UP_PERIOD } from "../../tokens/legacy-schedule.ts";
+import type { ControllerOptions } from "./controllers.ts";
 import { DEFAULT_LIMITS, type LimitOptions } from "./limits.ts";
 
-/** In the order in which they run. All are on unless disabled. */
+/** In the order in which they run. All are on unless disabled, except those of `OPTIONAL_ADMISSION_PLUGINS`. */
 export const ADMISSION_PLUGINS = [
   "NamespaceLifecycle",
+  "LimitRanger",
   "ServiceAccount",
   "NodeRestriction",
   "TaintNodesByCondition",
   "PodSecurity",
+  "Priority",
+  "DefaultTolerationSeconds",
+  "DefaultStorageClass",
+  "StorageObjectInUseProtection",
+  "OwnerReferencesPermissionEnforcement",
+  "PersistentVolumeClaimResize",
+  "RuntimeClass",
   "CertificateApproval",
   "CertificateSigning",
   "CertificateSubjectRestriction",
+  "DefaultIngressClass",
   "MutatingAdmissionWebhook",
   "ValidatingAdmissionPolicy",
   "ValidatingAdmissionWebhook",
+  "ResourceQuota",
 ] as const;
 export type AdmissionPluginName = (typeof ADMISSION_PLUGINS)[number];
+export const OPTIONAL_ADMISSION_PLUGINS: readonly AdmissionPluginName[] = ["OwnerReferencesPermissionEnforcement"];
 
 /** Each is the flag of `kubevouch serve` of the same name. Durations are in milliseconds. */
 export interface ServerOptions
   extends AuditOptions,
+    ControllerOptions,
     EtcdOptions,
     LimitOptions,
     AuthenticationOptions,
     AuthorizationOptions {
   /** Undefined keeps everything in memory. */
   readonly dataDir: string | undefined;
+  /** No flag of `serve` sets this: it is etcd's, for envtest. A write then outlasts the process, but not a power cut. */
+  readonly unsafeNoFsync?: boolean;
   readonly encryptionProviderConfig?: string;
   readonly unsafeStoreKeysUnencrypted?: boolean;
   /** 0 keeps Events for ever. */
@@ -45,6 +61,14 @@ export interface ServerOptions
   readonly externalHostname?: string;
   readonly tlsCertFile?: string;
   readonly tlsPrivateKeyFile?: string;
+  readonly certDir?: string;
+  /** The verbosity of the log. */
+  readonly v?: number;
+
+  /** The first range gives the primary IP family. */
+  readonly serviceClusterIpRange?: readonly Cidr[];
+  readonly serviceNodePortRange?: readonly [first: number, last: number];
+  readonly advertiseAddress?: string;
 
   readonly clientCaFile?: string;
   readonly tokenAuthFile?: string;
@@ -60,7 +84,12 @@ export interface ServerOptions
   readonly clusterSigningKubeletServingCertFile?: string;
   readonly clusterSigningKubeletServingKeyFile?: string;
 
+  readonly enableAdmissionPlugins: readonly string[];
   readonly disableAdmissionPlugins: readonly string[];
+  readonly allowPrivileged: boolean;
+  /** These two are in seconds. */
+  readonly defaultNotReadyTolerationSeconds: number;
+  readonly defaultUnreachableTolerationSeconds: number;
   readonly admissionControlConfigFile?: string;
   /** From `NAMESPACE/NAME` to `HOST:PORT`. */
   readonly webhookServiceAddress?: ReadonlyMap<string, string>;
@@ -89,12 +118,17 @@ export const DEFAULT_OPTIONS: ServerOptions = {
   eventTtl: HOUR,
   ...DEFAULT_LIMITS,
   featureGates: DEFAULT_FEATURE_GATES,
+  controllers: ["*"],
   bindAddress: "127.0.0.1",
   securePort: 6443,
   enableBootstrapTokenAuth: false,
   clusterSigningDuration: 365 * DAY,
   authorizationMode: ["Node", "RBAC"],
+  enableAdmissionPlugins: [],
   disableAdmissionPlugins: [],
+  allowPrivileged: true,
+  defaultNotReadyTolerationSeconds: 300,
+  defaultUnreachableTolerationSeconds: 300,
   serviceAccountIssuer: ["https://kubernetes.default.svc.cluster.local"],
   serviceAccountKeyFile: [],
   serviceAccountExtendTokenExpiration: true,

@@ -1,25 +1,42 @@
 // `serve -f`: manifests that are applied before the first request.
 
-import { isJsonObject } from "../../base/json.ts";
+import { addScheduling } from "../../admission/plugins/runtime-class.ts";
+import { distinct } from "../../base/collections.ts";
+import { cloneJson, isJsonObject } from "../../base/json.ts";
+import type { Log } from "../../base/log.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import { ensureNamespace } from "../../controllers/namespace/defaults.ts";
+import { mergeLabelKeys } from "../../kinds/core/pod/scheduling.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { apiVersionOf, type KubeObject, parseApiVersion } from "../../model/objects.ts";
-import { badRequest, StatusError } from "../../model/status.ts";
+import { badRequest, hasReason, StatusError } from "../../model/status.ts";
 import { NAMESPACES, SECRETS } from "../../model/types/core.ts";
+import { PODS, type Pod } from "../../model/types/pod.ts";
 import { CLUSTER_ROLES } from "../../model/types/rbac.ts";
+import { RUNTIME_CLASSES } from "../../model/types/resource-policy.ts";
+import { ConversionFailed } from "../../registry/converter.ts";
 import { inApplyOrder } from "../../sources/manifests/apply-order.ts";
 import type { Manifest } from "../../sources/manifests/objects.ts";
+import { StoreFullError } from "../../store/store-full.ts";
 import type { Engine } from "./engine.ts";
+import { namedValuesFirst, withoutForeignIps } from "./service-manifests.ts";
 
 const FIELD_MANAGER = "kubevouch";
 
-export async function applyManifests(engine: Engine, manifests: readonly Manifest[]): Promise<void> {
-  for (const { object, file, line } of inApplyOrder(keepLastDuplicate(manifests))) {
+/**
+ * With a log, a full store does not stop the start: only a running server can delete what fills it. Nor does a
+ * conversion webhook that is down, which may be waiting for this server.
+ */
+export async function applyManifests(engine: Engine, manifests: readonly Manifest[], log?: Log): Promise<void> {
+  for (const { object, file, line } of inApplyOrder(namedValuesFirst(keepLastDuplicate(manifests)))) {
     try {
-      await applyManifest(engine, object);
+      const warn = (message: string): void => log?.warn(message, { file, line });
+      await applyManifest(engine, engine.options.serviceClusterIpRange ? object : withoutForeignIps(object, warn));
     } catch (thrown) {
-      throw thrown instanceof StatusError ? new UsageError(`${file}:${line}: ${thrown.message}`) : thrown;
+      if (!(thrown instanceof StatusError)) throw thrown;
+      const needsServer = thrown instanceof StoreFullError || thrown instanceof ConversionFailed;
+      if (!(log && needsServer)) throw new UsageError(`${file}:${line}: ${thrown.message}`);
+      log.error("a manifest is not applied until the next start", { file, line, error: thrown.message });
     }
   }
 }
@@ -28,7 +45,7 @@ export async function applyManifests(engine: Engine, manifests: readonly Manifes
 function keepLastDuplicate(manifests: readonly Manifest[]): Manifest[] {
   const identity = ({ apiVersion = "", kind, metadata: { namespace, name } }: KubeObject): string =>
     JSON.stringify([parseApiVersion(apiVersion).group, kind, namespace || "default", name]);
-  return [...new Map(manifests.map((manifest) => [identity(manifest.object), manifest])).values()];
+  return distinct(manifests, ({ object }) => identity(object));
 }
 
 async function applyManifest(engine: Engine, object: KubeObject): Promise<void> {
@@ -50,8 +67,27 @@ async function applyManifest(engine: Engine, object: KubeObject): Promise<void> 
   const stored = isBare(config) && registry.store.get(type.id, namespace ?? "", name);
   // A manifest with only a name leaves no managedFields entry, and a second apply would add one for
   // `before-first-apply`.
-  if (!stored || stored.metadata.managedFields) await self.apply(type.id, config, FIELD_MANAGER);
+  if (type.id === PODS) await applyPod(engine, config as Pod);
+  else if (!stored || stored.metadata.managedFields) await self.apply(type.id, config, FIELD_MANAGER);
   if (type.id === NAMESPACES) await engine.ensureAccount(name);
+}
+
+/**
+ * A create adds to a pod's selectors and tolerations, which an apply replaces whole and no update may narrow. So a
+ * stored pod that refuses its manifest is offered the manifest with those additions.
+ */
+async function applyPod({ registry: { store }, self }: Engine, pod: Pod): Promise<void> {
+  try {
+    await self.apply(PODS, pod, FIELD_MANAGER);
+  } catch (thrown) {
+    const { namespace = "", name = "" } = pod.metadata;
+    if (!hasReason(thrown, "Invalid") || !store.has(PODS, namespace, name)) throw thrown;
+    const asCreated = cloneJson(pod);
+    const runtimeClass = store.get(RUNTIME_CLASSES, "", pod.spec?.runtimeClassName ?? "");
+    if (asCreated.spec && runtimeClass) addScheduling(asCreated.spec, runtimeClass);
+    mergeLabelKeys(asCreated);
+    await self.apply(PODS, asCreated, FIELD_MANAGER);
+  }
 }
 
 /**

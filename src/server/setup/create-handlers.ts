@@ -1,5 +1,6 @@
 // Lists the handlers of the reviews, and of the other POSTs whose body is not stored.
 import type { TokenAuthenticator } from "../../authn/authenticator.ts";
+import type { RevocationIndex } from "../../authn/revocation-index.ts";
 import type { Authorizer } from "../../authz/authorizer.ts";
 import { SECOND } from "../../base/clock.ts";
 import { bindings } from "../../kinds/core/pod/binding.ts";
@@ -18,13 +19,14 @@ import type { ServerDeps } from "./server-deps.ts";
 interface Deciders {
   readonly authorizer: Required<Authorizer>;
   readonly tokens: TokenAuthenticator;
+  readonly revocations: RevocationIndex;
 }
 
 /** The POSTs that store nothing, by resource and subresource. */
 export function createHandlers(
   { options, keys, clock, log }: ServerDeps,
   registry: Registry,
-  { authorizer, tokens }: Deciders,
+  { authorizer, tokens, revocations }: Deciders,
 ): ReadonlyMap<string, CreateHandler> {
   const apiAudiences = apiAudiencesOf(options);
   const issuer = new TokenIssuer({ keys: keys.tokenSigner, issuer: options.serviceAccountIssuer[0], clock });
@@ -42,7 +44,7 @@ export function createHandlers(
     ["selfsubjectrulesreviews.authorization.k8s.io", selfRulesReviews(forReviews, authorizer)],
     ["tokenreviews.authentication.k8s.io", tokenReviews(forReviews, tokens, apiAudiences)],
     ["selfsubjectreviews.authentication.k8s.io", selfSubjectReviews(forReviews)],
-    ["serviceaccounts/token", tokenRequests(registry, issuer, tokenPolicy)],
+    ["serviceaccounts/token", tokenRequests(registry, issuer, tokenPolicy, revocations.users)],
     [KEY_REVIEWS, keyReviews(forReviews, keys)],
     [KEY_ROTATIONS, keyRotations(registry, keys, log)],
     ["pods/binding", bindings(registry)],

@@ -12,12 +12,15 @@ import { NamespaceLeftovers } from "../../controllers/namespace/leftovers.ts";
 import { reconcileDefaultPolicy } from "../../controllers/rbac/default-policy.ts";
 import { storeFirstPolicy } from "../../controllers/rbac/first-policy.ts";
 import { revocationExpiry } from "../../controllers/revocation-expiry.ts";
+import type { PublishPort } from "../../controllers/service/kubernetes-service.ts";
+import { ensureSystemPriorityClasses } from "../../controllers/system-priority-classes.ts";
 import { SYSTEM_NAMESPACES } from "../../model/types/core.ts";
 import { AUTHENTICATED, MASTERS, SERVER_USERNAME } from "../../model/users.ts";
 import { LocalClient } from "../../registry/local-client.ts";
 import type { Registry } from "../../registry/request-context.ts";
 import { WatchHub } from "../../registry/watch/hub.ts";
-import { asksForAudit } from "../config/options.ts";
+import { warnIfFull } from "../../store/store-full.ts";
+import { asksForAudit, type ServerOptions } from "../config/options.ts";
 import { buildAuthentication } from "./authentication/chain.ts";
 import { buildAuthorization } from "./authorization/chain.ts";
 import { addControllers, addJoiningControllers } from "./controllers.ts";
@@ -25,16 +28,20 @@ import type { ServerKeys } from "./keys/server-keys.ts";
 import { setUpLegacyTokens } from "./legacy-tokens.ts";
 import { buildRegistry } from "./registry.ts";
 import type { ServerDeps } from "./server-deps.ts";
+import { setUpServices } from "./services.ts";
 import { buildServing, type Serving } from "./serving.ts";
 
 export interface Engine extends Serving {
+  readonly options: ServerOptions;
   readonly registry: Registry;
   readonly controllers: Controllers;
   readonly rbac: RbacIndex;
+  readonly revocations: RevocationIndex;
   readonly keys: ServerKeys;
   /** Writes as the server itself, which may do anything. */
   readonly self: LocalClient;
   readonly ensureAccount: EnsureServiceAccount;
+  readonly publishPort: PublishPort;
 }
 
 const SERVER_MANAGER = "kube-apiserver";
@@ -49,27 +56,28 @@ export async function startEngine(baseDeps: ServerDeps, prepare?: (engine: Engin
   const { options, keys, store, clock, log } = deps;
   const auditor = asksForAudit(options) ? await (await import("./audit.ts")).startAudit(deps) : undefined;
   const revocations = new RevocationIndex(store);
-  const { registry, crds, webhooks, policies, admitLast } = await buildRegistry(deps, {
-    authorizer,
-    rbac,
-    revocations,
-  });
-  const self = new LocalClient(registry, {
-    user: SERVER_USER,
-    authorizer: alwaysAllow,
-    fieldManager: SERVER_MANAGER,
-    log,
-  });
+  const { registry, crds, conversions, webhooks, policies, quotas, admitLast, allocateService } = await buildRegistry(
+    deps,
+    {
+      authorizer,
+      rbac,
+      revocations,
+    },
+  );
+  const identity = { user: SERVER_USER, authorizer: alwaysAllow, fieldManager: SERVER_MANAGER, log };
+  const self = new LocalClient(registry, identity);
   const watches = new WatchHub(store, clock);
 
   const election = deps.etcd && (await import("./election.ts")).createElection(deps.etcd, deps);
   const controllers = new Controllers(registry, log, election);
   deps.onStop(() => controllers.stop());
   deps.onStop(() => webhooks.stop());
-  const ensureAccount = addControllers(deps, { controllers, self, rbac, crds });
-  addJoiningControllers(deps, controllers, authorizer);
-  const legacy = setUpLegacyTokens(deps, { controllers, self });
+  deps.onStop(() => conversions.stop());
+  const ensureAccount = addControllers(deps, { controllers, self, rbac, crds, quotas });
+  addJoiningControllers(deps, { controllers, self }, authorizer, revocations.users);
+  const legacy = setUpLegacyTokens(deps, { controllers, self, revoked: revocations.users });
   const { tokens, authenticator } = await buildAuthentication(deps, legacy, revocations);
+  const publishPort = setUpServices(deps, { controllers, identity, registry, allocateService });
   revocationExpiry(controllers.contextWith(self, "revocation-expiry"), revocations);
   if (!options.disableAdmissionPlugins.includes("NamespaceLifecycle"))
     admitLast(new NamespaceLeftovers(controllers.contextFor("namespace-controller")));
@@ -79,19 +87,32 @@ export async function startEngine(baseDeps: ServerDeps, prepare?: (engine: Engin
   await startControllers(controllers, ensureAccount);
 
   const parts = { registry, watches, authenticator, tokens, authorizer, revocations, auditor, ensureAccount };
-  const engine = { ...buildServing(deps, parts), registry, controllers, rbac, keys, self, ensureAccount };
+  const engine = {
+    ...buildServing(deps, parts),
+    options,
+    registry,
+    controllers,
+    rbac,
+    revocations,
+    keys,
+    self,
+    ensureAccount,
+    publishPort,
+  };
   await prepare?.(engine);
   webhooks.start();
+  conversions.start();
   policies.start();
   return engine;
 }
 
-/** Also creates the system namespaces and the default roles. */
+/** Also creates the system namespaces and PriorityClasses, and the default roles. */
 async function startStore({ options, store, etcd, clock, log }: ServerDeps, self: LocalClient): Promise<void> {
   await store.start();
   // With etcd, another replica may write at any moment, so the store is never treated as new.
   const isNew = store.isEmpty && !etcd;
-  await ensureSystemNamespaces(store, self);
+  await ensureSystemNamespaces(store, self).catch(warnIfFull(log, "a system namespace could not be restored"));
+  await ensureSystemPriorityClasses(store, self).catch(warnIfFull(log, "a system PriorityClass could not be made"));
   if (options.authorizationMode.includes("RBAC"))
     await (isNew ? storeFirstPolicy(store, clock, SERVER_MANAGER) : reconcileDefaultPolicy(store, self, log));
 }

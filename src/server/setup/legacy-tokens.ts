@@ -2,6 +2,7 @@
 
 import type { TokenAuthenticator } from "../../authn/authenticator.ts";
 import { legacyTokenAuthenticator } from "../../authn/legacy-token.ts";
+import type { RevokedUsers } from "../../authn/revocation-users.ts";
 import { TokenUse } from "../../authn/token-use.ts";
 import type { Controllers } from "../../controllers/controllers.ts";
 import { legacyTokenCleaner } from "../../controllers/legacy-tokens/clean-up.ts";
@@ -16,12 +17,14 @@ import type { Signer } from "../../tokens/key-ring.ts";
 import { LegacyLookup } from "../../tokens/legacy-lookup.ts";
 import type { LiveObjects } from "../../tokens/live-objects.ts";
 import type { VerifyingKeys } from "../../tokens/signed-tokens.ts";
+import { runsController } from "../config/controllers.ts";
 import { apiAudiencesOf } from "../config/options.ts";
 import type { ServerDeps } from "./server-deps.ts";
 
 interface Parts {
   readonly controllers: Controllers;
   readonly self: LocalClient;
+  readonly revoked: RevokedUsers;
 }
 
 const CONTROLLER_MANAGER = { username: "system:kube-controller-manager", groups: [AUTHENTICATED] };
@@ -42,13 +45,20 @@ export function setUpLegacyTokens(deps: ServerDeps, parts: Parts): (live: LiveOb
   };
 }
 
-function addSecretControllers({ options, keys, store }: ServerDeps, { controllers }: Parts, issuer: TokenIssuer): void {
+function addSecretControllers(
+  { options, keys, store }: ServerDeps,
+  { controllers, revoked }: Parts,
+  issuer: TokenIssuer,
+): void {
   const index = new TokenSecretIndex(store);
-  const contents = { issuer, ca: keys };
+  const contents = { issuer, ca: keys, revoked };
   const manager = controllers.contextAs(CONTROLLER_MANAGER, "serviceaccount-token");
-  tokenSecretController(manager, index, contents);
-  if (options.featureGates.LegacyServiceAccountTokenNoAutoGeneration === false) tokenGenerator(manager, contents);
-  if (!options.serviceAccountLookup) return;
+  if (runsController(options, "serviceaccount-token-controller")) {
+    tokenSecretController(manager, index, contents);
+    if (options.featureGates.LegacyServiceAccountTokenNoAutoGeneration === false) tokenGenerator(manager, contents);
+  }
+  if (!options.serviceAccountLookup || !runsController(options, "legacy-serviceaccount-token-cleaner-controller"))
+    return;
   const cleaner = controllers.contextFor("legacy-service-account-token-cleaner");
   legacyTokenCleaner(cleaner, index, options.legacyServiceAccountTokenCleanUpPeriod);
 }

@@ -7,6 +7,7 @@ import { SECOND } from "../../base/clock.ts";
 import { rateLimitedLog } from "../../base/log.ts";
 import type { EnsureServiceAccount } from "../../controllers/namespace/defaults.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
+import { CRDS } from "../../model/types/crd.ts";
 import type { Registry, RequestContext } from "../../registry/request-context.ts";
 import type { WatchHub } from "../../registry/watch/hub.ts";
 import type { Auditor } from "../api/audit/request-audit.ts";
@@ -47,6 +48,8 @@ export function buildServing(deps: ServerDeps, parts: Parts): Serving {
   addWebhooks(paths, { options, catalog: registry.catalog, handlers, revocations });
   const created = (ctx: RequestContext, name: string): Promise<void> | undefined =>
     isNewNamespace(ctx) ? withTimeout(clock, SECOND, ensureAccount(name)) : undefined;
+  const requestMetrics = new RequestMetrics(metrics, registry.catalog, paths);
+  store.follow(CRDS, () => requestMetrics.dropUnserved());
   const app = buildHandlerChain({
     store,
     clock,
@@ -55,7 +58,7 @@ export function buildServing(deps: ServerDeps, parts: Parts): Serving {
     inFlight: new InFlight(options, clock),
     resources: { registry, watches, createHandlers: handlers, created },
     paths,
-    metrics: new RequestMetrics(metrics, registry.catalog, paths),
+    metrics: requestMetrics,
     auditor,
     onDecision: testHooks?.onDecision,
     onFailure: testHooks?.onFailure,

@@ -17,6 +17,7 @@ import { writeAdminKubeconfig } from "./admin-kubeconfig.ts";
 import { type Engine, startEngine } from "./engine.ts";
 import { KeyUpkeep } from "./keys/key-upkeep.ts";
 import { advertisedHost, loadKeys } from "./keys/server-keys.ts";
+import { withRequestLog } from "./request-log.ts";
 import type { ServerDeps } from "./server-deps.ts";
 import { openStorage } from "./storage/storage.ts";
 
@@ -72,9 +73,12 @@ export async function startServer(options: ServerOptions, environment: Environme
 
     const { bindAddress: host, securePort: port } = options;
     const totals = { ...DEFAULT_LISTENER_LIMITS, connections: limitOrInfinity(options.maxConnections) };
-    const listener = new Listener(engine.app, { host, port, certificates: keys, totals, clock, log });
+    const served = testHooks?.wrapApp?.(engine.app) ?? engine.app;
+    const app = (options.v ?? 0) >= 3 ? withRequestLog(served, log, clock) : served;
+    const listener = new Listener(app, { host, port, certificates: keys, totals, clock, log });
     keys.onChange(logFailure(log, "the new certificates could not be served", () => listener.setCertificates(keys)));
-    const url = formatUrl(advertisedHost(options), await listener.listen());
+    const chosenPort = await listener.listen();
+    const url = formatUrl(advertisedHost(options), chosenPort);
     stopSteps.push(() => listener.drain());
     addIssuerDiscovery(engine.paths, options, keys.tokenKeys, url, store);
     const kubeconfig = writeAdminKubeconfig(options.dataDir, url, keys);
@@ -86,6 +90,7 @@ export async function startServer(options: ServerOptions, environment: Environme
       const delay = options.shutdownDelayDuration;
       return delay ? new Promise<void>((resolve) => clock.after(delay, resolve)) : undefined;
     });
+    await engine.publishPort(chosenPort);
     return { url, kubeconfig: kubeconfig.path, stop };
   } catch (thrown) {
     await stop();

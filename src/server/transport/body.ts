@@ -75,7 +75,7 @@ export class BodyReader {
   }
 
   refuse(error: StatusError): void {
-    this.#release();
+    this.release();
     this.#reject(error);
   }
 
@@ -84,7 +84,7 @@ export class BodyReader {
     this.#size += chunk.length;
     if (this.#size > this.#maxBytes) this.refuse(tooLarge(`the body can have ${this.#maxBytes} bytes at most`));
     else if (!this.#reserveQuota(chunk.length))
-      this.refuse(tooManyRequests("too many large request bodies are being received"));
+      this.refuse(tooManyRequests("too many large request bodies are being received or worked on"));
     else this.#keep(this.#chunks, chunk);
   }
 
@@ -106,11 +106,12 @@ export class BodyReader {
 
   #finish(): void {
     const chunks = this.#chunks;
-    this.#release();
+    this.#chunks = undefined;
     if (chunks) this.#resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
   }
 
-  #release(): void {
+  /** A body counts for as long as its request is worked on. Call this once the request is answered. */
+  release(): void {
     if (this.#reservedBytes > 0) this.#quota.release(this.#user, this.#reservedBytes);
     this.#reservedBytes = 0;
     this.#chunks = undefined;

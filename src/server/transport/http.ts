@@ -14,7 +14,7 @@ export interface HttpRequest {
   body(): Promise<Uint8Array>;
   /** The address at the other end of the connection. */
   readonly peerAddress?: string;
-  /** Called with the decoded body, before anything changes it. */
+  /** Called with the decoded body, or a `LazyJson` of it, before anything changes it. */
   onDecoded?(body: unknown): void;
   /** Absent without a socket. */
   readonly connection?: RequestConnection;
@@ -26,10 +26,16 @@ export interface RequestConnection {
   identify(username: string): void;
   /** Runs the callback once the response is sent or the client is gone. */
   whenClosed(step: () => void): void;
+  readonly isClosed: boolean;
+  /** Waits until the answer, or its next chunk, may take this much memory. That lasts until it is sent. */
+  reserve(bytes: number): Promise<void> | undefined;
 }
 
+/** Bytes may be shared with other answers, and must not be changed. */
+export type Chunk = string | Uint8Array;
+
 /** A body that is sent as it is produced, as fast as the client reads. */
-export interface Stream extends AsyncIterable<string> {
+export interface Stream extends AsyncIterable<Chunk> {
   /** Present on a body that would otherwise wait for ever. Ends it; called when the client or the server goes. */
   cancel?(): void;
   /** Resolves when such a body has ended. A client that is not reading then is cut off. */
@@ -39,7 +45,7 @@ export interface Stream extends AsyncIterable<string> {
 export interface HttpResponse {
   readonly code: number;
   readonly headers: Record<string, string | string[]>;
-  readonly body: string | Uint8Array | Stream;
+  readonly body: Chunk | Stream;
 }
 
 export type App = (request: HttpRequest) => Promise<HttpResponse>;
@@ -50,6 +56,16 @@ export function header(request: HttpRequest, name: string): string | undefined {
 
 export function isStream(body: HttpResponse["body"]): body is Stream {
   return typeof body !== "string" && !(body instanceof Uint8Array);
+}
+
+/**
+ * `next` gives undefined at the end. A generator would not do: while it waits for the next chunk, V8 keeps its last
+ * one in memory, and a watch may wait for an hour.
+ */
+export function streamOf(next: () => Promise<Chunk | undefined>): Stream {
+  const toResult = (value: Chunk | undefined): IteratorResult<Chunk> =>
+    value === undefined ? { done: true, value } : { done: false, value };
+  return { [Symbol.asyncIterator]: () => ({ next: () => next().then(toResult) }) };
 }
 
 /** Resolves when a watch ends. Undefined for any other response. */

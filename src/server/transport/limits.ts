@@ -29,8 +29,8 @@ export interface ListenerLimits {
 
 export const DEFAULT_LISTENER_LIMITS: Omit<ListenerLimits, "connections"> = {
   unauthenticatedConnections: 5000,
-  bodyBytes: 512 * MIB,
-  unreadBytes: 512 * MIB,
+  bodyBytes: 256 * MIB,
+  unreadBytes: 256 * MIB,
   unauthenticatedBytes: 64 * MIB,
   pendingAuthenticationBytes: 128 * MIB,
 };

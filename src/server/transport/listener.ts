@@ -9,12 +9,14 @@ import { type Clock, every, SECOND } from "../../base/clock.ts";
 import type { Log } from "../../base/log.ts";
 import { rateLimitedLog } from "../../base/log.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
+import { AnswerMemory } from "./answer-memory.ts";
 import type { NodeRequest, NodeResponse } from "./body.ts";
 import { Connections } from "./connections.ts";
 import { type App, failureResponse, type Stream } from "./http.ts";
 import { type ListenerLimits, MAX_HEADER_BYTES, MAX_HEADERS, MAX_OPEN_REQUESTS, UserQuota } from "./limits.ts";
-import { buildRequest, readPeer, send } from "./node-http.ts";
+import { buildRequest, readPeer } from "./node-http.ts";
 import { type ListenerState, OpenRequest } from "./open-request.ts";
+import { send } from "./send.ts";
 
 export interface Certificates {
   readonly serving: { readonly cert: string; readonly key: string };
@@ -63,6 +65,7 @@ export class Listener {
     this.#connections = new Connections(options.totals);
     this.#shared = {
       connections: this.#connections,
+      answerMemory: new AnswerMemory(options.totals.unreadBytes),
       bodyBytes: new UserQuota(options.totals.bodyBytes),
       pendingAuthenticationBytesLeft: options.totals.pendingAuthenticationBytes,
       onClosed: () => --this.#inFlight === 0 && this.#drained?.(),
@@ -96,7 +99,10 @@ export class Listener {
           : `cannot listen on port ${port} of ${host}: ${messageOf(thrown)}`,
       );
     }
-    this.#stopSweeping = every(this.#options.clock, SECOND, () => this.#connections.sweep());
+    this.#stopSweeping = every(this.#options.clock, SECOND, () => {
+      this.#connections.sweep();
+      this.#shared.answerMemory.sweep();
+    });
     return (this.#server.address() as AddressInfo).port;
   }
 

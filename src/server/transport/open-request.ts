@@ -1,6 +1,7 @@
 // One request's use of its connection: reading its body, timeouts, and the memory that it holds.
 import { badRequest, StatusError } from "../../model/status.ts";
 import { ANONYMOUS } from "../../model/users.ts";
+import type { AnswerHolder, AnswerMemory } from "./answer-memory.ts";
 import { BodyReader, bufferedBody, bufferedSize, discardBody, type NodeRequest, type NodeResponse } from "./body.ts";
 import type { Connection, Connections } from "./connections.ts";
 import type { RequestConnection } from "./http.ts";
@@ -18,13 +19,14 @@ import {
 /** The state that all requests of one listener share. */
 export interface ListenerState {
   readonly connections: Connections;
+  readonly answerMemory: AnswerMemory;
   readonly bodyBytes: UserQuota;
   pendingAuthenticationBytesLeft: number;
   onClosed(): void;
 }
 
 /** A request on a connection, from its headers until its answer is out or its client is gone. */
-export class OpenRequest implements RequestConnection {
+export class OpenRequest implements RequestConnection, AnswerHolder {
   readonly message: NodeRequest;
   readonly response: NodeResponse;
   readonly connection: Connection;
@@ -35,6 +37,7 @@ export class OpenRequest implements RequestConnection {
   #body: BodyReader | undefined;
   #whenClosed: (() => void) | undefined;
   #pendingAuthenticationBytes = 0;
+  #holdsMemory = false;
   #unreadBytes = 0;
   #unreadSeconds = 0;
   /** 0 while the server is not waiting for the client to read. */
@@ -95,10 +98,35 @@ export class OpenRequest implements RequestConnection {
   /** Call before the response is sent. On HTTP/2, Node.js itself ends a stream whose body was never read. */
   answered(): void {
     this.#releasePendingAuthentication();
+    this.#body?.release();
     const { message } = this;
     if (message.complete || (!this.#body && "stream" in message)) return;
     const maxBytes = this.#user === ANONYMOUS ? MAX_ANONYMOUS_BODY_BYTES : MAX_DISCARDED_BYTES;
     discardBody(message, this.response, this.connection, maxBytes);
+  }
+
+  /** Whom the sending counts against. */
+  get user(): string {
+    return this.#user;
+  }
+
+  get unreadSeconds(): number {
+    return this.#readTimeoutSeconds === 0 ? 0 : this.#unreadSeconds;
+  }
+
+  reserve(bytes: number): Promise<void> | undefined {
+    if (bytes <= OVERHEAD_BYTES || this.isClosed) return undefined;
+    this.#holdsMemory = true;
+    return this.#shared.answerMemory.reserve(this, this.#user, bytes);
+  }
+
+  /** Records the size of what is being sent, in place of the reservation. A small answer is part of the overhead. */
+  hold(bytes: number): void {
+    const counts = bytes > OVERHEAD_BYTES && !this.isClosed;
+    const held = this.#holdsMemory;
+    this.#holdsMemory = counts;
+    if (counts) this.#shared.answerMemory.hold(this, this.#user, bytes);
+    else if (held) this.#shared.answerMemory.release(this, this.#user);
   }
 
   /** The client has `seconds` to read what was written, or is cut off. */
@@ -132,6 +160,7 @@ export class OpenRequest implements RequestConnection {
   close(): void {
     if (this.isClosed) return;
     this.isClosed = true;
+    this.hold(0);
     this.connection.requests.delete(this);
     this.connection.markActive();
     if (this.#body?.isReading) this.#body.refuse(incomplete());

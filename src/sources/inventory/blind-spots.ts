@@ -1,5 +1,6 @@
 // Makes the record of something that could bear on access and was not understood.
 import { createHash } from "node:crypto";
+import type { KubeObject } from "../../model/objects.ts";
 import { sortedJson } from "../../wire/fields/field-set.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import type { BlindSpot } from "./inventory.ts";
@@ -20,4 +21,9 @@ export function blindSpotAt({ object, file, line }: Manifest, what: Description,
     name: String(name ?? ""),
   };
   return blindSpot({ ...what, file, line, object: named }, content);
+}
+
+/** Such as `HelmRelease tools/vault`. */
+export function describeObject({ kind, metadata: { namespace, name } }: KubeObject): string {
+  return `${kind} ${namespace ? `${namespace}/` : ""}${name ?? "(no name)"}`;
 }

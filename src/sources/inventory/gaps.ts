@@ -10,17 +10,13 @@ import {
   type RoleBinding,
 } from "../../model/types/rbac.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { blindSpot, blindSpotAt } from "./blind-spots.ts";
+import { blindSpot, blindSpotAt, describeObject } from "./blind-spots.ts";
 import type { BlindSpot, ClusterState, InventoryItem } from "./inventory.ts";
 
 /** As Flux, envsubst, kustomize's `vars` and Go templates write one. */
 const VARIABLE =
   /\$\{\{?[A-Za-z_][^{}"]{0,80}\}\}?|\$\([A-Za-z_][\w.-]{0,80}\)|\$[A-Z_][A-Z0-9_]{1,80}|\{\{[^{}"]{1,80}\}\}/;
 const SOPS_VALUE = /ENC\[\w+,data:/;
-
-export function describeObject({ kind, metadata: { namespace, name } }: KubeObject): string {
-  return `${kind} ${namespace ? `${namespace}/` : ""}${name ?? "(no name)"}`;
-}
 
 /** Whether a Secret's data gets its real value only on the way to the cluster. No question needs that value. */
 export function hasDeferredData(secret: KubeObject): boolean {

@@ -37,7 +37,7 @@ import {
   VOLUME_ATTACHMENTS,
 } from "../../model/types/storage.ts";
 import { builtInKind, type ServedKind } from "../../registry/catalog.ts";
-import { placeInNamespace } from "../../registry/decode.ts";
+import { placeInNamespace } from "../../registry/write/decode.ts";
 import { MemoryCluster } from "../../store/memory-cluster.ts";
 import { coerceToSchema } from "../../wire/coerce.ts";
 import {

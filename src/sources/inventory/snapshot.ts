@@ -22,7 +22,7 @@ import {
 import { filterStoredObject, keptKindOf } from "./kept-kinds.ts";
 import { isPolicyContext } from "./policy-context.ts";
 
-export const SNAPSHOT = "Snapshot";
+const SNAPSHOT = "Snapshot";
 const GROUP = "snapshot.kubevouch.io";
 const API_VERSION = `${GROUP}/v1`;
 /** Rises when a snapshot holds more of a cluster. 1, or none, lacks capabilities, host volumes, CSIDrivers and policies. */

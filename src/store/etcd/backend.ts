@@ -7,6 +7,8 @@ import type { EtcdMirror } from "./mirror.ts";
 export class EtcdBackend implements Backend {
   readonly #mirror: EtcdMirror;
   readonly #values = new Map<number, Uint8Array>();
+  /** A deletion that was missed gets the newest revision, which may be a value's. Its release must spare that value. */
+  readonly #spared: number[] = [];
 
   /** The backend closes the mirror with itself. */
   constructor(mirror: EtcdMirror) {
@@ -22,13 +24,14 @@ export class EtcdBackend implements Backend {
     this.#mirror.followProgress(follower);
     this.#mirror.follow(OBJECTS, (commit) => {
       if (commit.value) this.#values.set(commit.revision, commit.value);
+      else if (this.#values.has(commit.revision)) this.#spared.push(commit.revision);
       follower.apply(commit);
     });
     return { revision: this.#mirror.revision, keys };
   }
 
-  commit({ key, expected, value }: Write): Promise<number | undefined> {
-    return this.#mirror.write({ key: OBJECTS + key, expected, value });
+  commit(write: Write): Promise<number | undefined> {
+    return this.#mirror.write({ ...write, key: OBJECTS + write.key });
   }
 
   read(revision: number): Uint8Array {
@@ -38,11 +41,15 @@ export class EtcdBackend implements Backend {
   }
 
   release(revisions: readonly number[]): void {
-    for (const revision of revisions) this.#values.delete(revision);
+    for (const revision of revisions) {
+      const spared = this.#spared.indexOf(revision);
+      if (spared < 0) this.#values.delete(revision);
+      else this.#spared.splice(spared, 1);
+    }
   }
 
-  catchUp(): Promise<void> {
-    return this.#mirror.catchUp();
+  catchUp(upTo?: number): Promise<void> {
+    return this.#mirror.catchUp(upTo);
   }
 
   async close(): Promise<void> {

@@ -1,31 +1,10 @@
 // The calls that the store makes to an etcd cluster.
-import type { Etcd3, IWatchResponse } from "etcd3";
 import { SECOND } from "../../base/clock.ts";
 import { isDefiniteError, isUnknownLease } from "./errors.ts";
-import { connectToMember } from "./member.ts";
-import {
-  conditionMessage,
-  type KeyRange,
-  type KeyValue,
-  keyValueOf,
-  operationMessage,
-  rangeMessage,
-  type Transaction,
-} from "./messages.ts";
+import { Member } from "./member.ts";
+import type { KeyRange, KeyValue, Outcome, RangeRequest, RangeResult, Transaction, WatchResponse } from "./messages.ts";
+import { COMPACT, DELETE_RANGE, GRANT_LEASE, RANGE, RENEW_LEASE, REVOKE_LEASE, TXN, WATCH } from "./methods.ts";
 import type { EtcdTls } from "./options.ts";
-
-export interface RangeRequest extends KeyRange {
-  /** The newest, without one. */
-  readonly revision?: number;
-  readonly limit?: number;
-}
-
-export interface RangeResult {
-  /** The newest revision of etcd, whichever was asked for. */
-  readonly revision: number;
-  readonly entries: KeyValue[];
-  readonly more: boolean;
-}
 
 const KEY_TIMEOUT_MS = 2 * SECOND;
 const PAGE_TIMEOUT_MS = 30 * SECOND;
@@ -38,7 +17,7 @@ export class EtcdClient {
   readonly #tls: EtcdTls | undefined;
   readonly #watches = new Set<() => void>();
   #turn = 0;
-  #member: Etcd3;
+  #member: Member;
   #closed = false;
 
   constructor(servers: readonly string[], tls?: EtcdTls) {
@@ -47,11 +26,9 @@ export class EtcdClient {
     this.#member = this.#connect();
   }
 
-  async range(request: RangeRequest): Promise<RangeResult> {
-    const message = { ...rangeMessage(request), revision: request.revision, limit: request.limit };
-    const timeout = (request.limit ?? 0) > 1 ? PAGE_TIMEOUT_MS : KEY_TIMEOUT_MS;
-    const { header, kvs, more } = await this.#onAnyMember(({ kv }) => kv.range(message, deadlineIn(timeout)));
-    return { revision: Number(header.revision), entries: kvs.map((entry) => keyValueOf(entry)), more };
+  range(request: RangeRequest): Promise<RangeResult> {
+    const timeout = (request.limit ?? 0) > 1 || request.countOnly ? PAGE_TIMEOUT_MS : KEY_TIMEOUT_MS;
+    return this.#onAnyMember((member) => member.call(RANGE, request, timeout));
   }
 
   /** A whole range as it was at one revision, in order of key. */
@@ -64,58 +41,57 @@ export class EtcdClient {
   }
 
   /** It is sent once. After a rejection it may have been carried out, or may yet be. */
-  async txn({ conditions, operations }: Transaction): Promise<{ succeeded: boolean; revision: number }> {
-    const message = { compare: conditions.map(conditionMessage), success: operations.map(operationMessage) };
-    const { succeeded, header } = await this.#onMember(({ kv }) => kv.txn(message, deadlineIn(WRITE_TIMEOUT_MS)));
-    return { succeeded, revision: Number(header.revision) };
+  txn(transaction: Transaction): Promise<Outcome> {
+    return this.#onMember((member) => member.call(TXN, transaction, WRITE_TIMEOUT_MS));
   }
 
-  /** Gives the events from a revision on, whole revisions at a time. It ends only by rejecting. */
-  async watch(range: KeyRange, revision: number, onEvents: (events: KeyValue[]) => void): Promise<never> {
-    const stream = await this.#member.watchClient.watch();
+  /** As `txn`, with no condition. It is the only change that etcd never refuses for lack of space. */
+  delete(range: KeyRange): Promise<Outcome> {
+    return this.#onMember((member) => member.call(DELETE_RANGE, range, WRITE_TIMEOUT_MS));
+  }
+
+  /** Gives the events from a revision on, whole revisions at a time. It ends only by rejecting, as when `signal` says. */
+  watch(
+    range: KeyRange,
+    revision: number,
+    onEvents: (events: KeyValue[]) => void,
+    signal?: AbortSignal,
+  ): Promise<never> {
     return new Promise((_, reject) => {
+      const stream = this.#member.stream(WATCH);
       const end = (cause: unknown = new Error("the connection was given up")): void => {
         if (!this.#watches.delete(end)) return;
         stream.cancel();
         reject(cause);
       };
-      const receive = ({ canceled, cancel_reason, events }: IWatchResponse): void => {
-        if (canceled) end(new Error(`etcd ended the watch: ${cancel_reason || "its revision is compacted"}`));
-        else if (this.#watches.has(end)) onEvents(events.map(({ kv, type }) => keyValueOf(kv, type === "Delete")));
+      const receive = ({ ended, events }: WatchResponse): void => {
+        if (ended) end(new Error(`etcd ended the watch: ${ended}`));
+        else if (this.#watches.has(end)) onEvents(events);
       };
       this.#watches.add(end);
+      signal?.addEventListener("abort", () => end(signal.reason));
       stream.on("data", receive).on("error", end).on("end", end);
-      stream.write({ create_request: { ...rangeMessage(range), start_revision: revision } });
+      stream.write({ ...range, revision });
     });
   }
 
   async compact(revision: number): Promise<void> {
-    await this.#onMember(({ kv }) => kv.compact({ revision }, deadlineIn(PAGE_TIMEOUT_MS)));
+    await this.#onMember((member) => member.call(COMPACT, revision, PAGE_TIMEOUT_MS));
   }
 
   /** Resolves to the lease's id. */
   async grantLease(seconds: number): Promise<string> {
-    const grant = ({ leaseClient }: Etcd3): Promise<{ ID: string }> =>
-      leaseClient.leaseGrant({ TTL: seconds }, deadlineIn(KEY_TIMEOUT_MS));
-    return (await this.#onAnyMember(grant)).ID;
+    return (await this.#onAnyMember((member) => member.call(GRANT_LEASE, seconds, KEY_TIMEOUT_MS))).id;
   }
 
-  /** Resolves to whether the lease still lived. */
-  renewLease(id: string): Promise<boolean> {
-    return this.#onAnyMember(async ({ leaseClient }) => {
-      const stream = await leaseClient.leaseKeepAlive(deadlineIn(KEY_TIMEOUT_MS));
-      return new Promise((resolve, reject) => {
-        stream.on("data", ({ TTL }) => resolve(Number(TTL) > 0)).on("error", reject);
-        stream.on("end", () => reject(new Error("etcd did not answer the renewal of a lease")));
-        stream.write({ ID: id });
-        stream.end();
-      });
-    });
+  /** Resolves to whether the lease still lived. A stream of one message each way is the same as a plain call. */
+  async renewLease(id: string): Promise<boolean> {
+    return (await this.#onAnyMember((member) => member.call(RENEW_LEASE, id, KEY_TIMEOUT_MS))).seconds > 0;
   }
 
   async revokeLease(id: string): Promise<void> {
     try {
-      await this.#onMember(({ leaseClient }) => leaseClient.leaseRevoke({ ID: id }, deadlineIn(KEY_TIMEOUT_MS)));
+      await this.#onMember((member) => member.call(REVOKE_LEASE, id, KEY_TIMEOUT_MS));
     } catch (thrown) {
       if (!isUnknownLease(thrown)) throw thrown;
     }
@@ -123,21 +99,26 @@ export class EtcdClient {
 
   /** Ends the watches, and sends later calls to the next member over a new connection. */
   moveOn(): void {
-    for (const end of this.#watches) end();
-    this.#member.close();
-    if (!this.#closed) this.#member = this.#connect();
+    if (this.#closed) return;
+    this.#disconnect();
+    this.#member = this.#connect();
   }
 
   close(): void {
+    if (!this.#closed) this.#disconnect();
     this.#closed = true;
-    this.moveOn();
   }
 
-  #connect(): Etcd3 {
-    return connectToMember(this.#servers[this.#turn++ % this.#servers.length] as string, this.#tls);
+  #disconnect(): void {
+    for (const end of this.#watches) end();
+    this.#member.close();
   }
 
-  async #onMember<T>(call: (member: Etcd3) => Promise<T>): Promise<T> {
+  #connect(): Member {
+    return new Member(this.#servers[this.#turn++ % this.#servers.length] as string, this.#tls);
+  }
+
+  async #onMember<T>(call: (member: Member) => Promise<T>): Promise<T> {
     const member = this.#member;
     try {
       return await call(member);
@@ -148,7 +129,7 @@ export class EtcdClient {
   }
 
   /** For calls that may be repeated. The member that failed first gets a second turn, as after an election. */
-  async #onAnyMember<T>(call: (member: Etcd3) => Promise<T>): Promise<T> {
+  async #onAnyMember<T>(call: (member: Member) => Promise<T>): Promise<T> {
     for (let left = this.#servers.length; ; left--) {
       try {
         return await this.#onMember(call);
@@ -157,8 +138,4 @@ export class EtcdClient {
       }
     }
   }
-}
-
-function deadlineIn(milliseconds: number): { deadline: number } {
-  return { deadline: Date.now() + milliseconds };
 }

@@ -1,11 +1,22 @@
 // A replica's in-memory copy of its data in etcd.
 import type { Commit, Progress } from "../backend.ts";
-import type { KeyLayout } from "./layout.ts";
+import { requireContinuity } from "./continuity.ts";
+import { type Format, isReadableAs, type KeyLayout } from "./layout.ts";
 import type { KeyValue } from "./messages.ts";
 
 export interface StoredValue {
   readonly revision: number;
   readonly value: Uint8Array;
+  /** etcd's count of the key's puts. */
+  readonly version: number;
+}
+
+/** A reason why the events up to a revision of etcd may have hidden a gap. */
+export interface Doubt {
+  readonly since: number;
+  /** If the reason is that the head was removed: when, and the last one that was seen before. */
+  readonly removedAt?: number;
+  readonly lastHead?: KeyValue;
 }
 
 /** etcd no longer holds the history that this replica has followed. */
@@ -17,17 +28,25 @@ export class DivergedError extends Error {}
  */
 export class LocalCopy {
   readonly #layout: KeyLayout;
+  readonly #format: Format;
   readonly #offset: number;
   readonly #entries = new Map<string, StoredValue>();
   readonly #listeners: [folder: string, listener: (commit: Commit) => void][] = [];
   readonly #progress: Progress[] = [];
-  #head: KeyValue | undefined;
+  #head: KeyValue;
+  #resumed: KeyValue;
+  #doubts: readonly Doubt[] = [];
+  /** Up to this revision of etcd, the copy is known to have every put. */
+  #vouched = 0;
   #position = 0;
   #revision = 0;
 
-  constructor(layout: KeyLayout, offset: number) {
+  constructor(layout: KeyLayout, format: Format) {
     this.#layout = layout;
-    this.#offset = offset;
+    this.#format = format;
+    this.#offset = format.offset;
+    this.#head = absent(layout.head, 0);
+    this.#resumed = absent(layout.resumed, 0);
   }
 
   /** The revision of etcd that this is a copy of. */
@@ -35,9 +54,21 @@ export class LocalCopy {
     return this.#position;
   }
 
-  /** The head key at that position. */
-  get head(): KeyValue | undefined {
+  /** The last event of the head key, which has no value if the key is gone. */
+  get head(): KeyValue {
     return this.#head;
+  }
+
+  get resumed(): KeyValue {
+    return this.#resumed;
+  }
+
+  get doubts(): readonly Doubt[] {
+    return this.#doubts;
+  }
+
+  get isInDoubt(): boolean {
+    return this.#doubts.length > 0;
   }
 
   /** The store's revision, which is the same on every replica that is current. */
@@ -58,38 +89,77 @@ export class LocalCopy {
     this.#progress.push(progress);
   }
 
-  /** The events must cover whole revisions. */
+  /** Notes that the watch was broken off. */
+  doubt(): void {
+    this.#doubts = [...this.#doubts.filter(({ lastHead }) => lastHead), { since: this.#position }];
+  }
+
+  settle(doubts: readonly Doubt[]): void {
+    this.#doubts = this.#doubts.filter((doubt) => !doubts.includes(doubt));
+  }
+
+  /** Notes that `data/` is known not to have changed up to this revision of etcd. */
+  standAt(revision: number): void {
+    this.#advanceTo(this.#position, Math.max(this.#revision, revision + this.#offset));
+  }
+
+  /** The events must cover whole revisions. If they show a gap, none of them is applied. */
   apply(events: readonly KeyValue[]): void {
-    const { format, head, data } = this.#layout;
-    if (events.some(({ key }) => key === format)) throw new DivergedError("its data was removed or replaced");
+    const { format, head, resumed, data } = this.#layout;
+    if (events.some(({ key, value }) => key === format && !isReadableAs(this.#format, value)))
+      throw new DivergedError("its data was removed or replaced");
     const changes = events.filter(({ key }) => key.startsWith(data));
     requireDistinctRevisions(changes);
-    for (const change of changes) this.#applyCommit(this.#toCommit(change));
-    this.#head = events.findLast(({ key }) => key === head) ?? this.#head;
+    requireContinuity(events, { position: this.#position, versionOf: (key) => this.#versionOf(key) }, this.#layout);
+    for (const event of events) {
+      if (event.key === head) this.#moveHead(event);
+      else if (event.key === resumed) this.#resumed = event;
+    }
+    for (const change of changes) this.#applyCommit(this.#toCommit(change), change.version);
     this.#advanceTo(events.at(-1)?.revision ?? this.#position, this.#revisionWith(changes));
   }
 
-  /** Replaces the copy with all the keys at a later revision, when the events in between have been compacted. */
+  /** Replaces the copy with all the keys at a later revision, when events in between were missed. */
   replace(all: readonly KeyValue[], position: number): void {
     const stored = all.filter(({ key }) => key.startsWith(this.#layout.data));
     requireDistinctRevisions(stored);
     const changed = stored.filter((each) => !this.#has(each));
-    if (changed.some(({ revision }) => revision <= this.#position))
-      throw new DivergedError("its history was rewritten");
+    if (changed.some(({ revision }) => revision <= this.#vouched)) throw new DivergedError("its history was rewritten");
     // A key that was made again is deleted first, as it really was.
-    const surviving = new Set(
-      stored.filter(({ created }) => created <= this.#position).map((each) => this.#keyOf(each)),
-    );
+    const surviving = new Set(stored.filter((each) => this.#survives(each)).map((each) => this.#keyOf(each)));
     const deleted = [...this.#entries.keys()].filter((key) => !surviving.has(key));
-    this.#head = all.find(({ key }) => key === this.#layout.head);
+    const mark = (name: string): KeyValue => all.find(({ key }) => key === name) ?? absent(name, position);
+    [this.#head, this.#resumed] = [mark(this.#layout.head), mark(this.#layout.resumed)];
+    [this.#doubts, this.#vouched] = [[], this.#head.value ? this.#head.revision : position];
     const newest = this.#revisionWith(changed);
     // A deletion made directly in etcd leaves no revision, and must not reuse one that an object or a watch has.
-    const revision = deleted.length > 0 && newest === this.#revision ? position + this.#offset : newest;
-    if (revision > this.#revision) for (const progress of this.#progress) progress.skip(revision);
-    for (const key of deleted) this.#applyCommit({ key, revision, value: undefined });
+    const hasChanged = deleted.length + changed.length > 0;
+    const revision = hasChanged && newest === this.#revision ? position + this.#offset : newest;
+    if (hasChanged || revision > this.#revision) for (const progress of this.#progress) progress.skip(revision);
+    for (const key of deleted) this.#applyCommit({ key, revision, value: undefined }, 0);
     // In order of creation, or an object could come before its namespace and be taken for a leftover.
-    for (const each of changed.sort((a, b) => a.created - b.created)) this.#applyCommit(this.#toCommit(each));
+    for (const each of changed.sort((a, b) => a.created - b.created))
+      this.#applyCommit(this.#toCommit(each), each.version);
     this.#advanceTo(position, revision);
+  }
+
+  #moveHead(event: KeyValue): void {
+    const { revision: since, value, version } = event;
+    if (!value) this.#doubts = [...this.#doubts, { since, removedAt: since, lastHead: this.#head }];
+    else if (version === 1) this.#doubts = [...this.#doubts, { since }];
+    else if (!this.isInDoubt) this.#vouched = since;
+    this.#head = event;
+  }
+
+  #versionOf(key: string): number | undefined {
+    const { head, resumed, data } = this.#layout;
+    if (key.startsWith(data)) return this.#entries.get(key.slice(data.length))?.version ?? 0;
+    if (key === head) return this.#head.version;
+    return key === resumed ? this.#resumed.version : undefined;
+  }
+
+  #survives(stored: KeyValue): boolean {
+    return stored.created + this.#offset <= (this.#entries.get(this.#keyOf(stored))?.revision ?? 0);
   }
 
   #has(stored: KeyValue): boolean {
@@ -107,12 +177,12 @@ export class LocalCopy {
 
   /** A change made directly in etcd has not moved the head key, so the changes' own revisions count too. */
   #revisionWith(changes: readonly KeyValue[]): number {
-    const newest = changes.reduce((max, { revision }) => Math.max(max, revision), this.#head?.revision ?? 0);
+    const newest = changes.reduce((max, { revision }) => Math.max(max, revision), this.#head.revision);
     return Math.max(this.#revision, newest + this.#offset);
   }
 
-  #applyCommit({ key, revision, value }: Commit): void {
-    if (value) this.#entries.set(key, { revision, value });
+  #applyCommit({ key, revision, value }: Commit, version: number): void {
+    if (value) this.#entries.set(key, { revision, value, version });
     else this.#entries.delete(key);
     for (const [folder, listener] of this.#listeners) {
       if (key.startsWith(folder)) listener({ key: key.slice(folder.length), revision, value });
@@ -124,6 +194,15 @@ export class LocalCopy {
     this.#revision = revision;
     for (const progress of this.#progress) progress.advance(revision);
   }
+}
+
+/** Whether two sightings of a key agree. A key that is gone may be given as its deletion. */
+export function isSame(a: KeyValue | undefined, b: KeyValue | undefined): boolean {
+  return a?.value && b?.value ? a.revision === b.revision && a.value.equals(b.value) : !a?.value && !b?.value;
+}
+
+function absent(key: string, revision: number): KeyValue {
+  return { key, value: undefined, revision, created: 0, version: 0 };
 }
 
 /** The store finds a value by its revision, so of two that share one it would serve the wrong one. */

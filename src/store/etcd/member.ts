@@ -1,14 +1,26 @@
 // The connection to one member of etcd.
-import { isIP, type Socket } from "node:net";
+import { setMaxListeners } from "node:events";
+import { isIP } from "node:net";
 import { checkServerIdentity, createSecureContext } from "node:tls";
-import { Channel, type ChannelCredentials, type ClientOptions, credentials } from "@grpc/grpc-js";
-import { Etcd3, type IOptions } from "etcd3";
+import {
+  type ChannelCredentials,
+  type ChannelOptions,
+  Client,
+  type ClientDuplexStream,
+  connectivityState,
+  credentials,
+  experimental,
+} from "@grpc/grpc-js";
 import { SECOND } from "../../base/clock.ts";
 import { trustOptions } from "../../outbound/trust.ts";
+import type { Method } from "./methods.ts";
 import type { EtcdTls } from "./options.ts";
 
-const CHANNEL_OPTIONS = {
+const CHANNEL_OPTIONS: ChannelOptions = {
   "grpc.enable_http_proxy": 0,
+  "grpc.enable_channelz": 0,
+  // A transaction that is repeated would take its own success for a conflict.
+  "grpc.enable_retries": 0,
   // A shared pool would hand a connection that has gone silent to its successor.
   "grpc.use_local_subchannel_pool": 1,
   "grpc.max_receive_message_length": -1,
@@ -16,17 +28,69 @@ const CHANNEL_OPTIONS = {
   "grpc.keepalive_timeout_ms": 10 * SECOND,
 };
 
-/** The library would repeat a transaction whose outcome is unknown, and take its own success for a conflict. */
-const ONCE = { execute: async <T>(call: () => T): Promise<T> => call() };
-const NO_RETRIES = { host: () => ONCE, global: ONCE } as unknown as IOptions["faultHandling"];
+/** Longer than a write may take, so that one that is under way still gets its answer. */
+const CLOSE_GRACE_MS = 10 * SECOND;
+const SCHEME = "kubevouch-etcd";
+const ADDRESS_OPTION = "kubevouch.address";
 
-export function connectToMember(url: string, tls: EtcdTls | undefined): Etcd3 {
-  const host = new URL(url).hostname.replace(/^\[|\]$/g, "");
-  const security = closingSockets(tls ? buildCredentials(host, tls) : credentials.createInsecure());
-  // gRPC would send an address as the TLS server name, which Node.js refuses. The certificate is still held to it.
-  const options = tls && isIP(host) ? { ...CHANNEL_OPTIONS, "grpc.ssl_target_name_override": "etcd" } : CHANNEL_OPTIONS;
-  const grpcOptions: ClientOptions = { channelFactoryOverride: (address) => new Channel(address, security, options) };
-  return new Etcd3({ hosts: url, grpcOptions, faultHandling: NO_RETRIES });
+export class Member {
+  readonly #client: Client;
+  readonly #sockets = new AbortController();
+
+  constructor(url: string, tls: EtcdTls | undefined) {
+    const { host: authority, hostname, port } = new URL(url);
+    const host = hostname.replace(/^\[|\]$/g, "");
+    const { signal } = this.#sockets;
+    setMaxListeners(0, signal);
+    const address = {
+      host,
+      port: Number(port || (tls ? 443 : 80)),
+      // gRPC may try once more after it is closed, and Node.js connects a socket whose signal is already aborted.
+      get signal(): AbortSignal {
+        return signal.aborted ? AbortSignal.timeout(0) : signal;
+      },
+    };
+    const security = tls ? buildCredentials(host, tls) : credentials.createInsecure();
+    this.#client = new Client(`${SCHEME}:///${authority}`, security, {
+      ...CHANNEL_OPTIONS,
+      [ADDRESS_OPTION]: address,
+      // gRPC would send an address as the TLS server name, which Node.js refuses. The certificate is still held to it.
+      ...(tls && isIP(host) && { "grpc.ssl_target_name_override": "etcd" }),
+    });
+  }
+
+  /** Rejects with gRPC's `ServiceError`. */
+  call<Request, Response>(method: Method<Request, Response>, request: Request, timeout: number): Promise<Response> {
+    return new Promise((resolve, reject) => {
+      const { path, encode, decode } = method;
+      this.#client.makeUnaryRequest(
+        path,
+        encode,
+        decode,
+        request,
+        { deadline: Date.now() + timeout },
+        (error, reply) => (error ? reject(error) : resolve(reply as Response)),
+      );
+    });
+  }
+
+  stream<Request, Response>({
+    path,
+    encode,
+    decode,
+  }: Method<Request, Response>): ClientDuplexStream<Request, Response> {
+    return this.#client.makeBidiStreamRequest(path, encode, decode);
+  }
+
+  /**
+   * gRPC leaves it to the peer to close a socket. So a member that is frozen would keep one for each attempt to reach
+   * it, and one in a TLS handshake would keep the process from ending.
+   */
+  close(): void {
+    const isConnected = this.#client.getChannel().getConnectivityState(false) === connectivityState.READY;
+    this.#client.close();
+    setTimeout(() => this.#sockets.abort(), isConnected ? CLOSE_GRACE_MS : 0).unref();
+  }
 }
 
 function buildCredentials(host: string, { ca, key, cert }: EtcdTls): ChannelCredentials {
@@ -36,38 +100,29 @@ function buildCredentials(host: string, { ca, key, cert }: EtcdTls): ChannelCred
   });
 }
 
-/** Longer than a write may take, so that one that is under way still gets its answer. */
-const CLOSE_GRACE_MS = 10 * SECOND;
+/** Gives gRPC a member's address, which it passes to `net.connect`. That looks the name up, and obeys the signal. */
+class MemberResolver implements experimental.Resolver {
+  readonly #announce: () => void;
+  #isAnnounced = false;
 
-/**
- * Closes the sockets of a channel that is closed. gRPC leaves that to the peer, so a member that is frozen would keep
- * one for each attempt to reach it, and one in a TLS handshake would keep the process from ending.
- */
-export function closingSockets(credentials: ChannelCredentials): ChannelCredentials {
-  const createConnector = credentials._createSecureConnector.bind(credentials);
-  credentials._createSecureConnector = (...parameters) => {
-    const connector = createConnector(...parameters);
-    const sockets = new Set<Socket>();
-    let closed = false;
-    return {
-      waitForReady: () => connector.waitForReady(),
-      getCallCredentials: () => connector.getCallCredentials(),
-      connect(socket) {
-        if (closed) return Promise.reject(new Error("the connection was given up"));
-        sockets.add(socket.once("close", () => sockets.delete(socket)));
-        return connector.connect(socket);
-      },
-      destroy() {
-        closed = true;
-        connector.destroy();
-        for (const socket of sockets) dispose(socket);
-      },
-    };
-  };
-  return credentials;
+  static getDefaultAuthority({ path }: experimental.GrpcUri): string {
+    return path;
+  }
+
+  constructor(_: experimental.GrpcUri, listener: experimental.ResolverListener, options: ChannelOptions) {
+    const endpoints = experimental.statusOrFromValue([{ addresses: [options[ADDRESS_OPTION]] }]);
+    this.#announce = () => listener(endpoints, {}, null, "");
+  }
+
+  updateResolution(): void {
+    if (!this.#isAnnounced) process.nextTick(this.#announce);
+    this.#isAnnounced = true;
+  }
+
+  /** An idle channel destroys its resolver, and asks it again later. */
+  destroy(): void {
+    this.#isAnnounced = false;
+  }
 }
 
-function dispose(socket: Socket): void {
-  if (socket.bytesRead === 0) socket.destroy();
-  else setTimeout(() => socket.destroy(), CLOSE_GRACE_MS).unref();
-}
+experimental.registerResolver(SCHEME, MemberResolver);

@@ -1,5 +1,4 @@
 // etcd's messages as plain data. Revisions here are etcd's own.
-import type { ICompare, IKeyValue, IRequestOp } from "etcd3";
 
 export interface KeyValue {
   readonly key: string;
@@ -7,6 +6,8 @@ export interface KeyValue {
   readonly value: Buffer | undefined;
   readonly revision: number;
   readonly created: number;
+  /** How often the key has been written since it was created, which counts as 1. */
+  readonly version: number;
 }
 
 /** One key, or those in [from, to). */
@@ -15,10 +16,28 @@ export interface KeyRange {
   readonly to?: string;
 }
 
-/** Every key of the range was last written at `revision`. 0 means that there is none. */
-export interface Condition extends KeyRange {
-  readonly revision: number;
+export interface RangeRequest extends KeyRange {
+  /** The newest, without one. */
+  readonly revision?: number;
+  readonly limit?: number;
+  readonly countOnly?: boolean;
 }
+
+export interface RangeResult {
+  /** The newest revision of etcd, whichever was asked for. */
+  readonly revision: number;
+  readonly entries: KeyValue[];
+  readonly more: boolean;
+  /** Of the whole range. */
+  readonly count: number;
+}
+
+/**
+ * Every key of the range was last written at `revision` or before `writtenBefore`, or was created at `created`.
+ * A missing key counts as written and created at 0.
+ */
+export type Condition = KeyRange &
+  ({ readonly revision: number } | { readonly writtenBefore: number } | { readonly created: number });
 
 export type Operation =
   | { readonly put: string; readonly value: Uint8Array | string; readonly lease?: string }
@@ -29,36 +48,25 @@ export interface Transaction {
   readonly operations: readonly Operation[];
 }
 
+export interface Outcome {
+  /** Whether a transaction's conditions held, or a deletion found a key. */
+  readonly succeeded: boolean;
+  readonly revision: number;
+}
+
+export interface WatchResponse {
+  readonly events: KeyValue[];
+  /** Why etcd has ended the watch, if it has. */
+  readonly ended: string | undefined;
+}
+
+export interface LeaseStatus {
+  readonly id: string;
+  /** Not above 0 if the lease has run out. */
+  readonly seconds: number;
+}
+
 /** The keys that start with a prefix, which ends in a slash. */
 export function folderRange(prefix: string): KeyRange {
   return { from: prefix, to: `${prefix.slice(0, -1)}0` };
-}
-
-export function rangeMessage({ from, to }: KeyRange): { key: Buffer; range_end?: Buffer } {
-  return { key: Buffer.from(from), range_end: to === undefined ? undefined : Buffer.from(to) };
-}
-
-export function conditionMessage(condition: Condition): ICompare {
-  const { key, range_end } = rangeMessage(condition);
-  return { key, range_end, target: "Mod", result: "Equal", mod_revision: condition.revision };
-}
-
-export function operationMessage(operation: Operation): IRequestOp {
-  if ("delete" in operation) return { request_delete_range: rangeMessage(operation.delete) };
-  const { put, value, lease } = operation;
-  return { request_put: { key: Buffer.from(put), value: Buffer.from(value), lease } };
-}
-
-export function keyValueOf({ key, value, mod_revision, create_revision }: IKeyValue, deleted = false): KeyValue {
-  return {
-    key: key.toString(),
-    value: deleted ? undefined : ownCopy(value),
-    revision: Number(mod_revision),
-    created: Number(create_revision),
-  };
-}
-
-/** A value lives long, and would keep its whole message in memory, or after `Buffer.from` a slab of the pool. */
-function ownCopy(bytes: Buffer): Buffer {
-  return Buffer.from(new Uint8Array(bytes).buffer);
 }

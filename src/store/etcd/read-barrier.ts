@@ -7,13 +7,23 @@ import { type StatusError, unavailable } from "../../model/status.ts";
 
 const CONFIRM_TIMEOUT_MS = 5 * SECOND;
 const PROBE_INTERVAL_MS = 200;
+const LINGER_MS = 2;
+const MIN_CALLERS_TO_LINGER = 4;
 
-/** Lets callers share confirmations that the replica is current. Each gets one that began after it asked. */
+/**
+ * Lets callers share confirmations that the replica is current. Each gets one that began after it asked.
+ *
+ * A confirmation costs as much as several decisions. Busy clients would fall into two groups, of which one asks while
+ * the other is answered. So after a confirmation that several shared, the next one lingers until as many are back.
+ */
 export class ReadBarrier {
   readonly #confirm: () => Promise<void>;
   readonly #log: Log;
   #running: Promise<unknown> = Promise.resolve();
   #next: Promise<void> | undefined;
+  /** How many callers wait for the next confirmation. */
+  #waiting = 0;
+  #awaited: { readonly count: number; readonly arrive: () => void } | undefined;
   #isStale = false;
   #stopped = false;
 
@@ -22,9 +32,14 @@ export class ReadBarrier {
     this.#log = log;
   }
 
+  get isStale(): boolean {
+    return this.#isStale;
+  }
+
   /** After a failure it refuses at once, so that nobody piles up, until a probe of its own has succeeded. */
   catchUp(): Promise<void> {
     if (this.#isStale) return Promise.reject(notCurrent());
+    if (++this.#waiting === this.#awaited?.count) this.#awaited.arrive();
     this.#next ??= this.#running.then(() => new Promise(setImmediate)).then(() => this.#begin());
     return this.#next;
   }
@@ -35,11 +50,30 @@ export class ReadBarrier {
   }
 
   #begin(): Promise<void> {
+    const callers = this.#waiting;
     this.#next = undefined;
+    this.#waiting = 0;
     if (this.#isStale) throw notCurrent();
     const confirmation = this.#confirmInTime().catch((thrown) => this.#markStale(thrown));
-    this.#running = confirmation.catch(() => {});
+    this.#running = confirmation.then(
+      () => this.#linger(callers),
+      () => {},
+    );
     return confirmation;
+  }
+
+  /** Without a second group there is nothing to join, and a lone request is never held up. */
+  #linger(answered: number): Promise<void> | undefined {
+    if (this.#waiting === 0 || answered + this.#waiting < MIN_CALLERS_TO_LINGER) return undefined;
+    return new Promise((resolve) => {
+      const arrive = (): void => {
+        clearTimeout(timer);
+        this.#awaited = undefined;
+        resolve();
+      };
+      const timer = setTimeout(arrive, LINGER_MS);
+      this.#awaited = { count: this.#waiting + answered, arrive };
+    });
   }
 
   async #confirmInTime(): Promise<void> {

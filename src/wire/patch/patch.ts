@@ -41,7 +41,7 @@ export function parsePatch(type: PatchType, bytes: Uint8Array): Patch {
   return toPatch(type, type === "apply" ? parseYaml(utf8Text(bytes)) : parseJson(utf8Text(bytes)));
 }
 
-export function toPatch(type: PatchType, { value, duplicateFields }: Decoded): Patch {
+function toPatch(type: PatchType, { value, duplicateFields }: Decoded): Patch {
   if (type === "json") return { type, value: parseJsonPatch(value), duplicateFields };
   if (!isJsonObject(value)) throw badRequest(`a patch of type ${MEDIA_TYPES[type]} must be an object`);
   return { type, value, duplicateFields };

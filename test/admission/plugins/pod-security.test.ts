@@ -15,7 +15,7 @@ const namespace = (labels) => ({
     labels: Object.fromEntries(Object.entries(labels).map(([key, value]) => [PREFIX + key, value])),
   },
 });
-const pluginIn = (labels) => podSecurity({ namespaces: { get: () => namespace(labels) }, pods: { list: () => [] } });
+const pluginIn = (labels) => podSecurity({ namespaces: { get: () => namespace(labels) }, pods: { keysOf: () => [] } });
 
 function configOf(configuration, apiVersion = "pod-security.admission.config.k8s.io/v1") {
   const file = {
@@ -49,6 +49,28 @@ test("a Namespace that was stored with a bad label can be changed, but gets no f
       write("UPDATE", "namespaces", { object: namespace(labels), oldObject: namespace({ warn: "bad" }) }),
     );
   expect([await update({ warn: "bad", audit: "baseline" }), await update({ warn: "worse" })]).toEqual(["ok", 422]);
+});
+
+test("existing pods are checked with a pause before each, and only up to 64 MiB", async () => {
+  const steps = [];
+  const pods = {
+    keysOf: () => ["gone", "a", "b", "c"].map((name) => [`pods/shop/${name}`, 1]),
+    bytesOf: (key) => (key.endsWith("gone") ? 0 : 40 * 2 ** 20),
+    get: (_, __, name) => steps.push(name) && (name === "gone" ? undefined : { ...privileged, metadata: { name } }),
+  };
+  const request = write("UPDATE", "namespaces", {
+    object: namespace({ enforce: "baseline" }),
+    oldObject: namespace({}),
+    pause: async () => void steps.push("pause"),
+    warn: (text) => steps.push(text),
+  });
+  expect(await outcome(podSecurity({ pods }), request)).toBe("ok");
+  expect(steps).toEqual([
+    ...["pause", "gone", "pause", "a", "pause", "b"],
+    expect.stringContaining("only the first 3 existing pods"),
+    expect.stringContaining("existing pods in namespace"),
+    "a (and 1 other pod): privileged",
+  ]);
 });
 
 test("from v1.35, a pod in a user namespace may run as root", () => {

@@ -40,6 +40,27 @@ test("revokes a kubeconfig, a token and an id, each once", { timeout: 60_000 }, 
   expect(JSON.stringify(items)).not.toMatch(/eyJhb|PRIVATE/);
 });
 
+test("revokes by name, and a credential made right afterwards works", { timeout: 60_000 }, async () => {
+  const server = await serve();
+  // Only a caller who is let in can be told that it may not revoke.
+  const attempt = ({ path }) => revoke({ ...server, kubeconfig: path }, "", "JTI=a").stderr;
+  for (const [identity, warning] of [
+    [["--user", "Ann@example.com"], /^$/],
+    [["--node", "node-a"], /^warning: there is no Node node-a/],
+    [["--service-account", "default/default"], /^$/],
+  ]) {
+    const before = await issue(server.folder, ...identity);
+    const stderr = expect.stringMatching(warning);
+    expect(revoke(server, "", ...identity)).toEqual({
+      code: 0,
+      stdout: expect.stringMatching(/^revoked every/),
+      stderr,
+    });
+    expect(attempt(before)).toMatch(/Unauthorized/);
+    expect(attempt(await issue(server.folder, ...identity))).toMatch(/forbidden/);
+  }
+});
+
 test.each([
   [403, /nothing was revoked: refused/],
   [500, /the revocation is not confirmed: refused/],
@@ -79,6 +100,9 @@ test.each([
   ["", [`JTI=Bearer ${jwt({ jti: "a" })}`], /jti claim/],
   ["", ["-f", "s3cret"], /cannot be read \(ENOENT\)/],
   ["", [], /say what to revoke/],
+  ["", ["--node", "a", "--user", "b"], /just one of/],
+  ["", ["--user", "a", "JTI=a"], /just one of/],
+  ["", ["--service-account", "web"], /NAMESPACE\/NAME/],
 ])("what cannot be revoked is explained and not echoed (%#)", (input, args, pattern) => {
   const result = revoke({ folder: folderWith({}), kubeconfig: "unused" }, input, ...args);
   expectOneLine(result, pattern);
@@ -98,7 +122,7 @@ test("webhook-config keeps text as text, and ignores no flag", async () => {
 });
 
 describeWith(["kube-apiserver", "etcd", "openssl", "kubectl"], "the real kube-apiserver", ({ kubectl }) => {
-  test("refuses a revoked certificate at once, and serves others", { timeout: 120_000 }, async () => {
+  test("refuses a revoked certificate or name at once, and serves others", { timeout: 120_000 }, async () => {
     const server = await serve();
     const space = new Workspace();
     onTestFinished(() => space.remove());
@@ -128,13 +152,27 @@ describeWith(["kube-apiserver", "etcd", "openssl", "kubectl"], "the real kube-ap
     expect(await codes()).toEqual([403, 403, 200, 200, 200]);
     expect((await clients[0].get("/api")).body.message).toMatch(/revoked/);
 
-    // The limit that the documentation states: this server reads past what follows the signature, but hashes it.
+    // This server reads past what follows the signature, but hashes it.
     const padded = resigned(ann.cert, (signature) => Buffer.concat([bitString(signature), der(5)]));
     const user = { "client-certificate": space.file("padded.crt", padded), "client-key": ann.keyFile };
     const asPadded = await run([kubectl, "--kubeconfig", space.kubeconfig(real.url, user), cache, "get", "--raw=/api"]);
     expect(asPadded.code, asPadded.stderr).toBe(0);
 
+    // A name covers every encoding, and a caller who has no credential id.
+    for (const name of ["ann", "alice"]) expect(revoke(server, "", "--user", name).code).toBe(0);
+    const byName = await run([kubectl, "--kubeconfig", space.kubeconfig(real.url, user), cache, "get", "--raw=/api"]);
+    expect(byName.stderr).toMatch(/Forbidden.*revoked/);
+    expect(await codes()).toEqual([403, 403, 200, 200, 403]);
+
+    const renewed = space.certificate("ann");
+    const asRenewed = new Client(real.url, { ca: space.ca, cert: renewed.cert, key: renewed.key });
+    expect((await asRenewed.get("/api")).code).toBe(403);
+    const { metadata } = (await server.admin().get(ALL)).body.items.find(({ spec }) => spec.username === "ann");
+    await server.admin().patch(`${ALL}/${metadata.name}`, { spec: { exceptCredentialIDs: [idOf(renewed.cert)] } });
+    expect((await asRenewed.get("/api")).code).toBe(200);
+    expect(await codes()).toEqual([403, 403, 200, 200, 403]);
+
     await server.stop();
-    expect((await codes()).map((code) => code === 200)).toEqual([false, false, false, true, true]);
+    expect((await codes()).map((code) => code === 200)).toEqual([false, false, false, true, false]);
   });
 });

@@ -133,10 +133,25 @@ test.each(["ca.key", "service-account-keys.json"])("a damaged %s gets one line, 
 test("the store records its format, and a newer one gets one line", async () => {
   const folder = folderWith();
   await (await serve([], { folder })).stop();
-  const store = open({ path: join(folder, ".kubevouch/store.mdb") });
+  const store = open({ path: join(folder, ".kubevouch/store.mdb"), overlappingSync: false });
   const meta = store.openDB("meta", { encoding: "json" });
-  expect(meta.get("format")).toBe(1);
-  await meta.put("format", 2);
+  expect(meta.get("format")).toBe(2);
+  await meta.put("format", 3);
   await store.close();
-  expectOneLine(await failedStart([], { folder }), /has format 2 .* use a newer kubevouch/);
+  expectOneLine(await failedStart([], { folder }), /has format 3 .* use a newer kubevouch/);
+});
+
+test("an HTTP/1.1 client may send a large object back as soon as it has read it", async () => {
+  const admin = (await serve()).admin();
+  const collection = "/api/v1/namespaces/default/configmaps";
+  const readAndWrite = async (size, index) => {
+    const object = { metadata: { name: `large-${index}` }, data: { text: "a".repeat(size) } };
+    const path = `${collection}/${object.metadata.name}`;
+    await admin.post(collection, object);
+    for (let round = 0; round < 15; round++) {
+      expect((await admin.get(path)).body.data).toEqual(object.data);
+      expect((await admin.put(path, object)).code).toBe(200);
+    }
+  };
+  await Promise.all([11_000, 15_800, 30_000, 30_000, 65_000, 100_000, 100_000].map(readAndWrite));
 });

@@ -109,7 +109,7 @@ describe("approval", () => {
 describe("signing", () => {
   test.each([
     [CLIENT, "INVALID_PURPOSE"],
-    [SERVING, null],
+    [SERVING, "UNABLE_TO_VERIFY_LEAF_SIGNATURE"],
   ])("a TLS client's objection to a %s certificate for its host is %s", async (signer, objection) => {
     const { create, approve, generated } = await cluster();
     const { object, key } = await signingRequest("r", signer, NODE_A, { hosts: ["localhost"] });
@@ -128,6 +128,35 @@ describe("signing", () => {
     await once(socket, "secureConnect");
     socket.end();
     expect(socket.authorizationError).toBe(objection);
+  });
+
+  test("a kubelet's certificate is good under a root of its own, whatever it names", async () => {
+    const { issue, generated } = await cluster();
+    const issued = await issue("r", SERVING, NODE_A, { hosts: ["localhost", "later.example", { ip: "127.0.0.1" }] });
+    const [main, own] = [await generated.authority(), await generated.kubeletServingAuthority()];
+    expect([isFrom(own, issued), isFrom(main, issued)]).toEqual([true, false]);
+    expect(new X509Certificate(own.cert).verify(new X509Certificate(main.cert).publicKey)).toBe(false);
+  });
+
+  test("under a CA that the server's clients trust, no kubelet gets a name of the server", async () => {
+    const ca = await createAuthority(Date.now());
+    const hosts = ["api.corp.example", "*.lb.corp.example", "10.0.0.1", "fd00::1"];
+    const [tlsCertFile, tlsPrivateKeyFile] = filesOf(await issueServingCertificate(ca, hosts, Date.now()));
+    const serving = { tlsCertFile, tlsPrivateKeyFile };
+    const shared = await cluster({ ...serving, ...signingWith(filesOf(ca)) });
+    let count = 0;
+    const outcome = async ({ issue }, host) => {
+      const { status } = await issue(`r${count++}`, SERVING, NODE_A, { hosts: ["node-a", host] });
+      return status.certificate ? "issued" : status.conditions.at(-1).message;
+    };
+    const names = ["api.corp.example", "API.Corp.example.", "*.corp.example", "a*.corp.example", "x.lb.corp.example"];
+    const addresses = ["10.0.0.1", "::ffff:a00:1", "fd00:0:0::1"];
+    for (const host of [...names, ...addresses, ...addresses.map((ip) => ({ ip }))])
+      expect(await outcome(shared, host), JSON.stringify(host)).toContain("pose as the API server");
+    for (const host of ["api2.corp.example", "*.nodes.corp.example", "lb.corp.example", { ip: "10.0.0.10" }])
+      expect(await outcome(shared, host), JSON.stringify(host)).toBe("issued");
+    const apart = await cluster({ ...serving, ...signingWith(filesOf(await createAuthority(Date.now()))) });
+    expect(await outcome(apart, "api.corp.example")).toBe("issued");
   });
 
   test.each(["\uFEFFdana", "dana\nO=system:masters", '#13"a"\\,+😀'])("keeps the name %j as it is", async (name) => {

@@ -1,5 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { renameSync } from "node:fs";
+import { decodeProtectedHeader, jwtVerify, SignJWT } from "jose";
 import { describe, expect, test } from "vitest";
 import { DAY, HOUR } from "../../../src/base/clock.ts";
 import { DEFAULT_FEATURE_GATES } from "../../../src/model/feature-gates.ts";
@@ -12,6 +13,7 @@ import { pathOf } from "../../support/engine.ts";
 import { folderWith } from "../../support/folder.ts";
 import { INVALID_SINCE, LAST_USED, mounting, TRACKING, tokenIn, tokenSecret } from "../../support/legacy.ts";
 import { ManualClock } from "../../support/manual-clock.ts";
+import { timePerReading } from "../../support/slices.ts";
 import { cluster } from "../support.ts";
 
 const START = Date.parse("2030-01-01T12:00:00Z");
@@ -43,6 +45,42 @@ async function world(names, options = {}) {
 }
 
 const review = async ({ admin }, token) => (await admin.post(TOKEN_REVIEW, tokenReview(token))).body.status;
+
+describe("under an RSA key", () => {
+  const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const rsaWorld = () => {
+    const folder = folderWith({ key: privateKey.export({ type: "pkcs8", format: "pem" }) });
+    return world(["manual"], { serviceAccountSigningKeyFile: `${folder}/key` });
+  };
+  const SECRET = tokenSecret("manual", "bot");
+  const remake = async ({ admin, create }, data?) => {
+    await admin.delete(pathOf(SECRET));
+    await create({ ...SECRET, data });
+  };
+  const refill = ({ admin }) => admin.patch(pathOf(SECRET), { data: { token: null } });
+
+  test.each([
+    ["made", remake],
+    ["filled", refill],
+  ])("a Secret that is %s again does not revive its token", async (_, renew) => {
+    const it = await rsaWorld();
+    await renew(it);
+    const next = tokenIn(await it.stored("manual"));
+    expect([await it.use("manual"), (await it.as(next).get("/api")).code]).toEqual([401, 200]);
+    expect((await jwtVerify(next, publicKey)).payload).toEqual(claims(it.tokens.manual));
+  });
+
+  test("a token as Kubernetes signs it works for as long as its Secret lives", async () => {
+    const it = await rsaWorld();
+    const header = decodeProtectedHeader(it.tokens.manual);
+    const imported = await new SignJWT(claims(it.tokens.manual)).setProtectedHeader(header).sign(privateKey);
+    const use = async () => (await it.stored("manual")) && (await it.as(imported).get("/api")).code;
+    await remake(it, { token: btoa(imported) });
+    expect(await use()).toBe(200);
+    await remake(it);
+    expect(await use()).toBe(401);
+  });
+});
 
 describe("use", () => {
   test("is written once a day, however often the token is shown", async () => {
@@ -103,6 +141,25 @@ describe("the clean-up", () => {
     expect((await read(serviceAccount("default", "bot"))).secrets).toEqual([{ name: "busy" }, { name: "mounted" }]);
     expect([await use("idle"), await use("mounted"), await use("manual")]).toEqual([401, 200, 200]);
     expect(logged.filter(({ level }) => level !== "info")).toEqual([]);
+  });
+
+  test("lets the event loop turn while it reads a namespace's pods", async () => {
+    const { create, idle, store, clock, label } = await world(["idle", "mounted"]);
+    await create(Array.from({ length: 40 }, (_, i) => pod("default", `p${i}`, mounting("mounted"))));
+    await idle();
+    const [get, steps] = [store.get.bind(store), []];
+    store.get = (resource, ...key) => {
+      if (resource === "pods" && steps.push("read") === 1) setImmediate(() => steps.push("turn"));
+      return get(resource, ...key);
+    };
+    timePerReading(1);
+    clock.advance(400 * DAY);
+    await idle();
+    expect(steps.slice(0, 20)).toContain("turn");
+    expect([await label("idle", INVALID_SINCE), await label("mounted", INVALID_SINCE)]).toEqual([
+      expect.any(String),
+      undefined,
+    ]);
   });
 
   test("a refused attempt puts off the deletion, and removing the label restores the token", async () => {

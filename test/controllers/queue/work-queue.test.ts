@@ -3,13 +3,15 @@ import { MINUTE, SECOND } from "../../../src/base/clock.ts";
 import { NOT_LEADING, WorkQueue } from "../../../src/controllers/queue/work-queue.ts";
 import { conflict } from "../../../src/model/status.ts";
 import { ManualClock } from "../../support/manual-clock.ts";
+import { timePerReading } from "../../support/slices.ts";
 
-function queueOf(work = async (_key) => {}) {
+function queueOf(work = async (_key, _cause) => {}, msPerReading = 0) {
+  timePerReading(msPerReading);
   const clock = new ManualClock();
   const [seen, warnings] = [[], []];
-  const reconcile = (key) => {
+  const reconcile = (key, cause) => {
     seen.push(key);
-    return work(key);
+    return work(key, cause);
   };
   const log = { warn: (_message, fields) => warnings.push(fields) };
   const queue = new WorkQueue({ controller: "test", clock, log, reconcile });
@@ -138,4 +140,54 @@ test("a forgotten delay does not come due", async () => {
   queue.forget("gone");
   await after(MINUTE);
   expect(seen).toEqual(["kept"]);
+});
+
+test("one cause's backlog delays neither another's key nor a key that both have added", async () => {
+  const { open, opened } = gate();
+  const { queue, seen } = queueOf((_key, cause) => (cause === "alice" ? opened : Promise.resolve()));
+  for (let i = 0; i < 500; i++) queue.add(`garbage-${i}`, "alice");
+  queue.add("shared", "alice");
+  queue.start();
+  for (const key of ["own", "shared"]) queue.add(key, "bob");
+  await Promise.all([queue.finished("own"), queue.finished("shared")]);
+  expect(seen.slice(32)).toEqual(["own", "shared"]);
+  open();
+  await queue.idle();
+  expect(seen).toHaveLength(502);
+  expect(new Set(seen).size).toBe(502);
+});
+
+test("work that never waits still lets the event loop turn, and causes take turns", async () => {
+  const { queue, seen } = queueOf(async () => {}, 1);
+  for (let i = 0; i < 300; i++) queue.add(`garbage-${i}`, "alice");
+  queue.start();
+  await new Promise(setImmediate);
+  queue.add("own", "bob");
+  await queue.idle();
+  expect(seen).toHaveLength(301);
+  expect(seen.indexOf("own")).toBeLessThan(30);
+});
+
+test("more causes than may work or wait at once all get their keys done", async () => {
+  const { queue, seen } = queueOf(() => new Promise(setImmediate), 0.1);
+  for (let i = 0; i < 2000; i++) queue.add(`key-${i}`, `cause-${i % 700}`);
+  queue.start();
+  await queue.idle();
+  expect(seen).toHaveLength(2000);
+  expect(new Set(seen).size).toBe(2000);
+});
+
+test("a key keeps its cause through a failure and through parking", async () => {
+  const [causes, faults] = [[], [new Error("no"), NOT_LEADING]];
+  const { queue, after } = queueOf(async (_key, cause) => {
+    causes.push(cause);
+    if (faults.length > 0) throw faults.shift();
+  });
+  queue.start();
+  queue.add("a", "alice");
+  await queue.idle();
+  await after(20);
+  queue.resume();
+  await queue.idle();
+  expect(causes).toEqual(["alice", "alice", "alice"]);
 });

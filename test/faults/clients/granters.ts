@@ -32,6 +32,17 @@ export class Granters {
     await Promise.race([asking.then(() => this.#asking.delete(asking)), sleep(LONGEST_WAIT_MS)]);
   }
 
+  /** Revokes the grants that stand, at each replica in turn, and asks all replicas after each. */
+  async revokeStanding(): Promise<void> {
+    const { replicas } = this.#session;
+    for (let turn = 0; this.#standing.length > 0; turn++) {
+      const given = await this.#revoke(replicas[turn % replicas.length]);
+      if (given.grant.revocations.at(-1).outcome === "refused") throw new Error(`${given.path} was not deleted`);
+      if (turn > 4 * STANDING) throw new Error("no delete is acknowledged");
+      await Promise.all(replicas.map((replica) => this.#ask(replica, given)));
+    }
+  }
+
   /** Whether the replica answered for all the latest grants, revoked or not. */
   async askAgain(replica: Replica): Promise<boolean> {
     for (const given of this.#given.slice(-RECENT)) if (!(await this.#ask(replica, given))) return false;

@@ -49,6 +49,13 @@ export class Load {
     await untilCounted("revocations are acknowledged", () => this.#granters.revoked, revoked);
   }
 
+  /** For a store that takes nothing but deletes. */
+  async revokeStanding(): Promise<void> {
+    const before = this.#granters.revoked;
+    await this.#granters.revokeStanding();
+    if (this.#granters.revoked === before) throw new Error("there was no grant to revoke");
+  }
+
   /** Records what the replica holds and decides. */
   async inspect(replica: Replica): Promise<void> {
     await until("a list is served", () => this.session.list(replica));

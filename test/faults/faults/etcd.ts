@@ -2,12 +2,12 @@
 import { equal, match } from "node:assert/strict";
 import { accessReview, configMap, SAR } from "../../parity/lib/objects.mjs";
 import { startEtcd, startProxy } from "../../support/etcd.ts";
+import { compact, exceedQuota, exhaustQuota, freeQuota } from "../../support/etcd-admin.ts";
 import type { Load } from "../clients/load.ts";
 import { CORE, NAMESPACE, RECORDED } from "../clients/session.ts";
 import type { Replica } from "../replica.ts";
 import type { Fault, Strike } from "../run.ts";
 import type { Site } from "../site.ts";
-import { compact, exhaustQuota, freeQuota } from "./etcd-admin.ts";
 import { refusalOfWrite } from "./full.ts";
 
 const QUOTA_BYTES = 32 * 2 ** 20;
@@ -60,13 +60,18 @@ export function cutOff(how: "reset" | "black-hole"): Fault {
 export async function fillEtcd(site: Site): Promise<Strike> {
   const { urls } = await etcdOf(site, { flags: [`--quota-backend-bytes=${QUOTA_BYTES}`] });
   const replicas = await site.addReplicas(urls, urls);
-  return async (load) => {
-    await exhaustQuota(urls[0]);
+  return async (load, round) => {
+    await (round % 2 === 0 ? exceedQuota : exhaustQuota)(urls[0]);
     for (const replica of replicas) {
       const { code, body } = await refusalOfWrite(replica);
       match(`${code} ${body.message}`, /^5\d\d .*(space|quota|full)/);
       await load.inspect(replica);
     }
+    await load.revokeStanding();
+    const restarted = replicas[round % 2];
+    await restarted.kill();
+    await restarted.start();
+    for (const replica of replicas) await load.inspect(replica);
     await freeQuota(urls[0]);
   };
 }

@@ -1,5 +1,6 @@
 import { findTool } from "../../parity/lib/tools.mjs";
 import type { Fault } from "../run.ts";
+import { damageFile } from "./damage.ts";
 import { canMount, fillTmpfs, killEmbedded, limitFileSize } from "./embedded.ts";
 import { cutOff, fillEtcd, killReplica, loseLeader } from "./etcd.ts";
 
@@ -21,6 +22,7 @@ export const FAULTS: Readonly<Record<string, Entry>> = {
   "cut-reset": { fault: cutOff("reset"), rounds: 6, needs: ETCD },
   "cut-black-hole": { fault: cutOff("black-hole"), rounds: 6, needs: ETCD },
   "full-etcd": { fault: fillEtcd, rounds: 6, needs: ETCD },
+  "damaged-file": { fault: damageFile, rounds: 20 },
   "full-file": { fault: limitFileSize, rounds: 6, needs: PRLIMIT },
   "full-tmpfs": { fault: fillTmpfs, rounds: 6, needs: MOUNT },
 };

@@ -6,7 +6,7 @@ import { creation, deletion, pathOf } from "./cluster.mjs";
 import { attachment, slice, volume } from "./ties.mjs";
 import { nodeUser } from "./words.mjs";
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 /** The longest chain of aggregation: sum1, sum2, view, edit, admin. The marker passes through as many roles. */
 const DEPTH = 5;
 let serial = 0;
@@ -46,7 +46,7 @@ export async function catchUp(upstream, { slices = true } = {}) {
   const name = `marker-${serial++}`;
   const objects = markers(name).filter(({ kind }) => slices || kind !== "ResourceSlice");
   await Promise.all(objects.map((object) => upstream.write(creation(object))));
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   for (const probe of PROBES.filter(({ resource }) => slices || resource !== "resourceslices")) {
     const body = accessReview({ ...nodeUser(name), resourceAttributes: { ...probe, name } });
     while (!(await upstream.ask({ method: "POST", path: SAR, body })).allowed) {

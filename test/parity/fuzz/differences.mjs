@@ -1,4 +1,4 @@
-// What counts as a difference. Those that docs/compatibility.md lists are counted, and do not end a run.
+// What counts as a difference. Those that docs/reference/compatibility.md lists are counted, and do not end a run.
 const NEEDS_A_TIE = ["serviceaccounts/token", "persistentvolumeclaims/status"];
 
 const DOCUMENTED = [

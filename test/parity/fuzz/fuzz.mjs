@@ -5,7 +5,7 @@ import { CURRENT, installTools, minorOf, OLDER } from "../lib/tools.mjs";
 import { Workspace } from "../lib/workspace.mjs";
 import { Cluster } from "./cluster.mjs";
 import { differs } from "./differences.mjs";
-// Gives random clusters and questions to upstream Kubernetes and to kubevouch. See docs/testing.md.
+// Gives random clusters and questions to upstream Kubernetes and to kubevouch. See CONTRIBUTING.md.
 import { Models } from "./models.mjs";
 import { Pair } from "./pair.mjs";
 import { randomQuestions } from "./questions.mjs";

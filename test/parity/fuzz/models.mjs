@@ -1,7 +1,8 @@
 // Upstream of one version, and the two models that the questions make of it: one read live, and one from a file.
 import { setTimeout as sleep } from "node:timers/promises";
 import { AccessModel } from "../../../dist/analysis/shared/access-model.js";
-import { loadInventory } from "../../../dist/sources/load.js";
+import { onlyRoot } from "../../../dist/sources/inventory/inventory.js";
+import { loadInventories } from "../../../dist/sources/load.js";
 import { answerReviews } from "../../../dist/sources/reviews.js";
 import { SAR, verdict } from "../lib/objects.mjs";
 import { startReference } from "../lib/servers.mjs";
@@ -48,7 +49,7 @@ export class Models {
   async reset(dice) {
     this.#upstream ??= await Side.on(await startReference(this.#space, { ...UPSTREAM, version: this.#release }));
     await this.#write([...new Set(this.#upstream.takeMade())].map(deletion));
-    // Up to 1.32, adding an ephemeral container does not update upstream's node graph. See docs/versions.md.
+    // Up to 1.32, adding an ephemeral container does not update upstream's node graph. See docs/questions/sources.md.
     const ties = tieSlots(dice, { slices: this.#slices, ephemeralContainers: minorOf(this.#release) >= 33 });
     return new Cluster(dice, [...rbacSlots(dice, { storedRules: true }), ...ties]);
   }
@@ -88,7 +89,7 @@ export class Models {
     };
     let answers;
     for (const [source, options] of Object.entries(sources)) {
-      const ours = await askModel(new AccessModel(await loadInventory(options)), questions);
+      const ours = await askModel(new AccessModel(onlyRoot(await loadInventories(options))), questions);
       answers = ours.map((answer, index) => ({ ours: answer, theirs: theirs[index] }));
       const index = questions.findIndex(({ request }, at) => differs(request, answers[at]));
       if (index >= 0)

@@ -5,7 +5,7 @@ import { Client, Reply } from "./client.mjs";
 import { tool } from "./tools.mjs";
 
 const CLUSTER_SCOPED =
-  /^(Namespace|Node|PersistentVolume|ClusterRole|ClusterRoleBinding|VolumeAttachment|CSINode|CSIDriver|StorageClass|RuntimeClass|PriorityClass|ResourceSlice|DeviceClass|CertificateSigningRequest|CustomResourceDefinition|\w+WebhookConfiguration|ValidatingAdmissionPolicy(Binding)?)$/;
+  /^(Namespace|Node|PersistentVolume|ClusterRole|ClusterRoleBinding|VolumeAttachment|CSINode|CSIDriver|StorageClass|RuntimeClass|IngressClass|PriorityClass|ResourceSlice|DeviceClass|CertificateSigningRequest|CustomResourceDefinition|\w+WebhookConfiguration|ValidatingAdmissionPolicy(Binding)?)$/;
 
 export class Context {
   seen = {};

@@ -117,7 +117,7 @@ function serverFlags(space, port) {
 }
 
 /** A list repeats the flag; null leaves it out. */
-const argv = (flags) =>
+export const argv = (flags) =>
   Object.entries(flags).flatMap(([name, value]) => (value === null ? [] : [value].flat().map((v) => `--${name}=${v}`)));
 
 function launch(space, name, [command, ...args]) {
@@ -138,7 +138,8 @@ async function ready(space, port, children, probe) {
     const dead = children.find((child) => !isRunning(child));
     if (dead) {
       await stop();
-      throw new Error(`${dead.name} exited:\n${dead.tail()}`);
+      const end = dead.exitCode ?? dead.signalCode;
+      throw Object.assign(new Error(`${dead.name} exited:\n${dead.tail()}`), { end });
     }
     if ((await admin.get(probe).catch(() => ({}))).code === 200)
       return { url, admin, stop, pids: children.map((child) => child.pid) };

@@ -41,12 +41,15 @@ export class Suite {
     return lines.length;
   }
 
-  /** Gives { total, wrong, error }. Each of `wrong` is { key, recorded, live }, without `live` if it was not reached. */
+  /**
+   * Gives { total, wrong, error }. Each of `wrong` is { key, recorded, live }, without `live` if it was not reached.
+   * A scenario's `stricter` has the values that kubevouch must give where it refuses on purpose what upstream allows.
+   */
   async compare(name, start) {
     const expected = Object.entries(JSON.parse(readFileSync(this.#recording(name), "utf8")));
-    const { seen, error } = await this.#run(name, start);
+    const { seen, error, stricter } = await this.#run(name, start);
     const wrong = expected
-      .map(([key, { value }]) => ({ key, recorded: value, live: seen[key] }))
+      .map(([key, { value }]) => ({ key, recorded: stricter.get(key) ?? value, live: seen[key] }))
       .filter(({ recorded, live }) => !isDeepStrictEqual(live?.value, recorded));
     return { total: expected.length, wrong, error };
   }
@@ -65,7 +68,8 @@ export class Suite {
     }
     await server?.stop();
     space.remove();
-    return { seen: JSON.parse(JSON.stringify(context?.seen ?? {})), error };
+    const stricter = new Map(server?.upstream ? [] : Object.entries(scenario.stricter ?? {}));
+    return { seen: JSON.parse(JSON.stringify(context?.seen ?? {})), error, stricter };
   }
 
   #scenario(name) {

@@ -8,7 +8,7 @@ export const CURRENT = "1.34.3";
 /** The releases from which the questions' rules for older versions are recorded, newest first. */
 export const OLDER = ["1.33.4", "1.32.3", "1.31.4", "1.30.3", "1.29.4"];
 export const minorOf = (version) => Number(version.split(".")[1]);
-const root = resolve(process.env.PARITY_TOOLS || join(homedir(), ".cache", "kubevouch-parity"));
+export const TOOLS_FOLDER = resolve(process.env.PARITY_TOOLS || join(homedir(), ".cache", "kubevouch-parity"));
 
 const exactly = (found, wanted) => found.join(".") === wanted;
 const sameMinor = ([major, minor], wanted) => wanted.startsWith(`${major}.${minor}.`);
@@ -18,8 +18,10 @@ const atLeast = (first, second) => (found) => found[0] > first || (found[0] === 
 const PROGRAMS = new Map([
   ["kube-apiserver", { ask: ["--version"], fits: exactly }],
   ["kube-controller-manager", { ask: ["--version"], fits: exactly }],
+  ["kube-scheduler", { ask: ["--version"], fits: exactly }],
   ["kubectl", { ask: ["version", "--client"], fits: sameMinor }],
   ["helm", { ask: ["version", "--short"], fits: atLeast(4, 0) }],
+  ["tofu", { ask: ["version"], fits: atLeast(1, 6) }],
   ["etcd", { ask: ["--version"], fits: atLeast(3, 4) }],
   ["etcdctl", { ask: ["version"], fits: atLeast(3, 4) }],
   // `req -CA` came with OpenSSL 3. LibreSSL has version numbers as high, and lacks it.
@@ -31,6 +33,7 @@ const PROGRAMS = new Map([
   ["actionlint", { ask: ["-version"], fits: atLeast(1, 7) }],
   ["prlimit", { ask: ["--version"], fits: atLeast(2, 21) }],
   ["chromium", { ask: ["--version"], fits: atLeast(123, 0), aliases: ["chromium-browser", "google-chrome"] }],
+  ["firefox", { ask: ["--version"], fits: atLeast(140, 0), aliases: ["firefox-esr"] }],
 ]);
 
 function isProgram(path) {
@@ -53,7 +56,8 @@ function isFit(path, { ask, fits, says = /./, stream = "stdout" }, version) {
 function search(name, version) {
   const program = PROGRAMS.get(name);
   if (!program) throw new Error(`"${name}" is none of the known programs: ${[...PROGRAMS.keys()].join(", ")}`);
-  const installed = join(root, version, "bin", name);
+  if (name === "etcd" && process.env.KUBEVOUCH_ETCD) return resolve(process.env.KUBEVOUCH_ETCD);
+  const installed = join(TOOLS_FOLDER, version, "bin", name);
   if (isProgram(installed)) return installed;
   const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   return [name, ...(program.aliases ?? [])]
@@ -75,7 +79,7 @@ export function tool(name, version = CURRENT) {
   const path = findTool(name, version);
   if (path) return path;
   throw new Error(
-    `found no fit ${name} in ${join(root, version, "bin")} or on PATH; docs/testing.md says how to get it`,
+    `found no fit ${name} in ${join(TOOLS_FOLDER, version, "bin")} or on PATH; CONTRIBUTING.md says how to get it`,
   );
 }
 
@@ -84,11 +88,11 @@ export function installTools(version = CURRENT) {
   const names = ["kube-apiserver", "kube-controller-manager"];
   const packages = [`kubernetes-server=${version}`];
   if (version === CURRENT) {
-    names.push("kubectl", "etcd", "helm");
+    names.push("kube-scheduler", "kubectl", "etcd", "helm");
     packages.push(`kubernetes-client=${version}`, "etcd=3.4", "kubernetes-helm=4");
   }
   if (names.every((name) => findTool(name, version))) return;
-  const prefix = join(root, version);
+  const prefix = join(TOOLS_FOLDER, version);
   console.error(`installing ${packages.join(" ")} from conda-forge into ${prefix}`);
   try {
     execFileSync("micromamba", ["create", "-y", "-q", "-p", prefix, "-c", "conda-forge", ...packages], {

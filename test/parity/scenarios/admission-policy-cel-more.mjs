@@ -60,6 +60,9 @@ int('x') == 1
 int(-1.9) == -1 && uint('7') == 7u && bool('True') && int('+07') == 7
 string(1000000.0) == '1e+06' && string(0.00001) == '1e-05' && string(2.5) == '2.5'
 string(100000.0) == '100000' && string(b'\303\251') == 'é' && b'é' == bytes('é')
+br'\d' == b'\\d' && BR"é'" == bytes("é'") && bR'''a'b''' == b"a'b" && size(br'') == 0
+r'\' == '\\' && R"a\" + r'\"é' == 'a\\\\"é' && br'\' == b'\\' && [?optional.of(r'\'), ?optional.none()].size() == 1
+rb'a' == b'a'
 r'\d' == '\\d' && '''a'b''' == "a'b" && '\uffff' < '😀'
 type([]) == list && type({}) == map && type(null) == null_type && type(int) == type && type(duration('1s')) == google.protobuf.Duration
 string(duration('1m1.5s')) == '61.5s' && duration('90m').getHours() == 1 && duration('-.5s') < duration('0')

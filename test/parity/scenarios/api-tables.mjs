@@ -221,6 +221,9 @@ const untimed = ({ columnDefinitions, rows }) =>
     return typeof cell === "string" ? cell.replace(/\(\w+ ago\)/, "(TIME ago)") : cell;
   });
 
+// The statuses are written here, and a quota's controller would replace its status.
+export const prepare = async () => ({ controllerFlags: { controllers: "serviceaccount" } });
+
 export default async function (t) {
   const { admin } = t;
   const tables = admin.with({ accept: TABLE });

@@ -37,6 +37,8 @@ const CASES = {
   "no final newline": ["t27,ann,27,dev", "t27"],
 };
 
+export const stricter = { "empty name": { code: 401, reason: "Unauthorized" } };
+
 export async function prepare(space) {
   space.file(
     "tokens.csv",

@@ -1,4 +1,4 @@
-// ABAC lines that are accepted, but not read as their authors meant them.
+// ABAC lines that upstream accepts, but does not read as their authors meant them.
 import { ask } from "./support/access.mjs";
 
 const TYPE = '"apiVersion":"abac.authorization.kubernetes.io/v1beta1","kind":"Policy"';
@@ -12,6 +12,13 @@ const LINES = {
   spaced: `{${TYPE},"spec":{"user":"bob ","resource":"spaced"}}`,
   outside: `{${TYPE},"user":"bob","spec":{"resource":"outside"}}`,
 };
+
+const WIDENED = ["misspelt", "capital", "empty", "repeated", "unversioned", "camel"];
+export const stricter = Object.fromEntries(
+  WIDENED.flatMap((resource) =>
+    ["ann", "bob"].map((user) => [`asked by ${user}: create ${resource}`, { code: 201, result: "no opinion" }]),
+  ),
+);
 
 export async function prepare(space) {
   const file = space.file("abac.jsonl", Object.values(LINES).join("\r\n"));

@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { MINUTE } from "../../../src/base/clock.ts";
+import { WatchHub } from "../../../src/registry/watch/hub.ts";
 import { DEFAULT_HISTORY } from "../../../src/store/history.ts";
 import { binding, configMap, namespace, pod, role, secret, tokenRequest } from "../../parity/lib/objects.mjs";
 import { collectionOf, pathOf, testEngine } from "../../support/engine.ts";
+import { timePerReading } from "../../support/slices.ts";
 import { brief, watching } from "../../support/watch.ts";
 
 const SECRETS = "/api/v1/namespaces/default/secrets";
@@ -119,31 +121,53 @@ test("a quiet watch that asks for bookmarks gets the present version each minute
   ]);
 });
 
-test("a watcher that stops reading is dropped, and its neighbour misses nothing", async () => {
+test("a watcher that stops reading holds up nobody, and loses nothing", async () => {
   const { admin, create } = await testEngine();
-  const stalled = (await admin.open("GET", `${SECRETS}?watch=1`)).body;
-  const reader = stalled[Symbol.asyncIterator]();
-  const firstChunk = reader.next();
+  const reader = (await admin.open("GET", `${SECRETS}?watch=1`)).body[Symbol.asyncIterator]();
   const neighbour = await watching(admin, `${SECRETS}?watch=1`);
   for (let i = 0; i < 20; i++) await create(secret("default", `s${i}`, { stringData: { a: "x".repeat(2 ** 20) } }));
-  await stalled.ended;
-  expect(JSON.parse((await firstChunk).value).object.metadata.name).toBe("s0");
-  expect((await reader.next()).done).toBe(true);
   expect(await neighbour.close()).toHaveLength(20);
+  for (let i = 0; i < 20; i++) expect(JSON.parse((await reader.next()).value).object.metadata.name).toBe(`s${i}`);
+});
+
+test("a watcher that is further behind than the history is dropped", async () => {
+  const { admin, create, clock } = await testEngine();
+  const stalled = (await admin.open("GET", `${SECRETS}?watch=1`)).body;
+  await create(secret("default", "unread"));
+  await clock.advance(DEFAULT_HISTORY.milliseconds + MINUTE);
+  await stalled.ended;
+  const reader = stalled[Symbol.asyncIterator]();
+  expect(JSON.parse((await reader.next()).value)).toMatchObject({ type: "ERROR", object: { code: 410 } });
+  expect((await reader.next()).done).toBe(true);
 });
 
 test("a change is offered only to the watches of its node or name", async () => {
   const { admin, create } = await testEngine();
-  const open = async (selector) => {
-    const { body } = await admin.open("GET", `/api/v1/pods?watch=1&fieldSelector=${selector}`);
-    void body[Symbol.asyncIterator]().next();
-    return vi.spyOn(body, "offer");
-  };
-  const offers = await Promise.all(
-    ["spec.nodeName=n1", "spec.nodeName=n2", "metadata.name=p", "metadata.name=q"].map(open),
-  );
+  const subscribe = vi.spyOn(WatchHub.prototype, "subscribe");
+  for (const selector of ["spec.nodeName=n1", "spec.nodeName=n2", "metadata.name=p", "metadata.name=q"])
+    await admin.open("GET", `/api/v1/pods?watch=1&fieldSelector=${selector}`);
+  const offers = subscribe.mock.results.map(({ value }) => vi.spyOn(value.topic, "append"));
+  subscribe.mockRestore();
   await create(pod("default", "p", { nodeName: "n1" }));
   expect(offers.map((offer) => offer.mock.calls.length)).toEqual([1, 0, 1, 0]);
+});
+
+test("a watch of one node in one namespace gets no pod of another", async () => {
+  const { admin, create } = await testEngine();
+  await create(namespace("default-2"));
+  const watch = await watching(admin, "/api/v1/namespaces/default/pods?watch=1&fieldSelector=spec.nodeName=n1");
+  await create(pod("default-2", "theirs", { nodeName: "n1" }), pod("default", "ours", { nodeName: "n1" }));
+  expect(brief(await watch.close())).toEqual(["ADDED ours"]);
+});
+
+test("the watchers of a large object get the very same bytes, whatever they select", async () => {
+  const { admin, create } = await testEngine();
+  const open = async (query) => (await admin.open("GET", `${SECRETS}?watch=1&${query}`)).body[Symbol.asyncIterator]();
+  const readers = await Promise.all(["", "labelSelector=a!=b", "fieldSelector=type=Opaque"].map(open));
+  await create(secret("default", "large", { stringData: { a: "x".repeat(2 ** 19) } }));
+  const chunks = await Promise.all(readers.map(async (reader) => (await reader.next()).value));
+  expect(chunks[0]).toBeInstanceOf(Uint8Array);
+  expect(new Set(chunks).size).toBe(1);
 });
 
 describe("an open watch ends with its caller's access", () => {
@@ -158,13 +182,25 @@ describe("an open watch ends with its caller's access", () => {
 
   test("a grant, with no event of the same flush after it", async () => {
     const { admin, create, as } = await testEngine();
+    // A slice that ends would let the create overtake the delete.
+    timePerReading(0);
     await create(watcher, grant, secret("default", "before"));
     const watch = await watching(as("alice"), `${SECRETS}?watch=1`);
     await Promise.all([admin.delete(pathOf(grant)), create(secret("default", "after"))]);
     expect(brief(await watch.done)).toEqual(["ADDED before", "ERROR 403"]);
   });
 
-  test("a node's tie, but not while another pod keeps it", async () => {
+  test.each([1, 3, 5])("a grant, with no later event, when slices end after %i ms a step", async (milliseconds) => {
+    const { admin, create, as } = await testEngine();
+    await create(watcher, grant);
+    timePerReading(milliseconds);
+    const watch = await watching(as("alice"), `${SECRETS}?watch=1`);
+    await admin.delete(pathOf(grant));
+    await create(secret("default", "after"));
+    expect(brief(await watch.done)).toEqual(["ERROR 403"]);
+  });
+
+  test("a node's last pod that uses the Secret", async () => {
     const { admin, create, as } = await testEngine();
     const user = (name) => pod("default", name, { nodeName: "node-a", imagePullSecrets: [{ name: "s" }] });
     await create(user("one"), user("two"));

@@ -2,7 +2,8 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { object } from "../../parity/lib/objects.mjs";
-import { testEngine } from "../../support/engine.ts";
+import { DEFINITIONS, definition } from "../../support/definitions.ts";
+import { pathOf, testEngine } from "../../support/engine.ts";
 import { folderWith } from "../../support/folder.ts";
 import { describeWith } from "../../support/programs.ts";
 import { startServer } from "../../support/server.ts";
@@ -48,6 +49,27 @@ test("every reference of every OpenAPI document leads to a schema", async () => 
   }
 });
 
+test("every reference of OpenAPI v2 leads to a definition", async () => {
+  const { admin, create } = await testEngine();
+  await create(definition());
+  const { body } = await admin.get("/openapi/v2");
+  const wanted = new Set(JSON.stringify(body).match(/(?<="#\/definitions\/)[^"]+/g));
+  expect(wanted).toContain("com.example.v1.Widget");
+  expect(Object.keys(body.definitions)).toEqual(expect.arrayContaining([...wanted]));
+});
+
+test("a CRD cannot replace a built-in definition of OpenAPI v2, and its own goes with it", async () => {
+  const { admin, create } = await testEngine();
+  const definitions = async () => (await admin.get("/openapi/v2")).body.definitions;
+  const before = await definitions();
+  const crd = await create(definition({ group: "core.api.k8s.io", names: { plural: "pods", kind: "Pod" } }));
+  const after = await definitions();
+  expect(after).toMatchObject(before);
+  expect(after["io.k8s.api.core.v1.Pod_v2"]["x-kubernetes-group-version-kind"][0].group).toBe("core.api.k8s.io");
+  await admin.delete(pathOf(crd));
+  await expect.poll(definitions).toEqual(before);
+});
+
 test("OpenAPI v2 is JSON unless protobuf is asked for", async () => {
   const { as, admin } = await testEngine();
   expect((await admin.get("/openapi/v2")).body.swagger).toBe("2.0");
@@ -77,6 +99,15 @@ describeWith(["kubectl"], "kubectl", ({ kubectl }) => {
     const run = (...args) =>
       promisify(execFile)(kubectl, [`--kubeconfig=${server.kubeconfig}`, "--cache-dir=cache", ...args], { cwd });
     expect((await run("explain", "deployment.spec.template.spec.containers")).stdout).toContain("<[]Container>");
+    // This form is read from OpenAPI v2 in protobuf.
+    const explainV2 = async (field) => (await run("explain", field, "--output=plaintext-openapiv2")).stdout;
+    expect(await explainV2("deployment.spec")).toMatch(/selector\s+<Object> -required-/);
+    const crd = definition();
+    const size = { type: "integer", description: "In métres.", minimum: 1, enum: [1, 2] };
+    const labels = { type: "object", additionalProperties: { type: "string", maxLength: 9 } };
+    crd.spec.versions[0].schema = { openAPIV3Schema: { type: "object", properties: { size, labels } } };
+    await server.admin().post(DEFINITIONS, crd);
+    expect(await explainV2("widget")).toMatch(/labels\s+<map\[string\]string>.*size\s+<integer>\s+In métres\./s);
     await run("apply", "-f", "1.json");
     await run(
       "patch",

@@ -53,7 +53,7 @@ test("the manual lists exactly the metrics of a server that uses everything", as
     admission("ValidatingAdmissionPolicyBinding", { policyName: "it", validationActions: ["Deny"] }),
     map(),
   );
-  const manual = readFileSync(new URL("../../../docs/operations.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../../docs/server/running.md", import.meta.url), "utf8");
   const firstCells = manual.slice(manual.indexOf("## Metrics")).match(/^\| `[^|]+/gm);
   const registered = metrics.all().map(({ name }) => name);
   // These need etcd or a cipher, and the tests of those read them.

@@ -40,6 +40,25 @@ describe("manifests at start", () => {
     expect(first.at(-1).data).toEqual({ a: "2" });
   });
 
+  const spread = { maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector: {} };
+  it.each([
+    ["a node selector", { runtimeClassName: "sandbox", nodeSelector: { disk: "ssd" } }],
+    ["tolerations", { runtimeClassName: "sandbox", tolerations: [{ key: "a", operator: "Exists" }] }],
+    ["label keys", { topologySpreadConstraints: [{ ...spread, matchLabelKeys: ["app"] }] }],
+  ])("apply again although the create has added to a pod with %s", async (_, spec) => {
+    const { apply } = await server();
+    const scheduling = { nodeSelector: { sandbox: "yes" }, tolerations: [{ key: "sandbox", operator: "Exists" }] };
+    const sandbox = object("node.k8s.io/v1", "RuntimeClass", "sandbox", undefined, { handler: "runsc", scheduling });
+    const web = (more) => {
+      const made = pod("shop", "web", { ...spec, ...more });
+      return { ...made, metadata: { ...made.metadata, labels: { app: "web" } } };
+    };
+    const [first] = await apply(web(), sandbox);
+    const [second] = await apply(web(), sandbox);
+    expect(second.spec).toEqual({ ...first.spec, tolerations: expect.arrayContaining(first.spec.tolerations) });
+    await expect(apply(web({ nodeSelector: { disk: "hdd" } }))).rejects.toThrow("pod updates may not change");
+  });
+
   it("follow an edit, over what others have changed, and leave what others have added", async () => {
     const { apply, admin } = await server();
     const [stored] = await apply(secret("shop", "one", { stringData: { a: "1", gone: "1" } }));

@@ -20,7 +20,7 @@ const FEATURES = {
   "admission webhooks": /^src\/admission\/plugins\/admission-webhooks\/(?!index\.|hook-index\.)/,
   "admission policies": /^src\/admission\/plugins\/validating-admission-policy\/(?!index\.|policy-index\.)/,
   audit: /^src\/(audit\/|server\/(api\/audit\/|config\/audit\/|setup\/audit\.))/,
-  "configuration files": /^src\/server\/config\/(?!options\.|limits\.)/,
+  "configuration files": /^src\/server\/config\/(?!options\.|limits\.|controllers\.)/,
   CEL: /^src\/cel\/|node_modules\/(@[^/]+\/cel[^/]*|re2js)\//,
 };
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { decodeProtectedHeader } from "jose";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
@@ -68,6 +68,7 @@ describeWith(["etcd"], "replicas on etcd", () => {
       },
       put: (name, value) => raw("put", { key: keyOf(name), value: btoa(value) }),
       remove: (name) => raw("deleterange", { key: keyOf(name) }),
+      empty: () => raw("deleterange", { key: btoa(`${prefix}/`), range_end: btoa(`${prefix}0`) }),
     };
   }
 
@@ -98,6 +99,20 @@ describeWith(["etcd"], "replicas on etcd", () => {
     }
     expect(await stored()).toHaveLength(2);
     expect((await stored("data")).join()).not.toContain("PRIVATE KEY");
+  });
+
+  test("a replica does not start afresh on an etcd that has lost its data, nor on no etcd", async () => {
+    const { start, empty, stored } = cluster();
+    const [files, dataDir] = [await keyFiles(), folderWith()];
+    await (await start(files, dataDir)).stop();
+    await (await start(files, dataDir)).stop();
+    await empty();
+    await expect(start(files, dataDir)).rejects.toThrow(/etcd has no data under .* forgets every Revocation/);
+    expect(await stored("data")).toEqual([]);
+    await expect(start({ ...files, etcdServers: undefined }, dataDir)).rejects.toThrow(/was in use by a replica/);
+    rmSync(join(dataDir, "etcd.prefix"));
+    await (await start(files, dataDir)).stop();
+    expect(await stored("data")).not.toEqual([]);
   });
 
   test("a rotation on one replica holds at once on the other, also for a token that it has just checked", async () => {

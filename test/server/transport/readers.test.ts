@@ -77,13 +77,38 @@ test("while a list has the only place, probes and system:masters are served, and
   expect((await ask(session, "/version", "alice")).code).toBe(200);
 });
 
-test("past the bytes of unread answers in all, the connection that holds the most is closed", async () => {
-  const { http2, pass } = await withLargeMaps({ totals: { unreadBytes: 3 * MIB } }, 1);
-  const [little, much] = [await http2(), await http2()];
-  for (const session of [little, much, much]) await stalled(session, `${MAPS}/m0`);
-  await pass(2);
-  expect([little.destroyed, much.destroyed]).toEqual([false, false]);
-  await stalled(much, `${MAPS}/m0`);
-  await pass(2);
-  await until(() => expect([little.destroyed, much.destroyed]).toEqual([false, true]));
+test("a user's large answers wait for those that it has not read, and nobody else's do", async () => {
+  const { http2, pass, settle } = await withLargeMaps({ totals: { unreadBytes: 16 * MIB } }, 1);
+  const session = await http2();
+  const unread = [await stalled(session, `${MAPS}/m0`), await stalled(session, `${MAPS}/m0`)];
+  let code = 0;
+  void ask(session, `${MAPS}/m0`, "alice").then((answer) => (code = answer.code));
+  await settle();
+  expect((await ask(session, `${MAPS}/m0`, "bob")).code).toBe(200);
+  expect((await ask(session, "/version")).code).toBe(200);
+  await pass(3);
+  expect([code, unread[0].closed]).toEqual([0, false]);
+  await pass(1);
+  await until(() => expect([code, unread[0].closed]).toEqual([200, true]));
+});
+
+test("a get that waited for memory is checked again", async () => {
+  const { http2, engine, settle } = await withLargeMaps({ totals: { unreadBytes: 4 * MIB } }, 1);
+  const session = await http2();
+  const unread = await stalled(session, `${MAPS}/m0`, "bob");
+  const waiting = ask(session, `${MAPS}/m0`, "bob");
+  await settle();
+  await engine.admin.delete("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/bob");
+  unread.resume();
+  expect((await waiting).code).toBe(403);
+});
+
+test("a list is broken off when its caller's access ends", async () => {
+  const { http2, engine } = await withLargeMaps();
+  const list = await stalled(await http2(), MAPS, "bob");
+  await engine.admin.delete("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/bob");
+  let received = "";
+  list.on("data", (chunk) => (received += chunk));
+  await until(() => expect(list.rstCode).toBeGreaterThan(0));
+  expect(received).not.toContain('"m1"');
 });

@@ -3,7 +3,8 @@ import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { AccessModel } from "../../../src/analysis/shared/access-model.ts";
 import { resourceAttributesFor } from "../../../src/model/attributes.ts";
-import { loadInventory } from "../../../src/sources/load.ts";
+import { onlyRoot } from "../../../src/sources/inventory/inventory.ts";
+import { loadInventories } from "../../../src/sources/load.ts";
 import { modelOf } from "../../support/access-model.ts";
 import { folderWith } from "../../support/folder.ts";
 
@@ -45,7 +46,7 @@ const nodeGets = (model, resource, name) =>
 
 async function read(text, defaultNamespace = undefined) {
   const paths = [join(folderWith({ "a.yaml": text }), "a.yaml")];
-  return new AccessModel(await loadInventory({ paths, defaultNamespace }));
+  return new AccessModel(onlyRoot(await loadInventories({ paths, defaultNamespace })));
 }
 
 describe("objects from files", () => {
@@ -187,4 +188,21 @@ describe("bulk that is not parsed", () => {
     const list = { apiVersion: "v1", kind: "List", note: { filler }, items: [role(), binding] };
     expect(anaGets(await read(stringify(list, { indentSeq: false })))).toBe(true);
   });
+});
+
+test("an object past the server's own bounds counts, since a real cluster accepts it", () => {
+  const many = (count, make) => Array.from({ length: count }, (_, i) => make(`n${i}`));
+  const name = "r".repeat(3000);
+  const metadata = { name, labels: Object.fromEntries(many(2001, (key) => [key, ""])) };
+  const model = modelOf([
+    role(
+      many(10_001, (each) => ({ ...READ, resourceNames: [each] })),
+      { metadata },
+    ),
+    { ...binding, roleRef: { kind: "Role", name }, subjects: many(10_001, (each) => ({ kind: "User", name: each })) },
+    pod({ imagePullSecrets: many(5001, (each) => ({ name: each })) }),
+  ]);
+  expect(model.inventory.problems).toEqual([]);
+  expect(gets(model, { username: "n10000", groups: [] }, "secrets", "n10000")).toBe(true);
+  expect(gets(model, { username: "system:node:n", groups: ["system:nodes"] }, "secrets", "n5000")).toBe(true);
 });

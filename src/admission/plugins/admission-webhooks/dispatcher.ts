@@ -59,7 +59,9 @@ export class WebhookDispatcher {
     };
     await runRound(0);
     if (changes === 0) return;
+    await request.pause?.();
     const afterWebhooks = cloneJson(request.object);
+    await request.pause?.();
     await builtIn.mutate(request);
     if (!equivalent(request.object, afterWebhooks)) noteChange();
     await runRound(1);
@@ -87,7 +89,9 @@ export class WebhookDispatcher {
   ): Promise<Invocation | undefined> {
     const version = matchWebhook(this.#deps, hook, request);
     if (!version) return undefined;
-    const review = buildReviewRequest(request, version);
+    await request.load?.();
+    await request.pause?.();
+    const review = await buildReviewRequest(request, version);
     return (await this.#matchesConditions(hook, request, review))
       ? { hook, version, review, annotationSuffix }
       : undefined;
@@ -115,7 +119,8 @@ export class WebhookDispatcher {
     try {
       const response = await this.#call("mutation", invocation, request);
       if (!response?.patch.length) return false;
-      const object = applyWebhookPatch(hook, request, version, review.object, response.patch);
+      const object = await applyWebhookPatch(hook, request, version, review.object, response.patch);
+      await request.pause?.();
       mutated = !equivalent(object, request.object);
       request.object = object;
       return mutated;
@@ -132,6 +137,8 @@ export class WebhookDispatcher {
     request: AdmissionRequest,
   ): Promise<AdmissionResponse | undefined> {
     const { hook, review, annotationSuffix } = invocation;
+    // The review is about to be serialized, and in the validating phase all calls start at once.
+    await request.pause?.();
     const response = await this.#client.review(type, hook, review);
     if (response instanceof WebhookCallError) {
       const failure = `failed calling webhook ${JSON.stringify(hook.name)}: ${response.message}`;

@@ -7,6 +7,8 @@ import type { Feed } from "../../../store/cluster.ts";
 export interface Hook extends Webhook {
   /** The name of the webhook configuration that lists it. */
   readonly configuration: string;
+  /** Set on the conversion webhook of a CRD. */
+  readonly converts?: true;
   /** If set, each call fails with this message, and nothing is dialled. */
   readonly unreachable?: string;
 }

@@ -13,25 +13,30 @@ import type { Hook } from "./hook-index.ts";
  * Patches the object that the webhook was sent, and decodes the result in the request's version. A patch that cannot be
  * used fails the write whatever the failure policy, since the call itself succeeded.
  */
-export function applyWebhookPatch(
+export async function applyWebhookPatch(
   hook: Hook,
   request: AdmissionRequest,
   version: RequestVersion,
   sent: KubeObject | null,
   patch: readonly JsonObject[],
-): KubeObject {
+): Promise<KubeObject> {
   const patchError = ({ message }: { message: string }): StatusError =>
     internalError(`the patch of admission webhook ${JSON.stringify(hook.name)} cannot be used: ${message}`);
   if (!sent) throw patchError({ message: "a delete has no object to change" });
-  let value: unknown;
-  try {
-    const patched = applyJsonPatch(cloneJson(sent), patch);
-    checkGrowth(patched, sent);
-    value = version.convertBack(patched);
-  } catch (thrown) {
-    throw thrown instanceof StatusError ? patchError(thrown) : thrown;
-  }
+  const step = async <T>(work: () => T): Promise<T> => {
+    await request.pause?.();
+    try {
+      return work();
+    } catch (thrown) {
+      throw thrown instanceof StatusError ? patchError(thrown) : thrown;
+    }
+  };
+  const patched = await step(() => applyJsonPatch(cloneJson(sent), patch));
+  await step(() => checkGrowth(patched, sent));
+  const value = await step(() => version.convertBack(patched));
+  await request.pause?.();
   const object = request.decode(value, patchError);
+  await request.pause?.();
   restoreDamagedManagedFields(hook, request, object);
   return object;
 }

@@ -1,18 +1,22 @@
 // The PodSecurity admission plug-in: holds pods to the levels that their Namespace's labels choose.
 // Upstream: k8s.io/pod-security-admission/admission.
 
+import type { Awaitable } from "../../../base/async.ts";
 import { grouped } from "../../../base/collections.ts";
 import { equalJson, own, valueAt } from "../../../base/json.ts";
 import { counted } from "../../../base/phrases.ts";
 import { invalidValue } from "../../../model/causes.ts";
-import { DEFAULT_KUBE_VERSION } from "../../../model/kube-version.ts";
-import type { KubeObject, ResourceId, StringMap } from "../../../model/objects.ts";
+import { DEFAULT_KUBE_VERSION, minorOf } from "../../../model/kube-version.ts";
+import type { KubeObject, StringMap } from "../../../model/objects.ts";
 import { invalid, type StatusCause } from "../../../model/status.ts";
 import { NAMESPACES } from "../../../model/types/core.ts";
-import { PODS, type Pod } from "../../../model/types/pod.ts";
-import type { ObjectReader, SharedReader } from "../../../store/cluster.ts";
-import { type AdmissionPlugin, type AdmissionRequest, newForbidden } from "../../plugin.ts";
+import { PODS, type Pod, TEMPLATE_PATHS } from "../../../model/types/pod.ts";
+import type { SharedReader } from "../../../store/cluster.ts";
+import { parseKey } from "../../../store/encoding.ts";
+import type { Store } from "../../../store/store.ts";
+import { type AdmissionPlugin, type AdmissionRequest, newForbidden, whenLoaded } from "../../plugin.ts";
 import {
+  ENFORCE_LABEL,
   effectiveMinor,
   isVersion,
   LABEL_PREFIX,
@@ -36,7 +40,7 @@ export interface PodSecurityConfig {
 
 interface PodSecurityDeps {
   readonly namespaces: SharedReader;
-  readonly pods: Pick<ObjectReader, "list">;
+  readonly pods: Pick<Store, "keysOf" | "bytesOf" | "get">;
   readonly config?: PodSecurityConfig;
 }
 
@@ -44,36 +48,26 @@ const DEFAULT_CONFIG: PodSecurityConfig = {
   defaults: { enforce: UNRESTRICTED, audit: UNRESTRICTED, warn: UNRESTRICTED },
   exemptions: { namespaces: [], usernames: [], runtimeClasses: [] },
 };
-const SERVER_MINOR = Number(DEFAULT_KUBE_VERSION.split(".")[1]);
+const SERVER_MINOR = minorOf(DEFAULT_KUBE_VERSION);
 const MAX_EXISTING_PODS_CHECKED = 3000;
+/** A tenant's large pods must not keep an administrator waiting who tightens the level. */
+const MAX_EXISTING_BYTES_CHECKED = 64 * 2 ** 20;
 /** These cannot change what a pod runs. Any other subresource is checked. */
 const IGNORED_POD_SUBRESOURCES = ["binding", "eviction", "status"];
-const TEMPLATE = ["spec", "template"];
-/** A template is only warned of and audited. Its pods are refused when they are made. */
-const TEMPLATE_PATHS: ReadonlyMap<ResourceId, readonly string[]> = new Map([
-  ["podtemplates", ["template"]],
-  ["replicationcontrollers", TEMPLATE],
-  ["daemonsets.apps", TEMPLATE],
-  ["deployments.apps", TEMPLATE],
-  ["replicasets.apps", TEMPLATE],
-  ["statefulsets.apps", TEMPLATE],
-  ["jobs.batch", TEMPLATE],
-  ["cronjobs.batch", ["spec", "jobTemplate", ...TEMPLATE]],
-]);
 
 export function podSecurity({ config = DEFAULT_CONFIG, ...readers }: PodSecurityDeps): AdmissionPlugin {
   const deps = { ...readers, config };
   return {
-    validate(request: AdmissionRequest): void {
-      const { resource, subresource, object } = request;
-      if (!object) return;
-      if (resource === PODS) {
-        if (!IGNORED_POD_SUBRESOURCES.includes(subresource)) validatePod(deps, request, object as Pod);
-      } else if (subresource === "") {
-        const path = TEMPLATE_PATHS.get(resource);
-        if (path) validatePod(deps, request, (valueAt(object, path) ?? {}) as Partial<Pod>);
-        else if (resource === NAMESPACES) validateNamespace(deps, request, object);
-      }
+    validate(request: AdmissionRequest): Awaitable<void> {
+      const { resource, subresource } = request;
+      if (request.operation === "DELETE") return;
+      // A template is only warned of and audited. Its pods are refused when they are made.
+      const path = resource === PODS ? [] : TEMPLATE_PATHS.get(resource);
+      if (resource === PODS ? IGNORED_POD_SUBRESOURCES.includes(subresource) : subresource !== "") return;
+      if (resource === NAMESPACES) return validateNamespace(deps, request, request.object as KubeObject);
+      if (!path) return;
+      const check = (): void => validatePod(deps, request, (valueAt(request.object, path) ?? {}) as Partial<Pod>);
+      return whenLoaded(request, check);
     },
   };
 }
@@ -125,7 +119,7 @@ function imagesOf({ spec }: Partial<Pod>): string[][] {
 /** Without a `warn` label, an `enforce` label also warns, so that the author of a workload hears of it. */
 function policyOf(labels: StringMap | undefined, defaults: Policy): Policy {
   const enforce = levelVersionOf(labels, "enforce", defaults.enforce);
-  const isLabelled = parseLevel(own(labels, `${LABEL_PREFIX}enforce`) ?? "") !== undefined;
+  const isLabelled = parseLevel(own(labels, ENFORCE_LABEL) ?? "") !== undefined;
   const followsEnforce =
     isLabelled && own(labels, `${LABEL_PREFIX}warn`) === undefined && isStricter(enforce, defaults.warn);
   return {
@@ -139,7 +133,7 @@ function validateNamespace(
   { pods, config }: Required<PodSecurityDeps>,
   request: AdmissionRequest,
   { metadata }: KubeObject,
-): void {
+): Awaitable<void> {
   const { name = "", labels } = metadata;
   const oldLabels = request.oldObject?.metadata.labels;
   const causes = validateLabels(labels);
@@ -152,8 +146,7 @@ function validateNamespace(
   if (config.exemptions.namespaces.includes(name)) {
     if (MODES.some((mode) => policy[mode].level !== "privileged" && own(labels, LABEL_PREFIX + mode) !== undefined))
       request.warn(`namespace "${name}" is exempt from Pod Security, so its labels have no effect`);
-  } else if (old)
-    for (const warning of checkExistingPods(pods.list(PODS, name), name, enforce, config)) request.warn(warning);
+  } else if (old) return warnOfExistingPods({ pods, config }, request, name, enforce);
 }
 
 function validateLabels(labels: StringMap | undefined): StatusCause[] {
@@ -168,29 +161,34 @@ function validateLabels(labels: StringMap | undefined): StatusCause[] {
 }
 
 /** The pods keep running. Those that break the new level in the same ways share one warning. */
-function* checkExistingPods(
-  pods: Iterable<Pod>,
+async function warnOfExistingPods(
+  { pods, config: { exemptions } }: Required<Omit<PodSecurityDeps, "namespaces">>,
+  { pause, warn }: AdmissionRequest,
   namespace: string,
   enforce: LevelVersion,
-  { exemptions }: PodSecurityConfig,
-): Iterable<string> {
+): Promise<void> {
   const violators: { name: string; reasons: string }[] = [];
-  let checked = 0;
-  for (const pod of pods) {
-    if (++checked > MAX_EXISTING_PODS_CHECKED) {
-      yield `only the first ${MAX_EXISTING_PODS_CHECKED} existing pods were checked against the new PodSecurity level`;
+  let [checked, bytes] = [0, 0];
+  // Each pod is read as it is by then. A list as of one revision would fail once a tenant's writes end the history.
+  for (const [key] of pods.keysOf(PODS, namespace)) {
+    if (checked === MAX_EXISTING_PODS_CHECKED || bytes > MAX_EXISTING_BYTES_CHECKED) {
+      warn(`only the first ${checked} existing pods were checked against the new PodSecurity level`);
       break;
     }
-    if (exemptions.runtimeClasses.includes(pod.spec?.runtimeClassName ?? "")) continue;
+    await pause?.();
+    checked++;
+    bytes += pods.bytesOf(key);
+    const pod = pods.get(PODS, namespace, parseKey(key).name);
+    if (!pod || exemptions.runtimeClasses.includes(pod.spec?.runtimeClassName ?? "")) continue;
     const reasons = violationsOf(pod, enforce)
       .map(({ reason }) => reason)
       .join(", ");
     if (reasons) violators.push({ name: pod.metadata.name ?? "", reasons });
   }
   if (violators.length > 0)
-    yield `existing pods in namespace "${namespace}" violate the new PodSecurity enforce level "${levelText(enforce)}"`;
+    warn(`existing pods in namespace "${namespace}" violate the new PodSecurity enforce level "${levelText(enforce)}"`);
   for (const [reasons, [first, ...others]] of grouped(violators, (each) => each.reasons))
-    yield `${first?.name}${others.length > 0 ? ` (and ${counted(others.length, "other pod")})` : ""}: ${reasons}`;
+    warn(`${first?.name}${others.length > 0 ? ` (and ${counted(others.length, "other pod")})` : ""}: ${reasons}`);
 }
 
 function violationsOf(pod: Partial<Pod>, standard: LevelVersion): Violation[] {

@@ -5,6 +5,7 @@ import type { StringMap } from "../../../model/objects.ts";
 import { LEVELS, type Level } from "./standards.ts";
 
 export const LABEL_PREFIX = "pod-security.kubernetes.io/";
+export const ENFORCE_LABEL = `${LABEL_PREFIX}enforce`;
 export const MODES = ["enforce", "audit", "warn"] as const;
 export type Mode = (typeof MODES)[number];
 

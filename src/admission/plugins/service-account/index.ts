@@ -5,7 +5,7 @@ import { podReferences } from "../../../model/pod-references.ts";
 import { SECRETS, SERVICE_ACCOUNTS, type ServiceAccount } from "../../../model/types/core.ts";
 import { isMirrorPod, PODS, type Pod, type PodSpec } from "../../../model/types/pod.ts";
 import type { SharedReader } from "../../../store/cluster.ts";
-import { type AdmissionPlugin, type AdmissionRequest, newForbidden } from "../../plugin.ts";
+import { type AdmissionPlugin, type AdmissionRequest, createsPod, newForbidden } from "../../plugin.ts";
 import { checkMountableSecrets } from "./mountable-secrets.ts";
 import { mountToken } from "./token-volume.ts";
 
@@ -19,6 +19,7 @@ export function serviceAccountAdmission({ objects }: { objects: SharedReader }):
       else applyServiceAccount(request, pod, objects);
     },
     validate(request: AdmissionRequest): void {
+      if (request.resource !== PODS) return;
       const pod = request.object as Pod;
       if (createsPod(request) && isMirrorPod(pod)) checkMirrorPod(request, pod);
       else if (createsPod(request))
@@ -26,10 +27,6 @@ export function serviceAccountAdmission({ objects }: { objects: SharedReader }):
       else if (addsEphemeralContainers(request)) checkEphemeralContainers(request, pod, objects);
     },
   };
-}
-
-function createsPod({ operation, resource, subresource }: AdmissionRequest): boolean {
-  return resource === PODS && operation === "CREATE" && subresource === "";
 }
 
 function addsEphemeralContainers({ operation, resource, subresource }: AdmissionRequest): boolean {

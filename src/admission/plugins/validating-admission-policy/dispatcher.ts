@@ -8,17 +8,18 @@ import { hasReason } from "../../../model/status.ts";
 import type { ParamKind, Policy, PolicyBinding } from "../../../model/types/admission-policy.ts";
 import { NAMESPACES } from "../../../model/types/core.ts";
 import type { Cluster } from "../../../store/cluster.ts";
+import { REDACTED, tokenMatcher, tokensInSecret } from "../../../tokens/quoted-tokens.ts";
 import type { AdmissionRequest, RequestVersion } from "../../plugin.ts";
 import { buildBindings } from "../../shared/cel-variables.ts";
 import { type MatchDeps, matchResources } from "../../shared/matching.ts";
 import { buildReviewRequest, reviewNamespaceOf } from "../../shared/review-request.ts";
-import { evaluatePolicy } from "./evaluation.ts";
+import { evaluatePolicy, type PolicyResult } from "./evaluation.ts";
 import { PolicyOutcome } from "./outcome.ts";
-import { ParamResolver, PolicyConfigError, type ServedParamKind } from "./params.ts";
+import { ParamResolver, type ParamStore, PolicyConfigError, type ServedParamKind } from "./params.ts";
 import type { BoundPolicy } from "./policy-index.ts";
 
 export interface PolicyDeps extends MatchDeps {
-  readonly objects: Cluster;
+  readonly objects: Cluster & ParamStore;
   readonly authorizer: Authorizer;
   readonly metrics: Metrics;
   kindOf(apiVersion: string, kind: string): ServedParamKind | undefined;
@@ -59,7 +60,9 @@ export class PolicyDispatcher {
       try {
         const { matchConstraints } = policy.spec;
         const version = matchConstraints && matchResources(this.#deps, matchConstraints, request);
-        if (version) await this.#applyPolicy(state, version, policy, bindings);
+        if (!version) continue;
+        await request.load?.();
+        await this.#applyPolicy(state, version, policy, bindings);
       } catch (thrown) {
         outcome.addError(policy, undefined, `failed to configure policy: ${configErrorMessage(thrown)}`);
       }
@@ -76,9 +79,11 @@ export class PolicyDispatcher {
     const kind = policy.spec.paramKind && this.#resolveParamKind(policy.spec.paramKind);
     for (const binding of bindings) {
       try {
-        for (const params of this.#collectParams(binding, kind, state.request)) {
-          const celBindings = { ...this.#celBindingsFor(version, state), params };
-          state.outcome.add(policy, binding, await evaluatePolicy(policy.spec, celBindings, state.namespaceObject));
+        for await (const params of this.#collectParams(binding, kind, state.request)) {
+          const celBindings = { ...(await this.#celBindingsFor(version, state)), params };
+          const result = await evaluatePolicy(policy.spec, celBindings, state.namespaceObject, state.request.pause);
+          const isSecret = policy.spec.paramKind?.kind === "Secret";
+          state.outcome.add(policy, binding, isSecret ? withoutTokensOf(params, result) : result);
         }
       } catch (thrown) {
         state.outcome.addError(policy, binding, `failed to configure binding: ${configErrorMessage(thrown)}`);
@@ -97,18 +102,33 @@ export class PolicyDispatcher {
     { spec }: PolicyBinding,
     kind: ServedParamKind | undefined,
     request: AdmissionRequest,
-  ): readonly (KubeObject | null)[] {
+  ): Iterable<KubeObject | null> | AsyncIterable<KubeObject> {
     if (spec.matchResources && !matchResources(this.#deps, spec.matchResources, request)) return [];
-    return kind && spec.paramRef ? this.#params.find(kind, spec.paramRef, reviewNamespaceOf(request)) : [null];
+    if (!kind || !spec.paramRef) return [null];
+    return this.#params.find(kind, spec.paramRef, reviewNamespaceOf(request), request.pause);
   }
 
-  #celBindingsFor(version: RequestVersion, { request, bindings }: DispatchState): Bindings {
+  async #celBindingsFor(version: RequestVersion, { request, bindings }: DispatchState): Promise<Bindings> {
     const key = `${version.address.group}/${version.address.version}`;
     const cached =
-      bindings.get(key) ?? buildBindings(request, buildReviewRequest(request, version), this.#deps.authorizer);
+      bindings.get(key) ?? buildBindings(request, await buildReviewRequest(request, version), this.#deps.authorizer);
     bindings.set(key, cached);
     return cached;
   }
+}
+
+/** A Secret that is a parameter is no part of the request, so neither the caller nor the audit log may get its token. */
+function withoutTokensOf(secret: KubeObject | null, result: PolicyResult): PolicyResult {
+  if (result.failures.length === 0 && result.annotations.length === 0) return result;
+  const quotesToken = tokenMatcher(tokensInSecret(secret));
+  const redact = (text: string): string => (quotesToken(text) ? REDACTED : text);
+  return {
+    failures: result.failures.map((failure) => ({ ...failure, message: redact(failure.message) })),
+    annotations: result.annotations.map(({ key, value }) => ({
+      key,
+      value: value instanceof Error ? new Error(redact(value.message)) : value && redact(value),
+    })),
+  };
 }
 
 /**

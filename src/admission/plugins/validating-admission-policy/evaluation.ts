@@ -12,6 +12,7 @@ import {
 import { usableMessage } from "../../../cel/message-expression.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import type { PolicySpec } from "../../../model/types/admission-policy.ts";
+import type { AdmissionRequest } from "../../plugin.ts";
 import { evaluateMatchConditions } from "../../shared/match-conditions.ts";
 import {
   type CompiledPolicy,
@@ -35,6 +36,8 @@ export interface PolicyResult {
   readonly annotations: readonly { readonly key: string; readonly value: string | CelError }[];
 }
 
+type Pause = AdmissionRequest["pause"];
+
 const MAX_COST = 10_000_000;
 /** As upstream, an audit annotation that uses `authorizer` compiles, but fails when it is evaluated. */
 const NO_AUTHORIZER = Object.fromEntries(Object.keys(AUTHORIZER_VARIABLES).map((name) => [name, null]));
@@ -44,7 +47,9 @@ export async function evaluatePolicy(
   spec: PolicySpec,
   requestBindings: Bindings,
   namespaceObject: () => KubeObject | undefined,
+  pause?: Pause,
 ): Promise<PolicyResult> {
+  await pause?.();
   const match = await evaluateMatchConditions(spec.matchConditions ?? [], requestBindings, conditionVariables(spec));
   if (match !== true) {
     const failures: ValidationFailure[] = match
@@ -57,15 +62,24 @@ export async function evaluatePolicy(
   if (problem) throw new PolicyConfigError(`${problem.field}: ${problem.message}`);
   const bindings = { ...requestBindings, namespaceObject };
   return {
-    failures: await runValidations(policy, withVariables(bindings, policy.variables)),
-    annotations: await evaluateAnnotations(policy, withVariables({ ...bindings, ...NO_AUTHORIZER }, policy.variables)),
+    failures: await runValidations(policy, withVariables(bindings, policy.variables), pause),
+    annotations: await evaluateAnnotations(
+      policy,
+      withVariables({ ...bindings, ...NO_AUTHORIZER }, policy.variables),
+      pause,
+    ),
   };
 }
 
-async function runValidations({ validations }: CompiledPolicy, bindings: Bindings): Promise<ValidationFailure[]> {
+async function runValidations(
+  { validations }: CompiledPolicy,
+  bindings: Bindings,
+  pause: Pause,
+): Promise<ValidationFailure[]> {
   const budget = new Budget(MAX_COST);
   const failed: [number, CompiledValidation, unknown][] = [];
   for (const [index, validation] of validations.entries()) {
+    await pause?.();
     const result = await tryEvaluate(validation.check, bindings, budget);
     if (result !== true) failed.push([index, validation, result]);
     if (budget.exhausted) break;
@@ -73,6 +87,7 @@ async function runValidations({ validations }: CompiledPolicy, bindings: Binding
   // Messages come last, so that their cost cannot keep a validation from running.
   const failures: ValidationFailure[] = [];
   for (const [index, validation, result] of failed) {
+    await pause?.();
     const { expression, reason } = validation.source;
     if (result instanceof CelError) {
       const message = `expression '${oneLine(expression)}' resulted in error: ${result.message}`;
@@ -100,10 +115,12 @@ async function buildMessage(
 async function evaluateAnnotations(
   { annotations }: CompiledPolicy,
   bindings: Bindings,
+  pause: Pause,
 ): Promise<PolicyResult["annotations"]> {
   const budget = new Budget(MAX_COST);
   const values = [];
   for (const { key, value } of annotations) {
+    await pause?.();
     const result = await tryEvaluate(value, bindings, budget);
     values.push({ key, value: result instanceof CelError ? result : String(result ?? "").trim() });
   }

@@ -2,7 +2,12 @@
 // Upstream: k8s.io/apiserver/pkg/admission/plugin/policy/validating/dispatcher.go.
 import type { Counter, MetricFamily } from "../../../base/metrics.ts";
 import { StatusError } from "../../../model/status.ts";
-import { type Policy, type PolicyBinding, REFUSAL_CODES } from "../../../model/types/admission-policy.ts";
+import {
+  ignoresErrors,
+  type Policy,
+  type PolicyBinding,
+  REFUSAL_CODES,
+} from "../../../model/types/admission-policy.ts";
 import { type AdmissionRequest, newForbidden } from "../../plugin.ts";
 import type { PolicyResult, ValidationFailure } from "./evaluation.ts";
 
@@ -67,10 +72,6 @@ export class PolicyOutcome {
   #count(policy: Policy, binding: PolicyBinding | undefined, errorType: string, action: string): void {
     this.#checks.with(policy.metadata.name ?? "", binding?.metadata.name ?? "", errorType, action.toLowerCase()).add();
   }
-}
-
-function ignoresErrors({ spec }: Policy): boolean {
-  return spec.failurePolicy === "Ignore";
 }
 
 function describePolicy(policy: Policy, binding: PolicyBinding | undefined): string {

@@ -5,12 +5,18 @@ import type { ResourceType } from "../../../model/kinds.ts";
 import type { KubeObject, ResourceId } from "../../../model/objects.ts";
 import { matchesLabels, requirementsOf } from "../../../model/selectors.ts";
 import type { ParamRef } from "../../../model/types/admission-policy.ts";
-import type { Cluster } from "../../../store/cluster.ts";
+import type { Store } from "../../../store/store.ts";
+import type { AdmissionRequest } from "../../plugin.ts";
 
 /** A served version of a kind. It keeps its identity until its way of reading stored objects changes. */
 export interface ServedParamKind {
   readonly type: ResourceType;
-  readonly storage: { readonly resource: ResourceId; read(stored: KubeObject): KubeObject };
+  readonly storage: {
+    readonly resource: ResourceId;
+    read(stored: KubeObject): KubeObject;
+    /** Present if a webhook converts, and `read` then works only within its `run`. */
+    readonly converter?: { run<T>(work: () => T): Promise<T> };
+  };
 }
 
 /** A policy or a binding cannot be applied as it is written. The failure policy decides. */
@@ -22,40 +28,70 @@ interface CachedParams {
 }
 
 type CacheByNamespace = Map<string, WeakMap<ParamRef, CachedParams>>;
+export type ParamStore = Pick<Store, "follow" | "revision" | "values" | "getValue">;
+
+/** Larger results are read anew for each request, one object at a time. */
+const MAX_CACHED_BYTES = 2 ** 20;
 
 /** Results are cached until the next write to that resource in that namespace, which the feed reports at once. */
 export class ParamResolver {
-  readonly #cluster: Cluster;
+  readonly #store: ParamStore;
   readonly #cache = new Map<ResourceId, CacheByNamespace>();
 
-  constructor(cluster: Cluster) {
-    this.#cluster = cluster;
+  constructor(store: ParamStore) {
+    this.#store = store;
   }
 
-  /** The objects are shared, and must not be changed. */
-  find(kind: ServedParamKind, ref: ParamRef, requestNamespace: string): readonly KubeObject[] {
+  /** The objects as of one revision. They are shared, and must not be changed. */
+  find(
+    kind: ServedParamKind,
+    ref: ParamRef,
+    requestNamespace: string,
+    pause: AdmissionRequest["pause"],
+  ): Iterable<KubeObject> | AsyncIterable<KubeObject> {
     const namespace = resolveParamNamespace(kind.type, ref, requestNamespace);
     const cached = this.#cacheFor(kind.storage.resource).get(namespace)?.get(ref);
-    const objects = cached?.kind === kind ? cached.objects : this.#search(kind, ref, namespace);
-    if (objects.length > 0 || ref.parameterNotFoundAction === "Allow") return objects;
-    throw new PolicyConfigError("no params found for policy binding with `Deny` parameterNotFoundAction");
+    if (cached?.kind !== kind) return this.#search(kind, ref, namespace, pause);
+    if (cached.objects.length === 0) requireOptional(ref);
+    return cached.objects;
   }
 
-  #search(kind: ServedParamKind, ref: ParamRef, namespace: string): KubeObject[] {
-    const { resource, read } = kind.storage;
+  async *#search(
+    kind: ServedParamKind,
+    ref: ParamRef,
+    namespace: string,
+    pause: AdmissionRequest["pause"],
+  ): AsyncIterable<KubeObject> {
+    const { resource, read, converter } = kind.storage;
+    const store = this.#store;
     const candidates = ref.selector
-      ? [...this.#cluster.list(resource, namespace)]
-      : [this.#cluster.get(resource, namespace, ref.name ?? "")].filter((object) => object !== undefined);
+      ? store.values({ resource, namespace, revision: store.revision })
+      : [store.getValue(resource, namespace, ref.name ?? "")].filter((value) => value !== undefined);
     const requirements = requirementsOf(ref.selector ?? {});
-    const objects = candidates.filter(({ metadata }) => matchesLabels(requirements, metadata.labels)).map(read);
-    // An empty result is not cached: the namespace may not exist, and then no write would ever evict the entry.
-    if (candidates.length > 0) this.#remember(ref, namespace, { kind, objects });
-    return objects;
+    const objects: KubeObject[] = [];
+    let cache: WeakMap<ParamRef, CachedParams> | undefined;
+    let bytes = 0;
+    for (const value of candidates) {
+      // This comes before the first pause, so any later write discards it, and with it what is put there below.
+      // Without a candidate there is none: the namespace may not exist, and then no write would ever evict it.
+      cache ??= this.#cacheOf(resource, namespace);
+      await pause?.();
+      if (!matchesLabels(requirements, value.metadata().labels)) continue;
+      const stored = value.object();
+      const object = converter ? await converter.run(() => read(stored)) : read(stored);
+      bytes += value.size;
+      if (bytes <= MAX_CACHED_BYTES) objects.push(object);
+      yield object;
+    }
+    if (bytes <= MAX_CACHED_BYTES) cache?.set(ref, { kind, objects });
+    if (bytes === 0) requireOptional(ref);
   }
 
-  #remember(ref: ParamRef, namespace: string, found: CachedParams): void {
-    const byNamespace = this.#cacheFor(found.kind.storage.resource);
-    byNamespace.set(namespace, (byNamespace.get(namespace) ?? new WeakMap()).set(ref, found));
+  #cacheOf(resource: ResourceId, namespace: string): WeakMap<ParamRef, CachedParams> {
+    const byNamespace = this.#cacheFor(resource);
+    const cache = byNamespace.get(namespace) ?? new WeakMap();
+    byNamespace.set(namespace, cache);
+    return cache;
   }
 
   #cacheFor(resource: ResourceId): CacheByNamespace {
@@ -63,9 +99,14 @@ export class ParamResolver {
     if (cached) return cached;
     const byNamespace: CacheByNamespace = new Map();
     this.#cache.set(resource, byNamespace);
-    this.#cluster.follow(resource, ({ namespace }) => void byNamespace.delete(namespace));
+    this.#store.follow(resource, ({ namespace }) => void byNamespace.delete(namespace));
     return byNamespace;
   }
+}
+
+function requireOptional({ parameterNotFoundAction }: ParamRef): void {
+  if (parameterNotFoundAction !== "Allow")
+    throw new PolicyConfigError("no params found for policy binding with `Deny` parameterNotFoundAction");
 }
 
 function resolveParamNamespace({ kind, namespaced }: ResourceType, ref: ParamRef, requestNamespace: string): string {

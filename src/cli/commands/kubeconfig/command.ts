@@ -2,12 +2,12 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { HOUR, SECOND, systemClock, timestamp } from "../../../base/clock.ts";
 import { UsageError } from "../../../base/usage-error.ts";
-import { dnsLabel, dnsSubdomain, type NameRule } from "../../../model/names.ts";
 import { MASTERS, NODES_GROUP, nodeUsername } from "../../../model/users.ts";
 import { DEFAULT_OPTIONS } from "../../../server/config/options.ts";
 import { parseDuration, parseText } from "../../shared/flag-values.ts";
+import { parseNodeName, parseServiceAccount, parseSubject } from "../../shared/identity-flags.ts";
 import { printNote } from "../../shared/report.ts";
-import { printable, printText } from "../../shared/terminal.ts";
+import { printText } from "../../shared/terminal.ts";
 import type { Credential, DataDir, ServiceAccountName } from "./credentials.ts";
 
 interface KubeconfigFlags {
@@ -35,7 +35,7 @@ export function registerKubeconfig(program: Command): void {
 function options(): Option[] {
   return [
     new Option("--node <name>", "a client certificate for this node")
-      .argParser((text) => validateName(text, dnsSubdomain, "A node's name"))
+      .argParser(parseNodeName)
       .conflicts(["user", "group", "serviceAccount"]),
     new Option("--user <name>", "a client certificate for this user").argParser(parseSubject),
     new Option("--group <name>", "a group of that user (repeatable)").argParser<string[]>((text, earlier = []) => [
@@ -73,27 +73,6 @@ async function issueCredential(flags: KubeconfigFlags, dataDir: DataDir): Promis
     return issueCertificate({ username: nodeUsername(node), groups: [NODES_GROUP] }, duration, dataDir, systemClock);
   if (user) return issueCertificate({ username: user, groups: group }, duration, dataDir, systemClock);
   throw new UsageError("say whose kubeconfig to print: --node NAME, --user NAME or --service-account NAMESPACE/NAME");
-}
-
-function validateName(text: string, rule: NameRule, what: string): string {
-  const problem = rule(text);
-  if (problem) throw new InvalidArgumentError(`${what} ${problem}.`);
-  return text;
-}
-
-function parseSubject(text: string): string {
-  if (printable(text) !== text || text.trim() !== text)
-    throw new InvalidArgumentError("Give a name without control characters, and without spaces at its ends.");
-  return parseText(text);
-}
-
-function parseServiceAccount(text: string): ServiceAccountName {
-  const [namespace = "", name, ...rest] = text.split("/");
-  if (name === undefined || rest.length > 0) throw new InvalidArgumentError("Give NAMESPACE/NAME, as in default/web.");
-  return {
-    namespace: validateName(namespace, dnsLabel, "The namespace"),
-    name: validateName(name, dnsSubdomain, "The name"),
-  };
 }
 
 function parseLifetime(text: string): number {

@@ -123,7 +123,7 @@ function fromToken(text: string): CredentialOrReason {
   const { jti, exp, sub, aud, iss } = payload;
   if (typeof jti !== "string" || jti === "")
     return iss === LEGACY_ISSUER
-      ? "a legacy service account token has no credential id: delete the Secret that holds it"
+      ? "a legacy service account token has no credential id: delete the Secret that holds it, or revoke its --service-account"
       : "the token has no jti claim, so it has no credential id: delete the object that it is bound to, or its account";
   return {
     description: typeof sub === "string" ? `the token of ${JSON.stringify(sub)}` : "the token",

@@ -9,7 +9,13 @@ import { ExchangeError } from "../../../outbound/endpoint.ts";
 import { requestJson } from "../../../outbound/request.ts";
 import type { RevocableCredential } from "./credentials.ts";
 
-const REVOCATIONS_PATH = `/apis/${OWN_GROUP}/v1/revocations`;
+export interface Outcome {
+  readonly summary: string;
+  readonly notes?: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+export const REVOCATIONS_PATH = `/apis/${OWN_GROUP}/v1/revocations`;
 const UNCONFIRMED_EXPIRY_WARNING =
   "the server could not confirm the token's expiry, so the Revocation stays until it is deleted. This happens if the token is from another cluster or is already invalid, or if you may not create tokenreviews";
 
@@ -17,7 +23,7 @@ export async function submitRevocation(
   endpoint: Endpoint,
   credential: RevocableCredential,
   reason: string | undefined,
-): Promise<{ summary: string; warnings: string[] }> {
+): Promise<Outcome> {
   const { description, ids, certificate, token, warning } = credential;
   const expirationTimestamp = credential.expires === undefined ? undefined : expiryTimestamp(credential.expires);
   const spec = { credentialIDs: [...ids], certificate, expirationTimestamp, reason };
@@ -76,7 +82,7 @@ async function confirmExpiry(
   return isJsonObject(answer) && isJsonObject(answer.status) && String(answer.status.error).includes(REVOKED);
 }
 
-function throwAsUsageError(thrown: unknown): never {
+export function throwAsUsageError(thrown: unknown): never {
   // A server that fails, or a proxy before it, may do so after the write.
   if (thrown instanceof ExchangeError || (thrown instanceof StatusError && thrown.code >= 500))
     throw new UsageError(`the revocation is not confirmed: ${thrown.message}`);

@@ -5,6 +5,7 @@ import { Option } from "commander";
 import { HOUR } from "../../../base/clock.ts";
 import { isJsonObject } from "../../../base/json.ts";
 import { UsageError } from "../../../base/usage-error.ts";
+import { validateControllers } from "../../../server/config/controllers.ts";
 import { DEFAULT_OPTIONS, type ServerOptions } from "../../../server/config/options.ts";
 import { validateEtcdFlags } from "../../shared/etcd-flags.ts";
 import { type FlagGroups, toOption } from "../../shared/flag-values.ts";
@@ -13,24 +14,28 @@ import { AUTHENTICATION_FLAGS } from "./flags/authentication.ts";
 import { AUTHORIZATION_FLAGS } from "./flags/authorization.ts";
 import { CREDENTIAL_FLAGS } from "./flags/credentials.ts";
 import { ETCD_FLAGS } from "./flags/etcd.ts";
+import { FEATURE_FLAGS } from "./flags/features.ts";
 import { LIMIT_FLAGS, OPERATIONS_FLAGS } from "./flags/operations.ts";
 import { SERVER_FLAGS } from "./flags/server.ts";
+import { SERVICE_FLAGS } from "./flags/services.ts";
 
 export interface ServeFlags extends Partial<ServerOptions> {
   readonly inMemory?: boolean;
+  readonly runtimeConfig?: readonly string[];
   readonly watchCache?: boolean;
   readonly filename?: readonly string[];
-  readonly enableAdmissionPlugins?: readonly string[];
   readonly insecureAllowAnyToken?: unknown;
 }
 
 const FLAGS: FlagGroups = {
   ...SERVER_FLAGS,
+  ...FEATURE_FLAGS,
   ...ETCD_FLAGS,
   ...AUTHENTICATION_FLAGS,
   ...AUTHORIZATION_FLAGS,
   ...ADMISSION_FLAGS,
   ...CREDENTIAL_FLAGS,
+  ...SERVICE_FLAGS,
   ...OPERATIONS_FLAGS,
   ...LIMIT_FLAGS,
 };
@@ -57,8 +62,8 @@ function defaultText(value: unknown): string {
 export function buildServerOptions({
   inMemory,
   watchCache,
+  runtimeConfig,
   filename,
-  enableAdmissionPlugins = [],
   insecureAllowAnyToken,
   ...given
 }: ServeFlags): ServerOptions {
@@ -70,7 +75,8 @@ export function buildServerOptions({
   validateEtcdFlags(given);
   if (inMemory && given.etcdServers) throw new UsageError("give --in-memory or --etcd-servers, not both");
   const options = { ...DEFAULT_OPTIONS, ...given, ...(inMemory && { dataDir: undefined }) };
-  const both = enableAdmissionPlugins.find((name) => options.disableAdmissionPlugins.includes(name));
+  validateControllers(options.controllers, "--controllers");
+  const both = options.enableAdmissionPlugins.find((name) => options.disableAdmissionPlugins.includes(name));
   if (both) throw new UsageError(`${both} is in both --enable-admission-plugins and --disable-admission-plugins`);
   if (given.authorizationConfig && given.authorizationMode)
     throw new UsageError("give --authorization-config or --authorization-mode, not both");

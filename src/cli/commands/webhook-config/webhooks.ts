@@ -1,6 +1,6 @@
 // The webhooks that kubevouch serves to a kube-apiserver, each with the configuration that calls it.
 import { REVOCATION_WEBHOOK_PATH } from "../../../model/types/kubevouch.ts";
-import { CREDENTIAL_ID } from "../../../model/users.ts";
+import { ANONYMOUS } from "../../../model/users.ts";
 import { AUTHORIZATION_WEBHOOK_PATH, NAME_PREFIX, TOKEN_WEBHOOK_PATH } from "../../../server/api/webhooks/names.ts";
 
 /** One of the endpoints that a kube-apiserver can ask. */
@@ -21,8 +21,9 @@ const revocationWebhook: Webhook = {
     "  a credential:      kubevouch kubeconfig --user kube-apiserver --duration 8760h > FILE",
     "  kubeConfigFile:    kubevouch webhook-config --print kubeconfig --credentials FILE",
     "  at kubevouch:      kubevouch webhook-config --print role",
-    "While kubevouch does not answer, every caller that has a credential id is refused.",
-    "Not covered: system:masters, TokenReview, open watches, and a certificate that its holder encodes anew.",
+    "While kubevouch does not answer, every authenticated caller outside system:masters is refused.",
+    "Not covered: system:masters, TokenReview and open watches.",
+    "A certificate's holder can give it a new id there, so revoke its user: kubevouch revoke --user NAME",
   ],
   configuration: (kubeConfigFile) => ({
     apiVersion: "apiserver.config.k8s.io/v1",
@@ -39,7 +40,7 @@ const revocationWebhook: Webhook = {
           cacheUnauthorizedRequests: false,
           connectionInfo: { type: "KubeConfigFile", kubeConfigFile },
           matchConditionSubjectAccessReviewVersion: "v1",
-          matchConditions: [{ expression: `has(request.extra) && '${CREDENTIAL_ID}' in request.extra` }],
+          matchConditions: [{ expression: `request.user != '${ANONYMOUS}'` }],
         },
       },
       { type: "Node", name: "node" },

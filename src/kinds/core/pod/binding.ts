@@ -11,10 +11,10 @@ import type { ObjectReference } from "../../../model/types/core.ts";
 import { withCondition } from "../../../model/types/core.ts";
 import { PODS, type Pod } from "../../../model/types/pod.ts";
 import { admitUnstored } from "../../../registry/admission.ts";
-import { refuseIfInvalid } from "../../../registry/decode.ts";
 import { metadataCauses } from "../../../registry/metadata.ts";
 import type { CreateHandler, Registry } from "../../../registry/request-context.ts";
-import { CONFLICT, checkPreconditions, commit, retryOnConflict } from "../../../registry/write.ts";
+import { refuseIfInvalid } from "../../../registry/write/decode.ts";
+import { CONFLICT, checkPreconditions, commit, withStored } from "../../../registry/write/steps.ts";
 import { validateRequiredName } from "../../checks.ts";
 import { validateImmutableAnnotations } from "./update.ts";
 
@@ -28,8 +28,8 @@ export function bindings(registry: Registry): CreateHandler<Binding> {
     create(ctx, sent) {
       const name = ctx.name || (sent.metadata.name ?? "");
       const onPod = { ...ctx, kind: registry.catalog.preferred(PODS), name };
-      return retryOnConflict(onPod, async () => {
-        const old = registry.store.get(PODS, ctx.namespace, name);
+      return withStored(registry, onPod, name, async (stored) => {
+        const old = stored?.value as Pod | undefined;
         const binding = await admitUnstored(registry, ctx, cloneJson(sent), { parent: old });
         if (binding.metadata.name !== name) throw badRequest("the Binding must have the name of its pod");
         refuseIfInvalid(ctx, name, [...targetCauses(binding.target ?? {})]);

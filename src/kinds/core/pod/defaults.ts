@@ -87,9 +87,21 @@ function defaultRequestsToLimits({ resources }: Container): void {
   if (resources?.limits) resources.requests = { ...resources.limits, ...resources.requests };
 }
 
-/** An image with neither tag nor digest means `latest`. A colon before the last slash belongs to a port. */
+const REGISTRY = /^(?:[a-z\d](?:[a-z\d-]*[a-z\d])?(?:\.[a-z\d](?:[a-z\d-]*[a-z\d])?)*|\[[a-f\d:]+\])(?::\d+)?\//i;
+const REPOSITORY = /^[a-z\d]+(?:(?:[./_]|__|-+)[a-z\d]+)*$/;
+const IMAGE_ID = /^[a-f\d]{64}$/;
+const [MAX_PATH_LENGTH, MAX_NAME_LENGTH] = [255, 512];
+
+/**
+ * An image with neither tag nor digest means `latest`, unless it is no reference at all, such as a placeholder. A colon
+ * before the last slash belongs to a port.
+ */
 function isLatest(image: string): boolean {
   const [name = "", digest] = image.split("@", 2);
   const [, tag] = name.slice(name.lastIndexOf("/") + 1).split(":", 2);
-  return tag === "latest" || (name !== "" && tag === undefined && digest === undefined);
+  if ((tag ?? digest ?? "latest") !== "latest" || name.length > MAX_NAME_LENGTH) return false;
+  const untagged = name.replace(/:latest$/, "");
+  if (IMAGE_ID.test(image)) return false;
+  const paths = untagged.includes("/") ? [untagged, untagged.replace(REGISTRY, "")] : [`library/${untagged}`];
+  return paths.some((path) => path.length <= MAX_PATH_LENGTH && REPOSITORY.test(path));
 }

@@ -7,10 +7,11 @@ import { badRequest, notFound, success } from "../../../model/status.ts";
 import { withCondition } from "../../../model/types/core.ts";
 import { PODS, type Pod } from "../../../model/types/pod.ts";
 import { admitUnstored } from "../../../registry/admission.ts";
-import { deleteAdmitted } from "../../../registry/delete.ts";
 import { checkDeleteOptions, type DeleteOptions, isDryRun } from "../../../registry/options.ts";
 import type { CreateHandler, Registry } from "../../../registry/request-context.ts";
-import { CONFLICT, checkPreconditions, retryOnConflict } from "../../../registry/write.ts";
+import { deleteAdmitted } from "../../../registry/verbs/delete.ts";
+import { LazyObject } from "../../../registry/write/lazy.ts";
+import { CONFLICT, checkPreconditions, withStored } from "../../../registry/write/steps.ts";
 import { spendBudget } from "../../policy/disruption-budget.ts";
 
 interface Eviction extends KubeObject {
@@ -22,22 +23,17 @@ export function evictions(registry: Registry): CreateHandler<Eviction> {
     create(asked, sent) {
       const ctx = { ...asked, dryRun: isDryRun(sent.deleteOptions?.dryRun, "DeleteOptions") || asked.dryRun };
       let budgetSpentOn: string | undefined;
-      return retryOnConflict(ctx, async () => {
-        const pod = registry.store.get(PODS, ctx.namespace, ctx.name);
+      return withStored(registry, ctx, ctx.name, async (stored) => {
+        const pod = stored?.value as Pod | undefined;
         const { metadata, deleteOptions = {} } = await admitUnstored(registry, ctx, cloneJson(sent), { parent: pod });
         if (metadata.name !== ctx.name) throw badRequest("the Eviction must have the name of the pod in the URL");
-        if (!pod) throw notFound(PODS, ctx.name);
+        if (!stored || !pod) throw notFound(PODS, ctx.name);
         checkDeleteOptions(deleteOptions);
         checkPreconditions(ctx, pod, deleteOptions.preconditions);
         if (budgetSpentOn !== pod.metadata.uid && (await spendBudget(registry, ctx, pod)))
           budgetSpentOn = pod.metadata.uid;
-        const deleted = await deleteAdmitted(
-          registry,
-          ctx,
-          pod,
-          markDisrupted(pod, registry.clock.now()),
-          deleteOptions,
-        );
+        const disrupted = LazyObject.of(markDisrupted(pod, registry.clock.now()), stored.weight);
+        const deleted = await deleteAdmitted(registry, ctx, stored, deleteOptions, disrupted);
         return deleted === CONFLICT ? deleted : success(undefined, 201);
       });
     },

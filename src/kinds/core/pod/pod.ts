@@ -1,19 +1,29 @@
 // The strategy of Pods.
 // Upstream: k8s.io/kubernetes/pkg/registry/core/pod/strategy.go.
-import { isIP } from "node:net";
-import { cloneJson } from "../../../base/json.ts";
+import { cloneJson, equalJson } from "../../../base/json.ts";
 import { type Causes, forbiddenField, invalidValue, required } from "../../../model/causes.ts";
 import { dnsSubdomain } from "../../../model/names.ts";
-import { pvcNameOf } from "../../../model/pod-references.ts";
-import { isMirrorPod, type Pod, type PodSpec } from "../../../model/types/pod.ts";
+import { podReferences, pvcNameOf } from "../../../model/pod-references.ts";
+import { containersOf, isMirrorPod, type Pod, type PodSpec } from "../../../model/types/pod.ts";
+import { atMost, namesIn } from "../../../registry/bounds.ts";
 import { nameCause } from "../../../registry/metadata.ts";
 import type { Strategy } from "../../../registry/strategy.ts";
-import { validateImmutable, validateUniqueName } from "../../checks.ts";
+import { validatePodAnnotations, validateProfilesAgree } from "./annotations.ts";
 import { DEFAULT_GRACE_SECONDS, defaultPod } from "./defaults.ts";
 import { takeEphemeralContainers, validateEphemeralContainers } from "./ephemeral-containers.ts";
 import { computeQosClass, takeResize, validateResize } from "./resize.ts";
+import { countAmounts, defaultPodResources } from "./resources.ts";
+import { countLabelKeys, mergeLabelKeys } from "./scheduling.ts";
 import { forbidEphemeralContainers, validatePodSpec } from "./spec.ts";
+import { alignPodIps, validatePodStatus } from "./status.ts";
 import { validateImmutableAnnotations, validateSpecUpdate } from "./update.ts";
+
+/** Each is an edge of the node graph. */
+const MAX_NAMED_OBJECTS = 5000;
+/** Each becomes a requirement of a selector, many times its own size. */
+const MAX_LABEL_KEYS = 5000;
+/** Under a quota, each is added up on the main thread at every write. */
+const MAX_AMOUNTS = 2000;
 
 export const podStrategy: Strategy<Pod> = {
   defaults: defaultPod,
@@ -26,19 +36,35 @@ export const podStrategy: Strategy<Pod> = {
         const { ownerReferences, deletionTimestamp } = old.metadata;
         result.metadata = { ...result.metadata, ownerReferences: cloneJson(ownerReferences), deletionTimestamp };
         result.status = { qosClass: old.status?.qosClass, ...result.status, extendedResourceClaimStatus: undefined };
+        alignPodIps(result.status);
       },
     },
   },
 
   prepare(pod, old) {
-    if (!old) pod.status = buildInitialStatus(pod);
+    // A pod that was stored without these defaults keeps its resources, which are immutable.
+    if (pod.spec?.resources && !equalJson(pod.spec.resources, old?.spec?.resources)) defaultPodResources(pod.spec);
+    if (old) return;
+    mergeLabelKeys(pod);
+    pod.status = buildInitialStatus(pod);
   },
+
+  bounds: [
+    atMost(MAX_NAMED_OBJECTS, "Secrets, ConfigMaps, claims and ServiceAccounts", "spec", countNamedObjects),
+    atMost(MAX_LABEL_KEYS, "matchLabelKeys and mismatchLabelKeys", "spec", countLabelKeys),
+    atMost(MAX_AMOUNTS, "requests and limits", "spec", countAmounts),
+    namesIn("spec", (pod) => podReferences(pod).map(({ name }) => name)),
+  ],
 
   *validate(pod, old, subresource): Causes {
     if (old) yield* validateImmutableAnnotations(pod, old);
-    if (subresource === "status") return yield* validateStatus(pod, old);
-    const { spec = {} } = pod;
+    const { metadata, spec = {} } = pod;
+    if (metadata.annotations) yield* validatePodAnnotations(metadata.annotations, spec, "metadata.annotations");
+    if (subresource === "status") return yield* validatePodStatus(pod, old);
     yield* validatePodSpec(spec, "spec");
+    // A template may hold a blank image for a tool to fill in.
+    for (const [{ image = "" }, at] of containersOf(spec, "spec"))
+      if (image !== image.trim()) yield invalidValue(`${at}.image`, image, "must not start or end with white space");
     if (!old) return yield* validateNewPod(pod, spec);
     if (subresource && isMirrorPod(old)) yield forbiddenField("spec", `a mirror pod has no ${subresource}`);
     if (subresource === "ephemeralcontainers") yield* validateEphemeralContainers(spec, old.spec ?? {});
@@ -52,6 +78,13 @@ export const podStrategy: Strategy<Pod> = {
     return seconds < 0 ? 1 : seconds;
   },
 };
+
+/** Repeats are left in while the count is within the limit anyway. */
+function countNamedObjects(pod: Pod): number {
+  const references = podReferences(pod);
+  if (references.length <= MAX_NAMED_OBJECTS) return references.length;
+  return new Set(references.map(({ resource, name }) => `${resource}/${name}`)).size;
+}
 
 function buildInitialStatus({ metadata, spec = {} }: Pod): Pod["status"] {
   const status = { phase: "Pending", qosClass: computeQosClass(spec) };
@@ -71,10 +104,9 @@ function* validateNewPod(pod: Pod, spec: PodSpec): Causes {
   yield* forbidEphemeralContainers(spec, "spec");
   if (spec.nodeName && spec.schedulingGates?.length)
     yield forbiddenField("spec.nodeName", "cannot be set until all scheduling gates are removed");
-  if (isMirrorPod(pod)) {
-    if (!spec.nodeName) yield required("spec.nodeName", "a mirror pod belongs to a node");
-    if (spec.resourceClaims?.length) yield forbiddenField("spec.resourceClaims", "a mirror pod cannot have any");
-  }
+  if (isMirrorPod(pod) && spec.resourceClaims?.length)
+    yield forbiddenField("spec.resourceClaims", "a mirror pod cannot have any");
+  if (pod.metadata.annotations) yield* validateProfilesAgree(pod.metadata.annotations, spec, "spec", true);
   if (
     !spec.serviceAccountName &&
     spec.volumes?.some(({ projected }) => projected?.sources?.some((source) => source.serviceAccountToken))
@@ -94,32 +126,5 @@ function* validateEphemeralPvcs(pod: Pod, { volumes = [] }: PodSpec): Causes {
         name,
         "is the claim of one of this pod's ephemeral volumes",
       );
-  }
-}
-
-/** The names in `resourceClaimStatuses` become edges of the node graph, so they are validated. */
-function* validateStatus(pod: Pod, old: Pod | undefined): Causes {
-  yield* validateImmutable(pod, old, "status.qosClass");
-  const { nominatedNodeName, resourceClaimStatuses = [] } = pod.status ?? {};
-  if (nominatedNodeName) yield* nameCause("status.nominatedNodeName", nominatedNodeName, dnsSubdomain);
-  yield* validateAddresses(pod);
-  const [claims, seen] = [new Set(pod.spec?.resourceClaims?.map(({ name }) => name)), new Set<string>()];
-  for (const [index, { name, resourceClaimName }] of resourceClaimStatuses.entries()) {
-    const at = `status.resourceClaimStatuses[${index}]`;
-    yield* validateUniqueName(`${at}.name`, name, seen);
-    if (!claims.has(name)) yield invalidValue(`${at}.name`, name, "must name an entry of spec.resourceClaims");
-    if (resourceClaimName !== undefined) yield* nameCause(`${at}.resourceClaimName`, resourceClaimName, dnsSubdomain);
-  }
-}
-
-function* validateAddresses({ status = {} }: Pod): Causes {
-  for (const [one, all] of [
-    ["podIP", "podIPs"],
-    ["hostIP", "hostIPs"],
-  ] as const) {
-    const addresses = status[all]?.map(({ ip = "" }) => ip) ?? [];
-    for (const ip of status[one] ? [status[one], ...addresses] : addresses) {
-      if (!isIP(ip)) yield invalidValue(`status.${all}`, ip, "must be an IP address");
-    }
   }
 }

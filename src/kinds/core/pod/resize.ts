@@ -5,6 +5,7 @@ import { equalJson } from "../../../base/json.ts";
 import { type Causes, forbiddenField, invalidValue } from "../../../model/causes.ts";
 import type { Container, Pod, PodSpec, ResourceRequirements } from "../../../model/types/pod.ts";
 import { approximateQuantity, keepMetadata, without } from "../../checks.ts";
+import { byAmount, COMPUTE_RESOURCES } from "./resources.ts";
 
 const CONTAINER_LISTS = ["containers", "initContainers"] as const;
 
@@ -26,6 +27,7 @@ function namesOf(containers: readonly Container[]): unknown[] {
 
 export function* validateResize(spec: PodSpec, old: PodSpec): Causes {
   if (hasPodLevelResources(old)) yield forbiddenField("spec", "a pod with resources of its own cannot be resized");
+  if (old.os?.name === "windows") yield forbiddenField("spec", "a windows pod cannot be resized");
   if (computeQosClass(spec) !== computeQosClass(old))
     yield invalidValue("spec", undefined, "a resize must keep the QoS class");
   for (const list of CONTAINER_LISTS) {
@@ -37,7 +39,7 @@ export function* validateResize(spec: PodSpec, old: PodSpec): Causes {
     for (const [index, { resources = {}, restartPolicy }] of containers.entries()) {
       const [field, was] = [`spec.${list}[${index}].resources`, before[index]?.resources ?? {}];
       if (list === "containers" || restartPolicy === "Always") yield* validateResources(resources, was, field);
-      else if (!equalJson(resources, was))
+      else if (!equalJson(byAmount(resources), byAmount(was)))
         yield forbiddenField(field, "only an init container that restarts can be resized");
     }
   }
@@ -50,8 +52,6 @@ function* validateResources(resources: ResourceRequirements, old: ResourceRequir
   for (const name of COMPUTE_RESOURCES) {
     if ((old.requests?.[name] && !requests?.[name]) || (old.limits?.[name] && !limits?.[name]))
       yield forbiddenField(field, `a request or limit of ${name} cannot be removed`);
-    if (limits?.[name] && approximateQuantity(requests?.[name]) > approximateQuantity(limits[name]))
-      yield invalidValue(`${field}.requests`, requests?.[name], `must not exceed the limit of ${name}`);
   }
 }
 
@@ -62,8 +62,6 @@ function immutablePart(resources: ResourceRequirements): object {
     limits: without(resources.limits, ...COMPUTE_RESOURCES),
   };
 }
-
-const COMPUTE_RESOURCES = ["cpu", "memory"] as const;
 
 export function computeQosClass(spec: PodSpec): string {
   const all = hasPodLevelResources(spec)

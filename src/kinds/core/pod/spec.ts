@@ -1,93 +1,99 @@
 // The validation of a pod spec, in a pod or in a template.
 // Upstream: k8s.io/kubernetes/pkg/apis/core/validation/validation.go.
-import { type Causes, forbiddenField, invalidValue, required, valueNotFound } from "../../../model/causes.ts";
-import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../model/names.ts";
-import type { Container, PodSpec } from "../../../model/types/pod.ts";
-import { labelCauses, nameCause } from "../../../registry/metadata.ts";
-import { givenFields, validateExactlyOne, validateRequiredName, validateUniqueName } from "../../checks.ts";
-import { descendingPath, validateVolumes } from "./volumes.ts";
+import { type Causes, forbiddenField, invalidValue, NO_CAUSES, required } from "../../../model/causes.ts";
+import { dnsLabel, dnsSubdomain, type NameRule, qualifiedName } from "../../../model/names.ts";
+import type { PodSpec } from "../../../model/types/pod.ts";
+import { labelCauses } from "../../../registry/metadata.ts";
+import {
+  all,
+  between,
+  each,
+  exactlyOne,
+  format,
+  ipAddress,
+  maxItems,
+  needed,
+  oneOf,
+  struct,
+  uniqueBy,
+} from "../../rules.ts";
+import { container, ephemeralContainer, initContainer, validateContainersInPod } from "./container.ts";
+import { overhead, validatePodResources } from "./resources.ts";
+import { affinity, tolerations, topologySpreadConstraints } from "./scheduling.ts";
+import { podSecurityContext, validateIsolation } from "./security.ts";
+import { volumes } from "./volumes.ts";
 
-const CONTAINER_LISTS = ["containers", "initContainers", "ephemeralContainers"] as const;
+/** The limits of the resolver in glibc. */
+const [MAX_NAMESERVERS, MAX_SEARCHES, MAX_SEARCH_CHARACTERS] = [3, 32, 2048];
+
+const [label, subdomain] = [format(dnsLabel), format(dnsSubdomain)];
+
+/** A search domain may end in a dot, and its labels may start with an underscore or hold some. */
+const searchDomain: NameRule = (text) => {
+  const domain = text.replace(/\.$/, "");
+  if (text === "." || (domain.length <= 253 && domain.split(".").every(isSearchLabel))) return undefined;
+  return "must be a domain of lower-case letters, digits, '-' and '_'";
+};
+const isSearchLabel = (text: string): boolean => /^_?[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?$/.test(text);
+
+const dnsConfig = struct("core/v1.PodDNSConfig", {
+  nameservers: all(maxItems(MAX_NAMESERVERS), each(ipAddress)),
+  searches: all<readonly string[]>(maxItems(MAX_SEARCHES), each(format(searchDomain)), (searches, field) =>
+    searches.join(" ").length > MAX_SEARCH_CHARACTERS
+      ? [invalidValue(field, undefined, `must have at most ${MAX_SEARCH_CHARACTERS} characters in all`)]
+      : NO_CAUSES,
+  ),
+  options: each(struct("core/v1.PodDNSConfigOption", { name: needed() })),
+});
+
+const resourceClaim = struct(
+  "core/v1.PodResourceClaim",
+  { name: label, resourceClaimName: subdomain, resourceClaimTemplateName: subdomain },
+  exactlyOne("claim or template", "resourceClaimName", "resourceClaimTemplateName"),
+);
+
+const podSpec = struct<PodSpec>(
+  "core/v1.PodSpec",
+  {
+    containers: each(container),
+    initContainers: each(initContainer),
+    ephemeralContainers: each(ephemeralContainer),
+    volumes,
+    securityContext: podSecurityContext,
+    activeDeadlineSeconds: between(1, 2 ** 31 - 1),
+    serviceAccountName: subdomain,
+    nodeName: subdomain,
+    priorityClassName: subdomain,
+    runtimeClassName: subdomain,
+    hostname: label,
+    subdomain: label,
+    hostAliases: each(struct("core/v1.HostAlias", { ip: ipAddress, hostnames: each(subdomain) })),
+    dnsConfig,
+    nodeSelector: labelCauses,
+    affinity,
+    tolerations,
+    topologySpreadConstraints,
+    readinessGates: each(struct("core/v1.PodReadinessGate", { conditionType: format(qualifiedName) })),
+    schedulingGates: all(each(struct("core/v1.PodSchedulingGate", { name: format(qualifiedName) })), uniqueBy("name")),
+    resourceClaims: all(each(resourceClaim), uniqueBy("name")),
+    overhead,
+    os: struct("core/v1.PodOS", { name: oneOf("linux", "windows") }),
+  },
+  ({ dnsPolicy, dnsConfig }, field) =>
+    dnsPolicy === "None" && !dnsConfig?.nameservers
+      ? [required(`${field}.dnsConfig.nameservers`, "the dnsPolicy None needs at least one")]
+      : NO_CAUSES,
+  (spec, field) => (spec.resources ? validatePodResources(spec, field) : NO_CAUSES),
+  validateIsolation,
+);
 
 /** `pvcTemplates` are the volumes that a StatefulSet adds to its pods. */
 export function* validatePodSpec(spec: PodSpec, field: string, pvcTemplates: readonly string[] = []): Causes {
-  const volumes = new Set<string>();
-  if (spec.volumes) yield* validateVolumes(spec.volumes, volumes, `${field}.volumes`);
-  for (const name of pvcTemplates) volumes.add(name);
-  yield* validateContainers(spec, volumes, field);
-  for (const key of ["nodeName", "serviceAccountName"] as const) {
-    if (spec[key]) yield* nameCause(`${field}.${key}`, spec[key], dnsSubdomain);
-  }
-  if (spec.resourceClaims) yield* validateResourceClaims(spec.resourceClaims, `${field}.resourceClaims`);
-  if (spec.nodeSelector) yield* labelCauses(spec.nodeSelector, `${field}.nodeSelector`);
-  const gates = new Set<string>();
-  for (const [index, { name }] of (spec.schedulingGates ?? []).entries())
-    yield* validateUniqueName(`${field}.schedulingGates[${index}]`, name, gates, qualifiedName);
-  const { activeDeadlineSeconds: deadline = 1 } = spec;
-  if (deadline < 1 || deadline >= 2 ** 31)
-    yield invalidValue(`${field}.activeDeadlineSeconds`, deadline, "must be between 1 and 2^31 - 1");
+  yield* podSpec(spec, field);
+  yield* validateContainersInPod(spec, field, pvcTemplates);
 }
 
 export function* forbidEphemeralContainers({ ephemeralContainers }: PodSpec, field: string): Causes {
   if (ephemeralContainers?.length)
     yield forbiddenField(`${field}.ephemeralContainers`, "can only be added to a pod, through its subresource");
-}
-
-function* validateContainers(spec: PodSpec, volumes: ReadonlySet<string>, field: string): Causes {
-  if (!spec.containers?.length) yield required(`${field}.containers`);
-  const names = new Set<string>();
-  for (const list of CONTAINER_LISTS) {
-    for (const [index, container] of (spec[list] ?? []).entries()) {
-      const at = `${field}.${list}[${index}]`;
-      yield* validateUniqueName(`${at}.name`, container.name, names, dnsLabel);
-      if (!container.image) yield required(`${at}.image`);
-      yield* validateMounts(container, volumes, at);
-      if (container.env || container.envFrom) yield* validateEnvironment(container, at);
-    }
-  }
-}
-
-function* validateMounts(
-  { volumeMounts = [], volumeDevices = [] }: Container,
-  volumes: ReadonlySet<string>,
-  at: string,
-): Causes {
-  const paths = new Set<string>();
-  for (const [index, mount] of volumeMounts.entries()) {
-    const field = `${at}.volumeMounts[${index}]`;
-    if (!volumes.has(mount.name ?? "")) yield valueNotFound(`${field}.name`, mount.name);
-    yield* validateUniqueName(`${field}.mountPath`, mount.mountPath, paths);
-    for (const key of ["subPath", "subPathExpr"] as const)
-      if (mount[key]) yield* nameCause(`${field}.${key}`, mount[key], descendingPath);
-  }
-  for (const [index, { name = "" }] of volumeDevices.entries())
-    if (!volumes.has(name)) yield valueNotFound(`${at}.volumeDevices[${index}].name`, name);
-}
-
-function* validateEnvironment({ env = [], envFrom = [] }: Container, at: string): Causes {
-  for (const [index, { name, valueFrom }] of env.entries()) {
-    const field = `${at}.env[${index}]`;
-    if (!name) yield required(`${field}.name`);
-    if (!valueFrom) continue;
-    yield* validateExactlyOne(`${field}.valueFrom`, givenFields(valueFrom), "source");
-    for (const key of ["secretKeyRef", "configMapKeyRef"] as const)
-      if (valueFrom[key]) yield* nameCause(`${field}.valueFrom.${key}.name`, valueFrom[key].name ?? "", dnsSubdomain);
-  }
-  for (const [index, source] of envFrom.entries()) {
-    const field = `${at}.envFrom[${index}]`;
-    const given = (["configMapRef", "secretRef"] as const).filter((key) => source[key]);
-    yield* validateExactlyOne(field, given, "source");
-    for (const key of given) yield* validateRequiredName(`${field}.${key}.name`, source[key]?.name, dnsSubdomain);
-  }
-}
-
-function* validateResourceClaims(claims: NonNullable<PodSpec["resourceClaims"]>, field: string): Causes {
-  const names = new Set<string>();
-  for (const [index, claim] of claims.entries()) {
-    const at = `${field}[${index}]`;
-    yield* validateUniqueName(`${at}.name`, claim.name, names, dnsLabel);
-    const given = (["resourceClaimName", "resourceClaimTemplateName"] as const).filter((key) => key in claim);
-    yield* validateExactlyOne(at, given, "claim or template");
-    for (const key of given) yield* nameCause(`${at}.${key}`, claim[key] ?? "", dnsSubdomain);
-  }
 }

@@ -1,15 +1,13 @@
-// PodTemplates, and what all workloads share: a pod template, and a selector that must match its pods.
+// PodTemplates, and the pod template that every workload holds.
 // Upstream: k8s.io/kubernetes/pkg/registry/core/podtemplate.
 
-import { type Causes, invalidValue, notSupported, required } from "../../../model/causes.ts";
+import { type Causes, notSupported } from "../../../model/causes.ts";
 import type { KubeObject, ObjectMeta } from "../../../model/objects.ts";
-import { type LabelSelector, matchesLabels, requirementsOf } from "../../../model/selectors.ts";
 import type { PodSpec } from "../../../model/types/pod.ts";
-import { labelCauses } from "../../../registry/metadata.ts";
+import { annotationCauses, labelCauses } from "../../../registry/metadata.ts";
 import type { Strategy } from "../../../registry/strategy.ts";
-import { validateImmutable } from "../../checks.ts";
-import type { Defaults } from "../../defaults.ts";
 import { buildDefaulter } from "../../defaults.ts";
+import { validatePodAnnotations, validateProfilesAgree } from "./annotations.ts";
 import { POD_TEMPLATE } from "./defaults.ts";
 import { forbidEphemeralContainers, validatePodSpec } from "./spec.ts";
 
@@ -30,32 +28,13 @@ export function* validatePodTemplate(
   pvcTemplates?: readonly string[],
 ): Causes {
   yield* labelCauses(metadata?.labels, `${field}.metadata.labels`);
+  if (metadata?.annotations) {
+    yield* annotationCauses(metadata.annotations, `${field}.metadata.annotations`);
+    yield* validatePodAnnotations(metadata.annotations, spec, `${field}.metadata.annotations`);
+    yield* validateProfilesAgree(metadata.annotations, spec, `${field}.spec`, false);
+  }
   yield* validatePodSpec(spec, `${field}.spec`, pvcTemplates);
   yield* forbidEphemeralContainers(spec, `${field}.spec`);
   if (!restartPolicies.includes(spec.restartPolicy ?? ""))
     yield notSupported(`${field}.spec.restartPolicy`, spec.restartPolicy, restartPolicies);
-}
-
-/** An empty selector would adopt every pod of the namespace. */
-export function* validateSelector(selector: LabelSelector | null | undefined, template: Template | undefined): Causes {
-  const requirements = requirementsOf(selector ?? {});
-  const labels = template?.metadata?.labels;
-  if (requirements.length === 0) yield required("spec.selector", "it must select by at least one label");
-  else if (!matchesLabels(requirements, labels))
-    yield invalidValue("spec.template.metadata.labels", labels ?? {}, "`selector` does not match template `labels`");
-}
-
-export interface Workload<Selector = LabelSelector> extends KubeObject {
-  spec?: { replicas?: number; selector?: Selector | null; template?: Template; volumeClaimTemplates?: KubeObject[] };
-}
-
-export const REPLICATED_SPEC: Defaults = { replicas: 1, template: POD_TEMPLATE };
-
-export function* validateWorkload(workload: Workload, old?: Workload): Causes {
-  const { replicas = 0, selector, template, volumeClaimTemplates } = workload.spec ?? {};
-  if (replicas < 0) yield invalidValue("spec.replicas", replicas, "must not be negative");
-  yield* validateSelector(selector, template);
-  const pvcNames = volumeClaimTemplates?.map(({ metadata }) => metadata.name ?? "");
-  yield* validatePodTemplate(template, "spec.template", ["Always"], pvcNames);
-  yield* validateImmutable(workload, old, "spec.selector");
 }

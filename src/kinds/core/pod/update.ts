@@ -13,8 +13,8 @@ import {
   type PodSpec,
 } from "../../../model/types/pod.ts";
 import { without } from "../../checks.ts";
-
-const APP_ARMOR_PREFIX = "container.apparmor.security.beta.kubernetes.io/";
+import { APP_ARMOR_PREFIX } from "./annotations.ts";
+import { byAmount } from "./resources.ts";
 
 /** Applies to every update of a pod, through any subresource. */
 export function* validateImmutableAnnotations({ metadata: { annotations } }: Pod, old: Pod): Causes {
@@ -43,10 +43,14 @@ export function* validateSpecUpdate(spec: PodSpec, old: PodSpec): Causes {
 }
 
 function immutablePart(spec: PodSpec, gated: boolean): object {
-  const withoutImage = (container: Container): object => without(container, "image");
+  const withoutImage = (container: Container): object => ({
+    ...without(container, "image"),
+    resources: byAmount(container.resources),
+  });
   const otherAffinity = without(spec.affinity, "nodeAffinity");
   return {
     ...without(spec, "activeDeadlineSeconds", "tolerations", "schedulingGates"),
+    resources: spec.resources && byAmount(spec.resources),
     containers: spec.containers?.map(withoutImage),
     initContainers: spec.initContainers?.map(withoutImage),
     ...(gated && { nodeSelector: undefined, affinity: otherAffinity }),

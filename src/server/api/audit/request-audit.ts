@@ -11,6 +11,7 @@ import type { Annotate } from "../../../model/annotate.ts";
 import type { Attributes } from "../../../model/attributes.ts";
 import { internalError, type StatusError } from "../../../model/status.ts";
 import { ANONYMOUS } from "../../../model/users.ts";
+import { LazyJson, LazyObject } from "../../../registry/write/lazy.ts";
 import type { AuditMode } from "../../config/options.ts";
 import { endOf, type HttpRequest, type HttpResponse, header } from "../../transport/http.ts";
 import type { AuthOutcome } from "../caller.ts";
@@ -22,6 +23,8 @@ interface Setup extends Auditing {
   readonly mode: AuditMode;
   readonly rejected: Counter;
 }
+
+const BEARER = /^\s*bearer (\S+)/i;
 
 export class RequestAudit {
   readonly annotate: Annotate;
@@ -43,6 +46,8 @@ export class RequestAudit {
       action: attributes,
       sourceIPs,
       userAgent: header(request, "user-agent"),
+      bearerToken:
+        request.certificates.length === 0 ? BEARER.exec(header(request, "authorization") ?? "")?.[1] : undefined,
     });
     this.#setup = setup;
     this.#trail = trail;
@@ -52,7 +57,7 @@ export class RequestAudit {
       this.#hasReadBody = true;
       return request.body();
     };
-    this.request = { ...request, body, onDecoded: (value) => trail.sent(value) };
+    this.request = { ...request, body, onDecoded: (value) => this.#recordBody(value) };
   }
 
   /** For allowed and refused requests alike. In blocking-strict mode it throws if the event cannot be written. */
@@ -73,10 +78,10 @@ export class RequestAudit {
   async recordResponse(given: HttpResponse): Promise<HttpResponse> {
     const end = endOf(given);
     const reads = !end && this.#trail.wantsResponse;
-    const { response, value } = reads
-      ? await readResponse(given, this.#username ?? ANONYMOUS)
-      : { response: given, value: undefined };
-    if (reads && value === undefined) this.annotate("audit.k8s.io/truncated", "true");
+    const { response, value, isTaken } = reads
+      ? await readResponse(given, this.#username ?? ANONYMOUS, (json) => this.#trail.answeredJson(json))
+      : { response: given, value: undefined, isTaken: false };
+    if (reads && value === undefined && !isTaken) this.annotate("audit.k8s.io/truncated", "true");
     this.#trail.answered(response.code, value);
     await this.#record(end ? "ResponseStarted" : "ResponseComplete");
     void end?.then(() => this.#record("ResponseComplete"));
@@ -88,6 +93,18 @@ export class RequestAudit {
     const isAuthenticated = this.#username !== undefined;
     if (this.#isWatch || !isAuthenticated) await this.#record("ResponseStarted");
     if (isAuthenticated) await this.#record("ResponseComplete");
+  }
+
+  /** A heavy body is parsed only if tokens must be looked for in it. */
+  #recordBody(body: unknown): void {
+    const trail = this.#trail;
+    if (!(body instanceof LazyJson) || body.isParsed) trail.sent(body instanceof LazyJson ? body.value : body);
+    else {
+      const metadata = body instanceof LazyObject ? body.identity : {};
+      if (!trail.readsRequest) trail.sent({ metadata });
+      else if (!trail.sentJson(body instanceof LazyObject ? body.wholeJson : body.json, metadata))
+        trail.sent(body.value);
+    }
   }
 
   #annotateWith(verdict: Verdict): void {

@@ -1,10 +1,9 @@
-// Reads and decodes a request's body and options. Large YAML takes seconds to parse, so another thread does that.
+// Reads and decodes a request's body and options.
 
 import type { Awaitable } from "../../../base/async.ts";
 import type { KubeObject } from "../../../model/objects.ts";
-import { unsupportedMediaType } from "../../../model/status.ts";
+import { tooLarge, unsupportedMediaType } from "../../../model/status.ts";
 import type { Caller } from "../../../registry/caller.ts";
-import { decodeObject } from "../../../registry/decode.ts";
 import {
   type DeleteOptions,
   isDryRun,
@@ -12,47 +11,66 @@ import {
   parseFieldManager,
   parseWriteOptions,
 } from "../../../registry/options.ts";
-import type { RequestContext } from "../../../registry/request-context.ts";
+import type { Registry, RequestContext } from "../../../registry/request-context.ts";
+import type { LazyJson, LazyObject } from "../../../registry/write/lazy.ts";
+import { pauseIfDue, runStage } from "../../../registry/write/stage.ts";
 import { decodeBody } from "../../../wire/body.ts";
-import { type Decoded, utf8Text } from "../../../wire/decoded.ts";
-import { checkDepth } from "../../../wire/patch/bounds.ts";
-import { type Patch, type PatchType, parsePatch, toPatch } from "../../../wire/patch/patch.ts";
-import { asJson } from "../../../wire/yaml.ts";
+import type { Decoded } from "../../../wire/decoded.ts";
+import type { PatchType } from "../../../wire/patch/patch.ts";
+import { HEAVY } from "../../../wire/weight.ts";
 import { type HttpRequest, header } from "../../transport/http.ts";
+import { decodeOnThread } from "../workers/workers.ts";
+import { DECODE_OBJECT, DECODE_PATCH, type ParsedPatch, PROTOBUF_TYPE, type RawBody, weighBody } from "./decoding.ts";
 
-export const MAX_INLINE_YAML_BYTES = 4096;
-const PROTOBUF_TYPE = /^\s*application\/vnd\.kubernetes\.protobuf/i;
-const YAML_TYPE = /^\s*application\/yaml\s*(;|$)/i;
+/**
+ * Bounds a review, a token request, an eviction, a binding and the options of a delete, which are acted on by the main
+ * thread. A review of a user with 5,000 groups has about half of this.
+ */
+const MAX_UNSTORED_BYTES = 512 * 1024;
 
 interface RoutedRequest {
+  readonly resources: { readonly registry: Registry };
   readonly request: HttpRequest;
   readonly query: URLSearchParams;
   readonly ctx: RequestContext;
 }
 
-/** The object of a POST or PUT, and the context with the query's options. */
-export async function receiveObject(
+/** Gives `use` the object of a POST or PUT, and the context with the query's options. */
+export async function receiveObject<T>(
   routed: RoutedRequest,
   optionsKind: string,
-): Promise<{ ctx: RequestContext; sent: KubeObject }> {
+  use: (ctx: RequestContext, sent: LazyObject) => Promise<T>,
+  isStored = true,
+): Promise<T> {
   const { request, query } = routed;
   const { dryRun, fieldValidation } = parseWriteOptions(query, optionsKind);
   if (routed.ctx.kind.strategy.isCustom && PROTOBUF_TYPE.test(header(request, "content-type") ?? ""))
     throw unsupportedMediaType("a custom object has no protobuf form: send application/json or application/yaml");
-  const { caller } = routed.ctx;
-  const { value, duplicateFields, isCut } = await decodeBytes(await receiveBytes(request, caller), request, caller);
+  const bytes = await receiveBytes(request, routed.ctx.caller);
+  if (!isStored) checkUnstoredSize(bytes.length);
   const ctx = buildWriteContext(routed, dryRun, optionsKind);
-  const sent = decodeObject(ctx, { value, duplicateFields, fieldValidation });
-  if (isCut) checkDepth(sent);
-  request.onDecoded?.(sent);
-  return { ctx, sent };
+  const body = rawBody(bytes, request);
+  return await withRoomFor(body, routed, async () => {
+    const input = { body, fieldValidation };
+    const { sent } = await runStage(routed.resources.registry, ctx, DECODE_OBJECT, input, body.weight);
+    request.onDecoded?.(sent);
+    return await use(ctx, sent);
+  });
+}
+
+/** The same for a POST that is acted on and not stored. */
+export function receiveUnstored<T>(
+  routed: RoutedRequest,
+  use: (ctx: RequestContext, sent: KubeObject) => Promise<T>,
+): Promise<T> {
+  return receiveObject(routed, "CreateOptions", (ctx, sent) => use(ctx, unstoredValue(sent)), false);
 }
 
 export async function receiveDeleteOptions({
   request,
   query,
   ctx,
-}: RoutedRequest): Promise<{ ctx: RequestContext; options: DeleteOptions }> {
+}: Omit<RoutedRequest, "resources">): Promise<{ ctx: RequestContext; options: DeleteOptions }> {
   const bytes = await receiveBytes(request, ctx.caller);
   const body = bytes.length > 0 ? (await decodeBytes(bytes, request, ctx.caller)).value : undefined;
   const options = parseDeleteOptions(query, body);
@@ -60,10 +78,18 @@ export async function receiveDeleteOptions({
   return { ctx: { ...ctx, dryRun: isDryRun(options.dryRun, "DeleteOptions") }, options };
 }
 
-export async function receivePatch(type: PatchType, request: HttpRequest, caller: Caller): Promise<Patch> {
-  const bytes = await receiveBytes(request, caller);
-  if (type !== "apply" || bytes.length <= MAX_INLINE_YAML_BYTES) return parsePatch(type, bytes);
-  return toPatch(type, await parseLargeYaml(bytes, caller));
+export async function receivePatch<T>(
+  routed: RoutedRequest,
+  type: PatchType,
+  use: (patch: ParsedPatch) => Promise<T>,
+): Promise<T> {
+  const { resources, request, ctx } = routed;
+  const body = rawBody(await receiveBytes(request, ctx.caller), request);
+  return await withRoomFor(body, routed, async () => {
+    const parsed = await runStage(resources.registry, ctx, DECODE_PATCH, { body, type }, body.weight);
+    request.onDecoded?.(parsed.patch);
+    return await use(parsed);
+  });
 }
 
 export function buildWriteContext(
@@ -89,17 +115,35 @@ export async function receiveBytes(request: HttpRequest, caller: Caller): Promis
   return bytes;
 }
 
-/** The body as JSON data, whichever of the media types it came in. */
-export function decodeBytes(bytes: Uint8Array, request: HttpRequest, caller: Caller): Awaitable<Decoded> {
-  const contentType = header(request, "content-type");
-  return bytes.length > MAX_INLINE_YAML_BYTES && YAML_TYPE.test(contentType ?? "")
-    ? parseLargeYaml(bytes, caller)
-    : decodeBody(bytes, contentType);
+/** A body that is not stored, as JSON data, whichever of the media types it came in. */
+export function decodeBytes(bytes: Uint8Array, request: HttpRequest, { quotaKey }: Caller): Awaitable<Decoded> {
+  checkUnstoredSize(bytes.length);
+  const { contentType, weight } = rawBody(bytes, request);
+  if (weight >= HEAVY)
+    return decodeOnThread({ bytes, contentType }, quotaKey).then((each) => ({
+      ...each,
+      value: unstoredValue(each.value),
+    }));
+  return pauseIfDue({ quotaKey }, weight)?.then(() => decodeBody(bytes, contentType)) ?? decodeBody(bytes, contentType);
 }
 
-async function parseLargeYaml(bytes: Uint8Array, caller: Caller): Promise<Decoded> {
-  const json = asJson(utf8Text(bytes));
-  if (json) return json;
-  const { parseOnThread } = await import("./yaml-thread.ts");
-  return parseOnThread(bytes, caller.user.username);
+function rawBody(bytes: Uint8Array, request: HttpRequest): RawBody {
+  const contentType = header(request, "content-type");
+  return { bytes, contentType, weight: weighBody(bytes, contentType) };
+}
+
+/** A heavy body waits as bytes, which are counted, until there is room for what it decodes to. */
+function withRoomFor<T>({ weight }: RawBody, { resources, ctx }: RoutedRequest, work: () => Promise<T>): Promise<T> {
+  return weight < HEAVY ? work() : resources.registry.workers.withRoom("body", ctx.caller.quotaKey, work);
+}
+
+/** YAML's aliases and protobuf can stand for more than their own size. */
+function unstoredValue<T>(decoded: LazyJson<T>): T {
+  if (!decoded.isParsed) checkUnstoredSize(decoded.json.length);
+  return decoded.value;
+}
+
+function checkUnstoredSize(bytes: number): void {
+  if (bytes > MAX_UNSTORED_BYTES)
+    throw tooLarge(`the body of this request can have ${MAX_UNSTORED_BYTES} bytes at most`);
 }

@@ -1,6 +1,6 @@
 // The routes of discovery and OpenAPI, with content negotiation and ETags.
 // Upstream: k8s.io/apiserver/pkg/server/routes/openapi.go.
-import { createHash } from "node:crypto";
+import { subtle } from "node:crypto";
 import type { Awaitable } from "../../../base/async.ts";
 import type { ResourceType } from "../../../model/kinds.ts";
 import { notAcceptable } from "../../../model/status.ts";
@@ -10,7 +10,6 @@ import { type MediaRange, matchesMediaType, parseAccept } from "../accept.ts";
 import { negotiate, objectResponse } from "../output.ts";
 import { AGGREGATED_TYPE, aggregatedDocument } from "./aggregated.ts";
 import { discoveryDocuments, pathOfVersion } from "./groups.ts";
-import { OPENAPI_INFO } from "./version.ts";
 
 type Route = (request: HttpRequest) => Awaitable<HttpResponse>;
 
@@ -21,9 +20,10 @@ const V2_PROTOBUF_AS_ASKED = "application/com.github.proto-openapi.spec.v2@v1.0+
 /** The routes of the kinds served at this moment. Large documents are made when first asked for. */
 export function discoveryRoutes(catalog: Catalog): Map<string, Route> {
   const { types } = catalog;
-  const routes = new Map<string, Route>([["/openapi/v2", openApiV2()], ...openApiV3Routes(catalog)]);
+  const kinds = types.flatMap(({ group, version, plural }) => catalog.find(group, version, plural) ?? []);
+  const routes = new Map<string, Route>([["/openapi/v2", openApiV2Route(kinds)], ...openApiV3Routes(kinds)]);
   for (const [path, document] of discoveryDocuments(types)) {
-    const plain: Route = (request) => objectResponse(negotiate(header(request, "accept")), 200, document);
+    const plain = plainRoute(document);
     const isRoot = path === "/api" || path === "/apis";
     routes.set(
       path,
@@ -38,6 +38,18 @@ export function discoveryRoutes(catalog: Catalog): Map<string, Route> {
   return routes;
 }
 
+/** With many CRDs a document is large, so each format of it is written out once. */
+function plainRoute(document: unknown): Route {
+  const written = new Map<string, HttpResponse>();
+  return async (request) => {
+    const output = negotiate(header(request, "accept"));
+    const response = written.get(output.format) ?? objectResponse(output, 200, document);
+    written.set(output.format, response);
+    await request.connection?.reserve((response.body as string).length);
+    return { ...response, headers: { ...response.headers } };
+  };
+}
+
 function orAggregated(plain: Route, types: readonly ResourceType[]): Route {
   const aggregated = cachedRoute(AGGREGATED_TYPE, () => JSON.stringify(aggregatedDocument(types)));
   return (request) => {
@@ -50,32 +62,29 @@ function isAggregated({ type, parameters }: MediaRange): boolean {
   return `${type};g=${parameters.get("g")};v=${parameters.get("v")};as=${parameters.get("as")}` === AGGREGATED_TYPE;
 }
 
-/** kubectl and helm fail without this document, and leave validation to the server for kinds that it lacks. */
-function openApiV2(): Route {
-  const json = cachedRoute(JSON_TYPE, () =>
-    JSON.stringify({ swagger: "2.0", info: OPENAPI_INFO, paths: {}, definitions: {} }),
-  );
-  // An empty body is a valid protobuf message with no fields set.
-  const protobuf = cachedRoute(V2_PROTOBUF, () => "");
+function openApiV2Route(kinds: readonly ServedKind[]): Route {
+  const json = cachedRoute(JSON_TYPE, async () => (await import("./openapi-v2.ts")).openApiV2Json(kinds));
+  const protobuf = cachedRoute(V2_PROTOBUF, async () => (await import("./openapi-v2.ts")).openApiV2Protobuf(kinds));
   return negotiatedRoute([JSON_TYPE, json], [V2_PROTOBUF, protobuf], [V2_PROTOBUF_AS_ASKED, protobuf]);
 }
 
-function openApiV3Routes(catalog: Catalog): [string, Route][] {
+function openApiV3Routes(served: readonly ServedKind[]): [string, Route][] {
   const versions = new Map<string, ServedKind[]>();
-  for (const type of catalog.types) {
-    const [path, kind] = [pathOfVersion(type), catalog.find(type.group, type.version, type.plural)];
-    if (kind) versions.set(path, [...(versions.get(path) ?? []), kind]);
+  for (const kind of served) {
+    const path = pathOfVersion(kind.type);
+    if (!versions.has(path)) versions.set(path, []);
+    versions.get(path)?.push(kind);
   }
   const index = Array.from(versions.keys(), (path) => [path.slice(1), { serverRelativeURL: `/openapi/v3${path}` }]);
   const documents = Array.from(versions, ([path, kinds]): [string, Route] => [
     `/openapi/v3${path}`,
     jsonOnly(async () => (await import("./openapi-v3.ts")).openApiV3(kinds)),
   ]);
-  return [["/openapi/v3", jsonOnly(() => ({ paths: Object.fromEntries(index) }))], ...documents];
+  return [["/openapi/v3", jsonOnly(() => JSON.stringify({ paths: Object.fromEntries(index) }))], ...documents];
 }
 
-function jsonOnly(make: () => Awaitable<object>): Route {
-  return negotiatedRoute([JSON_TYPE, cachedRoute(JSON_TYPE, async () => JSON.stringify(await make()))]);
+function jsonOnly(make: () => Awaitable<string | Buffer>): Route {
+  return negotiatedRoute([JSON_TYPE, cachedRoute(JSON_TYPE, make)]);
 }
 
 function negotiatedRoute(...offers: (readonly [type: string, route: Route])[]): Route {
@@ -93,10 +102,11 @@ function acceptedRanges(request: HttpRequest): MediaRange[] {
 }
 
 /** Builds the body once, and answers 304 to a client that sends its ETag. */
-function cachedRoute(contentType: string, make: () => Awaitable<string>): Route {
-  const build = async (): Promise<{ body: string; etag: string }> => {
-    const body = await make();
-    return { body, etag: `"${createHash("sha256").update(body).digest("hex")}"` };
+function cachedRoute(contentType: string, make: () => Awaitable<string | Buffer>): Route {
+  const build = async (): Promise<{ body: Buffer; etag: string }> => {
+    const made = await make();
+    const body = typeof made === "string" ? Buffer.from(made) : made;
+    return { body, etag: `"${Buffer.from(await subtle.digest("SHA-256", body)).toString("hex")}"` };
   };
   let built: ReturnType<typeof build> | undefined;
   return async (request) => {
@@ -104,6 +114,7 @@ function cachedRoute(contentType: string, make: () => Awaitable<string>): Route 
     const { body, etag } = await built;
     const headers = { etag, vary: "Accept" };
     if (header(request, "if-none-match")?.includes(etag)) return { code: 304, headers, body: "" };
+    await request.connection?.reserve(body.length);
     return { code: 200, headers: { ...headers, "content-type": contentType }, body };
   };
 }

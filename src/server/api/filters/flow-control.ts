@@ -1,6 +1,7 @@
 // The filters that bound what requests can hold: parsed selectors, seats and open watches.
 // Upstream: k8s.io/apiserver/pkg/endpoints/filters/requestinfo.go and
 // k8s.io/apiserver/pkg/server/filters/maxinflight.go.
+import { nextSlice } from "../../../base/time-slices.ts";
 import { parseRequestInfo } from "../../../model/request-info.ts";
 import { badRequest, type StatusError } from "../../../model/status.ts";
 import { ANONYMOUS } from "../../../model/users.ts";
@@ -30,6 +31,8 @@ export function withRequestInfo(next: Handler, deps: Deps & AuthDeps): Handler<R
     if (!sender || sender.username === ANONYMOUS) return next(parseRequest(request, anonymousSelectorRefusal()));
     const release = deps.inFlight.holdSelectors(sender.username, http.url.length);
     try {
+      // Several that arrive together are parsed in separate turns.
+      await nextSlice(sender.username);
       return await next(parseRequest(request));
     } finally {
       afterResponse(http, release);

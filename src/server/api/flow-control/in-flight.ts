@@ -70,13 +70,15 @@ const QUEUE_CAPACITY = 10_000;
 /** A fixed number of seats, and a queue for each user that finds none free. The queues are served round-robin. */
 export class Seats {
   readonly #what: string;
+  readonly #timeout: number;
   readonly #clock: Clock;
   readonly #seats: UserQuota;
   readonly #queueSlots = new UserQuota(QUEUE_CAPACITY);
   readonly #queues = new Map<string, Set<() => void>>();
 
   /** `what` names the requests that take these seats, for the text of the 429. */
-  constructor(what: string, count: number, clock: Clock) {
+  constructor(what: string, count: number, clock: Clock, timeout = QUEUE_TIMEOUT) {
+    this.#timeout = timeout;
     this.#what = what;
     this.#clock = clock;
     this.#seats = new UserQuota(count);
@@ -94,6 +96,16 @@ export class Seats {
       await this.#enqueue(user);
     } finally {
       this.#queueSlots.release(user, slots);
+    }
+  }
+
+  /** Runs `work` in a seat, after a wait if need be. */
+  async hold<T>(user: string, work: () => Promise<T>): Promise<T> {
+    if (!this.tryAcquire(user)) await this.waitToAcquire(user);
+    try {
+      return await work();
+    } finally {
+      this.release(user);
     }
   }
 
@@ -119,7 +131,7 @@ export class Seats {
         // In a later turn of the event loop, or a long queue of quick requests would run without a break.
         setImmediate(resolve);
       };
-      const cancel = this.#clock.after(QUEUE_TIMEOUT, () => {
+      const cancel = this.#clock.after(this.#timeout, () => {
         queue.delete(admit);
         if (queue.size === 0) this.#queues.delete(user);
         reject(tooManyRequests(`too many ${this.#what} are in flight`));

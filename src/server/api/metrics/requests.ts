@@ -1,9 +1,9 @@
 // Counts requests. Label values come from the server's own tables, so a caller cannot multiply the series.
 // Upstream: k8s.io/apiserver/pkg/endpoints/metrics/metrics.go.
-import type { Counter, Histogram, MetricFamily, Metrics } from "../../../base/metrics.ts";
+import { type Counter, type Histogram, type MetricFamily, type Metrics, OVERFLOW } from "../../../base/metrics.ts";
 import type { RequestInfo } from "../../../model/request-info.ts";
 import type { Catalog } from "../../../registry/catalog.ts";
-import { endOf, type HttpRequest, type HttpResponse, header, isStream } from "../../transport/http.ts";
+import { endOf, type HttpRequest, type HttpResponse, header, isStream, type Stream } from "../../transport/http.ts";
 import type { AuthOutcome } from "../caller.ts";
 import type { PathRoutes } from "../paths.ts";
 
@@ -55,6 +55,15 @@ export class RequestMetrics {
     });
     this.#authentications = byResult("authentication_attempts", "Requests by how their authentication ended.");
     this.#authorizations = byResult("authorization_attempts_total", "Requests by the authorizers' decision.");
+  }
+
+  /** Drops the series of resources and versions that are no longer served. Call it when a CRD has changed. */
+  dropUnserved(): void {
+    const isUnserved = ([group = "", version = "", resource = ""]: readonly string[]): boolean =>
+      resource !== "" && group !== OVERFLOW && !this.#catalog.find(group, version, resource);
+    this.#totals.drop((values) => isUnserved(values.slice(2)));
+    this.#durations.drop((values) => isUnserved(values.slice(2)));
+    this.#longRunning.drop((values) => isUnserved(values.slice(1)));
   }
 
   countAuthOutcome(request: HttpRequest, { user, verdict }: AuthOutcome): void {
@@ -113,7 +122,7 @@ function resolveVerb(request: HttpRequest, requestInfo: RequestInfo | undefined)
   return METHODS.has(request.method) ? request.method : "other";
 }
 
-async function* followedBy(body: AsyncIterable<string>, finish: () => void): AsyncIterable<string> {
+async function* followedBy(body: Stream, finish: () => void): Stream {
   try {
     yield* body;
   } finally {

@@ -4,8 +4,9 @@ import type { Clock } from "../../../base/clock.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { badRequest, notAcceptable } from "../../../model/status.ts";
 import type { ServedKind } from "../../../registry/catalog.ts";
-import type { ListMeta } from "../../../registry/list.ts";
+import type { ListMeta } from "../../../registry/verbs/list.ts";
 import type { MediaRange } from "../accept.ts";
+import { AGE, type Column, CREATED_AT, NAME } from "./cells.ts";
 import { columnsOf } from "./columns.ts";
 
 /** The parts of a request that decide which views it can have. */
@@ -21,12 +22,19 @@ export interface ViewRequest {
 export interface ListForm {
   readonly member: string;
   head(metadata: ListMeta): object;
-  item(object: KubeObject): unknown;
 }
 
-/** Never changes the objects that it shows. */
+/** Works on JSON text, so that what it includes of an object need not be parsed. */
 export interface View extends ListForm {
-  one(object: KubeObject, withColumns: boolean): unknown;
+  /** The same for views that show an object of one kind alike. */
+  readonly id: string;
+  readonly includes: "Object" | "Metadata" | "None";
+  /** If not, `item` can do with an object that has only its small metadata. */
+  readonly readsContent: boolean;
+  /** `included` is the JSON of what `includes` names. */
+  item(object: () => KubeObject, included: string): string;
+  /** An item as an answer or an event by itself. */
+  one(item: string, resourceVersion: string | undefined, withColumns: boolean): string;
 }
 
 const VERSIONS = ["v1", "v1beta1"];
@@ -44,9 +52,19 @@ export function selectView({ parameters }: MediaRange, request: ViewRequest): Vi
 }
 
 function metadataView(apiVersion: string): View {
-  const item = ({ metadata }: KubeObject): object => ({ kind: "PartialObjectMetadata", apiVersion, metadata });
-  const head = (metadata: ListMeta): object => ({ kind: "PartialObjectMetadataList", apiVersion, metadata });
-  return { member: "items", head, item, one: item };
+  return {
+    id: `metadata ${apiVersion}`,
+    includes: "Metadata",
+    readsContent: false,
+    member: "items",
+    head: (metadata) => ({ kind: "PartialObjectMetadataList", apiVersion, metadata }),
+    item: (_, metadata) => partialObject(apiVersion, metadata),
+    one: (item) => item,
+  };
+}
+
+function partialObject(apiVersion: string, metadata: string): string {
+  return `{"kind":"PartialObjectMetadata","apiVersion":"${apiVersion}","metadata":${metadata}}`;
 }
 
 /** A resource without `get`, such as a review or a token request, has no Table. */
@@ -58,23 +76,31 @@ function hasTable({ kind: { type }, subresource }: ViewRequest): boolean {
 function tableView(apiVersion: string, { kind, subresource, query, clock }: ViewRequest): View {
   const columns = columnsOf(kind, subresource);
   const definitions = columns.map(({ cell, ...definition }) => definition);
-  const included = includedObject(apiVersion, query.get("includeObject") || "Metadata");
+  const includes = parseInclusion(query.get("includeObject") || "Metadata");
   const head = (metadata: object): object => ({ kind: "Table", apiVersion, metadata, columnDefinitions: definitions });
-  const item = (object: KubeObject): object => {
-    const now = clock.now();
-    return { cells: columns.map(({ cell }) => cell(object, now)), object: included(object) };
+  return {
+    id: `table ${apiVersion} ${includes} ${subresource}`,
+    includes,
+    readsContent: includes === "Object" || !columns.every(isOfMetadata),
+    member: "rows",
+    head,
+    item(read: () => KubeObject, included: string): string {
+      const [object, now] = [read(), clock.now()];
+      const cells = JSON.stringify(columns.map(({ cell }) => cell(object, now)));
+      return `{"cells":${cells},"object":${includes === "Metadata" ? partialObject(apiVersion, included) : included}}`;
+    },
+    one(item: string, resourceVersion: string | undefined, withColumns: boolean): string {
+      const table = { ...head({ resourceVersion }), columnDefinitions: withColumns ? definitions : null };
+      return `${JSON.stringify(table).slice(0, -1)},"rows":[${item}]}`;
+    },
   };
-  const one = (object: KubeObject, withColumns: boolean): object => ({
-    ...head({ resourceVersion: object.metadata.resourceVersion }),
-    columnDefinitions: withColumns ? definitions : null,
-    rows: [item(object)],
-  });
-  return { member: "rows", head, item, one };
 }
 
-function includedObject(apiVersion: string, policy: string): (object: KubeObject) => unknown {
-  if (policy === "Metadata") return metadataView(apiVersion).item;
-  if (policy === "Object") return (object) => object;
-  if (policy === "None") return () => null;
+function isOfMetadata(column: Column): boolean {
+  return [NAME, AGE, CREATED_AT].some(({ cell }) => cell === column.cell);
+}
+
+function parseInclusion(policy: string): View["includes"] {
+  if (policy === "Metadata" || policy === "Object" || policy === "None") return policy;
   throw badRequest(`includeObject must be Metadata, Object or None, not ${JSON.stringify(policy)}`);
 }

@@ -20,6 +20,7 @@ interface Parts {
   readonly revocations: RevocationIndex;
 }
 
+const NODE_NAME = "authentication.kubernetes.io/node-name";
 const TOKEN_REVIEWS = "tokenreviews.authentication.k8s.io";
 
 export function addWebhooks(paths: PathRoutes, { options, catalog, handlers, revocations }: Parts): void {
@@ -42,20 +43,33 @@ function authorizationWebhook(reviews: ApiReview<AccessReview>): PostHandler {
   });
 }
 
-/** Denies a revoked credential id, and has no opinion on anything else. It never allows. */
+/** Denies a revoked credential id or user name, and has no opinion on anything else. It never allows. */
 function revocationWebhook(revocations: RevocationIndex): PostHandler {
   return reviewWebhook("authorization.k8s.io", "SubjectAccessReview", (spec) =>
-    parseCredentialIDs(spec).some((id) => revocations.has(id))
-      ? { allowed: false, denied: true, reason: REVOKED }
-      : { allowed: false },
+    isRevoked(spec, revocations) ? { allowed: false, denied: true, reason: REVOKED } : { allowed: false },
   );
 }
 
-/** Ids that cannot be read are an error, since no opinion would let the next authorizer allow the request. */
-function parseCredentialIDs(spec: JsonObject): string[] {
+/**
+ * A review does not tell a credential's age, so a revoked name is denied with every id that is not excepted. That
+ * holds for a certificate whose holder has encoded it anew, and so given it another id.
+ */
+function isRevoked(spec: JsonObject, revocations: RevocationIndex): boolean {
+  const { user = "" } = spec;
+  if (typeof user !== "string") throw badRequest("spec.user must be a string");
+  const ids = parseExtra(spec, CREDENTIAL_ID);
+  const [node] = parseExtra(spec, NODE_NAME);
+  const isOwn = user.startsWith(NAME_PREFIX);
+  const issuance = { node: node === undefined ? undefined : { name: node } };
+  const names = isOwn ? [user, user.slice(NAME_PREFIX.length)] : [user];
+  return ids.some((id) => revocations.has(id)) || names.some((name) => revocations.users.ends(name, issuance, ids));
+}
+
+/** Values that cannot be read are an error, since no opinion would let the next authorizer allow the request. */
+function parseExtra(spec: JsonObject, key: string): string[] {
   const extra = spec.extra ?? {};
-  const ids = isJsonObject(extra) && (own(extra, CREDENTIAL_ID) ?? []);
-  if (Array.isArray(ids) && ids.every((id) => typeof id === "string")) return ids;
+  const values = isJsonObject(extra) && (own(extra, key) ?? []);
+  if (Array.isArray(values) && values.every((value) => typeof value === "string")) return values;
   throw badRequest("spec.extra must be a map of lists of strings");
 }
 

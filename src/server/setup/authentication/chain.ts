@@ -73,7 +73,8 @@ async function buildTokenAuthenticators(
   if (jwts) members.push(jwts);
   if (options.authenticationTokenWebhookConfigFile) {
     const { buildTokenWebhook } = await import("./token-webhook.ts");
-    members.push(buildTokenWebhook(deps, options.authenticationTokenWebhookConfigFile, tokenChain(own), revocations));
+    const local = refusingRevokedTokens(tokenChain(own), revocations, options.serviceAccountIssuer);
+    members.push(buildTokenWebhook(deps, options.authenticationTokenWebhookConfigFile, local, revocations));
   }
   return members;
 }

@@ -8,6 +8,7 @@ import { NodeAuthorizer } from "../../../authz/node/node-authorizer.ts";
 import { NodeGraph } from "../../../authz/node/node-graph.ts";
 import { RbacAuthorizer } from "../../../authz/rbac/rbac-authorizer.ts";
 import type { RbacIndex } from "../../../authz/rbac/rbac-index.ts";
+import { MAX_LISTED_BYTES } from "../../../authz/rbac/rule-listing.ts";
 import type { Awaitable } from "../../../base/async.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { AuthorizationMode, AuthorizationOptions } from "../../config/options.ts";
@@ -23,7 +24,7 @@ export async function buildAuthorization(deps: ServerDeps, rbac: RbacIndex): Pro
   const { options, store } = deps;
   const builders: Record<AuthorizationMode, () => Awaitable<Authorizer>> = {
     Node: () => new NodeAuthorizer(new NodeGraph(store, { configSources: options.featureGates.DynamicKubeletConfig })),
-    RBAC: () => new RbacAuthorizer(rbac),
+    RBAC: () => new RbacAuthorizer(rbac, MAX_LISTED_BYTES),
     ABAC: () => buildAbacAuthorizer(deps),
     Webhook: async () => (await import("./webhook.ts")).buildWebhookFromFlags(deps),
     AlwaysAllow: () => alwaysAllow,

@@ -9,6 +9,7 @@ import type { SecretText, SharedTexts } from "../../../pki/secret-text.ts";
 import { type Cipher, isPrivateCurrent, openPrivate, sealPrivate } from "../../../store/cipher.ts";
 import { PRIVATE_KEYS } from "../../../store/etcd/layout.ts";
 import type { EtcdMirror } from "../../../store/etcd/mirror.ts";
+import { warnIfFull } from "../../../store/store-full.ts";
 import type { ServerOptions } from "../../config/options.ts";
 
 interface Parts {
@@ -30,7 +31,7 @@ export async function openEtcdKeys(
   const authority = new EtcdSecretText(parts, AUTHORITY);
   const tokenKeys = new EtcdSecretText(parts, TOKEN_KEYS);
   for (const text of [authority, tokenKeys]) {
-    if (mayStore) await text.reseal();
+    if (mayStore) await text.reseal().catch(warnIfFull(parts.log, "private keys could not be stored again"));
     parts.etcd.require(() => text.check());
   }
   const use = (text: EtcdSecretText): SecretText => {

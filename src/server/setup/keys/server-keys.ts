@@ -3,11 +3,13 @@ import { X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
 import type { SigningAuthorities } from "../../../controllers/certificates/signer.ts";
+import { firstServiceIp } from "../../../kinds/core/service/ranges.ts";
 import { readCertificates, readKeyPair, readText } from "../../../pki/files.ts";
 import type { GeneratedKeys } from "../../../pki/generated.ts";
 import type { KeyPair } from "../../../pki/issue.ts";
 import { Reloadable } from "../../../pki/reloadable.ts";
 import type { ServerOptions } from "../../config/options.ts";
+import { findServingFiles, type ServingFiles } from "./cert-dir.ts";
 import { loadSigningAuthorities } from "./signing-authorities.ts";
 import { loadTokenKeys, type TokenKeys } from "./token-keys.ts";
 
@@ -45,8 +47,9 @@ const LOCAL_NAMES = [
 ];
 
 /** The host under which clients reach the server. */
-export function advertisedHost({ externalHostname, bindAddress }: ServerOptions): string {
-  return externalHostname ?? (bindAddress === "0.0.0.0" || bindAddress === "::" ? "127.0.0.1" : bindAddress);
+export function advertisedHost({ externalHostname, bindAddress, advertiseAddress }: ServerOptions): string {
+  const named = [bindAddress, advertiseAddress].find((address) => address !== "0.0.0.0" && address !== "::");
+  return externalHostname ?? named ?? "127.0.0.1";
 }
 
 export async function loadKeys(options: ServerOptions, generated: GeneratedKeys): Promise<ServerKeys> {
@@ -54,7 +57,9 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
   const changed = (): void => {
     for (const listener of listeners) listener();
   };
-  const givenPair = loadServingPair(options);
+  const forPods = [firstServiceIp(options), options.advertiseAddress ?? []].flat();
+  const hosts = [...new Set([...LOCAL_NAMES, advertisedHost(options), ...forPods])];
+  const givenPair = loadServingPair(await findServingFiles(options, generated, hosts));
   const givenClients = reloadableFile(options.clientCaFile, readCertificates);
   const givenProxies = reloadableFile(options.requestheaderClientCaFile, readCertificates);
   const givenRoot = reloadableFile(options.rootCaFile, readRootCaBundle);
@@ -74,7 +79,6 @@ export async function loadKeys(options: ServerOptions, generated: GeneratedKeys)
     return pair;
   };
   const own = givenPair && givenClients ? [] : [new X509Certificate((await generated.authority()).cert)];
-  const hosts = [...new Set([...LOCAL_NAMES, advertisedHost(options)])];
   const serving = givenPair ?? (await renewed(() => generated.serving(hosts)));
   const administrator = givenClients ? undefined : await renewed(() => generated.administrator());
   const currentRoot = (): string => findServingRoot(serving.current, [...own, ...(givenClients?.current ?? [])]);
@@ -115,10 +119,7 @@ function reloadableFile<T>(path: string | undefined, read: (path: string) => T):
   return path ? new Reloadable([path], () => read(path)) : undefined;
 }
 
-function loadServingPair({
-  tlsCertFile: cert,
-  tlsPrivateKeyFile: key,
-}: ServerOptions): Reloadable<KeyPair> | undefined {
+function loadServingPair({ tlsCertFile: cert, tlsPrivateKeyFile: key }: ServingFiles): Reloadable<KeyPair> | undefined {
   if (cert && key) return new Reloadable([cert, key], () => readServingPair(cert, key));
   if (!cert && !key) return undefined;
   throw new UsageError(

@@ -26,7 +26,12 @@ export async function loadSigningAuthorities(
   generated: GeneratedKeys,
 ): Promise<{ authorities: SigningAuthorities; files: Reloadable<KeyPair>[] }> {
   const common = loadAuthorityFromFlags(options, "clusterSigning");
-  const fallback = common ?? (options.clientCaFile ? undefined : { current: await generated.authority() });
+  const generate = async (signer: BuiltInSigner): Promise<{ current: KeyPair } | undefined> => {
+    if (options.clientCaFile) return undefined;
+    return {
+      current: await (signer === KUBELET_SERVING_SIGNER ? generated.kubeletServingAuthority() : generated.authority()),
+    };
+  };
   const authorities = new Map<BuiltInSigner, { readonly current: KeyPair }>();
   const files = common ? [common] : [];
   for (const [signer, prefix] of SIGNER_OPTION_PREFIXES) {
@@ -34,7 +39,7 @@ export async function loadSigningAuthorities(
     if (own && common)
       throw new UsageError(`pass either --cluster-signing-cert-file or ${toFlagName(prefix)}-cert-file, not both`);
     if (own) files.push(own);
-    const authority = own ?? fallback;
+    const authority = own ?? common ?? (await generate(signer));
     if (authority) authorities.set(signer, authority);
   }
   return { authorities, files };

@@ -1,11 +1,13 @@
 // Where a server's objects are kept: in its data directory, in memory, or in etcd.
-import { chmodSync, existsSync, mkdirSync, readdirSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Clock } from "../../../base/clock.ts";
 import type { Log } from "../../../base/log.ts";
 import { messageOf, UsageError } from "../../../base/usage-error.ts";
 import { standaloneFileError } from "../../../pki/key-folder.ts";
+import { writePrivateFile } from "../../../pki/private-file.ts";
 import { type Backend, STORE_FILE } from "../../../store/backend.ts";
+import { PREFIX_FILE } from "../../../store/data-directory.ts";
 import { EmbeddedBackend } from "../../../store/embedded-backend.ts";
 import type { EtcdMirror } from "../../../store/etcd/mirror.ts";
 import { DEFAULT_COMPACTION_INTERVAL } from "../../../store/etcd/options.ts";
@@ -21,7 +23,7 @@ export interface Storage {
 
 export async function openStorage(options: ServerOptions, clock: Clock, log: Log): Promise<Storage> {
   const { dataDir, etcdServers, etcdCompactionInterval = DEFAULT_COMPACTION_INTERVAL } = options;
-  if (!etcdServers) return { backend: await openBackend(dataDir) };
+  if (!etcdServers) return { backend: await openBackend(dataDir, options.unsafeNoFsync) };
   if (dataDir !== undefined) prepareReplicaDirectory(dataDir);
   const etcd = await openMirror(options, log);
   const { EtcdBackend } = await import("../../../store/etcd/backend.ts");
@@ -41,26 +43,41 @@ function prepareReplicaDirectory(dataDir: string): void {
 
 async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror> {
   const { connectToEtcd } = await import("./etcd-connection.ts");
-  const { buildKeyLayout } = await import("../../../store/etcd/layout.ts");
+  const { buildKeyLayout, ensureFormat, readFormat } = await import("../../../store/etcd/layout.ts");
   const { EtcdMirror } = await import("../../../store/etcd/mirror.ts");
   const client = await connectToEtcd(options);
+  const layout = buildKeyLayout(options.etcdPrefix);
+  const mark = options.dataDir === undefined ? undefined : join(options.dataDir, PREFIX_FILE);
   try {
-    return await EtcdMirror.open(client, buildKeyLayout(options.etcdPrefix), log);
+    if (mark && existsSync(mark) && readFileSync(mark, "utf8") === layout.prefix) {
+      if (!(await readFormat(client, layout))) throw lostPrefixError(layout.prefix, mark);
+    } else if (mark) {
+      await ensureFormat(client, layout);
+      writePrivateFile(mark, layout.prefix);
+    }
+    return await EtcdMirror.open(client, layout, log);
   } catch (thrown) {
     client.close();
     throw thrown instanceof UsageError ? thrown : new UsageError(`cannot open the store in etcd: ${messageOf(thrown)}`);
   }
 }
 
-/** Locks the directory until the backend is closed. Without a directory, the objects are kept in memory. */
-export async function openBackend(directory: string | undefined): Promise<Backend> {
-  if (directory === undefined) return new EmbeddedBackend(new MemoryJournal());
-  const { openLmdbJournal } = await import("../../../store/lmdb-journal.ts");
-  prepareDirectory(directory);
-  return new EmbeddedBackend(await openLmdbJournal(directory));
+/** A new store would forget every Revocation, while a CA or a token file that flags name still vouches for everybody. */
+function lostPrefixError(prefix: string, mark: string): UsageError {
+  return new UsageError(
+    `etcd has no data under ${prefix}, or only an unfinished restore, though ${mark} shows that it had: restore a backup, or remove that file to start afresh, which forgets every Revocation`,
+  );
 }
 
-export function prepareDirectory(directory: string): void {
+/** Locks the directory until the backend is closed. Without a directory, the objects are kept in memory. */
+async function openBackend(directory: string | undefined, unsafeNoFsync = false): Promise<Backend> {
+  if (directory === undefined) return new EmbeddedBackend(new MemoryJournal());
+  const { openLmdbJournal } = await import("../../../store/lmdb/journal.ts");
+  prepareDirectory(directory);
+  return new EmbeddedBackend(await openLmdbJournal(directory, unsafeNoFsync));
+}
+
+function prepareDirectory(directory: string): void {
   try {
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     // A directory with other things in it keeps its mode. Each file that the server puts there is private anyway.

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { CONFIG_MAPS } from "../../../../src/model/types/core.ts";
-import { createObject } from "../../../../src/registry/create.ts";
+import { createObject } from "../../../../src/registry/verbs/create.ts";
+import { LazyObject } from "../../../../src/registry/write/lazy.ts";
 import { offlineContext } from "../../../../src/sources/inventory/as-stored.ts";
 import { definition, WIDGET_DEFINITION, WIDGETS, widget } from "../../../support/definitions.ts";
 import { pathOf, testEngine } from "../../../support/engine.ts";
@@ -38,7 +39,7 @@ async function annotationsOf({ registry }) {
   const annotations = new Map();
   const call = offlineContext(registry.catalog.preferred(CONFIG_MAPS), "default");
   const annotate = (key, value) => void (annotations.has(key) || annotations.set(key, value));
-  await createObject(registry, { ...call, caller: { ...call.caller, annotate } }, map());
+  await createObject(registry, { ...call, caller: { ...call.caller, annotate } }, LazyObject.of(map()));
   return Object.fromEntries(annotations);
 }
 
@@ -56,6 +57,21 @@ test("a policy and its binding count from the write that changes them", async ()
   await admin.delete(pathOf(rule));
   expect((await admin.post(TRY, map("b"))).code).toBe(201);
 });
+
+test.each(["policy", "binding"])(
+  "the resourceNames of a %s hold for the items of a deleted collection",
+  async (place) => {
+    const { admin, create } = await testEngine();
+    const rules = (more) => ({ resourceRules: [{ ...ON_MAPS, operations: ["DELETE"], ...more }] });
+    const named = rules({ resourceNames: ["kept"] });
+    const [matchConstraints, matchResources] = place === "policy" ? [named, undefined] : [rules({}), named];
+    await create(map("kept", {}, { set: "a" }), map("free", {}, { set: "b" }));
+    await create(policy({ ...checks("false"), matchConstraints }, { matchResources }));
+    const remove = async (set) => (await admin.delete(`${MAPS}?labelSelector=set=${set}`)).code;
+    expect([await remove("a"), await remove("b")]).toEqual([422, 200]);
+    expect([(await admin.get(`${MAPS}/kept`)).code, (await admin.get(`${MAPS}/free`)).code]).toEqual([200, 404]);
+  },
+);
 
 test("selected custom parameters count from their writes, and from their definition's", async () => {
   const { admin, create, idle } = await testEngine();
@@ -150,7 +166,7 @@ test("a refusal keeps the warnings of later policies", async () => {
   expect([code, headers.warning]).toEqual([422, [expect.stringContaining("binding 'b': failed expression: 1 > 2")]]);
 });
 
-test("only a change of the parameters needs the right to read them", async () => {
+test("a change of a policy's parameter kind, and any update of a binding, needs the right to read the parameters", async () => {
   const { as, create } = await testEngine();
   const rbac = { apiVersion: "rbac.authorization.k8s.io/v1", metadata: { name: "author" } };
   const [rule, binding] = policy(
@@ -174,7 +190,7 @@ test("only a change of the parameters needs the right to read them", async () =>
   expect([await code(rule, { failurePolicy: "Ignore" }), await code(rule, { paramKind: { kind: "Pod" } })]).toEqual([
     200, 422,
   ]);
-  expect(await code(binding, { validationActions: ["Warn"] })).toBe(200);
+  expect(await code(binding, { validationActions: ["Warn"] })).toBe(422);
   expect([await code(binding, param({ name: "b" })), await code(binding, { policyName: "q" })]).toEqual([422, 422]);
 });
 

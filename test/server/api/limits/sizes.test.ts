@@ -7,13 +7,15 @@ import { configMap } from "../../../parity/lib/objects.mjs";
 import { collectionOf, pathOf, testEngine } from "../../../support/engine.ts";
 import { startServer } from "../../../support/server.ts";
 
-test("YAML of 3 MiB is read as a manifest, an apply and a review", { timeout: 120_000 }, async () => {
+test("YAML of 3 MiB is read as a manifest and an apply, and is too much for a review", {
+  timeout: 120_000,
+}, async () => {
   const { admin } = await testEngine();
   const yaml = `metadata: {name: &n a}\nunknown:\n${"- name: a-long-name\n".repeat(157_000)}data: {a: *n}`;
   const post = (url, text) => admin.send("POST", url, text, { "content-type": "application/yaml" });
   const maps = collectionOf(configMap("default"));
   expect(await post(maps, yaml)).toMatchObject({ code: 201, body: { data: { a: "a" } } });
-  expect((await post("/apis/authentication.k8s.io/v1/selfsubjectreviews", yaml)).code).toBe(201);
+  expect((await post("/apis/authentication.k8s.io/v1/selfsubjectreviews", yaml)).code).toBe(413);
   const applied = `apiVersion: v1\nkind: ConfigMap\n${"#\n".repeat(1_500_000)}data: {b: c}`;
   expect((await admin.patch(`${maps}/a?fieldManager=m`, applied, "apply")).body.data).toEqual({ a: "a", b: "c" });
 });

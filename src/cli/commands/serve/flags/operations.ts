@@ -19,6 +19,7 @@ export const OPERATIONS_FLAGS: FlagGroups = {
       "how long to go on serving after a signal, while /readyz fails",
       parseDuration,
     ],
+    ["-v, --v <level>", "how much to log: from 3 on, a line for each request", parseCount],
   ],
 };
 

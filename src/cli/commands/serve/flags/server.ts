@@ -1,17 +1,9 @@
-// The flags of `kubevouch serve` for storage, secure serving and feature gates.
+// The flags of `kubevouch serve` for storage and secure serving.
 // Upstream: k8s.io/apiserver/pkg/server/options/serving.go.
 import { isIP } from "node:net";
 import { InvalidArgumentError } from "commander";
-import { DEFAULT_FEATURE_GATES, type FeatureGates } from "../../../../model/feature-gates.ts";
 import type { FlagGroups } from "../../../shared/flag-values.ts";
-import {
-  commaList,
-  commaListOf,
-  parseBoolean,
-  parseDuration,
-  parsePort,
-  repeated,
-} from "../../../shared/flag-values.ts";
+import { parseBoolean, parseDuration, parsePort, repeated } from "../../../shared/flag-values.ts";
 
 export const SERVER_FLAGS: FlagGroups = {
   State: [
@@ -31,27 +23,12 @@ export const SERVER_FLAGS: FlagGroups = {
     ["--external-hostname <host>", "the host in generated certificates and kubeconfigs"],
     ["--tls-cert-file <file>", "the serving certificate and its chain, in place of a generated one"],
     ["--tls-private-key-file <file>", "the key of that certificate"],
+    ["--cert-dir <folder>", "without those two: where apiserver.crt and apiserver.key are, or are to be generated"],
     ["--root-ca-file <file>", "the CA that pods are given to verify the server"],
-  ],
-  Features: [
-    [
-      "--feature-gates <gates>",
-      `NAME=true or NAME=false for each of: ${Object.keys(DEFAULT_FEATURE_GATES).join(", ")}`,
-      parseFeatureGates,
-    ],
   ],
 };
 
 function parseAddress(text: string): string {
   if (!isIP(text)) throw new InvalidArgumentError("Give an IP address, such as 127.0.0.1.");
   return text;
-}
-
-function parseFeatureGates(text: string, earlier: FeatureGates = DEFAULT_FEATURE_GATES): FeatureGates {
-  const settings = commaList(text).map((setting) => {
-    const [name = "", value = ""] = setting.split("=").map((part) => part.trim());
-    commaListOf(Object.keys(DEFAULT_FEATURE_GATES))(name || setting);
-    return [name, parseBoolean(value)];
-  });
-  return { ...earlier, ...Object.fromEntries(settings) };
 }

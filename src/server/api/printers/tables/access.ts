@@ -40,7 +40,10 @@ const WEBHOOKS = [NAME, integer("Webhooks", sizeAt("webhooks")), AGE];
 export const ACCESS_TABLES: Tables = {
   "revocations.kubevouch.io": [
     NAME,
-    column("Credential", (revocation) => list(revocation, "spec.credentialIDs")[0] ?? NONE),
+    column("Credential", (revocation) => {
+      const { username } = (revocation as Revocation).spec ?? {};
+      return username ? `all of ${username}` : (list(revocation, "spec.credentialIDs")[0] ?? NONE);
+    }),
     column("Until", (revocation) => {
       const time = removalTime(revocation as Revocation);
       return time === undefined ? "<forever>" : timestamp(time);
