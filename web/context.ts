@@ -1,12 +1,13 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { PageData } from "../src/analysis/explorer/page-data.ts";
+import type { PageData, RootData } from "../src/analysis/explorer/page-data.ts";
 import { type SearchEntry, searchIndex } from "../src/analysis/explorer/search.ts";
 import { ClusterIndex } from "../src/analysis/reach/cluster-index.ts";
 import type { AccessModel } from "../src/analysis/shared/access-model.ts";
 import { memoized } from "../src/base/collections.ts";
 
-export interface Explorer extends Omit<PageData, "inventory"> {
+/** The page's data, and that of the chosen root. */
+export interface Explorer extends PageData, Omit<RootData, "inventory"> {
   readonly model: AccessModel;
 }
 
@@ -21,6 +22,6 @@ export function useExplorer(): Explorer {
 // Indexes that only some views need are built once, at their first use.
 
 export const clusterIndexOf = memoized(
-  ({ model, apiAudiences }: Explorer): ClusterIndex => new ClusterIndex(model, apiAudiences),
+  ({ model, apiAudiences, rules }: Explorer): ClusterIndex => new ClusterIndex(model, apiAudiences, rules?.controllers),
 );
 export const searchIndexOf = memoized((explorer: Explorer): SearchEntry[] => searchIndex(clusterIndexOf(explorer)));

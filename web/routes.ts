@@ -26,7 +26,7 @@ export function objectHref(object: ObjectName): string {
   return subject ? subjectHref(subject) : pathOf(namespace ? [kind, namespace, name] : [kind, name]);
 }
 
-/** The form reads `as` (such as `sa/shop/web`), `groups`, `verb`, `target`, `subresource` and `namespace`. */
+/** The form reads `as` (such as `sa/shop/web`), `groups` (one a line), `verb`, `target`, `subresource` and `namespace`. */
 export function canHref(query: Query = {}): string {
   return `#/can${queryText(query)}`;
 }
@@ -71,15 +71,17 @@ function useHash(): string {
   const [, setSeen] = useState(location.hash);
   useLayoutEffect(() => {
     const follow = (): void => setSeen(location.hash);
-    addEventListener("hashchange", follow);
-    return () => removeEventListener("hashchange", follow);
+    // After Back, popstate comes before the browser restores the scroll position, which needs the view to be there.
+    const ended = new AbortController();
+    for (const type of ["popstate", "hashchange"]) addEventListener(type, follow, { signal: ended.signal });
+    return () => ended.abort();
   }, []);
   return location.hash;
 }
 
 function changeQuery(changes: Query): void {
   const { path, search } = partsOf(location.hash);
-  history.replaceState(null, "", `#/${path}${queryText({ ...queryOf(search), ...changes })}`);
+  history.replaceState(history.state, "", `#/${path}${queryText({ ...queryOf(search), ...changes })}`);
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
 

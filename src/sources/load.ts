@@ -2,7 +2,7 @@
 import { UsageError } from "../base/usage-error.ts";
 import type { LiveCluster } from "./cluster/live-cluster.ts";
 import { buildInventory } from "./inventory/builder.ts";
-import { type ClusterState, type Inventory, onlyRoot } from "./inventory/inventory.ts";
+import type { ClusterState, Inventory } from "./inventory/inventory.ts";
 import { isSnapshot, readSnapshot } from "./inventory/snapshot.ts";
 import { problemAt } from "./manifests/document.ts";
 import type { Manifest } from "./manifests/objects.ts";
@@ -39,11 +39,6 @@ export async function loadInventories(sources: Sources): Promise<Inventory[]> {
     });
     return { ...inventory, folders };
   });
-}
-
-/** For sources that describe one cluster. */
-export async function loadInventory(sources: Sources): Promise<Inventory> {
-  return onlyRoot(await loadInventories(sources));
 }
 
 function pickRoots(roots: readonly Root[], name: string | undefined): readonly Root[] {

@@ -1,6 +1,7 @@
 // The questions under each version's rules. test/parity/questions.test.ts compares them with a real server.
 import { expect, test } from "vitest";
 import { canI } from "../../src/analysis/can-i/can-i.ts";
+import { Everybody } from "../../src/analysis/check/ways.ts";
 import { lint } from "../../src/analysis/lint/lint.ts";
 import { overview } from "../../src/analysis/overview/overview.ts";
 import { reach } from "../../src/analysis/reach/reach.ts";
@@ -80,7 +81,7 @@ test.each(["1.29", "1.37"])("the defaults of %s are built in, and draw no findin
     version,
   );
   expect(lint(model)).toEqual([]);
-  const { admins, escalating } = overview(model, []);
+  const { admins, escalating } = overview(new Everybody(model, {}));
   const escalations = [...admins, ...escalating];
   expect(escalations.length).toBeGreaterThan(0);
   expect(escalations.filter(({ builtIn }) => !builtIn)).toEqual([]);

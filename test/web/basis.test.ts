@@ -38,7 +38,7 @@ test("a blind spot quotes no value in the page, and has no digest to check a gue
     writeReport([pod("a", [{ name: "KEY{{hunter2}}" }]), pod("b", [{ name: "KEY=$HUNTER2" }]), bound("gone")]),
     "utf8",
   );
-  const { blindSpots } = JSON.parse(/id="kubevouch-data">([^<]*)/.exec(page)[1]).inventory;
+  const { blindSpots } = JSON.parse(/id="kubevouch-data">([^<]*)/.exec(page)[1]).roots[0].inventory;
   expect(blindSpots.map(({ object, digest }) => [object.name, digest])).toContainEqual(["b", ""]);
   expect(page).not.toMatch(/hunter2/i);
 });

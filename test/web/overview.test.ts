@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { account, binding, pod, role, rule, user } from "../analysis/policy-objects.ts";
+import { ADMISSION, on, policy } from "../analysis/reach/policies/objects.ts";
 import { describeInChromium, openPage } from "./support.ts";
 
 describeInChromium("the overview", () => {
@@ -30,5 +31,24 @@ describeInChromium("the overview", () => {
   test("says that there are no nodes, and what was left out", async () => {
     const page = await openPage([role("shop/broken", [{ verbs: ["get"] }])]);
     expect(await page.locator(".overview").innerText()).toMatch(/The sources have no nodes.*broken.*left out/s);
+  });
+
+  test("shows a misspelt field, a borrowed controller, a right that is not followed and a closed way", async () => {
+    const withSpec = (path, more) => ({ ...pod(path), spec: { containers: [{ name: "c", image: "i" }], ...more } });
+    const page = await openPage([
+      withSpec("shop/typo", { serviceAcountName: "web" }),
+      withSpec("kube-system/chart", { serviceAccountName: "clusterrole-aggregation-controller" }),
+      role("hooks", [rule("delete", "validatingwebhookconfigurations", { apiGroups: [ADMISSION] })]),
+      binding("hooks", "hooks", user("hal")),
+      role("shop/minter", [rule("create", "serviceaccounts/token")]),
+      binding("shop/minters", "shop/minter", user("alice")),
+      ...policy("guard", on("CREATE", "serviceaccounts/token"), "false"),
+    ]);
+    const textOf = (name) => page.getByRole("region", { name, exact: true }).innerText();
+    expect(await textOf("Problems in the sources")).toMatch(/shop\/typo.*no field spec\.serviceAcountName/s);
+    for (const name of ["Violations", "Can become cluster-admin"])
+      expect(await textOf(name)).toMatch(/clusterrole-aggregation-controller.*used by Pod kube-system\/chart/s);
+    expect(await textOf("Dangerous rights that were not followed")).toMatch(/User hal\s.*webhook/s);
+    expect(await textOf("Closed by admission")).toMatch(/alice.*Policy guard.*test\.yaml:13.*ask for a token/s);
   });
 });

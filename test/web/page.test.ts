@@ -1,26 +1,21 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { focused, region, textOf, visit } from "./looking.ts";
 import { serveExample } from "./served.ts";
 import { bind, rbac, SHOP } from "./shop.ts";
-import { describeInChromium, openPage, openUrl, writeReport } from "./support.ts";
+import { describeInBrowsers, describeInChromium, openPage, openUrl, sharedReport, writeReport } from "./support.ts";
 
-const textOf = (locator) => expect.poll(() => locator.textContent(), { timeout: 10_000 });
-const region = (page, name) => page.getByRole("region", { name, exact: true });
-const visit = (page, hash) => page.evaluate((hash) => location.assign(hash), hash);
-const focused = (page) => page.evaluate(() => document.activeElement.tagName);
+const openShop = sharedReport(SHOP);
 
-describeInChromium("the explorer", () => {
-  test("served, it drops the token from the address, survives a reload, and keeps a chosen theme", async () => {
-    const { url } = await serveExample();
-    const page = await openUrl(url.href, { hash: "#/Node/node-a/bindings", colorScheme: "dark" });
+// Playwright cannot set Firefox's colour scheme.
+describeInChromium("the explorer's theme", () => {
+  test("stays as chosen, and follows the system again once that is chosen", async () => {
+    const page = await openShop({ colorScheme: "dark" });
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const dark = await background();
-    expect(page.url()).toBe(`${url.origin}${url.pathname}#/Node/node-a/bindings`);
     await page.getByRole("button", { name: "Switch to the light theme" }).click();
     await page.reload();
-    await textOf(region(page, "Pods")).toContain("Pod default/web");
-    expect(await page.evaluate(() => document.cookie)).toBe("");
     const light = await background();
     expect([dark, light]).toEqual(["rgb(15, 18, 23)", "rgb(246, 247, 249)"]);
 
@@ -28,9 +23,20 @@ describeInChromium("the explorer", () => {
     await page.emulateMedia({ colorScheme: "light" });
     await expect.poll(background).toBe(light);
   });
+});
+
+describeInBrowsers("the explorer", () => {
+  test("served, it drops the token from the address and survives a reload", async () => {
+    const { url } = await serveExample();
+    const page = await openUrl(url.href, { hash: "#/Node/node-a/bindings" });
+    expect(await page.evaluate(() => location.href)).toBe(`${url.origin}${url.pathname}#/Node/node-a/bindings`);
+    await page.reload();
+    await textOf(region(page, "Pods")).toContain("Pod default/web");
+    expect(await page.evaluate(() => document.cookie)).toBe("");
+  });
 
   test("the keyboard alone skips, searches, follows links and asks", async () => {
-    const page = await openPage(SHOP);
+    const page = await openShop();
     const { keyboard } = page;
     await keyboard.press("Tab");
     await keyboard.press("Enter");
@@ -65,7 +71,7 @@ describeInChromium("the explorer", () => {
   });
 
   test("each view opens by its URL", async () => {
-    const page = await openPage(SHOP, { hash: "#/can?as=sa/shop/web&verb=get&target=secrets/other&namespace=shop" });
+    const page = await openShop({ hash: "#/can?as=sa/shop/web&verb=get&target=secrets/other&namespace=shop" });
     await textOf(region(page, "Answer")).toMatch(/^No.*resourceNames: \["other"\]/s);
     await textOf(region(page, "Near misses")).toContain('only for the names "db-password"');
     await visit(page, "#/can?as=jane&groups=auditors&verb=list&target=secrets&namespace=shop");
@@ -79,7 +85,7 @@ describeInChromium("the explorer", () => {
     await textOf(region(page, "Who can read it")).toMatch(/Group auditors.*ServiceAccount shop\/web/);
     await textOf(region(page, "Nodes that can read it")).toContain("Node node-a");
     await region(page, "Used by").getByRole("link", { name: "Pod shop/web-1" }).click();
-    await textOf(region(page, "Secrets that it names")).toContain("Secret shop/pull");
+    await textOf(region(page, "Secrets that it uses")).toContain("Secret shop/pull");
     await page.goBack();
     await textOf(page.locator("h1")).toBe("Secret shop/db-password");
 

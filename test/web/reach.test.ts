@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { account, binding, declaredAccount, role, rule, user } from "../analysis/policy-objects.ts";
-import { describeInChromium, openPage } from "./support.ts";
+import { soon } from "./looking.ts";
+import { describeInBrowsers, openPage } from "./support.ts";
 
 const NAME = "<img src=x>";
 const OBJECTS = [
@@ -11,7 +12,7 @@ const OBJECTS = [
 ];
 const hash = `#/User/${encodeURIComponent(NAME)}/reach`;
 
-describeInChromium("the graph of reach", () => {
+describeInBrowsers("the graph of reach", () => {
   test("the way to cluster-admin is told and drawn, and a box opens its evidence", async () => {
     const page = await openPage(OBJECTS, { hash });
     expect(await page.locator(".reach-steps").innerText()).toContain(`As User ${NAME}, ask for a token to become`);
@@ -89,4 +90,62 @@ describeInChromium("the graph of reach", () => {
     await box.click();
     expect(page.url()).toContain("box=");
   });
+
+  test("a box's link opens the same thing after the sources change, or says that it is gone", async () => {
+    const page = await openPage(OBJECTS, { hash });
+    await page.getByRole("button", { name: "8 ServiceAccounts in shop" }).click();
+    await page.getByRole("button", { name: "ServiceAccount app-3" }).click();
+    const more = Array.from({ length: 40 }, (_, i) => declaredAccount(`shop/api-${i}`));
+    const later = await openPage([...more, ...OBJECTS], { hash: new URL(page.url()).hash });
+    expect(await later.getByRole("complementary", { name: "Evidence" }).innerText()).toContain("shop/app-3");
+    await soon(() => allInView(later.getByRole("button", { name: "ServiceAccount app-3" }))).toBe(true);
+    await later.evaluate(() => location.assign(location.hash.replace(/box=.*/, "box=gone")));
+    await later.getByText("The box that this link points to is not in this graph").waitFor();
+  });
+
+  test("a way that passes a fan of other accounts is in view to its end", async () => {
+    const page = await openPage(
+      [
+        ...["shop/web", "shop/db", "lab/a", "lab/b"].map((name) => declaredAccount(name)),
+        role("issuer", [rule("get create", "secrets")]),
+        binding("issuer", "issuer", account("shop/web")),
+      ],
+      { hash: "#/ServiceAccount/shop/web/reach" },
+    );
+    await soon(() => allInView(page.locator(".reach-box.marked"))).toBe(true);
+  });
+
+  test("a way by certificate is in view at once, and five bindings lead to one role", async () => {
+    const certificates = (verbs, resources) => rule(verbs, resources, { apiGroups: ["certificates.k8s.io"] });
+    const page = await openPage(
+      [
+        role("signer", [
+          certificates("create get", "certificatesigningrequests"),
+          certificates("update", "certificatesigningrequests/approval"),
+          certificates("approve", "signers"),
+        ]),
+        binding("signer", "signer", user(NAME)),
+        ...OBJECTS.slice(2),
+        ...["a", "b", "c", "d"].map((name) => ({ apiVersion: "v1", kind: "Node", metadata: { name } })),
+        ...Array.from({ length: 5 }, (_, i) => binding(`team-${i}/look`, "view", user("jo"))),
+      ],
+      { hash },
+    );
+    await soon(() => allInView(page.locator(".reach-box.marked"))).toBe(true);
+    await page.evaluate(() => location.assign("#/User/jo/reach"));
+    await page.getByRole("button", { name: "ClusterRole view", exact: true }).waitFor();
+    expect(await page.getByRole("button", { name: "5 ClusterRoles" }).count()).toBe(0);
+  });
 });
+
+/** Whether there are some, and a click in the middle of each would hit it without scrolling. */
+function allInView(locator) {
+  return locator.evaluateAll(
+    (elements) =>
+      elements.length > 0 &&
+      elements.every((element) => {
+        const { x, y, width, height } = element.getBoundingClientRect();
+        return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+      }),
+  );
+}

@@ -17,3 +17,10 @@ test("a long way is folded into rows that fit a laptop's window, and a short one
 test("no row ends where two arrows pass", () => {
   expect(rowsOfChain(15, { from: at(0), label: at(1400, 80), to: at(2800) })).toHaveLength(1);
 });
+
+test("a tall picture is folded only if it would otherwise be too small to read", () => {
+  const branch = { from: at(0), label: at(100, 600), to: at(200, 600) };
+  expect([rowsOfChain(8), rowsOfChain(8, branch), rowsOfChain(11, branch)].map(({ length }) => length)).toEqual([
+    2, 1, 2,
+  ]);
+});

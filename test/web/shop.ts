@@ -41,3 +41,46 @@ export const SHOP = [
   ),
   bind("auditors-view", "ClusterRole", "view", [{ kind: "Group", name: "auditors" }]),
 ];
+
+const byName = (resource, name) => ({
+  apiGroups: [""],
+  resources: [resource],
+  resourceNames: [name],
+  verbs: ["patch"],
+});
+const asWeb = { serviceAccountName: "web", containers: [{ name: "main", image: "main" }] };
+const labels = { app: "front" };
+
+/** Objects that name Secrets in each of the ways, and no Secret. */
+export const UNDECLARED = [
+  core("ServiceAccount", "web", { imagePullSecrets: [{ name: "registry" }] }),
+  core("Deployment", "front", {
+    apiVersion: "apps/v1",
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: asWeb } },
+  }),
+  core("Pod", "db", {
+    spec: {
+      ...asWeb,
+      imagePullSecrets: [{ name: "own" }],
+      volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }],
+    },
+  }),
+  core("PersistentVolume", "disk", {
+    metadata: { name: "disk" },
+    spec: {
+      capacity: { storage: "1Gi" },
+      accessModes: ["ReadWriteOnce"],
+      claimRef: { namespace: "shop", name: "data" },
+      csi: {
+        driver: "disk.example.com",
+        volumeHandle: "disk",
+        nodeStageSecretRef: { namespace: "storage", name: "disk-key" },
+        controllerPublishSecretRef: { namespace: "storage", name: "controller-key" },
+      },
+    },
+  }),
+  rbac("Role", "by-name", { rules: [byName("secrets", "webhook-ca"), byName("configmaps", "a-map")] }),
+  rbac("ClusterRole", "by-name", { rules: [byName("secrets", "signing-key")] }),
+  bind("patcher", "Role", "by-name", [{ kind: "User", name: "patcher" }]),
+  bind("ops", "ClusterRole", "by-name", [{ kind: "Group", name: "CN=Ops Team,OU=Groups,DC=corp" }]),
+];

@@ -1,13 +1,14 @@
-// Opens the explorer of the built command in Chromium. After a change in web/ alone, `node scripts/bundle-page.mjs` is
+// Opens the explorer of the built command in a browser. After a change in web/ alone, `node scripts/bundle-page.mjs` is
 // all the build that it needs.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import type { Browser, BrowserContextOptions, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { productCommand } from "../parity/lib/servers.mjs";
 import { folderWith } from "../support/folder.ts";
 import { describeWith } from "../support/programs.ts";
+import { LAUNCHERS } from "./browsers.ts";
 
 /** YAML, or objects, of which the first is on line 1 of `test.yaml`, the second on line 3, and so on. */
 export type Manifests = string | readonly object[];
@@ -17,31 +18,49 @@ interface OpenOptions extends BrowserContextOptions {
   readonly hash?: string;
 }
 
-const QUIET = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
 let browser: Browser;
 
-/** A `describe` in which `openPage` and `openUrl` work. */
-export function describeInChromium(name: string, body: () => void): void {
-  describeWith(["chromium"], name, (paths) => {
+function describeIn(program: keyof typeof LAUNCHERS, name: string, body: () => void): void {
+  describeWith([program], name, (paths) => {
     beforeAll(async () => {
-      browser = await chromium.launch({ executablePath: paths.chromium, args: QUIET });
+      browser = await LAUNCHERS[program](paths[program]);
+      // A browser finishes its start with the first page, which must not count against the first test's time.
+      await (await browser.newPage()).close();
     });
     afterAll(() => browser?.close());
     body();
   });
 }
 
+/** A `describe` in which `openPage` and `openUrl` work. */
+export function describeInChromium(name: string, body: () => void): void {
+  describeIn("chromium", name, body);
+}
+
+/** The same in Chromium and then in Firefox, for what rests on layout, focus, history or cookies. */
+export function describeInBrowsers(name: string, body: () => void): void {
+  describeIn("chromium", `${name}, in Chromium`, body);
+  describeIn("firefox", `${name}, in Firefox`, body);
+}
+
+/** Opens one report, which is written once for all the tests of the file. */
+export function sharedReport(manifests: Manifests): (options?: OpenOptions) => Promise<Page> {
+  let path: string;
+  let remove = () => {};
+  beforeAll(() => {
+    path = writeReport(manifests, [], (removal) => {
+      remove = removal;
+    });
+    return () => remove();
+  });
+  return (options) => openUrl(pathToFileURL(path).href, options);
+}
+
 /** The path of what `explore --out` writes. It is removed when the calling test ends. */
-export function writeReport(manifests: Manifests, flags: readonly string[] = []): string {
+export function writeReport(manifests: Manifests, flags: readonly string[] = [], onFinished = onTestFinished): string {
   const text =
     typeof manifests === "string" ? manifests : manifests.map((each) => JSON.stringify(each)).join("\n---\n");
-  const cwd = folderWith({ "test.yaml": typeof manifests === "string" ? text : `${text}\n---\n` });
+  const cwd = folderWith({ "test.yaml": typeof manifests === "string" ? text : `${text}\n---\n` }, onFinished);
   const [command, ...args] = [...productCommand(), "explore", "-f", "test.yaml", "--out", "report.html", ...flags];
   const { status, stderr } = spawnSync(command, args, { cwd, encoding: "utf8" });
   expect(status, stderr).toBe(0);

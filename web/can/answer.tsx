@@ -13,7 +13,7 @@ import { ObjectLink, Origin, PathEvidence, SubjectLink } from "../parts/index.ts
 import { Listing } from "../parts/listing.tsx";
 import type { Query } from "../routes.ts";
 
-type SubjectAnswer = CanIAnswer & { readonly subject: Subject };
+type SubjectAnswer = CanIAnswer & { readonly subject: Subject; readonly groups: readonly string[] };
 
 export function Answer({ query }: { query: Query }): VNode {
   const answer = ask(useExplorer().model, query);
@@ -47,7 +47,7 @@ function ask(model: AccessModel, query: Query): SubjectAnswer | string {
   try {
     const subject = parseSubject(field("as"));
     const groups = field("groups")
-      .split(",")
+      .split("\n")
       .map((group) => group.trim())
       .filter(Boolean);
     const question = {
@@ -56,7 +56,7 @@ function ask(model: AccessModel, query: Query): SubjectAnswer | string {
       subresource: field("subresource"),
       namespace: field("namespace"),
     };
-    return { ...canI(model, userInGroups(subject, groups), question), subject };
+    return { ...canI(model, userInGroups(subject, groups), question), subject, groups };
   } catch (thrown) {
     if (thrown instanceof UsageError) return `No answer: ${thrown.message}.`;
     throw thrown;
@@ -64,11 +64,16 @@ function ask(model: AccessModel, query: Query): SubjectAnswer | string {
 }
 
 function Verdict({ answer }: { answer: SubjectAnswer }): VNode {
-  const { allowed, subject, action, notes } = answer;
-  const unknownSubjectWarning = `nothing in the sources names ${subjectText(subject)}, so it has only what its groups have`;
-  const warnings = isNamed(clusterIndexOf(useExplorer()), subject)
-    ? answer.warnings
-    : [unknownSubjectWarning, ...answer.warnings];
+  const { allowed, subject, groups, action, notes } = answer;
+  const cluster = clusterIndexOf(useExplorer());
+  const lists = groups.filter((name) => name.includes(",") && !isNamed(cluster, { kind: "Group", name }));
+  const warnings = [
+    ...(isNamed(cluster, subject)
+      ? []
+      : [`nothing in the sources names ${subjectText(subject)}, so it has only what its groups have`]),
+    ...lists.map((name) => `nothing names the group ${JSON.stringify(name)}; give several groups one on each line`),
+    ...answer.warnings,
+  ];
   const where = namespaceOf(answer) ? ` in namespace ${namespaceOf(answer)}` : " cluster-wide";
   return (
     <>

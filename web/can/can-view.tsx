@@ -32,7 +32,7 @@ export function CanView(): VNode {
         />
         <Field name="verb" label="Verb" hint="get" options={VERBS} />
         <Field name="target" label="Resource or URL" hint="secrets, secrets/NAME or /metrics" options={types} />
-        <Field name="groups" label="Further groups" hint="none; separate several with commas" options={[]} />
+        <GroupsField />
         <Field name="subresource" label="Subresource" hint="none" options={SUBRESOURCES} />
         <Field name="namespace" label="Namespace" hint="all namespaces at once" options={namespaces} />
       </form>
@@ -67,6 +67,24 @@ function Field({ name, label, hint, options }: FieldProps): VNode {
           <option key={option} value={option} />
         ))}
       </datalist>
+    </div>
+  );
+}
+
+/** A group's name can hold commas and spaces, as those of LDAP do, so each has a line. */
+function GroupsField(): VNode {
+  const [{ groups = "" }, change] = useQuery();
+  return (
+    <div>
+      <label for="can-groups">Further groups</label>
+      <textarea
+        id="can-groups"
+        rows={groups.split("\n").length}
+        placeholder="none; one on each line"
+        spellcheck={false}
+        value={groups}
+        onInput={(event) => change({ groups: event.currentTarget.value || undefined })}
+      />
     </div>
   );
 }

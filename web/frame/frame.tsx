@@ -3,30 +3,26 @@ import "./frame.css";
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { basisText } from "../../src/analysis/explorer/basis.ts";
-import { formatCount } from "../../src/base/phrases.ts";
+import { countedWithCommas } from "../../src/base/phrases.ts";
 import { useExplorer } from "../context.ts";
+import { RootChoice } from "../overview/roots.tsx";
 import { visible } from "../parts/links.tsx";
 import { canHref, OVERVIEW_HREF, type Route, routeOf, usePath } from "../routes.ts";
 import { SearchBox } from "../search/search-box.tsx";
+import { useArrival } from "./arrival.ts";
 import { BlindSpots, Caveat, Version } from "./basis.tsx";
 import { Failure } from "./failure.tsx";
 import { ThemeToggle } from "./theme-toggle.tsx";
 import { pageOf, titleOf, View } from "./view.tsx";
+import "./narrow.css";
 
 export function Frame(): VNode {
   const path = usePath();
   const route = useMemo(() => routeOf(path), [path]);
   const main = useRef<HTMLElement>(null);
-  const shown = useRef(route);
+  useArrival(route, main);
   useLayoutEffect(() => {
     document.title = `${titleOf(route)} · kubevouch`;
-    if (shown.current === route) return;
-    const isNewPage = pageOf(shown.current) !== pageOf(route);
-    shown.current = route;
-    // A change of tab leaves the focus where it is, unless the link that had it is gone.
-    if (!isNewPage && document.activeElement !== document.body) return;
-    scrollTo(0, 0);
-    main.current?.focus({ preventScroll: true });
   }, [route]);
   return (
     <>
@@ -70,6 +66,7 @@ function Header({ view }: { view: Route["view"] }): VNode {
       </nav>
       <SearchBox />
       <Sources />
+      <RootChoice />
       <Version />
       <ThemeToggle />
     </header>
@@ -87,11 +84,14 @@ function Sources(): VNode {
 
 function Footer(): VNode {
   const { model, sources, readAt } = useExplorer();
+  const { items } = model.inventory;
+  const defaults = useMemo(() => items.filter(({ origin }) => origin.from === "defaults").length, [items]);
   return (
     <footer class="bottom">
-      {formatCount(model.inventory.items.length)} objects, read from <bdi>{sources.join(", ")}</bdi> on{" "}
-      <time dateTime={readAt}>{readAt.slice(0, 16).replace("T", " at ")} UTC</time>. The answers are those of the Node
-      and RBAC authorizers. {visible(basisText(model.inventory))} This page holds no Secret values.
+      Kept {countedWithCommas(items.length - defaults, "object")} for access, read from <bdi>{sources.join(", ")}</bdi>{" "}
+      on <time dateTime={readAt}>{readAt.slice(0, 16).replace("T", " at ")} UTC</time>
+      {defaults > 0 && `, and added ${defaults} of Kubernetes' defaults`}. The answers are those of the Node and RBAC
+      authorizers. {visible(basisText(model.inventory))} This page holds no Secret values.
     </footer>
   );
 }

@@ -1,14 +1,14 @@
 // The page of a Secret: who can read it, and which pods use it.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { podsUsing, type Reader, secretReaders } from "../../src/analysis/explorer/secret-facts.ts";
+import { objectsNaming, podsUsing, type Reader, secretReaders } from "../../src/analysis/explorer/secret-facts.ts";
 import type { Path } from "../../src/analysis/shared/paths.ts";
 import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import type { Secret } from "../../src/model/types/core.ts";
 import { clusterIndexOf, useExplorer } from "../context.ts";
 import { Heading } from "../parts/heading.tsx";
-import { PathEvidence, SubjectLink } from "../parts/index.ts";
+import { ObjectLink, Origin, PathEvidence, SubjectLink } from "../parts/index.ts";
 import { Listing } from "../parts/listing.tsx";
 import { PodListing } from "../parts/pod-listing.tsx";
 
@@ -41,6 +41,13 @@ export function SecretView({ name }: { name: ObjectName }): VNode {
         empty="No pod that needs it is on a node yet."
       />
       <PodListing title="Used by" pods={pods} />
+      <Listing
+        title="Also named by"
+        columns={["Object", "Source"]}
+        rows={objectsNaming(explorer.model, name)}
+        cells={(object) => [<ObjectLink name={object} />, <Origin origin={explorer.model.find(object)?.origin} />]}
+        empty="No ServiceAccount, PersistentVolume or role."
+      />
     </div>
   );
 }

@@ -1,10 +1,10 @@
 // The page of a pod, a workload or any object that has no view of its own.
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { secretsOfPod } from "../../src/analysis/explorer/secret-names.ts";
 import { objectText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
-import { podReferences } from "../../src/model/pod-references.ts";
-import { SECRETS } from "../../src/model/types/core.ts";
+import { distinct } from "../../src/base/collections.ts";
 import { clusterIndexOf, useExplorer } from "../context.ts";
 import { Heading } from "../parts/heading.tsx";
 import { ObjectLink, SubjectLink } from "../parts/index.ts";
@@ -30,7 +30,7 @@ export function WorkloadView({ name }: { name: ObjectName }): VNode {
     );
   }
   const node = target.pod.spec?.nodeName;
-  const secrets = [...podReferences(target.pod)].filter(({ resource }) => resource === SECRETS);
+  const secrets = distinct(secretsOfPod(clusterIndexOf(explorer), target));
   return (
     <>
       <Heading name={name}>
@@ -44,10 +44,13 @@ export function WorkloadView({ name }: { name: ObjectName }): VNode {
         )}
       </Heading>
       <Listing
-        title="Secrets that it names"
-        columns={["Secret"]}
-        rows={[...new Set(secrets.map((secret) => secret.name))]}
-        cells={(secret) => [<ObjectLink name={{ kind: "Secret", namespace, name: secret }} />]}
+        title="Secrets that it uses"
+        columns={["Secret", "Named by"]}
+        rows={secrets}
+        cells={({ secret, by }) => [
+          <ObjectLink name={secret} />,
+          by === target.object ? "Its own spec" : <ObjectLink name={by} />,
+        ]}
         empty="None."
       />
     </>

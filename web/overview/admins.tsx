@@ -8,7 +8,7 @@ import { useExplorer } from "../context.ts";
 import { ObjectLink, Origin, SubjectLink } from "../parts/index.ts";
 import { Table, type TableProps } from "../parts/table.tsx";
 import { useQuery } from "../routes.ts";
-import { Escalation, GraphLink } from "./escalation.tsx";
+import { Borrowers, Escalation, GraphLink } from "./escalation.tsx";
 import { BoundedTable, Section } from "./section.tsx";
 
 export function Admins(): VNode {
@@ -56,8 +56,21 @@ function OwnFirst<T extends ListedSubject>({ rows, ...listing }: TableProps<T> &
   );
 }
 
-function adminCells({ subject, paths }: Admin): ComponentChildren[] {
-  return [<SubjectLink subject={subject} />, paths.map((path) => <Through key={path} subject={subject} path={path} />)];
+function adminCells(admin: Admin): ComponentChildren[] {
+  const { subject, paths } = admin;
+  return [
+    <SubjectAndBorrowers {...admin} />,
+    paths.map((path) => <Through key={path} subject={subject} path={path} />),
+  ];
+}
+
+function SubjectAndBorrowers({ subject, borrowers }: ListedSubject): VNode {
+  return (
+    <>
+      <SubjectLink subject={subject} />
+      <Borrowers borrowers={borrowers} />
+    </>
+  );
 }
 
 function Through({ subject, path }: { subject: Subject; path: Path }): VNode {
@@ -76,6 +89,7 @@ function Through({ subject, path }: { subject: Subject; path: Path }): VNode {
   );
 }
 
-function escalatingCells({ subject, escalation }: EscalatingSubject): VNode[] {
-  return [<SubjectLink subject={subject} />, <Escalation steps={escalation} />, <GraphLink subject={subject} />];
+function escalatingCells(listed: EscalatingSubject): VNode[] {
+  const { subject, escalation } = listed;
+  return [<SubjectAndBorrowers {...listed} />, <Escalation steps={escalation} />, <GraphLink subject={subject} />];
 }

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import type { ListedSubject } from "../../src/analysis/overview/overview.ts";
 import { countedWithCommas, formatCount } from "../../src/base/phrases.ts";
 import { useExplorer } from "../context.ts";
+import { isInDoubt, rulesText } from "../violations/scope.ts";
 
 interface FigureProps {
   readonly section: string;
@@ -14,7 +15,10 @@ interface FigureProps {
 }
 
 export function Figures(): VNode {
-  const { admins, escalating, nodes, findings } = useExplorer().overview;
+  const explorer = useExplorer();
+  const { admins, escalating, nodes, findings } = explorer.overview;
+  const { length: violations } = explorer.check.violations;
+  const cannotTell = violations === 0 && isInDoubt(explorer);
   const errors = findings.filter(({ severity }) => severity === "error").length;
   const ofNodes = nodes.length > 0 && {
     count: nodes.filter(({ escalation }) => escalation).length,
@@ -22,14 +26,20 @@ export function Figures(): VNode {
   };
   return (
     <div class="overview-figures">
+      <Figure
+        section="violations"
+        label="Violations"
+        count={cannotTell ? undefined : violations}
+        note={cannotTell ? "cannot tell" : `under ${rulesText(explorer)}`}
+      />
       <Figure section="admins" label="Are cluster-admin" {...besidesBuiltIn(admins)} />
       <Figure section="climbers" label="Can become cluster-admin" {...besidesBuiltIn(escalating)} />
-      <Figure section="nodes" label="Nodes that end at cluster-admin" note="no nodes in the sources" {...ofNodes} />
+      <Figure section="nodes" label="Nodes that can become it" note="none in the sources" {...ofNodes} />
       <Figure
         section="findings"
         label="Lint findings"
         count={findings.length}
-        note={`${countedWithCommas(errors, "error")}, ${countedWithCommas(findings.length - errors, "warning")}`}
+        note={findings.length > 0 ? `including ${countedWithCommas(errors, "error")}` : "in roles and bindings"}
         tone={errors > 0 ? "danger" : "warn"}
       />
     </div>

@@ -69,11 +69,15 @@ function problemCells({ problem, message, ...place }: SourceProblem): ComponentC
   ];
 }
 
-function Place({ kind, name, file, line }: { kind: string; name: string; file?: string; line: number }): VNode {
+function Place({
+  file,
+  line,
+  ...object
+}: Pick<SourceProblem, "kind" | "namespace" | "name" | "line"> & { file?: string }): VNode {
   return (
     <>
       <div>
-        <Name of={{ kind, name }} />
+        <Name of={object} />
       </div>
       <Origin origin={file === undefined ? { from: "cluster" } : { from: "file", file, line }} />
     </>

@@ -12,7 +12,7 @@ const COLUMNS = [
   ["Pods", "figure"],
   ["Accounts", "figure"],
   ["Secrets", "secrets"],
-  "Ends at cluster-admin, starting with",
+  "Becomes cluster-admin",
   ["Reach", "link"],
 ] as const;
 
@@ -35,14 +35,13 @@ export function Nodes(): VNode {
   );
 }
 
-function nodeCells({ name, pods, escalation, counts, atLeast }: NodeReach): (VNode | string)[] {
-  const least = atLeast ? "≥ " : "";
+function nodeCells({ name, pods, escalation, counts }: NodeReach): (VNode | string)[] {
   const subject = { kind: "Node", name } as const;
   return [
     <SubjectLink subject={subject} />,
     formatCount(pods),
-    counts ? least + formatCount(counts.serviceAccounts) : "all",
-    counts ? least + secretsText(counts) : "all",
+    counts ? formatCount(counts.serviceAccounts) : "all",
+    counts ? secretsText(counts) : "all",
     escalation ? (
       <div class="overview-verdict">
         <span class="badge danger">Yes</span>{" "}

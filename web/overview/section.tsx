@@ -30,13 +30,28 @@ export function Section({
   );
 }
 
-/** `id` is the list's key in the URL, which keeps it expanded when the user comes back from a row. */
 export function BoundedTable<T>({ id, rows, columns, cells }: TableProps<T> & { id: string }): VNode {
+  return (
+    <Bounded id={id} rows={rows}>
+      {(shown) => <Table rows={shown} columns={columns} cells={cells} />}
+    </Bounded>
+  );
+}
+
+interface BoundedProps<T> {
+  /** The list's key in the URL, which keeps it expanded when the user comes back from a row. */
+  readonly id: string;
+  readonly rows: readonly T[];
+  readonly children: (shown: readonly T[]) => ComponentChildren;
+}
+
+/** The first rows of a list, and a button for the rest. */
+export function Bounded<T>({ id, rows, children }: BoundedProps<T>): VNode {
   const [query, change] = useQuery();
   const all = query[id] === "all";
   return (
     <>
-      <Table rows={all ? rows : rows.slice(0, FIRST_ROWS)} columns={columns} cells={cells} />
+      {children(all ? rows : rows.slice(0, FIRST_ROWS))}
       {rows.length > FIRST_ROWS && (
         <button
           type="button"

@@ -4,10 +4,11 @@ import { ruleText } from "../../src/analysis/shared/rule-text.ts";
 import type { ObjectName } from "../../src/authz/evidence.ts";
 import type { PolicyRule } from "../../src/model/types/rbac.ts";
 import type { Origin as Place } from "../../src/sources/inventory/inventory.ts";
+import { breakable } from "./links.tsx";
 
 export function Origin({ origin }: { origin: Place | undefined }): VNode | null {
   if (!origin) return null;
-  if (origin.from === "file") return <bdi class="origin">{`${origin.file}:${origin.line}`}</bdi>;
+  if (origin.from === "file") return <bdi class="origin">{breakable(`${origin.file}:${origin.line}`)}</bdi>;
   return <span class="origin">{origin.from === "defaults" ? "Kubernetes default" : "in the cluster"}</span>;
 }
 

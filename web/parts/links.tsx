@@ -42,9 +42,16 @@ export function Name({ of: { kind, namespace, name } }: { of: Named }): VNode {
   return (
     <>
       <span class="named-kind">{visible(kind)}</span>{" "}
-      <bdi class="named-name">{visible(namespace ? `${namespace}/${name}` : name)}</bdi>
+      <bdi class="named-name">{breakable(visible(namespace ? `${namespace}/${name}` : name))}</bdi>
     </>
   );
+}
+
+/** Lets a long name or path break between its parts. Browsers do that only at hyphens. */
+export function breakable(text: string): (string | VNode)[] {
+  return text
+    .split(/(?<=[/.:,@])(?=[a-z])(?!ya?ml\b|json\b)/i)
+    .flatMap((part, index) => (index > 0 ? [<wbr />, part] : part));
 }
 
 /** Characters that hide or turn the text around would let one name pass for another. */

@@ -1,14 +1,21 @@
 import type { VNode } from "preact";
-import type { IndexedPod } from "../../src/analysis/reach/pods.ts";
+import type { SecretUser } from "../../src/analysis/explorer/secret-facts.ts";
 import { useExplorer } from "../context.ts";
 import { Origin } from "./facts.tsx";
 import { ObjectLink, SubjectLink } from "./links.tsx";
 import { Listing } from "./listing.tsx";
 
-export function PodListing({ title, pods }: { title: string; pods: readonly IndexedPod[] }): VNode {
+export function PodListing({ title, pods }: { title: string; pods: readonly SecretUser[] }): VNode {
   const { model } = useExplorer();
-  const cells = ({ object, serviceAccount, pod: { spec } }: IndexedPod): (VNode | string)[] => [
-    <ObjectLink name={object} />,
+  const cells = ({ object, serviceAccount, pod: { spec }, through }: SecretUser): (VNode | string)[] => [
+    <>
+      <ObjectLink name={object} />
+      {through && (
+        <div class="muted">
+          through <ObjectLink name={through} />
+        </div>
+      )}
+    </>,
     <SubjectLink subject={{ kind: "ServiceAccount", namespace: object.namespace, name: serviceAccount }} />,
     spec?.nodeName ? (
       <SubjectLink subject={{ kind: "Node", name: spec.nodeName }} />

@@ -25,7 +25,7 @@ export function Table<T>({ columns, rows, cells }: TableProps<T>): VNode {
         {rows.map((row) => (
           <tr key={row}>
             {cells(row).map((cell, index) => (
-              <td key={columns[index]} class={styled[index]?.[1]}>
+              <td key={columns[index]} class={styled[index]?.[1]} data-heading={styled[index]?.[0] || undefined}>
                 {cell}
               </td>
             ))}

@@ -1,7 +1,7 @@
 // The panel beside the matrix, with every grant that allows the selected cell.
 
 import type { VNode } from "preact";
-import type { Cell } from "../../src/analysis/matrix/matrix.ts";
+import type { Cell, Matrix } from "../../src/analysis/matrix/matrix.ts";
 import { nodeRestrictionNote } from "../../src/analysis/shared/node-paths.ts";
 import { actionText } from "../../src/analysis/shared/question.ts";
 import { quotedList } from "../../src/analysis/shared/rule-text.ts";
@@ -9,23 +9,49 @@ import type { Subject } from "../../src/analysis/shared/subjects.ts";
 import { useExplorer } from "../context.ts";
 import { PathEvidence } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";
+import { SidePanel } from "../parts/side-panel.tsx";
+import { useQuery } from "../routes.ts";
+import { chosenButton } from "./grid.tsx";
 import { Legend } from "./mark.tsx";
 import type { Selection } from "./selection.ts";
 
-export function Detail({ subject, selection }: { subject: Subject; selection?: Selection }): VNode {
+interface DetailProps {
+  readonly subject: Subject;
+  readonly matrix: Matrix;
+  readonly selection: Selection;
+  readonly onClose: () => void;
+}
+
+export function Detail({ subject, matrix, selection: { row, cell, namespace }, onClose }: DetailProps): VNode {
+  const [, change] = useQuery();
   return (
-    <aside class="card permissions-detail" aria-label="What gives it" aria-live="polite">
-      {selection ? (
-        <Reasons subject={subject} cell={selection.cell} />
-      ) : (
-        <>
-          <h2>Choose a cell</h2>
-          <p class="muted">
-            It opens every binding, role and rule that gives it. The arrow keys move, Enter opens and Escape closes.
-          </p>
-          <Legend />
-        </>
+    <SidePanel label="What gives it" class="card permissions-detail" opener={chosenButton} onClose={onClose}>
+      {row.namespaces.length > 1 && (
+        <p>
+          <label>
+            Bindings in{" "}
+            <select value={namespace} onChange={({ currentTarget }) => change({ namespace: currentTarget.value })}>
+              {row.namespaces.map((each) => (
+                <option key={each}>{each}</option>
+              ))}
+            </select>
+          </label>
+        </p>
       )}
+      <Reasons subject={subject} cell={matrix.cellsIn(row, namespace)[row.cells.indexOf(cell)] as Cell} />
+    </SidePanel>
+  );
+}
+
+/** Holds the panel's place while no cell is open. */
+export function Guide(): VNode {
+  return (
+    <aside class="card permissions-detail" aria-label="Legend">
+      <h2>Choose a cell</h2>
+      <p class="muted">
+        It opens every binding, role and rule that gives it. The arrow keys move, Enter opens and Escape closes.
+      </p>
+      <Legend />
     </aside>
   );
 }

@@ -1,11 +1,12 @@
 // The matrix as one table. It is a single stop for Tab, and the arrow keys move within it.
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Cell, Row } from "../../src/analysis/matrix/matrix.ts";
 import { targetKey } from "../../src/analysis/matrix/targets.ts";
 import { actionText } from "../../src/analysis/shared/question.ts";
 import { grouped } from "../../src/base/collections.ts";
-import { visible } from "../parts/links.tsx";
+import { formatCount } from "../../src/base/phrases.ts";
+import { breakable, visible } from "../parts/links.tsx";
 import { extentText, Mark } from "./mark.tsx";
 import type { Selection } from "./selection.ts";
 
@@ -15,6 +16,8 @@ interface GridProps {
   readonly selected?: Cell;
   readonly onSelect: (selection?: Selection) => void;
 }
+
+const NAMED_NAMESPACES = 3;
 
 /** How far each key moves the focus: rows down, and columns to the right. */
 const KEYS = new Map<string, readonly [number, number]>([
@@ -30,22 +33,15 @@ const KEYS = new Map<string, readonly [number, number]>([
 
 export function Grid({ verbs, rows, selected, onSelect }: GridProps): VNode {
   const [focused, setFocused] = useState<Cell>();
-  const table = useRef<HTMLTableElement>(null);
-  // A URL can name a cell far down.
-  useLayoutEffect(
-    () => void table.current?.querySelector("[aria-pressed=true]")?.scrollIntoView({ block: "nearest" }),
-    [],
-  );
+  // A URL can name a cell far down. This runs after the frame has gone to the top of a new page.
+  useEffect(() => void chosenButton()?.scrollIntoView({ block: "nearest", inline: "nearest" }), [selected]);
   const stop =
     [focused, selected].find((cell) => cell && rows.some(({ cells }) => cells.includes(cell))) ?? rows[0]?.cells[0];
-  const onKeyDown = (event: KeyboardEvent): void =>
-    event.key === "Escape" ? onSelect() : moveFocus(event, verbs.length);
   return (
     <table
-      ref={table}
       class={verbs.length > 10 ? "matrix many-verbs" : "matrix"}
       aria-label="Permissions"
-      onKeyDown={onKeyDown}
+      onKeyDown={(event) => moveFocus(event, verbs.length)}
     >
       <thead>
         <tr>
@@ -58,10 +54,10 @@ export function Grid({ verbs, rows, selected, onSelect }: GridProps): VNode {
         </tr>
       </thead>
       {Array.from(
-        grouped(rows, (row) => row.namespace),
-        ([namespace, ofScope]) => (
-          <tbody key={namespace}>
-            <ScopeHeading namespace={namespace} width={verbs.length + 1} />
+        grouped(rows, ({ namespaces }) => namespaces.join()),
+        ([scope, ofScope]) => (
+          <tbody key={scope}>
+            <ScopeHeading namespaces={(ofScope[0] as Row).namespaces} width={verbs.length + 1} />
             {ofScope.map((row) => (
               <tr key={targetKey(row.target)}>
                 <RowHeading row={row} />
@@ -70,10 +66,12 @@ export function Grid({ verbs, rows, selected, onSelect }: GridProps): VNode {
                     <button
                       type="button"
                       tabIndex={cell === stop ? 0 : -1}
-                      aria-label={`${actionText(cell.action)}${namespace && ` in ${namespace}`}: ${extentText(cell)}`}
+                      aria-label={`${actionText(cell.action)}${placeText(row)}: ${extentText(cell)}`}
                       aria-pressed={cell === selected}
                       onFocus={() => setFocused(cell)}
-                      onClick={() => onSelect(cell === selected ? undefined : { row, cell })}
+                      onClick={() =>
+                        onSelect(cell === selected ? undefined : { row, cell, namespace: row.namespaces[0] ?? "" })
+                      }
                     >
                       <Mark {...cell} />
                     </button>
@@ -88,14 +86,38 @@ export function Grid({ verbs, rows, selected, onSelect }: GridProps): VNode {
   );
 }
 
-function ScopeHeading({ namespace, width }: { namespace: string; width: number }): VNode {
+export function chosenButton(): HTMLElement | null {
+  return document.querySelector(".matrix [aria-pressed=true]");
+}
+
+function placeText({ namespace, namespaces }: Row): string {
+  return namespace && ` in ${namespaces.length > 1 ? `${namespaces.length} namespaces` : namespaces[0]}`;
+}
+
+function ScopeHeading({ namespaces, width }: { namespaces: readonly string[]; width: number }): VNode {
+  const [first] = namespaces;
   return (
     <tr class="matrix-scope">
       <th scope="rowgroup" colSpan={width}>
-        {namespace ? `Namespace ${namespace}` : "Cluster-wide"}{" "}
-        <span class="muted">
-          {namespace ? "where it has more than cluster-wide" : "in every namespace, and what is in none"}
-        </span>
+        {namespaces.length > 1 ? (
+          <details>
+            <summary>
+              The same in {formatCount(namespaces.length)} namespaces{" "}
+              <span class="muted">
+                {namespaces.slice(0, NAMED_NAMESPACES).join(", ")}
+                {namespaces.length > NAMED_NAMESPACES && ", …"}
+              </span>
+            </summary>
+            <p class="muted">{namespaces.join(", ")}</p>
+          </details>
+        ) : (
+          <div>
+            {first ? `Namespace ${first}` : "Cluster-wide"}{" "}
+            <span class="muted">
+              {first ? "where it has more than cluster-wide" : "in every namespace, and what is in none"}
+            </span>
+          </div>
+        )}
       </th>
     </tr>
   );
@@ -105,8 +127,8 @@ function RowHeading({ row: { target, sensitive, wildcard } }: { row: Row }): VNo
   const group = target.group === "*" ? "any group" : target.group;
   return (
     <th scope="row">
-      <bdi class="mono">{visible(target.url ?? target.resource)}</bdi>{" "}
-      {group && <bdi class="matrix-group">{visible(group)}</bdi>}{" "}
+      <bdi class="mono">{breakable(visible(target.url ?? target.resource))}</bdi>{" "}
+      {group && <bdi class="matrix-group">{breakable(visible(group))}</bdi>}{" "}
       {wildcard && <span class={target.group === "*" || target.group === "" ? "badge warn" : "badge"}>wildcard</span>}
       {sensitive && <span class="badge danger">{sensitive}</span>}
     </th>
@@ -116,9 +138,10 @@ function RowHeading({ row: { target, sensitive, wildcard } }: { row: Row }): VNo
 function moveFocus(event: KeyboardEvent, width: number): void {
   const [down, right] = KEYS.get(event.key) ?? [];
   if (down === undefined || right === undefined || event.altKey || event.metaKey) return;
+  if (!(event.target instanceof HTMLButtonElement)) return;
   event.preventDefault();
   const buttons = [...(event.currentTarget as HTMLElement).querySelectorAll("button")];
-  const index = buttons.indexOf(event.target as HTMLButtonElement);
+  const index = buttons.indexOf(event.target);
   const within = (value: number, count: number): number => Math.max(0, Math.min(count - 1, value));
   const row = within(Math.floor(index / width) + down, buttons.length / width);
   buttons[row * width + within((index % width) + right, width)]?.focus();

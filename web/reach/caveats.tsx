@@ -1,10 +1,10 @@
 // What the answer says beside its steps: the closed ways, the rights not followed, and the policies not judged.
 import type { VNode } from "preact";
 import { closedTexts, objectsText, resourcesText, rightText, unjudgedText } from "../../src/analysis/reach/caveats.ts";
+import { unjudgedPolicies } from "../../src/analysis/reach/policies/unjudged.ts";
 import type { ReachAnswer } from "../../src/analysis/reach/reach.ts";
 import type { NotFollowed } from "../../src/analysis/reach/rights/index.ts";
 import { gainText } from "../../src/analysis/reach/text.ts";
-import { unjudgedPolicies } from "../../src/analysis/reach/unjudged-policies.ts";
 import { useExplorer } from "../context.ts";
 import { PathEvidence, SubjectLink } from "../parts/index.ts";
 import { visible } from "../parts/links.tsx";

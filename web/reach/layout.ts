@@ -1,6 +1,7 @@
 // Where the boxes and arrows go. The fonts here are those of reach.css.
 import { Graph as Dagre, layout } from "@dagrejs/dagre";
 import type { Arrow, Box, Graph } from "../../src/analysis/graph/graph.ts";
+import { liftWay, type Movable } from "./lift.ts";
 import { linesOf } from "./lines.ts";
 import { type Link, MARGIN, type Placed, type Point, ROW_GAP, type Row, rowsOf } from "./rows.ts";
 
@@ -20,7 +21,7 @@ export interface PlacedArrow extends Placed {
 
 /** An edge as dagre takes it and fills it in. */
 interface Label extends Omit<PlacedArrow, "route"> {
-  readonly points: Point[];
+  points: Point[];
   readonly labelpos: "c";
   readonly weight: number;
 }
@@ -69,6 +70,14 @@ function inOneRow({ boxes, arrows }: Graph): { boxes: PlacedBox[]; links: (Link 
   for (const [id, box] of [...placed].reverse()) dagre.setNode(id, box);
   for (const label of labels.toReversed()) dagre.setEdge(label.arrow.from, label.arrow.to, label);
   layout(dagre);
+  // The bend at a label becomes the label itself, so that the two move together.
+  for (const label of labels)
+    label.points = label.points.map((point) => (Math.abs(point.x - label.x) < 1 ? label : point));
+  const itemsOf = (marked: boolean): Movable[] => [
+    ...[...placed.values()].filter(({ box }) => box.marked === marked),
+    ...labels.filter(({ arrow }) => arrow.marked === marked).flatMap(({ points }) => points.slice(1, -1)),
+  ];
+  liftWay(itemsOf(true), itemsOf(false));
   const boxOf = (id: string): Placed => placed.get(id) as Placed;
   return {
     boxes: [...placed.values()].sort((a, b) => a.x - b.x || a.y - b.y),

@@ -12,15 +12,12 @@ import { visible } from "../parts/links.tsx";
 
 const MAX_REASONS = 8;
 
-export function Panel({ box, answer, onClose }: { box: Box; answer: Reach; onClose: () => void }): VNode {
+export function Panel({ box, answer }: { box: Box; answer: Reach }): VNode {
   const { subject, object, step } = box;
   const reasons = distinct(box.reasons);
   const origin = useExplorer().model.find(object ?? { namespace: "", ...(subject ?? box) })?.origin;
   return (
-    <aside class="reach-panel" aria-label="Evidence">
-      <button type="button" class="button" onClick={onClose}>
-        Close
-      </button>
+    <>
       <h2>
         {subject ? <SubjectLink subject={subject} /> : object ? <ObjectLink name={object} /> : visible(labelText(box))}
       </h2>
@@ -33,7 +30,7 @@ export function Panel({ box, answer, onClose }: { box: Box; answer: Reach; onClo
         <p class="muted">{reasons.length - MAX_REASONS} more are shown with what they gain.</p>
       )}
       {object && reasons.length === 0 && <Rules role={object} />}
-    </aside>
+    </>
   );
 }
 

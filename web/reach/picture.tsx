@@ -2,7 +2,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import type { Box, Graph } from "../../src/analysis/graph/graph.ts";
-import { layOut } from "./layout.ts";
+import { layOut, type PlacedBox } from "./layout.ts";
+import { MARGIN, type Point } from "./rows.ts";
 import { ArrowHeads, ArrowLabel, ArrowShape, BoxShape } from "./shapes.tsx";
 import { startDrag, useZoom } from "./viewport.ts";
 
@@ -17,7 +18,7 @@ interface PictureProps {
 export function Picture({ graph, selected, onChoose, children }: PictureProps): VNode {
   const { width, height, boxes, arrows } = useMemo(() => layOut(graph), [graph]);
   const pane = useRef<HTMLDivElement>(null);
-  const { scale, zoom, fit } = useZoom(pane, { width, height });
+  const { scale, zoom, fit } = useZoom(pane, { width, height }, firstCorner(graph, boxes));
   const wheel = (event: WheelEvent): void => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
@@ -59,4 +60,14 @@ export function Picture({ graph, selected, onChoose, children }: PictureProps): 
       </div>
     </div>
   );
+}
+
+/** The upper left of the way to cluster-admin, or else of the subject, either of which can lie far down a tall picture. */
+function firstCorner({ boxes: [start] }: Graph, boxes: readonly PlacedBox[]): Point {
+  const first = boxes.filter(({ box }) => box.marked || box === start);
+  const above = start?.marked ? 2 * MARGIN : 8 * MARGIN;
+  return {
+    x: Math.min(...first.map(({ x, width }) => x - width / 2)) - 2 * MARGIN,
+    y: Math.min(...first.map(({ y, height }) => y - height / 2)) - above,
+  };
 }

@@ -28,7 +28,9 @@ export interface Row {
 export const MARGIN = 24;
 export const ROW_GAP = 44;
 /** What a laptop's window has room for. */
-const ROW_WIDTH = 1220;
+const [ROW_WIDTH, ROW_HEIGHT] = [1220, 370];
+/** The smallest scale at which the text can be read. */
+export const LEGIBLE = 0.75;
 
 export function rowsOf(items: readonly Placed[], links: readonly Link[]): Row[] {
   const rows: Row[] = [];
@@ -47,6 +49,9 @@ export function rowsOf(items: readonly Placed[], links: readonly Link[]): Row[] 
 
 /** A row ends after the label of an arrow that has no other beside it. */
 function foldsOf(items: readonly Placed[], links: readonly Link[]): number[] {
+  // Below a tall row the way would end out of view, so such a picture is shrunk instead while it stays legible.
+  const heights = items.map(({ y }) => y);
+  if (Math.max(...heights) - Math.min(...heights) > ROW_HEIGHT && rightOf(items) * LEGIBLE <= ROW_WIDTH) return [];
   const passes = ({ from, to }: Link, x: number): boolean => from.x < x !== to.x < x;
   const lone = links.filter(
     ({ label, from, to }) => from.x < to.x && links.filter((link) => passes(link, label.x)).length === 1,

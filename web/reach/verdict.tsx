@@ -15,10 +15,11 @@ export function Verdict({ answer }: { answer: ReachAnswer }): VNode {
   const { model } = useExplorer();
   const { subject, clusterAdmin } = answer;
   const path = pathSteps(answer);
+  const isInDoubt = model.inventory.blindSpots.length > 0;
   const already = clusterAdmin && path.length === 0 && adminPaths(model, userOf(subject))[0];
   return (
-    <section class={`card reach-verdict${clusterAdmin ? " marked" : ""}`}>
-      <h2>{headline(answer, model.inventory.blindSpots.length > 0)}</h2>
+    <section class={`card reach-verdict${clusterAdmin ? " marked" : isInDoubt ? " in-doubt" : ""}`}>
+      <h2>{headline(answer, isInDoubt)}</h2>
       {already && <PathEvidence path={already} />}
       {path.length > 0 && (
         <ol class="reach-steps">

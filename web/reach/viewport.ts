@@ -1,7 +1,7 @@
 // Zooming and dragging in a pane that scrolls.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Point } from "./rows.ts";
+import { LEGIBLE, type Point } from "./rows.ts";
 
 interface Size {
   readonly width: number;
@@ -15,17 +15,19 @@ interface Zoom {
   readonly fit: () => void;
 }
 
-const [MIN_SCALE, LEGIBLE, COMFORTABLE, MAX_SCALE] = [0.15, 0.75, 1, 2.5];
+const [MIN_SCALE, COMFORTABLE, MAX_SCALE] = [0.15, 1, 2.5];
 const STEP = 1.25;
 /** The pointer may move this many pixels during a click without starting a drag. */
 const TREMOR = 4;
 
-/** The pane's only child is the picture, whose size at a scale of 1 is given. */
-export function useZoom(pane: RefObject<HTMLElement | null>, { width, height }: Size): Zoom {
+/** The pane's only child is the picture. Its size, and the corner that is shown first, are given at a scale of 1. */
+export function useZoom(pane: RefObject<HTMLElement | null>, { width, height }: Size, corner: Point): Zoom {
   const [scale, setScale] = useState(1);
   const restore = useRef<() => void>(undefined);
   const across = (): number => Math.min(COMFORTABLE, ((pane.current?.offsetWidth ?? width) - 1) / width);
-  useLayoutEffect(() => setScale(Math.max(LEGIBLE, across())), [width]);
+  const atFirst = (): number => Math.max(LEGIBLE, across());
+  useLayoutEffect(() => setScale(atFirst()), [width]);
+  useLayoutEffect(() => pane.current?.scrollTo(corner.x * atFirst(), corner.y * atFirst()), []);
   useLayoutEffect(() => {
     restore.current?.();
     restore.current = undefined;

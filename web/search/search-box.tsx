@@ -9,7 +9,8 @@ import { searchIndexOf, useExplorer } from "../context.ts";
 import { Name, Origin } from "../parts/index.ts";
 import { objectHref } from "../routes.ts";
 
-const MAX_RESULTS = 12;
+/** The list grows by so many whenever its end comes near. */
+const RESULTS_AT_A_TIME = 50;
 const NOTHING: SearchResult = { found: [], total: 0 };
 
 export function SearchBox(): VNode {
@@ -18,20 +19,29 @@ export function SearchBox(): VNode {
   const [text, setText] = useState("");
   const [isOpen, setOpen] = useState(false);
   const [active, setActive] = useState(0);
-  const result = useMemo(() => (text ? search(searchIndexOf(explorer), text, MAX_RESULTS) : NOTHING), [explorer, text]);
-  const { found } = result;
+  const [limit, setLimit] = useState(RESULTS_AT_A_TIME);
+  const result = useMemo(() => (text ? search(searchIndexOf(explorer), text, Infinity) : NOTHING), [explorer, text]);
+  const found = result.found.slice(0, limit);
   const isShown = isOpen && text.trim() !== "";
   useSlashKey(field);
+  useLayoutEffect(
+    () => void document.getElementById(`search-result-${active}`)?.scrollIntoView({ block: "nearest" }),
+    [active, text],
+  );
 
   const type = (typed: string): void => {
     setText(typed);
     setActive(0);
+    setLimit(RESULTS_AT_A_TIME);
     setOpen(true);
   };
   const go = (object: ObjectName): void => {
     type("");
     location.hash = objectHref(object);
     document.querySelector("main")?.focus({ preventScroll: true });
+  };
+  const growNearEnd = ({ scrollTop, clientHeight, scrollHeight }: HTMLElement): void => {
+    if (scrollTop + 2 * clientHeight > scrollHeight) setLimit(found.length + RESULTS_AT_A_TIME);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const step = event.key === "ArrowDown" ? 1 : event.key === "ArrowUp" ? -1 : 0;
@@ -67,7 +77,14 @@ export function SearchBox(): VNode {
       />
       <kbd>/</kbd>
       <div class="search-popup" hidden={!isShown}>
-        <div id="search-results" role="listbox" aria-label="Matches">
+        <div
+          id="search-results"
+          role="listbox"
+          aria-label="Matches"
+          tabIndex={-1}
+          onScroll={(event) => growNearEnd(event.currentTarget)}
+          onMouseDown={(event) => event.preventDefault()}
+        >
           {found.map((object, index) => (
             <Option key={object} object={object} index={index} isActive={index === active} onChoose={go} />
           ))}
@@ -85,11 +102,9 @@ interface OptionProps {
   readonly onChoose: (object: ObjectName) => void;
 }
 
-/** A click would come too late: the field loses the focus, and the list closes, when the button goes down. */
 function Option({ object, index, isActive, onChoose }: OptionProps): VNode {
   const origin = useExplorer().model.find(object)?.origin;
   const onMouseDown = (event: MouseEvent): void => {
-    event.preventDefault();
     if (event.button === 0) onChoose(object);
   };
   return (
@@ -100,11 +115,9 @@ function Option({ object, index, isActive, onChoose }: OptionProps): VNode {
   );
 }
 
-function summaryOf({ found, total }: SearchResult): string {
+function summaryOf({ total }: SearchResult): string {
   if (total === 0) return "No match. For a subject that nothing names, type user/NAME or group/NAME.";
-  if (total > found.length)
-    return `The best ${found.length} of ${formatCount(total)}. Add a word, such as a kind or a namespace.`;
-  return total === 1 ? "1 match" : `${total} matches`;
+  return total === 1 ? "1 match" : `${formatCount(total)} matches`;
 }
 
 function useSlashKey(field: RefObject<HTMLInputElement | null>): void {

@@ -3,7 +3,8 @@
 import type { Evidence, ObjectName, RbacEvidence } from "../../authz/evidence.ts";
 import { uncoveredRules } from "../../authz/rbac/coverage.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
-import { memoized } from "../../base/collections.ts";
+import { grouped, memoized } from "../../base/collections.ts";
+import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { type AccessModel, newCluster } from "../shared/access-model.ts";
 import { rulesOfGrant } from "../shared/paths.ts";
 import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
@@ -31,6 +32,23 @@ export function isUnchangedRule(model: AccessModel, { binding, role, subject, ru
   const [fresh, key] = [newCluster(model.version), keyOf(binding, role, subjectOf(subject))];
   const grant = defaultGrants(fresh).get(key);
   return grant !== undefined && [...uncoveredRules(rulesOfGrant(fresh, grant), [rule])].length === 0;
+}
+
+/** The one ServiceAccount of the default bindings that is meant for pods. The others are the control plane's. */
+const KUBE_DNS = "ServiceAccount kube-system/kube-dns";
+
+const borrowersByAccount = memoized(({ model, podsByNamespace }: ClusterIndex) => {
+  const grants = newCluster(model.version).rbac.allGrants();
+  const builtIn = new Set(grants.map(({ subject }) => subjectText(subjectOf(subject))));
+  const byAccount = grouped(podsByNamespace.get("kube-system") ?? [], ({ object: { namespace }, serviceAccount }) =>
+    subjectText({ kind: "ServiceAccount", namespace, name: serviceAccount }),
+  );
+  return new Map([...byAccount].filter(([account]) => builtIn.has(account) && account !== KUBE_DNS));
+});
+
+/** The pods and workloads that run as one of Kubernetes' own controllers, and so have its rights without a binding. */
+export function borrowersOf(cluster: ClusterIndex, subject: Subject): ObjectName[] {
+  return (borrowersByAccount(cluster).get(subjectText(subject)) ?? []).map(({ object }) => object);
 }
 
 /** Whether all that the subject itself brings to the way is what Kubernetes gives it in every cluster. */

@@ -32,7 +32,13 @@ type HasEnded = (entry: Pick<Allowed, "until">) => boolean;
 
 export function check(model: AccessModel, rules: AccessRules | undefined, options: CheckOptions): CheckAnswer {
   const everybody = new Everybody(model, { apiAudiences: options.apiAudiences, controllers: rules?.controllers });
-  const today = new Date(options.now).toISOString().slice(0, 10);
+  return checkEverybody(everybody, rules, options.now);
+}
+
+/** For a caller who asks more of the same searches. `everybody` must know the rules' controllers. */
+export function checkEverybody(everybody: Everybody, rules: AccessRules | undefined, now: Date | number): CheckAnswer {
+  const { model } = everybody.cluster;
+  const today = new Date(now).toISOString().slice(0, 10);
   const hasEnded: HasEnded = ({ until }) => until !== undefined && until < today;
   const results = (rules?.rules ?? []).map((rule) => checkRule(everybody, rule, hasEnded));
   // A file that only accepts blind spots or adds controllers must not turn every check off.

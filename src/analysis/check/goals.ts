@@ -9,7 +9,7 @@ import { READ_VERBS } from "../reach/move.ts";
 import { isClusterAdmin, rulesOf } from "../reach/search.ts";
 import type { Gain } from "../reach/steps.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { otherStreamVerb } from "../shared/equivalent-verbs.ts";
+import { otherStreamVerb, STREAMS } from "../shared/equivalent-verbs.ts";
 import { adminPaths, grantsOfUser, type Path, rulePath, rulesOfGrant } from "../shared/paths.ts";
 import { isAskedInNamespace, REQUEST_VERBS } from "../shared/question.ts";
 import { subjectOf, subjectText, userOf } from "../shared/subjects.ts";
@@ -100,15 +100,16 @@ function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: Names
   };
 }
 
-/** For each exec, attach or port-forward that the goal names, the other verb that opens it. */
+/** For each exec, attach or port-forward that the goal covers, the other verb that opens it. */
 function sameStreams(model: AccessModel, { verbs, apiGroups, resources }: PermissionGoal): PermissionGoal[] {
   if (common([""], apiGroups).length === 0) return [];
-  return resources.flatMap((text) => {
-    const [resource = "", subresource = ""] = text.split("/");
+  return STREAMS.flatMap((subresource) => {
+    const stream = `pods/${subresource}`;
+    if (resources.every((wanted) => commonResource(stream, wanted).length === 0)) return [];
     const others = verbs.flatMap(
-      (verb) => otherStreamVerb(model, resourceAttributesFor(verb, resource, { group: "", subresource })) ?? [],
+      (verb) => otherStreamVerb(model, resourceAttributesFor(verb, "pods", { group: "", subresource })) ?? [],
     );
-    return others.length > 0 ? { verbs: others, apiGroups: [""], resources: [text] } : [];
+    return others.length > 0 ? { verbs: others, apiGroups: [""], resources: [stream] } : [];
   });
 }
 

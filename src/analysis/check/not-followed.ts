@@ -10,7 +10,7 @@ import { RISKS, type RiskKind } from "../reach/rights/risks.ts";
 import { isClusterAdmin, Search } from "../reach/search.ts";
 import { rulesOfGrant } from "../shared/paths.ts";
 import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
-import { isBuiltInGrant } from "./built-in.ts";
+import { borrowersOf, isBuiltInGrant } from "./built-in.ts";
 import type { HeldRisk } from "./rules.ts";
 
 /** These also come from a RoleBinding. The others are about resources outside of namespaces. */
@@ -38,7 +38,9 @@ export function findGraveRisks(cluster: ClusterIndex, isKnown: (subject: Subject
     );
     if (rights.length === 0) continue;
     const subject = subjectOf(grant.subject);
-    if (isKnown(subject) || isBuiltInGrant(model, grant.binding, grant.role, subject)) continue;
+    if (isKnown(subject)) continue;
+    if (isBuiltInGrant(model, grant.binding, grant.role, subject) && borrowersOf(cluster, subject).length === 0)
+      continue;
     if (isClusterAdmin(model, identityGain(subject))) continue;
     for (const { risk: kind } of rights)
       found.set(`${kind} ${subjectText(subject)}`, { subject, kind, allows: RISKS[kind] });

@@ -1,9 +1,8 @@
 // The patterns of a rules file. `*` stands for any text and nothing else is special, since a user's or a group's name
 // may hold any character.
-import { AUTHENTICATED, NODES_GROUP, nodeNameOf, UNAUTHENTICATED } from "../../model/users.ts";
-import { parseSubject, type Subject, userOf } from "../shared/subjects.ts";
+import { AUTHENTICATED, NODES_GROUP, nodeNameOf, SERVICE_ACCOUNTS_GROUP, UNAUTHENTICATED } from "../../model/users.ts";
+import { parseSubject, type Subject, subjectArgument, userOf } from "../shared/subjects.ts";
 
-export const SERVICE_ACCOUNTS_GROUP = "system:serviceaccounts";
 /** A name that only a star matches. */
 const ANY = "\0";
 
@@ -19,13 +18,6 @@ export function matchesPattern(pattern: string, text: string): boolean {
     position = found + part.length;
   }
   return text.length - last.length >= position && text.endsWith(last);
-}
-
-/** A subject as the command line names it, such as `sa/shop/web`. */
-export function subjectArgument(subject: Subject): string {
-  return subject.kind === "ServiceAccount"
-    ? `sa/${subject.namespace}/${subject.name}`
-    : `${subject.kind.toLowerCase()}/${subject.name}`;
 }
 
 /** Whether Kubernetes itself decides who is in the group, so that its members are known. */

@@ -1,7 +1,7 @@
 // A team's rules and the answer of `check`, as plain data. The answer is printed as JSON, so its field names and values
-// are a promise to users (docs/check.md).
+// are a promise to users (docs/questions/check.md).
 import type { BlindSpot } from "../../sources/inventory/inventory.ts";
-import type { ApplyingController } from "../reach/controllers.ts";
+import type { ApplyingController } from "../reach/controllers/table.ts";
 import type { RiskKind } from "../reach/rights/risks.ts";
 import type { Step } from "../reach/steps.ts";
 import type { Path } from "../shared/paths.ts";

@@ -1,8 +1,7 @@
 // Turns a way that breaks a rule into a violation, with its key, its severity and its words.
-import { ANONYMOUS, AUTHENTICATED, NODES_GROUP, UNAUTHENTICATED } from "../../model/users.ts";
-import { assumptionsIn } from "../reach/search.ts";
-import { type Subject, subjectText } from "../shared/subjects.ts";
-import { SERVICE_ACCOUNTS_GROUP, subjectArgument } from "./patterns.ts";
+import { ANONYMOUS, AUTHENTICATED, NODES_GROUP, SERVICE_ACCOUNTS_GROUP, UNAUTHENTICATED } from "../../model/users.ts";
+import { assumptionsIn } from "../reach/ways.ts";
+import { type Subject, subjectArgument, subjectText } from "../shared/subjects.ts";
 import type { Rule, Severity, Violation, Way } from "./rules.ts";
 
 /** The subjects that stand for everybody, with whom they stand for. */

@@ -12,8 +12,9 @@ import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { gainKey } from "../reach/gains.ts";
 import { identityGain, type Move } from "../reach/move.ts";
 import { hasFoothold } from "../reach/moves/own-pods.ts";
-import { assumptionsIn, bestWay, isClusterAdmin, renumbered, renumberStep, Search, startAs } from "../reach/search.ts";
-import type { Gain, Need, Step } from "../reach/steps.ts";
+import { isClusterAdmin, Search, startAs } from "../reach/search.ts";
+import type { ClosedWay, Gain, Need, Step } from "../reach/steps.ts";
+import { assumptionsIn, bestWay, renumbered, renumberStep } from "../reach/ways.ts";
 import { roleOf } from "../shared/access-model.ts";
 import { type Subject, subjectText, userOf } from "../shared/subjects.ts";
 
@@ -29,6 +30,8 @@ export interface Probe {
   readonly steps: Steps;
   readonly depth: number;
   readonly finished: boolean;
+  /** Whole only if it is finished. */
+  readonly closed: readonly ClosedWay[];
 }
 
 export class WayFinder {
@@ -62,7 +65,13 @@ export class WayFinder {
       const isGoal = (gain: Gain): boolean => isClusterAdmin(this.cluster.model, gain);
       const search = new Search(this.cluster, startAs([subject]), { isGoal, provedOnly });
       while (!search.finished && search.steps.length <= this.#maxProbeMoves && search.advance(this.#maxProbeMoves));
-      probe = { subject, steps: search.steps, depth: search.depth, finished: search.finished };
+      probe = {
+        subject,
+        steps: search.steps,
+        depth: search.depth,
+        finished: search.finished,
+        closed: search.state.closed,
+      };
       probes.set(key, probe);
     }
     return probe;

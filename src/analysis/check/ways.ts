@@ -5,27 +5,18 @@
 
 import { grouped } from "../../base/collections.ts";
 import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type RoleBinding } from "../../model/types/rbac.ts";
-import { AUTHENTICATED, MASTERS, UNAUTHENTICATED } from "../../model/users.ts";
+import { AUTHENTICATED, MASTERS, SERVICE_ACCOUNTS_GROUP, UNAUTHENTICATED } from "../../model/users.ts";
 import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { hostsOf } from "../reach/hosts.ts";
 import { hasFoothold } from "../reach/moves/own-pods.ts";
 import { indexCluster, type ReachOptions } from "../reach/reach.ts";
 import { AccessModel, nameOf, roleOf } from "../shared/access-model.ts";
-import { type Subject, subjectOf, subjectText, userOf } from "../shared/subjects.ts";
-import { isBuiltInGrant, isBuiltInWay } from "./built-in.ts";
+import { boundSubject, type Subject, subjectText, userOf } from "../shared/subjects.ts";
+import { borrowersOf, isBuiltInGrant, isBuiltInWay } from "./built-in.ts";
 import { type GoalTest, goalTest } from "./goals.ts";
-import { groupsOf, isImpliedGroup, SERVICE_ACCOUNTS_GROUP } from "./patterns.ts";
+import { groupsOf, isImpliedGroup } from "./patterns.ts";
 import type { Goal, Way } from "./rules.ts";
 import { WayFinder } from "./way-finder.ts";
-
-export interface WaysOptions extends ReachOptions {
-  /** Names or patterns, for `read-secrets` and permissions. Absent for any namespace. */
-  readonly namespaces?: readonly string[];
-}
-
-export function findWays(model: AccessModel, goal: Goal, { namespaces, ...options }: WaysOptions = {}): Way[] {
-  return new Everybody(model, options).waysTo(goal, namespaces);
-}
 
 /** Every user, group and ServiceAccount that the cluster names, and every node. */
 export function allSubjects({ subjects, nodes }: ClusterIndex): Subject[] {
@@ -57,8 +48,9 @@ interface Without {
 export class Everybody {
   readonly cluster: ClusterIndex;
   readonly subjects: readonly Subject[];
+  /** Without Kubernetes' own subjects to which nothing was added. */
+  readonly worthAsking: readonly Subject[];
   readonly #options: ReachOptions;
-  readonly #worthAsking: readonly Subject[];
   readonly #finders = new Map<string, WayFinder>();
 
   constructor(model: AccessModel, options: ReachOptions) {
@@ -66,7 +58,12 @@ export class Everybody {
     this.subjects = allSubjects(this.cluster);
     this.#options = options;
     // Kubernetes' controllers have the widest searches of all, and with nothing added to them the result is not needed.
-    this.#worthAsking = this.subjects.filter((subject) => isImpliedGroup(subject) || this.#hasAnythingAdded(subject));
+    this.worthAsking = this.subjects.filter((subject) => isImpliedGroup(subject) || this.#hasAnythingAdded(subject));
+  }
+
+  /** Searches the cluster with all of its grants. */
+  get finder(): WayFinder {
+    return this.#finderWithout({ allGrantsOf: [], builtInGrantsOf: [] });
   }
 
   /** In no particular order. */
@@ -81,13 +78,13 @@ export class Everybody {
     };
     const reaching = new Set<string>();
     const ways: Way[][] = [];
-    for (const [, tier] of [...grouped(this.#worthAsking, tierOf)].sort(([a], [b]) => a - b)) {
+    for (const [, tier] of [...grouped(this.worthAsking, tierOf)].sort(([a], [b]) => a - b)) {
       const allGrantsOf = [...reaching].map((name) => subjectText({ kind: "Group", name }));
       const isMember = (subject: Subject): boolean =>
         reaching.size > 0 && groupsOf(subject).some((name) => reaching.has(name));
       for (const [member, subjects] of grouped(tier, isMember)) {
         const without = { allGrantsOf: member ? allGrantsOf : [], builtInGrantsOf: [] };
-        const found = grouped(ask(subjects, without), (way) => this.#isKubernetesOwn(way));
+        const found = grouped(ask(subjects, without), (way) => this.isKubernetesOwn(way));
         const [own, added] = [found.get(true) ?? [], found.get(false) ?? []];
         const changed = own
           .map(({ subject }) => subject)
@@ -100,11 +97,11 @@ export class Everybody {
   }
 
   /** A node of the control plane holds the cluster's keys by design. */
-  #isKubernetesOwn(way: Way): boolean {
+  isKubernetesOwn(way: Way): boolean {
     const { subject } = way;
     return (
       (subject.kind === "Node" && hostsOf(this.cluster).controlPlane.has(subject.name)) ||
-      isBuiltInWay(this.cluster.model, way)
+      (isBuiltInWay(this.cluster.model, way) && borrowersOf(this.cluster, subject).length === 0)
     );
   }
 
@@ -113,12 +110,16 @@ export class Everybody {
     return subject.kind === "Node" || [subject, ...groups].some((each) => this.#gotMore(each));
   }
 
-  /** Whether somebody has bound the subject, or runs a pod as it that gets at its node. Nothing adds to system:masters. */
+  /**
+   * Whether somebody has bound the subject, or runs a pod as it that gets at its node or has a controller's rights.
+   * Nothing adds to system:masters.
+   */
   #gotMore(subject: Subject): boolean {
     const { model, bindings } = this.cluster;
     if (subject.kind === "Group" && subject.name === MASTERS) return false;
     return (
       hasFoothold(this.cluster, subject) ||
+      borrowersOf(this.cluster, subject).length > 0 ||
       (bindings.get(subjectText(subject)) ?? []).some(
         (binding) => !isBuiltInGrant(model, nameOf(binding), roleOf(binding), subject),
       )
@@ -152,7 +153,7 @@ function modelWithout(model: AccessModel, { allGrantsOf, builtInGrantsOf }: With
     if (item.resource !== ROLE_BINDINGS && item.resource !== CLUSTER_ROLE_BINDINGS) return item;
     const binding = item.object as RoleBinding;
     const subjects = binding.subjects?.filter((written) => {
-      const subject = subjectOf({ ...written, namespace: written.namespace || binding.metadata.namespace });
+      const subject = boundSubject(binding, written);
       const text = subjectText(subject);
       return !all.has(text) && !(builtIn.has(text) && isBuiltInGrant(model, nameOf(binding), roleOf(binding), subject));
     });

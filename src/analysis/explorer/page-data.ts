@@ -1,18 +1,44 @@
 // The data that `kubevouch explore` embeds in its page.
 import type { Container } from "../../model/types/pod.ts";
-import type { BlindSpot, Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
+import { SETTING_VARIABLES } from "../../sources/inventory/controller-settings.ts";
+import type { BlindSpot, FileLocation, Inventory, SourceProblem } from "../../sources/inventory/inventory.ts";
+import type { AccessRules, CheckAnswer } from "../check/rules.ts";
 import type { Overview } from "../overview/overview.ts";
 import { objectText } from "../shared/rule-text.ts";
+import { closestWord } from "../shared/spelling.ts";
+import type { OfferedEdit } from "./offered-edits.ts";
 
 /** The id of the element in which the page finds its data. */
 export const DATA_ELEMENT = "kubevouch-data";
 
+/** One cluster. The answers are computed from `inventory`, so that they reveal nothing more. */
+export interface RootData {
+  readonly inventory: Inventory;
+  readonly overview: Overview;
+  readonly check: CheckAnswer;
+  readonly fixes: {
+    readonly edits: readonly OfferedEdit[];
+    /** How many violations the edits of the set end together. */
+    readonly endedBySet: number;
+    readonly timedOut: boolean;
+  };
+}
+
+export interface PageRules extends AccessRules {
+  readonly file: string;
+  /** The entries that have ended, that nobody needs, or that match nothing. */
+  readonly notices: readonly (FileLocation & { readonly message: string })[];
+  /** A rule may match nothing, so there is no all-clear. */
+  readonly isInDoubt: boolean;
+}
+
 /** All that the explorer's page is given. Whoever gets the page can read it. */
 export interface PageData {
-  readonly inventory: Inventory;
+  /** At least one. */
+  readonly roots: readonly RootData[];
+  /** Absent where the built-in rules hold. */
+  readonly rules?: PageRules;
   readonly apiAudiences: readonly string[];
-  /** Computed from `inventory`, so that it reveals nothing more. */
-  readonly overview: Overview;
   /** As the user typed them, so that the page reveals no other path of the machine. */
   readonly sources: readonly string[];
   /** When the sources were read, in RFC 3339. */
@@ -51,6 +77,11 @@ const REDACTED_BLIND_SPOTS: Record<BlindSpot["type"], string | undefined> = {
   "unknown-version": undefined,
 };
 const WHERE_DETAILS_ARE = '("kubevouch lint" gives the details, which could quote a secret)';
+/** Here a stray comma or a wrong indent turns a value, or a Secret's key, into the name of a field. */
+const AMONG_VALUES = /\b(?:env|httpHeaders)\[\d+\]\./;
+const FIELDS_AMONG_VALUES =
+  `name value valueFrom secretKeyRef configMapKeyRef fieldRef fieldPath resourceFieldRef key optional
+  data stringData type immutable metadata namespace labels annotations`.split(/\s+/);
 
 /**
  * Removes the places where a password can still hide. An inventory holds no values, but a mistake can put one into an
@@ -79,12 +110,19 @@ function redactBlindSpot(spot: BlindSpot): BlindSpot {
 }
 
 function redactProblem(problem: SourceProblem): SourceProblem {
-  if (QUOTABLE_KIND.test(problem.kind)) return problem;
+  if (QUOTABLE_KIND.test(problem.kind) || isQuotableField(problem)) return problem;
   const message = `${REDACTED_MESSAGES[problem.problem]} ${WHERE_DETAILS_ARE}`;
   return { ...problem, field: undefined, message };
 }
 
-/** Of the environment variables, only the references to Secrets and ConfigMaps bear on access. */
+/** Among values, only a known field that is misspelt is surely no secret. */
+function isQuotableField({ problem, kind, field }: SourceProblem): boolean {
+  if (problem !== "dropped-field" || field === undefined) return false;
+  const amongValues = kind === "Secret" ? field : field.split(AMONG_VALUES)[1];
+  return amongValues?.split(".").every((key) => closestWord(key, FIELDS_AMONG_VALUES)) ?? true;
+}
+
+/** Of the environment variables, only a controller's settings and the references to objects bear on access. */
 function withoutEnvValues(part: Part): Part {
   const copy = { ...part };
   for (const key of ["spec", "template", "jobTemplate"] as const)
@@ -92,7 +130,10 @@ function withoutEnvValues(part: Part): Part {
   for (const key of ["containers", "initContainers", "ephemeralContainers"] as const) {
     copy[key] &&= copy[key].map((each) => ({
       ...each,
-      env: each.env?.flatMap(({ valueFrom }) => (valueFrom ? { valueFrom } : [])),
+      env: each.env?.flatMap((variable) => {
+        const { name = "", valueFrom } = variable;
+        return SETTING_VARIABLES.has(name) ? variable : valueFrom ? { valueFrom } : [];
+      }),
     }));
   }
   return copy;

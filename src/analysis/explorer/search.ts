@@ -1,13 +1,14 @@
-// Finds subjects, roles, bindings and Secrets by a few words.
+// Finds subjects, roles, bindings, Secrets and workloads by a few words.
 import type { ObjectName } from "../../authz/evidence.ts";
 import { UsageError } from "../../base/usage-error.ts";
-import { podReferences } from "../../model/pod-references.ts";
+import type { ResourceType } from "../../model/kinds.ts";
 import { SECRETS } from "../../model/types/core.ts";
 import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES } from "../../model/types/rbac.ts";
 import type { ClusterIndex } from "../reach/cluster-index.ts";
 import { nameOf } from "../shared/access-model.ts";
 import { objectText } from "../shared/rule-text.ts";
 import { parseSubject } from "../shared/subjects.ts";
+import { mentionsBesidesPods, secretsOfPod } from "./secret-names.ts";
 
 export interface SearchEntry {
   readonly object: ObjectName;
@@ -15,6 +16,8 @@ export interface SearchEntry {
   readonly text: string;
   /** In lower case. */
   readonly name: string;
+  /** What kubectl takes for its kind, such as `sa` and `roles.rbac.authorization.k8s.io`. */
+  readonly types: readonly string[];
 }
 
 export interface SearchResult {
@@ -25,6 +28,7 @@ export interface SearchResult {
 
 const SEARCHED_RESOURCES = [CLUSTER_ROLES, ROLES, SECRETS, CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS];
 const SUBJECT_FORM = /^((node|sa|serviceaccount|user|group)s?\/|system:(serviceaccount|node):)/i;
+const NAMESPACE_FLAG = /(?:^|\s)(?:-n|--namespace)[\s=]+(\S+)/;
 const RANKS = 5;
 
 /**
@@ -32,34 +36,50 @@ const RANKS = 5;
  */
 export function searchIndex(cluster: ClusterIndex): SearchEntry[] {
   const { model } = cluster;
+  const pods = [...cluster.podsByNamespace.values()].flat();
+  const types = new Map(model.types.toReversed().map((type) => [type.kind, spellingsOf(type)]));
   const names = [
     Array.from(cluster.subjects.values(), (subject) => ({ namespace: "", ...subject })),
     model.nodes().map((name) => ({ kind: "Node", namespace: "", name })),
     ...SEARCHED_RESOURCES.map((resource) => model.all(resource).map(nameOf)),
-    secretsOfPods(cluster),
+    [...pods.flatMap((pod) => secretsOfPod(cluster, pod)), ...mentionsBesidesPods(model)].map(({ secret }) => secret),
+    pods.map(({ object }) => object),
   ].flatMap((ofKind) => ofKind.sort((a, b) => a.name.length - b.name.length));
   const entries = Array.from(new Map(names.map((object) => [objectText(object), object])), ([text, object]) => ({
     object,
     text: text.toLowerCase(),
     name: object.name.toLowerCase(),
+    types: types.get(object.kind) ?? [],
   }));
   const isBuiltIn = ({ object, name }: SearchEntry): boolean =>
     name.startsWith("system:") || object.namespace === "kube-system" || model.find(object)?.origin.from === "defaults";
   return [...entries.filter((entry) => !isBuiltIn(entry)), ...entries.filter(isBuiltIn)];
 }
 
-/** Every word has to occur. A subject in the form that `reach` takes is found even if nothing names it. */
+/**
+ * Every word has to occur, or to name the object as kubectl does: `secrets/db -n shop`. A subject in the form that
+ * `reach` takes is found even if nothing names it.
+ */
 export function search(index: readonly SearchEntry[], text: string, limit: number): SearchResult {
   const typed = tryParseSubject(text.trim());
-  const words = (typed ? objectText(typed) : text).toLowerCase().split(/\s+/).filter(Boolean);
+  const plain = typed ? objectText(typed) : text.replace(NAMESPACE_FLAG, " $1/");
+  const words = plain.toLowerCase().split(/\s+/).filter(Boolean);
+  const tests = words.map(wordTest);
   const byRank = Array.from({ length: RANKS }, (): ObjectName[] => []);
   for (const entry of words.length > 0 ? index : []) {
     if (typed && entry.object.kind !== typed.kind) continue;
-    if (words.every((word) => entry.text.includes(word))) byRank[rankOf(entry, words)]?.push(entry.object);
+    if (tests.every((matches) => matches(entry))) byRank[rankOf(entry, words)]?.push(entry.object);
   }
   const matches = byRank.flat();
   const unnamed = typed && !matches.some((each) => objectText(each) === objectText(typed)) ? [typed] : [];
   return { found: [...matches.slice(0, limit - unnamed.length), ...unnamed], total: matches.length + unnamed.length };
+}
+
+function wordTest(word: string): (entry: SearchEntry) => boolean {
+  const [type = "", ...rest] = word.split("/");
+  const name = rest.join("/");
+  return ({ text, types, object }) =>
+    text.includes(word) || (types.includes(type) && text.includes(name, object.kind.length));
 }
 
 function rankOf({ name }: SearchEntry, words: readonly string[]): number {
@@ -81,11 +101,7 @@ function tryParseSubject(text: string): ObjectName | undefined {
   }
 }
 
-/** Manifests seldom declare the Secrets that their pods use. */
-function secretsOfPods({ podsByNamespace }: ClusterIndex): ObjectName[] {
-  return [...podsByNamespace].flatMap(([namespace, pods]) => {
-    const references = pods.flatMap(({ pod }) => [...podReferences(pod)]);
-    const names = new Set(references.filter(({ resource }) => resource === SECRETS).map(({ name }) => name));
-    return Array.from(names, (name) => ({ kind: "Secret", namespace, name }));
-  });
+function spellingsOf({ plural, singular, shortNames, version, group }: ResourceType): string[] {
+  const endings = group ? ["", `.${group}`, `.${version}.${group}`] : [""];
+  return [plural, singular, ...shortNames].flatMap((name) => endings.map((ending) => name + ending));
 }

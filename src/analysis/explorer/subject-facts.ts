@@ -1,7 +1,7 @@
 // What the explorer's form and pages show about a subject.
 import { MASTERS, type UserInfo } from "../../model/users.ts";
 import type { ClusterIndex } from "../reach/cluster-index.ts";
-import type { IndexedPod } from "../reach/pods.ts";
+import type { IndexedPod } from "../reach/pods/pods.ts";
 import { type Subject, subjectText, userOf } from "../shared/subjects.ts";
 
 /** The inverse of `parseSubject`. */

@@ -3,6 +3,7 @@ import type { Grant } from "../../authz/rbac/grants.ts";
 import { MASTERS } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { adminPaths, grantsOfUser } from "../shared/paths.ts";
+import { objectText } from "../shared/rule-text.ts";
 import { type Subject, subjectOf, subjectText, userOf } from "../shared/subjects.ts";
 import type { Drawing, DrawnBox } from "./drawing.ts";
 import { CLUSTER_ADMIN, objectLabel, subjectLabel } from "./labels.ts";
@@ -29,7 +30,10 @@ export function drawBindings(
 
 function drawGrant(drawing: Drawing, subject: Subject, grant: Grant): DrawnBox {
   const named = drawNamed(drawing, subject, subjectOf(grant.subject));
-  return drawing.next(drawing.next(named, "is named in", objectLabel(grant.binding)), "binds", objectLabel(grant.role));
+  const binding = drawing.next(named, "is named in", objectLabel(grant.binding));
+  const role = drawing.box(objectText(grant.role), objectLabel(grant.role), binding);
+  drawing.arrow(binding, role, "binds");
+  return role;
 }
 
 /** Whom a binding names: the subject itself, or one of its groups. */

@@ -23,12 +23,17 @@ interface DetailLevel {
 const DEPTHS = [8, 6, 4, 2, 1, 0];
 const MAX_LABELS = 2;
 
-/** `opened` are ids of groups. Opening one does not make the rest of the picture any coarser. */
-export function condense(whole: WholeGraph, limits: GraphLimits, opened: ReadonlySet<string> = new Set()): Graph {
+/**
+ * `opened` are ids of groups, and the groups that hold `revealed` are open too. Opening one does not make the rest of
+ * the picture any coarser.
+ */
+export function condense(whole: WholeGraph, limits: GraphLimits, opened?: ReadonlySet<string>, revealed?: Box): Graph {
+  const isOpen = ({ id, members = [] }: Box): boolean =>
+    opened?.has(id) || (revealed !== undefined && members.includes(revealed));
   const fits = (level: DetailLevel): boolean =>
-    boxesAt(whole, level, new Set()).filter(({ marked }) => !marked).length <= limits.maxBoxes;
+    boxesAt(whole, level, () => false).filter(({ marked }) => !marked).length <= limits.maxBoxes;
   const levels = detailLevels(limits.maxChildren);
-  const boxes = boxesAt(whole, levels.find(fits) ?? (levels.at(-1) as DetailLevel), opened);
+  const boxes = boxesAt(whole, levels.find(fits) ?? (levels.at(-1) as DetailLevel), isOpen);
   return { boxes, arrows: arrowsAmong(boxes, whole.arrows), notes: whole.notes };
 }
 
@@ -38,8 +43,8 @@ function detailLevels(maxChildren: number): DetailLevel[] {
   return [{ maxChildren, depth: Infinity }, ...detailLevels(Math.floor(maxChildren * 0.75))];
 }
 
-function boxesAt(whole: WholeGraph, level: DetailLevel, opened: ReadonlySet<string>): Box[] {
-  const open = (box: Box): Box[] => (box.members && opened.has(box.id) ? partsOf(box.members).flatMap(open) : [box]);
+function boxesAt(whole: WholeGraph, level: DetailLevel, isOpen: (group: Box) => boolean): Box[] {
+  const open = (box: Box): Box[] => (box.members && isOpen(box) ? partsOf(box.members).flatMap(open) : [box]);
   const shown = [{ box: whole.boxes[0] as Box, depth: 0 }];
   const remainders: Box[] = [];
   for (const { box, depth } of shown) {
@@ -47,7 +52,7 @@ function boxesAt(whole: WholeGraph, level: DetailLevel, opened: ReadonlySet<stri
     for (const child of children) if (child.marked) shown.push({ box: child, depth: 0 });
     const rest = children.filter(({ marked }) => !marked);
     const remainder = depth >= level.depth && rest.length > 0 ? remainderOf(withDescendants(whole, rest)) : undefined;
-    if (remainder && !opened.has(remainder.id)) remainders.push(remainder);
+    if (remainder && !isOpen(remainder)) remainders.push(remainder);
     else
       for (const child of groupChildren(whole, rest, level.maxChildren).flatMap(open))
         shown.push({ box: child, depth: remainder ? 1 : depth + 1 });

@@ -1,7 +1,9 @@
 // Builds a graph box by box.
 import { append } from "../../base/collections.ts";
+import { shortId } from "../../base/text.ts";
 import type { Step } from "../reach/steps.ts";
 import type { Arrow, Box, BoxLabel, Reason, WholeGraph } from "./graph.ts";
+import { labelText } from "./labels.ts";
 
 export interface DrawnBox extends Box {
   readonly reasons: Reason[];
@@ -22,7 +24,7 @@ export class Drawing {
     this.root = this.#add("", root);
   }
 
-  /** Returns the box that has this key. A new one becomes a child of `parent`. */
+  /** Returns the box that has this key, which must not depend on what else is drawn. A new one is a child of `parent`. */
   box(key: string, boxLabel: BoxLabel, parent: Box, step?: Step): DrawnBox {
     const known = this.#boxes.get(key);
     if (!this.#children.has(parent.id)) this.#children.set(parent.id, []);
@@ -52,8 +54,15 @@ export class Drawing {
   }
 
   #add(key: string, boxLabel: BoxLabel, step?: Step): DrawnBox {
-    const box = { id: `b${this.#boxes.size}`, marked: this.marking, step, reasons: [], ...boxLabel };
+    const id = `${shortId(labelText(boxLabel))}-${shortId(key)}`;
+    const box = { id, marked: this.marking, step, reasons: [], ...boxLabel };
     this.#boxes.set(key, box);
     return box;
   }
+}
+
+/** The box of a link that may be older than the graph. If the way to it has changed, one that shows the same thing. */
+export function findBox({ boxes }: WholeGraph, id: string): Box | undefined {
+  const thing = `${id.split("-")[0]}-`;
+  return boxes.find((box) => box.id === id) ?? boxes.find((box) => box.id.startsWith(thing));
 }

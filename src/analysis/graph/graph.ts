@@ -24,7 +24,7 @@ export interface BoxLabel {
 export type Reason = Need | Pick<Need, "evidence">;
 
 export interface Box extends BoxLabel {
-  /** Generated, and the same for the same answer. */
+  /** Made of what it shows and of the way to it, so that a link outlasts other changes to the sources. */
   readonly id: string;
   /** It is on the path to cluster-admin. */
   readonly marked: boolean;

@@ -1,9 +1,10 @@
 // Groups: boxes that stand for many others, and that the page can open.
 
-import { grouped } from "../../base/collections.ts";
+import { distinct, grouped } from "../../base/collections.ts";
 import { formatCount } from "../../base/phrases.ts";
+import { shortId } from "../../base/text.ts";
 import type { Box, BoxLabel } from "./graph.ts";
-import { groupLabel } from "./labels.ts";
+import { groupLabel, labelText } from "./labels.ts";
 
 /** The maximum number of boxes that a group opens into. */
 const MAX_PARTS = 10;
@@ -33,7 +34,7 @@ export function partsOf(members: readonly Box[]): Box[] {
 
 /** All that lies beyond the depth that is shown, of whatever kinds. */
 export function remainderOf(members: readonly Box[]): Box {
-  const name = `${formatCount(members.length)} more`;
+  const name = `${formatCount(distinct(members, labelText).length)} more`;
   return boxFor("r", members, { family: "object", kind: "", name, namespace: "", place: "further on" });
 }
 
@@ -47,7 +48,7 @@ function groupOf(members: readonly Box[], range?: string): Box {
 function boxFor(prefix: string, members: readonly Box[], boxLabel: BoxLabel): Box {
   return {
     ...boxLabel,
-    id: `${prefix}${members[0]?.id.slice(1)}x${members.length}`,
+    id: `${prefix}${shortId(members[0]?.id ?? "")}x${members.length}`,
     marked: false,
     reasons: [],
     members,

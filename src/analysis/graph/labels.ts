@@ -1,12 +1,22 @@
 // The labels of a graph's boxes.
 
 import type { ObjectName } from "../../authz/evidence.ts";
+import { distinct } from "../../base/collections.ts";
 import { formatCount } from "../../base/phrases.ts";
 import type { Gain } from "../reach/steps.ts";
 import type { Subject } from "../shared/subjects.ts";
 import type { BoxLabel, Family } from "./graph.ts";
 
-const WORKLOADS = ["Pod", "Deployment", "DaemonSet", "StatefulSet", "ReplicaSet", "ReplicationController", "CronJob"];
+const WORKLOADS = [
+  "Pod",
+  "Deployment",
+  "DaemonSet",
+  "StatefulSet",
+  "ReplicaSet",
+  "ReplicationController",
+  "CronJob",
+  "Job",
+];
 const FAMILIES = new Map<string, Family>([
   ["Node", "node"],
   ["ServiceAccount", "account"],
@@ -15,7 +25,7 @@ const FAMILIES = new Map<string, Family>([
   ["Role", "role"],
   ["ClusterRole", "role"],
   ["Secret", "secret"],
-  ...[...WORKLOADS, "Job"].map((kind) => [kind, "workload"] as const),
+  ...WORKLOADS.map((kind) => [kind, "workload"] as const),
 ]);
 const ALL_SECRETS = "Secrets";
 const RIGHTS = "Rights";
@@ -62,9 +72,11 @@ export function gainLabel(gain: Gain): BoxLabel {
   return namespace ? objectLabel(secret) : { ...plainLabel(secret), place };
 }
 
-/** Such as `48 Secrets` `in shop`, for two or more labels of one kind. */
-export function groupLabel(members: readonly BoxLabel[]): BoxLabel {
-  const [{ family, kind, namespace, place }] = members as [BoxLabel];
+/** Such as `48 Secrets` `in shop`, for labels of one kind. What has a box on each way to it counts once. */
+export function groupLabel(labels: readonly BoxLabel[]): BoxLabel {
+  const members = distinct(labels, labelText);
+  const [{ family, kind, namespace, place, name: firstName }] = members as [BoxLabel];
+  if (members.length === 1) return { family, kind: "", name: `${kind} ${firstName}`, namespace, place };
   const namespaces = new Set(members.map((member) => member.namespace)).size;
   const noun = PLURALS.get(kind) ?? `${kind}s`;
   const name = kind === ALL_SECRETS ? "every Secret" : `${formatCount(members.length)} ${noun}`;

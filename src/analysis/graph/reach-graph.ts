@@ -2,10 +2,11 @@
 import type { ObjectName } from "../../authz/evidence.ts";
 import { grouped } from "../../base/collections.ts";
 import { closedTexts, objectsText, resourcesText, unjudgedText } from "../reach/caveats.ts";
+import { gainKey } from "../reach/gains.ts";
+import { unjudgedPolicies } from "../reach/policies/unjudged.ts";
 import type { ReachAnswer } from "../reach/reach.ts";
 import type { Need, Step, StepKind } from "../reach/steps.ts";
 import { STEP_LABELS } from "../reach/text.ts";
-import { unjudgedPolicies } from "../reach/unjudged-policies.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { adminPaths } from "../shared/paths.ts";
 import { objectText } from "../shared/rule-text.ts";
@@ -84,7 +85,7 @@ class StepDrawer {
     if (sources.length === 0) sources.push(drawing.root);
     const [first] = sources as [Box];
     const entered = ENTERING_STEPS.includes(step.kind) ? this.#drawEnteredObject(step, first) : undefined;
-    const gain = drawing.box(`step ${step.id}`, gainLabel(step.gain), entered ?? first, step);
+    const gain = drawing.box(gainKey(step.gain), gainLabel(step.gain), entered ?? first, step);
     const assumed = step.assumes !== undefined;
     for (const source of sources) drawing.arrow(source, entered ?? gain, STEP_LABELS[step.kind], { number, assumed });
     if (entered) drawing.arrow(entered, gain, "gives", { assumed });

@@ -3,11 +3,20 @@ import type { ObjectName } from "../../authz/evidence.ts";
 import { breakDownRule } from "../../authz/rbac/coverage.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
 import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
-import { grouped } from "../../base/collections.ts";
+import { grouped, memoized } from "../../base/collections.ts";
 import type { Attributes } from "../../model/attributes.ts";
 import type { BindingSubject, PolicyRule } from "../../model/types/rbac.ts";
-import { ANONYMOUS, AUTHENTICATED, MASTERS, UNAUTHENTICATED, type UserInfo } from "../../model/users.ts";
+import {
+  ANONYMOUS,
+  AUTHENTICATED,
+  MASTERS,
+  SERVICE_ACCOUNTS_GROUP,
+  UNAUTHENTICATED,
+  type UserInfo,
+} from "../../model/users.ts";
+import { isUnchangedRule } from "../check/built-in.ts";
 import type { AccessModel } from "../shared/access-model.ts";
+import { rulesOfGrant } from "../shared/paths.ts";
 import { mergePermissions } from "../shared/scoped-rules.ts";
 import { type SmallestRoles, smallestRoles } from "../shared/smallest-roles.ts";
 import { subjectOf } from "../shared/subjects.ts";
@@ -33,8 +42,14 @@ const WRITES = ["create", "update", "patch"];
 export function leastPrivilege(model: AccessModel, user: UserInfo, requests: readonly Attributes[]): LeastPrivilege {
   const anybody = { username: "", groups: [groupOfEverybody(user)] };
   const own = requests.filter((attributes) => model.decide({ user: anybody, action: attributes }).decision !== "allow");
-  const roles = smallestRoles(own, subjectOf({ kind: "User", name: user.username }));
+  const roles = smallestRoles(own.map(withoutStarName), subjectOf({ kind: "User", name: user.username }));
   return { ...roles, warnings: [...warningsAbout(user, own)] };
+}
+
+/** This verb is only ever asked with the name `*`, so a rule with no names allows the same and misleads nobody. */
+function withoutStarName(attributes: Attributes): Attributes {
+  const isStar = attributes.path === undefined && attributes.verb === "impersonate:associated-node";
+  return isStar ? { ...attributes, name: "" } : attributes;
 }
 
 function groupOfEverybody({ username }: UserInfo): string {
@@ -56,18 +71,38 @@ function* warningsAbout(user: UserInfo, requests: readonly Attributes[]): Iterab
   if (user.groups.includes(MASTERS)) yield `it is in ${MASTERS}, which no role limits`;
 }
 
-/** For each of the user's bindings, what none of the requests needed. Grants to everybody are skipped. */
-export function unusedGrants(model: AccessModel, user: UserInfo, requests: readonly Attributes[]): UnusedGrant[] {
+/** A binding of the user's, with the rules that it gives. */
+export interface OwnGrant {
+  readonly grant: Grant;
+  readonly rules: readonly PolicyRule[];
+}
+
+const scopesOf = memoized((model: AccessModel) => ["", ...model.namespaces()]);
+
+/** The user's bindings, without those to everybody, and without what Kubernetes gives every service account. */
+export function ownGrants(model: AccessModel, user: UserInfo): OwnGrant[] {
   const own = { ...user, groups: user.groups.filter((group) => group !== groupOfEverybody(user)) };
   const grants = new Map<ObjectName, Grant>();
-  for (const namespace of ["", ...model.namespaces()]) {
+  for (const namespace of scopesOf(model)) {
     model.rbac.findGrant(own, namespace, (grant) => void grants.set(grant.binding, grants.get(grant.binding) ?? grant));
   }
+  return Array.from(grants.values(), (grant) => {
+    const rules = rulesOfGrant(model, grant);
+    if (grant.subject.kind !== "Group" || grant.subject.name !== SERVICE_ACCOUNTS_GROUP) return { grant, rules };
+    return { grant, rules: rules.filter((rule) => !isUnchangedRule(model, { by: "rbac", ...grant, rule })) };
+  });
+}
+
+/** For each of the user's own bindings, what none of the requests needed. */
+export function unusedGrants(model: AccessModel, user: UserInfo, requests: readonly Attributes[]): UnusedGrant[] {
+  return unusedParts(ownGrants(model, user), requests);
+}
+
+export function unusedParts(grants: readonly OwnGrant[], requests: readonly Attributes[]): UnusedGrant[] {
   const byNamespace = grouped(requests, (attributes) => (attributes.path === undefined ? attributes.namespace : ""));
-  return [...grants.values()]
-    .map((grant) => {
+  return grants
+    .map(({ grant, rules }) => {
       const { namespace } = grant.binding;
-      const rules = model.rbac.effectiveRules(grant.role)?.rules ?? [];
       return { ...grant, ...findUnused(rules, namespace ? (byNamespace.get(namespace) ?? []) : requests) };
     })
     .filter(({ rules, wildcards }) => rules.length + wildcards.length > 0);
@@ -93,6 +128,6 @@ function hasWildcard({ verbs, apiGroups, resources, nonResourceURLs }: PolicyRul
   return words.includes("*") || Boolean(nonResourceURLs?.[0]?.endsWith("*"));
 }
 
-function mergeRules(rules: readonly PolicyRule[]): PolicyRule[] {
+export function mergeRules(rules: readonly PolicyRule[]): PolicyRule[] {
   return mergePermissions(rules.map((rule) => ({ namespace: "", rule }))).map(({ rule }) => rule);
 }

@@ -7,6 +7,7 @@ import {
   MASTERS,
   NODES_GROUP,
   parseServiceAccountUsername,
+  SERVICE_ACCOUNTS_GROUP,
   UNAUTHENTICATED,
 } from "../../model/users.ts";
 import { nameOf } from "../shared/access-model.ts";
@@ -15,7 +16,6 @@ import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
 import { error, type Flaw, warning } from "./checks.ts";
 import type { References } from "./references.ts";
 
-const SERVICE_ACCOUNTS_GROUP = "system:serviceaccounts";
 const GROUPS = [AUTHENTICATED, UNAUTHENTICATED, MASTERS, NODES_GROUP, SERVICE_ACCOUNTS_GROUP, "system:bootstrappers"];
 
 export function* subjectFlaws(binding: RoleBinding, references: References): Iterable<Flaw> {

@@ -2,7 +2,7 @@
 import type { Attributes } from "../../model/attributes.ts";
 import { builtInType } from "../../model/kinds.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
-import { AUTHENTICATED } from "../../model/users.ts";
+import { AUTHENTICATED, SERVICE_ACCOUNTS_GROUP } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { newCluster } from "../shared/access-model.ts";
 import { type Access, accessOf, type Path } from "../shared/paths.ts";
@@ -32,8 +32,10 @@ export interface Cell extends Access {
 }
 
 export interface Row {
-  /** "" for what holds in the whole cluster. */
+  /** The one that the cells are about, or "" for what holds in the whole cluster. */
   readonly namespace: string;
+  /** All those in which the subject has the same rules, and so this row. */
+  readonly namespaces: readonly string[];
   readonly target: RowTarget;
   /** One for each of the matrix's verbs. */
   readonly cells: readonly Cell[];
@@ -47,6 +49,17 @@ export interface Matrix {
   readonly verbs: readonly string[];
   /** By namespace. In each, the widest wildcards and what is sensitive come first, and URLs last. */
   readonly rows: readonly Row[];
+  /** A row's cells in any of its namespaces, each of which has its own bindings. */
+  cellsIn(row: Row, namespace: string): readonly Cell[];
+}
+
+/** A cell before any namespace adds to it. */
+interface WideCell {
+  readonly action: Attributes;
+  readonly access: Access;
+  /** Whether the request can be made in a namespace. */
+  readonly isLocal: boolean;
+  readonly label?: string;
 }
 
 interface MatrixContext {
@@ -54,9 +67,11 @@ interface MatrixContext {
   readonly subject: Subject;
   readonly access: SubjectAccess;
   readonly verbs: readonly string[];
+  /** By `targetKey`. */
+  readonly wideCells: Map<string, readonly WideCell[]>;
 }
 
-const EVERYBODY = [AUTHENTICATED, "system:serviceaccounts"];
+const EVERYBODY = [AUTHENTICATED, SERVICE_ACCOUNTS_GROUP];
 const SENSITIVE_BY_KEY = new Map(SENSITIVE.map((each) => [targetKey(each.target), each]));
 
 /**
@@ -65,26 +80,33 @@ const SENSITIVE_BY_KEY = new Map(SENSITIVE.map((each) => [targetKey(each.target)
  */
 export function matrix(model: AccessModel, subject: Subject, expanded = false): Matrix {
   const access = new SubjectAccess(model, userOf(subject));
-  const context = { model, subject, access, verbs: collectVerbs(access) };
+  const scopes = access.scopes();
+  const verbs = collectVerbs(
+    access,
+    scopes.map(([first]) => first),
+  );
+  const context = { model, subject, access, verbs, wideCells: new Map() };
   return {
-    verbs: context.verbs,
-    rows: access.namespaces().flatMap((namespace) => rowsIn(context, namespace, expanded)),
+    verbs,
+    rows: scopes.flatMap((namespaces) => rowsIn(context, namespaces, expanded)),
+    cellsIn: ({ target }, namespace) => buildRow(context, target, [namespace]).cells,
   };
 }
 
-function collectVerbs(access: SubjectAccess): string[] {
-  const further = access
-    .namespaces()
-    .flatMap((namespace) => [
-      ...access.rulesIn(namespace).flatMap(({ verbs }) => verbs ?? []),
-      ...SENSITIVE.flatMap(({ target, verbs }) =>
-        verbs.filter((verb) => access.pathsTo(attributesFor(target, verb, namespace)).length > 0),
+function collectVerbs(access: SubjectAccess, namespaces: readonly string[]): string[] {
+  const further = namespaces.flatMap((namespace) => [
+    ...access.rulesIn(namespace).flatMap(({ verbs }) => verbs ?? []),
+    ...SENSITIVE.flatMap(({ target, verbs }) =>
+      verbs.filter(
+        (verb) => !REQUEST_VERBS.includes(verb) && access.pathsTo(attributesFor(target, verb, namespace)).length > 0,
       ),
-    ]);
+    ),
+  ]);
   return [...new Set([...REQUEST_VERBS, ...further.sort()])];
 }
 
-function rowsIn(context: MatrixContext, namespace: string, expanded: boolean): Row[] {
+function rowsIn(context: MatrixContext, namespaces: readonly string[], expanded: boolean): Row[] {
+  const [namespace = ""] = namespaces;
   const written = context.access.rulesIn(namespace).flatMap(targetsOfRule);
   const covered = expanded && written.some(isWildcard) ? context.model.types.flatMap(targetsOfType) : [];
   const wanted = [...written, ...covered, ...context.access.nodeTargets, ...(namespace ? [] : ownNamespaces(context))];
@@ -93,8 +115,8 @@ function rowsIn(context: MatrixContext, namespace: string, expanded: boolean): R
     .map(({ target }) => target)
     .filter((target) => !targets.has(targetKey(target)));
   const rows = [
-    ...Array.from(targets.values(), (target) => buildRow(context, target, namespace)),
-    ...implied.map((target) => buildRow(context, target, namespace)).filter((row) => expanded || row.sensitive),
+    ...Array.from(targets.values(), (target) => buildRow(context, target, namespaces)),
+    ...implied.map((target) => buildRow(context, target, namespaces)).filter((row) => expanded || row.sensitive),
   ];
   return rows
     .filter(({ cells }) => cells.some(({ extent, inherited }) => extent !== "none" && !inherited))
@@ -110,31 +132,34 @@ function ownNamespaces({ access }: MatrixContext): RowTarget[] {
   );
 }
 
-function buildRow(context: MatrixContext, target: RowTarget, namespace: string): Row {
-  const sensitivity = SENSITIVE_BY_KEY.get(targetKey(target));
-  const cells = context.verbs.map((verb) =>
-    buildCell(context, target, verb, namespace, sensitivity?.verbs.includes(verb) ? sensitivity.label : undefined),
-  );
+function buildRow(context: MatrixContext, target: RowTarget, namespaces: readonly string[]): Row {
+  const [namespace = ""] = namespaces;
+  const cells = wideCellsOf(context, target).map((wide) => buildCell(context.access, target, wide, namespace));
   const [wildcard, sensitive] = [isWildcard(target), cells.find((cell) => cell.sensitive)?.sensitive];
   const isOwn = context.subject.kind === "Group" && EVERYBODY.includes(context.subject.name);
   const common = !sensitive && !isOwn && cells.every((cell) => isCommon(context.model, context.subject, cell));
-  return { namespace, target, cells, wildcard, sensitive, common };
+  return { namespace, namespaces, target, cells, wildcard, sensitive, common };
 }
 
-function buildCell(
-  { model, access }: MatrixContext,
-  target: RowTarget,
-  verb: string,
-  namespace: string,
-  label?: string,
-): Cell {
-  const wide = attributesFor(target, verb, "");
-  const isLocal =
-    namespace !== "" &&
-    wide.path === undefined &&
-    isAskedInNamespace(wide, isNamespaced(model.types, wide.group, wide.resource));
-  const attributes = isLocal ? { ...wide, namespace } : wide;
-  const everywhere = accessOf(access.pathsTo(wide));
+function wideCellsOf({ model, access, verbs, wideCells }: MatrixContext, target: RowTarget): readonly WideCell[] {
+  const key = targetKey(target);
+  const sensitivity = SENSITIVE_BY_KEY.get(key);
+  const build = (verb: string): WideCell => {
+    const action = attributesFor(target, verb, "");
+    const isLocal =
+      action.path === undefined && isAskedInNamespace(action, isNamespaced(model.types, action.group, action.resource));
+    const label = sensitivity?.verbs.includes(verb) ? sensitivity.label : undefined;
+    return { action, access: accessOf(access.pathsTo(action)), isLocal, label };
+  };
+  const cells = wideCells.get(key) ?? verbs.map(build);
+  wideCells.set(key, cells);
+  return cells;
+}
+
+function buildCell(access: SubjectAccess, target: RowTarget, wide: WideCell, namespace: string): Cell {
+  const { action, access: everywhere, label } = wide;
+  const isLocal = namespace !== "" && wide.isLocal;
+  const attributes = isLocal ? { ...action, namespace } : action;
   const { names, paths } = isLocal ? accessOf(access.pathsTo(attributes)) : everywhere;
   if (paths.length === 0) return { action: attributes, paths, extent: "none", starred: false, inherited: false };
   const inherited = namespace !== "" && names?.length === everywhere.names?.length;

@@ -2,7 +2,8 @@
 
 import type { NodeEdge } from "../../authz/node/edges.ts";
 import type { Grant } from "../../authz/rbac/grants.ts";
-import { grouped } from "../../base/collections.ts";
+import { ruleAllows } from "../../authz/rbac/rule-matching.ts";
+import { grouped, memoized } from "../../base/collections.ts";
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import { resourceId } from "../../model/objects.ts";
 import { NAMESPACES } from "../../model/types/core.ts";
@@ -22,6 +23,7 @@ export class SubjectAccess {
   readonly #grants: Map<string, Grant[]>;
   readonly #edges: Map<string, NodeEdge[]>;
   readonly #nodeTargets: readonly RowTarget[];
+  readonly #rulesByResource = memoized((_: readonly PolicyRule[]) => new Map<string, PolicyRule[]>());
 
   constructor(model: AccessModel, user: UserInfo) {
     this.#model = model;
@@ -36,10 +38,20 @@ export class SubjectAccess {
     this.#nodeTargets = types.flatMap(targetsOfType).filter((target) => hasNodeRule(model, target));
   }
 
-  /** "" and then, sorted, the namespaces in which the subject has a RoleBinding or a node graph edge. */
-  namespaces(): string[] {
-    const ofNode = this.#node ? [NODE_LEASE_NAMESPACE, ...this.#edges.keys()] : [];
-    return [...new Set(["", ...this.#grants.keys(), ...ofNode])].sort();
+  /**
+   * [""] and then, sorted, the namespaces in which the subject has a RoleBinding or a node graph edge. Those in which
+   * it has the same rules and no edge are in one list.
+   */
+  scopes(): [string, ...string[]][] {
+    const ofNode = new Set(this.#node ? [NODE_LEASE_NAMESPACE, ...this.#edges.keys()] : []);
+    const namespaces = [...new Set(["", ...this.#grants.keys(), ...ofNode])].sort();
+    const textOf = memoized((rule: PolicyRule) => JSON.stringify(rule));
+    const alike = grouped(namespaces, (namespace) =>
+      namespace === "" || ofNode.has(namespace)
+        ? namespace
+        : `[${[...new Set(this.rulesIn(namespace).map(textOf))].sort()}]`,
+    );
+    return [...alike.values()] as [string, ...string[]][];
   }
 
   /** What is bound in exactly this namespace, or with "" in the whole cluster. */
@@ -59,9 +71,22 @@ export class SubjectAccess {
       ...(this.#isInMasters ? [{ by: "masters" } as const] : []),
       ...(attributes.path === undefined ? this.#nodePaths(attributes) : []),
       ...this.#grantsFor(attributes).flatMap((grant) =>
-        grantPaths(this.#model, grant, attributes).map(withNamesOfRule),
+        grantPaths(this.#model, grant, attributes, this.#rulesAbout(grant, attributes)).map(withNamesOfRule),
       ),
     ];
+  }
+
+  /** Only these of the grant's rules can allow the request. Many cells and namespaces ask the same of one role. */
+  #rulesAbout(grant: Grant, attributes: Attributes): readonly PolicyRule[] {
+    const rules = rulesOfGrant(this.#model, grant);
+    if (attributes.path !== undefined) return rules;
+    const known = this.#rulesByResource(rules);
+    const key = `${attributes.group} ${attributes.resource} ${attributes.subresource}`;
+    const about =
+      known.get(key) ??
+      rules.filter(({ apiGroups, resources }) => ruleAllows({ apiGroups, resources, verbs: ["*"] }, attributes));
+    known.set(key, about);
+    return about;
   }
 
   /** A RoleBinding can allow its own Namespace object. */

@@ -5,7 +5,7 @@ import type { ResourceType } from "../../model/kinds.ts";
 import { ADMISSION_GROUP } from "../../model/types/admission.ts";
 import { type PolicyRule, RBAC_GROUP } from "../../model/types/rbac.ts";
 import type { Feature } from "../../model/versions/features.ts";
-import { WORKLOADS } from "../reach/pods.ts";
+import { WORKLOADS } from "../reach/pods/pods.ts";
 
 /** As a rule writes it, stars included. `resource` is such as `pods/exec`. */
 export type RowTarget =

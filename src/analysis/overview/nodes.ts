@@ -1,7 +1,7 @@
 // What each node's credential reaches, as counts.
 
 import type { WayFinder } from "../check/way-finder.ts";
-import { searchReach } from "../reach/reach.ts";
+import { Search, startAs } from "../reach/search.ts";
 import type { Step } from "../reach/steps.ts";
 import { type Subject, subjectText } from "../shared/subjects.ts";
 import { escalationsOf, type StepSummary } from "./escalations.ts";
@@ -21,26 +21,22 @@ export interface NodeReach {
   /** A shortest way to cluster-admin. Empty if the node is cluster-admin already. */
   readonly escalation?: readonly StepSummary[];
   readonly counts?: GainCounts;
-  /** The counts are a lower bound. That it does not reach cluster-admin is certain all the same. */
-  readonly atLeast?: true;
 }
 
-/** With a DaemonSet that reaches most of a large cluster, counting all that each node gets would take many minutes. */
-const MAX_LONG_COUNTS = 20;
-
-export function nodesByReach(finder: WayFinder, maxLongCounts = MAX_LONG_COUNTS): NodeReach[] {
+export function nodesByReach(finder: WayFinder): NodeReach[] {
   const { cluster } = finder;
   const subjects = cluster.nodes.map((name): Subject => ({ kind: "Node", name }));
   const escalations = new Map(escalationsOf(finder, subjects).map(({ subject, escalation }) => [subject, escalation]));
-  let longCounts = 0;
   const nodes = subjects.map((subject): NodeReach => {
     const node = { name: subject.name, pods: cluster.podsByNode.get(subject.name)?.length ?? 0 };
     const escalation = escalations.get(subject);
     if (escalation) return { ...node, escalation };
     const { steps, finished } = finder.probe(subject);
     if (finished) return { ...node, counts: countGains(steps) };
-    if (++longCounts > maxLongCounts) return { ...node, counts: countGains(steps), atLeast: true };
-    return { ...node, counts: countGains(searchReach(cluster, { subject }).steps) };
+    return {
+      ...node,
+      counts: countGains(new Search(cluster, startAs([subject]), { isGoal: () => false }).run().steps),
+    };
   });
   return nodes.sort(byReach);
 }

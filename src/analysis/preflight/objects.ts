@@ -1,17 +1,13 @@
-// Where each manifest is sent, and the requests that an installer makes for it.
+// Where each manifest is sent.
 import type { ObjectName } from "../../authz/evidence.ts";
 import { isJsonObject } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
-import { type Attributes, resourceAttributesFor } from "../../model/attributes.ts";
 import type { ResourceType } from "../../model/kinds.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
 import type { CustomResourceDefinition } from "../../model/types/crd.ts";
 import type { FileLocation } from "../../sources/inventory/inventory.ts";
 
-export type InstallMethod = "apply" | "server-side" | "helm";
-
 export interface PlacedObject extends FileLocation {
-  /** A role or a binding must be as the server would decode it. */
   readonly object: KubeObject;
 }
 
@@ -46,8 +42,28 @@ export function resolveDestinations(
   });
 }
 
+export function isCrd({ kind, apiVersion = "" }: KubeObject): boolean {
+  return kind === "CustomResourceDefinition" && apiVersion.startsWith("apiextensions.k8s.io/");
+}
+
+export function isNamespace({ group, kind }: Destination): boolean {
+  return group === "" && kind === "Namespace";
+}
+
+/** The same for every version of one object. */
+export function keyOf({ group, resource, namespace, name }: Destination): string {
+  return JSON.stringify([group, resource, namespace, name]);
+}
+
+/** The CRD among `crds` that defines the object's kind. */
+export function findDefinition({ group, kind }: Destination, crds: readonly Destination[]): Destination | undefined {
+  return crds.find(({ object }) =>
+    kindsDefinedByCrd(object).some((each) => each.group === group && each.kind === kind),
+  );
+}
+
 function kindsDefinedByCrd(object: KubeObject): KnownKind[] {
-  if (object.kind !== "CustomResourceDefinition" || !object.apiVersion?.startsWith("apiextensions.k8s.io/")) return [];
+  if (!isCrd(object)) return [];
   const { spec } = object as Partial<CustomResourceDefinition>;
   if (!spec || !isJsonObject(spec.names)) return [];
   const { group, scope, names } = spec;
@@ -59,37 +75,4 @@ function guessedPlural(kind: string): string {
   const word = kind.toLowerCase();
   if (/(?:s|x|ch|sh)$/.test(word)) return `${word}es`;
   return /[^aeiou]y$/.test(word) ? `${word.slice(0, -1)}ies` : `${word}s`;
-}
-
-/** The requests of a first install and of a repeated one. Only server-side apply creates under the object's name. */
-export function requestsFor(destination: Destination, method: InstallMethod, exists: boolean): Attributes[] {
-  const { group, resource, namespace, name, file, line } = destination;
-  const request = (verb: string, named = name): Attributes =>
-    resourceAttributesFor(verb, resource, { group, namespace, name: named });
-  if (!name && method === "helm" && destination.object.metadata.generateName) return [request("create")];
-  if (!name) throw new UsageError(`${file}:${line}: this object cannot be applied without metadata.name; give it one`);
-  const isHook = method === "helm" && hookEvents(destination.object).length > 0;
-  return [
-    ...(exists && !isHook ? [] : [request("create", method === "server-side" ? name : "")]),
-    ...(method === "server-side" ? [] : [request("get")]),
-    request("patch"),
-    // Helm deletes a hook before it creates it, and then waits for it. Helm 4 watches the whole resource to do that.
-    ...(isHook ? [request("delete"), request("list", ""), request("watch", "")] : []),
-  ];
-}
-
-/** False for a hook that only a test, a rollback or an uninstall runs. */
-export function isInstalledByHelm(object: KubeObject): boolean {
-  const events = hookEvents(object);
-  return events.length === 0 || events.some((event) => /-(?:install|upgrade)$/.test(event));
-}
-
-function hookEvents({ metadata }: KubeObject): string[] {
-  const events = metadata.annotations?.["helm.sh/hook"];
-  return typeof events === "string" ? events.split(",").map((event) => event.trim()) : [];
-}
-
-/** Helm keeps each revision of a release in a Secret. */
-export function releaseRequests(namespace: string): Attributes[] {
-  return ["create", "get", "list", "update"].map((verb) => resourceAttributesFor(verb, "secrets", { namespace }));
 }

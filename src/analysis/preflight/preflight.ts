@@ -1,142 +1,211 @@
-// Everything that an identity lacks to install some manifests.
-import type { ObjectName } from "../../authz/evidence.ts";
+// Everything that keeps an identity from installing some manifests, found by playing the install.
 import { uncoveredRules } from "../../authz/rbac/coverage.ts";
-import { UsageError } from "../../base/usage-error.ts";
-import type { Attributes } from "../../model/attributes.ts";
+import { distinct, grouped } from "../../base/collections.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { SYSTEM_NAMESPACES } from "../../model/types/core.ts";
 import { EVERYTHING } from "../../model/types/rbac.ts";
 import type { UserInfo } from "../../model/users.ts";
-import type { FileLocation } from "../../sources/inventory/inventory.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { mergePermissions, permissionFor, type ScopedRule } from "../shared/scoped-rules.ts";
+import { ruleText } from "../shared/rule-text.ts";
+import { mergePermissions, type ScopedRule } from "../shared/scoped-rules.ts";
 import { smallestRoles } from "../shared/smallest-roles.ts";
 import { subjectOf } from "../shared/subjects.ts";
-import { type GrantingGap, GrantingWalk } from "./granting.ts";
-import {
-  type Destination,
-  type InstallMethod,
-  isInstalledByHelm,
-  type PlacedObject,
-  releaseRequests,
-  requestsFor,
-  resolveDestinations,
-} from "./objects.ts";
-
-export interface Install {
-  /** In the order of their files. */
-  readonly manifests: readonly PlacedObject[];
-  readonly method: InstallMethod;
-  /** Also the namespace of a Helm release. */
-  readonly defaultNamespace: string;
-}
-
-export interface Gap {
-  readonly reason: "write" | "release" | GrantingGap["reason"];
-  /** The first object that needs these permissions. A release has none. */
-  readonly object?: ObjectName & FileLocation;
-  readonly permissions: readonly ScopedRule[];
-  readonly caution?: string;
-}
+import { helmScript, ownedByRelease, releaseNamespace } from "./helm.ts";
+import { kubectlScript } from "./kubectl.ts";
+import { type Destination, isNamespace, resolveDestinations } from "./objects.ts";
+import { readsLiveCluster } from "./sources.ts";
+import { type Gap, type Install, type Play, placeOf, type Reason, type Refusal, type Script } from "./steps.ts";
 
 export interface Preflight {
+  /** Nothing is missing, no refusal stops the install, and nothing is unproven unless the user accepts that. */
   readonly allowed: boolean;
   readonly missing: Gap[];
+  /** What would be refused even with the roles. */
+  readonly refusals: Refusal[];
+  /** What the install depends on and the sources do not tell. Each is among the warnings too. */
+  readonly unproven: string[];
   readonly warnings: string[];
   /**
-   * The roles and bindings that fill the gaps. Before them come the manifests' Namespaces that must exist to hold a
+   * The roles and bindings that fill the gaps. Before them come the install's Namespaces that must exist to hold a
    * Role.
    */
   readonly roles: KubeObject[];
 }
 
-const HELM_RBAC_ORDER = ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"];
-
-export function preflight(model: AccessModel, user: UserInfo, install: Install): Preflight {
-  const destinations = inSendingOrder(
-    resolveDestinations(install.manifests, model.types, install.defaultNamespace),
-    install,
-  );
-  const missing = [...findGaps(model, user, install, destinations)].filter(({ permissions }) => permissions.length > 0);
-  const permissions = missing.flatMap((gap) => gap.permissions);
-  const subject = subjectOf({ kind: "User", name: user.username });
-  const { objects } = smallestRoles(permissions, subject, `preflight-${digestOf(mergePermissions(permissions))}`);
-  const exists = (name: string): boolean =>
-    SYSTEM_NAMESPACES.includes(name) || model.find({ kind: "Namespace", namespace: "", name }) !== undefined;
-  const own = destinations.filter(({ group, kind }) => group === "" && kind === "Namespace");
-  const first = own.filter(({ name }) => !exists(name) && objects.some(({ metadata }) => metadata.namespace === name));
-  const absent = [...new Set(destinations.map(({ namespace }) => namespace))].filter(
-    (namespace) => namespace && !exists(namespace) && !own.some(({ name }) => name === namespace),
-  );
-  const warnings = [
-    ...kindWarnings(destinations),
-    ...absent.map((name) => `namespace ${name} must exist first: neither the manifests nor the sources have it`),
-    ...first.map(({ name }) => namespaceFirstWarning(name, install.method)),
-  ];
-  return {
-    allowed: missing.length === 0,
-    missing,
-    warnings,
-    roles: [...first.map(({ object }) => object), ...objects],
-  };
+/** Neither a "yes" nor a "no": only what is unproven stands in the way. */
+export function isUndecided(answer: Preflight): boolean {
+  return !answer.allowed && !isStopped(answer);
 }
 
-/** kubectl keeps the order of the files. Helm sorts by kind. */
-function inSendingOrder(destinations: Destination[], { method }: Install): Destination[] {
-  if (method !== "helm") return destinations;
-  return destinations
-    .filter(({ object }) => isInstalledByHelm(object))
-    .sort((a, b) => HELM_RBAC_ORDER.indexOf(a.kind) - HELM_RBAC_ORDER.indexOf(b.kind));
+function isStopped({ missing, refusals }: Pick<Preflight, "missing" | "refusals">): boolean {
+  return missing.length > 0 || refusals.some(({ stopsInstall }) => stopsInstall);
 }
 
-function* findGaps(model: AccessModel, user: UserInfo, install: Install, all: readonly Destination[]): Iterable<Gap> {
-  const refused = (requested: readonly Attributes[], place: string): ScopedRule[] =>
-    requested
-      .filter((attributes) => model.decide({ user, action: attributes }).decision !== "allow")
-      .map((attributes) => permissionFor(attributes) ?? throwUnaddressable(place));
-  if (install.method === "helm")
-    yield { reason: "release", permissions: refused(releaseRequests(install.defaultNamespace), "the release") };
-  const walk = new GrantingWalk(model, user, install.method);
-  for (const destination of all) {
-    const { kind, namespace, name, file, line } = destination;
-    const object = { kind, namespace, name, file, line };
-    // A file among the sources may be one of those that are still to be installed.
-    const requests = requestsFor(destination, install.method, isLive(model, destination));
-    yield { reason: "write", object, permissions: mergePermissions(refused(requests, `${file}:${line}`)) };
-    const gap = walk.gapAt(destination);
-    if (gap) yield { object, ...withAdminCaution(gap), permissions: mergePermissions(gap.permissions) };
+/** A play seldom finds anything after the third. */
+const MAX_PLAYS = 6;
+
+/** The last play is always one with just the sources and the roles that are returned. */
+export async function preflight(model: AccessModel, user: UserInfo, given: Install, play: Play): Promise<Preflight> {
+  const all = resolveDestinations([...given.manifests, ...(given.previous ?? [])], model.types, given.defaultNamespace);
+  const count = given.manifests.length;
+  const install = { ...given, manifests: all.slice(0, count), previous: given.previous && all.slice(count) };
+  const script = install.method === "helm" ? helmScript(model, install) : kubectlScript(model, install);
+  const { own, absent } = sortNamespaces(model, install, script);
+  const assumed = absent.map(({ namespace: name }) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
+  const gaps: Gap[] = [];
+  for (let plays = 1; ; plays++) {
+    const objects = rolesFor(gaps, user);
+    const first = own.filter(({ name }) => objects.some(({ metadata }) => metadata.namespace === name));
+    const roles = [...first.map((each) => namespaceForRoles(each, install)), ...objects];
+    const outcome = await play(script, [...assumed, ...roles]);
+    const fresh = outcome.gaps.filter((gap) => !isFilled(gap, gaps));
+    if (fresh.length > 0 && plays < MAX_PLAYS) {
+      gaps.push(...withoutDependent(fresh));
+      continue;
+    }
+    const isLive = readsLiveCluster(model);
+    const refusals = distinct([
+      ...(isLive ? absent.map(missingNamespace) : []),
+      ...outcome.refusals,
+      ...(install.clientSide ? [] : namelessRefusals(script)),
+      ...outcome.gaps.slice(0, 1).map(lostAccess),
+    ]);
+    const unproven = distinct([
+      ...(install.isPartial ? ["a blind spot hides a part of the manifests, which was not played"] : []),
+      ...kindWarnings(install),
+      ...(isLive ? [] : absent.filter((each) => !holdsObjects(model, each))).map(
+        (each) => missingNamespace(each).message,
+      ),
+      ...outcome.unproven,
+    ]);
+    const warnings = distinct([
+      ...unproven,
+      ...first.map((each) => namespaceFirstWarning(each, install)),
+      ...outcome.warnings,
+    ]);
+    const missing = inOrderOf(script, mergeGaps(gaps));
+    const allowed = !isStopped({ missing, refusals }) && (unproven.length === 0 || Boolean(install.acceptBlindSpots));
+    return { allowed, missing, refusals, unproven, warnings, roles };
   }
 }
 
-function isLive(model: AccessModel, destination: Destination): boolean {
-  const item = model.find(destination);
-  return item?.origin.from === "cluster" && item.object.apiVersion === destination.object.apiVersion;
+/** The sources stand for the cluster, so a namespace in which they have an object exists. */
+function holdsObjects({ inventory }: AccessModel, { namespace }: Destination): boolean {
+  return inventory.items.some(({ object }) => object.metadata.namespace === namespace);
 }
 
-function throwUnaddressable(place: string): never {
-  throw new UsageError(`${place}: no server has such a namespace, API group or resource; correct the object`);
+/** The namespaces that do not exist yet: those that the install makes, and the first object of each of the others. */
+function sortNamespaces(
+  model: AccessModel,
+  { method, defaultNamespace }: Install<Destination>,
+  { before, steps }: Script,
+): { own: Destination[]; absent: Destination[] } {
+  const written = (all: Script["steps"]): Destination[] =>
+    all.flatMap((step) => (step.type === "write" ? step.target : []));
+  const [earlier, targets] = [written(before), written(steps)];
+  const exists = (name: string): boolean =>
+    SYSTEM_NAMESPACES.includes(name) ||
+    model.find({ kind: "Namespace", namespace: "", name }) !== undefined ||
+    earlier.some((each) => (isNamespace(each) ? each.name : each.namespace) === name);
+  const own = distinct(
+    targets.filter((each) => isNamespace(each) && !exists(each.name)),
+    ({ name }) => name,
+  );
+  const release = { ...releaseNamespace(defaultNamespace), namespace: defaultNamespace, file: "" };
+  const absent = distinct([...(method === "helm" ? [release] : []), ...targets], ({ namespace }) => namespace).filter(
+    ({ namespace }) => namespace && !exists(namespace) && !own.some(({ name }) => name === namespace),
+  );
+  return { own, absent };
 }
 
-function withAdminCaution(gap: GrantingGap): GrantingGap {
+function rolesFor(gaps: readonly Gap[], user: UserInfo): KubeObject[] {
+  const permissions = mergePermissions(gaps.flatMap((gap) => gap.permissions));
+  const subject = subjectOf({ kind: "User", name: user.username });
+  return smallestRoles(permissions, subject, `preflight-${digestOf(permissions)}`).objects;
+}
+
+function isFilled({ permissions }: Gap, gaps: readonly Gap[]): boolean {
+  const granted = gaps.flatMap((gap) => gap.permissions);
+  return permissions.every(({ namespace, rule }) => {
+    const held = granted.filter((each) => ["", namespace].includes(each.namespace)).map((each) => each.rule);
+    return [...uncoveredRules(held, [rule])].length === 0;
+  });
+}
+
+/** What the other gaps' permissions may make needless is left for the next play to find again. */
+function withoutDependent(gaps: readonly Gap[]): readonly Gap[] {
+  const later: Reason[] = gaps.some(({ reason }) => reason === "escalate") ? ["hold", "bind"] : ["bind"];
+  const first = gaps.filter(({ reason }) => !later.includes(reason));
+  return first.length > 0 ? first : gaps;
+}
+
+/** One entry for each object and reason. */
+function mergeGaps(gaps: readonly Gap[]): Gap[] {
+  const alike = grouped(gaps, ({ reason, object, caution }) => JSON.stringify([reason, object, caution]));
+  return Array.from(alike.values(), (same) =>
+    withAdminCaution({ ...(same[0] as Gap), permissions: mergePermissions(same.flatMap((gap) => gap.permissions)) }),
+  );
+}
+
+function inOrderOf({ steps }: Script, gaps: readonly Gap[]): Gap[] {
+  const places = distinct(steps.flatMap((step) => (step.target ? JSON.stringify(placeOf(step.target)) : [])));
+  const ranks = new Map(places.map((place, index) => [place, index]));
+  const rank = ({ object }: Gap): number => ranks.get(JSON.stringify(object)) ?? -1;
+  return gaps.toSorted((a, b) => rank(a) - rank(b));
+}
+
+function withAdminCaution(gap: Gap): Gap {
   const rules = gap.permissions.map(({ rule }) => rule);
   const isAll = gap.reason === "hold" && [...uncoveredRules(rules, EVERYTHING.slice(0, 1))].length === 0;
   return isAll ? { ...gap, caution: "One of the roles grants every verb on every resource." } : gap;
 }
 
-function kindWarnings(destinations: readonly Destination[]): string[] {
-  const byKind = new Map(destinations.toReversed().map((each) => [`${each.group}/${each.kind}`, each]));
-  return [...byKind.values()].reverse().flatMap(({ guessed, file, line, kind, group, resource, namespace }) => {
-    if (kind.startsWith("ValidatingAdmissionPolicy"))
-      return `${file}:${line}: if a ${kind} has parameters, its author also needs get on them, which is not checked`;
-    if (!guessed) return [];
+function lostAccess({ object, permissions }: Gap): Refusal {
+  const lost = permissions.map(({ rule }) => ruleText(rule)).join("; ");
+  const message = `even with the roles it may not ${lost} by then; does the install delete them, or their namespace?`;
+  return { object, message, stopsInstall: true };
+}
+
+function missingNamespace(target: Destination): Refusal {
+  const message = `namespace ${target.namespace} must exist first: neither the manifests nor the sources have it`;
+  return { object: target.file ? placeOf(target) : undefined, message, stopsInstall: true };
+}
+
+function isInRelease(target: Destination, { method, manifests }: Install<Destination>): boolean {
+  return method === "helm" && manifests.includes(target);
+}
+
+/** Whoever applies it comes to own its fields, and the installer's later change of one would conflict. So it is bare. */
+function namespaceForRoles(target: Destination, install: Install<Destination>): KubeObject {
+  const { release, defaultNamespace } = install;
+  const bare = { apiVersion: "v1", kind: "Namespace", metadata: { name: target.name } };
+  return release && isInRelease(target, install) ? ownedByRelease(bare, release, defaultNamespace) : bare;
+}
+
+function namespaceFirstWarning(target: Destination, install: Install<Destination>): string {
+  const isForeign = isInRelease(target, install) && !install.release && !install.takeOwnership;
+  const adoption = isForeign ? ", and helm then needs --take-ownership; --release avoids that" : "";
+  return `the roles come with the install's Namespace ${target.name}, since a Role cannot be made before it${adoption}`;
+}
+
+function kindWarnings({ manifests }: Install<Destination>): string[] {
+  const guesses = distinct(
+    manifests.filter(({ guessed }) => guessed),
+    ({ group, kind }) => `${group}/${kind}`,
+  );
+  return guesses.map(({ file, line, kind, group, resource, namespace }) => {
     const guess = `${namespace ? "namespaced" : "cluster-wide"} resource ${resource}${group && `.${group}`}`;
     return `${file}:${line}: nothing defines ${kind}, so it is guessed to be the ${guess}; give its definition with -f`;
   });
 }
 
-function namespaceFirstWarning(namespace: string, method: InstallMethod): string {
-  const adoption = method === "helm" ? ", and helm then needs --take-ownership" : "";
-  return `the roles come with the manifests' Namespace ${namespace}, since a Role cannot be made before it${adoption}`;
+/** Only Helm gets this far with an object that has no name. */
+function namelessRefusals({ steps }: Script): Refusal[] {
+  const message =
+    "it has only a generateName, which Helm 4 sends only with --server-side=false; give it a name, or count that flag or Helm 3 with --client-side";
+  return steps.flatMap((step) =>
+    step.type === "write" && !step.target.name ? { object: placeOf(step.target), message, stopsInstall: true } : [],
+  );
 }
 
 /**

@@ -3,8 +3,8 @@
 import { SECRETS } from "../../model/types/core.ts";
 import { CLUSTER_ROLES, ROLES } from "../../model/types/rbac.ts";
 import { SECRET_READING_VERBS } from "../shared/equivalent-verbs.ts";
-import { rightsTest, type VerbsOnResource } from "./held-permissions.ts";
-import { type Move, type SearchState, UPDATE_VERBS } from "./move.ts";
+import { rights, rightsTest, type VerbsOnResource } from "./held-permissions.ts";
+import { type Move, type SearchState, WRITE_VERBS } from "./move.ts";
 import { mapIamIdentity } from "./moves/aws-auth.ts";
 import { bindRoles } from "./moves/bind.ts";
 import { obtainBootstrapTokens } from "./moves/bootstrap-tokens.ts";
@@ -21,7 +21,7 @@ import { useNodes } from "./moves/nodes.ts";
 import { passRights, RBAC_WRITES } from "./moves/pass-rights.ts";
 import { enterPods, POD_ENTRANCES } from "./moves/running-pods.ts";
 import { readSecrets, requestTokens, useTokenSecrets, writeTokenSecrets } from "./moves/secrets.ts";
-import { WORKLOADS } from "./pods.ts";
+import { WORKLOADS } from "./pods/pods.ts";
 
 /** Selects namespaces. If "" is among them, all are meant. */
 type NamespaceSelector = (state: SearchState) => ReadonlySet<string>;
@@ -32,7 +32,6 @@ interface MoveGenerator {
   readonly namespaces: NamespaceSelector;
 }
 
-const WRITE_VERBS = ["create", ...UPDATE_VERBS];
 const whereMakingPods = whereHeld(rights(WRITE_VERBS, "pods", ...WORKLOADS));
 
 /** If two moves have the same gain at the same depth, the answer shows the one that is listed first here. */
@@ -64,10 +63,6 @@ export function* movesFrom(state: SearchState): Iterable<Move> {
   yield* mutateWrites(state);
   yield* mapIamIdentity(state);
   yield* useControllers(state);
-}
-
-function rights(verbs: readonly string[], ...resources: string[]): VerbsOnResource[] {
-  return resources.map((resource) => ({ verbs, resource }));
 }
 
 /** Selects the namespaces in which any of the rights is held. */

@@ -21,7 +21,7 @@ export function closedTexts(ways: readonly ClosedWay[], limit = MAX_NAMED): stri
   );
 }
 
-function closerText(by: ClosedWay["by"]): string {
+export function closerText(by: ClosedWay["by"]): string {
   return by.kind === "PodSecurity" ? `Pod Security level ${by.level}` : `${by.kind} ${by.name} (binding ${by.binding})`;
 }
 
@@ -59,7 +59,7 @@ export function unjudgedText(policies: readonly string[], limit = MAX_NAMED): st
 }
 
 /** Empty if one of them holds for the whole cluster. */
-function placeText(places: readonly { readonly namespace: string }[], limit = MAX_NAMED): string {
+export function placeText(places: readonly { readonly namespace: string }[], limit = MAX_NAMED): string {
   const namespaces = [...new Set(places.map(({ namespace }) => namespace))];
   if (namespaces.includes("")) return "";
   return `in namespace${namespaces.length > 1 ? "s" : ""} ${firstFew(namespaces, limit)}`;

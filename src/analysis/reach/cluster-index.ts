@@ -9,9 +9,9 @@ import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, type RoleBinding } from "../../mo
 import { PERSISTENT_VOLUMES } from "../../model/types/storage.ts";
 import { serviceAccountNameOf } from "../../tokens/legacy-secret.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { type Subject, subjectOf, subjectText } from "../shared/subjects.ts";
-import type { ApplyingController } from "./controllers.ts";
-import { type IndexedPod, listPods } from "./pods.ts";
+import { boundSubject, type Subject, subjectText } from "../shared/subjects.ts";
+import type { ApplyingController } from "./controllers/table.ts";
+import { type IndexedPod, listPods } from "./pods/pods.ts";
 
 export class ClusterIndex {
   readonly model: AccessModel;
@@ -96,10 +96,7 @@ export class ClusterIndex {
 
   #addBinding(binding: RoleBinding): void {
     for (const bindingSubject of binding.subjects ?? []) {
-      const subject = subjectOf({
-        ...bindingSubject,
-        namespace: bindingSubject.namespace || binding.metadata.namespace,
-      });
+      const subject = boundSubject(binding, bindingSubject);
       this.#addSubject(subject);
       append(this.bindings, subjectText(subject), binding);
     }

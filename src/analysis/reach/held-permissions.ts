@@ -245,3 +245,7 @@ function buildAttributes(
   const [, resource = "", group = "", subresource = ""] = /^([^./]*)\.?([^/]*)\/?(.*)$/.exec(text) ?? [];
   return resourceAttributesFor(verb, audience ?? resource, { group, subresource, namespace, name });
 }
+
+export function rights(verbs: readonly string[], ...resources: string[]): VerbsOnResource[] {
+  return resources.map((resource) => ({ verbs, resource }));
+}

@@ -2,8 +2,8 @@
 import { grouped, memoized } from "../../base/collections.ts";
 import { NODES, type Node } from "../../model/types/core.ts";
 import type { ClusterIndex } from "./cluster-index.ts";
-import { type IndexedPod, isStored } from "./pods.ts";
-import { type Candidate, canSchedule, schedulingKey } from "./scheduling.ts";
+import { type IndexedPod, isStored } from "./pods/pods.ts";
+import { type Candidate, canSchedule, schedulingKey } from "./pods/scheduling.ts";
 
 /** Stands for the nodes that no source names. */
 export const UNNAMED_NODE = "";

@@ -38,6 +38,7 @@ export type Technique = Omit<Move, "gain">;
 
 export const READ_VERBS = ["get", "list", "watch"];
 export const UPDATE_VERBS = ["patch", "update"];
+export const WRITE_VERBS = ["create", ...UPDATE_VERBS];
 
 export function check(verbs: readonly string[], resource: string, namespace: string, name?: string): Check {
   return { verbs, resource, namespace, name };

@@ -1,10 +1,13 @@
 // What does a stolen identity get, and does that end at cluster-admin?
 //
-// - search.ts is the search, in which the attacker keeps all that it has gained.
+// - search.ts is the search, in which the attacker keeps all that it has gained. ways.ts picks ways out of its steps.
 // - steps.ts has the answer's types, which are also its JSON, and text.ts puts them into words.
-// - cluster-index.ts and pods.ts index what the cluster holds, which is the same for every search.
+// - cluster-index.ts and pods/pods.ts index what the cluster holds, which is the same for every search.
 // - gains.ts and held-permissions.ts track what one search has gained, and what it may therefore do.
 // - moves/ has a file for each family of privilege escalation. move.ts has what they share.
+// - pods/, controllers/ and policies/ tell the moves what a pod holds, what Flux and Argo CD lend, and what admission
+//   refuses.
+// - rights/ finds the dangerous rights that no move follows.
 //
 // To add a kind of step, name it in `StepKind` and `STEP_LABELS`, write its generator in moves/, and list that in
 // all-moves.ts.
@@ -14,21 +17,13 @@ import { UsageError } from "../../base/usage-error.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import type { Subject } from "../shared/subjects.ts";
 import { ClusterIndex } from "./cluster-index.ts";
-import type { ApplyingController } from "./controllers.ts";
+import type { ApplyingController } from "./controllers/table.ts";
 import { findPods, startInPod } from "./moves/own-pods.ts";
-import type { IndexedPod } from "./pods.ts";
+import type { IndexedPod } from "./pods/pods.ts";
 import { findNotFollowed, type NotFollowed } from "./rights/index.ts";
-import {
-  assumptionsIn,
-  bestWay,
-  isClusterAdmin,
-  renumbered,
-  Search,
-  type SearchStart,
-  startAs,
-  withPrerequisites,
-} from "./search.ts";
+import { isClusterAdmin, Search, type SearchStart, startAs } from "./search.ts";
 import type { Gain, Reach } from "./steps.ts";
+import { assumptionsIn, bestWay, renumbered, withPrerequisites } from "./ways.ts";
 
 export type ReachStart =
   /** `groups` are held besides those that logging in implies. */

@@ -1,5 +1,5 @@
 // The answer of `reach`, as plain data. The steps are the edges of a graph without cycles. These types are printed as
-// JSON, so their field names and values are a promise to users (docs/reach.md).
+// JSON, so their field names and values are a promise to users (docs/questions/reach.md).
 import type { Evidence, ObjectName } from "../../authz/evidence.ts";
 import type { ResourceAttributes } from "../../model/attributes.ts";
 import type { UserInfo } from "../../model/users.ts";

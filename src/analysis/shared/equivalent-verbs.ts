@@ -12,7 +12,8 @@ import type { AccessModel } from "./access-model.ts";
  */
 export const SECRET_READING_VERBS = ["get", "list", "watch", "patch", "delete", "deletecollection"];
 
-const STREAMS = ["exec", "attach", "portforward"];
+/** The subresources of a pod that open a stream. */
+export const STREAMS = ["exec", "attach", "portforward"];
 const WEBSOCKETS_NEED_CREATE = "AuthorizePodWebsocketUpgradeCreatePermission";
 
 export function readsSecrets(action: Attributes): boolean {
@@ -28,6 +29,17 @@ export function otherStreamVerb(model: AccessModel, action: Attributes): string 
   if (!opensStream(action)) return undefined;
   if (action.verb === "get") return "create";
   return model.hasFeature(WEBSOCKETS_NEED_CREATE) ? undefined : "get";
+}
+
+/** The `create` that a WebSocket needs from 1.35 besides its `get`. An audit log shows only the `get`. */
+export function streamCreateCheck(action: Attributes): Attributes | undefined {
+  return action.verb === "get" && opensStream(action) ? { ...action, verb: "create" } : undefined;
+}
+
+/** A logged request, and what the model's version checks with it. */
+export function checksOfLoggedRequest(model: AccessModel, action: Attributes): Attributes[] {
+  const create = streamCreateCheck(action);
+  return create && model.hasFeature(WEBSOCKETS_NEED_CREATE) ? [action, create] : [action];
 }
 
 /** What somebody must know who reads an answer about such a request, given the other verb if it was counted. */

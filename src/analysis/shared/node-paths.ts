@@ -1,5 +1,6 @@
 // What the Node authorizer allows, found by asking it about every request that it could allow.
 
+import { distinct } from "../../base/collections.ts";
 import type { Attributes, ResourceAttributes } from "../../model/attributes.ts";
 import { resourceId } from "../../model/objects.ts";
 import { SIGNING_REQUESTS } from "../../model/types/certificates.ts";
@@ -73,7 +74,7 @@ export function pathsAmong(
   if (unconditional) return [unconditional];
   const owners = only ? [only] : attributes.name ? [attributes.name] : model.nodes();
   const candidates = [...owners.map((node) => ({ node, name: node })), ...edges];
-  return [...new Map(candidates.map((each) => [JSON.stringify([each.node, each.name]), each])).values()]
+  return distinct(candidates, ({ node, name }) => JSON.stringify([node, name]))
     .filter(({ name }) => attributes.name === "" || name === attributes.name)
     .flatMap(({ node, name }) => pathOf(model, node, attributes, name) ?? []);
 }

@@ -33,8 +33,13 @@ export function accessOf(paths: readonly Path[]): Access {
 }
 
 /** A path for each of the grant's rules that allows the request, or that would allow it with a name if it has none. */
-export function grantPaths(model: AccessModel, grant: Grant, attributes: Attributes): Path[] {
-  return rulesOfGrant(model, grant).flatMap((rule): Path[] => {
+export function grantPaths(
+  model: AccessModel,
+  grant: Grant,
+  attributes: Attributes,
+  rules = rulesOfGrant(model, grant),
+): Path[] {
+  return rules.flatMap((rule): Path[] => {
     if (allows(grant, rule, attributes)) return [rulePath(model, grant, rule)];
     const names = allowedNames(grant, rule, attributes);
     return names.length > 0 ? [{ ...rulePath(model, grant, rule), names }] : [];

@@ -1,12 +1,13 @@
 // Subjects: who can be granted access, how people name them, and the user that each authenticates as.
 import { UsageError } from "../../base/usage-error.ts";
-import type { BindingSubject } from "../../model/types/rbac.ts";
+import type { BindingSubject, RoleBinding } from "../../model/types/rbac.ts";
 import {
   AUTHENTICATED,
   NODES_GROUP,
   nodeNameOf,
   nodeUsername,
   parseServiceAccountUsername,
+  SERVICE_ACCOUNTS_GROUP,
   serviceAccountUsername,
   type UserInfo,
   withImpliedGroups,
@@ -21,6 +22,11 @@ export function subjectOf({ kind, namespace = "", name = "" }: BindingSubject): 
   const serviceAccount = kind === "User" ? parseServiceAccountUsername(name) : undefined;
   if (serviceAccount) return { kind: "ServiceAccount", ...serviceAccount };
   return kind === "ServiceAccount" ? { kind, namespace, name } : { kind: kind === "Group" ? kind : "User", name };
+}
+
+/** A binding's subject, with the binding's namespace where a ServiceAccount has none. */
+export function boundSubject({ metadata }: RoleBinding, subject: BindingSubject): Subject {
+  return subjectOf({ ...subject, namespace: subject.namespace || metadata.namespace });
 }
 
 /** The user, with the groups that authentication adds. For a Group, a member who has no bindings of their own. */
@@ -49,7 +55,7 @@ export function userWarnings(user: UserInfo): string[] {
     return [`${username} is a node only with its group: add --as-group ${NODES_GROUP}`];
   }
   if (parseServiceAccountUsername(username)) {
-    if (groups.includes("system:serviceaccounts")) return [];
+    if (groups.includes(SERVICE_ACCOUNTS_GROUP)) return [];
     return ["with --as-group, a service account loses its own groups, such as system:serviceaccounts"];
   }
   if (!/^(system:)?serviceaccounts?:/i.test(username)) return [];
@@ -81,4 +87,11 @@ function parseUsername(username: string): Subject | undefined {
   if (!username.startsWith("system:serviceaccount:")) return { kind: "User", name: username };
   const serviceAccount = parseServiceAccountUsername(username);
   return serviceAccount && { kind: "ServiceAccount", ...serviceAccount };
+}
+
+/** A subject as the command line names it, such as `sa/shop/web`. The inverse of `parseSubject`. */
+export function subjectArgument(subject: Subject): string {
+  return subject.kind === "ServiceAccount"
+    ? `sa/${subject.namespace}/${subject.name}`
+    : `${subject.kind.toLowerCase()}/${subject.name}`;
 }

@@ -1,11 +1,19 @@
 // The different requests that were allowed, of all users, according to audit logs of any size.
 import { UsageError } from "../../base/usage-error.ts";
 import type { AccessRequest, Attributes } from "../../model/attributes.ts";
-import { problemAt } from "../manifests/document.ts";
-import { STANDARD_INPUT } from "../manifests/files.ts";
-import { type AuditEvent, extractEvents, impersonationAttributes, parseEventAttributes, wasRefused } from "./events.ts";
-import { FORMAT_ADVICE, visitRecords } from "./records.ts";
-import { streamLogText } from "./text.ts";
+import { impersonationAttributes, parseEventAttributes, wasRefused } from "./attributes.ts";
+import { describeCoverage, type LogCoverage } from "./coverage.ts";
+import type { LoggedUser } from "./events.ts";
+import { readAuditLogs } from "./read.ts";
+import { describeGaps, parseReview } from "./reviews.ts";
+
+export interface AllowedRequests {
+  /** With those that another server asked about in a review, unless the log shows that the answer was no. */
+  readonly requests: AccessRequest[];
+  readonly coverage: LogCoverage;
+  /** Sentences on what may be missing. */
+  readonly gaps: string[];
+}
 
 const MAX_DISTINCT_REQUESTS = 500_000;
 
@@ -13,9 +21,13 @@ const MAX_DISTINCT_REQUESTS = 500_000;
 export async function readAllowedRequests(
   paths: readonly string[],
   distinctNames: ReadonlySet<string>,
-): Promise<AccessRequest[]> {
+): Promise<AllowedRequests> {
   const requests = new Map<string, AccessRequest>();
-  const keep = ({ username = "", groups }: AuditEvent["user"], actions: readonly Attributes[]): void => {
+  let hidesReviews = false;
+  const keep = (
+    { username = "", groups }: Pick<LoggedUser, "username" | "groups">,
+    actions: readonly Attributes[],
+  ): void => {
     const user = { username, groups: groups ?? [] };
     for (const action of actions) {
       const isAnyName = action.path === undefined && !distinctNames.has(action.name);
@@ -25,21 +37,19 @@ export async function readAllowedRequests(
     if (requests.size > MAX_DISTINCT_REQUESTS)
       throw new UsageError(`the log has more than ${MAX_DISTINCT_REQUESTS} different requests; give a shorter one`);
   };
-  for (const path of paths) {
-    const file = path === "-" ? STANDARD_INPUT : path;
-    await visitRecords(streamLogText(path, file), file, (text, line) => {
-      const refuse = (problem: string): never => {
-        throw problemAt(file, line, problem);
-      };
-      for (const event of extractEvents(text, refuse)) {
-        // This stage has neither the decision nor the impersonated user.
-        if (event.stage === "RequestReceived") continue;
-        const { user, impersonatedUser } = event;
-        if (impersonatedUser) keep(user, impersonationAttributes(impersonatedUser));
-        if (!wasRefused(event)) keep(impersonatedUser?.username ? impersonatedUser : user, parseEventAttributes(event));
-      }
-    });
-  }
-  if (requests.size > 0) return [...requests.values()];
-  throw new UsageError(`there is no allowed request with an outcome in ${paths.join(" or ")}; ${FORMAT_ADVICE}`);
+  const coverage = await readAuditLogs(paths, {}, (event) => {
+    // This stage has neither the decision nor the impersonated user.
+    if (event.stage === "RequestReceived") return;
+    const { user, impersonatedUser } = event;
+    if (impersonatedUser) keep(user, impersonationAttributes(event));
+    if (!wasRefused(event)) keep(impersonatedUser?.username ? impersonatedUser : user, parseEventAttributes(event));
+    const review = parseReview(event);
+    if (review === "hidden") hidesReviews = true;
+    else if (review && review.allowed !== false) keep(review.user, [review.action]);
+  });
+  if (requests.size > 0)
+    return { requests: [...requests.values()], coverage, gaps: describeGaps(coverage, hidesReviews) };
+  throw new UsageError(
+    `there is no allowed request with an outcome in ${paths.join(" or ")} (${describeCoverage(coverage)})`,
+  );
 }

@@ -2,42 +2,65 @@
 import { createReadStream } from "node:fs";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { decodeTextStream, InvalidTextError } from "../../base/text.ts";
+import { decodeTextStream } from "../../base/text.ts";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 
-const CHUNK_BYTES = 2 ** 18;
-const GZIP_MAGIC = Buffer.of(0x1f, 0x8b);
-const CAUSES = new Map([
-  ["ENOENT", "there is no such file"],
-  ["EISDIR", "it is a folder; name the logs in it"],
-  ["Z_BUF_ERROR", "the gzip data is cut off; copy the file again, or unpack what is there with `gunzip < FILE`"],
-  ["Z_DATA_ERROR", "the gzip data is damaged; copy the file again"],
-]);
+/** Larger chunks are no faster, and their text lands where V8 frees it late. */
+const CHUNK_BYTES = 2 ** 16;
+/** Firehose can compress again what CloudWatch has compressed. */
+const MAX_GZIP_LAYERS = 2;
+/** Each format's name, the offset of its signature, and the signature in hex. */
+const PACKED_FORMATS = [
+  ["gzip", 0, "1f8b"],
+  ["zip", 0, "504b0304"],
+  ["zstd", 0, "28b52ffd"],
+  ["xz", 0, "fd377a585a00"],
+  ["bzip2", 4, "314159265359"],
+  ["Parquet", 0, "5041523115"],
+  ["tar", 256, "007573746172"],
+] as const;
+const HEAD_BYTES = 262;
 
-/** Gzipped or not, in UTF-8 or in UTF-16 with a byte order mark. The path "-" is standard input. */
+/** The gzip data is cut off or damaged, after the text that was already given. */
+export class DamagedFileError extends Error {
+  override readonly name = "DamagedFileError";
+}
+
+/**
+ * Gzipped or not, in UTF-8 or in UTF-16 with a byte order mark. The path "-" is standard input. A log can be cut off
+ * inside a character, so a stray byte becomes U+FFFD.
+ */
 export async function* streamLogText(path: string, file: string): AsyncIterable<string> {
   try {
-    const raw = await peekMagic(path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES }));
-    yield* decodeTextStream(raw.magic.equals(GZIP_MAGIC) ? gunzip(raw.bytes) : raw.bytes);
+    const raw = path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    yield* decodeTextStream(await unpack(raw, MAX_GZIP_LAYERS), { fatal: false });
   } catch (thrown) {
-    const cause =
-      thrown instanceof InvalidTextError
-        ? "it is not UTF-8, UTF-16 or gzip; unpack it, or save it as UTF-8"
-        : (CAUSES.get((thrown as NodeJS.ErrnoException).code ?? "") ?? messageOf(thrown));
-    throw new UsageError(`cannot read ${file}: ${cause}`);
+    if ((thrown as NodeJS.ErrnoException).code?.startsWith("Z_")) throw new DamagedFileError();
+    throw new UsageError(`cannot read ${file}: ${messageOf(thrown)}`);
   }
 }
 
-/** An error reaches whoever reads the result. */
-function gunzip(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  return pipeline(Readable.from(bytes, { highWaterMark: 1 }), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+async function unpack(source: AsyncIterable<Buffer>, layers: number): Promise<AsyncIterable<Buffer>> {
+  const { head, bytes } = await peek(source, HEAD_BYTES);
+  const [format] = PACKED_FORMATS.find(([, at, hex]) => head.toString("hex", at, at + hex.length / 2) === hex) ?? [];
+  if (!format) return bytes;
+  if (format !== "gzip" || layers === 0) throw new Error(`it is a ${format} file; unpack it first`);
+  // An error reaches whoever reads the result.
+  const gunzip = createGunzip({ chunkSize: CHUNK_BYTES });
+  return unpack(
+    pipeline(Readable.from(bytes, { highWaterMark: 1 }), gunzip, () => {}),
+    layers - 1,
+  );
 }
 
-/** Returns the first two bytes, and a stream that still starts with them. */
-async function peekMagic(source: AsyncIterable<Buffer>): Promise<{ magic: Buffer; bytes: AsyncIterable<Buffer> }> {
+/** Returns at least `size` bytes if there are that many, and a stream that still starts with them. */
+async function peek(
+  source: AsyncIterable<Buffer>,
+  size: number,
+): Promise<{ head: Buffer; bytes: AsyncIterable<Buffer> }> {
   const rest = source[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
-  while (head.length < 2) {
+  while (head.length < size) {
     const { done, value } = await rest.next();
     if (done) break;
     head = Buffer.concat([head, value]);
@@ -50,5 +73,5 @@ async function peekMagic(source: AsyncIterable<Buffer>): Promise<{ magic: Buffer
       await rest.return?.();
     }
   }
-  return { magic: head.subarray(0, 2), bytes: bytes() };
+  return { head, bytes: bytes() };
 }

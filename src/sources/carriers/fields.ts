@@ -36,11 +36,6 @@ export function groupKind(value: unknown): string {
   return `${textAt(value, "kind") ?? ""}.${parseApiVersion(textAt(value, "apiVersion") ?? "").group}`;
 }
 
-/** Such as `HelmRelease tools/vault`. */
-export function describeObject({ kind, metadata: { namespace, name } }: KubeObject): string {
-  return `${kind} ${namespace ? `${namespace}/` : ""}${name ?? ""}`;
-}
-
 /** All but the metadata and the status, which say nothing of what a controller is asked to do. */
 export function contentOf(object: KubeObject): JsonObject {
   const { metadata: _metadata, status: _status, ...content } = object as unknown as JsonObject;

@@ -1,11 +1,11 @@
 // Objects of other kinds that carry RBAC inside them, or that have a controller install it.
 import type { KubeObject } from "../../model/objects.ts";
 import { sortedJson } from "../../wire/fields/field-set.ts";
-import { blindSpotAt } from "../inventory/blind-spots.ts";
+import { blindSpotAt, describeObject } from "../inventory/blind-spots.ts";
 import type { BlindSpot } from "../inventory/inventory.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import type { Rendered } from "../repository/renderer.ts";
-import { describeObject, groupKind, textAt } from "./fields.ts";
+import { groupKind, textAt } from "./fields.ts";
 import { installedObjects, installNamespace, PLACEHOLDER } from "./olm.ts";
 import { isOpenShiftRbac, isTemplate, processTemplate, toRbac } from "./openshift.ts";
 import { carrierSpot, isGitOpsObject, unknownKindSpot } from "./unknown-kinds.ts";

@@ -1,11 +1,11 @@
 // Tells the custom objects that carry or install RBAC from the ordinary ones.
 import { isJsonObject } from "../../base/json.ts";
 import { type KubeObject, parseApiVersion } from "../../model/objects.ts";
-import { blindSpotAt } from "../inventory/blind-spots.ts";
+import { blindSpotAt, describeObject } from "../inventory/blind-spots.ts";
 import type { BlindSpot } from "../inventory/inventory.ts";
 import { isSnapshot } from "../inventory/snapshot.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { contentOf, describeObject, fieldAt, groupKind, listAt, someValue, textAt, textsAt } from "./fields.ts";
+import { contentOf, fieldAt, groupKind, listAt, someValue, textAt, textsAt } from "./fields.ts";
 import { whatItInstalls } from "./installers.ts";
 
 /** The kinds that `followGitOps` reads, and reports where it cannot. */

@@ -3,7 +3,7 @@
 import { append } from "../../base/collections.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { ResourceType } from "../../model/kinds.ts";
-import type { KubeVersion } from "../../model/kube-version.ts";
+import { type KubeVersion, minorOf } from "../../model/kube-version.ts";
 import { apiVersionOf, type KubeObject, type ResourceId } from "../../model/objects.ts";
 import { StatusError } from "../../model/status.ts";
 import { ADMISSION_POLICIES, ADMISSION_POLICY_BINDINGS } from "../../model/types/admission-policy.ts";
@@ -91,7 +91,7 @@ export async function readCluster(cluster: LiveCluster): Promise<ClusterState> {
 /** Whether an answer lacks something without the resource. ResourceSlices are served only from 1.34 on. */
 function isExpected(resource: ResourceId, version: KubeVersion | undefined): boolean {
   if (onlyRestricts(resource)) return false;
-  return resource !== RESOURCE_SLICES || version === undefined || Number(version.split(".")[1]) >= 34;
+  return resource !== RESOURCE_SLICES || version === undefined || minorOf(version) >= 34;
 }
 
 /**

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 
 /** git ran, and refused. */
-export class GitError extends UsageError {
+class GitError extends UsageError {
   readonly status: number | null;
 
   constructor(message: string, status: number | null) {

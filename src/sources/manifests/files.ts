@@ -19,14 +19,18 @@ export async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(cannotRead(path))).isDirectory();
 }
 
+export function findManifestFiles(folder: string, seen = new Set<string>()): AsyncIterable<string> {
+  return findFiles(folder, MANIFEST_NAME, seen);
+}
+
 /** In sorted order at each level. Links are followed, and what several lead to is visited once. */
-export async function* findManifestFiles(folder: string, seen = new Set<string>()): AsyncIterable<string> {
+export async function* findFiles(folder: string, wanted: RegExp, seen = new Set<string>()): AsyncIterable<string> {
   if (!(await isFirstVisit(folder, seen))) return;
   for (const name of (await readdir(folder).catch(cannotRead(folder))).sort()) {
     const path = join(folder, name);
-    const found = await stat(path).catch(MANIFEST_NAME.test(name) ? cannotRead(path) : ignoreDeadLink(path));
-    if (found?.isDirectory() && name !== ".git") yield* findManifestFiles(path, seen);
-    else if (found?.isFile() && MANIFEST_NAME.test(name) && (await isFirstVisit(path, seen))) yield path;
+    const found = await stat(path).catch(wanted.test(name) ? cannotRead(path) : ignoreDeadLink(path));
+    if (found?.isDirectory() && name !== ".git") yield* findFiles(path, wanted, seen);
+    else if (found?.isFile() && wanted.test(name) && (await isFirstVisit(path, seen))) yield path;
   }
 }
 

@@ -9,6 +9,8 @@ export interface RenderOptions {
   /** Helm's values files and `--set` assignments, for the charts that the paths hold. */
   readonly values?: readonly string[];
   readonly set?: readonly string[];
+  /** The name of those charts' release. */
+  readonly release?: string;
   /** Globs of files and folders to leave out. */
   readonly exclude?: readonly string[];
   /** Reads the files as they are, and runs no tool. */
@@ -24,6 +26,8 @@ export interface RenderOptions {
    * caller then asks `refuseIdleOptions` once.
    */
   readonly usedOptions?: Set<string>;
+  /** Collects the files that went into anything rendered, such as a base outside the named folder. */
+  readonly renderedFiles?: Set<string>;
 }
 
 /** A kustomization or chart that was refused, or that its tool could not build. */

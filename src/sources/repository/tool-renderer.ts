@@ -134,6 +134,7 @@ export class ToolRenderer implements Renderer {
     const build = this.#builds.get(key) ?? this.#build(path, render);
     this.#builds.set(key, build);
     const { outcome, files } = await build;
+    for (const file of files) this.options.renderedFiles?.add(file);
     if (outcome instanceof MissingToolError) this.missingTool = outcome;
     if (outcome instanceof UsageError) throw outcome;
     for (const file of files) this.taken.add(file);

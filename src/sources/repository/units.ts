@@ -24,7 +24,7 @@ import {
 import type { ToolRenderer } from "./tool-renderer.ts";
 
 /** What `helm template` calls a release that is given no name. */
-const UNNAMED_RELEASE = "release-name";
+export const UNNAMED_RELEASE = "release-name";
 const CHART_PART = /^(?:\.\.|templates|crds|charts|ci)\/|^values[^/]*$/;
 const OTHER_VALUES = /^(?:values[-_./][^/]+|[^/]+[-_.]values)\.ya?ml$/;
 const PARALLEL_BUILDS = 4;
@@ -194,7 +194,7 @@ async function render(one: Buildable, renderer: ToolRenderer, values: readonly B
     .replace(/[^a-z\d]+/g, "-")
     .slice(0, 53)
     .replace(/^-|-$/g, "");
-  const name = (folder !== repository.named && ownName) || UNNAMED_RELEASE;
+  const name = options.release ?? ((folder !== repository.named && ownName) || UNNAMED_RELEASE);
   const release = { name, namespace: options.defaultNamespace ?? "default", set: options.set };
   const rendered = await renderer.renderChart(folder, release, values);
   return values.length > 0 ? rendered : withOtherValues(rendered, one, release, renderer);

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { check } from "../../../src/analysis/check/check.ts";
-import { matchesPattern, subjectArgument } from "../../../src/analysis/check/patterns.ts";
-import { findWays } from "../../../src/analysis/check/ways.ts";
+import { matchesPattern } from "../../../src/analysis/check/patterns.ts";
+import { Everybody } from "../../../src/analysis/check/ways.ts";
+import { subjectArgument } from "../../../src/analysis/shared/subjects.ts";
 import { modelOf } from "../../support/access-model.ts";
 import { RBAC, rule } from "../../support/reach.ts";
 import { account, binding, group, role, user } from "../policy-objects.ts";
@@ -62,7 +63,7 @@ describe("with rules", () => {
 
   test("subjects with the same role each have their own binding as evidence", () => {
     const objects = [boss, binding("ops/a", "edit", user("a")), binding("ops/b", "edit", user("b"))];
-    const ways = findWays(modelOf(objects), "cluster-admin").filter(({ steps }) => steps.length > 0);
+    const ways = new Everybody(modelOf(objects), {}).waysTo("cluster-admin").filter(({ steps }) => steps.length > 0);
     expect(ways.map(({ subject, steps }) => [subject.name, steps[0].needs[0].evidence.binding.name])).toEqual([
       ["a", "a"],
       ["b", "b"],
@@ -126,7 +127,7 @@ describe("with rules", () => {
       limited("b", "get"),
     ];
     const goal = { verbs: ["delete"], apiGroups: [""], resources: ["pods"] };
-    const ways = findWays(modelOf(objects.flat(2), "1.36"), goal);
+    const ways = new Everybody(modelOf(objects.flat(2), "1.36"), {}).waysTo(goal);
     expect(ways.map(({ subject }) => subject.name).sort()).toEqual(["a", "ops"]);
   });
 
@@ -294,8 +295,8 @@ describe("without rules", () => {
 });
 
 describe("what a rule does not spell out", () => {
-  test("get opens exec too, up to 1.34", () => {
-    const rules = [{ name: "r", goal: { verbs: ["create"], apiGroups: [""], resources: ["pods/exec"] } }];
+  test.each(["pods/exec", "pods/*", "*/exec", "*"])("get opens exec too, up to 1.34, for the goal %s", (resource) => {
+    const rules = [{ name: "r", goal: { verbs: ["create"], apiGroups: [""], resources: [resource] } }];
     const objects = [
       ...grant("prod", user("eve"), rule("get", "pods/exec")),
       ...grant("prod", user("fay"), rule("get", "pods/log"), rule("get", "pods")),
@@ -303,6 +304,11 @@ describe("what a rule does not spell out", () => {
     const keysOn = (version) =>
       check(modelOf(objects, version), { rules }, { now: NOW }).violations.map(({ key }) => key);
     expect([keysOn("1.34"), keysOn("1.35")]).toEqual([["r user/eve"], []]);
+  });
+
+  test.each(["pods", "pods/log", "services/*", "*/attach"])("get on exec does not break a goal of %s", (resource) => {
+    const goal = { verbs: ["create"], apiGroups: [""], resources: [resource] };
+    expect(violators({ goal }, grant("prod", user("eve"), rule("get", "pods/exec")))).toEqual([]);
   });
 
   test("an account has another's token that its pod mounts", () => {

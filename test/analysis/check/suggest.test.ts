@@ -214,6 +214,27 @@ test("when the time is over, one more question proves what was found", () => {
   });
 });
 
+test("a set that the time cut short drops the edits that have ended nothing yet", () => {
+  const reads = rule("get", "secrets");
+  const model = modelOf([
+    ...BASE,
+    ...granted("prod", "a", user("a"), reads),
+    ...Array.from({ length: 60 }, (_, index) => granted("prod", `b${index}`, user("b"), reads)).flat(),
+  ]);
+  const within = (timeLimit) => {
+    let questions = 0;
+    const ask = (each) => {
+      questions++;
+      return check(each, SECRETS, { now: 0 });
+    };
+    return suggestFor(model, SECRETS, { ask, clock: { now: () => questions }, timeLimit });
+  };
+  const { set, together, timedOut } = within(12);
+  expect([timedOut, set.ends.length, set.remaining.length]).toEqual([true, 1, 1]);
+  expect(together).toEqual([expect.stringContaining("prod/a")]);
+  expect(within(Infinity).set.edits).toHaveLength(61);
+});
+
 test("in a hurry, all the ways from a pod to its node are cut in one round", () => {
   const agent = pod(
     "agent",

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { condense, REACH_LIMITS, WHO_CAN_LIMITS } from "../../../src/analysis/graph/condense.ts";
+import { findBox } from "../../../src/analysis/graph/drawing.ts";
 import { labelText } from "../../../src/analysis/graph/labels.ts";
 import { reachGraph } from "../../../src/analysis/graph/reach-graph.ts";
 import { whoCanGraph } from "../../../src/analysis/graph/who-can-graph.ts";
@@ -107,4 +108,34 @@ test("who-can leads from each subject to the request, and says where only some n
       "Group system:masters | may do everything | Request get secrets in shop",
     ]),
   );
+});
+
+test("a role counts once, however many bindings or accounts lead to it", () => {
+  const viewer = many(5, (i) => binding(`team-${i}/look`, "view", user("jo")));
+  expect(sentences(condense(graphOf(viewer, "jo"), REACH_LIMITS))).toContain(
+    "5 RoleBindings in 5 namespaces | binds | ClusterRole view",
+  );
+  const readers = [
+    role("reader", [rule("get", "secrets")]),
+    ...granted("shop/minter", user("jo"), rule("create", "serviceaccounts/token")),
+    ...many(6, (i) => binding(`team-${i}/read`, "reader", account(`shop/app-${i}`))),
+  ];
+  expect(sentences(condense(graphOf(readers, "jo"), REACH_LIMITS))).toContain(
+    "6 ServiceAccounts in shop | has | ClusterRole reader",
+  );
+});
+
+test("a box's id finds the same thing after the sources change, also inside a group, or nothing", () => {
+  const before = graphOf([podWith("shop/web", "tls")], "node/n1");
+  const idOf = (text) => before.boxes.find((box) => labelText(box) === text).id;
+  const after = graphOf(
+    [...many(300, (i) => podWith(`a-${i % 20}/p-${i}`, `s-${i}`)), podWith("shop/api", "tls")],
+    "node/n1",
+  );
+  expect(new Set(after.boxes.map(({ id }) => id)).size).toBe(after.boxes.length);
+  const secret = findBox(after, idOf("Secret tls in shop"));
+  expect(labelText(secret)).toBe("Secret tls in shop");
+  expect(condense(after, REACH_LIMITS).boxes).not.toContain(secret);
+  expect(condense(after, REACH_LIMITS, new Set(), secret).boxes).toContain(secret);
+  expect(findBox(after, idOf("Pod web in shop"))).toBeUndefined();
 });

@@ -39,6 +39,7 @@ const cluster = fc
   .map(({ own, shared, bindings, pods, bound }) => [
     ...own.flatMap(([namespace, subject, list], i) => granted(namespace, `own-${i}`, subject, ...list)),
     role("", "shared", shared.flat()),
+    ...NAMES.map((namespace) => binding(namespace, "alike", ["ClusterRole", "shared"], [group("system:nodes")])),
     ...bindings.map(([namespace, name, subjects], i) => binding(namespace, `b-${i}`, ["ClusterRole", name], subjects)),
     ...pods.map(([namespace, node, source], i) => pod(namespace, NAMES[i], node, source)),
     volume("a", ...bound),
@@ -72,8 +73,9 @@ function named(model, { verb, group, resource, subresource, namespace, path }, n
 }
 
 test("each cell says what the authorizers decide", { timeout: 60_000 }, () => {
-  forAllMatrices(false, (model, { rows }, expectDecision) => {
-    for (const cell of rows.flatMap(({ cells }) => cells)) {
+  forAllMatrices(false, (model, { rows, cellsIn }, expectDecision) => {
+    const everywhere = (row) => row.namespaces.flatMap((namespace) => cellsIn(row, namespace));
+    for (const cell of rows.flatMap((row) => [...row.cells, ...everywhere(row)])) {
       for (const name of ["", ...NAMES, "other"]) expectDecision(named(model, cell.action, name), claims(cell, name));
     }
   });
@@ -87,7 +89,8 @@ test("expanded, nothing that is allowed lacks its cell", { timeout: 60_000 }, ()
       const ofType = rows.filter((row) => row.target.group === group && row.target.resource === written);
       for (const [i, verb] of verbs.entries()) {
         for (const namespace of NAMESPACES) {
-          const row = ofType.find((each) => each.namespace === namespace) ?? ofType.find((each) => !each.namespace);
+          const row =
+            ofType.find((each) => each.namespaces.includes(namespace)) ?? ofType.find((each) => !each.namespace);
           for (const name of ["", ...NAMES]) {
             const { action } = resolveQuestion(model.types, {
               verb,
@@ -163,4 +166,16 @@ test("a node's right to create mirror pods is not sensitive, unless a binding gi
 test("a rule for the empty name is not one for all names", () => {
   const rows = rowsOf(JANE, granted("a", "r", JANE, rule("get", "secrets", { resourceNames: [""] })));
   expect(rows.at(-1).cells[0]).toMatchObject({ extent: "names", names: [""] });
+});
+
+test("namespaces with the same rules share their rows, whatever gives them, and keep their own evidence", () => {
+  const objects = [
+    granted("a", "one", JANE, rule("get", "pods"), rule("get", "secrets")),
+    granted("b", "other", JANE, rule("get", "secrets"), rule("get", "pods")),
+    granted("c", "one", JANE, rule("get", "pods"), rule("get", "secrets", { resourceNames: ["x"] })),
+  ];
+  const { rows, cellsIn } = matrix(modelOf(objects.flat()), JANE);
+  const secrets = rows.filter(({ target }) => target.resource === "secrets");
+  expect(secrets.map(({ namespaces }) => namespaces)).toEqual([["a", "b"], ["c"]]);
+  expect(cellsIn(secrets[0], "b")[0].paths).toMatchObject([{ binding: { namespace: "b", name: "other" } }]);
 });

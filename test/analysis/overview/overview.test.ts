@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { check } from "../../../src/analysis/check/check.ts";
 import { WayFinder } from "../../../src/analysis/check/way-finder.ts";
+import { Everybody } from "../../../src/analysis/check/ways.ts";
 import { nodesByReach } from "../../../src/analysis/overview/nodes.ts";
 import { overview } from "../../../src/analysis/overview/overview.ts";
 import { ClusterIndex } from "../../../src/analysis/reach/cluster-index.ts";
@@ -12,7 +14,8 @@ import { modelOf } from "../../support/access-model.ts";
 import { account, binding, group, pod, role, rule, user } from "../policy-objects.ts";
 import { randomModel } from "../reach/random-clusters.ts";
 
-const overviewOf = (...objects) => overview(modelOf(objects), []);
+const overviewOfModel = (model) => overview(new Everybody(model, {}));
+const overviewOf = (...objects) => overviewOfModel(modelOf(objects));
 const own = (list) => list.filter(({ builtIn }) => !builtIn).map(({ subject }) => subjectText(subject));
 const podOn = (node, path, serviceAccountName, secretName) => {
   const made = pod(path, node, { secret: { secretName } });
@@ -23,7 +26,7 @@ test("every subject and node stands in the overview as `reach` alone finds it", 
   const seen = { escalating: 0, adminNodes: 0, otherNodes: 0 };
   const property = fc.property(randomModel, (model) => {
     expect(model.inventory.problems).toEqual([]);
-    const { admins, escalating, nodes } = overview(model, []);
+    const { admins, escalating, nodes } = overviewOfModel(model);
     const escalations = new Map(
       [...admins, ...escalating].map(({ subject, escalation = [] }) => [subjectText(subject), escalation]),
     );
@@ -49,33 +52,47 @@ test("every subject and node stands in the overview as `reach` alone finds it", 
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
 });
 
-test("past its budget the counts of large nodes are marked as a lower bound, and every verdict is still exact", () => {
-  const targets = new ClusterIndex(
-    modelOf([
-      role("reader", [rule("get", "secrets")]),
-      binding("reader", "reader", account("shop/agent")),
-      binding("ci/boss", "edit", account("ci/runner")),
-      binding("boss", "cluster-admin", account("ci/deployer")),
-      ...["a", "b"].map((node) => podOn(node, `shop/agent-${node}`, "agent", "own")),
-      podOn("c", "ci/runner", "runner", "own"),
-    ]),
-    [],
-  );
-  const found = (maxLongSearches) =>
-    nodesByReach(new WayFinder(targets, 1), maxLongSearches).map(({ name, escalation, counts, atLeast }) => [
-      name,
-      escalation ? "admin" : counts.namespaces,
-      Boolean(atLeast),
-    ]);
-  expect(found(3)).toEqual([
-    ["c", "admin", false],
-    ["a", "all", false],
-    ["b", "all", false],
+test("every node is counted to the end, however many outgrow their probes", () => {
+  const names = Array.from({ length: 25 }, (_, i) => `n${i}`);
+  const model = modelOf([
+    role("reader", [rule("get", "secrets")]),
+    binding("reader", "reader", account("shop/agent")),
+    ...names.map((node) => podOn(node, `shop/agent-${node}`, "agent", "own")),
   ]);
-  expect(found(1)).toEqual([
-    ["c", "admin", false],
-    ["a", "all", false],
-    ["b", 0, true],
+  const nodes = nodesByReach(new WayFinder(new ClusterIndex(model, []), 1));
+  expect(nodes.map(({ counts }) => counts)).toEqual(
+    names.map(() => ({ serviceAccounts: 1, secrets: 0, namespaces: "all" })),
+  );
+});
+
+test("a controller's account that a pod runs as is not built in, for the overview and for check", () => {
+  const listedWith = (path, serviceAccount) => {
+    const model = modelOf([podOn(undefined, path, serviceAccount, "s")]);
+    const { admins, escalating } = overviewOfModel(model);
+    const { violations } = check(model, undefined, { now: 0 });
+    return [own([...admins, ...escalating]), violations.map(({ subject }) => subjectText(subject))];
+  };
+  const borrowed = ["ServiceAccount kube-system/clusterrole-aggregation-controller"];
+  expect(listedWith("kube-system/p", "clusterrole-aggregation-controller")).toEqual([borrowed, borrowed]);
+  expect(listedWith("shop/p", "clusterrole-aggregation-controller")).toEqual([[], []]);
+  expect(listedWith("kube-system/p", "kube-dns")).toEqual([[], []]);
+});
+
+test("what admission closes is listed with those whom it stops, and not with those who get past it", () => {
+  const labels = { "pod-security.kubernetes.io/enforce": "baseline" };
+  const { closures } = overviewOf(
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop", labels } },
+    role("runner", [rule("create", "pods")]),
+    binding("shop/runners", "runner", user("jo"), user("al"), user("past")),
+    binding("lab/runners", "runner", user("past")),
+  );
+  expect(closures).toEqual([
+    {
+      by: { kind: "PodSecurity", level: "baseline" },
+      steps: ["container-escape"],
+      namespaces: ["shop"],
+      subjects: [user("jo"), user("al")],
+    },
   ]);
 });
 
@@ -93,7 +110,7 @@ test("a cluster-admin comes with its binding, and one of a namespace or of some 
 test("what a new cluster has is built in, also when it is read from a cluster", () => {
   const { items, ...rest } = modelOf([]).inventory;
   const live = new AccessModel({ ...rest, items: items.map((item) => ({ ...item, origin: { from: "cluster" } })) });
-  const { admins, escalating, nodes } = overview(live, []);
+  const { admins, escalating, nodes } = overviewOfModel(live);
   expect(admins.map(({ subject }) => subject.name)).toContain("system:masters");
   expect(escalating.length).toBeGreaterThan(5);
   expect([own(admins), own(escalating), nodes]).toEqual([[], [], []]);

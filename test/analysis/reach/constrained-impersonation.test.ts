@@ -1,4 +1,4 @@
-// No real server of 1.36 was at hand, so these hold `reach` to the rules in docs/versions.md alone.
+// No real server of 1.36 was at hand, so these hold `reach` to the rules of upstream's source alone.
 import { expect, test } from "vitest";
 import { reach } from "../../../src/analysis/reach/reach.ts";
 import { gainText } from "../../../src/analysis/reach/text.ts";

@@ -1,7 +1,7 @@
 // Controllers that apply for others. No controller runs here: what each setting means is from its makers' manual.
 import { describe, expect, test } from "vitest";
-import { validateController } from "../../../src/analysis/reach/controllers.ts";
-import { matchPattern } from "../../../src/analysis/reach/deputies/patterns.ts";
+import { matchPattern } from "../../../src/analysis/reach/controllers/patterns.ts";
+import { validateController } from "../../../src/analysis/reach/controllers/table.ts";
 import { reach } from "../../../src/analysis/reach/reach.ts";
 import { gainText } from "../../../src/analysis/reach/text.ts";
 import { binding, namespace, object, role, serviceAccount } from "../../parity/lib/objects.mjs";

@@ -162,6 +162,20 @@ describe("--since", () => {
     });
   });
 
+  test("reports what a folder adds although its neighbour has it, unless that one is common to all", async () => {
+    const again = manifests(binding("", "again", ["ClusterRole", "cluster-admin"], [user("ann")]));
+    const codeBeside = async (neighbour) => {
+      const { top, write } = repositoryWith({
+        [`${neighbour}/a.yaml`]: manifests(admin("ann")),
+        "eu/ns.yaml": manifests(PROD),
+        "rules.yaml": ADMINS,
+      });
+      write({ "eu/b.yaml": again });
+      return (await since(top, "-f", ".")).code;
+    };
+    expect([await codeBeside("us"), await codeBeside("common")]).toEqual([1, 0]);
+  });
+
   test("takes every path at the revision, over what is outside of git", async () => {
     const { top, write } = repositoryWith({
       "a/x.yaml": manifests(PROD),

@@ -68,6 +68,14 @@ describe("diff", { timeout: 30_000 }, () => {
 describe("lint", { timeout: 30_000 }, () => {
   const files = () => folderWith({ "my roles/r.yaml": yaml(role("r", [rule("get", "pods/*")])) });
 
+  test("warns of every field that a workload loses, though that is no finding", async () => {
+    const unknown = Object.fromEntries(Array.from({ length: 25 }, (_, i) => [`typo${i}`, 1]));
+    const spec = { containers: [{ name: "c", image: "i" }], ...unknown };
+    const folder = folderWith({ "pod.yaml": yaml({ apiVersion: "v1", kind: "Pod", metadata: { name: "p" }, spec }) });
+    const { code, stderr } = await kubevouch(folder, "lint", "-f", "pod.yaml");
+    expect([code, stderr.match(/pod\.yaml:1: .* has no field spec\.typo/g).length]).toEqual([0, 25]);
+  });
+
   test("exits 1 on a finding, unless its check is ignored", async () => {
     const { code, stdout } = await kubevouch(files(), "lint", "-f", ".");
     expect([code, stdout.split("\n")[0]]).toEqual([

@@ -35,8 +35,32 @@ function diff(before, after, ...flags) {
   });
 }
 const AS_BOSS = [apps("baseline"), tool({ serviceAccountName: "boss" })];
+const mounting = (...names) => ({
+  volumes: names.map((name) => ({ name, secret: { secretName: name } })),
+  containers: [{ name: "main", image: "tool", volumeMounts: names.map((name) => ({ name, mountPath: `/${name}` })) }],
+});
+const OTHERS = Array.from({ length: 60 }, (_, index) => object("v1", "Namespace", `team-${index}`));
 
 test.each([
+  [
+    "a pod that somebody can enter mounts one more Secret",
+    [apps("baseline"), tool(mounting("a"))],
+    [apps("baseline"), tool(mounting("a", "b"))],
+    "sup`port read-secrets ops",
+  ],
+  ["it mounts one Secret less", [apps("baseline"), tool(mounting("a", "b"))], [apps("baseline"), tool(mounting("b"))]],
+  [
+    "a second pod mounts the same Secret",
+    [apps("baseline"), tool(mounting("a"))],
+    [apps("baseline"), tool(mounting("a")), pod("ops", "second", mounting("a"))],
+  ],
+  ["a pod mounts a Secret where somebody can mount them all", BEFORE, [...BEFORE, pod("apps", "web", mounting("a"))]],
+  [
+    "the Secrets are in an unchanged namespace, among many",
+    [...BEFORE, ...OTHERS],
+    [apps("baseline"), tool({ serviceAccountName: "reader" }), ...OTHERS],
+    "sup`port read-secrets prod",
+  ],
   ["a pod gets a cluster-admin's ServiceAccount", BEFORE, AS_BOSS, "sup`port cluster-admin"],
   [
     "a pod gets one that reads another namespace",

@@ -27,6 +27,14 @@ test("a yes shows the binding, the role and the rule with their places", async (
   expect(stdout).toMatch(/→ get on secrets named "db" {2}\(all.yaml:\d+\)\n\nJudged as Kubernetes 1\.34\.\n$/);
 });
 
+test.each([
+  ["-n=shop", true],
+  ["-n=default", false],
+])("a short flag takes its value after an equals sign, as kubectl's do: %s", async (flag, allowed) => {
+  const { stdout } = await ask(`can-i get secret/db ${flag} -o=json --as jane`);
+  expect(JSON.parse(stdout).allowed).toBe(allowed);
+});
+
 test("a no ends in a rule whose strings stay strings", async () => {
   const { code, stdout } = await ask("can-i get secret/no -n shop --as jane");
   expect([code, stdout.split("\n")[0]]).toEqual([1, "no"]);

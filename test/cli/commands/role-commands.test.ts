@@ -25,6 +25,26 @@ test("preflight reads no kubeconfig unless a flag names it", async () => {
   expect(stdout).toMatch(/^no: .*get, patch on configmaps named "m"/s);
 });
 
+test("preflight says neither yes nor no if a namespace may be missing", async () => {
+  const line = "preflight --as jane --as-group system:masters --install map.yaml --default-namespace shop";
+  expect(await kubevouch(line)).toMatchObject({
+    code: 2,
+    stdout: expect.stringMatching(/^Cannot tell .*namespace shop/s),
+  });
+  expect((await kubevouch(`${line} --accept-blind-spots`)).code).toBe(0);
+});
+
+test.each([
+  ["--client-side", /add --method helm/],
+  ["--wait", /add --method helm/],
+  ["--method helm --prune", /--upgrade-from/],
+  ["--method server-side --prune", /does not take --prune/],
+  ["--method helm --wait-for-jobs", /without --wait/],
+  ["--release web", /would do nothing/],
+])("preflight refuses %s", async (flags, message) => {
+  expectOneLine(await kubevouch(`preflight --as jane --install map.yaml ${flags}`), message);
+});
+
 test("preflight stops at a role that no permission would install", async () => {
   expectOneLine(await kubevouch("preflight --as jane --install role.yaml"), /role.yaml:1: the server would refuse/);
 });
@@ -57,6 +77,7 @@ subjects: [{kind: User, name: "{{ .Values.name }}"}]`,
 
   test.each([
     ["app/prod", /in namespace shop.*configmaps named "prod-m"/s],
+    ["chart --set name=m --method helm --release web --uninstall", /delete on configmaps named "m"/],
     ["chart --set name=given", /configmaps named "given"/],
     ["app/prod --raw", /1 blind spot.*app\/prod\/kustomization.yaml/s],
   ])("preflight --install %s", async (flags, pattern) => {

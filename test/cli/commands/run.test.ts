@@ -7,6 +7,7 @@ import { parseAllDocuments } from "yaml";
 import { productCommand } from "../../parity/lib/servers.mjs";
 import { folderWith } from "../../support/folder.ts";
 import { describeWith } from "../../support/programs.ts";
+import { signingRequest } from "../../support/signing-requests.ts";
 import { expectOneLine, kubevouch, run } from "../support.ts";
 
 const AS = "--as=system:serviceaccount:shop:web";
@@ -31,7 +32,8 @@ describe("the command", { timeout: 30_000 }, () => {
   test("gets its arguments, its streams and only this cluster, and leaves nothing", async () => {
     const TMPDIR = folderWith();
     const others = { KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: "1", HELM_KUBECONTEXT: "prod" };
-    const script = `const { KUBECONFIG, KUBECACHEDIR, ...env } = process.env;
+    const script = `const { KUBECONFIG, KUBECACHEDIR, KUBEVOUCH_RUN, KUBEVOUCH_AS, ...rest } = process.env;
+      const { KUBEBUILDER_ASSETS, TEST_ASSET_ETCD, TEST_ASSET_KUBE_APISERVER, ...env } = rest;
       const config = fs.readFileSync(KUBECONFIG, "utf8");
       console.log(JSON.stringify({ env, config, args: process.argv.slice(1) })); process.exit(7)`;
     const command = [...productCommand(), "run", AS, ...node(script, "--set=a=b", "-f", "--help")];
@@ -139,6 +141,52 @@ describeWith(["kubectl"], "around kubectl", ({ kubectl }) => {
     expect(stderr).toContain('User "bob" cannot list');
     expect(stderr).toContain("a review was told that it may delete secrets");
     expect(stderr).toContain("ended with 1, so the roles may be incomplete");
+  });
+
+  test("learns the check on a policy's parameter kind", SLOW, async () => {
+    const resourceRules = [{ apiGroups: ["a.io"], apiVersions: ["v1"], operations: ["CREATE"], resources: ["b"] }];
+    const policy = {
+      apiVersion: "admissionregistration.k8s.io/v1",
+      kind: "ValidatingAdmissionPolicy",
+      metadata: { name: "p" },
+      spec: {
+        paramKind: { apiVersion: "v1", kind: "ConfigMap" },
+        matchConstraints: { resourceRules },
+        validations: [{ expression: "true" }],
+      },
+    };
+    const { objects } = await learn({ "p.json": list(policy) }, ["create -f p.json"]);
+    expect(objects[0]).toMatchObject({
+      kind: "ClusterRole",
+      rules: expect.arrayContaining([rule("configmaps", "get")]),
+    });
+  });
+
+  test("learns the check on an owner's finalizers, for that owner alone", SLOW, async () => {
+    const ownerReferences = [{ apiVersion: "v1", kind: "Secret", name: "s", uid: "1", blockOwnerDeletion: true }];
+    const child = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "m", ownerReferences } };
+    const flag = "--check-owners";
+    const { rules, stderr } = await learn({ "m.json": list(child) }, ["create -f m.json"], flag);
+    expect(
+      rules.filter(({ verbs }) => verbs.includes("update")),
+      stderr,
+    ).toEqual([{ ...rule("secrets/finalizers", "update"), resourceNames: ["s"] }]);
+  });
+
+  test("learns the check on a signer, for that signer alone", SLOW, async () => {
+    const { object: csr } = await signingRequest("c", "", "CN=web", { signerName: "example.com/web" });
+    const { rules, stderr } = await learn({ "c.json": list(csr) }, ["create -f c.json", "certificate approve c"]);
+    expect(
+      rules.filter(({ resources }) => resources.includes("signers")),
+      stderr,
+    ).toEqual([
+      {
+        apiGroups: ["certificates.k8s.io"],
+        resources: ["signers"],
+        resourceNames: ["example.com/web"],
+        verbs: ["approve"],
+      },
+    ]);
   });
 
   test("a watch is learned with the list that clients fall back on", SLOW, async () => {

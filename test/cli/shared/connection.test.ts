@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { chosenContext } from "../../../src/cli/questions/source-cluster.ts";
 import { connect } from "../../../src/cli/shared/connection.ts";
-import { chosenContext } from "../../../src/cli/shared/source-cluster.ts";
 import { podContext } from "../../../src/outbound/in-cluster.ts";
 import { isolate, kubeconfigOf, mockServer, refusal, saved } from "../../outbound/support.ts";
 import { folderWith } from "../../support/folder.ts";

@@ -26,8 +26,16 @@ test.each([
   expect(await ask(group, "pipe")).toEqual({ code, stderr: "" });
 });
 
-test.each(["completion bash", "explore -f shop.yaml --out -"])("nor does it make %s fail", async (command) => {
-  expect(await run(command.split(" "), "pipe")).toEqual({ code: 0, stderr: "" });
+test.each(["completion bash", "explore -f shop.yaml --out -", "serve --help", "help keys", "--version"])(
+  "nor does it make %s fail",
+  async (command) => expect(await run(command.split(" "), "pipe")).toEqual({ code: 0, stderr: "" }),
+);
+
+test("bad usage is still told by the exit code when nobody reads standard error", async () => {
+  const [program, ...args] = [...productCommand(), "can-i", "--nonsense"];
+  const child = spawn(program, args, { env: {}, stdio: ["ignore", "ignore", "pipe"] });
+  child.stderr.destroy();
+  expect(await once(child, "close")).toEqual([2, null]);
 });
 
 test.runIf(existsSync("/dev/full"))("an answer that cannot be written is neither a yes nor a no", async () => {

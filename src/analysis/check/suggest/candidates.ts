@@ -3,6 +3,7 @@ import { levelVersionOf } from "../../../admission/plugins/pod-security/labels.t
 import type { ObjectName, RbacEvidence } from "../../../authz/evidence.ts";
 import { grouped, memoized } from "../../../base/collections.ts";
 import type { KubeObject } from "../../../model/objects.ts";
+import { allContainers } from "../../../model/types/pod.ts";
 import {
   CLUSTER_ROLE_BINDINGS,
   type PolicyRule,
@@ -14,9 +15,9 @@ import { READ_VERBS } from "../../reach/move.ts";
 import type { Need, Step, StepKind } from "../../reach/steps.ts";
 import { type AccessModel, nameOf, newCluster, roleOf } from "../../shared/access-model.ts";
 import { objectText } from "../../shared/rule-text.ts";
-import { type Subject, subjectOf, subjectText } from "../../shared/subjects.ts";
+import { boundSubject, type Subject, subjectOf, subjectText } from "../../shared/subjects.ts";
 import type { Goal, Violation } from "../rules.ts";
-import { boundSubject, containersOf, type Edit, podSpecOf, type RuleEdit } from "./edits.ts";
+import { type Edit, podSpecOf, type RuleEdit } from "./edits.ts";
 
 export interface Candidate {
   readonly edit: Edit;
@@ -195,7 +196,7 @@ const podsByNamespace = memoized(({ inventory }: AccessModel) =>
 
 function* hostEdits(pod: KubeObject): Iterable<Edit> {
   const [object, spec] = [nameOf(pod), podSpecOf(pod) ?? {}];
-  for (const { name: container = "", securityContext } of containersOf(spec)) {
+  for (const { name: container = "", securityContext } of allContainers(spec)) {
     if (securityContext?.privileged) yield { kind: "drop-privileged", object, container };
     for (const capability of securityContext?.capabilities?.add ?? [])
       yield { kind: "drop-capability", object, container, capability };

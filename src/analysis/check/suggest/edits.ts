@@ -1,18 +1,18 @@
 // The edits that `check --suggest` proposes, as plain data, and how they change an inventory. These types are printed as
-// JSON, so their field names and values are a promise to users (docs/check.md).
-import { LABEL_PREFIX } from "../../../admission/plugins/pod-security/labels.ts";
+// JSON, so their field names and values are a promise to users (docs/questions/check.md).
+import { ENFORCE_LABEL } from "../../../admission/plugins/pod-security/labels.ts";
 import type { ObjectName } from "../../../authz/evidence.ts";
 import { ruleKey } from "../../../authz/rbac/aggregation.ts";
 import { grouped } from "../../../base/collections.ts";
 import { cloneJson } from "../../../base/json.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { NAMESPACES } from "../../../model/types/core.ts";
-import type { Container, PodSpec } from "../../../model/types/pod.ts";
-import type { BindingSubject, PolicyRule, Role, RoleBinding } from "../../../model/types/rbac.ts";
+import { allContainers, type PodSpec } from "../../../model/types/pod.ts";
+import type { PolicyRule, Role, RoleBinding } from "../../../model/types/rbac.ts";
 import type { InventoryItem } from "../../../sources/inventory/inventory.ts";
 import { AccessModel, nameOf } from "../../shared/access-model.ts";
 import { objectText, ruleText } from "../../shared/rule-text.ts";
-import { type Subject, subjectOf, subjectText } from "../../shared/subjects.ts";
+import { boundSubject, type Subject, subjectText } from "../../shared/subjects.ts";
 
 /** Takes verbs and resources out of the rule at `index` of a role. `rule` is that rule as the sources have it. */
 export interface RuleEdit {
@@ -41,7 +41,6 @@ export type Edit =
 
 /** The lowest level that keeps a pod from its node. */
 export const SUGGESTED_LEVEL = "baseline";
-const ENFORCE = `${LABEL_PREFIX}enforce`;
 
 /** An instruction for people, such as `remove User eve from RoleBinding shop/readers`. */
 export function editText(edit: Edit): string {
@@ -55,7 +54,7 @@ export function editText(edit: Edit): string {
     case "remove-subject":
       return `remove ${subjectText(edit.subject)} from ${object}`;
     case "label-namespace":
-      return `label ${object} with ${ENFORCE}=${SUGGESTED_LEVEL}`;
+      return `label ${object} with ${ENFORCE_LABEL}=${SUGGESTED_LEVEL}`;
     case "drop-privileged":
       return `drop privileged from the container ${edit.container} of ${object}`;
     case "drop-capability":
@@ -100,7 +99,7 @@ export function narrowRule(rule: PolicyRule, { verbs, resources }: RuleEdit): Po
   };
 }
 
-export function isEmptyRule({ verbs, resources, nonResourceURLs }: PolicyRule): boolean {
+function isEmptyRule({ verbs, resources, nonResourceURLs }: PolicyRule): boolean {
   return !verbs?.length || !(resources?.length || nonResourceURLs?.length);
 }
 
@@ -124,15 +123,6 @@ export function podSpecOf(object: KubeObject): PodSpec | undefined {
   return object.kind === "Pod" ? (spec as PodSpec | undefined) : (spec?.jobTemplate?.spec ?? spec)?.template?.spec;
 }
 
-export function containersOf(spec: PodSpec): Container[] {
-  return [spec.containers, spec.initContainers, spec.ephemeralContainers].flatMap((list) => list ?? []);
-}
-
-/** A binding's subject, with the binding's namespace where a ServiceAccount has none. */
-export function boundSubject({ metadata }: RoleBinding, subject: BindingSubject): Subject {
-  return subjectOf({ ...subject, namespace: subject.namespace || metadata.namespace });
-}
-
 function applyEdit(object: KubeObject, edit: Edit): void {
   if (edit.kind === "narrow-rule") {
     const rules = (object as Role).rules ?? [];
@@ -142,7 +132,7 @@ function applyEdit(object: KubeObject, edit: Edit): void {
     const removed = subjectText(edit.subject);
     binding.subjects = binding.subjects?.filter((each) => subjectText(boundSubject(binding, each)) !== removed);
   } else if (edit.kind === "label-namespace") {
-    object.metadata.labels = { ...object.metadata.labels, [ENFORCE]: SUGGESTED_LEVEL };
+    object.metadata.labels = { ...object.metadata.labels, [ENFORCE_LABEL]: SUGGESTED_LEVEL };
   } else applyPodEdit(podSpecOf(object) ?? {}, edit);
 }
 
@@ -156,7 +146,7 @@ function applyPodEdit(spec: PodSpec, edit: Edit): void {
     dropVolumes(spec, admitted ?? []);
   }
   if (!("container" in edit)) return;
-  const context = containersOf(spec).find(({ name }) => name === edit.container)?.securityContext ?? {};
+  const context = allContainers(spec).find(({ name }) => name === edit.container)?.securityContext ?? {};
   if (edit.kind === "drop-privileged") context.privileged = false;
   else if (context.capabilities)
     context.capabilities.add = context.capabilities.add?.filter((each) => each !== edit.capability);
@@ -164,7 +154,7 @@ function applyPodEdit(spec: PodSpec, edit: Edit): void {
 
 function dropVolumes(spec: PodSpec, names: readonly (string | undefined)[]): void {
   spec.volumes = spec.volumes?.filter(({ name }) => !names.includes(name));
-  for (const container of containersOf(spec))
+  for (const container of allContainers(spec))
     container.volumeMounts = container.volumeMounts?.filter(({ name }) => !names.includes(name));
 }
 

@@ -5,6 +5,7 @@ import { ruleKey } from "../../../authz/rbac/aggregation.ts";
 import { ruleAllows } from "../../../authz/rbac/rule-matching.ts";
 import { append, grouped } from "../../../base/collections.ts";
 import type { AccessRequest } from "../../../model/attributes.ts";
+import { minorOf } from "../../../model/kube-version.ts";
 import type { Secret } from "../../../model/types/core.ts";
 import { serviceAccountUsername } from "../../../model/users.ts";
 import type { InventoryItem } from "../../../sources/inventory/inventory.ts";
@@ -48,7 +49,7 @@ export class Harm {
   /** The pods and workloads that could no longer start. */
   refusedPods({ kind, object }: Edit): ObjectName[] {
     if (kind !== "label-namespace") return [];
-    const minor = Number(this.#model.version.split(".")[1]);
+    const minor = minorOf(this.#model.version);
     return (this.#itemsByNamespace.get(object.name) ?? []).flatMap((item) => {
       const spec = podSpecOf(item.object);
       return spec && findViolations({ metadata: {}, spec }, SUGGESTED_LEVEL, minor).length > 0

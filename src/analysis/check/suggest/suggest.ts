@@ -114,12 +114,19 @@ class Suggester {
     const ranked = first
       .toSorted(byKeys((trial) => [trial.harm, -(trial.effect?.ends.length ?? 0), trial.size]))
       .flatMap(({ edit, effect }) => (effect?.ends.length ? { ...this.#placed(edit), ...effect } : []));
-    const set = {
-      edits: mergeEdits(outcome.edits).map((edit) => this.#placed(edit)),
-      ...this.#effectOf(this.#start, outcome),
+    return { ranked: ranked.slice(0, MAX_RANKED), set: this.#setOf(outcome, first), timedOut: this.#timedOut };
+  }
+
+  /** A search that ran out of time can hold many edits that end no more than one of them was seen to end alone. */
+  #setOf(outcome: Outcome, first: readonly Trial[]): Suggestions["set"] {
+    const together = this.#effectOf(this.#start, outcome);
+    const endsAsMuch = (ends: readonly string[]): boolean => ends.length > 0 && ends.length >= together.ends.length;
+    const alone = first.find(({ edit, effect }) => outcome.edits.includes(edit) && endsAsMuch(effect?.ends ?? []));
+    return {
+      edits: mergeEdits(alone ? [alone.edit] : outcome.edits).map((edit) => this.#placed(edit)),
+      ...(alone?.effect ?? together),
       remaining: keysOf(outcome.violations),
     };
-    return { ranked: ranked.slice(0, MAX_RANKED), set, timedOut: this.#timedOut };
   }
 
   #choose(trials: readonly Trial[]): Trial[] {

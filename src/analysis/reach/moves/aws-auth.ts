@@ -3,9 +3,9 @@ import { memoized } from "../../../base/collections.ts";
 import { CONFIG_MAPS } from "../../../model/types/core.ts";
 import { CLUSTER_ROLES, ROLES } from "../../../model/types/rbac.ts";
 import type { ClusterIndex } from "../cluster-index.ts";
-import { configMapName, replaceObject, WRITE_VERBS } from "../deputies/writes.ts";
+import { configMapName, replaceObject } from "../controllers/writes.ts";
 import { rightsTest } from "../held-permissions.ts";
-import type { Move, SearchState } from "../move.ts";
+import { type Move, type SearchState, WRITE_VERBS } from "../move.ts";
 
 const AWS_AUTH = configMapName("kube-system", "aws-auth");
 const writesConfigMaps = rightsTest([{ verbs: WRITE_VERBS, resource: CONFIG_MAPS }]);

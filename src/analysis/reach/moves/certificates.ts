@@ -10,9 +10,9 @@ import {
 } from "../../../model/types/certificates.ts";
 import { MASTERS, NODES_GROUP } from "../../../model/users.ts";
 import type { Subject } from "../../shared/subjects.ts";
-import { attempt, type Write } from "../admission.ts";
 import type { Check, HeldIdentity } from "../held-permissions.ts";
 import { check, identityGain, isNotNode, type Move, READ_VERBS, type SearchState, UPDATE_VERBS } from "../move.ts";
+import { attempt, type Write } from "../policies/attempt.ts";
 import type { Need } from "../steps.ts";
 import { attemptCreate } from "./writes.ts";
 

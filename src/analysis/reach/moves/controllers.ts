@@ -1,14 +1,14 @@
 // Moves that have a controller apply objects with its own rights, or with those of an account that it impersonates.
-// controllers.ts has the table, and deputies/ what each product's settings allow.
+// ../controllers has the table, and what each product's settings allow.
 import { firstOf, memoized } from "../../../base/collections.ts";
 import type { ClusterIndex } from "../cluster-index.ts";
-import { APPLICATION_SETS, writeArgoObjects } from "../deputies/argo-cd.ts";
-import { changeFluxInputs, fluxInputsIn, writeFluxObjects } from "../deputies/flux.ts";
-import { describeInstallation, type Installation, installationsIn, lentAccount } from "../deputies/installations.ts";
-import { mayMatchAny } from "../deputies/patterns.ts";
-import { WRITE_VERBS, writeObject } from "../deputies/writes.ts";
+import { APPLICATION_SETS, writeArgoObjects } from "../controllers/argo-cd.ts";
+import { changeFluxInputs, fluxInputsIn, writeFluxObjects } from "../controllers/flux.ts";
+import { describeInstallation, type Installation, installationsIn, lentAccount } from "../controllers/installations.ts";
+import { mayMatchAny } from "../controllers/patterns.ts";
+import { writeObject } from "../controllers/writes.ts";
 import { rightsTest } from "../held-permissions.ts";
-import type { Move, SearchState } from "../move.ts";
+import { type Move, type SearchState, WRITE_VERBS } from "../move.ts";
 
 const writeTest = (resources: Iterable<string>) =>
   rightsTest(Array.from(new Set(resources), (resource) => ({ verbs: WRITE_VERBS, resource })));

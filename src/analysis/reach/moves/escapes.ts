@@ -7,7 +7,7 @@ import type { HostAccess } from "../host-access.ts";
 import type { Exposure } from "../host-paths.ts";
 import { hostsOf, UNNAMED_NODE } from "../hosts.ts";
 import { check, identityGain, type Move, type SearchState, type Technique } from "../move.ts";
-import { credentialsInPod, credentialsOnNode, whenOnNode } from "../pod-contents.ts";
+import { credentialsInPod, credentialsOnNode, whenOnNode } from "../pods/contents.ts";
 import type { Need } from "../steps.ts";
 
 /** A container in which the attacker runs code. */

@@ -1,9 +1,9 @@
 // Moves that change other people's writes on their way into the cluster. The check for privilege escalation runs after
 // mutation and asks about the request's sender, so an administrator's binding can be made to name the attacker.
 // Upstream: k8s.io/apiserver/pkg/admission/plugin/{webhook,policy}/mutating.
-import { changeObject, createObject, WRITE_VERBS, writeObject } from "../deputies/writes.ts";
+import { changeObject, createObject, writeObject } from "../controllers/writes.ts";
 import { rightsTest } from "../held-permissions.ts";
-import type { Move, SearchState } from "../move.ts";
+import { type Move, type SearchState, WRITE_VERBS } from "../move.ts";
 import type { Gain } from "../steps.ts";
 
 const WEBHOOKS = "mutatingwebhookconfigurations.admissionregistration.k8s.io";

@@ -5,14 +5,14 @@ import { NAMESPACES } from "../../../model/types/core.ts";
 import type { Container, PodSpec } from "../../../model/types/pod.ts";
 import { PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, type PersistentVolume } from "../../../model/types/storage.ts";
 import { nameOf } from "../../shared/access-model.ts";
-import { attempt } from "../admission.ts";
 import type { ClusterIndex } from "../cluster-index.ts";
 import { ESCAPING_CAPABILITIES, findHostAccess, type HostAccess, hostPathOf } from "../host-access.ts";
 import { type Exposure, findPathExposures, SENSITIVE_PATHS } from "../host-paths.ts";
 import { hostsOf } from "../hosts.ts";
 import { check, type Move, mayCreate, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
-import { passLevel, refusingLevel, UNENFORCED } from "../pod-security.ts";
-import { findPodMakers, makePod, type PodMaker } from "../pod-writes.ts";
+import { passLevel, refusingLevel, UNENFORCED } from "../pods/pod-security.ts";
+import { findPodMakers, makePod, type PodMaker } from "../pods/writes.ts";
+import { attempt } from "../policies/attempt.ts";
 import type { Need, StepKind } from "../steps.ts";
 import { type Foothold, useFootholds } from "./escapes.ts";
 

@@ -2,7 +2,7 @@
 // list of mountable Secrets is no obstacle, because it is not applied to projected volumes. Nor is Pod Security.
 import type { PodSpec } from "../../../model/types/pod.ts";
 import { gainTokens, type Move, type SearchState, serviceAccountGain } from "../move.ts";
-import { findPodMakers, makePod } from "../pod-writes.ts";
+import { findPodMakers, makePod } from "../pods/writes.ts";
 
 const ANY_SECRET = {};
 /** The ways in which a pod can name a Secret. */

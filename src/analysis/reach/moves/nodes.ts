@@ -8,7 +8,6 @@ import { SECRETS, SERVICE_ACCOUNTS } from "../../../model/types/core.ts";
 import { CSI_DRIVERS, type CsiDriver } from "../../../model/types/storage.ts";
 import { nodeNameOf } from "../../../model/users.ts";
 import type { ObjectReader } from "../../../store/cluster.ts";
-import { attempt } from "../admission.ts";
 import type { HeldIdentity } from "../held-permissions.ts";
 import { hostsOf } from "../hosts.ts";
 import {
@@ -20,8 +19,9 @@ import {
   serviceAccountGain,
   UPDATE_VERBS,
 } from "../move.ts";
-import { asksForApiToken, referencedSecrets, whenOnNode } from "../pod-contents.ts";
-import type { IndexedPod } from "../pods.ts";
+import { asksForApiToken, referencedSecrets, whenOnNode } from "../pods/contents.ts";
+import type { IndexedPod } from "../pods/pods.ts";
+import { attempt } from "../policies/attempt.ts";
 import type { Need } from "../steps.ts";
 
 export function* useNodes(state: SearchState): Iterable<Move> {

@@ -2,6 +2,7 @@
 // puts nobody into a container.
 import { grouped, memoized } from "../../../base/collections.ts";
 import { SECRETS, type Secret } from "../../../model/types/core.ts";
+import { allContainers } from "../../../model/types/pod.ts";
 import { BOOTSTRAP_TYPE } from "../../../tokens/bootstrap-secret.ts";
 import { serviceAccountNameOf, TOKEN_SECRET_TYPE } from "../../../tokens/legacy-secret.ts";
 import type { Subject } from "../../shared/subjects.ts";
@@ -9,8 +10,8 @@ import type { ClusterIndex } from "../cluster-index.ts";
 import { findHostAccess } from "../host-access.ts";
 import { hostsOf } from "../hosts.ts";
 import type { Move, SearchState } from "../move.ts";
-import { gainsInside } from "../pod-contents.ts";
-import { everyContainer, type IndexedPod } from "../pods.ts";
+import { gainsInside } from "../pods/contents.ts";
+import type { IndexedPod } from "../pods/pods.ts";
 import { type Foothold, takeControlPlane, useFootholds } from "./escapes.ts";
 
 interface PodName {
@@ -32,7 +33,7 @@ export function* startInPod(state: SearchState, name: PodName): Iterable<Move> {
   const { cluster } = state;
   const pods = findPods(cluster, name);
   for (const pod of pods) {
-    for (const gain of gainsInside(cluster, pod, everyContainer(pod.pod)))
+    for (const gain of gainsInside(cluster, pod, allContainers(pod.pod.spec)))
       yield { kind: "own-pod", needs: [], through: pod.object, gain };
   }
   yield* useFootholds(
@@ -69,7 +70,7 @@ const tokensByAccount = memoized((cluster: ClusterIndex) => {
   const found = [...byNamespace].flatMap(([namespace, secrets]) => {
     const owners = new Map(secrets.map((secret) => [secret.metadata.name, serviceAccountNameOf(secret)]));
     return (cluster.podsByNamespace.get(namespace) ?? []).filter(hasNotEnded).flatMap((pod) =>
-      gainsInside(cluster, pod, everyContainer(pod.pod)).flatMap((gain) => {
+      gainsInside(cluster, pod, allContainers(pod.pod.spec)).flatMap((gain) => {
         if (gain.kind !== "secrets" || !owners.has(gain.name) || owners.get(gain.name) === pod.serviceAccount)
           return [];
         const move: Move = { kind: "own-pod", needs: [], through: pod.object, gain, assumes: IN_THE_POD };
@@ -94,7 +95,11 @@ const footholdsByAccount = memoized((cluster: ClusterIndex) => {
 
 function footholdIn(cluster: ClusterIndex, target: IndexedPod): Foothold[] {
   const { pod, object } = target;
-  const access = findHostAccess(cluster, { namespace: object.namespace, spec: pod.spec ?? {} }, everyContainer(pod));
+  const access = findHostAccess(
+    cluster,
+    { namespace: object.namespace, spec: pod.spec ?? {} },
+    allContainers(pod.spec),
+  );
   if (access.size === 0) return [];
   const technique = {
     kind: "container-escape",

@@ -12,9 +12,18 @@ import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES, type Role }
 import { ANONYMOUS } from "../../../model/users.ts";
 import { nameOf, roleOf } from "../../shared/access-model.ts";
 import { objectText } from "../../shared/rule-text.ts";
-import { type BoundRules, type HeldIdentity, rightsTest, type VerbsOnResource } from "../held-permissions.ts";
-import { check, identityGain, isNotNode, type Move, mayCreate, type SearchState, UPDATE_VERBS } from "../move.ts";
-import { WORKLOADS } from "../pods.ts";
+import { type BoundRules, type HeldIdentity, rights, rightsTest } from "../held-permissions.ts";
+import {
+  check,
+  identityGain,
+  isNotNode,
+  type Move,
+  mayCreate,
+  type SearchState,
+  UPDATE_VERBS,
+  WRITE_VERBS,
+} from "../move.ts";
+import { WORKLOADS } from "../pods/pods.ts";
 import type { Need } from "../steps.ts";
 import { bindingsIn, resourceOf, roleRefTo } from "./bind.ts";
 import { mayReplaceRole } from "./escalate.ts";
@@ -23,13 +32,8 @@ import { attemptCreate, attemptUpdate } from "./writes.ts";
 const KIND = "pass-rights";
 const NOBODY = identityGain({ kind: "User", name: ANONYMOUS });
 const TAKES_ANONYMOUS = "the API server takes anonymous requests, as it does by default";
-const WRITE_VERBS = ["create", ...UPDATE_VERBS];
 const ROLE_KINDS = [ROLES, CLUSTER_ROLES];
 const BINDING_KINDS = [ROLE_BINDINGS, CLUSTER_ROLE_BINDINGS];
-
-function rights(verbs: readonly string[], ...resources: string[]): VerbsOnResource[] {
-  return resources.map((resource) => ({ verbs, resource }));
-}
 
 export const RBAC_WRITES = rights(WRITE_VERBS, ...ROLE_KINDS, ...BINDING_KINDS);
 const escalates = rightsTest(rights(["escalate"], ...ROLE_KINDS));

@@ -3,15 +3,15 @@
 import { enforcesMountableSecrets } from "../../../admission/plugins/service-account/mountable-secrets.ts";
 import { firstOf, grouped, memoized } from "../../../base/collections.ts";
 import { type Container, isMirrorPod, type Pod, type PodSpec, type Volume } from "../../../model/types/pod.ts";
-import { attempt, type Write } from "../admission.ts";
 import type { ClusterIndex } from "../cluster-index.ts";
 import type { HeldIdentity } from "../held-permissions.ts";
 import { ESCAPING_CAPABILITIES, findHostAccess, type HostAccess } from "../host-access.ts";
 import { hostsOf } from "../hosts.ts";
 import { check, gainTokens, isNotNode, type Move, type SearchState, type Technique, UPDATE_VERBS } from "../move.ts";
-import { gainsInside, scaleUp, secretGain } from "../pod-contents.ts";
-import { passLevel, refusingLevel } from "../pod-security.ts";
-import { type IndexedPod, longRunningContainers } from "../pods.ts";
+import { gainsInside, scaleUp, secretGain } from "../pods/contents.ts";
+import { passLevel, refusingLevel } from "../pods/pod-security.ts";
+import { type IndexedPod, longRunningContainers } from "../pods/pods.ts";
+import { attempt, type Write } from "../policies/attempt.ts";
 import type { Gain, StepKind } from "../steps.ts";
 import { type Foothold, useFootholds } from "./escapes.ts";
 

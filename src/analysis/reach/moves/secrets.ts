@@ -13,7 +13,6 @@ import {
 } from "../../../tokens/legacy-secret.ts";
 import { nameOf } from "../../shared/access-model.ts";
 import { SECRET_READING_VERBS } from "../../shared/equivalent-verbs.ts";
-import { attempt, type Write } from "../admission.ts";
 import {
   check,
   gainTokens,
@@ -25,6 +24,7 @@ import {
   serviceAccountGain,
   type Technique,
 } from "../move.ts";
+import { attempt, type Write } from "../policies/attempt.ts";
 import type { Need } from "../steps.ts";
 import { attemptCreate, attemptDelete, attemptUpdate } from "./writes.ts";
 

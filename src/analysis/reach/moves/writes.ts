@@ -1,8 +1,8 @@
 // Single writes, each authorized for one held identity and then put to admission.
 import type { ObjectName } from "../../../authz/evidence.ts";
-import { attempt, type Write } from "../admission.ts";
 import type { Check, HeldIdentity } from "../held-permissions.ts";
 import { check, mayCreate, type SearchState, UPDATE_VERBS } from "../move.ts";
+import { attempt, type Write } from "../policies/attempt.ts";
 import type { Need, StepKind } from "../steps.ts";
 
 interface Request {

@@ -15,7 +15,7 @@ import {
   withVariables,
 } from "../../../cel/index.ts";
 import type { Attributes } from "../../../model/attributes.ts";
-import type { Policy } from "../../../model/types/admission-policy.ts";
+import { ignoresErrors, type Policy } from "../../../model/types/admission-policy.ts";
 import { NAMESPACES } from "../../../model/types/core.ts";
 import type { UserInfo } from "../../../model/users.ts";
 import type { AccessModel } from "../../shared/access-model.ts";
@@ -45,7 +45,7 @@ interface Concerned {
 }
 
 /** One for each cluster, which all its searches share. */
-export class Judge {
+class Judge {
   readonly #model: AccessModel;
   readonly #concerned = new Map<string, Concerned>();
   /** Only those that hold for every sender. */
@@ -135,10 +135,6 @@ const mentionedBy = memoized(
     };
   },
 );
-
-function ignoresErrors({ spec }: Policy): boolean {
-  return spec.failurePolicy === "Ignore";
-}
 
 function bindRequest(request: KnownRequest, sender: () => Sender): Bindings {
   const { group, resource, subresource } = request.target;

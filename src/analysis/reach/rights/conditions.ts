@@ -3,13 +3,14 @@ import type { ObjectName } from "../../../authz/evidence.ts";
 import { resourceAttributesFor } from "../../../model/attributes.ts";
 import { podReferences } from "../../../model/pod-references.ts";
 import { CONFIG_MAPS, SECRETS, type ServiceAccount } from "../../../model/types/core.ts";
+import { allContainers } from "../../../model/types/pod.ts";
 import { CLOUD_ROLE_ANNOTATIONS } from "../../../sources/inventory/allow-list.ts";
 import { subjectText } from "../../shared/subjects.ts";
 import { rightsTest } from "../held-permissions.ts";
 import { findHostAccess } from "../host-access.ts";
 import { hostsOf } from "../hosts.ts";
 import { READ_VERBS, type SearchState, serviceAccountGain } from "../move.ts";
-import { everyContainer, type IndexedPod } from "../pods.ts";
+import type { IndexedPod } from "../pods/pods.ts";
 import type { GrantedRight } from "./granted.ts";
 import type { RiskKind } from "./risks.ts";
 
@@ -128,6 +129,6 @@ function sharesHost({ cluster, gains }: SearchState, target: IndexedPod): boolea
     spec.hostNetwork ||
     spec.hostIPC ||
     spec.volumes?.some(({ hostPath }) => hostPath) ||
-    findHostAccess(cluster, { namespace: target.object.namespace, spec }, everyContainer(target.pod)).size > 0;
+    findHostAccess(cluster, { namespace: target.object.namespace, spec }, allContainers(target.pod.spec)).size > 0;
   return Boolean(isShared) && [...hostsOf(cluster).nodesOf(target)].some((node) => !gains.nodes.has(node));
 }

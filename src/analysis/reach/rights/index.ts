@@ -3,16 +3,17 @@
 // - table.ts classifies every built-in right, and risks.ts says what the dangerous ones allow.
 // - granted.ts finds those in a role's rules, and conditions.ts drops those that this cluster makes harmless.
 import type { Evidence, ObjectName } from "../../../authz/evidence.ts";
-import { append, firstOf } from "../../../base/collections.ts";
+import { append, distinct, firstOf } from "../../../base/collections.ts";
 import { MASTERS, nodeNameOf, parseServiceAccountUsername } from "../../../model/users.ts";
 import { coversEverything } from "../../shared/paths.ts";
 import { REQUEST_VERBS } from "../../shared/question.ts";
 import { isNamespaced } from "../../shared/resource-names.ts";
+import { objectText } from "../../shared/rule-text.ts";
 import type { Subject } from "../../shared/subjects.ts";
 import type { BoundRules, HeldIdentity } from "../held-permissions.ts";
 import { hostsOf } from "../hosts.ts";
 import { check, type SearchState, UPDATE_VERBS } from "../move.ts";
-import type { IndexedPod } from "../pods.ts";
+import type { IndexedPod } from "../pods/pods.ts";
 import type { RightsGain } from "../steps.ts";
 import { CONDITIONS, hasCloudRole, podsSharingHost } from "./conditions.ts";
 import { dangerousRightsOf, type GrantedRight, splitResource } from "./granted.ts";
@@ -63,7 +64,12 @@ export function findNotFollowed(state: SearchState, ownPods: readonly IndexedPod
     for (const object of affected) append(objects, risk, object);
   }
   return (Object.keys(RISKS) as RiskKind[])
-    .map((kind) => ({ kind, allows: RISKS[kind], rights: rights.get(kind) ?? [], objects: unique(objects.get(kind)) }))
+    .map((kind) => ({
+      kind,
+      allows: RISKS[kind],
+      rights: rights.get(kind) ?? [],
+      objects: distinct(objects.get(kind) ?? [], objectText),
+    }))
     .filter((each) => each.rights.length + each.objects.length > 0);
 }
 
@@ -182,8 +188,4 @@ function accountsWithCloudRoles(
   return accounts
     .filter(({ namespace, name }) => hasCloudRole(cluster.serviceAccount(namespace, name)))
     .map((account) => ({ kind: "ServiceAccount", ...account }));
-}
-
-function unique(objects: readonly ObjectName[] = []): ObjectName[] {
-  return [...new Map(objects.map((each) => [`${each.kind}/${each.namespace}/${each.name}`, each])).values()];
 }

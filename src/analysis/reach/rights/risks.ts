@@ -1,5 +1,5 @@
 // What the dangerous rights allow that the search does not follow. The keys are printed as JSON, so they are a promise
-// to users (docs/reach.md). Answers list the risks in this order, which is roughly from the worst down.
+// to users (docs/questions/reach.md). Answers list the risks in this order, which is roughly from the worst down.
 
 export const RISKS = {
   "node-machine": "use a node's machine: its cloud role, its network, and every pod that lands there later",

@@ -7,7 +7,7 @@ import {
   addSubjectOptions,
   TARGET_HELP,
   VERB_HELP,
-} from "../../shared/question-flags.ts";
+} from "../../questions/question-flags.ts";
 
 const HELP = `
 Without --as it asks about the caller of a live cluster. A live cluster's own verdict counts, where it gives one.

@@ -15,7 +15,7 @@ import {
   printRoots,
   printRootWarnings,
   type RootAnswer,
-} from "../../shared/each-root.ts";
+} from "../../questions/each-root.ts";
 import { type Line, type Span, table } from "../../shared/report.ts";
 
 const FORM: AnswerForm<PermissionList> = {

@@ -8,7 +8,7 @@ import { StatusError } from "../../../model/status.ts";
 import type { UserInfo } from "../../../model/users.ts";
 import { ExchangeError } from "../../../outbound/endpoint.ts";
 import { requestJson } from "../../../outbound/request.ts";
-import { type ClusterFlags, chosenContext } from "../../shared/source-cluster.ts";
+import { type ClusterFlags, chosenContext } from "../../questions/source-cluster.ts";
 
 export interface ClusterVerdict {
   readonly allowed: boolean;

@@ -19,18 +19,18 @@ import {
   printRootWarnings,
   type RootAnswer,
   unionOf,
-} from "../../shared/each-root.ts";
-import { evidenceLines, indented, withOrigin } from "../../shared/evidence-lines.ts";
-import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
+} from "../../questions/each-root.ts";
+import { evidenceLines, indented, withOrigin } from "../../questions/evidence-lines.ts";
+import { askedUser, type SubjectFlags } from "../../questions/question-flags.ts";
 import {
   askedNamespace,
   noteLines,
   type QuestionFlags,
   requestText,
   unitedRemarks,
-} from "../../shared/question-parts.ts";
+} from "../../questions/question-parts.ts";
+import { loadModels, readsCluster } from "../../questions/source-flags.ts";
 import { exitWith, type Line, plainText, printNote, type Span } from "../../shared/report.ts";
-import { loadModels, readsCluster } from "../../shared/source-flags.ts";
 import { type FinalAnswer, withClusterVerdict } from "./cluster-verdict.ts";
 import { answerList } from "./list.ts";
 import type { ClusterVerdict } from "./live.ts";

@@ -1,8 +1,8 @@
 // `kubevouch check`: its flags and help.
 import type { Command } from "commander";
+import { addAcceptBlindSpots, addSourceOptions } from "../../questions/source-flags.ts";
 import { commaList, parsePeriod, parseText, repeated } from "../../shared/flag-values.ts";
 import { addOutputOption } from "../../shared/report.ts";
-import { addAcceptBlindSpots, addSourceOptions } from "../../shared/source-flags.ts";
 
 const HELP = `
 Without --rules it reports who can become cluster-admin without being bound to it, and what is dangerous and given to
@@ -26,8 +26,8 @@ export function registerCheck(program: Command): void {
     )
     .option("--suggest", "rank the smallest edits that end violations, and give a set that ends them all")
     .option(
-      "--audit-log <file>",
-      "with --suggest, prefer edits that break no request in this log (repeatable)",
+      "--audit-log <path>",
+      "with --suggest, prefer edits that break no request in this log or folder of logs (repeatable)",
       repeated,
     )
     .option(

@@ -1,8 +1,8 @@
 // The answer of `check` as Markdown for a pull request. Its author controls the names, so they stand only in code.
 
 import { distinct } from "../../../base/collections.ts";
-import { basisLine, blindSpotMarkdown, markdownCode as code } from "../../shared/blind-spots.ts";
-import { rootList, rootName } from "../../shared/each-root.ts";
+import { basisLine, blindSpotMarkdown, markdownCode as code } from "../../questions/blind-spots.ts";
+import { rootList, rootName } from "../../questions/each-root.ts";
 import { type Line, plainText } from "../../shared/report.ts";
 import { omissionTexts, type Report, verdictText } from "./report.ts";
 import { blindSpotHeading, suggestionLines, wayLines } from "./text.ts";

@@ -1,19 +1,19 @@
 // The answer of `check` over all roots, which every form of output shows.
 
-import { subjectArgument } from "../../../analysis/check/patterns.ts";
 import { type CheckAnswer, type RuleException, SEVERITIES, type Violation } from "../../../analysis/check/rules.ts";
 import type { Suggestions } from "../../../analysis/check/suggest/suggest.ts";
 import { allSubjects } from "../../../analysis/check/ways.ts";
 import { ClusterIndex } from "../../../analysis/reach/cluster-index.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { closestWord } from "../../../analysis/shared/spelling.ts";
+import { subjectArgument } from "../../../analysis/shared/subjects.ts";
 import { distinct, grouped } from "../../../base/collections.ts";
 import { counted, firstFew } from "../../../base/phrases.ts";
 import type { FileLocation } from "../../../sources/inventory/inventory.ts";
 import type { Path } from "../../../wire/decoded.ts";
-import type { AccessRulesFile } from "../../shared/access-rules.ts";
-import type { RootedBlindSpot } from "../../shared/blind-spots.ts";
-import { acrossRoots, basisOf, type RootAnswer, rootName } from "../../shared/each-root.ts";
+import type { AccessRulesFile } from "../../questions/access-rules.ts";
+import type { RootedBlindSpot } from "../../questions/blind-spots.ts";
+import { acrossRoots, basisOf, type RootAnswer, rootName } from "../../questions/each-root.ts";
 import type { UnknownResource } from "./rule-words.ts";
 
 export interface RootCheck extends CheckAnswer {

@@ -13,7 +13,7 @@ import { closestWord } from "../../../analysis/shared/spelling.ts";
 import { CLUSTER_ROLES, type PolicyRule, ROLES } from "../../../model/types/rbac.ts";
 import { problemAt } from "../../../sources/manifests/document.ts";
 import { formatPath } from "../../../wire/decoded.ts";
-import type { AccessRulesFile } from "../../shared/access-rules.ts";
+import type { AccessRulesFile } from "../../questions/access-rules.ts";
 
 /** A resource of a custom group that no CRD and no role of the sources names. The cluster may still have it. */
 export interface UnknownResource {

@@ -2,19 +2,23 @@
 
 import { type CheckOptions, check } from "../../../analysis/check/check.ts";
 import { checkBaseline } from "../../../analysis/check/new-violations.ts";
-import type { AccessRules, CheckAnswer } from "../../../analysis/check/rules.ts";
+import type { AccessRules, CheckAnswer, Violation } from "../../../analysis/check/rules.ts";
 import { compareBlindSpots, mayHideGain } from "../../../analysis/diff/blind-spot-changes.ts";
-import { unjudgedPolicies } from "../../../analysis/reach/unjudged-policies.ts";
+import { namesInRules } from "../../../analysis/least-privilege/usage.ts";
+import { unjudgedPolicies } from "../../../analysis/reach/policies/unjudged.ts";
 import { AccessModel } from "../../../analysis/shared/access-model.ts";
+import { checksOfLoggedRequest } from "../../../analysis/shared/equivalent-verbs.ts";
 import { SECOND, systemClock } from "../../../base/clock.ts";
 import { UsageError } from "../../../base/usage-error.ts";
-import { CLUSTER_ROLES, ROLES } from "../../../model/types/rbac.ts";
+import type { AccessRequest } from "../../../model/attributes.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../../server/config/options.ts";
+import { describeCoverage } from "../../../sources/audit-log/coverage.ts";
 import type { Inventory } from "../../../sources/inventory/inventory.ts";
 import { refuseRepeatedStdin } from "../../../sources/manifests/files.ts";
-import { readAccessRules } from "../../shared/access-rules.ts";
+import { readAccessRules } from "../../questions/access-rules.ts";
+import { loadRoots, printSourceWarnings, refuseIdleFlags, type SourceFlags } from "../../questions/source-flags.ts";
 import { printJson, printLines, printNote } from "../../shared/report.ts";
-import { loadRoots, printSourceWarnings, refuseIdleFlags, type SourceFlags } from "../../shared/source-flags.ts";
+import { foldersAlone } from "../diff/covered-gains.ts";
 import { checkMarkdown } from "./markdown.ts";
 import { buildReport, type CheckedRoot, reportJson } from "./report.ts";
 import { findUnknownResources } from "./rule-words.ts";
@@ -92,15 +96,21 @@ async function load(flags: CheckFlags): Promise<Root[]> {
 /** With `--since`, today's rules judge both sides. */
 function askRoot({ model, before }: Root, rules: AccessRules | undefined, options: CheckOptions): AskedRoot {
   const baseline = before && checkBaseline(new AccessModel(before), rules, options);
-  const onlyNew = (asked: AccessModel, all: CheckAnswer): CheckAnswer =>
-    baseline ? { ...all, violations: baseline.findNew(asked, all.violations) } : all;
+  const onlyNew = (asked: AccessModel, all: CheckAnswer): CheckAnswer => {
+    if (!baseline) return all;
+    const added = new Map(baseline.findNew(asked, all.violations).map((violation) => [violation.key, violation]));
+    for (const violation of findCovered(before, asked.inventory, rules, options))
+      if (!added.has(violation.key)) added.set(violation.key, violation);
+    return { ...all, violations: [...added.values()] };
+  };
   const all = check(model, rules, options);
   const answer = { ...onlyNew(model, all), unjudgedPolicies: unjudgedPolicies(model) };
   const ask = (edited: AccessModel): CheckAnswer => onlyNew(edited, check(edited, rules, options));
   if (!baseline) return { model, answer, ask };
   const blindSpots = compareBlindSpots(baseline.answer.blindSpots, all.blindSpots).filter(mayHideGain);
+  const newKeys = new Set(answer.violations.map(({ key }) => key));
   const earlier = {
-    violations: all.violations.length - answer.violations.length,
+    violations: all.violations.filter(({ key }) => !newKeys.has(key)).length,
     blindSpots: all.blindSpots.length - blindSpots.length,
   };
   const oldRisks = new Set(baseline.answer.notFollowed.map((risk) => JSON.stringify(risk)));
@@ -108,20 +118,42 @@ function askRoot({ model, before }: Root, rules: AccessRules | undefined, option
   return { model, answer: { ...answer, notFollowed, blindSpots, earlier }, ask };
 }
 
+/** What a folder adds although one beside it breaks the same rule already. The two may be different clusters. */
+function findCovered(
+  before: Inventory,
+  after: Inventory,
+  rules: AccessRules | undefined,
+  options: CheckOptions,
+): Violation[] {
+  return foldersAlone({ before, after }).flatMap((alone) => {
+    const model = new AccessModel(alone.after);
+    const { violations } = check(model, rules, options);
+    return violations.length > 0
+      ? checkBaseline(new AccessModel(alone.before), rules, options).findNew(model, violations)
+      : [];
+  });
+}
+
 /** The roots that have violations share the time. */
 async function withSuggestions(roots: readonly AskedRoot[], flags: CheckFlags): Promise<CheckedRoot[]> {
   const { suggest } = await import("../../../analysis/check/suggest/suggest.ts");
-  const { readAllowedRequests } = await import("../../../sources/audit-log/requests.ts");
-  const requests = flags.auditLog && (await readAllowedRequests(flags.auditLog, namesInRules(roots)));
+  const logged = flags.auditLog && (await readLoggedRequests(flags.auditLog, roots));
   const failing = roots.filter(({ answer }) => answer.violations.length > 0);
   const timeLimit = (flags.suggestTimeout ?? SUGGEST_TIMEOUT) / Math.max(failing.length, 1);
   return roots.map(({ model, answer, ask }) => {
+    const requests = logged?.flatMap(({ user, action }) =>
+      checksOfLoggedRequest(model, action).map((each) => ({ user, action: each })),
+    );
     const suggestions = suggest(model, answer, { ask, requests, clock: systemClock, timeLimit });
     return { model, answer: { ...answer, suggestions } };
   });
 }
 
-function namesInRules(roots: readonly CheckedRoot[]): Set<string> {
-  const roles = roots.flatMap(({ model }) => [...model.all(CLUSTER_ROLES), ...model.all(ROLES)]);
-  return new Set(roles.flatMap(({ rules }) => rules ?? []).flatMap(({ resourceNames }) => resourceNames ?? []));
+/** An edit may break what the log does not show, so this says on standard error what was read. */
+async function readLoggedRequests(paths: readonly string[], roots: readonly CheckedRoot[]): Promise<AccessRequest[]> {
+  const { readAllowedRequests } = await import("../../../sources/audit-log/requests.ts");
+  const { requests, coverage, gaps } = await readAllowedRequests(paths, namesInRules(roots.map(({ model }) => model)));
+  printNote(`audit log: ${describeCoverage(coverage)}`);
+  for (const gap of gaps) printNote(`warning: ${gap}`);
+  return requests;
 }

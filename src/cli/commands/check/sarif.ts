@@ -6,8 +6,8 @@ import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText, ruleText } from "../../../analysis/shared/rule-text.ts";
 import { subjectText } from "../../../analysis/shared/subjects.ts";
 import { distinct } from "../../../base/collections.ts";
-import { basisOf } from "../../shared/each-root.ts";
-import { type SarifResult, type SarifRule, sarifLog } from "../../shared/sarif.ts";
+import { basisOf } from "../../questions/each-root.ts";
+import { type SarifResult, type SarifRule, sarifLog } from "../../questions/sarif.ts";
 import type { Notice, Report, ReportedViolation } from "./report.ts";
 
 type Place = NonNullable<SarifResult["related"]>[number];

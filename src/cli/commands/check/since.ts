@@ -7,9 +7,9 @@ import type { Inventory } from "../../../sources/inventory/inventory.ts";
 import type { Sources } from "../../../sources/load.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
 import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
+import { loadRoots, readsCluster, type SourceFlags, toSources } from "../../questions/source-flags.ts";
 import { printNote } from "../../shared/report.ts";
-import { loadRoots, readsCluster, type SourceFlags, toSources } from "../../shared/source-flags.ts";
-import { withoutDormant } from "../diff/covered-gains.ts";
+import { withoutDormant, withoutOverridden } from "../diff/covered-gains.ts";
 import { type LoadedSide, pairRoots } from "../diff/root-pairs.ts";
 
 /** What lies under a path on each side. */
@@ -52,7 +52,7 @@ async function loadPath(
     const before = await loadSide(old);
     // With objects on neither side, the path is a mistake.
     const after = before.isEmpty ? { side: now, roots: await now.load(), isEmpty: false } : await loadSide(now);
-    return (await pairRoots(before, after, root)).map(withoutDormant);
+    return (await pairRoots(before, after, root)).map(withoutDormant).map(withoutOverridden);
   };
   if (path === "-" && bases.before !== bases.after)
     throw new UsageError("standard input can be read only once, and both sides need it; give -f - first");

@@ -1,15 +1,14 @@
 // The answer of `check` for a terminal: each violation with its way, then the edits, and what the answer rests on.
 import type { Effect, PlacedEdit, Suggestions } from "../../../analysis/check/suggest/suggest.ts";
 import type { Step } from "../../../analysis/reach/steps.ts";
-import { gainText, needText, proofText, STEP_LABELS } from "../../../analysis/reach/text.ts";
+import { gainText, STEP_LABELS } from "../../../analysis/reach/text.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { placedActionText } from "../../../analysis/shared/question.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
-import { subjectText } from "../../../analysis/shared/subjects.ts";
 import { counted, firstFew } from "../../../base/phrases.ts";
-import { withCauses } from "../../shared/blind-spots.ts";
-import { acrossRoots, basisLines, rootList, rootName } from "../../shared/each-root.ts";
-import { evidenceLines, indented, withOrigin } from "../../shared/evidence-lines.ts";
+import { withCauses } from "../../questions/blind-spots.ts";
+import { acrossRoots, basisLines, rootList, rootName } from "../../questions/each-root.ts";
+import { evidenceLines, indented, needLines, proofLine, withOrigin } from "../../questions/evidence-lines.ts";
 import type { Line } from "../../shared/report.ts";
 import { type CheckedRoot, omissionTexts, type Report, type ReportedViolation, verdictText } from "./report.ts";
 
@@ -56,16 +55,11 @@ export function wayLines({ model, violation: { steps, paths, ended } }: Reported
 }
 
 function stepLines(model: AccessModel, step: Step): Line[] {
-  const { id, kind, gain, through, needs, assumes } = step;
+  const { id, kind, gain, through } = step;
   const details: Line[] = [
     ...(through ? [withOrigin(`through ${objectText(through)}`, model.find(through)?.origin)] : []),
-    ...needs.flatMap(({ evidence, ...need }) => [
-      `as ${subjectText(need.as)}: ${needText({ ...need, evidence })}`,
-      ...indented(
-        evidence.by === "step" ? [`a right gained in step ${evidence.step}`] : evidenceLines(model, evidence),
-      ),
-    ]),
-    { text: proofText(step), style: assumes ? "caution" : "faint" },
+    ...needLines(model, step),
+    proofLine(step),
   ];
   return [`${id}. ${STEP_LABELS[kind]} → ${gainText(gain)}`, ...indented(details, 3)];
 }

@@ -1,8 +1,8 @@
 // `kubevouch diff`: its arguments, flags and help.
 import type { Command } from "commander";
+import { addAcceptBlindSpots, addSourceOptions } from "../../questions/source-flags.ts";
 import { parseText } from "../../shared/flag-values.ts";
 import { addOutputOption } from "../../shared/report.ts";
-import { addAcceptBlindSpots, addSourceOptions } from "../../shared/source-flags.ts";
 
 const HELP = `
 -f, --kubeconfig or --context gives a common base over which both sides are laid; without them no cluster is read.

@@ -57,9 +57,29 @@ export function withCoveredGains(comparison: Comparison, pairs: readonly RootPai
   return { ...comparison, gained: [...comparison.gained, ...distinct.values()] };
 }
 
-function coveredGains({ before, after }: RootPair, told: readonly AccessChange[]): InRoots<AccessChange>[] {
-  const [oldHolders, newHolders] = [holdersOf(before), holdersOf(after)];
+function coveredGains(pair: RootPair, told: readonly AccessChange[]): InRoots<AccessChange>[] {
+  const newHolders = holdersOf(pair.after);
   const toldGrants = new Set(told.map(grantKey));
+  return foldersAlone(pair).flatMap(({ folder, before, after }) => {
+    const isOwn = ({ because }: AccessChange) => {
+      if (because.by !== "rbac") return false;
+      const { kind, ...metadata } = because.binding;
+      const binding = identityOf({ apiVersion: "rbac.authorization.k8s.io/v1", kind, metadata });
+      return newHolders.get(binding ?? "")?.includes(folder);
+    };
+    const { gained } = diffAccess(rbacModel(before), rbacModel(after));
+    return gained
+      .filter((gain) => isOwn(gain) && !toldGrants.has(grantKey(gain)))
+      .map((gain) => ({ ...gain, roots: [folder] }));
+  });
+}
+
+/** Both sides without the bindings of a changed folder's neighbours, for each folder whose gains those could cover. */
+export function foldersAlone({
+  before,
+  after,
+}: Pick<RootPair, "before" | "after">): { folder: string; before: Inventory; after: Inventory }[] {
+  const [oldHolders, newHolders] = [holdersOf(before), holdersOf(after)];
   const [olds, news] = [rbacOf(before), rbacOf(after)];
   const oldSubjects = new Map(Array.from(olds, ([binding, object]) => [binding, subjectNames(object)]));
   return changedFolders(after, olds, news, oldHolders).flatMap((folder) => {
@@ -74,16 +94,11 @@ function coveredGains({ before, after }: RootPair, told: readonly AccessChange[]
     const covering = [...oldHolders.keys()].filter((it) => mayCover(it) && isNeighbours(oldHolders.get(it)));
     const leftOut = new Set(covering.filter(hasStayed));
     if (leftOut.size === 0) return [];
-    const old = modelWithout(before, (binding) => leftOut.has(binding));
-    const now = modelWithout(after, (binding) => isNeighbours(newHolders.get(binding)));
-    const isOwn = ({ because }: AccessChange) => {
-      if (because.by !== "rbac") return false;
-      const { kind, ...metadata } = because.binding;
-      const binding = identityOf({ apiVersion: "rbac.authorization.k8s.io/v1", kind, metadata });
-      return newHolders.get(binding ?? "")?.includes(folder);
+    return {
+      folder,
+      before: without(before, (binding) => leftOut.has(binding)),
+      after: without(after, (binding) => isNeighbours(newHolders.get(binding))),
     };
-    const gains = diffAccess(old, now).gained.filter((gain) => isOwn(gain) && !toldGrants.has(grantKey(gain)));
-    return gains.map((gain) => ({ ...gain, roots: [folder] }));
   });
 }
 
@@ -133,9 +148,13 @@ function isRbac({ object }: { object: KubeObject }): boolean {
   return object.apiVersion === "rbac.authorization.k8s.io/v1";
 }
 
-function modelWithout(inventory: Inventory, isLeftOut: (binding: string) => boolean): AccessModel {
-  const items = inventory.items.filter((item) => isRbac(item) && !isLeftOut(identityOf(item.object) ?? ""));
-  return new AccessModel({ ...inventory, items });
+function without(inventory: Inventory, isLeftOut: (binding: string) => boolean): Inventory {
+  const items = inventory.items.filter((item) => !isRbac(item) || !isLeftOut(identityOf(item.object) ?? ""));
+  return { ...inventory, items };
+}
+
+function rbacModel(inventory: Inventory): AccessModel {
+  return new AccessModel({ ...inventory, items: inventory.items.filter(isRbac) });
 }
 
 function grantKey({ subject, because }: AccessChange): string {

@@ -2,7 +2,7 @@
 import type { AccessChange } from "../../../analysis/diff/change.ts";
 import type { Comparison } from "../../../analysis/diff/comparison.ts";
 import type { Origin } from "../../../sources/inventory/inventory.ts";
-import { blindSpotMarkdown, markdownCode as code } from "../../shared/blind-spots.ts";
+import { blindSpotMarkdown, markdownCode as code } from "../../questions/blind-spots.ts";
 import { originText } from "../../shared/report.ts";
 import {
   basisSentences,

@@ -12,9 +12,9 @@ import { loadInventories, type Sources } from "../../../sources/load.ts";
 import { refuseRepeatedStdin } from "../../../sources/manifests/files.ts";
 import { NoObjectsError } from "../../../sources/manifests/manifests.ts";
 import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
-import { withCauses } from "../../shared/blind-spots.ts";
+import { withCauses } from "../../questions/blind-spots.ts";
+import { printSourceWarnings, type SourceFlags, toSources } from "../../questions/source-flags.ts";
 import { printJson, printLines, printNote } from "../../shared/report.ts";
-import { printSourceWarnings, type SourceFlags, toSources } from "../../shared/source-flags.ts";
 import { withCoveredGains, withoutDormant, withoutOverridden } from "./covered-gains.ts";
 import { diffMarkdown } from "./markdown.ts";
 import { type LoadedSide, pairRoots } from "./root-pairs.ts";
@@ -104,7 +104,7 @@ async function loadBase(sources: Sources, flags: DiffFlags): Promise<Inventory |
   if (!isLive && flags.without) throw new UsageError("--without is for a live cluster: add --kubeconfig or --context");
   if (!isLive && flags.filename === undefined) return undefined;
   const roots = isLive
-    ? await (await import("../../shared/source-cluster.ts")).loadOverCluster(sources, flags)
+    ? await (await import("../../questions/source-cluster.ts")).loadOverCluster(sources, flags)
     : await loadInventories(sources);
   return roots.find(({ root }) => root === flags.root) ?? onlyRoot(roots);
 }

@@ -7,7 +7,7 @@ import { subjectText } from "../../../analysis/shared/subjects.ts";
 import { grouped } from "../../../base/collections.ts";
 import { firstFew } from "../../../base/phrases.ts";
 import type { Origin } from "../../../sources/inventory/inventory.ts";
-import { blindSpotResult, type SarifResult, type SarifRule, sarifLog } from "../../shared/sarif.ts";
+import { blindSpotResult, type SarifResult, type SarifRule, sarifLog } from "../../questions/sarif.ts";
 import { exceptionTexts, grantSteps, permissionText, stepText, wayHeading } from "./changes.ts";
 
 const MAX_PERMISSIONS_SHOWN = 20;

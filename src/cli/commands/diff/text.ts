@@ -1,7 +1,7 @@
 // A diff as lines for a terminal.
 import type { AccessChange } from "../../../analysis/diff/change.ts";
 import type { Comparison } from "../../../analysis/diff/comparison.ts";
-import { blindSpotLines } from "../../shared/blind-spots.ts";
+import { blindSpotLines } from "../../questions/blind-spots.ts";
 import { type Line, originText, type Span } from "../../shared/report.ts";
 import {
   basisSentences,

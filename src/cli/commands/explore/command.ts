@@ -1,9 +1,9 @@
 // `kubevouch explore`: serves the explorer page on loopback, or writes it to a file.
 import type { Command } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
-import { commaList, parsePort, parseText } from "../../shared/flag-values.ts";
+import { addSourceOptions } from "../../questions/source-flags.ts";
+import { commaList, parsePeriod, parsePort, parseText } from "../../shared/flag-values.ts";
 import { printNote } from "../../shared/report.ts";
-import { addSourceOptions } from "../../shared/source-flags.ts";
 import { printText } from "../../shared/terminal.ts";
 import type { PageFlags } from "./page.ts";
 
@@ -19,7 +19,7 @@ and never a Secret's data.
 
 Examples:
   kubevouch explore -f install.yaml --default-namespace argocd
-  kubevouch explore --context production --out report.html`;
+  kubevouch explore --context production --rules access-rules.yaml --out report.html`;
 
 export function registerExplore(program: Command): void {
   const command = program
@@ -32,6 +32,12 @@ export function registerExplore(program: Command): void {
     )
     .option("--port <port>", "the port on 127.0.0.1 (default: a free one)", parsePort)
     .option("--no-open", "do not open a browser; none is opened without a terminal either")
+    .option(
+      "--rules <file>",
+      "an AccessRules file, or - for standard input (default: check's built-in rules)",
+      parseText,
+    )
+    .option("--suggest-timeout <duration>", "stop trying edits to suggest after this long (default: 10s)", parsePeriod)
     .option(
       "--api-audiences <list>",
       "the audiences that the API server accepts, for pods that name one (default: as for serve)",

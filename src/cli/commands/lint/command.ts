@@ -1,8 +1,8 @@
 // `kubevouch lint`: its flags and help.
 import { type Command, InvalidArgumentError } from "commander";
 import { CHECKS } from "../../../analysis/lint/checks.ts";
+import { addSourceOptions } from "../../questions/source-flags.ts";
 import { addOutputOption } from "../../shared/report.ts";
-import { addSourceOptions } from "../../shared/source-flags.ts";
 
 const HELP = `
 Checks:

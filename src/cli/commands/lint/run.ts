@@ -1,7 +1,8 @@
 // Runs `kubevouch lint` and prints its findings.
 import { type Finding, lint } from "../../../analysis/lint/lint.ts";
+import { problemFlaw } from "../../../analysis/lint/problems.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
-import { grouped } from "../../../base/collections.ts";
+import { distinct, grouped } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
 import type { BlindSpot } from "../../../sources/inventory/inventory.ts";
 import {
@@ -12,9 +13,9 @@ import {
   type RootAnswer,
   rootList,
   rootsJson,
-} from "../../shared/each-root.ts";
+} from "../../questions/each-root.ts";
+import { loadModels, printProblems, type SourceFlags } from "../../questions/source-flags.ts";
 import { exitWith, type Line, printJson, printLines } from "../../shared/report.ts";
-import { loadModels, type SourceFlags } from "../../shared/source-flags.ts";
 import { toSarif } from "./sarif.ts";
 
 interface LintFlags extends SourceFlags {
@@ -34,6 +35,12 @@ const CHECK_OF_BLIND_SPOT: Partial<Record<BlindSpot["type"], Finding["id"]>> = {
 /** A finding in a base that several roots share is listed once. */
 export async function runLint(flags: LintFlags, version: string): Promise<void> {
   const unfiltered = askEachRoot(await loadModels(flags, { printsProblems: false }), lint);
+  // The other commands' warnings and the explorer send their readers here for every problem, also one that is no finding.
+  const problems = distinct(unfiltered.flatMap(({ model }) => model.inventory.problems));
+  printProblems(
+    problems.filter((problem) => !problemFlaw(problem)),
+    Infinity,
+  );
   const roots = unfiltered.map(({ model, answer }) => ({
     model,
     answer: { findings: answer.filter(({ id }) => !flags.ignore?.includes(id)) },

@@ -1,7 +1,7 @@
 // Findings as SARIF, which code-scanning services read.
 import { CHECKS } from "../../../analysis/lint/checks.ts";
 import type { Finding } from "../../../analysis/lint/lint.ts";
-import { type SarifBasis, type SarifResult, sarifLog } from "../../shared/sarif.ts";
+import { type SarifBasis, type SarifResult, sarifLog } from "../../questions/sarif.ts";
 
 type FindingInRoots = Finding & Pick<SarifResult, "roots">;
 

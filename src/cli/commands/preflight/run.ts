@@ -1,10 +1,12 @@
 // Runs `kubevouch preflight`: prints the permissions that a user lacks to install some manifests.
-import type { InstallMethod, PlacedObject } from "../../../analysis/preflight/objects.ts";
-import { type Gap, type Preflight, preflight } from "../../../analysis/preflight/preflight.ts";
+
+import type { PlacedObject } from "../../../analysis/preflight/objects.ts";
+import { isUndecided, type Preflight, preflight } from "../../../analysis/preflight/preflight.ts";
+import type { InstallOptions } from "../../../analysis/preflight/steps.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
-import { mergePermissions } from "../../../analysis/shared/scoped-rules.ts";
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
+import { UsageError } from "../../../base/usage-error.ts";
 import { RBAC_GROUP } from "../../../model/types/rbac.ts";
 import { buildInventory } from "../../../sources/inventory/builder.ts";
 import { inventoryOf } from "../../../sources/inventory/inventory.ts";
@@ -14,88 +16,124 @@ import type { Manifest } from "../../../sources/manifests/objects.ts";
 import { joinRendered } from "../../../sources/repository/plain-files.ts";
 import type { Rendered } from "../../../sources/repository/renderer.ts";
 import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
+import { UNNAMED_RELEASE } from "../../../sources/repository/units.ts";
 import {
   type AnswerForm,
-  askEachRoot,
   inRoots,
   printRoots,
   printRootWarnings,
+  type RootAnswer,
   unionOf,
-} from "../../shared/each-root.ts";
-import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
-import { exitWith, type Line, printNote } from "../../shared/report.ts";
-import { hasSourceFlags, loadNamedRoots } from "../../shared/role-flags.ts";
-import { permissionLines, printRoles } from "../../shared/role-output.ts";
-import { refuseIdleFlags, type SourceFlags, toModels, toSources } from "../../shared/source-flags.ts";
-import { renderToApply } from "../../shared/to-apply.ts";
+} from "../../questions/each-root.ts";
+import { askedUser, type SubjectFlags } from "../../questions/question-flags.ts";
+import { hasSourceFlags, loadNamedRoots } from "../../questions/role-flags.ts";
+import { printRoles } from "../../questions/role-output.ts";
+import { refuseIdleFlags, type SourceFlags, toModels, toSources } from "../../questions/source-flags.ts";
+import { renderToApply } from "../../questions/to-apply.ts";
+import { exitUndecided, exitWith, printNote } from "../../shared/report.ts";
+import { rehearsal } from "./rehearsal/rehearsal.ts";
+import { refusalText, scopeText, textLines, verdictLine, yamlComments } from "./text.ts";
 
-interface PreflightFlags extends SourceFlags, SubjectFlags {
+interface PreflightFlags extends SourceFlags, SubjectFlags, InstallOptions {
   readonly install: readonly string[];
-  readonly method: InstallMethod;
+  readonly upgradeFrom?: readonly string[];
   readonly defaultNamespace: string;
   readonly output: string;
 }
 
 const TOOLS = { apply: "kubectl apply", "server-side": "kubectl apply --server-side", helm: "helm" };
 
-const SECTIONS: readonly { reason: Gap["reason"]; title: string; danger?: string }[] = [
-  { reason: "write", title: "To write the objects" },
-  { reason: "release", title: "To record the release", danger: "Helm's records need every Secret of that namespace." },
-  {
-    reason: "hold",
-    title: "To grant the roles, it must hold their rules",
-    danger: "It can then use these rules itself. The alternative, escalate, would let it grant any rule at all.",
-  },
-  {
-    reason: "bind",
-    title: "To bind roles, by name",
-    danger: "With bind it can give these roles to anybody, itself included, whatever they come to hold.",
-  },
-  {
-    reason: "escalate",
-    title: "To write aggregating roles",
-    danger:
-      "With escalate it can put any rule into a ClusterRole. Treat it as cluster-admin, and remove it afterwards. Only --method server-side can limit it to names.",
-  },
-];
-
 export async function runPreflight(flags: PreflightFlags): Promise<void> {
   const user = askedUser(flags);
-  const { method, defaultNamespace } = flags;
-  const { models, manifests } = await loadInputs(flags);
-  const roots = askEachRoot(models, (model) => preflight(model, user, { manifests, method, defaultNamespace }));
-  const verdict = ({ allowed }: Preflight): string =>
-    `${user.username} ${allowed ? "can" : "cannot"} install ${counted(manifests.length, "object")} with ${TOOLS[method]}`;
+  const { method } = flags;
+  refuseOtherInstallersFlags(flags);
+  const { models, manifests, previous, isPartial } = await loadInputs(flags);
+  const roots: RootAnswer<Preflight>[] = [];
+  for (const model of models) {
+    const play = rehearsal(model, user, method);
+    roots.push({ model, answer: await preflight(model, user, { ...flags, manifests, previous, isPartial }, play) });
+  }
+  const scope = scopeText(flags, previous !== undefined);
+  const deed = `${previous ? "upgrade to" : "install"}${flags.uninstall ? " and uninstall" : ""}`;
+  const ability = (answer: Preflight): string => (answer.allowed || isUndecided(answer) ? "can" : "cannot");
+  const verdict = (answer: Preflight): string =>
+    `${user.username} ${ability(answer)} ${deed} ${counted(manifests.length, "object")} with ${TOOLS[method]}`;
   const form: AnswerForm<Preflight> = {
-    lines: ({ answer }) => [...textLines(verdict(answer), answer)],
-    summary: (all) => [verdictLine(`${verdict(all)} ${inRoots(roots, ({ allowed }) => allowed === all.allowed)}`, all)],
+    lines: ({ answer }) => [...textLines(verdict(answer), answer), "", { text: scope, style: "faint" }],
+    summary: (all) => [verdictLine(`${verdict(all)} ${inRoots(roots, (each) => ability(each) === ability(all))}`, all)],
     union: unite,
   };
   const result = unionOf(roots, form);
-  if (!hasSourceFlags(flags) && !result.allowed)
+  if (!hasSourceFlags(flags) && result.missing.length > 0)
     printNote("note: only the default roles are counted; give -f, --kubeconfig or --context for what it already has");
-  printRootWarnings(roots, ({ answer }) => answer.warnings);
-  if (flags.output === "yaml") printRoles(roots, ({ roles }) => roles, yamlComments(verdict(result), result));
+  // The text has what is unproven in a section of its own.
+  const isShown = (warning: string): boolean => flags.output === "text" && result.unproven.includes(warning);
+  printRootWarnings(roots, ({ answer }) => answer.warnings.filter((each) => !isShown(each)));
+  if (!flags.release && manifests.some(({ object }) => String(object.metadata.name).includes(UNNAMED_RELEASE)))
+    printNote(`warning: some names come from the release's, which is taken to be ${UNNAMED_RELEASE}; give --release`);
+  if (flags.output === "yaml") for (const each of result.refusals) printNote(`refused: ${refusalText(each)}`);
+  if (flags.output === "yaml")
+    printRoles(roots, ({ roles }) => roles, [...yamlComments(verdict(result), result), "", scope]);
   else printRoots(roots, flags.output, form);
-  exitWith(result.allowed);
+  if (!isUndecided(result)) return exitWith(result.allowed);
+  printNote("kubevouch: no role is lacking; prove the rest with -f or --context, or give --accept-blind-spots");
+  exitUndecided();
+}
+
+function refuseOtherInstallersFlags(flags: PreflightFlags): void {
+  const { method, prune, wait, waitForJobs, createNamespace, takeOwnership, clientSide } = flags;
+  const ofHelm = {
+    wait,
+    "wait-for-jobs": waitForJobs,
+    "create-namespace": createNamespace,
+    "take-ownership": takeOwnership,
+    "client-side": clientSide,
+  };
+  const [given] = Object.entries(ofHelm).find(([, value]) => value) ?? [];
+  if (given && method !== "helm") throw new UsageError(`--${given} is Helm's; add --method helm`);
+  if (prune && method === "helm")
+    throw new UsageError("--prune is kubectl's; for what a Helm upgrade removes, give --upgrade-from");
+  if (prune && method === "server-side") throw new UsageError("kubectl does not take --prune with --server-side");
+  if (waitForJobs && !wait) throw new UsageError("--wait-for-jobs does nothing without --wait");
+}
+
+interface Inputs {
+  readonly models: AccessModel[];
+  readonly manifests: readonly PlacedObject[];
+  readonly previous?: readonly PlacedObject[];
+  readonly isPartial: boolean;
 }
 
 /** The flags for rendering hold for the sources and for what is installed, and so do the blind spots of both. */
-async function loadInputs(flags: PreflightFlags): Promise<{ models: AccessModel[]; manifests: PlacedObject[] }> {
+async function loadInputs(flags: PreflightFlags): Promise<Inputs> {
   refuseIdleFlags({ filename: flags.filename, root: flags.root });
   const usedOptions = new Set<string>();
-  const inventories = await loadNamedRoots(flags, flags.install, usedOptions);
-  const options = { ...toSources(flags), kubeVersion: inventories[0]?.kubeVersion, usedOptions };
-  const parts: Rendered[] = [];
-  for (const path of flags.install)
-    parts.push((await renderToApply(path, options)) ?? { manifests: await readManifests([path]), blindSpots: [] });
+  const inventories = await loadNamedRoots(flags, [...flags.install, ...(flags.upgradeFrom ?? [])], usedOptions);
+  const options = {
+    ...toSources(flags),
+    release: flags.release,
+    kubeVersion: inventories[0]?.kubeVersion,
+    usedOptions,
+  };
+  const render = async (paths: readonly string[]): Promise<Rendered> => {
+    const parts: Rendered[] = [];
+    for (const path of paths)
+      parts.push((await renderToApply(path, options)) ?? { manifests: await readManifests([path]), blindSpots: [] });
+    return joinRendered(parts);
+  };
+  const [current, previous] = [await render(flags.install), flags.upgradeFrom && (await render(flags.upgradeFrom))];
   refuseIdleOptions(options, usedOptions);
-  const { manifests, blindSpots } = joinRendered(parts);
+  if (flags.release && flags.method !== "helm" && !usedOptions.has("--set"))
+    throw new UsageError("--release would do nothing: it is for a chart, or for --method helm");
+  const blindSpots = [...current.blindSpots, ...(previous?.blindSpots ?? [])];
+  for (const manifest of current.manifests) refuseInvalidRbac(manifest, flags.defaultNamespace);
   return {
     models: await toModels(
       inventories.map((each) => ({ ...each, blindSpots: distinct([...each.blindSpots, ...blindSpots]) })),
     ),
-    manifests: manifests.map((manifest) => decodeRbacObject(manifest, flags.defaultNamespace)),
+    manifests: current.manifests,
+    previous: previous?.manifests,
+    isPartial: blindSpots.some(({ type }) => type === "unrendered" || type === "unreadable"),
   };
 }
 
@@ -104,51 +142,18 @@ function unite(results: readonly Preflight[]): Preflight {
   return {
     allowed: results.every(({ allowed }) => allowed),
     missing: distinct(results.flatMap(({ missing }) => missing)),
+    refusals: distinct(results.flatMap(({ refusals }) => refusals)),
+    unproven: distinct(results.flatMap(({ unproven }) => unproven)),
     warnings: distinct(results.flatMap(({ warnings }) => warnings)),
     roles: distinct(results.flatMap(({ roles }) => roles)),
   };
 }
 
-/** Decodes a role or binding as the server would. An invalid one is an error, since no permission could install it. */
-function decodeRbacObject(manifest: Manifest, defaultNamespace: string): PlacedObject {
-  const { object, file, line } = manifest;
-  if (!object.apiVersion?.startsWith(`${RBAC_GROUP}/`)) return manifest;
-  const { items, problems } = buildInventory([manifest], { defaultNamespace, base: inventoryOf([]) });
-  for (const { problem, line, message } of problems) {
-    if (problem === "refused") throw problemAt(file, line, `the server would refuse this ${object.kind}: ${message}`);
-    printNote(`warning: ${file}:${line}: ${message}`);
-  }
-  return { file, line, object: { ...(items[0]?.object ?? object), metadata: object.metadata } };
-}
-
-function groupIntoSections({ missing }: Preflight): { title: string; gaps: Gap[]; cautions: string[] }[] {
-  return SECTIONS.flatMap(({ reason, title, danger }) => {
-    const gaps = missing.filter((gap) => gap.reason === reason);
-    const cautions = new Set([...gaps.map(({ caution }) => caution), danger].flatMap((text) => text ?? []));
-    return gaps.length > 0 ? { title, gaps, cautions: [...cautions] } : [];
-  });
-}
-
-function verdictLine(verdict: string, { allowed }: Preflight): Line {
-  return [allowed ? { text: "yes", style: "good" } : { text: "no", style: "bad" }, `: ${verdict}`];
-}
-
-function* textLines(verdict: string, result: Preflight): Iterable<Line> {
-  yield verdictLine(verdict, result);
-  for (const { title, gaps, cautions } of groupIntoSections(result)) {
-    yield* ["", { text: title, style: "strong" }];
-    yield* permissionLines(mergePermissions(gaps.flatMap(({ permissions }) => permissions)));
-    yield* cautions.map((text): Line => ({ text: `  ! ${text}`, style: "caution" }));
-  }
-  if (!result.allowed)
-    yield* ["", "-o yaml gives roles with all of this, and -o json the object that needs each part."];
-}
-
-function yamlComments(verdict: string, result: Preflight): string[] {
-  if (result.allowed) return [`${verdict}, so no role is needed.`];
-  const explained = groupIntoSections(result).filter(({ cautions }) => cautions.length > 0);
-  return [
-    `Without these roles, ${verdict}.`,
-    ...explained.flatMap(({ title, cautions }) => ["", `${title}:`, ...cautions.map((text) => `  ${text}`)]),
-  ];
+/** An invalid role or binding is an error, since no roles can be worked out from it. */
+function refuseInvalidRbac(manifest: Manifest, defaultNamespace: string): void {
+  const { object, file } = manifest;
+  if (!object.apiVersion?.startsWith(`${RBAC_GROUP}/`)) return;
+  const { problems } = buildInventory([manifest], { defaultNamespace, base: inventoryOf([]) });
+  const refused = problems.find(({ problem }) => problem === "refused");
+  if (refused) throw problemAt(file, refused.line, `the server would refuse this ${object.kind}: ${refused.message}`);
 }

@@ -1,15 +1,15 @@
 // What follows the steps of `reach` in a terminal: the closed ways, the rights not followed, the policies not judged.
 import { closedTexts, objectsText, resourcesText, rightText, unjudgedText } from "../../../analysis/reach/caveats.ts";
+import { unjudgedPolicies } from "../../../analysis/reach/policies/unjudged.ts";
 import type { ReachAnswer } from "../../../analysis/reach/reach.ts";
 import type { HeldRight, NotFollowed } from "../../../analysis/reach/rights/index.ts";
 import { gainText } from "../../../analysis/reach/text.ts";
-import { unjudgedPolicies } from "../../../analysis/reach/unjudged-policies.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
 import { subjectText } from "../../../analysis/shared/subjects.ts";
 import { grouped } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
-import { evidenceLines, indented, withOrigin } from "../../shared/evidence-lines.ts";
+import { evidenceLines, indented, withOrigin } from "../../questions/evidence-lines.ts";
 import type { Line, Span } from "../../shared/report.ts";
 
 const MAX_CLOSED_SHOWN = 10;

@@ -1,8 +1,8 @@
 // `kubevouch reach`: shows how far a compromised node, ServiceAccount or user can escalate.
 import type { Command } from "commander";
+import { addAcceptBlindSpots, addSourceOptions } from "../../questions/source-flags.ts";
 import { commaList, repeated } from "../../shared/flag-values.ts";
 import { addOutputOption, GRAPH_FORMATS } from "../../shared/report.ts";
-import { addAcceptBlindSpots, addSourceOptions } from "../../shared/source-flags.ts";
 
 const HELP = `
 The subject is node/NAME, sa/NAMESPACE/NAME, pod/NAMESPACE/NAME, user/NAME, group/NAME or a full user name.

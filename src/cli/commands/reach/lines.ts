@@ -1,14 +1,14 @@
 // The answer of `reach` for a terminal: the way to cluster-admin in full, and the rest grouped.
 
 import type { ReachAnswer } from "../../../analysis/reach/reach.ts";
-import type { Need, Step } from "../../../analysis/reach/steps.ts";
-import { gainText, needText, proofText, STEP_LABELS, startText } from "../../../analysis/reach/text.ts";
+import type { Step } from "../../../analysis/reach/steps.ts";
+import { gainText, proofText, STEP_LABELS, startText } from "../../../analysis/reach/text.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
 import { subjectText } from "../../../analysis/shared/subjects.ts";
 import { grouped } from "../../../base/collections.ts";
 import { counted, firstFew } from "../../../base/phrases.ts";
-import { evidenceLines, indented } from "../../shared/evidence-lines.ts";
+import { indented, needLines, proofLine } from "../../questions/evidence-lines.ts";
 import type { Line, Span } from "../../shared/report.ts";
 import { caveatLines } from "./caveat-lines.ts";
 
@@ -68,21 +68,7 @@ function stepLines(model: AccessModel, step: Step, numberOf: (id: number) => num
     ...after,
   ];
   const through = step.through ? [`through ${objectText(step.through)}`] : [];
-  const needs = step.needs.flatMap((need) => [
-    `as ${subjectText(need.as)}: ${needText(need)}`,
-    ...indented(reasonLines(model, need, numberOf)),
-  ]);
-  return ["", title, ...indented([...through, ...needs, proof(step)], 3)];
-}
-
-function proof(step: Step): Span {
-  return { text: proofText(step), style: step.assumes ? "caution" : "faint" };
-}
-
-function reasonLines(model: AccessModel, { evidence }: Need, numberOf: (id: number) => number): Line[] {
-  return evidence.by === "step"
-    ? [`a right gained in step ${numberOf(evidence.step)}`]
-    : evidenceLines(model, evidence);
+  return ["", title, ...indented([...through, ...needLines(model, step, numberOf), proofLine(step)], 3)];
 }
 
 function summary(steps: readonly Step[]): Line[] {
@@ -121,7 +107,7 @@ function groupLines(group: readonly Step[]): Line[] {
   const title = `${when}: ${STEP_LABELS[first.kind]}${actors.length > 0 ? `, as ${firstFew(actors, 2, " and ")}` : ""}`;
   if (!first.assumes) return ["", [title, faint(`  (${proofText(first)})`)], ...indented([...gains, ...more], 3)];
   const assuming = [...grouped(group.slice(0, MAX_GAINS_SHOWN), proofText).values()];
-  return ["", title, ...indented([...gains, ...more, ...assuming.map(([step]) => proof(step as Step))], 3)];
+  return ["", title, ...indented([...gains, ...more, ...assuming.map(([step]) => proofLine(step as Step))], 3)];
 }
 
 function faint(text: string): Span {

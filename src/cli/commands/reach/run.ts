@@ -1,17 +1,18 @@
 // Answers `kubevouch reach`. Beside a blind spot it gives no all-clear, unless the user accepts that.
 import { condense, REACH_LIMITS } from "../../../analysis/graph/condense.ts";
 import { reachGraph } from "../../../analysis/graph/reach-graph.ts";
+import { unjudgedPolicies } from "../../../analysis/reach/policies/unjudged.ts";
 import type { ReachAnswer } from "../../../analysis/reach/reach.ts";
 import type { NotFollowed } from "../../../analysis/reach/rights/index.ts";
 import type { Step } from "../../../analysis/reach/steps.ts";
 import { startText } from "../../../analysis/reach/text.ts";
-import { unjudgedPolicies } from "../../../analysis/reach/unjudged-policies.ts";
+import { renumberStep } from "../../../analysis/reach/ways.ts";
 import { distinct, grouped } from "../../../base/collections.ts";
 import { apiAudiencesOf, DEFAULT_OPTIONS } from "../../../server/config/options.ts";
-import { readAccessRules } from "../../shared/access-rules.ts";
-import { inRoots, printRoots, type RootAnswer } from "../../shared/each-root.ts";
+import { readAccessRules } from "../../questions/access-rules.ts";
+import { inRoots, printRoots, type RootAnswer } from "../../questions/each-root.ts";
+import { loadModels, type SourceFlags } from "../../questions/source-flags.ts";
 import { exitUndecided, exitWith, type Line, printNote } from "../../shared/report.ts";
-import { loadModels, type SourceFlags } from "../../shared/source-flags.ts";
 import { reachLines } from "./lines.ts";
 import { parseStart, searchEachRoot } from "./start.ts";
 
@@ -70,7 +71,7 @@ function unite(answers: readonly PrintedAnswer[]): PrintedAnswer {
   const steps: Step[] = [];
   for (const answer of ranked) {
     const offset = steps.at(-1)?.id ?? 0;
-    for (const step of answer.steps) steps.push(renumbered(step, offset));
+    for (const step of answer.steps) steps.push(renumberStep(step, (id) => id + offset));
   }
   return {
     ...(ranked[0] as PrintedAnswer),
@@ -87,13 +88,4 @@ function uniteNotFollowed(risks: readonly NotFollowed[]): NotFollowed[] {
     rights: distinct(alike.flatMap(({ rights }) => rights)),
     objects: distinct(alike.flatMap(({ objects }) => objects)),
   }));
-}
-
-function renumbered(step: Step, offset: number): Step {
-  const needs = step.needs.map(({ since, evidence, ...need }) => ({
-    ...need,
-    ...(since !== undefined && { since: since + offset }),
-    evidence: evidence.by === "step" ? { ...evidence, step: evidence.step + offset } : evidence,
-  }));
-  return { ...step, id: step.id + offset, after: step.after.map((id) => id + offset), needs };
 }

@@ -12,7 +12,7 @@ import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { parseSubject, type Subject, subjectText } from "../../../analysis/shared/subjects.ts";
 import { UsageError } from "../../../base/usage-error.ts";
 import { MASTERS, NODES_GROUP } from "../../../model/users.ts";
-import { askEachRoot, printRootWarnings, type RootAnswer } from "../../shared/each-root.ts";
+import { askEachRoot, printRootWarnings, type RootAnswer } from "../../questions/each-root.ts";
 
 export function parseStart(text: string, groups: readonly string[] = []): ReachStart {
   if (!/^pods?\//i.test(text)) return { subject: parseSubject(text), groups: [...new Set(groups)] };

@@ -3,8 +3,8 @@ import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
 import type { AnsweredReview } from "../../../sources/reviews.ts";
+import { addSourceOptions, loadOneCluster, type SourceFlags } from "../../questions/source-flags.ts";
 import { printNote } from "../../shared/report.ts";
-import { addSourceOptions, loadOneCluster, type SourceFlags } from "../../shared/source-flags.ts";
 import { printable } from "../../shared/terminal.ts";
 
 interface ReviewFlags extends SourceFlags {

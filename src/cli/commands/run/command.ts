@@ -1,10 +1,11 @@
 // `kubevouch run`: its arguments, flags and help.
 import type { Command } from "commander";
+import { addRenderOptions } from "../../questions/source-flags.ts";
 import { parseText, repeated } from "../../shared/flag-values.ts";
-import { addRenderOptions } from "../../shared/source-flags.ts";
 
 const HELP = `
-The exit code is the command's. What was refused, and what was granted but never used, goes to standard error.
+The exit code is the command's, or 2 if it succeeded without any request as the identity. What was refused, and what was
+granted but never used, goes to standard error. An envtest suite acts as the identity by impersonating $KUBEVOUCH_AS.
 
 Examples:
   kubevouch run -f deploy/ --as system:serviceaccount:shop:operator -- go test ./...
@@ -25,6 +26,7 @@ export function registerRun(program: Command): void {
     .option("--learn <file>", "allow that identity everything, and write the roles that the run needed", parseText)
     .option("--any-name", "with --learn, do not limit rules to the names of the objects that were used")
     .option("--no-webhooks", "switch admission webhooks off (otherwise only those with a loopback URL can be called)")
+    .option("--check-owners", "turn on OwnerReferencesPermissionEnforcement, as OpenShift has it")
     .addHelpText("after", HELP)
     .action(async (command, flags) => (await import("./session.ts")).runSession(command, flags));
   addRenderOptions(run);

@@ -1,14 +1,17 @@
 // What `kubevouch run` applies before the command starts.
 import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
 import type { TestServerOptions } from "../../../testing/types.ts";
-import { blindSpotLines } from "../../shared/blind-spots.ts";
+import { blindSpotLines } from "../../questions/blind-spots.ts";
+import { type SourceFlags, toSources } from "../../questions/source-flags.ts";
+import { renderToApply } from "../../questions/to-apply.ts";
 import { plainText, printNote } from "../../shared/report.ts";
-import { type SourceFlags, toSources } from "../../shared/source-flags.ts";
-import { renderToApply } from "../../shared/to-apply.ts";
 
 /** Plain manifests stay paths, so that a refusal names its file and line. */
-export async function manifestsToApply(flags: SourceFlags): Promise<TestServerOptions["manifests"]> {
-  const options = { ...toSources(flags), usedOptions: new Set<string>() };
+export async function manifestsToApply(
+  flags: SourceFlags,
+  renderedFiles?: Set<string>,
+): Promise<TestServerOptions["manifests"]> {
+  const options = { ...toSources(flags), usedOptions: new Set<string>(), renderedFiles };
   const entries: (string | object)[] = [];
   for (const path of options.paths) {
     const rendered = await renderToApply(path, options);

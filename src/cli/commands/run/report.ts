@@ -9,25 +9,33 @@ import { messageOf, UsageError } from "../../../base/usage-error.ts";
 import { resourceAttributesFor } from "../../../model/attributes.ts";
 import type { LearnedRoles } from "../../../testing/learn-roles.ts";
 import type { RefusedRequest } from "../../../testing/types.ts";
+import { grantText, manifestsText, unusedRuleLines } from "../../questions/role-output.ts";
 import { printNote } from "../../shared/report.ts";
-import { grantText, manifestsText, unusedRuleLines } from "../../shared/role-output.ts";
 import type { ExitStatus } from "./child.ts";
 
 interface RunReport {
   readonly username: string;
   readonly refusals: readonly RefusedRequest[];
   readonly unused: readonly UnusedGrant[];
-  /** Whether the identity was allowed any request. */
-  readonly hadAllowedRequest: boolean;
 }
 
 const MAX_REFUSALS_SHOWN = 20;
 
-export function printRunReport({ username, refusals, unused, hadAllowedRequest }: RunReport): void {
-  if (!hadAllowedRequest && refusals.length === 0)
-    printNote("warning: the command made no request; does it read KUBECONFIG?");
+const SUITE_ADVICE = [
+  "envtest's own config is the administrator's. Give the manager, or the reconciler's client, a copy that acts as the identity:",
+  "  managerConfig := rest.CopyConfig(cfg)",
+  '  managerConfig.Impersonate.UserName = os.Getenv("KUBEVOUCH_AS")',
+];
+
+export function printNoRequest(username: string, hadSuite: boolean): void {
+  printNote(`kubevouch: the command made no request as ${username}, so the run shows nothing`);
+  const advice = hadSuite ? SUITE_ADVICE : ["Does it read KUBECONFIG, or start envtest? go test may need -count=1."];
+  for (const line of advice) printNote(`  ${line}`);
+}
+
+export function printRunReport({ username, refusals, unused }: RunReport): void {
   printNote(`kubevouch: ${refusals.length > 0 ? "refused:" : "nothing was refused"}`);
-  for (const refusal of refusals.slice(0, MAX_REFUSALS_SHOWN)) printRefusal(refusal);
+  for (const refusal of refusals.slice(0, MAX_REFUSALS_SHOWN)) printRefusal(refusal, username);
   if (refusals.length > MAX_REFUSALS_SHOWN) printNote(`  and ${refusals.length - MAX_REFUSALS_SHOWN} more`);
   if (refusals.some(({ by, code }) => by === "admission" && code === 500))
     printNote("  Here, --no-webhooks switches admission webhooks off.");
@@ -36,9 +44,11 @@ export function printRunReport({ username, refusals, unused, hadAllowedRequest }
     for (const line of [`  ${grantText(grant)}`, ...unusedRuleLines(grant, "what was used")]) printNote(line);
 }
 
-function printRefusal({ request: { verb, resource, path, ...rest }, by, count, explanation }: RefusedRequest): void {
+function printRefusal({ request, username, by, count, explanation }: RefusedRequest, identity: string): void {
+  const { verb, resource, path, ...rest } = request;
+  const who = username && username !== identity ? `, to ${username}` : "";
   const what = placedActionText(path ? { verb, path } : resourceAttributesFor(verb, resource, rest));
-  printNote(`  ${what}, by ${by}${count > 1 ? `, ${count} times` : ""}`);
+  printNote(`  ${what}${who}, by ${by}${count > 1 ? `, ${count} times` : ""}`);
   for (const line of explanation.split("\n")) printNote(`    ${line}`);
 }
 

@@ -9,15 +9,22 @@ import { Relaxation } from "../../../testing/learn.ts";
 import { learnedRoles } from "../../../testing/learn-roles.ts";
 import { unusedInRun } from "../../../testing/learn-unused.ts";
 import type { Identity } from "../../../testing/types.ts";
-import { refuseIdleFlags, type SourceFlags } from "../../shared/source-flags.ts";
+import { refuseIdleFlags, type SourceFlags } from "../../questions/source-flags.ts";
+import { sparingInputs } from "../../shared/overwrite.ts";
+import { printNote } from "../../shared/report.ts";
 import { type ExitStatus, exitAs, Supervisor } from "./child.ts";
-import { printRunReport, requireWritable, writeLearned } from "./report.ts";
+import { printNoRequest, printRunReport, requireWritable, writeLearned } from "./report.ts";
+import { prepareSuites, withSuites } from "./suites.ts";
+
+/** The exit code of a run whose command succeeded without putting the identity to any test. */
+const NO_REQUEST = 2;
 
 interface RunFlags extends SourceFlags {
   readonly as: string;
   readonly learn?: string;
   readonly anyName?: boolean;
   readonly webhooks: boolean;
+  readonly checkOwners?: boolean;
 }
 
 interface Session extends Launched {
@@ -31,11 +38,14 @@ export async function runSession(command: readonly string[], flags: RunFlags): P
   refuseIdleFlags(flags);
   const identity = parseIdentity(flags.as);
   const relaxation = new Relaxation(flags.as);
-  const manifests = flags.filename && (await (await import("./manifests.ts")).manifestsToApply(flags));
+  const load = async (renderedFiles?: Set<string>) =>
+    flags.filename && (await import("./manifests.ts")).manifestsToApply(flags, renderedFiles);
+  const manifests = await (flags.learn === undefined ? load() : sparingInputs("--learn", flags.learn, flags, load));
   const options = { manifests, webhooks: flags.webhooks ? undefined : (false as const) };
   const supervisor = new Supervisor();
   const launched = await launch(options, {
     wrapAuthorizer: flags.learn === undefined ? undefined : (inner) => relaxation.wrap(inner),
+    enableAdmissionPlugins: pluginsFor(flags),
     // Signals are held no earlier, or Ctrl-C could not end a wait for manifests on standard input.
     beforeFiles: () => supervisor.holdSignals(),
   });
@@ -48,27 +58,46 @@ export async function runSession(command: readonly string[], flags: RunFlags): P
 }
 
 async function runChild(session: Session, command: readonly string[], flags: RunFlags): Promise<ExitStatus> {
-  const { server, relaxation, supervisor, identity } = session;
+  const { server, relaxation, supervisor, identity, manifests } = session;
+  const username = flags.as;
   const { kubeconfig } = await server.credentials(identity);
   const before = session.model();
   // Otherwise kubectl and Helm leave a cache for each port in the home folder.
   const cache = join(dirname(kubeconfig), "cache");
-  const exitStatus = await supervisor.run(command, { KUBECONFIG: kubeconfig, KUBECACHEDIR: cache });
+  const suites = join(dirname(kubeconfig), "suites");
+  const settings = {
+    username,
+    learns: flags.learn !== undefined,
+    webhooks: flags.webhooks,
+    plugins: pluginsFor(flags),
+    manifests,
+  };
+  const variables = { KUBECONFIG: kubeconfig, KUBECACHEDIR: cache, ...prepareSuites(suites, settings) };
+  const exitStatus = await supervisor.run(command, variables);
   if (!supervisor.started) return exitStatus;
-  const usage = session.usageOf(flags.as);
-  const user = authenticatedUser(identity, flags.as);
-  const unused = unusedInRun(before, user, usage);
-  printRunReport({
-    username: flags.as,
+  const own = {
+    model: before,
+    usage: session.usageOf(username),
     refusals: server.refusals(),
-    unused,
-    hadAllowedRequest: usage.actions.length > 0,
-  });
+    reviewed: relaxation.reviewed,
+  };
+  const { model, usage, refusals, reviewed, hadSuite, warnings } = withSuites(own, suites);
+  for (const warning of warnings) printNote(`warning: ${warning}`);
+  if (usage.actions.length + own.refusals.length === 0 && !refusals.some((each) => each.username === username)) {
+    printNoRequest(username, hadSuite);
+    return exitStatus === 0 ? NO_REQUEST : exitStatus;
+  }
+  const user = authenticatedUser(identity, username);
+  printRunReport({ username, refusals, unused: unusedInRun(model, user, usage) });
   if (flags.learn === undefined) return exitStatus;
   const namespaces = new Set(before.all(NAMESPACES).map(({ metadata }) => metadata.name ?? ""));
-  const setting = { user, namespaces, anyName: flags.anyName ?? false, reviewed: relaxation.reviewed };
+  const setting = { user, namespaces, anyName: flags.anyName ?? false, reviewed };
   writeLearned(flags.learn, learnedRoles(usage, setting), exitStatus);
   return exitStatus;
+}
+
+function pluginsFor({ checkOwners }: RunFlags): string[] {
+  return checkOwners ? ["OwnerReferencesPermissionEnforcement"] : [];
 }
 
 function validateUsage(command: readonly string[], { learn, anyName }: RunFlags): void {

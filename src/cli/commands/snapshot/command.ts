@@ -1,9 +1,9 @@
 // `kubevouch snapshot`: saves a cluster's inventory to a file that the questions can read.
 import type { Command } from "commander";
+import { addSourceOptions, loadOneCluster, type SourceFlags } from "../../questions/source-flags.ts";
 import { parseText } from "../../shared/flag-values.ts";
 import { writeOwnerOnlyFile } from "../../shared/private-file.ts";
 import { printNote } from "../../shared/report.ts";
-import { addSourceOptions, loadOneCluster, type SourceFlags } from "../../shared/source-flags.ts";
 import { printText } from "../../shared/terminal.ts";
 
 interface SnapshotFlags extends SourceFlags {

@@ -1,6 +1,6 @@
 // `kubevouch where-can`: its arguments, flags and help.
 import type { Command } from "commander";
-import { addQuestionOptions, addSubjectOptions, TARGET_HELP, VERB_HELP } from "../../shared/question-flags.ts";
+import { addQuestionOptions, addSubjectOptions, TARGET_HELP, VERB_HELP } from "../../questions/question-flags.ts";
 
 const HELP = `
 Exit codes: 0 somewhere, 1 nowhere, 2 bad usage or unreadable input.

@@ -2,17 +2,17 @@
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { actionText } from "../../../analysis/shared/question.ts";
 import { type WhereCanAnswer, whereCan } from "../../../analysis/where-can/where-can.ts";
-import { type AnswerForm, askEachRoot, inRoots, printRoots, printRootWarnings } from "../../shared/each-root.ts";
-import { askedUser, type SubjectFlags } from "../../shared/question-flags.ts";
+import { type AnswerForm, askEachRoot, inRoots, printRoots, printRootWarnings } from "../../questions/each-root.ts";
+import { askedUser, type SubjectFlags } from "../../questions/question-flags.ts";
 import {
   accessLines,
   noteLines,
   type QuestionFlags,
   unitedAccess,
   unitedRemarks,
-} from "../../shared/question-parts.ts";
+} from "../../questions/question-parts.ts";
+import { loadModels } from "../../questions/source-flags.ts";
 import { exitWith, type Line } from "../../shared/report.ts";
-import { loadModels } from "../../shared/source-flags.ts";
 
 const FORM: AnswerForm<WhereCanAnswer> = {
   lines: ({ model, answer }) => [...answerLines(model, answer), ...noteLines(answer)],

@@ -1,6 +1,6 @@
 // `kubevouch who-can`: its arguments, flags and help.
 import type { Command } from "commander";
-import { addNamespaceOptions, addQuestionOptions, TARGET_HELP, VERB_HELP } from "../../shared/question-flags.ts";
+import { addNamespaceOptions, addQuestionOptions, TARGET_HELP, VERB_HELP } from "../../questions/question-flags.ts";
 import { GRAPH_FORMATS } from "../../shared/report.ts";
 
 const HELP = `

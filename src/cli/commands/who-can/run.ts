@@ -7,7 +7,7 @@ import { type Subject, subjectText } from "../../../analysis/shared/subjects.ts"
 import { type SubjectAccess, type WhoCanAnswer, whoCan, withOtherReaders } from "../../../analysis/who-can/who-can.ts";
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
-import { type AnswerForm, askEachRoot, printRoots, printRootWarnings } from "../../shared/each-root.ts";
+import { type AnswerForm, askEachRoot, printRoots, printRootWarnings } from "../../questions/each-root.ts";
 import {
   abridge,
   accessLines,
@@ -17,9 +17,9 @@ import {
   requestText,
   unitedAccess,
   unitedRemarks,
-} from "../../shared/question-parts.ts";
+} from "../../questions/question-parts.ts";
+import { loadModels } from "../../questions/source-flags.ts";
 import { GRAPH_FORMATS, type Line } from "../../shared/report.ts";
-import { loadModels } from "../../shared/source-flags.ts";
 
 const FORM: AnswerForm<WhoCanAnswer> = {
   lines: ({ model, answer }) => [headline(answer), "", ...subjectLines(model, answer), ...noteLines(answer)],

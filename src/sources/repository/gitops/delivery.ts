@@ -6,8 +6,8 @@ import { UsageError } from "../../../base/usage-error.ts";
 import { builtInTypeOfKind } from "../../../model/kinds.ts";
 import type { KubeObject } from "../../../model/objects.ts";
 import { sortedJson } from "../../../wire/fields/field-set.ts";
-import { contentOf, describeObject, groupKind, inNamespace, mapAt, textAt } from "../../carriers/fields.ts";
-import { blindSpotAt } from "../../inventory/blind-spots.ts";
+import { contentOf, groupKind, inNamespace, mapAt, textAt } from "../../carriers/fields.ts";
+import { blindSpotAt, describeObject } from "../../inventory/blind-spots.ts";
 import type { BlindSpot } from "../../inventory/inventory.ts";
 import type { Manifest } from "../../manifests/objects.ts";
 import { yamlDocuments } from "../../manifests/yaml-documents.ts";
@@ -26,7 +26,7 @@ export interface Surroundings {
   readonly objects: ReadonlyMap<string, readonly AppliedManifest[]>;
 }
 
-export const RENDER_IT = "render it yourself and add the output with -f, or ask the live cluster";
+const RENDER_IT = "render it yourself and add the output with -f, or ask the live cluster";
 
 /** These say when and how patiently a controller applies, and not what. */
 const SCHEDULING_FIELDS = new Set([

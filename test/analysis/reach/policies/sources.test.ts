@@ -1,6 +1,6 @@
 // What the sources must hold before a policy counts, and what is kept of them.
 import { describe, expect, test } from "vitest";
-import { unjudgedPolicies } from "../../../../src/analysis/reach/unjudged-policies.ts";
+import { unjudgedPolicies } from "../../../../src/analysis/reach/policies/unjudged.ts";
 import { AccessModel } from "../../../../src/analysis/shared/access-model.ts";
 import { buildInventory } from "../../../../src/sources/inventory/builder.ts";
 import { formatSnapshot, readSnapshot } from "../../../../src/sources/inventory/snapshot.ts";

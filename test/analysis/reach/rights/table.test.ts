@@ -47,6 +47,6 @@ test("no right is harmless and something else", () => {
 });
 
 test("the manual lists every risk", () => {
-  const manual = readFileSync("docs/reach.md", "utf8");
-  expect(Object.keys(RISKS).filter((kind) => !manual.includes(`| \`${kind}\` |`))).toEqual([]);
+  const manual = readFileSync("docs/questions/reach.md", "utf8");
+  expect(Object.keys(RISKS).filter((kind) => !manual.includes(`\`${kind}\``))).toEqual([]);
 });

@@ -1,0 +1,153 @@
+// Fills the scratch server with what was there before the install.
+
+import { type Destination, isCrd, keyOf } from "../../../../analysis/preflight/objects.ts";
+import { findItem } from "../../../../analysis/preflight/sources.ts";
+import type { AccessModel } from "../../../../analysis/shared/access-model.ts";
+import { distinct, grouped } from "../../../../base/collections.ts";
+import { valueAt } from "../../../../base/json.ts";
+import { DEFAULT_POLICY } from "../../../../model/default-policy.ts";
+import { builtInTypeOfKind, type ResourceType } from "../../../../model/kinds.ts";
+import type { KubeObject, ResourceId } from "../../../../model/objects.ts";
+import { StatusError } from "../../../../model/status.ts";
+import {
+  ADMISSION_POLICIES,
+  ADMISSION_POLICY_BINDINGS,
+  type PolicyBinding,
+} from "../../../../model/types/admission-policy.ts";
+import { NAMESPACES, SERVICE_ACCOUNTS } from "../../../../model/types/core.ts";
+import { CRDS } from "../../../../model/types/crd.ts";
+import { CLUSTER_ROLE_BINDINGS, CLUSTER_ROLES, ROLE_BINDINGS, ROLES, type Role } from "../../../../model/types/rbac.ts";
+import { isExported } from "../../../../sources/inventory/as-stored.ts";
+import type { InventoryItem } from "../../../../sources/inventory/inventory.ts";
+import { refersTo } from "../../../../sources/inventory/policy-context.ts";
+import type { ScratchServer } from "./scratch-server.ts";
+
+/** An inventory has too little of any other kind for an update of it to be judged. */
+const SEEDED: readonly ResourceId[] = [
+  NAMESPACES,
+  SERVICE_ACCOUNTS,
+  ROLES,
+  CLUSTER_ROLES,
+  ROLE_BINDINGS,
+  CLUSTER_ROLE_BINDINGS,
+];
+const STORED_RULES = "kubevouch.io/stored-rules";
+
+/** `targets` are the objects that will be written. Returns warnings of what could not be given to the server. */
+export async function seed(
+  server: ScratchServer,
+  model: AccessModel,
+  targets: readonly Destination[],
+  added: readonly KubeObject[],
+): Promise<string[]> {
+  const items = model.inventory.items.filter(({ resource }) => SEEDED.includes(resource));
+  for (const { resource, object } of DEFAULT_POLICY) {
+    const { namespace = "", name = "" } = object.metadata;
+    if (!model.find({ kind: object.kind ?? "", namespace, name })) await server.remove(resource, namespace, name);
+  }
+  const objects = [...items.flatMap(withStoredRules), ...added];
+  for (const object of objects) await putBuiltIn(server, object);
+  await seedCrds(server, model, targets);
+  const warnings = await seedPolicies(server, model, targets);
+  await server.engine.controllers.idle();
+  return warnings;
+}
+
+async function putBuiltIn(server: ScratchServer, object: KubeObject): Promise<void> {
+  const type = builtInTypeOfKind(object.apiVersion ?? "", object.kind ?? "");
+  if (!type) return;
+  const status = { phase: object.metadata.deletionTimestamp ? "Terminating" : "Active" };
+  const labels = { ...object.metadata.labels, "kubernetes.io/metadata.name": object.metadata.name ?? "" };
+  const asNamespace = {
+    ...object,
+    metadata: { ...object.metadata, labels },
+    spec: { finalizers: ["kubernetes"] },
+    status,
+  };
+  await server.put(type.id, type.id === NAMESPACES ? asNamespace : object);
+}
+
+/** The rules that a cluster has aggregated into a role count, even if the roles that they came from were not read. */
+function withStoredRules({ object, origin }: InventoryItem, index: number): KubeObject[] {
+  const { aggregationRule, rules } = object as Role;
+  if (!aggregationRule || !rules?.length || origin.from === "defaults") return [object];
+  const matchLabels = { [STORED_RULES]: String(index) };
+  const clusterRoleSelectors = [...(aggregationRule.clusterRoleSelectors ?? []), { matchLabels }];
+  const part = { ...object, metadata: { name: `kubevouch:stored-rules:${index}`, labels: matchLabels } };
+  return [
+    { ...object, aggregationRule: { clusterRoleSelectors } } as Role,
+    { ...part, aggregationRule: undefined } as Role,
+  ];
+}
+
+/** The sources keep no schema. The manifests' own CRD stands in, or else one that takes any content. */
+async function seedCrds(server: ScratchServer, model: AccessModel, targets: readonly Destination[]): Promise<void> {
+  const named = [...targets.map(({ object }) => object), ...model.all(ADMISSION_POLICIES)].flatMap((object) => [
+    object.kind,
+    valueAt(object, ["spec", "paramKind", "kind"]),
+    ...[object.metadata.ownerReferences].flat().map((owner) => owner?.kind),
+  ]);
+  const kinds = new Set(named);
+  const own = targets.filter(({ object }) => isCrd(object));
+  for (const [id, versions] of grouped(model.inventory.extraTypes, (type) => type.id)) {
+    if (!versions.some(({ kind }) => kinds.has(kind))) continue;
+    const given = own.find(({ name }) => name === id)?.object;
+    await ignoringRefusal(server.engine.self.apply(CRDS, given ?? openCrd(versions)));
+  }
+  await server.engine.controllers.idle();
+}
+
+function openCrd(types: readonly ResourceType[]): KubeObject {
+  const { id: name, group, kind, plural, namespaced } = types[0] as ResourceType;
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  const versions = types.map(({ version }, index) => ({ name: version, served: true, storage: index === 0, schema }));
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name, annotations: { "api-approved.kubernetes.io": "unapproved" } },
+    spec: { group, names: { kind, plural }, scope: namespaced ? "Namespaced" : "Cluster", versions },
+  };
+}
+
+/** A policy from a file that is among the manifests is not in force before the install. */
+async function seedPolicies(
+  server: ScratchServer,
+  model: AccessModel,
+  targets: readonly Destination[],
+): Promise<string[]> {
+  const { items, policyContext } = model.inventory;
+  const toCome = new Set(distinct(targets, keyOf).map((target) => findItem(model, target)));
+  const inForce = (resource: ResourceId): KubeObject[] =>
+    items
+      .filter(
+        (item) =>
+          item.resource === resource && !(item.origin.from === "file" && !isExported(item.object) && toCome.has(item)),
+      )
+      .map(({ object }) => object);
+  const parameters = (policyContext?.parameters ?? []).filter((object) => !hasUnknownValue(object));
+  for (const object of parameters) {
+    const kind = server.engine.registry.catalog.findVersion(object.apiVersion ?? "", object.kind ?? "");
+    const namespace = kind?.type.namespaced ? object.metadata.namespace || "default" : undefined;
+    if (kind) await server.put(kind.type.id, { ...object, metadata: { ...object.metadata, namespace } });
+  }
+  const unjudged = [...(policyContext?.unjudged ?? [])];
+  for (const policy of inForce(ADMISSION_POLICIES)) await server.put(ADMISSION_POLICIES, policy);
+  for (const binding of inForce(ADMISSION_POLICY_BINDINGS) as PolicyBinding[]) {
+    const { paramRef } = binding.spec;
+    if (!paramRef || parameters.some((each) => refersTo(paramRef, each)))
+      await server.put(ADMISSION_POLICY_BINDINGS, binding);
+    else unjudged.push(`ValidatingAdmissionPolicyBinding ${binding.metadata.name}, whose parameters are not known,`);
+  }
+  return unjudged.map((policy) => `${policy} is not judged, and may refuse the install`);
+}
+
+function hasUnknownValue(value: unknown): boolean {
+  return value === null || (typeof value === "object" && Object.values(value).some(hasUnknownValue));
+}
+
+/** For what only sets the scene. If that is refused, the install's own request shows it. */
+export async function ignoringRefusal(write: Promise<unknown>): Promise<void> {
+  await write.catch((thrown) => {
+    if (!(thrown instanceof StatusError)) throw thrown;
+  });
+}
