@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Measures kubevouch and upstream on the same work. See docs/testing.md.
+// Measures kubevouch and upstream on the same work. See docs/reference/performance.md.
 import { Cluster } from "./cluster/cluster.mjs";
 import { CONTENDERS } from "./cluster/contenders.mjs";
 import { pinGenerator } from "./load/cores.mjs";
@@ -15,9 +15,11 @@ import { replicas } from "./parts/replicas.mjs";
 import { restart } from "./parts/restart.mjs";
 import { scale } from "./parts/scale.mjs";
 import { allCores, es256 } from "./parts/signing.mjs";
+import { tenant } from "./parts/tenant.mjs";
 import { unseenTokens } from "./parts/unseen-tokens.mjs";
 import { watches } from "./parts/watches.mjs";
 import { Report } from "./report.mjs";
+import { LOADS } from "./tenant/loads.mjs";
 
 /** These share one server, in this order. The race is first because it begins with that server empty. */
 const ON_SHARED_SERVER = {
@@ -36,7 +38,8 @@ const KUBEVOUCH_ALONE = { decisions, scale };
 
 const options = readOptions({
   only: [...Object.keys(CONTENDERS), "floor"],
-  parts: Object.keys({ ...ON_SHARED_SERVER, ...ON_OWN_SERVERS, ...KUBEVOUCH_ALONE }),
+  parts: Object.keys({ ...ON_SHARED_SERVER, ...ON_OWN_SERVERS, tenant, ...KUBEVOUCH_ALONE }),
+  loads: Object.keys(LOADS),
 });
 const report = new Report();
 const chosen = (parts) => Object.entries(parts).filter(([name]) => options.parts.includes(name));
@@ -67,6 +70,7 @@ for (const who of options.only) {
   CONTENDERS[who].install?.();
   await runShared(who);
   await runSeparate(who, ON_OWN_SERVERS);
+  if (options.parts.includes("tenant")) await tenant(who, options, report);
   if (who === "kubevouch") await runSeparate(who, KUBEVOUCH_ALONE);
 }
 report.print(options.json);

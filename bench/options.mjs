@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 const SIZES = { pods: 30000, bindings: 10000, tokens: 2000, watches: 5000, alternations: 1000, scale: 150000 };
 const NUMBERS = { ...SIZES, seconds: 5 };
 
-/** `choices` has the names that `--only` and `--parts` take. Each defaults to all of them. */
+/** `choices` has the names that `--only`, `--parts` and `--loads` take. Each defaults to all of them. */
 export function readOptions(choices) {
   const defaults = Object.entries({ ...NUMBERS, ...choices });
   const texts = defaults.map(([name, value]) => [name, { type: "string", default: String(value) }]);
@@ -13,12 +13,12 @@ export function readOptions(choices) {
   return values;
 }
 
-function positive(option, text) {
+export function positive(option, text) {
   if (!(Number(text) > 0)) throw new Error(`--${option} takes a positive number, not "${text}"`);
   return Number(text);
 }
 
-function chosen(option, text, known) {
+export function chosen(option, text, known) {
   const names = text.split(",");
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined) throw new Error(`--${option} takes ${known.join(", ")}, not "${unknown}"`);

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Times the questions as whole processes: a small manifest, and dumps of growing size. See docs/sources.md.
+// Times the questions as whole processes: a small manifest, and dumps of growing size.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

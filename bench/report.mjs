@@ -19,10 +19,14 @@ export class Report {
       progress.log(`${part}, ${who}: ${seconds} s${generatorNote(takeGeneratorPeak())}`);
       progress.table(Object.fromEntries(figures.map(([figure]) => [figure, this.#rows[figure]])));
     } catch (error) {
-      this.failed = true;
       takeGeneratorPeak();
-      progress.error(`${part}, ${who}: FAILED`, error);
+      this.fail(part, who, error);
     }
+  }
+
+  fail(part, who, cause) {
+    this.failed = true;
+    progress.error(`${part}, ${who}: FAILED`, cause);
   }
 
   print(asJson) {
@@ -31,8 +35,8 @@ export class Report {
   }
 
   #add(figure, who, value) {
-    const row = { ...this.#rows[figure], [who]: rounded(value) };
-    if (row.upstream && "kubevouch" in row) row.ratio = rounded(row.kubevouch / row.upstream);
+    const row = { ...this.#rows[figure], [who]: typeof value === "string" ? value : rounded(value) };
+    if (row.upstream && typeof row.kubevouch === "number") row.ratio = rounded(row.kubevouch / row.upstream);
     this.#rows[figure] = row;
   }
 }

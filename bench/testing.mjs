@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Times `startTestServer()`, and reports what importing `kubevouch/client` loads. See docs/test-server.md.
+// Times `startTestServer()`, and reports what importing `kubevouch/client` loads. See docs/libraries/testing.md.
 import { execFileSync } from "node:child_process";
 import { get } from "node:https";
 import { fileURLToPath } from "node:url";

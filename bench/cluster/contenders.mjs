@@ -5,7 +5,7 @@ import { installTools } from "../../test/parity/lib/tools.mjs";
 export const CONTENDERS = {
   upstream: {
     install: installTools,
-    start: (space, { etcd, ...options }) => startReference(space, { ...options, controllers: false, sharedEtcd: etcd }),
+    start: (space, { etcd, ...options }) => startReference(space, { controllers: false, ...options, sharedEtcd: etcd }),
   },
   kubevouch: {
     start: (space, { etcd, ...options }) =>

@@ -15,7 +15,7 @@ export const tokenReviewOf = (token) => ({
   right: ({ status }) => status.authenticated,
 });
 
-export function accessReviewOf(spec, allowed) {
+function accessReviewOf(spec, allowed) {
   return { path: make.SAR, body: make.accessReview(spec), right: ({ status }) => status.allowed === allowed };
 }
 

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { connect } from "node:tls";
 
-const PATIENCE = 60_000;
+const TIMEOUT_MS = 60_000;
 
 export function bytesOf(client, { method = "POST", path, body }) {
   const text = body ? JSON.stringify(body) : "";
@@ -16,7 +16,7 @@ export async function open({ url, tls }) {
   const { hostname, port } = new URL(url);
   const socket = connect({ host: hostname, port, ...tls });
   await once(socket, "secureConnect");
-  return socket.setNoDelay().setTimeout(PATIENCE, () => socket.destroy(new Error("no answer under load")));
+  return socket.setNoDelay().setTimeout(TIMEOUT_MS, () => socket.destroy(new Error("no answer under load")));
 }
 
 /** Sends what `next` gives, each after the last answer, until it gives nothing. Rejects on anything but a 2xx. */

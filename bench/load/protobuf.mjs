@@ -7,7 +7,7 @@ const varint = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...vari
 const zero = (number) => Buffer.from([number << 3, 0]);
 const texts = (...values) => values.map((value, i) => field(i + 1, value ?? ""));
 
-function field(number, ...parts) {
+export function field(number, ...parts) {
   const content = Buffer.concat(parts.map((part) => Buffer.from(part)));
   return Buffer.concat([Buffer.from([(number << 3) | 2, ...varint(content.length)]), content]);
 }
@@ -28,9 +28,10 @@ const SPEC_AND_STATUS = {
   TokenReview: ({ token }) => [field(2, field(1, token)), field(3, zero(1), field(2, ...texts("", "")), field(3))],
 };
 
-export function encodeReview({ apiVersion, kind, spec }) {
-  const review = field(2, EMPTY_METADATA, ...SPEC_AND_STATUS[kind](spec));
-  return Buffer.concat([Buffer.from("k8s\0"), field(1, ...texts(apiVersion, kind)), review, field(3), field(4)]);
-}
+export const envelope = (apiVersion, kind, ...content) =>
+  Buffer.concat([Buffer.from("k8s\0"), field(1, ...texts(apiVersion, kind)), field(2, ...content), field(3), field(4)]);
+
+export const encodeReview = ({ apiVersion, kind, spec }) =>
+  envelope(apiVersion, kind, EMPTY_METADATA, ...SPEC_AND_STATUS[kind](spec));
 
 export const decodeAnswer = (type, bytes) => (type === PROTOBUF ? parseProtobuf(bytes) : JSON.parse(bytes));

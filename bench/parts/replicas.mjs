@@ -5,7 +5,7 @@ import { SERVER_CORE } from "../load/cores.mjs";
 import { load } from "../load/generator.mjs";
 import { watches } from "./watches.mjs";
 
-const MOST_PODS = 3000;
+const MAX_PODS = 3000;
 
 export function replicas(contender, options) {
   const measure = async (cluster) => {
@@ -22,7 +22,7 @@ export function replicas(contender, options) {
     }
   };
   const withEtcd = async (space) => ({ etcd: await launchEtcd(space, SERVER_CORE) });
-  return Cluster.using(contender, { ...options, pods: Math.min(options.pods, MOST_PODS) }, measure, withEtcd);
+  return Cluster.using(contender, { ...options, pods: Math.min(options.pods, MAX_PODS) }, measure, withEtcd);
 }
 
 async function reviewRate(cluster, other) {

@@ -2,7 +2,7 @@
 import { Cluster } from "../cluster/cluster.mjs";
 import { ALL_CORES } from "../load/cores.mjs";
 
-const MOST_PODS = 300;
+const MAX_PODS = 300;
 
 export async function es256(contender, options) {
   const withKey = (space) => {
@@ -25,5 +25,5 @@ function signingRate(contender, options, algorithm, prepare) {
     if (alg !== algorithm) throw new Error(`tokens are signed with ${alg}, not ${algorithm}`);
     return (await cluster.load(cluster.population.tokenRequests())).rate;
   };
-  return Cluster.using(contender, { ...options, pods: Math.min(options.pods, MOST_PODS) }, measure, prepare);
+  return Cluster.using(contender, { ...options, pods: Math.min(options.pods, MAX_PODS) }, measure, prepare);
 }
