@@ -11,6 +11,7 @@ import { parseArgs } from "node:util";
 
 const ROOT = resolve(fileURLToPath(new URL("..", import.meta.url)));
 const SHIPPED = /^(package\.json|README\.md|LICENSE|dist\/[\w/.-]+\.(js|d\.ts|json|html|licenses\.txt|bytecode))$/;
+const EXAMPLE = /^examples(\/\w[\w.-]*)+\.(ya?ml|mjs|go|mod|md|cfg|env|service)$/;
 const RESOLUTIONS = { nodenext: "nodenext", bundler: "preserve" };
 
 const { values, positionals } = parseArgs({ options: { git: { type: "boolean" } }, allowPositionals: true });
@@ -50,7 +51,9 @@ function install(name, ...args) {
   writeFileSync(join(folder, "package.json"), '{ "private": true }');
   run(folder, ["npm", "install", "--loglevel=error", "--no-audit", "--no-fund", "--prefer-offline", ...args]);
   cpSync(join(ROOT, "scripts", "package"), folder, { recursive: true });
-  cpSync(join(ROOT, "examples", "cluster"), join(folder, "cluster"), { recursive: true });
+  cpSync(join(folder, "node_modules", "kubevouch", "examples", "cluster"), join(folder, "cluster"), {
+    recursive: true,
+  });
   return folder;
 }
 
@@ -67,7 +70,7 @@ function checkFiles(folder) {
     join(tmpdir(), "kubevouch-"),
   ];
   for (const name of names) {
-    assert.match(name, SHIPPED, `${name} does not belong in the package`);
+    assert.ok(SHIPPED.test(name) || EXAMPLE.test(name), `${name} does not belong in the package`);
     const text = readFileSync(join(installed, name), "latin1");
     const found = localPaths.find((path) => text.includes(path));
     assert.equal(found, undefined, `${name} holds the path ${found}`);
@@ -89,12 +92,19 @@ function tryOut(folder, node) {
   run(folder, [node, "try-library.mjs"], env);
 }
 
+function followGuides(folder) {
+  const vitest = [process.execPath, join(ROOT, "node_modules", "vitest", "vitest.mjs"), "run"];
+  const env = { ...process.env, KUBEVOUCH_INSTALLED: folder };
+  run(ROOT, [...vitest, "test/docs/commands.test.ts", "--testNamePattern=docs/guides"], env);
+}
+
 const tarball = step("npm pack", pack);
 const fromTarball = step("install the tarball, running no scripts", () =>
   install("tarball", "--ignore-scripts", tarball),
 );
 step("its files", () => checkFiles(fromTarball));
 step("its types", () => checkTypes(fromTarball));
+step("the guides, on its examples", () => followGuides(fromTarball));
 for (const node of [process.execPath, ...positionals.map((path) => resolve(path))]) {
   const version = execFileSync(node, ["--version"], { encoding: "utf8" }).trim();
   step(`its commands and libraries on Node.js ${version}`, () => tryOut(fromTarball, node));

@@ -1,4 +1,4 @@
-// The text of docs/flags.md, from the commands' own definitions.
+// The text of docs/reference/flags.md, from the commands' own definitions.
 import { type Argument, Command, type Option } from "commander";
 import { registerCommands } from "../src/cli/commands/index.ts";
 

@@ -23,7 +23,8 @@ try {
   await page.locator(".reach-pane").getByText("cluster-admin").filter({ visible: true }).first().waitFor();
   // The footer is left out, since it has the time.
   const { y, height } = await page.locator("section.reach").boundingBox();
-  await page.screenshot({ path: "docs/explorer.png", clip: { x: 0, y: 0, width: WIDTH, height: y + height + 16 } });
+  const clip = { x: 0, y: 0, width: WIDTH, height: y + height + 16 };
+  await page.screenshot({ path: "docs/explorer.png", fullPage: true, clip });
 } finally {
   await browser.close();
 }

@@ -1,4 +1,4 @@
-# A small shop's cluster, with mistakes in it for docs/guides/security-review.md to find. Do not apply it to a real one.
+# A small shop's cluster, with mistakes in it for docs/guides/review.md to find. Do not apply it to a real one.
 apiVersion: v1
 kind: Node
 metadata: { name: web-1 }

@@ -60,3 +60,7 @@ assert.match(readFileSync(report, "utf8"), /^<!doctype html>.*web-secret/is);
 await whileServing("kubevouch explore -f cluster --no-open", async (url) => {
   assert.match(await (await fetch(url)).text(), /^<!doctype html>.*web-secret/is);
 });
+
+// The stand-in for etcd runs from files of its own, beside the bundle.
+const assets = said(`kubevouch envtest --bin-dir=${folder}`).trim();
+assert.match(spawnSync(join(assets, "etcd"), { encoding: "utf8" }).stderr, /^kubevouch: .* give --data-dir/);

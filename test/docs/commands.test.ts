@@ -1,4 +1,5 @@
-// Follows the README and the guides as they are written. docs/testing.md describes the marks.
+// Follows the README and the guides as they are written. CONTRIBUTING.md describes the marks.
+// KUBEVOUCH_GO names a real `go` for the operator guide, and KUBEVOUCH_INSTALLED a folder that has the package installed.
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
@@ -7,12 +8,14 @@ import { describeWith } from "../support/programs.ts";
 import { blocksOf, commandsOf, isShownBy, pagesIn, ROOT, read } from "./markdown.ts";
 import { openTerminal } from "./terminal.ts";
 
+const { KUBEVOUCH_GO = join(ROOT, "test/docs/go-stand-in.mjs"), KUBEVOUCH_INSTALLED } = process.env;
 const SET_UP = "docs/guides/README.md";
 const NEEDS = {
   "README.md": [],
   "docs/guides/fleet.md": ["kubectl", "openssl"],
-  "docs/guides/operator.md": ["helm"],
-  "docs/guides/security-review.md": [],
+  "docs/guides/operator.md": ["helm", "openssl"],
+  "docs/guides/pull-requests.md": [],
+  "docs/guides/review.md": [],
   "docs/guides/service.md": ["kubectl", "curl"],
 };
 const PORTS = ["16443", "18080"];
@@ -43,14 +46,24 @@ async function follow(terminal, block) {
   for (const command of commandsOf(block)) await runCommand(terminal, place, command);
 }
 
+/** The set-up for the package, with a link to the installed one in place of `npm install`. */
+function installedSetUp() {
+  const block = blocksOf(SET_UP).find(({ text }) => text.startsWith("npm install"));
+  const link = `mkdir ../empty && cd ../empty && ln -s '${KUBEVOUCH_INSTALLED}/node_modules' .`;
+  return [{ ...block, mark: undefined, text: block.text.replace(/.*/, () => link) }];
+}
+
 for (const [page, needs] of Object.entries(NEEDS)) {
   describeWith(needs, page, (programs) => {
     test("works as it is written", { timeout: 120_000 }, async () => {
       // The README's reader has installed the command. A guide's reader sets it up.
       const isGuide = page !== "README.md";
-      const terminal = openTerminal(isGuide ? programs : { kubevouch: join(ROOT, "dist/cli/main.js") });
+      const terminal = openTerminal(
+        isGuide ? { ...programs, go: KUBEVOUCH_GO } : { kubevouch: join(ROOT, "dist/cli/main.js") },
+      );
+      const setUp = KUBEVOUCH_INSTALLED ? installedSetUp() : blocksOf(SET_UP);
       const ported = await withFreePorts();
-      for (const block of (isGuide ? [SET_UP, page] : [page]).flatMap(blocksOf)) {
+      for (const block of [...(isGuide ? setUp : []), ...blocksOf(page)]) {
         await follow(terminal, { ...block, text: ported(block.text) });
       }
     });

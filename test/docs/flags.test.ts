@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { flagReference } from "../../scripts/flag-reference.ts";
 
-test("docs/flags.md is what the commands define", async () => {
-  expect(readFileSync("docs/flags.md", "utf8"), 'run "npm run docs:flags"').toBe(await flagReference());
+test("docs/reference/flags.md is what the commands define", async () => {
+  expect(readFileSync("docs/reference/flags.md", "utf8"), 'run "npm run docs:flags"').toBe(await flagReference());
 });
 
 test("the reference has subcommands, groups, choices and defaults, and no hidden flag", async () => {

@@ -7,7 +7,7 @@ import { onTestFinished, vi } from "vitest";
 import { folderWith } from "../support/folder.ts";
 import { ROOT } from "./markdown.ts";
 
-const PATIENCE = { timeout: 40_000, interval: 10 };
+const POLLING = { timeout: 40_000, interval: 10 };
 const END = /\0(\d+)\0/;
 
 export interface Terminal {
@@ -57,7 +57,7 @@ export function openTerminal(programs: Record<string, string>): Terminal {
       const output = (): string => screen.replace(END, "");
       await vi.waitFor(() => {
         if (!END.test(screen) || !isReady(output())) throw new Error(`still waiting for: ${command}\n${output()}`);
-      }, PATIENCE);
+      }, POLLING);
       return { output: output(), code: Number(END.exec(screen)[1]) };
     },
   };
