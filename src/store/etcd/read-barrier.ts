@@ -53,6 +53,7 @@ export class ReadBarrier {
     const callers = this.#waiting;
     this.#next = undefined;
     this.#waiting = 0;
+    this.#awaited = undefined;
     if (this.#isStale) throw notCurrent();
     const confirmation = this.#confirmInTime().catch((thrown) => this.#markStale(thrown));
     this.#running = confirmation.then(
@@ -62,17 +63,13 @@ export class ReadBarrier {
     return confirmation;
   }
 
-  /** Without a second group there is nothing to join, and a lone request is never held up. */
+  /** A few callers gain nothing from sharing, and so are never held up. */
   #linger(answered: number): Promise<void> | undefined {
-    if (this.#waiting === 0 || answered + this.#waiting < MIN_CALLERS_TO_LINGER) return undefined;
+    if (answered + this.#waiting < MIN_CALLERS_TO_LINGER) return undefined;
     return new Promise((resolve) => {
-      const arrive = (): void => {
-        clearTimeout(timer);
-        this.#awaited = undefined;
-        resolve();
-      };
-      const timer = setTimeout(arrive, LINGER_MS);
-      this.#awaited = { count: this.#waiting + answered, arrive };
+      this.#awaited = { count: this.#waiting + answered, arrive: resolve };
+      // The time counts from when the answers are out, and the sockets are read once more when it is up.
+      setImmediate(() => setTimeout(() => setImmediate(resolve), LINGER_MS));
     });
   }
 

@@ -30,7 +30,8 @@ test("a caller never gets a confirmation that began before it asked, and those w
   expect(confirmations).toHaveLength(2);
 });
 
-test("busy callers come to share one confirmation, and one who is left alone still gets its own", async () => {
+/** A barrier whose confirmations the test answers. `begun` lets the event loop turn, and counts them. */
+function busyBarrier() {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => void vi.useRealTimers());
   const confirmations = [];
@@ -40,6 +41,11 @@ test("busy callers come to share one confirmation, and one who is left alone sti
     for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
     return confirmations.length;
   };
+  return { confirmations, ask, begun };
+}
+
+test("busy callers come to share one confirmation, and one who is left alone still gets its own", async () => {
+  const { confirmations, ask, begun } = busyBarrier();
   ask(3);
   expect(await begun()).toBe(1);
   ask(3);
@@ -47,13 +53,35 @@ test("busy callers come to share one confirmation, and one who is left alone sti
   expect(await begun()).toBe(1);
   ask(3);
   expect(await begun()).toBe(2);
-  const alone = ask(1);
   confirmations[1]();
   await begun();
+  const alone = ask(1);
+  expect(await begun()).toBe(2);
   vi.advanceTimersByTime(2);
   expect(await begun()).toBe(3);
   confirmations[2]();
   await alone;
+});
+
+test("the time that answering takes is not taken from the wait for busy callers", async () => {
+  const { confirmations, ask, begun } = busyBarrier();
+  const answered = ask(4).then(() => vi.advanceTimersByTime(50));
+  await begun();
+  ask(1);
+  confirmations[0]();
+  await answered;
+  expect(await begun()).toBe(1);
+  ask(4);
+  expect(await begun()).toBe(2);
+});
+
+test("a few callers are never held up", async () => {
+  const { confirmations, ask, begun } = busyBarrier();
+  ask(2);
+  await begun();
+  ask(1);
+  confirmations[0]();
+  expect(await begun()).toBe(2);
 });
 
 test("reading everything again is no gap if nothing has changed, and two objects of one revision are refused", () => {
