@@ -9,7 +9,7 @@ import { READ_VERBS } from "../reach/move.ts";
 import { isClusterAdmin, rulesOf } from "../reach/search.ts";
 import type { Gain } from "../reach/steps.ts";
 import type { AccessModel } from "../shared/access-model.ts";
-import { otherStreamVerb, STREAMS } from "../shared/equivalent-verbs.ts";
+import { otherStreamVerb, SAME_EFFECT, STREAMS } from "../shared/equivalent-verbs.ts";
 import { adminPaths, grantsOfUser, type Path, rulePath, rulesOfGrant } from "../shared/paths.ts";
 import { isAskedInNamespace, REQUEST_VERBS } from "../shared/question.ts";
 import { subjectOf, subjectText, userOf } from "../shared/subjects.ts";
@@ -60,7 +60,7 @@ function ownTest(model: AccessModel, goal: Goal, inScope: NamespaceTest): GoalTe
 }
 
 function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: NamespaceTest): GoalTest {
-  const goals = [goal, ...sameStreams(model, goal)];
+  const goals = [goal, ...sameEffects(goal), ...sameStreams(model, goal)];
   const gives = (rule: PolicyRule, namespace: string): boolean =>
     inScope(namespace) && goals.some((each) => ruleGives(model, rule, each, namespace));
   const granted = new Map<string, { grant: Grant; rule: PolicyRule }[]>();
@@ -100,6 +100,14 @@ function permissionTest(model: AccessModel, goal: PermissionGoal, inScope: Names
   };
 }
 
+function sameEffects({ verbs, apiGroups, resources }: PermissionGoal): PermissionGoal[] {
+  return SAME_EFFECT.filter(({ verb }) => verbs.includes(verb)).map(({ others, onCollection }) => ({
+    verbs: others,
+    apiGroups,
+    resources: resources.filter((resource) => !(onCollection && resource.includes("/"))),
+  }));
+}
+
 /** For each exec, attach or port-forward that the goal covers, the other verb that opens it. */
 function sameStreams(model: AccessModel, { verbs, apiGroups, resources }: PermissionGoal): PermissionGoal[] {
   if (common([""], apiGroups).length === 0) return [];
@@ -121,7 +129,9 @@ function subjectKeysOf({ username, groups }: UserInfo): string[] {
 
 /** Whether the rule, bound in this namespace or for "" cluster-wide, allows some request of the goal. */
 function ruleGives(model: AccessModel, rule: PolicyRule, goal: PermissionGoal, namespace: string): boolean {
-  const verbs = common(rule.verbs, goal.verbs);
+  // A deletecollection has no name, so a rule with names never allows it.
+  const needsName = Boolean(rule.resourceNames?.length) && !rule.resourceNames?.includes("");
+  const verbs = common(rule.verbs, goal.verbs).filter((verb) => !(needsName && verb === "deletecollection"));
   if (verbs.length === 0) return false;
   const resources = (rule.resources ?? []).flatMap((held) =>
     goal.resources.flatMap((each) => commonResource(held, each)),

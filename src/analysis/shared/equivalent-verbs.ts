@@ -12,6 +12,14 @@ import type { AccessModel } from "./access-model.ts";
  */
 export const SECRET_READING_VERBS = ["get", "list", "watch", "patch", "delete", "deletecollection"];
 
+/** For a verb on one object, the others that do the same. Those on a collection reach no subresource. */
+export const SAME_EFFECT = [
+  { verb: "get", others: ["list", "watch"], onCollection: true },
+  { verb: "delete", others: ["deletecollection"], onCollection: true },
+  { verb: "update", others: ["patch"], onCollection: false },
+  { verb: "patch", others: ["update"], onCollection: false },
+] as const;
+
 /** The subresources of a pod that open a stream. */
 export const STREAMS = ["exec", "attach", "portforward"];
 const WEBSOCKETS_NEED_CREATE = "AuthorizePodWebsocketUpgradeCreatePermission";

@@ -311,6 +311,23 @@ describe("what a rule does not spell out", () => {
     expect(violators({ goal }, grant("prod", user("eve"), rule("get", "pods/exec")))).toEqual([]);
   });
 
+  test.each([
+    ["delete", "persistentvolumeclaims", rule("deletecollection", "persistentvolumeclaims"), true],
+    ["delete", "persistentvolumeclaims", rule("deletecollection", "persistentvolumeclaims", "data"), false],
+    ["delete", "persistentvolumeclaims", rule("deletecollection", "services"), false],
+    ["deletecollection", "persistentvolumeclaims", rule("delete", "persistentvolumeclaims"), false],
+    ["get", "configmaps", rule("list", "configmaps"), true],
+    ["get", "configmaps", rule("watch", "configmaps", "settings"), true],
+    ["list", "configmaps", rule("get", "configmaps"), false],
+    ["get", "pods/log", rule("list", "pods/log"), false],
+    ["update", "services", rule("patch", "services"), true],
+    ["patch", "services/status", rule("update", "services/status"), true],
+    ["create", "services", rule("patch update", "services"), false],
+  ])("the goal %s %s is reached by %j: %s", (verb, resource, held, isReached) => {
+    const goal = { verbs: [verb], apiGroups: [""], resources: [resource] };
+    expect(violators({ goal }, grant("prod", user("eve"), held))).toEqual(isReached ? ["user/eve"] : []);
+  });
+
   test("an account has another's token that its pod mounts", () => {
     const token = (name) => ({
       apiVersion: "v1",
