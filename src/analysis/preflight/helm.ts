@@ -1,7 +1,9 @@
 // The requests of `helm install`, `helm upgrade` and `helm uninstall`.
 // Upstream: helm.sh/helm/v4/pkg/action.
+import { grouped } from "../../base/collections.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { KubeObject } from "../../model/objects.ts";
+import { HELM_OWNER } from "../../sources/inventory/allow-list.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import {
   annotationWords,
@@ -33,21 +35,29 @@ export function helmScript(model: AccessModel, install: Install<Destination>): S
     );
   const chart = sortChart(install.manifests);
   const previous = install.previous && sortChart(install.previous);
+  const repeated = install.repeated ? sortChart(install.repeated) : chart;
   const steps = [
     ...unknownKinds(model, chart, previous),
-    ...(install.takeOwnership ? [] : foreignObjects(model, chart, previous)),
-    ...(previous ? upgradeSteps(chart, previous, install) : installSteps(chart, install)),
-    ...(previous || install.once ? [] : upgradeSteps(chart, chart, install)),
-    ...(install.uninstall ? uninstallSteps(chart, install) : []),
+    ...(install.takeOwnership ? [] : foreignObjects(model, chart, previous, install)),
+    ...(install.clientSide && !previous ? twins(chart) : []),
+    ...(previous ? upgradeSteps(chart, previous, install, false) : installSteps(chart, install)),
+    ...(previous || install.once ? [] : upgradeSteps(repeated, chart, install, true)),
+    ...(install.uninstall ? uninstallSteps(repeated, install) : []),
   ];
   const before = previous ? [...installSteps(previous, install)] : [];
-  return { before, steps: [...steps, ...(install.clientSide ? repeatedHooks([...before, ...steps], chart) : [])] };
+  return {
+    before,
+    steps: [
+      ...steps,
+      ...(install.clientSide ? repeatedHooks([...before, ...steps], [...chart.hooks, ...repeated.hooks]) : []),
+    ],
+  };
 }
 
 /** With these, Helm takes an object that exists as its release's own. */
 export function ownedByRelease(object: KubeObject, release: string, namespace: string): KubeObject {
   const { metadata } = object;
-  const owner = { "meta.helm.sh/release-name": release, "meta.helm.sh/release-namespace": namespace };
+  const owner = { [HELM_OWNER.release]: release, [HELM_OWNER.namespace]: namespace };
   const [labels, annotations] = [
     { ...metadata.labels, [MANAGED_BY]: "Helm" },
     { ...metadata.annotations, ...owner },
@@ -86,12 +96,11 @@ function* installSteps(chart: Chart, options: InstallOptions): Iterable<Step> {
   yield* record(options, "update");
 }
 
-/** An upgrade from the chart itself stands for any later one that keeps the same objects. */
-function* upgradeSteps(chart: Chart, previous: Chart, options: InstallOptions): Iterable<Step> {
+/** With `isEdited`, an upgrade from the chart itself stands for any later one that keeps the same objects. */
+function* upgradeSteps(chart: Chart, previous: Chart, options: InstallOptions, isEdited: boolean): Iterable<Step> {
   yield* record(options, "list", "create");
   yield* runHooks(chart, "pre-upgrade");
-  for (const target of chart.resources)
-    yield* [...read(target), { type: "write", target, isEdited: chart === previous } as const];
+  for (const target of chart.resources) yield* [...read(target), { type: "write", target, isEdited } as const];
   const kept = new Set([...chart.crds, ...chart.resources].map(keyOf));
   for (const target of previous.resources.filter((each) => each.name && !kept.has(keyOf(each)))) {
     if (isKeptByUpgrade(target)) continue;
@@ -138,7 +147,7 @@ function* deleteHook(target: Destination, policy: string): Iterable<Step> {
 }
 
 /** Only server-side apply can write a hook over the one that an earlier run left. */
-function* repeatedHooks(steps: readonly Step[], { hooks }: Chart): Iterable<Step> {
+function* repeatedHooks(steps: readonly Step[], hooks: readonly Destination[]): Iterable<Step> {
   const left = new Set<string>();
   for (const step of steps) {
     if (step.type === "delete") left.delete(keyOf(step.target));
@@ -203,12 +212,33 @@ function* unknownKinds(model: AccessModel, chart: Chart, previous: Chart | undef
   }
 }
 
-function* foreignObjects(model: AccessModel, chart: Chart, previous: Chart | undefined): Iterable<Step> {
+/** Without server-side apply, an install posts each object. */
+function* twins({ resources }: Chart): Iterable<Step> {
+  const message = "the chart has it twice, and the second cannot be created";
+  for (const [, target] of grouped(resources, keyOf).values())
+    if (target?.name) yield { type: "refuse", target, message, stopsInstall: true };
+}
+
+function* foreignObjects(
+  model: AccessModel,
+  chart: Chart,
+  previous: Chart | undefined,
+  options: InstallOptions,
+): Iterable<Step> {
   const own = new Set([...chart.crds, ...(previous?.resources ?? [])].map(keyOf));
   for (const target of chart.resources) {
     const item = own.has(keyOf(target)) ? undefined : findItem(model, target);
-    if (!item || item.origin.from === "file" || item.object.metadata.labels?.[MANAGED_BY] === "Helm") continue;
-    const message = "it exists and belongs to no release, so Helm takes it only with --take-ownership";
+    const owner = item && item.origin.from !== "file" && otherOwner(item.object, options);
+    if (!owner) continue;
+    const message = `it exists and belongs to ${owner}, so Helm takes it only with --take-ownership`;
     yield { type: "refuse", target, message, stopsInstall: true };
   }
+}
+
+/** Undefined if the object may be this release's. A snapshot need not have the annotations. */
+function otherOwner({ metadata }: KubeObject, { release, defaultNamespace }: InstallOptions): string | undefined {
+  if (metadata.labels?.[MANAGED_BY] !== "Helm") return "no release";
+  const { [HELM_OWNER.release]: name, [HELM_OWNER.namespace]: namespace } = metadata.annotations ?? {};
+  const isOwn = name === undefined || (namespace === defaultNamespace && name === (release ?? name));
+  return isOwn ? undefined : `the release ${name} of namespace ${namespace}`;
 }

@@ -9,6 +9,8 @@ import type { FileLocation } from "../../sources/inventory/inventory.ts";
 
 export interface PlacedObject extends FileLocation {
   readonly object: KubeObject;
+  /** The real install gives it another name, so no role may name it. */
+  readonly hasChangingName?: boolean;
 }
 
 type KnownKind = Pick<ResourceType, "group" | "kind" | "plural" | "namespaced">;
@@ -28,7 +30,7 @@ export function resolveDestinations(
 ): Destination[] {
   const kinds = [...manifests.flatMap(({ object }) => kindsDefinedByCrd(object)), ...served];
   const known = new Map(kinds.map((each) => [`${each.group}/${each.kind}`, each]));
-  return manifests.map(({ object, file, line }) => {
+  return manifests.map(({ object, file, line, hasChangingName }) => {
     const { apiVersion = "", kind = "", metadata } = object;
     const [name, written] = [metadata.name ?? "", metadata.namespace ?? ""];
     if (typeof name !== "string" || typeof written !== "string")
@@ -38,7 +40,7 @@ export function resolveDestinations(
     const namespaced = type?.namespaced ?? (written !== "" || !kind.startsWith("Cluster"));
     const namespace = namespaced ? written || defaultNamespace : "";
     const resource = type?.plural ?? guessedPlural(kind);
-    return { object, file, line, kind, namespace, name, group, resource, guessed: !type };
+    return { object, file, line, hasChangingName, kind, namespace, name, group, resource, guessed: !type };
   });
 }
 

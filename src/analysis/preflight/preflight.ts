@@ -13,7 +13,7 @@ import { subjectOf } from "../shared/subjects.ts";
 import { helmScript, ownedByRelease, releaseNamespace } from "./helm.ts";
 import { kubectlScript } from "./kubectl.ts";
 import { type Destination, isNamespace, resolveDestinations } from "./objects.ts";
-import { readsLiveCluster } from "./sources.ts";
+import { namespacesInUse, readsLiveCluster } from "./sources.ts";
 import { type Gap, type Install, type Play, placeOf, type Reason, type Refusal, type Script } from "./steps.ts";
 
 export interface Preflight {
@@ -46,9 +46,7 @@ const MAX_PLAYS = 6;
 
 /** The last play is always one with just the sources and the roles that are returned. */
 export async function preflight(model: AccessModel, user: UserInfo, given: Install, play: Play): Promise<Preflight> {
-  const all = resolveDestinations([...given.manifests, ...(given.previous ?? [])], model.types, given.defaultNamespace);
-  const count = given.manifests.length;
-  const install = { ...given, manifests: all.slice(0, count), previous: given.previous && all.slice(count) };
+  const install = resolveInstall(model, given);
   const script = install.method === "helm" ? helmScript(model, install) : kubectlScript(model, install);
   const { own, absent } = sortNamespaces(model, install, script);
   const assumed = absent.map(({ namespace: name }) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
@@ -63,7 +61,7 @@ export async function preflight(model: AccessModel, user: UserInfo, given: Insta
       gaps.push(...withoutDependent(fresh));
       continue;
     }
-    const isLive = readsLiveCluster(model);
+    const [isLive, inUse] = [readsLiveCluster(model), namespacesInUse(model)];
     const refusals = distinct([
       ...(isLive ? absent.map(missingNamespace) : []),
       ...outcome.refusals,
@@ -73,7 +71,8 @@ export async function preflight(model: AccessModel, user: UserInfo, given: Insta
     const unproven = distinct([
       ...(install.isPartial ? ["a blind spot hides a part of the manifests, which was not played"] : []),
       ...kindWarnings(install),
-      ...(isLive ? [] : absent.filter((each) => !holdsObjects(model, each))).map(
+      ...exportWarnings(install),
+      ...(isLive ? [] : absent.filter((each) => !inUse.has(each.namespace))).map(
         (each) => missingNamespace(each).message,
       ),
       ...outcome.unproven,
@@ -89,9 +88,17 @@ export async function preflight(model: AccessModel, user: UserInfo, given: Insta
   }
 }
 
-/** The sources stand for the cluster, so a namespace in which they have an object exists. */
-function holdsObjects({ inventory }: AccessModel, { namespace }: Destination): boolean {
-  return inventory.items.some(({ object }) => object.metadata.namespace === namespace);
+/** A CRD of any version of the manifests defines its kind for all of them. */
+function resolveInstall({ types }: AccessModel, given: Install): Install<Destination> {
+  const { manifests, previous, repeated, defaultNamespace } = given;
+  const all = resolveDestinations([...manifests, ...(previous ?? []), ...(repeated ?? [])], types, defaultNamespace);
+  const take = (part: readonly unknown[]): Destination[] => all.splice(0, part.length);
+  return {
+    ...given,
+    manifests: take(manifests),
+    previous: previous && take(previous),
+    repeated: repeated && take(repeated),
+  };
 }
 
 /** The namespaces that do not exist yet: those that the install makes, and the first object of each of the others. */
@@ -188,15 +195,25 @@ function namespaceFirstWarning(target: Destination, install: Install<Destination
   return `the roles come with the install's Namespace ${target.name}, since a Role cannot be made before it${adoption}`;
 }
 
-function kindWarnings({ manifests }: Install<Destination>): string[] {
+function kindWarnings({ manifests, repeated = [] }: Install<Destination>): string[] {
   const guesses = distinct(
-    manifests.filter(({ guessed }) => guessed),
+    [...manifests, ...repeated].filter(({ guessed }) => guessed),
     ({ group, kind }) => `${group}/${kind}`,
   );
   return guesses.map(({ file, line, kind, group, resource, namespace }) => {
     const guess = `${namespace ? "namespaced" : "cluster-wide"} resource ${resource}${group && `.${group}`}`;
     return `${file}:${line}: nothing defines ${kind}, so it is guessed to be the ${guess}; give its definition with -f`;
   });
+}
+
+/** The server takes a uid or a resourceVersion in a write as a precondition. */
+function exportWarnings({ manifests }: Install<Destination>): string[] {
+  return manifests
+    .filter(({ object: { metadata } }) => metadata.uid || metadata.resourceVersion)
+    .map(
+      ({ file, line }) =>
+        `${file}:${line}: with a uid or a resourceVersion, it can be written only over that very object; remove them`,
+    );
 }
 
 /** Only Helm gets this far with an object that has no name. */

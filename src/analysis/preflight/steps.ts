@@ -30,6 +30,8 @@ export interface Install<Item = PlacedObject> extends InstallOptions {
   readonly manifests: readonly Item[];
   /** What is installed already, if this is an upgrade. */
   readonly previous?: readonly Item[];
+  /** What a chart renders when a first install is repeated. */
+  readonly repeated?: readonly Item[];
   /** Some of the manifests could not be read or rendered. */
   readonly isPartial?: boolean;
 }

@@ -43,6 +43,9 @@ export const CLOUD_ROLE_ANNOTATIONS = [
   "azure.workload.identity/client-id",
 ];
 
+/** The annotations by which Helm knows a release's objects. */
+export const HELM_OWNER = { release: "meta.helm.sh/release-name", namespace: "meta.helm.sh/release-namespace" };
+
 export const METADATA: AllowList = {
   ...whole("name", "namespace", "uid", "labels", "deletionTimestamp"),
   ownerReferences: whole("apiVersion", "kind", "name", "uid", "controller"),
@@ -52,6 +55,7 @@ export const METADATA: AllowList = {
     SERVICE_ACCOUNT_UID_KEY,
     "kubernetes.io/enforce-mountable-secrets",
     ...CLOUD_ROLE_ANNOTATIONS,
+    ...Object.values(HELM_OWNER),
   ),
 };
 

@@ -14,6 +14,8 @@ export interface Manifest {
   readonly ruleLines?: readonly number[];
   /** The paths of keys that are written twice. The last value counts. */
   readonly duplicateFields?: readonly string[];
+  /** Its chart gives it another name in each revision. */
+  readonly hasChangingName?: boolean;
 }
 
 export const ACCESS_RULES = { apiVersion: "kubevouch.io/v1", kind: "AccessRules" } as const;

@@ -16,26 +16,27 @@ const WRITES_RBAC = /\bkind["']?:.*Role|\broleRef\b/;
 const CALLS_LOOKUP = /(?:\{\{-?|[(|=]|\b(?:if|with|range))\s*lookup\s/;
 const API_VERSION = /["`]([a-z\d.-]+\/v\d\w*(?:\/\w+)?|v1\/\w+)["`]/g;
 
-interface Template {
+export interface Template {
   readonly path: string;
   readonly text: string;
 }
 
-/** `renderWith` renders the same release with more flags, and gives undefined if that fails. */
-export async function clusterDependence(
-  chart: StagedChart,
-  inputs: Inputs,
-  manifests: readonly Manifest[],
-  renderWith: (flags: readonly string[]) => Promise<readonly Manifest[] | undefined>,
-  release: unknown,
-): Promise<BlindSpot[]> {
-  const templates = templatesOf(chart, inputs);
-  const spots = lookingUp(templates).map(({ path }) => {
+export function lookupSpots(templates: readonly Template[], inputs: Inputs, release: unknown): BlindSpot[] {
+  return lookingUp(templates).map(({ path }) => {
     const message = "this template writes RBAC and uses lookup, so it may grant more in a cluster";
     const fix = "exclude the chart, and add the output of `helm template --dry-run=server` with -f";
     const place = { file: inputs.repository.shown(path), line: 1 };
     return blindSpot({ type: "unrendered", ...place, message, fix }, [inputs.digest(), release]);
   });
+}
+
+/** `renderWith` renders the same release with more flags, and gives undefined if that fails. */
+export async function branchSpots(
+  templates: readonly Template[],
+  manifests: readonly Manifest[],
+  renderWith: (flags: readonly string[]) => Promise<readonly Manifest[] | undefined>,
+): Promise<BlindSpot[]> {
+  const spots: BlindSpot[] = [];
   const known = new Set(manifests.filter(isRbac).map(grantOf));
   for (const { flags, when } of otherConditions(templates))
     for (const manifest of (await renderWith(flags))?.filter(isRbac) ?? []) {
@@ -60,23 +61,31 @@ export function otherValuesSpots(file: string, usual: readonly Manifest[], withF
   return [blindSpot({ type: "unrendered", file, line: 1, message, fix }, further.map(grantOf).sort())];
 }
 
-function isRbac({ object }: Manifest): boolean {
+export function isRbac({ object }: Manifest): boolean {
   return Boolean(object.apiVersion?.startsWith(`${RBAC_GROUP}/`));
 }
 
-function grantOf({ object }: Manifest): string {
+export function grantOf({ object }: Manifest): string {
   const { name, namespace, labels } = object.metadata;
   const aggregated = Object.entries(labels ?? {}).filter(([key]) => key.includes("aggregate"));
   return sortedJson({ ...object, metadata: { name, namespace, aggregated } });
 }
 
+export function mentions(templates: readonly Template[], sign: RegExp): boolean {
+  return templates.some(({ text }) => sign.test(text));
+}
+
+/** The APIs of which a chart may ask whether the cluster serves them. */
+export function askedApis(templates: readonly Template[]): string[] {
+  if (!mentions(templates, /\.APIVersions\b/)) return [];
+  return distinct(templates.flatMap(({ text }) => Array.from(text.matchAll(API_VERSION), ([, api = ""]) => api)));
+}
+
 function otherConditions(templates: readonly Template[]): { flags: string[]; when: string }[] {
-  const mentions = (sign: RegExp) => templates.some(({ text }) => sign.test(text));
-  const named = mentions(/\.APIVersions\b/) ? templates.flatMap(({ text }) => [...text.matchAll(API_VERSION)]) : [];
-  const flags = [...new Set(named.map(([, version]) => `--api-versions=${version}`))];
+  const flags = askedApis(templates).map((api) => `--api-versions=${api}`);
   return [
     ...(flags.length > 0 ? [{ flags, when: "where the cluster serves an API that it asks about" }] : []),
-    ...(mentions(/\.Is(?:Upgrade|Install)\b/) ? [{ flags: ["--is-upgrade"], when: "on an upgrade" }] : []),
+    ...(mentions(templates, /\.Is(?:Upgrade|Install)\b/) ? [{ flags: ["--is-upgrade"], when: "on an upgrade" }] : []),
   ];
 }
 
@@ -95,7 +104,7 @@ function lookingUp(templates: readonly Template[]): Template[] {
   return distinct(found, ({ path }) => path);
 }
 
-function templatesOf({ sources }: StagedChart, inputs: Inputs): Template[] {
+export function templatesOf({ sources }: StagedChart, inputs: Inputs): Template[] {
   return [...sources].flatMap(([staged, path]) => {
     if (staged.endsWith(".tgz")) return archivedTexts(inputs.read(path)).map((text) => ({ path, text }));
     return staged.includes("/templates/") ? [{ path, text: textOf(inputs.read(path)) }] : [];

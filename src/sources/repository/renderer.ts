@@ -5,12 +5,22 @@ import type { KubeVersion } from "../../model/kube-version.ts";
 import type { BlindSpot } from "../inventory/inventory.ts";
 import type { Manifest } from "../manifests/objects.ts";
 
+/** The cluster into which Helm itself installs a chart. */
+export interface Installation {
+  /** Each as `apps/v1`, and as `apps/v1/Deployment`. */
+  readonly apis: readonly string[];
+  /** False if the cluster may serve more. */
+  readonly hasAllApis: boolean;
+  readonly isUpgrade: boolean;
+}
+
 export interface RenderOptions {
   /** Helm's values files and `--set` assignments, for the charts that the paths hold. */
   readonly values?: readonly string[];
   readonly set?: readonly string[];
   /** The name of those charts' release. */
   readonly release?: string;
+  readonly installation?: Installation;
   /** Globs of files and folders to leave out. */
   readonly exclude?: readonly string[];
   /** Reads the files as they are, and runs no tool. */

@@ -5,9 +5,10 @@ import { UsageError } from "../../base/usage-error.ts";
 import { builtInTypeOfKind } from "../../model/kinds.ts";
 import { MANIFEST_NAME } from "../manifests/files.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { clusterDependence } from "./chart-branches.ts";
+import { branchSpots, lookupSpots, templatesOf } from "./chart-branches.ts";
+import { renderInstall } from "./chart-install.ts";
 import { asYaml } from "./documents.ts";
-import { helmTemplate, isTestHook, stageChart } from "./helm.ts";
+import { helmTemplate, isTestHook, type StagedChart, stageChart } from "./helm.ts";
 import { kustomize, surveyKustomization } from "./kustomize.ts";
 import { type Exclusion, exclusion, joinRendered, listFiles, readPlainFile } from "./plain-files.ts";
 import {
@@ -79,16 +80,19 @@ export class ToolRenderer implements Renderer {
       if (this.options.raw) throw new UsageError(RAW);
       this.options.usedOptions?.add("--allow-remote");
       if (inputs.problems.length > 0) throw new UsageError(inputs.problems[0]);
-      const render = async (flags: readonly string[]) => {
+      const render = async (staged: StagedChart, flags: readonly string[]) => {
         const request = { ...rest, values, flags: ["--include-crds", ...flags] };
-        const manifests = await helmTemplate(chart, request, inputs, this.options);
+        const manifests = await helmTemplate(staged, request, inputs, this.options);
         return manifests
           .filter((manifest) => !isTestHook(manifest))
           .map((made) => inNamespace(made, release.namespace));
       };
-      const manifests = await render([]);
-      const renderWith = (flags: readonly string[]) => inputs.noting(() => render(flags));
-      return { manifests, blindSpots: await clusterDependence(chart, inputs, manifests, renderWith, [rest, inline]) };
+      const [templates, { installation }] = [templatesOf(chart, inputs), this.options];
+      const lookups = { manifests: [], blindSpots: lookupSpots(templates, inputs, [rest, inline]) };
+      if (installation) return joinRendered([lookups, await renderInstall(chart, templates, installation, render)]);
+      const manifests = await render(chart, []);
+      const renderWith = (flags: readonly string[]) => inputs.noting(() => render(chart, flags));
+      return joinRendered([lookups, { manifests, blindSpots: await branchSpots(templates, manifests, renderWith) }]);
     });
   }
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { ownedByRelease } from "../../../src/analysis/preflight/helm.ts";
 import { isUndecided, preflight } from "../../../src/analysis/preflight/preflight.ts";
 import { AccessModel } from "../../../src/analysis/shared/access-model.ts";
 import { ruleText } from "../../../src/analysis/shared/rule-text.ts";
@@ -99,6 +100,9 @@ const liveModel = (objects) => {
   );
   return new AccessModel({ ...inventory, items });
 };
+
+const ownedBy = (release, namespace) =>
+  liveModel([ownedByRelease(object("v1", "ServiceAccount", "sa"), release, namespace)]);
 
 describe("Helm", () => {
   const weighted = (each, weight) => hook(each, "pre-install", { "helm.sh/hook-weight": weight });
@@ -344,6 +348,19 @@ describe("what nobody may write", () => {
     ],
     ["an object of no release", [account], { ...HELM, sources: liveModel([account]) }, /^stops: .*--take-ownership/],
     [
+      "an object of another release",
+      [account],
+      { ...HELM, release: "web", sources: ownedBy("db", "default") },
+      /^stops: .*release db/,
+    ],
+    [
+      "an object of a release elsewhere",
+      [account],
+      { ...HELM, sources: ownedBy("web", "shop") },
+      /^stops: .*namespace shop/,
+    ],
+    ["an object twice, which is created", [map("m"), map("m")], { ...HELM, clientSide: true }, /^stops: .*twice/],
+    [
       "a namespace that the cluster lacks",
       [map("m")],
       { defaultNamespace: "shop", sources: liveModel([]) },
@@ -359,11 +376,10 @@ describe("what nobody may write", () => {
     ["other subjects", [{ ...binding, subjects: [{ kind: "User", name: "x" }] }], { sources: [binding] }],
     ["a hook that is made anew", [hook(rebound, "pre-upgrade")], { ...HELM, previous: [hook(binding, "pre-install")] }],
     ["a workload that exists", [deployment({ hostname: "h" })], { sources: liveModel([deployment()]) }],
-    [
-      "an exported manifest",
-      [{ ...role, metadata: { name: "r", uid: "1", resourceVersion: "7" } }],
-      { sources: liveModel([role]) },
-    ],
+    ["an object of this release", [account], { ...HELM, release: "web", sources: ownedBy("web", "default") }],
+    ["an object of a release in this namespace", [account], { ...HELM, sources: ownedBy("web", "default") }],
+    ["an object twice, which is applied", [map("m"), map("m")], HELM],
+    ["an empty uid", [{ ...role, metadata: { name: "r", uid: "", resourceVersion: "" } }], {}],
     ["a pod within its level", [object("v1", "Pod", "p", { spec: template().spec })], { sources: [baseline] }],
     ["a hook after its ServiceAccount", [account, hook(job({ serviceAccountName: "sa" }), "post-install")], HELM],
     ["a PVC that grows", [pvc("2Gi")], { previous: [pvc("1Gi")] }],
@@ -382,7 +398,43 @@ describe("what nobody may write", () => {
 
 const verdictOf = (result) => (isUndecided(result) ? "unknown" : result.allowed);
 
+describe.each([
+  ["before it", (all, namespace) => [...all, namespace]],
+  ["after it", (all, namespace) => [namespace, ...all]],
+  ["without it", (all) => all],
+])("a namespace's objects count when the sources have them %s", (_, arrange) => {
+  const namespace = object("v1", "Namespace", "shop");
+  const bound = (name) => ({
+    ...binding,
+    metadata: { name: "b", namespace: "shop" },
+    roleRef: { apiGroup: GROUP, kind: "ClusterRole", name },
+    subjects: [{ kind: "User", name: "jane" }],
+  });
+  const flags = { defaultNamespace: "shop", sources: arrange([bound("admin")], namespace) };
+
+  test("for what they allow", async () => {
+    expect(await check([map("m")], flags)).toMatchObject({ allowed: true, missing: [] });
+  });
+
+  test("for what cannot be changed", async () => {
+    expect(refused(await check([bound("view")], { ...ADMIN, ...flags }))).toEqual([expect.stringContaining("roleRef")]);
+  });
+
+  test("and the namespace may still have to be created", async () => {
+    const { missing } = await check([namespace], flags);
+    expect(missing.flatMap(({ permissions }) => permissions.flatMap(({ rule }) => rule.verbs))).toContain("create");
+  });
+});
+
 describe("what the sources do not tell", () => {
+  test.each([{ uid: "1" }, { resourceVersion: "7" }])("whether an exported %j still holds", async (precondition) => {
+    const result = await check([{ ...role, metadata: { name: "r", ...precondition } }], ADMIN);
+    expect([verdictOf(result), result.unproven]).toEqual([
+      "unknown",
+      [expect.stringContaining("in.yaml:1: with a uid")],
+    ]);
+  });
+
   const SHOP = { defaultNamespace: "shop" };
   const inShop = { ...role, metadata: { name: "r", namespace: "shop" } };
   const asAccount = deployment({ serviceAccountName: "sa" });

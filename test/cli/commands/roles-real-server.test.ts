@@ -1,10 +1,11 @@
 // The roles of `preflight` and `least-privilege`, held to the real kube-apiserver.
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { readManifests } from "../../../src/sources/manifests/manifests.ts";
-import { startReference } from "../../parity/lib/servers.mjs";
+import { productCommand, startReference } from "../../parity/lib/servers.mjs";
 import { Workspace } from "../../parity/lib/workspace.mjs";
+import { folderWith } from "../../support/folder.ts";
 import { describeWith } from "../../support/programs.ts";
 import { hasSamples, SAMPLES } from "../../support/samples.ts";
 import { kubevouch, run } from "../support.ts";
@@ -145,6 +146,43 @@ describeWith(["openssl", "etcd", "kube-apiserver", "kubectl", "helm"], "on Kuber
     await grant("helm", space.file("rendered.yaml", await must("helm", "template", "web", chart)), "helm");
     await must("helm", "install", "web", chart, "--kube-as-user=helm");
     await must("helm", "upgrade", "web", chart, "--kube-as-user=helm", "--set=replicaCount=2");
+  });
+
+  test("preflight's roles serve a chart that depends on its cluster and its revision", { timeout: SLOW }, async () => {
+    const named = (kind, name) => `---\n{apiVersion: v1, kind: ${kind}, metadata: {name: ${name}}}`;
+    const template = [
+      named("ConfigMap", "revision-{{ $.Release.Revision }}"),
+      named("Secret", "random-{{ randAlphaNum 8 | lower }}"),
+      named("Endpoints", 'time-{{ now | date "20060102150405" }}'),
+      `{{ if .Release.IsUpgrade }}\n${named("ServiceAccount", "later")}\n{{ end }}`,
+      `{{ if .Capabilities.APIVersions.Has "apps/v1/Deployment" }}\n${named("LimitRange", "served")}\n{{ end }}`,
+      `{{ if .Capabilities.APIVersions.Has "zoo.io/v1" }}\n${named("ResourceQuota", "absent")}\n{{ end }}`,
+    ];
+    const chart = folderWith({
+      "Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}",
+      "templates/all.yaml": template.join("\n"),
+    });
+    await server.admin.post("/api/v1/namespaces", { metadata: { name: "moving" } });
+    const flags = ["--as=moving", `--install=${chart}`, "--method=helm", "--default-namespace=moving", "--uninstall"];
+    const PATH = [dirname(programs.helm), process.env.PATH].join(delimiter);
+    const ask = (...more) => run([...productCommand(), "preflight", ...flags, ...more], { env: { PATH } });
+    const { stdout } = await ask("--kubeconfig", kubeconfig, "-o", "yaml");
+    expect(stdout).not.toContain("resourcequotas");
+    await must("kubectl", "apply", "-f", space.file("roles.yaml", stdout));
+    await allowed("moving", { apiGroups: [""], resources: ["secrets"], verbs: ["create"] }, "moving");
+    expect(await ask("--kubeconfig", kubeconfig)).toMatchObject({ code: 0 });
+    expect(await ask("-f", space.path("roles.yaml"))).toMatchObject({
+      code: 2,
+      stdout: expect.stringContaining("ResourceQuota absent"),
+    });
+    for (const words of [
+      ["install", "c", chart],
+      ["upgrade", "c", chart],
+      ["upgrade", "c", chart],
+      ["uninstall", "c"],
+    ])
+      await must("helm", ...words, "--namespace=moving", "--kube-as-user=moving");
+    expect(await must("kubectl", "get", "configmaps,secrets,endpoints", "--namespace=moving", "-o", "name")).toBe("");
   });
 
   test("least-privilege's roles allow the same run again, and no more", { timeout: SLOW }, async () => {

@@ -1,20 +1,23 @@
 // Runs `kubevouch preflight`: prints the permissions that a user lacks to install some manifests.
 
-import type { PlacedObject } from "../../../analysis/preflight/objects.ts";
 import { isUndecided, type Preflight, preflight } from "../../../analysis/preflight/preflight.ts";
-import type { InstallOptions } from "../../../analysis/preflight/steps.ts";
+import { readsLiveCluster } from "../../../analysis/preflight/sources.ts";
+import type { Install, InstallOptions } from "../../../analysis/preflight/steps.ts";
 import type { AccessModel } from "../../../analysis/shared/access-model.ts";
 import { distinct } from "../../../base/collections.ts";
 import { counted } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
+import { apiVersionOf } from "../../../model/objects.ts";
+import { CRDS } from "../../../model/types/crd.ts";
 import { RBAC_GROUP } from "../../../model/types/rbac.ts";
+import { servedTypes } from "../../../model/versions/resources.ts";
 import { buildInventory } from "../../../sources/inventory/builder.ts";
-import { inventoryOf } from "../../../sources/inventory/inventory.ts";
+import { type Inventory, inventoryOf } from "../../../sources/inventory/inventory.ts";
 import { problemAt } from "../../../sources/manifests/document.ts";
 import { readManifests } from "../../../sources/manifests/manifests.ts";
 import type { Manifest } from "../../../sources/manifests/objects.ts";
 import { joinRendered } from "../../../sources/repository/plain-files.ts";
-import type { Rendered } from "../../../sources/repository/renderer.ts";
+import type { Installation, Rendered } from "../../../sources/repository/renderer.ts";
 import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
 import { UNNAMED_RELEASE } from "../../../sources/repository/units.ts";
 import {
@@ -47,11 +50,12 @@ export async function runPreflight(flags: PreflightFlags): Promise<void> {
   const user = askedUser(flags);
   const { method } = flags;
   refuseOtherInstallersFlags(flags);
-  const { models, manifests, previous, isPartial } = await loadInputs(flags);
+  const { models, ...inputs } = await loadInputs(flags);
+  const { manifests, previous } = inputs;
   const roots: RootAnswer<Preflight>[] = [];
   for (const model of models) {
     const play = rehearsal(model, user, method);
-    roots.push({ model, answer: await preflight(model, user, { ...flags, manifests, previous, isPartial }, play) });
+    roots.push({ model, answer: await preflight(model, user, { ...flags, ...inputs }, play) });
   }
   const scope = scopeText(flags, previous !== undefined);
   const deed = `${previous ? "upgrade to" : "install"}${flags.uninstall ? " and uninstall" : ""}`;
@@ -97,11 +101,8 @@ function refuseOtherInstallersFlags(flags: PreflightFlags): void {
   if (waitForJobs && !wait) throw new UsageError("--wait-for-jobs does nothing without --wait");
 }
 
-interface Inputs {
+interface Inputs extends Pick<Install, "manifests" | "previous" | "repeated" | "isPartial"> {
   readonly models: AccessModel[];
-  readonly manifests: readonly PlacedObject[];
-  readonly previous?: readonly PlacedObject[];
-  readonly isPartial: boolean;
 }
 
 /** The flags for rendering hold for the sources and for what is installed, and so do the blind spots of both. */
@@ -115,25 +116,54 @@ async function loadInputs(flags: PreflightFlags): Promise<Inputs> {
     kubeVersion: inventories[0]?.kubeVersion,
     usedOptions,
   };
-  const render = async (paths: readonly string[]): Promise<Rendered> => {
+  const isHelm = flags.method === "helm";
+  // Standard input can be read only once.
+  const plain = new Map<string, Rendered>();
+  const readPlain = async (path: string): Promise<Rendered> => {
+    const read = plain.get(path) ?? { manifests: await readManifests([path]), blindSpots: [] };
+    plain.set(path, read);
+    return read;
+  };
+  const render = async (paths: readonly string[], isUpgrade: boolean): Promise<Rendered> => {
+    const installation = isHelm ? { ...servedApis(inventories), isUpgrade } : undefined;
     const parts: Rendered[] = [];
     for (const path of paths)
-      parts.push((await renderToApply(path, options)) ?? { manifests: await readManifests([path]), blindSpots: [] });
+      parts.push((await renderToApply(path, { ...options, installation })) ?? (await readPlain(path)));
     return joinRendered(parts);
   };
-  const [current, previous] = [await render(flags.install), flags.upgradeFrom && (await render(flags.upgradeFrom))];
+  const current = await render(flags.install, flags.upgradeFrom !== undefined);
+  const previous = flags.upgradeFrom && (await render(flags.upgradeFrom, false));
+  const repeated = isHelm && !previous && !flags.once ? await render(flags.install, true) : undefined;
   refuseIdleOptions(options, usedOptions);
-  if (flags.release && flags.method !== "helm" && !usedOptions.has("--set"))
+  if (flags.release && !isHelm && !usedOptions.has("--set"))
     throw new UsageError("--release would do nothing: it is for a chart, or for --method helm");
-  const blindSpots = [...current.blindSpots, ...(previous?.blindSpots ?? [])];
-  for (const manifest of current.manifests) refuseInvalidRbac(manifest, flags.defaultNamespace);
+  const blindSpots = [current, previous, repeated].flatMap((each) => each?.blindSpots ?? []);
+  for (const manifest of [...current.manifests, ...(repeated?.manifests ?? [])])
+    refuseInvalidRbac(manifest, flags.defaultNamespace);
   return {
     models: await toModels(
       inventories.map((each) => ({ ...each, blindSpots: distinct([...each.blindSpots, ...blindSpots]) })),
     ),
     manifests: current.manifests,
     previous: previous?.manifests,
+    repeated: repeated?.manifests,
     isPartial: blindSpots.some(({ type }) => type === "unrendered" || type === "unreadable"),
+  };
+}
+
+/** What every root serves. OpenShift's own APIs are aggregated, so no CRD tells of them. */
+function servedApis(inventories: readonly Inventory[]): Pick<Installation, "apis" | "hasAllApis"> {
+  const [first = [], ...others] = inventories.map(({ kubeVersion, extraTypes }) =>
+    [...servedTypes(kubeVersion), ...extraTypes].flatMap((type) => [
+      apiVersionOf(type),
+      `${apiVersionOf(type)}/${type.kind}`,
+    ]),
+  );
+  return {
+    apis: distinct(first).filter((api) => others.every((each) => each.includes(api))),
+    hasAllApis: inventories.every(
+      (inventory) => readsLiveCluster({ inventory }, CRDS) && inventory.distribution !== "OpenShift",
+    ),
   };
 }
 

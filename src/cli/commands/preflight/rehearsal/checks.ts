@@ -21,14 +21,17 @@ export class Checks {
   readonly gaps: Gap[] = [];
   readonly #server: ScratchServer;
   readonly #user: UserInfo;
+  readonly #renamed: readonly Destination[];
 
-  constructor(server: ScratchServer, user: UserInfo) {
+  constructor(server: ScratchServer, user: UserInfo, targets: readonly Destination[]) {
     this.#server = server;
     this.#user = user;
+    this.#renamed = targets.filter(({ hasChangingName }) => hasChangingName);
   }
 
   /** For a request of the installer. */
-  async require(reason: Reason, action: ResourceAttributes, target?: Destination, caution?: string): Promise<void> {
+  async require(reason: Reason, asked: ResourceAttributes, target?: Destination, caution?: string): Promise<void> {
+    const action = this.#forAnyName(asked);
     if (await this.#allows(action)) return;
     const permission = permissionFor(action);
     if (!permission) {
@@ -39,14 +42,21 @@ export class Checks {
   }
 
   /** For a check that the server makes inside a write. False leaves it to the server to try another way. */
-  async may(action: Attributes, target: Destination): Promise<boolean> {
+  async may(asked: Attributes, target: Destination): Promise<boolean> {
+    const action = asked.path === undefined ? this.#forAnyName(asked) : asked;
     if (await this.#allows(action)) return true;
     if (action.path !== undefined || isShortcut(action)) return false;
     if (action.verb === "escalate") return this.#escalate(action, target);
-    if (action.verb === "bind") return this.#bind(action, target);
+    if (action.verb === "bind") return this.#bind(asked as ResourceAttributes, target);
     const permission = permissionInsideWrite(action);
     if (permission) this.#record("check", target, [permission], whyChecked(action, target));
     return permission !== undefined;
+  }
+
+  /** An object whose name changes needs a rule without names. */
+  #forAnyName(action: ResourceAttributes): ResourceAttributes {
+    const isRenamed = this.#renamed.some(({ resource, name }) => resource === action.resource && name === action.name);
+    return isRenamed ? { ...action, name: "" } : action;
   }
 
   #escalate(action: ResourceAttributes, target: Destination): boolean {
@@ -74,7 +84,7 @@ export class Checks {
     const rules = this.#server.engine.rbac.roleRules(kind, action.namespace, action.name);
     if (rules && this.#lacking(target, rules)?.length === 0) return false;
     const why = rules ? "whose rules the identity does not hold" : "which does not exist at that point of the install";
-    return this.#bypass("bind", action, target, `binds ${kind} ${action.name}, ${why}`);
+    return this.#bypass("bind", this.#forAnyName(action), target, `binds ${kind} ${action.name}, ${why}`);
   }
 
   #bypass(reason: Reason, action: ResourceAttributes, target: Destination, why: string): boolean {

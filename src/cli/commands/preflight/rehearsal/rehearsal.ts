@@ -2,7 +2,7 @@
 
 import { changedImmutableField } from "../../../../analysis/preflight/immutable.ts";
 import { type Destination, isNamespace, keyOf } from "../../../../analysis/preflight/objects.ts";
-import { findItem, readsLiveCluster } from "../../../../analysis/preflight/sources.ts";
+import { findItem, namespacesInUse, readsLiveCluster } from "../../../../analysis/preflight/sources.ts";
 import {
   type InstallMethod,
   type Outcome,
@@ -80,7 +80,7 @@ class Rehearsal {
     this.#method = method;
     this.#script = script;
     this.#targets = [...script.before, ...script.steps].flatMap((step) => (step.type === "write" ? step.target : []));
-    this.#checks = new Checks(server, this.#user);
+    this.#checks = new Checks(server, this.#user, this.#targets);
   }
 
   async play(added: readonly KubeObject[]): Promise<Outcome> {
@@ -98,7 +98,7 @@ class Rehearsal {
     this.#refusals.length = 0;
     this.#unproven.length = 0;
     this.#user = this.#installer;
-    this.#checks = new Checks(this.#server, this.#user);
+    this.#checks = new Checks(this.#server, this.#user, this.#targets);
     for (const step of this.#script.steps) await this.#take(step);
     // What follows from an object's first refusal says nothing new.
     const ordered = this.#refusals.toSorted((a, b) => Number(b.stopsInstall) - Number(a.stopsInstall));
@@ -131,7 +131,9 @@ class Rehearsal {
     const [method, key, kind] = [this.#method, keyOf(target), this.#kindOf(target)];
     const last = this.#sent.get(key);
     const item = this.#touched.has(key) ? undefined : findItem(this.#model, target);
-    const origin = item?.origin.from;
+    // A namespace that the sources only have objects in is as little certain as one in a file.
+    const isImplied = isNamespace(target) && !this.#touched.has(key) && namespacesInUse(this.#model).has(target.name);
+    const origin = item?.origin.from ?? (isImplied ? "file" : undefined);
     const isStored = (): boolean =>
       kind !== undefined &&
       this.#server.engine.registry.store.has(kind.storage.resource, target.namespace, target.name);

@@ -1,7 +1,7 @@
 // Fills the scratch server with what was there before the install.
 
 import { type Destination, isCrd, keyOf } from "../../../../analysis/preflight/objects.ts";
-import { findItem } from "../../../../analysis/preflight/sources.ts";
+import { findItem, namespacesInUse } from "../../../../analysis/preflight/sources.ts";
 import type { AccessModel } from "../../../../analysis/shared/access-model.ts";
 import { distinct, grouped } from "../../../../base/collections.ts";
 import { valueAt } from "../../../../base/json.ts";
@@ -46,6 +46,10 @@ export async function seed(
     if (!model.find({ kind: object.kind ?? "", namespace, name })) await server.remove(resource, namespace, name);
   }
   const objects = [...items.flatMap(withStoredRules), ...added];
+  // The server removes an object whose namespace it does not have.
+  for (const name of namespacesInUse(model))
+    await putBuiltIn(server, { apiVersion: "v1", kind: "Namespace", metadata: { name } });
+  await server.engine.controllers.idle();
   for (const object of objects) await putBuiltIn(server, object);
   await seedCrds(server, model, targets);
   const warnings = await seedPolicies(server, model, targets);
