@@ -1,5 +1,6 @@
 // The update verb, through which patch and apply also write.
 // Upstream: k8s.io/apiserver/pkg/registry/rest/update.go.
+
 import type { Clock } from "../../base/clock.ts";
 import { cloneJson, equivalent } from "../../base/json.ts";
 import { invalidValue } from "../../model/causes.ts";
@@ -12,6 +13,7 @@ import { withAllocation } from "../write/allocation.ts";
 import { checkName, refuseIfInvalid } from "../write/decode.ts";
 import { LazyObject } from "../write/lazy.ts";
 import { isUnchanged, recordUpdate } from "../write/managed-fields.ts";
+import { spelledAs } from "../write/same-amounts.ts";
 import { runStage } from "../write/stage.ts";
 import {
   type Attempt,
@@ -123,7 +125,10 @@ export const FINISH_UPDATE: Stage<{ admitted: LazyObject; old: LazyObject; weigh
   async run(ctx, { admitted, old, weight }) {
     checkVersion(ctx, admitted.value, old.value);
     const value = prepareForUpdate(ctx, admitted.value, old.value);
-    await validateWrite(ctx, value, old.value);
+    // A custom object's quantities are plain text.
+    const compared = ctx.kind.strategy.isCustom ? old.value : spelledAs(old.value, value, ctx.kind.schema);
+    countGeneration(ctx, value, compared);
+    await validateWrite(ctx, value, compared);
     const object = LazyObject.of(value, weight);
     if (isReadyForRemoval(ctx, value)) return { object, effect: "removal" };
     return { object, effect: isUnchanged(value, old.value) ? "none" : "change" };
@@ -154,10 +159,12 @@ function prepareForUpdate(ctx: RequestContext, sent: KubeObject, old: KubeObject
   if (!ctx.subresource && hasStatusSubresource(ctx)) object.status = cloneJson(old.status);
   keepServerMetadata(object, old);
   strategy.prepare?.(object, old, ctx);
-  if (strategy.tracksGeneration && !equivalent(desiredState(ctx, object), desiredState(ctx, old))) {
-    object.metadata.generation = (old.metadata.generation ?? 0) + 1;
-  }
   return object;
+}
+
+function countGeneration(ctx: RequestContext, object: KubeObject, old: KubeObject): void {
+  if (ctx.kind.strategy.tracksGeneration && !equivalent(desiredState(ctx, object), desiredState(ctx, old)))
+    object.metadata.generation = (old.metadata.generation ?? 0) + 1;
 }
 
 function keepServerMetadata(object: KubeObject, { metadata: old }: KubeObject): void {
