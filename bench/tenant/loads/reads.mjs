@@ -14,6 +14,8 @@ export const READ_LOADS = {
     prepare: storing(500, configMap, 16),
     work: atOnce(3, (i) => list(MAPS, longSelector(i))),
   },
+  "dense-accept": { work: atOnce(200, () => ({ ...list(MAPS), accept: `*/*${",".repeat(60_000)}` })) },
+  "dense-queries": { work: atOnce(16, () => list(MAPS, `a=${"%20".repeat(30)}&`.repeat(9000))) },
   "many-labels": {
     prepare: storing(80, (name) => SHAPES.labels(name, 2000)),
     work: atOnce(20, () => list(MAPS, "labelSelector=k1", "metadata")),

@@ -7,9 +7,12 @@ export interface MediaRange {
   readonly parameters: ReadonlyMap<string, string>;
 }
 
+/** The longest that a real client sends has about 300 characters. */
+const MAX_LENGTH = 4096;
+
 /** The choices of an Accept header, the most wanted first. */
 export function parseAccept(accept: string | undefined): MediaRange[] {
-  const ranges = (accept || "*/*").split(",").map(parseRange);
+  const ranges = (accept || "*/*").slice(0, MAX_LENGTH).split(",").map(parseRange);
   return ranges
     .filter((range) => quality(range) > 0)
     .sort((a, b) => quality(b) - quality(a) || wildcards(a) - wildcards(b));

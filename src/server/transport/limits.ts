@@ -7,6 +7,7 @@ const MIB = 1024 * KIB;
 export const MAX_HEADER_BYTES = MIB + 4 * KIB;
 /** An HTTP/2 header can be sent in one byte and takes 70 in memory, on each of thousands of connections. */
 export const MAX_HEADERS = 2000;
+export const MAX_QUERY_PARAMETERS = 10_000;
 export const MAX_OPEN_REQUESTS = 1000;
 export const MAX_BODY_BYTES = 3 * MIB;
 export const MAX_ANONYMOUS_BODY_BYTES = 256 * KIB;

@@ -153,7 +153,8 @@ export class Listener {
   async #serve(open: OpenRequest): Promise<void> {
     let stream: Stream | undefined;
     try {
-      const refusal = open.checkHeaderCount() ?? open.reservePendingAuthentication();
+      let refusal = open.checkHeaderCount() ?? open.reservePendingAuthentication();
+      if (!refusal && open.hasLargeHead) refusal = await open.awaitTurn();
       const answer = refusal ? failureResponse(refusal) : await this.#app(buildRequest(open));
       open.answered();
       if (typeof answer.body !== "string" && "cancel" in answer.body) stream = answer.body;

@@ -1,4 +1,5 @@
 // One request's use of its connection: reading its body, timeouts, and the memory that it holds.
+import { nextSlice } from "../../base/time-slices.ts";
 import { badRequest, StatusError } from "../../model/status.ts";
 import { ANONYMOUS } from "../../model/users.ts";
 import type { AnswerHolder, AnswerMemory } from "./answer-memory.ts";
@@ -11,6 +12,7 @@ import {
   MAX_BODY_BYTES,
   MAX_DISCARDED_BYTES,
   MAX_HEADERS,
+  MAX_QUERY_PARAMETERS,
   OVERHEAD_BYTES,
   tooManyRequests,
   WINDOW_BYTES,
@@ -55,6 +57,22 @@ export class OpenRequest implements RequestConnection, AnswerHolder {
   checkHeaderCount(): StatusError | undefined {
     if (this.message.rawHeaders.length <= 2 * MAX_HEADERS) return undefined;
     return new StatusError(431, undefined, `a request can have ${MAX_HEADERS} headers at most`);
+  }
+
+  /** A long URL or header can take tens of milliseconds to parse. */
+  get hasLargeHead(): boolean {
+    return this.#headBytes() > OVERHEAD_BYTES;
+  }
+
+  /** Lets other work go first. Meanwhile the head counts as a body does, and gets a 429 if there is no room for it. */
+  async awaitTurn(): Promise<StatusError | undefined> {
+    if (this.message.url?.split("&", MAX_QUERY_PARAMETERS + 1)[MAX_QUERY_PARAMETERS] !== undefined)
+      return new StatusError(431, undefined, `a URL can have ${MAX_QUERY_PARAMETERS} parameters at most`);
+    const [user, bytes] = [this.connection.user ?? ANONYMOUS, this.#headBytes()];
+    if (!this.#shared.bodyBytes.take(user, bytes)) return tooManyRequests("too many large requests wait");
+    await nextSlice(user);
+    this.#shared.bodyBytes.release(user, bytes);
+    return this.isClosed ? incomplete() : undefined;
   }
 
   /**
@@ -182,9 +200,12 @@ export class OpenRequest implements RequestConnection, AnswerHolder {
   }
 
   #estimateBytes(): number {
-    const { rawHeaders, url = "", method } = this.message;
-    const fixed = OVERHEAD_BYTES + url.length + (method === "GET" ? 0 : WINDOW_BYTES);
-    return rawHeaders.reduce((sum, text) => sum + text.length, fixed);
+    return OVERHEAD_BYTES + this.#headBytes() + (this.message.method === "GET" ? 0 : WINDOW_BYTES);
+  }
+
+  #headBytes(): number {
+    const { rawHeaders, url = "" } = this.message;
+    return rawHeaders.reduce((sum, text) => sum + text.length, url.length);
   }
 }
 
