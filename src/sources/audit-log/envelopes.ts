@@ -29,7 +29,7 @@ export const ENVELOPES: readonly Envelope[] = [
   {
     path: "results.*",
     total: (query) => valueAt(query, ["statistics", "recordsMatched"]),
-    isUnfinished: ({ status }) => typeof status === "string" && status !== "Complete",
+    isUnfinished: ({ status, preview }) => preview === true || (typeof status === "string" && status !== "Complete"),
   },
   { path: "@message", isOriginal: true },
   // Cloud Logging

@@ -11,10 +11,10 @@ const MAX_DEPTH = 12;
 const DOCKER_PART_BYTES = 2 ** 14;
 /**
  * Signs that what could not be read may be about a request: an event's fields, the end of a JSON object, the legacy
- * format, gzip in base64, and bytes that are not text. Only a record with none is said to be from another log.
+ * format, gzip or JSON in base64, and bytes that are not text. Only a record with none is said to be from another log.
  */
 const MAY_BE_EVENT =
-  /auditID|requestURI|stageTimestamp|authorization.k8s.io\/decision|protoPayload|methodName|^(?:user\.)?username$|^verb$|"\}+$|\bAUDIT: |^H4sI|[\0\ufffd]/i;
+  /auditID|requestURI|stageTimestamp|authorization.k8s.io\/decision|protoPayload|methodName|objectRef|user\.username|^username$|^verb$|"\}+$|\bAUDIT: |^H4sI|^eyJ[\w+/]{100,}=*$|[\0\ufffd]/i;
 
 export interface EventSink {
   event(event: AuditEvent): void;

@@ -285,6 +285,7 @@ test.each([
   ],
   ["Elasticsearch's plain total", [hits(5)], /at least 5 records/],
   ["a search that timed out", [hits(1, { timed_out: true })], /did not finish/],
+  ["Splunk's preview", [{ ...insights("Complete"), preview: true }], /did not finish/],
   ["a failed shard", [hits(1, { _shards: { failed: 1 } })], /did not finish/],
   ["Azure's partial error", [{ ...table, error: { code: "PartialError" } }], /did not finish/],
   ["Azure's whole answer", [table], /^$/],

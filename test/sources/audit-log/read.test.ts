@@ -101,6 +101,9 @@ test.each([
     '2017-03-21T03:57:09Z AUDIT: id="1"\n',
   ],
   [/1 record skipped, from another log/, json({ message: "hello" })],
+  [/1 record skipped, from another log/, json({ message: { data: btoa("some text ".repeat(30)) } })],
+  [/1 record skipped, in a format that is not read/, json({ message: { data: btoa(json(A)) } })],
+  [/in a format that is not read/, "@timestamp,user.username,verb\n2026-01-01 10:00:00.000,jane,get\n"],
   [/it is a zip file; unpack it first/, "PK\u0003\u0004"],
   [/it is a tar file/, gzipSync(`${"\0".repeat(257)}ustar\0${lines([A])}`)],
 ])("says %s", async (message, log) => {
