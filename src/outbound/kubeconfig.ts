@@ -74,6 +74,20 @@ export function kubeconfigsOfEnvironment(): string[] | undefined {
   return found;
 }
 
+/** The certificates, keys and tokens that any of its entries names. Nothing if the file is no kubeconfig. */
+export function filesOfKubeconfig(path: string): string[] {
+  try {
+    const file = KubeconfigSection.read(path);
+    return ["cluster", "user"]
+      .flatMap((kind) => file.sections(`${kind}s`).flatMap((entry) => (entry.has(kind) ? entry.section(kind) : [])))
+      .flatMap((entry) => FILE_REFERENCES.flatMap((field) => entry.text(field) ?? []))
+      .map((named) => file.resolve(named));
+  } catch (thrown) {
+    if (thrown instanceof UsageError) return [];
+    throw thrown;
+  }
+}
+
 /** Sends and runs nothing. Every problem is a UsageError that names the place. */
 function readContext(paths: readonly string[], contextName: string | undefined, profile: Profile): KubeconfigContext {
   const files = paths.map((path) => KubeconfigSection.read(path));

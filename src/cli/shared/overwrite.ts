@@ -9,6 +9,7 @@ import { MANIFEST_NAME } from "../../sources/manifests/files.ts";
 interface Flags {
   readonly filename?: readonly string[];
   readonly exclude?: readonly string[];
+  readonly kubeconfig?: string;
 }
 
 const INPUT_FLAG = /^(?:filename|values|kubeconfig|rules|auditLog|etcd\w+file|\w+(?:File|Config))$/;
@@ -19,6 +20,12 @@ export async function refuseToOverwrite(flag: string, out: string, flags: Flags)
   const named = Object.entries(flags).flatMap(([name, value]) => (INPUT_FLAG.test(name) ? (value ?? []) : []));
   const kubeconfigs = [...(process.env.KUBECONFIG?.split(delimiter) ?? []), join(homedir(), ".kube", "config")];
   refuseIfAmong(flag, out, [...named, ...kubeconfigs]);
+  const { filesOfKubeconfig } = await import("../../outbound/kubeconfig.ts");
+  // Reading a pipe here would leave nothing for the command.
+  const readable = [flags.kubeconfig ?? [], kubeconfigs]
+    .flat()
+    .filter((path) => path !== "-" && statOf(path)?.isFile());
+  refuseIfAmong(flag, out, readable.flatMap(filesOfKubeconfig));
   for (const folder of flags.filename?.filter((path) => statOf(path)?.isDirectory()) ?? []) {
     const { createRenderer } = await import("../../sources/repository/tool-renderer.ts");
     const { files, isExcluded } = createRenderer(folder, { exclude: flags.exclude });

@@ -17,6 +17,10 @@ const FILES = {
   "overlay/kustomization.yaml": "resources: [../base]",
   ".git/HEAD": "ref: refs/heads/main\n",
   config: "not read",
+  "kube/other":
+    "{users: [{name: u, user: {tokenFile: token}}], clusters: [{name: c, cluster: {certificate-authority: ca}}]}",
+  "kube/token": "secret",
+  "kube/ca": "certificate",
   "tokens.csv": "token,jane,1",
 };
 
@@ -42,6 +46,8 @@ test.each([
   "explore -f - --out in.yaml",
   "snapshot -f deploy --out hard",
   "snapshot --out config",
+  "snapshot --kubeconfig kube/other --out kube/token",
+  "explore --kubeconfig kube/other --out kube/ca",
   "run -f deploy --as jane --learn deploy/in.yaml -- true",
   "serve --in-memory --token-auth-file tokens.csv --audit-policy-file in.yaml --audit-log-path tokens.csv",
 ])("%s is refused", (words) => expect(run(words)).toEqual(REFUSED));
