@@ -53,6 +53,15 @@ export function parseText(text: string): string {
   return text;
 }
 
+/** For a flag of which a second must not replace the first in silence. */
+export function once<T>(parse: (text: string) => T): (text: string, earlier: T | undefined) => T {
+  return (text, earlier) => {
+    if (earlier !== undefined)
+      throw new InvalidArgumentError("The flag is given twice: run the command once for each.");
+    return parse(text);
+  };
+}
+
 /** For a flag that can be given several times. */
 export function repeated(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, parseText(text)];

@@ -101,6 +101,10 @@ test.each([
   ["", ["-f", "s3cret"], /cannot be read \(ENOENT\)/],
   ["", [], /say what to revoke/],
   ["", ["--node", "a", "--user", "b"], /just one of/],
+  ["", ["--node", "a", "--node", "b"], /given twice/],
+  ["", ["--user", "a", "--user", "b"], /given twice/],
+  ["", ["--service-account", "a/b", "--service-account", "a/c"], /given twice/],
+  ["", ["-f", "a", "-f", "b"], /given twice/],
   ["", ["--user", "a", "JTI=a"], /just one of/],
   ["", ["--service-account", "web"], /NAMESPACE\/NAME/],
 ])("what cannot be revoked is explained and not echoed (%#)", (input, args, pattern) => {

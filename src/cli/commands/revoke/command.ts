@@ -2,7 +2,7 @@
 import type { Command } from "commander";
 import { UsageError } from "../../../base/usage-error.ts";
 import { addConnectionOptions, type ConnectionFlags, connect } from "../../shared/connection.ts";
-import { parseText } from "../../shared/flag-values.ts";
+import { once, parseText } from "../../shared/flag-values.ts";
 import { parseNodeName, parseServiceAccount, parseSubject } from "../../shared/identity-flags.ts";
 import { printable, printText } from "../../shared/terminal.ts";
 import type { IdentityFlags } from "./identity.ts";
@@ -27,10 +27,18 @@ export function registerRevoke(program: Command): void {
     .command("revoke")
     .description("shut out a node, user or service account, or withdraw one credential")
     .argument("[id]", "a credential id: JTI=… or X509SHA256=…")
-    .option("-f, --file <file>", "a token, certificate or kubeconfig to revoke; - is standard input", parseText)
-    .option("--node <name>", "every credential that this node has had so far, and its pods' tokens", parseNodeName)
-    .option("--user <name>", "every credential that this user has had so far", parseSubject)
-    .option("--service-account <namespace/name>", "every token that this account has had so far", parseServiceAccount)
+    .option("-f, --file <file>", "a token, certificate or kubeconfig to revoke; - is standard input", once(parseText))
+    .option(
+      "--node <name>",
+      "every credential that this node has had so far, and its pods' tokens",
+      once(parseNodeName),
+    )
+    .option("--user <name>", "every credential that this user has had so far", once(parseSubject))
+    .option(
+      "--service-account <namespace/name>",
+      "every token that this account has had so far",
+      once(parseServiceAccount),
+    )
     .option("--reason <text>", "why, for those who read the Revocation", parseText);
   addConnectionOptions(command).addHelpText("after", EXAMPLES).action(revoke);
 }
