@@ -1,5 +1,5 @@
 // The files beside the store that tell a new directory from one whose store is lost, outdated or half restored.
-import { closeSync, constants, existsSync, openSync, readFileSync, writeSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { UsageError } from "../base/usage-error.ts";
@@ -11,6 +11,10 @@ export const REVISION_FILE = "store.revision";
 export const RESTORE_FILE = "restore.unfinished";
 /** Holds the prefix in etcd that a replica has served. */
 export const PREFIX_FILE = "etcd.prefix";
+/** The lock of a directory. With keys from flags, it may be all that is left of one whose store is lost. */
+export const LOCK_FILE = "owner.mdb";
+/** A first start makes it before the lock, and removes it once there is a store. */
+const FIRST_START_FILE = "start.unfinished";
 /** A server writes each of these only once its store is durable. */
 const WRITTEN_AFTER_STORE = ["ca.key", "service-account-keys.json", "admin.kubeconfig", REVISION_FILE, PREFIX_FILE];
 
@@ -24,7 +28,16 @@ export function cutOffRestoreError(directory: string): UsageError {
 
 /** A file which shows that the directory has had a store. */
 export function findSignOfUse(directory: string): string | undefined {
-  return WRITTEN_AFTER_STORE.find((name) => existsSync(join(directory, name)));
+  const has = (name: string): boolean => existsSync(join(directory, name));
+  return [...WRITTEN_AFTER_STORE, ...(has(FIRST_START_FILE) ? [] : [LOCK_FILE])].find(has);
+}
+
+export function markIfFirstStart(directory: string): void {
+  if (!findSignOfUse(directory)) writeFileSync(join(directory, FIRST_START_FILE), "", { mode: 0o600 });
+}
+
+export function unmarkFirstStart(directory: string): void {
+  rmSync(join(directory, FIRST_START_FILE), { force: true });
 }
 
 /** A new store under the old keys would forget every Revocation, while the credentials that they ended still verify. */

@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { howAccessCouldReturn } from "../../src/backup/returning-access.ts";
+import { howAccessCouldReturn, whatElseIsLost } from "../../src/backup/lost-records.ts";
 import { EtcdClient } from "../../src/store/etcd/client.ts";
 import { buildKeyLayout } from "../../src/store/etcd/layout.ts";
 import { expectOneLine, kubevouch } from "../cli/support.ts";
@@ -41,7 +41,8 @@ test("a damaged Secret stops the start and the backup by its key alone, until it
     expect(result.stderr).not.toContain(PASSWORD);
   }
   expect([readdirSync(folder), readFileSync(join(folder, "good")).equals(good)]).toEqual([["good"], true]);
-  const stdout = "Damaged: the value of secrets/default/db fails its checksum.\n";
+  const stdout =
+    "Damaged: the value of secrets/default/db fails its checksum.\n  Without it, the garbage collector deletes any objects that it owns.\n";
   expect(await kubevouch(folder, "store", "verify", flag)).toMatchObject({ code: 2, stdout });
   expect((await succeed("store", "set-aside", flag)).stdout).toMatch(/kept in \S+store\.mdb\.damaged-\d+/);
   const { admin } = await runningServer(server);
@@ -82,6 +83,15 @@ test.each([
   [undefined, true],
 ])("whether losing %s could give access back is %s", (key, could) => {
   expect(howAccessCouldReturn({ what: "", key }) !== undefined).toBe(could);
+});
+
+test.each([
+  ["customresourcedefinitions.apiextensions.k8s.io//ws.a.io", /all objects of its kind/],
+  ["namespaces//a", /all objects in it/],
+  ["serviceaccounts/a/b", /objects that it owns/],
+])("what goes with %s is named", (key, pattern) => {
+  expect(whatElseIsLost({ what: "", key })).toMatch(pattern);
+  expect(whatElseIsLost({ what: "", key, isHarmless: true })).toBeUndefined();
 });
 
 describeWith(["etcd"], "in etcd", () => {

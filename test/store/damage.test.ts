@@ -1,7 +1,7 @@
 // A data directory opens with exactly what was acknowledged, or not at all.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
@@ -168,22 +168,28 @@ describe.each([
   ["cut within its first pages", (path) => truncateSync(path, 4096)],
   ["a new LMDB file", (path) => rmSync(path) ?? openEnvironment({ path, overlappingSync: false }).close()],
 ])("a store that is %s", (_, lose) => {
-  test.each(["store.revision", "ca.key", "service-account-keys.json"])("is refused beside %s", async (name) => {
-    const folder = folderWith();
-    await withStore(folder);
-    await lose(fileIn(folder));
-    rmSync(join(folder, "store.revision"));
-    writeFileSync(join(folder, name), "");
-    for (const _ of ["first", "again"]) await expect(withStore(folder)).rejects.toThrow("restore a backup into a new");
-  });
+  test.each(["store.revision", "ca.key", "service-account-keys.json", "owner.mdb"])(
+    "is refused beside %s",
+    async (name) => {
+      const folder = folderWith();
+      await withStore(folder);
+      await lose(fileIn(folder));
+      for (const sign of ["store.revision", "owner.mdb"]) rmSync(join(folder, sign));
+      writeFileSync(join(folder, name), "");
+      for (const _ of ["first", "again"])
+        await expect(withStore(folder)).rejects.toThrow("restore a backup into a new");
+    },
+  );
 
   test("is made anew where the first start got no further", async () => {
     const folder = folderWith();
     await withStore(folder);
     await lose(fileIn(folder));
     rmSync(join(folder, "store.revision"));
+    writeFileSync(join(folder, "start.unfinished"), "");
     await withStore(folder, ({ put }) => put("a"));
     expect(await withStore(folder)).toHaveLength(1);
+    expect(existsSync(join(folder, "start.unfinished"))).toBe(false);
   });
 });
 

@@ -6,7 +6,14 @@ import { isDeepStrictEqual } from "node:util";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
 import { type StatusError, unavailable } from "../../model/status.ts";
 import { type Commit, STORE_FILE } from "../backend.ts";
-import { findSignOfUse, RevisionMark, requireNoRestore, requireUnused } from "../data-directory.ts";
+import {
+  findSignOfUse,
+  markIfFirstStart,
+  RevisionMark,
+  requireNoRestore,
+  requireUnused,
+  unmarkFirstStart,
+} from "../data-directory.ts";
 import { type Journal, type JournalEntry, notStored } from "../journal.ts";
 import {
   declareWhole,
@@ -31,19 +38,22 @@ const COMMIT_ERROR_TIMEOUT_MS = 200;
 const META_PAGES_BYTES = 2 * 4096;
 
 export async function openLmdbJournal(directory: string, unsafeNoFsync = false): Promise<Journal> {
-  const unlock = await lockDirectory(directory);
+  let unlock: (() => Promise<void>) | undefined;
   try {
+    markIfFirstStart(directory);
+    unlock = await lockDirectory(directory);
     const scan = await findStore(directory);
     const file = await openStoreFile(join(directory, STORE_FILE), unsafeNoFsync);
     try {
       if (!scan) declareWhole(file, EMPTY_STATE);
+      unmarkFirstStart(directory);
       return new LmdbJournal(directory, file, scan ?? { state: EMPTY_STATE, records: [] }, unlock);
     } catch (thrown) {
       await file.root.close();
       throw thrown;
     }
   } catch (thrown) {
-    await unlock();
+    await unlock?.();
     if (thrown instanceof UsageError) throw thrown;
     throw new UsageError(`cannot open the store in ${directory}: ${messageOf(thrown)}`);
   }

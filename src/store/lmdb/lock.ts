@@ -5,9 +5,9 @@ import { accessSync, closeSync, constants, openSync, realpathSync, rmSync, statS
 import { join } from "node:path";
 import { open, type RootDatabase } from "lmdb";
 import { messageOf, UsageError } from "../../base/usage-error.ts";
+import { LOCK_FILE } from "../data-directory.ts";
 import { readMetaPages } from "./pages.ts";
 
-export const LOCK_FILE = "owner.mdb";
 /** A page of the lock file and two meta pages, at the largest size that pages have. */
 const NEW_ENVIRONMENT_BYTES = 3 * 64 * 1024;
 /** The directories that this process has locked. A process in another container can have the same id. */

@@ -106,6 +106,7 @@ describeWith(["etcd"], "replicas on etcd", () => {
     const [files, dataDir] = [await keyFiles(), folderWith()];
     await (await start(files, dataDir)).stop();
     await (await start(files, dataDir)).stop();
+    await expect(start({ ...files, etcdPrefix: "/misspelt" }, dataDir)).rejects.toThrow(/no data under \/misspelt/);
     await empty();
     await expect(start(files, dataDir)).rejects.toThrow(/etcd has no data under .* forgets every Revocation/);
     expect(await stored("data")).toEqual([]);
@@ -228,6 +229,7 @@ describeWith(["etcd"], "replicas on etcd", () => {
     const before = await cluster().start(UNSAFE);
     const [serving, admin] = [before.file("serving.crt"), before.file("admin.crt")];
     await before.stop();
+    rmSync(join(before.dataDir, "etcd.prefix"));
     const after = await cluster().start(UNSAFE, before.dataDir);
     expect([after.file("serving.crt") === serving, after.file("admin.crt") === admin]).toEqual([false, false]);
     const tls = { ca: after.file("ca.crt"), cert: after.file("admin.crt"), key: after.file("admin.key") };

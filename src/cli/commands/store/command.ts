@@ -1,6 +1,6 @@
 // `kubevouch store`: verifies a data directory or an etcd prefix, and sets damaged records aside.
 import type { Command } from "commander";
-import { howAccessCouldReturn } from "../../../backup/returning-access.ts";
+import { howAccessCouldReturn, whatElseIsLost } from "../../../backup/lost-records.ts";
 import type { Consent } from "../../../backup/verify.ts";
 import { counted } from "../../../base/phrases.ts";
 import { UsageError } from "../../../base/usage-error.ts";
@@ -87,9 +87,10 @@ function describeAll(damage: readonly Damage[]): string[] {
 }
 
 function describe(damage: Damage): string[] {
-  const risk = howAccessCouldReturn(damage);
+  const [risk, loss] = [howAccessCouldReturn(damage), whatElseIsLost(damage)];
   return [
     `Damaged: ${damage.what}.`,
     ...(risk ? [`  Warning: going on without it could give access back: ${risk}.`] : []),
+    ...(loss ? [`  Without it, ${loss}.`] : []),
   ];
 }

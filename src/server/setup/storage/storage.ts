@@ -14,6 +14,15 @@ import { DEFAULT_COMPACTION_INTERVAL } from "../../../store/etcd/options.ts";
 import { MemoryJournal } from "../../../store/journal.ts";
 import type { ServerOptions } from "../../config/options.ts";
 
+const OUTSIDE_CREDENTIALS = [
+  "clientCaFile",
+  "tokenAuthFile",
+  "requestheaderClientCaFile",
+  "authenticationConfig",
+  "authenticationTokenWebhookConfigFile",
+  "oidcIssuerUrl",
+] as const;
+
 export interface Storage {
   readonly backend: Backend;
   readonly etcd?: EtcdMirror;
@@ -49,9 +58,11 @@ async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror>
   const layout = buildKeyLayout(options.etcdPrefix);
   const mark = options.dataDir === undefined ? undefined : join(options.dataDir, PREFIX_FILE);
   try {
-    if (mark && existsSync(mark) && readFileSync(mark, "utf8") === layout.prefix) {
-      if (!(await readFormat(client, layout))) throw lostPrefixError(layout.prefix, mark);
-    } else if (mark) {
+    const served = mark && existsSync(mark) ? readFileSync(mark, "utf8") : undefined;
+    const needsData = served === layout.prefix || (served !== undefined && hasOutsideCredentials(options));
+    if (served && needsData && !(await readFormat(client, layout)))
+      throw lostPrefixError(layout.prefix, served, mark as string);
+    if (mark && served !== layout.prefix) {
       await ensureFormat(client, layout);
       writePrivateFile(mark, layout.prefix);
     }
@@ -62,10 +73,15 @@ async function openMirror(options: ServerOptions, log: Log): Promise<EtcdMirror>
   }
 }
 
+/** Whether anybody is authenticated by something else than the generated keys, which a new prefix replaces. */
+function hasOutsideCredentials(options: ServerOptions): boolean {
+  return OUTSIDE_CREDENTIALS.some((name) => options[name] !== undefined) || !options.serviceAccountLookup;
+}
+
 /** A new store would forget every Revocation, while a CA or a token file that flags name still vouches for everybody. */
-function lostPrefixError(prefix: string, mark: string): UsageError {
+function lostPrefixError(prefix: string, served: string, mark: string): UsageError {
   return new UsageError(
-    `etcd has no data under ${prefix}, or only an unfinished restore, though ${mark} shows that it had: restore a backup, or remove that file to start afresh, which forgets every Revocation`,
+    `etcd has no data under ${prefix}, or only an unfinished restore, though ${mark} shows that this replica has served ${served}: give the right --etcd-prefix, restore a backup, or remove that file to start afresh, which forgets every Revocation`,
   );
 }
 
