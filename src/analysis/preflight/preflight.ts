@@ -178,8 +178,8 @@ function missingNamespace(target: Destination): Refusal {
   return { object: target.file ? placeOf(target) : undefined, message, stopsInstall: true };
 }
 
-function isInRelease(target: Destination, { method, manifests }: Install<Destination>): boolean {
-  return method === "helm" && manifests.includes(target);
+function isInRelease(target: Destination, { method, manifests, repeated = [] }: Install<Destination>): boolean {
+  return method === "helm" && [...manifests, ...repeated].includes(target);
 }
 
 /** Whoever applies it comes to own its fields, and the installer's later change of one would conflict. So it is bare. */
