@@ -1,55 +1,93 @@
 // Renders a chart as `helm install` or `helm upgrade` would in a cluster, which `helm template` alone does not.
-import { blindSpotAt } from "../inventory/blind-spots.ts";
+import { UsageError } from "../../base/usage-error.ts";
+import { blindSpot, blindSpotAt } from "../inventory/blind-spots.ts";
+import type { BlindSpot } from "../inventory/inventory.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { askedApis, grantOf, isRbac, mentions, type Template } from "./chart-branches.ts";
 import { textOf } from "./documents.ts";
 import type { StagedChart } from "./helm.ts";
-import type { Installation, Rendered } from "./renderer.ts";
+import { type Installation, MissingToolError, type Rendered } from "./renderer.ts";
 
 const ACTION = /\{\{(?:(?!\{\{).)*?\}\}/gs;
 const CHANGING = /\.Release\.Revision\b|\b(?:now|uuidv4|rand[A-Z]\w*)\b/;
 /** Strings are matched too, so that nothing in them is replaced. */
 const TERM = /"(?:\\.|[^"\\])*"|`[^`]*`|(?<![\w$.)])(?:now|[\w$.]*\.Release\.Revision)\b/g;
+const WITH_MORE_APIS = "where the cluster serves an API that it asks about";
+
+interface Variant {
+  readonly isUpgrade: boolean;
+  readonly revision: number;
+  readonly apis: readonly string[];
+}
 
 type Render = (chart: StagedChart, flags: readonly string[]) => Promise<readonly Manifest[]>;
 
+/** `file` is the chart's, as it is shown. */
 export async function renderInstall(
   chart: StagedChart,
+  file: string,
   templates: readonly Template[],
-  { apis, hasAllApis, isUpgrade }: Installation,
+  installation: Installation,
   render: Render,
 ): Promise<Rendered> {
-  const revision = isUpgrade ? 2 : 1;
-  const renderWith = (served: readonly string[], number: number): Promise<readonly Manifest[]> =>
-    render(atRevision(chart, number), [
+  const served = mentions(templates, /\.APIVersions\b/) ? installation.apis : [];
+  const blindSpots: BlindSpot[] = [];
+  const renderAs = ({ isUpgrade, revision, apis }: Variant): Promise<readonly Manifest[]> =>
+    render(atRevision(chart, revision), [
       ...(isUpgrade ? ["--is-upgrade"] : []),
-      ...served.map((api) => `--api-versions=${api}`),
+      ...apis.map((api) => `--api-versions=${api}`),
     ]);
-  const served = mentions(templates, /\.APIVersions\b/) ? apis : [];
-  const first = await renderWith(served, revision);
-  const again = mentions(templates, CHANGING) ? await renderWith(served, revision + 1) : first;
-  const lasting = new Set(again.map(placeOf));
+  // Many charts fail an upgrade in which `lookup` does not find their password.
+  const tryAs = (variant: Variant, when: string): Promise<readonly Manifest[] | undefined> =>
+    renderAs(variant).catch((thrown) => {
+      if (!(thrown instanceof UsageError) || thrown instanceof MissingToolError) throw thrown;
+      const [message, fix] = [`the chart does not render ${when}: ${thrown.message}`, "give the values that it lacks"];
+      blindSpots.push(blindSpot({ type: "unrendered", file, line: 1, message, fix }, when));
+      return undefined;
+    });
+
+  const install = { isUpgrade: false, revision: 1, apis: served };
+  const upgrade = { isUpgrade: true, revision: 2, apis: served };
+  const upgraded = installation.isUpgrade ? await tryAs(upgrade, "as an upgrade") : undefined;
+  const [variant, first] = upgraded ? [upgrade, upgraded] : [install, await renderAs(install)];
+
+  const later = { ...variant, revision: variant.revision + 1 };
+  const again = mentions(templates, CHANGING) ? await tryAs(later, "in a later revision") : undefined;
+  const lasting = new Set((again ?? first).map(placeOf));
   const manifests = first.map((each) => (lasting.has(placeOf(each)) ? each : { ...each, hasChangingName: true }));
 
-  const ownGroups = first.flatMap(({ object }) =>
+  const unknown = unknownApis(templates, first, installation);
+  const withAll = { ...variant, apis: [...served, ...unknown] };
+  const other = unknown.length > 0 ? await tryAs(withAll, WITH_MORE_APIS) : undefined;
+  return { manifests, blindSpots: [...blindSpots, ...furtherObjectSpots(manifests, other ?? [])] };
+}
+
+/** Those that the chart asks about and that the cluster may serve unseen, or will by the chart's own CRDs. */
+function unknownApis(
+  templates: readonly Template[],
+  manifests: readonly Manifest[],
+  { apis, hasAllApis }: Installation,
+): string[] {
+  const ownGroups = manifests.flatMap(({ object }) =>
     object.kind === "CustomResourceDefinition" ? String(object.metadata.name).replace(/^[^.]*\./, "") : [],
   );
-  const unknown = askedApis(templates).filter((api) => {
+  return askedApis(templates).filter((api) => {
     const [group = ""] = api.split("/");
     return !apis.includes(api) && (ownGroups.includes(group) || (!hasAllApis && mayBeAdded(group, apis)));
   });
-  const other = unknown.length > 0 ? await renderWith([...served, ...unknown], revision) : [];
-  const known = new Set(first.map(essenceOf));
-  const changing = new Set(manifests.filter((each) => each.hasChangingName).map(templateOf));
-  const blindSpots = other
+}
+
+function furtherObjectSpots(usual: readonly Manifest[], other: readonly Manifest[]): BlindSpot[] {
+  const known = new Set(usual.map(essenceOf));
+  const changing = new Set(usual.filter((each) => each.hasChangingName).map(templateOf));
+  return other
     .filter((each) => !known.has(essenceOf(each)) && !changing.has(templateOf(each)))
     .map((each) => {
       const { kind, metadata } = each.object;
-      const message = `the chart makes the ${kind} ${metadata.name} otherwise, or only, where the cluster serves an API that it asks about`;
+      const message = `the chart makes the ${kind} ${metadata.name} otherwise, or only, ${WITH_MORE_APIS}`;
       const fix = "give the cluster with --context, or that API's CRDs with -f";
       return blindSpotAt(each, { type: "unrendered", message, fix }, essenceOf(each));
     });
-  return { manifests, blindSpots };
 }
 
 /** No CRD can bring back an API that Kubernetes has removed, such as policy/v1beta1. */

@@ -89,7 +89,9 @@ export class ToolRenderer implements Renderer {
       };
       const [templates, { installation }] = [templatesOf(chart, inputs), this.options];
       const lookups = { manifests: [], blindSpots: lookupSpots(templates, inputs, [rest, inline]) };
-      if (installation) return joinRendered([lookups, await renderInstall(chart, templates, installation, render)]);
+      const file = this.files.shown(join(path, CHART_FILE));
+      if (installation)
+        return joinRendered([lookups, await renderInstall(chart, file, templates, installation, render)]);
       const manifests = await render(chart, []);
       const renderWith = (flags: readonly string[]) => inputs.noting(() => render(chart, flags));
       return joinRendered([lookups, { manifests, blindSpots: await branchSpots(templates, manifests, renderWith) }]);

@@ -69,6 +69,8 @@ kind: RoleBinding
 metadata: {name: b}
 roleRef: {kind: ClusterRole, name: view}
 subjects: [{kind: User, name: "{{ .Values.name }}"}]`,
+    "locked/Chart.yaml": "{apiVersion: v2, name: locked, version: 1.0.0}",
+    "locked/templates/map.yaml": `{{ if .Release.IsUpgrade }}{{ fail "no password" }}{{ end }}\n${FILES["map.yaml"]}`,
     "chart/Chart.yaml": "{apiVersion: v2, name: chart, version: 1.0.0}",
     "chart/templates/map.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Values.name }}\n",
   };
@@ -79,6 +81,7 @@ subjects: [{kind: User, name: "{{ .Values.name }}"}]`,
     ["app/prod", /in namespace shop.*configmaps named "prod-m"/s],
     ["chart --set name=m --method helm --release web --uninstall", /delete on configmaps named "m"/],
     ["chart --set name=given", /configmaps named "given"/],
+    ["locked --method helm", /configmaps named "m".*does not render as an upgrade.*no password/s],
     ["app/prod --raw", /1 blind spot.*app\/prod\/kustomization.yaml/s],
   ])("preflight --install %s", async (flags, pattern) => {
     expect((await ask(`preflight --as jane --install ${flags}`)).stdout).toMatch(pattern);
