@@ -1,9 +1,10 @@
 // The requests of `helm install`, `helm upgrade` and `helm uninstall`.
 // Upstream: helm.sh/helm/v4/pkg/action.
 import { grouped } from "../../base/collections.ts";
+import { isJsonObject } from "../../base/json.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { KubeObject } from "../../model/objects.ts";
-import { HELM_OWNER } from "../../sources/inventory/allow-list.ts";
+import { HELM_OWNER, UNNAMED_RELEASE } from "../../sources/inventory/helm-release.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import {
   annotationWords,
@@ -16,7 +17,7 @@ import {
 } from "./helm-manifests.ts";
 import { type Destination, findDefinition, isCrd, keyOf } from "./objects.ts";
 import { findItem, isServed } from "./sources.ts";
-import { ask, type Install, type InstallOptions, type Reason, type Script, type Step } from "./steps.ts";
+import { ask, type Existing, type Install, type InstallOptions, type Reason, type Script, type Step } from "./steps.ts";
 
 const MANAGED_BY = "app.kubernetes.io/managed-by";
 
@@ -27,7 +28,7 @@ const OWNED = new Map([
   ["statefulsets", ["pods"]],
 ]);
 
-export function helmScript(model: AccessModel, install: Install<Destination>): Script {
+export function helmScript(model: AccessModel, install: Install<Destination>, existing?: Existing): Script {
   const nameless = install.manifests.find(({ name, object }) => !name && !object.metadata.generateName);
   if (nameless)
     throw new UsageError(
@@ -38,7 +39,7 @@ export function helmScript(model: AccessModel, install: Install<Destination>): S
   const repeated = install.repeated ? sortChart(install.repeated) : chart;
   const steps = [
     ...unknownKinds(model, chart, previous),
-    ...(install.takeOwnership ? [] : foreignObjects(model, chart, previous, install)),
+    ...(install.takeOwnership ? [] : foreignObjects(model, chart, previous, install, existing)),
     ...(install.clientSide && !previous ? twins(chart) : []),
     ...(previous ? upgradeSteps(chart, previous, install, false) : installSteps(chart, install)),
     ...(previous || install.once ? [] : upgradeSteps(repeated, chart, install, true)),
@@ -63,6 +64,18 @@ export function ownedByRelease(object: KubeObject, release: string, namespace: s
     { ...metadata.annotations, ...owner },
   ];
   return { ...object, metadata: { ...metadata, labels, annotations } };
+}
+
+/** Helm marks what it sends, except for hooks and crds/. Marks of the wrong type stay, for the server to refuse. */
+export function withOwnership(manifests: readonly Destination[], options: InstallOptions): Destination[] {
+  const { release = UNNAMED_RELEASE, defaultNamespace } = options;
+  const { crds, resources } = sortChart(manifests);
+  const marked = new Set(resources.filter((each) => !crds.includes(each)));
+  return manifests.map((each) => {
+    const { labels, annotations } = each.object.metadata;
+    const isMarked = marked.has(each) && isJsonObject(labels ?? {}) && isJsonObject(annotations ?? {});
+    return isMarked ? { ...each, object: ownedByRelease(each.object, release, defaultNamespace) } : each;
+  });
 }
 
 /** The Namespace that --create-namespace sends. */
@@ -196,8 +209,25 @@ function watch(reason: Reason, target: Destination): Step[] {
 }
 
 /** Helm keeps each revision of a release in a Secret of a new name. */
-function record({ defaultNamespace: namespace }: InstallOptions, ...verbs: string[]): Step[] {
-  return verbs.map((verb) => ask("release", verb, { group: "", resource: "secrets", namespace }));
+function record(
+  { defaultNamespace: namespace, release = UNNAMED_RELEASE }: InstallOptions,
+  ...verbs: string[]
+): Step[] {
+  const where = { group: "", resource: "secrets", namespace };
+  const name = `sh.helm.release.v1.${release}.v1`;
+  const labels = { name: release, owner: "helm", status: "pending-install", version: "1" };
+  const object = {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name, namespace, labels },
+    type: "helm.sh/release.v1",
+    data: { release: "eA==" },
+  };
+  const target = { ...where, object, kind: "Secret", name, file: "--release", line: 1, guessed: false };
+  return [
+    ...verbs.map((verb) => ask("release", verb, where)),
+    ...(verbs.includes("create") ? [{ type: "try", target } as const] : []),
+  ];
 }
 
 /** Helm looks up the kind of each of the release's objects before it writes any. An upgrade leaves crds/ out. */
@@ -224,11 +254,25 @@ function* foreignObjects(
   chart: Chart,
   previous: Chart | undefined,
   options: InstallOptions,
+  existing: Existing | undefined,
 ): Iterable<Step> {
   const own = new Set([...chart.crds, ...(previous?.resources ?? [])].map(keyOf));
+  const leftHooks = new Set(
+    (previous ? [...hooksFor(previous, "pre-install"), ...hooksFor(previous, "post-install")] : [])
+      .filter(
+        (hook) =>
+          !deletePolicies(hook).includes("hook-succeeded") && !hook.object.metadata.annotations?.[HELM_OWNER.release],
+      )
+      .map(keyOf),
+  );
+  const ownerOf = (target: Destination): string | undefined => {
+    const [live, item] = [existing?.get(keyOf(target)), findItem(model, target)];
+    if (live !== undefined) return live ? otherOwner(live, options) : undefined;
+    if (leftHooks.has(keyOf(target))) return "no release, as it was a hook";
+    return item && item.origin.from !== "file" ? otherOwner(item.object, options) : undefined;
+  };
   for (const target of chart.resources) {
-    const item = own.has(keyOf(target)) ? undefined : findItem(model, target);
-    const owner = item && item.origin.from !== "file" && otherOwner(item.object, options);
+    const owner = !own.has(keyOf(target)) && ownerOf(target);
     if (!owner) continue;
     const message = `it exists and belongs to ${owner}, so Helm takes it only with --take-ownership`;
     yield { type: "refuse", target, message, stopsInstall: true };

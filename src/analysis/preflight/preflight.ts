@@ -3,14 +3,15 @@ import { uncoveredRules } from "../../authz/rbac/coverage.ts";
 import { distinct, grouped } from "../../base/collections.ts";
 import type { KubeObject } from "../../model/objects.ts";
 import { SYSTEM_NAMESPACES } from "../../model/types/core.ts";
-import { EVERYTHING } from "../../model/types/rbac.ts";
+import { EVERYTHING, type Role } from "../../model/types/rbac.ts";
 import type { UserInfo } from "../../model/users.ts";
 import type { AccessModel } from "../shared/access-model.ts";
 import { ruleText } from "../shared/rule-text.ts";
 import { mergePermissions, type ScopedRule } from "../shared/scoped-rules.ts";
 import { smallestRoles } from "../shared/smallest-roles.ts";
 import { subjectOf } from "../shared/subjects.ts";
-import { helmScript, ownedByRelease, releaseNamespace } from "./helm.ts";
+import { unseenWarnings, withExisting, writtenBy } from "./existing.ts";
+import { helmScript, ownedByRelease, releaseNamespace, withOwnership } from "./helm.ts";
 import { kubectlScript } from "./kubectl.ts";
 import { type Destination, isNamespace, resolveDestinations } from "./objects.ts";
 import { namespacesInUse, readsLiveCluster } from "./sources.ts";
@@ -47,7 +48,10 @@ const MAX_PLAYS = 6;
 /** The last play is always one with just the sources and the roles that are returned. */
 export async function preflight(model: AccessModel, user: UserInfo, given: Install, play: Play): Promise<Preflight> {
   const install = resolveInstall(model, given);
-  const script = install.method === "helm" ? helmScript(model, install) : kubectlScript(model, install);
+  const existing = await install.lookUp?.([...install.manifests, ...(install.repeated ?? [])]);
+  const planned = install.method === "helm" ? helmScript(model, install, existing) : kubectlScript(model, install);
+  const script = withExisting(planned, install, existing);
+  const conflicts = aggregationConflicts(install);
   const { own, absent } = sortNamespaces(model, install, script);
   const assumed = absent.map(({ namespace: name }) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
   const gaps: Gap[] = [];
@@ -66,12 +70,14 @@ export async function preflight(model: AccessModel, user: UserInfo, given: Insta
       ...(isLive ? absent.map(missingNamespace) : []),
       ...outcome.refusals,
       ...(install.clientSide ? [] : namelessRefusals(script)),
+      ...conflicts,
       ...outcome.gaps.slice(0, 1).map(lostAccess),
     ]);
     const unproven = distinct([
       ...(install.isPartial ? ["a blind spot hides a part of the manifests, which was not played"] : []),
       ...kindWarnings(install),
       ...exportWarnings(install),
+      ...(install.previous && conflicts.length > 0 ? ["the upgrade succeeds only if it forces conflicts"] : []),
       ...(isLive ? [] : absent.filter((each) => !inUse.has(each.namespace))).map(
         (each) => missingNamespace(each).message,
       ),
@@ -80,6 +86,7 @@ export async function preflight(model: AccessModel, user: UserInfo, given: Insta
     const warnings = distinct([
       ...unproven,
       ...first.map((each) => namespaceFirstWarning(each, install)),
+      ...unseenWarnings(script, existing),
       ...outcome.warnings,
     ]);
     const missing = inOrderOf(script, mergeGaps(gaps));
@@ -92,7 +99,10 @@ export async function preflight(model: AccessModel, user: UserInfo, given: Insta
 function resolveInstall({ types }: AccessModel, given: Install): Install<Destination> {
   const { manifests, previous, repeated, defaultNamespace } = given;
   const all = resolveDestinations([...manifests, ...(previous ?? []), ...(repeated ?? [])], types, defaultNamespace);
-  const take = (part: readonly unknown[]): Destination[] => all.splice(0, part.length);
+  const take = (part: readonly unknown[]): Destination[] => {
+    const taken = all.splice(0, part.length);
+    return given.method === "helm" ? withOwnership(taken, given) : taken;
+  };
   return {
     ...given,
     manifests: take(manifests),
@@ -107,9 +117,7 @@ function sortNamespaces(
   { method, defaultNamespace }: Install<Destination>,
   { before, steps }: Script,
 ): { own: Destination[]; absent: Destination[] } {
-  const written = (all: Script["steps"]): Destination[] =>
-    all.flatMap((step) => (step.type === "write" ? step.target : []));
-  const [earlier, targets] = [written(before), written(steps)];
+  const [earlier, targets] = [writtenBy(before), writtenBy(steps)];
   const exists = (name: string): boolean =>
     SYSTEM_NAMESPACES.includes(name) ||
     model.find({ kind: "Namespace", namespace: "", name }) !== undefined ||
@@ -204,6 +212,19 @@ function kindWarnings({ manifests, repeated = [] }: Install<Destination>): strin
     const guess = `${namespace ? "namespaced" : "cluster-wide"} resource ${resource}${group && `.${group}`}`;
     return `${file}:${line}: nothing defines ${kind}, so it is guessed to be the ${guess}; give its definition with -f`;
   });
+}
+
+/** The cluster comes to own an aggregating role's rules, so a server-side apply that has any, even `[]`, conflicts. */
+function aggregationConflicts({ manifests, method, clientSide, once, previous }: Install<Destination>): Refusal[] {
+  if (method === "apply" || clientSide || (once && !previous)) return [];
+  const message =
+    "a second apply conflicts with the rules that the cluster aggregates, unless it has --force-conflicts; leave out rules";
+  return manifests
+    .filter(
+      ({ resource, object }) =>
+        resource === "clusterroles" && (object as Role).aggregationRule && (object as Role).rules,
+    )
+    .map((target) => ({ object: placeOf(target), message, stopsInstall: false }));
 }
 
 /** The server takes a uid or a resourceVersion in a write as a precondition. */

@@ -25,6 +25,9 @@ export interface InstallOptions {
   readonly acceptBlindSpots?: boolean;
 }
 
+/** The metadata of a live cluster's objects by their `keyOf`, and null for one that it is known to lack. */
+export type Existing = ReadonlyMap<string, KubeObject | null>;
+
 export interface Install<Item = PlacedObject> extends InstallOptions {
   /** In the order of their files. */
   readonly manifests: readonly Item[];
@@ -32,6 +35,8 @@ export interface Install<Item = PlacedObject> extends InstallOptions {
   readonly previous?: readonly Item[];
   /** What a chart renders when a first install is repeated. */
   readonly repeated?: readonly Item[];
+  /** Given if there is a live cluster. */
+  readonly lookUp?: (targets: readonly Destination[]) => Promise<Existing>;
   /** Some of the manifests could not be read or rendered. */
   readonly isPartial?: boolean;
 }
@@ -51,6 +56,8 @@ export type Step =
   | { readonly type: "write"; readonly target: Destination; readonly isEdited?: boolean }
   /** `waits` is set if the installer goes on only once the object is gone. */
   | { readonly type: "delete"; readonly reason: Reason; readonly target: Destination; readonly waits?: boolean }
+  /** Only admission judges this create, and nothing is stored. */
+  | { readonly type: "try"; readonly target: Destination }
   /** A workload's controller makes its pods. `waits` is set if the installer needs them to run. */
   | { readonly type: "run"; readonly target: Destination; readonly waits: boolean }
   /** What the installer itself would not do. Without `stopsInstall`, that depends on what the sources do not tell. */

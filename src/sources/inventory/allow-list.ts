@@ -5,6 +5,7 @@ import { isJsonObject, own } from "../../base/json.ts";
 import { MIRROR_ANNOTATION, SOURCES_WITH_SECRET_REF } from "../../model/types/pod.ts";
 import { SERVICE_ACCOUNT_NAME_KEY, SERVICE_ACCOUNT_UID_KEY } from "../../tokens/legacy-secret.ts";
 import { keepControllerArguments, keepControllerImage, SETTING_VARIABLES } from "./controller-settings.ts";
+import { HELM_OWNER } from "./helm-release.ts";
 
 /**
  * `true` keeps a value whole, and a function returns the part to keep, if any. The fields of a list are those of each
@@ -42,9 +43,6 @@ export const CLOUD_ROLE_ANNOTATIONS = [
   "iam.gke.io/gcp-service-account",
   "azure.workload.identity/client-id",
 ];
-
-/** The annotations by which Helm knows a release's objects. */
-export const HELM_OWNER = { release: "meta.helm.sh/release-name", namespace: "meta.helm.sh/release-namespace" };
 
 export const METADATA: AllowList = {
   ...whole("name", "namespace", "uid", "labels", "deletionTimestamp"),

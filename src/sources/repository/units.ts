@@ -1,8 +1,10 @@
 // Finds what can be applied by itself below a folder: kustomizations, charts, and the files that neither takes.
+
 import { basename, dirname, join, sep } from "node:path";
 import { grouped } from "../../base/collections.ts";
 import { blindSpot } from "../inventory/blind-spots.ts";
 import { buildInventory } from "../inventory/builder.ts";
+import { UNNAMED_RELEASE } from "../inventory/helm-release.ts";
 import { MANIFEST_NAME } from "../manifests/files.ts";
 import type { Manifest } from "../manifests/objects.ts";
 import { otherValuesSpots } from "./chart-branches.ts";
@@ -23,8 +25,6 @@ import {
 } from "./repository.ts";
 import type { ToolRenderer } from "./tool-renderer.ts";
 
-/** What `helm template` calls a release that is given no name. */
-export const UNNAMED_RELEASE = "release-name";
 const CHART_PART = /^(?:\.\.|templates|crds|charts|ci)\/|^values[^/]*$/;
 const OTHER_VALUES = /^(?:values[-_./][^/]+|[^/]+[-_.]values)\.ya?ml$/;
 const PARALLEL_BUILDS = 4;

@@ -280,13 +280,47 @@ describe("checks inside a write", () => {
     expect([result.allowed, result.refusals.map(({ object }) => object.name)]).toEqual([false, ["bad"]]);
   });
 
-  test("a policy whose parameters are not known is named, and refuses nothing", async () => {
-    const paramRef = { name: "x", namespace: "default", parameterNotFoundAction: "Deny" };
-    const sources = [policy({ paramKind: { apiVersion: "v1", kind: "ConfigMap" } }), bound({ paramRef })];
-    expect(await check([map("m")], { ...ADMIN, sources })).toMatchObject({
-      allowed: true,
-      warnings: [expect.stringContaining("is not judged")],
-    });
+  const paramRef = { name: "m", namespace: "default", parameterNotFoundAction: "Deny" };
+  const OF_MAPS = { paramKind: { apiVersion: "v1", kind: "ConfigMap" } };
+  const annotated = { ...map("m"), metadata: { name: "m", annotations: { on: "1" } } };
+
+  test.each([
+    ["are in no source", [policy(OF_MAPS)]],
+    [
+      "are of a kind that no source defines",
+      [policy({ paramKind: { apiVersion: "zoo.io/v1", kind: "Mouse" } }), mouse],
+    ],
+    [
+      "are annotations",
+      [policy({ ...OF_MAPS, validations: [{ expression: "params.metadata.annotations.on == '1'" }] }), annotated],
+    ],
+  ])("a policy whose parameters %s leaves undecided only what it matches", async (_, objects) => {
+    const flags = { ...ADMIN, sources: [...objects, bound({ paramRef })] };
+    const matched = await check([map("a")], flags);
+    expect([isUndecided(matched), matched.refusals, matched.unproven]).toEqual([
+      true,
+      [],
+      [expect.stringContaining("Binding p, whose")],
+    ]);
+    expect(await check([role], flags)).toMatchObject({ allowed: true, warnings: [] });
+    const warning = [...objects, bound({ paramRef, validationActions: ["Warn"] })];
+    expect((await check([map("a")], { ...ADMIN, sources: warning })).allowed).toBe(true);
+  });
+
+  test("a policy sees the label that Helm adds, which a hook lacks", async () => {
+    const expression = "object.metadata.labels['app.kubernetes.io/managed-by'] == 'Helm'";
+    const flags = { ...ADMIN, ...HELM, sources: [policy({ validations: [{ expression }] }), bound()] };
+    expect((await check([map("a")], flags)).allowed).toBe(true);
+    expect((await check([hook(map("a"), "pre-install")], flags)).allowed).toBe(false);
+  });
+
+  test.each([
+    ["has(object.metadata.labels.team)", false],
+    ["object.metadata.labels.owner == 'helm'", true],
+  ])("with the policy %s on Secrets, Helm can record its release: %s", async (expression, allowed) => {
+    const resourceRules = [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["secrets"] }];
+    const sources = [policy({ matchConstraints: { resourceRules }, validations: [{ expression }] }), bound()];
+    expect((await check([map("a")], { ...ADMIN, ...HELM, sources })).allowed).toBe(allowed);
   });
 });
 
@@ -359,6 +393,18 @@ describe("what nobody may write", () => {
       { ...HELM, sources: ownedBy("web", "shop") },
       /^stops: .*namespace shop/,
     ],
+    [
+      "what an earlier hook left",
+      [account],
+      { ...HELM, previous: [hook(account, "pre-install")] },
+      /^stops: .*was a hook/,
+    ],
+    [
+      "rules beside an aggregationRule",
+      [{ ...aggregate, rules: [] }],
+      { method: "server-side" },
+      /^goes on: .*--force-conflicts/,
+    ],
     ["an object twice, which is created", [map("m"), map("m")], { ...HELM, clientSide: true }, /^stops: .*twice/],
     [
       "a namespace that the cluster lacks",
@@ -379,6 +425,12 @@ describe("what nobody may write", () => {
     ["an object of this release", [account], { ...HELM, release: "web", sources: ownedBy("web", "default") }],
     ["an object of a release in this namespace", [account], { ...HELM, sources: ownedBy("web", "default") }],
     ["an object twice, which is applied", [map("m"), map("m")], HELM],
+    [
+      "what an earlier hook removed",
+      [account],
+      { ...HELM, previous: [hook(account, "pre-install", { "helm.sh/hook-delete-policy": "hook-succeeded" })] },
+    ],
+    ["rules beside an aggregationRule, client-side", [{ ...aggregate, rules: [] }], {}],
     ["an empty uid", [{ ...role, metadata: { name: "r", uid: "", resourceVersion: "" } }], {}],
     ["a pod within its level", [object("v1", "Pod", "p", { spec: template().spec })], { sources: [baseline] }],
     ["a hook after its ServiceAccount", [account, hook(job({ serviceAccountName: "sa" }), "post-install")], HELM],

@@ -185,6 +185,29 @@ describeWith(["openssl", "etcd", "kube-apiserver", "kubectl", "helm"], "on Kuber
     expect(await must("kubectl", "get", "configmaps,secrets,endpoints", "--namespace=moving", "-o", "name")).toBe("");
   });
 
+  test("preflight asks the cluster which of the objects it has", { timeout: SLOW }, async () => {
+    const file = (name) => space.file(`${name}.yaml`, { apiVersion: "v1", kind: "ConfigMap", metadata: { name } });
+    await must("kubectl", "create", "-f", file("there"));
+    const ask = async (name, ...flags) =>
+      (
+        await kubevouch(
+          space.dir,
+          "preflight",
+          "--as=jane",
+          `--kubeconfig=${kubeconfig}`,
+          "--install",
+          file(name),
+          ...flags,
+        )
+      ).stdout;
+    expect(await ask("there", "--method=helm")).toContain("belongs to no release");
+    expect(await ask("gone", "--method=helm")).not.toContain("Refused");
+    expect(await ask("there", "--once")).toContain("patch");
+    expect(await ask("gone", "--once")).not.toContain("patch");
+    expect(await ask("gone", "--upgrade-from", file("gone"))).toContain("create");
+    expect(await ask("there", "--upgrade-from", file("there"))).not.toContain("create");
+  });
+
   test("least-privilege's roles allow the same run again, and no more", { timeout: SLOW }, async () => {
     const asAlice = ["kubectl", `--kubeconfig=${space.kubeconfig(server.url, { token: "alice-token" })}`, "-n=run"];
     const map = space.file("map.json", { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "applied" } });

@@ -12,6 +12,7 @@ import { CRDS } from "../../../model/types/crd.ts";
 import { RBAC_GROUP } from "../../../model/types/rbac.ts";
 import { servedTypes } from "../../../model/versions/resources.ts";
 import { buildInventory } from "../../../sources/inventory/builder.ts";
+import { UNNAMED_RELEASE } from "../../../sources/inventory/helm-release.ts";
 import { type Inventory, inventoryOf } from "../../../sources/inventory/inventory.ts";
 import { problemAt } from "../../../sources/manifests/document.ts";
 import { readManifests } from "../../../sources/manifests/manifests.ts";
@@ -19,7 +20,6 @@ import type { Manifest } from "../../../sources/manifests/objects.ts";
 import { joinRendered } from "../../../sources/repository/plain-files.ts";
 import type { Installation, Rendered } from "../../../sources/repository/renderer.ts";
 import { refuseIdleOptions } from "../../../sources/repository/roots.ts";
-import { UNNAMED_RELEASE } from "../../../sources/repository/units.ts";
 import {
   type AnswerForm,
   inRoots,
@@ -31,9 +31,11 @@ import {
 import { askedUser, type SubjectFlags } from "../../questions/question-flags.ts";
 import { hasSourceFlags, loadNamedRoots } from "../../questions/role-flags.ts";
 import { printRoles } from "../../questions/role-output.ts";
-import { refuseIdleFlags, type SourceFlags, toModels, toSources } from "../../questions/source-flags.ts";
+import { chosenContext } from "../../questions/source-cluster.ts";
+import { readsCluster, refuseIdleFlags, type SourceFlags, toModels, toSources } from "../../questions/source-flags.ts";
 import { renderToApply } from "../../questions/to-apply.ts";
 import { exitUndecided, exitWith, printNote } from "../../shared/report.ts";
+import { lookUp } from "./look-up.ts";
 import { rehearsal } from "./rehearsal/rehearsal.ts";
 import { refusalText, scopeText, textLines, verdictLine, yamlComments } from "./text.ts";
 
@@ -52,10 +54,16 @@ export async function runPreflight(flags: PreflightFlags): Promise<void> {
   refuseOtherInstallersFlags(flags);
   const { models, ...inputs } = await loadInputs(flags);
   const { manifests, previous } = inputs;
+  const endpoint = hasSourceFlags(flags) && readsCluster(flags) ? chosenContext(flags).endpoint : undefined;
+  const install: Install = {
+    ...flags,
+    ...inputs,
+    lookUp: endpoint && ((targets) => lookUp(endpoint, targets, flags.without)),
+  };
   const roots: RootAnswer<Preflight>[] = [];
   for (const model of models) {
     const play = rehearsal(model, user, method);
-    roots.push({ model, answer: await preflight(model, user, { ...flags, ...inputs }, play) });
+    roots.push({ model, answer: await preflight(model, user, install, play) });
   }
   const scope = scopeText(flags, previous !== undefined);
   const deed = `${previous ? "upgrade to" : "install"}${flags.uninstall ? " and uninstall" : ""}`;

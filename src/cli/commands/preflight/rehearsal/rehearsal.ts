@@ -1,5 +1,6 @@
 // Plays an installer's requests, in their order and as one identity, against a server in memory.
 
+import { writtenBy } from "../../../../analysis/preflight/existing.ts";
 import { changedImmutableField } from "../../../../analysis/preflight/immutable.ts";
 import { type Destination, isNamespace, keyOf } from "../../../../analysis/preflight/objects.ts";
 import { findItem, namespacesInUse, readsLiveCluster } from "../../../../analysis/preflight/sources.ts";
@@ -31,7 +32,7 @@ import { Checks } from "./checks.ts";
 import { isLater, mayBeLifted, withoutLaterFields } from "./later-versions.ts";
 import { podOf, prerequisitesOf } from "./pods.ts";
 import { type ScratchServer, withScratchServer } from "./scratch-server.ts";
-import { ignoringRefusal, seed } from "./seed.ts";
+import { ignoringRefusal, seed, unjudgedBindingIn } from "./seed.ts";
 import {
   type Author,
   apply,
@@ -79,7 +80,7 @@ class Rehearsal {
     this.#installer = user;
     this.#method = method;
     this.#script = script;
-    this.#targets = [...script.before, ...script.steps].flatMap((step) => (step.type === "write" ? step.target : []));
+    this.#targets = writtenBy([...script.before, ...script.steps]);
     this.#checks = new Checks(server, this.#user, this.#targets);
   }
 
@@ -115,6 +116,8 @@ class Rehearsal {
     try {
       if (step.type === "write") await this.#write(step.target, step.isEdited);
       else if (step.type === "delete") await this.#delete(step);
+      else if (step.type === "try")
+        await this.#try(step.target, this.#kindOf(step.target) as ServedKind, step.target.object, this.#user);
       else await this.#run(step);
     } catch (thrown) {
       if (!(thrown instanceof StatusError)) throw thrown;
@@ -202,9 +205,20 @@ class Rehearsal {
     if (!pod) return;
     await this.#assumePrerequisites(target, pod, waits);
     const controller = `system:serviceaccount:kube-system:${target.kind.toLowerCase().replace("deployment", "replicaset")}-controller`;
-    const sending = this.#sending(catalog.preferred(PODS), target, { user: withImpliedGroups(controller, []), may });
-    await post({ ...sending, ctx: { ...sending.ctx, dryRun: true } }, pod).catch((thrown) => {
-      // A controller would choose another name.
+    await this.#try(target, catalog.preferred(PODS), pod, withImpliedGroups(controller, []), waits);
+  }
+
+  /** A dry run. `isNeeded` is set if the install fails with it. */
+  async #try(
+    target: Destination,
+    kind: ServedKind,
+    object: KubeObject,
+    user: UserInfo,
+    isNeeded = true,
+  ): Promise<void> {
+    const sending = this.#sending(kind, target, { user, may, ...(!isNeeded && { warn() {} }) });
+    await post({ ...sending, ctx: { ...sending.ctx, dryRun: true } }, object).catch((thrown) => {
+      // Whoever makes it would choose another name.
       if (!hasReason(thrown, "AlreadyExists")) throw thrown;
     });
   }
@@ -255,7 +269,15 @@ class Rehearsal {
   #sending(kind: ServedKind, target: Destination, author: Author): Sending {
     // A later version of Kubernetes has fields that this server does not know.
     const fieldValidation = isLater(this.#model.version) ? "Ignore" : "Strict";
-    return { registry: this.#server.engine.registry, ctx: contextFor(kind, target, author), fieldValidation };
+    const warn = (text: string): void => {
+      const binding = unjudgedBindingIn(text);
+      if (binding && author !== ADMINISTRATOR)
+        this.#unproven.push(
+          `ValidatingAdmissionPolicyBinding ${binding}, whose parameters are not known, may refuse the install; give them with -f`,
+        );
+    };
+    const ctx = contextFor(kind, target, { warn, ...author });
+    return { registry: this.#server.engine.registry, ctx, fieldValidation };
   }
 
   #require(reason: Reason, verb: string, target: Destination, name = target.name): Promise<void> {

@@ -12,6 +12,7 @@ import { StatusError } from "../../../../model/status.ts";
 import {
   ADMISSION_POLICIES,
   ADMISSION_POLICY_BINDINGS,
+  type Policy,
   type PolicyBinding,
 } from "../../../../model/types/admission-policy.ts";
 import { NAMESPACES, SERVICE_ACCOUNTS } from "../../../../model/types/core.ts";
@@ -31,6 +32,9 @@ const SEEDED: readonly ResourceId[] = [
   ROLE_BINDINGS,
   CLUSTER_ROLE_BINDINGS,
 ];
+/** The sources keep a parameter's labels, and not its annotations. */
+const READS_DROPPED_FIELD = /params\W+metadata\W+annotations/;
+const UNJUDGED = "kubevouch cannot judge the binding ";
 const STORED_RULES = "kubevouch.io/stored-rules";
 
 /** `targets` are the objects that will be written. Returns warnings of what could not be given to the server. */
@@ -134,15 +138,35 @@ async function seedPolicies(
     const namespace = kind?.type.namespaced ? object.metadata.namespace || "default" : undefined;
     if (kind) await server.put(kind.type.id, { ...object, metadata: { ...object.metadata, namespace } });
   }
-  const unjudged = [...(policyContext?.unjudged ?? [])];
-  for (const policy of inForce(ADMISSION_POLICIES)) await server.put(ADMISSION_POLICIES, policy);
+  const policies = inForce(ADMISSION_POLICIES) as Policy[];
+  for (const policy of policies) await server.put(ADMISSION_POLICIES, policy);
   for (const binding of inForce(ADMISSION_POLICY_BINDINGS) as PolicyBinding[]) {
-    const { paramRef } = binding.spec;
-    if (!paramRef || parameters.some((each) => refersTo(paramRef, each)))
-      await server.put(ADMISSION_POLICY_BINDINGS, binding);
-    else unjudged.push(`ValidatingAdmissionPolicyBinding ${binding.metadata.name}, whose parameters are not known,`);
+    const { paramRef, policyName } = binding.spec;
+    const policy = policies.find(({ metadata }) => metadata.name === policyName);
+    const { apiVersion = "", kind = "" } = policy?.spec.paramKind ?? {};
+    const isKnown =
+      server.engine.registry.catalog.findVersion(apiVersion, kind) &&
+      parameters.some((each) => refersTo(paramRef ?? {}, each)) &&
+      !READS_DROPPED_FIELD.test(JSON.stringify(policy));
+    if (!paramRef || !policy?.spec.paramKind || isKnown) await server.put(ADMISSION_POLICY_BINDINGS, binding);
+    else if (binding.spec.validationActions?.includes("Deny")) await putWarningTwin(server, policy, binding);
   }
-  return unjudged.map((policy) => `${policy} is not judged, and may refuse the install`);
+  return (policyContext?.unjudged ?? []).map((policy) => `${policy} is not judged, and may refuse the install`);
+}
+
+/** In place of a binding that cannot be judged, a policy that warns of each request to which that one may apply. */
+async function putWarningTwin(server: ScratchServer, policy: Policy, binding: PolicyBinding): Promise<void> {
+  const metadata = { name: `unjudged.${binding.metadata.name}` };
+  const validations = [{ expression: "false", message: `${UNJUDGED}${binding.metadata.name}` }];
+  const { matchConstraints } = policy.spec;
+  await server.put(ADMISSION_POLICIES, { ...policy, metadata, spec: { matchConstraints, validations } });
+  const spec = { policyName: metadata.name, matchResources: binding.spec.matchResources, validationActions: ["Warn"] };
+  await server.put(ADMISSION_POLICY_BINDINGS, { ...binding, metadata, spec });
+}
+
+/** The binding for which a warning of the server stands, if any. */
+export function unjudgedBindingIn(warning: string): string | undefined {
+  return warning.split(UNJUDGED)[1];
 }
 
 function hasUnknownValue(value: unknown): boolean {

@@ -22,6 +22,7 @@ const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 export interface Author {
   readonly user: UserInfo;
   may(attributes: Attributes): Promise<boolean>;
+  warn?(text: string): void;
 }
 
 /** The request itself counts as authorized. `may` answers the checks inside it. */
