@@ -17,6 +17,7 @@ interface Deps {
 /** A selector beyond any of these is large. */
 const MAX_SELECTOR_LENGTH = 256 * 1024;
 const MAX_SELECTOR_TERMS = 1000;
+const MAX_KNOWN_USERS_VALUES = 100_000;
 const MAX_SELECTOR_VALUES = 10_000;
 const HEADER_BYTES_PER_QUEUE_SLOT = 64 * 1024;
 
@@ -33,7 +34,7 @@ export function withRequestInfo(next: Handler, deps: Deps & AuthDeps): Handler<R
     try {
       // Several that arrive together are parsed in separate turns.
       await nextSlice(sender.username);
-      return await next(parseRequest(request));
+      return await next(parseRequest(request, hugeSelectorRefusal(http.url)));
     } finally {
       afterResponse(http, release);
     }
@@ -104,8 +105,19 @@ function queueSlotsFor({ url, headers }: HttpRequest): number {
 
 function hasLargeSelector(url: string): boolean {
   if (url.length < MAX_SELECTOR_TERMS) return false;
+  const [labels, fields] = selectorsOf(url);
+  return isLarge(labels, /\([^()]*\)/g) || isLarge(fields, /\\./gs);
+}
+
+function selectorsOf(url: string): [labels: string, fields: string] {
   const query = new URLSearchParams(url.slice(url.indexOf("?") + 1));
-  return isLarge(query.get("labelSelector") ?? "", /\([^()]*\)/g) || isLarge(query.get("fieldSelector") ?? "", /\\./gs);
+  return [query.get("labelSelector") ?? "", query.get("fieldSelector") ?? ""];
+}
+
+/** Parsing cannot be sliced, and more than this would hold up other requests for too long. */
+function hugeSelectorRefusal(url: string): StatusError | undefined {
+  if (!hasMorePartsThan(MAX_KNOWN_USERS_VALUES + 1, selectorsOf(url).join())) return undefined;
+  return badRequest(`the selectors of a request can have ${MAX_KNOWN_USERS_VALUES} values at most`);
 }
 
 /** `withinTerm` finds the parts in which a comma does not end a term. */

@@ -26,6 +26,13 @@ test.each([
   });
 });
 
+test("a known user's selector ends at 100,000 values", async () => {
+  const { as } = await engineFor();
+  const code = async (count) =>
+    (await as("alice").get(`${MAPS}?labelSelector=k+in+(${joined(count, () => "v")})`)).code;
+  expect([await code(100_000), await code(100_001)]).toEqual([200, 400]);
+});
+
 test("a large selector selects, and lets nobody in", async () => {
   const { app, as, admin } = await engineFor();
   for (const [name, labels] of Object.entries({ a: { on: "1" }, b: { on: "1", k1999: "" }, c: {}, n1999: { on: "1" } }))
