@@ -96,3 +96,10 @@ test("a subresource that an object does not have stays refused", async () => {
   const spec = { ephemeralContainers: [{ name: "debug", image: "app" }] };
   expect((await admin.patch(`${pathOf(mirror)}/ephemeralcontainers`, { spec })).code).toBe(422);
 });
+
+test("a quota's status may have a faulty name of its stored spec, and no other", async () => {
+  const quota = inDefault("v1", "ResourceQuota", { hard: { secrets: "1" } });
+  const { admin, path } = await stored(quota, (spec) => Object.assign(spec.hard, { junk: "5" }));
+  const code = async (name) => (await admin.patch(`${path}/status`, { status: { hard: { [name]: "5" } } })).code;
+  expect([await code("junk"), await code("other")]).toEqual([200, 422]);
+});

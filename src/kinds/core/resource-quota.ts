@@ -52,8 +52,10 @@ export const resourceQuotaStrategy: Strategy<ResourceQuota> = {
 
   *validate({ spec = {}, status }, old, subresource): Causes {
     if (subresource === "status") {
-      yield* validateAmounts("status.hard", status?.hard);
-      return yield* validateAmounts("status.used", status?.used);
+      // The controller copies the spec, which may have been stored with a fault.
+      const inSpec = Object.keys(old?.spec?.hard ?? {});
+      yield* validateAmounts("status.hard", status?.hard, inSpec);
+      return yield* validateAmounts("status.used", status?.used, inSpec);
     }
     const { hard = {}, scopes = [], scopeSelector: { matchExpressions = [] } = {} } = spec;
     yield* validateAmounts("spec.hard", hard);
@@ -78,10 +80,11 @@ function isStandard(name: string): boolean {
   return COUNTS.includes(name) || STANDARD.test(name);
 }
 
-function* validateAmounts(field: string, amounts: StringMap = {}): Causes {
+function* validateAmounts(field: string, amounts: StringMap = {}, knownNames: readonly string[] = []): Causes {
   for (const [name, text] of Object.entries(amounts)) {
     const [at, { billionths }] = [`${field}[${name}]`, toQuantity(text)];
-    yield* nameCause(at, name, name === "storage" ? () => "must be requests.storage" : resourceName);
+    if (!knownNames.includes(name))
+      yield* nameCause(at, name, name === "storage" ? () => "must be requests.storage" : resourceName);
     if (billionths < 0n) yield invalidValue(at, text, "must be greater than or equal to 0");
     if ((COUNTS.includes(name) || isExtendedResource(name)) && billionths % BILLION !== 0n)
       yield invalidValue(at, text, "must be an integer");

@@ -124,9 +124,10 @@ export const FINISH_UPDATE: Stage<{ admitted: LazyObject; old: LazyObject; weigh
   name: "finish an update",
   async run(ctx, { admitted, old, weight }) {
     checkVersion(ctx, admitted.value, old.value);
-    const value = prepareForUpdate(ctx, admitted.value, old.value);
+    const value = mergeUpdate(ctx, admitted.value, old.value);
     // A custom object's quantities are plain text.
     const compared = ctx.kind.strategy.isCustom ? old.value : spelledAs(old.value, value, ctx.kind.schema);
+    ctx.kind.strategy.prepare?.(value, compared, ctx);
     countGeneration(ctx, value, compared);
     await validateWrite(ctx, value, compared);
     const object = LazyObject.of(value, weight);
@@ -153,12 +154,10 @@ function checkVersion(ctx: RequestContext, { metadata: { resourceVersion } }: Ku
 }
 
 /** The object to store: the fields that this write may change come from `sent`, and the others from `old`. */
-function prepareForUpdate(ctx: RequestContext, sent: KubeObject, old: KubeObject): KubeObject {
-  const { strategy } = ctx.kind;
+function mergeUpdate(ctx: RequestContext, sent: KubeObject, old: KubeObject): KubeObject {
   const object = ctx.subresource ? mergeSubresourceWrite(ctx, sent, old) : sent;
   if (!ctx.subresource && hasStatusSubresource(ctx)) object.status = cloneJson(old.status);
   keepServerMetadata(object, old);
-  strategy.prepare?.(object, old, ctx);
   return object;
 }
 

@@ -16,6 +16,7 @@ const claim = (storage) => ({
 const KINDS = [
   ["v1", "Pod", (amount) => podSpec(amount, { automountServiceAccountToken: false })],
   ["apps/v1", "Deployment", selected],
+  ["apps/v1", "DaemonSet", selected],
   ["apps/v1", "StatefulSet", (amount) => ({ ...selected("1"), volumeClaimTemplates: [claim(amount)] })],
   ["batch/v1", "Job", (amount) => ({ template: { spec: podSpec(amount, { restartPolicy: "Never" }) } })],
 ];
@@ -33,6 +34,7 @@ export default async function (t) {
       const patched = t.admin.patch(t.path(object), { spec: specOf(after) });
       await t.see(`a ${kind} from ${before} to ${after}`, patched, ({ metadata, spec }) => [
         metadata.generation,
+        metadata.annotations?.["deprecated.daemonset.template.generation"],
         JSON.stringify(spec).includes(`"${after}"`),
       ]);
     }
