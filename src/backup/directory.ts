@@ -7,7 +7,7 @@ import { UsageError } from "../base/usage-error.ts";
 import { flushDirectory } from "../pki/private-file.ts";
 import { STORE_FILE } from "../store/backend.ts";
 import type { Cipher } from "../store/cipher.ts";
-import { LOCK_FILE, RESTORE_FILE, REVISION_FILE } from "../store/data-directory.ts";
+import { LOCK_FILE, RESTORE_FILE, REVISION_FILE, unmarkFirstStart } from "../store/data-directory.ts";
 import { OBJECTS, PRIVATE_KEYS } from "../store/etcd/layout.ts";
 import { FORMAT, UNFINISHED } from "../store/lmdb/format.ts";
 import { lockDirectory } from "../store/lmdb/lock.ts";
@@ -118,6 +118,7 @@ async function fillLocked(directory: string, entries: BackupEntries, baseRevisio
     await filler.close();
   }
   flushDirectory(directory);
+  unmarkFirstStart(directory);
   rmSync(join(directory, RESTORE_FILE));
   flushDirectory(directory);
 }

@@ -145,3 +145,9 @@ test("a backup replaces an earlier backup and no other file, and a failed one le
   expectOneLine(await backUp("file", "nowhere"), /nowhere holds no store/);
   expect(readdirSync(folder).sort()).toEqual(["earlier", "notes"]);
 });
+
+test("a restore ends a first start that was cut off, so that a later loss of the store is noticed", async () => {
+  const directory = folderWith({ "start.unfinished": "" });
+  await directoryTarget(directory, undefined).fill([], 1);
+  expect(readdirSync(directory)).not.toContain("start.unfinished");
+});
