@@ -4,17 +4,13 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { parseArgs } from "node:util";
 import { ControlPlane } from "../test/parity/lib/envtest.mjs";
 import { productCommand } from "../test/parity/lib/servers.mjs";
 import { tool } from "../test/parity/lib/tools.mjs";
 import { Workspace } from "../test/parity/lib/workspace.mjs";
+import { readRuns } from "./options.mjs";
 
-const { values: options } = parseArgs({
-  options: { runs: { type: "string", default: "7" }, json: { type: "boolean" } },
-});
-const RUNS = Number(options.runs);
-if (!Number.isInteger(RUNS) || RUNS < 1) throw new Error("--runs takes a whole number above 0");
+const { runs: RUNS, json } = readRuns(7);
 const TARGET_RATIO = 0.2;
 
 function realAssets(space) {
@@ -58,7 +54,7 @@ try {
   kube-apiserver and etcd  ${upstream} ms
   kubevouch envtest        ${kubevouch} ms
   ratio                    ${ratio} (target: at most ${TARGET_RATIO})`;
-  console.log(options.json ? JSON.stringify({ upstream, kubevouch, ratio }) : text);
+  console.log(json ? JSON.stringify({ upstream, kubevouch, ratio }) : text);
   if (ratio > TARGET_RATIO) process.exitCode = 1;
 } finally {
   space.remove();

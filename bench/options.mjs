@@ -13,6 +13,15 @@ export function readOptions(choices) {
   return values;
 }
 
+/** For a benchmark that takes only `--runs` and `--json`. */
+export function readRuns(usual) {
+  const options = { runs: { type: "string", default: String(usual) }, json: { type: "boolean" } };
+  const { values } = parseArgs({ options });
+  const runs = Number(values.runs);
+  if (!Number.isInteger(runs) || runs < 1) throw new Error("--runs takes a whole number above 0");
+  return { runs, json: values.json };
+}
+
 export function positive(option, text) {
   if (!(Number(text) > 0)) throw new Error(`--${option} takes a positive number, not "${text}"`);
   return Number(text);

@@ -3,13 +3,9 @@
 import { execFileSync } from "node:child_process";
 import { get } from "node:https";
 import { fileURLToPath } from "node:url";
-import { parseArgs } from "node:util";
+import { readRuns } from "./options.mjs";
 
-const { values: options } = parseArgs({
-  options: { runs: { type: "string", default: "40" }, json: { type: "boolean" } },
-});
-const RUNS = Number(options.runs);
-if (!Number.isInteger(RUNS) || RUNS < 1) throw new Error("--runs takes a whole number above 0");
+const { runs: RUNS, json } = readRuns(40);
 const WARM_UPS = 10;
 const TARGET_MILLISECONDS = 50;
 const CLIENT_FOLDERS = ["base", "client", "model", "outbound"];
@@ -59,5 +55,5 @@ import "kubevouch/client"
   packages                ${listed(client.packages)}
   server code             ${listed(client.serverCode)}
   native modules          ${listed(client.native)}`;
-console.log(options.json ? JSON.stringify({ start, client }, undefined, 2) : text);
+console.log(json ? JSON.stringify({ start, client }, undefined, 2) : text);
 if (start.median >= TARGET_MILLISECONDS || client.serverCode.length + client.native.length > 0) process.exitCode = 1;

@@ -15,6 +15,7 @@ const MAX_ARCHIVE_BYTES = 2 ** 27;
 const WRITES_RBAC = /\bkind["']?:.*Role|\broleRef\b/;
 const CALLS_LOOKUP = /(?:\{\{-?|[(|=]|\b(?:if|with|range))\s*lookup\s/;
 const API_VERSION = /["`]([a-z\d.-]+\/v\d\w*(?:\/\w+)?|v1\/\w+)["`]/g;
+export const WITH_MORE_APIS = "where the cluster serves an API that it asks about";
 
 export interface Template {
   readonly path: string;
@@ -84,7 +85,7 @@ export function askedApis(templates: readonly Template[]): string[] {
 function otherConditions(templates: readonly Template[]): { flags: string[]; when: string }[] {
   const flags = askedApis(templates).map((api) => `--api-versions=${api}`);
   return [
-    ...(flags.length > 0 ? [{ flags, when: "where the cluster serves an API that it asks about" }] : []),
+    ...(flags.length > 0 ? [{ flags, when: WITH_MORE_APIS }] : []),
     ...(mentions(templates, /\.Is(?:Upgrade|Install)\b/) ? [{ flags: ["--is-upgrade"], when: "on an upgrade" }] : []),
   ];
 }

@@ -3,7 +3,7 @@ import { UsageError } from "../../base/usage-error.ts";
 import { blindSpot, blindSpotAt } from "../inventory/blind-spots.ts";
 import type { BlindSpot } from "../inventory/inventory.ts";
 import type { Manifest } from "../manifests/objects.ts";
-import { askedApis, grantOf, isRbac, mentions, type Template } from "./chart-branches.ts";
+import { askedApis, grantOf, isRbac, mentions, type Template, WITH_MORE_APIS } from "./chart-branches.ts";
 import { textOf } from "./documents.ts";
 import type { StagedChart } from "./helm.ts";
 import { type Installation, MissingToolError, type Rendered } from "./renderer.ts";
@@ -12,7 +12,6 @@ const ACTION = /\{\{(?:(?!\{\{).)*?\}\}/gs;
 const CHANGING = /\.Release\.Revision\b|\b(?:now|uuidv4|rand[A-Z]\w*)\b/;
 /** Strings are matched too, so that nothing in them is replaced. */
 const TERM = /"(?:\\.|[^"\\])*"|`[^`]*`|(?<![\w$.)])(?:now|[\w$.]*\.Release\.Revision)\b/g;
-const WITH_MORE_APIS = "where the cluster serves an API that it asks about";
 
 interface Variant {
   readonly isUpgrade: boolean;

@@ -125,6 +125,7 @@ async function loadInputs(flags: PreflightFlags): Promise<Inputs> {
     usedOptions,
   };
   const isHelm = flags.method === "helm";
+  const served = isHelm ? servedApis(inventories) : undefined;
   // Standard input can be read only once.
   const plain = new Map<string, Rendered>();
   const readPlain = async (path: string): Promise<Rendered> => {
@@ -133,7 +134,7 @@ async function loadInputs(flags: PreflightFlags): Promise<Inputs> {
     return read;
   };
   const render = async (paths: readonly string[], isUpgrade: boolean): Promise<Rendered> => {
-    const installation = isHelm ? { ...servedApis(inventories), isUpgrade } : undefined;
+    const installation = served && { ...served, isUpgrade };
     const parts: Rendered[] = [];
     for (const path of paths)
       parts.push((await renderToApply(path, { ...options, installation })) ?? (await readPlain(path)));
