@@ -82,6 +82,8 @@ subjects: [{kind: User, name: "{{ .Values.name }}"}]`,
     ["chart --set name=m --method helm --release web --uninstall", /delete on configmaps named "m"/],
     ["chart --set name=given", /configmaps named "given"/],
     ["locked --method helm", /configmaps named "m".*does not render as an upgrade.*no password/s],
+    ["app/prod", /Not checked: whether objects such as ConfigMaps and Services exist already\./],
+    ["chart --set name=m --method helm", /Not checked: .*release's name is free.*fits in a Secret/],
     ["app/prod --raw", /1 blind spot.*app\/prod\/kustomization.yaml/s],
   ])("preflight --install %s", async (flags, pattern) => {
     expect((await ask(`preflight --as jane --install ${flags}`)).stdout).toMatch(pattern);

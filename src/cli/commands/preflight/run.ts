@@ -65,7 +65,7 @@ export async function runPreflight(flags: PreflightFlags): Promise<void> {
     const play = rehearsal(model, user, method);
     roots.push({ model, answer: await preflight(model, user, install, play) });
   }
-  const scope = scopeText(flags, previous !== undefined);
+  const scope = scopeText(install);
   const deed = `${previous ? "upgrade to" : "install"}${flags.uninstall ? " and uninstall" : ""}`;
   const ability = (answer: Preflight): string => (answer.allowed || isUndecided(answer) ? "can" : "cannot");
   const verdict = (answer: Preflight): string =>

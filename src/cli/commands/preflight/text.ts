@@ -1,6 +1,6 @@
 // The answer of `kubevouch preflight` in words: as text, and as the comments above its roles.
 import { isUndecided, type Preflight } from "../../../analysis/preflight/preflight.ts";
-import type { Gap, InstallOptions, Refusal } from "../../../analysis/preflight/steps.ts";
+import type { Gap, Install, Refusal } from "../../../analysis/preflight/steps.ts";
 import { objectText } from "../../../analysis/shared/rule-text.ts";
 import { mergePermissions } from "../../../analysis/shared/scoped-rules.ts";
 import { permissionLines } from "../../questions/role-output.ts";
@@ -30,8 +30,15 @@ const SECTIONS: readonly { reason: Gap["reason"]; title: string; danger?: string
   },
 ];
 
-/** A "yes" holds only for the flags that were given. */
-export function scopeText({ method, wait, prune, uninstall, once }: InstallOptions, isUpgrade: boolean): string {
+/** A "yes" holds only for the flags that were given, and for what could be seen. */
+export function scopeText({ method, wait, prune, uninstall, once, previous, lookUp }: Install): string {
+  const isUpgrade = previous !== undefined;
+  const unseen = [
+    !lookUp && "whether objects such as ConfigMaps and Services exist already",
+    method === "helm" && !isUpgrade && "whether the release's name is free",
+    method === "helm" &&
+      "whether its record fits in a Secret, aggregated APIs, and revisions in archived subcharts' names",
+  ].filter(Boolean);
   const left = [
     method === "helm" && !wait && "--wait",
     method === "apply" && !prune && "--prune",
@@ -40,7 +47,7 @@ export function scopeText({ method, wait, prune, uninstall, once }: InstallOptio
   ].filter(Boolean);
   const played = isUpgrade ? "the upgrade" : `a first install${once ? "" : " and a repeat of it"}`;
   const rest = left.length > 0 ? ` Not counted without their flags: ${left.join(", ")}.` : "";
-  return `Played ${played}${uninstall ? ", then an uninstall" : ""}.${rest}`;
+  return `Played ${played}${uninstall ? ", then an uninstall" : ""}.${rest}${unseen.length > 0 ? ` Not checked: ${unseen.join("; ")}.` : ""}`;
 }
 
 export function refusalText({ object, message }: Refusal): string {
