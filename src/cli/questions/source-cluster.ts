@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { memoized } from "../../base/collections.ts";
 import { UsageError } from "../../base/usage-error.ts";
 import type { KubeconfigContext } from "../../outbound/endpoint.ts";
 import { podContext } from "../../outbound/in-cluster.ts";
@@ -31,8 +32,10 @@ export async function loadOverCluster(files: Sources, flags: ClusterFlags): Prom
   return loaded;
 }
 
-/** Looks where kubectl does, and sends nothing. */
-export function chosenContext({ kubeconfig, context }: ClusterFlags): KubeconfigContext {
+/** Looks where kubectl does, and sends nothing. It reads once for a command's flags, as a pipe gives its text only once. */
+export const chosenContext: (flags: ClusterFlags) => KubeconfigContext = memoized(readContext);
+
+function readContext({ kubeconfig, context }: ClusterFlags): KubeconfigContext {
   const home = join(homedir(), ".kube", "config");
   const named = kubeconfig === undefined ? kubeconfigsOfEnvironment() : [kubeconfig];
   if (named || existsSync(home)) return readUserKubeconfig(named ?? [home], context);

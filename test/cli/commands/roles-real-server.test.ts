@@ -208,6 +208,16 @@ describeWith(["openssl", "etcd", "kube-apiserver", "kubectl", "helm"], "on Kuber
     expect(await ask("there", "--upgrade-from", file("there"))).not.toContain("create");
   });
 
+  test("preflight takes its kubeconfig from a pipe", async () => {
+    const file = space.file("piped.yaml", { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "piped" } });
+    const script = '"$@" --kubeconfig <(cat "$0")';
+    const words = ["preflight", "--as=jane", "--as-group=system:masters", "--install", file];
+    const { code, stdout, stderr } = await run(["bash", "-c", script, kubeconfig, ...productCommand(), ...words], {
+      env: env(),
+    });
+    expect([code, stdout.includes("Not checked")], stderr).toEqual([0, false]);
+  });
+
   test("least-privilege's roles allow the same run again, and no more", { timeout: SLOW }, async () => {
     const asAlice = ["kubectl", `--kubeconfig=${space.kubeconfig(server.url, { token: "alice-token" })}`, "-n=run"];
     const map = space.file("map.json", { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "applied" } });
